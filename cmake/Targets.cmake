@@ -1,0 +1,173 @@
+# The functions that each folder's CMakeLists.txt calls. All of them take:
+#
+#   SOURCES file...      default: every .c and .cpp file in the folder
+#   PACKAGES name...     pkg-config names
+#   LIBRARIES name...    libraries that have no pkg-config file, or CMake targets
+#   DEFINITIONS name...  preprocessor definitions
+
+set(WEIR_COMMON_ARGUMENTS SOURCES PACKAGES LIBRARIES DEFINITIONS)
+
+# Adds each folder that matches a pattern and has a CMakeLists.txt.
+function(weir_add_folders)
+    foreach(pattern IN LISTS ARGN)
+        file(GLOB lists CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${pattern}/CMakeLists.txt)
+        foreach(list IN LISTS lists)
+            cmake_path(GET list PARENT_PATH folder)
+            add_subdirectory(${folder})
+        endforeach()
+    endforeach()
+endfunction()
+
+# Parses a caller's arguments into arg_*, and sets `missing` to the packages that are not there.
+macro(weir_parse_arguments flags values lists)
+    cmake_parse_arguments(arg "${flags}" "${values}" "${WEIR_COMMON_ARGUMENTS};${lists}" ${ARGN})
+    if(NOT arg_SOURCES)
+        file(GLOB arg_SOURCES CONFIGURE_DEPENDS *.c *.cpp)
+    endif()
+    set(missing "")
+    foreach(package IN LISTS arg_PACKAGES)
+        pkg_check_modules(weir_${package} QUIET IMPORTED_TARGET GLOBAL ${package})
+        if(NOT weir_${package}_FOUND)
+            list(APPEND missing ${package})
+        endif()
+    endforeach()
+endmacro()
+
+# Applies what weir_parse_arguments() found to a target.
+function(weir_apply_arguments target)
+    if(missing)
+        message(FATAL_ERROR "${target} needs these libraries, which pkg-config cannot find: "
+            "${missing}. tools/packages.txt names their Debian packages.")
+    endif()
+    list(TRANSFORM arg_PACKAGES PREPEND PkgConfig::weir_)
+    target_sources(${target} PRIVATE ${arg_SOURCES})
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+    target_compile_definitions(${target} PRIVATE ${arg_DEFINITIONS})
+    target_link_libraries(${target} PRIVATE ${arg_PACKAGES} ${arg_LIBRARIES} Threads::Threads m)
+endfunction()
+
+# weir_layer(NAME ...): one folder of lib/, compiled once for the static and the shared library.
+function(weir_layer name)
+    weir_parse_arguments("" "" "" ${ARGN})
+    if(NOT arg_SOURCES)
+        return()
+    endif()
+    set(target weir-layer-${name})
+    add_library(${target} OBJECT)
+    weir_apply_arguments(${target})
+    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+    target_compile_definitions(${target} PRIVATE
+        WEIR_BUILD_VERSION="${PROJECT_VERSION}" WEIR_MODULE_FOLDER="${WEIR_MODULE_FOLDER}")
+    target_compile_options(${target} PRIVATE ${WEIR_LTO_FLAGS})
+    set_target_properties(${target} PROPERTIES
+        WEIR_PACKAGES "${arg_PACKAGES}" WEIR_LIBRARIES "${arg_LIBRARIES}")
+endfunction()
+
+# weir_library(NAME ALIAS name LAYERS layer... [USES library]): joins layers into the targets NAME
+# and NAME-static, known to other projects as weir::ALIAS and weir::ALIAS-static.
+function(weir_library name)
+    cmake_parse_arguments(arg "" "ALIAS;USES" "LAYERS" ${ARGN})
+    set(objects "")
+    set(packages "")
+    set(libraries m)
+    foreach(layer IN LISTS arg_LAYERS)
+        if(TARGET weir-layer-${layer})
+            list(APPEND objects $<TARGET_OBJECTS:weir-layer-${layer}>)
+            get_target_property(layer_packages weir-layer-${layer} WEIR_PACKAGES)
+            get_target_property(layer_libraries weir-layer-${layer} WEIR_LIBRARIES)
+            list(APPEND packages ${layer_packages})
+            list(APPEND libraries ${layer_libraries})
+        endif()
+    endforeach()
+    if(NOT objects)
+        return()
+    endif()
+    list(REMOVE_DUPLICATES packages)
+    foreach(package IN LISTS packages)
+        list(APPEND libraries ${weir_${package}_LINK_LIBRARIES})
+    endforeach()
+
+    add_library(${name} SHARED ${objects})
+    add_library(${name}-static STATIC ${objects})
+    foreach(kind "" -static)
+        add_library(weir::${arg_ALIAS}${kind} ALIAS ${name}${kind})
+        set_target_properties(${name}${kind} PROPERTIES
+            OUTPUT_NAME ${name} EXPORT_NAME ${arg_ALIAS}${kind} WEIR_PACKAGES "${packages}")
+        target_include_directories(${name}${kind} INTERFACE
+            $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+        target_link_libraries(${name}${kind} PUBLIC Threads::Threads PRIVATE ${libraries})
+        if(TARGET "${arg_USES}")
+            target_link_libraries(${name}${kind} PUBLIC ${arg_USES}${kind})
+        endif()
+    endforeach()
+
+    set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+    target_link_options(${name} PRIVATE ${WEIR_LTO_FLAGS} LINKER:--version-script=${exports})
+    set_target_properties(${name} PROPERTIES LINK_DEPENDS ${exports} INSTALL_RPATH $ORIGIN
+        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+    if(WEIR_LTO_FLAGS)
+        # Only the compiler that wrote these sections can read them.
+        add_custom_command(TARGET ${name}-static POST_BUILD VERBATIM
+            COMMAND ${CMAKE_OBJCOPY} -R .gnu.lto_* -R .gnu.debuglto_* $<TARGET_FILE:${name}-static>)
+    endif()
+endfunction()
+
+# Links a target to whichever of weir's libraries are being built; `kind` is "" or "-static".
+function(weir_link target kind)
+    if(TARGET weir-job AND NOT arg_ENGINE_ONLY)
+        target_link_libraries(${target} PRIVATE weir-job${kind})
+    elseif(TARGET weir)
+        target_link_libraries(${target} PRIVATE weir${kind})
+    endif()
+endfunction()
+
+# weir_module(NAME ...): NAME.so in the module folder, if its packages are there.
+function(weir_module name)
+    weir_parse_arguments("" "" "" ${ARGN})
+    if(missing OR NOT arg_SOURCES)
+        message(STATUS "Leaving out the ${name} module, for want of: ${missing}")
+        return()
+    endif()
+    set(target weir-module-${name})
+    add_library(${target} MODULE)
+    weir_apply_arguments(${target})
+    weir_link(${target} "")
+    target_link_options(${target} PRIVATE
+        LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+    set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+        LIBRARY_OUTPUT_DIRECTORY ${WEIR_MODULE_OUTPUT_DIRECTORY} INSTALL_RPATH $ORIGIN/..)
+    set_property(GLOBAL APPEND PROPERTY WEIR_MODULES ${name})
+endfunction()
+
+# weir_program(NAME [ENGINE_ONLY] [OPTIONAL] ...): bin/NAME, a client of the shared libraries.
+# An OPTIONAL program is left out when one of its packages is missing.
+function(weir_program name)
+    weir_parse_arguments("ENGINE_ONLY;OPTIONAL" "" "" ${ARGN})
+    if(NOT arg_SOURCES OR (missing AND arg_OPTIONAL) OR NOT (WEIR_JOB OR arg_ENGINE_ONLY))
+        return()
+    endif()
+    add_executable(${name})
+    weir_apply_arguments(${name})
+    weir_link(${name} "")
+endfunction()
+
+# weir_command(...): bin/weir, as the target weir-command.
+function(weir_command)
+    weir_program(weir-command ${ARGN} DEFINITIONS WEIR_BUILD_VERSION="${PROJECT_VERSION}")
+    if(TARGET weir-command)
+        file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+        set_target_properties(weir-command PROPERTIES
+            OUTPUT_NAME weir INSTALL_RPATH $ORIGIN/${libraries})
+    endif()
+endfunction()
+
+# weir_bench(NAME [ENGINE_ONLY] ...): bin/bench-NAME, if its packages are there.
+function(weir_bench name)
+    weir_program(bench-${name} OPTIONAL ${ARGN})
+endfunction()
+
+# weir_example(NAME [ENGINE_ONLY] ...): bin/example-NAME, from NAME.c.
+function(weir_example name)
+    weir_program(example-${name} SOURCES ${name}.c ${ARGN})
+endfunction()
