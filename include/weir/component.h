@@ -1,0 +1,147 @@
+/* Sources, steps and targets of records. Built-in ones, modules and a caller's own all fill in the
+ * same constant tables.
+ *
+ * Each use in a job gets, for each run, its own zeroed `self` of `size` bytes with the options
+ * filled in. Every call but the one that does the work may be left NULL. Calls on one `self` never
+ * overlap, and each sees the last one's writes, except where "any worker" is said. */
+#ifndef WEIR_COMPONENT_H
+#define WEIR_COMPONENT_H
+
+#include <weir/schema.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** What all three kinds have. */
+typedef struct weir_component {
+    const char *name;
+    const char *help; /* one line */
+    const weir_option *options;
+    size_t size;
+
+    /** Checks the options and prepares what follows from them. It touches nothing outside. */
+    weir_status (*configure)(weir_context *context, void *self);
+    /** Always called once `configure` has been, also if that failed. */
+    void (*destroy)(void *self);
+
+    /** State for one `decode`, `process`, `survey` or `encode` at a time, made by any worker when
+     *  it is first needed. See weir_context_worker(). All are closed before `destroy`. */
+    weir_status (*worker_open)(weir_context *context, void *self, void **worker);
+    void (*worker_close)(void *self, void *worker);
+} weir_component;
+
+typedef struct weir_source_type {
+    weir_component about;
+
+    /** Fills an empty schema, and names the inputs with weir_context_add_input(). It may read a
+     *  header, and hold on to what it took from a pipe. It returns WEIR_NOT_FOUND for a missing
+     *  input, and is then called again if an earlier document may have made it. */
+    weir_status (*describe)(weir_context *context, void *self, weir_schema *schema);
+
+    /** Starts from the top. */
+    weir_status (*open)(weir_context *context, void *self);
+    /** Puts the next stretch of input, perhaps none, in an empty block: as records, or as bytes for
+     *  `decode`. If it fails, blocks read earlier are still judged first. */
+    weir_status (*read)(weir_context *context, void *self, weir_block *block, bool *end);
+    /** Any worker: turns the block's bytes into records. A bad one is added, then rejected. */
+    weir_status (*decode)(weir_context *context, void *self, weir_block *block);
+    /** Follows each `open` that succeeded, after the last `decode`. */
+    void (*close)(weir_context *context, void *self);
+} weir_source_type;
+
+enum {
+    /* It keeps state: it has one worker unless the job says more, and with one it sees records in
+     * input order. Other steps run on every worker. */
+    WEIR_STEP_ORDERED = 1,
+    WEIR_STEP_SERIAL = 2, /* likewise, and more workers are refused */
+    WEIR_STEP_ROUTES = 4, /* it may call weir_record_send() */
+    WEIR_STEP_BLOCKS = 8, /* it waits on I/O: see weir_segment.blocking */
+};
+
+typedef struct weir_step_type {
+    weir_component about;
+    unsigned flags;
+
+    /** Checks the columns that the step needs, and changes the schema as the step changes records.
+     *  It may be called more than once; the last call counts. NULL means that it may do anything.
+     */
+    weir_status (*bind)(weir_context *context, void *self, weir_schema *schema);
+
+    weir_status (*open)(weir_context *context, void *self);
+    /** Any worker, unless the step has only one: changes, marks and copies records. */
+    weir_status (*process)(weir_context *context, void *self, weir_record **records, size_t count);
+    /** After the last record, on success: adds records to empty blocks, as a source's `read` does,
+     *  until it sets `*end`. They may be marked as in `process`. */
+    weir_status (*finish)(weir_context *context, void *self, weir_block *block, bool *end);
+} weir_step_type;
+
+/** The records of one block that reached a target, in input order. There may be none. */
+typedef struct weir_rows {
+    weir_record *const *records;
+    size_t count;
+    /* For a target that asked for WEIR_NEEDS_TABLE: every column so far, and for each record a
+     * value in each, null where it has none. Columns are only ever added, at the end. */
+    const weir_columns *columns;
+    const weir_value *const *values;
+    /* Empty when `encode` gets it, and as that left it when `write` does. */
+    weir_buffer *encoded;
+    /* The block's records as they were read, wherever they ended. Only their origins may be read.
+     */
+    weir_record *const *inputs;
+    size_t input_count;
+} weir_rows;
+
+enum {
+    WEIR_NEEDS_TABLE = 1,  /* see weir_rows */
+    WEIR_NEEDS_SURVEY = 2, /* every row goes through `survey` before `begin`; implies the table */
+};
+
+typedef struct weir_target_type {
+    weir_component about;
+    bool internal; /* it changes nothing outside the run, so it takes part in a dry run */
+
+    /** Checks the columns that the target needs. It may be called more than once. */
+    weir_status (*bind)(weir_context *context, void *self, const weir_schema *schema);
+
+    /** Gets ready, before any input is spent, and sets WEIR_NEEDS_ flags in `*needs`. */
+    weir_status (*open)(weir_context *context, void *self, const weir_schema *schema,
+                        unsigned *needs);
+    /** Any worker, in no order. For this, files are read twice if the job has no steps; otherwise
+     *  the rows wait in a temporary file. */
+    weir_status (*survey)(weir_context *context, void *self, const weir_rows *rows);
+    /** Called once, before the first `encode`, also if there are no rows. With a settled schema or
+     *  after a survey, `columns` are all that there will be. */
+    weir_status (*begin)(weir_context *context, void *self, const weir_columns *columns);
+    /** Any worker: prepares rows for `write`, and may be asked to do so again for fewer of them.
+     *  Records that it rejects or drops are taken out of the rows that `write` gets. */
+    weir_status (*encode)(weir_context *context, void *self, const weir_rows *rows);
+    /** Takes each block's rows in input order. It may reject or drop records too. */
+    weir_status (*write)(weir_context *context, void *self, const weir_rows *rows);
+    /** After the last `write`, on success: does all that can fail short of keeping the work. Every
+     *  target finishes and is validated before any is kept. */
+    weir_status (*finish)(weir_context *context, void *self);
+    /** Follows an `open` that succeeded, on every path: keeps the work or discards it. */
+    weir_status (*close)(weir_context *context, void *self, bool keep);
+} weir_target_type;
+
+enum { WEIR_MODULE_VERSION = 1 };
+
+/** What a module offers. Each list ends with NULL, or is NULL. */
+typedef struct weir_module {
+    unsigned version;
+    const weir_source_type *const *sources;
+    const weir_step_type *const *steps;
+    const weir_target_type *const *targets;
+} weir_module;
+
+/** Defines a module's one exported name: WEIR_MODULE(.steps = my_steps); */
+#define WEIR_MODULE(...)                   \
+    __attribute__((visibility("default"))) \
+    const weir_module weir_module_entry = {.version = WEIR_MODULE_VERSION, __VA_ARGS__}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

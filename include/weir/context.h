@@ -1,0 +1,161 @@
+/* What a source, step or target may ask of the run that it is part of.
+ *
+ * Each call into a component gets a context, which is good for that call and its thread only. */
+#ifndef WEIR_CONTEXT_H
+#define WEIR_CONTEXT_H
+
+#include <weir/options.h>
+#include <weir/record.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define WEIR_CONTEXT_FORMAT(at) __attribute__((format(printf, at, (at) + 1)))
+
+typedef struct weir_context weir_context;
+
+/** What the user asked of this run. */
+typedef struct weir_settings {
+    int threads;   /* as in weir_options */
+    bool checking; /* nothing will run: connect to nothing, write nothing, leave stdin alone */
+    bool dry_run;  /* records run, but targets are not opened */
+    bool limited;  /* only the first `limit` records are read */
+    uint64_t limit;
+    bool rejects; /* a bad record is set aside, and does not stop the job */
+    uint64_t max_rejects;
+    bool again;    /* load from the top, whatever progress is recorded */
+    bool carry_on; /* skip what is recorded as committed, though input or job has changed */
+    uint64_t max_record, max_columns, max_depth, max_hops;
+    uint64_t max_script_memory; /* of each Lua state */
+    uint64_t max_memory;        /* of each component that must hold data */
+    const weir_node *params;    /* a map, or NULL */
+    const char *identity;       /* the steps, targets and parameters, less secrets and tuning */
+} weir_settings;
+
+WEIR_API const weir_settings *weir_context_settings(const weir_context *context);
+
+/** The component's label, its node in the job, and the argument that it was registered with. */
+WEIR_API const char *weir_context_label(const weir_context *context);
+WEIR_API const weir_node *weir_context_node(const weir_context *context);
+WEIR_API void *weir_context_arg(const weir_context *context);
+
+/** What the component's `worker_open` made for this call, or NULL outside the calls that get one.
+ */
+WEIR_API void *weir_context_worker(const weir_context *context);
+
+/** Whether the run has failed or was cancelled. A call that waits for long should ask, and return
+ *  WEIR_CANCELLED. Unlike the rest, any thread may ask, for as long as the call lasts. */
+WEIR_API bool weir_context_stopped(const weir_context *context);
+
+/* Failing. A component that returns a status other than WEIR_OK ends the run with the message left
+ * in its context. WEIR_INVALID before the run starts means that the job is wrong, not the data. */
+
+/** Where the message goes, for handing to calls that fill a weir_error. */
+WEIR_API weir_error *weir_context_error(weir_context *context);
+
+/** Sets the message as given, and returns WEIR_FAILED. */
+WEIR_API weir_status weir_context_fail(weir_context *context, const char *format, ...)
+    WEIR_CONTEXT_FORMAT(2);
+
+/** Likewise, after the record's file and line and the component's path. */
+WEIR_API weir_status weir_record_fail(weir_context *context, const weir_record *record,
+                                      const char *format, ...) WEIR_CONTEXT_FORMAT(3);
+
+/* What becomes of a record. These calls only mark it, the last mark counts, and it stays readable
+ * until the component returns. A record that is not marked goes on. */
+
+/**
+ * Sets a bad record aside. Without `rejects`, the first one in input order stops the job.
+ *
+ * A target's `write` and `finish` may also pass a copy kept from an earlier `write`.
+ * Returns: WEIR_OK to go on; anything else is for the component to return.
+ */
+WEIR_API weir_status weir_record_reject(weir_context *context, weir_record *record,
+                                        const char *format, ...) WEIR_CONTEXT_FORMAT(3);
+
+/** Ends the record, counted as dropped. */
+WEIR_API void weir_record_drop(weir_record *record);
+
+/** Ends the record uncounted: a copy takes its place, or it was a copy that proved needless. */
+WEIR_API void weir_record_retract(weir_record *record);
+
+/** The engine's six calls. */
+typedef enum weir_route {
+    WEIR_EMIT,
+    WEIR_EJECT,
+    WEIR_INJECT,
+    WEIR_INJECT_AT,
+    WEIR_INJECT_AFTER,
+    WEIR_RECYCLE,
+} weir_route;
+
+/** In a step that routes: chooses where the record goes. `location` is for the two routes that take
+ *  one; an unknown location gives WEIR_NOT_FOUND and a message with the nearest label. */
+WEIR_API weir_status weir_record_send(weir_context *context, weir_record *record, weir_route route,
+                                      const char *location);
+
+/** In a step's `process`: makes an unmarked record with the same origin, columns and values, which
+ *  stands in input order after `record` and the copies made of it so far in this call. NULL if
+ *  memory ran out. */
+WEIR_API weir_record *weir_record_copy(weir_context *context, weir_record *record);
+
+/** In a step's `bind`: checks that a location can be found from the step. `node` places the error.
+ */
+WEIR_API weir_status weir_context_check_location(weir_context *context, const weir_node *node,
+                                                 const char *location);
+
+/* Reporting. */
+
+/** Add to the run's named counters and lists. */
+WEIR_API void weir_context_count(weir_context *context, const char *name, int64_t amount);
+WEIR_API void weir_context_collect(weir_context *context, const char *name, const char *text,
+                                   size_t size);
+
+/** Adds to one of a target's own statistics, such as "inserted". `name` must be a constant. */
+WEIR_API void weir_context_tally(weir_context *context, const char *name, uint64_t amount);
+
+/** Says that a target has put this many more records beyond recall, for a failure to mention. */
+WEIR_API void weir_context_delivered(weir_context *context, uint64_t count);
+
+/** Adds a line to the summary, unless the same line is there. */
+WEIR_API void weir_context_note(weir_context *context, const char *format, ...)
+    WEIR_CONTEXT_FORMAT(2);
+
+/** Writes a line to the run's log at once. */
+WEIR_API void weir_context_log(weir_context *context, const char *format, ...)
+    WEIR_CONTEXT_FORMAT(2);
+
+/* Things that last as long as the run, through all of a job's documents. */
+
+/** A copy of the text. NULL if memory ran out. */
+WEIR_API const char *weir_context_text(weir_context *context, const char *text);
+
+/** As weir_record_columns(), but never with id 0. */
+WEIR_API const weir_columns *weir_context_columns(weir_context *context, const weir_name *names,
+                                                  size_t count);
+
+/** Hands the run an object under a name, hiding any earlier one. `destroy` is called when the run
+ *  ends, or at once if this fails. */
+WEIR_API weir_status weir_context_share(weir_context *context, const char *name, void *object,
+                                        void (*destroy)(void *object));
+WEIR_API void *weir_context_shared(const weir_context *context, const char *name);
+
+/** What a document reads. */
+typedef struct weir_input_note {
+    const char *path; /* NULL for anything but a regular file */
+    uint64_t size;    /* as stored, or 0 if it is not known */
+} weir_input_note;
+
+/** In a source's `describe`: names one of its inputs, in the order of reading. A source whose
+ *  inputs are all regular files may be opened and read twice. */
+WEIR_API weir_status weir_context_add_input(weir_context *context, const char *path, uint64_t size);
+
+/** The inputs of all the document's sources. One that named none has an entry with no path. */
+WEIR_API const weir_input_note *weir_context_inputs(const weir_context *context, size_t *count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,151 @@
+/* Values: what a record holds in one column.
+ *
+ * A value is 16 bytes and is passed by copy. It never owns the bytes it points to: those belong to
+ * the record's block. Every function here may be called from any thread. */
+#ifndef WEIR_VALUE_H
+#define WEIR_VALUE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <weir/buffer.h>
+#include <weir/status.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum weir_type {
+    WEIR_NULL,      /* no value; in a schema, a type that is not known beforehand */
+    WEIR_TEXT,      /* `size` bytes of UTF-8 at `text`, with no NUL after them */
+    WEIR_INTEGER,   /* `integer` */
+    WEIR_DECIMAL,   /* `integer` / 10^`scale`, unless it is spelled */
+    WEIR_FLOAT,     /* `real` */
+    WEIR_BOOLEAN,   /* `integer` is 0 or 1 */
+    WEIR_DATE,      /* `integer` days since 1970-01-01 */
+    WEIR_TIMESTAMP, /* `integer` seconds since 1970-01-01T00:00:00 and `size` nanoseconds */
+    WEIR_JSON,      /* an array or object, as `size` bytes of compact JSON at `text` */
+    WEIR_BYTES,     /* `size` bytes of any kind at `text` */
+} weir_type;
+
+enum {
+    /* A decimal held as `size` bytes of JSON number at `text`, because 64 bits cannot hold it or
+     * would not print it back as it was read (1e5, -0). */
+    WEIR_SPELLED = 1,
+    /* A timestamp whose seconds are UTC, and whose `scale` is its offset in minutes. */
+    WEIR_ZONED = 2,
+    /* Made by `types`, so a target may take the value by its worth and not its spelling. */
+    WEIR_CONVERTED = 4,
+};
+
+typedef struct weir_value {
+    union {
+        const char *text;
+        int64_t integer;
+        double real;
+    };
+    uint32_t size;
+    uint8_t type; /* a weir_type */
+    uint8_t flags;
+    int16_t scale;
+} weir_value;
+
+WEIR_API weir_value weir_value_text(const char *text, size_t size);
+WEIR_API weir_value weir_value_integer(int64_t integer);
+WEIR_API weir_value weir_value_float(double real);
+WEIR_API weir_value weir_value_boolean(bool truth);
+
+/** Takes a valid JSON number as an integer or decimal that prints back digit for digit. The result
+ *  may point into `text`. */
+WEIR_API weir_value weir_value_number(const char *text, size_t size);
+
+/** Whether the value points to `size` bytes at `text`, which a lasting copy must take along. */
+WEIR_API bool weir_value_has_bytes(const weir_value *value);
+
+/** The name that job files use for a type, and the reverse. */
+WEIR_API const char *weir_type_name(weir_type type);
+WEIR_API bool weir_type_find(const char *name, weir_type *type);
+
+enum { WEIR_VALUE_ROOM = 64 };
+
+/** The value as text, in `room` or where it already lies. Null is empty, a date or timestamp is
+ *  ISO 8601, a float has the fewest digits that read back the same. */
+WEIR_API const char *weir_value_print(const weir_value *value, char room[WEIR_VALUE_ROOM],
+                                      size_t *size);
+
+/** Appends the value as JSON: bytes in base64; NaN and infinities as strings. */
+WEIR_API void weir_value_to_json(const weir_value *value, weir_buffer *out);
+
+/** Appends text as a JSON string. A byte that is not UTF-8 is written as U+FFFD. */
+WEIR_API void weir_text_to_json(const char *text, size_t size, weir_buffer *out);
+
+/** Appends text for a message: in quotes, cut to a few dozen characters, controls escaped. */
+WEIR_API void weir_text_quote(const char *text, size_t size, weir_buffer *out);
+
+/** How many leading bytes are whole, valid UTF-8: `size` if all are. Vectorised. */
+WEIR_API size_t weir_text_valid_prefix(const char *text, size_t size);
+
+/** Append the text in upper or lower case, by Unicode's rules. */
+WEIR_API void weir_text_upper(const char *text, size_t size, weir_buffer *out);
+WEIR_API void weir_text_lower(const char *text, size_t size, weir_buffer *out);
+
+/** Narrows the span to leave out Unicode white space at both ends. */
+WEIR_API void weir_text_trim(const char **text, size_t *size);
+
+/** How text spells a typed value. Zero means any unambiguous spelling. */
+typedef struct weir_spelling {
+    const char *format;         /* of a date or timestamp, as for strptime; "yes/no" of a boolean */
+    const char *decimal_mark;   /* default "." */
+    const char *thousands_mark; /* default none */
+} weir_spelling;
+
+/** Checks a spelling before any value is read. */
+WEIR_API weir_status weir_spelling_check(const weir_spelling *spelling, weir_type type,
+                                         weir_error *error);
+
+/**
+ * Converts a value in place, never changing its worth. Null, and text of spaces only, give null.
+ *
+ * Ownership: a result that needs new bytes points into `scratch`, which is emptied first; the
+ *            caller copies them out if scratch->size is not zero. `spelling` may be NULL.
+ * Returns:   WEIR_INVALID, with the value untouched and a message that quotes it and names the
+ *            fix, if it is not of that type or is ambiguous.
+ */
+WEIR_API weir_status weir_value_convert(weir_value *value, weir_type type,
+                                        const weir_spelling *spelling, weir_buffer *scratch,
+                                        weir_error *error);
+
+/** Reads text only if it is a number as weir prints one, -?(0|[1-9][0-9]*)(\.[0-9]+)?, giving what
+ *  weir_value_number() gives. For finding a column's type. */
+WEIR_API bool weir_value_read_plain_number(const char *text, size_t size, weir_value *value);
+
+/** Likewise for an ISO 8601 date or timestamp. */
+WEIR_API bool weir_value_read_iso_time(const char *text, size_t size, weir_value *value);
+
+/** The double nearest to a number. Returns whether it prints back as a number of the same worth. */
+WEIR_API bool weir_value_to_double(const weir_value *value, double *real);
+
+/** Orders two numbers of any types by worth, two dates or timestamps by time, and text by bytes.
+ *  Returns false if the two cannot be compared. */
+WEIR_API bool weir_value_compare(const weir_value *a, const weir_value *b, int *order);
+
+typedef enum weir_operation {
+    WEIR_ADD,
+    WEIR_SUBTRACT,
+    WEIR_MULTIPLY,
+    WEIR_DIVIDE,    /* exact if the quotient ends, else rounded to 28 significant digits */
+    WEIR_REMAINDER, /* with the sign of the divisor */
+    WEIR_ROUND,     /* to `b` decimals, halves away from zero */
+} weir_operation;
+
+/** Exact arithmetic on integers and decimals. Two integers give an integer where one can hold the
+ *  result. `scratch` is as for weir_value_convert(), and must not hold an operand's bytes. */
+WEIR_API weir_status weir_value_compute(weir_operation operation, const weir_value *a,
+                                        const weir_value *b, weir_value *result,
+                                        weir_buffer *scratch, weir_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

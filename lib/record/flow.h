@@ -1,0 +1,145 @@
+/* A flow runs records from sources through steps into targets, on one engine pipeline. It is one
+ * document of a job. The caller describes it with the structs below, which must outlive it. */
+#ifndef WEIR_RECORD_FLOW_H
+#define WEIR_RECORD_FLOW_H
+
+#include <weir/component.h>
+#include <weir/weir.h>
+
+/** What the flows of one run share: column lists, shared objects, statistics, notes, the cancel. */
+typedef struct weir__session weir__session;
+typedef struct weir__flow weir__flow;
+
+/** One use of a component. The flow makes its `self` and reads the options into it. */
+typedef struct weir__use {
+    const char *label;        /* unique among its siblings, with no '/' */
+    const weir_node *node;    /* its place in the job, for messages; may be NULL */
+    const weir_node *options; /* may be NULL */
+    void *arg;
+} weir__use;
+
+/** An `allow`. `test` is called from several threads at once. */
+typedef struct weir__condition {
+    weir_status (*bind)(weir_context *context, void *arg, const weir_schema *schema);
+    weir_status (*test)(weir_context *context, void *arg, const weir_record *record, bool *holds);
+    void *arg;
+} weir__condition;
+
+typedef struct weir__step_plan {
+    weir__use use;
+    const weir_step_type *type;          /* NULL for a pipe */
+    const struct weir__step_plan *steps; /* a pipe's, perhaps none */
+    size_t step_count;
+    weir__condition allow;
+    bool disabled;
+    size_t batch_size; /* 0 inherits */
+    int workers;       /* 0 is the type's default; -1 is all */
+} weir__step_plan;
+
+typedef struct weir__source_plan {
+    weir__use use;
+    const weir_source_type *type;
+    /* Steps that are part of reading, such as a source's `types`. They run on each block as it is
+     * decoded, and only change, drop and reject. */
+    const weir__step_plan *steps;
+    size_t step_count;
+} weir__source_plan;
+
+typedef struct weir__counts {
+    uint64_t read, created, written, dropped, rejected;
+} weir__counts;
+
+typedef struct weir__target_plan {
+    weir__use use;
+    const weir_target_type *type;
+    weir__condition allow;
+    const weir__step_plan *steps;
+    size_t step_count;
+} weir__target_plan;
+
+typedef struct weir__rejection {
+    weir_origin origin;
+    const char *segment, *reason;
+    const weir_record *record; /* its values can be read if origin.raw is NULL */
+} weir__rejection;
+
+typedef enum weir__moment { WEIR__ON_LOADING, WEIR__ON_LOADED, WEIR__ON_WRITE } weir__moment;
+
+/** Each may be NULL. They never overlap, and a status other than WEIR_OK fails the flow. */
+typedef struct weir__flow_hooks {
+    void *arg;
+    /** Before any target is opened. */
+    weir_status (*on_start)(weir_context *context, void *arg);
+    /** The records of one block for one target, in input order, to be read only. */
+    weir_status (*on_records)(weir_context *context, void *arg, weir__moment moment,
+                              weir_record *const *records, size_t count);
+    /** In input order, if settings.rejects is set. */
+    weir_status (*on_reject)(weir_context *context, void *arg, const weir__rejection *rejection);
+    /** When all targets have finished, and before any is kept. */
+    weir_status (*validate)(weir_context *context, void *arg, const weir__counts *counts);
+    /** When the targets are closed, if `on_start` was due. `failure` is NULL on success. */
+    weir_status (*on_end)(weir_context *context, void *arg, const weir_error *failure);
+} weir__flow_hooks;
+
+typedef struct weir__flow_plan {
+    weir_settings settings;
+    const weir__source_plan *sources;
+    size_t source_count;
+    weir__step_plan steps; /* a pipe */
+    const weir__target_plan *targets;
+    size_t target_count;
+    weir__flow_hooks hooks;
+    weir_options engine; /* for tracing and logging; the flow sets items, threads and statistics */
+} weir__flow_plan;
+
+/** `stats` must outlive the session. NULL if memory ran out. */
+weir__session *weir__session_create(weir_stats *stats);
+/** After its flows. */
+void weir__session_destroy(weir__session *session);
+/** Stops the flow that runs, and any later one. Safe from any thread and from a signal handler. */
+void weir__session_cancel(weir__session *session);
+/** The summary's line of that index, or NULL past the last. */
+const char *weir__session_note(weir__session *session, size_t index);
+
+/** Makes and configures the components. The flow must be destroyed also if this fails. */
+weir_status weir__flow_create(weir__session *session, const weir__flow_plan *plan,
+                              weir__flow **flow, weir_error *error);
+
+/** Asks the sources for their columns, and checks the steps and targets against them. Unless
+ *  `inputs_due`, a missing input is taken as one whose columns are unknown. Call it again with
+ *  `inputs_due` before running. */
+weir_status weir__flow_bind(weir__flow *flow, bool inputs_due, weir_error *error);
+
+/** Runs a bound flow, once. */
+weir_status weir__flow_run(weir__flow *flow, weir_error *error);
+
+void weir__flow_destroy(weir__flow *flow);
+
+/** A context of the flow itself, for the caller's own use outside weir__flow_run(). */
+weir_context *weir__flow_context(weir__flow *flow);
+
+typedef struct weir__progress {
+    weir__counts counts;
+    uint64_t consumed, total; /* bytes of input; total is 0 if it is not known */
+    bool surveying;           /* the input is being read for a target's survey */
+} weir__progress;
+
+/** Any thread, during or after the run. */
+weir__progress weir__flow_progress(weir__flow *flow);
+
+typedef struct weir__tally {
+    const char *name;
+    uint64_t value;
+} weir__tally;
+
+/** A target's statistics, "written" and "rejected" first. From `validate`, or after the run. */
+const weir__tally *weir__flow_tallies(const weir__flow *flow, size_t target, size_t *count);
+
+/** After the run: the pipeline that ran the steps, for its figures, or NULL if none started. Labels
+ *  in parentheses are the flow's own. It lasts as long as the flow. */
+weir_instance *weir__flow_pipeline(const weir__flow *flow);
+
+/** The path of one of that pipeline's instances, as a job's author would write it. */
+const char *weir__flow_path(const weir__flow *flow, const weir_instance *instance);
+
+#endif
