@@ -1,0 +1,64 @@
+/*
+ * Sending items.
+ *
+ * Ownership: every call copies the items and takes them, even when it fails; those that it cannot
+ *            deliver go to `drop`.
+ * Threads:   a call may wait for room, and inside a callback it may run later processes meanwhile,
+ *            so hold no lock across it.
+ * Returns:   WEIR_OK, or the status that the pipeline has stopped with.
+ *
+ * Items that "enter" an instance go on to its drain if it is disabled or its `allow` refuses them.
+ * Its drain is its next sibling, else its parent's drain; the root's is the pipeline's output.
+ */
+#ifndef WEIR_SEND_H
+#define WEIR_SEND_H
+
+#include <weir/segment.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The items enter `self`. For any number of outside threads; it runs no handler. */
+WEIR_API weir_status weir_enqueue(weir_instance *self, const void *items, size_t count);
+
+/** The items enter the drain of `self`. */
+WEIR_API weir_status weir_emit(weir_instance *self, const void *items, size_t count);
+
+/**
+ * Emits, with no copy, the first `count` items of the batch as they stand when the handler
+ * returns, even if it fails. The last call wins. Only for the handler's own thread.
+ */
+WEIR_API weir_status weir_forward(weir_instance *self, size_t count);
+
+/** The items enter the drain of the parent; for a root, its own. */
+WEIR_API weir_status weir_eject(weir_instance *self, const void *items, size_t count);
+
+/** The items enter the parent; for a root, itself. */
+WEIR_API weir_status weir_inject(weir_instance *self, const void *items, size_t count);
+
+/** The items enter weir_find(self, location). If there is none, the pipeline fails. */
+WEIR_API weir_status weir_inject_at(weir_instance *self, const char *location, const void *items,
+                                    size_t count);
+
+/** The items enter the drain of weir_find(self, location). If there is none, the pipeline fails. */
+WEIR_API weir_status weir_inject_after(weir_instance *self, const char *location, const void *items,
+                                       size_t count);
+
+/**
+ * The items go to the front of the queue of `self` in the order given, ahead of those recycled
+ * earlier, with no `allow` or enabled check. Only for the handler's own thread.
+ */
+WEIR_API weir_status weir_recycle(weir_instance *self, const void *items, size_t count);
+
+/**
+ * The items join the back of the queue of `process`, with no `allow` or enabled check. For any
+ * handler, `close`, `read` or `decode`. One caller's posts and emits to a process keep their order.
+ */
+WEIR_API weir_status weir_post(weir_instance *self, weir_instance *process, const void *items,
+                               size_t count);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
