@@ -1,0 +1,137 @@
+#include "registry.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* What weir's own modules offer, so that one that is missing can be named. */
+static const struct shipped {
+    const char *component, *module;
+} shipped[] = {
+    {"postgres", "postgres"}, {"mariadb", "mariadb"}, {"http", "http"},
+    {"xml", "xml"},           {"xslt", "xml"},        {"xlsx", "xlsx"},
+};
+
+typedef struct walk {
+    weir_role role;
+    bool (*visit)(const weir__entry *entry, void *arg);
+    void *arg;
+} walk;
+
+typedef struct search {
+    const char *name;
+    weir__entry *found;
+} search;
+
+const char *weir_role_name(weir_role role)
+{
+    if (role == WEIR_ROLE_SOURCE)
+        return "source";
+    return role == WEIR_ROLE_STEP ? "step" : "target";
+}
+
+static const weir_component *offered(const weir_module *module, weir_role role, size_t index)
+{
+    if (role == WEIR_ROLE_SOURCE)
+        return module->sources != NULL ? (const weir_component *)module->sources[index] : NULL;
+    if (role == WEIR_ROLE_STEP)
+        return module->steps != NULL ? (const weir_component *)module->steps[index] : NULL;
+    return module->targets != NULL ? (const weir_component *)module->targets[index] : NULL;
+}
+
+static bool walk_module(const weir_module *module, void *arg)
+{
+    const walk *way = arg;
+    const weir_component *about;
+
+    for (size_t i = 0; (about = offered(module, way->role, i)) != NULL; i++)
+        if (!way->visit(&(weir__entry){.role = way->role, .about = about}, way->arg))
+            return false;
+    return true;
+}
+
+/* Walks what needs no loading. */
+static bool walk_present(const weir__registry *registry, walk *way)
+{
+    if (!walk_module(registry->builtins, way))
+        return false;
+    for (size_t i = 0; i < registry->own_count; i++)
+        if (registry->own[i].role == way->role && !way->visit(&registry->own[i], way->arg))
+            return false;
+    return true;
+}
+
+void weir__registry_each(const weir__registry *registry, weir_role role,
+                         bool (*visit)(const weir__entry *entry, void *arg), void *arg)
+{
+    walk way = {role, visit, arg};
+
+    if (walk_present(registry, &way))
+        weir__modules_each(walk_module, &way);
+}
+
+static bool is_another(const weir__entry *entry, void *arg)
+{
+    search *wanted = arg;
+
+    if (strcmp(entry->about->name, wanted->name) != 0)
+        return true;
+    *wanted->found = *entry;
+    return false;
+}
+
+static const char *shipped_module(const char *name)
+{
+    for (size_t i = 0; i < sizeof shipped / sizeof *shipped; i++)
+        if (strcmp(shipped[i].component, name) == 0)
+            return shipped[i].module;
+    return NULL;
+}
+
+weir_status weir__registry_find(const weir__registry *registry, weir_role role, const char *name,
+                                weir__entry *entry, weir_error *error)
+{
+    walk way = {role, is_another, &(search){name, entry}};
+
+    *entry = (weir__entry){0};
+    if (!walk_present(registry, &way))
+        return WEIR_OK;
+
+    const char *ours = shipped_module(name);
+    const weir_module *module = NULL;
+    weir_status status = weir__module_load(ours != NULL ? ours : name, &module, error);
+    if (status == WEIR_OK && !walk_module(module, &way))
+        return WEIR_OK;
+    if (status != WEIR_OK && status != WEIR_NOT_FOUND)
+        return status;
+
+    /* A module may offer more than what it is named for. */
+    weir__modules_each(walk_module, &way);
+    if (entry->about != NULL)
+        return WEIR_OK;
+    return status == WEIR_NOT_FOUND && ours != NULL ? WEIR_INVALID : WEIR_NOT_FOUND;
+}
+
+weir_status weir__registry_add(weir__registry *registry, weir__entry entry, weir_error *error)
+{
+    const char *name = entry.about->name, *role = weir_role_name(entry.role);
+    weir__entry taken;
+
+    if (name == NULL || name[0] == '\0')
+        return weir_error_set(error, WEIR_INVALID, "a %s needs a name", role);
+    if (!walk_present(registry, &(walk){entry.role, is_another, &(search){name, &taken}}))
+        return weir_error_set(error, WEIR_INVALID, "there is already a %s named '%s'", role, name);
+
+    weir__entry *own = reallocarray(registry->own, registry->own_count + 1, sizeof *own);
+    if (own == NULL)
+        return weir_error_set(error, WEIR_NO_MEMORY, "out of memory");
+    own[registry->own_count++] = entry;
+    registry->own = own;
+    return WEIR_OK;
+}
+
+void weir__registry_free(weir__registry *registry)
+{
+    free(registry->own);
+    registry->own = NULL;
+    registry->own_count = 0;
+}
