@@ -5,7 +5,8 @@
 /* Longer names are compared by their starts, which bounds the work on a wide header. */
 enum { COMPARED = 64 };
 
-/* Letter case, and a space or hyphen for an underscore, are the commonest slips and cost nothing. */
+/* Letter case, and a space or hyphen for an underscore, are the commonest slips and cost nothing.
+ */
 static char folded(char letter)
 {
     if (letter == ' ' || letter == '-')

@@ -1,0 +1,1 @@
+weir_layer(record LIBRARIES ${CMAKE_DL_LIBS})
