@@ -38,6 +38,11 @@ enum {
     WEIR_CONVERTED = 4,
 };
 
+enum {
+    WEIR_DECIMAL_SCALE = 18,      /* weir spells a decimal that has more decimals than this */
+    WEIR_DECIMAL_DIGITS = 100000, /* the most on each side of the point, to convert or compute */
+};
+
 typedef struct weir_value {
     union {
         const char *text;
@@ -79,7 +84,8 @@ WEIR_API void weir_value_to_json(const weir_value *value, weir_buffer *out);
 /** Appends text as a JSON string. A byte that is not UTF-8 is written as U+FFFD. */
 WEIR_API void weir_text_to_json(const char *text, size_t size, weir_buffer *out);
 
-/** Appends text for a message: in quotes, cut to a few dozen characters, controls escaped. */
+/** Appends text for a message: in quotes, cut to a few dozen characters, controls escaped. A NUL
+ *  follows it, which out->size does not count. */
 WEIR_API void weir_text_quote(const char *text, size_t size, weir_buffer *out);
 
 /** How many leading bytes are whole, valid UTF-8: `size` if all are. Vectorised. */
@@ -94,7 +100,7 @@ WEIR_API void weir_text_trim(const char **text, size_t *size);
 
 /** How text spells a typed value. Zero means any unambiguous spelling. */
 typedef struct weir_spelling {
-    const char *format;         /* of a date or timestamp, as for strptime; "yes/no" of a boolean */
+    const char *format;         /* as for strptime; or "yes/no"; or a number such as "1.234,5" */
     const char *decimal_mark;   /* default "." */
     const char *thousands_mark; /* default none */
 } weir_spelling;
@@ -104,7 +110,8 @@ WEIR_API weir_status weir_spelling_check(const weir_spelling *spelling, weir_typ
                                          weir_error *error);
 
 /**
- * Converts a value in place, never changing its worth. Null, and text of spaces only, give null.
+ * Converts a value in place, never changing its worth. Null gives null, and so does text of
+ * spaces only, unless it is to stay text.
  *
  * Ownership: a result that needs new bytes points into `scratch`, which is emptied first; the
  *            caller copies them out if scratch->size is not zero. `spelling` may be NULL.
