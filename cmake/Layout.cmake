@@ -5,6 +5,7 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_INSTALL_LIBDIR lib CACHE STRING "Folder for libraries, under the prefix")
 endif()
 include(GNUInstallDirs)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME runtime)
 
 cmake_path(GET CMAKE_INSTALL_LIBDIR FILENAME library_folder)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
