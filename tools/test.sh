@@ -46,6 +46,8 @@ enter_scratch() {
     cd "$(mktemp -d "$scratch/XXXXXX")"
 }
 
+# shellcheck source=tools/checks/arm.sh
+source "$root/tools/checks/arm.sh"
 # shellcheck source=tools/checks/builds.sh
 source "$root/tools/checks/builds.sh"
 # shellcheck source=tools/checks/lint.sh

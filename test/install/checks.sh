@@ -1,1 +1,116 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
+# The stage of tools/test.sh that takes weir up in each way that docs/install.md offers.
+
+consumer=$root/test/install/consumer
+
+headers_compile_alone() {
+    local header strict=(-Wall -Wextra -Wpedantic -Wconversion -Werror -fsyntax-only)
+    for header in "$prefix"/include/weir/*.h; do
+        cc -x c -std=c11 "${strict[@]}" -I "$prefix/include" - <<<"#include <weir/${header##*/}>"
+        c++ -x c++ -std=c++17 "${strict[@]}" -I "$prefix/include" - <<<"#include <weir/${header##*/}>"
+    done
+}
+
+exports_only_public_names() {
+    local library
+    enter_scratch
+    for library in weir weir-job; do
+        readelf --dynamic "$prefix/lib/lib$library.so" | grep "SONAME.*\[lib$library\.so\.[0-9]"
+        nm --dynamic --defined-only --format=just-symbols "$prefix/lib/lib$library.so" >>exported
+        nm --extern-only --defined-only "$prefix/lib/lib$library.a" >>archived
+    done
+    find "$prefix/lib" -path '*/weir/*.so' -exec \
+        nm --dynamic --defined-only --format=just-symbols {} ';' >>exported
+    grep -q '^weir_status_text@@WEIR_0$' exported
+    awk '!/^(weir_[a-z].*@@)?WEIR_0$/ { print "exported: " $0; bad = 1 } END { exit bad }' exported
+    # A static library's hidden names can still clash with the program's. Weak ones are C++'s.
+    awk '$2 ~ /^[BDRT]$/ && $3 !~ /^weir_/ { print "archived: " $3; bad = 1 } END { exit bad }' archived
+}
+
+# link_by_pkg_config PACKAGE SOURCE [--static]
+link_by_pkg_config() {
+    local flags
+    enter_scratch
+    cp -a "$prefix" tree
+    [[ -z ${3-} ]] || rm tree/lib/libweir*.so*
+    use_prefix "$PWD/tree"
+    read -ra flags < <(pkg-config ${3:+"$3"} --cflags --libs "$1")
+    cc -o program "$consumer/$2" "${flags[@]}"
+    ./program
+}
+
+# build_consumer CMAKE_OPTION...
+build_consumer() {
+    local program
+    cmake -S "$consumer" -B build -G Ninja -DCMAKE_RUNTIME_OUTPUT_DIRECTORY="$PWD/bin" "$@"
+    cmake --build build --parallel "$cores"
+    for program in bin/*; do "$program"; done
+}
+
+link_by_find_package() {
+    enter_scratch
+    cp -a "$prefix" tree
+    build_consumer -DCMAKE_PREFIX_PATH="$PWD/tree"
+}
+
+link_by_fetch_content() {
+    enter_scratch
+    mkdir source packages
+    cp -r "$root"/{CMakeLists.txt,cmake,include,lib} source
+    git -C source init --quiet --initial-branch main
+    git -C source add .
+    git -C source -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false \
+        commit --quiet --message source
+    # Concurrency Kit is the only library to be found.
+    cp "$(pkg-config --variable=pcfiledir ck)/ck.pc" packages
+    export PKG_CONFIG_LIBDIR=$PWD/packages
+    build_consumer -DWEIR_URL="file://$PWD/source"
+}
+
+# load_with TREE: runs the main job, and one that needs a module, with that tree's libraries.
+load_with() {
+    use_prefix "$1"
+    ldd "$1/bin/weir" | grep "libweir-job.* => $1/"
+    weir load "$root/examples/orders.csv" orders.db
+    (($(sqlite3 orders.db 'SELECT count(*) FROM orders') > 0))
+    LD_DEBUG=files weir load "$root/examples/orders.csv" orders.xml 2>loaded
+    grep -m 1 "$1/.*/weir/xml.so" loaded
+    test -s orders.xml
+}
+
+moved_tree_works() {
+    enter_scratch
+    cmake --install "$work/release" --prefix first
+    mv first "moved here"
+    load_with "$PWD/moved here"
+}
+
+packages_work() {
+    local module package
+    enter_scratch
+    cpack -G DEB --config "$work/release/CPackConfig.cmake"
+    dpkg-deb --field weir_*.deb Depends | tee depends | grep libsqlite3
+    if grep -E 'libpq|libmariadb|libcurl|libxml2|libxslt|libxlsx|mpi' depends; then return 1; fi
+    dpkg-deb --field weir-xml_*.deb Depends | grep libxml2
+    for module in "$prefix"/lib/weir/*.so; do
+        dpkg-deb --field "weir-$(basename "$module" .so)"_*.deb Depends | grep 'weir (= '
+    done
+    for package in ./*.deb; do dpkg-deb --extract "$package" tree; done
+    test -e tree/usr/lib/pkgconfig/weir.pc
+    load_with "$PWD/tree/usr"
+}
+
+stage_install() {
+    need_release
+    $ok || return 0
+    check "install: each header compiles alone, as C and as C++" headers_compile_alone
+    check "install: only weir_ names are exported" exports_only_public_names
+    check "install: pkg-config weir" link_by_pkg_config weir engine.c
+    check "install: pkg-config weir, static" link_by_pkg_config weir engine.c --static
+    check "install: pkg-config weir-job" link_by_pkg_config weir-job job.c
+    check "install: pkg-config weir-job, static" link_by_pkg_config weir-job job.c --static
+    check "install: find_package" link_by_find_package
+    check "install: FetchContent" link_by_fetch_content
+    check "install: a moved tree" moved_tree_works
+    check "install: Debian packages" packages_work
+}

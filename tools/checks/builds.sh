@@ -12,11 +12,12 @@ build_for_tests() {
     build "$work/$name" -DWEIR_TESTS=ON -DWEIR_WERROR=ON "$@"
 }
 
-# Runs a build's test programs, and adds their tests to the totals.
+# run_tests BUILD [CTEST_OPTION...]: runs its test programs, and adds their tests to the totals.
 run_tests() {
     local name=$1 passing failing
+    shift
     check "$name: tests" at_fixed_addresses ctest --test-dir "$work/$name" --parallel "$cores" \
-        --output-on-failure --no-tests=error
+        --output-on-failure --no-tests=error "$@"
     read -r passing failing < <(awk '/Synthesis: Tested:/ { passing += $(NF - 6); failing += $(NF - 3) }
         END { print passing + 0, failing + 0 }' "$work/$name/Testing/Temporary/LastTest.log")
     echo "      $passing tests passed, $failing failed"

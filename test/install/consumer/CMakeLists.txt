@@ -1,0 +1,20 @@
+# Someone else's project. It fetches weir if it is given a URL, and otherwise finds it installed.
+cmake_minimum_required(VERSION 3.22)
+project(consumer C)
+
+if(WEIR_URL)
+    include(FetchContent)
+    FetchContent_Declare(weir GIT_REPOSITORY ${WEIR_URL} GIT_TAG main)
+    FetchContent_MakeAvailable(weir)
+else()
+    find_package(weir 0.1 REQUIRED)
+endif()
+
+foreach(kind "" -static)
+    add_executable(engine${kind} engine.c)
+    target_link_libraries(engine${kind} PRIVATE weir::weir${kind})
+    if(NOT WEIR_URL)
+        add_executable(job${kind} job.c)
+        target_link_libraries(job${kind} PRIVATE weir::job${kind})
+    endif()
+endforeach()

@@ -1,0 +1,8 @@
+/* A program of someone else's that needs only the engine. */
+#include <stdio.h>
+#include <weir/weir.h>
+
+int main(void)
+{
+    return puts(weir_status_text(WEIR_OK)) < 0;
+}

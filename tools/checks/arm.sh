@@ -1,0 +1,33 @@
+# shellcheck shell=bash disable=SC2154
+# The stage of tools/test.sh that builds for 64-bit Arm and runs tests under qemu. It needs Debian,
+# whose mirrors serve every architecture.
+
+# Unpacks the arm64 libraries into a folder. apt keeps its state there too, so the machine's own
+# packages and architectures are left as they are.
+make_sysroot() {
+    local sysroot=$1 state=$1.apt package packages link
+    local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
+        -o Dir::State="$state" -o Dir::State::status="$state/status" -o Dir::Cache="$state")
+
+    mapfile -t packages < <(sed -n 's/^build \(.*-dev\)$/\1/p' "$root/tools/packages.txt")
+    mkdir -p "$state/lists/partial" "$state/archives/partial"
+    : >"$state/status"
+    "${apt[@]}" update
+    "${apt[@]}" install -y --download-only --no-install-recommends \
+        "${packages[@]}" libc6-dev libstdc++6 libcriterion-dev
+    for package in "$state"/archives/*.deb; do
+        dpkg-deb --extract "$package" "$sysroot"
+    done
+    # An absolute link would lead out of the folder.
+    find "$sysroot" -lname '/*' | while read -r link; do
+        ln -sfn "$sysroot$(readlink "$link")" "$link"
+    done
+}
+
+stage_arm() {
+    check "arm: fetch libraries" make_sysroot "$work/arm-sysroot"
+    $ok || return 0
+    check "arm: build" build_for_tests arm --toolchain "$root/cmake/aarch64.cmake" \
+        -DWEIR_SYSROOT="$work/arm-sysroot" -DWEIR_LTO=OFF
+    if $ok; then run_tests arm --tests-regex '^(engine|record|files|csv)$'; fi
+}
