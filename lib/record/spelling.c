@@ -15,7 +15,8 @@ static bool marks_of_sample(const char *sample, number_marks *marks)
         return false;
     for (; *at != '\0'; at += found.decimal_size + digits) {
         size_t size = strcspn(at, places);
-        bool repeated = size == found.decimal_size && memcmp(at, found.decimal, size) == 0;
+        bool repeated = found.decimal != NULL && size == found.decimal_size &&
+                        memcmp(at, found.decimal, size) == 0;
 
         found = (number_marks){at, found.decimal, size, found.decimal_size};
         digits = strspn(at + size, places);

@@ -9,9 +9,9 @@
 #include <string.h>
 #include <weir/value.h>
 
-#define FOR_EACH(item, array)                                                                      \
-    for (__typeof__(&(array)[0]) item = (array); item < (array) + sizeof(array) / sizeof *(array); \
-         item++)
+#define FOR_EACH(item, array)                      \
+    for (__typeof__ (&(array)[0])(item) = (array); \
+         (item) < (array) + sizeof(array) / sizeof *(array); (item)++)
 
 /* An `expected` that begins with ! is part of the message of a refusal. */
 typedef struct {
@@ -32,7 +32,7 @@ static inline weir_value text_value(const char *text)
 {
     size_t size = strlen(text);
 
-    return weir_value_text(test_keep(memmove(malloc(size + !size), text, size)), size);
+    return weir_value_text(test_keep(memcpy(malloc(size + !size), text, size)), size);
 }
 
 static inline weir_value number_value(const char *text)

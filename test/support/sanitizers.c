@@ -4,7 +4,6 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers look for these names. */
 EXPORTED const char *__asan_default_options(void)
 {
     return "abort_on_error=1";
@@ -19,7 +18,6 @@ EXPORTED const char *__tsan_default_options(void)
 {
     return "halt_on_error=1:abort_on_error=1";
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
 
 #if defined(TEST_THREAD_SANITIZER) && defined(__x86_64__)
 /* Criterion picks addresses for its shared memory with rand_r(). This one keeps them in a range
