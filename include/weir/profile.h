@@ -26,7 +26,7 @@ typedef struct weir_figures {
     unsigned workers; /**< Most calls at a time. */
     size_t batch_size;
     uint64_t items_in;    /**< Given to the handler. */
-    uint64_t items_out;   /**< Sent by it, by any route. */
+    uint64_t items_out;   /**< Sent by it, by any call but weir_post(). */
     uint64_t skipped;     /**< Passed by, because of `allow` or being disabled. */
     uint64_t rejected;    /**< Reported with weir_reject(). */
     uint64_t batches;     /**< So the mean fill is items_in / (batches * batch_size). */

@@ -84,7 +84,7 @@ typedef struct weir_target {
     unsigned linger_ms;   /**< Default: the root's. */
     size_t queue_batches; /**< How many may wait for `write`. Default: 4, and 2 for each thread. */
     bool takes_items;     /**< Last target only: what `write` is given is its own, even if it
-                               fails, and never goes to `drop`. Not with `on_write`. */
+                               fails, and never goes to `drop`. */
 
     weir_hook *on_start;
     weir_hook *open; /**< If it fails it cleans up after itself, for `close` is not called. */

@@ -49,7 +49,13 @@ typedef enum weir_log_level {
 /** As `workers`: as many calls at a time as the pool has threads. */
 #define WEIR_ALL_WORKERS UINT_MAX
 
-enum { WEIR_DEFAULT_BATCH_SIZE = 200, WEIR_MAX_THREADS = 4096, WEIR_MAX_DEPTH = 256 };
+enum {
+    WEIR_DEFAULT_BATCH_SIZE = 200,
+    WEIR_MAX_THREADS = 4096,  /**< In the pool, and in each blocking process. */
+    WEIR_MAX_SEGMENTS = 4096, /**< In a shape. */
+    WEIR_MAX_DEPTH = 256,
+    WEIR_MAX_ITEM_SIZE = 1 << 30
+};
 
 /**
  * A process if it has a handler, a pipe if it has children. Zero is every field's default.

@@ -1,0 +1,109 @@
+#include "event.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { NS_PER_SECOND = 1000000000 };
+
+uint64_t weir__now_ns(void)
+{
+    struct timespec now = {0};
+
+    (void)clock_gettime(CLOCK_MONOTONIC, &now); /* Linux always has this clock. */
+    return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+/* Every way of returning, errors included, means the same to the caller: look again. */
+static void sleep_on(atomic_uint *epoch, unsigned key, uint64_t deadline_ns)
+{
+    struct timespec deadline = {(time_t)(deadline_ns / NS_PER_SECOND),
+                                (long)(deadline_ns % NS_PER_SECOND)};
+
+    (void)syscall(SYS_futex, epoch, FUTEX_WAIT_BITSET_PRIVATE, key,
+                  deadline_ns == NEVER ? NULL : &deadline, NULL, FUTEX_BITSET_MATCH_ANY);
+}
+
+static void wake(atomic_uint *epoch, int sleepers)
+{
+    int saved = errno; /* The caller may be a signal handler. */
+
+    atomic_fetch_add(epoch, 1);
+    (void)syscall(SYS_futex, epoch, FUTEX_WAKE_PRIVATE, sleepers, NULL, NULL, 0);
+    errno = saved;
+}
+
+unsigned weir__event_announce(weir__event *event)
+{
+    unsigned key = atomic_load(&event->epoch);
+
+    atomic_store(&event->awaited, true);
+    return key;
+}
+
+void weir__event_sleep(weir__event *event, unsigned key, uint64_t deadline_ns)
+{
+    sleep_on(&event->epoch, key, deadline_ns);
+}
+
+void weir__event_wake(weir__event *event)
+{
+    if (weir__event_is_awaited(event) && atomic_exchange(&event->awaited, false))
+        wake(&event->epoch, INT_MAX);
+}
+
+unsigned weir__crew_announce(weir__crew *crew)
+{
+    atomic_fetch_add(&crew->sleepers, 1);
+    unsigned key = atomic_load(&crew->epoch);
+
+    /* A wake-up that found nobody asleep must not silence the next one. */
+    atomic_store(&crew->waking, false);
+    return key;
+}
+
+static bool rings_by(uint64_t alarm_ns, uint64_t deadline_ns)
+{
+    return deadline_ns == NEVER || (alarm_ns != 0 && alarm_ns <= deadline_ns);
+}
+
+bool weir__crew_wakes_by(const weir__crew *crew, uint64_t deadline_ns)
+{
+    return rings_by(atomic_load(&crew->alarm_ns), deadline_ns);
+}
+
+void weir__crew_sleep(weir__crew *crew, unsigned key, uint64_t deadline_ns)
+{
+    uint64_t alarm_ns = atomic_load(&crew->alarm_ns);
+
+    do {
+        if (rings_by(alarm_ns, deadline_ns)) {
+            sleep_on(&crew->epoch, key, NEVER);
+            return;
+        }
+    } while (!atomic_compare_exchange_strong(&crew->alarm_ns, &alarm_ns, deadline_ns));
+
+    sleep_on(&crew->epoch, key, deadline_ns);
+    atomic_compare_exchange_strong(&crew->alarm_ns, &deadline_ns, 0);
+}
+
+void weir__crew_leave(weir__crew *crew)
+{
+    atomic_fetch_sub(&crew->sleepers, 1);
+    atomic_store(&crew->waking, false);
+}
+
+void weir__crew_wake_one(weir__crew *crew)
+{
+    if (!atomic_exchange(&crew->waking, true))
+        wake(&crew->epoch, 1);
+}
+
+void weir__crew_wake_all(weir__crew *crew)
+{
+    if (atomic_load(&crew->sleepers) > 0)
+        wake(&crew->epoch, INT_MAX);
+}

@@ -1,0 +1,66 @@
+/*
+ * Sleeping until another thread changes something: announce, recheck, sleep.
+ *
+ * A sleeper announces itself and then rechecks its condition; a waker changes the condition and
+ * then looks for an announcement. All four steps are sequentially consistent, so at least one
+ * side sees the other. A wake-up raises the epoch, and the kernel puts a thread to sleep only if
+ * the epoch is still the one that it read before it announced. models/wake_up.pml checks this.
+ *
+ * Waking takes only atomics and a system call, so a signal handler may do it.
+ */
+#ifndef WEIR_ENGINE_EVENT_H
+#define WEIR_ENGINE_EVENT_H
+
+#include "counter.h"
+
+#include <stdbool.h>
+
+#define NEVER UINT64_MAX
+
+uint64_t weir__now_ns(void);
+
+/* Wakes all its sleepers at once. */
+typedef struct {
+    atomic_uint epoch;
+    atomic_bool awaited;
+} weir__event;
+
+/* Returns the key for weir__event_sleep(). The caller rechecks its condition in between. */
+unsigned weir__event_announce(weir__event *event);
+void weir__event_sleep(weir__event *event, unsigned key, uint64_t deadline_ns);
+void weir__event_wake(weir__event *event);
+
+static inline bool weir__event_is_awaited(const weir__event *event)
+{
+    return atomic_load(&event->awaited);
+}
+
+/*
+ * Threads that wait for the same work, and are woken one at a time: the pool, or the threads of
+ * a blocking process. Nobody is woken while a member spins or is on its way up, because that
+ * member will look for work, and wake the next if it finds more than it takes.
+ */
+typedef struct {
+    _Alignas(CACHE_LINE) atomic_uint epoch;
+    atomic_uint sleepers, spinners;
+    atomic_bool waking;
+    _Atomic uint64_t alarm_ns; /* When the one sleeper with a timer wakes; 0 if there is none. */
+} weir__crew;
+
+/* After weir__crew_announce() the caller rechecks, may sleep, and must then leave. */
+unsigned weir__crew_announce(weir__crew *crew);
+void weir__crew_sleep(weir__crew *crew, unsigned key, uint64_t deadline_ns);
+void weir__crew_leave(weir__crew *crew);
+
+bool weir__crew_wakes_by(const weir__crew *crew, uint64_t deadline_ns);
+void weir__crew_wake_one(weir__crew *crew);
+void weir__crew_wake_all(weir__crew *crew);
+
+/* Whether new work would go unseen without a wake-up. */
+static inline bool weir__crew_needs_waking(const weir__crew *crew)
+{
+    return atomic_load(&crew->sleepers) > 0 && atomic_load(&crew->spinners) == 0 &&
+           !atomic_load(&crew->waking);
+}
+
+#endif

@@ -1,0 +1,93 @@
+#include "frame.h"
+
+#include "failure.h"
+#include "outbox.h"
+
+_Thread_local weir__frame *weir__top_frame;
+
+void weir__frame_enter(weir__frame *frame)
+{
+    frame->outer = weir__top_frame;
+    frame->since_ns = weir__now_ns();
+    weir__top_frame = frame;
+}
+
+void weir__frame_leave(weir__frame *frame)
+{
+    weir__top_frame = frame->outer;
+}
+
+/* A figure has one writer at a time, and its readers need no order. */
+static void raise_figure(_Atomic uint64_t *figure, uint64_t amount)
+{
+    atomic_store_explicit(figure, atomic_load_explicit(figure, memory_order_relaxed) + amount,
+                          memory_order_relaxed);
+}
+
+static uint64_t lap_ns(weir__frame *frame)
+{
+    uint64_t before_ns = frame->since_ns;
+
+    frame->since_ns = weir__now_ns();
+    return frame->since_ns - before_ns;
+}
+
+void weir__frame_count_busy(weir__frame *frame)
+{
+    weir__slot *slot = frame->slot;
+
+    if (slot == NULL)
+        return;
+    uint64_t busy_ns = lap_ns(frame);
+    frame->busy_ns += busy_ns;
+    raise_figure(&slot->busy_ns, busy_ns);
+    raise_figure(&slot->items_in, frame->items_in);
+    raise_figure(&slot->items_out, frame->items_out);
+    raise_figure(&slot->batches, frame->batches);
+    frame->items_in = frame->items_out = frame->batches = 0;
+}
+
+void weir__frame_count_waiting(weir__frame *frame)
+{
+    if (frame->slot != NULL)
+        raise_figure(&frame->slot->waiting_ns, lap_ns(frame));
+}
+
+void weir__hook_begin(weir__frame *frame, weir_instance *self)
+{
+    weir__pipeline *pipeline = self->pipeline;
+
+    *frame = (weir__frame){.self = self, .first_later = self->first_later, .eager = self->eager};
+    if (atomic_load(&pipeline->phase) == PHASE_RUNNING)
+        frame->wait_style = pipeline->is_inline ? WAIT_HELPING : WAIT_ASLEEP;
+    weir__frame_enter(frame);
+}
+
+void weir__hook_end(weir__frame *frame, const char *name, weir_status result)
+{
+    weir__check(frame->self, name, result);
+    weir__outbox_flush(frame);
+    weir__frame_count_busy(frame);
+    weir__frame_leave(frame);
+}
+
+bool weir__hook_call(weir_instance *self, const char *name, weir_hook *hook, void *arg)
+{
+    weir__frame frame;
+
+    if (hook == NULL)
+        return true;
+    weir__hook_begin(&frame, self);
+    weir_status result = hook(self, arg);
+    weir__hook_end(&frame, name, result);
+    return result == WEIR_OK;
+}
+
+void *weir_worker_state(const weir_instance *self)
+{
+    const weir__frame *frame = weir__frame_in(self->pipeline);
+
+    if (frame == NULL || frame->self != self || frame->slot == NULL)
+        return NULL;
+    return frame->claimed != NULL || self->segment.workers <= 1 ? frame->slot->state : NULL;
+}

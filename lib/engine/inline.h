@@ -1,0 +1,18 @@
+/* WEIR_INLINE: one batch at a time on the caller's thread, in an order that can be repeated. */
+#ifndef WEIR_ENGINE_INLINE_H
+#define WEIR_ENGINE_INLINE_H
+
+#include "engine.h"
+
+/* Which batch runs when none is full. */
+typedef enum {
+    STEP_FULL,      /* None. */
+    STEP_LINGERING, /* The first that has a linger: no timer could ring during the next read. */
+    STEP_UPSTREAM,  /* The first. */
+    STEP_FULLEST    /* The first of the fullest, in whole percent. */
+} weir__step_kind;
+
+/* Runs one batch from the place `first` on. Returns false if none is due, or after a stop. */
+bool weir__step(weir__pipeline *pipeline, weir__step_kind kind, size_t first);
+
+#endif

@@ -1,0 +1,23 @@
+/* Gathering a frame's sends into chunks, so that one hand-over carries many batches. */
+#ifndef WEIR_ENGINE_OUTBOX_H
+#define WEIR_ENGINE_OUTBOX_H
+
+#include "frame.h"
+
+/* Takes items for the queue of `to`, and may wait for room. With no memory, it drops and fails. */
+void weir__outbox_add(weir__frame *frame, weir_instance *to, const char *items, size_t count);
+
+/* Takes a whole chunk for the queue of `to`. */
+void weir__outbox_add_chunk(weir__frame *frame, weir_instance *to, weir__chunk *chunk);
+
+/* The chunk that the next items for `to` would join, or NULL. */
+weir__chunk *weir__outbox_open_chunk(const weir__frame *frame, const weir_instance *to);
+
+/* Hands everything over, waiting for the frame's turn and for room. */
+void weir__outbox_flush(weir__frame *frame);
+
+/* Empties the outbox into a list, and hands such a list over without waiting or notifying. */
+weir__chunk *weir__outbox_take(weir__frame *frame);
+void weir__outbox_hand_over(weir__chunk *chunks, weir__cache *cache);
+
+#endif

@@ -1,0 +1,303 @@
+#include "queue.h"
+
+#include <sched.h>
+#include <string.h>
+
+/* Items share a chunk, and so a time of arrival, only within this fraction of their linger. */
+enum { LINGER_SLICES = 16 };
+
+static _Atomic uint64_t *occupied_word(const weir_instance *process)
+{
+    return &process->pipeline->occupied[process->position / 64];
+}
+
+static uint64_t occupied_bit(const weir_instance *process)
+{
+    return UINT64_C(1) << process->position % 64;
+}
+
+static bool is_output(const weir_instance *instance)
+{
+    return instance == instance->pipeline->output;
+}
+
+/* Each of these two returns whether it changed anything. */
+static bool mark_occupied(const weir_instance *process)
+{
+    if (atomic_load(occupied_word(process)) & occupied_bit(process))
+        return false;
+    atomic_fetch_or(occupied_word(process), occupied_bit(process));
+    return true;
+}
+
+static bool start_linger(weir_instance *process, uint64_t arrived_ns)
+{
+    uint64_t none = 0;
+
+    return process->linger_ns != 0 && atomic_load(&process->queue.due_ns) == 0 &&
+           atomic_compare_exchange_strong(&process->queue.due_ns, &none,
+                                          arrived_ns + process->linger_ns);
+}
+
+static uint64_t arrival_time(const weir_instance *to)
+{
+    return to->linger_ns != 0 ? weir__now_ns() : 0;
+}
+
+/*
+ * Returns whether the items may make the process runnable. If they do not fill its first batch or
+ * start its queue, whoever did that, or takes from it next, will see them.
+ */
+static bool count_in(weir_instance *to, size_t count, uint64_t arrived_ns)
+{
+    uint64_t earlier = atomic_fetch_add(&to->queue.in, count);
+
+    if (is_output(to)) {
+        weir__event_wake(&to->queue.changed);
+        return false;
+    }
+
+    bool marked = mark_occupied(to);
+    bool timed = start_linger(to, arrived_ns);
+    uint64_t taken = atomic_load(&to->queue.taken);
+    size_t batch_size = atomic_load(&to->batch_size);
+    return marked || timed || earlier <= taken ||
+           (earlier - taken < batch_size && earlier - taken + count >= batch_size);
+}
+
+static void count_out(weir_instance *from, size_t count)
+{
+    atomic_fetch_add(&from->queue.taken, count);
+    if (is_output(from) || weir__queued(from) > 0)
+        return;
+
+    /* A sender that counts meanwhile either finds the bit clear or is seen here. */
+    atomic_fetch_and(occupied_word(from), ~occupied_bit(from));
+    if (weir__queued(from) > 0)
+        mark_occupied(from);
+}
+
+static void append(weir__queue *queue, weir__chunk *chunk)
+{
+    chunk->next = NULL;
+    *(queue->head == NULL ? &queue->head : &queue->tail->next) = chunk;
+    queue->tail = chunk;
+    queue->held += chunk->count;
+}
+
+static void prepend(weir__queue *queue, weir__chunk *chunk)
+{
+    if (queue->head == NULL)
+        queue->tail = chunk;
+    chunk->next = queue->head;
+    queue->head = chunk;
+    queue->held += chunk->count;
+}
+
+static weir__chunk *remove_head(weir__queue *queue)
+{
+    weir__chunk *chunk = queue->head;
+
+    queue->head = chunk->next;
+    queue->held -= chunk->count;
+    chunk->next = NULL;
+    return chunk;
+}
+
+/* Empties a stack into the private list, oldest chunk first. */
+static void absorb(weir__queue *queue, weir__stack *stack,
+                   void (*place)(weir__queue *queue, weir__chunk *chunk))
+{
+    weir__chunk *oldest = NULL;
+
+    for (ck_stack_entry_t *entry = weir__stack_pop_all(stack); entry != NULL; entry = entry->next) {
+        ((weir__chunk *)entry)->next = oldest;
+        oldest = (weir__chunk *)entry;
+    }
+    while (oldest != NULL) {
+        weir__chunk *chunk = oldest;
+        oldest = chunk->next;
+        place(queue, chunk);
+    }
+}
+
+bool weir__queue_try_lock(weir__queue *queue)
+{
+    /* Acquire pairs with the release in weir__queue_unlock(), and protects the private list. */
+    if (atomic_exchange_explicit(&queue->locked, true, memory_order_acquire))
+        return false;
+    absorb(queue, &queue->back, append);
+    absorb(queue, &queue->front, prepend);
+    return true;
+}
+
+void weir__queue_unlock(weir__queue *queue)
+{
+    atomic_store_explicit(&queue->locked, false, memory_order_release);
+}
+
+/* Under the flag: a last chunk with room for `bytes`, or NULL if there is no memory. */
+static weir__chunk *open_tail(weir_instance *to, weir__cache *cache, size_t bytes, uint64_t now_ns)
+{
+    weir__chunk *tail = to->queue.head != NULL ? to->queue.tail : NULL;
+
+    if (tail != NULL && now_ns <= tail->arrived_ns + to->linger_ns / LINGER_SLICES) {
+        if ((tail->begin + tail->count) * to->items.size + bytes <= weir__chunk_bytes(tail))
+            return tail;
+        bytes = weir__most(bytes, weir__least(2 * weir__chunk_bytes(tail), CHUNK_BYTES));
+    }
+
+    tail = weir__chunk_get(&to->pipeline->depot, cache, bytes);
+    if (tail != NULL) {
+        tail->arrived_ns = now_ns;
+        append(&to->queue, tail);
+    }
+    return tail;
+}
+
+weir__added weir__queue_add(weir_instance *to, weir__cache *cache, const void *items, size_t count)
+{
+    weir__queue *queue = &to->queue;
+    size_t bytes = count * to->items.size;
+    uint64_t now_ns = arrival_time(to);
+    bool locked = bytes < CHUNK_BYTES / 4 && weir__queue_try_lock(queue);
+    weir__chunk *chunk = locked ? open_tail(to, cache, bytes, now_ns)
+                                : weir__chunk_get(&to->pipeline->depot, cache, bytes);
+    weir__added added = ADDED_NOTHING;
+
+    if (chunk != NULL) {
+        memcpy(weir__chunk_item(chunk, chunk->count, to->items.size), items, bytes);
+        chunk->count += count;
+        added = count_in(to, count, now_ns) ? ADDED_WORK : ADDED_QUIETLY;
+        if (locked) {
+            queue->held += count;
+        } else {
+            chunk->arrived_ns = now_ns;
+            weir__stack_push(&queue->back, &chunk->link);
+        }
+    }
+    if (locked)
+        weir__queue_unlock(queue);
+    return added;
+}
+
+static void push(weir_instance *to, weir__stack *stack, weir__chunk *chunk)
+{
+    chunk->arrived_ns = arrival_time(to);
+    count_in(to, chunk->count, chunk->arrived_ns);
+    weir__stack_push(stack, &chunk->link);
+}
+
+void weir__queue_push(weir_instance *to, weir__cache *cache, weir__chunk *chunk)
+{
+    /* What a filter leaves is copied, or a few items could pin a great deal of memory. */
+    bool sparse = chunk->count * to->items.size < weir__chunk_bytes(chunk) / 4;
+
+    if (sparse && weir__queue_add(to, cache, weir__chunk_item(chunk, 0, to->items.size),
+                                  chunk->count) != ADDED_NOTHING)
+        weir__chunk_put(&to->pipeline->depot, cache, chunk);
+    else
+        push(to, &to->queue.back, chunk);
+}
+
+void weir__queue_push_front(weir_instance *to, weir__chunk *chunk)
+{
+    push(to, &to->queue.front, chunk);
+}
+
+static void copy_front(weir_instance *from, weir__cache *cache, char *items, size_t count)
+{
+    weir__queue *queue = &from->queue;
+    size_t size = from->items.size;
+
+    while (count > 0) {
+        weir__chunk *head = queue->head;
+        size_t part = weir__least(count, head->count);
+
+        memcpy(items, weir__chunk_item(head, 0, size), part * size);
+        items += part * size;
+        count -= part;
+        head->begin += part;
+        head->count -= part;
+        queue->held -= part;
+        if (head->count == 0)
+            weir__chunk_put(&from->pipeline->depot, cache, remove_head(queue));
+    }
+}
+
+weir__chunk *weir__queue_take(weir_instance *from, weir__cache *cache, size_t count,
+                              size_t batch_size)
+{
+    size_t first = from->queue.head->count;
+
+    /* A chunk whose batches line up moves on uncopied, unless it is too small to be worth a run. */
+    if (first == count || (first < count && first >= count / 4 && first % batch_size == 0)) {
+        count_out(from, first);
+        return remove_head(&from->queue);
+    }
+
+    weir__chunk *chunk = weir__chunk_get(&from->pipeline->depot, cache, count * from->items.size);
+    if (chunk != NULL) {
+        count_out(from, count);
+        copy_front(from, cache, chunk->bytes, count);
+        chunk->count = count;
+    }
+    return chunk;
+}
+
+void weir__queue_renew_linger(weir_instance *process)
+{
+    weir__queue *queue = &process->queue;
+    uint64_t oldest_ns = NEVER;
+
+    /* A full batch runs whatever the time, and its claim comes here again. */
+    bool part_filled = queue->held < atomic_load(&process->batch_size);
+    for (weir__chunk *chunk = queue->head; chunk != NULL; chunk = part_filled ? chunk->next : NULL)
+        if (chunk->arrived_ns < oldest_ns)
+            oldest_ns = chunk->arrived_ns;
+
+    atomic_store(&queue->due_ns, oldest_ns == NEVER ? 0 : oldest_ns + process->linger_ns);
+    if (oldest_ns == NEVER && weir__queued(process) > 0)
+        start_linger(process, weir__now_ns()); /* Their sender saw the old time, and left it. */
+}
+
+/* Takes the flag once `wanted` items, or all that have been counted, have also been pushed. */
+static size_t lock_with(weir_instance *from, size_t wanted)
+{
+    for (;; sched_yield()) {
+        if (!weir__queue_try_lock(&from->queue))
+            continue;
+        size_t count = weir__least(wanted, weir__queued(from));
+        if (from->queue.held >= count)
+            return count;
+        weir__queue_unlock(&from->queue);
+    }
+}
+
+size_t weir__queue_copy_out(weir_instance *from, void *items, size_t capacity)
+{
+    size_t count = lock_with(from, capacity);
+
+    count_out(from, count);
+    copy_front(from, NULL, items, count);
+    weir__queue_unlock(&from->queue);
+    return count;
+}
+
+void weir__queue_discard(weir_instance *from)
+{
+    size_t count = lock_with(from, SIZE_MAX);
+    weir__chunk *next = from->queue.head;
+
+    from->queue.head = NULL;
+    from->queue.held = 0;
+    atomic_fetch_add(&from->queue.taken, count);
+    weir__queue_unlock(&from->queue);
+
+    while (next != NULL) {
+        weir__chunk *chunk = next;
+        next = chunk->next;
+        weir__drop(&from->items, weir__chunk_item(chunk, 0, from->items.size), chunk->count);
+        weir__chunk_put(&from->pipeline->depot, NULL, chunk);
+    }
+}
