@@ -4,6 +4,8 @@
  * timegm() and gmtime_r() do the same sums, but under a lock that all threads share. */
 #include "moment.h"
 
+#include "digits.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -29,7 +31,9 @@ static int days_in_month(int year, int month)
 
 static int days_before_year(int year)
 {
-    return year * 365 + year / 4 - year / 100 + year / 400;
+    unsigned years = (unsigned)year;
+
+    return (int)(years * 365 + years / 4 - years / 100 + years / 400);
 }
 
 /* From March on, every five months have 153 days. */
@@ -151,26 +155,23 @@ static bool take_iso_clock(cursor *text, moment *time)
 
 bool weir_value_read_iso_time(const char *text, size_t size, weir_value *value)
 {
-    enum { DATE_SIZE = sizeof "yyyy-mm-dd" - 1 };
-
-    if (size < DATE_SIZE || text[4] != '-' || text[7] != '-')
+    if (size < ISO_DATE_SIZE || text[4] != '-' || text[7] != '-')
         return false;
 
     moment time = {.year = fixed_number(text, 4),
                    .month = fixed_number(text + 5, 2),
                    .day = fixed_number(text + 8, 2)};
-    cursor rest = {text + DATE_SIZE, text + size};
-    if (size > DATE_SIZE && (!take_iso_clock(&rest, &time) || rest.at != rest.end))
+    cursor rest = {text + ISO_DATE_SIZE, text + size};
+    if (size > ISO_DATE_SIZE && (!take_iso_clock(&rest, &time) || rest.at != rest.end))
         return false;
     return weir__moment_to_timestamp(&time, value) == NULL &&
-           (size > DATE_SIZE || weir__timestamp_to_date(value));
+           (size > ISO_DATE_SIZE || weir__timestamp_to_date(value));
 }
 
 static inline char *put_number(char *at, char before, int number, int digits)
 {
     *at++ = before;
-    for (int i = digits - 1; i >= 0; i--, number /= 10)
-        at[i] = (char)('0' + number % 10);
+    put_digits(at + digits, (uint64_t)number, digits);
     return at + digits;
 }
 

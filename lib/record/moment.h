@@ -7,7 +7,7 @@
 
 #include <weir/value.h>
 
-enum { SECONDS_PER_DAY = 86400 };
+enum { SECONDS_PER_DAY = 86400, ISO_DATE_SIZE = sizeof "yyyy-mm-dd" - 1 };
 
 /* A date and time as written, not yet checked against the calendar. */
 typedef struct {

@@ -265,48 +265,50 @@ __attribute__((noinline)) static weir_status convert_any(weir_value *value, conv
     return status;
 }
 
-/* The decimal mark, if it is one byte and no format overrides it; else one that no text has. */
+/* What ends a run of digits is never a digit. */
+enum { NO_MARK = '0' };
+
+/* The decimal mark, if it is named or a point, and is one byte. */
 static char plain_mark(const weir_spelling *spelling)
 {
     const char *mark = spelling->decimal_mark;
 
     if (mark != NULL && mark[0] != '\0')
-        return mark[1] == '\0' ? mark[0] : '0';
-    return spelling->thousands_mark != NULL && *spelling->thousands_mark == '.' ? '0' : '.';
+        return mark[1] == '\0' ? mark[0] : NO_MARK;
+    return spelling->thousands_mark != NULL && *spelling->thousands_mark == '.' ? NO_MARK : '.';
 }
 
-/* Text as programs write it, which is nearly all text. */
-static inline bool convert_plain(const weir_value *text, weir_type type,
-                                 const weir_spelling *spelling, weir_value *result)
+/* Text as programs write it, which is nearly all text. The result is made in place: a copy of a
+ * value that has just been written field by field would wait for each of those writes. */
+static inline bool convert_plain(weir_value *value, weir_type type, const weir_spelling *spelling)
 {
+    const char *text = value->text;
+    size_t size = value->size;
+
     if (type == WEIR_DATE || type == WEIR_TIMESTAMP)
-        return weir_value_read_iso_time(text->text, text->size, result) && result->type == type;
+        return (size == ISO_DATE_SIZE) == (type == WEIR_DATE) &&
+               weir_value_read_iso_time(text, size, value);
     if ((type != WEIR_INTEGER && type != WEIR_DECIMAL && type != WEIR_FLOAT) ||
-        !weir__plain_read(text->text, text->size, plain_mark(spelling), result))
+        !weir__plain_read(text, size, type == WEIR_INTEGER ? NO_MARK : plain_mark(spelling), value))
         return false;
-    if (type == WEIR_INTEGER)
-        return result->type == WEIR_INTEGER;
     if (type == WEIR_FLOAT) {
         double real;
-        bool same = weir_value_to_double(result, &real);
-        *result = weir_value_float(real);
+        bool same = weir_value_to_double(value, &real);
+        *value = same ? weir_value_float(real) : weir_value_text(text, size);
         return same;
     }
-    result->type = WEIR_DECIMAL;
+    value->type = (uint8_t)type;
     return true;
 }
 
 weir_status weir_value_convert(weir_value *value, weir_type type, const weir_spelling *spelling,
                                weir_buffer *scratch, weir_error *error)
 {
-    weir_value result;
-
     scratch->size = 0;
     spelling = spelling != NULL ? spelling : &ANY_SPELLING;
     if (value->type != WEIR_TEXT || spelling->format != NULL ||
-        !convert_plain(value, type, spelling, &result))
+        !convert_plain(value, type, spelling))
         return convert_any(value, (conversion){NULL, 0, type, spelling, scratch, error});
-    result.flags |= WEIR_CONVERTED;
-    *value = result;
+    value->flags |= WEIR_CONVERTED;
     return WEIR_OK;
 }
