@@ -22,10 +22,10 @@ typedef struct weir_settings {
     bool dry_run;  /* records run, but targets are not opened */
     bool limited;  /* only the first `limit` records are read */
     uint64_t limit;
-    bool rejects; /* a bad record is set aside, and does not stop the job */
-    uint64_t max_rejects;
-    bool again;    /* load from the top, whatever progress is recorded */
-    bool carry_on; /* skip what is recorded as committed, though input or job has changed */
+    bool rejects;         /* a bad record is set aside, and does not stop the job */
+    uint64_t max_rejects; /* one more fails the job */
+    bool again;           /* load from the top, whatever progress is recorded */
+    bool carry_on;        /* skip what is recorded as committed, though input or job has changed */
     uint64_t max_record, max_columns, max_depth, max_hops;
     uint64_t max_script_memory; /* of each Lua state */
     uint64_t max_memory;        /* of each component that must hold data */
@@ -115,6 +115,9 @@ WEIR_API void weir_context_collect(weir_context *context, const char *name, cons
 /** Adds to one of a target's own statistics, such as "inserted". `name` must be a constant. */
 WEIR_API void weir_context_tally(weir_context *context, const char *name, uint64_t amount);
 
+/** In a target's `finish`: how many records were refused, by anything in this document. */
+WEIR_API uint64_t weir_context_rejected(const weir_context *context);
+
 /** Says that a target has put this many more records beyond recall, for a failure to mention. */
 WEIR_API void weir_context_delivered(weir_context *context, uint64_t count);
 
@@ -145,11 +148,15 @@ WEIR_API void *weir_context_shared(const weir_context *context, const char *name
 typedef struct weir_input_note {
     const char *path; /* NULL for anything but a regular file */
     uint64_t size;    /* as stored, or 0 if it is not known */
+    bool grows;       /* a log: the next run will find the same content and more */
 } weir_input_note;
 
 /** In a source's `describe`: names one of its inputs, in the order of reading. A source whose
  *  inputs are all regular files may be opened and read twice. */
 WEIR_API weir_status weir_context_add_input(weir_context *context, const char *path, uint64_t size);
+
+/** Says that the input named last grows. */
+WEIR_API void weir_context_input_grows(weir_context *context);
 
 /** The inputs of all the document's sources. One that named none has an entry with no path. */
 WEIR_API const weir_input_note *weir_context_inputs(const weir_context *context, size_t *count);

@@ -1,1 +1,1 @@
-weir_layer(record PACKAGES gmp libutf8proc simdjson LIBRARIES ${CMAKE_DL_LIBS})
+weir_layer(record PACKAGES libxxhash gmp libutf8proc simdjson LIBRARIES ${CMAKE_DL_LIBS})

@@ -1,0 +1,195 @@
+/* Accounting for every record: rejects, and the counts of a block whose records have all ended. */
+#include "works.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+
+/* A record that several targets were given counts once, by the best that became of it. */
+typedef enum fate { UNCOUNTED, DROPPED, REJECTED, WRITTEN, FATES } fate;
+
+static const fate fates[] = {[WEIR__ARRIVED] = WRITTEN,
+                             [WEIR__DROPPED] = DROPPED,
+                             [WEIR__REJECTED] = REJECTED,
+                             [WEIR__RETRACTED] = UNCOUNTED};
+
+static void set_counts(weir__block *block, uint64_t inputs, const uint64_t ended[FATES])
+{
+    uint64_t read = block->from_step ? 0 : inputs;
+    uint64_t all = ended[WRITTEN] + ended[REJECTED] + ended[DROPPED];
+
+    /* A record that was read and then retracted with nothing in its place was dropped. */
+    block->counts = (weir__counts){.read = read,
+                                   .created = all > read ? all - read : 0,
+                                   .written = ended[WRITTEN],
+                                   .rejected = ended[REJECTED],
+                                   .dropped = ended[DROPPED] + (all < read ? read - all : 0)};
+}
+
+/* Takes the first `inputs` records that were added to the block, and all made from them. */
+static void sort(weir__block *block, size_t inputs)
+{
+    uint64_t ended[FATES] = {0};
+    fate fanned = UNCOUNTED;
+
+    for (size_t i = 0; i < block->kind->target_count; i++)
+        block->shares[i].records.size = 0;
+    for (const weir__record *record = block->first; record != NULL && record->index < inputs;
+         record = weir__record_next(record)) {
+        fate own = fates[record->mark];
+
+        if (own == WRITTEN)
+            weir__push_pointer(&block->shares[record->target].records, record);
+        else if (own == REJECTED && block->first_refused == NULL)
+            block->first_refused = record;
+
+        if (record->flags & WEIR__FANNED) {
+            ended[fanned]++;
+            fanned = own;
+        } else if (record->flags & WEIR__TWIN) {
+            fanned = own > fanned ? own : fanned;
+        } else {
+            ended[own]++;
+        }
+    }
+    ended[fanned]++;
+    set_counts(block, inputs, ended);
+}
+
+weir_status weir__account_sort(const weir__flow *flow, weir__block *block)
+{
+    size_t count;
+    weir_record **inputs = weir__block_added(block, &count);
+
+    block->first_refused = NULL;
+    block->marked_again = false;
+    sort(block, count);
+    /* The job stops at this record, and targets get exactly what came before it. */
+    if (block->first_refused != NULL && !flow->plan->settings.rejects) {
+        count = block->first_refused->index;
+        sort(block, count);
+        block->counts.read += !block->from_step;
+        block->counts.rejected++;
+    }
+
+    for (size_t i = 0; i < flow->plan->target_count; i++) {
+        weir__share *share = &block->shares[i];
+        if (share->records.failed)
+            return WEIR_NO_MEMORY;
+        share->rows.records = (weir_record **)share->records.data;
+        share->rows.count = share->records.size / sizeof(weir_record *);
+        share->rows.encoded = &share->encoded;
+        share->rows.inputs = inputs;
+        share->rows.input_count = block->from_step ? 0 : count;
+    }
+    return WEIR_OK;
+}
+
+static weir_status report(weir_context *context, const weir_record *record, const char *segment,
+                          bool by_source, const char *reason)
+{
+    weir__flow *flow = context->part->flow;
+    const weir_settings *settings = &flow->plan->settings;
+    const weir__flow_hooks *hooks = &flow->plan->hooks;
+    weir__rejection rejection = {weir_record_origin(record), segment, reason, record};
+    weir_status status = WEIR_OK;
+
+    if (settings->rejects && hooks->on_reject != NULL)
+        status = hooks->on_reject(context, hooks->arg, &rejection);
+    if (status != WEIR_OK || (settings->rejects && ++flow->refusals <= settings->max_rejects))
+        return status;
+
+    status = weir__fail_at(&context->error, rejection.origin, by_source ? NULL : segment, reason);
+    if (settings->rejects)
+        weir_context_fail(context,
+                          "more records were rejected than the limit of %" PRIu64
+                          " allows; the last was %s",
+                          settings->max_rejects, context->error.message);
+    return status;
+}
+
+static void add_counts(weir__flow *flow, const weir__block *block, bool for_good)
+{
+    weir__counts *counts = &flow->progress.counts;
+
+    pthread_mutex_lock(&flow->lock);
+    flow->progress.consumed += block->public.consumed;
+    counts->read += block->counts.read;
+    if (for_good) {
+        counts->created += block->counts.created;
+        counts->written += block->counts.written;
+        counts->dropped += block->counts.dropped;
+        counts->rejected += block->counts.rejected;
+        for (size_t i = 0; i < flow->plan->target_count; i++)
+            flow->outlets[i].tallies[WEIR__WRITTEN].value += block->shares[i].rows.count;
+    }
+    pthread_mutex_unlock(&flow->lock);
+}
+
+weir_status weir__account_settle(weir__flow *flow, const weir__block *block)
+{
+    bool for_good = flow->pass == WEIR__DELIVER || flow->pass == WEIR__REPLAY;
+    weir_status status = WEIR_OK;
+
+    add_counts(flow, block, for_good);
+    /* Rejects that are tolerated wait for the second pass, where those of targets join them. */
+    if (!for_good && flow->plan->settings.rejects)
+        return WEIR_OK;
+    for (const weir__record *record = block->first_refused; record != NULL && status == WEIR_OK;
+         record = weir__record_next(record))
+        if (record->mark == WEIR__REJECTED)
+            status = report(&flow->context, &record->public, record->refusal->segment,
+                            record->refusal->by_source, record->refusal->reason);
+    return status;
+}
+
+/* The record was counted as written when its block was retired. */
+static void recount_as_rejected(weir__outlet *outlet, const weir__record *kept)
+{
+    weir__flow *flow = outlet->part.flow;
+
+    pthread_mutex_lock(&flow->lock);
+    outlet->tallies[WEIR__WRITTEN].value--;
+    if (!(kept->flags & (WEIR__FANNED | WEIR__TWIN))) {
+        flow->progress.counts.written--;
+        flow->progress.counts.rejected++;
+    }
+    pthread_mutex_unlock(&flow->lock);
+}
+
+static weir_status mark_rejected(const weir__part *part, weir__record *record, const char *reason)
+{
+    weir__refusal *refusal =
+        weir_record_alloc(&record->public, sizeof *refusal + strlen(reason) + 1);
+
+    if (refusal == NULL)
+        return WEIR_NO_MEMORY;
+    refusal->segment = part->path;
+    refusal->by_source = part->inlet != NULL;
+    stpcpy(refusal->reason, reason);
+    weir__record_end(record, WEIR__REJECTED);
+    record->refusal = refusal;
+    return WEIR_OK;
+}
+
+weir_status weir_record_reject(weir_context *context, weir_record *record, const char *format, ...)
+{
+    weir__part *part = context->part;
+    weir__record *whole = weir__record_of(record);
+    char reason[WEIR_MESSAGE_SIZE];
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+
+    if (whole->block == NULL && !context->consuming)
+        return weir_record_fail(context, record, "%s", reason);
+    if (part->outlet != NULL && part->flow->pass != WEIR__SURVEY && whole->mark != WEIR__REJECTED)
+        weir_context_tally(context, "rejected", 1);
+    if (whole->block == NULL)
+        recount_as_rejected(part->outlet, whole);
+    if (whole->block == NULL || (context->consuming && !part->flow->plan->settings.rejects))
+        return report(context, record, part->path, false, reason);
+    return mark_rejected(part, whole, reason);
+}

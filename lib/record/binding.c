@@ -1,0 +1,225 @@
+/* Passing the sources' schemas down the steps to the targets, so that each can check its columns.
+ *
+ * A step that routes can carry a record past other steps, or back to them. In a flow that has one,
+ * a first round only gathers every column that exists anywhere, and the second offers those to each
+ * step as strays. A misspelt name is still found, and a name that a route makes good is not
+ * refused. */
+#include "schema.h"
+#include "works.h"
+
+enum { MAX_SPARE_COLUMNS = 16 };
+
+typedef struct binding {
+    weir__flow *flow;
+    weir_error *error;
+    weir_schema everywhere;
+    size_t widest;
+} binding;
+
+static weir_status outcome(binding *work, weir_context *context, weir_status status)
+{
+    if (status == WEIR_INVALID && work->flow->lenient)
+        return WEIR_OK;
+    return weir__context_outcome(context, status, work->error);
+}
+
+static weir_status call_bind(weir_context *context, const weir_step_type *type, weir_schema *schema)
+{
+    if (type->bind != NULL)
+        return type->bind(context, context->part->self, schema);
+    schema->closed = schema->settled = false;
+    for (size_t i = 0; i < schema->count; i++)
+        schema->columns[i].type = WEIR_NULL;
+    return WEIR_OK;
+}
+
+static size_t expected_columns(const weir_schema *schema)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < schema->count; i++)
+        count += !schema->columns[i].stray;
+    return count;
+}
+
+static weir_status take_note(binding *work, weir_schema *schema)
+{
+    size_t width = expected_columns(schema);
+
+    if (width > work->widest)
+        work->widest = width;
+    if (!work->flow->has_routes)
+        return WEIR_OK;
+    if (work->flow->lenient)
+        return weir__schema_merge(&work->everywhere, schema);
+    schema->settled = false;
+    return weir__schema_add_strays(schema, &work->everywhere);
+}
+
+static weir_status bind_condition(binding *work, weir_context *context,
+                                  const weir__condition *allow, const weir_schema *schema)
+{
+    return allow->bind == NULL ? WEIR_OK
+                               : outcome(work, context, allow->bind(context, allow->arg, schema));
+}
+
+static weir_status bind_stage(binding *work, weir__stage *stage, weir_schema *schema);
+
+static weir_status bind_inside(binding *work, weir__stage *stage, weir_schema *schema)
+{
+    const weir__step_plan *plan = stage->plan;
+    weir_context context;
+
+    weir__context_init(&context, &stage->part);
+    weir_status status = bind_condition(work, &context, &plan->allow, schema);
+    if (status == WEIR_OK && plan->type != NULL)
+        status = outcome(work, &context, call_bind(&context, plan->type, schema));
+    for (size_t i = 0; plan->type == NULL && i < plan->step_count && status == WEIR_OK; i++)
+        status = bind_stage(work, &stage->children[i], schema);
+    weir__context_free(&context);
+    return status == WEIR_OK && stage->enabled ? take_note(work, schema) : status;
+}
+
+static weir_status bind_stage(binding *work, weir__stage *stage, weir_schema *schema)
+{
+    if (stage->enabled && stage->plan->allow.test == NULL)
+        return bind_inside(work, stage, schema);
+
+    weir_schema through = {0};
+    weir_status status = weir_schema_copy(&through, schema);
+    /* A step is often disabled because its column is not there. */
+    if (!stage->enabled)
+        through.closed = through.settled = false;
+    if (status == WEIR_OK)
+        status = bind_inside(work, stage, &through);
+    if (status == WEIR_OK && stage->enabled)
+        status = weir__schema_merge(schema, &through);
+    weir_schema_free(&through);
+    return status;
+}
+
+static weir_status bind_outlet(binding *work, weir__outlet *outlet, const weir_schema *schema)
+{
+    const weir_target_type *type = outlet->plan->type;
+    weir_context *context = &outlet->context;
+    weir_schema *own = &outlet->schema;
+
+    weir_schema_free(own);
+    weir_status status = weir_schema_copy(own, schema);
+    if (status == WEIR_OK)
+        status = bind_condition(work, context, &outlet->plan->allow, schema);
+    if (status == WEIR_OK)
+        status = bind_stage(work, &outlet->steps, own);
+    if (status != WEIR_OK || work->flow->lenient)
+        return status;
+
+    if (work->flow->has_routes)
+        own->closed = own->closed && work->everywhere.closed;
+    if (type->bind != NULL)
+        status = outcome(work, context, type->bind(context, outlet->part.self, own));
+    weir__schema_remove_strays(own);
+    return status;
+}
+
+static weir_status bind_steps_and_targets(binding *work, const weir_schema *input)
+{
+    weir__flow *flow = work->flow;
+    weir_schema schema = {0};
+    weir_status status = weir_schema_copy(&schema, input);
+
+    if (status == WEIR_OK)
+        status = take_note(work, &schema);
+    if (status == WEIR_OK)
+        status = bind_stage(work, &flow->steps, &schema);
+    for (size_t i = 0; i < flow->plan->target_count && status == WEIR_OK; i++)
+        status = bind_outlet(work, &flow->outlets[i], &schema);
+    weir_schema_free(&schema);
+    return status;
+}
+
+static weir_status describe(binding *work, weir__inlet *inlet, bool due)
+{
+    const weir__source_plan *plan = inlet->plan;
+    weir_context *context = &inlet->context;
+    weir_status status = WEIR_OK;
+
+    if (plan->type->describe != NULL)
+        status = plan->type->describe(context, inlet->part.self, &inlet->schema);
+    inlet->described = status == WEIR_OK;
+    if (status == WEIR_NOT_FOUND && !due) {
+        weir_schema_free(&inlet->schema);
+        status = WEIR_OK;
+    }
+    status = outcome(work, context, status);
+    for (size_t i = 0; i < plan->step_count && status == WEIR_OK; i++) {
+        weir_context step;
+        weir__context_init(&step, &inlet->steps[i]);
+        status = outcome(work, &step, call_bind(&step, plan->steps[i].type, &inlet->schema));
+    }
+    return status;
+}
+
+/* An earlier document may have made or replaced the input since the last look. Only a source that
+ * has taken from a pipe cannot start over. */
+static weir_status describe_anew(binding *work, weir__inlet *inlet, bool due)
+{
+    weir__flow *flow = work->flow;
+    bool fresh = flow->bound_after == flow->session->flows_run;
+
+    if (inlet->described && (fresh || inlet->has_pipe))
+        return WEIR_OK;
+
+    weir_status status = flow->bound ? weir__inlet_make(inlet, work->error) : WEIR_OK;
+    return status == WEIR_OK ? describe(work, inlet, due) : status;
+}
+
+static weir_status describe_sources(binding *work, bool due, weir_schema *schema)
+{
+    static const weir_input_note unnamed = {0};
+    weir__flow *flow = work->flow;
+    weir_status status = WEIR_OK;
+
+    flow->inputs.size = 0;
+    for (size_t i = 0; i < flow->plan->source_count && status == WEIR_OK; i++) {
+        weir__inlet *inlet = &flow->inlets[i];
+        status = describe_anew(work, inlet, due);
+        if (status == WEIR_OK)
+            status = i == 0 ? weir_schema_copy(schema, &inlet->schema)
+                            : weir__schema_merge(schema, &inlet->schema);
+        if (inlet->inputs.size > 0)
+            weir_buffer_append(&flow->inputs, inlet->inputs.data, inlet->inputs.size);
+        else
+            weir_buffer_append(&flow->inputs, &unnamed, sizeof unnamed);
+    }
+    flow->bound = true;
+    flow->bound_after = flow->session->flows_run;
+    return status == WEIR_OK && flow->inputs.failed ? WEIR_NO_MEMORY : status;
+}
+
+weir_status weir__flow_bind(weir__flow *flow, bool inputs_due, weir_error *error)
+{
+    binding work = {.flow = flow, .error = error, .everywhere = {.closed = true}};
+    weir_schema input = {0};
+
+    weir_destroy(flow->pipeline);
+    flow->pipeline = NULL;
+
+    /* The pipeline comes first, because steps look their routes up in it. */
+    weir_status status = describe_sources(&work, inputs_due, &input);
+    if (status == WEIR_OK)
+        status = weir__shape_build(flow, error);
+    if (status == WEIR_OK && flow->has_routes) {
+        flow->lenient = true;
+        status = bind_steps_and_targets(&work, &input);
+        flow->lenient = false;
+    }
+    if (status == WEIR_OK)
+        status = bind_steps_and_targets(&work, &input);
+    if (status == WEIR_OK) {
+        size_t spare = work.widest - expected_columns(&input);
+        flow->ledger.kind.spare_columns = spare < MAX_SPARE_COLUMNS ? spare : MAX_SPARE_COLUMNS;
+    }
+    weir_schema_free(&input);
+    weir_schema_free(&work.everywhere);
+    return status == WEIR_NO_MEMORY ? weir_error_set(error, status, "out of memory") : status;
+}

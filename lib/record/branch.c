@@ -1,0 +1,107 @@
+/* The end of a record's way: the fan-out to the targets that allow it, and its arrival at one. */
+#include "works.h"
+
+enum { BATCH_SIZE = 256 };
+
+weir_status weir__crew_for_targets(weir_instance *self, void **state, void *arg)
+{
+    weir__flow *flow = arg;
+    weir__crew *crew = weir__crew_create(flow->plan->target_count);
+
+    (void)self;
+    if (crew == NULL)
+        return WEIR_NO_MEMORY;
+    for (size_t i = 0; i < crew->count; i++)
+        weir__context_init(&crew->contexts[i], &flow->outlets[i].part);
+    *state = crew;
+    return WEIR_OK;
+}
+
+/* The first target that allows a record gets the record itself, and each other a twin. `*taken` is
+ * the last of those so far. */
+static weir_status offer(weir_context *context, weir__record *record, weir__record **taken)
+{
+    const weir__condition *allow = &context->part->outlet->plan->allow;
+    bool holds = true;
+    weir_status status =
+        allow->test == NULL ? WEIR_OK : allow->test(context, allow->arg, &record->public, &holds);
+
+    if (status != WEIR_OK || !holds)
+        return status;
+    if (*taken == NULL) {
+        *taken = record;
+    } else {
+        *taken = weir__record_clone(record, *taken);
+        if (*taken == NULL)
+            return WEIR_NO_MEMORY;
+        (*taken)->flags = WEIR__TWIN;
+        record->flags |= WEIR__FANNED;
+        weir__ledger_add(*taken);
+    }
+    weir__push_pointer(&context->records, *taken);
+    return context->records.failed ? WEIR_NO_MEMORY : WEIR_OK;
+}
+
+static weir_status fan_out(weir_instance *self, void *items, size_t count, void *arg)
+{
+    weir__flow *flow = arg;
+    weir__crew *crew = weir_worker_state(self);
+    weir__record **records = items;
+    weir__passage ended = weir__passage_to_end(&flow->ledger, self);
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < count && status == WEIR_OK; i++) {
+        weir__record *taken = NULL;
+        for (size_t target = 0; target < crew->count && status == WEIR_OK; target++) {
+            weir_context *context = &crew->contexts[target];
+            status = weir__context_check(context, self, offer(context, records[i], &taken));
+        }
+        if (taken == NULL) {
+            records[i]->mark = WEIR__DROPPED;
+            weir__passage_add(&ended, records[i]);
+        }
+    }
+    for (size_t target = 0; target < crew->count && status == WEIR_OK; target++) {
+        weir_buffer *taken = &crew->contexts[target].records;
+        if (taken->size > 0)
+            status = weir_inject_at(self, flow->outlets[target].label, taken->data,
+                                    taken->size / sizeof(weir__record *));
+        taken->size = 0;
+    }
+    return status == WEIR_OK ? weir__passage_report(&ended) : status;
+}
+
+weir_segment weir__fan_out_segment(weir__flow *flow)
+{
+    return (weir_segment){.label = "(fan-out)",
+                          .handler = fan_out,
+                          .arg = flow,
+                          .batch_size = BATCH_SIZE,
+                          .workers = WEIR_ALL_WORKERS,
+                          .worker_open = weir__crew_for_targets,
+                          .worker_close = weir__crew_destroy};
+}
+
+static weir_status arrive(weir_instance *self, void *items, size_t count, void *arg)
+{
+    const weir__outlet *outlet = arg;
+    weir__record **records = items;
+    weir__passage ended = weir__passage_to_end(&outlet->part.flow->ledger, self);
+
+    for (size_t i = 0; i < count; i++) {
+        records[i]->mark = WEIR__ARRIVED;
+        records[i]->target = outlet->index;
+        weir__passage_add(&ended, records[i]);
+    }
+    return weir__passage_report(&ended);
+}
+
+weir_segment weir__arrival_segment(weir__outlet *outlet)
+{
+    return (weir_segment){.label = "(arrival)",
+                          .handler = arrive,
+                          .arg = outlet,
+                          .batch_size = BATCH_SIZE,
+                          .workers = WEIR_ALL_WORKERS,
+                          .unordered = true};
+}

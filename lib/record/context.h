@@ -1,0 +1,64 @@
+/* A component in use, and the context of a call into it. */
+#ifndef WEIR_RECORD_CONTEXT_H
+#define WEIR_RECORD_CONTEXT_H
+
+#include "flow.h"
+
+/** A component with its options read. */
+typedef struct weir__part {
+    weir__flow *flow;
+    const weir_component *about; /* NULL for a pipe, and for the flow itself */
+    const weir__use *use;
+    const char *path;
+    void *self; /* NULL until it is configured */
+    /* What it is a part of; one of them at most. */
+    struct weir__inlet *inlet;
+    struct weir__stage *stage;
+    struct weir__outlet *outlet;
+} weir__part;
+
+struct weir_context {
+    weir__part *part;
+    void *worker;
+    bool has_worker;
+    bool processing; /* in a step's `process` */
+    bool consuming;  /* in a target's `write` or `finish` */
+    bool eventful;   /* a record of the batch in hand was copied or sent */
+    struct weir__destination *destinations;
+    weir_buffer records; /* room for sorting them */
+    weir_error error;
+};
+
+/** Makes the part's `self` and configures it. Unmake it also if this fails. */
+weir_status weir__part_make(weir__part *part, weir_error *error);
+void weir__part_unmake(weir__part *part);
+
+void weir__context_init(weir_context *context, weir__part *part);
+
+/** Runs the part's `worker_open`, unless this context has done so. */
+weir_status weir__context_open_worker(weir_context *context);
+void weir__context_free(weir_context *context);
+
+/** Returns `status`. If that is a failure, `error` gets the message that goes with it. */
+weir_status weir__context_outcome(weir_context *context, weir_status status, weir_error *error);
+
+/** Likewise, but a failure stops the pipeline. */
+weir_status weir__context_check(weir_context *context, weir_instance *self, weir_status status);
+
+/** The contexts of one worker that calls into several parts. */
+typedef struct weir__crew {
+    size_t count;
+    weir_context contexts[];
+} weir__crew;
+
+/** The caller inits each context. NULL if memory ran out. */
+weir__crew *weir__crew_create(size_t count);
+
+/** A weir_worker_close. */
+void weir__crew_destroy(void *crew, void *unused);
+
+/** Writes "file:line: segment: text", less what is not known. `segment` may be NULL. */
+weir_status weir__fail_at(weir_error *error, weir_origin origin, const char *segment,
+                          const char *text);
+
+#endif

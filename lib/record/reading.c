@@ -1,0 +1,193 @@
+/* A source of records as a source of the engine: `read` fills blocks, `decode` sends their records.
+ */
+#include "works.h"
+
+static weir_status wait_for(weir__flow *flow, weir_instance *self, bool (*ready)(void *ledger))
+{
+    weir_status status = weir_source_wait(self, ready, &flow->ledger);
+
+    if (status == WEIR_STALLED)
+        return weir_fail(self, WEIR__RECORDS_MISSING);
+    return status;
+}
+
+weir_status weir__admit_block(weir__flow *flow, weir_instance *self, weir__block **block)
+{
+    weir_status status = wait_for(flow, self, weir__ledger_has_room);
+
+    if (status != WEIR_OK)
+        return status;
+    *block = weir__ledger_admit(&flow->ledger);
+    return *block == NULL ? WEIR_NO_MEMORY : WEIR_OK;
+}
+
+static weir_status open_crew(weir_instance *self, void **state, void *arg)
+{
+    weir__inlet *inlet = arg;
+    weir__crew *crew = weir__crew_create(1 + inlet->plan->step_count);
+
+    (void)self;
+    if (crew == NULL)
+        return WEIR_NO_MEMORY;
+    weir__context_init(&crew->contexts[0], &inlet->part);
+    for (size_t i = 1; i < crew->count; i++)
+        weir__context_init(&crew->contexts[i], &inlet->steps[i - 1]);
+    *state = crew;
+    return WEIR_OK;
+}
+
+static weir_status decode_bytes(weir__inlet *inlet, weir__crew *crew, weir_instance *self,
+                                weir__block *block)
+{
+    weir_context *context = &crew->contexts[0];
+
+    if (inlet->plan->type->decode == NULL)
+        return WEIR_OK;
+
+    weir_status status = weir__context_open_worker(context);
+    if (status == WEIR_OK)
+        status = inlet->plan->type->decode(context, inlet->part.self, &block->public);
+    return weir__context_check(context, self, status);
+}
+
+static weir_status apply_step(weir_context *context, const weir_step_type *type, weir__block *block)
+{
+    size_t count;
+    weir_record **records = weir__block_added(block, &count);
+
+    context->records.size = 0;
+    for (size_t i = 0; i < count; i++)
+        if (weir__record_of(records[i])->mark == WEIR__ONWARD)
+            weir__push_pointer(&context->records, records[i]);
+    if (context->records.failed)
+        return WEIR_NO_MEMORY;
+    if (context->records.size == 0)
+        return WEIR_OK;
+
+    weir_status status = weir__context_open_worker(context);
+    if (status != WEIR_OK)
+        return status;
+    return type->process(context, context->part->self, (weir_record **)context->records.data,
+                         context->records.size / sizeof(weir_record *));
+}
+
+static weir_status decode_block(weir_instance *self, void *items, size_t count, void *arg)
+{
+    weir__inlet *inlet = arg;
+    weir__crew *crew = weir_worker_state(self);
+    weir__block *block = *(weir__block **)items;
+    weir_status status = WEIR_OK;
+
+    (void)count;
+    if (!inlet->part.flow->plan->settings.limited)
+        status = decode_bytes(inlet, crew, self, block);
+    for (size_t i = 1; i < crew->count && status == WEIR_OK; i++) {
+        weir_context *context = &crew->contexts[i];
+        status = apply_step(context, inlet->plan->steps[i - 1].type, block);
+        status = weir__context_check(context, self, status);
+    }
+    return status == WEIR_OK ? weir__launch(&crew->contexts[0], self, block, 0) : status;
+}
+
+/* Only a decoded block says how many records it holds, so under a limit the reader decodes. */
+static weir_status apply_limit(weir__inlet *inlet, weir_instance *self, weir__block *block)
+{
+    weir__flow *flow = inlet->part.flow;
+    void *crew = inlet->crew;
+    weir_status status = crew == NULL ? open_crew(self, &crew, inlet) : WEIR_OK;
+    size_t count;
+
+    inlet->crew = crew;
+    if (status == WEIR_OK)
+        status = decode_bytes(inlet, crew, self, block);
+    weir__block_truncate(block, flow->records_left);
+    weir__block_added(block, &count);
+    flow->records_left -= count;
+    return status;
+}
+
+static bool has_reached_limit(const weir__flow *flow)
+{
+    return flow->plan->settings.limited && flow->records_left == 0;
+}
+
+static weir_status read_block(weir_instance *self, bool *ended, void *arg)
+{
+    weir__inlet *inlet = arg;
+    weir__flow *flow = inlet->part.flow;
+    const weir_source_type *type = inlet->plan->type;
+    weir__block *block;
+
+    *ended = has_reached_limit(flow);
+    if (*ended)
+        return WEIR_OK;
+
+    weir_status status = weir__admit_block(flow, self, &block);
+    if (status != WEIR_OK)
+        return status;
+
+    weir_status fault = type->read(&inlet->context, inlet->part.self, &block->public, ended);
+    if (block->public.file == NULL)
+        block->public.file = inlet->part.path;
+    if (fault != WEIR_OK) {
+        /* Nothing is known to be whole in the block of a read that failed. */
+        weir__block_truncate(block, 0);
+        weir__ledger_fill(&flow->ledger, self, block, 0);
+        status = weir__ledger_let_go(&flow->ledger, self, block);
+        /* An earlier record may be bad too, and the first fault in input order is the one to name.
+         */
+        if (status == WEIR_OK)
+            status = wait_for(flow, self, weir__ledger_is_empty);
+        return status != WEIR_OK ? status : weir__context_check(&inlet->context, self, fault);
+    }
+    if (flow->plan->settings.limited)
+        status = apply_limit(inlet, self, block);
+    return status == WEIR_OK ? weir_emit(self, &block, 1) : status;
+}
+
+static weir_status open_source(weir_instance *self, void *arg)
+{
+    weir__inlet *inlet = arg;
+    const weir__source_plan *plan = inlet->plan;
+    weir_status status = WEIR_OK;
+
+    if (has_reached_limit(inlet->part.flow))
+        return WEIR_OK;
+    for (size_t i = 0; !inlet->steps_open && i < plan->step_count && status == WEIR_OK; i++) {
+        weir_context context;
+        weir__context_init(&context, &inlet->steps[i]);
+        if (plan->steps[i].type->open != NULL)
+            status = plan->steps[i].type->open(&context, inlet->steps[i].self);
+        status = weir__context_check(&context, self, status);
+    }
+    inlet->steps_open = true;
+    if (status == WEIR_OK && plan->type->open != NULL)
+        status = weir__context_check(&inlet->context, self,
+                                     plan->type->open(&inlet->context, inlet->part.self));
+    inlet->open = status == WEIR_OK;
+    return status;
+}
+
+static weir_status close_source(weir_instance *self, void *arg)
+{
+    weir__inlet *inlet = arg;
+
+    (void)self;
+    if (inlet->open && inlet->plan->type->close != NULL)
+        inlet->plan->type->close(&inlet->context, inlet->part.self);
+    inlet->open = false;
+    return WEIR_OK;
+}
+
+weir_source weir__inlet_source(weir__inlet *inlet)
+{
+    return (weir_source){.label = inlet->part.path,
+                         .arg = inlet,
+                         .open = open_source,
+                         .read = read_block,
+                         .decode = decode_block,
+                         .batch_size = 1,
+                         .worker_open = open_crew,
+                         .worker_close = weir__crew_destroy,
+                         .close = close_source};
+}

@@ -1,0 +1,178 @@
+#include "schema.h"
+
+#include "names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The array holds a power of two of columns, so that its size need not be kept. */
+static size_t room_for(size_t count)
+{
+    size_t room = 8;
+
+    while (room < count)
+        room *= 2;
+    return room;
+}
+
+static weir_status append(weir_schema *schema, weir_schema_column column)
+{
+    if (schema->count == 0 || schema->count == room_for(schema->count)) {
+        weir_schema_column *columns =
+            reallocarray(schema->columns, room_for(schema->count + 1), sizeof *columns);
+        if (columns == NULL)
+            return WEIR_NO_MEMORY;
+        schema->columns = columns;
+    }
+    schema->columns[schema->count++] = column;
+    return WEIR_OK;
+}
+
+weir_status weir_schema_add(weir_context *context, weir_schema *schema, const char *name,
+                            weir_type type)
+{
+    name = weir_context_text(context, name);
+    return name == NULL ? WEIR_NO_MEMORY : append(schema, (weir_schema_column){name, type, false});
+}
+
+weir_status weir_schema_set(weir_context *context, weir_schema *schema, const char *name,
+                            weir_type type)
+{
+    ptrdiff_t index = weir_schema_find(schema, name);
+
+    if (index >= 0 && !schema->columns[index].stray) {
+        schema->columns[index].type = type;
+        return WEIR_OK;
+    }
+    if (index >= 0)
+        weir_schema_remove(schema, (size_t)index);
+    return weir_schema_add(context, schema, name, type);
+}
+
+void weir_schema_remove(weir_schema *schema, size_t index)
+{
+    schema->count--;
+    memmove(&schema->columns[index], &schema->columns[index + 1],
+            (schema->count - index) * sizeof *schema->columns);
+}
+
+static ptrdiff_t find_exactly(const weir_schema *schema, const char *name)
+{
+    for (size_t i = 0; i < schema->count; i++)
+        if (strcmp(schema->columns[i].name, name) == 0)
+            return (ptrdiff_t)i;
+    return -1;
+}
+
+ptrdiff_t weir_schema_find(const weir_schema *schema, const char *name)
+{
+    ptrdiff_t found = find_exactly(schema, name);
+
+    if (found >= 0)
+        return found;
+    for (size_t i = 0; i < schema->count; i++) {
+        if (!weir__name_alike(schema->columns[i].name, name))
+            continue;
+        if (found >= 0)
+            return -1;
+        found = (ptrdiff_t)i;
+    }
+    return found;
+}
+
+weir_status weir__schema_refuse(const weir_schema *schema, const weir_node *node, const char *name,
+                                weir_error *error)
+{
+    weir_nearest nearest = {.wanted = name};
+    const char *alike = NULL;
+
+    for (size_t i = 0; i < schema->count; i++) {
+        const char *other = schema->columns[i].name;
+        if (weir__name_alike(other, name)) {
+            if (alike != NULL)
+                return weir_node_refuse(node, error, "column \"%s\" could be \"%s\" or \"%s\"",
+                                        name, alike, other);
+            alike = other;
+        }
+        weir_nearest_offer(&nearest, other);
+    }
+    if (nearest.best == NULL)
+        return weir_node_refuse(node, error, "there is no column \"%s\"", name);
+    return weir_node_refuse(node, error, "there is no column \"%s\"; the nearest is \"%s\"", name,
+                            nearest.best);
+}
+
+weir_status weir_schema_copy(weir_schema *copy, const weir_schema *schema)
+{
+    weir_status status = WEIR_OK;
+
+    *copy = (weir_schema){.closed = schema->closed, .settled = schema->settled};
+    for (size_t i = 0; i < schema->count && status == WEIR_OK; i++)
+        status = append(copy, schema->columns[i]);
+    return status;
+}
+
+void weir_schema_free(weir_schema *schema)
+{
+    free(schema->columns);
+    *schema = (weir_schema){0};
+}
+
+/* Which of the schema's columns is the other's column at `index`? One spelled differently will do,
+ * unless the other has that spelling too. */
+static ptrdiff_t counterpart(const weir_schema *schema, const weir_schema *other, size_t index)
+{
+    const char *name = other->columns[index].name;
+
+    if (index < schema->count && strcmp(schema->columns[index].name, name) == 0)
+        return (ptrdiff_t)index;
+
+    ptrdiff_t found = weir_schema_find(schema, name);
+    if (found >= 0 && weir_schema_find(other, schema->columns[found].name) != (ptrdiff_t)index)
+        return -1;
+    return found;
+}
+
+weir_status weir__schema_merge(weir_schema *schema, const weir_schema *other)
+{
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < other->count && status == WEIR_OK; i++) {
+        weir_schema_column column = other->columns[i];
+        ptrdiff_t found = counterpart(schema, other, i);
+
+        if (found >= 0 && schema->columns[found].stray && !column.stray) {
+            weir_schema_remove(schema, (size_t)found);
+            found = -1;
+        }
+        if (found < 0)
+            status = append(schema, column);
+        else if (schema->columns[found].type != column.type && !column.stray)
+            schema->columns[found].type = WEIR_NULL;
+    }
+    schema->closed = schema->closed && other->closed;
+    schema->settled = schema->settled && other->settled;
+    return status;
+}
+
+weir_status weir__schema_add_strays(weir_schema *schema, const weir_schema *other)
+{
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < other->count && status == WEIR_OK; i++)
+        if (counterpart(schema, other, i) < 0)
+            status = append(schema, (weir_schema_column){other->columns[i].name, WEIR_NULL, true});
+    return status;
+}
+
+void weir__schema_remove_strays(weir_schema *schema)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < schema->count; i++)
+        if (!schema->columns[i].stray)
+            schema->columns[kept++] = schema->columns[i];
+    if (kept < schema->count)
+        schema->closed = schema->settled = false;
+    schema->count = kept;
+}

@@ -1,0 +1,33 @@
+/* What outlives each flow of a run. Any thread may call. */
+#ifndef WEIR_RECORD_SESSION_H
+#define WEIR_RECORD_SESSION_H
+
+#include "arena.h"
+#include "columns.h"
+#include "flow.h"
+
+struct weir__session {
+    weir_stats *stats;
+    weir__catalog *catalog;
+    weir__arena texts;
+    size_t flows_run;
+
+    pthread_mutex_t lock; /* guards these two */
+    weir_buffer notes;    /* an array of texts */
+    struct weir__shared *shared;
+
+    atomic_bool cancelled;
+    _Atomic(weir_instance *) running;
+    atomic_uint cancelling; /* calls that may be looking at `running` */
+};
+
+const char *weir__session_text(weir__session *session, const char *text);
+void weir__session_add_note(weir__session *session, const char *note);
+weir_status weir__session_share(weir__session *session, const char *name, void *object,
+                                void (*destroy)(void *object));
+void *weir__session_shared(weir__session *session, const char *name);
+
+/** Names the pipeline that a cancel stops. After NULL, no cancel touches the last one any more. */
+void weir__session_watch(weir__session *session, weir_instance *pipeline);
+
+#endif

@@ -1,0 +1,183 @@
+/* The inside of a flow. Its pipeline, whose items are pointers, looks like this:
+ *
+ *     read -> decode -> steps -> (fan-out) -> each target's steps -> (arrival)
+ *     blocks            records ...
+ *                                     ... (sequencer) -> encode -> write
+ *                                         blocks
+ *
+ * A record's way ends when it is dropped or rejected, or arrives at a target. When all of a block's
+ * records have ended, the sequencer passes the block on in its turn, and its list of records gives
+ * the order to write them in. A gate, in front of a step that depends on order, does the same for
+ * the records that come that far. */
+#ifndef WEIR_RECORD_WORKS_H
+#define WEIR_RECORD_WORKS_H
+
+#include "context.h"
+#include "layout.h"
+#include "ledger.h"
+#include "session.h"
+
+#include <stdio.h>
+
+#define WEIR__RECORDS_MISSING "records went missing on their way; this is a fault in weir"
+
+/** A source in use. */
+typedef struct weir__inlet {
+    weir__part part;
+    const weir__source_plan *plan;
+    weir__part *steps; /* one for each in the plan */
+    weir_context context;
+    weir__crew *crew; /* for decoding on the reading thread */
+    weir_schema schema;
+    weir_buffer inputs; /* an array of weir_input_note */
+    bool described, has_pipe, open, steps_open;
+} weir__inlet;
+
+typedef struct weir__gate {
+    weir__flow *flow;
+    size_t index;
+    char label[32];
+    uint64_t sequence;  /* of the block whose turn it is */
+    weir__block *block; /* that block, once it is known */
+    weir_buffer records;
+} weir__gate;
+
+/** A step or a pipe in use. */
+typedef struct weir__stage {
+    weir__part part;
+    const weir__step_plan *plan;
+    struct weir__stage *section; /* the job's steps, or one target's: no route leads out of it */
+    struct weir__stage *children;
+    size_t position, end; /* in tree order: its own, and the first that is not inside it */
+    size_t gates_passed;  /* by a record that comes to it */
+    bool enabled;
+    weir__gate *gate; /* in front of it, if it needs one */
+    weir_instance *instance;
+} weir__stage;
+
+enum { WEIR__WRITTEN, WEIR__REFUSED, WEIR__MAX_TALLIES = 16 };
+
+/** A target in use. */
+typedef struct weir__outlet {
+    weir__part part;
+    const weir__target_plan *plan;
+    size_t index;
+    char label[32]; /* of the pipe that holds its steps and its arrival */
+    weir__step_plan steps_plan;
+    weir__stage steps;
+    weir_context context;
+    weir_schema schema;
+    weir__layout layout;
+    unsigned needs;
+    bool open;
+    bool growing; /* its layout takes in the columns that records bring */
+    weir__tally tallies[WEIR__MAX_TALLIES];
+    size_t tally_count;
+} weir__outlet;
+
+/** Targets that survey their rows get two passes. */
+typedef enum weir__pass {
+    WEIR__DELIVER, /* sources to targets */
+    WEIR__SURVEY,  /* sources to surveys; then WEIR__DELIVER */
+    WEIR__SPOOL,   /* sources to surveys and a temporary file; then WEIR__REPLAY */
+    WEIR__REPLAY,  /* that file to targets */
+} weir__pass;
+
+struct weir__flow {
+    weir__session *session;
+    const weir__flow_plan *plan;
+    weir__part part;
+    weir_context context;
+    weir__arena memory; /* for what lasts as long as the flow and needs no more to be freed */
+
+    weir__inlet *inlets;
+    weir__stage steps;
+    weir__outlet *outlets;
+    size_t gate_count;
+    bool has_steps, has_routes;
+    bool lenient; /* a first binding only gathers columns, and refuses none */
+    bool bound;
+    size_t bound_after; /* how many flows of the session had run when it was last bound */
+    weir_buffer inputs;
+
+    weir__pass pass;
+    weir_instance *pipeline, *earlier_pipeline;
+    weir__ledger ledger;
+    uint64_t records_left;  /* under a limit; the reader's */
+    uint64_t next_sequence; /* the sequencer's */
+    uint64_t refusals;      /* the consumer's */
+    FILE *spool;
+    atomic_bool lost_statistic;
+
+    pthread_mutex_t lock; /* guards these, and the outlets' tallies */
+    weir__progress progress;
+    uint64_t delivered;
+};
+
+/* shape.c */
+
+/** Makes `flow->pipeline` for `flow->pass`. The caller has put the last one away. */
+weir_status weir__shape_build(weir__flow *flow, weir_error *error);
+
+/* assembly.c */
+
+/** Calls `visit` on the stage and all in it, in tree order, until it returns something. */
+void *weir__stage_search(const weir__stage *stage, void *(*visit)(weir__stage *stage, void *arg),
+                         void *arg);
+
+/** The stage that an instance stands for in that section, or NULL. */
+weir__stage *weir__stage_of(const weir__stage *section, const weir_instance *instance);
+
+/** Makes a source's parts, anew if it has them. */
+weir_status weir__inlet_make(weir__inlet *inlet, weir_error *error);
+
+/* reading.c, stage.c, gate.c and branch.c fill in the engine's descriptions. */
+
+weir_source weir__inlet_source(weir__inlet *inlet);
+void weir__stage_describe(weir__stage *stage, weir_segment *segment);
+weir_segment weir__gate_segment(weir__gate *gate);
+weir_segment weir__fan_out_segment(weir__flow *flow);
+weir_segment weir__arrival_segment(weir__outlet *outlet);
+
+/** A weir_worker_open whose argument is the flow: a crew with a context for each target. */
+weir_status weir__crew_for_targets(weir_instance *self, void **state, void *arg);
+
+/** Waits for room, then admits a block. */
+weir_status weir__admit_block(weir__flow *flow, weir_instance *self, weir__block **block);
+
+/* routing.c */
+
+/** Sends on or ends each record, and each copy made of it, as it is marked. */
+weir_status weir__route(weir_context *context, weir_instance *self, weir_record **records,
+                        size_t count);
+
+/** Counts the records that were added to a block, routes them and lets the block go. */
+weir_status weir__launch(weir_context *context, weir_instance *self, weir__block *block,
+                         size_t gates_passed);
+
+void weir__destinations_free(weir_context *context);
+
+/* delivery.c */
+
+weir_segment weir__sequencer_segment(weir__flow *flow);
+weir_target weir__delivery_target(weir__flow *flow);
+
+/* account.c */
+
+/** Sorts a block whose records have all ended into its shares, and counts them. */
+weir_status weir__account_sort(const weir__flow *flow, weir__block *block);
+
+/** The consumer adds a sorted block to the flow's counts, and reports its rejects. */
+weir_status weir__account_settle(weir__flow *flow, const weir__block *block);
+
+/* spool.c */
+
+weir_status weir__spool_open(weir__flow *flow, weir_error *error);
+
+/** Any worker packs a block, and the consumer then writes it. */
+void weir__spool_pack(const weir__block *block, weir_buffer *packed);
+weir_status weir__spool_write(weir__flow *flow, const weir__block *block,
+                              const weir_buffer *packed);
+weir_source weir__spool_source(weir__flow *flow);
+
+#endif
