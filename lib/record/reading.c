@@ -86,7 +86,7 @@ static weir_status decode_block(weir_instance *self, void *items, size_t count, 
         status = apply_step(context, inlet->plan->steps[i - 1].type, block);
         status = weir__context_check(context, self, status);
     }
-    return status == WEIR_OK ? weir__launch(&crew->contexts[0], self, block, 0) : status;
+    return status == WEIR_OK ? weir__launch_block(&crew->contexts[0], self, block, 0) : status;
 }
 
 /* Only a decoded block says how many records it holds, so under a limit the reader decodes. */

@@ -214,8 +214,8 @@ static weir_status send_with_first(weir_context *context, weir_instance *self,
     return send(context, self, to, group, grouped);
 }
 
-weir_status weir__route(weir_context *context, weir_instance *self, weir_record **records,
-                        size_t count)
+weir_status weir__route_records(weir_context *context, weir_instance *self, weir_record **records,
+                                size_t count)
 {
     weir_status status = sort_out(context, self, records, count);
 
@@ -235,8 +235,8 @@ weir_status weir__route(weir_context *context, weir_instance *self, weir_record 
     return status;
 }
 
-weir_status weir__launch(weir_context *context, weir_instance *self, weir__block *block,
-                         size_t gates_passed)
+weir_status weir__launch_block(weir_context *context, weir_instance *self, weir__block *block,
+                               size_t gates_passed)
 {
     weir__ledger *ledger = &context->part->flow->ledger;
     size_t count;
@@ -244,6 +244,6 @@ weir_status weir__launch(weir_context *context, weir_instance *self, weir__block
 
     weir__ledger_fill(ledger, self, block, gates_passed);
 
-    weir_status status = weir__route(context, self, records, count);
+    weir_status status = weir__route_records(context, self, records, count);
     return status == WEIR_OK ? weir__ledger_let_go(ledger, self, block) : status;
 }

@@ -25,7 +25,8 @@ static weir_status pass_gates(const weir__stage *stage, weir_instance *self, wei
     return weir__passage_report(&passage);
 }
 
-/* The common case of weir__route(): no copies and no routes, so the batch moves on in place. */
+/* The common case of weir__route_records(): no copies and no routes, so the batch moves on in
+ * place. */
 static weir_status forward(weir__ledger *ledger, weir_instance *self, weir_record **records,
                            size_t count)
 {
@@ -57,7 +58,7 @@ static weir_status process(weir_instance *self, void *items, size_t count, void 
     if (status == WEIR_OK)
         status = stage->plan->type->process(context, stage->part.self, items, count);
     if (status == WEIR_OK)
-        status = context->eventful ? weir__route(context, self, items, count)
+        status = context->eventful ? weir__route_records(context, self, items, count)
                                    : forward(&stage->part.flow->ledger, self, items, count);
     context->processing = false;
     return weir__context_check(context, self, status);
@@ -106,7 +107,8 @@ static weir_status finish_block(weir_context *context, weir_instance *self, bool
     block->public.file = stage->part.path;
 
     weir_status status = stage->plan->type->finish(context, stage->part.self, &block->public, end);
-    return status == WEIR_OK ? weir__launch(context, self, block, stage->gates_passed) : status;
+    return status == WEIR_OK ? weir__launch_block(context, self, block, stage->gates_passed)
+                             : status;
 }
 
 static weir_status finish_step(weir_instance *self, void *arg)

@@ -148,12 +148,12 @@ weir_status weir__admit_block(weir__flow *flow, weir_instance *self, weir__block
 /* routing.c */
 
 /** Sends on or ends each record, and each copy made of it, as it is marked. */
-weir_status weir__route(weir_context *context, weir_instance *self, weir_record **records,
-                        size_t count);
+weir_status weir__route_records(weir_context *context, weir_instance *self, weir_record **records,
+                                size_t count);
 
 /** Counts the records that were added to a block, routes them and lets the block go. */
-weir_status weir__launch(weir_context *context, weir_instance *self, weir__block *block,
-                         size_t gates_passed);
+weir_status weir__launch_block(weir_context *context, weir_instance *self, weir__block *block,
+                               size_t gates_passed);
 
 void weir__destinations_free(weir_context *context);
 
