@@ -23,6 +23,7 @@ typedef struct weir_input {
     /* For the format to set in `configure`. */
     bool binary;       /* a byte-order mark is left in place */
     bool cr_ends_line; /* a carriage return ends a line even with no line feed after it */
+    uint64_t skip;     /* lines passed over at the top of each file, however they end */
     /* Read-only: the file that weir_input_next() came to, named as in messages and origins. */
     const char *name;
     struct weir_input_state *state;
@@ -63,7 +64,8 @@ typedef struct weir_input_start {
 } weir_input_start;
 
 /** In `describe`: shows at least the first `wanted` bytes of a file, or all of it, without spending
- *  them. A pipe may not be looked at while the job is only being checked. */
+ *  them. A pipe may not be looked at while the job is only being checked, nor behind another pipe.
+ *  In `read`, it shows what comes next in the file being read, whose index must be given. */
 WEIR_API weir_status weir_input_peek(weir_context *context, weir_input *input, size_t index,
                                      size_t wanted, weir_input_start *start);
 

@@ -1,0 +1,39 @@
+/* gzip and zstd behind one interface. */
+#ifndef WEIR_FILES_COMPRESSION_H
+#define WEIR_FILES_COMPRESSION_H
+
+#include <weir/buffer.h>
+
+typedef enum weir__compression { WEIR__PLAIN, WEIR__GZIP, WEIR__ZSTD } weir__compression;
+
+weir__compression weir__compression_of_path(const char *path);
+
+/** Returns false if it takes more bytes to tell. */
+bool weir__compression_of_bytes(const char *bytes, size_t size, weir__compression *compression);
+
+const char *weir__compression_name(weir__compression compression);
+
+typedef struct weir__unpacker weir__unpacker;
+
+/** NULL if memory ran out. */
+weir__unpacker *weir__unpacker_create(weir__compression compression);
+void weir__unpacker_destroy(weir__unpacker *unpacker);
+
+/** Sets both sizes to how much was used. Returns NULL, or what is wrong with the stream. */
+const char *weir__unpack(weir__unpacker *unpacker, const char *in, size_t *in_size, char *out,
+                         size_t *out_size);
+
+/** Whether the stream may end here. */
+bool weir__unpacker_is_whole(const weir__unpacker *unpacker);
+
+typedef struct weir__packer weir__packer;
+
+/** NULL if memory ran out. */
+weir__packer *weir__packer_create(weir__compression compression);
+void weir__packer_destroy(weir__packer *packer);
+
+/** Appends to `out`, whose `failed` tells of any failure. After the `last` bytes of one member the
+ *  packer starts another. The result does not depend on how the bytes are divided among calls. */
+void weir__pack(weir__packer *packer, const char *bytes, size_t size, bool last, weir_buffer *out);
+
+#endif

@@ -1,0 +1,38 @@
+/* What the files of this folder share about a weir_input. */
+#ifndef WEIR_FILES_INPUT_H
+#define WEIR_FILES_INPUT_H
+
+#include "stream.h"
+
+typedef struct weir__input_file {
+    const char *name;
+    bool standard;        /* it is standard input */
+    struct stat found;    /* as `describe` saw it */
+    weir__stream *stream; /* a pipe's, from when it is first looked at until it is read */
+} weir__input_file;
+
+struct weir_input_state {
+    const char *encoding; /* NULL for UTF-8 */
+    weir__input_file *files;
+    size_t count;
+
+    weir__stream *stream; /* being read; or before that, the regular file last looked at */
+    size_t peeked;
+    size_t next;
+    uint64_t consumed; /* by streams since closed */
+
+    uint64_t line; /* for weir_input_read_lines(): the next, or 0 between files */
+};
+
+/** Whether the file being read is the one that `grows`, whose unfinished last record is left. */
+bool weir__input_is_growing(const weir_input *input);
+
+/** Takes that record, the block's bytes from `size` on, out of the block and says so. */
+void weir__input_leave_unfinished(weir_context *context, weir_block *block, size_t size);
+
+/** Makes a zeroed `input` read what has been written to a regular file, which stays the caller's.
+ *  `name` tells how it is compressed. It takes weir_input_destroy(), also after a failure. */
+weir_status weir__input_read_back(weir_context *context, weir_input *input, const char *name,
+                                  int descriptor);
+
+#endif

@@ -1,0 +1,317 @@
+/* The hidden folder holds `new`, a tree like the one that is wanted under the anchor, and while
+ * that is being moved into place, the files that it replaces and a journal to undo the moves by. */
+#include "stage.h"
+
+#include "output.h"
+#include "system.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Above this, one sync of the whole file system is quicker than one of each file. */
+enum { MOST_SINGLE_SYNCS = 32, WALK_DESCRIPTORS = 4, SUFFIX_ROOM = 32 };
+
+struct weir__stage {
+    char anchor[PATH_MAX]; /* empty for the root */
+    char hidden[PATH_MAX], tree[PATH_MAX + SUFFIX_ROOM];
+    weir_output_mode mode;
+    weir_buffer inputs;
+    weir__claim claim;
+    size_t files;
+    struct timespec began;
+
+    FILE *journal;
+    size_t moves;
+    weir__stage_visitor *complete;
+    void *arg;
+};
+
+static weir_status fail(weir_context *context, const char *path, const char *action)
+{
+    return weir__system_fail(weir_context_error(context), path, action);
+}
+
+static bool staged_path(const weir__stage *stage, const char *path, char staged[PATH_MAX])
+{
+    int length = snprintf(staged, PATH_MAX, "%s%s", stage->tree, path + strlen(stage->anchor));
+
+    errno = ENAMETOOLONG;
+    return length < PATH_MAX;
+}
+
+weir_status weir__stage_open(weir_context *context, const char *anchor, weir_output_mode mode,
+                             weir__stage **stage)
+{
+    weir_error *error = weir_context_error(context);
+    weir__stage *made = *stage = calloc(1, sizeof *made);
+    char journal[PATH_MAX + SUFFIX_ROOM];
+    struct stat found;
+
+    if (made == NULL)
+        return weir__no_memory(error);
+    made->mode = mode;
+    snprintf(made->anchor, sizeof made->anchor, "%s", anchor[1] == '\0' ? "" : anchor);
+    if (!weir__hidden_name(made->anchor, made->hidden) || mkdir(made->hidden, 0700) != 0) {
+        made->hidden[0] = '\0';
+        return fail(context, anchor, "write");
+    }
+    snprintf(made->tree, sizeof made->tree, "%s/new", made->hidden);
+    snprintf(journal, sizeof journal, "%s/journal", made->hidden);
+    if (mkdir(made->tree, 0777) != 0 || stat(made->tree, &found) != 0 ||
+        (made->journal = fopen(journal, "w+e")) == NULL)
+        return fail(context, anchor, "write");
+    made->began = found.st_ctim;
+    made->claim = (weir__claim){.path = made->anchor, .stage = made->tree};
+
+    weir_status status = weir__claim_take(&made->claim, anchor, error);
+    return status == WEIR_OK ? weir__list_inputs(context, &made->inputs, error) : status;
+}
+
+/* Makes a staged file's folders. A link in the place of one could lead out of the anchor. */
+static weir_status make_folders(weir_context *context, const weir__stage *stage, const char *path,
+                                const char *staged)
+{
+    char real[PATH_MAX], twin[PATH_MAX];
+    size_t offset = strlen(stage->anchor), twin_offset = strlen(stage->tree);
+    struct stat found;
+
+    for (const char *slash = path + offset; (slash = strchr(slash + 1, '/')) != NULL;) {
+        int depth = (int)(slash - path - (ptrdiff_t)offset);
+        snprintf(real, sizeof real, "%.*s", (int)offset + depth, path);
+        snprintf(twin, sizeof twin, "%.*s", (int)twin_offset + depth, staged);
+        if (lstat(real, &found) == 0 && !S_ISDIR(found.st_mode))
+            return weir_context_fail(context, "%s: is in the way of a folder of that name", real);
+        if (mkdir(twin, 0777) != 0 && errno != EEXIST)
+            return fail(context, real, "make the folder");
+    }
+    return WEIR_OK;
+}
+
+static weir_status take_over(weir_context *context, const weir__stage *stage, const char *path,
+                             int descriptor)
+{
+    weir_error *error = weir_context_error(context);
+    struct stat old;
+
+    if (lstat(path, &old) != 0)
+        return errno == ENOENT ? WEIR_OK : fail(context, path, "write");
+    if (!S_ISREG(old.st_mode))
+        return weir_context_fail(context, "%s: is there, and is not a regular file", path);
+
+    weir_status status = weir__check_old(&stage->inputs, path, &old, stage->mode, error);
+    if (status == WEIR_OK && (access(path, W_OK) != 0 || !weir__inherit(descriptor, &old)))
+        return fail(context, path, "write");
+    if (status != WEIR_OK || stage->mode != WEIR_OUTPUT_APPEND)
+        return status;
+
+    int extended = open(path, O_RDONLY | O_CLOEXEC);
+    if (extended < 0)
+        return fail(context, path, "append");
+    status = weir__copy_file(context, extended, descriptor, path, error);
+    close(extended);
+    return status;
+}
+
+weir_status weir__stage_file(weir_context *context, weir__stage *stage, const char *path,
+                             int *descriptor, bool *fresh)
+{
+    const int flags = O_RDWR | O_APPEND | O_CLOEXEC;
+    char staged[PATH_MAX];
+
+    *descriptor = staged_path(stage, path, staged) ? open(staged, flags) : -1;
+    *fresh = *descriptor < 0;
+    if (!*fresh)
+        return WEIR_OK;
+    if (errno != ENOENT)
+        return fail(context, path, "write");
+
+    weir_status status = weir__claim_check(&stage->claim, path, weir_context_error(context));
+    if (status == WEIR_OK)
+        status = make_folders(context, stage, path, staged);
+    if (status != WEIR_OK)
+        return status;
+    if ((*descriptor = open(staged, flags | O_CREAT | O_EXCL, 0666)) < 0)
+        return fail(context, path, "write");
+    stage->files++;
+    status = take_over(context, stage, path, *descriptor);
+    if (status != WEIR_OK)
+        close(*descriptor);
+    return status;
+}
+
+typedef weir_status entry_visitor(weir_context *context, weir__stage *stage, char *path,
+                                  const char *staged, bool is_folder);
+
+/* Visits what is staged for a folder. `path` has PATH_MAX bytes, and is left as it was. */
+static weir_status visit_folder(weir_context *context, weir__stage *stage, char *path,
+                                entry_visitor *visit)
+{
+    char staged[PATH_MAX];
+    size_t length = strlen(path);
+    weir_status status = WEIR_OK;
+    DIR *folder = staged_path(stage, path, staged) ? opendir(staged) : NULL;
+    struct stat found;
+
+    if (folder == NULL)
+        return fail(context, path, "save");
+    for (struct dirent *entry; status == WEIR_OK; path[length] = '\0') {
+        errno = 0;
+        if ((entry = readdir(folder)) == NULL) {
+            status = errno == 0 ? WEIR_OK : fail(context, path, "save");
+            break;
+        }
+        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+            continue;
+        snprintf(path + length, PATH_MAX - length, "/%s", entry->d_name);
+        if (!staged_path(stage, path, staged) || lstat(staged, &found) != 0)
+            status = fail(context, path, "save");
+        else
+            status = visit(context, stage, path, staged, S_ISDIR(found.st_mode));
+    }
+    closedir(folder);
+    return status;
+}
+
+static weir_status finish_entry(weir_context *context, weir__stage *stage, char *path,
+                                const char *staged, bool is_folder)
+{
+    if (weir_context_stopped(context))
+        return WEIR_CANCELLED;
+
+    int descriptor = open(staged, (is_folder ? O_RDONLY : O_RDWR | O_APPEND) | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail(context, path, "write");
+
+    weir_status status = WEIR_OK;
+    if (is_folder)
+        status = visit_folder(context, stage, path, finish_entry);
+    else
+        status = stage->complete(context, stage->arg, path, descriptor);
+    if (status == WEIR_OK && stage->files <= MOST_SINGLE_SYNCS && fsync(descriptor) != 0 &&
+        errno != EINVAL)
+        status = fail(context, path, "write");
+    if (close(descriptor) != 0 && status == WEIR_OK)
+        status = fail(context, path, "write");
+    return status;
+}
+
+static weir_status visit_all(weir_context *context, weir__stage *stage, entry_visitor *visit)
+{
+    char path[PATH_MAX];
+
+    memcpy(path, stage->anchor, sizeof path);
+    return visit_folder(context, stage, path, visit);
+}
+
+weir_status weir__stage_finish(weir_context *context, weir__stage *stage,
+                               weir__stage_visitor *complete, void *arg)
+{
+    stage->complete = complete;
+    stage->arg = arg;
+
+    weir_status status = visit_all(context, stage, finish_entry);
+    if (status == WEIR_OK && stage->files > MOST_SINGLE_SYNCS &&
+        syncfs(fileno(stage->journal)) != 0)
+        return fail(context, stage->anchor, "write");
+    return status;
+}
+
+static const char *aside_path(const weir__stage *stage, size_t move,
+                              char aside[PATH_MAX + SUFFIX_ROOM])
+{
+    snprintf(aside, PATH_MAX + SUFFIX_ROOM, "%s/%zu", stage->hidden, move);
+    return aside;
+}
+
+static bool is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+/* A folder that is not there yet moves as a whole, with all its files. */
+static weir_status move_entry(weir_context *context, weir__stage *stage, char *path,
+                              const char *staged, bool is_folder)
+{
+    char aside[PATH_MAX + SUFFIX_ROOM];
+    struct stat old;
+    bool exists = lstat(path, &old) == 0;
+
+    if (exists && is_folder && S_ISDIR(old.st_mode)) {
+        weir_status status = visit_folder(context, stage, path, move_entry);
+        return status != WEIR_OK || weir__sync_folder(path) ? status : fail(context, path, "save");
+    }
+    if (exists && (is_folder || !S_ISREG(old.st_mode) || stage->mode == WEIR_OUTPUT_CREATE ||
+                   (stage->mode == WEIR_OUTPUT_APPEND && is_later(old.st_ctim, stage->began))))
+        return weir_context_fail(context, "%s: something else wrote this during the run", path);
+
+    aside_path(stage, stage->moves, aside);
+    if (fwrite(path, strlen(path) + 1, 1, stage->journal) != 1 || fflush(stage->journal) != 0 ||
+        (exists && link(path, aside) != 0 && rename(path, aside) != 0))
+        return fail(context, path, "save");
+    stage->moves++;
+    return rename(staged, path) == 0 ? WEIR_OK : fail(context, path, "save");
+}
+
+static bool undo_moves(weir__stage *stage)
+{
+    char aside[PATH_MAX + SUFFIX_ROOM], *path = NULL;
+    size_t room = 0;
+    bool undone = true;
+
+    rewind(stage->journal);
+    for (size_t move = 0; move < stage->moves; move++) {
+        aside_path(stage, move, aside);
+        if (getdelim(&path, &room, '\0', stage->journal) <= 0)
+            undone = false;
+        else if (access(aside, F_OK) == 0)
+            undone &= rename(aside, path) == 0;
+        else
+            undone &= rename(path, aside) == 0 || errno == ENOENT;
+    }
+    free(path);
+    return undone;
+}
+
+static int remove_entry(const char *path, const struct stat *found, int kind, struct FTW *place)
+{
+    (void)found, (void)kind, (void)place;
+    (void)remove(path); /* what cannot be removed is no reason to leave the rest */
+    return 0;
+}
+
+static weir_status move_all(weir_context *context, weir__stage *stage)
+{
+    weir_error *error = weir_context_error(context);
+    weir_status status = visit_all(context, stage, move_entry);
+
+    if (status == WEIR_OK && !weir__sync_folder(stage->anchor[0] != '\0' ? stage->anchor : "/"))
+        status = fail(context, stage->anchor, "save");
+    if (status != WEIR_OK && !undo_moves(stage)) {
+        weir_error_set(error, status, "%s; some files were replaced, and the old ones are in %s",
+                       error->message, stage->hidden);
+        stage->hidden[0] = '\0';
+    }
+    return status;
+}
+
+weir_status weir__stage_close(weir_context *context, weir__stage *stage, bool keep)
+{
+    if (stage == NULL)
+        return WEIR_OK;
+
+    weir_status status = keep ? move_all(context, stage) : WEIR_OK;
+    weir__claim_release(&stage->claim);
+    if (stage->journal != NULL)
+        fclose(stage->journal);
+    if (stage->hidden[0] != '\0')
+        nftw(stage->hidden, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS);
+    weir_buffer_free(&stage->inputs);
+    free(stage);
+    return status;
+}

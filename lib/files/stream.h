@@ -1,0 +1,39 @@
+/* One open file as a stream of text: read, then decompressed, then converted to UTF-8. */
+#ifndef WEIR_FILES_STREAM_H
+#define WEIR_FILES_STREAM_H
+
+#include <sys/stat.h>
+#include <weir/input.h>
+
+typedef struct weir__stream weir__stream;
+
+typedef struct weir__stream_plan {
+    const char *name;     /* must outlive the stream */
+    int descriptor;       /* the stream closes it, also if it cannot be opened */
+    const char *encoding; /* NULL for UTF-8 */
+    bool binary;
+    uint64_t skip;
+    /* Of a regular file, as it must stay; NULL for anything else. If it `grows`, it is read up to
+     * that size and only shrinking is a fault. */
+    const struct stat *expected;
+    bool grows;
+} weir__stream_plan;
+
+weir_status weir__stream_open(const weir__stream_plan *plan, weir__stream **stream,
+                              weir_error *error);
+void weir__stream_close(weir__stream *stream);
+
+/* These do what their namesakes in <weir/input.h> do. */
+weir_status weir__stream_peek(weir_context *context, weir__stream *stream, size_t wanted,
+                              weir_input_start *start);
+weir_status weir__stream_read(weir_context *context, weir__stream *stream, char *into, size_t room,
+                              size_t *size);
+weir_status weir__stream_put_back(weir_context *context, weir__stream *stream, const char *bytes,
+                                  size_t size);
+bool weir__stream_would_wait(const weir__stream *stream);
+uint64_t weir__stream_consumed(weir__stream *stream);
+
+/** How many lines end in the text. A CR at its very end counts only if `cr_ends_line`. */
+uint64_t weir__count_line_ends(const char *text, size_t size, bool cr_ends_line);
+
+#endif

@@ -1,0 +1,263 @@
+/* The target that every file format plugs into. */
+#include "target.h"
+
+#include "input.h"
+#include "output.h"
+#include "split.h"
+#include "system.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+weir_status weir_file_target_configure(weir_context *context, void *self,
+                                       const weir_file_format *format)
+{
+    weir_file_target *target = self;
+    weir_error *error = weir_context_error(context);
+    const weir_node *node = weir_context_node(context);
+    weir__file_target_state *state = target->state = calloc(1, sizeof *state);
+
+    if (state == NULL)
+        return weir__no_memory(error);
+    state->format = *format;
+    state->separator_size = format->separator != NULL ? strlen(format->separator) : 0;
+    if (target->mode == WEIR_OUTPUT_APPEND && !format->appends)
+        return weir_node_refuse(node, error, "%s: mode append is not possible in this format",
+                                target->path);
+    if (target->path[0] == '\0')
+        return weir_node_refuse(node, error, "`path` names no file");
+
+    weir_error cause;
+    weir_status status = weir__template_parse(&state->template, target->path, &cause);
+    if (status == WEIR_INVALID)
+        return weir_node_refuse(node, error, "%s", cause.message);
+    return status == WEIR_OK ? WEIR_OK : weir__no_memory(error);
+}
+
+void weir_file_target_destroy(void *self)
+{
+    weir_file_target *target = self;
+
+    if (target->state == NULL)
+        return;
+    weir__template_free(&target->state->template);
+    weir_buffer_free(&target->state->header);
+    weir_buffer_free(&target->state->footer);
+    free(target->state);
+    target->state = NULL;
+}
+
+weir_status weir_file_target_bind(weir_context *context, void *self, const weir_schema *schema)
+{
+    const weir__template *template = &((weir_file_target *)self)->state->template;
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < template->count && status == WEIR_OK; i++)
+        status = weir_schema_require(context, schema, weir_context_node(context),
+                                     template->slots[i].column.name, NULL);
+    return status;
+}
+
+weir_status weir_file_target_open(weir_context *context, void *self, const weir_schema *schema,
+                                  unsigned *needs)
+{
+    weir_file_target *target = self;
+    weir__file_target_state *state = target->state;
+    weir_error *error = weir_context_error(context);
+
+    state->rows = 0;
+    if (state->format.table)
+        *needs |= WEIR_NEEDS_TABLE | (schema->settled ? 0 : WEIR_NEEDS_SURVEY);
+    if (state->template.count > 0)
+        return weir__split_open(context, target, &state->split);
+
+    weir_status status = weir_output_open(context, state->template.before,
+                                          (weir_output_mode)target->mode, &state->output, error);
+    if (status == WEIR_OK && state->format.check != NULL)
+        status = weir__output_hold(state->output, error);
+    if (status != WEIR_OK)
+        weir_file_target_close(context, self, false);
+    return status;
+}
+
+/* Reads a file through, which also shows that a compressed one is whole. */
+static weir_status read_ends(weir_context *context, weir_input *old, size_t wanted,
+                             weir_buffer *start, char *last)
+{
+    char portion[16 << 10];
+    weir_status status;
+    size_t size;
+
+    while ((status = weir_input_read(context, old, portion, sizeof portion, &size)) == WEIR_OK &&
+           size > 0) {
+        if (start->size <= wanted)
+            weir_buffer_append(start, portion, size);
+        *last = portion[size - 1];
+    }
+    return start->failed ? weir__no_memory(weir_context_error(context)) : status;
+}
+
+static bool starts_with_line(const weir_buffer *text, const weir_buffer *line)
+{
+    size_t size = line->size - 1;
+
+    return text->size >= size && memcmp(text->data, line->data, size) == 0 &&
+           (text->size == size || text->data[size] == '\n' || text->data[size] == '\r');
+}
+
+weir_status weir__file_target_lead_in(weir_context *context, const weir_file_target *target,
+                                      const char *name, int descriptor, weir_buffer *out)
+{
+    const weir_buffer *header = &target->state->header;
+    weir_buffer start = {0};
+    weir_status status = WEIR_OK;
+    struct stat found;
+    char last = '\n';
+
+    if (descriptor >= 0 && (fstat(descriptor, &found) != 0 || found.st_size > 0)) {
+        weir_input old = {0};
+        status = weir__input_read_back(context, &old, name, descriptor);
+        if (status == WEIR_OK)
+            status = read_ends(context, &old, header->size, &start, &last);
+        weir_input_destroy(&old);
+    }
+    if (start.size == 0)
+        weir_buffer_append(out, header->data, header->size);
+    else if (status == WEIR_OK && header->size > 0 && !starts_with_line(&start, header))
+        status =
+            weir_context_fail(context, "%s: cannot append, because the file's header is not %.*s",
+                              name, (int)header->size - 1, header->data);
+    else if (last != '\n')
+        weir_buffer_append(out, "\n", 1);
+    weir_buffer_free(&start);
+    return out->failed ? weir__no_memory(weir_context_error(context)) : status;
+}
+
+weir_status weir_file_target_begin(weir_context *context, void *self, const weir_columns *columns)
+{
+    weir_file_target *target = self;
+    weir__file_target_state *state = target->state;
+    weir_error *error = weir_context_error(context);
+    weir_status status = WEIR_OK;
+
+    state->header.size = state->footer.size = 0;
+    if (state->format.begin != NULL)
+        status = state->format.begin(context, self, columns, &state->header, &state->footer);
+    if (status == WEIR_OK && (state->header.failed || state->footer.failed))
+        return weir__no_memory(error);
+    if (status != WEIR_OK || state->output == NULL)
+        return status;
+
+    weir_buffer lead_in = {0};
+    int descriptor =
+        weir_output_is_direct(state->output) ? -1 : weir__output_descriptor(state->output);
+    status =
+        weir__file_target_lead_in(context, target, state->template.before, descriptor, &lead_in);
+    if (status == WEIR_OK)
+        status = weir_output_write(context, state->output, lead_in.data, lead_in.size, error);
+    weir_buffer_free(&lead_in);
+    return status;
+}
+
+static weir_status reject(weir_context *context, weir_record *record)
+{
+    weir_error reason = *weir_context_error(context);
+
+    return weir_record_reject(context, record, "%s", reason.message);
+}
+
+/* Every row is given the separator, since only `write` knows which comes first. */
+weir_status weir_file_target_encode(weir_context *context, void *self, const weir_rows *rows)
+{
+    const weir__file_target_state *state = ((weir_file_target *)self)->state;
+    weir_buffer *out = rows->encoded;
+
+    for (size_t i = 0; i < rows->count; i++) {
+        size_t start = out->size;
+        if (state->split != NULL)
+            weir__split_start_row(&state->template, rows->records[i], out);
+        if (state->separator_size > 0)
+            weir_buffer_append(out, state->format.separator, state->separator_size);
+
+        weir_status status = state->format.encode(context, self, rows, i, out);
+        if (out->failed)
+            return weir__no_memory(weir_context_error(context));
+        if (status == WEIR_OK && state->split != NULL)
+            weir__split_end_row(out, start);
+        if (status == WEIR_INVALID) {
+            out->size = start;
+            status = reject(context, rows->records[i]);
+        }
+        if (status != WEIR_OK)
+            return status;
+    }
+    return WEIR_OK;
+}
+
+weir_status weir_file_target_write(weir_context *context, void *self, const weir_rows *rows)
+{
+    weir__file_target_state *state = ((weir_file_target *)self)->state;
+    const weir_buffer *encoded = rows->encoded;
+
+    if (rows->count == 0)
+        return WEIR_OK;
+    if (state->split != NULL)
+        return weir__split_write(context, state->split, encoded);
+    if (state->format.single && state->rows + rows->count > 1)
+        return weir_record_fail(context, rows->records[1 - state->rows], WEIR__SECOND_ROW,
+                                state->template.before);
+
+    size_t skipped = state->rows == 0 ? state->separator_size : 0;
+    weir_status status = WEIR_OK;
+    state->rows += rows->count;
+    if (encoded->size > 0)
+        status = weir_output_write(context, state->output, encoded->data + skipped,
+                                   encoded->size - skipped, weir_context_error(context));
+    if (status == WEIR_OK && weir_output_is_direct(state->output))
+        weir_context_delivered(context, rows->count);
+    return status;
+}
+
+weir_status weir__file_target_check(weir_context *context, weir_file_target *target,
+                                    const char *name, int descriptor)
+{
+    if (target->state->format.check == NULL)
+        return WEIR_OK;
+
+    weir_input written = {0};
+    weir_status status = weir__input_read_back(context, &written, name, descriptor);
+    if (status == WEIR_OK)
+        status = target->state->format.check(context, target, &written);
+    weir_input_destroy(&written);
+    return status;
+}
+
+weir_status weir_file_target_finish(weir_context *context, void *self)
+{
+    weir__file_target_state *state = ((weir_file_target *)self)->state;
+    weir_error *error = weir_context_error(context);
+
+    if (state->split != NULL)
+        return weir__split_finish(context, state->split);
+
+    weir_status status =
+        weir_output_write(context, state->output, state->footer.data, state->footer.size, error);
+    if (status == WEIR_OK)
+        status = weir_output_finish(context, state->output, error);
+    if (status == WEIR_OK)
+        status = weir__file_target_check(context, self, state->template.before,
+                                         weir__output_descriptor(state->output));
+    return status;
+}
+
+weir_status weir_file_target_close(weir_context *context, void *self, bool keep)
+{
+    weir__file_target_state *state = ((weir_file_target *)self)->state;
+    weir_status status = state->split != NULL
+                             ? weir__split_close(context, state->split, keep)
+                             : weir_output_close(state->output, keep, weir_context_error(context));
+
+    state->split = NULL;
+    state->output = NULL;
+    return status;
+}
