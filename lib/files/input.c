@@ -167,6 +167,8 @@ weir_status weir_input_describe(weir_context *context, void *self, weir_schema *
         const weir__input_file *file = &input->state->files[i];
         uint64_t size = S_ISREG(file->found.st_mode) ? (uint64_t)file->found.st_size : 0;
         status = weir_context_add_input(context, is_regular(file) ? file->name : NULL, size);
+        if (status == WEIR_OK && input->grows && i + 1 == input->state->count)
+            weir_context_input_grows(context);
     }
     return status;
 }

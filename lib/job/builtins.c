@@ -2,6 +2,7 @@
 #include "builtins.h"
 
 /* Files. */
+#include "files/csv.h"
 
 /* Formats. */
 
@@ -13,6 +14,7 @@
 
 static const weir_source_type *const sources[] = {
     /* Files. */
+    &weir__csv_source,
 
     /* Formats. */
 
@@ -35,6 +37,7 @@ static const weir_step_type *const steps[] = {
 
 static const weir_target_type *const targets[] = {
     /* Files. */
+    &weir__csv_target,
 
     /* Formats. */
 

@@ -1,0 +1,235 @@
+/* Splits a block of whole rows into records. A row on one line with the right number of fields is
+ * taken straight from the vector reader's index; any other is read again by the scalar reader. */
+#include "csv.h"
+
+#include "stream.h"
+#include "system.h"
+
+#include <inttypes.h>
+#include <weir/header.h>
+
+/* The index can take twelve times the text. Only a huge record makes a block so large. */
+enum { LARGEST_INDEXED = 4 << 20 };
+
+typedef struct {
+    weir_context *context;
+    const weir__csv_layout *layout;
+    weir_block *block;
+    const char *end;
+    const char *valid_end; /* the next byte that is not UTF-8, or the end */
+    uint64_t line, max_record;
+} decoder;
+
+static weir_status no_memory(const decoder *in)
+{
+    return weir__no_memory(weir_context_error(in->context));
+}
+
+static weir_status unquote_fields(const decoder *in, weir_record *record)
+{
+    const weir__csv_dialect *dialect = &in->layout->dialect;
+
+    for (size_t i = 0; i < record->columns->count; i++) {
+        weir_value *value = &record->values[i];
+        if (value->size == 0 || (unsigned char)value->text[0] != dialect->quote)
+            continue;
+        weir__csv_field field = weir__csv_unquote(dialect, value);
+        if (field == WEIR__CSV_BROKEN)
+            return weir_record_reject(in->context, record,
+                                      "field %zu has text after its closing quote; a quote inside "
+                                      "quotes must be doubled, or set `quote: none`",
+                                      i + 1);
+        if (field == WEIR__CSV_DOUBLED) {
+            char *room = weir_block_alloc(in->block, value->size);
+            if (room == NULL)
+                return no_memory(in);
+            weir__csv_undouble(dialect, value, room);
+        }
+    }
+    return WEIR_OK;
+}
+
+static weir_status reject_width(const decoder *in, weir_record *record, size_t fields)
+{
+    const weir__csv_layout *layout = in->layout;
+    size_t count = layout->columns->count, wanted = count + layout->trailing;
+    bool near_top = in->line <= layout->data_line + 2 * WEIR_MOST_TITLES;
+    const char *hint = "if the data ends above this line, set `until`";
+
+    if (fields == wanted)
+        return weir_record_reject(in->context, record,
+                                  "a value follows the delimiter that ends the other lines; if it "
+                                  "is a column, name them all with `columns` and `skip: 1`");
+    if (fields > wanted && count == 1)
+        hint = "if there is a header further down, set `skip`; if there is one column, set "
+               "`delimiter` to a character that it does not hold";
+    else if (fields > wanted && near_top)
+        hint = "a value that holds the delimiter needs quotes; if the header is further down, set "
+               "`skip`";
+    else if (fields > wanted)
+        hint = "a value that holds the delimiter needs quotes";
+    return weir_record_reject(in->context, record, "the row has %zu field%s, not %zu; %s", fields,
+                              fields == 1 ? "" : "s", wanted, hint);
+}
+
+/* Whether the row's last field, which has no column, is empty. */
+static bool ends_bare(const decoder *in, const weir_record *record, const weir__csv_row *row)
+{
+    const weir_value *last = &record->values[record->columns->count - 1];
+    weir__csv_row rest = {.text = last->text + last->size};
+
+    rest.size = (size_t)(row->text + row->size - rest.text);
+    return weir__csv_row_is_empty(&in->layout->dialect, &rest);
+}
+
+static weir_status judge_row(decoder *in, weir_record *record, const weir__csv_row *row)
+{
+    const weir__csv_layout *layout = in->layout;
+    size_t count = layout->columns->count;
+
+    if (in->valid_end < row->next) {
+        unsigned char byte = (unsigned char)*in->valid_end;
+        in->valid_end =
+            row->next + weir_text_valid_prefix(row->next, (size_t)(in->end - row->next));
+        return weir_record_reject(in->context, record, WEIR_NOT_UTF8, byte);
+    }
+    if (row->unclosed)
+        return weir_record_reject(in->context, record, WEIR__CSV_UNCLOSED);
+    /* In a file of one column, "" is the only way to write an empty value. */
+    if ((count > 1 || row->fields > 1) && weir__csv_row_is_empty(&layout->dialect, row)) {
+        weir_record_drop(record);
+        return WEIR_OK;
+    }
+    if (row->fields != count + layout->trailing ||
+        (layout->trailing && !ends_bare(in, record, row)))
+        return reject_width(in, record, row->fields);
+    return unquote_fields(in, record);
+}
+
+static weir_status decode_scalar(decoder *in, const char **at)
+{
+    const weir__csv_layout *layout = in->layout;
+    size_t count = layout->columns->count;
+    weir__csv_row row = weir__csv_read_row(&layout->dialect, *at, in->end, NULL, 0);
+    weir_status status = WEIR_OK;
+
+    if (row.size > in->max_record)
+        return weir_input_too_long(in->context, in->block->file, in->line);
+    if (row.unclosed) {
+        /* If it swallowed other rows, there is no telling how many, so none can be set aside. */
+        while (row.text[row.size - 1] == '\n' || row.text[row.size - 1] == '\r')
+            row.size--;
+        if (weir__count_line_ends(row.text, row.size, true) > 0)
+            return weir_context_fail(in->context, "%s:%" PRIu64 ": " WEIR__CSV_UNCLOSED,
+                                     in->block->file, in->line);
+    }
+    if (row.size > 0 && (count == 1 || !weir__csv_row_is_blank(&row))) {
+        /* A row of the wrong width gets no values, so that it takes no room for them. */
+        bool fits = row.fields == count + layout->trailing;
+        weir_record *record =
+            weir_block_add(in->block, fits ? layout->columns : NULL, in->line, row.text, row.size);
+        if (record == NULL)
+            return no_memory(in);
+        if (fits)
+            weir__csv_read_row(&layout->dialect, *at, in->end, record->values, count);
+        status = judge_row(in, record, &row);
+    }
+    in->line += 1 + weir__count_line_ends(row.text, row.size, true);
+    *at = row.next;
+    return status;
+}
+
+/* Takes a field that starts with `quote` to end with it too. Returns 0 if all are empty. */
+static inline uint32_t fill_values(weir_value *values, size_t count, const char *text,
+                                   uint32_t start, const uint32_t *ends, int quote)
+{
+    uint32_t any = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        uint32_t quoted = (unsigned char)text[start] == quote;
+        uint32_t size = ends[i] - start - 2 * quoted;
+        values[i] = (weir_value){.text = text + start + quoted, .size = size, .type = WEIR_TEXT};
+        any |= size;
+        start = ends[i] + 1;
+    }
+    return any;
+}
+
+static const uint32_t *pass(const uint32_t *offsets, uint32_t start)
+{
+    while (*offsets < start)
+        offsets++;
+    return offsets;
+}
+
+static weir_status decode_indexed(decoder *in, const weir__csv_index *index)
+{
+    const weir__csv_layout *layout = in->layout;
+    const size_t count = layout->columns->count, fields = count + layout->trailing;
+    const uint32_t *ends = index->separators, *last = ends + index->separator_count;
+    const uint32_t *line_end = index->line_ends, *oddity = index->oddities;
+    const char *text = in->block->data;
+    weir_status status = WEIR_OK;
+
+    for (uint32_t start = 0; text + start < in->end && status == WEIR_OK;) {
+        uint32_t stop = *line_end;
+        if ((size_t)(last - ends) < fields || ends[fields - 1] != stop || stop - start < fields ||
+            text + stop > in->valid_end || stop - start > in->max_record ||
+            (layout->trailing && ends[count - 1] + 1 != stop)) {
+            const char *at = text + start;
+            status = decode_scalar(in, &at);
+            start = (uint32_t)(at - text);
+            ends = pass(ends, start);
+            line_end = pass(line_end, start);
+            oddity = pass(oddity, start);
+            continue;
+        }
+
+        weir_record *record =
+            weir_block_add(in->block, layout->columns, in->line++, text + start, stop - start);
+        if (record == NULL)
+            return no_memory(in);
+        if (*oddity < stop) {
+            fill_values(record->values, count, text, start, ends, WEIR__CSV_NO_QUOTE);
+            status = unquote_fields(in, record);
+            oddity = pass(oddity, stop);
+        } else if (!fill_values(record->values, count, text, start, ends, layout->dialect.quote) &&
+                   fields > 1) {
+            weir_record_drop(record);
+        }
+        start = stop + 1 + (text[stop] == '\r' && text[stop + 1] == '\n');
+        ends += fields;
+        line_end++;
+    }
+    return status;
+}
+
+weir_status weir__csv_decode(weir_context *context, const weir__csv_layout *layout,
+                             weir_block *block, weir_buffer *scratch)
+{
+    decoder in = {
+        .context = context,
+        .layout = layout,
+        .block = block,
+        .end = block->data + block->size,
+        .valid_end = block->data + weir_text_valid_prefix(block->data, block->size),
+        .line = block->line,
+        .max_record = weir_context_settings(context)->max_record,
+    };
+    weir_status status = WEIR_OK;
+
+    if (layout->vector == NULL || block->size > LARGEST_INDEXED) {
+        for (const char *at = block->data; at < in.end && status == WEIR_OK;)
+            status = decode_scalar(&in, &at);
+        return status;
+    }
+
+    size_t room = block->size + WEIR__CSV_CHUNK;
+    uint32_t *offsets = (void *)weir_buffer_reserve(scratch, 3 * room * sizeof *offsets);
+    if (offsets == NULL)
+        return no_memory(&in);
+    weir__csv_index index = {offsets, offsets + room, offsets + 2 * room, 0};
+    block->data[block->size] = '\0';
+    layout->vector->index(&layout->dialect, block->data, block->size, &index);
+    return decode_indexed(&in, &index);
+}

@@ -1,0 +1,172 @@
+/* Turns the guess about a file into its columns and the place where its data starts. */
+#include "csv.h"
+
+#include "stream.h"
+#include "system.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <weir/header.h>
+#include <weir/output.h>
+
+enum { SMALL_SAMPLE = 64 << 10, SAMPLE_SLACK = 2 << 20 };
+
+typedef struct {
+    const char *name, *text;
+    uint64_t first_line;
+    weir__csv_guess guess;
+} file_top;
+
+static uint64_t line_of(const file_top *top, const char *at)
+{
+    return top->first_line + weir__count_line_ends(top->text, (size_t)(at - top->text), true);
+}
+
+static weir_status guess_from_top(weir_context *context, weir_input *input, size_t index,
+                                  const weir__csv_clues *clues, file_top *top)
+{
+    uint64_t limit = weir_context_settings(context)->max_record;
+    size_t most = (limit < UINT32_MAX ? (size_t)limit : UINT32_MAX) + (size_t)SAMPLE_SLACK;
+
+    for (size_t wanted = 1;;) {
+        weir_input_start start;
+        weir_status status = weir_input_peek(context, input, index, wanted, &start);
+        top->text = start.text;
+        if (status != WEIR_OK || start.text == NULL)
+            return status;
+
+        weir__csv_sample kind = start.size >= most ? WEIR__CSV_MOST
+                                : start.whole      ? WEIR__CSV_ALL
+                                                   : WEIR__CSV_PART;
+        size_t size = start.size < most ? start.size : most;
+        if (weir__csv_make_guess(clues, start.text, size, kind, &top->guess))
+            return WEIR_OK;
+        if (kind == WEIR__CSV_MOST)
+            return weir_input_too_long(context, top->name, line_of(top, top->guess.top));
+        wanted = size < SMALL_SAMPLE ? size + 1 : size < most / 4 ? 4 * size : most;
+    }
+}
+
+static weir_status check_header(weir_context *context, const file_top *top, size_t count)
+{
+    const weir_settings *settings = weir_context_settings(context);
+    const weir__csv_row *header = &top->guess.header;
+    uint64_t line = line_of(top, header->text);
+    size_t valid = weir_text_valid_prefix(header->text, header->size);
+
+    if (valid < header->size)
+        return weir_context_fail(context, "%s:%" PRIu64 ": " WEIR_NOT_UTF8, top->name, line,
+                                 (unsigned char)header->text[valid]);
+    if (memchr(header->text, '\0', header->size) != NULL)
+        return weir_context_fail(context,
+                                 "%s:%" PRIu64
+                                 ": the header has a NUL byte; if the file is UTF-16, "
+                                 "set `encoding` to utf-16le or utf-16be",
+                                 top->name, line);
+    if (header->unclosed)
+        return weir_context_fail(context, "%s:%" PRIu64 ": " WEIR__CSV_UNCLOSED, top->name, line);
+    if (count > settings->max_columns)
+        return weir_context_fail(context,
+                                 "%s:%" PRIu64 ": %zu columns are more than the limit of %" PRIu64
+                                 "; `max_columns` raises it",
+                                 top->name, line, count, settings->max_columns);
+    if (header->size > settings->max_record)
+        return weir_input_too_long(context, top->name, line);
+    return WEIR_OK;
+}
+
+/* `room` is as large as the header. A name with text after its closing quote is taken as it is. */
+static void split_header(const weir__csv_guess *guess, weir_name *names, size_t count, char *room)
+{
+    const weir__csv_dialect *dialect = &guess->header_dialect;
+    const char *at = guess->header.text, *end = at + guess->header.size;
+
+    for (size_t i = 0; i < count; i++) {
+        weir_value name = weir__csv_read_field(dialect, &at, end);
+        if (weir__csv_unquote(dialect, &name) == WEIR__CSV_DOUBLED) {
+            weir__csv_undouble(dialect, &name, room);
+            room += name.size;
+        }
+        names[i] = (weir_name){name.text, name.size};
+    }
+}
+
+static weir_status name_columns(weir_context *context, const file_top *top,
+                                weir__csv_layout *layout)
+{
+    size_t count = top->guess.header.fields - top->guess.trailing;
+    weir_status status = check_header(context, top, count);
+    weir_buffer storage = {0};
+
+    if (status != WEIR_OK)
+        return status;
+    weir_name *names = malloc(count * sizeof *names + top->guess.header.size);
+    if (names != NULL) {
+        split_header(&top->guess, names, count, (char *)(names + count));
+        if (weir_header_names(names, count, true, &storage) == WEIR_OK)
+            layout->columns = weir_context_columns(context, names, count);
+    }
+    free(names);
+    weir_buffer_free(&storage);
+    return layout->columns != NULL ? WEIR_OK : weir__no_memory(weir_context_error(context));
+}
+
+static weir_status note_titles(weir_context *context, const file_top *top)
+{
+    const weir__csv_guess *guess = &top->guess;
+    weir_buffer shown = {0};
+
+    for (const char *at = guess->top; at < guess->header.text;) {
+        weir_value title;
+        weir__csv_row row = weir__csv_read_row(&guess->dialect, at, guess->header.text, &title, 1);
+        weir__csv_unquote(&guess->dialect, &title);
+        size_t size = title.size;
+        weir_text_trim(&title.text, &size);
+        shown.size = 0;
+        if (size > 0)
+            weir_text_quote(title.text, size, &shown);
+        if (size > 0 && !shown.failed)
+            weir_context_note(context, "%s:%" PRIu64 ": skipped the title %.*s", top->name,
+                              line_of(top, at), (int)shown.size, shown.data);
+        at = row.next;
+    }
+
+    bool failed = shown.failed;
+    weir_buffer_free(&shown);
+    return failed ? weir__no_memory(weir_context_error(context)) : WEIR_OK;
+}
+
+weir_status weir__csv_find_layout(weir_context *context, weir_input *input, size_t index,
+                                  weir__csv_clues clues, const weir_columns *named,
+                                  weir__csv_layout *layout)
+{
+    file_top top = {.name = weir_input_name(input, index), .first_line = input->skip + 1};
+
+    clues.named_tsv = weir_path_has_extension(top.name, ".tsv");
+    clues.columns = named != NULL ? named->count : 0;
+    *layout = (weir__csv_layout){0};
+
+    weir_status status = guess_from_top(context, input, index, &clues, &top);
+    if (status != WEIR_OK || top.text == NULL)
+        return status;
+    *layout = (weir__csv_layout){
+        .known = true,
+        .dialect = top.guess.dialect,
+        .vector = weir__csv_vector_for(&top.guess.dialect),
+        .columns = named,
+        .trailing = top.guess.trailing,
+        .data_offset = (size_t)(top.guess.data - top.text),
+        .data_line = line_of(&top, top.guess.data),
+    };
+    if (named != NULL)
+        return WEIR_OK;
+    /* A header that is still being written may yet change. */
+    if (top.guess.header.fields == 0 ||
+        (input->grows && index + 1 == weir_input_count(input) && !top.guess.header.ended)) {
+        weir_context_note(context, "%s: has no header and no records", top.name);
+        return WEIR_OK;
+    }
+    status = name_columns(context, &top, layout);
+    return status == WEIR_OK ? note_titles(context, &top) : status;
+}

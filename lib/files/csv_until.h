@@ -1,0 +1,21 @@
+/* The `until` option: a pattern for the line that ends a CSV file's data. One thread at a time. */
+#ifndef WEIR_FILES_CSV_UNTIL_H
+#define WEIR_FILES_CSV_UNTIL_H
+
+#include <weir/context.h>
+
+typedef struct weir__csv_until weir__csv_until;
+
+/** It must be destroyed also if this fails. */
+weir_status weir__csv_until_create(weir_context *context, const char *pattern,
+                                   weir__csv_until **until);
+void weir__csv_until_destroy(weir__csv_until *until);
+
+/** Tries the first line of the text; `arg` is the pattern. */
+bool weir__csv_until_matches(void *arg, const char *text, const char *end);
+
+/** Fails if any try so far could not be decided. */
+weir_status weir__csv_until_fault(weir_context *context, const weir__csv_until *until,
+                                  const char *file);
+
+#endif

@@ -1,0 +1,257 @@
+/* Each chunk of 64 bytes becomes bit masks, with bit i for byte i. A running XOR over the quotes
+ * then marks what is inside quotes, since a doubled quote closes and opens again at once.
+ *
+ * That is right as long as every quote that opens stands at a field's start or after one that
+ * closed, which is checked for each chunk. Where one does not, it is a stray, and that chunk's
+ * quotes are judged one by one. So nothing here is a guess. */
+#include "csv_vector.h"
+
+#include "stream.h"
+
+#include <endian.h>
+#include <string.h>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#elif defined(__aarch64__) && defined(__ORDER_LITTLE_ENDIAN__) && \
+    __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#include <arm_neon.h>
+#define HAVE_NEON
+#endif
+
+/* The loops are written once, and compiled into each processor's functions with its own kit. */
+#define SHARED static inline __attribute__((always_inline))
+
+typedef struct {
+    uint64_t (*find)(const char *chunk, char byte);
+    uint64_t (*running_xor)(uint64_t bits);
+} kit;
+
+typedef struct {
+    char delimiter, quote;
+    uint64_t quoting; /* all ones, unless the dialect has no quote */
+    /* What the last byte was: `inside` is all ones or none, the others are 1 or 0. */
+    uint64_t inside, may_open, closed, carriage_return;
+} scanner;
+
+typedef struct {
+    uint64_t delimiters, breaks; /* outside quotes; a break is any CR or LF */
+    uint64_t line_ends;          /* anywhere */
+    uint64_t after_closing;
+} chunk_marks;
+
+SHARED scanner start_scanner(const weir__csv_dialect *dialect)
+{
+    return (scanner){.delimiter = dialect->delimiter[0],
+                     .quote = (char)dialect->quote,
+                     .quoting = dialect->quote == WEIR__CSV_NO_QUOTE ? 0 : UINT64_MAX,
+                     .may_open = 1};
+}
+
+static uint64_t without_strays(uint64_t quotes, uint64_t may_open, bool inside)
+{
+    for (uint64_t left = quotes; left != 0; left &= left - 1) {
+        uint64_t quote = left & -left;
+        if (inside)
+            may_open |= quote << 1;
+        if (inside || (may_open & quote) != 0)
+            inside = !inside;
+        else
+            quotes ^= quote;
+    }
+    return quotes;
+}
+
+/* `valid` has a bit for each byte that is part of the text. */
+SHARED chunk_marks mark_chunk(kit with, scanner *last, const char *chunk, uint64_t valid)
+{
+    uint64_t quotes = with.find(chunk, last->quote) & last->quoting & valid;
+    uint64_t delimiters = with.find(chunk, last->delimiter) & valid;
+    uint64_t returns = with.find(chunk, '\r') & valid;
+    uint64_t feeds = with.find(chunk, '\n') & valid;
+    uint64_t separators = delimiters | returns | feeds;
+    uint64_t may_open = separators << 1 | last->may_open | last->closed;
+    uint64_t inside = with.running_xor(quotes) ^ last->inside;
+
+    if (__builtin_expect((quotes & inside & ~(may_open | quotes << 1)) != 0, 0)) {
+        quotes = without_strays(quotes, may_open, last->inside != 0);
+        inside = with.running_xor(quotes) ^ last->inside;
+    }
+
+    uint64_t closing = quotes & ~inside;
+    chunk_marks marks = {
+        .delimiters = delimiters & ~inside,
+        .breaks = (returns | feeds) & ~inside,
+        .line_ends = returns | (feeds & ~(returns << 1 | last->carriage_return)),
+        .after_closing = (closing << 1 | last->closed) & valid,
+    };
+    last->inside = -(inside >> 63);
+    last->may_open = separators >> 63;
+    last->closed = closing >> 63;
+    last->carriage_return = returns >> 63;
+    return marks;
+}
+
+SHARED uint64_t valid_bits(size_t left)
+{
+    return left >= WEIR__CSV_CHUNK ? UINT64_MAX : (UINT64_C(1) << left) - 1;
+}
+
+SHARED weir__csv_stretch find_rows(kit with, const weir__csv_dialect *dialect, const char *text,
+                                   size_t size)
+{
+    scanner last = start_scanner(dialect);
+    weir__csv_stretch rows = {0};
+
+    /* A CR at the very end proves nothing, since an LF may follow. */
+    size -= size > 0 && text[size - 1] == '\r';
+    for (size_t at = 0; at < size; at += WEIR__CSV_CHUNK) {
+        chunk_marks marks = mark_chunk(with, &last, text + at, valid_bits(size - at));
+        size_t end = at + WEIR__CSV_CHUNK - (size_t)__builtin_clzll(marks.breaks | 1);
+        /* Chosen by a mask, because a branch here could not be predicted. */
+        rows.size ^= (rows.size ^ end) & -(size_t)(marks.breaks != 0);
+        rows.lines += (uint64_t)__builtin_popcountll(marks.line_ends);
+    }
+    rows.lines -= weir__count_line_ends(text + rows.size, size - rows.size, true);
+    return rows;
+}
+
+/* Writes `usual` offsets whether there are so many or not, to spare a branch for each. */
+SHARED uint32_t *list_bits(uint32_t *out, uint64_t bits, size_t base, int usual)
+{
+    uint32_t *end = out + __builtin_popcountll(bits);
+
+    do {
+#pragma GCC unroll 8
+        for (int i = 0; i < usual; i++, bits &= bits - 1)
+            out[i] = (uint32_t)base + (uint32_t)(bits != 0 ? __builtin_ctzll(bits) : 64);
+        out += usual;
+    } while (bits != 0);
+    return end;
+}
+
+SHARED void make_index(kit with, const weir__csv_dialect *dialect, const char *text, size_t size,
+                       weir__csv_index *index)
+{
+    scanner last = start_scanner(dialect);
+    weir__csv_index out = *index;
+
+    for (size_t at = 0; at < size; at += WEIR__CSV_CHUNK) {
+        chunk_marks marks = mark_chunk(with, &last, text + at, valid_bits(size - at));
+        uint64_t separators = marks.delimiters | (marks.breaks & marks.line_ends);
+        uint64_t oddities = marks.after_closing & ~separators;
+
+        out.separators = list_bits(out.separators, separators, at, 8);
+        out.line_ends = list_bits(out.line_ends, marks.line_ends, at, 2);
+        if (oddities != 0)
+            out.oddities = list_bits(out.oddities, oddities, at, 2);
+    }
+    *out.separators = *out.line_ends = *out.oddities = UINT32_MAX;
+    index->separator_count = (size_t)(out.separators - index->separators);
+}
+
+#define DEFINE_READER(name, attributes, find, running_xor)                                  \
+    attributes static weir__csv_stretch name##_find_rows(const weir__csv_dialect *dialect,  \
+                                                         const char *text, size_t size)     \
+    {                                                                                       \
+        return find_rows((kit){find, running_xor}, dialect, text, size);                    \
+    }                                                                                       \
+    attributes static void name##_index(const weir__csv_dialect *dialect, const char *text, \
+                                        size_t size, weir__csv_index *index)                \
+    {                                                                                       \
+        make_index((kit){find, running_xor}, dialect, text, size, index);                   \
+    }
+
+static inline uint64_t portable_running_xor(uint64_t bits)
+{
+    for (unsigned shift = 1; shift < 64; shift *= 2)
+        bits ^= bits << shift;
+    return bits;
+}
+
+static inline uint64_t portable_find(const char *chunk, char byte)
+{
+    const uint64_t ones = 0x0101010101010101, low = 0x7F * ones, gather = 0x0002040810204081;
+    uint64_t bits = 0;
+
+    for (unsigned at = 0; at < WEIR__CSV_CHUNK; at += 8) {
+        uint64_t word;
+        memcpy(&word, chunk + at, sizeof word);
+        word = le64toh(word) ^ (unsigned char)byte * ones;
+        uint64_t zeros = ~(((word & low) + low) | word | low); /* the top bit of each zero byte */
+        bits |= zeros * gather >> 56 << at;
+    }
+    return bits;
+}
+
+DEFINE_READER(portable, , portable_find, portable_running_xor)
+const weir__csv_vector weir__csv_portable = {portable_find_rows, portable_index};
+
+#if defined(__x86_64__)
+#define AVX2 __attribute__((target("avx2,bmi,bmi2,pclmul,popcnt")))
+
+AVX2 static inline uint64_t avx2_find(const char *chunk, char byte)
+{
+    __m256i wanted = _mm256_set1_epi8(byte);
+    __m256i low = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)chunk), wanted);
+    __m256i high = _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)(chunk + 32)), wanted);
+
+    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
+}
+
+AVX2 static inline uint64_t avx2_running_xor(uint64_t bits)
+{
+    __m128i product = _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)bits), _mm_set1_epi8(-1), 0);
+
+    return (uint64_t)_mm_cvtsi128_si64(product);
+}
+
+DEFINE_READER(avx2, AVX2, avx2_find, avx2_running_xor)
+
+static const weir__csv_vector *fastest(void)
+{
+    static const weir__csv_vector avx2 = {avx2_find_rows, avx2_index};
+
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+                   __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("pclmul")
+               ? &avx2
+               : &weir__csv_portable;
+}
+
+#elif defined(HAVE_NEON)
+
+static inline uint64_t neon_find(const char *chunk, char byte)
+{
+    const uint8x16_t weights = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201));
+    uint8x16_t found[4];
+
+    for (size_t i = 0; i < 4; i++) {
+        uint8x16_t bytes = vld1q_u8((const uint8_t *)chunk + 16 * i);
+        found[i] = vandq_u8(vceqq_u8(bytes, vdupq_n_u8((uint8_t)byte)), weights);
+    }
+    uint8x16_t sums = vpaddq_u8(vpaddq_u8(found[0], found[1]), vpaddq_u8(found[2], found[3]));
+    return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
+}
+
+DEFINE_READER(neon, , neon_find, portable_running_xor)
+
+static const weir__csv_vector *fastest(void)
+{
+    static const weir__csv_vector neon = {neon_find_rows, neon_index};
+
+    return &neon;
+}
+
+#else
+
+static const weir__csv_vector *fastest(void)
+{
+    return &weir__csv_portable;
+}
+
+#endif
+
+const weir__csv_vector *weir__csv_vector_for(const weir__csv_dialect *dialect)
+{
+    return dialect->delimiter_size == 1 && !dialect->spaced ? fastest() : NULL;
+}
