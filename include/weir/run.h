@@ -19,6 +19,9 @@
 extern "C" {
 #endif
 
+typedef weir_status weir_read(weir_instance *self, bool *ended, void *arg);
+typedef weir_status weir_write_item(weir_instance *self, void *item, void *arg);
+
 /** The last word to a source or target whose `on_start` had its turn: how the run has gone. */
 typedef void weir_end_hook(weir_instance *self, weir_status outcome, void *arg);
 
@@ -36,7 +39,7 @@ typedef struct weir_source {
      * it holds no worker. Its items are handed over when it returns or calls weir_source_wait(),
      * and sooner if they fill one of `decode`'s batches.
      */
-    weir_status (*read)(weir_instance *self, bool *ended, void *arg);
+    weir_read *read;
 
     /** Runs on any worker, several at once, on what `read` sent. Its results keep their order. */
     weir_handler *decode;
@@ -114,7 +117,7 @@ typedef struct weir_target {
      */
     weir_status (*write)(weir_instance *self, void *items, size_t count, const weir_buffer *encoded,
                          void *arg);
-    weir_status (*write_item)(weir_instance *self, void *item, void *arg);
+    weir_write_item *write_item;
     weir_batch_hook *on_write; /**< After each batch is written, on the consumer's thread. */
 
     /** After the last write, and before any target is kept. It can still refuse the load. */
@@ -138,6 +141,7 @@ typedef struct weir_target {
  * Whatever was opened is closed, on every path. `root` comes fresh from weir_init() and runs once.
  * Other threads may cancel it, change its settings and read its statistics meanwhile. Afterwards
  * weir_last_error() has the message of any failure, and the caller destroys the pipeline.
+ * A cancel that comes once targets are being kept is too late: the run still returns WEIR_OK.
  */
 #define weir_run(...) weir_run_sized(sizeof(weir_source), sizeof(weir_target), __VA_ARGS__)
 WEIR_API weir_status weir_run_sized(size_t source_size, size_t target_size, weir_instance *root,

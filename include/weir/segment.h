@@ -82,10 +82,11 @@ typedef struct weir_segment {
     weir_hook *open;
 
     /**
-     * Runs once if `open` succeeded or is not set, upstream first (a pipe after its children), on
-     * the thread that finishes the pipeline, when all that was sent so far has been processed.
-     * It may send, and waits for room as a handler does; what it sends backwards is still
-     * handled. If the pipeline has stopped, weir_last_error() says so, and it should only free.
+     * Runs once if the segment was opened (with or without `open`), upstream first (a pipe after
+     * its children), on the thread that finishes the pipeline, when all that was sent so far has
+     * been processed. It may send, and waits for room as a handler does; what it sends backwards is
+     * still handled. If the pipeline has stopped, weir_last_error() says so, and it should only
+     * free.
      */
     weir_hook *close;
 

@@ -7,6 +7,7 @@
 #include <weir/log.h>
 #include <weir/pipeline.h>
 #include <weir/profile.h>
+#include <weir/ready.h>
 #include <weir/run.h>
 #include <weir/segment.h>
 #include <weir/send.h>

@@ -15,8 +15,12 @@
 
 #include "frame.h"
 
-/* An idle thread yields for this long before it sleeps, and only this many of a kind do. */
-enum { SPIN_NS = 250000, MOST_SPINNERS = 2 };
+/* An idle thread yields for this long before it sleeps. Stress builds shorten it. */
+#ifndef SPIN_NS
+#define SPIN_NS 250000
+#endif
+
+enum { MOST_SPINNERS = 2 };
 
 /* Each also returns when the pipeline stops. */
 void weir__wait_for_room(weir__frame *frame, weir_instance *to, size_t headroom);

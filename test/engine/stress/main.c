@@ -1,0 +1,107 @@
+/*
+ * Tries the engine under shaken schedules.
+ *
+ *   stress-engine pipelines COUNT [FIRST_SEED]   random pipelines, each against its inline run
+ *   stress-engine chains COUNT [FIRST_SEED]      parallel chains of 32 stages
+ *   stress-engine soak SECONDS [FIRST_SEED]      the same, for a time
+ *
+ * A seed fixes the pipeline and the pauses, but not the system's scheduler: repeat a failing one.
+ */
+#include "shake.h"
+#include "soak.h"
+#include "trial.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { HANG_SECONDS = 120 };
+
+static char hang_message[64];
+
+static void report_hang(int number)
+{
+    (void)number;
+    if (write(STDERR_FILENO, hang_message, strlen(hang_message)) < 0)
+        _exit(EXIT_FAILURE);
+    abort();
+}
+
+static void watch(uint64_t seed)
+{
+    (void)snprintf(hang_message, sizeof hang_message, "seed %" PRIu64 ": it hangs\n", seed);
+    alarm(HANG_SECONDS);
+}
+
+static void compare(const trial *trial, tally *seen, tally *expected)
+{
+    trial_require(trial, seen->count == expected->count && seen->sum == expected->sum,
+                  "other items than inline");
+    trial_require(trial, !trial->plan->straight || seen->sequence == expected->sequence,
+                  "another order than inline");
+}
+
+static bool try_pipeline(uint64_t seed)
+{
+    plan plan;
+
+    plan_make(&plan, seed);
+    trial reference = {.plan = &plan, .is_reference = true}, threaded = {.plan = &plan};
+    shake_reset(seed, 0);
+    trial_run(&reference);
+    shake_reset(seed, plan.shake_one_in);
+    trial_run(&threaded);
+    if (plan.meddling >= MEDDLE_SWITCHES)
+        return true;
+
+    for (size_t i = 0; i < plan.node_count; i++)
+        compare(&threaded, &threaded.nodes[i].seen, &reference.nodes[i].seen);
+    for (size_t i = 0; i < MOST_TARGETS; i++)
+        compare(&threaded, &threaded.results[i], &reference.results[i]);
+    return true;
+}
+
+static bool try_chain(uint64_t seed)
+{
+    shake_reset(seed, seed % 2 ? 0 : 512);
+    return soak(seed);
+}
+
+static bool parse(const char *text, uint64_t *number)
+{
+    char *end = NULL;
+
+    *number = strtoull(text, &end, 10);
+    return end != text && *end == '\0';
+}
+
+int main(int argc, char **argv)
+{
+    const char *mode = argc > 1 ? argv[1] : "";
+    bool pipelines = strcmp(mode, "pipelines") == 0, timed = strcmp(mode, "soak") == 0;
+    uint64_t amount = 0, first = 1, passed = 0;
+
+    if ((!pipelines && !timed && strcmp(mode, "chains") != 0) || argc < 3 || argc > 4 ||
+        !parse(argv[2], &amount) || (argc == 4 && !parse(argv[3], &first))) {
+        (void)fputs("usage: stress-engine pipelines COUNT | chains COUNT | soak SECONDS, "
+                    "then perhaps FIRST_SEED\n",
+                    stderr);
+        return 2;
+    }
+
+    (void)signal(SIGALRM, report_hang);
+    for (time_t began = time(NULL); (timed ? (uint64_t)(time(NULL) - began) : passed) < amount;) {
+        uint64_t seed = first + passed++;
+
+        watch(seed);
+        if (!(pipelines ? try_pipeline(seed) : try_chain(seed))) {
+            (void)fprintf(stderr, "seed %" PRIu64 ": wrong results\n", seed);
+            return 1;
+        }
+    }
+    printf("%" PRIu64 " %s passed\n", passed, pipelines ? "pipelines" : "chains");
+    return 0;
+}
