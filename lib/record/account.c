@@ -176,6 +176,7 @@ weir_status weir_record_reject(weir_context *context, weir_record *record, const
 {
     weir__part *part = context->part;
     weir__record *whole = weir__record_of(record);
+    bool kept = whole->block == NULL;
     char reason[WEIR_MESSAGE_SIZE];
     va_list arguments;
 
@@ -183,13 +184,13 @@ weir_status weir_record_reject(weir_context *context, weir_record *record, const
     (void)vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
 
-    if (whole->block == NULL && !context->consuming)
+    if (kept && (part->outlet == NULL || !context->consuming))
         return weir_record_fail(context, record, "%s", reason);
     if (part->outlet != NULL && part->flow->pass != WEIR__SURVEY && whole->mark != WEIR__REJECTED)
         weir_context_tally(context, "rejected", 1);
-    if (whole->block == NULL)
+    if (kept)
         recount_as_rejected(part->outlet, whole);
-    if (whole->block == NULL || (context->consuming && !part->flow->plan->settings.rejects))
+    if (kept || (context->consuming && !part->flow->plan->settings.rejects))
         return report(context, record, part->path, false, reason);
     return mark_rejected(part, whole, reason);
 }

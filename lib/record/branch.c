@@ -17,9 +17,8 @@ weir_status weir__crew_for_targets(weir_instance *self, void **state, void *arg)
     return WEIR_OK;
 }
 
-/* The first target that allows a record gets the record itself, and each other a twin. `*taken` is
- * the last of those so far. */
-static weir_status offer(weir_context *context, weir__record *record, weir__record **taken)
+/* The first target that allows a record gets the record itself, and each other a twin. */
+static weir_status offer(weir_context *context, weir__record *record, size_t *takers)
 {
     const weir__condition *allow = &context->part->outlet->plan->allow;
     bool holds = true;
@@ -28,17 +27,15 @@ static weir_status offer(weir_context *context, weir__record *record, weir__reco
 
     if (status != WEIR_OK || !holds)
         return status;
-    if (*taken == NULL) {
-        *taken = record;
-    } else {
-        *taken = weir__record_clone(record, *taken);
-        if (*taken == NULL)
-            return WEIR_NO_MEMORY;
-        (*taken)->flags = WEIR__TWIN;
+    if (++*takers > 1) {
         record->flags |= WEIR__FANNED;
-        weir__ledger_add(*taken);
+        record = weir__record_clone(record, record);
+        if (record == NULL)
+            return WEIR_NO_MEMORY;
+        record->flags = WEIR__TWIN;
+        weir__ledger_add(record);
     }
-    weir__push_pointer(&context->records, *taken);
+    weir__push_pointer(&context->records, record);
     return context->records.failed ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
@@ -51,12 +48,12 @@ static weir_status fan_out(weir_instance *self, void *items, size_t count, void 
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; i < count && status == WEIR_OK; i++) {
-        weir__record *taken = NULL;
+        size_t takers = 0;
         for (size_t target = 0; target < crew->count && status == WEIR_OK; target++) {
             weir_context *context = &crew->contexts[target];
-            status = weir__context_check(context, self, offer(context, records[i], &taken));
+            status = weir__context_check(context, self, offer(context, records[i], &takers));
         }
-        if (taken == NULL) {
+        if (takers == 0) {
             records[i]->mark = WEIR__DROPPED;
             weir__passage_add(&ended, records[i]);
         }

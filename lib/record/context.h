@@ -55,7 +55,7 @@ typedef struct weir__crew {
 weir__crew *weir__crew_create(size_t count);
 
 /** A weir_worker_close. */
-void weir__crew_destroy(void *crew, void *unused);
+void weir__crew_destroy(void *state, void *unused);
 
 /** Writes "file:line: segment: text", less what is not known. `segment` may be NULL. */
 weir_status weir__fail_at(weir_error *error, weir_origin origin, const char *segment,

@@ -103,7 +103,7 @@ const char *weir__session_note(weir__session *session, size_t index);
 
 /** Makes and configures the components. The flow must be destroyed also if this fails. */
 weir_status weir__flow_create(weir__session *session, const weir__flow_plan *plan,
-                              weir__flow **flow, weir_error *error);
+                              weir__flow **made, weir_error *error);
 
 /** Asks the sources for their columns, and checks the steps and targets against them. Unless
  *  `inputs_due`, a missing input is taken as one whose columns are unknown. Call it again with

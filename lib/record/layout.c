@@ -142,7 +142,7 @@ static weir_status spread(weir_context *context, const weir_columns *table,
 {
     placing *known = &placings[record->columns->id % PLACINGS];
 
-    if (known->columns != record->columns) {
+    if (known->at == NULL || known->columns != record->columns) {
         weir_status status = place(context, table, record, known);
         if (status != WEIR_OK)
             return status;

@@ -135,8 +135,9 @@ static void put_record(packer *packer, const weir__record *record)
     if (record->mark == WEIR__ARRIVED) {
         put_number(packer, record->target);
     } else if (record->mark == WEIR__REJECTED) {
-        put_bytes(packer, (const char *)record->refusal,
-                  sizeof *record->refusal + strlen(record->refusal->reason) + 1);
+        size_t size = sizeof *record->refusal + strlen(record->refusal->reason) + 1;
+        put_number(packer, size);
+        weir_buffer_append(packer->out, record->refusal, size);
     }
 }
 
@@ -274,11 +275,12 @@ static weir_status take_record(unpacker *unpacker)
     if (record->mark == WEIR__ARRIVED) {
         record->target = take_number(unpacker);
     } else if (record->mark == WEIR__REJECTED) {
-        weir_name bytes = take_bytes(unpacker);
-        void *aligned = weir_block_alloc(&unpacker->block->public, bytes.size);
+        size_t size = take_number(unpacker);
+        void *aligned = weir_block_alloc(&unpacker->block->public, size);
         if (aligned == NULL)
             return WEIR_NO_MEMORY;
-        record->refusal = memcpy(aligned, bytes.text, bytes.size);
+        record->refusal = memcpy(aligned, unpacker->at, size);
+        unpacker->at += size;
     }
     return WEIR_OK;
 }
