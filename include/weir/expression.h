@@ -56,17 +56,17 @@ WEIR_API weir_status weir_expression_store(weir_context *context, weir_expressio
                                            weir_column *column, weir_record **records,
                                            size_t count);
 
-typedef struct weir_count {
+typedef struct weir_named_count {
     const char *name;
     int64_t value;
     bool counter; /* one of the run's named counters */
-} weir_count;
+} weir_named_count;
 
 /** Tests an expression that was bound with no schema. It sees each count by its name; the first of
  *  a name wins. A counter is also `counters.NAME`, which is 0 for one that never counted. Any other
  *  name is an error that gives the nearest. */
 WEIR_API weir_status weir_expression_test_counts(weir_context *context, weir_expression *expression,
-                                                 const weir_count *counts, size_t count,
+                                                 const weir_named_count *counts, size_t count,
                                                  bool *holds);
 
 /**
@@ -100,7 +100,7 @@ WEIR_API bool weir_script_hooks_has(const weir_script_hooks *hooks, weir_script_
  *  counts, of which there may be none, are seen as in weir_expression_test_counts(). */
 WEIR_API weir_status weir_script_hooks_call(weir_context *context, weir_script_hooks *hooks,
                                             weir_script_hook hook, const char *failure,
-                                            const weir_count *counts, size_t count);
+                                            const weir_named_count *counts, size_t count);
 
 /** Runs on_loading, on_loaded or on_write for each record. */
 WEIR_API weir_status weir_script_hooks_call_each(weir_context *context, weir_script_hooks *hooks,
