@@ -1,1 +1,1 @@
-weir_layer(files PACKAGES zlib libzstd libpcre2-8 libutf8proc libxxhash)
+weir_layer(files PACKAGES zlib libzstd libpcre2-8 libutf8proc libxxhash simdjson)

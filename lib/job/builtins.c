@@ -5,6 +5,7 @@
 #include "files/csv.h"
 
 /* Formats. */
+#include "files/formats.h"
 
 /* Databases. */
 
@@ -17,6 +18,10 @@ static const weir_source_type *const sources[] = {
     &weir__csv_source,
 
     /* Formats. */
+    &weir__jsonl_source,
+    &weir__json_source,
+    &weir__lines_source,
+    &weir__document_source,
 
     /* Databases. */
 
@@ -40,6 +45,10 @@ static const weir_target_type *const targets[] = {
     &weir__csv_target,
 
     /* Formats. */
+    &weir__jsonl_target,
+    &weir__json_target,
+    &weir__lines_target,
+    &weir__document_target,
 
     /* Databases. */
 
