@@ -1,0 +1,1 @@
+weir_module(http PACKAGES libcurl libxxhash)

@@ -1,0 +1,1 @@
+weir_module(xlsx PACKAGES libzip expat xlsxwriter)

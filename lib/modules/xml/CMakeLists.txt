@@ -1,0 +1,1 @@
+weir_module(xml PACKAGES libxml-2.0 libxslt libexslt)
