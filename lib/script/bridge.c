@@ -1,0 +1,104 @@
+#include "bridge.h"
+
+#include "tree.h"
+
+#include <string.h>
+
+static const weir_node *weir__params(const weir_context *context)
+{
+    return weir_context_settings(context)->params;
+}
+
+static size_t weir__max_depth(const weir_context *context)
+{
+    return weir_context_settings(context)->max_depth;
+}
+
+static size_t weir__max_columns(const weir_context *context)
+{
+    return weir_context_settings(context)->max_columns;
+}
+
+static void weir__read_number(const char *text, size_t size, weir_value *value)
+{
+    *value = weir_value_number(text, size);
+}
+
+static weir_status weir__store(weir_record *record, weir_column *column, const weir_value *value)
+{
+    return weir_record_set_copy(record, column, *value);
+}
+
+/* Gives a record the columns and values of a held one. */
+static weir_status weir__assign(weir_record *record, const weir_record *held)
+{
+    const weir_columns *columns = held->columns;
+
+    if (columns->id == 0)
+        columns = weir_record_columns(record, columns->names, columns->count);
+    if (columns == NULL)
+        return WEIR_NO_MEMORY;
+    weir_status status = weir_record_reshape(record, columns, NULL);
+    for (size_t i = 0; status == WEIR_OK && i < columns->count; i++) {
+        record->values[i] = held->values[i];
+        status = weir_record_adopt(record, &record->values[i]);
+    }
+    return status;
+}
+
+/* A held record is not one from weir_record_keep(), because Lua must own the memory: then it counts
+ * against the script's limit, sets the collector's pace, and needs no finalizer. */
+static size_t weir__held_size(const weir_record *record)
+{
+    const weir_columns *columns = record->columns;
+    size_t size = sizeof(weir__held) + columns->count * sizeof(weir_value);
+
+    for (size_t i = 0; i < columns->count; i++) {
+        if (weir_value_has_bytes(&record->values[i]))
+            size += record->values[i].size;
+        if (columns->id == 0)
+            size += sizeof(weir_name) + columns->names[i].size + 1;
+    }
+    return size;
+}
+
+static const char *put(char **end, const char *bytes, size_t size)
+{
+    char *start = *end;
+
+    if (size > 0)
+        memcpy(start, bytes, size);
+    *end += size;
+    return start;
+}
+
+static void weir__hold(const weir_record *record, weir__held *held)
+{
+    const weir_columns *columns = record->columns;
+    weir_origin origin = weir_record_origin(record);
+    weir_value *values = (weir_value *)(held + 1);
+    weir_name *names = (weir_name *)(values + columns->count);
+    char *end = (char *)(columns->id == 0 ? names + columns->count : names);
+
+    *held = (weir__held){{columns, values}, {names, columns->count, 0}, origin.file, origin.line};
+    if (columns->id == 0)
+        held->record.columns = &held->columns;
+    for (size_t i = 0; i < columns->count; i++) {
+        values[i] = record->values[i];
+        if (weir_value_has_bytes(&values[i]))
+            values[i].text = put(&end, values[i].text, values[i].size);
+        if (columns->id == 0) {
+            names[i] = columns->names[i];
+            names[i].text = put(&end, names[i].text, names[i].size + 1);
+        }
+    }
+}
+
+#define ADDRESS(result, name, ...) name,
+const weir__bridge weir__bridge_functions = {WEIR__BRIDGE(ADDRESS)};
+
+#define QUOTE(...) #__VA_ARGS__
+#define TEXT_OF(...) QUOTE(__VA_ARGS__)
+#define DECLARATION(result, name, ...) #result " (*" #name ")(" #__VA_ARGS__ ");"
+const char weir__bridge_declarations[] = TEXT_OF(WEIR__CODE WEIR__CALL WEIR__HELD) //
+    "typedef struct {" WEIR__BRIDGE(DECLARATION) "} weir__bridge;";

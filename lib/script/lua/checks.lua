@@ -1,0 +1,157 @@
+-- The mistakes that can be found before any record is read.
+local ffi = require("ffi")
+local bridge = require("bridge")
+local facts = require("facts")
+local library = require("library")
+local values = require("values")
+
+local C, call, refuse, pass_on = bridge.C, bridge.call, bridge.refuse, bridge.pass_on
+
+local checks = {}
+
+-- Names of Lua's that the sandbox leaves out. They are nil, as a script may test for them.
+checks.withheld = {io = true, ffi = true, require = true, debug = true, jit = true, package = true,
+    load = true, loadstring = true, loadfile = true, dofile = true, getfenv = true, setfenv = true,
+    module = true, newproxy = true}
+
+local entries = {
+    step = {"each", "batch"}, target = {"each", "batch"}, source = {"read", "each"},
+}
+
+local advice = {
+    step = "each(self, r) or batch(self, records)",
+    target = "each(self, r) or batch(self, records)",
+    source = "read(self)",
+}
+
+-- Those that need no schema.
+function checks.alone(code, kind, params)
+    local wanted = entries[kind]
+    if wanted and not (code.defined[wanted[1]] or code.defined[wanted[2]]) then
+        refuse(1, "the script must define a global function %s", advice[kind])
+    elseif wanted and code.defined[wanted[1]] and code.defined[wanted[2]] then
+        refuse(1, "the script defines both %s and %s; keep one", wanted[1], wanted[2])
+    end
+    for _, node in ipairs(code.nodes) do
+        local name = facts.parameter(node)
+        if name and not node.assigned and not code.defined.params and type(params[name]) == "nil" then
+            refuse(node.line, "unknown parameter %s%s", bridge.quote(name),
+                bridge.suggest(name, params))
+        elseif kind == "expression" and node.assigned and node.owner then
+            if node.kind == "name" and not node.variable then
+                refuse(node.line, "an expression keeps no state, so %s must be local", node.name)
+            elseif node.kind == "index" and facts.role(node.base) == "record" then
+                refuse(node.line, "an expression cannot change the record; use set, or a script")
+            end
+        end
+    end
+end
+
+local function type_of(schema, name)
+    local index = name and C.weir_schema_find(schema, name) or -1
+    return index >= 0 and schema.columns[index].type or values.NULL
+end
+
+local comparisons = {["=="] = "equality", ["~="] = "equality", ["<"] = "order", ["<="] = "order",
+    [">"] = "order", [">="] = "order"}
+
+local function is_number_literal(node)
+    return facts.number(node) or node.kind == "call" and facts.is_global(node.base, "decimal")
+end
+
+local function check_comparison(schema, params, node, column, other)
+    local name = facts.column(column)
+    local kind = type_of(schema, name)
+    local ordered_by_parameter = comparisons[node.operator] == "order"
+        and values.is_number(params[facts.parameter(other) or false])
+    if kind == values.TEXT and (is_number_literal(other) or ordered_by_parameter) then
+        refuse(node.line, "column %s is text, but is compared with a number; convert it with "
+            .. "`types: {%s: integer}` (or decimal), or put the number in quotes",
+            bridge.quote(name), name)
+    elseif kind == values.TEXT and (other.kind == "true" or other.kind == "false") then
+        refuse(node.line, "column %s is text, but is compared with %s; convert it with "
+            .. "`types: {%s: boolean}`", bridge.quote(name), other.kind, name)
+    elseif other.kind == "string" and kind >= values.INTEGER and kind <= values.BOOLEAN then
+        refuse(node.line, "column %s is of type %s, but is compared with text; %s",
+            bridge.quote(name), ffi.string(C.weir_type_name(kind)),
+            other.value == "" and "an empty value is nil there" or "leave out the quotes")
+    elseif other.kind == "string" and (kind == values.DATE or kind == values.TIMESTAMP) then
+        local time, problem = values.convert(other.value, values.TIMESTAMP)
+        if not time then
+            refuse(node.line, "%s", problem or "an empty date or timestamp is nil, not text")
+        end
+    end
+end
+
+local function check_global(schema, node)
+    local name = node.name
+    if node.variable or node.assigned or library[name] or checks.withheld[name]
+        or name == "params" or name == "_G" then
+        return
+    elseif C.weir_schema_find(schema, name) >= 0 then
+        refuse(node.line, "unknown name %s; the column is r.%s", name, name)
+    end
+    refuse(node.line, "unknown name %s; a column is written r.%s, and text '\"%s\"'%s", name, name,
+        name, bridge.suggest(name, library))
+end
+
+local function check_label(node)
+    local label = node.arguments[1]
+    if label and label.kind == "string" and facts.role(node.base) ~= "record" then
+        pass_on(C.weir_context_check_location(call.context, bridge.place(label.line), label.value))
+    end
+end
+
+local function forget_types(schema)
+    for i = 0, tonumber(schema.count) - 1 do
+        schema.columns[i].type = values.NULL
+    end
+end
+
+local function add_written(code, schema)
+    local count = schema.count
+    for _, name in ipairs(code.written) do
+        pass_on(C.weir_schema_set(call.context, schema, name, values.NULL))
+    end
+    if code.writes_any or code.sends_any and code.reroutes then
+        schema.closed = false
+        forget_types(schema)
+    end
+    if schema.count > count or code.sends_tables or not schema.closed then
+        schema.settled = false
+    end
+end
+
+-- Widens the schema by what the code may add. Returns whether it covers all that may be sent.
+function checks.against(code, kind, params, schema)
+    if kind ~= "expression" then
+        add_written(code, schema)
+    end
+    for _, node in ipairs(code.nodes) do
+        if facts.column(node) then
+            pass_on(C.weir_schema_require(call.context, schema, bridge.place(node.line), node.name,
+                nil))
+        elseif node.kind == "binary" and comparisons[node.operator] then
+            check_comparison(schema, params, node, node.left, node.right)
+            check_comparison(schema, params, node, node.right, node.left)
+        elseif node.kind == "name" and kind == "expression" then
+            check_global(schema, node)
+        elseif node.kind == "method" and kind == "step" and node.name:find("^inject_a[tf]") then
+            check_label(node)
+        end
+    end
+    if code.sends_any then
+        forget_types(schema)
+    end
+    return schema.closed and not code.sends_any
+end
+
+function checks.without_record(code)
+    for _, node in ipairs(code.nodes) do
+        if facts.role(node) == "record" then
+            refuse(node.line, "there is no record here, so %s cannot be used", node.name)
+        end
+    end
+end
+
+return checks

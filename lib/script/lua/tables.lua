@@ -1,0 +1,77 @@
+-- The order of a table's keys. LuaJIT's own changes from run to run, so a table made by a
+-- constructor or from JSON carries a shape, as its metatable, and other keys are sorted.
+local values = require("values")
+
+local next, type, rawget, getmetatable = next, type, rawget, getmetatable
+
+local SHAPE = {}
+
+local tables = {}
+
+-- `keys` is a list of distinct names. Those in the set `nulls` count also when they are nil.
+function tables.shape(keys, nulls)
+    local listed = {}
+    for _, key in ipairs(keys) do
+        listed[key] = true
+    end
+    return {[SHAPE] = true, keys = keys, listed = listed, nulls = nulls or listed}
+end
+
+-- `length` is that of an array that ends in null, else 0.
+function tables.array_shape(length)
+    return {[SHAPE] = true, length = length}
+end
+
+local function shape_of(t)
+    local shape = getmetatable(t)
+    return type(shape) == "table" and rawget(shape, SHAPE) and shape or nil
+end
+tables.shape_of = shape_of
+
+local function rank(key)
+    return values.is_number(key) and 1 or type(key) == "string" and 2 or values.is_box(key) and 3
+        or type(key) == "boolean" and 4 or 5
+end
+
+local function before(a, b)
+    local a_rank, b_rank = rank(a), rank(b)
+    if a_rank ~= b_rank then
+        return a_rank < b_rank
+    elseif a_rank <= 2 then
+        return a < b
+    end
+    return a_rank < 5 and tostring(a) < tostring(b)
+end
+
+local NO_SHAPE = tables.shape({})
+
+-- All of a table's keys, in order. The list is its shape's own if it has just those.
+function tables.keys(t)
+    local shape = shape_of(t)
+    shape = shape and shape.keys and shape or NO_SHAPE
+    local others, kind, sorted = nil, nil, true
+    for key in next, t do
+        if not shape.listed[key] then
+            others = others or {}
+            kind = (#others == 0 or kind == type(key)) and type(key)
+            sorted = sorted and key == #others + 1
+            others[#others + 1] = key
+        end
+    end
+    if not others and shape.nulls == shape.listed then
+        return shape.keys
+    end
+    others = others or {}
+    if not sorted then
+        table.sort(others, kind ~= "string" and kind ~= "number" and before or nil)
+    end
+    local keys = {}
+    for _, key in ipairs(shape.keys) do
+        if shape.nulls[key] or type(rawget(t, key)) ~= "nil" then
+            keys[#keys + 1] = key
+        end
+    end
+    return table.move(others, 1, #others, #keys + 1, keys)
+end
+
+return tables

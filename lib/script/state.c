@@ -1,0 +1,164 @@
+#include "state.h"
+
+#include <inttypes.h>
+#include <lauxlib.h>
+#include <lualib.h>
+#include <stdlib.h>
+#include <time.h>
+
+struct weir__state {
+    lua_State *lua; /* its stack holds the table that lua/main.lua returns, and `explain` from it */
+    lua_Alloc allocate;
+    void *heap;
+    size_t used, limit;
+    bool over_limit;
+    weir__call call;
+    weir_buffer scratch;
+};
+
+enum { FUNCTIONS = 1, EXPLAIN = 2 };
+
+static const struct {
+    const char *name, *text;
+} modules[] = {
+#include "modules.inc"
+};
+
+static void *allocate_within_limit(void *arg, void *memory, size_t old_size, size_t size)
+{
+    weir__state *state = arg;
+
+    if (size > old_size && state->used + (size - old_size) > state->limit) {
+        state->over_limit = true;
+        return NULL;
+    }
+    memory = state->allocate(state->heap, memory, old_size, size);
+    if (memory != NULL || size == 0)
+        state->used += size - old_size;
+    return memory;
+}
+
+/* Differs between states, and between runs. */
+static lua_Number random_seed(const weir__state *state)
+{
+    struct timespec now = {0};
+
+    (void)timespec_get(&now, TIME_UTC);
+    return (lua_Number)((uintptr_t)state ^ (uintptr_t)now.tv_sec ^ (uintptr_t)now.tv_nsec << 20);
+}
+
+/* Runs protected, and leaves the main module in the registry. */
+static int load_modules(lua_State *lua)
+{
+    weir__state *state = lua_touserdata(lua, 1);
+
+    luaL_openlibs(lua);
+    lua_getglobal(lua, "package");
+    lua_getfield(lua, -1, "preload");
+    for (size_t i = 0; i < sizeof modules / sizeof *modules; i++) {
+        lua_pushstring(lua, modules[i].text);
+        size_t size;
+        const char *text = lua_tolstring(lua, -1, &size);
+        if (luaL_loadbuffer(lua, text, size, "=weir") != 0)
+            return lua_error(lua);
+        lua_setfield(lua, -3, modules[i].name);
+        lua_pop(lua, 1);
+    }
+
+    lua_newtable(lua);
+    lua_pushstring(lua, weir__bridge_declarations);
+    lua_setfield(lua, -2, "declarations");
+    lua_pushlightuserdata(lua, (void *)&weir__bridge_functions);
+    lua_setfield(lua, -2, "functions");
+    lua_pushlightuserdata(lua, &state->call);
+    lua_setfield(lua, -2, "call");
+    lua_pushlightuserdata(lua, &state->scratch);
+    lua_setfield(lua, -2, "scratch");
+    lua_pushnumber(lua, random_seed(state));
+    lua_setfield(lua, -2, "seed");
+    lua_setglobal(lua, "host");
+
+    lua_getglobal(lua, "require");
+    lua_pushliteral(lua, "main");
+    lua_call(lua, 1, 1);
+    lua_setfield(lua, LUA_REGISTRYINDEX, "weir");
+    return 0;
+}
+
+static weir_status open_state(weir_context *context, weir__state **opened)
+{
+    weir__state *state = calloc(1, sizeof *state);
+
+    if (state == NULL || (state->lua = luaL_newstate()) == NULL) {
+        free(state);
+        return weir_error_set(weir_context_error(context), WEIR_NO_MEMORY, "out of memory for Lua");
+    }
+    lua_State *lua = state->lua;
+    state->allocate = lua_getallocf(lua, &state->heap);
+    if (lua_cpcall(lua, load_modules, state) != 0) {
+        weir_status status =
+            weir_context_fail(context, "cannot start Lua: %s", lua_tostring(lua, -1));
+        weir__state_close(state);
+        return status;
+    }
+    lua_getfield(lua, LUA_REGISTRYINDEX, "weir");
+    lua_getfield(lua, FUNCTIONS, "explain");
+    state->used = (size_t)lua_gc(lua, LUA_GCCOUNT, 0) * 1024 + (size_t)lua_gc(lua, LUA_GCCOUNTB, 0);
+    lua_setallocf(lua, allocate_within_limit, state);
+    *opened = state;
+    return WEIR_OK;
+}
+
+void weir__state_close(weir__state *state)
+{
+    if (state == NULL)
+        return;
+    /* LuaJIT gives its heap back only if it finds its own allocator in place. */
+    lua_setallocf(state->lua, state->allocate, state->heap);
+    lua_close(state->lua);
+    weir_buffer_free(&state->scratch);
+    free(state);
+}
+
+static weir_status report(weir__state *state, const weir__call *call)
+{
+    const char *label = weir_context_label(call->context);
+    weir_error cause;
+
+    if (state->over_limit) {
+        weir_node place = {.file = call->code->file, .line = call->code->line};
+        weir_node_refuse(&place, &cause,
+                         "Lua needs more than %zu bytes of memory; raise max_script_memory",
+                         state->limit);
+    } else {
+        bool is_text = lua_type(state->lua, -1) == LUA_TSTRING;
+        weir_error_set(&cause, WEIR_FAILED, "%s",
+                       is_text ? lua_tostring(state->lua, -1) : "Lua failed");
+    }
+    if (call->blamed != NULL)
+        return weir_record_fail(call->context, call->blamed, "%s", cause.message);
+    if (label == NULL || *label == '\0')
+        return weir_context_fail(call->context, "%s", cause.message);
+    return weir_context_fail(call->context, "%s: %s", label, cause.message);
+}
+
+weir_status weir__state_call(weir__state **place, const char *function, weir__call *call)
+{
+    if (*place == NULL) {
+        weir_status status = open_state(call->context, place);
+        if (status != WEIR_OK)
+            return status;
+    }
+    weir__state *state = *place;
+
+    state->limit = weir_context_settings(call->context)->max_script_memory;
+    state->over_limit = false;
+    state->call = *call;
+    /* The table holds the name already, so looking it up allocates nothing and cannot throw. */
+    lua_getfield(state->lua, FUNCTIONS, function);
+    bool failed = lua_pcall(state->lua, 0, 0, EXPLAIN) != 0;
+    *call = state->call;
+    weir_status status = failed && call->status == WEIR_OK ? report(state, call) : call->status;
+    lua_settop(state->lua, EXPLAIN);
+    return status;
+}

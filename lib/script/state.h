@@ -1,0 +1,17 @@
+/* Lua states, and a user's code in them. */
+#ifndef WEIR_SCRIPT_STATE_H
+#define WEIR_SCRIPT_STATE_H
+
+#include "bridge.h"
+
+/** A Lua state with weir's support code loaded. One thread uses it at a time. */
+typedef struct weir__state weir__state;
+
+/** Runs the function of lua/main.lua with that name, making the state first if `*state` is NULL.
+ *  Results come back in `*call`; a failure's message is left in its context. */
+weir_status weir__state_call(weir__state **state, const char *function, weir__call *call);
+
+/** `state` may be NULL. */
+void weir__state_close(weir__state *state);
+
+#endif
