@@ -10,8 +10,10 @@
 /* Databases. */
 
 /* Steps and memory. */
+#include "steps/steps.h"
 
 /* Scripts. */
+#include "script/script.h"
 
 static const weir_source_type *const sources[] = {
     /* Files. */
@@ -26,16 +28,30 @@ static const weir_source_type *const sources[] = {
     /* Databases. */
 
     /* Steps and memory. */
+    &weir__memory_source,
 
     /* Scripts. */
+    &weir__script_source,
 
     NULL,
 };
 
 static const weir_step_type *const steps[] = {
     /* Scripts. */
+    &weir__script_step,
 
     /* Steps and memory. */
+    &weir__filter_step,
+    &weir__set_step,
+    &weir__select_step,
+    &weir__drop_step,
+    &weir__rename_step,
+    &weir__types_step,
+    &weir__check_step,
+    &weir__lookup_step,
+    &weir__unique_step,
+    &weir__explode_step,
+    &weir__aggregate_step,
 
     NULL,
 };
@@ -53,8 +69,10 @@ static const weir_target_type *const targets[] = {
     /* Databases. */
 
     /* Steps and memory. */
+    &weir__memory_target,
 
     /* Scripts. */
+    &weir__script_target,
 
     NULL,
 };

@@ -1,0 +1,1 @@
+weir_layer(steps PACKAGES libpcre2-8 libxxhash)

@@ -1,0 +1,64 @@
+#include "reshape.h"
+#include "steps.h"
+
+typedef struct drop {
+    weir_texts names;
+} drop;
+
+static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
+{
+    drop *self = arg;
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; status == WEIR_OK && i < self->names.count; i++) {
+        const weir_node *name = &self->names.items[i];
+        ptrdiff_t index = -1;
+        status = weir_schema_require(context, schema, name, name->text, &index);
+        if (index >= 0)
+            weir_schema_remove(schema, (size_t)index);
+    }
+    return status;
+}
+
+static weir_status plan(weir_context *context, void *arg, const weir_columns *old,
+                        weir__layout *layout)
+{
+    const drop *self = arg;
+
+    (void)context;
+    for (size_t i = 0; i < self->names.count; i++) {
+        ptrdiff_t index = weir_columns_find(old, self->names.items[i].text);
+        if (index >= 0)
+            layout->from[index] = -1;
+    }
+    layout->count = 0;
+    for (size_t i = 0; i < old->count; i++) {
+        if (layout->from[i] >= 0) {
+            layout->names[layout->count] = old->names[i];
+            layout->from[layout->count++] = (ptrdiff_t)i;
+        }
+    }
+    return WEIR_OK;
+}
+
+static weir_status process(weir_context *context, void *self, weir_record **records, size_t count)
+{
+    return weir__reshape(context, self, plan, 0, records, count);
+}
+
+static const weir_option options[] = {
+    {"columns", WEIR_OPTION_TEXTS, offsetof(drop, names), "the columns to remove", NULL,
+     WEIR_OPTION_MAIN | WEIR_OPTION_REQUIRED, NULL},
+    {0},
+};
+
+const weir_step_type weir__drop_step = {
+    .about = {.name = "drop",
+              .help = "removes columns",
+              .options = options,
+              .size = sizeof(drop),
+              .worker_open = weir__reshape_open,
+              .worker_close = weir__reshape_close},
+    .bind = bind,
+    .process = process,
+};

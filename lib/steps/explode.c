@@ -1,0 +1,124 @@
+#include "picks.h"
+#include "steps.h"
+
+#include <string.h>
+#include <weir/nested.h>
+
+typedef struct explode {
+    weir_column from, into;
+    const char *separator;
+    bool trim;
+} explode;
+
+static weir_status configure(weir_context *context, void *arg)
+{
+    explode *self = arg;
+
+    if (self->into.name == NULL)
+        self->into.name = self->from.name;
+    if (*self->separator == '\0')
+        return weir_node_refuse(weir_context_node(context), weir_context_error(context),
+                                "the separator is empty");
+    return WEIR_OK;
+}
+
+static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
+{
+    explode *self = arg;
+    weir__pick pick = {.from = self->from, .node = weir_context_node(context)};
+    weir_type type;
+    weir_status status = weir__pick_bind(context, &pick, schema, &type);
+
+    return status != WEIR_OK ? status
+                             : weir_schema_set(context, schema, self->into.name,
+                                               type == WEIR_JSON ? WEIR_NULL : type);
+}
+
+/* The first part goes into the record itself, and each other into a copy. */
+static weir_status add_part(weir_context *context, explode *self, weir_record *record, bool first,
+                            weir_value part)
+{
+    weir_record *own = first ? record : weir_record_copy(context, record);
+
+    return own != NULL ? weir_record_set(own, &self->into, part) : WEIR_NO_MEMORY;
+}
+
+static weir_status split_text(weir_context *context, explode *self, weir_record *record,
+                              weir_value whole)
+{
+    size_t gap = strlen(self->separator);
+    weir_status status = WEIR_OK;
+
+    for (size_t at = 0; status == WEIR_OK && at <= whole.size;) {
+        const char *text = whole.text + at;
+        const char *end = memmem(text, whole.size - at, self->separator, gap);
+        size_t length = end != NULL ? (size_t)(end - text) : whole.size - at, size = length;
+        if (self->trim)
+            weir_text_trim(&text, &size);
+        status = add_part(context, self, record, at == 0, weir_value_text(text, size));
+        at += length + gap;
+    }
+    return status;
+}
+
+static weir_status split_array(weir_context *context, explode *self, weir_record *record,
+                               weir_value array)
+{
+    weir_buffer scratch = {0};
+    weir_status status = WEIR_OK;
+    weir_value element = {0};
+    size_t at = 0, count = 0;
+
+    while (status == WEIR_OK && weir_nested_next(&array, &at, &element, &scratch)) {
+        if (scratch.size > 0)
+            status = weir_record_adopt(record, &element);
+        if (status == WEIR_OK)
+            status = add_part(context, self, record, count++ == 0, element);
+    }
+    if (scratch.failed)
+        status = WEIR_NO_MEMORY;
+    weir_buffer_free(&scratch);
+    return status == WEIR_OK && count == 0 ? add_part(context, self, record, true, (weir_value){0})
+                                           : status;
+}
+
+static weir_status process(weir_context *context, void *arg, weir_record **records, size_t count)
+{
+    explode *self = arg;
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; status == WEIR_OK && i < count; i++) {
+        const weir_value *value = weir_record_get(records[i], &self->from);
+        if (value == NULL)
+            continue;
+        if (value->type == WEIR_TEXT && value->size > 0)
+            status = split_text(context, self, records[i], *value);
+        else if (value->type == WEIR_JSON && value->text[0] == '[')
+            status = split_array(context, self, records[i], *value);
+        else
+            status = add_part(context, self, records[i], true, *value);
+    }
+    return status;
+}
+
+static const weir_option options[] = {
+    {"column", WEIR_OPTION_TEXT, offsetof(explode, from.name), "the text or JSON array to split",
+     NULL, WEIR_OPTION_MAIN | WEIR_OPTION_REQUIRED, NULL},
+    {"separator", WEIR_OPTION_TEXT, offsetof(explode, separator),
+     "what stands between parts of text", ",", 0, NULL},
+    {"into", WEIR_OPTION_TEXT, offsetof(explode, into.name),
+     "the column for each part; by default, the one that is split", NULL, 0, NULL},
+    {"trim", WEIR_OPTION_FLAG, offsetof(explode, trim), "removes the spaces around each part",
+     "true", 0, NULL},
+    {0},
+};
+
+const weir_step_type weir__explode_step = {
+    .about = {.name = "explode",
+              .help = "makes one record for each part of a value",
+              .options = options,
+              .size = sizeof(explode),
+              .configure = configure},
+    .bind = bind,
+    .process = process,
+};

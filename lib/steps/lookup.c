@@ -1,0 +1,235 @@
+#include "key.h"
+#include "steps.h"
+#include "store.h"
+
+#include <stdlib.h>
+
+enum { REJECT, KEEP, DROP };
+
+typedef struct lookup {
+    const char *from;
+    const weir_node *key_node, *take_node;
+    int missing;
+    const weir__store *store;
+    weir__picks key, take;
+    weir_column *into; /* for each column taken */
+} lookup;
+
+static void destroy(void *arg)
+{
+    lookup *self = arg;
+
+    free(self->key.items);
+    free(self->take.items);
+    free(self->into);
+}
+
+static weir_status read_key(weir_context *context, lookup *self)
+{
+    const weir_node *node = self->key_node != NULL ? self->key_node : weir_context_node(context);
+    const weir__picks *stored = &self->store->key;
+
+    if (stored->count == 0)
+        return weir_node_refuse(node, weir_context_error(context),
+                                "the memory target \"%s\" needs a key", self->from);
+    if (node->kind == WEIR_NODE_MAP && self->key_node != NULL)
+        return weir_node_refuse(node, weir_context_error(context),
+                                "key takes the record's columns, in the order of the store's key");
+    weir_status status = weir__picks_read(context, &self->key, self->key_node);
+    for (size_t i = 0; self->key_node == NULL && status == WEIR_OK && i < stored->count; i++)
+        status = weir__picks_add(context, &self->key, node, stored->items[i].from.name,
+                                 stored->items[i].from.name);
+    if (status == WEIR_OK && self->key.count != stored->count)
+        return weir_node_refuse(node, weir_context_error(context),
+                                "key has %zu columns, but that of \"%s\" has %zu", self->key.count,
+                                self->from, stored->count);
+    return status;
+}
+
+static bool is_key(const weir__store *store, size_t index)
+{
+    for (size_t i = 0; i < store->key.count; i++)
+        if (weir_schema_find(&store->schema, store->key.items[i].from.name) == (ptrdiff_t)index)
+            return true;
+    return false;
+}
+
+static weir_status refuse_clash(weir_context *context, const lookup *self, const char *name)
+{
+    return weir_node_refuse(weir_context_node(context), weir_context_error(context),
+                            "both the record and \"%s\" have a column \"%s\"; say which columns to "
+                            "take, as in take: {new_name: %s}",
+                            self->from, name, name);
+}
+
+static weir_status take_all(weir_context *context, lookup *self, weir_schema *schema)
+{
+    const weir_schema *stored = &self->store->schema;
+    weir_status status = WEIR_OK;
+
+    if (!stored->closed && !self->store->filled)
+        schema->closed = schema->settled = false;
+    for (size_t i = 0; status == WEIR_OK && i < stored->count; i++) {
+        const char *name = stored->columns[i].name;
+        ptrdiff_t own = weir_schema_find(schema, name);
+        if (is_key(self->store, i))
+            continue;
+        status = own >= 0 && !schema->columns[own].stray
+                     ? refuse_clash(context, self, name)
+                     : weir__picks_add(context, &self->take, NULL, name, name);
+    }
+    return status;
+}
+
+static weir_status bind_taken(weir_context *context, lookup *self, weir_schema *schema)
+{
+    weir_status status = WEIR_OK;
+
+    free(self->into);
+    self->into = calloc(self->take.count + 1, sizeof *self->into);
+    if (self->into == NULL)
+        return WEIR_NO_MEMORY;
+    for (size_t i = 0; status == WEIR_OK && i < self->take.count; i++) {
+        const weir__pick *pick = &self->take.items[i];
+        ptrdiff_t own = weir_schema_find(schema, pick->name);
+        weir_type type;
+        self->into[i].name = pick->name;
+        status = weir__pick_bind(context, pick, &self->store->schema, &type);
+        if (self->missing == KEEP && own >= 0 && schema->columns[own].type != type)
+            type = WEIR_NULL;
+        if (status == WEIR_OK)
+            status = weir_schema_set(context, schema, pick->name, type);
+    }
+    return status;
+}
+
+static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
+{
+    lookup *self = arg;
+    weir_status status = weir__store_find(context, self->from, &self->store);
+
+    self->key.count = self->take.count = 0;
+    if (status == WEIR_OK)
+        status = read_key(context, self);
+    if (status == WEIR_OK)
+        status = weir__picks_bind(context, &self->key, schema);
+    if (status == WEIR_OK)
+        status = self->take_node != NULL ? weir__picks_read(context, &self->take, self->take_node)
+                                         : take_all(context, self, schema);
+    return status == WEIR_OK ? bind_taken(context, self, schema) : status;
+}
+
+static weir_status open_store(weir_context *context, void *arg)
+{
+    lookup *self = arg;
+
+    return weir__store_open(context, self->from, &self->store);
+}
+
+/* A value as the other side would have it: text as the store's type, and any other as its text. So
+ * the decimal 4.50 and the text "4.50" find each other, though the key of the first is 4.5. */
+static void add_twin(weir_buffer *key, weir_value value, weir_type stored, weir_buffer *scratch)
+{
+    weir_type type = stored == WEIR_NULL ? WEIR_TEXT : stored;
+
+    if (value.type == WEIR_TEXT || stored == WEIR_NULL)
+        (void)weir_value_convert(&value, type == WEIR_INTEGER ? WEIR_DECIMAL : type, NULL, scratch,
+                                 NULL);
+    weir__key_add(key, &value);
+    key->failed |= scratch->failed;
+}
+
+static const weir__matches *find(lookup *self, const weir_record *record, weir_buffer *key,
+                                 weir_buffer *scratch)
+{
+    weir__key_make(key, &self->key, record);
+    const weir__matches *matches = weir__table_find(&self->store->table, key);
+    if (matches != NULL)
+        return matches;
+    key->size = 0;
+    for (size_t i = 0; i < self->key.count; i++)
+        add_twin(key, weir__pick_value(&self->key.items[i], record), self->store->key_types[i],
+                 scratch);
+    return weir__table_find(&self->store->table, key);
+}
+
+static weir_status join(weir_context *context, lookup *self, weir_record *record,
+                        const weir__kept *match)
+{
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; self->take_node == NULL && i < self->take.count; i++) {
+        if (weir_record_get(record, &self->into[i]) != NULL) {
+            refuse_clash(context, self, self->into[i].name);
+            return weir_record_fail(context, record, "%s", weir_context_error(context)->message);
+        }
+    }
+    for (weir_record *joined = record; status == WEIR_OK && match != NULL;
+         match = match->same_key) {
+        for (size_t i = 0; status == WEIR_OK && i < self->take.count; i++)
+            status = weir_record_set(joined, &self->into[i],
+                                     weir__pick_value(&self->take.items[i], match->record));
+        if (match->same_key != NULL && (joined = weir_record_copy(context, record)) == NULL)
+            return WEIR_NO_MEMORY;
+    }
+    return status;
+}
+
+static weir_status miss(weir_context *context, lookup *self, weir_record *record)
+{
+    weir_status status = WEIR_OK;
+
+    if (self->missing == REJECT) {
+        weir_error after;
+        weir_error_set(&after, WEIR_NOT_FOUND, " is not in %s", self->from);
+        return weir__key_reject(context, record, &self->key, "", after.message);
+    }
+    if (self->missing == DROP)
+        weir_record_drop(record);
+    for (size_t i = 0; self->missing == KEEP && status == WEIR_OK && i < self->take.count; i++)
+        if (weir_record_get(record, &self->into[i]) == NULL)
+            status = weir_record_set(record, &self->into[i], (weir_value){0});
+    return status;
+}
+
+static weir_status process(weir_context *context, void *self, weir_record **records, size_t count)
+{
+    weir_buffer key = {0}, scratch = {0};
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; status == WEIR_OK && i < count; i++) {
+        const weir__matches *matches = find(self, records[i], &key, &scratch);
+        status = key.failed        ? WEIR_NO_MEMORY
+                 : matches != NULL ? join(context, self, records[i], matches->first)
+                                   : miss(context, self, records[i]);
+    }
+    weir_buffer_free(&key);
+    weir_buffer_free(&scratch);
+    return status;
+}
+
+static const weir_option options[] = {
+    {"from", WEIR_OPTION_TEXT, offsetof(lookup, from), "the name of an earlier memory target", NULL,
+     WEIR_OPTION_MAIN | WEIR_OPTION_REQUIRED, NULL},
+    {"key", WEIR_OPTION_NODE, offsetof(lookup, key_node),
+     "the record's column or columns to match; by default, those named like the store's key", NULL,
+     0, NULL},
+    {"take", WEIR_OPTION_NODE, offsetof(lookup, take_node),
+     "the store's columns to add, as a list or {new: old}; by default, all but its key", NULL, 0,
+     NULL},
+    {"missing", WEIR_OPTION_CHOICE, offsetof(lookup, missing),
+     "what becomes of a record with no match", "reject", 0,
+     (const char *const[]){"reject", "keep", "drop", NULL}},
+    {0},
+};
+
+const weir_step_type weir__lookup_step = {
+    .about = {.name = "lookup",
+              .help = "joins each record to a memory store",
+              .options = options,
+              .size = sizeof(lookup),
+              .destroy = destroy},
+    .bind = bind,
+    .open = open_store,
+    .process = process,
+};

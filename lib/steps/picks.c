@@ -1,0 +1,85 @@
+#include "picks.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+weir_status weir__picks_add(weir_context *context, weir__picks *picks, const weir_node *node,
+                            const char *name, const char *from)
+{
+    for (size_t i = 0; i < picks->count; i++)
+        if (strcmp(picks->items[i].name, name) == 0)
+            return weir_node_refuse(node, weir_context_error(context),
+                                    "column \"%s\" is named twice", name);
+    weir__pick *items = reallocarray(picks->items, picks->count + 1, sizeof *items);
+    if (items == NULL)
+        return WEIR_NO_MEMORY;
+    picks->items = items;
+    items[picks->count++] = (weir__pick){name, name != from, {.name = from}, node};
+    return WEIR_OK;
+}
+
+static weir_status read_entry(weir_context *context, weir__picks *picks, const weir_node *node,
+                              const char *key)
+{
+    if (node->kind != WEIR_NODE_TEXT || *node->text == '\0')
+        return weir_node_refuse(node, weir_context_error(context), "expected a column's name");
+    return weir__picks_add(context, picks, node, key != NULL ? key : node->text, node->text);
+}
+
+weir_status weir__picks_read(weir_context *context, weir__picks *picks, const weir_node *node)
+{
+    weir_status status = WEIR_OK;
+
+    if (node == NULL)
+        return WEIR_OK;
+    if (node->kind == WEIR_NODE_TEXT)
+        return read_entry(context, picks, node, NULL);
+    if (node->count == 0)
+        return weir_node_refuse(node, weir_context_error(context), "expected at least one column");
+    for (size_t i = 0; status == WEIR_OK && i < node->count; i++) {
+        const weir_node *item = &node->items[i];
+        status = node->kind == WEIR_NODE_MAP ? read_entry(context, picks, item, item->key)
+                                             : weir__picks_read(context, picks, item);
+    }
+    return status;
+}
+
+weir_status weir__pick_bind(weir_context *context, const weir__pick *pick,
+                            const weir_schema *schema, weir_type *type)
+{
+    ptrdiff_t index = -1;
+    weir_status status = weir_schema_require(context, schema, pick->node, pick->from.name, &index);
+
+    *type = index >= 0 ? schema->columns[index].type : WEIR_NULL;
+    return status;
+}
+
+weir_status weir__picks_bind(weir_context *context, const weir__picks *picks,
+                             const weir_schema *schema)
+{
+    weir_status status = WEIR_OK;
+    weir_type type;
+
+    for (size_t i = 0; status == WEIR_OK && i < picks->count; i++)
+        status = weir__pick_bind(context, &picks->items[i], schema, &type);
+    return status;
+}
+
+bool weir__is_blank(const weir_value *value)
+{
+    const char *text = value->text;
+    size_t size = value->size;
+
+    if (value->type != WEIR_TEXT)
+        return value->type == WEIR_NULL;
+    weir_text_trim(&text, &size);
+    return size == 0;
+}
+
+weir_texts weir__items_of(const weir_node *node)
+{
+    if (node == NULL)
+        return (weir_texts){0};
+    return node->kind == WEIR_NODE_LIST ? (weir_texts){node->items, node->count}
+                                        : (weir_texts){node, 1};
+}

@@ -1,0 +1,26 @@
+/* What select, drop and rename share: working out a record's new columns once for each list of old
+ * ones that a worker meets. */
+#ifndef WEIR_STEPS_RESHAPE_H
+#define WEIR_STEPS_RESHAPE_H
+
+#include <weir/component.h>
+
+/** New columns, and where each comes from as for weir_record_reshape(). */
+typedef struct weir__layout {
+    weir_name *names;
+    ptrdiff_t *from;
+    size_t count;
+} weir__layout;
+
+/** Changes a layout that starts as the old columns, and has room for as many more as were asked
+ *  for. WEIR_INVALID rejects the record, with the context's message as the reason. */
+typedef weir_status weir__planner(weir_context *context, void *self, const weir_columns *old,
+                                  weir__layout *layout);
+
+weir_status weir__reshape_open(weir_context *context, void *self, void **worker);
+void weir__reshape_close(void *self, void *worker);
+
+weir_status weir__reshape(weir_context *context, void *self, weir__planner *planner, size_t more,
+                          weir_record **records, size_t count);
+
+#endif

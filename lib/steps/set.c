@@ -1,0 +1,85 @@
+#include "steps.h"
+
+#include <stdlib.h>
+#include <weir/expression.h>
+
+typedef struct assignment {
+    weir_column column;
+    weir_expression *expression;
+} assignment;
+
+typedef struct set {
+    const weir_node *map;
+    assignment *assignments;
+} set;
+
+static weir_status configure(weir_context *context, void *arg)
+{
+    set *self = arg;
+    weir_status status = WEIR_OK;
+
+    if (self->map->kind != WEIR_NODE_MAP || self->map->count == 0)
+        return weir_node_refuse(self->map, weir_context_error(context),
+                                "set takes a map from columns to expressions, such as "
+                                "{total: r.quantity * r.price}");
+    self->assignments = calloc(self->map->count, sizeof *self->assignments);
+    if (self->assignments == NULL)
+        return WEIR_NO_MEMORY;
+    for (size_t i = 0; status == WEIR_OK && i < self->map->count; i++) {
+        const weir_node *item = &self->map->items[i];
+        self->assignments[i].column.name = item->key;
+        status = weir_expression_compile(context, item, &self->assignments[i].expression);
+    }
+    return status;
+}
+
+static void destroy(void *arg)
+{
+    set *self = arg;
+
+    for (size_t i = 0; self->assignments != NULL && i < self->map->count; i++)
+        weir_expression_free(self->assignments[i].expression);
+    free(self->assignments);
+}
+
+static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
+{
+    set *self = arg;
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; status == WEIR_OK && i < self->map->count; i++) {
+        weir_type type;
+        status = weir_expression_bind(context, self->assignments[i].expression, schema, &type);
+        if (status == WEIR_OK)
+            status = weir_schema_set(context, schema, self->assignments[i].column.name, type);
+    }
+    return status;
+}
+
+static weir_status process(weir_context *context, void *arg, weir_record **records, size_t count)
+{
+    set *self = arg;
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; status == WEIR_OK && i < self->map->count; i++)
+        status = weir_expression_store(context, self->assignments[i].expression,
+                                       &self->assignments[i].column, records, count);
+    return status;
+}
+
+static const weir_option options[] = {
+    {"columns", WEIR_OPTION_NODE, offsetof(set, map), "a map from columns to Lua expressions", NULL,
+     WEIR_OPTION_MAIN | WEIR_OPTION_REQUIRED | WEIR_OPTION_CODE, NULL},
+    {0},
+};
+
+const weir_step_type weir__set_step = {
+    .about = {.name = "set",
+              .help = "computes columns, each of which sees those before it",
+              .options = options,
+              .size = sizeof(set),
+              .configure = configure,
+              .destroy = destroy},
+    .bind = bind,
+    .process = process,
+};

@@ -1,0 +1,170 @@
+#include "table.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+enum { FIRST_SLOTS = 64, SLAB_SIZE = 64 * 1024 };
+
+/* Its payload follows it, and then its key. */
+typedef struct entry {
+    size_t key_size;
+} entry;
+
+typedef struct weir__slot {
+    uint64_t hash;
+    entry *entry;
+} slot;
+
+typedef struct weir__slab {
+    struct weir__slab *older;
+    size_t used, size;
+    char bytes[];
+} slab;
+
+weir_status weir__table_charge(weir_context *context, weir__table *table, const weir_record *record,
+                               size_t size)
+{
+    uint64_t limit = weir_context_settings(context)->max_memory;
+
+    table->held += size;
+    if (table->held <= limit)
+        return WEIR_OK;
+    return weir_record_fail(context, record,
+                            "holding %zu keys needs more than %" PRIu64
+                            " bytes of memory; raise max_memory",
+                            table->count + 1, limit);
+}
+
+weir_status weir__table_allocate(weir_context *context, weir__table *table,
+                                 const weir_record *record, size_t size, void **memory)
+{
+    size = (size + 7) & ~(size_t)7;
+    weir_status status = weir__table_charge(context, table, record, size);
+    if (status != WEIR_OK)
+        return status;
+
+    slab *from = table->slab;
+    if (from == NULL || from->size - from->used < size) {
+        /* Something large gets a slab of its own, behind the one in use, so little goes unused. */
+        bool large = size > SLAB_SIZE / 16;
+        slab **place = large && from != NULL ? &from->older : &table->slab;
+        from = calloc(1, sizeof *from + (large ? size : SLAB_SIZE));
+        if (from == NULL)
+            return WEIR_NO_MEMORY;
+        *from = (slab){.older = *place, .size = large ? size : SLAB_SIZE};
+        *place = from;
+    }
+    *memory = from->bytes + from->used;
+    from->used += size;
+    return WEIR_OK;
+}
+
+static char *key_of(const weir__table *table, entry *found)
+{
+    return (char *)(found + 1) + table->payload_size;
+}
+
+/* The key's slot, or the empty one where it belongs. */
+static slot *probe(const weir__table *table, const weir_buffer *key, uint64_t hash)
+{
+    for (size_t i = hash;; i++) {
+        slot *at = &table->slots[i & (table->slot_count - 1)];
+        if (at->entry == NULL ||
+            (at->hash == hash && at->entry->key_size == key->size &&
+             (key->size == 0 || memcmp(key_of(table, at->entry), key->data, key->size) == 0)))
+            return at;
+    }
+}
+
+void *weir__table_find(const weir__table *table, const weir_buffer *key)
+{
+    if (table->count == 0)
+        return NULL;
+    entry *found = probe(table, key, XXH3_64bits(key->data, key->size))->entry;
+    return found != NULL ? found + 1 : NULL;
+}
+
+static weir_status grow(weir_context *context, weir__table *table, const weir_record *record)
+{
+    size_t count = table->slot_count == 0 ? FIRST_SLOTS : 2 * table->slot_count;
+    weir_status status = weir__table_charge(
+        context, table, record, (count - table->slot_count) * (sizeof(slot) + sizeof(entry *)));
+    if (status != WEIR_OK)
+        return status;
+    slot *slots = calloc(count, sizeof *slots);
+    if (slots == NULL)
+        return WEIR_NO_MEMORY;
+
+    for (size_t i = 0; i < table->slot_count; i++) {
+        if (table->slots[i].entry == NULL)
+            continue;
+        size_t at = table->slots[i].hash;
+        while (slots[at & (count - 1)].entry != NULL)
+            at++;
+        slots[at & (count - 1)] = table->slots[i];
+    }
+    free(table->slots);
+    table->slots = slots;
+    table->slot_count = count;
+    return WEIR_OK;
+}
+
+static weir_status add(weir_context *context, weir__table *table, const weir_record *record,
+                       const weir_buffer *key, entry **added)
+{
+    void *memory = NULL;
+    weir_status status = weir__table_allocate(
+        context, table, record, sizeof(entry) + table->payload_size + key->size, &memory);
+
+    if (status != WEIR_OK)
+        return status;
+    weir_buffer_append(&table->entries, &memory, sizeof memory);
+    if (table->entries.failed)
+        return WEIR_NO_MEMORY;
+    *added = memory;
+    (*added)->key_size = key->size;
+    if (key->size > 0)
+        memcpy(key_of(table, *added), key->data, key->size);
+    table->count++;
+    return WEIR_OK;
+}
+
+weir_status weir__table_enter(weir_context *context, weir__table *table, const weir_record *record,
+                              const weir_buffer *key, void **payload, bool *added)
+{
+    weir_status status = key->failed ? WEIR_NO_MEMORY : WEIR_OK;
+
+    if (status == WEIR_OK && table->count >= table->slot_count / 4 * 3)
+        status = grow(context, table, record);
+    if (status != WEIR_OK)
+        return status;
+
+    uint64_t hash = XXH3_64bits(key->data, key->size);
+    slot *at = probe(table, key, hash);
+    *added = at->entry == NULL;
+    if (*added) {
+        at->hash = hash;
+        status = add(context, table, record, key, &at->entry);
+    }
+    if (status == WEIR_OK)
+        *payload = at->entry + 1;
+    return status;
+}
+
+void *weir__table_at(const weir__table *table, size_t index)
+{
+    return ((entry **)table->entries.data)[index] + 1;
+}
+
+void weir__table_free(weir__table *table)
+{
+    while (table->slab != NULL) {
+        slab *older = table->slab->older;
+        free(table->slab);
+        table->slab = older;
+    }
+    free(table->slots);
+    weir_buffer_free(&table->entries);
+}

@@ -1,0 +1,102 @@
+#include "total.h"
+
+#include <string.h>
+
+/* Text and floats are added as the decimals that they spell, so no sum depends on its order. */
+static weir_status add(const weir__total *total, weir_value value, weir_value *sum,
+                       weir_buffer *scratch, weir_error *error)
+{
+    weir_value so_far = total->count > 0 ? total->value : weir_value_integer(0);
+    weir_buffer digits = {0};
+    weir_status status = WEIR_OK;
+
+    if (value.type != WEIR_INTEGER && value.type != WEIR_DECIMAL) {
+        status = weir_value_convert(&value, WEIR_DECIMAL, NULL, &digits, error);
+        if (status == WEIR_OK && value.scale == 0 && !(value.flags & WEIR_SPELLED))
+            value.type = WEIR_INTEGER;
+    }
+    if (status == WEIR_OK)
+        status = weir_value_compute(WEIR_ADD, &so_far, &value, sum, scratch, error);
+    weir_buffer_free(&digits);
+    return status;
+}
+
+/* Text that spells a number stands for it, so that 9 comes before 10 in a column with no type. */
+static weir_value worth_of(weir_value value, weir_buffer *scratch)
+{
+    if (value.type == WEIR_TEXT && strchr("0123456789+-. ", value.text[0]) != NULL)
+        (void)weir_value_convert(&value, WEIR_DECIMAL, NULL, scratch, NULL);
+    return value;
+}
+
+/* Text comes after all else. */
+static weir_status compare(const weir_value *a, const weir_value *b, int *order, weir_error *error)
+{
+    weir_buffer a_digits = {0}, b_digits = {0};
+    weir_value x = worth_of(*a, &a_digits), y = worth_of(*b, &b_digits);
+    weir_status status = a_digits.failed || b_digits.failed ? WEIR_NO_MEMORY : WEIR_OK;
+
+    if ((x.type == WEIR_TEXT) != (y.type == WEIR_TEXT))
+        *order = x.type == WEIR_TEXT ? 1 : -1;
+    else if (!weir_value_compare(&x, &y, order))
+        status = weir_error_set(error, WEIR_INVALID, "this %s has no order beside an earlier %s",
+                                weir_type_name(x.type), weir_type_name(y.type));
+    weir_buffer_free(&a_digits);
+    weir_buffer_free(&b_digits);
+    return status;
+}
+
+weir_status weir__total_try(const weir__total *total, weir__measure measure,
+                            const weir_value *value, weir_value *next, weir_buffer *scratch,
+                            weir_error *error)
+{
+    weir_status status = WEIR_OK;
+    int order = 0;
+
+    if (measure == WEIR__SUM || measure == WEIR__MEAN)
+        return add(total, *value, next, scratch, error);
+    if (total->count > 0 && (measure == WEIR__MIN || measure == WEIR__MAX))
+        status = compare(value, &total->value, &order, error);
+    bool wins = total->count == 0 || measure == WEIR__LAST || (measure == WEIR__MIN && order < 0) ||
+                (measure == WEIR__MAX && order > 0);
+    *next = wins && measure != WEIR__COUNT ? *value : total->value;
+    return status;
+}
+
+weir_status weir__total_take(weir_context *context, weir__table *table, const weir_record *record,
+                             weir__total *total, const weir_value *next)
+{
+    total->value = *next;
+    total->count++;
+    if (!weir_value_has_bytes(next) || next->text == total->room)
+        return WEIR_OK;
+    if (next->size > total->room_size || total->room == NULL) {
+        /* Outgrown room is never used again, so it must at least double. */
+        uint32_t size = next->size / 2 >= total->room_size ? next->size : 2 * total->room_size;
+        void *room = NULL;
+        weir_status status = weir__table_allocate(context, table, record, size, &room);
+        if (status != WEIR_OK)
+            return status;
+        total->room = room;
+        total->room_size = size;
+    }
+    total->value.text = next->size > 0 ? memcpy(total->room, next->text, next->size) : total->room;
+    return WEIR_OK;
+}
+
+weir_status weir__total_result(const weir__total *total, weir__measure measure, weir_value *result,
+                               weir_buffer *scratch, weir_error *error)
+{
+    weir_value count = weir_value_integer(total->count);
+    weir_status status = WEIR_OK;
+
+    *result = measure == WEIR__COUNT ? count : total->value;
+    if (measure == WEIR__MEAN && total->count > 0)
+        status = weir_value_compute(WEIR_DIVIDE, &total->value, &count, result, scratch, error);
+    if (status == WEIR_OK && total->inexact && (measure == WEIR__SUM || measure == WEIR__MEAN)) {
+        double real;
+        (void)weir_value_to_double(result, &real);
+        *result = weir_value_float(real);
+    }
+    return status;
+}
