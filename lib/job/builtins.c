@@ -8,6 +8,7 @@
 #include "files/formats.h"
 
 /* Databases. */
+#include "sql/components.h"
 
 /* Steps and memory. */
 #include "steps/steps.h"
@@ -26,6 +27,9 @@ static const weir_source_type *const sources[] = {
     &weir__document_source,
 
     /* Databases. */
+    &weir__sqlite_source,
+    &weir__postgres_source,
+    &weir__mariadb_source,
 
     /* Steps and memory. */
     &weir__memory_source,
@@ -67,6 +71,9 @@ static const weir_target_type *const targets[] = {
     &weir__document_target,
 
     /* Databases. */
+    &weir__sqlite_target,
+    &weir__postgres_target,
+    &weir__mariadb_target,
 
     /* Steps and memory. */
     &weir__memory_target,

@@ -1,0 +1,198 @@
+/* The driver table: all that weir needs to know about one kind of database.
+ *
+ * Types, retry, rejects, progress and templates are written once, above it. A module NAME offers a
+ * driver by exporting `const weir_db_driver weir_db_driver_entry`; a DSN that starts with
+ * `dbi:NAME:` then finds it.
+ *
+ * Threads: calls on one link never overlap, though they may come from different threads. */
+#ifndef WEIR_DATABASE_H
+#define WEIR_DATABASE_H
+
+#include <weir/context.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** How a call ended. Any result but the first leaves a message in the link. */
+typedef enum weir_db_result {
+    WEIR_DB_OK,
+    WEIR_DB_REFUSED, /* a row is at fault, and other rows may succeed */
+    WEIR_DB_BUSY,    /* a deadlock or a lock: the same work may succeed in a new transaction */
+    WEIR_DB_LOST,    /* the connection is gone */
+    WEIR_DB_FAILED,
+} weir_db_result;
+
+/** Where to connect. It outlives the link. */
+typedef struct weir_db_address {
+    const char *place; /* a file's path, a URL, or the settings that follow dbi:NAME: */
+    bool is_url;
+    const char *user, *pass; /* may be NULL; they win over `place` */
+    bool read_only;
+    bool bulk; /* a large load in one transaction is coming */
+} weir_db_address;
+
+/** A connection. It stands first in the driver's own struct, which weir allocates zeroed. */
+typedef struct weir_db_link {
+    const weir_context *context; /* for weir_db_stopped(); NULL when waiting must go on */
+    uint64_t changed;            /* the driver adds the rows that each statement changed */
+    weir_error error;            /* never holds a password */
+} weir_db_link;
+
+typedef struct weir_db_statement {
+    const char *sql;
+    size_t parameter_count;
+    bool once;           /* it is released before any other statement is prepared */
+    size_t column_count; /* of its rows; set by `prepare` */
+    void *handle;        /* the driver's; set by `prepare` */
+} weir_db_statement;
+
+enum {
+    WEIR_DB_ZONED = 1,   /* a timestamp column that holds instants */
+    WEIR_DB_INEXACT = 2, /* a decimal column that holds an integer or else a double */
+    WEIR_DB_LOOSE = 4,   /* such a column that also holds text, unless that looks like a number */
+    WEIR_DB_TRIMS = 8,   /* a text column that drops trailing spaces */
+};
+
+/** What a table's column can hold unchanged. Limits that the database enforces may be left out. */
+typedef struct weir_db_column {
+    weir_type type; /* WEIR_NULL leaves each value to the database */
+    unsigned traits;
+    uint32_t length; /* most characters of text, or bytes of an integer or float; 0 for no limit */
+    int scale;       /* most decimals of a number or of a second; -1 for no limit */
+} weir_db_column;
+
+/** Rows for `copy`. Each value is null or has its column's type; an integer passes as a decimal. */
+typedef struct weir_db_rows {
+    const char *into; /* the table and its list of columns, as SQL */
+    const weir_db_column *columns;
+    size_t width, count;
+    const weir_value *values;
+} weir_db_rows;
+
+enum {
+    WEIR_DB_IS_FILE = 1 << 0,          /* one writer at a time; a busy COMMIT can be repeated */
+    WEIR_DB_DDL_COMMITS = 1 << 1,      /* CREATE, DROP and the like end the transaction */
+    WEIR_DB_NUMBERED = 1 << 2,         /* parameters are $1, $2, and not ? */
+    WEIR_DB_LOWERS_NAMES = 1 << 3,     /* a name without quotes means its lower case */
+    WEIR_DB_CASELESS_COLUMNS = 1 << 4, /* `a` and `A` are one column */
+    WEIR_DB_NO_NUL = 1 << 5,           /* text cannot hold a NUL */
+    WEIR_DB_NAN = 1 << 6,              /* a float can be NaN or infinite */
+    WEIR_DB_ON_CONFLICT = 1 << 7,      /* it knows ON CONFLICT (key) DO NOTHING */
+    WEIR_DB_BACKSLASHES = 1 << 8,      /* \ escapes in strings, "x" is one, # starts a comment */
+    WEIR_DB_DOLLAR_QUOTES = 1 << 9,    /* $a$text$a$, E'text' and nested comments */
+    WEIR_DB_BRACKETS = 1 << 10,        /* [name] */
+    WEIR_DB_RENAME_MOVES = 1 << 11, /* RENAME TO without a schema moves a table to the usual one */
+};
+
+/** The database's SQL, where databases differ. */
+typedef struct weir_db_dialect {
+    unsigned flags;
+    char quote;             /* around a name */
+    size_t max_name;        /* in bytes, if the database would cut a longer one; else 0 */
+    size_t max_columns;     /* of a table */
+    size_t rows_per_insert; /* how many rows an INSERT should list, where there is no `copy` */
+
+    /* A new column's type, by weir_type; NULL where there is none, so that text is used. */
+    const char *types[WEIR_BYTES + 1];
+    const char *zoned_type;    /* NULL keeps UTC in a plain timestamp, and other offsets in text */
+    const char *fraction_type; /* for timestamps with parts of a second, if that is another type */
+    int max_digits, max_scale; /* of an exact decimal */
+    bool sized_decimals;       /* the decimal type is followed by (digits, scale) */
+    const char *table_options; /* follows the columns of CREATE TABLE */
+    const char *index_prefix;  /* follows unlimited text in an index, if that needs one */
+
+    const char *begin, *insert, *update; /* the statements' first words */
+    const char *use_utc;                 /* run before zoned columns are filled, or NULL */
+    /* Whether column %n differs from parameter %?, for columns with a type and for those without.
+     * NULL if an UPDATE counts only the rows that it really changed. */
+    const char *differs, *differs_untyped;
+
+    /* Queries with two parameters, a schema (empty for the usual one) and a table. */
+    const char *columns_query;   /* each column's name and declared type; none if it is missing */
+    const char *uniques_query;   /* index and column of each whole unique index, by index */
+    const char *cascades_query;  /* a table whose rows change when this one's are deleted */
+    const char *forgetful_query; /* its engine, if that has no transactions; may be NULL */
+
+    const char *home_query;   /* the schema in which a new table is made */
+    const char *schema_query; /* a row if the schema in its parameter exists; may be NULL */
+    const char *stages_query; /* schema and name of each weir_stage_ table; may be NULL */
+} weir_db_dialect;
+
+enum { WEIR_DB_VERSION = 1 };
+
+typedef struct weir_db_driver {
+    unsigned version;
+    const char *name;
+    size_t link_size;
+    const weir_db_dialect *dialect;
+
+    /** Checks an address and touches nothing outside. May be NULL. */
+    weir_status (*check_address)(const weir_db_address *address, weir_error *error);
+    /** Connects, with each statement committing by itself until `begin`. */
+    weir_db_result (*connect)(weir_db_link *link, const weir_db_address *address);
+    /** Follows each `connect`, also one that failed, once all statements are released. It gives up
+     *  the open transaction and all claims. */
+    void (*disconnect)(weir_db_link *link);
+
+    /** Runs SQL with no parameters and ignores its rows. A COMMIT that rolled back is a failure. */
+    weir_db_result (*execute)(weir_db_link *link, const char *sql);
+    /** Finds what a COMMIT would refuse, such as a deferred constraint. May be NULL. */
+    weir_db_result (*check_deferred)(weir_db_link *link);
+
+    weir_db_result (*prepare)(weir_db_link *link, weir_db_statement *statement);
+    /** For each statement whose `handle` was set. It leaves the link's message alone. */
+    void (*release)(weir_db_link *link, weir_db_statement *statement);
+    const char *(*column_name)(const weir_db_statement *statement, size_t column);
+
+    /** Runs a statement. Its rows are then fetched, to the end or to a failure, before any call but
+     *  `release` and `disconnect`. The parameters last that long. */
+    weir_db_result (*start)(weir_db_link *link, weir_db_statement *statement,
+                            const weir_value *parameters);
+    /** Fills `row` with values that are good until the next call, or sets `*end`. */
+    weir_db_result (*fetch)(weir_db_link *link, weir_db_statement *statement, weir_value *row,
+                            bool *end);
+
+    /* The next two need not wait for the database, though they are done with their values when they
+     * return. Only more of the same call, `drain` or `disconnect` follows them. A failure may show
+     * in any of these, and ends the series. */
+
+    /** Runs a statement `count` times, each with the next parameters. */
+    weir_db_result (*queue)(weir_db_link *link, weir_db_statement *statement,
+                            const weir_value *parameters, size_t count);
+    /** Adds rows faster than INSERT does, also from several links at once. May be NULL. */
+    weir_db_result (*copy)(weir_db_link *link, const weir_db_rows *rows);
+    /** Waits until all that was sent has run. May be NULL. */
+    weir_db_result (*drain)(weir_db_link *link);
+
+    /** Tries to take a lock on a number, which outlasts transactions but not the link. */
+    weir_db_result (*claim)(weir_db_link *link, uint64_t key, bool *taken);
+    weir_db_result (*unclaim)(weir_db_link *link, uint64_t key);
+
+    /** Reads a type as `columns_query` gave it, into a column with no type and no limits. */
+    void (*classify)(const char *declared, weir_db_column *column);
+} weir_db_driver;
+
+/* For drivers. */
+
+/** Sets the link's message and returns `result`. An argument may be the old message. */
+WEIR_API weir_db_result weir_db_fail(weir_db_link *link, weir_db_result result, const char *format,
+                                     ...) WEIR_PRINTF(3, 4);
+WEIR_API weir_db_result weir_db_no_memory(weir_db_link *link);
+
+/** Whether a call that is waiting should give up and fail. */
+WEIR_API bool weir_db_stopped(const weir_db_link *link);
+
+/** Cuts the next `key=value` off writable settings that `separator` divides, and moves `*rest` past
+ *  it. `*key` is empty if there was no `=`. Returns false at the end. */
+WEIR_API bool weir_db_next_setting(char **rest, char separator, const char **key, char **value);
+
+/** A value that a server sent as text, as `type` if it is one and else as text, which it may point
+ *  into. */
+WEIR_API weir_value weir_db_value(weir_type type, const char *text, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

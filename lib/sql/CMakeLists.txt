@@ -1,0 +1,1 @@
+weir_layer(sql PACKAGES sqlite3 libxxhash)

@@ -1,0 +1,187 @@
+#include "catalog.h"
+
+#include <string.h>
+
+char *weir__pool_value(weir__pool *pool, const weir_value *value)
+{
+    char room[WEIR_VALUE_ROOM];
+    size_t size;
+    const char *text = weir_value_print(value, room, &size);
+
+    return weir__pool_text(pool, text, size);
+}
+
+static weir_db_result ask_about(weir__connection *connection, const char *sql,
+                                const weir__table_name *name, weir__row_reader *read, void *arg)
+{
+    return weir__ask(connection, sql, (const char *[]){name->schema, name->name}, 2, read, arg);
+}
+
+static bool note_row(void *found, const weir_value *row, size_t width)
+{
+    (void)row, (void)width;
+    *(bool *)found = true;
+    return true;
+}
+
+weir_db_result weir__catalog_resolve(weir__connection *connection, weir__pool *pool,
+                                     const char *text, weir__table_name *name)
+{
+    const char *dot = strchr(text, '.');
+    bool found = false;
+
+    *name = (weir__table_name){"", text};
+    if (dot == NULL || connection->dialect->schema_query == NULL)
+        return WEIR_DB_OK;
+
+    const char *schema = weir__pool_text(pool, text, (size_t)(dot - text));
+    if (schema == NULL)
+        return weir_db_no_memory(connection->link);
+    weir_db_result result =
+        weir__ask(connection, connection->dialect->schema_query, &schema, 1, note_row, &found);
+    if (found)
+        *name = (weir__table_name){schema, dot + 1};
+    return result;
+}
+
+typedef struct description {
+    const weir_db_driver *driver;
+    weir__table *table;
+} description;
+
+static bool read_column(void *arg, const weir_value *row, size_t width)
+{
+    const description *job = arg;
+    weir__table *table = job->table;
+    const char *name = weir__pool_value(&table->pool, &row[0]);
+    const char *declared = weir__pool_value(&table->pool, &row[1]);
+    weir_db_column column = {.scale = -1};
+
+    (void)width;
+    if (name == NULL || declared == NULL)
+        return false;
+    job->driver->classify(declared, &column);
+    weir_buffer_append(&table->name_list, &(weir_name){name, strlen(name)}, sizeof(weir_name));
+    weir_buffer_append(&table->type_list, &column, sizeof column);
+    return !table->name_list.failed && !table->type_list.failed;
+}
+
+weir_db_result weir__catalog_describe(weir__connection *connection, const weir__table_name *name,
+                                      weir__table *table)
+{
+    weir__table_free(table);
+    weir_db_result result = ask_about(connection, connection->dialect->columns_query, name,
+                                      read_column, &(description){connection->driver, table});
+    table->columns.names = (const weir_name *)table->name_list.data;
+    table->columns.count = table->name_list.size / sizeof(weir_name);
+    table->types = (const weir_db_column *)table->type_list.data;
+    return result;
+}
+
+void weir__table_free(weir__table *table)
+{
+    weir_buffer_free(&table->name_list);
+    weir_buffer_free(&table->type_list);
+    weir__pool_free(&table->pool);
+    *table = (weir__table){0};
+}
+
+weir_db_result weir__catalog_exists(weir__connection *connection, const weir__table_name *name,
+                                    bool *exists)
+{
+    *exists = false;
+    return ask_about(connection, connection->dialect->columns_query, name, note_row, exists);
+}
+
+weir_db_result weir__catalog_has_rows(weir__connection *connection, const weir__table_name *name,
+                                      bool *has_rows)
+{
+    weir__statement query = {.dialect = connection->dialect, .prepared.once = true};
+
+    *has_rows = false;
+    weir__statement_add(&query, "SELECT 1 FROM %t LIMIT 1", name);
+    weir_db_result result = weir__query(connection, &query, NULL, note_row, has_rows);
+    weir__statement_free(&query);
+    return result;
+}
+
+typedef struct index_search {
+    const char *const *columns;
+    size_t count;
+    weir__pool pool;
+    const char *index;    /* whose columns are being read */
+    size_t seen, matched; /* of them */
+    bool found;           /* among the indexes before it */
+} index_search;
+
+static bool is_match(const index_search *search)
+{
+    return search->found || (search->seen == search->count && search->matched == search->count);
+}
+
+static bool read_index_column(void *arg, const weir_value *row, size_t width)
+{
+    index_search *search = arg;
+    const char *index = weir__pool_value(&search->pool, &row[0]);
+    const char *column = weir__pool_value(&search->pool, &row[1]);
+
+    (void)width;
+    if (index == NULL || column == NULL)
+        return false;
+    if (strcmp(index, search->index) != 0) {
+        search->found = is_match(search);
+        search->index = index;
+        search->seen = search->matched = 0;
+    }
+    search->seen++;
+    for (size_t i = 0; i < search->count; i++)
+        search->matched += strcmp(column, search->columns[i]) == 0;
+    return true;
+}
+
+weir_db_result weir__catalog_is_unique(weir__connection *connection, const weir__table_name *name,
+                                       const char *const *columns, size_t count, bool *unique)
+{
+    index_search search = {.columns = columns, .count = count, .index = ""};
+    weir_db_result result =
+        ask_about(connection, connection->dialect->uniques_query, name, read_index_column, &search);
+
+    *unique = is_match(&search);
+    weir__pool_free(&search.pool);
+    return result;
+}
+
+weir_db_result weir__catalog_require_rollback(weir__connection *connection,
+                                              const weir__table_name *name)
+{
+    const char *sql = connection->dialect->forgetful_query;
+    weir_buffer engine = {0};
+
+    if (sql == NULL)
+        return WEIR_DB_OK;
+    weir_db_result result =
+        weir__ask_text(connection, sql, (const char *[]){name->schema, name->name}, 2, &engine);
+    if (result == WEIR_DB_OK && engine.data != NULL)
+        result = weir_db_fail(connection->link, WEIR_DB_FAILED,
+                              "table '%s' uses %s, which cannot undo a failed load; change its "
+                              "engine to InnoDB",
+                              name->name, engine.data);
+    weir_buffer_free(&engine);
+    return result;
+}
+
+weir_db_result weir__catalog_require_no_cascade(weir__connection *connection,
+                                                const weir__table_name *name)
+{
+    weir_buffer other = {0};
+    weir_db_result result = weir__ask_text(connection, connection->dialect->cascades_query,
+                                           (const char *[]){name->schema, name->name}, 2, &other);
+
+    if (result == WEIR_DB_OK && other.data != NULL)
+        result = weir_db_fail(connection->link, WEIR_DB_FAILED,
+                              "replacing the rows of '%s' would delete or change rows of '%s', "
+                              "through a foreign key; use mode upsert with missing: delete",
+                              name->name, other.data);
+    weir_buffer_free(&other);
+    return result;
+}

@@ -1,0 +1,43 @@
+/* What a database says about its tables. */
+#ifndef WEIR_SQL_CATALOG_H
+#define WEIR_SQL_CATALOG_H
+
+#include "connection.h"
+#include "record/node.h"
+
+/** All zeros is a table that does not exist. */
+typedef struct weir__table {
+    weir_columns columns;
+    const weir_db_column *types;
+    weir_buffer name_list, type_list;
+    weir__pool pool;
+} weir__table;
+
+/** Takes `a.b` as table b of schema a if there is such a schema. The names lie in `pool`. */
+weir_db_result weir__catalog_resolve(weir__connection *connection, weir__pool *pool,
+                                     const char *text, weir__table_name *name);
+
+/** Replaces what `table` held. */
+weir_db_result weir__catalog_describe(weir__connection *connection, const weir__table_name *name,
+                                      weir__table *table);
+void weir__table_free(weir__table *table);
+
+weir_db_result weir__catalog_exists(weir__connection *connection, const weir__table_name *name,
+                                    bool *exists);
+weir_db_result weir__catalog_has_rows(weir__connection *connection, const weir__table_name *name,
+                                      bool *has_rows);
+
+/** Whether an index makes exactly these columns unique. */
+weir_db_result weir__catalog_is_unique(weir__connection *connection, const weir__table_name *name,
+                                       const char *const *columns, size_t count, bool *unique);
+
+/** These fail if the table cannot roll back, and if emptying it would change another table. */
+weir_db_result weir__catalog_require_rollback(weir__connection *connection,
+                                              const weir__table_name *name);
+weir_db_result weir__catalog_require_no_cascade(weir__connection *connection,
+                                                const weir__table_name *name);
+
+/** A value of a row as a string in `pool`, or NULL if memory ran out. */
+char *weir__pool_value(weir__pool *pool, const weir_value *value);
+
+#endif

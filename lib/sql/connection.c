@@ -1,0 +1,221 @@
+/* Making, sharing and ending connections. */
+#include "connection.h"
+
+#include "engine/message.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+enum { NAP_MS = 20, QUIET_WAIT_MS = 1000 };
+
+void **weir__run_slot(weir_context *context, const char *format, ...)
+{
+    char name[WEIR_MESSAGE_SIZE];
+    va_list arguments;
+
+    va_start(arguments, format);
+    weir__format(name, format, arguments);
+    va_end(arguments);
+
+    void **slot = weir_context_shared(context, name);
+    if (slot != NULL)
+        return slot;
+    slot = calloc(1, sizeof *slot);
+    return slot != NULL && weir_context_share(context, name, slot, free) == WEIR_OK ? slot : NULL;
+}
+
+/* Sets `*slot` to NULL if the database is not a file, or is not there yet. */
+static weir_status find_file_slot(weir_context *context, const weir_db_dialect *dialect,
+                                  const char *path, bool reading, void ***slot)
+{
+    struct stat file;
+
+    *slot = NULL;
+    if (!(dialect->flags & WEIR_DB_IS_FILE) || stat(path, &file) != 0)
+        return WEIR_OK;
+    *slot = weir__run_slot(context, "database file %ju:%ju, %s", (uintmax_t)file.st_dev,
+                           (uintmax_t)file.st_ino, reading ? "read" : "written");
+    return *slot == NULL ? WEIR_NO_MEMORY : WEIR_OK;
+}
+
+bool weir__connection_is_read(weir_context *context, const weir__connection *connection)
+{
+    void **slot;
+    weir_status status =
+        find_file_slot(context, connection->dialect, connection->where.place, true, &slot);
+
+    return status != WEIR_OK || (slot != NULL && *slot != NULL);
+}
+
+static void unprepare(weir__statement *statement)
+{
+    weir__connection *connection = statement->connection;
+    weir__statement **place = &connection->prepared;
+
+    while (*place != statement)
+        place = &(*place)->next;
+    *place = statement->next;
+    connection->driver->release(connection->link, &statement->prepared);
+    statement->prepared.handle = NULL;
+    statement->connection = NULL;
+}
+
+void weir__statement_free(weir__statement *statement)
+{
+    if (statement->connection != NULL)
+        unprepare(statement);
+    weir_buffer_free(&statement->text);
+    *statement = (weir__statement){.dialect = statement->dialect};
+}
+
+static void disconnect(weir__connection *connection)
+{
+    while (connection->prepared != NULL)
+        unprepare(connection->prepared);
+    if (connection->connected)
+        connection->driver->disconnect(connection->link);
+    connection->connected = connection->sending = false;
+    connection->depth = 0;
+}
+
+weir_db_result weir__connection_reopen(weir__connection *connection)
+{
+    weir_db_link *link = connection->link;
+
+    disconnect(connection);
+    memset(link + 1, 0, connection->driver->link_size - sizeof *link);
+    connection->connected = true;
+    return connection->driver->connect(link, &connection->where);
+}
+
+static weir__connection *create(const weir__address *address)
+{
+    weir__connection *connection = calloc(1, sizeof *connection);
+    weir_db_link *link = calloc(1, address->driver->link_size);
+
+    if (connection == NULL || link == NULL || pthread_mutex_init(&connection->lock, NULL) != 0) {
+        free(connection);
+        free(link);
+        return NULL;
+    }
+    connection->driver = address->driver;
+    connection->dialect = address->driver->dialect;
+    connection->where = address->where;
+    connection->link = link;
+    connection->users = 1;
+    return connection;
+}
+
+static weir_status connect_and_share(weir_context *context, weir__connection *connection)
+{
+    const weir_db_address *where = &connection->where;
+    void **slot = NULL;
+
+    connection->link->context = context;
+    weir_db_result result = weir__connection_reopen(connection);
+    connection->link->context = NULL;
+
+    weir_status status = weir__connection_status(context, connection, result);
+    if (status == WEIR_OK)
+        status =
+            find_file_slot(context, connection->dialect, where->place, where->read_only, &slot);
+    if (slot != NULL && where->read_only) {
+        *slot = slot; /* only a mark: each source has a connection of its own */
+    } else if (slot != NULL) {
+        *slot = connection;
+        connection->shared_as = slot;
+    }
+    return status;
+}
+
+weir_status weir__connection_open(weir_context *context, const weir__address *address,
+                                  weir__connection **connection)
+{
+    void **slot;
+
+    *connection = NULL;
+    weir_status status =
+        find_file_slot(context, address->driver->dialect, address->where.place, false, &slot);
+    if (status != WEIR_OK)
+        return status;
+    if (slot != NULL && *slot != NULL && !address->where.read_only) {
+        *connection = *slot;
+        (*connection)->users++;
+        return WEIR_OK;
+    }
+
+    weir__connection *fresh = create(address);
+    status = fresh == NULL ? WEIR_NO_MEMORY : connect_and_share(context, fresh);
+    if (status == WEIR_OK)
+        *connection = fresh;
+    else
+        weir__connection_close(fresh);
+    return status;
+}
+
+void weir__connection_close(weir__connection *connection)
+{
+    if (connection == NULL || --connection->users > 0)
+        return;
+    if (connection->shared_as != NULL)
+        *connection->shared_as = NULL;
+    disconnect(connection);
+    pthread_mutex_destroy(&connection->lock);
+    free(connection->link);
+    free(connection);
+}
+
+void weir__connection_enter(weir__connection *connection, const weir_context *context)
+{
+    pthread_mutex_lock(&connection->lock);
+    connection->link->context = context;
+}
+
+void weir__connection_leave(weir__connection *connection)
+{
+    connection->link->context = NULL;
+    pthread_mutex_unlock(&connection->lock);
+}
+
+weir_status weir__connection_status(weir_context *context, const weir__connection *connection,
+                                    weir_db_result result)
+{
+    const weir_error *error = &connection->link->error;
+    bool is_file = connection->dialect->flags & WEIR_DB_IS_FILE;
+
+    if (result == WEIR_DB_OK)
+        return WEIR_OK;
+    return weir_error_set(
+        weir_context_error(context), weir_context_stopped(context) ? WEIR_CANCELLED : error->status,
+        "%s: %s", is_file ? connection->where.place : connection->driver->name, error->message);
+}
+
+weir_db_result weir__connection_pause(weir__connection *connection, unsigned milliseconds)
+{
+    while (!weir_db_stopped(connection->link)) {
+        unsigned nap = milliseconds < NAP_MS ? milliseconds : NAP_MS;
+        if (nap == 0)
+            return WEIR_DB_OK;
+        nanosleep(&(struct timespec){.tv_nsec = nap * 1000000L}, NULL);
+        milliseconds -= nap;
+    }
+    return weir_db_fail(connection->link, WEIR_DB_FAILED, "stopped while waiting");
+}
+
+weir_db_result weir__connection_claim(weir_context *context, weir__connection *connection,
+                                      uint64_t key)
+{
+    for (unsigned waited = 0;; waited += NAP_MS) {
+        bool taken = false;
+        weir_db_result result = connection->driver->claim(connection->link, key, &taken);
+        if (result != WEIR_DB_OK || taken)
+            return result;
+        if (waited == QUIET_WAIT_MS)
+            weir_context_log(context, "waiting for another run of this load to end");
+        result = weir__connection_pause(connection, NAP_MS);
+        if (result != WEIR_DB_OK)
+            return result;
+    }
+}

@@ -1,0 +1,173 @@
+/* Running statements and transactions on a connection. */
+#include "connection.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_ASK_PARAMETERS = 2 };
+
+weir_db_result weir__drain(weir__connection *connection)
+{
+    bool waiting = connection->sending && connection->driver->drain != NULL;
+
+    connection->sending = false;
+    return waiting ? connection->driver->drain(connection->link) : WEIR_DB_OK;
+}
+
+weir_db_result weir__execute(weir__connection *connection, const char *sql)
+{
+    weir_db_result result = weir__drain(connection);
+
+    return result == WEIR_DB_OK ? connection->driver->execute(connection->link, sql) : result;
+}
+
+weir_db_result weir__execute_once(weir__connection *connection, weir__statement *statement)
+{
+    weir_db_result result = statement->text.failed
+                                ? weir_db_no_memory(connection->link)
+                                : weir__execute(connection, statement->text.data);
+
+    weir__statement_free(statement);
+    return result;
+}
+
+weir_db_result weir__begin(weir__connection *connection)
+{
+    weir_db_result result = weir__execute(
+        connection, connection->depth == 0 ? connection->dialect->begin : "SAVEPOINT weir_target");
+
+    connection->depth += result == WEIR_DB_OK;
+    return result;
+}
+
+weir_db_result weir__commit(weir__connection *connection)
+{
+    const weir_context *context = connection->link->context;
+
+    connection->link->context = NULL;
+    weir_db_result result =
+        weir__execute(connection, connection->depth == 1 ? "COMMIT" : "RELEASE weir_target");
+    connection->link->context = context;
+    connection->depth -= result == WEIR_DB_OK;
+    return result;
+}
+
+weir_db_result weir__rollback(weir__connection *connection)
+{
+    weir_error cause = connection->link->error;
+    bool nested = --connection->depth > 0;
+
+    (void)weir__drain(connection);
+    weir_db_result result = weir__execute(
+        connection, nested ? "ROLLBACK TO weir_target; RELEASE weir_target" : "ROLLBACK");
+    if (result == WEIR_DB_OK)
+        connection->link->error = cause;
+    return result;
+}
+
+weir_db_result weir__prepare(weir__connection *connection, weir__statement *statement)
+{
+    if (statement->connection != NULL)
+        return WEIR_DB_OK;
+    if (statement->text.failed)
+        return weir_db_no_memory(connection->link);
+
+    weir_db_result result = weir__drain(connection);
+    if (result != WEIR_DB_OK)
+        return result;
+    statement->prepared.sql = statement->text.data;
+    result = connection->driver->prepare(connection->link, &statement->prepared);
+    if (result == WEIR_DB_OK) {
+        statement->connection = connection;
+        statement->next = connection->prepared;
+        connection->prepared = statement;
+    } else if (statement->prepared.handle != NULL) {
+        connection->driver->release(connection->link, &statement->prepared);
+        statement->prepared.handle = NULL;
+    }
+    /* No row has been seen yet, so none can be at fault. */
+    return result == WEIR_DB_REFUSED ? WEIR_DB_FAILED : result;
+}
+
+weir_db_result weir__queue(weir__connection *connection, weir__statement *statement,
+                           const weir_value *parameters, size_t count)
+{
+    if (count == 0)
+        return WEIR_DB_OK;
+
+    weir_db_result result = weir__prepare(connection, statement);
+    if (result == WEIR_DB_OK)
+        result =
+            connection->driver->queue(connection->link, &statement->prepared, parameters, count);
+    connection->sending = result == WEIR_DB_OK;
+    return result;
+}
+
+weir_db_result weir__copy(weir__connection *connection, const weir_db_rows *rows)
+{
+    weir_db_result result = connection->driver->copy(connection->link, rows);
+
+    connection->sending = result == WEIR_DB_OK;
+    return result;
+}
+
+weir_db_result weir__query(weir__connection *connection, weir__statement *statement,
+                           const weir_value *parameters, weir__row_reader *read, void *arg)
+{
+    weir_db_statement *prepared = &statement->prepared;
+    weir_db_result result = weir__drain(connection);
+
+    if (result == WEIR_DB_OK)
+        result = weir__prepare(connection, statement);
+    if (result != WEIR_DB_OK)
+        return result;
+    weir_value *row = calloc(prepared->column_count + 1, sizeof *row);
+    if (row == NULL)
+        return weir_db_no_memory(connection->link);
+
+    bool end = false, all_read = true;
+    result = connection->driver->start(connection->link, prepared, parameters);
+    while (result == WEIR_DB_OK && !end) {
+        result = connection->driver->fetch(connection->link, prepared, row, &end);
+        if (result == WEIR_DB_OK && !end && all_read)
+            all_read = read(arg, row, prepared->column_count);
+    }
+    free(row);
+    return all_read ? result : weir_db_no_memory(connection->link);
+}
+
+weir_db_result weir__ask(weir__connection *connection, const char *sql,
+                         const char *const *parameters, size_t count, weir__row_reader *read,
+                         void *arg)
+{
+    weir__statement statement = {.dialect = connection->dialect,
+                                 .prepared = {.parameter_count = count, .once = true}};
+    weir_value values[MAX_ASK_PARAMETERS] = {0};
+
+    for (size_t i = 0; i < count; i++)
+        values[i] = weir_value_text(parameters[i], strlen(parameters[i]));
+    weir__statement_add(&statement, "%s", sql);
+    weir_db_result result = weir__query(connection, &statement, values, read, arg);
+    weir__statement_free(&statement);
+    return result;
+}
+
+static bool read_first_text(void *arg, const weir_value *row, size_t width)
+{
+    weir_buffer *answer = arg;
+    char room[WEIR_VALUE_ROOM];
+    size_t size;
+
+    (void)width;
+    if (answer->data == NULL) {
+        const char *text = weir_value_print(&row[0], room, &size);
+        weir_buffer_printf(answer, "%.*s", (int)size, text);
+    }
+    return !answer->failed;
+}
+
+weir_db_result weir__ask_text(weir__connection *connection, const char *sql,
+                              const char *const *parameters, size_t count, weir_buffer *answer)
+{
+    return weir__ask(connection, sql, parameters, count, read_first_text, answer);
+}

@@ -1,0 +1,72 @@
+/* What weir does for every driver. */
+#include "engine/message.h"
+
+#include <string.h>
+#include <weir/database.h>
+
+weir_db_result weir_db_fail(weir_db_link *link, weir_db_result result, const char *format, ...)
+{
+    weir_error fresh = {.status = WEIR_FAILED};
+    va_list arguments;
+
+    va_start(arguments, format);
+    weir__format(fresh.message, format, arguments);
+    va_end(arguments);
+    link->error = fresh;
+    return result;
+}
+
+weir_db_result weir_db_no_memory(weir_db_link *link)
+{
+    weir_error_set(&link->error, WEIR_NO_MEMORY, "%s", weir_status_text(WEIR_NO_MEMORY));
+    return WEIR_DB_FAILED;
+}
+
+bool weir_db_stopped(const weir_db_link *link)
+{
+    return link->context != NULL && weir_context_stopped(link->context);
+}
+
+bool weir_db_next_setting(char **rest, char separator, const char **key, char **value)
+{
+    const char separators[] = {separator, '\0'};
+    char *setting;
+
+    do {
+        setting = strsep(rest, separators);
+        if (setting == NULL)
+            return false;
+        setting += strspn(setting, " ");
+    } while (*setting == '\0');
+
+    char *equals = strchr(setting, '=');
+    *key = equals == NULL ? "" : setting;
+    *value = equals == NULL ? setting : equals + 1;
+    if (equals != NULL)
+        *equals = '\0';
+    return true;
+}
+
+weir_value weir_db_value(weir_type type, const char *text, size_t size)
+{
+    weir_value as_text = weir_value_text(text, size);
+    weir_value value = as_text;
+
+    as_text.flags = WEIR_CONVERTED; /* a database's '12' is no number, and its '' is not null */
+    if (type == WEIR_TEXT || type == WEIR_BYTES) {
+        as_text.type = (uint8_t)type;
+        return as_text;
+    }
+    if (type == WEIR_INTEGER || type == WEIR_DECIMAL) {
+        if (!weir_value_read_plain_number(text, size, &value))
+            return as_text;
+        if (value.type == WEIR_INTEGER)
+            value.type = (uint8_t)type;
+        return value;
+    }
+
+    weir_buffer scratch = {0};
+    weir_status status = weir_value_convert(&value, type, NULL, &scratch, NULL);
+    weir_buffer_free(&scratch);
+    return status == WEIR_OK && !weir_value_has_bytes(&value) ? value : as_text;
+}

@@ -1,0 +1,63 @@
+#include "table.h"
+
+enum { MAX_PARAMETERS = 2000 };
+
+static void write_insert(weir__statement *insert, const weir__inserter *inserter, size_t rows)
+{
+    insert->text.failed = inserter->into.text.failed;
+    if (insert->text.failed)
+        return;
+    weir__statement_add(insert, "%s INTO %s VALUES ", insert->dialect->insert,
+                        inserter->into.text.data);
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t i = 0; i < inserter->width; i++)
+            weir__statement_add(insert, i > 0 ? ",%?" : row > 0 ? "),(%?" : "(%?");
+    }
+    weir__statement_add(insert, ")");
+}
+
+void weir__inserter_make(weir__inserter *inserter, const weir_db_dialect *dialect,
+                         const weir__table_name *table, const char *const *names,
+                         const weir_db_column *types, size_t width)
+{
+    size_t rows = MAX_PARAMETERS / width;
+
+    rows = rows > dialect->rows_per_insert ? dialect->rows_per_insert : rows;
+    *inserter = (weir__inserter){.into.dialect = dialect,
+                                 .many.dialect = dialect,
+                                 .one.dialect = dialect,
+                                 .types = types,
+                                 .width = width,
+                                 .rows_in_many = rows == 0 ? 1 : rows};
+    weir__statement_add(&inserter->into, "%t (", table);
+    for (size_t i = 0; i < width; i++)
+        weir__statement_add(&inserter->into, i + 1 < width ? "%n, " : "%n)", names[i]);
+    write_insert(&inserter->many, inserter, inserter->rows_in_many);
+    write_insert(&inserter->one, inserter, 1);
+}
+
+weir_db_result weir__inserter_send(weir__inserter *inserter, weir__connection *connection,
+                                   const weir_value *values, size_t count)
+{
+    if (count == 0)
+        return WEIR_DB_OK;
+    if (inserter->into.text.failed)
+        return weir_db_no_memory(connection->link);
+    if (connection->driver->copy != NULL)
+        return weir__copy(connection, &(weir_db_rows){inserter->into.text.data, inserter->types,
+                                                      inserter->width, count, values});
+
+    size_t rest = count % inserter->rows_in_many;
+    weir_db_result result =
+        weir__queue(connection, &inserter->many, values, count / inserter->rows_in_many);
+    return result == WEIR_DB_OK ? weir__queue(connection, &inserter->one,
+                                              values + (count - rest) * inserter->width, rest)
+                                : result;
+}
+
+void weir__inserter_free(weir__inserter *inserter)
+{
+    weir__statement_free(&inserter->into);
+    weir__statement_free(&inserter->many);
+    weir__statement_free(&inserter->one);
+}

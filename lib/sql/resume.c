@@ -1,0 +1,266 @@
+/* What a run makes of earlier loads. */
+#include "resume.h"
+
+#include "fingerprint.h"
+
+#include <string.h>
+
+/* A server takes a moment to see that its client was killed. */
+enum { LINGER_MS = 200 };
+
+static const char *why_untracked(const weir_context *context, bool allowed)
+{
+    if (!allowed)
+        return "resume is false";
+    if (weir_context_settings(context)->limited)
+        return "of --limit";
+    return weir__inputs_are_files(context) ? NULL : "the input is not a file";
+}
+
+static weir_status identify(weir_context *context, weir__resume *resume, const weir_schema *schema)
+{
+    const char *identity = weir_context_settings(context)->identity;
+
+    /* Files that join a growing set continue its load. */
+    resume->grows = weir__inputs_grow(context);
+    weir_status status = weir__inputs_list(context, resume->grows ? 1 : SIZE_MAX, &resume->paths);
+    if (status != WEIR_OK)
+        return status;
+    resume->mine.paths = resume->paths.data;
+    resume->mine.job = weir__hash_text(weir__hash_text(0, identity == NULL ? "" : identity),
+                                       weir_context_label(context));
+    resume->mine.id = weir__hash_text(resume->mine.job, resume->mine.paths);
+    for (size_t i = 0; i < schema->count; i++)
+        resume->now.hash = weir__hash_text(resume->now.hash, schema->columns[i].name);
+    return WEIR_OK;
+}
+
+weir_status weir__resume_open(weir_context *context, weir__resume *resume,
+                              weir__connection *connection, const weir_schema *schema, bool wanted,
+                              bool allowed)
+{
+    const char *obstacle = why_untracked(context, allowed);
+    weir_db_result result = WEIR_DB_OK;
+
+    resume->mine.memory = "";
+    resume->tracking = wanted && obstacle == NULL;
+    if (wanted && obstacle != NULL)
+        weir_context_note(context, "no position is recorded, because %s", obstacle);
+    if (resume->tracking) {
+        weir_status status = identify(context, resume, schema);
+        if (status != WEIR_OK)
+            return status;
+        result = weir__connection_claim(context, connection, resume->mine.id);
+    }
+    return weir__connection_status(context, connection, result);
+}
+
+weir_db_result weir__resume_read(weir__resume *resume, weir__connection *connection)
+{
+    weir__ledger_close(&resume->ledger);
+    resume->entries.size = 0;
+
+    weir_db_result result = weir__ledger_open(&resume->ledger, connection, &resume->entries);
+    /* A load that records nothing has no need of a table that may be someone else's. */
+    if (result != WEIR_DB_FAILED || resume->tracking || !resume->ledger.exists ||
+        connection->link->error.status == WEIR_NO_MEMORY)
+        return result;
+    resume->entries.size = 0;
+    return WEIR_DB_OK;
+}
+
+void weir__resume_close(weir__resume *resume)
+{
+    weir__ledger_close(&resume->ledger);
+    weir_buffer_free(&resume->paths);
+    weir_buffer_free(&resume->entries);
+    weir_buffer_free(&resume->stale);
+    weir_buffer_free(&resume->refusals);
+}
+
+bool weir__resume_has_history(const weir__resume *resume)
+{
+    return resume->entries.size > 0;
+}
+
+static bool has_line(const char *lines, const char *line, size_t size)
+{
+    for (const char *end; (end = strchr(lines, '\n')) != NULL; lines = end + 1) {
+        if ((size_t)(end - lines) == size && memcmp(lines, line, size) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool share_a_table(const char *some, const char *others)
+{
+    if (strcmp(some, others) == 0)
+        return true;
+    for (const char *end; (end = strchr(some, '\n')) != NULL; some = end + 1) {
+        if (has_line(others, some, (size_t)(end - some)))
+            return true;
+    }
+    return false;
+}
+
+static weir_db_result is_running(weir__connection *connection, uint64_t id, bool *running)
+{
+    const weir_db_driver *driver = connection->driver;
+    bool taken = false;
+    weir_db_result result = driver->claim(connection->link, id, &taken);
+
+    if (result == WEIR_DB_OK && !taken)
+        result = weir__connection_pause(connection, LINGER_MS);
+    if (result == WEIR_DB_OK && !taken)
+        result = driver->claim(connection->link, id, &taken);
+    *running = !taken;
+    return taken ? driver->unclaim(connection->link, id) : result;
+}
+
+/* The stored loads of the same files into the same tables. */
+typedef struct history {
+    const weir__ledger_entry *own; /* by this job */
+    const weir__ledger_entry
+        *other; /* by another job, which stopped short or has a log to follow */
+} history;
+
+static weir_db_result find_history(weir__resume *resume, history *found)
+{
+    const weir__ledger_entry *entries = (const weir__ledger_entry *)resume->entries.data;
+    weir_db_result result = WEIR_DB_OK;
+
+    for (size_t i = 0; i < resume->entries.size / sizeof *entries && result == WEIR_DB_OK; i++) {
+        const weir__ledger_entry *entry = &entries[i];
+        bool running = false;
+
+        if (strcmp(entry->paths, resume->mine.paths) != 0)
+            continue;
+        if (entry->job == resume->mine.job) {
+            found->own = entry;
+        } else if ((!entry->finished || resume->grows) &&
+                   share_a_table(entry->tables, resume->mine.tables)) {
+            result = is_running(resume->ledger.connection, entry->id, &running);
+            if (!running && (found->other == NULL || !entry->finished))
+                found->other = entry;
+        }
+    }
+    return result;
+}
+
+static weir_status hash_content(weir_context *context, weir__resume *resume,
+                                const weir__ledger_entry *earlier, bool *same)
+{
+    weir__ledger_entry *mine = &resume->mine;
+    uint64_t limit = UINT64_MAX, hash, size;
+    weir_status status = resume->grows ? weir__inputs_head_size(context, &limit) : WEIR_OK;
+
+    if (status == WEIR_OK)
+        status = weir__inputs_hash(context, limit, &mine->content, &mine->content_size);
+    hash = mine->content;
+    size = mine->content_size;
+    if (status == WEIR_OK && earlier != NULL && resume->grows)
+        status = weir__inputs_hash(context, earlier->content_size, &hash, &size);
+    *same = earlier != NULL && hash == earlier->content && size == earlier->content_size;
+    return status;
+}
+
+static weir_status go_on_from(weir_context *context, weir__resume *resume,
+                              const weir__ledger_entry *entry, bool same_content)
+{
+    resume->resuming = true;
+    resume->is_done = entry->finished && !resume->grows;
+    resume->must_match =
+        (resume->grows || !same_content) && !weir_context_settings(context)->carry_on;
+    resume->from = resume->mine.at = entry->at;
+    resume->mine.stamp = entry->stamp;
+    resume->mine.memory = entry->memory;
+    resume->stored_as = entry->id;
+
+    if (resume->is_done)
+        weir_context_note(context, "this input is already loaded, so nothing was written; --again "
+                                   "loads it once more");
+    else
+        weir_context_note(context, "resumed after the %ju records that were already committed",
+                          (uintmax_t)entry->at.records);
+
+    weir_db_result result =
+        weir__ledger_read_refusals(&resume->ledger, entry->id, &resume->refusals);
+    resume->refusal_count = resume->refusals.size / sizeof(weir__refusal);
+    return weir__connection_status(context, resume->ledger.connection, result);
+}
+
+static weir_status start_anew(weir__resume *resume, const history *found, bool wipes)
+{
+    const weir__ledger_entry *entries = (const weir__ledger_entry *)resume->entries.data;
+
+    for (size_t i = 0; i < resume->entries.size / sizeof *entries; i++) {
+        const weir__ledger_entry *entry = &entries[i];
+        if (entry == found->own || (entry == found->other && !entry->finished) ||
+            (wipes && share_a_table(entry->tables, resume->mine.tables)))
+            weir_buffer_append(&resume->stale, &entry->id, sizeof entry->id);
+    }
+    return resume->stale.failed ? WEIR_NO_MEMORY : WEIR_OK;
+}
+
+static weir_status choose(weir_context *context, weir__resume *resume, const history *found,
+                          const weir__resume_facts *facts)
+{
+    const weir_settings *settings = weir_context_settings(context);
+    const weir__ledger_entry *own = found->own, *other = found->other;
+    bool same;
+
+    weir_status status = hash_content(context, resume, own, &same);
+    if (status != WEIR_OK)
+        return status;
+    if (settings->again || facts->all_gone)
+        return start_anew(resume, found, facts->all_gone || facts->wipes);
+
+    const weir__ledger_entry *earlier = own != NULL && (!own->finished || same) ? own : other;
+    if (earlier == NULL) {
+        if (own != NULL)
+            weir_context_note(context, "the input has changed since it was last loaded, so this is "
+                                       "a new load");
+        return start_anew(resume, found, facts->wipes);
+    }
+    if (facts->gone != NULL)
+        return weir_context_fail(context,
+                                 "%ju records of this input are committed, but table '%s' is gone "
+                                 "and others are not; --again starts from the top",
+                                 (uintmax_t)earlier->at.records, facts->gone);
+    if (earlier == other && !settings->carry_on)
+        return weir_context_fail(context,
+                                 "the job has changed since an earlier run of it committed %ju "
+                                 "records; --continue skips that many, --again starts from the top",
+                                 (uintmax_t)other->at.records);
+    if (earlier == other && own != NULL)
+        weir_buffer_append(&resume->stale, &own->id, sizeof own->id);
+    return resume->stale.failed ? WEIR_NO_MEMORY : go_on_from(context, resume, earlier, same);
+}
+
+weir_status weir__resume_decide(weir_context *context, weir__resume *resume,
+                                const weir__resume_facts *facts)
+{
+    history found = {0};
+
+    resume->mine.tables = facts->tables;
+    if (!resume->tracking)
+        return start_anew(resume, &found, facts->all_gone || facts->wipes);
+
+    weir_status status =
+        weir__connection_status(context, resume->ledger.connection, find_history(resume, &found));
+    return status == WEIR_OK ? choose(context, resume, &found, facts) : status;
+}
+
+weir_db_result weir__resume_tidy(weir__resume *resume)
+{
+    const uint64_t *stale = (const uint64_t *)resume->stale.data;
+    weir_db_result result = WEIR_DB_OK;
+
+    if (resume->tracking && !resume->ledger.exists)
+        result = weir__ledger_create(&resume->ledger);
+    for (size_t i = 0; i < resume->stale.size / sizeof *stale && result == WEIR_DB_OK; i++)
+        result = weir__ledger_forget(&resume->ledger, stale[i]);
+    if (result == WEIR_DB_OK && resume->resuming && resume->stored_as != resume->mine.id)
+        result = weir__ledger_rename(&resume->ledger, resume->stored_as, resume->mine.id);
+    return result;
+}

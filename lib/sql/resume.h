@@ -1,0 +1,70 @@
+/* Exactly once: deciding what a run makes of the loads in weir_progress, and following its
+ * position.
+ *
+ * A rerun feeds all of its input through the steps again, so steps that keep state or reject come
+ * out as they did before. The target then drops the rows that the stored position covers. A claim
+ * keeps two runs of one load apart, and outlives a client's COMMIT; should it be lost, the stamp
+ * that each commit compares and replaces still lets only one of them go on. */
+#ifndef WEIR_SQL_RESUME_H
+#define WEIR_SQL_RESUME_H
+
+#include "ledger.h"
+
+#include <weir/component.h>
+
+typedef struct weir__resume {
+    bool tracking; /* a position is recorded */
+    bool resuming; /* from an earlier run, which has initialized the load */
+
+    weir__ledger ledger;
+    weir__ledger_entry mine; /* its position and stamp are those last committed */
+    weir_buffer paths, entries;
+    weir_buffer stale;   /* ids of loads to forget with the first commit */
+    uint64_t stored_as;  /* the id under which the resumed load stands until then */
+    bool grows, is_done; /* `is_done`: it finished before, on the same content */
+
+    weir__position now, from;
+    bool must_match;   /* the input up to `from` is yet to be compared */
+    size_t next_input; /* of the block that is being written */
+    weir_buffer refusals;
+    size_t next_refusal;
+    uint64_t refusal_count; /* committed */
+} weir__resume;
+
+/** What a target knows about its tables. */
+typedef struct weir__resume_facts {
+    const char *tables; /* in lower case, each followed by a line feed */
+    bool all_gone;      /* so no earlier load into them counts */
+    const char *gone;   /* one of them, if only some are gone */
+    bool wipes;         /* a new load starts by removing their rows */
+} weir__resume_facts;
+
+/** Decides whether a position is recorded and, if so, waits until no other run holds the load.
+ *  `resume` is zeroed, and must be closed also after a failure. */
+weir_status weir__resume_open(weir_context *context, weir__resume *resume,
+                              weir__connection *connection, const weir_schema *schema, bool wanted,
+                              bool allowed);
+void weir__resume_close(weir__resume *resume);
+
+/** Reads weir_progress. It may be repeated. */
+weir_db_result weir__resume_read(weir__resume *resume, weir__connection *connection);
+
+/** Whether weir_progress knows any load. */
+bool weir__resume_has_history(const weir__resume *resume);
+
+/** Resumes, starts a new load, or refuses. */
+weir_status weir__resume_decide(weir_context *context, weir__resume *resume,
+                                const weir__resume_facts *facts);
+
+/** Forgets stale loads and makes the table. It may be repeated. */
+weir_db_result weir__resume_tidy(weir__resume *resume);
+
+/** Moves the position past one row. One that is `*covered` has been dropped or rejected. */
+weir_status weir__resume_pass(weir_context *context, weir__resume *resume, const weir_rows *rows,
+                              size_t row, bool *covered);
+/** Moves it past the rest of the block. */
+weir_status weir__resume_end_block(weir_context *context, weir__resume *resume,
+                                   const weir_rows *rows);
+weir_status weir__resume_end_input(weir_context *context, weir__resume *resume);
+
+#endif

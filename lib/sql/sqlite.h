@@ -1,0 +1,33 @@
+/* The built-in driver. */
+#ifndef WEIR_SQL_SQLITE_H
+#define WEIR_SQL_SQLITE_H
+
+#include <sqlite3.h>
+#include <weir/database.h>
+
+extern const weir_db_driver weir__sqlite_driver;
+extern const weir_db_dialect weir__sqlite_dialect;
+
+void weir__sqlite_classify(const char *declared, weir_db_column *column);
+
+typedef struct weir__sqlite {
+    weir_db_link link;
+    sqlite3 *database;
+    weir_buffer claims;
+    bool read_only, made_file;
+    bool writes_early;
+    int file;         /* open if it writes early */
+    int pages_synced; /* SQLite's count of pages written, when the disk was last started */
+} weir__sqlite;
+
+weir_db_result weir__sqlite_fail(weir__sqlite *self, int code);
+
+/* The file. */
+weir_db_result weir__sqlite_connect(weir_db_link *link, const weir_db_address *address);
+void weir__sqlite_disconnect(weir_db_link *link);
+weir_db_result weir__sqlite_claim(weir_db_link *link, uint64_t key, bool *taken);
+weir_db_result weir__sqlite_unclaim(weir_db_link *link, uint64_t key);
+/** Starts the disk on what SQLite has written, so that the final sync has little left to do. */
+void weir__sqlite_write_early(weir__sqlite *self);
+
+#endif

@@ -1,0 +1,54 @@
+/* SQLite's SQL, and what its columns do to values. */
+#include "sqlite.h"
+
+#include <string.h>
+
+/* These are SQLite's rules of affinity, in its order. */
+void weir__sqlite_classify(const char *declared, weir_db_column *column)
+{
+    if (strcasestr(declared, "INT")) {
+        column->type = WEIR_INTEGER;
+    } else if (strcasestr(declared, "CHAR") || strcasestr(declared, "CLOB") ||
+               strcasestr(declared, "TEXT")) {
+        column->type = WEIR_TEXT;
+    } else if (strcasestr(declared, "BLOB") || declared[0] == '\0') {
+        column->type = WEIR_NULL;
+    } else if (strcasestr(declared, "REAL") || strcasestr(declared, "FLOA") ||
+               strcasestr(declared, "DOUB")) {
+        column->type = WEIR_FLOAT;
+    } else {
+        bool numeric = strcasestr(declared, "NUM") || strcasestr(declared, "DEC");
+        column->type = WEIR_DECIMAL;
+        column->traits = WEIR_DB_INEXACT | (numeric ? 0U : WEIR_DB_LOOSE);
+    }
+}
+
+const weir_db_dialect weir__sqlite_dialect = {
+    .flags = WEIR_DB_IS_FILE | WEIR_DB_CASELESS_COLUMNS | WEIR_DB_ON_CONFLICT | WEIR_DB_BRACKETS,
+    .quote = '"',
+    .max_columns = 2000,
+    .rows_per_insert = 64,
+    .types = {[WEIR_TEXT] = "TEXT",
+              [WEIR_INTEGER] = "INTEGER",
+              [WEIR_FLOAT] = "REAL",
+              [WEIR_BOOLEAN] = "BOOLEAN",
+              [WEIR_BYTES] = "BLOB"},
+    .table_options = "",
+    /* A transaction that starts by reading fails at once, with no wait, if it then cannot write. */
+    .begin = "BEGIN IMMEDIATE",
+    /* OR ABORT overrides a table's ON CONFLICT clauses, which would drop rows in silence. */
+    .insert = "INSERT OR ABORT",
+    .update = "UPDATE OR ABORT",
+    .differs = "%n IS NOT %? COLLATE BINARY",
+    .differs_untyped = "%n IS NOT %? COLLATE BINARY",
+    .columns_query = "SELECT name, type FROM pragma_table_info(?2, iif(?1 = '', NULL, ?1))",
+    .uniques_query = "SELECT 'i' || i.name, c.name"
+                     " FROM pragma_index_list(?2) i, pragma_index_info(i.name) c"
+                     " WHERE i.\"unique\" AND NOT i.partial"
+                     " UNION ALL SELECT 'p', name FROM pragma_table_info(?2) WHERE pk ORDER BY 1",
+    .cascades_query = "SELECT t.name FROM sqlite_schema t, pragma_foreign_key_list(t.name) k"
+                      " WHERE t.type = 'table' AND k.\"table\" = ?2 COLLATE NOCASE"
+                      " AND t.name <> ?2 COLLATE NOCASE"
+                      " AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT')",
+    .home_query = "SELECT 'main'",
+};

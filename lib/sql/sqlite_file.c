@@ -1,0 +1,180 @@
+/* Opening and closing a SQLite file, and what is done to it behind SQLite's back. */
+#include "sqlite.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum {
+    BUSY_NAP_MS = 2,
+    WRITER_NAPS = 50, /* then it counts as a retry, which waits for longer */
+    READER_NAPS = 30000,
+    STEPS_BETWEEN_CANCEL_CHECKS = 100000,
+    PAGES_BETWEEN_WRITEBACKS = 128,
+};
+
+typedef struct claim {
+    uint64_t key;
+    int folder;
+} claim;
+
+static int wait_while_busy(void *arg, int naps)
+{
+    const weir__sqlite *self = arg;
+
+    if (naps >= (self->read_only ? READER_NAPS : WRITER_NAPS) || weir_db_stopped(&self->link))
+        return 0;
+    nanosleep(&(struct timespec){.tv_nsec = BUSY_NAP_MS * 1000000L}, NULL);
+    return 1;
+}
+
+static int is_stopped(void *link)
+{
+    return weir_db_stopped(link);
+}
+
+static const char *path_of(const weir__sqlite *self)
+{
+    return sqlite3_db_filename(self->database, "main");
+}
+
+static int configure(weir__sqlite *self, const weir_db_address *address)
+{
+    sqlite3 *database = self->database;
+
+    self->read_only = address->read_only;
+    sqlite3_busy_handler(database, wait_while_busy, self);
+    sqlite3_progress_handler(database, STEPS_BETWEEN_CANCEL_CHECKS, is_stopped, self);
+    /* Otherwise a misspelt "name" is taken for a string. */
+    int code = sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
+    if (code == SQLITE_OK)
+        code = sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_FKEY, 1, NULL);
+    if (code == SQLITE_OK && address->read_only)
+        code = sqlite3_exec(database, "PRAGMA query_only = ON", NULL, NULL, NULL);
+    if (code == SQLITE_OK && address->bulk && self->made_file) {
+        code = sqlite3_exec(database, "PRAGMA page_size = 65536", NULL, NULL, NULL);
+        /* Closing this descriptor drops every lock that the process has on the file, so it is only
+         * opened on a file that nobody else can be using yet. */
+        self->file = open(path_of(self), O_RDONLY | O_CLOEXEC);
+        self->writes_early = self->file >= 0;
+    }
+    return code;
+}
+
+weir_db_result weir__sqlite_connect(weir_db_link *link, const weir_db_address *address)
+{
+    weir__sqlite *self = (weir__sqlite *)link;
+    bool missing = access(address->place, F_OK) != 0;
+    /* A reader too must be able to write, to undo what a killed writer left. */
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+
+    int code = sqlite3_open_v2(address->place, &self->database,
+                               address->read_only ? flags : flags | SQLITE_OPEN_CREATE, NULL);
+    if (code == SQLITE_OK) {
+        self->made_file = missing && path_of(self)[0] != '\0';
+        code = configure(self, address);
+    }
+    if (code == SQLITE_OK && !address->read_only && sqlite3_db_readonly(self->database, "main"))
+        return weir_db_fail(link, WEIR_DB_FAILED, "the file is read-only");
+    return code == SQLITE_OK ? WEIR_DB_OK : weir__sqlite_fail(self, code);
+}
+
+static bool is_empty(const char *path)
+{
+    struct stat file;
+
+    return stat(path, &file) == 0 && file.st_size == 0;
+}
+
+/* The lock keeps out another process that has just begun to fill the same new file. */
+static void remove_if_empty(weir__sqlite *self)
+{
+    if (!sqlite3_get_autocommit(self->database))
+        sqlite3_exec(self->database, "ROLLBACK", NULL, NULL, NULL);
+    if (!is_empty(path_of(self)))
+        return;
+    int code = sqlite3_exec(self->database, "BEGIN EXCLUSIVE", NULL, NULL, NULL);
+    if (code != SQLITE_BUSY && is_empty(path_of(self)))
+        unlink(path_of(self));
+}
+
+void weir__sqlite_disconnect(weir_db_link *link)
+{
+    weir__sqlite *self = (weir__sqlite *)link;
+    const claim *claims = (const claim *)self->claims.data;
+
+    if (self->made_file)
+        remove_if_empty(self);
+    sqlite3_close(self->database);
+    if (self->writes_early)
+        close(self->file);
+    for (size_t i = 0; i < self->claims.size / sizeof *claims; i++)
+        close(claims[i].folder);
+    weir_buffer_free(&self->claims);
+}
+
+void weir__sqlite_write_early(weir__sqlite *self)
+{
+    int pages = 0, unused;
+
+    if (!self->writes_early)
+        return;
+    sqlite3_db_status(self->database, SQLITE_DBSTATUS_CACHE_WRITE, &pages, &unused, 0);
+    if (pages - self->pages_synced >= PAGES_BETWEEN_WRITEBACKS) {
+        self->pages_synced = pages;
+        /* Only a hint: a failure to write shows in SQLite's own sync. */
+        (void)sync_file_range(self->file, 0, 0, SYNC_FILE_RANGE_WRITE);
+    }
+}
+
+/* A claim is a lock on one byte of the file's folder, which leaves nothing behind and cannot
+ * disturb SQLite's locks. A folder takes only shared locks, so each claimant takes one and then
+ * looks for others: two that meet both step back, and never both go on. */
+weir_db_result weir__sqlite_claim(weir_db_link *link, uint64_t key, bool *taken)
+{
+    weir__sqlite *self = (weir__sqlite *)link;
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s", path_of(self));
+    off_t byte = (off_t)(XXH3_64bits_withSeed(path, strlen(path), key) >> 2);
+    struct flock mine = {.l_type = F_RDLCK, .l_start = byte, .l_len = 1};
+    struct flock other = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
+    claim made = {key, open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+    weir_db_result result = WEIR_DB_OK;
+
+    *taken = false;
+    if (made.folder < 0 || fcntl(made.folder, F_OFD_SETLK, &mine) != 0 ||
+        fcntl(made.folder, F_OFD_GETLK, &other) != 0) {
+        result = weir_db_fail(link, WEIR_DB_FAILED, "cannot lock the file's folder: %m");
+    } else if (other.l_type == F_UNLCK) {
+        weir_buffer_append(&self->claims, &made, sizeof made);
+        *taken = !self->claims.failed;
+        result = *taken ? WEIR_DB_OK : weir_db_no_memory(link);
+    }
+    if (!*taken && made.folder >= 0)
+        close(made.folder);
+    return result;
+}
+
+weir_db_result weir__sqlite_unclaim(weir_db_link *link, uint64_t key)
+{
+    weir__sqlite *self = (weir__sqlite *)link;
+    claim *claims = (claim *)self->claims.data;
+    size_t count = self->claims.size / sizeof *claims;
+
+    for (size_t i = 0; i < count; i++) {
+        if (claims[i].key == key) {
+            close(claims[i].folder);
+            claims[i] = claims[count - 1];
+            self->claims.size -= sizeof *claims;
+            break;
+        }
+    }
+    return WEIR_DB_OK;
+}

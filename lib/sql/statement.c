@@ -1,0 +1,71 @@
+#include "statement.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+void weir__statement_append(weir__statement *statement, const char *text, size_t size)
+{
+    weir_buffer *out = &statement->text;
+
+    weir_buffer_append(out, text, size);
+    char *end = weir_buffer_reserve(out, 1);
+    if (end != NULL)
+        *end = '\0';
+}
+
+static void add_name(weir__statement *statement, const char *name)
+{
+    const char *quote = &statement->dialect->quote;
+
+    weir__statement_append(statement, quote, 1);
+    for (; *name != '\0'; name++) {
+        if (*name == *quote)
+            weir__statement_append(statement, quote, 1);
+        weir__statement_append(statement, name, 1);
+    }
+    weir__statement_append(statement, quote, 1);
+}
+
+static void add_table(weir__statement *statement, const weir__table_name *table)
+{
+    if (table->schema[0] != '\0') {
+        add_name(statement, table->schema);
+        weir__statement_append(statement, ".", 1);
+    }
+    add_name(statement, table->name);
+}
+
+static void add_parameter(weir__statement *statement)
+{
+    size_t number = ++statement->prepared.parameter_count;
+
+    if (statement->dialect->flags & WEIR_DB_NUMBERED)
+        weir_buffer_printf(&statement->text, "$%zu", number);
+    else
+        weir__statement_append(statement, "?", 1);
+}
+
+void weir__statement_add(weir__statement *statement, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    for (;; format += 2) {
+        size_t plain = strcspn(format, "%");
+        weir__statement_append(statement, format, plain);
+        format += plain;
+        if (*format == '\0')
+            break;
+        if (format[1] == 's')
+            weir_buffer_printf(&statement->text, "%s", va_arg(arguments, const char *));
+        else if (format[1] == 'd')
+            weir_buffer_printf(&statement->text, "%d", va_arg(arguments, int));
+        else if (format[1] == 'n')
+            add_name(statement, va_arg(arguments, const char *));
+        else if (format[1] == 't')
+            add_table(statement, va_arg(arguments, const weir__table_name *));
+        else
+            add_parameter(statement);
+    }
+    va_end(arguments);
+}

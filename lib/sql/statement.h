@@ -1,0 +1,29 @@
+/* The text of a statement, put together so that a name is always quoted and a value always bound.
+ */
+#ifndef WEIR_SQL_STATEMENT_H
+#define WEIR_SQL_STATEMENT_H
+
+#include <weir/database.h>
+
+/** Set `dialect` and zero the rest. A connection prepares it when it is first run. */
+typedef struct weir__statement {
+    const weir_db_dialect *dialect;
+    weir_buffer text; /* `failed` is checked when the statement is run */
+    weir_db_statement prepared;
+    struct weir__connection *connection; /* on which it is prepared, or NULL */
+    struct weir__statement *next;        /* prepared on the same connection */
+} weir__statement;
+
+typedef struct weir__table_name {
+    const char *schema; /* empty for the usual one */
+    const char *name;
+} weir__table_name;
+
+/**
+ * Appends `format`, in which %s takes text as it is, %n a name, %t a weir__table_name pointer,
+ * %d an int, and %? is the next parameter.
+ */
+void weir__statement_add(weir__statement *statement, const char *format, ...);
+void weir__statement_append(weir__statement *statement, const char *text, size_t size);
+
+#endif

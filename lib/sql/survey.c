@@ -1,0 +1,244 @@
+#include "survey.h"
+
+#include "number.h"
+
+#include <math.h>
+
+enum {
+    INTEGER = 1 << 0,
+    DECIMAL = 1 << 1,
+    FLOAT = 1 << 2,
+    BOOLEAN = 1 << 3,
+    DATE = 1 << 4,
+    LOCAL_TIME = 1 << 5,
+    UTC_TIME = 1 << 6,
+    OFFSET_TIME = 1 << 7,
+    JSON = 1 << 8,
+    BYTES = 1 << 9,
+    TEXT = 1 << 10,
+    KINDS = (1 << 11) - 1,
+    NUMBERS = INTEGER | DECIMAL | FLOAT,
+
+    BEYOND_FLOAT = 1 << 11,  /* a number whose worth a double cannot keep */
+    TRAILING_ZERO = 1 << 12, /* text such as 1.10 */
+    FRACTION = 1 << 13,      /* of a second */
+    ASKED_TEXT = 1 << 14,    /* text from `types`, or from a format that tells it from numbers */
+};
+
+enum {
+    DOUBLE_DIGITS = 15,
+    INTEGER_DIGITS = 19,
+    FIRST_DAY = -719162, /* 0001-01-01 */
+    LAST_DAY = 2932896,  /* 9999-12-31 */
+    SECONDS_PER_DAY = 86400,
+    LONGEST_ISO_TIME = sizeof "2000-01-01T00:00:00.000000Z" - 1,
+};
+
+static const int64_t small_integer = 1000000000000000;
+
+static int32_t larger(int32_t a, int32_t b)
+{
+    return a > b ? a : b;
+}
+
+static void keep_first(weir__misfit *first, weir__misfit other)
+{
+    if (other.number != 0 && (first->number == 0 || other.number < first->number))
+        *first = other;
+}
+
+static void note_misfit(weir__misfit *first, const weir_record *record)
+{
+    if (first->number == 0) {
+        weir_origin origin = weir_record_origin(record);
+        *first = (weir__misfit){origin.number, origin.line, origin.file};
+    }
+}
+
+static uint32_t measure_number(weir__finding *finding, const weir_value *number, bool from_text)
+{
+    uint32_t seen = number->type == WEIR_INTEGER ? INTEGER : DECIMAL;
+    double unused;
+
+    if (seen == INTEGER && number->integer > -small_integer && number->integer < small_integer) {
+        finding->fewest_gap = from_text ? INT32_MAX : finding->fewest_gap;
+        return seen;
+    }
+
+    weir__digits digits = weir__digits_of(number);
+    finding->whole = larger(finding->whole, digits.whole);
+    finding->scale = larger(finding->scale, digits.written);
+    if ((int64_t)digits.whole + digits.written > DOUBLE_DIGITS &&
+        !weir_value_to_double(number, &unused))
+        seen |= BEYOND_FLOAT;
+    if (from_text) {
+        finding->fewest_gap = larger(finding->fewest_gap, INT32_MAX - digits.written);
+        if (digits.written > 1 && digits.needed < digits.written)
+            seen |= TRAILING_ZERO;
+    }
+    return seen;
+}
+
+static uint32_t kind_of_time(const weir_value *time)
+{
+    if (time->type == WEIR_DATE)
+        return time->integer < FIRST_DAY || time->integer > LAST_DAY ? TEXT : DATE;
+    if (time->integer < (int64_t)FIRST_DAY * SECONDS_PER_DAY ||
+        time->integer >= (int64_t)(LAST_DAY + 1) * SECONDS_PER_DAY || time->size % 1000 != 0)
+        return TEXT;
+
+    uint32_t fraction = time->size != 0 ? FRACTION : 0;
+    if (!(time->flags & WEIR_ZONED))
+        return LOCAL_TIME | fraction;
+    return (time->scale == 0 ? UTC_TIME : OFFSET_TIME) | fraction;
+}
+
+static uint32_t kind_of_text(weir__finding *finding, const weir_value *value, bool has_times)
+{
+    uint32_t asked = value->flags & WEIR_CONVERTED ? ASKED_TEXT : 0;
+    weir_value read;
+
+    if (value->size == 0)
+        return asked ? TEXT | asked : 0;
+    if (value->text[0] > '9')
+        return TEXT | asked;
+    if (!asked && weir_value_read_plain_number(value->text, value->size, &read))
+        return measure_number(finding, &read, true);
+    if (!has_times || (finding->seen & TEXT) || value->size > LONGEST_ISO_TIME ||
+        !weir_value_read_iso_time(value->text, value->size, &read))
+        return TEXT | asked;
+
+    bool has_offset = (read.flags & WEIR_ZONED) && value->text[value->size - 1] != 'Z';
+    return (has_offset ? TEXT : kind_of_time(&read)) | asked;
+}
+
+static uint32_t kind_of_typed(weir__finding *finding, const weir_db_dialect *dialect,
+                              const weir_value *value)
+{
+    switch (value->type) {
+    case WEIR_INTEGER:
+    case WEIR_DECIMAL:
+        return measure_number(finding, value, false);
+    case WEIR_FLOAT:
+        return isfinite(value->real) || (dialect->flags & WEIR_DB_NAN) ? FLOAT : TEXT;
+    case WEIR_BOOLEAN:
+        return BOOLEAN;
+    case WEIR_DATE:
+    case WEIR_TIMESTAMP:
+        return kind_of_time(value);
+    case WEIR_JSON:
+        return JSON;
+    case WEIR_BYTES:
+        return BYTES;
+    default:
+        return 0;
+    }
+}
+
+void weir__finding_add(weir__finding *finding, const weir_db_dialect *dialect,
+                       const weir_rows *rows, size_t column)
+{
+    bool has_times = dialect->types[WEIR_DATE] != NULL;
+
+    for (size_t row = 0; row < rows->count; row++) {
+        const weir_value *value = &rows->values[row][column];
+        uint32_t seen;
+
+        if (value->type != WEIR_TEXT)
+            seen = kind_of_typed(finding, dialect, value);
+        else if ((finding->seen & TEXT) && (finding->seen & NUMBERS))
+            continue; /* it is text, and the summary will say why */
+        else
+            seen = kind_of_text(finding, value, has_times);
+
+        if ((seen & ~finding->seen) == 0)
+            continue;
+        finding->seen |= seen;
+        if (seen & KINDS & ~(uint32_t)NUMBERS)
+            note_misfit(&finding->text, rows->records[row]);
+        if (seen & (BEYOND_FLOAT | TRAILING_ZERO))
+            note_misfit(&finding->float_loss, rows->records[row]);
+    }
+}
+
+void weir__finding_merge(weir__finding *finding, const weir__finding *other)
+{
+    finding->seen |= other->seen;
+    finding->whole = larger(finding->whole, other->whole);
+    finding->scale = larger(finding->scale, other->scale);
+    finding->fewest_gap = larger(finding->fewest_gap, other->fewest_gap);
+    keep_first(&finding->text, other->text);
+    keep_first(&finding->float_loss, other->float_loss);
+}
+
+static bool float_holds(const weir__finding *finding)
+{
+    bool same_decimals = INT32_MAX - finding->fewest_gap == finding->scale;
+
+    return !(finding->seen & BEYOND_FLOAT) && (same_decimals || !(finding->seen & TRAILING_ZERO));
+}
+
+/* Small integers are not measured, and later rows may be larger, so there is room for any. */
+static int whole_digits(const weir__finding *finding)
+{
+    return larger(finding->whole, INTEGER_DIGITS);
+}
+
+static weir_type choose_number(const weir__finding *finding, uint32_t kinds,
+                               const weir_db_dialect *dialect)
+{
+    if (kinds == INTEGER)
+        return WEIR_INTEGER;
+    if ((kinds & FLOAT) || dialect->types[WEIR_DECIMAL] == NULL)
+        return float_holds(finding) ? WEIR_FLOAT : WEIR_TEXT;
+    return finding->scale <= dialect->max_scale &&
+                   whole_digits(finding) <= dialect->max_digits - finding->scale
+               ? WEIR_DECIMAL
+               : WEIR_TEXT;
+}
+
+static weir_type choose(const weir__finding *finding, weir_type declared,
+                        const weir_db_dialect *dialect)
+{
+    uint32_t kinds = finding->seen & KINDS;
+
+    if (kinds & BYTES)
+        return WEIR_BYTES;
+    if (declared == WEIR_TEXT && (finding->seen & ASKED_TEXT))
+        return WEIR_TEXT;
+    if (declared == WEIR_DECIMAL && (kinds & ~(uint32_t)INTEGER) == 0)
+        kinds |= DECIMAL;
+    if (kinds == 0)
+        return declared;
+    if ((kinds & ~(uint32_t)NUMBERS) == 0)
+        return choose_number(finding, kinds, dialect);
+    if (kinds == LOCAL_TIME || kinds == UTC_TIME ||
+        (dialect->zoned_type != NULL && (kinds & ~(uint32_t)UTC_TIME) == OFFSET_TIME))
+        return WEIR_TIMESTAMP;
+    return kinds == BOOLEAN ? WEIR_BOOLEAN
+           : kinds == DATE  ? WEIR_DATE
+           : kinds == JSON  ? WEIR_JSON
+                            : WEIR_TEXT;
+}
+
+const weir__misfit *weir__finding_choose(const weir__finding *finding, weir_type declared,
+                                         weir__statement *out)
+{
+    const weir_db_dialect *dialect = out->dialect;
+    weir_type type = choose(finding, declared, dialect);
+    const char *name = dialect->types[type];
+
+    if (type == WEIR_TIMESTAMP && (finding->seen & (UTC_TIME | OFFSET_TIME)) && dialect->zoned_type)
+        name = dialect->zoned_type;
+    else if (type == WEIR_TIMESTAMP && (finding->seen & FRACTION) && dialect->fraction_type)
+        name = dialect->fraction_type;
+    weir__statement_add(out, "%s", name == NULL ? dialect->types[WEIR_TEXT] : name);
+    if (type == WEIR_DECIMAL && dialect->sized_decimals)
+        weir__statement_add(out, "(%d,%d)", whole_digits(finding) + finding->scale, finding->scale);
+
+    if (type != WEIR_TEXT || !(finding->seen & NUMBERS))
+        return NULL;
+    if (finding->text.number != 0)
+        return &finding->text;
+    return finding->float_loss.number != 0 ? &finding->float_loss : NULL;
+}
