@@ -258,11 +258,14 @@ __attribute__((noinline)) static weir_status convert_any(weir_value *value, conv
     }
     if (job.scratch->failed)
         return weir_error_set(job.error, WEIR_NO_MEMORY, "out of memory");
-    if (status == WEIR_OK && result.type != WEIR_NULL)
+    if (status != WEIR_OK)
+        return status;
+
+    /* An empty cell stays what it was, so that a database still takes it as null. */
+    if (result.type != WEIR_NULL && (result.type != WEIR_TEXT || result.size > 0))
         result.flags |= WEIR_CONVERTED;
-    if (status == WEIR_OK)
-        *value = result;
-    return status;
+    *value = result;
+    return WEIR_OK;
 }
 
 /* What ends a run of digits is never a digit. */

@@ -89,6 +89,7 @@ Test(convert, between_types)
     expect_converted(weir_value_float(0.1), WEIR_DECIMAL, ANY, "0.1");
     expect_converted(weir_value_float(2.5), WEIR_INTEGER, ANY, "!fraction");
     expect_converted(weir_value_boolean(true), WEIR_INTEGER, ANY, "!not an integer");
+    expect_converted(text_value(""), WEIR_TEXT, ANY, "");
     expect_converted(text_value(" a "), WEIR_TEXT, ANY, " a ");
     expect_converted((weir_value){.type = WEIR_NULL}, WEIR_DATE, ANY, "");
     expect_converted((weir_value){.text = "\xff", .size = 1, .type = WEIR_BYTES}, WEIR_TEXT, ANY,

@@ -64,7 +64,9 @@ static inline void expect_converted(weir_value value, weir_type type, weir_spell
     expect_outcome(before, status, value, &error, expected);
     if (status != WEIR_OK)
         cr_expect_str_eq(printed(value), before);
-    else if (value.type != WEIR_NULL)
+    else if (*expected == '\0')
+        cr_expect_eq(value.flags, 0);
+    else
         cr_expect(value.type == type && (value.flags & WEIR_CONVERTED), "%s", before);
     cr_expect(scratch.size == 0 || (value.text == scratch.data && value.size == scratch.size));
     weir_buffer_free(&scratch);
