@@ -75,6 +75,9 @@ typedef struct weir_option {
 WEIR_API weir_status weir_options_read(const weir_option *table, const weir_node *node,
                                        void *fields, weir_error *error);
 
+/** The row of that name, or NULL. `table` may be NULL. */
+WEIR_API const weir_option *weir_option_find(const weir_option *table, const char *name);
+
 /** Finds the known name nearest to a misspelt one. Set `wanted`, zero the rest, offer each. */
 typedef struct weir_nearest {
     const char *wanted;

@@ -134,7 +134,7 @@ weir_status weir__option_read(const weir_option *option, const weir_node *node, 
     return weir_node_refuse(node, error, "the option %s is of no known kind", option->name);
 }
 
-const weir_option *weir__option_find(const weir_option *table, const char *name)
+const weir_option *weir_option_find(const weir_option *table, const char *name)
 {
     for (const weir_option *option = table; option != NULL && option->name != NULL; option++)
         if (strcmp(option->name, name) == 0)
@@ -172,7 +172,7 @@ static weir_status check_keys(const weir_option *table, const weir_node *node, w
         return weir_node_refuse(node, error, "%s must be a map of options, not %s",
                                 node->key != NULL ? node->key : "this", weir__node_kind_name(node));
     for (size_t i = 0; i < node->count; i++) {
-        if (weir__option_find(table, node->items[i].key) != NULL)
+        if (weir_option_find(table, node->items[i].key) != NULL)
             continue;
         weir_nearest nearest = {.wanted = node->items[i].key};
         weir__options_offer(table, &nearest);

@@ -4,9 +4,6 @@
 
 #include <weir/options.h>
 
-/** The row of that name, or NULL. `table` may be NULL. */
-const weir_option *weir__option_find(const weir_option *table, const char *name);
-
 /** The row that takes the whole of `node`, if that is written in the short form; else NULL. */
 const weir_option *weir__option_for_whole(const weir_option *table, const weir_node *node);
 

@@ -29,7 +29,8 @@ const char *weir_role_name(weir_role role)
     return role == WEIR_ROLE_STEP ? "step" : "target";
 }
 
-static const weir_component *offered(const weir_module *module, weir_role role, size_t index)
+const weir_component *weir__module_component(const weir_module *module, weir_role role,
+                                             size_t index)
 {
     if (role == WEIR_ROLE_SOURCE)
         return module->sources != NULL ? (const weir_component *)module->sources[index] : NULL;
@@ -43,7 +44,7 @@ static bool walk_module(const weir_module *module, void *arg)
     const walk *way = arg;
     const weir_component *about;
 
-    for (size_t i = 0; (about = offered(module, way->role, i)) != NULL; i++)
+    for (size_t i = 0; (about = weir__module_component(module, way->role, i)) != NULL; i++)
         if (!way->visit(&(weir__entry){.role = way->role, .about = about}, way->arg))
             return false;
     return true;

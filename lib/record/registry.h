@@ -29,6 +29,10 @@ weir_status weir__registry_find(const weir__registry *registry, weir_role role, 
 void weir__registry_each(const weir__registry *registry, weir_role role,
                          bool (*visit)(const weir__entry *entry, void *arg), void *arg);
 
+/** What a module offers in a role, or NULL just past the last. */
+const weir_component *weir__module_component(const weir_module *module, weir_role role,
+                                             size_t index);
+
 /* registry_modules.c */
 
 /** As weir_module_symbol(), for the module's table. */

@@ -1,0 +1,390 @@
+#include "params.h"
+
+#include "record/options.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct param {
+    weir_node value;
+    enum { WRITTEN, FILLING, SETTLED } state;
+    bool pasted;
+} param;
+
+/* Each parameter whose default names another is a call deeper. */
+typedef struct filling {
+    weir__params *params;
+    unsigned depth;
+} filling;
+
+static weir_status fill_node(filling in, weir_node *node);
+
+bool weir__code_reads_param(const char *code, const char *name)
+{
+    size_t size = strlen(name);
+
+    for (const char *at = code; (at = strstr(at, "params")) != NULL;) {
+        at += strlen("params");
+        size_t gap = strspn(at, ".[\"' ");
+        if (gap > 0 && strncmp(at + gap, name, size) == 0 &&
+            !isalnum((unsigned char)at[gap + size]) && at[gap + size] != '_')
+            return true;
+    }
+    return false;
+}
+
+static bool mentions(const weir_node *node, const char *name, const char *marker)
+{
+    if (node->kind == WEIR_NODE_TEXT)
+        return strstr(node->text, marker) != NULL || weir__code_reads_param(node->text, name);
+    for (size_t i = 0; i < node->count; i++)
+        if (mentions(&node->items[i], name, marker))
+            return true;
+    return false;
+}
+
+static weir_status refuse_unknown(const weir__params *params, const weir_node *node,
+                                  const char *name)
+{
+    weir_nearest nearest = {.wanted = name};
+
+    for (size_t i = 0; i < params->map.count; i++)
+        weir_nearest_offer(&nearest, params->map.items[i].key);
+    if (node != NULL)
+        weir_nearest_offer(&nearest, "job_dir");
+    weir__node_refuse_unknown(node, params->error, "parameter", &nearest);
+    if (node == NULL)
+        return WEIR_INVALID;
+    return weir_error_set(params->error, WEIR_INVALID,
+                          "%s; declare it under params, or write $${ for the text itself",
+                          params->error->message);
+}
+
+static bool is_unset(const weir_node *value)
+{
+    return weir__node_is_blank(value) ||
+           (value->kind == WEIR_NODE_TEXT && !value->quoted &&
+            (strcmp(value->text, "~") == 0 || strcmp(value->text, "null") == 0));
+}
+
+static weir_status settle(filling in, param *entry)
+{
+    weir_node *value = &entry->value;
+
+    if (entry->state == SETTLED)
+        return WEIR_OK;
+    if (entry->state == FILLING || ++in.depth > WEIR__MAX_JOB_DEPTH)
+        return weir_node_refuse(value, in.params->error,
+                                "the parameter '%s' depends on itself, or on too long a chain",
+                                value->key);
+    if (is_unset(value))
+        return weir_node_refuse(value, in.params->error,
+                                "the parameter '%s' has no default; give it with --set %s=VALUE",
+                                value->key, value->key);
+    entry->state = FILLING;
+    weir_status status = fill_node(in, value);
+    entry->state = SETTLED;
+    return status;
+}
+
+static const char *job_folder(const weir__params *params)
+{
+    const char *path = params->job->path;
+    const char *slash = path != NULL ? strrchr(path, '/') : NULL;
+
+    if (slash == NULL)
+        return ".";
+    return weir__pool_text(params->pool, path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+static weir_status look_up(filling in, const weir_node *place, const char *name, weir_node *value)
+{
+    weir__params *params = in.params;
+    param *entry = weir__dictionary_get(&params->by_name, name);
+
+    *value = (weir_node){.quoted = true};
+    if (entry != NULL) {
+        weir_status status = settle(in, entry);
+        entry->pasted = true;
+        *value = entry->value;
+        return status;
+    }
+    if (strcmp(name, "job_dir") == 0)
+        return (value->text = job_folder(params)) != NULL ? WEIR_OK
+                                                          : weir__out_of_memory(params->error);
+    if (strncmp(name, "env:", 4) != 0)
+        return refuse_unknown(params, place, name);
+    const char *text = getenv(name + 4);
+    if (text == NULL)
+        return weir_node_refuse(place, params->error, "the environment variable %s is not set",
+                                name + 4);
+    value->text = weir__pool_text(params->pool, text, strlen(text));
+    return value->text != NULL ? WEIR_OK : weir__out_of_memory(params->error);
+}
+
+/* Counts a pasted value, whose lists and maps are shared, at the size and depth it has in full. */
+static weir_status charge(filling in, const weir_node *place, const weir_node *value)
+{
+    weir__params *params = in.params;
+    weir_status status = WEIR_OK;
+
+    params->pasted += 1 + (value->kind == WEIR_NODE_TEXT ? strlen(value->text) : 0);
+    if (++in.depth > 2 * WEIR__MAX_JOB_DEPTH)
+        return weir_node_refuse(place, params->error, "the job's parameters nest too deeply");
+    if (params->pasted > params->job->max_size)
+        return weir_node_refuse(place, params->error,
+                                "the job is over the limit of %" PRIu64
+                                " bytes with its parameters filled in; --max-job-size raises it",
+                                params->job->max_size);
+    for (size_t i = 0; status == WEIR_OK && i < value->count; i++)
+        status = charge(in, place, &value->items[i]);
+    return status;
+}
+
+/* Looks up the ${name} at `*at`, and moves past it. */
+static weir_status take_marker(filling in, const weir_node *place, const char **at,
+                               weir_node *value)
+{
+    const char *start = *at + 2, *end = strchr(start, '}');
+
+    if (end == NULL)
+        return weir_node_refuse(place, in.params->error,
+                                "a ${ is never closed; write $${ for the text itself");
+    const char *name = weir__pool_text(in.params->pool, start, (size_t)(end - start));
+    if (name == NULL)
+        return weir__out_of_memory(in.params->error);
+    *at = end + 1;
+    weir_status status = look_up(in, place, name, value);
+    return status == WEIR_OK ? charge(in, place, value) : status;
+}
+
+static weir_status paste(filling in, weir_node *node, weir_buffer *text)
+{
+    for (const char *at = node->text; *at != '\0';) {
+        if (strncmp(at, "${", 2) != 0) {
+            bool escape = strncmp(at, "$${", 3) == 0;
+            weir_buffer_append(text, at + escape, escape ? 2 : 1);
+            at += escape ? 3 : 1;
+            continue;
+        }
+        weir_node value = {.text = ""};
+        bool first = at == node->text;
+        weir_status status = take_marker(in, node, &at, &value);
+        if (status != WEIR_OK)
+            return status;
+        if (first && *at == '\0') {
+            /* A marker that stands alone is the value itself, which may be a list or a map. */
+            node->kind = value.kind;
+            node->items = value.items;
+            node->count = value.count;
+            node->quoted = value.quoted;
+        } else if (value.kind != WEIR_NODE_TEXT) {
+            return weir_node_refuse(node, in.params->error, "the parameter '%s' is %s, not text",
+                                    value.key, weir__node_kind_name(&value));
+        }
+        if (value.kind == WEIR_NODE_TEXT)
+            weir_buffer_append(text, value.text, strlen(value.text));
+    }
+    return WEIR_OK;
+}
+
+static weir_status fill_text(filling in, weir_node *node)
+{
+    weir_buffer text = {0};
+    weir_status status = paste(in, node, &text);
+
+    if (status == WEIR_OK) {
+        node->text = weir__pool_text(in.params->pool, text.data, text.size);
+        node->quoted |= text.size == 0;
+        if (text.failed || node->text == NULL)
+            status = weir__out_of_memory(in.params->error);
+    }
+    weir_buffer_free(&text);
+    return status;
+}
+
+static bool has_marker(const weir_node *node)
+{
+    if (node->kind == WEIR_NODE_TEXT)
+        return strstr(node->text, "${") != NULL;
+    for (size_t i = 0; i < node->count; i++)
+        if (has_marker(&node->items[i]))
+            return true;
+    return false;
+}
+
+/* Gives the node a copy of its items, to be changed. */
+static weir_node *own_items(weir__params *params, weir_node *node)
+{
+    weir_node *items = weir__pool_alloc(params->pool, node->count, sizeof *items);
+
+    for (size_t i = 0; items != NULL && i < node->count; i++)
+        items[i] = node->items[i];
+    if (items != NULL)
+        node->items = items;
+    return items;
+}
+
+static weir_status fill_node(filling in, weir_node *node)
+{
+    if (!has_marker(node))
+        return WEIR_OK;
+    if (node->kind == WEIR_NODE_TEXT)
+        return fill_text(in, node);
+
+    weir_node *items = own_items(in.params, node);
+    weir_status status = items != NULL ? WEIR_OK : weir__out_of_memory(in.params->error);
+    in.depth++;
+    for (size_t i = 0; status == WEIR_OK && i < node->count; i++)
+        status = fill_node(in, &items[i]);
+    return status;
+}
+
+weir_status weir__params_fill(weir__params *params, weir_node *node)
+{
+    return fill_node((filling){params, 0}, node);
+}
+
+/* Left alone, "${country}" in code would quietly be just those ten characters. */
+static weir_status refuse_markers(weir__params *params, const weir_node *code)
+{
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; status == WEIR_OK && i < code->count; i++)
+        status = refuse_markers(params, &code->items[i]);
+    if (code->kind != WEIR_NODE_TEXT)
+        return status;
+
+    weir_node place = *code;
+    place.line = code->text_line;
+    for (const char *at = code->text; *at != '\0'; place.line += *at++ == '\n') {
+        char name[128] = "";
+        size_t size = strncmp(at, "${", 2) == 0 ? strcspn(at + 2, "}$") : sizeof name;
+        if (size >= sizeof name)
+            continue;
+        memcpy(name, at + 2, size);
+        if (weir__dictionary_get(&params->by_name, name) != NULL)
+            return weir_node_refuse(&place, params->error,
+                                    "${%s} is never pasted into Lua or SQL; write params.%s, or "
+                                    "<<< params.%s >>> in SQL",
+                                    name, name, name);
+        if (strcmp(name, "job_dir") == 0 || strncmp(name, "env:", 4) == 0)
+            return weir_node_refuse(&place, params->error,
+                                    "${%s} is never pasted into Lua or SQL; make it the default of "
+                                    "a parameter, and write params.NAME",
+                                    name);
+    }
+    return WEIR_OK;
+}
+
+static weir_status fill_option(weir__params *params, const weir_option *option, weir_node *node)
+{
+    if (option != NULL && (option->flags & WEIR_OPTION_CODE))
+        return refuse_markers(params, node);
+    return weir__params_fill(params, node);
+}
+
+weir_status weir__params_fill_options(weir__params *params, const weir_option *table,
+                                      weir_node *options)
+{
+    const weir_option *whole = weir__option_for_whole(table, options);
+
+    if (whole != NULL || options->kind != WEIR_NODE_MAP)
+        return fill_option(params, whole, options);
+
+    weir_node *items = own_items(params, options);
+    weir_status status = items != NULL ? WEIR_OK : weir__out_of_memory(params->error);
+    for (size_t i = 0; status == WEIR_OK && i < options->count; i++)
+        status = fill_option(params, weir_option_find(table, items[i].key), &items[i]);
+    return status;
+}
+
+static param *add(weir__params *params, weir_node value)
+{
+    param *entry = weir__pool_alloc(params->pool, 1, sizeof *entry);
+
+    if (entry == NULL || !weir__dictionary_put(&params->by_name, value.key, entry) ||
+        weir__node_append(params->pool, &params->map, value) == NULL)
+        return NULL;
+    entry->value = value;
+    return entry;
+}
+
+static weir_status declare(weir__params *params, const weir_node *map)
+{
+    if (weir__node_is_blank(map))
+        return WEIR_OK;
+    if (map->kind != WEIR_NODE_MAP)
+        return weir_node_refuse(map, params->error, "params must be a map of names to defaults");
+    for (size_t i = 0; i < map->count; i++) {
+        const weir_node *value = &map->items[i];
+        const param *earlier = weir__dictionary_get(&params->by_name, value->key);
+        if (earlier == NULL && add(params, *value) == NULL)
+            return weir__out_of_memory(params->error);
+        if (earlier != NULL &&
+            (value->kind != WEIR_NODE_TEXT || earlier->value.kind != WEIR_NODE_TEXT ||
+             strcmp(value->text, earlier->value.text) != 0))
+            return weir_node_refuse(value, params->error,
+                                    "the parameter '%s' has another default on line %u; documents "
+                                    "share their parameters",
+                                    value->key, earlier->value.line);
+    }
+    return WEIR_OK;
+}
+
+/* A parameter need not be declared if the job uses it, but a misspelt one must not pass. */
+static weir_status assign(weir__params *params, const char *name, const char *text)
+{
+    param *entry = weir__dictionary_get(&params->by_name, name);
+
+    if (entry == NULL) {
+        const char *marker = weir__pool_format(params->pool, "${%s}", name);
+        if (marker != NULL && !mentions(&params->job->documents, name, marker))
+            return refuse_unknown(params, NULL, name);
+        if (marker == NULL || (entry = add(params, (weir_node){.key = name})) == NULL)
+            return weir__out_of_memory(params->error);
+    }
+    entry->value = (weir_node){.key = name,
+                               .text = text,
+                               .file = entry->value.file,
+                               .line = entry->value.line,
+                               .quoted = entry->value.quoted || text[0] == '\0'};
+    entry->state = SETTLED;
+    return WEIR_OK;
+}
+
+weir_status weir__params_settle(weir__params *params, const char *const *pairs)
+{
+    const weir_job *job = params->job;
+    weir_status status = WEIR_OK;
+
+    params->map.kind = WEIR_NODE_MAP;
+    for (size_t i = 0; status == WEIR_OK && i < job->documents.count; i++)
+        status = declare(params, weir_node_get(&job->documents.items[i], "params"));
+    for (size_t i = 0; status == WEIR_OK && i < job->params.count; i++)
+        status = assign(params, job->params.items[i].key, job->params.items[i].text);
+    for (; status == WEIR_OK && pairs != NULL && pairs[0] != NULL; pairs += 2)
+        status = pairs[1] != NULL ? assign(params, pairs[0], pairs[1])
+                                  : weir_node_refuse(NULL, params->error,
+                                                     "the parameter '%s' has no value", pairs[0]);
+
+    for (size_t i = 0; status == WEIR_OK && i < params->map.count; i++) {
+        param *entry = weir__dictionary_get(&params->by_name, params->map.items[i].key);
+        status = settle((filling){params, 0}, entry);
+        ((weir_node *)params->map.items)[i] = entry->value;
+    }
+    return status;
+}
+
+bool weir__params_was_pasted(const weir__params *params, const char *name)
+{
+    const param *entry = weir__dictionary_get(&params->by_name, name);
+    return entry != NULL && entry->pasted;
+}
+
+void weir__params_free(weir__params *params)
+{
+    weir__dictionary_free(&params->by_name);
+}

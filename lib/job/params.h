@@ -1,0 +1,36 @@
+/* A run's parameters, and filling them in. */
+#ifndef WEIR_JOB_PARAMS_H
+#define WEIR_JOB_PARAMS_H
+
+#include "dictionary.h"
+#include "job.h"
+
+typedef struct weir__params {
+    const weir_job *job;
+    weir__pool *pool;
+    weir_error *error;
+    weir_node map;            /* each parameter's value */
+    weir__dictionary by_name; /* of private entries */
+    uint64_t pasted;          /* bytes so far, which count against the job's size limit */
+} weir__params;
+
+/** Settles every parameter, from `pairs` (which may be NULL), else the job's settings, else its
+ *  documents. Set the first three fields and zero the rest; free it whatever this returns. */
+weir_status weir__params_settle(weir__params *params, const char *const *pairs);
+void weir__params_free(weir__params *params);
+
+/** Replaces ${name} and ${env:NAME} in a node and all under it. The job's own tree is not changed.
+ */
+weir_status weir__params_fill(weir__params *params, weir_node *node);
+
+/** Likewise for options, as their table says: code is left as it is. */
+weir_status weir__params_fill_options(weir__params *params, const weir_option *table,
+                                      weir_node *options);
+
+/** Whether the parameter has been filled in anywhere. */
+bool weir__params_was_pasted(const weir__params *params, const char *name);
+
+/** Whether code reads the parameter, as params.name or params["name"]. */
+bool weir__code_reads_param(const char *code, const char *name);
+
+#endif

@@ -1,0 +1,192 @@
+/* How the files that a job names stand to one another. */
+#include "execution.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Identifies the folder of a file that is not there, and gives the file's own name. */
+static const char *stat_folder(const char *path, struct stat *status)
+{
+    const char *name = basename(path);
+    char folder[PATH_MAX];
+
+    if (snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path) >= PATH_MAX)
+        return NULL;
+    return stat(folder, status) == 0 ? name : NULL;
+}
+
+bool weir__same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+
+    if (strcmp(a, "-") == 0 || strcmp(b, "-") == 0)
+        return false;
+    bool a_exists = stat(a, &first) == 0, b_exists = stat(b, &second) == 0;
+    if (a_exists != b_exists || (a_exists && !S_ISREG(first.st_mode)))
+        return false;
+    if (!a_exists) {
+        const char *a_name = stat_folder(a, &first), *b_name = stat_folder(b, &second);
+        if (a_name == NULL || b_name == NULL)
+            return strcmp(a, b) == 0;
+        if (strcmp(a_name, b_name) != 0)
+            return false;
+    }
+    return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool is_among(const char *path, weir_texts paths)
+{
+    for (size_t i = 0; i < paths.count; i++)
+        if (weir__same_file(path, paths.items[i].text))
+            return true;
+    return false;
+}
+
+static weir_texts source_paths(const weir__document *document, size_t index)
+{
+    const weir__source_plan *source = &document->flow.sources[index];
+    return weir__use_paths(&source->use, &source->type->about);
+}
+
+static weir_texts target_paths(const weir__document *document, size_t index)
+{
+    const weir__target_plan *target = &document->flow.targets[index];
+    return weir__use_paths(&target->use, &target->type->about);
+}
+
+static bool reads(const weir__document_run *part, const char *path)
+{
+    size_t count = 0;
+    const weir_input_note *inputs =
+        part->flow != NULL ? weir_context_inputs(weir__flow_context(part->flow), &count) : NULL;
+
+    for (size_t i = 0; i < count; i++)
+        if (inputs[i].path != NULL && weir__same_file(path, inputs[i].path))
+            return true;
+    for (size_t i = 0; i < part->document->flow.source_count; i++)
+        if (is_among(path, source_paths(part->document, i)))
+            return true;
+    return false;
+}
+
+static bool writes(const weir__document *document, const char *path)
+{
+    for (size_t i = 0; i < document->flow.target_count; i++)
+        if (is_among(path, target_paths(document, i)))
+            return true;
+    return false;
+}
+
+/* What else of the job's a path is, or NULL. Documents past `readers` may read it. */
+static const char *other_use(const weir_execution *execution, const char *path, size_t readers)
+{
+    if (execution->job->path != NULL && weir__same_file(path, execution->job->path))
+        return "the job file";
+    for (size_t i = 0; i < execution->plan.count; i++) {
+        if (i < readers && reads(&execution->parts[i], path))
+            return "an input";
+        if (writes(&execution->plan.documents[i], path))
+            return "a target";
+    }
+    return NULL;
+}
+
+static weir_status check_side_file(const weir_execution *execution, weir__side_file file,
+                                   weir_error *error)
+{
+    static const char *const names[] = {"the statistics file", "the trace file", "the report"};
+    const char *path = weir__side_file_path(execution, file);
+
+    if (path == NULL)
+        return WEIR_OK;
+    const char *use = other_use(execution, path, execution->plan.count);
+    for (size_t i = 0; use == NULL && i < execution->plan.count; i++) {
+        const char *rejects = execution->plan.documents[i].rejects_path;
+        if (rejects != NULL && weir__same_file(path, rejects))
+            use = "the rejects file";
+    }
+    for (weir__side_file other = WEIR__STATS; use == NULL && other < file; other++) {
+        const char *other_path = weir__side_file_path(execution, other);
+        if (other_path != NULL && weir__same_file(path, other_path))
+            use = names[other];
+    }
+    if (use != NULL)
+        return weir_node_refuse(NULL, error, "%s, %s, is also %s", names[file], path, use);
+    return WEIR_OK;
+}
+
+weir_status weir__check_paths(const weir_execution *execution, weir_error *error)
+{
+    const char *job_path = execution->job->path;
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < execution->plan.count; i++) {
+        const weir__document *document = &execution->plan.documents[i];
+        const char *path = document->rejects_path;
+        const char *use = path != NULL ? other_use(execution, path, i + 1) : NULL;
+        if (use != NULL)
+            return weir_node_refuse(document->rejects, error, "the rejects file, %s, is also %s",
+                                    path, use);
+        if (job_path != NULL && writes(document, job_path))
+            return weir_node_refuse(document->flow.steps.use.node, error,
+                                    "a target would replace the job file itself");
+    }
+    for (weir__side_file file = WEIR__STATS; status == WEIR_OK && file <= WEIR__REPORT; file++)
+        status = check_side_file(execution, file, error);
+    return status;
+}
+
+static weir__feed stronger(weir__feed a, weir__feed b)
+{
+    return a > b ? a : b;
+}
+
+/* `output` is NULL for a target that names no file, and so may write any. */
+static weir__feed feed_between(const char *output, const char *input)
+{
+    if (output == NULL)
+        return WEIR__MAY_BE_FED;
+    /* Only the last parts are compared, since the folders may not have been made yet. */
+    const char *written = basename(output), *read = basename(input);
+    if (strpbrk(input, "*?[") != NULL)
+        return strchr(written, '{') != NULL || fnmatch(read, written, 0) == 0 ? WEIR__STALE
+                                                                              : WEIR__UNFED;
+    bool split = strchr(output, '{') != NULL;
+    if (access(input, F_OK) == 0)
+        return split || weir__same_file(output, input) ? WEIR__STALE : WEIR__UNFED;
+    return split || strcmp(written, read) == 0 ? WEIR__MAY_BE_FED : WEIR__UNFED;
+}
+
+static weir__feed feed_from(const weir__document *earlier, const char *input)
+{
+    weir__feed feed =
+        earlier->rejects_path != NULL ? feed_between(earlier->rejects_path, input) : WEIR__UNFED;
+
+    for (size_t i = 0; i < earlier->flow.target_count; i++) {
+        weir_texts outputs = target_paths(earlier, i);
+        if (!earlier->flow.targets[i].type->internal)
+            feed = stronger(feed,
+                            feed_between(outputs.count > 0 ? outputs.items[0].text : NULL, input));
+    }
+    return feed;
+}
+
+weir__feed weir__feed_of(const weir__plan *plan, size_t document)
+{
+    const weir__document *later = &plan->documents[document];
+    weir__feed feed = WEIR__UNFED;
+
+    for (size_t i = 0; i < later->flow.source_count; i++) {
+        weir_texts inputs = source_paths(later, i);
+        if (inputs.count == 0 && document > 0)
+            feed = stronger(feed, WEIR__MAY_BE_FED);
+        for (size_t j = 0; j < inputs.count; j++)
+            for (size_t k = 0; k < document; k++)
+                feed = stronger(feed, feed_from(&plan->documents[k], inputs.items[j].text));
+    }
+    return feed;
+}

@@ -1,0 +1,184 @@
+/* The rejects file: one JSON line for each bad record.
+ *
+ * It is no target. When a job fails, its rejects are what the user needs to mend it, so they are
+ * kept. But a run that failed with none, or was cancelled, leaves the last run's file alone. */
+#include "execution.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { WRITE_SIZE = 256 << 10, SHOWN_RAW = 400 };
+
+static bool was_started_earlier(const weir__document_run *part)
+{
+    for (const weir__document_run *earlier = part->execution->parts; earlier < part; earlier++)
+        if (earlier->rejects.kept &&
+            weir__same_file(earlier->document->rejects_path, part->document->rejects_path))
+            return true;
+    return false;
+}
+
+weir_status weir__rejects_open(weir_context *context, weir__document_run *part)
+{
+    const weir__document *document = part->document;
+
+    if (document->rejects_path == NULL || document->flow.settings.dry_run)
+        return WEIR_OK;
+    return weir_output_open(context, document->rejects_path,
+                            was_started_earlier(part) ? WEIR_OUTPUT_APPEND : WEIR_OUTPUT_REPLACE,
+                            &part->rejects.output, weir_context_error(context));
+}
+
+static void add_text(weir_buffer *out, const char *key, const char *text, size_t size)
+{
+    weir_buffer_printf(out, "%s", key);
+    weir_text_to_json(text, size, out);
+}
+
+/* For a record that was never text, such as a database's row. */
+static void spell_record(const weir_record *record, weir_buffer *out)
+{
+    size_t count = record != NULL && record->columns != NULL ? record->columns->count : 0;
+
+    weir_buffer_printf(out, "{");
+    for (size_t i = 0; i < count; i++) {
+        add_text(out, i > 0 ? "," : "", record->columns->names[i].text,
+                 record->columns->names[i].size);
+        weir_buffer_printf(out, ":");
+        weir_value_to_json(&record->values[i], out);
+    }
+    weir_buffer_printf(out, "}");
+}
+
+static void add_line(weir_buffer *out, const weir_rejection *rejection)
+{
+    const weir_origin *origin = &rejection->origin;
+
+    add_text(out, "{\"file\":", origin->file, strlen(origin->file));
+    weir_buffer_printf(out, ",\"line\":%" PRIu64, origin->line);
+    add_text(out, ",\"segment\":", rejection->segment, strlen(rejection->segment));
+    add_text(out, ",\"reason\":", rejection->reason, strlen(rejection->reason));
+    add_text(out, ",\"raw\":", origin->raw, origin->raw_size);
+    /* JSON cannot hold bytes that are not UTF-8, and the record must not be lost. */
+    if (weir_text_valid_prefix(origin->raw, origin->raw_size) < origin->raw_size) {
+        weir_value bytes = weir_value_text(origin->raw, origin->raw_size);
+        bytes.type = WEIR_BYTES;
+        weir_buffer_printf(out, ",\"raw_base64\":");
+        weir_value_to_json(&bytes, out);
+    }
+    weir_buffer_printf(out, "}\n");
+}
+
+/* Keeps the first few for the summary and the report. */
+static bool remember(weir_execution *execution, weir_rejection rejection)
+{
+    weir__pool *pool = &execution->plan.pool;
+    weir_origin *origin = &rejection.origin;
+
+    if (execution->rejected++ >= WEIR__SHOWN_REJECTS)
+        return true;
+    if (origin->raw_size > SHOWN_RAW)
+        origin->raw_size = SHOWN_RAW;
+    origin->raw = weir__pool_text(pool, origin->raw, origin->raw_size);
+    rejection.segment = weir__pool_format(pool, "%s", rejection.segment);
+    rejection.reason = weir__pool_format(pool, "%s", rejection.reason);
+    if (origin->raw == NULL || rejection.segment == NULL || rejection.reason == NULL)
+        return false;
+    weir_buffer_append(&execution->rejections, &rejection, sizeof rejection);
+    return !execution->rejections.failed;
+}
+
+static weir_status flush(weir_context *context, weir__rejects_file *file, weir_error *error)
+{
+    size_t size = file->lines.size;
+
+    if (file->lines.failed)
+        return weir__out_of_memory(error);
+    file->lines.size = 0;
+    return size > 0 ? weir_output_write(context, file->output, file->lines.data, size, error)
+                    : WEIR_OK;
+}
+
+/* A file that has lost lines must not be kept as if it were whole. */
+static weir_status abandon_if_failed(weir__rejects_file *file, weir_status status)
+{
+    if (status != WEIR_OK) {
+        weir_output_close(file->output, false, NULL);
+        file->output = NULL;
+    }
+    return status;
+}
+
+weir_status weir__rejects_add(weir_context *context, weir__document_run *part,
+                              const weir__rejection *rejection)
+{
+    weir__rejects_file *file = &part->rejects;
+    weir_rejection shown = {rejection->origin, rejection->segment, rejection->reason};
+    weir_buffer spelled = {0};
+
+    if (shown.origin.file == NULL)
+        shown.origin.file = "";
+    if (shown.origin.raw == NULL) {
+        spell_record(rejection->record, &spelled);
+        shown.origin.raw = spelled.data;
+        shown.origin.raw_size = spelled.size;
+    }
+    bool sound = !spelled.failed && remember(part->execution, shown);
+    if (sound && file->output != NULL)
+        add_line(&file->lines, &shown);
+    weir_buffer_free(&spelled);
+    file->count++;
+
+    weir_error *error = weir_context_error(context);
+    if (!sound)
+        return abandon_if_failed(file, weir__out_of_memory(error));
+    if (file->lines.size < WRITE_SIZE)
+        return WEIR_OK;
+    return abandon_if_failed(file, flush(context, file, error));
+}
+
+weir_status weir__rejects_finish(weir_context *context, weir__document_run *part)
+{
+    weir__rejects_file *file = &part->rejects;
+    weir_error *error = weir_context_error(context);
+
+    if (file->output == NULL)
+        return WEIR_OK;
+    weir_status status = flush(context, file, error);
+    if (status == WEIR_OK)
+        status = weir_output_finish(context, file->output, error);
+    return abandon_if_failed(file, status);
+}
+
+static void note(const weir__document_run *part)
+{
+    weir_execution *execution = part->execution;
+    uint64_t count = part->rejects.count, first = execution->rejected - count;
+
+    if (count > 0 && part->rejects.kept)
+        weir__results_note(execution, "%" PRIu64 " rejected record%s in %s", count,
+                           count == 1 ? " is" : "s are", part->document->rejects_path);
+    if (count == 0 || first >= execution->rejections.size / sizeof(weir_rejection))
+        return;
+    const weir_rejection *shown = (const weir_rejection *)execution->rejections.data + first;
+    weir__results_note(execution, "first reject: %s:%" PRIu64 ": %s: %s", shown->origin.file,
+                       shown->origin.line, shown->segment, shown->reason);
+}
+
+weir_status weir__rejects_close(weir__document_run *part, weir_status outcome, weir_error *error)
+{
+    weir__rejects_file *file = &part->rejects;
+    bool keep = part->kept || (outcome != WEIR_CANCELLED && file->count > 0);
+    weir_status status = WEIR_OK;
+
+    if (file->output != NULL && keep)
+        status = abandon_if_failed(file, flush(NULL, file, error));
+    if (file->output != NULL) {
+        status = weir_output_close(file->output, keep, error);
+        file->kept = keep && status == WEIR_OK;
+        file->output = NULL;
+    }
+    weir_buffer_free(&file->lines);
+    note(part);
+    return status;
+}

@@ -1,0 +1,195 @@
+/* What a run has done: its progress while it goes, and its figures afterwards. */
+#include "execution.h"
+
+#include "engine/message.h"
+
+#include <string.h>
+#include <time.h>
+
+double weir__seconds_now(void)
+{
+    struct timespec now = {0};
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* With the lock held. */
+static void refresh(weir_execution *execution)
+{
+    if (execution->running == NULL)
+        return;
+    weir__progress now = weir__flow_progress(execution->running);
+    weir_progress *progress = &execution->progress;
+    progress->counts = (weir_job_counts){now.counts.read, now.counts.created, now.counts.written,
+                                         now.counts.dropped, now.counts.rejected};
+    progress->consumed = now.consumed;
+    progress->total = now.total;
+    progress->surveying = now.surveying;
+}
+
+weir_progress weir_execution_progress(weir_execution *execution)
+{
+    pthread_mutex_lock(&execution->lock);
+    refresh(execution);
+    weir_progress progress = execution->progress;
+    if (progress.seconds == 0 && execution->started != 0)
+        progress.seconds = weir__seconds_now() - execution->started;
+    pthread_mutex_unlock(&execution->lock);
+    return progress;
+}
+
+void weir__results_begin(weir__document_run *part)
+{
+    weir_execution *execution = part->execution;
+
+    pthread_mutex_lock(&execution->lock);
+    execution->running = part->flow;
+    execution->progress.document = part->number;
+    execution->progress.documents = execution->plan.count;
+    pthread_mutex_unlock(&execution->lock);
+}
+
+static const char *keep_text(weir_execution *execution, const char *text)
+{
+    return weir__pool_text(&execution->plan.pool, text, strlen(text));
+}
+
+static bool gather_targets(weir__document_run *part)
+{
+    weir_execution *execution = part->execution;
+    const weir__flow_plan *flow = &part->document->flow;
+
+    for (size_t i = 0; i < flow->target_count; i++) {
+        const weir__target_plan *target = &flow->targets[i];
+        size_t count = 0;
+        const weir__tally *tallies = weir__flow_tallies(part->flow, i, &count);
+        weir_tally *copies = weir__pool_alloc(&execution->plan.pool, count, sizeof *copies);
+        if (copies == NULL)
+            return false;
+        for (size_t j = 0; j < count; j++)
+            copies[j] = (weir_tally){tallies[j].name, tallies[j].value};
+        bool kept = part->kept && (!flow->settings.dry_run || target->type->internal);
+        weir_target_result result = {
+            part->number, target->use.label, target->type->about.name, kept, copies, count};
+        weir_buffer_append(&execution->targets, &result, sizeof result);
+    }
+    return !execution->targets.failed;
+}
+
+static bool gather_segments(weir__document_run *part, const weir_instance *root)
+{
+    weir_execution *execution = part->execution;
+    const weir_instance *stage;
+
+    for (size_t i = 0; (stage = weir_stage(root, i)) != NULL; i++) {
+        weir_segment_result result = {part->number,
+                                      keep_text(execution, weir__flow_path(part->flow, stage)),
+                                      weir_figures_of(stage)};
+        if (result.path == NULL)
+            return false;
+        weir_buffer_append(&execution->segments, &result, sizeof result);
+    }
+    if (weir_elapsed_ns(root) > execution->slowest_ns) {
+        char advice[WEIR_MESSAGE_SIZE];
+        weir__explain_bottleneck(part, advice);
+        execution->slowest_ns = weir_elapsed_ns(root);
+        execution->bottleneck = advice[0] != '\0' ? keep_text(execution, advice) : NULL;
+    }
+    return !execution->segments.failed;
+}
+
+weir_status weir__results_gather(weir__document_run *part, weir_error *error)
+{
+    weir_execution *execution = part->execution;
+    const weir_instance *root = weir__flow_pipeline(part->flow);
+
+    pthread_mutex_lock(&execution->lock);
+    refresh(execution);
+    execution->running = NULL;
+    pthread_mutex_unlock(&execution->lock);
+
+    if (!gather_targets(part) || (root != NULL && !gather_segments(part, root)))
+        return weir__out_of_memory(error);
+    return root != NULL ? weir__take_trace(execution, root, error) : WEIR_OK;
+}
+
+/* A note that there is no memory for is left out: it is no reason to fail a load that is done. */
+static void add_note(weir_execution *execution, weir_buffer *notes, const char *text)
+{
+    weir_buffer hidden = {0};
+
+    weir_hide_passwords(text, "***", &hidden);
+    const char *note = hidden.failed ? NULL : keep_text(execution, hidden.data);
+    if (note != NULL)
+        weir_buffer_append(notes, &note, sizeof note);
+    weir_buffer_free(&hidden);
+}
+
+void weir__results_note(weir_execution *execution, const char *format, ...)
+{
+    char text[WEIR_MESSAGE_SIZE];
+    va_list arguments;
+
+    va_start(arguments, format);
+    weir__format(text, format, arguments);
+    va_end(arguments);
+    add_note(execution, &execution->notes, text);
+}
+
+void weir__results_end(weir_execution *execution)
+{
+    weir_buffer notes = {0};
+    const char *note;
+
+    for (size_t i = 0;
+         execution->session != NULL && (note = weir__session_note(execution->session, i)) != NULL;
+         i++)
+        add_note(execution, &notes, note);
+    if (execution->notes.size > 0)
+        weir_buffer_append(&notes, execution->notes.data, execution->notes.size);
+    weir_buffer_free(&execution->notes);
+    execution->notes = notes;
+
+    pthread_mutex_lock(&execution->lock);
+    execution->progress.seconds = weir__seconds_now() - execution->started;
+    pthread_mutex_unlock(&execution->lock);
+}
+
+static bool take_item(const weir_buffer *array, size_t index, void *item, size_t size)
+{
+    if (index >= array->size / size)
+        return false;
+    memcpy(item, array->data + index * size, size);
+    return true;
+}
+
+bool weir_execution_segment(const weir_execution *execution, size_t index,
+                            weir_segment_result *result)
+{
+    return take_item(&execution->segments, index, result, sizeof *result);
+}
+
+bool weir_execution_target(const weir_execution *execution, size_t index,
+                           weir_target_result *result)
+{
+    return take_item(&execution->targets, index, result, sizeof *result);
+}
+
+const char *weir_execution_note(const weir_execution *execution, size_t index)
+{
+    const char *note = NULL;
+
+    take_item(&execution->notes, index, &note, sizeof note);
+    return note;
+}
+
+const char *weir_execution_bottleneck(const weir_execution *execution)
+{
+    return execution->bottleneck;
+}
+
+weir_stats *weir_execution_stats(weir_execution *execution)
+{
+    return atomic_load(&execution->stats);
+}

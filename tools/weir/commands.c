@@ -1,0 +1,207 @@
+#include "commands.h"
+
+#include "memory.h"
+
+#include <string.h>
+
+#define NAMED_FLAG(flag_name, field, option_kind, ...)              \
+    {                                                               \
+        .name = (flag_name), .kind = WEIR_OPTION_##option_kind,     \
+        .offset = offsetof(flag_values, field), .help = __VA_ARGS__ \
+    }
+#define FLAG(field, ...) NAMED_FLAG(#field, field, __VA_ARGS__)
+
+static const weir_option job_flags[] = {
+    FLAG(set, TEXTS, "sets a parameter, as NAME=VALUE; may be repeated"),
+    FLAG(max_job_size, COUNT, "the largest job file, counting aliases in full", .initial = "16MiB"),
+    {0},
+};
+
+static const weir_option run_flags[] = {
+    FLAG(threads, COUNT, "threads that work on records (also -j); by default, one for each CPU"),
+    FLAG(quiet, FLAG, "shows errors only (also -q)"),
+    FLAG(limit, COUNT, "reads only this many records"),
+    FLAG(dry_run, FLAG, "runs the records, but opens no target and no rejects file"),
+    FLAG(stats, TEXT,
+         "writes counts, counters, lists and each segment's figures to this JSON file"),
+    FLAG(trace, TEXT, "writes a trace for Perfetto to this file"),
+    FLAG(report, TEXT, "writes a report to this HTML file"),
+    FLAG(again, FLAG, "loads from the top, whatever progress the database has recorded"),
+    NAMED_FLAG("continue", carry_on, FLAG,
+               "skips the records that are committed, though the input or the job has changed"),
+    {0},
+};
+
+static const weir_option load_flags[] = {
+    FLAG(from, TEXT, "the format of the inputs; by default, from the extension, else csv"),
+    FLAG(to, TEXT, "the format of the target; by default, from the extension"),
+    FLAG(table, TEXT, "the table to load; by default, the input's base name"),
+    FLAG(mode, TEXT, "create (the default), append, replace, or for a table upsert"),
+    FLAG(key, TEXTS, "the columns that identify a row, for --mode upsert"),
+    FLAG(type, TEXTS, "a column's type, as COLUMN=TYPE or COLUMN=TYPE:FORMAT; may be repeated"),
+    FLAG(rejects, TEXT, "sets bad records aside in this file, and goes on"),
+    FLAG(max_rejects, TEXT, "fails if more records than this are rejected"),
+    FLAG(print_job, FLAG, "prints the job file that this command stands for, and runs nothing"),
+    {0},
+};
+
+static const char *const drawings[] = {
+    [WEIR_DRAW_TEXT] = "text", [WEIR_DRAW_DOT] = "dot", [WEIR_DRAW_MERMAID] = "mermaid", NULL};
+
+static const weir_option graph_flags[] = {
+    FLAG(format, CHOICE, "the kind of drawing", .initial = "text", .choices = drawings),
+    {0},
+};
+
+static const weir_option bench_flags[] = {
+    NAMED_FLAG("threads", thread_counts, TEXTS,
+               "thread counts to try, as 1,2,4; by default, powers of two up to every CPU"),
+    FLAG(batch_sizes, TEXTS, "batch sizes to try", .initial = "16,200,1000,4096"),
+    FLAG(repeat, COUNT, "runs of each setting, of which the median counts", .initial = "3"),
+    FLAG(limit, COUNT, "reads only this many records"),
+    {0},
+};
+
+static const char *const help_formats[] = {[HELP_TEXT] = "text",
+                                           [HELP_MAN] = "man",
+                                           [HELP_JOB_MAN] = "job-man",
+                                           [HELP_BASH] = "bash",
+                                           [HELP_ZSH] = "zsh",
+                                           [HELP_SCHEMA] = "schema",
+                                           NULL};
+
+static const weir_option help_flags[] = {
+    FLAG(format, CHOICE, "or a manual page, a shell's completion, or the JSON Schema of job files",
+         .initial = "text", .choices = help_formats),
+    FLAG(output, TEXT, "the file to write", .initial = "-"),
+    {0},
+};
+
+const command commands[] = {
+    {"load",
+     "INPUT... TARGET",
+     "loads files into a file or a table",
+     "An INPUT is a file, a glob or - for standard input, and may be gzip or zstd. TARGET is a "
+     "file (.db, .sqlite, .csv, .tsv, .jsonl, .json, .xml, .xlsx), a postgresql://, mariadb:// or "
+     "http:// URL, or - with --to. Nothing is overwritten or added to unless --mode says so. Each "
+     "option of the source or the target is a flag too, such as --encoding or --commit-every; "
+     "where both have it, --delimiter is the source's and --to-delimiter the target's.",
+     2,
+     SIZE_MAX,
+     {load_flags, run_flags},
+     .tunes = true,
+     .passes = true,
+     .run = load_command},
+    {"run",
+     "JOB",
+     "runs a job file",
+     "The whole job is checked before any output is touched. The files that it names are replaced. "
+     "JOB may be - for standard input.",
+     1,
+     1,
+     {job_flags, run_flags},
+     .tunes = true,
+     .run = run_command},
+    {"check",
+     "JOB",
+     "checks a job file, and connects to nothing and writes nothing",
+     "It checks keys, types, scripts, SQL markers and routes, and the columns of the input files "
+     "that are there.",
+     1,
+     1,
+     {job_flags},
+     .tunes = true,
+     .run = check_command},
+    {"graph",
+     "JOB",
+     "draws a job's pipeline",
+     "The drawing goes to standard output.",
+     1,
+     1,
+     {graph_flags, job_flags},
+     .tunes = true,
+     .run = graph_command},
+    {"bench",
+     "JOB",
+     "finds the fastest batch size and thread count for a job",
+     "It times dry runs, so no target is opened and the time to write is left out.",
+     1,
+     1,
+     {bench_flags, job_flags},
+     .tunes = true,
+     .run = bench_command},
+    {"help",
+     "[NAME]",
+     "lists the sources, steps and targets, or shows one's options",
+     "NAME is a command, a source, a step, a target, or job for the keys of a job file.",
+     0,
+     1,
+     {help_flags},
+     .run = help_command},
+    {0},
+};
+
+const command *find_command(const char *name)
+{
+    for (const command *known = commands; known->name != NULL; known++)
+        if (strcmp(known->name, name) == 0)
+            return known;
+    return NULL;
+}
+
+void each_flag(const command *of, void (*visit)(const weir_option *flag, void *arg), void *arg)
+{
+    for (const weir_option *const *table = of->tables; *table != NULL; table++)
+        for (const weir_option *flag = *table; flag->name != NULL; flag++)
+            visit(flag, arg);
+    for (const weir_option *key = weir_catalog_keys(WEIR_KEYS_DOCUMENT);
+         of->tunes && key->name != NULL; key++)
+        if (key->flags & WEIR_OPTION_TUNING)
+            visit(key, arg);
+}
+
+bool is_passed(const char *name)
+{
+    return strcmp(name, "path") != 0 && strcmp(name, "url") != 0 && strcmp(name, "types") != 0 &&
+           weir_option_find(load_flags, name) == NULL &&
+           weir_option_find(run_flags, name) == NULL &&
+           weir_option_find(weir_catalog_keys(WEIR_KEYS_DOCUMENT), name) == NULL;
+}
+
+typedef struct passing {
+    void (*visit)(const weir_option *flag, void *arg);
+    void *arg;
+    weir_node seen;
+} passing;
+
+static void pass_table(const weir_option *table, passing *walk)
+{
+    for (const weir_option *option = table; option != NULL && option->name != NULL; option++) {
+        if (!is_passed(option->name) || weir_node_get(&walk->seen, option->name) != NULL)
+            continue;
+        add_node(&walk->seen, (weir_node){.key = option->name});
+        walk->visit(option, walk->arg);
+    }
+}
+
+static bool pass_component(const weir_component *component, void *walk)
+{
+    if (weir_option_find(component->options, "path") != NULL ||
+        weir_option_find(component->options, "url") != NULL)
+        pass_table(component->options, walk);
+    return true;
+}
+
+void each_passed_flag(void (*visit)(const weir_option *flag, void *arg), void *arg)
+{
+    passing walk = {visit, arg, {.kind = WEIR_NODE_MAP}};
+
+    pass_table(weir_catalog_keys(WEIR_KEYS_READING), &walk);
+    weir_catalog_each(WEIR_ROLE_SOURCE, pass_component, &walk);
+    weir_catalog_each(WEIR_ROLE_TARGET, pass_component, &walk);
+}
+
+const char *spell_flag(const char *name)
+{
+    return format_text("--%s", replace_all(name, "_", "-"));
+}

@@ -1,0 +1,297 @@
+/* `weir load`: turns its operands and flags into a job, which then runs like any other. */
+#include "commands.h"
+#include "memory.h"
+#include "place.h"
+#include "terminal.h"
+
+#include <string.h>
+
+#define PASSWORD_VARIABLE "WEIR_PASSWORD"
+
+/* A source or the target, with the options gathered for it so far. */
+typedef struct end {
+    place where;
+    weir_node options;
+} end;
+
+typedef struct load {
+    const invocation *call;
+    end *sources;
+    size_t source_count;
+    end target;
+    bool hid_password;
+} load;
+
+/* What the user typed is never a parameter to be filled in. */
+static weir_node literal(const char *key, const char *text)
+{
+    return (weir_node){
+        .key = key, .text = replace_all(text, "${", "$${"), .quoted = text[0] == '\0'};
+}
+
+static const weir_option *option_of(const end *side, const char *name)
+{
+    const weir_option *option = weir_option_find(side->where.component->options, name);
+
+    if (option == NULL && side->where.role == WEIR_ROLE_SOURCE)
+        return weir_option_find(weir_catalog_keys(WEIR_KEYS_READING), name);
+    return option;
+}
+
+static weir_node *entry_of(weir_node *map, const char *key, weir_node_kind kind)
+{
+    weir_node *entry = (weir_node *)weir_node_get(map, key);
+    return entry != NULL ? entry : add_node(map, (weir_node){kind, .key = key});
+}
+
+/* A printed job names an environment variable where the password was. */
+static weir_node secret(load *job, const char *name, const char *text)
+{
+    static const char marker[] = "${env:" PASSWORD_VARIABLE "}";
+    weir_node node = literal(name, text);
+    weir_buffer hidden = {0};
+
+    if (!job->call->flags.print_job)
+        return node;
+    weir_hide_passwords(node.text, marker, &hidden);
+    const char *shown = take_text(&hidden);
+    if (strncmp(name, "pass", 4) == 0 || strcmp(name, "token") == 0)
+        shown = marker;
+    job->hid_password |= strcmp(shown, node.text) != 0;
+    node.text = shown;
+    return node;
+}
+
+static void add_items(weir_node *list, const char *text, const char *separators)
+{
+    for (size_t size;; text += size + 1) {
+        size = strcspn(text, separators);
+        add_node(list, literal(NULL, format_text("%.*s", (int)size, text)));
+        if (text[size] == '\0')
+            return;
+    }
+}
+
+/* A list is written with commas or by repeating the flag, and a map as NAME=VALUE. */
+static void put(load *job, end *side, const weir_option *option, const char *text)
+{
+    const char *name = option->name, *equals = strchr(text, '=');
+    bool is_code = option->flags & WEIR_OPTION_CODE, is_secret = option->flags & WEIR_OPTION_SECRET;
+    weir_node *entry = entry_of(&side->options, name, WEIR_NODE_LIST);
+
+    if (option->kind == WEIR_OPTION_NODE && equals != NULL && !is_code) {
+        if (entry->kind != WEIR_NODE_MAP)
+            *entry = (weir_node){WEIR_NODE_MAP, .key = name};
+        const char *key = format_text("%.*s", (int)(equals - text), text);
+        weir_node value =
+            is_secret ? secret(job, "password", equals + 1) : literal(key, equals + 1);
+        value.key = key;
+        *entry_of(entry, key, WEIR_NODE_TEXT) = value;
+    } else if (option->kind == WEIR_OPTION_TEXTS && !is_code) {
+        add_items(entry, text, strcmp(name, "path") == 0 ? "" : ",");
+    } else if (is_code) {
+        *entry = (weir_node){.key = name, .text = text, .quoted = true};
+    } else {
+        *entry = is_secret ? secret(job, name, text) : literal(name, text);
+    }
+}
+
+static bool put_if_taken(load *job, end *side, const char *name, const char *text)
+{
+    const weir_option *option = option_of(side, name);
+
+    if (option != NULL)
+        put(job, side, option, text);
+    return option != NULL;
+}
+
+static bool put_in_sources(load *job, const char *name, const char *text)
+{
+    bool taken = false;
+
+    for (size_t i = 0; i < job->source_count; i++)
+        taken |= put_if_taken(job, &job->sources[i], name, text);
+    return taken;
+}
+
+static int refuse_option(const load *job, const char *name)
+{
+    const char *source = job->sources[0].where.component->name;
+    const char *target = job->target.where.component->name;
+
+    return refuse_usage("%s is no option of the %s source or the %s target; `weir help %s` lists "
+                        "what is",
+                        spell_flag(name), source, target, target);
+}
+
+static int locate(load *job, end *side, const char *operand)
+{
+    if (side->where.is_tabbed)
+        put_if_taken(job, side, "delimiter", "tab");
+    if (put_if_taken(job, side, side->where.is_url ? "url" : "path", operand))
+        return EXIT_DONE;
+    return refuse_usage("the %s %s takes no %s; write a job file for it",
+                        side->where.component->name, weir_role_name(side->where.role),
+                        side->where.is_url ? "URL" : "file");
+}
+
+/* Inputs of one format that follow each other make one source. */
+static int add_input(load *job, const char *operand)
+{
+    end source = {.options.kind = WEIR_NODE_MAP};
+    int status = find_place(operand, WEIR_ROLE_SOURCE, job->call->flags.from, &source.where);
+
+    if (status != EXIT_DONE)
+        return status;
+    const weir_option *path = weir_option_find(source.where.component->options, "path");
+    if (job->source_count == 0 || path == NULL || path->kind != WEIR_OPTION_TEXTS ||
+        job->sources[job->source_count - 1].where.component != source.where.component)
+        job->sources[job->source_count++] = source;
+    return locate(job, &job->sources[job->source_count - 1], operand);
+}
+
+static int add_table(load *job)
+{
+    const char *table = job->call->flags.table;
+
+    if (option_of(&job->target, "table") == NULL)
+        return table == NULL || put_in_sources(job, "table", table) ? EXIT_DONE
+                                                                    : refuse_option(job, "table");
+    if (table == NULL && (table = base_name_of(job->call->operands[0])) == NULL)
+        return refuse_usage("give --table, since the input's name does not suggest one");
+    put_if_taken(job, &job->target, "table", table);
+    return EXIT_DONE;
+}
+
+static int add_target(load *job, const char *operand)
+{
+    const flag_values *flags = &job->call->flags;
+    end *target = &job->target;
+    int status;
+
+    if ((status = find_place(operand, WEIR_ROLE_TARGET, flags->to, &target->where)) ||
+        (status = locate(job, target, operand)) || (status = add_table(job)))
+        return status;
+    if (!put_if_taken(job, target, "mode", flags->mode != NULL ? flags->mode : "create") &&
+        flags->mode != NULL)
+        return refuse_option(job, "mode");
+    for (size_t i = 0; i < flags->key.count; i++)
+        if (!put_if_taken(job, target, "key", flags->key.items[i].text))
+            return refuse_option(job, "key");
+    return EXIT_DONE;
+}
+
+static int add_type(load *job, const char *text)
+{
+    const char *equals = strrchr(text, '=');
+
+    if (equals == NULL)
+        return refuse_usage("--type takes COLUMN=TYPE, not '%s'", text);
+    const char *column = format_text("%.*s", (int)(equals - text), text);
+    const char *colon = strchr(equals, ':');
+    weir_node type = literal(column, equals + 1);
+    if (colon != NULL) {
+        type = (weir_node){WEIR_NODE_MAP, .key = column};
+        add_node(&type,
+                 literal("type", format_text("%.*s", (int)(colon - equals - 1), equals + 1)));
+        add_node(&type, literal("format", colon + 1));
+    }
+    for (size_t i = 0; i < job->source_count; i++)
+        *entry_of(entry_of(&job->sources[i].options, "types", WEIR_NODE_MAP), column,
+                  WEIR_NODE_TEXT) = type;
+    return EXIT_DONE;
+}
+
+static int add_passed(load *job, const weir_node *flag)
+{
+    bool is_targets = strncmp(flag->key, "to_", 3) == 0;
+
+    if ((!is_targets && put_in_sources(job, flag->key, flag->text)) ||
+        put_if_taken(job, &job->target, flag->key + (is_targets ? 3 : 0), flag->text))
+        return EXIT_DONE;
+    return refuse_option(job, flag->key);
+}
+
+static int gather(load *job)
+{
+    const invocation *call = job->call;
+    size_t input_count = call->operand_count - 1;
+    int status = EXIT_DONE;
+
+    job->sources = allocate(input_count, sizeof *job->sources);
+    job->target.options.kind = WEIR_NODE_MAP;
+    for (size_t i = 0; status == EXIT_DONE && i < input_count; i++)
+        status = add_input(job, call->operands[i]);
+    if (status == EXIT_DONE)
+        status = add_target(job, call->operands[input_count]);
+    for (size_t i = 0; status == EXIT_DONE && i < call->flags.type.count; i++)
+        status = add_type(job, call->flags.type.items[i].text);
+    for (size_t i = 0; status == EXIT_DONE && i < call->passed.count; i++)
+        status = add_passed(job, &call->passed.items[i]);
+    if (status == EXIT_DONE && call->flags.max_rejects != NULL && call->flags.rejects == NULL)
+        return refuse_usage("--max-rejects needs --rejects FILE");
+    return status;
+}
+
+static weir_node entry_for(const char *key, const end *side)
+{
+    weir_node entry = {WEIR_NODE_MAP, .key = key};
+    weir_node *path = (weir_node *)weir_node_get(&side->options, "path");
+
+    if (path != NULL && path->count == 1)
+        *path = (weir_node){.key = "path", .text = path->items[0].text};
+    add_node(&entry, side->options)->key = side->where.component->name;
+    return entry;
+}
+
+static weir_node make_document(const load *job)
+{
+    const flag_values *flags = &job->call->flags;
+    weir_node document = {.kind = WEIR_NODE_MAP}, sources = {WEIR_NODE_LIST, .key = "sources"};
+
+    for (const char **pair = job->call->overrides; *pair != NULL; pair += 2)
+        add_node(&document, literal(pair[0], pair[1]));
+    for (size_t i = 0; i < job->source_count; i++)
+        add_node(&sources, entry_for(NULL, &job->sources[i]));
+    if (sources.count == 1)
+        add_node(&document, sources.items[0])->key = "source";
+    else
+        add_node(&document, sources);
+    add_node(&document, entry_for("target", &job->target));
+    if (flags->rejects != NULL) {
+        weir_node *rejects = entry_of(&document, "rejects", WEIR_NODE_MAP);
+        add_node(rejects, literal("path", flags->rejects));
+        if (flags->max_rejects != NULL)
+            add_node(rejects, literal("limit", flags->max_rejects));
+    }
+    return document;
+}
+
+static int print_job(const weir_job *job, bool hid_password)
+{
+    weir_buffer text = {0};
+    weir_error error;
+
+    if (hid_password)
+        weir_buffer_printf(&text, "# Put the password in the environment, as %s.\n",
+                           PASSWORD_VARIABLE);
+    if (weir_job_print(job, &text, &error) == WEIR_OK)
+        return deliver(&text, "-");
+    weir_buffer_free(&text);
+    return report_error(&error);
+}
+
+int load_command(const invocation *call)
+{
+    load gathered = {.call = call};
+    int status = gather(&gathered);
+
+    if (status != EXIT_DONE)
+        return status;
+    weir_node document = make_document(&gathered);
+    weir_job *job = weir_job_create();
+    weir_job_add_document(job, &document);
+    status = call->flags.print_job ? print_job(job, gathered.hid_password) : run_job(job, call);
+    weir_job_destroy(job);
+    return status;
+}

@@ -1,0 +1,64 @@
+/* The weir command. It is a client of the public headers like any other. */
+#include "commands.h"
+#include "memory.h"
+#include "terminal.h"
+
+#include <signal.h>
+#include <string.h>
+
+static int show_help(const char *topic)
+{
+    invocation call = {.operands = &topic, .operand_count = topic != NULL, .flags.output = "-"};
+    return help_command(&call);
+}
+
+static int show_version(void)
+{
+    weir_buffer text = {0};
+
+    weir_buffer_printf(&text, "weir %s\n", WEIR_BUILD_VERSION);
+    return deliver(&text, "-");
+}
+
+static int refuse_command(const char *name)
+{
+    weir_nearest nearest = {.wanted = name};
+
+    for (const command *known = commands; known->name != NULL; known++)
+        weir_nearest_offer(&nearest, known->name);
+    if (weir_path_has_extension(name, ".yaml") || weir_path_has_extension(name, ".yml"))
+        nearest.best = "run";
+    return refuse_usage("unknown command '%s'; the nearest is '%s'", name, nearest.best);
+}
+
+static int dispatch(char **arguments)
+{
+    const char *name = arguments[0];
+
+    if (name == NULL)
+        return refuse_usage(
+            "usage: weir load|run|check|graph|bench|help ...; `weir help` says more");
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0)
+        return show_help(NULL);
+    if (strcmp(name, "--version") == 0 || strcmp(name, "-V") == 0)
+        return show_version();
+
+    invocation call = {.command = find_command(name)};
+    if (call.command == NULL)
+        return refuse_command(name);
+    int status = read_arguments(&call, arguments + 1);
+    if (status != EXIT_DONE)
+        return status;
+    return call.wants_help ? show_help(name) : call.command->run(&call);
+}
+
+int main(int count, char **arguments)
+{
+    /* A closed pipe or a file-size limit is then an error of the write, and is cleaned up after. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    int status = dispatch(arguments + (count > 0));
+    free_memory();
+    return status;
+}

@@ -1,0 +1,160 @@
+#include "terminal.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define ERASE_LINE "\r\033[K"
+
+/* Guarded by the lock of stderr. */
+static bool status_is_shown;
+
+static bool is_terminal(void)
+{
+    const char *kind = getenv("TERM");
+    return isatty(STDERR_FILENO) && (kind == NULL || strcmp(kind, "dumb") != 0);
+}
+
+static bool has_colour(void)
+{
+    const char *refusal = getenv("NO_COLOR");
+    return is_terminal() && (refusal == NULL || refusal[0] == '\0');
+}
+
+/* The size of the character at `at` if it is a control, or turns the direction of text; else 0. */
+static size_t control_size(const unsigned char *at)
+{
+    if (at[0] < ' ' || at[0] == 0x7f)
+        return 1;
+    if (at[0] == 0xc2 && at[1] < 0xa0)
+        return 2;
+    bool turns = at[0] == 0xe2 && ((at[1] == 0x80 && at[2] >= 0xa8 && at[2] <= 0xae) ||
+                                   (at[1] == 0x81 && at[2] >= 0xa6 && at[2] <= 0xa9));
+    return turns ? 3 : 0;
+}
+
+static void add_harmless(weir_buffer *out, const char *text)
+{
+    const char *end = text + strlen(text), *valid_end = text;
+
+    while (text < end) {
+        if (text >= valid_end)
+            valid_end = text + weir_text_valid_prefix(text, (size_t)(end - text));
+        size_t escaped = text == valid_end ? 1 : control_size((const unsigned char *)text);
+        if (escaped == 0)
+            weir_buffer_append(out, text++, 1);
+        for (; escaped > 0; escaped--, text++) {
+            if (*text == '\n' || *text == '\t')
+                weir_buffer_printf(out, "\\%c", *text == '\n' ? 'n' : 't');
+            else
+                weir_buffer_printf(out, "\\x%02x", (unsigned char)*text);
+        }
+    }
+}
+
+static void say_list(tone how, const char *format, va_list arguments) WEIR_PRINTF(2, 0);
+
+static void say_list(tone how, const char *format, va_list arguments)
+{
+    static const char *const colours[] = {"", "\033[1m", "\033[2m", "\033[1;31m"};
+    bool coloured = how != TONE_PLAIN && has_colour();
+    const char *reset = coloured ? "\033[0m" : "";
+    char text[2 * WEIR_MESSAGE_SIZE];
+    weir_buffer hidden = {0}, line = {0};
+
+    vsnprintf(text, sizeof text, format, arguments);
+    weir_hide_passwords(text, "***", &hidden);
+    weir_buffer_printf(&line, "%s", coloured ? colours[how] : "");
+    if (how == TONE_ERROR)
+        weir_buffer_printf(&line, "weir:%s ", reset);
+    add_harmless(&line, hidden.failed ? "out of memory" : hidden.data);
+    weir_buffer_printf(&line, "%s\n", reset);
+
+    flockfile(stderr);
+    show_status(NULL);
+    fputs(line.failed ? "weir: out of memory\n" : line.data, stderr);
+    funlockfile(stderr);
+    weir_buffer_free(&hidden);
+    weir_buffer_free(&line);
+}
+
+void say(tone how, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    say_list(how, format, arguments);
+    va_end(arguments);
+}
+
+int refuse_usage(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    say_list(TONE_ERROR, format, arguments);
+    va_end(arguments);
+    return EXIT_USAGE;
+}
+
+int report_error(const weir_error *error)
+{
+    say(TONE_ERROR, "%s", error->message);
+    return error->status == WEIR_INVALID ? EXIT_USAGE : EXIT_FAILED;
+}
+
+size_t status_width(void)
+{
+    struct winsize size = {0};
+
+    if (!is_terminal())
+        return 0;
+    /* Writing in the last column would move some terminals to the next line. */
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col - 1U : 79;
+}
+
+void show_status(const char *line)
+{
+    flockfile(stderr);
+    if (line != NULL || status_is_shown)
+        fprintf(stderr, ERASE_LINE "%s", line != NULL ? line : "");
+    status_is_shown = line != NULL;
+    funlockfile(stderr);
+}
+
+int deliver(weir_buffer *text, const char *path)
+{
+    weir_output *output = NULL;
+    weir_error error = {WEIR_NO_MEMORY, "out of memory"};
+    weir_status status = text->failed
+                             ? WEIR_NO_MEMORY
+                             : weir_output_open(NULL, path, WEIR_OUTPUT_REPLACE, &output, &error);
+
+    if (status == WEIR_OK) {
+        status = weir_output_write(NULL, output, text->data, text->size, &error);
+        if (status == WEIR_OK)
+            status = weir_output_close(output, true, &error);
+        else
+            weir_output_close(output, false, NULL);
+    }
+    weir_buffer_free(text);
+    return status == WEIR_OK ? EXIT_DONE : report_error(&error);
+}
+
+grouped group_digits(uint64_t number)
+{
+    char digits[24];
+    int count = snprintf(digits, sizeof digits, "%" PRIu64, number);
+    grouped result = {0};
+    char *at = result.text;
+
+    for (int i = 0; i < count; i++) {
+        if (i > 0 && (count - i) % 3 == 0)
+            *at++ = ',';
+        *at++ = digits[i];
+    }
+    return result;
+}

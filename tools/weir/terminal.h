@@ -1,0 +1,37 @@
+/* What the command shows. Messages go to standard error, from any thread, with passwords hidden and
+ * with nothing in them that a terminal would act on. */
+#ifndef WEIR_COMMAND_TERMINAL_H
+#define WEIR_COMMAND_TERMINAL_H
+
+#include <stdio.h>
+#include <weir/job.h>
+
+enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_SIGNALLED = 128 };
+
+typedef enum tone { TONE_PLAIN, TONE_STRONG, TONE_FAINT, TONE_ERROR } tone;
+
+/** Writes one line. */
+void say(tone how, const char *format, ...) WEIR_PRINTF(2, 3);
+
+/** Each says what is wrong, and returns the exit status for it. */
+int refuse_usage(const char *format, ...) WEIR_PRINTF(1, 2);
+int report_error(const weir_error *error);
+
+/** The columns that a status line may take, or 0 if standard error is no terminal. */
+size_t status_width(void);
+
+/** Shows a line that the next one, or any message, replaces. NULL takes it away. */
+void show_status(const char *line);
+
+/** Writes a result to a file, or to standard output for "-", frees it and returns an exit status.
+ */
+int deliver(weir_buffer *text, const char *path);
+
+/** A number with commas between its thousands. */
+typedef struct grouped {
+    char text[32];
+} grouped;
+
+grouped group_digits(uint64_t number);
+
+#endif
