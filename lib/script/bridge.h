@@ -24,24 +24,24 @@ typedef struct weir__tree weir__tree;
 /* The arguments and results of one call into Lua; lua/main.lua says which each call uses. If Lua
  * fails with `status` set, the context has the message. Otherwise `blamed` is the record at fault.
  */
-#define WEIR__CALL                   \
-    typedef struct weir__call {      \
-        weir_context *context;       \
-        const weir__code *code;      \
-        weir_record *const *records; \
-        size_t record_count;         \
-        weir_block *block;           \
-        weir_schema *schema;         \
-        weir_column *column;         \
-        weir__tree *tree;            \
-        const weir_count *counts;    \
-        size_t count_count;          \
-        const char *failure;         \
-        weir_buffer *scratch;        \
-        const weir_record *blamed;   \
-        weir_status status;          \
-        weir_value value;            \
-        bool answer;                 \
+#define WEIR__CALL                      \
+    typedef struct weir__call {         \
+        weir_context *context;          \
+        const weir__code *code;         \
+        weir_record *const *records;    \
+        size_t record_count;            \
+        weir_block *block;              \
+        weir_schema *schema;            \
+        weir_column *column;            \
+        weir__tree *tree;               \
+        const weir_named_count *counts; \
+        size_t count_count;             \
+        const char *failure;            \
+        weir_buffer *scratch;           \
+        const weir_record *blamed;      \
+        weir_status status;             \
+        weir_value value;               \
+        bool answer;                    \
     } weir__call;
 
 /* A copy of a record in memory that Lua owns. Only its fields may be used. */

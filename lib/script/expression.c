@@ -156,7 +156,7 @@ weir_status weir_expression_store(weir_context *context, weir_expression *expres
 }
 
 weir_status weir_expression_test_counts(weir_context *context, weir_expression *expression,
-                                        const weir_count *counts, size_t count, bool *holds)
+                                        const weir_named_count *counts, size_t count, bool *holds)
 {
     weir__call call = call_for(context, expression, NULL, 0);
 

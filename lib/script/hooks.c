@@ -65,7 +65,7 @@ bool weir_script_hooks_has(const weir_script_hooks *hooks, weir_script_hook hook
 
 weir_status weir_script_hooks_call(weir_context *context, weir_script_hooks *hooks,
                                    weir_script_hook hook, const char *failure,
-                                   const weir_count *counts, size_t count)
+                                   const weir_named_count *counts, size_t count)
 {
     if (!weir_script_hooks_has(hooks, hook))
         return WEIR_OK;
