@@ -121,7 +121,7 @@ weir_status weir__rejects_close(weir__document_run *part, weir_status outcome, w
 /* paths.c */
 
 /** Whether two paths name one regular file, which need not exist yet. */
-bool weir__same_file(const char *a, const char *b);
+bool weir__same_path(const char *a, const char *b);
 
 /** Refuses a rejects or side file that would take the place of something else of the job's. */
 weir_status weir__check_paths(const weir_execution *execution, weir_error *error);

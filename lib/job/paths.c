@@ -19,7 +19,7 @@ static const char *stat_folder(const char *path, struct stat *status)
     return stat(folder, status) == 0 ? name : NULL;
 }
 
-bool weir__same_file(const char *a, const char *b)
+bool weir__same_path(const char *a, const char *b)
 {
     struct stat first, second;
 
@@ -41,7 +41,7 @@ bool weir__same_file(const char *a, const char *b)
 static bool is_among(const char *path, weir_texts paths)
 {
     for (size_t i = 0; i < paths.count; i++)
-        if (weir__same_file(path, paths.items[i].text))
+        if (weir__same_path(path, paths.items[i].text))
             return true;
     return false;
 }
@@ -65,7 +65,7 @@ static bool reads(const weir__document_run *part, const char *path)
         part->flow != NULL ? weir_context_inputs(weir__flow_context(part->flow), &count) : NULL;
 
     for (size_t i = 0; i < count; i++)
-        if (inputs[i].path != NULL && weir__same_file(path, inputs[i].path))
+        if (inputs[i].path != NULL && weir__same_path(path, inputs[i].path))
             return true;
     for (size_t i = 0; i < part->document->flow.source_count; i++)
         if (is_among(path, source_paths(part->document, i)))
@@ -84,7 +84,7 @@ static bool writes(const weir__document *document, const char *path)
 /* What else of the job's a path is, or NULL. Documents past `readers` may read it. */
 static const char *other_use(const weir_execution *execution, const char *path, size_t readers)
 {
-    if (execution->job->path != NULL && weir__same_file(path, execution->job->path))
+    if (execution->job->path != NULL && weir__same_path(path, execution->job->path))
         return "the job file";
     for (size_t i = 0; i < execution->plan.count; i++) {
         if (i < readers && reads(&execution->parts[i], path))
@@ -106,12 +106,12 @@ static weir_status check_side_file(const weir_execution *execution, weir__side_f
     const char *use = other_use(execution, path, execution->plan.count);
     for (size_t i = 0; use == NULL && i < execution->plan.count; i++) {
         const char *rejects = execution->plan.documents[i].rejects_path;
-        if (rejects != NULL && weir__same_file(path, rejects))
+        if (rejects != NULL && weir__same_path(path, rejects))
             use = "the rejects file";
     }
     for (weir__side_file other = WEIR__STATS; use == NULL && other < file; other++) {
         const char *other_path = weir__side_file_path(execution, other);
-        if (other_path != NULL && weir__same_file(path, other_path))
+        if (other_path != NULL && weir__same_path(path, other_path))
             use = names[other];
     }
     if (use != NULL)
@@ -157,7 +157,7 @@ static weir__feed feed_between(const char *output, const char *input)
                                                                               : WEIR__UNFED;
     bool split = strchr(output, '{') != NULL;
     if (access(input, F_OK) == 0)
-        return split || weir__same_file(output, input) ? WEIR__STALE : WEIR__UNFED;
+        return split || weir__same_path(output, input) ? WEIR__STALE : WEIR__UNFED;
     return split || strcmp(written, read) == 0 ? WEIR__MAY_BE_FED : WEIR__UNFED;
 }
 

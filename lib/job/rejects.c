@@ -13,7 +13,7 @@ static bool was_started_earlier(const weir__document_run *part)
 {
     for (const weir__document_run *earlier = part->execution->parts; earlier < part; earlier++)
         if (earlier->rejects.kept &&
-            weir__same_file(earlier->document->rejects_path, part->document->rejects_path))
+            weir__same_path(earlier->document->rejects_path, part->document->rejects_path))
             return true;
     return false;
 }
