@@ -69,7 +69,7 @@ static bool read_column(void *arg, const weir_value *row, size_t width)
 weir_db_result weir__catalog_describe(weir__connection *connection, const weir__table_name *name,
                                       weir__table *table)
 {
-    weir__table_free(table);
+    weir__catalog_table_free(table);
     weir_db_result result = ask_about(connection, connection->dialect->columns_query, name,
                                       read_column, &(description){connection->driver, table});
     table->columns.names = (const weir_name *)table->name_list.data;
@@ -78,7 +78,7 @@ weir_db_result weir__catalog_describe(weir__connection *connection, const weir__
     return result;
 }
 
-void weir__table_free(weir__table *table)
+void weir__catalog_table_free(weir__table *table)
 {
     weir_buffer_free(&table->name_list);
     weir_buffer_free(&table->type_list);

@@ -20,7 +20,7 @@ weir_db_result weir__catalog_resolve(weir__connection *connection, weir__pool *p
 /** Replaces what `table` held. */
 weir_db_result weir__catalog_describe(weir__connection *connection, const weir__table_name *name,
                                       weir__table *table);
-void weir__table_free(weir__table *table);
+void weir__catalog_table_free(weir__table *table);
 
 weir_db_result weir__catalog_exists(weir__connection *connection, const weir__table_name *name,
                                     bool *exists);

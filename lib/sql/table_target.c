@@ -106,7 +106,7 @@ static void release(weir__table_target *self)
     weir__load_close(&self->load);
     weir_buffer_free(&self->findings);
     weir_schema_free(&self->schema);
-    weir__table_free(&self->found);
+    weir__catalog_table_free(&self->found);
     weir__pool_free(&self->pool);
 }
 
