@@ -1,41 +1,25 @@
 /* How the files that a job names stand to one another. */
 #include "execution.h"
 
+#include "files/place.h"
+#include "files/system.h"
+
 #include <fnmatch.h>
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Identifies the folder of a file that is not there, and gives the file's own name. */
-static const char *stat_folder(const char *path, struct stat *status)
-{
-    const char *name = basename(path);
-    char folder[PATH_MAX];
-
-    if (snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path) >= PATH_MAX)
-        return NULL;
-    return stat(folder, status) == 0 ? name : NULL;
-}
-
 bool weir__same_path(const char *a, const char *b)
 {
     struct stat first, second;
+    weir__place here, there;
 
     if (strcmp(a, "-") == 0 || strcmp(b, "-") == 0)
         return false;
-    bool a_exists = stat(a, &first) == 0, b_exists = stat(b, &second) == 0;
-    if (a_exists != b_exists || (a_exists && !S_ISREG(first.st_mode)))
-        return false;
-    if (!a_exists) {
-        const char *a_name = stat_folder(a, &first), *b_name = stat_folder(b, &second);
-        if (a_name == NULL || b_name == NULL)
-            return strcmp(a, b) == 0;
-        if (strcmp(a_name, b_name) != 0)
-            return false;
-    }
-    return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    if (stat(a, &first) == 0)
+        return S_ISREG(first.st_mode) && stat(b, &second) == 0 && weir__same_file(&first, &second);
+    return weir__place_find(&here, a) && weir__place_find(&there, b) &&
+           strcmp(here.path, there.path) == 0;
 }
 
 static bool is_among(const char *path, weir_texts paths)

@@ -1,8 +1,7 @@
 /* What a run has done: its progress while it goes, and its figures afterwards. */
 #include "execution.h"
 
-#include "engine/message.h"
-
+#include <stdarg.h>
 #include <string.h>
 #include <time.h>
 
@@ -128,11 +127,11 @@ static void add_note(weir_execution *execution, weir_buffer *notes, const char *
 
 void weir__results_note(weir_execution *execution, const char *format, ...)
 {
-    char text[WEIR_MESSAGE_SIZE];
+    char text[2 * WEIR_MESSAGE_SIZE];
     va_list arguments;
 
     va_start(arguments, format);
-    weir__format(text, format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     add_note(execution, &execution->notes, text);
 }

@@ -1,7 +1,5 @@
 #include "node.h"
 
-#include "engine/message.h"
-
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -97,10 +95,10 @@ const char *weir__node_kind_name(const weir_node *node)
 
 weir_status weir_node_refuse(const weir_node *node, weir_error *error, const char *format, ...)
 {
-    char message[WEIR_MESSAGE_SIZE];
+    char message[2 * WEIR_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    weir__format(message, format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
     if (node == NULL || node->file == NULL)
