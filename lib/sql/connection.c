@@ -1,7 +1,8 @@
 /* Making, sharing and ending connections. */
 #include "connection.h"
 
-#include "engine/message.h"
+#include <stdarg.h>
+#include <stdio.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,7 @@ void **weir__run_slot(weir_context *context, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    weir__format(name, format, arguments);
+    vsnprintf(name, sizeof name, format, arguments);
     va_end(arguments);
 
     void **slot = weir_context_shared(context, name);

@@ -1,5 +1,6 @@
 /* What weir does for every driver. */
-#include "engine/message.h"
+#include <stdarg.h>
+#include <stdio.h>
 
 #include <string.h>
 #include <weir/database.h>
@@ -10,7 +11,7 @@ weir_db_result weir_db_fail(weir_db_link *link, weir_db_result result, const cha
     va_list arguments;
 
     va_start(arguments, format);
-    weir__format(fresh.message, format, arguments);
+    vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
     va_end(arguments);
     link->error = fresh;
     return result;
