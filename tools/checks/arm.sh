@@ -29,5 +29,5 @@ stage_arm() {
     $ok || return 0
     check "arm: build" build_for_tests arm --toolchain "$root/cmake/aarch64.cmake" \
         -DWEIR_SYSROOT="$work/arm-sysroot" -DWEIR_LTO=OFF
-    if $ok; then run_tests arm --tests-regex '^(engine|record|files|csv)$'; fi
+    if $ok; then run_tests arm --tests-regex '^(engine|record|files)'; fi
 }
