@@ -1,0 +1,1 @@
+weir_test(files NEEDS weir-command)
