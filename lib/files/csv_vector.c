@@ -150,18 +150,6 @@ SHARED void make_index(kit with, const weir__csv_dialect *dialect, const char *t
     index->separator_count = (size_t)(out.separators - index->separators);
 }
 
-#define DEFINE_READER(name, attributes, find, running_xor)                                  \
-    attributes static weir__csv_stretch name##_find_rows(const weir__csv_dialect *dialect,  \
-                                                         const char *text, size_t size)     \
-    {                                                                                       \
-        return find_rows((kit){find, running_xor}, dialect, text, size);                    \
-    }                                                                                       \
-    attributes static void name##_index(const weir__csv_dialect *dialect, const char *text, \
-                                        size_t size, weir__csv_index *index)                \
-    {                                                                                       \
-        make_index((kit){find, running_xor}, dialect, text, size, index);                   \
-    }
-
 static inline uint64_t portable_running_xor(uint64_t bits)
 {
     for (unsigned shift = 1; shift < 64; shift *= 2)
@@ -184,7 +172,18 @@ static inline uint64_t portable_find(const char *chunk, char byte)
     return bits;
 }
 
-DEFINE_READER(portable, , portable_find, portable_running_xor)
+static weir__csv_stretch portable_find_rows(const weir__csv_dialect *dialect, const char *text,
+                                            size_t size)
+{
+    return find_rows((kit){portable_find, portable_running_xor}, dialect, text, size);
+}
+
+static void portable_index(const weir__csv_dialect *dialect, const char *text, size_t size,
+                           weir__csv_index *index)
+{
+    make_index((kit){portable_find, portable_running_xor}, dialect, text, size, index);
+}
+
 const weir__csv_vector weir__csv_portable = {portable_find_rows, portable_index};
 
 #if defined(__x86_64__)
@@ -206,7 +205,17 @@ AVX2 static inline uint64_t avx2_running_xor(uint64_t bits)
     return (uint64_t)_mm_cvtsi128_si64(product);
 }
 
-DEFINE_READER(avx2, AVX2, avx2_find, avx2_running_xor)
+AVX2 static weir__csv_stretch avx2_find_rows(const weir__csv_dialect *dialect, const char *text,
+                                             size_t size)
+{
+    return find_rows((kit){avx2_find, avx2_running_xor}, dialect, text, size);
+}
+
+AVX2 static void avx2_index(const weir__csv_dialect *dialect, const char *text, size_t size,
+                            weir__csv_index *index)
+{
+    make_index((kit){avx2_find, avx2_running_xor}, dialect, text, size, index);
+}
 
 static const weir__csv_vector *fastest(void)
 {
@@ -233,7 +242,17 @@ static inline uint64_t neon_find(const char *chunk, char byte)
     return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
 }
 
-DEFINE_READER(neon, , neon_find, portable_running_xor)
+static weir__csv_stretch neon_find_rows(const weir__csv_dialect *dialect, const char *text,
+                                        size_t size)
+{
+    return find_rows((kit){neon_find, portable_running_xor}, dialect, text, size);
+}
+
+static void neon_index(const weir__csv_dialect *dialect, const char *text, size_t size,
+                       weir__csv_index *index)
+{
+    make_index((kit){neon_find, portable_running_xor}, dialect, text, size, index);
+}
 
 static const weir__csv_vector *fastest(void)
 {
