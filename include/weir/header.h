@@ -1,8 +1,8 @@
-/* The rules for a table's header that all formats share. Any thread may call. */
+/* The rules for a table's header that all formats share. */
 #ifndef WEIR_HEADER_H
 #define WEIR_HEADER_H
 
-#include <weir/record.h>
+#include <weir/context.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -20,6 +20,12 @@ enum { WEIR_MOST_TITLES = 10 };
  */
 WEIR_API weir_status weir_header_names(weir_name *names, size_t count, bool tidy,
                                        weir_buffer *storage);
+
+/** For a source with several files: adds one file's columns to `*all`, which starts as NULL, and
+ *  respells `*columns` as earlier files had them. Differences are noted for the summary, and more
+ *  than max_columns in all is an error. */
+WEIR_API weir_status weir_header_merge(weir_context *context, const char *file,
+                                       const weir_columns **all, const weir_columns **columns);
 
 #ifdef __cplusplus
 }

@@ -233,45 +233,51 @@ static const reading *choose_for_one_column(const reading *readings, size_t coun
 static const reading *choose_without_header(const reading *readings, size_t count)
 {
     const reading *best = &readings[count - 1];
+    size_t most = 0;
 
     for (const reading *read = readings; read < readings + count; read++) {
-        size_t fitting = read->agreeing + read->trailing, most = best->agreeing + best->trailing;
-        if (fitting > most || (fitting == most && read->first.tight > best->first.tight &&
-                               read->first.row.fields == best->first.row.fields))
+        if (read->agreeing + read->trailing > most && read->wide > 0) {
             best = read;
+            most = read->agreeing + read->trailing;
+        }
     }
     return best;
 }
 
-static void conclude(const reading *readings, size_t count, const weir__csv_clues *clues,
-                     weir__csv_guess *guess)
+static void conclude_without_header(const reading *best, weir__csv_guess *guess)
+{
+    guess->dialect = best->dialect;
+    guess->dialect.spaced = is_most(best->spaced, best->rows);
+    guess->trailing = best->trailing > best->agreeing;
+}
+
+static void conclude(const reading *best, const shape *header, weir__csv_guess *guess)
+{
+    guess->dialect = guess->header_dialect = best->dialect;
+    guess->header_dialect.spaced = header->spaced;
+    guess->dialect.spaced =
+        header->spaced && (best->rows == 0 || is_most(best->spaced, best->rows));
+    guess->header = header->row;
+    guess->trailing = header->bare_end && best->using_last == 0;
+    if (header->row.fields > 0)
+        guess->data = header->row.next;
+}
+
+/* Returns false if the chosen reading never got to the end of its first row. */
+static bool choose(const reading *readings, size_t count, const weir__csv_clues *clues,
+                   weir__csv_guess *guess)
 {
     const reading *best;
 
-    if (clues->columns > 0) {
-        best = choose_without_header(readings, count);
-        guess->dialect = best->dialect;
-        guess->dialect.spaced = is_most(best->spaced, best->rows + 1);
-        guess->dialect.spaced |= best->rows > 0 && best->spaced == best->rows;
-        guess->trailing = best->trailing > best->agreeing;
-        return;
-    }
-
-    shape header;
-    if ((best = choose_with_header(readings, count)) != NULL) {
-        header = best->header;
-        guess->trailing = header.bare_end && best->using_last == 0;
-    } else {
+    if (clues->columns > 0)
+        conclude_without_header(best = choose_without_header(readings, count), guess);
+    else if ((best = choose_with_header(readings, count)) != NULL)
+        conclude(best, &best->header, guess);
+    else {
         best = choose_for_one_column(readings, count);
-        header = best->first;
-        guess->trailing = header.bare_end && best->header.row.fields == 0;
+        conclude(best, &best->first, guess);
     }
-    guess->dialect = guess->header_dialect = best->dialect;
-    guess->header_dialect.spaced = header.spaced;
-    guess->dialect.spaced = header.spaced && (best->rows == 0 || is_most(best->spaced, best->rows));
-    guess->header = header.row;
-    if (header.row.fields > 0)
-        guess->data = header.row.next;
+    return best->seen > 0 || !best->starved;
 }
 
 static weir__csv_dialect with_delimiter(weir__csv_dialect dialect, char delimiter)
@@ -322,7 +328,7 @@ bool weir__csv_make_guess(const weir__csv_clues *clues, const char *text, size_t
     weir__csv_dialect given = clues->dialect;
     reading readings[sizeof delimiters];
     size_t count = 0;
-    bool starved = false, empty = true;
+    bool starved = false;
 
     take_sep_line(&from, &given);
     *guess = (weir__csv_guess){.top = from.text, .data = from.text};
@@ -331,17 +337,13 @@ bool weir__csv_make_guess(const weir__csv_clues *clues, const char *text, size_t
             continue;
         reading *read = &readings[count++];
         *read = read_sample(&from, given.delimiter_size > 0 ? given : with_delimiter(given, *next));
-        if (is_plain(read)) {
-            conclude(read, 1, clues, guess);
-            return true;
-        }
+        if (is_plain(read))
+            return choose(read, 1, clues, guess);
         starved |= read->starved;
-        empty &= read->seen == 0;
         if (given.delimiter_size > 0)
             break;
     }
-    if (starved && (kind == WEIR__CSV_PART || empty))
+    if (starved && kind == WEIR__CSV_PART)
         return false;
-    conclude(readings, clues->named_tsv && is_tsv(readings, count) ? 1 : count, clues, guess);
-    return true;
+    return choose(readings, clues->named_tsv && is_tsv(readings, count) ? 1 : count, clues, guess);
 }

@@ -77,56 +77,16 @@ static void destroy(void *self)
     weir_input_destroy(self);
 }
 
-/* Spells a later file's names as earlier files did, and adds those that are new to `all`. */
-static weir_status merge_columns(weir_context *context, csv_source *source, const char *file,
-                                 const weir_columns **columns)
-{
-    const weir_columns *all = source->all, *own = *columns;
-    weir_name *merged = malloc((all->count + 2 * own->count) * sizeof *merged);
-    size_t count = all->count;
-
-    if (merged == NULL)
-        return no_memory(context);
-    weir_name *names = merged + all->count + own->count;
-    memcpy(merged, all->names, count * sizeof *merged);
-    for (size_t i = 0; i < own->count; i++) {
-        ptrdiff_t found = weir_columns_find(all, own->names[i].text);
-        if (found >= 0 && weir_columns_find(own, all->names[found].text) == (ptrdiff_t)i)
-            names[i] = all->names[found];
-        else
-            names[i] = merged[count++] = own->names[i];
-    }
-    if (count > all->count || count > own->count)
-        weir_context_note(context,
-                          "%s: its columns differ from those of earlier files; a record has no "
-                          "value in a column that its file lacks",
-                          file);
-    source->all = weir_context_columns(context, merged, count);
-    *columns = weir_context_columns(context, names, own->count);
-    free(merged);
-    return source->all != NULL && *columns != NULL ? WEIR_OK : no_memory(context);
-}
-
 static weir_status find_layout(weir_context *context, csv_source *source, size_t index)
 {
     weir__csv_layout *layout = &source->layouts[index];
-    const char *file = weir_input_name(&source->input, index);
-    uint64_t limit = weir_context_settings(context)->max_columns;
     weir_status status =
         weir__csv_find_layout(context, &source->input, index, source->clues, source->named, layout);
 
     if (status != WEIR_OK || layout->columns == NULL)
         return status;
-    if (source->all == NULL)
-        source->all = layout->columns;
-    if (source->all != layout->columns)
-        status = merge_columns(context, source, file, &layout->columns);
-    if (status == WEIR_OK && source->all->count > limit)
-        return weir_context_fail(context,
-                                 "%s: makes more columns than the limit of %" PRIu64
-                                 "; `max_columns` raises it",
-                                 file, limit);
-    return status;
+    return weir_header_merge(context, weir_input_name(&source->input, index), &source->all,
+                             &layout->columns);
 }
 
 static weir_status describe(weir_context *context, void *self, weir_schema *schema)

@@ -2,7 +2,6 @@
 #include "csv.h"
 
 #include <string.h>
-#include <strings.h>
 #include <weir/output.h>
 
 typedef char bytes16 __attribute__((vector_size(16)));
@@ -84,8 +83,7 @@ static bool could_mislead(const char *text, size_t size)
         if (text[i] == ',' || text[i] == ';' || text[i] == '\t' || text[i] == '|')
             return true;
     }
-    return size == 0 || (size >= 4 && strncasecmp(text, "sep=", 4) == 0) ||
-           (size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0);
+    return size == 0 || (size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0);
 }
 
 static weir_status refuse_unquoted(weir_context *context, size_t index)

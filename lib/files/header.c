@@ -1,5 +1,8 @@
 #include <weir/header.h>
 
+#include "system.h"
+
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -73,5 +76,52 @@ weir_status weir_header_names(weir_name *names, size_t count, bool tidy, weir_bu
         make_distinct(&set, &names[i], storage);
     }
     free(set.entries);
+    return WEIR_OK;
+}
+
+static bool merge(weir_context *context, const weir_columns **all, const weir_columns **columns)
+{
+    const weir_columns *known = *all, *own = *columns;
+    size_t count = known->count;
+    weir_name *merged = malloc((count + 2 * own->count) * sizeof *merged);
+
+    if (merged == NULL)
+        return false;
+    weir_name *names = merged + count + own->count;
+    memcpy(merged, known->names, count * sizeof *merged);
+    for (size_t i = 0; i < own->count; i++) {
+        ptrdiff_t found = weir_columns_find(known, own->names[i].text);
+        if (found >= 0 && weir_columns_find(own, known->names[found].text) == (ptrdiff_t)i)
+            names[i] = known->names[found];
+        else
+            names[i] = merged[count++] = own->names[i];
+    }
+    *all = weir_context_columns(context, merged, count);
+    *columns = weir_context_columns(context, names, own->count);
+    free(merged);
+    return *all != NULL && *columns != NULL;
+}
+
+weir_status weir_header_merge(weir_context *context, const char *file, const weir_columns **all,
+                              const weir_columns **columns)
+{
+    uint64_t limit = weir_context_settings(context)->max_columns;
+
+    if (*all == NULL)
+        *all = *columns;
+
+    size_t before = (*all)->count;
+    if (*all != *columns && !merge(context, all, columns))
+        return weir__no_memory(weir_context_error(context));
+    if ((*all)->count > limit)
+        return weir_context_fail(context,
+                                 "%s: makes more columns than the limit of %" PRIu64
+                                 "; `max_columns` raises it",
+                                 file, limit);
+    if ((*all)->count > before || (*all)->count > (*columns)->count)
+        weir_context_note(context,
+                          "%s: its columns differ from those of earlier files; a record has no "
+                          "value in a column that its file lacks",
+                          file);
     return WEIR_OK;
 }
