@@ -195,7 +195,8 @@ static weir_status write_target(weir_context *context, void *arg, const weir_row
 static weir_status close_target(weir_context *context, void *arg, bool keep)
 {
     script *self = arg;
-    weir__call call = {.context = context, .code = &self->code, .answer = keep};
+    weir__call call = {
+        .context = context, .code = &self->code, .failure = keep ? NULL : "the job failed"};
 
     if (self->finished)
         return WEIR_OK;

@@ -207,10 +207,10 @@ function main.process()
     end
 end
 
--- For a target; `answer` says whether all went well.
+-- For a target; `failure` is set unless all went well.
 function main.close()
     begin()
-    run("close", call.answer)
+    run("close", call.failure == nil)
 end
 
 local function read_source()

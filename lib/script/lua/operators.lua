@@ -261,13 +261,14 @@ local PATIENCE = 10000
 local countdown = ffi.new("int[1]", PATIENCE)
 
 -- Stands in every loop and function, since no hook can interrupt compiled code. Once the run has
--- stopped it fails every time, so a pcall in a loop cannot hold out.
+-- stopped it fails every time, so a pcall in a loop cannot hold out. Code that is called
+-- because of a failure may finish.
 function operators.tick()
     countdown[0] = countdown[0] - 1
     if countdown[0] < 0 then
         countdown[0] = 0
         bridge.pass_on(call.status)
-        if C.weir_context_stopped(call.context) then
+        if call.failure == nil and C.weir_context_stopped(call.context) then
             bridge.pass_on(bridge.CANCELLED)
         end
         countdown[0] = PATIENCE
