@@ -1,5 +1,6 @@
 #include "bridge.h"
 
+#include "record/columns.h"
 #include "tree.h"
 
 #include <string.h>
@@ -53,23 +54,12 @@ static size_t weir__held_size(const weir_record *record)
     const weir_columns *columns = record->columns;
     size_t size = sizeof(weir__held) + columns->count * sizeof(weir_value);
 
-    for (size_t i = 0; i < columns->count; i++) {
+    if (columns->id == 0)
+        size += weir__columns_size(columns->names, columns->count);
+    for (size_t i = 0; i < columns->count; i++)
         if (weir_value_has_bytes(&record->values[i]))
             size += record->values[i].size;
-        if (columns->id == 0)
-            size += sizeof(weir_name) + columns->names[i].size + 1;
-    }
     return size;
-}
-
-static const char *put(char **end, const char *bytes, size_t size)
-{
-    char *start = *end;
-
-    if (size > 0)
-        memcpy(start, bytes, size);
-    *end += size;
-    return start;
 }
 
 static void weir__hold(const weir_record *record, weir__held *held)
@@ -77,19 +67,18 @@ static void weir__hold(const weir_record *record, weir__held *held)
     const weir_columns *columns = record->columns;
     weir_origin origin = weir_record_origin(record);
     weir_value *values = (weir_value *)(held + 1);
-    weir_name *names = (weir_name *)(values + columns->count);
-    char *end = (char *)(columns->id == 0 ? names + columns->count : names);
+    char *end = (char *)(values + columns->count);
 
-    *held = (weir__held){{columns, values}, {names, columns->count, 0}, origin.file, origin.line};
-    if (columns->id == 0)
-        held->record.columns = &held->columns;
+    if (columns->id == 0) {
+        columns = weir__columns_place(end, columns->names, columns->count);
+        end += weir__columns_size(columns->names, columns->count);
+    }
+    *held = (weir__held){{columns, values}, origin.file, origin.line};
     for (size_t i = 0; i < columns->count; i++) {
         values[i] = record->values[i];
-        if (weir_value_has_bytes(&values[i]))
-            values[i].text = put(&end, values[i].text, values[i].size);
-        if (columns->id == 0) {
-            names[i] = columns->names[i];
-            names[i].text = put(&end, names[i].text, names[i].size + 1);
+        if (weir_value_has_bytes(&values[i]) && values[i].size > 0) {
+            values[i].text = memcpy(end, values[i].text, values[i].size);
+            end += values[i].size;
         }
     }
 }

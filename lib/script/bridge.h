@@ -48,7 +48,6 @@ typedef struct weir__tree weir__tree;
 #define WEIR__HELD              \
     typedef struct weir__held { \
         weir_record record;     \
-        weir_columns columns;   \
         const char *file;       \
         uint64_t line;          \
     } weir__held;

@@ -155,11 +155,14 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     for (size_t i = 0; status == WEIR_OK && i < self->outputs.count; i++) {
         const weir__pick *output = &self->outputs.items[i];
         weir_type type = WEIR_NULL;
-        if (!self->results[i].counts_records)
-            status = weir__pick_bind(context, output, schema, &type);
+        if (self->results[i].counts_records) {
+            status = weir_schema_add(context, &made, output->name, WEIR_INTEGER);
+            continue;
+        }
+        status = weir__pick_bind(context, output, schema, &type);
         if (status == WEIR_OK)
-            status = weir_schema_add(context, &made, output->name,
-                                     result_type(self->results[i].measure, type));
+            status = weir__bind_result(context, schema, output->from.name, &made, output->name,
+                                       result_type(self->results[i].measure, type));
     }
     weir_schema_free(status == WEIR_OK ? schema : &made);
     if (status == WEIR_OK)

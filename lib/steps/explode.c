@@ -29,9 +29,10 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     weir_type type;
     weir_status status = weir__pick_bind(context, &pick, schema, &type);
 
-    return status != WEIR_OK ? status
-                             : weir_schema_set(context, schema, self->into.name,
-                                               type == WEIR_JSON ? WEIR_NULL : type);
+    return status != WEIR_OK
+               ? status
+               : weir__bind_result(context, schema, self->from.name, schema, self->into.name,
+                                   type == WEIR_JSON ? WEIR_NULL : type);
 }
 
 /* The first part goes into the record itself, and each other into a copy. */

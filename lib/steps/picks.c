@@ -54,6 +54,14 @@ weir_status weir__pick_bind(weir_context *context, const weir__pick *pick,
     return status;
 }
 
+weir_status weir__bind_result(weir_context *context, const weir_schema *input, const char *from,
+                              weir_schema *schema, const char *name, weir_type type)
+{
+    if (input->closed && strcmp(name, from) == 0 && weir_schema_find(input, from) < 0)
+        return WEIR_OK;
+    return (schema == input ? weir_schema_set : weir_schema_add)(context, schema, name, type);
+}
+
 weir_status weir__picks_bind(weir_context *context, const weir__picks *picks,
                              const weir_schema *schema)
 {

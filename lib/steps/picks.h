@@ -28,7 +28,14 @@ weir_status weir__picks_read(weir_context *context, weir__picks *picks, const we
 weir_status weir__pick_bind(weir_context *context, const weir__pick *pick,
                             const weir_schema *schema, weir_type *type);
 
-/** Likewise for all, without their types. */
+/** Sets a column made from `from` in `input` itself, or adds it to a new `schema`. One that would
+ * merely pass on a column that `input` lacks is left out: while a job with routes is searched for
+ * all its columns, a missing one is not refused yet, and a misspelt name must not vouch for itself.
+ */
+weir_status weir__bind_result(weir_context *context, const weir_schema *input, const char *from,
+                              weir_schema *schema, const char *name, weir_type type);
+
+/** As weir__pick_bind() for all, without their types. */
 weir_status weir__picks_bind(weir_context *context, const weir__picks *picks,
                              const weir_schema *schema);
 

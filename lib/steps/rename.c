@@ -103,19 +103,23 @@ static weir_status require_one(weir_context *context, const weir_node *entry,
     return weir_schema_require(context, schema, entry, spellings.items[0].text, NULL);
 }
 
-/* Renames the expected columns, which `names` has twice the room for, as those of a record. */
+/* Renames the expected columns, which `names` has room for, as those of a record. */
 static weir_status rename_expected(weir_context *context, renaming *self, weir_schema *schema,
                                    weir_name *names)
 {
-    weir_columns old = {.names = names};
-    weir__layout layout = {.names = names + schema->count};
+    weir__layout layout = {.names = names};
 
     for (size_t i = 0; i < schema->count; i++) {
         const char *name = schema->columns[i].name;
         if (!schema->columns[i].stray)
-            names[old.count++] = layout.names[layout.count++] = (weir_name){name, strlen(name)};
+            names[layout.count++] = (weir_name){name, strlen(name)};
     }
-    weir_status status = plan(context, self, &old, &layout);
+    const weir_columns *old = weir_context_columns(context, names, layout.count);
+    if (old == NULL)
+        return WEIR_NO_MEMORY;
+    for (size_t i = 0; i < old->count; i++)
+        names[i] = old->names[i];
+    weir_status status = plan(context, self, old, &layout);
     for (size_t i = 0, next = 0; status == WEIR_OK && i < schema->count; i++) {
         if (schema->columns[i].stray)
             continue;
@@ -161,7 +165,7 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     }
     if (status != WEIR_OK)
         return status;
-    weir_name *names = calloc(2 * schema->count + 1, sizeof *names);
+    weir_name *names = calloc(schema->count + 1, sizeof *names);
     status = names != NULL ? rename_expected(context, self, schema, names) : WEIR_NO_MEMORY;
     free(names);
     for (size_t i = 0; status == WEIR_OK && i < self->map->count; i++)

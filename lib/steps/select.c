@@ -31,10 +31,11 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; status == WEIR_OK && i < self->picks.count; i++) {
+        const weir__pick *pick = &self->picks.items[i];
         weir_type type;
-        status = weir__pick_bind(context, &self->picks.items[i], schema, &type);
+        status = weir__pick_bind(context, pick, schema, &type);
         if (status == WEIR_OK)
-            status = weir_schema_add(context, &chosen, self->picks.items[i].name, type);
+            status = weir__bind_result(context, schema, pick->from.name, &chosen, pick->name, type);
     }
     weir_schema_free(status == WEIR_OK ? schema : &chosen);
     if (status == WEIR_OK)

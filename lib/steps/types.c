@@ -1,4 +1,5 @@
 /* The `types` step, and the wider step that gives every source its common options. */
+#include "picks.h"
 #include "steps.h"
 
 #include <stdlib.h>
@@ -128,7 +129,8 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
         const conversion *column = &self->conversions[i];
         status = weir_schema_require(context, schema, column->node, column->column.name, NULL);
         if (status == WEIR_OK)
-            status = weir_schema_set(context, schema, column->column.name, column->type);
+            status = weir__bind_result(context, schema, column->column.name, schema,
+                                       column->column.name, column->type);
     }
     return status;
 }

@@ -98,7 +98,7 @@ Test(expression, dates_and_timestamps)
             "date('2024-03-01') - r.day", "2",
             "r.day >= '2024-02-28' and r.day < '2024-03-01' and r.day == '2024-02-28'", "true",
             "r.day.year * 100 + r.day.month + r.day.weekday", "202405",
-            "r.at + 1800.5", "'2024-02-29T00:00:00.5+01:00'",
+            "r.at + 1800.5", "'2024-02-29T00:00:00.500+01:00'",
             "r.at - timestamp('2024-02-28T22:29:59.5Z')", "0.5",
             "r.at:format('%d.%m.%Y %H:%M %z')", "'28.02.2024 23:30 +0100'",
             "date(r.at) .. ''", "'2024-02-28'",

@@ -158,7 +158,11 @@ Test(script, later_steps_know_the_columns_that_it_may_add)
 {
     static const char adds[] = "function each(self, r) r.added = 1 return r end";
 
-    assert_refused(run_script(three, adds, "- select: addded"), "nearest is \"added\"");
+    static const char *const misspelt[] = {"- select: addded", "- types: {addded: integer}",
+                                           "- explode: addded", "- aggregate: {key: addded}"};
+
+    for (size_t i = 0; i < sizeof misspelt / sizeof *misspelt; i++)
+        assert_refused(run_script(three, adds, misspelt[i]), "nearest is \"added\"");
     assert_output(run_script("n,t\n1,a\n", adds, "- filter: r.added == 1\n- select: added"),
                   "{'added':1}\n");
     assert_output(

@@ -70,6 +70,7 @@ function facts.number(node)
         return type(number) == "number" and -number
             or number and values.compute(values.SUBTRACT, 0, number)
     end
+    return nil
 end
 
 -- Marks the functions that weir calls. Returns false if they may also be called some other way.

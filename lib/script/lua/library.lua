@@ -40,7 +40,8 @@ function library.type(x)
 end
 
 function library.getmetatable(x)
-    return type(x) == "table" and not tables.shape_of(x) and getmetatable(x) or nil
+    local is_users = type(x) == "table" and not tables.shape_of(x) and not record.view_of(x)
+    return is_users and getmetatable(x) or nil
 end
 
 function library.rawget(t, key)
@@ -241,8 +242,11 @@ local function format_one(x, flags, width, precision, letter)
     elseif is_exact(x) and (letter == "d" or letter == "i") then
         local cut = x < 0 and library.math.ceil or library.math.floor
         return pad(fixed(cut(x), 0), flags, width)
+    elseif is_exact(x) and x._type == values.INTEGER and string.lower(letter) == "x" then
+        local digits = bit.tohex(x._integer, letter == "x" and 16 or -16)
+        return pad(string.match(digits, "^0*(.+)"), flags, width)
     elseif is_exact(x) then
-        x = x._type == values.INTEGER and string.find("xXou", letter) and x._integer or to_float(x)
+        x = to_float(x)
     end
     return string.format("%" .. flags .. width .. precision .. letter, x)
 end
