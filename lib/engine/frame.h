@@ -41,6 +41,7 @@ typedef struct weir__frame {
     weir__chunk *claimed; /* The batches of a run; NULL in a hook. */
     size_t kept;          /* Forwarded items, moved up to the start of `claimed`. */
     size_t forwarded;     /* Of the batch in hand. */
+    size_t forwardable;   /* The most that `forwarded` may be. */
     weir__batch batch;
 
     uint64_t items_in, items_out, batches; /* Not yet added to the slot's. */

@@ -89,6 +89,7 @@ void weir__route_kept(weir__frame *frame)
 
     if (kept > 0) {
         frame->kept = 0;
+        frame->items_out += kept;
         weir__route(frame, frame->self->drain,
                     weir__chunk_item(frame->claimed, 0, frame->self->items.size), kept);
     }

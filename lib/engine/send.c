@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* Keeps the usual path of the caller free of this one's registers and stack. */
+#define SELDOM __attribute__((noinline))
+
 typedef void delivery(weir__frame *frame, weir_instance *to, const char *items, size_t count);
 
 /* In slices, so that a stop ends a long send and `allow` needs little scratch memory. */
@@ -80,7 +83,7 @@ weir_status weir_enqueue(weir_instance *self, const void *items, size_t count)
 }
 
 /* Lets the next emits go straight into the outbox, until a chunk fills or a route changes. */
-static weir_status emit_and_remember(weir_instance *self, const void *items, size_t count)
+SELDOM static weir_status emit_and_remember(weir_instance *self, const void *items, size_t count)
 {
     if (is_target(self))
         return refuse_target(self);
@@ -105,7 +108,7 @@ weir_status weir_emit(weir_instance *self, const void *items, size_t count)
     weir__frame *frame = weir__top_frame;
     weir__chunk *chunk = frame != NULL && frame->self == self ? frame->drain_chunk : NULL;
 
-    if (chunk == NULL || count == 0 || count >= chunk->limit - chunk->count ||
+    if (chunk == NULL || frame->kept > 0 || count == 0 || count >= chunk->limit - chunk->count ||
         frame->routes_version != atomic_load(&self->pipeline->routes_version))
         return emit_and_remember(self, items, count);
 
@@ -130,7 +133,7 @@ static weir__frame *handler_frame(const weir_instance *self)
     return frame != NULL && frame->claimed != NULL ? frame : NULL;
 }
 
-weir_status weir_forward(weir_instance *self, size_t count)
+SELDOM static weir_status check_and_forward(weir_instance *self, size_t count)
 {
     weir__frame *frame = handler_frame(self);
 
@@ -141,6 +144,16 @@ weir_status weir_forward(weir_instance *self, size_t count)
     if (count > frame->batch.count)
         return weir__fail(self, WEIR_INVALID, "weir_forward() of %zu items from a batch of %zu",
                           count, frame->batch.count);
+    frame->forwarded = count;
+    return weir__status(self->pipeline);
+}
+
+weir_status weir_forward(weir_instance *self, size_t count)
+{
+    weir__frame *frame = weir__top_frame;
+
+    if (frame == NULL || frame->self != self || count > frame->forwardable)
+        return check_and_forward(self, count);
     frame->forwarded = count;
     return weir__status(self->pipeline);
 }

@@ -107,55 +107,68 @@ void weir__close_worker_states(weir_instance *process)
     }
 }
 
-/* Closes the gap between the items just forwarded and those kept from earlier batches. */
-static void keep_forwarded(weir__frame *frame, char *start, const char *batch, size_t size)
+/*
+ * Calls the handler on up to `batches` batches like the frame's, one after another, until anything
+ * unusual happens. Returns how many. At batch size 1 this loop is all that the engine costs, so it
+ * is kept out of line, with the registers to itself.
+ */
+__attribute__((noinline)) static size_t call_batches(weir__frame *frame, size_t batches,
+                                                     unsigned version, weir_status *result)
 {
-    char *end = start + frame->kept * size;
+    weir_instance *process = frame->self;
+    const atomic_uint *current_version = &process->pipeline->routes_version;
+    const size_t count = frame->batch.count, size = frame->batch.item_size;
+    char *start = weir__chunk_item(frame->claimed, 0, size), *items = frame->batch.items;
 
-    if (end != batch)
-        memmove(end, batch, frame->forwarded * size);
-    frame->kept += frame->forwarded;
-    frame->items_out += frame->forwarded;
-    frame->forwarded = 0;
-    frame->drain_chunk = NULL; /* An emit must now send the kept items first. */
+    for (size_t left = batches;; frame->batch.first_number += count) {
+        weir_status status = process->segment.handler(process, items, count, process->segment.arg);
+
+        if (frame->forwarded > 0) {
+            char *end = start + frame->kept * size;
+            if (end != items)
+                memmove(end, items, frame->forwarded * size);
+            frame->kept += frame->forwarded;
+            frame->forwarded = 0;
+        }
+        if (--left == 0 || status != WEIR_OK || frame->recycled != NULL ||
+            atomic_load_explicit(current_version, memory_order_relaxed) != version) {
+            *result = status;
+            return batches - left;
+        }
+        frame->batch.items = items += count * size;
+    }
 }
 
 /* Returns how many of the claimed items the handler was given. */
 static size_t call_handler(weir__frame *frame, size_t batch_size, weir_status *result)
 {
     weir_instance *process = frame->self;
-    const weir__pipeline *pipeline = process->pipeline;
     const size_t size = process->items.size, total = frame->claimed->count;
     const uint64_t first_number = frame->batch.first_number;
-    char *const start = weir__chunk_item(frame->claimed, 0, size);
     size_t given = 0;
 
-    frame->batch.item_size = size;
-    while (given < total && !weir__stopped(pipeline)) {
-        char *batch = start + given * size;
-        size_t count = weir__least(batch_size, total - given);
-
-        frame->batch.items = batch;
-        frame->batch.count = count;
-        frame->batch.first_number = first_number + given;
-        weir_status status = process->segment.handler(process, batch, count, process->segment.arg);
-        given += count;
-        frame->items_in += frame->batch.count; /* A target's stage puts its parcel's count here. */
-        frame->batches += frame->batch.count > 0;
-        if (frame->forwarded > 0)
-            keep_forwarded(frame, start, batch, size);
-        if (status != WEIR_OK) {
-            *result = status;
-            break;
-        }
-        if (frame->eager && given < total)
-            weir__route_kept(frame);
+    while (given < total && *result == WEIR_OK) {
+        unsigned version = atomic_load(&process->pipeline->routes_version);
+        size_t now_wanted = atomic_load(&process->batch_size);
 
         /* A parallel process goes on, as items that it gave back would lose their place. */
-        size_t now_wanted = atomic_load_explicit(&process->batch_size, memory_order_relaxed);
-        if ((frame->recycled != NULL || now_wanted != batch_size) && process->workers == 1)
+        if (weir__stopped(process->pipeline) ||
+            (process->workers == 1 && (frame->recycled != NULL || now_wanted != batch_size)))
             break;
-        batch_size = now_wanted;
+        if (frame->eager)
+            weir__route_kept(frame);
+
+        size_t count = weir__least(now_wanted, total - given);
+        frame->batch = (weir__batch){weir__chunk_item(frame->claimed, given, size), count, size,
+                                     first_number + given, NULL};
+        frame->forwardable = process->kind < WEIR_STAGE_ENCODE ? count : 0;
+        size_t called =
+            call_batches(frame, frame->eager ? 1 : (total - given) / count, version, result);
+        given += called * count;
+
+        /* A target's stage has put its parcel in the frame's batch, and is counted by that. */
+        frame->items_in += called * frame->batch.count;
+        frame->batches += frame->batch.count > 0 ? called : 0;
     }
     return given;
 }
@@ -175,6 +188,7 @@ static void settle_claim(weir__frame *frame, size_t given, bool failed)
     weir_instance *to = frame->kept > 0 && left == 0 ? weir__plain_route(process->drain) : NULL;
     if (to != NULL) {
         chunk->count = frame->kept;
+        frame->items_out += frame->kept;
         weir__outbox_add_chunk(frame, to, chunk);
     } else if (left == 0) {
         weir__route_kept(frame);
@@ -230,6 +244,8 @@ static void run(weir__frame *frame, size_t batch_size, const weir__crew *looking
     uint64_t began_ns = frame->since_ns;
     open_worker_state(frame);
     size_t given = call_handler(frame, batch_size, &result);
+    if (result != WEIR_OK)
+        frame->wait_style = WAIT_NEVER; /* The failure must not wait for a slow stage. */
     settle_claim(frame, given, result != WEIR_OK);
     if (result != WEIR_OK) {
         /* What it sent before it failed is there for whoever the failure wakes. */

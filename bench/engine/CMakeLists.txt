@@ -1,0 +1,7 @@
+set(sources main.c work.c pipeline.c ring.c latency.c)
+pkg_check_modules(weir_tbb QUIET IMPORTED_TARGET GLOBAL tbb)
+if(weir_tbb_FOUND)
+    weir_bench(engine ENGINE_ONLY SOURCES ${sources} tbb.cpp PACKAGES ck tbb DEFINITIONS HAVE_TBB)
+else()
+    weir_bench(engine ENGINE_ONLY SOURCES ${sources} PACKAGES ck)
+endif()

@@ -1,0 +1,60 @@
+#include "faults.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static atomic_long requests, failing;
+static atomic_bool lasts;
+
+void faults_arm(long number, bool lasting)
+{
+    requests = 0;
+    lasts = lasting;
+    failing = number;
+}
+
+bool faults_disarm(void)
+{
+    return atomic_exchange(&failing, 0) <= requests;
+}
+
+long faults_requests(void)
+{
+    return requests;
+}
+
+static bool fails(int cause)
+{
+    long at = atomic_load_explicit(&failing, memory_order_relaxed);
+    long number = atomic_fetch_add_explicit(&requests, 1, memory_order_relaxed) + 1;
+
+    if (at == 0 || number < at || (number > at && !(lasts && cause == ENOMEM)))
+        return false;
+    errno = cause;
+    return true;
+}
+
+/* The labels give the functions the names that the linker's --wrap expects. */
+#define WRAP(type, name, cause, failure, parameters, arguments)  \
+    type real_##name parameters __asm__("__real_" #name);        \
+    type wrap_##name parameters __asm__("__wrap_" #name);        \
+    type wrap_##name parameters                                  \
+    {                                                            \
+        return fails(cause) ? (failure) : real_##name arguments; \
+    }
+
+WRAP(void *, malloc, ENOMEM, NULL, (size_t size), (size))
+WRAP(void *, calloc, ENOMEM, NULL, (size_t count, size_t size), (count, size))
+WRAP(void *, realloc, ENOMEM, NULL, (void *old, size_t size), (old, size))
+WRAP(void *, aligned_alloc, ENOMEM, NULL, (size_t alignment, size_t size), (alignment, size))
+WRAP(int, pthread_create, EAGAIN, EAGAIN,
+     (pthread_t * thread, const pthread_attr_t *attributes, void *(*run)(void *), void *arg),
+     (thread, attributes, run, arg))
+WRAP(ssize_t, read, EIO, -1, (int file, void *bytes, size_t size), (file, bytes, size))
+WRAP(ssize_t, write, EIO, -1, (int file, const void *bytes, size_t size), (file, bytes, size))
+WRAP(int, fsync, EIO, -1, (int file), (file))
+WRAP(int, rename, EIO, -1, (const char *from, const char *to), (from, to))
