@@ -42,6 +42,7 @@ static weir_status read_file(weir_context *context, void *self, weir_block *bloc
 
     *end = !found;
     block->line = 1;
+    block->note = found ? self : NULL; /* tells an empty file from the end of the input */
     return status == WEIR_OK && found ? weir_input_fill_whole(context, self, block) : status;
 }
 
@@ -49,7 +50,7 @@ static weir_status decode(weir_context *context, void *self, weir_block *block)
 {
     const weir_input *input = self;
 
-    if (block->file == NULL)
+    if (block->note == NULL)
         return WEIR_OK;
 
     const char *slash = strrchr(block->file, '/'), *name = slash != NULL ? slash + 1 : block->file;

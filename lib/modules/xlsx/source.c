@@ -8,12 +8,14 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <weir/header.h>
 #include <weir/output.h>
 
 typedef struct xlsx_source {
     weir_input input;
     xlsx_table_options options;
 
+    const weir_columns *all; /* of the files seen so far */
     xlsx_table table;
     bool reading;
     uint64_t reported; /* of the file's bytes, as progress */
@@ -55,6 +57,17 @@ static weir_status copy_to_scratch(weir_context *context, weir_input *input, int
     return status;
 }
 
+static weir_status open_table(weir_context *context, xlsx_source *source, const char *name,
+                              int descriptor)
+{
+    xlsx_table *table = &source->table;
+    weir_status status = xlsx_table_open(context, table, name, descriptor, &source->options);
+
+    if (status != WEIR_OK || table->columns == NULL)
+        return status;
+    return weir_header_merge(context, name, &source->all, &table->columns);
+}
+
 static weir_status start_file(weir_context *context, xlsx_source *source)
 {
     const char *name = source->input.name;
@@ -63,7 +76,7 @@ static weir_status start_file(weir_context *context, xlsx_source *source)
         descriptor < 0 ? copy_to_scratch(context, &source->input, &descriptor) : WEIR_OK;
 
     if (status == WEIR_OK)
-        status = xlsx_table_open(context, &source->table, name, descriptor, &source->options);
+        status = open_table(context, source, name, descriptor);
     if (descriptor >= 0)
         close(descriptor);
     source->reading = true;
@@ -144,36 +157,25 @@ static weir_status read_block(weir_context *context, void *self, weir_block *blo
     return status;
 }
 
-static weir_status add_columns(weir_context *context, weir_schema *schema,
-                               const weir_columns *columns)
-{
-    bool is_first = schema->count == 0;
-    weir_status status = WEIR_OK;
-
-    for (size_t i = 0; columns != NULL && i < columns->count && status == WEIR_OK; i++)
-        if (is_first || weir_schema_find(schema, columns->names[i].text) < 0)
-            status = weir_schema_add(context, schema, columns->names[i].text, WEIR_NULL);
-    return status;
-}
-
 static weir_status describe(weir_context *context, void *self, weir_schema *schema)
 {
     xlsx_source *source = self;
     weir_status status = weir_input_describe(context, self, schema);
     bool all_seen = true;
 
+    source->all = NULL;
     for (size_t i = 0; status == WEIR_OK && i < weir_input_count(self); i++) {
         const char *name = weir_input_name(self, i);
         int descriptor = open_in_place(name);
         all_seen &= descriptor >= 0;
         if (descriptor < 0)
             continue;
-        status = xlsx_table_open(context, &source->table, name, descriptor, &source->options);
-        if (status == WEIR_OK)
-            status = add_columns(context, schema, source->table.columns);
+        status = open_table(context, source, name, descriptor);
         xlsx_table_close(&source->table);
         close(descriptor);
     }
+    for (size_t i = 0; status == WEIR_OK && source->all != NULL && i < source->all->count; i++)
+        status = weir_schema_add(context, schema, source->all->names[i].text, WEIR_NULL);
     schema->closed = schema->settled = status == WEIR_OK && all_seen && schema->count > 0;
     return status;
 }

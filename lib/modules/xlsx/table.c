@@ -170,13 +170,7 @@ static weir_status take_names(weir_context *context, xlsx_table *table, weir_nam
                               size_t count)
 {
     weir_buffer storage = {0};
-    uint64_t limit = weir_context_settings(context)->max_columns;
 
-    if (count > limit)
-        return weir_context_fail(context,
-                                 "%s: %zu columns are more than the limit of %" PRIu64
-                                 "; `max_columns` raises it",
-                                 table->workbook.archive.name, count, limit);
     if (weir_header_names(names, count, true, &storage) == WEIR_OK)
         table->columns = weir_context_columns(context, names, count);
     weir_buffer_free(&storage);

@@ -62,6 +62,21 @@ static xml_guard *current_guard(void)
     return xmlStructuredError == catch_error ? xmlStructuredErrorContext : NULL;
 }
 
+/* Before each fault, libxslt prints its place: "KIND error: file F line N element E". */
+static void add_remark(xml_guard *guard, const char *text)
+{
+    const char *place = strstr(text, " error: file ");
+    size_t used = strlen(guard->remarks);
+
+    if (place != NULL)
+        text = place + strlen(" error: file ");
+    size_t size = strlen(text);
+    size -= size > 0 && text[size - 1] == '\n';
+    snprintf(guard->remarks + used, sizeof guard->remarks - used, "%s%.*s%s", used > 0 ? " " : "",
+             (int)size, text, place != NULL ? ":" : "");
+    keep_to_one_line(guard->remarks);
+}
+
 static void catch_remark(void *arg, const char *format, ...) WEIR_PRINTF(2, 3);
 static void catch_remark(void *arg, const char *format, ...)
 {
@@ -76,11 +91,7 @@ static void catch_remark(void *arg, const char *format, ...)
         outer_printer(arg, "%s", text);
         return;
     }
-    size_t used = strlen(guard->remarks);
-    size_t size = strnlen(text, sizeof guard->remarks - used - 1);
-    memcpy(guard->remarks + used, text, size);
-    guard->remarks[used + size] = '\0';
-    keep_to_one_line(guard->remarks);
+    add_remark(guard, text);
 }
 
 static const char *named_file(const xml_guard *guard, const char *path)

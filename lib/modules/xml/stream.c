@@ -123,7 +123,11 @@ static xmlEntityPtr admit_entity(void *parser, xmlEntityPtr entity)
 
 static xmlEntityPtr on_entity(void *parser, const xmlChar *name)
 {
-    return admit_entity(parser, xmlGetDocEntity(stream_of(parser)->parser->myDoc, name));
+    xml_stream *stream = stream_of(parser);
+    xmlEntityPtr entity = admit_entity(parser, xmlGetDocEntity(stream->parser->myDoc, name));
+
+    /* Given NULL, libxml2 would look the refused entity up itself, and go on expanding it. */
+    return !goes_on(stream, parser) ? xmlGetPredefinedEntity(BAD_CAST "gt") : entity;
 }
 
 static xmlEntityPtr on_parameter_entity(void *parser, const xmlChar *name)

@@ -1,0 +1,1 @@
+weir_test(http NEEDS weir-command weir-module-http)

@@ -1,0 +1,1 @@
+weir_test(xlsx PACKAGES libzip NEEDS weir-command weir-module-xlsx)

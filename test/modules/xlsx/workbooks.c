@@ -1,0 +1,240 @@
+#include "../../files/formats.h"
+
+#include <zip.h>
+
+TestSuite(xlsx, .timeout = 120);
+
+#define TEXT(text) "<c t='inlineStr'><is><t>" text "</t></is></c>"
+#define TEXT_AT(cell, text) "<c r='" cell "' t='inlineStr'><is><t>" text "</t></is></c>"
+#define NUMBER(text) "<c><v>" text "</v></c>"
+#define ROW(cells) "<row>" cells "</row>"
+
+typedef struct {
+    const char *rows, *second_rows, *strings, *settings;
+} workbook;
+
+static void add_part(zip_t *zip, const char *name, const char *text)
+{
+    cr_assert_geq(zip_file_add(zip, name, zip_source_buffer(zip, text, strlen(text), 0), 0), 0);
+}
+
+static const char *or_empty(const char *text)
+{
+    return text != NULL ? text : "";
+}
+
+/* Styles: 1 a date, 2 a timestamp, 3 a time, 4 a duration, 5 five digits, 6 a number with words. */
+static void write_workbook(workbook book)
+{
+    zip_t *zip = zip_open(test_path("in"), ZIP_CREATE | ZIP_TRUNCATE, NULL);
+
+    add_part(zip, "_rels/.rels", "<R><R Type='t/officeDocument' Target='xl/book.xml'/></R>");
+    add_part(zip, "xl/book.xml",
+             test_format(
+                 "<w xmlns:r='r'>%s<sheet name='One' r:id='a'/><sheet name='1999' r:id='b'/></w>",
+                 or_empty(book.settings)));
+    add_part(zip, "xl/_rels/book.xml.rels",
+             "<R><R Id='b' Type='t/worksheet' Target='/xl/b.xml'/>"
+             "<R Id='a' Type='t/worksheet' Target='a.xml'/><R Type='t/styles' Target='styles.xml'/>"
+             "<R Type='t/sharedStrings' Target='strings.xml'/></R>");
+    add_part(
+        zip, "xl/styles.xml",
+        "<s><numFmts><numFmt numFmtId='164' formatCode='[$-409]d\\.m\\.yyyy hh:mm'/>"
+        "<numFmt numFmtId='165' formatCode='[h]:mm'/><numFmt numFmtId='166' formatCode='00000'/>"
+        "<numFmt numFmtId='167' formatCode='0 \"days\"\\h;[Red]0'/></numFmts>"
+        "<cellStyleXfs><xf numFmtId='14'/></cellStyleXfs><cellXfs><xf/><xf numFmtId='14'/>"
+        "<xf numFmtId='164'/><xf numFmtId='21'/><xf numFmtId='165'/><xf numFmtId='166'/>"
+        "<xf numFmtId='167'/></cellXfs></s>");
+    add_part(zip, "xl/strings.xml", test_format("<sst>%s</sst>", or_empty(book.strings)));
+    add_part(zip, "xl/a.xml", test_format("<s><sheetData>%s</sheetData></s>", or_empty(book.rows)));
+    add_part(zip, "xl/b.xml", test_format("<s>%s</s>", or_empty(book.second_rows)));
+    cr_assert_eq(zip_close(zip), 0);
+}
+
+static test_result read_workbook(workbook book, const char *options)
+{
+    write_workbook(book);
+    return run_source("xlsx", options, "");
+}
+
+static test_result read_rows(const char *rows)
+{
+    return read_workbook((workbook){.rows = rows}, "");
+}
+
+/* Each case is a cell, and what it gives. */
+static void expect_cells(workbook book, const char *const cases[][2], size_t count)
+{
+    const char *expected = "";
+
+    book.rows = ROW(TEXT("v"));
+    for (size_t i = 0; i < count; i++) {
+        book.rows = test_format("%s<row>%s</row>", book.rows, cases[i][0]);
+        expected = test_format("%s{'v':%s}\n", expected, cases[i][1]);
+    }
+    expect_records(read_workbook(book, ""), expected);
+}
+
+Test(xlsx, reads_text_of_every_kind)
+{
+    const char *const cases[][2] = {
+        {"<c t='s'><v>1</v></c>", "'rich text'"},
+        {"<c t='s'><v>0</v></c>", "' 007\\r_x0041_😀'"},
+        {"<x:c t='inlineStr'><x:is><x:r><x:t>a</x:t></x:r><x:r><x:t>&amp;</x:t></x:r></x:is></x:c>",
+         "'a&'"},
+        {"<c t='str'><f>A1</f><v>cached</v></c>", "'cached'"},
+        {"<c t='e'><f>1/0</f><v>#DIV/0!</v></c>", "'#DIV/0!'"},
+        {"<c t='b'><v>0</v></c>", "false"},
+    };
+
+    expect_cells((workbook){.strings = "<si><t> 007_x000D__x005F_x0041__xD83D__xDE00_</t></si>"
+                                       "<si><r><rPr><b/></rPr><t>rich </t></r> <r><t>text</t></r>"
+                                       "<rPh><t>guide</t></rPh></si>"},
+                 cases, sizeof cases / sizeof *cases);
+}
+
+Test(xlsx, reads_numbers_with_the_digits_that_are_shown)
+{
+    const char *const cases[][2] = {
+        {NUMBER("1.1000000000000001"), "1.1"},
+        {NUMBER("-0.30000000000000004"), "-0.3"},
+        {NUMBER("2.9999999999999996"), "3"},
+        {NUMBER("7.0000000000000007E-2"), "0.07"},
+        {NUMBER("1.5E+20"), "150000000000000000000"},
+        {NUMBER("1.25E-300"), "1.25e-300"},
+        {NUMBER("12.0"), "12"},
+        {NUMBER("0.0"), "0"},
+        {NUMBER("12345678901234567890"), "12345678901234567890"},
+        {"<c><f>1+1</f><v>2</v></c>", "2"},
+        {"<c s='5'><v>123</v></c>", "'00123'"},
+        {"<c s='6'><v>3</v></c>", "3"},
+    };
+
+    expect_cells((workbook){0}, cases, sizeof cases / sizeof *cases);
+}
+
+Test(xlsx, reads_dates_in_both_epochs)
+{
+    const char *const cases[][2] = {
+        {"<c s='1'><v>45351</v></c>", "'2024-02-29'"},
+        {"<c s='1'><v>45351.5</v></c>", "'2024-02-29T12:00:00'"},
+        {"<c s='2'><v>45351.999999999</v></c>", "'2024-03-01T00:00:00'"},
+        {"<c s='1'><v>59</v></c>", "'1900-02-28'"},
+        {"<c s='1'><v>61</v></c>", "'1900-03-01'"},
+        {"<c s='3'><v>0.3541666666666667</v></c>", "'08:30:00'"},
+        {"<c s='4'><v>1.5</v></c>", "'36:00:00'"},
+        {"<c t='d'><v>2024-02-29</v></c>", "'2024-02-29'"},
+    };
+    const char *const later[][2] = {{"<c s='1'><v>43889</v></c>", "'2024-02-29'"}};
+
+    expect_cells((workbook){0}, cases, sizeof cases / sizeof *cases);
+    expect_cells((workbook){.settings = "<workbookPr date1904='1'/>"}, later, 1);
+}
+
+Test(xlsx, names_a_bad_cell)
+{
+    const char *cases[][2] = {
+        {"<c s='1'><v>60</v></c>", "no day"},
+        {"<c><f>1+1</f><v/></c>", "formula"},
+        {"<c t='s'><v>9</v></c>", "string"},
+        {NUMBER("x"), "number"},
+    };
+
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        expect_failure(read_rows(test_format(ROW(TEXT("v")) "<row r='7'>%s</row>", cases[i][0])),
+                       "cell A7", cases[i][1]);
+    expect_failure(read_rows(test_format(ROW(TEXT("v")) "%s" ROW(NUMBER("1") NUMBER("2")),
+                                         repeated(ROW(NUMBER("1")), 200))),
+                   "cell B202", "no header");
+}
+
+Test(xlsx, finds_the_header)
+{
+    test_result result = read_rows(ROW(TEXT("Report")) "<row r='3'><c s='1'/></row>" ROW(
+        TEXT_AT("B4", " a ") TEXT("a") TEXT_AT("E4", "b"))
+                                       ROW(TEXT_AT("C5", "x")) "<row r='9'>" TEXT_AT("B9", "y")
+                                           TEXT_AT("D9", "z") "</row>");
+
+    test_assert_contains(result.err, "skipped the title");
+    expect_records(result, "{'a':null,'a_2':'x','column_3':null,'b':null}\n"
+                           "{'a':'y','a_2':null,'column_3':'z','b':null}\n");
+    expect_records(read_rows(ROW(TEXT_AT("B1", "p")) ROW(TEXT("x") NUMBER("1"))),
+                   "{'column_1':'x','p':1}\n");
+    expect_records(read_workbook((workbook){.rows = ROW(TEXT("t")) ROW(NUMBER("1"))},
+                                 "skip: 1, columns: [a, b]"),
+                   "{'a':1,'b':null}\n");
+    expect_failure(
+        read_rows(test_format("%s" ROW(TEXT("a") TEXT("b")), repeated(ROW(TEXT("t")), 11))),
+        "in:12", "`skip` to 11");
+    expect_records(read_rows(""), "");
+}
+
+Test(xlsx, picks_a_sheet)
+{
+    workbook book = {.rows = ROW(TEXT("a")) ROW(NUMBER("1")),
+                     .second_rows = ROW(TEXT("b")) ROW(NUMBER("2"))};
+
+    expect_records(read_workbook(book, "sheet: one"), "{'a':1}\n");
+    expect_records(read_workbook(book, "sheet: 2"), "{'b':2}\n");
+    expect_records(read_workbook(book, "sheet: 1999"), "{'b':2}\n");
+    expect_failure(read_workbook(book, "sheet: 3"), "no sheet", "1999");
+    expect_failure(read_workbook(book, ""), "`sheet`", "1999");
+    book.rows = NULL;
+    expect_records(read_workbook(book, ""), "{'b':2}\n");
+    expect_records(test_shell("gzip < in | weir load - - --from xlsx --to jsonl > out"),
+                   "{'b':2}\n");
+}
+
+Test(xlsx, refuses_what_is_no_workbook_or_past_a_limit)
+{
+    expect_failure(read_rows(repeated("          ", 1000000)), "zip bomb", "max_expansion");
+    expect_records(run_source("xlsx", "max_expansion: 2000", ""), "");
+    write_workbook((workbook){.rows = ROW("<c t='s'><v>999</v></c>"),
+                              .strings = repeated("<si><t>text</t></si>", 1000)});
+    expect_failure(run_source("xlsx", "", "max_memory: 1KiB"), "shared strings", "max_memory");
+    expect_failure(read_rows("<row>"), "xl/a.xml", "damaged");
+    test_write("in", "a,b\n");
+    expect_failure(run_source("xlsx", "", ""), "in", "not an xlsx workbook");
+}
+
+static test_result write_from(const char *records, const char *options, const char *path)
+{
+    test_write("records", json(records));
+    return run_job(
+        test_format("source: {jsonl: {path: records, %s}}\ntarget: {xlsx: %s}", options, path));
+}
+
+Test(xlsx, writes_every_value_so_that_it_reads_back)
+{
+    cr_assert_eq(write_from("{'t':'=1+1','n':4.50,'d':'2024-02-29','s':'2024-02-29 08:30:00.25'}\n"
+                            "{'t':' 007\\r\\u0000_x0041_','n':9007199254740993,'d':'1850-01-01'}\n"
+                            "{'t':'<r>x</r>','n':-12,'s':'2024-02-29T08:30:00+01:00','b':true}\n",
+                            "types: {d: date, s: timestamp}", "in")
+                     .status,
+                 0);
+    expect_records(
+        run_source("xlsx", "", ""),
+        "{'t':'=1+1','n':4.5,'d':'2024-02-29','s':'2024-02-29T08:30:00.250','b':null}\n"
+        "{'t':' 007\\r\\u0000_x0041_','n':'9007199254740993','d':'1850-01-01','s':null,'b':null}\n"
+        "{'t':'<r>x</r>','n':-12,'d':null,'s':'2024-02-29T08:30:00+01:00','b':true}\n");
+}
+
+Test(xlsx, refuses_what_a_sheet_cannot_hold)
+{
+    expect_failure(write_from(test_format("{}\n{'a':'%s'}", repeated("é", 32768)), "", "out"),
+                   "records:2", "32767");
+    cr_expect_eq(write_from(test_format("{'a':'%s'}", repeated("é", 32767)), "", "in").status, 0);
+    expect_failure(write_from("{}", "", "{path: out, sheet: a/b}"), "job.yaml:2", "sheet's name");
+
+    test_write("in", repeated("\n", 1048576));
+    expect_failure(run_job("source: {lines: in}\ntarget: {xlsx: out}"), "in:1048576", "rows");
+    test_write("in", test_format("a%s\n", repeated(",a", 16384)));
+    expect_failure(run_job("source: {csv: in}\ntarget: {xlsx: out}"), "out", "16384 columns");
+}
+
+Test(xlsx, keeps_nothing_when_a_temporary_file_fills)
+{
+    test_write("in.csv", repeated("some text\n", 20000));
+    expect_failure(test_shell("ulimit -f 1000; weir load in.csv out --to xlsx"), "out",
+                   "cannot write");
+}

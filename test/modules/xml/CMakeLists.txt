@@ -1,0 +1,1 @@
+weir_test(xml NEEDS weir-command weir-module-xml)
