@@ -1,12 +1,67 @@
+/* The engine's stages, and its verdict on them, in the terms of a job. */
 #include "execution.h"
 
 #include <string.h>
 
-void weir__explain_bottleneck(const weir__document_run *part, char advice[WEIR_MESSAGE_SIZE])
+/* Below this share of the time, no stage is what the job waits for. */
+static const double IDLE_LOAD = 0.25;
+
+/* A step whose calls are shorter than this spends much of its time on being called. */
+enum { SHORT_CALL_NS = 2000 };
+
+const char *weir__segment_name(const weir__document_run *part, const weir_instance *stage)
 {
+    static const char *const kinds[] = {[WEIR_STAGE_READ] = "read",
+                                        [WEIR_STAGE_DECODE] = "decode",
+                                        [WEIR_STAGE_ENCODE] = "encode",
+                                        [WEIR_STAGE_HAND_OVER] = "hand-over",
+                                        [WEIR_STAGE_WRITE] = "write"};
+    weir__pool *pool = &part->execution->plan.pool;
+    weir_stage_kind kind = weir_figures_of(stage).kind;
+    const char *path = weir_path(stage);
+
+    if (kinds[kind] == NULL)
+        return weir__pool_format(pool, "%s", weir__flow_path(part->flow, stage));
+    return weir__pool_format(pool, "%.*s (%s)", (int)strcspn(path, "/"), path, kinds[kind]);
+}
+
+static const char *remedy(const weir_instance *stage)
+{
+    weir_figures figures = weir_figures_of(stage);
+    unsigned threads = weir_thread_count(stage);
+
+    if (figures.kind == WEIR_STAGE_READ)
+        return "one thread reads, so use a faster disk, query or compression";
+    if (figures.kind == WEIR_STAGE_WRITE || figures.kind == WEIR_STAGE_HAND_OVER)
+        return "one thread writes, so use a faster disk or server, fewer indexes or commits, or "
+               "no hooks on records";
+    if (figures.kind == WEIR_STAGE_PROCESS && figures.batches > 0 &&
+        figures.busy_ns / figures.batches < SHORT_CALL_NS)
+        return "its calls are very short, so raise batch_size";
+    if (figures.workers < threads)
+        return "if it keeps no state, give it workers: all; if it does, move other work out of it";
+    if (threads < weir_cpu_count())
+        return "there are idle cores, so raise --threads";
+    if (figures.kind == WEIR_STAGE_DECODE)
+        return "it has every core, so give types only to the columns that need them, or add cores";
+    if (figures.kind == WEIR_STAGE_ENCODE)
+        return "it has every core, so write fewer columns, or add cores";
+    return "it has every core, so filter before it, do less in it, or add cores";
+}
+
+const char *weir__explain_bottleneck(const weir__document_run *part)
+{
+    weir__pool *pool = &part->execution->plan.pool;
     weir_bottleneck found;
 
     weir_find_bottleneck(weir__flow_pipeline(part->flow), &found);
-    memcpy(advice, found.stage != NULL ? found.advice : "",
-           found.stage != NULL ? WEIR_MESSAGE_SIZE : 1);
+    const char *name = found.stage != NULL ? weir__segment_name(part, found.stage) : NULL;
+    if (name == NULL)
+        return NULL;
+    int percent = (int)(100 * found.load + 0.5);
+    if (found.load < IDLE_LOAD)
+        return weir__pool_format(pool, "no bottleneck: %s is the busiest, at %d%% of the time", name,
+                                 percent);
+    return weir__pool_format(pool, "bottleneck: %s, busy %d%% of the time; %s", name, percent,
+                             remedy(found.stage));
 }

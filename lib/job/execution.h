@@ -96,8 +96,10 @@ void weir__results_note(weir_execution *execution, const char *format, ...) WEIR
 
 /* bottleneck.c */
 
-/** Writes what held a document back in a job's own terms, or "" if that cannot be told. */
-void weir__explain_bottleneck(const weir__document_run *part, char advice[WEIR_MESSAGE_SIZE]);
+/** Each lies in the plan's pool, or is NULL if memory ran out. */
+const char *weir__segment_name(const weir__document_run *part, const weir_instance *stage);
+/** Also NULL if nothing ran. */
+const char *weir__explain_bottleneck(const weir__document_run *part);
 
 /* hooks.c */
 

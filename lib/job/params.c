@@ -77,11 +77,11 @@ static weir_status settle(filling in, param *entry)
         return WEIR_OK;
     if (entry->state == FILLING || ++in.depth > WEIR__MAX_JOB_DEPTH)
         return weir_node_refuse(value, in.params->error,
-                                "the parameter '%s' depends on itself, or on too long a chain",
+                                "the parameter \"%s\" depends on itself, or on too long a chain",
                                 value->key);
     if (is_unset(value))
         return weir_node_refuse(value, in.params->error,
-                                "the parameter '%s' has no default; give it with --set %s=VALUE",
+                                "the parameter \"%s\" has no default; give it with --set %s=VALUE",
                                 value->key, value->key);
     entry->state = FILLING;
     weir_status status = fill_node(in, value);
@@ -181,7 +181,7 @@ static weir_status paste(filling in, weir_node *node, weir_buffer *text)
             node->count = value.count;
             node->quoted = value.quoted;
         } else if (value.kind != WEIR_NODE_TEXT) {
-            return weir_node_refuse(node, in.params->error, "the parameter '%s' is %s, not text",
+            return weir_node_refuse(node, in.params->error, "the parameter \"%s\" is %s, not text",
                                     value.key, weir__node_kind_name(&value));
         }
         if (value.kind == WEIR_NODE_TEXT)
@@ -327,7 +327,7 @@ static weir_status declare(weir__params *params, const weir_node *map)
             (value->kind != WEIR_NODE_TEXT || earlier->value.kind != WEIR_NODE_TEXT ||
              strcmp(value->text, earlier->value.text) != 0))
             return weir_node_refuse(value, params->error,
-                                    "the parameter '%s' has another default on line %u; documents "
+                                    "the parameter \"%s\" has another default on line %u; documents "
                                     "share their parameters",
                                     value->key, earlier->value.line);
     }
@@ -368,7 +368,7 @@ weir_status weir__params_settle(weir__params *params, const char *const *pairs)
     for (; status == WEIR_OK && pairs != NULL && pairs[0] != NULL; pairs += 2)
         status = pairs[1] != NULL ? assign(params, pairs[0], pairs[1])
                                   : weir_node_refuse(NULL, params->error,
-                                                     "the parameter '%s' has no value", pairs[0]);
+                                                     "the parameter \"%s\" has no value", pairs[0]);
 
     for (size_t i = 0; status == WEIR_OK && i < params->map.count; i++) {
         param *entry = weir__dictionary_get(&params->by_name, params->map.items[i].key);

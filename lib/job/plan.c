@@ -21,7 +21,7 @@ static weir_status apply_overrides(weir__planner *planner, weir__document_keys *
         const weir_option *option = weir_option_find(table, pair[0]);
         if (option == NULL || !(option->flags & WEIR_OPTION_TUNING) || pair[1] == NULL)
             return weir_node_refuse(NULL, planner->error,
-                                    "'%s' cannot be overridden, or has no value", pair[0]);
+                                    "\"%s\" cannot be overridden, or has no value", pair[0]);
         status = weir__option_read(option, &(weir_node){.text = pair[1]}, keys, planner->error);
     }
     return status;

@@ -61,6 +61,9 @@ static weir_status take_component(weir__planner *planner, entry *it, weir_node i
     if (it->options == NULL)
         return weir__out_of_memory(planner->error);
     *it->options = item;
+    /* Calls have no other way to write a name with nothing after it. */
+    if (item.kind == WEIR_NODE_TEXT && item.text[0] == '\0')
+        it->options->quoted = false;
     return WEIR_OK;
 }
 

@@ -83,17 +83,15 @@ static bool gather_segments(weir__document_run *part, const weir_instance *root)
 
     for (size_t i = 0; (stage = weir_stage(root, i)) != NULL; i++) {
         weir_segment_result result = {part->number,
-                                      keep_text(execution, weir__flow_path(part->flow, stage)),
+                                      weir__segment_name(part, stage),
                                       weir_figures_of(stage)};
         if (result.path == NULL)
             return false;
         weir_buffer_append(&execution->segments, &result, sizeof result);
     }
     if (weir_elapsed_ns(root) > execution->slowest_ns) {
-        char advice[WEIR_MESSAGE_SIZE];
-        weir__explain_bottleneck(part, advice);
         execution->slowest_ns = weir_elapsed_ns(root);
-        execution->bottleneck = advice[0] != '\0' ? keep_text(execution, advice) : NULL;
+        execution->bottleneck = weir__explain_bottleneck(part);
     }
     return !execution->segments.failed;
 }

@@ -193,7 +193,7 @@ static weir_status read_entry(reader *in, unsigned depth, weir__dictionary *keys
 
     entry->key = key.text;
     if (weir__dictionary_get(keys, key.text) != NULL)
-        return weir_node_refuse(entry, &in->job->error, "the key '%.200s' is given twice",
+        return weir_node_refuse(entry, &in->job->error, "the key \"%.200s\" is given twice",
                                 key.text);
     return weir__dictionary_put(keys, key.text, key.text) ? WEIR_OK
                                                           : weir__out_of_memory(&in->job->error);

@@ -110,7 +110,7 @@ weir_status weir__node_refuse_unknown(const weir_node *node, weir_error *error, 
                                       const weir_nearest *nearest)
 {
     if (nearest->best == NULL)
-        return weir_node_refuse(node, error, "unknown %s '%.200s'", what, nearest->wanted);
-    return weir_node_refuse(node, error, "unknown %s '%.200s'; the nearest is '%s'", what,
+        return weir_node_refuse(node, error, "unknown %s \"%.200s\"", what, nearest->wanted);
+    return weir_node_refuse(node, error, "unknown %s \"%.200s\"; the nearest is \"%s\"", what,
                             nearest->wanted, nearest->best);
 }

@@ -63,7 +63,7 @@ static weir_status refuse_value(const weir_option *option, const weir_node *node
                                     : "");
     if (option->flags & WEIR_OPTION_SECRET)
         return weir_node_refuse(node, error, "%s must be %s", option->name, wanted);
-    return weir_node_refuse(node, error, "%s must be %s, not '%.200s'", option->name, wanted,
+    return weir_node_refuse(node, error, "%s must be %s, not \"%.200s\"", option->name, wanted,
                             node->text);
 }
 
@@ -185,7 +185,7 @@ static weir_status read_absent(const weir_option *option, const weir_node *owner
                                weir_error *error)
 {
     if (option->flags & WEIR_OPTION_REQUIRED)
-        return weir_node_refuse(owner, error, "%s needs the option '%s': %s",
+        return weir_node_refuse(owner, error, "%s needs the option \"%s\": %s",
                                 owner != NULL && owner->key != NULL ? owner->key : "this",
                                 option->name, option->help != NULL ? option->help : "");
     /* These two kinds point at their node, and a default has none that would last. */

@@ -58,7 +58,7 @@ static weir_status open_file(const char *path, const char *name, void **handle, 
     /* Never unloaded: jobs point into its tables, and its libraries may have started threads. */
     *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     if (*handle == NULL)
-        return weir_error_set(error, WEIR_INVALID, "the module '%s' cannot be loaded: %s", name,
+        return weir_error_set(error, WEIR_INVALID, "the module \"%s\" cannot be loaded: %s", name,
                               dlerror());
 
     const weir_module *module = dlsym(*handle, "weir_module_entry");
@@ -69,7 +69,7 @@ static weir_status open_file(const char *path, const char *name, void **handle, 
                        path);
     else
         weir_error_set(error, WEIR_INVALID,
-                       "the module '%s' (%s) was built for interface version %u, and this weir has "
+                       "the module \"%s\" (%s) was built for interface version %u, and this weir has "
                        "version %d; build it again",
                        name, path, module->version, WEIR_MODULE_VERSION);
     dlclose(*handle);
@@ -86,7 +86,7 @@ static weir_status open_module(const char *name, void **handle, weir_error *erro
             access(path, F_OK) == 0)
             return open_file(path, name, handle, error);
     weir_error_set(error, WEIR_NOT_FOUND,
-                   "the module '%s' is not installed: there is no %s.so in weir's module folder or "
+                   "the module \"%s\" is not installed: there is no %s.so in weir's module folder or "
                    "in WEIR_MODULE_PATH",
                    name, name);
     return WEIR_NOT_FOUND;
@@ -103,7 +103,7 @@ weir_status weir_module_symbol(const char *module, const char *symbol, const voi
     *address = dlsym(handle, symbol);
     dlclose(handle);
     if (*address == NULL)
-        return weir_error_set(error, WEIR_INVALID, "the module '%s' has no %s", module, symbol);
+        return weir_error_set(error, WEIR_INVALID, "the module \"%s\" has no %s", module, symbol);
     return WEIR_OK;
 }
 

@@ -111,7 +111,7 @@ static int refuse_topic(const char *name, const weir_error *cause)
         weir_nearest_offer(&nearest, known->name);
     for (weir_role role = WEIR_ROLE_SOURCE; role <= WEIR_ROLE_TARGET; role++)
         weir_catalog_each(role, offer_name, &nearest);
-    return refuse_usage("there is no help on '%s'; the nearest is '%s'", name, nearest.best);
+    return refuse_usage("there is no help on \"%s\"; the nearest is \"%s\"", name, nearest.best);
 }
 
 static int add_topic(page *out, const char *name)

@@ -186,7 +186,7 @@ static int add_type(load *job, const char *text)
     const char *equals = strrchr(text, '=');
 
     if (equals == NULL)
-        return refuse_usage("--type takes COLUMN=TYPE, not '%s'", text);
+        return refuse_usage("--type takes COLUMN=TYPE, not \"%s\"", text);
     const char *column = format_text("%.*s", (int)(equals - text), text);
     const char *colon = strchr(equals, ':');
     weir_node type = literal(column, equals + 1);

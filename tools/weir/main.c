@@ -28,7 +28,7 @@ static int refuse_command(const char *name)
         weir_nearest_offer(&nearest, known->name);
     if (weir_path_has_extension(name, ".yaml") || weir_path_has_extension(name, ".yml"))
         nearest.best = "run";
-    return refuse_usage("unknown command '%s'; the nearest is '%s'", name, nearest.best);
+    return refuse_usage("unknown command \"%s\"; the nearest is \"%s\"", name, nearest.best);
 }
 
 static int dispatch(char **arguments)

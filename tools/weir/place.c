@@ -56,7 +56,7 @@ int find_place(const char *operand, weir_role role, const char *format, place *f
 
     if (name == NULL && role == WEIR_ROLE_TARGET)
         return refuse_usage(
-            "cannot tell the format of the target '%s'; give --to FORMAT, or end it "
+            "cannot tell the format of the target \"%s\"; give --to FORMAT, or end it "
             "in .db, .sqlite, .csv, .tsv, .jsonl, .json, .xml or .xlsx",
             operand);
     *found = (place){role, NULL, scheme > 0, format != NULL && strcasecmp(format, "tsv") == 0};
