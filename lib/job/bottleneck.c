@@ -60,8 +60,8 @@ const char *weir__explain_bottleneck(const weir__document_run *part)
         return NULL;
     int percent = (int)(100 * found.load + 0.5);
     if (found.load < IDLE_LOAD)
-        return weir__pool_format(pool, "no bottleneck: %s is the busiest, at %d%% of the time", name,
-                                 percent);
+        return weir__pool_format(pool, "no bottleneck: %s is the busiest, at %d%% of the time",
+                                 name, percent);
     return weir__pool_format(pool, "bottleneck: %s, busy %d%% of the time; %s", name, percent,
                              remedy(found.stage));
 }

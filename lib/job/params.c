@@ -326,10 +326,11 @@ static weir_status declare(weir__params *params, const weir_node *map)
         if (earlier != NULL &&
             (value->kind != WEIR_NODE_TEXT || earlier->value.kind != WEIR_NODE_TEXT ||
              strcmp(value->text, earlier->value.text) != 0))
-            return weir_node_refuse(value, params->error,
-                                    "the parameter \"%s\" has another default on line %u; documents "
-                                    "share their parameters",
-                                    value->key, earlier->value.line);
+            return weir_node_refuse(
+                value, params->error,
+                "the parameter \"%s\" has another default on line %u; documents "
+                "share their parameters",
+                value->key, earlier->value.line);
     }
     return WEIR_OK;
 }

@@ -37,8 +37,9 @@ static weir_status check_label(labelling *labels, const weir__use *use, weir__di
     const weir__use *twin = weir__dictionary_get(siblings, label);
 
     if (label[0] == '\0' || label[0] == '(' || strchr(label, '/') != NULL)
-        return weir_node_refuse(
-            use->node, error, "the label \"%s\" must not be empty, start with ( or hold a /", label);
+        return weir_node_refuse(use->node, error,
+                                "the label \"%s\" must not be empty, start with ( or hold a /",
+                                label);
     if (twin != NULL)
         return weir_node_refuse(use->node, error, "the label \"%s\" is already used on line %u",
                                 label, twin->node->line);

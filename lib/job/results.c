@@ -82,8 +82,7 @@ static bool gather_segments(weir__document_run *part, const weir_instance *root)
     const weir_instance *stage;
 
     for (size_t i = 0; (stage = weir_stage(root, i)) != NULL; i++) {
-        weir_segment_result result = {part->number,
-                                      weir__segment_name(part, stage),
+        weir_segment_result result = {part->number, weir__segment_name(part, stage),
                                       weir_figures_of(stage)};
         if (result.path == NULL)
             return false;

@@ -120,7 +120,8 @@ weir_status weir__registry_add(weir__registry *registry, weir__entry entry, weir
     if (name == NULL || name[0] == '\0')
         return weir_error_set(error, WEIR_INVALID, "a %s needs a name", role);
     if (!walk_present(registry, &(walk){entry.role, is_another, &(search){name, &taken}}))
-        return weir_error_set(error, WEIR_INVALID, "there is already a %s named \"%s\"", role, name);
+        return weir_error_set(error, WEIR_INVALID, "there is already a %s named \"%s\"", role,
+                              name);
 
     weir__entry *own = reallocarray(registry->own, registry->own_count + 1, sizeof *own);
     if (own == NULL)

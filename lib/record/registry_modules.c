@@ -68,10 +68,11 @@ static weir_status open_file(const char *path, const char *name, void **handle, 
         weir_error_set(error, WEIR_INVALID, "%s is not a weir module: it has no WEIR_MODULE()",
                        path);
     else
-        weir_error_set(error, WEIR_INVALID,
-                       "the module \"%s\" (%s) was built for interface version %u, and this weir has "
-                       "version %d; build it again",
-                       name, path, module->version, WEIR_MODULE_VERSION);
+        weir_error_set(
+            error, WEIR_INVALID,
+            "the module \"%s\" (%s) was built for interface version %u, and this weir has "
+            "version %d; build it again",
+            name, path, module->version, WEIR_MODULE_VERSION);
     dlclose(*handle);
     return WEIR_INVALID;
 }
@@ -85,10 +86,11 @@ static weir_status open_module(const char *name, void **handle, weir_error *erro
         if (snprintf(path, sizeof path, "%s/%s.so", at.path, name) < PATH_MAX &&
             access(path, F_OK) == 0)
             return open_file(path, name, handle, error);
-    weir_error_set(error, WEIR_NOT_FOUND,
-                   "the module \"%s\" is not installed: there is no %s.so in weir's module folder or "
-                   "in WEIR_MODULE_PATH",
-                   name, name);
+    weir_error_set(
+        error, WEIR_NOT_FOUND,
+        "the module \"%s\" is not installed: there is no %s.so in weir's module folder or "
+        "in WEIR_MODULE_PATH",
+        name, name);
     return WEIR_NOT_FOUND;
 }
 

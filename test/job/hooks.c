@@ -6,28 +6,29 @@ TestSuite(hooks, .timeout = 60);
 
 static const weir_job_options with_stats = {.stats_path = "stats.json"};
 
-#define HOOKS                                               \
-    "hooks:\n"                                              \
-    "  on_start: self:collect('calls', 'start')\n"          \
-    "  on_loading: self:count('loading')\n"                 \
-    "  on_loaded: self:count('loaded')\n"                   \
-    "  on_write: self:collect('calls', r.name)\n"           \
-    "  on_error: self:collect('calls', 'error')\n"          \
+#define HOOKS                                      \
+    "hooks:\n"                                     \
+    "  on_start: self:collect('calls', 'start')\n" \
+    "  on_loading: self:count('loading')\n"        \
+    "  on_loaded: self:count('loaded')\n"          \
+    "  on_write: self:collect('calls', r.name)\n"  \
+    "  on_error: self:collect('calls', 'error')\n" \
     "  on_end: self:collect('calls', tostring(ok) .. written)\n"
 
 Test(hooks, lua_hooks_run_in_order_and_validators_see_their_counters)
 {
-    must_run(SOURCE TARGET HOOKS "validate: [loading == 3, counters.loaded == read]\n", &with_stats);
+    must_run(SOURCE TARGET HOOKS "validate: [loading == 3, counters.loaded == read]\n",
+             &with_stats);
     test_assert_contains(test_read("stats.json", NULL),
                          "\"calls\": [\"start\", \"ann\", \"bob\", \"cy\", \"true3\"]");
 }
 
 Test(hooks, one_validator_refuses_every_target_and_statistics_are_still_written)
 {
-    outcome result = run_yaml(SOURCE "targets:\n  - csv: a.csv\n"
-                                     "  - {csv: b.csv, allow: r.id == '1', validate: written > 1}\n"
-                                     HOOKS,
-                              &with_stats);
+    outcome result =
+        run_yaml(SOURCE "targets:\n  - csv: a.csv\n"
+                        "  - {csv: b.csv, allow: r.id == '1', validate: written > 1}\n" HOOKS,
+                 &with_stats);
 
     cr_assert_eq(result.status, WEIR_FAILED);
     test_assert_contains(result.message, "job.yaml:4: validate refused the output: written > 1 is "
@@ -96,8 +97,10 @@ Test(hooks, the_callers_hooks_see_the_whole_run_and_may_refuse_it)
                                           "        if r.id == '1' then return r end\n"
                                           "        if r.id == '3' then self:reject(r, 'no') end\n"
                                           "      end\n");
-    weir_job_set_hooks(job, &(weir_job_hooks){.on_start = on_start, .on_write = on_write,
-                                              .on_reject = on_reject, .validate = validate,
+    weir_job_set_hooks(job, &(weir_job_hooks){.on_start = on_start,
+                                              .on_write = on_write,
+                                              .on_reject = on_reject,
+                                              .validate = validate,
                                               .on_end = on_end});
     cr_assert_eq(run_job(job, &(weir_job_options){.arg = &calls}).status, WEIR_FAILED);
     cr_assert_eq(strstr(calls.data, "start "), calls.data);

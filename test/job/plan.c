@@ -8,9 +8,11 @@ Test(plan, a_misspelt_name_gets_its_line_and_the_nearest)
 {
     must_refuse(SOURCE "traget: {csv: out.csv}\n",
                 "job.yaml:2: unknown key \"traget\"; the nearest is \"target\"");
-    must_refuse("source: {cvs: in.csv}\n" TARGET, "1: unknown source \"cvs\"; the nearest is \"csv\"");
+    must_refuse("source: {cvs: in.csv}\n" TARGET,
+                "1: unknown source \"cvs\"; the nearest is \"csv\"");
     must_refuse(WITH_STEP("fitler: r.id"), "3: unknown step \"fitler\"; the nearest is \"filter\"");
-    must_refuse(WITH_STEP("{lable: a, filter: r.id}"), "unknown key \"lable\"; the nearest is \"label\"");
+    must_refuse(WITH_STEP("{lable: a, filter: r.id}"),
+                "unknown key \"lable\"; the nearest is \"label\"");
     must_refuse("source: {csv: {path: in.csv, tpyes: {}}}\n" TARGET, "the nearest is \"types\"");
     must_refuse("source: {csv: {path: in.csv, delim: x}}\n" TARGET, "the nearest is \"delimiter\"");
     must_refuse(SOURCE TARGET "rejects: {path: r, limt: 1}\n", "3: unknown option \"limt\"");

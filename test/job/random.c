@@ -22,8 +22,8 @@ static int below(generator *make, int limit)
 static const char *condition(generator *make)
 {
     int modulus = 2 + below(make, 6), remainder = below(make, modulus);
-    return test_format("'(r.id + r.n) %% %d %s %d'", modulus, below(make, 3) ? "~=" : "==",
-                       remainder);
+    return test_format("'(r.id + r.n) %% %d %s %d'", modulus,
+                       below(make, 3) ? "~=" : "==", remainder);
 }
 
 static const char *script(generator *make, const char *body)
@@ -81,7 +81,8 @@ static const char *make_steps(generator *make, int depth)
         int label = ++make->labels;
         const char *body = step_body(make, depth, earlier);
         const char *allow = below(make, 3) ? "" : test_format(", allow: %s", condition(make));
-        const char *batch = below(make, 3) ? "" : test_format(", batch_size: %d", 1 + below(make, 90));
+        const char *batch =
+            below(make, 3) ? "" : test_format(", batch_size: %d", 1 + below(make, 90));
         list = test_format("%s\n {label: s%d, %s%s%s%s},", list, label, body, allow, batch,
                            below(make, 12) ? "" : ", enabled: false");
         earlier = label;

@@ -72,7 +72,7 @@ Test(yaml, editors_marks_and_line_ends_change_nothing)
 
 Test(yaml, what_is_printed_reads_back_the_same)
 {
-    static const char *const texts[] = {"a: b", "#",  " x ", "\t", "*",     "a\nb\n", "\n",
+    static const char *const texts[] = {"a: b", "#",  " x ", "\t", "*",      "a\nb\n", "\n",
                                         "'\"",  "<<", "é",   "-",  "[a], b", "\x01",   "\r"};
 
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {

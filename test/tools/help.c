@@ -21,7 +21,7 @@ Test(help, manual_pages_and_schema)
     test_assert_contains(expect(0, "weir help --format man").out, "\\fB\\-\\-dry\\-run\\fR");
     test_assert_contains(expect(0, "weir help --format job-man").out, ".SS \"lookup (step)");
     test_assert_contains(expect(0, "weir help --format schema --output s.json && "
-                                   "weir load s.json - --to jsonl")
+                                   "weir load s.json - --to jsonl --records-at /")
                              .out,
                          "\"decimal_mark\":{\"description\"");
 }

@@ -34,8 +34,8 @@ Test(load, a_table_is_named_for_the_input_and_takes_a_mode_and_key)
     assert_says(2, "weir load '*.csv' y.db", "--table");
 }
 
-#define ODD_FLAGS                                                                     \
-    " --skip 1 --columns day,n --delimiter ';' --decimal-mark , --nulls - --trim "    \
+#define ODD_FLAGS                                                                        \
+    " --skip 1 --columns day,n --delimiter ';' --decimal-mark , --nulls - --trim "       \
     "--type n=decimal --type day=date:%d.%m.%Y --to csv --to-delimiter '|' --no-header " \
     "--rejects 'r #1' --max-rejects 1 --max-hops 5"
 
@@ -45,7 +45,8 @@ Test(load, options_are_flags_and_the_printed_job_does_the_same)
 
     test_write("${odd}: [1].csv", "title\n01.02.2024; 1,50\nbad;1\n03.02.2024;-\n");
     assert_prints("weir load '${odd}: [1].csv' -" ODD_FLAGS, wanted);
-    expect(0, "mv 'r #1' first && weir load '${odd}: [1].csv' - --print-job" ODD_FLAGS " > job.yaml");
+    expect(0,
+           "mv 'r #1' first && weir load '${odd}: [1].csv' - --print-job" ODD_FLAGS " > job.yaml");
     cr_assert_not(test_exists("r #1"));
     assert_prints("weir run job.yaml && cmp first 'r #1'", wanted);
     test_assert_contains(test_read("job.yaml", NULL), "max_hops: 5");

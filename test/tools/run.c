@@ -2,14 +2,14 @@
 
 TestSuite(run, .init = write_people, .timeout = 60);
 
-#define JOB                                               \
-    "params: {out: out.csv}\n"                            \
-    "source: {csv: people.csv}\n"                         \
-    "steps:\n"                                            \
-    "  - label: '<b>\"x\" & \\n'\n"                       \
-    "    allow: r.id < '2'\n"                             \
-    "    steps: [{set: {name: upper(r.name)}}]\n"         \
-    "  - {label: off, drop: id, enabled: false}\n"        \
+#define JOB                                        \
+    "params: {out: out.csv}\n"                     \
+    "source: {csv: people.csv}\n"                  \
+    "steps:\n"                                     \
+    "  - label: '<b>\"x\" & \\n'\n"                \
+    "    allow: r.id < '2'\n"                      \
+    "    steps: [{set: {name: upper(r.name)}}]\n"  \
+    "  - {label: off, drop: id, enabled: false}\n" \
     "target: {csv: '${out}'}\n"
 
 Test(run, check_and_graph_write_nothing_and_run_replaces)
@@ -74,9 +74,10 @@ Test(run, a_side_file_that_cannot_be_written_costs_no_work)
 Test(run, bench_prints_each_setting_and_the_best)
 {
     test_write("job.yaml", JOB);
-    assert_prints("weir bench job.yaml --threads 1,2 --batch-sizes 5 --repeat 1 | cut -c1-5 | uniq -c"
-                  " | tr -s ' '",
-                  " 1 threa\n 2 \n 1 best:\n");
+    assert_prints(
+        "weir bench job.yaml --threads 1,2 --batch-sizes 5 --repeat 1 | cut -c1-5 | uniq -c"
+        " | tr -s ' '",
+        " 1 threa\n 2 \n 1 best:\n");
     cr_assert_not(test_exists("out.csv"));
     assert_says(2, "weir bench job.yaml --threads 0", "--threads takes numbers");
 }
