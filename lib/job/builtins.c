@@ -74,6 +74,7 @@ static const weir_target_type *const targets[] = {
     &weir__sqlite_target,
     &weir__postgres_target,
     &weir__mariadb_target,
+    &weir__sql_target,
 
     /* Steps and memory. */
     &weir__memory_target,

@@ -3,6 +3,7 @@
 
 #include "fingerprint.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* A server takes a moment to see that its client was killed. */
@@ -73,6 +74,7 @@ void weir__resume_close(weir__resume *resume)
 {
     weir__ledger_close(&resume->ledger);
     weir_buffer_free(&resume->paths);
+weir_buffer_free(&resume->tables);
     weir_buffer_free(&resume->entries);
     weir_buffer_free(&resume->stale);
     weir_buffer_free(&resume->refusals);
@@ -81,6 +83,13 @@ void weir__resume_close(weir__resume *resume)
 bool weir__resume_has_history(const weir__resume *resume)
 {
     return resume->entries.size > 0;
+}
+
+void weir__resume_add_table(weir__resume *resume, const weir__table_name *table)
+{
+    for (const char *at = table->name; *at != '\0'; at++)
+        weir_buffer_printf(&resume->tables, "%c", tolower((unsigned char)*at));
+    weir_buffer_printf(&resume->tables, "\n");
 }
 
 static bool has_line(const char *lines, const char *line, size_t size)
@@ -242,7 +251,9 @@ weir_status weir__resume_decide(weir_context *context, weir__resume *resume,
 {
     history found = {0};
 
-    resume->mine.tables = facts->tables;
+    if (resume->tables.failed)
+ return WEIR_NO_MEMORY;
+ resume->mine.tables = resume->tables.size == 0 ? "" : resume->tables.data;
     if (!resume->tracking)
         return start_anew(resume, &found, facts->all_gone || facts->wipes);
 

@@ -18,7 +18,7 @@ typedef struct weir__resume {
 
     weir__ledger ledger;
     weir__ledger_entry mine; /* its position and stamp are those last committed */
-    weir_buffer paths, entries;
+    weir_buffer paths, tables, entries;
     weir_buffer stale;   /* ids of loads to forget with the first commit */
     uint64_t stored_as;  /* the id under which the resumed load stands until then */
     bool grows, is_done; /* `is_done`: it finished before, on the same content */
@@ -33,7 +33,7 @@ typedef struct weir__resume {
 
 /** What a target knows about its tables. */
 typedef struct weir__resume_facts {
-    const char *tables; /* in lower case, each followed by a line feed */
+    
     bool all_gone;      /* so no earlier load into them counts */
     const char *gone;   /* one of them, if only some are gone */
     bool wipes;         /* a new load starts by removing their rows */
@@ -51,6 +51,9 @@ weir_db_result weir__resume_read(weir__resume *resume, weir__connection *connect
 
 /** Whether weir_progress knows any load. */
 bool weir__resume_has_history(const weir__resume *resume);
+
+/** Names a table that the load writes to. */
+void weir__resume_add_table(weir__resume *resume, const weir__table_name *table);
 
 /** Resumes, starts a new load, or refuses. */
 weir_status weir__resume_decide(weir_context *context, weir__resume *resume,

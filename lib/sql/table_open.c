@@ -2,7 +2,6 @@
 #include "fingerprint.h"
 #include "table.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <weir/pipeline.h>
 
@@ -86,17 +85,13 @@ static weir_status claim_table(weir_context *context, weir__table_target *self)
 static weir_status consult_history(weir_context *context, weir__table_target *self)
 {
     weir__resume *resume = &self->load.resume;
-    char *tables = weir__pool_format(&self->pool, "%s\n", self->name.name);
 
-    if (tables == NULL)
-        return WEIR_NO_MEMORY;
-    for (char *at = tables; *at != '\0'; at++)
-        *at = (char)tolower((unsigned char)*at);
+    weir__resume_add_table(resume, &self->name);
     /* The table of a log may be emptied by whoever consumes it. */
     bool gone = self->is_new || (!self->holds_rows && !resume->grows);
     return weir__resume_decide(
         context, resume,
-        &(weir__resume_facts){.tables = tables,
+        &(weir__resume_facts){
                               .all_gone = gone,
                               .wipes = self->mode == WEIR__REPLACE || deletes_missing(self)});
 }

@@ -1,0 +1,199 @@
+/* Checking and compiling the sql target's statements, with no connection. */
+#include "sql_target.h"
+
+#include <string.h>
+#include <strings.h>
+
+typedef struct compiler {
+    weir_context *context;
+    weir__sql_job *self;
+    const weir_node *node;
+} compiler;
+
+static weir_status evaluate_name(const compiler *job, weir_expression *expression, const char **name)
+{
+    size_t max_name = job->self->address.driver->dialect->max_name;
+    weir_value value;
+
+    weir_status status = weir_expression_bind(job->context, expression, NULL, NULL);
+    if (status == WEIR_OK)
+        status = weir_expression_evaluate(job->context, expression, NULL, &value, &job->self->scratch);
+    if (status != WEIR_OK)
+        return status == WEIR_FAILED ? WEIR_INVALID : status;
+    *name = weir__pool_value(&job->self->pool, &value);
+    if (*name == NULL)
+        return WEIR_NO_MEMORY;
+
+    size_t size = strlen(*name);
+    if (size == 0 || (value.type == WEIR_TEXT && size != value.size) || (max_name != 0 && size > max_name))
+        return weir_node_refuse(job->node, weir_context_error(job->context),
+                                "NAME() gave '%s', which is empty, too long or holds a NUL", *name);
+    return WEIR_OK;
+}
+
+static weir_status compute_name(void *arg, weir_name code, const char **name)
+{
+    const compiler *job = arg;
+    weir_expression *expression;
+    weir_status status =
+        weir_expression_compile_part(job->context, job->node, code.text, code.size, &expression);
+
+    if (status == WEIR_OK)
+        status = evaluate_name(job, expression, name);
+    weir_expression_free(expression);
+    return status;
+}
+
+static bool same_table(const weir__table_name *a, const weir__table_name *b)
+{
+    return a->name != NULL && b->name != NULL && strcasecmp(a->name, b->name) == 0 &&
+           (a->schema[0] == '\0' || b->schema[0] == '\0' || strcasecmp(a->schema, b->schema) == 0);
+}
+
+static weir_status find_last_id(const compiler *job, weir__marker *marker)
+{
+    weir__last_ids *ids = &job->self->ids;
+
+    for (marker->last_id = 0; marker->last_id < ids->count; marker->last_id++) {
+        const weir__last_id *id = &ids->items[marker->last_id];
+        if (same_table(&id->table, &marker->table) && strcmp(id->column, marker->column) == 0 &&
+            strcasecmp(id->table.schema, marker->table.schema) == 0)
+            return WEIR_OK;
+    }
+    if (ids->count == WEIR__MAX_LAST_IDS)
+        return weir_node_refuse(job->node, weir_context_error(job->context),
+                                "a target has up to %d different LASTID markers", WEIR__MAX_LAST_IDS);
+    ids->items[ids->count++] = (weir__last_id){.table = marker->table, .column = marker->column};
+    return WEIR_OK;
+}
+
+static weir_status compile_item(weir_context *context, weir__sql_job *self, weir__sql_item *item)
+{
+    compiler job = {context, self, item->node};
+    weir__template_rules rules = {self->address.driver->dialect, &self->pool, compute_name, &job};
+    weir_status status =
+        weir__template_parse(&item->template, item->node, &rules, weir_context_error(context));
+
+    for (size_t i = 0; i < item->template.marker_count && status == WEIR_OK; i++) {
+        weir__marker *marker = &item->template.markers[i];
+        if (marker->kind == WEIR__CODE)
+            status = weir_expression_compile_part(context, item->node, marker->code.text,
+                                                  marker->code.size, &marker->expression);
+        else if (marker->kind == WEIR__LAST_ID)
+            status = find_last_id(&job, marker);
+    }
+    return status;
+}
+
+static weir_status compile_list(weir_context *context, weir__sql_job *self, weir_texts texts,
+                                weir__sql_list *list)
+{
+    weir_status status = WEIR_OK;
+
+    list->items = weir__pool_alloc(&self->pool, texts.count, sizeof *list->items);
+    if (list->items == NULL)
+        return WEIR_NO_MEMORY;
+    for (size_t i = 0; i < texts.count && status == WEIR_OK; i++) {
+        weir__sql_item *item = &list->items[list->count++];
+        *item = (weir__sql_item){.node = &texts.items[i], .first_value = list->width};
+        status = compile_item(context, self, item);
+        list->width += item->template.marker_count;
+    }
+    return status;
+}
+
+/* A driver's own "last insert id" is stale after an insert that inserted nothing. */
+static void add_returning(weir__sql_list *list, const weir__last_ids *ids)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        weir__sql_item *item = &list->items[i];
+        weir__template *template = &item->template;
+
+        for (size_t id = 0; id < ids->count && template->verb == WEIR__INSERTS; id++) {
+            if (!same_table(&template->table, &ids->items[id].table))
+                continue;
+            weir__statement_add(&template->clauses[0].statement,
+                                template->has_returning ? ", %s" : " RETURNING %s",
+                                ids->items[id].column);
+            template->has_returning = true;
+            item->feeds |= UINT64_C(1) << id;
+        }
+        list->feeds |= item->feeds;
+    }
+}
+
+static weir_status check_last_ids(weir_context *context, const weir__sql_list *list, uint64_t fed)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        const weir__template *template = &list->items[i].template;
+        for (size_t at = 0; at < template->marker_count; at++) {
+            const weir__marker *marker = &template->markers[at];
+            if (marker->kind == WEIR__LAST_ID && !(fed >> marker->last_id & 1U))
+                return weir_node_refuse(list->items[i].node, weir_context_error(context),
+                                        "LASTID names table '%s', but no statement inserts into it",
+                                        marker->table.name);
+        }
+    }
+    return WEIR_OK;
+}
+
+weir_status weir__sql_compile(weir_context *context, weir__sql_job *self)
+{
+    weir__sql_list *initialize = &self->initialize, *queries = &self->queries;
+    weir_status status = compile_list(context, self, self->initialize_texts, initialize);
+
+    if (status == WEIR_OK)
+        status = compile_list(context, self, self->query_texts, queries);
+    if (status != WEIR_OK)
+        return status;
+    add_returning(initialize, &self->ids);
+    add_returning(queries, &self->ids);
+    for (; self->leading < initialize->count; self->leading++) {
+        weir__verb verb = initialize->items[self->leading].template.verb;
+        if (verb != WEIR__SETS && verb != WEIR__SETS_EARLY)
+            break;
+    }
+
+    self->initial_values = weir__pool_alloc(&self->pool, initialize->width, sizeof(weir_value));
+    self->parameters =
+        weir__pool_alloc(&self->pool, initialize->width + queries->width, sizeof(weir_value));
+    if (self->initial_values == NULL || self->parameters == NULL)
+        return WEIR_NO_MEMORY;
+    status = check_last_ids(context, initialize, initialize->feeds);
+    if (status == WEIR_OK)
+        status = check_last_ids(context, queries, initialize->feeds | queries->feeds);
+    return status == WEIR_OK ? weir__sql_bind(context, initialize, NULL) : status;
+}
+
+static weir_status bind_marker(weir_context *context, const weir_node *node, weir__marker *marker,
+                               const weir_schema *schema)
+{
+    if (marker->kind == WEIR__CODE)
+        return weir_expression_bind(context, marker->expression, schema, NULL);
+    if (marker->kind != WEIR__FIELD)
+        return WEIR_OK;
+    if (schema == NULL)
+        return weir_node_refuse(node, weir_context_error(context),
+                                "initialize has no record, so it cannot use $log->{%s}",
+                                marker->field.name);
+    return weir_schema_require(context, schema, node, marker->field.name, NULL);
+}
+
+weir_status weir__sql_bind(weir_context *context, weir__sql_list *list, const weir_schema *schema)
+{
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < list->count; i++) {
+        weir__sql_item *item = &list->items[i];
+        for (size_t at = 0; at < item->template.marker_count && status == WEIR_OK; at++)
+            status = bind_marker(context, item->node, &item->template.markers[at], schema);
+    }
+    return status;
+}
+
+void weir__sql_list_free(weir__sql_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        weir__template_free(&list->items[i].template);
+    list->count = 0;
+}

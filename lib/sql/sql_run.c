@@ -1,0 +1,348 @@
+/* Running the sql target's statements. */
+#include "fit.h"
+#include "sql_target.h"
+
+#include <string.h>
+
+static weir_status evaluate_code(weir_context *context, weir__sql_job *self, weir__marker *marker,
+                                 const weir_record *record, weir_value *value)
+{
+    weir_status status =
+        weir_expression_evaluate(context, marker->expression, record, value, &self->scratch);
+
+    if (status == WEIR_FAILED && record != NULL && !weir_context_stopped(context)) {
+        weir_error *error = weir_context_error(context);
+        *value = weir_db_value(WEIR_BYTES, error->message, strlen(error->message));
+        value->flags = WEIR__FAILED_VALUE;
+        status = weir_record_adopt(record, value);
+        *error = (weir_error){0};
+        return status;
+    }
+    if (status != WEIR_OK || !weir_value_has_bytes(value))
+        return status;
+    if (record != NULL)
+        return weir_record_adopt(record, value);
+    value->text = weir__pool_text(&self->pool, value->text, value->size);
+    return value->text == NULL ? WEIR_NO_MEMORY : WEIR_OK;
+}
+
+weir_status weir__sql_evaluate(weir_context *context, weir__sql_job *self, weir__sql_list *list,
+                               const weir_record *record, weir_value *values)
+{
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < list->count; i++) {
+        weir__template *template = &list->items[i].template;
+
+        for (size_t at = 0; at < template->marker_count && status == WEIR_OK; at++, values++) {
+            weir__marker *marker = &template->markers[at];
+            const weir_value *field =
+                marker->kind == WEIR__FIELD ? weir_record_get(record, &marker->field) : NULL;
+
+            *values = field == NULL || weir__is_blank(field) ? (weir_value){0} : *field;
+            if (marker->kind == WEIR__CODE)
+                status = evaluate_code(context, self, marker, record, values);
+        }
+    }
+    return status;
+}
+
+/* A statement that was sent earlier may fail too, and then that failure comes first. */
+static weir_db_result drain_before(weir__connection *connection, weir_db_result result)
+{
+    weir_error cause = connection->link->error;
+    weir_db_result earlier = weir__drain(connection);
+
+    if (earlier != WEIR_DB_OK)
+        return earlier;
+    connection->link->error = cause;
+    return result;
+}
+
+static weir_db_result gather(weir__sql_job *self, const weir__sql_item *item,
+                             const weir__clause *clause, const weir_value *row)
+{
+    weir__connection *connection = self->load.connection;
+
+    for (size_t i = 0; i < clause->statement.prepared.parameter_count; i++) {
+        const weir__marker *marker = &item->template.markers[clause->first_marker + i];
+        weir_value value = marker->kind == WEIR__LAST_ID
+                               ? self->ids.items[marker->last_id].value
+                               : row[item->first_value + clause->first_marker + i];
+
+        if (marker->kind == WEIR__LAST_ID && value.type == WEIR_NULL)
+            return drain_before(
+                connection,
+                weir_db_fail(connection->link, WEIR_DB_REFUSED,
+                             "LASTID has no row of '%s': there was no insert, or the last one "
+                             "inserted nothing",
+                             marker->table.name));
+        if (value.type == WEIR_BYTES && (value.flags & WEIR__FAILED_VALUE))
+            return drain_before(connection, weir_db_fail(connection->link, WEIR_DB_FAILED, "%.*s",
+                                                         (int)value.size, value.text));
+        self->parameters[i] = value;
+    }
+    if (self->load.options.debug >= 2)
+        weir_context_log(self->load.context, "%s: %s", weir_context_label(self->load.context),
+                         clause->statement.text.data);
+    return WEIR_DB_OK;
+}
+
+static bool is_true(const weir_value *value)
+{
+    weir_value zero = weir_value_integer(0);
+    int order = 1;
+
+    if (value->type == WEIR_TEXT || value->type == WEIR_BYTES)
+        return value->size > 1 || (value->size == 1 && value->text[0] != '0');
+    if (value->type == WEIR_BOOLEAN)
+        return value->integer != 0;
+    return value->type != WEIR_NULL && (!weir_value_compare(value, &zero, &order) || order != 0);
+}
+
+typedef struct verdict {
+    bool given, holds;
+} verdict;
+
+static bool read_verdict(void *arg, const weir_value *row, size_t width)
+{
+    verdict *found = arg;
+
+    if (!found->given)
+        *found = (verdict){true, width > 0 && is_true(&row[0])};
+    return true;
+}
+
+static weir_db_result test_conditions(weir__sql_job *self, weir__sql_item *item,
+                                      const weir_value *row, bool *runs)
+{
+    weir_db_result result = WEIR_DB_OK;
+
+    *runs = true;
+    for (size_t i = 1; i < item->template.clause_count && *runs && result == WEIR_DB_OK; i++) {
+        weir__clause *condition = &item->template.clauses[i];
+        verdict found = {0};
+
+        result = gather(self, item, condition, row);
+        if (result == WEIR_DB_OK)
+            result = weir__query(self->load.connection, &condition->statement, self->parameters,
+                                 read_verdict, &found);
+        *runs = result != WEIR_DB_OK || found.holds != condition->skips;
+    }
+    return result;
+}
+
+/* The ids of one INSERT, which are the last columns that it returns. They wait here until it has
+ * ended, as its parameters may point into the ids that they replace. */
+typedef struct returned {
+    weir__last_id ids[WEIR__MAX_LAST_IDS];
+    size_t count;
+} returned;
+
+static bool read_ids(void *arg, const weir_value *row, size_t width)
+{
+    returned *found = arg;
+
+    for (size_t i = 0; i < found->count && width >= found->count; i++) {
+        if (!weir__last_id_set(&found->ids[i], &row[width - found->count + i]))
+            return false;
+    }
+    return true;
+}
+
+static weir_db_result insert_for_ids(weir__sql_job *self, weir__sql_item *item)
+{
+    returned found;
+
+    found.count = (size_t)__builtin_popcountll(item->feeds);
+    memset(found.ids, 0, found.count * sizeof *found.ids);
+    weir_db_result result = weir__query(self->load.connection, &item->template.clauses[0].statement,
+                                        self->parameters, read_ids, &found);
+
+    weir__last_id *fresh = found.ids;
+    for (size_t i = 0; i < self->ids.count; i++) {
+        if (item->feeds >> i & 1U) {
+            weir_buffer_free(&self->ids.items[i].bytes);
+            self->ids.items[i].bytes = fresh->bytes;
+            self->ids.items[i].value = fresh++->value;
+        }
+    }
+    return result;
+}
+
+/* `*skipped` gains the ids that the statement would have fed, had its conditions let it run. */
+static weir_db_result run_item(weir__sql_job *self, weir__sql_item *item, const weir_value *row,
+                               uint64_t *skipped)
+{
+    weir__connection *connection = self->load.connection;
+    weir__clause *clause = &item->template.clauses[0];
+    bool runs;
+    weir_db_result result = test_conditions(self, item, row, &runs);
+
+    *skipped |= runs ? 0 : item->feeds;
+    if (result != WEIR_DB_OK || !runs)
+        return result;
+    result = gather(self, item, clause, row);
+    if (result != WEIR_DB_OK)
+        return result;
+    if (item->feeds != 0)
+        return insert_for_ids(self, item);
+    /* Not every statement can be prepared. */
+    if (item->template.verb > WEIR__SELECTS && clause->statement.prepared.parameter_count == 0)
+        return weir__execute(connection, clause->statement.text.data);
+    return weir__queue(connection, &clause->statement, self->parameters, 1);
+}
+
+static weir_db_result recall_ids(weir__sql_job *self)
+{
+    return weir__last_ids_read(&self->ids, &self->load.memory)
+               ? WEIR_DB_OK
+               : weir_db_no_memory(self->load.connection->link);
+}
+
+static weir_db_result apply(void *arg, const weir_value *values, size_t count,
+                            weir__effects *effects)
+{
+    weir__sql_job *self = arg;
+    weir__sql_list *queries = &self->queries;
+    weir_db_result result = recall_ids(self);
+    uint64_t skipped = 0;
+
+    for (size_t row = 0; row < count && result == WEIR_DB_OK; row++) {
+        for (size_t i = 0; i < queries->count && result == WEIR_DB_OK; i++)
+            result = run_item(self, &queries->items[i], values + row * queries->width, &skipped);
+    }
+    if (result == WEIR_DB_OK)
+        result = weir__drain(self->load.connection);
+    if (result == WEIR_DB_OK)
+        weir__last_ids_write(&self->ids, &self->load.memory);
+    effects->spoiled = queries->feeds & ~skipped;
+    return result;
+}
+
+/* Later records must not attach to the row before the one that was rejected. */
+static void spoil(void *arg, uint64_t spoiled)
+{
+    weir__sql_job *self = arg;
+
+    self->load.memory.failed |= !weir__last_ids_read(&self->ids, &self->load.memory);
+    weir__last_ids_clear(&self->ids, spoiled);
+    weir__last_ids_write(&self->ids, &self->load.memory);
+}
+
+static weir_db_result run_initializer(weir__sql_job *self, size_t index)
+{
+    weir__sql_item *item = &self->initialize.items[index];
+    weir_db_link *link = self->load.connection->link;
+    uint64_t unused = 0;
+    weir_db_result result = run_item(self, item, self->initial_values, &unused);
+
+    if (result == WEIR_DB_OK)
+        result = weir__drain(self->load.connection);
+    if (result == WEIR_DB_OK || link->error.status == WEIR_NO_MEMORY)
+        return result;
+    return weir_db_fail(link, result, "statement %zu of initialize: %s", index + 1, link->error.message);
+}
+
+static bool starts_session(const weir__sql_job *self, size_t index)
+{
+    return index < self->leading || self->initialize.items[index].template.verb == WEIR__SETS_EARLY;
+}
+
+weir_db_result weir__sql_start_session(void *arg)
+{
+    weir__sql_job *self = arg;
+    weir_db_result result = WEIR_DB_OK;
+
+    /* After a busy database it goes on where it was, as ATTACH cannot be repeated. */
+    while (self->next_in_session < self->initialize.count && result == WEIR_DB_OK) {
+        if (starts_session(self, self->next_in_session))
+            result = run_initializer(self, self->next_in_session);
+        self->next_in_session += result == WEIR_DB_OK;
+    }
+    return result;
+}
+
+void weir__sql_try_settings(weir__sql_job *self)
+{
+    for (size_t i = self->leading; i < self->initialize.count; i++) {
+        if (self->initialize.items[i].template.verb == WEIR__SETS)
+            (void)run_initializer(self, i);
+    }
+}
+
+weir_db_result weir__sql_restore_session(void *arg)
+{
+    weir__sql_job *self = arg;
+    bool initialized = self->load.commits > 0 || self->load.resume.resuming;
+    size_t end = initialized ? self->initialize.count : self->next_initializer;
+    weir_db_result result = recall_ids(self);
+
+    for (size_t i = self->leading; i < end && result == WEIR_DB_OK; i++) {
+        weir__verb verb = self->initialize.items[i].template.verb;
+        if (verb == WEIR__SETS || verb == WEIR__MAKES_TEMP)
+            result = run_initializer(self, i);
+    }
+    return result;
+}
+
+static weir_db_result greet(void *arg)
+{
+    weir__sql_job *self = arg;
+
+    self->next_in_session = 0;
+    weir_db_result result = weir__sql_start_session(self);
+    return result == WEIR_DB_OK ? weir__sql_restore_session(self) : result;
+}
+
+bool weir__sql_commits_by_itself(const weir__sql_job *self, const weir__sql_item *item)
+{
+    weir__verb verb = item->template.verb;
+
+    return (self->address.driver->dialect->flags & WEIR_DB_DDL_COMMITS) && verb > WEIR__SELECTS &&
+           verb != WEIR__SETS && verb != WEIR__SETS_EARLY;
+}
+
+/* Makes a definite end of what the database may have committed, so that a retry starts after it. */
+static weir_db_result start_afresh(weir__sql_job *self, size_t next)
+{
+    weir__load *load = &self->load;
+    weir_db_result result = weir__execute(load->connection, "COMMIT");
+
+    if (result != WEIR_DB_OK)
+        return result;
+    self->next_initializer = next;
+    weir__last_ids_write(&self->ids, &load->committed_memory);
+    return weir__execute(load->connection, load->connection->dialect->begin);
+}
+
+static weir_db_result require_rollback(weir__sql_job *self)
+{
+    weir_db_result result = WEIR_DB_OK;
+
+    for (size_t i = 0; i < self->queries.count && result == WEIR_DB_OK; i++) {
+        const weir__table_name *table = &self->queries.items[i].template.table;
+        if (table->name != NULL)
+            result = weir__catalog_require_rollback(self->load.connection, table);
+    }
+    return result;
+}
+
+static weir_db_result initialize(void *arg)
+{
+    weir__sql_job *self = arg;
+    weir_db_result result = recall_ids(self);
+
+    for (size_t i = self->next_initializer; i < self->initialize.count && result == WEIR_DB_OK; i++) {
+        if (starts_session(self, i))
+            continue;
+        result = run_initializer(self, i);
+        if (result == WEIR_DB_OK && weir__sql_commits_by_itself(self, &self->initialize.items[i]))
+            result = start_afresh(self, i + 1);
+    }
+    weir__last_ids_write(&self->ids, &self->load.memory);
+    return result == WEIR_DB_OK ? require_rollback(self) : result;
+}
+
+const weir__load_work weir__sql_work = {
+    .greet = greet, .initialize = initialize, .apply = apply, .spoil = spoil};

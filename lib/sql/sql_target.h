@@ -1,0 +1,62 @@
+/* The sql target, for its parts. */
+#ifndef WEIR_SQL_SQL_TARGET_H
+#define WEIR_SQL_SQL_TARGET_H
+
+#include "last_id.h"
+#include "load.h"
+#include "template.h"
+
+typedef struct weir__sql_item {
+    const weir_node *node;
+    weir__template template;
+    size_t first_value; /* its markers' place in a row of values */
+    uint64_t feeds;     /* the last ids that it returns */
+} weir__sql_item;
+
+typedef struct weir__sql_list {
+    weir__sql_item *items;
+    size_t count;
+    size_t width; /* markers in all */
+    uint64_t feeds;
+} weir__sql_list;
+
+typedef struct weir__sql_job {
+    const char *place;
+    weir_texts initialize_texts, query_texts;
+    weir__address address;
+    weir__load load;
+
+    weir__pool pool;
+    weir__sql_list initialize, queries;
+    weir__last_ids ids;
+    weir_value *initial_values, *parameters;
+    size_t leading;          /* statements of `initialize` that only set up a session, at its start */
+    size_t next_initializer; /* those before it were committed by the database itself */
+    size_t next_in_session;
+    weir__resume_facts facts;
+ weir_buffer values, scratch;
+} weir__sql_job;
+
+/* Bytes with this flag hold the message of a Lua error, which counts only if the value is used. */
+enum { WEIR__FAILED_VALUE = 0x80 };
+
+/* sql_compile.c */
+weir_status weir__sql_compile(weir_context *context, weir__sql_job *self);
+weir_status weir__sql_bind(weir_context *context, weir__sql_list *list, const weir_schema *schema);
+void weir__sql_list_free(weir__sql_list *list);
+
+/* sql_run.c */
+
+/** Computes a list's markers, for a record or for NULL. */
+weir_status weir__sql_evaluate(weir_context *context, weir__sql_job *self, weir__sql_list *list,
+                               const weir_record *record, weir_value *values);
+/** Runs the statements of `initialize` that must come before anything else on a connection. */
+weir_db_result weir__sql_start_session(void *self);
+/** Runs its later SET and USE statements, whether they work or not. */
+void weir__sql_try_settings(weir__sql_job *self);
+/** Repeats the rest of what `initialize` has done to a session. */
+weir_db_result weir__sql_restore_session(void *self);
+bool weir__sql_commits_by_itself(const weir__sql_job *self, const weir__sql_item *item);
+extern const weir__load_work weir__sql_work;
+
+#endif
