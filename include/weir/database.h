@@ -43,8 +43,8 @@ typedef struct weir_db_statement {
     const char *sql;
     size_t parameter_count;
     bool once;           /* it is released before any other statement is prepared */
-    size_t column_count; /* of its rows; set by `prepare` */
-    void *handle;        /* the driver's; set by `prepare` */
+    size_t column_count; /* of its rows; set by `prepare`, or at the latest by `start` */
+ void *handle;        /* the driver's; set by `prepare` */
 } weir_db_statement;
 
 enum {
@@ -54,12 +54,14 @@ enum {
     WEIR_DB_TRIMS = 8,   /* a text column that drops trailing spaces */
 };
 
+enum { WEIR_DB_ANY_SCALE = INT16_MAX };
+
 /** What a table's column can hold unchanged. Limits that the database enforces may be left out. */
 typedef struct weir_db_column {
     weir_type type; /* WEIR_NULL leaves each value to the database */
     unsigned traits;
     uint32_t length; /* most characters of text, or bytes of an integer or float; 0 for no limit */
-    int scale;       /* most decimals of a number or of a second; -1 for no limit */
+    int scale;       /* most decimals of a number or of a second, or WEIR_DB_ANY_SCALE */
 } weir_db_column;
 
 /** Rows for `copy`. Each value is null or has its column's type; an integer passes as a decimal. */
@@ -103,6 +105,7 @@ typedef struct weir_db_dialect {
     const char *index_prefix;  /* follows unlimited text in an index, if that needs one */
 
     const char *begin, *insert, *update; /* the statements' first words */
+    const char *overriding; /* lets an INSERT fill an identity column, as `copy` does */
     const char *use_utc;                 /* run before zoned columns are filled, or NULL */
     /* Whether column %n differs from parameter %?, for columns with a type and for those without.
      * NULL if an UPDATE counts only the rows that it really changed. */

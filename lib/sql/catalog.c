@@ -55,7 +55,7 @@ static bool read_column(void *arg, const weir_value *row, size_t width)
     weir__table *table = job->table;
     const char *name = weir__pool_value(&table->pool, &row[0]);
     const char *declared = weir__pool_value(&table->pool, &row[1]);
-    weir_db_column column = {.scale = -1};
+    weir_db_column column = {.scale = WEIR_DB_ANY_SCALE};
 
     (void)width;
     if (name == NULL || declared == NULL)

@@ -121,12 +121,14 @@ weir_db_result weir__query(weir__connection *connection, weir__statement *statem
         result = weir__prepare(connection, statement);
     if (result != WEIR_DB_OK)
         return result;
+    result = connection->driver->start(connection->link, prepared, parameters);
+    if (result != WEIR_DB_OK)
+        return result;
     weir_value *row = calloc(prepared->column_count + 1, sizeof *row);
     if (row == NULL)
         return weir_db_no_memory(connection->link);
 
     bool end = false, all_read = true;
-    result = connection->driver->start(connection->link, prepared, parameters);
     while (result == WEIR_DB_OK && !end) {
         result = connection->driver->fetch(connection->link, prepared, row, &end);
         if (result == WEIR_DB_OK && !end && all_read)

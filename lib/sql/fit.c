@@ -100,7 +100,7 @@ static weir__complaint fit_integer(const weir_db_column *column, const weir_reco
 
 static bool has_more_decimals(const weir_db_column *column, const weir_value *number)
 {
-    return column->scale >= 0 && weir__digits_of(number).needed > column->scale;
+    return column->scale != WEIR_DB_ANY_SCALE && weir__digits_of(number).needed > column->scale;
 }
 
 /* Whether the shortest digits that stand for the nearest 32-bit float are those of the double. */
@@ -203,7 +203,7 @@ static weir__complaint fit_time(const weir_db_column *column, weir_value *value)
         return "would lose its offset";
 
     uint32_t step = 1;
-    for (int digits = column->scale; digits >= 0 && digits < NANOSECOND_DIGITS; digits++)
+    for (int digits = column->scale; digits < NANOSECOND_DIGITS; digits++)
         step *= 10;
     return value->size % step == 0 ? NULL : rounded;
 }

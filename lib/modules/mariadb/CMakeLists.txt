@@ -1,0 +1,1 @@
+weir_module(mariadb PACKAGES libmariadb)

@@ -1,0 +1,97 @@
+/* What the server's errors and warnings mean for a load. */
+#include "mariadb.h"
+
+#include <errmsg.h>
+#include <mysqld_error.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool changes_a_value(unsigned long code)
+{
+    switch (code) {
+    case WARN_DATA_TRUNCATED:
+    case ER_WARN_DATA_OUT_OF_RANGE:
+    case ER_WARN_NULL_TO_NOTNULL:
+    case ER_BAD_NULL_ERROR:
+    case ER_NO_DEFAULT_FOR_FIELD:
+    case ER_TRUNCATED_WRONG_VALUE:
+    case ER_TRUNCATED_WRONG_VALUE_FOR_FIELD:
+    case ER_DATA_TOO_LONG:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static weir_db_result classify(unsigned code, const char *state)
+{
+    switch (code) {
+    case CR_SERVER_GONE_ERROR:
+    case CR_SERVER_LOST:
+    case CR_SERVER_LOST_EXTENDED:
+    case CR_SSL_CONNECTION_ERROR:
+    case ER_SERVER_SHUTDOWN:
+    case ER_CONNECTION_KILLED:
+    case ER_QUERY_INTERRUPTED: /* as the first sign of a shutdown */
+    case ER_NET_READ_ERROR:
+    case ER_NET_READ_INTERRUPTED:
+    case ER_NET_ERROR_ON_WRITE:
+        return WEIR_DB_LOST;
+    case ER_LOCK_DEADLOCK:
+    case ER_LOCK_WAIT_TIMEOUT:
+    case ER_CHECKREAD:
+        return WEIR_DB_BUSY;
+    case ER_TOO_BIG_ROWSIZE:
+        return WEIR_DB_REFUSED;
+    default:
+        return changes_a_value(code) || strncmp(state, "22", 2) == 0 ||
+                       strncmp(state, "23", 2) == 0 || strncmp(state, "45", 2) == 0
+                   ? WEIR_DB_REFUSED
+                   : WEIR_DB_FAILED;
+    }
+}
+
+weir_db_result mariadb_fail(mariadb *self, MYSQL_STMT *statement)
+{
+    if (statement != NULL && mysql_stmt_errno(statement) != 0)
+        return weir_db_fail(&self->link,
+                            classify(mysql_stmt_errno(statement), mysql_stmt_sqlstate(statement)), "%s",
+                            mysql_stmt_error(statement));
+    return weir_db_fail(&self->link,
+                        classify(mysql_errno(self->connection), mysql_sqlstate(self->connection)), "%s",
+                        mysql_error(self->connection));
+}
+
+static MYSQL_RES *ask(mariadb *self, const char *sql)
+{
+    return mysql_query(self->connection, sql) == 0 ? mysql_store_result(self->connection) : NULL;
+}
+
+weir_db_result mariadb_check_warnings(mariadb *self)
+{
+    weir_db_result result = WEIR_DB_OK;
+
+    if (mysql_warning_count(self->connection) == 0)
+        return WEIR_DB_OK;
+    MYSQL_RES *warnings = ask(self, "SHOW WARNINGS");
+    if (warnings == NULL)
+        return mariadb_fail(self, NULL);
+    for (MYSQL_ROW row; result == WEIR_DB_OK && (row = mysql_fetch_row(warnings)) != NULL;) {
+        if (changes_a_value(strtoul(row[1], NULL, 10)))
+            result = weir_db_fail(&self->link, WEIR_DB_REFUSED, "%s", row[2]);
+    }
+    mysql_free_result(warnings);
+    return result;
+}
+
+weir_db_result mariadb_ask_number(mariadb *self, const char *sql, uint64_t *number)
+{
+    MYSQL_RES *answer = ask(self, sql);
+
+    if (answer == NULL)
+        return mariadb_fail(self, NULL);
+    MYSQL_ROW row = mysql_fetch_row(answer);
+    *number = row == NULL || row[0] == NULL ? 0 : strtoull(row[0], NULL, 10);
+    mysql_free_result(answer);
+    return WEIR_DB_OK;
+}

@@ -1,0 +1,150 @@
+/* Binding values: one row, or an array of rows whose columns each have one type. */
+#include "mariadb.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    ARRAY_SIZE = 1 << 20,
+    PACKET_OVERHEAD = 1024,
+    FIELD_OVERHEAD = 16,
+};
+
+/* One parameter, for each row. */
+typedef struct column_arrays {
+    union cell {
+        int64_t integer;
+        double real;
+        const char *text;
+    } *cells;
+    unsigned long *sizes;
+    char *indicators;
+} column_arrays;
+
+static enum enum_field_types type_of(const weir_value *value)
+{
+    switch (value->type) {
+    case WEIR_NULL:
+        return MYSQL_TYPE_NULL;
+    case WEIR_INTEGER:
+    case WEIR_BOOLEAN:
+        return MYSQL_TYPE_LONGLONG;
+    case WEIR_FLOAT:
+        return MYSQL_TYPE_DOUBLE;
+    case WEIR_DECIMAL:
+        return MYSQL_TYPE_NEWDECIMAL;
+    case WEIR_BYTES:
+        return MYSQL_TYPE_BLOB;
+    default:
+        return MYSQL_TYPE_STRING;
+    }
+}
+
+/* Values of unlike types all go as text, or as decimals if that is what they all are. */
+static enum enum_field_types common_type(const weir_value *values, size_t width, size_t count)
+{
+    enum enum_field_types common = MYSQL_TYPE_NULL;
+
+    for (size_t row = 0; row < count; row++) {
+        enum enum_field_types type = type_of(&values[row * width]);
+        bool exact = (type == MYSQL_TYPE_LONGLONG || type == MYSQL_TYPE_NEWDECIMAL) &&
+                     (common == MYSQL_TYPE_LONGLONG || common == MYSQL_TYPE_NEWDECIMAL);
+
+        if (common == MYSQL_TYPE_NULL)
+            common = type;
+        else if (type != MYSQL_TYPE_NULL && type != common)
+            common = exact ? MYSQL_TYPE_NEWDECIMAL : MYSQL_TYPE_STRING;
+    }
+    return common == MYSQL_TYPE_NULL ? MYSQL_TYPE_STRING : common;
+}
+
+/* A packet that is too large would cost the connection. */
+size_t mariadb_rows_that_fit(const mariadb *self, const weir_value *values, size_t width,
+                             size_t count)
+{
+    size_t size = PACKET_OVERHEAD, rows = 0;
+
+    for (; rows < count && size < ARRAY_SIZE; rows++) {
+        for (size_t i = 0; i < width; i++, values++)
+            size += FIELD_OVERHEAD + (weir_value_has_bytes(values) ? values->size : WEIR_VALUE_ROOM);
+        if (size > self->max_packet)
+            break;
+    }
+    return rows;
+}
+
+static bool is_fixed(enum enum_field_types type)
+{
+    return type == MYSQL_TYPE_LONGLONG || type == MYSQL_TYPE_DOUBLE;
+}
+
+static void fill_text(mariadb *self, weir_value value, const char **text, unsigned long *length)
+{
+    char *room = self->bytes.data + self->bytes.size;
+    size_t size = value.size;
+
+    if (value.type == WEIR_TIMESTAMP) /* MariaDB reads no offsets, so an instant goes as UTC */
+        value = (weir_value){.type = WEIR_TIMESTAMP, .integer = value.integer, .size = value.size};
+    if (value.type == WEIR_BOOLEAN)
+        value = weir_value_integer(value.integer);
+    *text = weir_value_has_bytes(&value) ? value.text : weir_value_print(&value, room, &size);
+    *text = size == 0 ? "" : *text;
+    *length = size;
+    self->bytes.size += *text == room ? size : 0;
+}
+
+static bool fill_column(mariadb *self, MYSQL_BIND *bind, const column_arrays *arrays,
+                        const weir_value *values, size_t width, size_t count)
+{
+    enum enum_field_types type = common_type(values, width, count);
+
+    for (size_t row = 0; row < count; row++) {
+        const weir_value *value = &values[row * width];
+
+        if (value->type == WEIR_FLOAT && !isfinite(value->real))
+            return false;
+        arrays->indicators[row] = value->type == WEIR_NULL ? STMT_INDICATOR_NULL : STMT_INDICATOR_NONE;
+        if (is_fixed(type))
+            arrays->cells[row].integer = value->integer; /* or the bits of `real` */
+        else
+            fill_text(self, *value, &arrays->cells[row].text, &arrays->sizes[row]);
+    }
+
+    *bind = (MYSQL_BIND){.buffer_type = type, .buffer = arrays->cells};
+    bind->length = is_fixed(type) ? NULL : arrays->sizes;
+    if (count > 1)
+        bind->u.indicator = arrays->indicators;
+    else if (values->type == WEIR_NULL)
+        bind->buffer_type = MYSQL_TYPE_NULL;
+    else if (!is_fixed(type))
+        bind->buffer = (void *)arrays->cells->text;
+    return true;
+}
+
+weir_db_result mariadb_bind(mariadb *self, MYSQL_STMT *statement, const weir_value *values,
+                            size_t width, size_t count)
+{
+    size_t total = width * count;
+    unsigned array_size = count > 1 ? (unsigned)count : 0;
+
+    if (width == 0)
+        return WEIR_DB_OK;
+    self->bytes.size = 0;
+    MYSQL_BIND *binds = (MYSQL_BIND *)weir_buffer_reserve(&self->binds, width * sizeof *binds);
+    union cell *cells = (union cell *)weir_buffer_reserve(
+        &self->cells, total * (sizeof *cells + sizeof(unsigned long) + 1));
+    if (binds == NULL || cells == NULL || !weir_buffer_reserve(&self->bytes, total * WEIR_VALUE_ROOM))
+        return weir_db_no_memory(&self->link);
+
+    unsigned long *sizes = (unsigned long *)(cells + total);
+    char *indicators = (char *)(sizes + total);
+    for (size_t i = 0; i < width; i++) {
+        column_arrays arrays = {cells + i * count, sizes + i * count, indicators + i * count};
+        if (!fill_column(self, &binds[i], &arrays, values + i, width, count))
+            return weir_db_fail(&self->link, WEIR_DB_REFUSED, "MariaDB cannot store NaN or infinity");
+    }
+    if (mysql_stmt_attr_set(statement, STMT_ATTR_ARRAY_SIZE, &array_size) != 0 ||
+        mysql_stmt_bind_param(statement, binds) != 0)
+        return mariadb_fail(self, statement);
+    return WEIR_DB_OK;
+}

@@ -1,0 +1,1 @@
+weir_module(postgres PACKAGES libpq)

@@ -1,0 +1,53 @@
+/* The PostgreSQL driver. Its socket never blocks, so that a pipeline cannot deadlock and a wait for
+ * a lock can be cancelled. */
+#ifndef POSTGRES_H
+#define POSTGRES_H
+
+#include <libpq-fe.h>
+#include <weir/database.h>
+
+typedef enum postgres_copying { POSTGRES_NO_COPY, POSTGRES_TEXT_COPY, POSTGRES_BINARY_COPY } postgres_copying;
+
+typedef struct postgres {
+    weir_db_link link;
+    PGconn *connection;
+    unsigned statements_named;
+    size_t in_pipeline; /* statements whose results have not been read */
+    postgres_copying copying;
+    PGresult *row;
+    weir_buffer bytes, pointers;
+} postgres;
+
+extern const weir_db_dialect postgres_dialect;
+void postgres_classify(const char *declared, weir_db_column *column);
+
+/* connect.c */
+weir_status postgres_check_address(const weir_db_address *address, weir_error *error);
+weir_db_result postgres_connect(weir_db_link *link, const weir_db_address *address);
+void postgres_disconnect(weir_db_link *link);
+
+/* wire.c */
+
+/** The failure of a libpq call that gave no result. */
+weir_db_result postgres_fail(postgres *self);
+weir_db_result postgres_flush(postgres *self);
+/** Waits for what PQgetResult() gives. The caller clears it. */
+weir_db_result postgres_next(postgres *self, PGresult **result);
+/** Turns an error into the link's message, and counts the rows that a success changed. */
+weir_db_result postgres_judge(postgres *self, PGresult *result);
+/** Judges all results of the command that was sent. Unless it is NULL, `*last` gets the last one
+ *  after a success. */
+weir_db_result postgres_finish(postgres *self, PGresult **last);
+
+/* values.c */
+
+/** Appends a value as PostgreSQL reads it from text. */
+void postgres_print(const weir_value *value, weir_buffer *out);
+/** Fills `row` from a result's first row. Some values point into `bytes`. */
+bool postgres_read_row(const PGresult *result, weir_value *row, weir_buffer *bytes);
+
+/* copy.c */
+weir_db_result postgres_copy(weir_db_link *link, const weir_db_rows *rows);
+weir_db_result postgres_end_copy(postgres *self);
+
+#endif

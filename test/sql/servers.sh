@@ -1,0 +1,134 @@
+#!/bin/bash
+# A PostgreSQL and a MariaDB server for the tests: on loopback, with their data in a temporary folder.
+#
+#   servers.sh run COMMAND...   starts both, runs COMMAND, and stops them
+#   servers.sh restart NAME     from within COMMAND: restarts postgres or mariadb
+#
+# COMMAND finds the folder in WEIR_TEST_SERVERS, and in it NAME.url, to which a database's name is
+# added. If the variable is set already, those servers are used.
+set -euo pipefail
+
+password=secret-of-the-tests
+postgres_bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
+PATH=$postgres_bin:$PATH:/usr/sbin
+
+# Neither server runs as root.
+as_server() {
+    if ((EUID == 0)); then
+        (cd / && exec setpriv --reuid=nobody --regid=nogroup --clear-groups "$@")
+    else
+        "$@"
+    fi
+}
+
+# Below the range that the system hands to clients, so that a port stays free during a restart.
+free_port() {
+    python3 -c '
+import random, socket
+while True:
+    port = random.randrange(20000, 30000)
+    with socket.socket() as probe:
+        try:
+            probe.bind(("127.0.0.1", port))
+            break
+        except OSError:
+            pass
+print(port)'
+}
+
+make_postgres() {
+    as_server initdb --pgdata="$folder/postgres" --username=weir --pwfile="$folder/password" \
+        --auth=md5 --encoding=UTF8 --locale=C --no-sync
+    echo "postgresql://weir:$password@127.0.0.1:$(<"$folder/postgres.port")/" >"$folder/postgres.url"
+}
+
+start_postgres() {
+    as_server pg_ctl start --wait --pgdata="$folder/postgres" --log="$folder/postgres/log" \
+        --options="-h 127.0.0.1 -p $(<"$folder/postgres.port") -k $folder -c deadlock_timeout=50ms"
+}
+
+stop_postgres() {
+    as_server pg_ctl stop --wait --pgdata="$folder/postgres" --mode="${1:-fast}"
+}
+
+make_mariadb() {
+    as_server mariadb-install-db --no-defaults --datadir="$folder/mariadb" --skip-test-db \
+        --skip-name-resolve --innodb-log-file-size=64M
+    printf '%s\n' "CREATE USER IF NOT EXISTS weir@'127.0.0.1' IDENTIFIED BY '$password';" \
+        "GRANT ALL ON *.* TO weir@'127.0.0.1';" >"$folder/mariadb.sql"
+    echo "mariadb://weir:$password@127.0.0.1:$(<"$folder/mariadb.port")/" >"$folder/mariadb.url"
+}
+
+start_mariadb() {
+    as_server setsid --fork mariadbd --no-defaults --datadir="$folder/mariadb" --tmpdir="$folder" \
+        --bind-address=127.0.0.1 --port="$(<"$folder/mariadb.port")" --skip-name-resolve \
+        --socket="$folder/mariadb.socket" --pid-file="$folder/mariadb.pid" \
+        --init-file="$folder/mariadb.sql" --innodb-log-file-size=64M --character-set-server=utf8mb4
+    for _ in {1..1200}; do
+        if mariadb --no-defaults --host=127.0.0.1 --port="$(<"$folder/mariadb.port")" --user=weir \
+            --password="$password" --execute='DO 0' 2>/dev/null; then
+            return
+        fi
+        sleep 0.05
+    done
+    return 1
+}
+
+stop_mariadb() {
+    local pid
+    pid=$(<"$folder/mariadb.pid")
+    kill -"${1:-TERM}" "$pid"
+    # Where nothing reaps orphans, it stays as a zombie.
+    while [[ $(ps -o stat= -p "$pid") == [^Z]* ]]; do
+        sleep 0.05
+    done
+}
+
+# Shows a server's output only if something fails.
+quietly() {
+    "$@" >>"$folder/log" 2>&1 </dev/null || {
+        echo "$0: $1 failed:" >&2
+        cat "$folder/log" >&2
+        return 1
+    }
+}
+
+clean_up() {
+    stop_postgres immediate >/dev/null 2>&1 || true
+    [[ ! -f $folder/mariadb.pid ]] || stop_mariadb KILL
+    rm -rf "$folder"
+}
+
+set_up() {
+    free_port >"$folder/$1.port"
+    quietly "make_$1" && quietly "start_$1"
+}
+
+run() {
+    [[ -z ${WEIR_TEST_SERVERS:-} ]] || exec "$@"
+    folder=$(mktemp -d "${TMPDIR:-/tmp}/weir-servers.XXXXXX")
+    trap clean_up EXIT
+    umask 022
+    echo "$password" >"$folder/password"
+    ((EUID != 0)) || chown nobody "$folder"
+
+    set_up postgres &
+    set_up mariadb
+    wait $!
+    WEIR_TEST_SERVERS=$folder "$@"
+}
+
+case ${1:-} in
+run)
+    run "${@:2}"
+    ;;
+restart)
+    folder=$WEIR_TEST_SERVERS
+    quietly "stop_$2"
+    quietly "start_$2"
+    ;;
+*)
+    echo "usage: $0 run COMMAND... | restart postgres | restart mariadb" >&2
+    exit 2
+    ;;
+esac
