@@ -44,7 +44,7 @@ typedef struct weir_db_statement {
     size_t parameter_count;
     bool once;           /* it is released before any other statement is prepared */
     size_t column_count; /* of its rows; set by `prepare`, or at the latest by `start` */
- void *handle;        /* the driver's; set by `prepare` */
+    void *handle;        /* the driver's; set by `prepare` */
 } weir_db_statement;
 
 enum {
@@ -106,7 +106,7 @@ typedef struct weir_db_dialect {
 
     const char *begin, *insert, *update; /* the statements' first words */
     const char *overriding; /* lets an INSERT fill an identity column, as `copy` does */
-    const char *use_utc;                 /* run before zoned columns are filled, or NULL */
+    const char *use_utc;    /* run before zoned columns are filled, or NULL */
     /* Whether column %n differs from parameter %?, for columns with a type and for those without.
      * NULL if an UPDATE counts only the rows that it really changed. */
     const char *differs, *differs_untyped;

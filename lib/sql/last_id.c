@@ -31,7 +31,8 @@ bool weir__last_id_set(weir__last_id *id, const weir_value *value)
         id->value = *value;
         return true;
     }
-    const char *text = value->type == WEIR_BYTES ? value->text : weir_value_print(value, room, &size);
+    const char *text =
+        value->type == WEIR_BYTES ? value->text : weir_value_print(value, room, &size);
     id->bytes.size = 0;
     weir_buffer_append(&id->bytes, text, size);
     id->value = weir_db_value(value->type == WEIR_BYTES ? WEIR_BYTES : WEIR_TEXT, id->bytes.data,
@@ -60,7 +61,9 @@ void weir__last_ids_write(const weir__last_ids *ids, weir_buffer *memory)
         const char *text =
             value->type == WEIR_INTEGER ? weir_value_print(value, room, &size) : value->text;
         weir_buffer_printf(memory, "%s%c", label_of(&ids->items[i]).text,
-                           value->type == WEIR_INTEGER ? 'i' : value->type == WEIR_TEXT ? 't' : 'b');
+                           value->type == WEIR_INTEGER ? 'i'
+                           : value->type == WEIR_TEXT  ? 't'
+                                                       : 'b');
         for (size_t at = 0; at < size; at++)
             weir_buffer_printf(memory, "%02x", (unsigned char)text[at]);
         weir_buffer_printf(memory, " ");

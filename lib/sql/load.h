@@ -67,7 +67,7 @@ typedef struct weir__load {
         size_t rows;
         uint64_t refusals;
         bool is_last;
-        weir__ledger_entry entry;
+        weir__logbook_entry entry;
     } commit;
     uint64_t failures; /* since the last commit */
 } weir__load;

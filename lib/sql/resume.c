@@ -58,12 +58,12 @@ weir_status weir__resume_open(weir_context *context, weir__resume *resume,
 
 weir_db_result weir__resume_read(weir__resume *resume, weir__connection *connection)
 {
-    weir__ledger_close(&resume->ledger);
+    weir__logbook_close(&resume->logbook);
     resume->entries.size = 0;
 
-    weir_db_result result = weir__ledger_open(&resume->ledger, connection, &resume->entries);
+    weir_db_result result = weir__logbook_open(&resume->logbook, connection, &resume->entries);
     /* A load that records nothing has no need of a table that may be someone else's. */
-    if (result != WEIR_DB_FAILED || resume->tracking || !resume->ledger.exists ||
+    if (result != WEIR_DB_FAILED || resume->tracking || !resume->logbook.exists ||
         connection->link->error.status == WEIR_NO_MEMORY)
         return result;
     resume->entries.size = 0;
@@ -72,9 +72,9 @@ weir_db_result weir__resume_read(weir__resume *resume, weir__connection *connect
 
 void weir__resume_close(weir__resume *resume)
 {
-    weir__ledger_close(&resume->ledger);
+    weir__logbook_close(&resume->logbook);
     weir_buffer_free(&resume->paths);
-weir_buffer_free(&resume->tables);
+    weir_buffer_free(&resume->tables);
     weir_buffer_free(&resume->entries);
     weir_buffer_free(&resume->stale);
     weir_buffer_free(&resume->refusals);
@@ -128,18 +128,18 @@ static weir_db_result is_running(weir__connection *connection, uint64_t id, bool
 
 /* The stored loads of the same files into the same tables. */
 typedef struct history {
-    const weir__ledger_entry *own; /* by this job */
-    const weir__ledger_entry
+    const weir__logbook_entry *own; /* by this job */
+    const weir__logbook_entry
         *other; /* by another job, which stopped short or has a log to follow */
 } history;
 
 static weir_db_result find_history(weir__resume *resume, history *found)
 {
-    const weir__ledger_entry *entries = (const weir__ledger_entry *)resume->entries.data;
+    const weir__logbook_entry *entries = (const weir__logbook_entry *)resume->entries.data;
     weir_db_result result = WEIR_DB_OK;
 
     for (size_t i = 0; i < resume->entries.size / sizeof *entries && result == WEIR_DB_OK; i++) {
-        const weir__ledger_entry *entry = &entries[i];
+        const weir__logbook_entry *entry = &entries[i];
         bool running = false;
 
         if (strcmp(entry->paths, resume->mine.paths) != 0)
@@ -148,7 +148,7 @@ static weir_db_result find_history(weir__resume *resume, history *found)
             found->own = entry;
         } else if ((!entry->finished || resume->grows) &&
                    share_a_table(entry->tables, resume->mine.tables)) {
-            result = is_running(resume->ledger.connection, entry->id, &running);
+            result = is_running(resume->logbook.connection, entry->id, &running);
             if (!running && (found->other == NULL || !entry->finished))
                 found->other = entry;
         }
@@ -157,9 +157,9 @@ static weir_db_result find_history(weir__resume *resume, history *found)
 }
 
 static weir_status hash_content(weir_context *context, weir__resume *resume,
-                                const weir__ledger_entry *earlier, bool *same)
+                                const weir__logbook_entry *earlier, bool *same)
 {
-    weir__ledger_entry *mine = &resume->mine;
+    weir__logbook_entry *mine = &resume->mine;
     uint64_t limit = UINT64_MAX, hash, size;
     weir_status status = resume->grows ? weir__inputs_head_size(context, &limit) : WEIR_OK;
 
@@ -174,7 +174,7 @@ static weir_status hash_content(weir_context *context, weir__resume *resume,
 }
 
 static weir_status go_on_from(weir_context *context, weir__resume *resume,
-                              const weir__ledger_entry *entry, bool same_content)
+                              const weir__logbook_entry *entry, bool same_content)
 {
     resume->resuming = true;
     resume->is_done = entry->finished && !resume->grows;
@@ -193,17 +193,17 @@ static weir_status go_on_from(weir_context *context, weir__resume *resume,
                           (uintmax_t)entry->at.records);
 
     weir_db_result result =
-        weir__ledger_read_refusals(&resume->ledger, entry->id, &resume->refusals);
+        weir__logbook_read_refusals(&resume->logbook, entry->id, &resume->refusals);
     resume->refusal_count = resume->refusals.size / sizeof(weir__refusal);
-    return weir__connection_status(context, resume->ledger.connection, result);
+    return weir__connection_status(context, resume->logbook.connection, result);
 }
 
 static weir_status start_anew(weir__resume *resume, const history *found, bool wipes)
 {
-    const weir__ledger_entry *entries = (const weir__ledger_entry *)resume->entries.data;
+    const weir__logbook_entry *entries = (const weir__logbook_entry *)resume->entries.data;
 
     for (size_t i = 0; i < resume->entries.size / sizeof *entries; i++) {
-        const weir__ledger_entry *entry = &entries[i];
+        const weir__logbook_entry *entry = &entries[i];
         if (entry == found->own || (entry == found->other && !entry->finished) ||
             (wipes && share_a_table(entry->tables, resume->mine.tables)))
             weir_buffer_append(&resume->stale, &entry->id, sizeof entry->id);
@@ -215,7 +215,7 @@ static weir_status choose(weir_context *context, weir__resume *resume, const his
                           const weir__resume_facts *facts)
 {
     const weir_settings *settings = weir_context_settings(context);
-    const weir__ledger_entry *own = found->own, *other = found->other;
+    const weir__logbook_entry *own = found->own, *other = found->other;
     bool same;
 
     weir_status status = hash_content(context, resume, own, &same);
@@ -224,7 +224,7 @@ static weir_status choose(weir_context *context, weir__resume *resume, const his
     if (settings->again || facts->all_gone)
         return start_anew(resume, found, facts->all_gone || facts->wipes);
 
-    const weir__ledger_entry *earlier = own != NULL && (!own->finished || same) ? own : other;
+    const weir__logbook_entry *earlier = own != NULL && (!own->finished || same) ? own : other;
     if (earlier == NULL) {
         if (own != NULL)
             weir_context_note(context, "the input has changed since it was last loaded, so this is "
@@ -252,13 +252,13 @@ weir_status weir__resume_decide(weir_context *context, weir__resume *resume,
     history found = {0};
 
     if (resume->tables.failed)
- return WEIR_NO_MEMORY;
- resume->mine.tables = resume->tables.size == 0 ? "" : resume->tables.data;
+        return WEIR_NO_MEMORY;
+    resume->mine.tables = resume->tables.size == 0 ? "" : resume->tables.data;
     if (!resume->tracking)
         return start_anew(resume, &found, facts->all_gone || facts->wipes);
 
     weir_status status =
-        weir__connection_status(context, resume->ledger.connection, find_history(resume, &found));
+        weir__connection_status(context, resume->logbook.connection, find_history(resume, &found));
     return status == WEIR_OK ? choose(context, resume, &found, facts) : status;
 }
 
@@ -267,11 +267,11 @@ weir_db_result weir__resume_tidy(weir__resume *resume)
     const uint64_t *stale = (const uint64_t *)resume->stale.data;
     weir_db_result result = WEIR_DB_OK;
 
-    if (resume->tracking && !resume->ledger.exists)
-        result = weir__ledger_create(&resume->ledger);
+    if (resume->tracking && !resume->logbook.exists)
+        result = weir__logbook_create(&resume->logbook);
     for (size_t i = 0; i < resume->stale.size / sizeof *stale && result == WEIR_DB_OK; i++)
-        result = weir__ledger_forget(&resume->ledger, stale[i]);
+        result = weir__logbook_forget(&resume->logbook, stale[i]);
     if (result == WEIR_DB_OK && resume->resuming && resume->stored_as != resume->mine.id)
-        result = weir__ledger_rename(&resume->ledger, resume->stored_as, resume->mine.id);
+        result = weir__logbook_rename(&resume->logbook, resume->stored_as, resume->mine.id);
     return result;
 }

@@ -8,7 +8,7 @@
 #ifndef WEIR_SQL_RESUME_H
 #define WEIR_SQL_RESUME_H
 
-#include "ledger.h"
+#include "logbook.h"
 
 #include <weir/component.h>
 
@@ -16,8 +16,8 @@ typedef struct weir__resume {
     bool tracking; /* a position is recorded */
     bool resuming; /* from an earlier run, which has initialized the load */
 
-    weir__ledger ledger;
-    weir__ledger_entry mine; /* its position and stamp are those last committed */
+    weir__logbook logbook;
+    weir__logbook_entry mine; /* its position and stamp are those last committed */
     weir_buffer paths, tables, entries;
     weir_buffer stale;   /* ids of loads to forget with the first commit */
     uint64_t stored_as;  /* the id under which the resumed load stands until then */
@@ -33,10 +33,10 @@ typedef struct weir__resume {
 
 /** What a target knows about its tables. */
 typedef struct weir__resume_facts {
-    
-    bool all_gone;      /* so no earlier load into them counts */
-    const char *gone;   /* one of them, if only some are gone */
-    bool wipes;         /* a new load starts by removing their rows */
+
+    bool all_gone;    /* so no earlier load into them counts */
+    const char *gone; /* one of them, if only some are gone */
+    bool wipes;       /* a new load starts by removing their rows */
 } weir__resume_facts;
 
 /** Decides whether a position is recorded and, if so, waits until no other run holds the load.

@@ -10,14 +10,16 @@ typedef struct compiler {
     const weir_node *node;
 } compiler;
 
-static weir_status evaluate_name(const compiler *job, weir_expression *expression, const char **name)
+static weir_status evaluate_name(const compiler *job, weir_expression *expression,
+                                 const char **name)
 {
     size_t max_name = job->self->address.driver->dialect->max_name;
     weir_value value;
 
     weir_status status = weir_expression_bind(job->context, expression, NULL, NULL);
     if (status == WEIR_OK)
-        status = weir_expression_evaluate(job->context, expression, NULL, &value, &job->self->scratch);
+        status =
+            weir_expression_evaluate(job->context, expression, NULL, &value, &job->self->scratch);
     if (status != WEIR_OK)
         return status == WEIR_FAILED ? WEIR_INVALID : status;
     *name = weir__pool_value(&job->self->pool, &value);
@@ -25,7 +27,8 @@ static weir_status evaluate_name(const compiler *job, weir_expression *expressio
         return WEIR_NO_MEMORY;
 
     size_t size = strlen(*name);
-    if (size == 0 || (value.type == WEIR_TEXT && size != value.size) || (max_name != 0 && size > max_name))
+    if (size == 0 || (value.type == WEIR_TEXT && size != value.size) ||
+        (max_name != 0 && size > max_name))
         return weir_node_refuse(job->node, weir_context_error(job->context),
                                 "NAME() gave '%s', which is empty, too long or holds a NUL", *name);
     return WEIR_OK;
@@ -62,7 +65,8 @@ static weir_status find_last_id(const compiler *job, weir__marker *marker)
     }
     if (ids->count == WEIR__MAX_LAST_IDS)
         return weir_node_refuse(job->node, weir_context_error(job->context),
-                                "a target has up to %d different LASTID markers", WEIR__MAX_LAST_IDS);
+                                "a target has up to %d different LASTID markers",
+                                WEIR__MAX_LAST_IDS);
     ids->items[ids->count++] = (weir__last_id){.table = marker->table, .column = marker->column};
     return WEIR_OK;
 }
@@ -70,9 +74,10 @@ static weir_status find_last_id(const compiler *job, weir__marker *marker)
 static weir_status compile_item(weir_context *context, weir__sql_job *self, weir__sql_item *item)
 {
     compiler job = {context, self, item->node};
-    weir__template_rules rules = {self->address.driver->dialect, &self->pool, compute_name, &job};
+    weir__sql_template_rules rules = {self->address.driver->dialect, &self->pool, compute_name,
+                                      &job};
     weir_status status =
-        weir__template_parse(&item->template, item->node, &rules, weir_context_error(context));
+        weir__sql_template_parse(&item->template, item->node, &rules, weir_context_error(context));
 
     for (size_t i = 0; i < item->template.marker_count && status == WEIR_OK; i++) {
         weir__marker *marker = &item->template.markers[i];
@@ -107,7 +112,7 @@ static void add_returning(weir__sql_list *list, const weir__last_ids *ids)
 {
     for (size_t i = 0; i < list->count; i++) {
         weir__sql_item *item = &list->items[i];
-        weir__template *template = &item->template;
+        weir__sql_template *template = &item->template;
 
         for (size_t id = 0; id < ids->count && template->verb == WEIR__INSERTS; id++) {
             if (!same_table(&template->table, &ids->items[id].table))
@@ -125,7 +130,7 @@ static void add_returning(weir__sql_list *list, const weir__last_ids *ids)
 static weir_status check_last_ids(weir_context *context, const weir__sql_list *list, uint64_t fed)
 {
     for (size_t i = 0; i < list->count; i++) {
-        const weir__template *template = &list->items[i].template;
+        const weir__sql_template *template = &list->items[i].template;
         for (size_t at = 0; at < template->marker_count; at++) {
             const weir__marker *marker = &template->markers[at];
             if (marker->kind == WEIR__LAST_ID && !(fed >> marker->last_id & 1U))
@@ -194,6 +199,6 @@ weir_status weir__sql_bind(weir_context *context, weir__sql_list *list, const we
 void weir__sql_list_free(weir__sql_list *list)
 {
     for (size_t i = 0; i < list->count; i++)
-        weir__template_free(&list->items[i].template);
+        weir__sql_template_free(&list->items[i].template);
     list->count = 0;
 }

@@ -32,7 +32,7 @@ weir_status weir__sql_evaluate(weir_context *context, weir__sql_job *self, weir_
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; i < list->count; i++) {
-        weir__template *template = &list->items[i].template;
+        weir__sql_template *template = &list->items[i].template;
 
         for (size_t at = 0; at < template->marker_count && status == WEIR_OK; at++, values++) {
             weir__marker *marker = &template->markers[at];
@@ -241,7 +241,8 @@ static weir_db_result run_initializer(weir__sql_job *self, size_t index)
         result = weir__drain(self->load.connection);
     if (result == WEIR_DB_OK || link->error.status == WEIR_NO_MEMORY)
         return result;
-    return weir_db_fail(link, result, "statement %zu of initialize: %s", index + 1, link->error.message);
+    return weir_db_fail(link, result, "statement %zu of initialize: %s", index + 1,
+                        link->error.message);
 }
 
 static bool starts_session(const weir__sql_job *self, size_t index)
@@ -333,7 +334,8 @@ static weir_db_result initialize(void *arg)
     weir__sql_job *self = arg;
     weir_db_result result = recall_ids(self);
 
-    for (size_t i = self->next_initializer; i < self->initialize.count && result == WEIR_DB_OK; i++) {
+    for (size_t i = self->next_initializer; i < self->initialize.count && result == WEIR_DB_OK;
+         i++) {
         if (starts_session(self, i))
             continue;
         result = run_initializer(self, i);

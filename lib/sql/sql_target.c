@@ -41,7 +41,7 @@ static weir_status bind_columns(weir_context *context, void *self, const weir_sc
 static bool is_temporary(const weir__sql_job *self, const weir__table_name *table)
 {
     for (size_t i = 0; i < self->initialize.count; i++) {
-        const weir__template *made = &self->initialize.items[i].template;
+        const weir__sql_template *made = &self->initialize.items[i].template;
         if (made->verb == WEIR__MAKES_TEMP && made->table.name != NULL &&
             strcasecmp(made->table.name, table->name) == 0)
             return true;
@@ -94,13 +94,14 @@ static weir_status consult_history(weir_context *context, weir__sql_job *self)
     }
     if (weir__resume_has_history(&self->load.resume))
         status = weir__load_persist(&self->load, find_gone);
-    return status == WEIR_OK ? weir__resume_decide(context, &self->load.resume, &self->facts) : status;
+    return status == WEIR_OK ? weir__resume_decide(context, &self->load.resume, &self->facts)
+                             : status;
 }
 
 static void free_statements(weir__sql_list *list)
 {
     for (size_t i = 0; i < list->count; i++) {
-        weir__template *template = &list->items[i].template;
+        weir__sql_template *template = &list->items[i].template;
         for (size_t at = 0; at < template->clause_count; at++)
             weir__statement_free(&template->clauses[at].statement);
     }
@@ -166,12 +167,13 @@ static weir_status write_rows(weir_context *context, void *arg, const weir_rows 
 {
     weir__sql_job *self = arg;
     size_t width = self->queries.width;
-    weir_value *values =
-        (weir_value *)weir_buffer_reserve(&self->values, (rows->count * width + 1) * sizeof *values);
+    weir_value *values = (weir_value *)weir_buffer_reserve(
+        &self->values, (rows->count * width + 1) * sizeof *values);
     weir_status status = values == NULL ? WEIR_NO_MEMORY : WEIR_OK;
 
     for (size_t i = 0; i < rows->count && status == WEIR_OK; i++)
-        status = weir__sql_evaluate(context, self, &self->queries, rows->records[i], values + i * width);
+        status =
+            weir__sql_evaluate(context, self, &self->queries, rows->records[i], values + i * width);
     if (status != WEIR_OK)
         return status;
 
@@ -208,7 +210,8 @@ static const weir_option options[] = {
     WEIR__LOGIN_OPTIONS(weir__sql_job),
     WEIR__OPTION(weir__sql_job, initialize_texts, "initialize", TEXTS,
                  "statements that run once for each load", .flags = WEIR_OPTION_CODE),
-    WEIR__OPTION(weir__sql_job, query_texts, "queries", TEXTS, "statements that run for each record",
+    WEIR__OPTION(weir__sql_job, query_texts, "queries", TEXTS,
+                 "statements that run for each record",
                  .flags = WEIR_OPTION_REQUIRED | WEIR_OPTION_CODE),
     WEIR__LOAD_OPTIONS(weir__sql_job, "1000"),
     {0}};

@@ -8,7 +8,7 @@
 
 typedef struct weir__sql_item {
     const weir_node *node;
-    weir__template template;
+    weir__sql_template template;
     size_t first_value; /* its markers' place in a row of values */
     uint64_t feeds;     /* the last ids that it returns */
 } weir__sql_item;
@@ -30,11 +30,11 @@ typedef struct weir__sql_job {
     weir__sql_list initialize, queries;
     weir__last_ids ids;
     weir_value *initial_values, *parameters;
-    size_t leading;          /* statements of `initialize` that only set up a session, at its start */
+    size_t leading; /* statements of `initialize` that only set up a session, at its start */
     size_t next_initializer; /* those before it were committed by the database itself */
     size_t next_in_session;
     weir__resume_facts facts;
- weir_buffer values, scratch;
+    weir_buffer values, scratch;
 } weir__sql_job;
 
 /* Bytes with this flag hold the message of a Lua error, which counts only if the value is used. */

@@ -39,7 +39,7 @@ const weir_db_dialect weir__sqlite_dialect = {
     /* OR ABORT overrides a table's ON CONFLICT clauses, which would drop rows in silence. */
     .insert = "INSERT OR ABORT",
     .overriding = "",
- .update = "UPDATE OR ABORT",
+    .update = "UPDATE OR ABORT",
     .differs = "%n IS NOT %? COLLATE BINARY",
     .differs_untyped = "%n IS NOT %? COLLATE BINARY",
     .columns_query = "SELECT name, type FROM pragma_table_info(?2, iif(?1 = '', NULL, ?1))",

@@ -91,8 +91,7 @@ static weir_status consult_history(weir_context *context, weir__table_target *se
     bool gone = self->is_new || (!self->holds_rows && !resume->grows);
     return weir__resume_decide(
         context, resume,
-        &(weir__resume_facts){
-                              .all_gone = gone,
+        &(weir__resume_facts){.all_gone = gone,
                               .wipes = self->mode == WEIR__REPLACE || deletes_missing(self)});
 }
 
@@ -266,8 +265,11 @@ static size_t count_lanes(const weir_context *context, const weir__table_target 
     if (self->connections != 0)
         return self->connections;
 
-    int threads = settings->threads == 0 ? weir_cpu_count() : settings->threads;
-    return (size_t)(threads < 1 ? 1 : threads > USUAL_LANES ? USUAL_LANES : threads);
+    if (settings->threads < 0)
+        return 1;
+
+    size_t threads = settings->threads == 0 ? weir_cpu_count() : (size_t)settings->threads;
+    return threads > USUAL_LANES ? USUAL_LANES : threads;
 }
 
 /* A server that has no more connections to spare gets fewer lanes. */

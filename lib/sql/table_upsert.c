@@ -88,7 +88,8 @@ static void write_insert(weir__table_target *self)
     weir__upsert *upsert = &self->upsert;
     weir__statement *insert = &upsert->insert;
 
-    weir__statement_add(insert, "%s INTO %s%s SELECT ", insert->dialect->insert, self->inserter.into.text.data, insert->dialect->overriding);
+    weir__statement_add(insert, "%s INTO %s%s SELECT ", insert->dialect->insert,
+                        self->inserter.into.text.data, insert->dialect->overriding);
     for (size_t i = 0; i < self->loaded.count; i++) {
         weir__statement_add(insert, i == 0 ? "%?" : ", %?");
         pick(&upsert->insert_picks, i);

@@ -15,8 +15,8 @@ typedef struct word {
 } word;
 
 typedef struct parser {
-    weir__template *template;
-    const weir__template_rules *rules;
+    weir__sql_template *template;
+    const weir__sql_template_rules *rules;
     const weir_node *node;
     weir_error *error;
     weir_buffer words; /* the last is the end */
@@ -46,7 +46,8 @@ static weir_status read_words(parser *self)
         if (next.token.kind == WEIR__TOKEN_SPACE)
             continue;
         if (next.token.kind == WEIR__TOKEN_NAME) {
-            weir_status status = self->rules->name(self->rules->arg, next.token.inner, &next.computed);
+            weir_status status =
+                self->rules->name(self->rules->arg, next.token.inner, &next.computed);
             if (status != WEIR_OK)
                 return status;
         }
@@ -63,7 +64,8 @@ static bool is(const word *at, const char *keywords)
 
     for (const char *end; at->token.kind == WEIR__TOKEN_WORD && (end = strchr(keywords, ' '));
          keywords = end + 1) {
-        if ((size_t)(end - keywords) == text.size && strncasecmp(keywords, text.text, text.size) == 0)
+        if ((size_t)(end - keywords) == text.size &&
+            strncasecmp(keywords, text.text, text.size) == 0)
             return true;
     }
     return false;
@@ -130,9 +132,9 @@ static weir__verb verb_of(const word *at)
     static const struct {
         const char *keywords;
         weir__verb verb;
-    } verbs[] = {{"INSERT REPLACE ", WEIR__INSERTS}, {"UPDATE MERGE ", WEIR__UPDATES},
-                 {"DELETE ", WEIR__DELETES},         {"SELECT ", WEIR__SELECTS},
-                 {"DROP TRUNCATE ", WEIR__DROPS},    {"SET USE ", WEIR__SETS},
+    } verbs[] = {{"INSERT REPLACE ", WEIR__INSERTS},  {"UPDATE MERGE ", WEIR__UPDATES},
+                 {"DELETE ", WEIR__DELETES},          {"SELECT ", WEIR__SELECTS},
+                 {"DROP TRUNCATE ", WEIR__DROPS},     {"SET USE ", WEIR__SETS},
                  {"PRAGMA ATTACH ", WEIR__SETS_EARLY}};
 
     for (size_t i = 0; i < sizeof verbs / sizeof *verbs; i++) {
@@ -148,7 +150,7 @@ static weir__verb verb_of(const word *at)
 
 static weir_status read_first_words(parser *self, const word *at)
 {
-    weir__template *template = self->template;
+    weir__sql_template *template = self->template;
 
     if (is(at, "BEGIN START COMMIT END ROLLBACK ABORT "))
         return refuse(self, at->token.text.text,
@@ -161,9 +163,11 @@ static weir_status read_first_words(parser *self, const word *at)
         template->verb != WEIR__MAKES_TEMP)
         return WEIR_OK;
 
-    for (at++; is(at, "OR INTO FROM ONLY TABLE VIEW IF NOT EXISTS IGNORE LOW_PRIORITY HIGH_PRIORITY "
-                      "DELAYED QUICK ") ||
-               is(at - 1, "OR ") || (!is(at - 1, "INTO FROM UPDATE TABLE EXISTS ") && is(at, "TEMP TEMPORARY GLOBAL LOCAL "));)
+    for (at++;
+         is(at, "OR INTO FROM ONLY TABLE VIEW IF NOT EXISTS IGNORE LOW_PRIORITY HIGH_PRIORITY "
+                "DELAYED QUICK ") ||
+         is(at - 1, "OR ") ||
+         (!is(at - 1, "INTO FROM UPDATE TABLE EXISTS ") && is(at, "TEMP TEMPORARY GLOBAL LOCAL "));)
         at++;
     return is_name(at) ? read_table(self, &at, &template->table) : WEIR_OK;
 }
@@ -202,7 +206,8 @@ static weir_status add_marker(parser *self, const word **at, weir__statement *st
         return WEIR_OK;
     }
     if (token->kind == WEIR__TOKEN_FIELD) {
-        marker->field.name = weir__pool_text(self->rules->pool, token->inner.text, token->inner.size);
+        marker->field.name =
+            weir__pool_text(self->rules->pool, token->inner.text, token->inner.size);
         return marker->field.name == NULL ? WEIR_NO_MEMORY : WEIR_OK;
     }
     marker->kind = WEIR__LAST_ID;
@@ -247,7 +252,7 @@ static weir_status read_clause(parser *self, const word **at, weir__statement *s
 
 static weir_status read_clauses(parser *self)
 {
-    weir__template *template = self->template;
+    weir__sql_template *template = self->template;
     const word *at = (const word *)self->words.data;
     size_t clauses = 0, markers = 0;
 
@@ -272,12 +277,12 @@ static weir_status read_clauses(parser *self)
     return status;
 }
 
-weir_status weir__template_parse(weir__template *template, const weir_node *node,
-                                 const weir__template_rules *rules, weir_error *error)
+weir_status weir__sql_template_parse(weir__sql_template *template, const weir_node *node,
+                                     const weir__sql_template_rules *rules, weir_error *error)
 {
     parser self = {.template = template, .rules = rules, .node = node, .error = error};
 
-    *template = (weir__template){0};
+    *template = (weir__sql_template){0};
     weir_status status = read_words(&self);
     if (status == WEIR_OK)
         status = read_clauses(&self);
@@ -285,11 +290,11 @@ weir_status weir__template_parse(weir__template *template, const weir_node *node
     return status;
 }
 
-void weir__template_free(weir__template *template)
+void weir__sql_template_free(weir__sql_template *template)
 {
     for (size_t i = 0; i < template->clause_count; i++)
         weir__statement_free(&template->clauses[i].statement);
     for (size_t i = 0; i < template->marker_count; i++)
         weir_expression_free(template->markers[i].expression);
-    *template = (weir__template){0};
+    *template = (weir__sql_template){0};
 }

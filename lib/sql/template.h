@@ -34,14 +34,14 @@ typedef enum weir__verb {
     WEIR__UPDATES,
     WEIR__DELETES,
     WEIR__SELECTS,
-    WEIR__DROPS,       /* or truncates */
-    WEIR__SETS,        /* SET and USE */
-    WEIR__SETS_EARLY,  /* PRAGMA and ATTACH, which a transaction would hinder */
+    WEIR__DROPS,      /* or truncates */
+    WEIR__SETS,       /* SET and USE */
+    WEIR__SETS_EARLY, /* PRAGMA and ATTACH, which a transaction would hinder */
     WEIR__MAKES_TEMP,
     WEIR__DOES_OTHER,
 } weir__verb;
 
-typedef struct weir__template {
+typedef struct weir__sql_template {
     weir__clause *clauses;
     size_t clause_count;
     weir__marker *markers;
@@ -49,19 +49,19 @@ typedef struct weir__template {
     weir__verb verb;
     weir__table_name table; /* that it acts on; `name` is NULL if that is not known */
     bool has_returning;
-} weir__template;
+} weir__sql_template;
 
-typedef struct weir__template_rules {
+typedef struct weir__sql_template_rules {
     const weir_db_dialect *dialect;
     weir__pool *pool; /* in which the template lies */
     /** Computes NAME(<<< code >>>), as a string in the pool. */
     weir_status (*name)(void *arg, weir_name code, const char **name);
     void *arg;
-} weir__template_rules;
+} weir__sql_template_rules;
 
 /** `node` must outlive the template, which must be freed also after a failure. */
-weir_status weir__template_parse(weir__template *template, const weir_node *node,
-                                 const weir__template_rules *rules, weir_error *error);
-void weir__template_free(weir__template *template);
+weir_status weir__sql_template_parse(weir__sql_template *template, const weir_node *node,
+                                     const weir__sql_template_rules *rules, weir_error *error);
+void weir__sql_template_free(weir__sql_template *template);
 
 #endif

@@ -39,9 +39,9 @@ weir_db_result weir__transaction_begin(weir__load *load)
 
     if (load->in_transaction)
         return WEIR_DB_OK;
-    if (is_first && ddl_commits && load->resume.tracking && !load->resume.ledger.exists) {
-        result = weir__ledger_create(&load->resume.ledger);
-        load->resume.ledger.exists = result == WEIR_DB_OK;
+    if (is_first && ddl_commits && load->resume.tracking && !load->resume.logbook.exists) {
+        result = weir__logbook_create(&load->resume.logbook);
+        load->resume.logbook.exists = result == WEIR_DB_OK;
     }
     if (result == WEIR_DB_OK)
         result = weir__begin(load->connection);
@@ -93,8 +93,8 @@ weir_db_result weir__transaction_write_refusals(weir__load *load, const weir__pe
 
     for (size_t i = 0; i < count && resume->tracking && result == WEIR_DB_OK; i++) {
         if (rows[i].refusal != NULL)
-            result = weir__ledger_write_refusal(&resume->ledger, resume->mine.id, ++*total,
-                                                &(weir__refusal){rows[i].at, rows[i].refusal});
+            result = weir__logbook_write_refusal(&resume->logbook, resume->mine.id, ++*total,
+                                                 &(weir__refusal){rows[i].at, rows[i].refusal});
     }
     return result;
 }
@@ -102,7 +102,7 @@ weir_db_result weir__transaction_write_refusals(weir__load *load, const weir__pe
 static weir_db_result write_position(weir__load *load)
 {
     weir__resume *resume = &load->resume;
-    weir__ledger_entry *entry = &load->commit.entry;
+    weir__logbook_entry *entry = &load->commit.entry;
     const weir__pending *rows = weir__pending_rows(load);
 
     *entry = resume->mine;
@@ -116,7 +116,7 @@ static weir_db_result write_position(weir__load *load)
 
     weir_db_result result =
         weir__transaction_write_refusals(load, rows, load->commit.rows, &load->commit.refusals);
-    return result == WEIR_DB_OK ? weir__ledger_write(&resume->ledger, entry, resume->mine.stamp)
+    return result == WEIR_DB_OK ? weir__logbook_write(&resume->logbook, entry, resume->mine.stamp)
                                 : result;
 }
 
@@ -200,7 +200,7 @@ static weir_db_result reconnect(weir__load *load)
     if (resume->tracking)
         result = weir__connection_claim(load->context, load->connection, resume->mine.id);
     if (result == WEIR_DB_OK && load->commit.sent)
-        result = weir__ledger_read_stamp(&resume->ledger, resume->mine.id, &stamp);
+        result = weir__logbook_read_stamp(&resume->logbook, resume->mine.id, &stamp);
     if (result == WEIR_DB_OK && load->commit.sent && stamp == load->commit.entry.stamp)
         note_commit(load);
     if (result == WEIR_DB_OK)

@@ -1,7 +1,8 @@
 /* <weir/sql.h>: a flow on a thread of its own, whose source is the caller.
  *
  * The caller and the source meet only in the queue and its flags, under one lock, and every change
- * is broadcast on one condition. The flow's outcome is read after `ended` was seen under that lock. */
+ * is broadcast on one condition. The flow's outcome is read after `ended` was seen under that lock.
+ */
 #include "components.h"
 #include "record/flow.h"
 #include "record/node.h"
@@ -13,6 +14,8 @@
 #include <weir/sql.h>
 
 enum { QUEUE_SIZE = 1 << 20, STOP_CHECK_NS = 50000000, SECOND_NS = 1000000000 };
+
+enum { MAX_COLUMNS = 32768, MAX_DEPTH = 256, MAX_SCRIPT_MEMORY = 1 << 30 }; /* as in a job */
 
 /* Its values, then its names, then their bytes follow it in one allocation. */
 typedef struct queued {
@@ -85,7 +88,8 @@ static queued *take_all(weir_sql *sql, bool *end)
 static weir_status add_record(weir_sql *sql, weir_block *block, const queued *item)
 {
     const weir_columns *columns = weir_block_columns(block, item->names, item->count);
-    weir_record *record = columns == NULL ? NULL : weir_block_add(block, columns, ++sql->taken, NULL, 0);
+    weir_record *record =
+        columns == NULL ? NULL : weir_block_add(block, columns, ++sql->taken, NULL, 0);
     weir_status status = record == NULL ? WEIR_NO_MEMORY : WEIR_OK;
 
     for (size_t i = 0; i < item->count && status == WEIR_OK; i++) {
@@ -157,7 +161,8 @@ static bool copy_config(weir_sql *sql, const weir_sql_config *config)
            add_count(sql, "debug", config->debug) &&
            add_count(sql, "commit_every", config->commit_every) &&
            add_count(sql, "max_retries", config->max_retries) &&
-           add_list(sql, "initialize", config->initialize) && add_list(sql, "queries", config->queries);
+           add_list(sql, "initialize", config->initialize) &&
+           add_list(sql, "queries", config->queries);
 }
 
 /* `*made` is to be destroyed also after a failure. */
@@ -172,7 +177,12 @@ static weir_status make(const weir_sql_config *given, size_t given_size, bool ch
     *sql = (weir_sql){
         .source = {.use = {.label = "caller", .arg = sql}, .type = &caller},
         .target = {.use = {.label = "sql", .options = &sql->options}, .type = &weir__sql_target},
-        .plan = {.settings = WEIR__DEFAULT_SETTINGS,
+        .plan = {.settings = {.threads = 1,
+                              .checking = checking,
+                              .params = &sql->params,
+                              .max_columns = MAX_COLUMNS,
+                              .max_depth = MAX_DEPTH,
+                              .max_script_memory = MAX_SCRIPT_MEMORY},
                  .sources = &sql->source,
                  .source_count = 1,
                  .targets = &sql->target,
@@ -181,9 +191,6 @@ static weir_status make(const weir_sql_config *given, size_t given_size, bool ch
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
         .last = &sql->first};
-    sql->plan.settings.threads = 1;
-    sql->plan.settings.checking = checking;
-    sql->plan.settings.params = &sql->params;
     sql->session = sql->stats == NULL ? NULL : weir__session_create(sql->stats);
     memcpy(&config, given, given_size < sizeof config ? given_size : sizeof config);
     if (sql->session == NULL || !copy_config(sql, &config))
@@ -257,9 +264,11 @@ static weir_status check_fields(const weir_sql_field *fields, size_t count, size
 
         for (size_t earlier = 0; earlier < i; earlier++) {
             if (strcmp(fields[earlier].name, fields[i].name) == 0)
-                return weir_error_set(error, WEIR_INVALID, "field '%s' comes twice", fields[i].name);
+                return weir_error_set(error, WEIR_INVALID, "field '%s' comes twice",
+                                      fields[i].name);
         }
-        if (value->type == WEIR_TEXT && weir_text_valid_prefix(value->text, value->size) != value->size)
+        if (value->type == WEIR_TEXT &&
+            weir_text_valid_prefix(value->text, value->size) != value->size)
             return weir_error_set(error, WEIR_INVALID, "field '%s' is not UTF-8", fields[i].name);
         *size += strlen(fields[i].name) + (weir_value_has_bytes(value) ? value->size : 0);
     }
@@ -289,9 +298,10 @@ static queued *copy_fields(const weir_sql_field *fields, size_t count, size_t si
 weir_status weir_sql_add(weir_sql *sql, const weir_sql_field *fields, size_t count,
                          weir_error *error)
 {
-    size_t size;
-    weir_status status = sql->complete ? weir_error_set(error, WEIR_INVALID, "the writer is finished")
-                                       : check_fields(fields, count, &size, error);
+    size_t size = 0;
+    weir_status status = sql->complete
+                             ? weir_error_set(error, WEIR_INVALID, "the writer is finished")
+                             : check_fields(fields, count, &size, error);
 
     if (status != WEIR_OK)
         return status;

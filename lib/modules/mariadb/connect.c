@@ -60,10 +60,10 @@ typedef struct settings {
 /* The library's hook for waiting takes no argument. */
 static _Thread_local const weir_db_link *waiting_link;
 
-mariadb *mariadb_enter(weir_db_link *link)
+maria *maria_enter(weir_db_link *link)
 {
     waiting_link = link;
-    return (mariadb *)link;
+    return (maria *)link;
 }
 
 static int wait_for_socket(my_socket socket, my_bool reading, int timeout_ms)
@@ -88,7 +88,8 @@ static char *unescape(char *text)
     char *to = text;
 
     for (const char *from = text; from != NULL && *from != '\0'; from++) {
-        bool escaped = from[0] == '%' && isxdigit((unsigned char)from[1]) && isxdigit((unsigned char)from[2]);
+        bool escaped =
+            from[0] == '%' && isxdigit((unsigned char)from[1]) && isxdigit((unsigned char)from[2]);
         *to++ = escaped ? (char)strtol((char[]){from[1], from[2], '\0'}, NULL, 16) : *from;
         from += escaped ? 2 : 0;
     }
@@ -100,7 +101,8 @@ static char *unescape(char *text)
 
 static bool set(settings *list, const char *key, const char *value)
 {
-    if (strncmp(key, "mysql_", strlen("mysql_")) == 0 || strncmp(key, "mariadb_", strlen("mariadb_")) == 0)
+    if (strncmp(key, "mysql_", strlen("mysql_")) == 0 ||
+        strncmp(key, "mariadb_", strlen("mariadb_")) == 0)
         key = strchr(key, '_') + 1;
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         if (strcmp(key, names[i].name) == 0) {
@@ -145,22 +147,25 @@ static weir_status read_address(const weir_db_address *address, settings *list, 
         rest = read_url(list, strstr(rest, "://") + strlen("://"));
     while (weir_db_next_setting(&rest, address->is_url ? '&' : ';', &key, &value)) {
         if (!set(list, key, address->is_url ? unescape(value) : value))
-            return weir_error_set(error, WEIR_INVALID,
-                                  "the address has an unknown setting; these are known: host, port, "
-                                  "socket, database, user, password, read_default_file, "
-                                  "read_default_group, ssl, ssl_verify_server_cert, ssl_ca, ssl_cert "
-                                  "and ssl_key");
+            return weir_error_set(
+                error, WEIR_INVALID,
+                "the address has an unknown setting; these are known: host, port, "
+                "socket, database, user, password, read_default_file, "
+                "read_default_group, ssl, ssl_verify_server_cert, ssl_ca, ssl_cert "
+                "and ssl_key");
     }
     list->values[USER] = address->user == NULL ? list->values[USER] : address->user;
     list->values[PASSWORD] = address->pass == NULL ? list->values[PASSWORD] : address->pass;
 
     const char *port = list->values[PORT];
-    if (port != NULL && (port[strspn(port, "0123456789")] != '\0' || strtoul(port, NULL, 10) > MAX_PORT))
-        return weir_error_set(error, WEIR_INVALID, "the address's port is not a number up to %d", MAX_PORT);
+    if (port != NULL &&
+        (port[strspn(port, "0123456789")] != '\0' || strtoul(port, NULL, 10) > MAX_PORT))
+        return weir_error_set(error, WEIR_INVALID, "the address's port is not a number up to %d",
+                              MAX_PORT);
     return WEIR_OK;
 }
 
-weir_status mariadb_check_address(const weir_db_address *address, weir_error *error)
+weir_status maria_check_address(const weir_db_address *address, weir_error *error)
 {
     settings list = {0};
     weir_status status = read_address(address, &list, error);
@@ -193,13 +198,14 @@ static bool set_options(MYSQL *connection, const char *const *values)
     };
 
     for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
-        if (options[i].value != NULL && mysql_optionsv(connection, options[i].option, options[i].value))
+        if (options[i].value != NULL &&
+            mysql_optionsv(connection, options[i].option, options[i].value))
             return false;
     }
     return mysql_optionsv(connection, MARIADB_OPT_IO_WAIT, wait_for_socket) == 0;
 }
 
-static weir_db_result dial(mariadb *self, const char *const *values)
+static weir_db_result dial(maria *self, const char *const *values)
 {
     unsigned port = values[PORT] == NULL ? 0 : (unsigned)strtoul(values[PORT], NULL, 10);
 
@@ -208,16 +214,18 @@ static weir_db_result dial(mariadb *self, const char *const *values)
         return weir_db_no_memory(&self->link);
     if (mysql_real_connect(self->connection, values[HOST], values[USER], values[PASSWORD],
                            values[DATABASE], port, values[SOCKET], 0) == NULL)
-        return mariadb_fail(self, NULL);
+        return maria_fail(self, NULL);
     /* The library goes on in the clear if the server has no TLS. */
-    if ((is_on(values[SSL]) || values[SSL_CA] != NULL) && mysql_get_ssl_cipher(self->connection) == NULL)
-        return weir_db_fail(&self->link, WEIR_DB_FAILED, "TLS was asked for, and the server has none");
+    if ((is_on(values[SSL]) || values[SSL_CA] != NULL) &&
+        mysql_get_ssl_cipher(self->connection) == NULL)
+        return weir_db_fail(&self->link, WEIR_DB_FAILED,
+                            "TLS was asked for, and the server has none");
     return WEIR_DB_OK;
 }
 
 /* Option files are read last, and may have chosen otherwise. A connection that came back by itself
  * would have lost its transaction. */
-static weir_db_result set_up_session(mariadb *self, bool read_only)
+static weir_db_result set_up_session(maria *self, bool read_only)
 {
     MYSQL *connection = self->connection;
     uint64_t max_packet = 0;
@@ -229,9 +237,9 @@ static weir_db_result set_up_session(mariadb *self, bool read_only)
                                 " sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''),"
                                 " 'STRICT_ALL_TABLES', 'NO_ENGINE_SUBSTITUTION')") != 0 ||
         (read_only && mysql_query(connection, "SET SESSION TRANSACTION READ ONLY") != 0))
-        return mariadb_fail(self, NULL);
+        return maria_fail(self, NULL);
 
-    weir_db_result result = mariadb_ask_number(self, "SELECT @@max_allowed_packet", &max_packet);
+    weir_db_result result = maria_ask_number(self, "SELECT @@max_allowed_packet", &max_packet);
     self->max_packet = max_packet;
     return result;
 }
@@ -241,22 +249,23 @@ static void start_library(void)
     (void)mysql_library_init(0, NULL, NULL);
 }
 
-weir_db_result mariadb_connect(weir_db_link *link, const weir_db_address *address)
+weir_db_result maria_connect(weir_db_link *link, const weir_db_address *address)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    mariadb *self = mariadb_enter(link);
+    maria *self = maria_enter(link);
     settings list = {0};
 
     pthread_once(&once, start_library);
-    weir_db_result result =
-        read_address(address, &list, &link->error) == WEIR_OK ? dial(self, list.values) : WEIR_DB_FAILED;
+    weir_db_result result = read_address(address, &list, &link->error) == WEIR_OK
+                                ? dial(self, list.values)
+                                : WEIR_DB_FAILED;
     free(list.text);
     return result == WEIR_DB_OK ? set_up_session(self, address->read_only) : result;
 }
 
-void mariadb_disconnect(weir_db_link *link)
+void maria_disconnect(weir_db_link *link)
 {
-    mariadb *self = mariadb_enter(link);
+    maria *self = maria_enter(link);
 
     if (self->connection != NULL)
         mysql_close(self->connection);

@@ -15,7 +15,7 @@ static bool is_one_of(const char *declared, const char *names)
     return false;
 }
 
-void mariadb_classify(const char *declared, weir_db_column *column)
+void maria_classify(const char *declared, weir_db_column *column)
 {
     const char *open = strchr(declared, '('), *comma = strchr(declared, ',');
     int first = open == NULL ? 0 : (int)strtol(open + 1, NULL, 10);
@@ -30,7 +30,8 @@ void mariadb_classify(const char *declared, weir_db_column *column)
     else if (is_one_of(declared, "float double "))
         *column = (weir_db_column){WEIR_FLOAT, 0, declared[0] == 'f' ? 4 : 8, scale};
     else if (is_one_of(declared, "char varchar "))
-        *column = (weir_db_column){WEIR_TEXT, declared[0] == 'c' ? WEIR_DB_TRIMS : 0U, (uint32_t)first, WEIR_DB_ANY_SCALE};
+        *column = (weir_db_column){WEIR_TEXT, declared[0] == 'c' ? WEIR_DB_TRIMS : 0U,
+                                   (uint32_t)first, WEIR_DB_ANY_SCALE};
     else if (is_one_of(declared, "tinytext text mediumtext longtext "))
         column->type = WEIR_TEXT;
     else if (is_one_of(declared, "enum set ")) /* a number would be taken for a member's place */
@@ -40,15 +41,16 @@ void mariadb_classify(const char *declared, weir_db_column *column)
     else if (is_one_of(declared, "date "))
         column->type = WEIR_DATE;
     else if (is_one_of(declared, "datetime timestamp "))
-        *column = (weir_db_column){WEIR_TIMESTAMP, declared[0] == 't' ? WEIR_DB_ZONED : 0U, 0, first};
+        *column =
+            (weir_db_column){WEIR_TIMESTAMP, declared[0] == 't' ? WEIR_DB_ZONED : 0U, 0, first};
 }
 
 #define SCHEMA "COALESCE(NULLIF(?, ''), DATABASE())"
 #define TABLE " table_schema = " SCHEMA " AND table_name = ?"
 
-const weir_db_dialect mariadb_dialect = {
-    .flags = WEIR_DB_DDL_COMMITS | WEIR_DB_CASELESS_COLUMNS | WEIR_DB_BACKSLASHES |
-             WEIR_DB_RENAME_MOVES,
+const weir_db_dialect maria_dialect = {
+    .flags =
+        WEIR_DB_DDL_COMMITS | WEIR_DB_CASELESS_COLUMNS | WEIR_DB_BACKSLASHES | WEIR_DB_RENAME_MOVES,
     .quote = '`',
     .max_columns = 1017,
     .rows_per_insert = 1,
@@ -74,8 +76,9 @@ const weir_db_dialect mariadb_dialect = {
     .use_utc = "SET time_zone = '+00:00'",
     .columns_query = "SELECT column_name, column_type FROM information_schema.columns WHERE" TABLE
                      " ORDER BY ordinal_position",
-    .uniques_query = "SELECT index_name, IF(sub_part IS NULL, column_name, '')"
-                     " FROM information_schema.statistics WHERE" TABLE " AND NOT non_unique ORDER BY 1",
+    .uniques_query =
+        "SELECT index_name, IF(sub_part IS NULL, column_name, '')"
+        " FROM information_schema.statistics WHERE" TABLE " AND NOT non_unique ORDER BY 1",
     .cascades_query = "SELECT table_name FROM information_schema.referential_constraints"
                       " WHERE unique_constraint_schema = " SCHEMA " AND referenced_table_name = ?"
                       " AND table_name <> referenced_table_name"

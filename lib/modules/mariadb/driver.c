@@ -11,45 +11,45 @@
 
 static weir_db_result execute(weir_db_link *link, const char *sql)
 {
-    mariadb *self = mariadb_enter(link);
+    maria *self = maria_enter(link);
     int more = mysql_query(self->connection, sql);
 
     /* A procedure gives several results. */
     for (; more == 0; more = mysql_next_result(self->connection)) {
         MYSQL_RES *rows = mysql_store_result(self->connection);
         if (rows == NULL && mysql_field_count(self->connection) > 0)
-            return mariadb_fail(self, NULL);
+            return maria_fail(self, NULL);
         if (rows == NULL)
             link->changed += mysql_affected_rows(self->connection);
         mysql_free_result(rows);
         if (!mysql_more_results(self->connection))
             return WEIR_DB_OK;
     }
-    return mariadb_fail(self, NULL);
+    return maria_fail(self, NULL);
 }
 
 static weir_db_result prepare(weir_db_link *link, weir_db_statement *prepared)
 {
-    mariadb *self = mariadb_enter(link);
-    mariadb_statement *statement = prepared->handle = calloc(1, sizeof *statement);
+    maria *self = maria_enter(link);
+    maria_statement *statement = prepared->handle = calloc(1, sizeof *statement);
 
     if (statement == NULL || (statement->handle = mysql_stmt_init(self->connection)) == NULL)
         return weir_db_no_memory(link);
     if (mysql_stmt_prepare(statement->handle, prepared->sql, strlen(prepared->sql)) != 0)
-        return mariadb_fail(self, statement->handle);
+        return maria_fail(self, statement->handle);
     if (mysql_stmt_param_count(statement->handle) != prepared->parameter_count)
         return weir_db_fail(link, WEIR_DB_FAILED, "a parameter has no value; use a marker");
     statement->changes_rows = strcasestr(prepared->sql, "RETURNING") != NULL;
 
-    weir_db_result result = mariadb_open_rows(self, statement);
+    weir_db_result result = maria_open_rows(self, statement);
     prepared->column_count = statement->column_count;
     return result;
 }
 
 static void release(weir_db_link *link, weir_db_statement *prepared)
 {
-    mariadb *self = mariadb_enter(link);
-    mariadb_statement *statement = prepared->handle;
+    maria *self = maria_enter(link);
+    maria_statement *statement = prepared->handle;
 
     /* Closing would first read every row that is still to come. */
     if (statement->is_open)
@@ -64,29 +64,29 @@ static void release(weir_db_link *link, weir_db_statement *prepared)
 
 static const char *column_name(const weir_db_statement *prepared, size_t column)
 {
-    const mariadb_statement *statement = prepared->handle;
+    const maria_statement *statement = prepared->handle;
 
     return mysql_fetch_field_direct(statement->description, (unsigned)column)->name;
 }
 
 /* Runs it for as many of the rows as it can, and says how many those were. */
-static weir_db_result run(mariadb *self, weir_db_statement *prepared, const weir_value *parameters,
+static weir_db_result run(maria *self, weir_db_statement *prepared, const weir_value *parameters,
                           size_t *count)
 {
-    mariadb_statement *statement = prepared->handle;
+    maria_statement *statement = prepared->handle;
     size_t width = prepared->parameter_count;
 
-    *count = mariadb_rows_that_fit(self, parameters, width,
-                                   statement->no_arrays || width == 0 ? 1 : *count);
+    *count = maria_rows_that_fit(self, parameters, width,
+                                 statement->no_arrays || width == 0 ? 1 : *count);
     if (*count == 0)
         return weir_db_fail(&self->link, WEIR_DB_REFUSED,
                             "the row is larger than the server's max_allowed_packet of %zu bytes",
                             self->max_packet);
-    weir_db_result result = mariadb_bind(self, statement->handle, parameters, width, *count);
+    weir_db_result result = maria_bind(self, statement->handle, parameters, width, *count);
     if (result != WEIR_DB_OK || mysql_stmt_execute(statement->handle) == 0)
         return result;
     if (*count == 1 || mysql_stmt_errno(statement->handle) != ER_UNSUPPORTED_PS)
-        return mariadb_fail(self, statement->handle);
+        return maria_fail(self, statement->handle);
     statement->no_arrays = true;
     return run(self, prepared, parameters, count);
 }
@@ -94,42 +94,42 @@ static weir_db_result run(mariadb *self, weir_db_statement *prepared, const weir
 static weir_db_result start(weir_db_link *link, weir_db_statement *prepared,
                             const weir_value *parameters)
 {
-    mariadb *self = mariadb_enter(link);
-    mariadb_statement *statement = prepared->handle;
+    maria *self = maria_enter(link);
+    maria_statement *statement = prepared->handle;
     weir_db_result result = run(self, prepared, parameters, &(size_t){1});
 
     /* Some statements, such as INSERT ... RETURNING, tell their columns only now. */
     if (result == WEIR_DB_OK)
-        result = mariadb_open_rows(self, statement);
+        result = maria_open_rows(self, statement);
     prepared->column_count = statement->column_count;
     statement->is_open = result == WEIR_DB_OK;
     return result;
 }
 
-static weir_db_result discard_rows(mariadb *self, MYSQL_STMT *handle)
+static weir_db_result discard_rows(maria *self, MYSQL_STMT *handle)
 {
     do {
         if (mysql_stmt_field_count(handle) == 0)
             self->link.changed += mysql_stmt_affected_rows(handle);
         else if (mysql_stmt_store_result(handle) != 0 || mysql_stmt_free_result(handle) != 0)
-            return mariadb_fail(self, handle);
+            return maria_fail(self, handle);
         if (!mysql_stmt_more_results(handle))
-            return mariadb_check_warnings(self);
+            return maria_check_warnings(self);
     } while (mysql_stmt_next_result(handle) == 0);
-    return mariadb_fail(self, handle);
+    return maria_fail(self, handle);
 }
 
 static weir_db_result queue(weir_db_link *link, weir_db_statement *prepared,
                             const weir_value *parameters, size_t count)
 {
-    mariadb *self = mariadb_enter(link);
+    maria *self = maria_enter(link);
     weir_db_result result = WEIR_DB_OK;
 
     for (size_t done = 0, sent; done < count && result == WEIR_DB_OK; done += sent) {
         sent = count - done;
         result = run(self, prepared, parameters + done * prepared->parameter_count, &sent);
         if (result == WEIR_DB_OK)
-            result = discard_rows(self, ((mariadb_statement *)prepared->handle)->handle);
+            result = discard_rows(self, ((maria_statement *)prepared->handle)->handle);
     }
     return result;
 }
@@ -141,9 +141,10 @@ static weir_db_result call_lock(weir_db_link *link, const char *function, uint64
     char sql[WEIR_MESSAGE_SIZE];
     uint64_t answer = 0;
 
-    snprintf(sql, sizeof sql, "SELECT %s(CONCAT('weir_%016" PRIx64 "_', MD5(IFNULL(DATABASE(), '')))%s)",
-             function, key, more);
-    weir_db_result result = mariadb_ask_number(mariadb_enter(link), sql, &answer);
+    snprintf(sql, sizeof sql,
+             "SELECT %s(CONCAT('weir_%016" PRIx64 "_', MD5(IFNULL(DATABASE(), '')))%s)", function,
+             key, more);
+    weir_db_result result = maria_ask_number(maria_enter(link), sql, &answer);
     *done = answer == 1;
     return result;
 }
@@ -161,21 +162,21 @@ static weir_db_result unclaim(weir_db_link *link, uint64_t key)
 WEIR_API const weir_db_driver weir_db_driver_entry = {
     .version = WEIR_DB_VERSION,
     .name = "mariadb",
-    .link_size = sizeof(mariadb),
-    .dialect = &mariadb_dialect,
-    .check_address = mariadb_check_address,
-    .connect = mariadb_connect,
-    .disconnect = mariadb_disconnect,
+    .link_size = sizeof(maria),
+    .dialect = &maria_dialect,
+    .check_address = maria_check_address,
+    .connect = maria_connect,
+    .disconnect = maria_disconnect,
     .execute = execute,
     .prepare = prepare,
     .release = release,
     .column_name = column_name,
     .start = start,
-    .fetch = mariadb_fetch,
+    .fetch = maria_fetch,
     .queue = queue,
     .claim = claim,
     .unclaim = unclaim,
-    .classify = mariadb_classify,
+    .classify = maria_classify,
 };
 
 /* The source and the target are built in, and load this driver. */

@@ -51,23 +51,23 @@ static weir_db_result classify(unsigned code, const char *state)
     }
 }
 
-weir_db_result mariadb_fail(mariadb *self, MYSQL_STMT *statement)
+weir_db_result maria_fail(maria *self, MYSQL_STMT *statement)
 {
     if (statement != NULL && mysql_stmt_errno(statement) != 0)
         return weir_db_fail(&self->link,
-                            classify(mysql_stmt_errno(statement), mysql_stmt_sqlstate(statement)), "%s",
-                            mysql_stmt_error(statement));
+                            classify(mysql_stmt_errno(statement), mysql_stmt_sqlstate(statement)),
+                            "%s", mysql_stmt_error(statement));
     return weir_db_fail(&self->link,
-                        classify(mysql_errno(self->connection), mysql_sqlstate(self->connection)), "%s",
-                        mysql_error(self->connection));
+                        classify(mysql_errno(self->connection), mysql_sqlstate(self->connection)),
+                        "%s", mysql_error(self->connection));
 }
 
-static MYSQL_RES *ask(mariadb *self, const char *sql)
+static MYSQL_RES *ask(maria *self, const char *sql)
 {
     return mysql_query(self->connection, sql) == 0 ? mysql_store_result(self->connection) : NULL;
 }
 
-weir_db_result mariadb_check_warnings(mariadb *self)
+weir_db_result maria_check_warnings(maria *self)
 {
     weir_db_result result = WEIR_DB_OK;
 
@@ -75,7 +75,7 @@ weir_db_result mariadb_check_warnings(mariadb *self)
         return WEIR_DB_OK;
     MYSQL_RES *warnings = ask(self, "SHOW WARNINGS");
     if (warnings == NULL)
-        return mariadb_fail(self, NULL);
+        return maria_fail(self, NULL);
     for (MYSQL_ROW row; result == WEIR_DB_OK && (row = mysql_fetch_row(warnings)) != NULL;) {
         if (changes_a_value(strtoul(row[1], NULL, 10)))
             result = weir_db_fail(&self->link, WEIR_DB_REFUSED, "%s", row[2]);
@@ -84,12 +84,12 @@ weir_db_result mariadb_check_warnings(mariadb *self)
     return result;
 }
 
-weir_db_result mariadb_ask_number(mariadb *self, const char *sql, uint64_t *number)
+weir_db_result maria_ask_number(maria *self, const char *sql, uint64_t *number)
 {
     MYSQL_RES *answer = ask(self, sql);
 
     if (answer == NULL)
-        return mariadb_fail(self, NULL);
+        return maria_fail(self, NULL);
     MYSQL_ROW row = mysql_fetch_row(answer);
     *number = row == NULL || row[0] == NULL ? 0 : strtoull(row[0], NULL, 10);
     mysql_free_result(answer);

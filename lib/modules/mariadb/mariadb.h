@@ -1,61 +1,60 @@
-/* The MariaDB driver. */
+/* The MariaDB driver. Its names start with maria_, as the client library owns mariadb_. */
 #ifndef MARIADB_H
 #define MARIADB_H
 
 #include <mysql.h>
 #include <weir/database.h>
 
-typedef struct mariadb {
+typedef struct maria {
     weir_db_link link;
     MYSQL *connection;
     size_t max_packet;
     weir_buffer binds, cells, bytes; /* of the parameters that are being sent */
-} mariadb;
+} maria;
 
-typedef struct mariadb_statement {
+typedef struct maria_statement {
     MYSQL_STMT *handle;
     MYSQL_RES *description; /* NULL until it is known to give rows */
     MYSQL_BIND *columns;
     size_t column_count;
     weir_buffer bytes; /* of the row that was fetched */
     bool changes_rows; /* so its warnings matter even if it gives rows too */
-    bool is_open; /* rows are still to come */
- bool no_arrays;    /* the server cannot run it over an array of parameters */
-} mariadb_statement;
+    bool is_open;      /* rows are still to come */
+    bool no_arrays;    /* the server cannot run it over an array of parameters */
+} maria_statement;
 
-extern const weir_db_dialect mariadb_dialect;
-void mariadb_classify(const char *declared, weir_db_column *column);
+extern const weir_db_dialect maria_dialect;
+void maria_classify(const char *declared, weir_db_column *column);
 
 /* connect.c */
 
 /** The driver's struct. Every call from weir starts with this, so that its waits can be stopped. */
-mariadb *mariadb_enter(weir_db_link *link);
-weir_status mariadb_check_address(const weir_db_address *address, weir_error *error);
-weir_db_result mariadb_connect(weir_db_link *link, const weir_db_address *address);
-void mariadb_disconnect(weir_db_link *link);
+maria *maria_enter(weir_db_link *link);
+weir_status maria_check_address(const weir_db_address *address, weir_error *error);
+weir_db_result maria_connect(weir_db_link *link, const weir_db_address *address);
+void maria_disconnect(weir_db_link *link);
 
 /* errors.c */
 
 /** The last error of a statement, or of the connection if that is NULL. */
-weir_db_result mariadb_fail(mariadb *self, MYSQL_STMT *statement);
+weir_db_result maria_fail(maria *self, MYSQL_STMT *statement);
 /** Refuses the last statement if the server only warned of having changed a value. */
-weir_db_result mariadb_check_warnings(mariadb *self);
+weir_db_result maria_check_warnings(maria *self);
 /** Runs a query that gives one number. */
-weir_db_result mariadb_ask_number(mariadb *self, const char *sql, uint64_t *number);
+weir_db_result maria_ask_number(maria *self, const char *sql, uint64_t *number);
 
 /* parameters.c */
 
 /** How many of the rows, perhaps none, can go to the server as one array. */
-size_t mariadb_rows_that_fit(const mariadb *self, const weir_value *values, size_t width,
-                             size_t count);
-weir_db_result mariadb_bind(mariadb *self, MYSQL_STMT *statement, const weir_value *values,
-                            size_t width, size_t count);
+size_t maria_rows_that_fit(const maria *self, const weir_value *values, size_t width, size_t count);
+weir_db_result maria_bind(maria *self, MYSQL_STMT *statement, const weir_value *values,
+                          size_t width, size_t count);
 
 /* rows.c */
 
 /** Gets ready to fetch from a statement that was just run. */
-weir_db_result mariadb_open_rows(mariadb *self, mariadb_statement *statement);
-weir_db_result mariadb_fetch(weir_db_link *link, weir_db_statement *statement, weir_value *row,
-                             bool *end);
+weir_db_result maria_open_rows(maria *self, maria_statement *statement);
+weir_db_result maria_fetch(weir_db_link *link, weir_db_statement *statement, weir_value *row,
+                           bool *end);
 
 #endif

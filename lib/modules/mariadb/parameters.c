@@ -16,7 +16,7 @@ typedef struct column_arrays {
         int64_t integer;
         double real;
         const char *text;
-    } *cells;
+    } * cells;
     unsigned long *sizes;
     char *indicators;
 } column_arrays;
@@ -59,14 +59,14 @@ static enum enum_field_types common_type(const weir_value *values, size_t width,
 }
 
 /* A packet that is too large would cost the connection. */
-size_t mariadb_rows_that_fit(const mariadb *self, const weir_value *values, size_t width,
-                             size_t count)
+size_t maria_rows_that_fit(const maria *self, const weir_value *values, size_t width, size_t count)
 {
     size_t size = PACKET_OVERHEAD, rows = 0;
 
     for (; rows < count && size < ARRAY_SIZE; rows++) {
         for (size_t i = 0; i < width; i++, values++)
-            size += FIELD_OVERHEAD + (weir_value_has_bytes(values) ? values->size : WEIR_VALUE_ROOM);
+            size +=
+                FIELD_OVERHEAD + (weir_value_has_bytes(values) ? values->size : WEIR_VALUE_ROOM);
         if (size > self->max_packet)
             break;
     }
@@ -78,7 +78,7 @@ static bool is_fixed(enum enum_field_types type)
     return type == MYSQL_TYPE_LONGLONG || type == MYSQL_TYPE_DOUBLE;
 }
 
-static void fill_text(mariadb *self, weir_value value, const char **text, unsigned long *length)
+static void fill_text(maria *self, weir_value value, const char **text, unsigned long *length)
 {
     char *room = self->bytes.data + self->bytes.size;
     size_t size = value.size;
@@ -93,7 +93,7 @@ static void fill_text(mariadb *self, weir_value value, const char **text, unsign
     self->bytes.size += *text == room ? size : 0;
 }
 
-static bool fill_column(mariadb *self, MYSQL_BIND *bind, const column_arrays *arrays,
+static bool fill_column(maria *self, MYSQL_BIND *bind, const column_arrays *arrays,
                         const weir_value *values, size_t width, size_t count)
 {
     enum enum_field_types type = common_type(values, width, count);
@@ -103,7 +103,8 @@ static bool fill_column(mariadb *self, MYSQL_BIND *bind, const column_arrays *ar
 
         if (value->type == WEIR_FLOAT && !isfinite(value->real))
             return false;
-        arrays->indicators[row] = value->type == WEIR_NULL ? STMT_INDICATOR_NULL : STMT_INDICATOR_NONE;
+        arrays->indicators[row] =
+            value->type == WEIR_NULL ? STMT_INDICATOR_NULL : STMT_INDICATOR_NONE;
         if (is_fixed(type))
             arrays->cells[row].integer = value->integer; /* or the bits of `real` */
         else
@@ -121,8 +122,8 @@ static bool fill_column(mariadb *self, MYSQL_BIND *bind, const column_arrays *ar
     return true;
 }
 
-weir_db_result mariadb_bind(mariadb *self, MYSQL_STMT *statement, const weir_value *values,
-                            size_t width, size_t count)
+weir_db_result maria_bind(maria *self, MYSQL_STMT *statement, const weir_value *values,
+                          size_t width, size_t count)
 {
     size_t total = width * count;
     unsigned array_size = count > 1 ? (unsigned)count : 0;
@@ -133,7 +134,8 @@ weir_db_result mariadb_bind(mariadb *self, MYSQL_STMT *statement, const weir_val
     MYSQL_BIND *binds = (MYSQL_BIND *)weir_buffer_reserve(&self->binds, width * sizeof *binds);
     union cell *cells = (union cell *)weir_buffer_reserve(
         &self->cells, total * (sizeof *cells + sizeof(unsigned long) + 1));
-    if (binds == NULL || cells == NULL || !weir_buffer_reserve(&self->bytes, total * WEIR_VALUE_ROOM))
+    if (binds == NULL || cells == NULL ||
+        !weir_buffer_reserve(&self->bytes, total * WEIR_VALUE_ROOM))
         return weir_db_no_memory(&self->link);
 
     unsigned long *sizes = (unsigned long *)(cells + total);
@@ -141,10 +143,11 @@ weir_db_result mariadb_bind(mariadb *self, MYSQL_STMT *statement, const weir_val
     for (size_t i = 0; i < width; i++) {
         column_arrays arrays = {cells + i * count, sizes + i * count, indicators + i * count};
         if (!fill_column(self, &binds[i], &arrays, values + i, width, count))
-            return weir_db_fail(&self->link, WEIR_DB_REFUSED, "MariaDB cannot store NaN or infinity");
+            return weir_db_fail(&self->link, WEIR_DB_REFUSED,
+                                "MariaDB cannot store NaN or infinity");
     }
     if (mysql_stmt_attr_set(statement, STMT_ATTR_ARRAY_SIZE, &array_size) != 0 ||
         mysql_stmt_bind_param(statement, binds) != 0)
-        return mariadb_fail(self, statement);
+        return maria_fail(self, statement);
     return WEIR_DB_OK;
 }

@@ -34,7 +34,7 @@ static weir_type type_of(const MYSQL_FIELD *field)
 }
 
 /* The columns are bound with no room, so that a fetch gives only their sizes. */
-weir_db_result mariadb_open_rows(mariadb *self, mariadb_statement *statement)
+weir_db_result maria_open_rows(maria *self, maria_statement *statement)
 {
     size_t count = mysql_stmt_field_count(statement->handle);
 
@@ -59,10 +59,10 @@ weir_db_result mariadb_open_rows(mariadb *self, mariadb_statement *statement)
     }
     return mysql_stmt_bind_result(statement->handle, statement->columns) == 0
                ? WEIR_DB_OK
-               : mariadb_fail(self, statement->handle);
+               : maria_fail(self, statement->handle);
 }
 
-static bool read_column(mariadb_statement *statement, unsigned index, weir_value *value)
+static bool read_column(maria_statement *statement, unsigned index, weir_value *value)
 {
     const MYSQL_FIELD *field = mysql_fetch_field_direct(statement->description, index);
     char *room = statement->bytes.data + statement->bytes.size;
@@ -88,20 +88,20 @@ static bool read_column(mariadb_statement *statement, unsigned index, weir_value
     return true;
 }
 
-weir_db_result mariadb_fetch(weir_db_link *link, weir_db_statement *prepared, weir_value *row,
-                             bool *end)
+weir_db_result maria_fetch(weir_db_link *link, weir_db_statement *prepared, weir_value *row,
+                           bool *end)
 {
-    mariadb *self = mariadb_enter(link);
-    mariadb_statement *statement = prepared->handle;
+    maria *self = maria_enter(link);
+    maria_statement *statement = prepared->handle;
     int code = statement->column_count == 0 ? MYSQL_NO_DATA : mysql_stmt_fetch(statement->handle);
     size_t room = 0;
 
     *end = code != 0 && code != MYSQL_DATA_TRUNCATED;
     statement->is_open = !*end;
- if (*end && code != MYSQL_NO_DATA)
-        return mariadb_fail(self, statement->handle);
+    if (*end && code != MYSQL_NO_DATA)
+        return maria_fail(self, statement->handle);
     if (*end)
-        return statement->changes_rows ? mariadb_check_warnings(self) : WEIR_DB_OK;
+        return statement->changes_rows ? maria_check_warnings(self) : WEIR_DB_OK;
 
     for (size_t i = 0; i < statement->column_count; i++)
         room += statement->columns[i].length_value + ROOM_FOR_NUMBERS;
@@ -111,7 +111,7 @@ weir_db_result mariadb_fetch(weir_db_link *link, weir_db_statement *prepared, we
     for (unsigned i = 0; i < statement->column_count; i++) {
         row[i] = (weir_value){0};
         if (!statement->columns[i].is_null_value && !read_column(statement, i, &row[i]))
-            return mariadb_fail(self, statement->handle);
+            return maria_fail(self, statement->handle);
     }
     return WEIR_DB_OK;
 }

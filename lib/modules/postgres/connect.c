@@ -53,15 +53,17 @@ static bool write_place(const weir_db_address *address, weir_buffer *out)
 weir_status postgres_check_address(const weir_db_address *address, weir_error *error)
 {
     weir_buffer place = {0};
-    PQconninfoOption *parsed = write_place(address, &place) ? PQconninfoParse(place.data, NULL) : NULL;
+    PQconninfoOption *parsed =
+        write_place(address, &place) ? PQconninfoParse(place.data, NULL) : NULL;
 
     weir_buffer_free(&place);
     PQconninfoFree(parsed);
     /* libpq's own message would quote the text, password and all. */
-    return parsed == NULL ? weir_error_set(error, WEIR_INVALID,
-                                           "libpq cannot read this address: look for an unknown "
-                                           "setting, or a %% that is not followed by two hex digits")
-                          : WEIR_OK;
+    return parsed == NULL
+               ? weir_error_set(error, WEIR_INVALID,
+                                "libpq cannot read this address: look for an unknown "
+                                "setting, or a %% that is not followed by two hex digits")
+               : WEIR_OK;
 }
 
 static void ignore_notice(void *arg, const PGresult *notice)
@@ -85,8 +87,8 @@ weir_db_result postgres_connect(weir_db_link *link, const weir_db_address *addre
     set(&list, "client_encoding", "UTF8");
     set(&list, NULL, NULL);
     if (written && !list.keys.failed && !list.values.failed)
-        self->connection = PQconnectdbParams((const char **)list.keys.data,
-                                             (const char **)list.values.data, 1);
+        self->connection =
+            PQconnectdbParams((const char **)list.keys.data, (const char **)list.values.data, 1);
     free_settings(&list);
 
     if (self->connection == NULL)
@@ -96,11 +98,12 @@ weir_db_result postgres_connect(weir_db_link *link, const weir_db_address *addre
     PQsetNoticeReceiver(self->connection, ignore_notice, NULL);
 
     /* These choose how values are printed, and not how they are read. */
-    if (!PQsendQuery(self->connection,
-                     address->read_only
-                         ? "SET DateStyle = ISO; SET extra_float_digits = 3; SET bytea_output = hex;"
-                           " SET default_transaction_read_only = on"
-                         : "SET DateStyle = ISO; SET extra_float_digits = 3; SET bytea_output = hex"))
+    if (!PQsendQuery(
+            self->connection,
+            address->read_only
+                ? "SET DateStyle = ISO; SET extra_float_digits = 3; SET bytea_output = hex;"
+                  " SET default_transaction_read_only = on"
+                : "SET DateStyle = ISO; SET extra_float_digits = 3; SET bytea_output = hex"))
         return postgres_fail(self);
     return postgres_finish(self, NULL);
 }

@@ -35,7 +35,9 @@ static char *put64(char *out, uint64_t number)
 static char *put_sized(char *out, uint32_t size, uint64_t bits)
 {
     out = put32(out, size);
-    return size == 8 ? put64(out, bits) : size == 4 ? put32(out, (uint32_t)bits) : put16(out, (uint16_t)bits);
+    return size == 8   ? put64(out, bits)
+           : size == 4 ? put32(out, (uint32_t)bits)
+                       : put16(out, (uint16_t)bits);
 }
 
 static char *put_float(char *out, uint32_t size, double real)
@@ -82,8 +84,8 @@ static char *put_timestamp(char *out, const weir_db_column *column, const weir_v
     /* Only the server knows which time zone a local time is taken in. */
     if ((column->traits & WEIR_DB_ZONED) && !(value->flags & WEIR_ZONED))
         return NULL;
-    if (__builtin_mul_overflow(value->integer - (int64_t)DAYS_BEFORE_2000 * SECONDS_PER_DAY, 1000000,
-                               &microseconds))
+    if (__builtin_mul_overflow(value->integer - (int64_t)DAYS_BEFORE_2000 * SECONDS_PER_DAY,
+                               1000000, &microseconds))
         return NULL;
     return put_sized(out, 8, (uint64_t)microseconds + value->size / 1000);
 }
@@ -193,7 +195,7 @@ static weir_db_result begin_copy(postgres *self, const char *into, postgres_copy
 
     weir_buffer_printf(&sql, "COPY %s FROM STDIN (FORMAT %s)", into,
                        kind == POSTGRES_BINARY_COPY ? "binary" : "text");
-    weir_db_result result = sql.failed                                ? weir_db_no_memory(&self->link)
+    weir_db_result result = sql.failed ? weir_db_no_memory(&self->link)
                             : PQsendQuery(self->connection, sql.data) ? postgres_next(self, &answer)
                                                                       : postgres_fail(self);
     weir_buffer_free(&sql);

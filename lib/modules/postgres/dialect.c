@@ -36,13 +36,15 @@ void postgres_classify(const char *declared, weir_db_column *column)
             *column = (weir_db_column){plain[i].type, 0, plain[i].length, WEIR_DB_ANY_SCALE};
     }
     if (is(declared, "character varying") || is(declared, "character")) {
-        *column = (weir_db_column){WEIR_TEXT, 0, first < 0 ? 0 : (uint32_t)first, WEIR_DB_ANY_SCALE};
+        *column =
+            (weir_db_column){WEIR_TEXT, 0, first < 0 ? 0 : (uint32_t)first, WEIR_DB_ANY_SCALE};
     } else if (is(declared, "numeric")) {
         column->type = WEIR_DECIMAL;
         column->scale = comma == NULL ? WEIR_DB_ANY_SCALE : (int)strtol(comma + 1, NULL, 10);
-    } else if (strncmp(declared, "timestamp", strlen("timestamp")) == 0 && strstr(declared, " time zone")) {
-        *column = (weir_db_column){WEIR_TIMESTAMP, strstr(declared, " with ") ? WEIR_DB_ZONED : 0U, 0,
-                                   first < 0 ? MICROSECOND_DIGITS : first};
+    } else if (strncmp(declared, "timestamp", strlen("timestamp")) == 0 &&
+               strstr(declared, " time zone")) {
+        *column = (weir_db_column){WEIR_TIMESTAMP, strstr(declared, " with ") ? WEIR_DB_ZONED : 0U,
+                                   0, first < 0 ? MICROSECOND_DIGITS : first};
     }
 }
 
@@ -92,6 +94,7 @@ const weir_db_dialect postgres_dialect = {
                       " AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd')",
     .home_query = "SELECT current_schema()",
     .schema_query = "SELECT 1 FROM pg_namespace WHERE nspname = $1",
-    .stages_query = "SELECT n.nspname, relname FROM pg_class JOIN pg_namespace n"
-                    " ON n.oid = relnamespace WHERE relname LIKE 'weir\\_stage\\_%' AND relkind = 'r'",
+    .stages_query =
+        "SELECT n.nspname, relname FROM pg_class JOIN pg_namespace n"
+        " ON n.oid = relnamespace WHERE relname LIKE 'weir\\_stage\\_%' AND relkind = 'r'",
 };

@@ -28,7 +28,8 @@ static weir_db_result execute(weir_db_link *link, const char *sql)
     weir_db_result result = run((postgres *)link, sql, &answer);
 
     if (result == WEIR_DB_OK && strcmp(sql, "COMMIT") == 0 && strcmp(PQcmdStatus(answer), sql) != 0)
-        result = weir_db_fail(link, WEIR_DB_FAILED, "the transaction had failed, and was rolled back");
+        result =
+            weir_db_fail(link, WEIR_DB_FAILED, "the transaction had failed, and was rolled back");
     PQclear(answer);
     return result;
 }
@@ -82,7 +83,8 @@ static weir_db_result send_statement(postgres *self, const weir_db_statement *st
                                      const weir_value *parameters)
 {
     size_t count = statement->parameter_count;
-    const char **texts = (const char **)weir_buffer_reserve(&self->pointers, (count + 1) * sizeof *texts);
+    const char **texts =
+        (const char **)weir_buffer_reserve(&self->pointers, (count + 1) * sizeof *texts);
 
     self->bytes.size = 0;
     for (size_t i = 0; i < count; i++) {
@@ -127,7 +129,8 @@ static weir_db_result fetch(weir_db_link *link, weir_db_statement *statement, we
     weir_db_result result = postgres_next(self, &self->row);
     *end = result != WEIR_DB_OK || PQresultStatus(self->row) != PGRES_SINGLE_TUPLE;
     if (!*end)
-        return postgres_read_row(self->row, row, &self->bytes) ? WEIR_DB_OK : weir_db_no_memory(link);
+        return postgres_read_row(self->row, row, &self->bytes) ? WEIR_DB_OK
+                                                               : weir_db_no_memory(link);
     if (result != WEIR_DB_OK)
         return result;
 
@@ -181,7 +184,8 @@ static weir_db_result queue_one(postgres *self, const weir_db_statement *stateme
     if (++self->in_pipeline == PIPELINE_WINDOW)
         return end_pipeline(self);
     /* Sending at 16, 32, 64 and so on keeps the server busy for few system calls. */
-    bool is_due = self->in_pipeline >= FIRST_FLUSH && (self->in_pipeline & (self->in_pipeline - 1)) == 0;
+    bool is_due =
+        self->in_pipeline >= FIRST_FLUSH && (self->in_pipeline & (self->in_pipeline - 1)) == 0;
     return is_due && PQflush(self->connection) < 0 ? postgres_fail(self) : WEIR_DB_OK;
 }
 
@@ -191,7 +195,8 @@ static weir_db_result queue(weir_db_link *link, weir_db_statement *statement,
     weir_db_result result = WEIR_DB_OK;
 
     for (size_t i = 0; i < count && result == WEIR_DB_OK; i++)
-        result = queue_one((postgres *)link, statement, parameters + i * statement->parameter_count);
+        result =
+            queue_one((postgres *)link, statement, parameters + i * statement->parameter_count);
     return result;
 }
 
@@ -207,7 +212,8 @@ static weir_db_result call_lock(weir_db_link *link, const char *function, uint64
     char sql[WEIR_VALUE_ROOM * 2];
     PGresult *answer = NULL;
 
-    snprintf(sql, sizeof sql, "SELECT pg_catalog.%s('%" PRId64 "'::bigint)", function, (int64_t)key);
+    snprintf(sql, sizeof sql, "SELECT pg_catalog.%s('%" PRId64 "'::bigint)", function,
+             (int64_t)key);
     weir_db_result result = run((postgres *)link, sql, &answer);
     *done = result == WEIR_DB_OK && PQntuples(answer) == 1 && *PQgetvalue(answer, 0, 0) == 't';
     PQclear(answer);

@@ -6,7 +6,11 @@
 #include <libpq-fe.h>
 #include <weir/database.h>
 
-typedef enum postgres_copying { POSTGRES_NO_COPY, POSTGRES_TEXT_COPY, POSTGRES_BINARY_COPY } postgres_copying;
+typedef enum postgres_copying {
+    POSTGRES_NO_COPY,
+    POSTGRES_TEXT_COPY,
+    POSTGRES_BINARY_COPY
+} postgres_copying;
 
 typedef struct postgres {
     weir_db_link link;

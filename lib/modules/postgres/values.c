@@ -110,7 +110,8 @@ bool postgres_read_row(const PGresult *result, weir_value *row, weir_buffer *byt
         if (PQgetisnull(result, 0, i))
             row[i] = (weir_value){0};
         else
-            row[i] = type == WEIR_BYTES ? read_bytes(text, size, bytes) : read_value(type, text, size);
+            row[i] =
+                type == WEIR_BYTES ? read_bytes(text, size, bytes) : read_value(type, text, size);
     }
     return true;
 }

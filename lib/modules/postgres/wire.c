@@ -79,7 +79,8 @@ static weir_db_result classify_error(const postgres *self, const PGresult *answe
     const char *state = field(answer, PG_DIAG_SQLSTATE);
 
     /* Class 08 is not among these: a malformed COPY gives it too, and would never succeed. */
-    if (is_one_of(state, "57P01 57P02 57P03 57P05 25P03 ") || PQstatus(self->connection) == CONNECTION_BAD)
+    if (is_one_of(state, "57P01 57P02 57P03 57P05 25P03 ") ||
+        PQstatus(self->connection) == CONNECTION_BAD)
         return WEIR_DB_LOST;
     if (is_one_of(state, "40001 40P01 55P03 "))
         return WEIR_DB_BUSY;
@@ -91,7 +92,8 @@ static weir_db_result classify_error(const postgres *self, const PGresult *answe
 
 static weir_db_result explain(postgres *self, const PGresult *answer)
 {
-    const char *state = field(answer, PG_DIAG_SQLSTATE), *detail = field(answer, PG_DIAG_MESSAGE_DETAIL);
+    const char *state = field(answer, PG_DIAG_SQLSTATE),
+               *detail = field(answer, PG_DIAG_MESSAGE_DETAIL);
     weir_db_result result = classify_error(self, answer);
 
     if (*state == '\0')

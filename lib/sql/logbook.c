@@ -1,4 +1,4 @@
-#include "ledger.h"
+#include "logbook.h"
 
 #include <string.h>
 
@@ -19,9 +19,9 @@ static uint64_t bits_of(const weir_value *value)
     return value->type == WEIR_INTEGER ? (uint64_t)value->integer : 0;
 }
 
-static weir__statement new_statement(const weir__ledger *ledger)
+static weir__statement new_statement(const weir__logbook *logbook)
 {
-    return (weir__statement){.dialect = ledger->connection->dialect, .prepared.once = true};
+    return (weir__statement){.dialect = logbook->connection->dialect, .prepared.once = true};
 }
 
 typedef struct reading {
@@ -39,7 +39,7 @@ static bool read_number(void *found, const weir_value *row, size_t width)
 static bool read_entry(void *arg, const weir_value *row, size_t width)
 {
     const reading *into = arg;
-    weir__ledger_entry entry = {
+    weir__logbook_entry entry = {
         .id = bits_of(&row[0]),
         .job = bits_of(&row[1]),
         .paths = weir__pool_value(into->pool, &row[2]),
@@ -68,69 +68,69 @@ static bool read_refusal(void *arg, const weir_value *row, size_t width)
     return refusal.reason != NULL && !into->list->failed;
 }
 
-static weir_db_result run_once(weir__ledger *ledger, weir__statement *statement,
+static weir_db_result run_once(weir__logbook *logbook, weir__statement *statement,
                                const weir_value *parameters, weir__row_reader *read, void *arg)
 {
-    weir_db_result result = weir__query(ledger->connection, statement, parameters, read, arg);
+    weir_db_result result = weir__query(logbook->connection, statement, parameters, read, arg);
 
     weir__statement_free(statement);
     return result;
 }
 
-static weir_db_result read_entries(weir__ledger *ledger, weir_buffer *entries)
+static weir_db_result read_entries(weir__logbook *logbook, weir_buffer *entries)
 {
-    weir__statement query = new_statement(ledger);
+    weir__statement query = new_statement(logbook);
     uint64_t version = 0;
 
-    weir__statement_add(&query, "SELECT max(version) FROM %t", &ledger->name);
-    weir_db_result result = run_once(ledger, &query, NULL, read_number, &version);
+    weir__statement_add(&query, "SELECT max(version) FROM %t", &logbook->name);
+    weir_db_result result = run_once(logbook, &query, NULL, read_number, &version);
     if (result != WEIR_DB_OK)
         return result;
     if (version > FORMAT_VERSION)
-        return weir_db_fail(ledger->connection->link, WEIR_DB_FAILED,
+        return weir_db_fail(logbook->connection->link, WEIR_DB_FAILED,
                             "weir_progress has format version %ju, and this weir reads up to "
                             "version %d; use a newer weir",
                             (uintmax_t)version, FORMAT_VERSION);
     weir__statement_add(&query,
                         "SELECT load_id, job, paths, targets, content, content_size, records, part,"
                         " consumed, finished, stamp, memory FROM %t WHERE entry = 0",
-                        &ledger->name);
-    return run_once(ledger, &query, NULL, read_entry, &(reading){&ledger->pool, entries});
+                        &logbook->name);
+    return run_once(logbook, &query, NULL, read_entry, &(reading){&logbook->pool, entries});
 }
 
-weir_db_result weir__ledger_open(weir__ledger *ledger, weir__connection *connection,
-                                 weir_buffer *entries)
+weir_db_result weir__logbook_open(weir__logbook *logbook, weir__connection *connection,
+                                  weir_buffer *entries)
 {
     weir_buffer home = {0};
 
     /* The schema is spelled out, as a job's own statements may go on to choose another. */
-    *ledger = (weir__ledger){.connection = connection,
-                             .update.dialect = connection->dialect,
-                             .refuse.dialect = connection->dialect};
+    *logbook = (weir__logbook){.connection = connection,
+                               .update.dialect = connection->dialect,
+                               .refuse.dialect = connection->dialect};
     weir_db_result result =
         weir__ask_text(connection, connection->dialect->home_query, NULL, 0, &home);
-    ledger->name = (weir__table_name){
-        weir__pool_text(&ledger->pool, home.data == NULL ? "" : home.data, home.size),
+    logbook->name = (weir__table_name){
+        weir__pool_text(&logbook->pool, home.data == NULL ? "" : home.data, home.size),
         "weir_progress"};
     weir_buffer_free(&home);
 
-    if (result == WEIR_DB_OK && ledger->name.schema == NULL)
+    if (result == WEIR_DB_OK && logbook->name.schema == NULL)
         result = weir_db_no_memory(connection->link);
     if (result == WEIR_DB_OK)
-        result = weir__catalog_exists(connection, &ledger->name, &ledger->exists);
-    return result == WEIR_DB_OK && ledger->exists ? read_entries(ledger, entries) : result;
+        result = weir__catalog_exists(connection, &logbook->name, &logbook->exists);
+    return result == WEIR_DB_OK && logbook->exists ? read_entries(logbook, entries) : result;
 }
 
-void weir__ledger_close(weir__ledger *ledger)
+void weir__logbook_close(weir__logbook *logbook)
 {
-    weir__statement_free(&ledger->update);
-    weir__statement_free(&ledger->refuse);
-    weir__pool_free(&ledger->pool);
+    weir__statement_free(&logbook->update);
+    weir__statement_free(&logbook->refuse);
+    weir__pool_free(&logbook->pool);
 }
 
-weir_db_result weir__ledger_create(weir__ledger *ledger)
+weir_db_result weir__logbook_create(weir__logbook *logbook)
 {
-    weir__statement create = new_statement(ledger);
+    weir__statement create = new_statement(logbook);
     const char *long_text = create.dialect->types[WEIR_TEXT];
 
     weir__statement_add(&create,
@@ -139,78 +139,79 @@ weir_db_result weir__ledger_create(weir__ledger *ledger)
                         " targets %s, content BIGINT, content_size BIGINT, records BIGINT NOT NULL,"
                         " part BIGINT NOT NULL, consumed BIGINT, finished INTEGER, stamp BIGINT,"
                         " memory %s, reason %s, PRIMARY KEY (load_id, entry))%s",
-                        &ledger->name, long_text, long_text, long_text, long_text,
+                        &logbook->name, long_text, long_text, long_text, long_text,
                         create.dialect->table_options);
-    return weir__execute_once(ledger->connection, &create);
+    return weir__execute_once(logbook->connection, &create);
 }
 
-weir_db_result weir__ledger_read_refusals(weir__ledger *ledger, uint64_t id, weir_buffer *refusals)
+weir_db_result weir__logbook_read_refusals(weir__logbook *logbook, uint64_t id,
+                                           weir_buffer *refusals)
 {
-    weir__statement query = new_statement(ledger);
+    weir__statement query = new_statement(logbook);
 
     weir__statement_add(&query,
                         "SELECT records, part, reason FROM %t WHERE load_id = %? AND entry > 0"
                         " ORDER BY records, part",
-                        &ledger->name);
-    return run_once(ledger, &query, (weir_value[]){number(id)}, read_refusal,
-                    &(reading){&ledger->pool, refusals});
+                        &logbook->name);
+    return run_once(logbook, &query, (weir_value[]){number(id)}, read_refusal,
+                    &(reading){&logbook->pool, refusals});
 }
 
-weir_db_result weir__ledger_read_stamp(weir__ledger *ledger, uint64_t id, uint64_t *stamp)
+weir_db_result weir__logbook_read_stamp(weir__logbook *logbook, uint64_t id, uint64_t *stamp)
 {
-    weir__statement query = new_statement(ledger);
+    weir__statement query = new_statement(logbook);
     bool exists;
 
     *stamp = 0;
-    weir_db_result result = weir__catalog_exists(ledger->connection, &ledger->name, &exists);
+    weir_db_result result = weir__catalog_exists(logbook->connection, &logbook->name, &exists);
     if (result != WEIR_DB_OK || !exists)
         return result;
     weir__statement_add(&query, "SELECT stamp FROM %t WHERE load_id = %? AND entry = 0",
-                        &ledger->name);
-    return run_once(ledger, &query, (weir_value[]){number(id)}, read_number, stamp);
+                        &logbook->name);
+    return run_once(logbook, &query, (weir_value[]){number(id)}, read_number, stamp);
 }
 
-static weir_db_result change(weir__ledger *ledger, weir__statement *statement,
+static weir_db_result change(weir__logbook *logbook, weir__statement *statement,
                              const weir_value *parameters)
 {
-    weir_db_result result = weir__queue(ledger->connection, statement, parameters, 1);
+    weir_db_result result = weir__queue(logbook->connection, statement, parameters, 1);
 
     if (result == WEIR_DB_OK)
-        result = weir__drain(ledger->connection);
+        result = weir__drain(logbook->connection);
     if (statement->prepared.once)
         weir__statement_free(statement);
     return result == WEIR_DB_REFUSED ? WEIR_DB_FAILED : result;
 }
 
-static weir_db_result insert(weir__ledger *ledger, const weir__ledger_entry *entry)
+static weir_db_result insert(weir__logbook *logbook, const weir__logbook_entry *entry)
 {
-    weir__statement statement = new_statement(ledger);
+    weir__statement statement = new_statement(logbook);
 
     weir__statement_add(&statement,
                         "INSERT INTO %t (load_id, entry, version, job, paths, targets, records,"
                         " part, stamp) VALUES (%?, 0, %d, %?, %?, %?, 0, 0, 0)",
-                        &ledger->name, FORMAT_VERSION);
-    return change(ledger, &statement,
+                        &logbook->name, FORMAT_VERSION);
+    return change(logbook, &statement,
                   (weir_value[]){number(entry->id), number(entry->job), text(entry->paths),
                                  text(entry->tables)});
 }
 
-weir_db_result weir__ledger_write(weir__ledger *ledger, const weir__ledger_entry *entry,
-                                  uint64_t previous)
+weir_db_result weir__logbook_write(weir__logbook *logbook, const weir__logbook_entry *entry,
+                                   uint64_t previous)
 {
-    weir_db_link *link = ledger->connection->link;
-    weir_db_result result = previous == 0 ? insert(ledger, entry) : WEIR_DB_OK;
+    weir_db_link *link = logbook->connection->link;
+    weir_db_result result = previous == 0 ? insert(logbook, entry) : WEIR_DB_OK;
 
     if (result != WEIR_DB_OK)
         return result;
-    if (ledger->update.text.size == 0)
-        weir__statement_add(&ledger->update,
+    if (logbook->update.text.size == 0)
+        weir__statement_add(&logbook->update,
                             "UPDATE %t SET job = %?, targets = %?, content = %?, content_size = %?,"
                             " records = %?, part = %?, consumed = %?, finished = %?, stamp = %?,"
                             " memory = %? WHERE load_id = %? AND entry = 0 AND stamp = %?",
-                            &ledger->name);
+                            &logbook->name);
     link->changed = 0;
-    result = change(ledger, &ledger->update,
+    result = change(logbook, &logbook->update,
                     (weir_value[]){number(entry->job), text(entry->tables), number(entry->content),
                                    number(entry->content_size), number(entry->at.records),
                                    number(entry->at.part), number(entry->at.hash),
@@ -222,33 +223,34 @@ weir_db_result weir__ledger_write(weir__ledger *ledger, const weir__ledger_entry
     return result;
 }
 
-weir_db_result weir__ledger_write_refusal(weir__ledger *ledger, uint64_t id, uint64_t entry,
-                                          const weir__refusal *refusal)
+weir_db_result weir__logbook_write_refusal(weir__logbook *logbook, uint64_t id, uint64_t entry,
+                                           const weir__refusal *refusal)
 {
     size_t size = weir_text_valid_prefix(refusal->reason, strlen(refusal->reason));
 
-    if (ledger->refuse.text.size == 0)
-        weir__statement_add(&ledger->refuse,
+    if (logbook->refuse.text.size == 0)
+        weir__statement_add(&logbook->refuse,
                             "INSERT INTO %t (load_id, entry, version, records, part, reason)"
                             " VALUES (%?, %?, %d, %?, %?, %?)",
-                            &ledger->name, FORMAT_VERSION);
-    return change(ledger, &ledger->refuse,
+                            &logbook->name, FORMAT_VERSION);
+    return change(logbook, &logbook->refuse,
                   (weir_value[]){number(id), number(entry), number(refusal->at.records),
                                  number(refusal->at.part), weir_value_text(refusal->reason, size)});
 }
 
-weir_db_result weir__ledger_forget(weir__ledger *ledger, uint64_t id)
+weir_db_result weir__logbook_forget(weir__logbook *logbook, uint64_t id)
 {
-    weir__statement statement = new_statement(ledger);
+    weir__statement statement = new_statement(logbook);
 
-    weir__statement_add(&statement, "DELETE FROM %t WHERE load_id = %?", &ledger->name);
-    return change(ledger, &statement, (weir_value[]){number(id)});
+    weir__statement_add(&statement, "DELETE FROM %t WHERE load_id = %?", &logbook->name);
+    return change(logbook, &statement, (weir_value[]){number(id)});
 }
 
-weir_db_result weir__ledger_rename(weir__ledger *ledger, uint64_t id, uint64_t new_id)
+weir_db_result weir__logbook_rename(weir__logbook *logbook, uint64_t id, uint64_t new_id)
 {
-    weir__statement statement = new_statement(ledger);
+    weir__statement statement = new_statement(logbook);
 
-    weir__statement_add(&statement, "UPDATE %t SET load_id = %? WHERE load_id = %?", &ledger->name);
-    return change(ledger, &statement, (weir_value[]){number(new_id), number(id)});
+    weir__statement_add(&statement, "UPDATE %t SET load_id = %? WHERE load_id = %?",
+                        &logbook->name);
+    return change(logbook, &statement, (weir_value[]){number(new_id), number(id)});
 }
