@@ -46,13 +46,13 @@ weir_db_result weir__catalog_resolve(weir__connection *connection, weir__pool *p
 
 typedef struct description {
     const weir_db_driver *driver;
-    weir__table *table;
+    weir__catalog_table *table;
 } description;
 
 static bool read_column(void *arg, const weir_value *row, size_t width)
 {
     const description *job = arg;
-    weir__table *table = job->table;
+    weir__catalog_table *table = job->table;
     const char *name = weir__pool_value(&table->pool, &row[0]);
     const char *declared = weir__pool_value(&table->pool, &row[1]);
     weir_db_column column = {.scale = WEIR_DB_ANY_SCALE};
@@ -67,23 +67,23 @@ static bool read_column(void *arg, const weir_value *row, size_t width)
 }
 
 weir_db_result weir__catalog_describe(weir__connection *connection, const weir__table_name *name,
-                                      weir__table *table)
+                                      weir__catalog_table *table)
 {
     weir__catalog_table_free(table);
     weir_db_result result = ask_about(connection, connection->dialect->columns_query, name,
                                       read_column, &(description){connection->driver, table});
-    table->columns.names = (const weir_name *)table->name_list.data;
-    table->columns.count = table->name_list.size / sizeof(weir_name);
+    table->names = (const weir_name *)table->name_list.data;
+    table->count = table->name_list.size / sizeof(weir_name);
     table->types = (const weir_db_column *)table->type_list.data;
     return result;
 }
 
-void weir__catalog_table_free(weir__table *table)
+void weir__catalog_table_free(weir__catalog_table *table)
 {
     weir_buffer_free(&table->name_list);
     weir_buffer_free(&table->type_list);
     weir__pool_free(&table->pool);
-    *table = (weir__table){0};
+    *table = (weir__catalog_table){0};
 }
 
 weir_db_result weir__catalog_exists(weir__connection *connection, const weir__table_name *name,

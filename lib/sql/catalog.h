@@ -6,12 +6,13 @@
 #include "record/node.h"
 
 /** All zeros is a table that does not exist. */
-typedef struct weir__table {
-    weir_columns columns;
-    const weir_db_column *types;
+typedef struct weir__catalog_table {
+    size_t count; /* of columns */
+ const weir_name *names;
+ const weir_db_column *types;
     weir_buffer name_list, type_list;
     weir__pool pool;
-} weir__table;
+} weir__catalog_table;
 
 /** Takes `a.b` as table b of schema a if there is such a schema. The names lie in `pool`. */
 weir_db_result weir__catalog_resolve(weir__connection *connection, weir__pool *pool,
@@ -19,8 +20,8 @@ weir_db_result weir__catalog_resolve(weir__connection *connection, weir__pool *p
 
 /** Replaces what `table` held. */
 weir_db_result weir__catalog_describe(weir__connection *connection, const weir__table_name *name,
-                                      weir__table *table);
-void weir__catalog_table_free(weir__table *table);
+                                      weir__catalog_table *table);
+void weir__catalog_table_free(weir__catalog_table *table);
 
 weir_db_result weir__catalog_exists(weir__connection *connection, const weir__table_name *name,
                                     bool *exists);

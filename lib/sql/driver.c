@@ -7,13 +7,13 @@
 
 weir_db_result weir_db_fail(weir_db_link *link, weir_db_result result, const char *format, ...)
 {
-    weir_error fresh = {.status = WEIR_FAILED};
+    char message[2 * WEIR_MESSAGE_SIZE]; /* so that it is weir_error_set() that cuts, and neatly */
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    link->error = fresh;
+    weir_error_set(&link->error, WEIR_FAILED, "%s", message);
     return result;
 }
 

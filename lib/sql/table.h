@@ -58,7 +58,7 @@ typedef struct weir__table_target {
     weir__pool pool;
     weir__table_name name;
     const weir__table_name *filled; /* `name`, or the stage */
-    weir__table found;
+    weir__catalog_table found;
     bool is_new, holds_rows;
     void **claimed_as;
     uint64_t claim;

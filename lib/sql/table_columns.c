@@ -67,8 +67,8 @@ static weir_status refuse_unknown(weir_context *context, const weir__table_targe
 {
     weir_nearest nearest = {.wanted = name};
 
-    for (size_t i = 0; i < self->found.columns.count; i++)
-        weir_nearest_offer(&nearest, self->found.columns.names[i].text);
+    for (size_t i = 0; i < self->found.count; i++)
+        weir_nearest_offer(&nearest, self->found.names[i].text);
     return weir_context_fail(context, "table '%s' has no column '%s'; the nearest is '%s'",
                              self->table, name, nearest.best == NULL ? "" : nearest.best);
 }
@@ -76,12 +76,12 @@ static weir_status refuse_unknown(weir_context *context, const weir__table_targe
 weir_status weir__table_match(weir_context *context, weir__table_target *self,
                               const char *const *names, size_t count, weir__column_set *set)
 {
-    const weir_columns *columns = &self->found.columns;
-    const char **takers = weir__pool_alloc(&self->pool, columns->count, sizeof *takers);
+    const weir_columns *columns = weir_context_columns(context, self->found.names, self->found.count);
+const char **takers = weir__pool_alloc(&self->pool, self->found.count, sizeof *takers);
 
     *set = (weir__column_set){weir__pool_alloc(&self->pool, count, sizeof *set->names),
                               weir__pool_alloc(&self->pool, count, sizeof *set->types), count};
-    if (takers == NULL || set->names == NULL || set->types == NULL)
+    if (columns == NULL || takers == NULL || set->names == NULL || set->types == NULL)
         return WEIR_NO_MEMORY;
 
     for (size_t i = 0; i < count; i++) {
@@ -93,10 +93,7 @@ weir_status weir__table_match(weir_context *context, weir__table_target *self,
                                      takers[at], names[i], columns->names[at].text, self->table);
         takers[at] = names[i];
         set->types[i] = self->found.types[at];
-        set->names[i] =
-            weir__pool_text(&self->pool, columns->names[at].text, columns->names[at].size);
-        if (set->names[i] == NULL)
-            return WEIR_NO_MEMORY;
+        set->names[i] = columns->names[at].text;
     }
     return WEIR_OK;
 }

@@ -45,7 +45,7 @@ static weir_db_result inspect(void *arg)
 
     if (result == WEIR_DB_OK)
         result = describe(self);
-    self->is_new = self->found.columns.count == 0;
+    self->is_new = self->found.count == 0;
     self->holds_rows = false;
     if (result != WEIR_DB_OK || self->is_new)
         return result;
@@ -106,8 +106,8 @@ static weir_status check_columns(weir_context *context, weir__table_target *self
         return WEIR_NO_MEMORY;
     for (size_t i = 0; i < schema->count; i++)
         list[i] = (weir_name){schema->columns[i].name, strlen(schema->columns[i].name)};
-    weir_status status =
-        weir__table_name_columns(context, self, &(weir_columns){list, schema->count, 0}, &names);
+    const weir_columns *columns = weir_context_columns(context, list, schema->count);
+weir_status status = columns == NULL ? WEIR_NO_MEMORY : weir__table_name_columns(context, self, columns, &names);
     if (status != WEIR_OK || self->is_new)
         return status;
     return weir__table_match(context, self, names, schema->count, &(weir__column_set){0});
@@ -217,7 +217,7 @@ static weir_db_result initialize(void *arg)
     weir_db_result result = makes_table_first(self) ? WEIR_DB_OK : make_table(self);
     bool has_rows = false;
 
-    if (result != WEIR_DB_OK || self->found.columns.count == 0)
+    if (result != WEIR_DB_OK || self->found.count == 0)
         return result;
     if (self->mode == WEIR__CREATE) {
         /* Someone may have filled it since it was opened. */
