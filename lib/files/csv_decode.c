@@ -139,20 +139,32 @@ static weir_status decode_scalar(decoder *in, const char **at)
     return status;
 }
 
-/* Takes a field that starts with `quote` to end with it too. Returns 0 if all are empty. */
-static inline uint32_t fill_values(weir_value *values, size_t count, const char *text,
-                                   uint32_t start, const uint32_t *ends, int quote)
+/* Takes a field that starts with `quote` to end with it too. */
+static inline void fill_values(weir_value *values, size_t count, const char *text, size_t start,
+                               const uint32_t *ends, int quote)
 {
-    uint32_t any = 0;
-
     for (size_t i = 0; i < count; i++) {
-        uint32_t quoted = (unsigned char)text[start] == quote;
-        uint32_t size = ends[i] - start - 2 * quoted;
-        values[i] = (weir_value){.text = text + start + quoted, .size = size, .type = WEIR_TEXT};
-        any |= size;
-        start = ends[i] + 1;
+        size_t end = ends[i];
+        values[i].text = text + start;
+        values[i].size = (uint32_t)(end - start);
+        values[i].type = WEIR_TEXT;
+        values[i].flags = 0;
+        values[i].scale = 0;
+        if (__builtin_expect((unsigned char)text[start] == quote, 0)) {
+            values[i].text++;
+            values[i].size -= 2;
+        }
+        start = end + 1;
     }
-    return any;
+}
+
+static bool are_empty(const weir_value *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (values[i].size > 0)
+            return false;
+    }
+    return true;
 }
 
 static const uint32_t *pass(const uint32_t *offsets, uint32_t start)
@@ -193,9 +205,10 @@ static weir_status decode_indexed(decoder *in, const weir__csv_index *index)
             fill_values(record->values, count, text, start, ends, WEIR__CSV_NO_QUOTE);
             status = unquote_fields(in, record);
             oddity = pass(oddity, stop);
-        } else if (!fill_values(record->values, count, text, start, ends, layout->dialect.quote) &&
-                   fields > 1) {
-            weir_record_drop(record);
+        } else {
+            fill_values(record->values, count, text, start, ends, layout->dialect.quote);
+            if (fields > 1 && are_empty(record->values, count))
+                weir_record_drop(record);
         }
         start = stop + 1 + (text[stop] == '\r' && text[stop + 1] == '\n');
         ends += fields;

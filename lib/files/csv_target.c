@@ -4,62 +4,86 @@
 #include <string.h>
 #include <weir/output.h>
 
-typedef char bytes16 __attribute__((vector_size(16)));
-typedef uint64_t words2 __attribute__((vector_size(16)));
-typedef uint32_t words4 __attribute__((vector_size(16)));
+#ifndef __has_feature
+#define __has_feature(name) 0 // NOLINT(bugprone-reserved-identifier)
+#endif
+
+typedef unsigned char lanes __attribute__((vector_size(16)));
+typedef uint64_t lane_words __attribute__((vector_size(16)));
+
+enum { SHORT_TEXT = 32, SMALLEST_PAGE = 4096 };
 
 typedef struct {
     weir_file_target file;
     const char *delimiter, *quote;
     bool header;
     weir__csv_dialect dialect;
+    unsigned char specials[2][sizeof(lanes)]; /* the delimiter's first byte; the quote, or an LF */
 } csv_target;
 
-/* The bytes that call for quotes besides CR and LF, in every lane. */
-typedef struct {
-    bytes16 delimiter, quote;
-} specials;
-
-static inline bytes16 find_specials(specials wanted, bytes16 bytes)
+static inline size_t add_lanes(lanes counts)
 {
-    return (bytes16)((bytes == wanted.delimiter) | (bytes == wanted.quote) | (bytes == '\n') |
-                     (bytes == '\r'));
+    const uint64_t even = 0x00FF00FF00FF00FF, each = 0x0001000100010001;
+    lane_words pairs = ((lane_words)counts & even) + ((lane_words)counts >> 8 & even);
+
+    return (size_t)((pairs[0] + pairs[1]) * each >> 48);
 }
 
-/* Copies text and says whether it has a special byte. Its two ends are taken in loads that may
- * overlap, so that short text needs no loop and nothing past it is read. */
-static inline bool copy_text(specials wanted, char *out, const char *text, size_t size)
+/* Counts the bytes that call for quotes. It writes zeros on the `lanes` bytes after the text. */
+static inline size_t count_specials(const csv_target *target, char *text, size_t size)
 {
-    bytes16 found = {0};
+    const size_t most = UINT8_MAX * sizeof(lanes);
+    lanes delimiter, quote, bytes;
+    size_t count = 0;
 
-    if (size > 16) {
-        bytes16 bytes;
-        for (size_t at = 0; at < size - 16; at += 16) {
-            memcpy(&bytes, text + at, 16);
-            memcpy(out + at, &bytes, 16);
-            found |= find_specials(wanted, bytes);
+    memcpy(&delimiter, target->specials[0], sizeof delimiter);
+    memcpy(&quote, target->specials[1], sizeof quote);
+    memset(text + size, 0, sizeof bytes);
+    for (size_t at = 0; at < size;) {
+        lanes counts = {0};
+        for (size_t stop = size - at < most ? size : at + most; at < stop; at += sizeof bytes) {
+            memcpy(&bytes, text + at, sizeof bytes);
+            counts -= (lanes)(bytes == delimiter) | (lanes)(bytes == quote) |
+                      (lanes)(bytes == '\n') | (lanes)(bytes == '\r');
         }
-        memcpy(&bytes, text + size - 16, 16);
-        memcpy(out + size - 16, &bytes, 16);
-        found |= find_specials(wanted, bytes);
-    } else if (size >= 4) {
-        size_t step = size >= 8 ? 4 : 0, offsets[] = {0, step, size - 4 - step, size - 4};
-        words4 words;
-        for (size_t i = 0; i < 4; i++) {
-            uint32_t word;
-            memcpy(&word, text + offsets[i], 4);
-            memcpy(out + offsets[i], &word, 4);
-            words[i] = word;
-        }
-        found = find_specials(wanted, (bytes16)words);
-    } else if (size > 0) {
-        uint32_t first = (unsigned char)(out[0] = text[0]);
-        uint32_t middle = (unsigned char)(out[size / 2] = text[size / 2]);
-        uint32_t last = (unsigned char)(out[size - 1] = text[size - 1]);
-        uint32_t word = first * 0x01000001 | middle << 8 | last << 16;
-        found = find_specials(wanted, (bytes16)((words4){0} + word));
+        count += add_lanes(counts);
     }
-    return (((words2)found)[0] | ((words2)found)[1]) != 0;
+    return count;
+}
+
+/* As in the C library's string functions, reading on within a page cannot fault, and what is read
+ * there is never used. The start of a page is left out, as empty text may point to none. */
+static inline bool may_read_on(const char *text)
+{
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || \
+    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+    (void)text;
+    return false;
+#else
+    return ((uintptr_t)text - 1) % SMALLEST_PAGE < SMALLEST_PAGE - SHORT_TEXT;
+#endif
+}
+
+/* Copying a fixed size spares a call, and branches that could not be predicted. */
+static inline void copy_text(char *out, const char *text, size_t size)
+{
+    if (__builtin_expect(size <= SHORT_TEXT && may_read_on(text), 1))
+        memcpy(out, text, SHORT_TEXT);
+    else if (size > 0)
+        memcpy(out, text, size);
+}
+
+static inline const char *text_of(const weir_value *value, char room[WEIR_VALUE_ROOM], size_t *size)
+{
+    size_t printed;
+
+    *size = value->size;
+    if (__builtin_expect(value->type == WEIR_TEXT, 1))
+        return value->text;
+
+    const char *text = weir_value_print(value, room, &printed);
+    *size = printed;
+    return text;
 }
 
 static char *put_quoted(char *out, const char *text, size_t size, char quote)
@@ -86,71 +110,78 @@ static bool could_mislead(const char *text, size_t size)
     return size == 0 || (size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0);
 }
 
-static weir_status refuse_unquoted(weir_context *context, size_t index)
+/* Most rows need no quotes, which one look at the whole row shows. Gives up on any other. */
+static bool put_plain_row(const csv_target *target, const weir_value *values, size_t count,
+                          weir_buffer *buffer)
 {
-    return weir_error_set(weir_context_error(context), WEIR_INVALID,
-                          "field %zu cannot be written without quotes, and `quote` is none",
-                          index + 1);
+    const char delimiter = target->dialect.delimiter[0];
+    char room[WEIR_VALUE_ROOM];
+
+    if (buffer->data == NULL)
+        return false;
+    char *start = buffer->data + buffer->size, *out = start;
+    const char *limit = buffer->data + buffer->capacity;
+    for (const weir_value *value = values; value < values + count; value++) {
+        size_t size;
+        const char *text = text_of(value, room, &size);
+        if (size + SHORT_TEXT > (size_t)(limit - out))
+            return false;
+        copy_text(out, text, size);
+        out += size;
+        *out++ = delimiter;
+    }
+    if (count_specials(target, start, (size_t)(out - start)) != count)
+        return false;
+    out[-1] = '\n';
+    buffer->size += (size_t)(out - start);
+    return true;
 }
 
-static inline __attribute__((always_inline)) weir_status
-put_row(weir_context *context, const weir__csv_dialect *dialect, const weir_value *values,
-        size_t count, bool wary, weir_buffer *buffer)
+static weir_status put_row(weir_context *context, const csv_target *target,
+                           const weir_value *values, size_t count, bool wary, weir_buffer *buffer)
 {
+    const weir__csv_dialect *dialect = &target->dialect;
     const bool quoting = dialect->quote != WEIR__CSV_NO_QUOTE;
-    const char quote = quoting ? (char)dialect->quote : '\n';
-    const specials wanted = {(bytes16){0} + dialect->delimiter[0], (bytes16){0} + quote};
-    const size_t delimiter_size = dialect->delimiter_size;
-    size_t used = buffer->size;
+    char room[WEIR_VALUE_ROOM];
 
-    for (size_t i = 0; i < count; i++) {
-        char room[WEIR_VALUE_ROOM];
-        const char *text = values[i].text;
-        size_t size = values[i].size;
-        if (values[i].type != WEIR_TEXT) {
-            size_t printed;
-            text = weir_value_print(&values[i], room, &printed);
-            size = printed;
-        }
-
-        size_t most = 2 * size + 2 + sizeof dialect->delimiter;
-        if (buffer->capacity - used < most) {
-            buffer->size = used;
-            if (weir_buffer_reserve(buffer, most) == NULL)
-                return WEIR_NO_MEMORY;
-        }
-        char *start = buffer->data + used, *out = start + size;
-        bool special = copy_text(wanted, start, text, size);
-        if (!quoting && (special || (count == 1 && size == 0)))
-            return refuse_unquoted(context, i);
-        if (special || (wary && quoting && could_mislead(text, size)))
-            out = put_quoted(start, text, size, quote);
-        memcpy(out, dialect->delimiter, sizeof dialect->delimiter);
-        used += (size_t)(out - start) + delimiter_size;
-    }
     if (count == 0)
         return weir_error_set(weir_context_error(context), WEIR_INVALID,
                               "a record with no columns cannot be written as CSV");
-    buffer->size = used - delimiter_size;
+    for (size_t i = 0; i < count; i++) {
+        size_t size;
+        const char *text = text_of(&values[i], room, &size);
+        char *start =
+            weir_buffer_reserve(buffer, 2 * size + SHORT_TEXT + sizeof dialect->delimiter);
+        if (start == NULL)
+            return WEIR_NO_MEMORY;
+
+        char *out = start + size;
+        copy_text(start, text, size);
+        bool special = count_specials(target, start, size) > 0;
+        if (!quoting && (special || (count == 1 && size == 0)))
+            return weir_error_set(weir_context_error(context), WEIR_INVALID,
+                                  "field %zu cannot be written without quotes, and `quote` is none",
+                                  i + 1);
+        if (special || (wary && quoting && could_mislead(text, size)))
+            out = put_quoted(start, text, size, (char)dialect->quote);
+        memcpy(out, dialect->delimiter, sizeof dialect->delimiter);
+        buffer->size += (size_t)(out - start) + dialect->delimiter_size;
+    }
+    buffer->size -= dialect->delimiter_size;
     buffer->data[buffer->size++] = '\n';
     return WEIR_OK;
-}
-
-static weir_status put_wary_row(weir_context *context, const csv_target *target,
-                                const weir_value *values, size_t count, weir_buffer *out)
-{
-    return put_row(context, &target->dialect, values, count, true, out);
 }
 
 static weir_status encode(weir_context *context, void *self, const weir_rows *rows, size_t index,
                           weir_buffer *out)
 {
     const csv_target *target = self;
+    size_t count = rows->columns->count;
 
-    if (rows->columns->count == 1)
-        return put_wary_row(context, target, rows->values[index], 1, out);
-    return put_row(context, &target->dialect, rows->values[index], rows->columns->count, false,
-                   out);
+    if (count > 1 && target->dialect.delimiter_size == 1 &&
+        put_plain_row(target, rows->values[index], count, out))
+        return WEIR_OK;
+    return put_row(context, target, rows->values[index], count, count == 1, out);
 }
 
 static weir_status begin(weir_context *context, void *self, const weir_columns *columns,
@@ -169,7 +200,7 @@ static weir_status begin(weir_context *context, void *self, const weir_columns *
 
     weir_status status = WEIR_NO_MEMORY;
     if (!names.failed)
-        status = put_wary_row(context, target, (void *)names.data, columns->count, header);
+        status = put_row(context, target, (void *)names.data, columns->count, true, header);
     weir_buffer_free(&names);
     header->failed |= status == WEIR_NO_MEMORY;
     if (status == WEIR_INVALID)
@@ -190,6 +221,9 @@ static weir_status configure(weir_context *context, void *self)
 
     weir_status status =
         weir__csv_dialect_read(context, delimiter, target->quote, &target->dialect);
+    int quote = target->dialect.quote;
+    memset(target->specials[0], target->dialect.delimiter[0], sizeof(lanes));
+    memset(target->specials[1], quote != WEIR__CSV_NO_QUOTE ? quote : '\n', sizeof(lanes));
     return status == WEIR_OK ? weir_file_target_configure(context, self, &format) : status;
 }
 

@@ -25,13 +25,15 @@
 typedef struct {
     uint64_t (*find)(const char *chunk, char byte);
     uint64_t (*running_xor)(uint64_t bits);
+    uint64_t (*lowest)(uint64_t bits); /* the place of the lowest bit; anything if there is none */
 } kit;
 
 typedef struct {
+    const char *text;
     char delimiter, quote;
     uint64_t quoting; /* all ones, unless the dialect has no quote */
     /* What the last byte was: `inside` is all ones or none, the others are 1 or 0. */
-    uint64_t inside, may_open, closed, carriage_return;
+    uint64_t inside, closed, carriage_return;
 } scanner;
 
 typedef struct {
@@ -40,12 +42,17 @@ typedef struct {
     uint64_t after_closing;
 } chunk_marks;
 
-SHARED scanner start_scanner(const weir__csv_dialect *dialect)
+SHARED scanner start_scanner(const weir__csv_dialect *dialect, const char *text)
 {
     return (scanner){.delimiter = dialect->delimiter[0],
                      .quote = (char)dialect->quote,
                      .quoting = dialect->quote == WEIR__CSV_NO_QUOTE ? 0 : UINT64_MAX,
-                     .may_open = 1};
+                     .text = text};
+}
+
+SHARED bool follows_separator(const scanner *last, const char *at)
+{
+    return at == last->text || (at[-1] == last->delimiter) | (at[-1] == '\n') | (at[-1] == '\r');
 }
 
 static uint64_t without_strays(uint64_t quotes, uint64_t may_open, bool inside)
@@ -69,83 +76,96 @@ SHARED chunk_marks mark_chunk(kit with, scanner *last, const char *chunk, uint64
     uint64_t delimiters = with.find(chunk, last->delimiter) & valid;
     uint64_t returns = with.find(chunk, '\r') & valid;
     uint64_t feeds = with.find(chunk, '\n') & valid;
-    uint64_t separators = delimiters | returns | feeds;
-    uint64_t may_open = separators << 1 | last->may_open | last->closed;
-    uint64_t inside = with.running_xor(quotes) ^ last->inside;
-
-    if (__builtin_expect((quotes & inside & ~(may_open | quotes << 1)) != 0, 0)) {
-        quotes = without_strays(quotes, may_open, last->inside != 0);
-        inside = with.running_xor(quotes) ^ last->inside;
-    }
-
-    uint64_t closing = quotes & ~inside;
     chunk_marks marks = {
-        .delimiters = delimiters & ~inside,
-        .breaks = (returns | feeds) & ~inside,
         .line_ends = returns | (feeds & ~(returns << 1 | last->carriage_return)),
-        .after_closing = (closing << 1 | last->closed) & valid,
+        .after_closing = last->closed & valid,
     };
-    last->inside = -(inside >> 63);
-    last->may_open = separators >> 63;
+    uint64_t inside = last->inside, closing = 0;
+
+    if (quotes != 0) {
+        uint64_t may_open =
+            (delimiters | returns | feeds) << 1 | last->closed | follows_separator(last, chunk);
+        inside ^= with.running_xor(quotes);
+        if (__builtin_expect((quotes & inside & ~(may_open | quotes << 1)) != 0, 0)) {
+            quotes = without_strays(quotes, may_open, last->inside != 0);
+            inside = with.running_xor(quotes) ^ last->inside;
+        }
+        closing = quotes & ~inside;
+        marks.after_closing |= closing << 1 & valid;
+        last->inside = -(inside >> 63);
+    }
+    marks.delimiters = delimiters & ~inside;
+    marks.breaks = (returns | feeds) & ~inside;
     last->closed = closing >> 63;
     last->carriage_return = returns >> 63;
     return marks;
 }
 
-SHARED uint64_t valid_bits(size_t left)
+SHARED uint64_t first_bits(size_t count)
 {
-    return left >= WEIR__CSV_CHUNK ? UINT64_MAX : (UINT64_C(1) << left) - 1;
+    return (UINT64_C(1) << count) - 1;
+}
+
+SHARED void add_rows(chunk_marks marks, size_t at, weir__csv_stretch *rows)
+{
+    size_t end = at + WEIR__CSV_CHUNK - (size_t)__builtin_clzll(marks.breaks | 1);
+
+    /* Chosen by a mask, because a branch here could not be predicted. */
+    rows->size ^= (rows->size ^ end) & -(size_t)(marks.breaks != 0);
+    rows->lines += (uint64_t)__builtin_popcountll(marks.line_ends);
 }
 
 SHARED weir__csv_stretch find_rows(kit with, const weir__csv_dialect *dialect, const char *text,
                                    size_t size)
 {
-    scanner last = start_scanner(dialect);
+    scanner last = start_scanner(dialect, text);
     weir__csv_stretch rows = {0};
+    size_t at = 0;
 
     /* A CR at the very end proves nothing, since an LF may follow. */
     size -= size > 0 && text[size - 1] == '\r';
-    for (size_t at = 0; at < size; at += WEIR__CSV_CHUNK) {
-        chunk_marks marks = mark_chunk(with, &last, text + at, valid_bits(size - at));
-        size_t end = at + WEIR__CSV_CHUNK - (size_t)__builtin_clzll(marks.breaks | 1);
-        /* Chosen by a mask, because a branch here could not be predicted. */
-        rows.size ^= (rows.size ^ end) & -(size_t)(marks.breaks != 0);
-        rows.lines += (uint64_t)__builtin_popcountll(marks.line_ends);
-    }
+    for (; size - at >= WEIR__CSV_CHUNK; at += WEIR__CSV_CHUNK)
+        add_rows(mark_chunk(with, &last, text + at, UINT64_MAX), at, &rows);
+    add_rows(mark_chunk(with, &last, text + at, first_bits(size - at)), at, &rows);
     rows.lines -= weir__count_line_ends(text + rows.size, size - rows.size, true);
     return rows;
 }
 
 /* Writes `usual` offsets whether there are so many or not, to spare a branch for each. */
-SHARED uint32_t *list_bits(uint32_t *out, uint64_t bits, size_t base, int usual)
+SHARED uint32_t *list_bits(kit with, uint32_t *out, uint64_t bits, size_t base, int usual)
 {
     uint32_t *end = out + __builtin_popcountll(bits);
 
     do {
-#pragma GCC unroll 8
+#pragma GCC unroll 10
         for (int i = 0; i < usual; i++, bits &= bits - 1)
-            out[i] = (uint32_t)base + (uint32_t)(bits != 0 ? __builtin_ctzll(bits) : 64);
+            out[i] = (uint32_t)base + (uint32_t)with.lowest(bits);
         out += usual;
     } while (bits != 0);
     return end;
 }
 
+SHARED void add_offsets(kit with, chunk_marks marks, size_t at, weir__csv_index *out)
+{
+    uint64_t separators = marks.delimiters | (marks.breaks & marks.line_ends);
+    uint64_t oddities = marks.after_closing & ~separators;
+
+    out->separators = list_bits(with, out->separators, separators, at, 10);
+    out->line_ends = list_bits(with, out->line_ends, marks.line_ends, at, 2);
+    if (oddities != 0)
+        out->oddities = list_bits(with, out->oddities, oddities, at, 2);
+}
+
 SHARED void make_index(kit with, const weir__csv_dialect *dialect, const char *text, size_t size,
                        weir__csv_index *index)
 {
-    scanner last = start_scanner(dialect);
+    scanner last = start_scanner(dialect, text);
     weir__csv_index out = *index;
+    size_t at = 0;
 
-    for (size_t at = 0; at < size; at += WEIR__CSV_CHUNK) {
-        chunk_marks marks = mark_chunk(with, &last, text + at, valid_bits(size - at));
-        uint64_t separators = marks.delimiters | (marks.breaks & marks.line_ends);
-        uint64_t oddities = marks.after_closing & ~separators;
-
-        out.separators = list_bits(out.separators, separators, at, 8);
-        out.line_ends = list_bits(out.line_ends, marks.line_ends, at, 2);
-        if (oddities != 0)
-            out.oddities = list_bits(out.oddities, oddities, at, 2);
-    }
+    for (; size - at >= WEIR__CSV_CHUNK; at += WEIR__CSV_CHUNK)
+        add_offsets(with, mark_chunk(with, &last, text + at, UINT64_MAX), at, &out);
+    add_offsets(with, mark_chunk(with, &last, text + at, first_bits(size - at)), at, &out);
     *out.separators = *out.line_ends = *out.oddities = UINT32_MAX;
     index->separator_count = (size_t)(out.separators - index->separators);
 }
@@ -155,6 +175,11 @@ static inline uint64_t portable_running_xor(uint64_t bits)
     for (unsigned shift = 1; shift < 64; shift *= 2)
         bits ^= bits << shift;
     return bits;
+}
+
+static inline uint64_t portable_lowest(uint64_t bits)
+{
+    return (uint64_t)__builtin_ctzll(bits | UINT64_C(1) << 63);
 }
 
 static inline uint64_t portable_find(const char *chunk, char byte)
@@ -175,13 +200,15 @@ static inline uint64_t portable_find(const char *chunk, char byte)
 static weir__csv_stretch portable_find_rows(const weir__csv_dialect *dialect, const char *text,
                                             size_t size)
 {
-    return find_rows((kit){portable_find, portable_running_xor}, dialect, text, size);
+    return find_rows((kit){portable_find, portable_running_xor, portable_lowest}, dialect, text,
+                     size);
 }
 
 static void portable_index(const weir__csv_dialect *dialect, const char *text, size_t size,
                            weir__csv_index *index)
 {
-    make_index((kit){portable_find, portable_running_xor}, dialect, text, size, index);
+    make_index((kit){portable_find, portable_running_xor, portable_lowest}, dialect, text, size,
+               index);
 }
 
 const weir__csv_vector weir__csv_portable = {portable_find_rows, portable_index};
@@ -198,6 +225,11 @@ AVX2 static inline uint64_t avx2_find(const char *chunk, char byte)
     return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
 }
 
+AVX2 static inline uint64_t avx2_lowest(uint64_t bits)
+{
+    return _tzcnt_u64(bits);
+}
+
 AVX2 static inline uint64_t avx2_running_xor(uint64_t bits)
 {
     __m128i product = _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)bits), _mm_set1_epi8(-1), 0);
@@ -208,13 +240,13 @@ AVX2 static inline uint64_t avx2_running_xor(uint64_t bits)
 AVX2 static weir__csv_stretch avx2_find_rows(const weir__csv_dialect *dialect, const char *text,
                                              size_t size)
 {
-    return find_rows((kit){avx2_find, avx2_running_xor}, dialect, text, size);
+    return find_rows((kit){avx2_find, avx2_running_xor, avx2_lowest}, dialect, text, size);
 }
 
 AVX2 static void avx2_index(const weir__csv_dialect *dialect, const char *text, size_t size,
                             weir__csv_index *index)
 {
-    make_index((kit){avx2_find, avx2_running_xor}, dialect, text, size, index);
+    make_index((kit){avx2_find, avx2_running_xor, avx2_lowest}, dialect, text, size, index);
 }
 
 static const weir__csv_vector *fastest(void)
@@ -245,13 +277,13 @@ static inline uint64_t neon_find(const char *chunk, char byte)
 static weir__csv_stretch neon_find_rows(const weir__csv_dialect *dialect, const char *text,
                                         size_t size)
 {
-    return find_rows((kit){neon_find, portable_running_xor}, dialect, text, size);
+    return find_rows((kit){neon_find, portable_running_xor, portable_lowest}, dialect, text, size);
 }
 
 static void neon_index(const weir__csv_dialect *dialect, const char *text, size_t size,
                        weir__csv_index *index)
 {
-    make_index((kit){neon_find, portable_running_xor}, dialect, text, size, index);
+    make_index((kit){neon_find, portable_running_xor, portable_lowest}, dialect, text, size, index);
 }
 
 static const weir__csv_vector *fastest(void)
