@@ -63,15 +63,26 @@ function(weir_layer name)
         WEIR_PACKAGES "${arg_PACKAGES}" WEIR_LIBRARIES "${arg_LIBRARIES}")
 endfunction()
 
-# weir_library(NAME ALIAS name LAYERS layer... [USES library]): joins layers into the targets NAME
-# and NAME-static, known to other projects as weir::ALIAS and weir::ALIAS-static.
+# A static library is one object, so a program has all of it or none: a module that found only part
+# would take the rest from the shared library, which has its own state. The sections for link-time
+# optimisation go, as only the compiler that wrote them can read them.
+function(weir_merge_objects output)
+    add_custom_command(OUTPUT ${output} DEPENDS ${ARGN} VERBATIM COMMAND_EXPAND_LISTS
+        COMMAND ${CMAKE_LINKER} -r -o ${output} ${ARGN}
+        COMMAND ${CMAKE_OBJCOPY} -R .gnu.lto_* -R .gnu.debuglto_* ${output})
+endfunction()
+
+# weir_library(NAME ALIAS name LAYERS layer... [USES library] [LOADS_MODULES]): joins layers into the
+# targets NAME and NAME-static, known to other projects as weir::ALIAS and weir::ALIAS-static.
 function(weir_library name)
-    cmake_parse_arguments(arg "" "ALIAS;USES" "LAYERS" ${ARGN})
+    cmake_parse_arguments(arg "LOADS_MODULES" "ALIAS;USES" "LAYERS" ${ARGN})
+    set(layers "")
     set(objects "")
     set(packages "")
     set(libraries m)
     foreach(layer IN LISTS arg_LAYERS)
         if(TARGET weir-layer-${layer})
+            list(APPEND layers weir-layer-${layer})
             list(APPEND objects $<TARGET_OBJECTS:weir-layer-${layer}>)
             get_target_property(layer_packages weir-layer-${layer} WEIR_PACKAGES)
             get_target_property(layer_libraries weir-layer-${layer} WEIR_LIBRARIES)
@@ -87,6 +98,7 @@ function(weir_library name)
         return()
     endif()
     list(REMOVE_DUPLICATES packages)
+    list(REMOVE_DUPLICATES libraries)
     set(link_flags ${libraries})
     list(TRANSFORM link_flags PREPEND -l)
     foreach(package IN LISTS packages)
@@ -96,7 +108,10 @@ function(weir_library name)
     endforeach()
 
     add_library(${name} SHARED ${objects})
-    add_library(${name}-static STATIC ${objects})
+    weir_merge_objects(${name}.o ${objects})
+    add_library(${name}-static STATIC ${name}.o)
+    set_target_properties(${name}-static PROPERTIES LINKER_LANGUAGE C)
+    add_dependencies(${name}-static ${layers})
     foreach(kind "" -static)
         add_library(weir::${arg_ALIAS}${kind} ALIAS ${name}${kind})
         set_target_properties(${name}${kind} PROPERTIES
@@ -110,17 +125,17 @@ function(weir_library name)
         endif()
     endforeach()
 
+    if(arg_LOADS_MODULES)
+        # A module must call the program's copy of a static library.
+        target_link_options(${name}-static INTERFACE -rdynamic)
+        list(APPEND link_flags -rdynamic)
+    endif()
     set_target_properties(${name}-static PROPERTIES WEIR_LINK_FLAGS "${link_flags}")
 
     set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
     target_link_options(${name} PRIVATE ${WEIR_LTO_FLAGS} LINKER:--version-script=${exports})
     set_target_properties(${name} PROPERTIES LINK_DEPENDS ${exports} INSTALL_RPATH $ORIGIN
         VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-    if(WEIR_LTO_FLAGS)
-        # Only the compiler that wrote these sections can read them.
-        add_custom_command(TARGET ${name}-static POST_BUILD VERBATIM
-            COMMAND ${CMAKE_OBJCOPY} -R .gnu.lto_* -R .gnu.debuglto_* $<TARGET_FILE:${name}-static>)
-    endif()
 endfunction()
 
 # Links a target to whichever of weir's libraries are being built; `kind` is "" or "-static".

@@ -19,8 +19,6 @@ function(weir_test name)
     weir_link(${target} -static)
     target_link_libraries(${target} PRIVATE weir-test-support)
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
-    # A module that the test loads must call the test's copy of the library.
-    set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON)
     if(arg_NEEDS)
         add_dependencies(${target} ${arg_NEEDS})
     endif()

@@ -32,11 +32,13 @@ link_by_pkg_config() {
     local flags
     enter_scratch
     cp -a "$prefix" tree
-    [[ -z ${3-} ]] || rm tree/lib/libweir*.so*
+    # Without these links the linker takes the static libraries.
+    [[ -z ${3-} ]] || rm tree/lib/libweir*.so
     use_prefix "$PWD/tree"
     read -ra flags < <(pkg-config ${3:+"$3"} --cflags --libs "$1")
-    cc -o program "$consumer/$2" "${flags[@]}"
-    ./program
+    cc -o tree/bin/program "$consumer/$2" "${flags[@]}"
+    cp "$root/examples/orders.csv" .
+    program
 }
 
 # build_consumer CMAKE_OPTION...
@@ -44,6 +46,8 @@ build_consumer() {
     local program
     cmake -S "$consumer" -B build -G Ninja -DCMAKE_RUNTIME_OUTPUT_DIRECTORY="$PWD/bin" "$@"
     cmake --build build --parallel "$cores"
+    cp "$root/examples/orders.csv" .
+    export WEIR_MODULE_PATH=$prefix/lib/weir
     for program in bin/*; do "$program"; done
 }
 
