@@ -152,16 +152,42 @@ static int peek(weir__json_cutter *cutter)
     return END_OF_FILE;
 }
 
+const char *weir__json_name_habit(const char *text, size_t size)
+{
+    static const char not_finite[] = "NaN and Infinity are not allowed; write null";
+    static const char comment[] = "comments are not allowed";
+    static const char *const habits[][2] = {
+        {"NaN", not_finite},
+        {"Infinity", not_finite},
+        {"-Infinity", not_finite},
+        {"//", comment},
+        {"/*", comment},
+        {"#", comment},
+        {"'", "strings take double quotes"},
+        {"```", "this is a Markdown fence"},
+    };
+
+    for (size_t i = 0; i < sizeof habits / sizeof *habits; i++)
+        if (size >= strlen(habits[i][0]) && memcmp(text, habits[i][0], strlen(habits[i][0])) == 0)
+            return habits[i][1];
+    return NULL;
+}
+
 static bool expected(weir__json_cutter *cutter, const char *what)
 {
     weir_buffer text = {0};
 
-    weir_buffer_printf(&text, "not valid JSON: expected %s, but ", what);
     if (peek(cutter) == END_OF_FILE) {
-        weir_buffer_printf(&text, "the file ends");
+        weir_buffer_printf(&text, "not valid JSON: expected %s, but the file ends", what);
     } else {
-        weir_buffer_printf(&text, "found ");
-        weir_text_quote(cutter->block->data + cutter->at, cutter->block->size - cutter->at, &text);
+        const char *rest = cutter->block->data + cutter->at;
+        size_t size = cutter->block->size - cutter->at;
+        const char *habit = weir__json_name_habit(rest, size);
+        if (habit != NULL)
+            weir_buffer_printf(&text, "not valid JSON: %s, near ", habit);
+        else
+            weir_buffer_printf(&text, "not valid JSON: expected %s, but found ", what);
+        weir_text_quote(rest, size, &text);
     }
     weir_buffer_append(&text, "", 1);
     refuse(cutter, cutter->line, text.failed ? "not valid JSON" : text.data);
@@ -290,6 +316,8 @@ static bool read_member_start(weir__json_cutter *cutter, level *around, bool *on
         if (peek(cutter) != ',')
             return expected(cutter, around->closer == ']' ? "a comma or ]" : "a comma or }");
         cutter->at++;
+        if (peek(cutter) == around->closer)
+            return refuse(cutter, cutter->line, "not valid JSON: " WEIR__JSON_LAST_COMMA);
     }
     if (around->closer == '}') {
         if (peek(cutter) != '"')
@@ -381,6 +409,8 @@ static bool step(weir__json_cutter *cutter)
         /* Each of several pages must have its records, or one that reports an error would pass. */
         if (cutter->top_values > 0)
             check_found(cutter);
+        else if (next == END_OF_FILE)
+            return refuse(cutter, cutter->line, "not valid JSON: the file is empty");
         if (next == END_OF_FILE || cutter->status != WEIR_OK)
             return false;
         cutter->top_values++;

@@ -31,4 +31,9 @@ void weir__json_cutter_start(weir__json_cutter *cutter);
 weir_status weir__json_cut(weir_context *context, weir__json_cutter *cutter, weir_block *block,
                            bool *file_ended);
 
+/** If the text starts with something that people often take for JSON, says so. Otherwise NULL. */
+const char *weir__json_name_habit(const char *text, size_t size);
+
+#define WEIR__JSON_LAST_COMMA "a comma stands after the last item"
+
 #endif

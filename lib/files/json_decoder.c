@@ -69,11 +69,41 @@ static const weir_columns *new_columns(weir_context *context, weir__json_decoder
     return columns;
 }
 
-static const char *name_of_kind(char first)
+static size_t before_space(const char *text, size_t at)
 {
-    if (first == '[')
-        return "an array";
-    return first == '"' ? "a string" : NULL;
+    while (at > 0 && weir__json_is_space(text[--at]))
+        continue;
+    return at;
+}
+
+/* The parser stops at a closing bracket that follows a comma, or just after it. */
+static bool has_last_comma(const char *text, size_t size, size_t at)
+{
+    if (at == size || (text[at] != ']' && text[at] != '}'))
+        at = before_space(text, at);
+    return (text[at] == ']' || text[at] == '}') && text[before_space(text, at)] == ',';
+}
+
+static const char *name_cause(const char *text, size_t size, const weir__json_parsed *parsed)
+{
+    size_t at = parsed->fault_at;
+
+    if (has_last_comma(text, size, at))
+        return WEIR__JSON_LAST_COMMA;
+    const char *habit = weir__json_name_habit(text + at, size - at);
+    return habit != NULL ? habit : parsed->fault;
+}
+
+static void explain_non_object(const char *text, size_t size, weir_buffer *reason)
+{
+    const char *habit = weir__json_name_habit(text, size);
+
+    if (habit != NULL)
+        weir_buffer_printf(reason, "not valid JSON: %s, near ", habit);
+    else
+        weir_buffer_printf(reason, "a record must be a JSON object, but this is %s",
+                           text[0] == '[' ? "an array: " : "");
+    weir_text_quote(text, size, reason);
 }
 
 static void explain_fault(const weir__json_decoder *decoder, const char *text,
@@ -86,10 +116,7 @@ static void explain_fault(const weir__json_decoder *decoder, const char *text,
     if (valid < span->size) {
         weir_buffer_printf(reason, WEIR_NOT_UTF8, (unsigned char)text[valid]);
     } else if (text[0] != '{') {
-        const char *kind = name_of_kind(text[0]);
-        weir_buffer_printf(reason, "a record must be a JSON object, but this is %s%s",
-                           kind != NULL ? kind : "", kind != NULL ? ": " : "");
-        weir_text_quote(text, span->size, reason);
+        explain_non_object(text, span->size, reason);
         return;
     } else if (parsed->too_deep) {
         weir_buffer_printf(reason, "nested deeper than the limit of %" PRIu64 "%s",
@@ -97,7 +124,7 @@ static void explain_fault(const weir__json_decoder *decoder, const char *text,
                            decoder->max_depth < DEEPEST ? "; `max_depth` raises it" : "");
         return;
     } else {
-        weir_buffer_printf(reason, "not valid JSON: %s", parsed->fault);
+        weir_buffer_printf(reason, "not valid JSON: %s", name_cause(text, span->size, parsed));
         if (at < span->size) {
             weir_buffer_printf(reason, ", near ");
             weir_text_quote(text + at, span->size - at, reason);

@@ -89,7 +89,8 @@ Test(json, reads_either_shape_as_either_format)
 
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
         expect_from_both(shapes[i], "{'a':1}\n{'a':2}\n");
-    expect_from_both("", "");
+    expect_records(read_as("jsonl", "", ""), "");
+    expect_failure(read_as("json", "", ""), "in:1", "empty");
     expect_from_both("[ ]", "");
 }
 
@@ -99,17 +100,18 @@ Test(json, names_the_line_and_cause_of_a_fault)
         {"{'a':1", "not closed"},
         {"{'a':{'b':1}", "not valid JSON"},
         {"{'a':'x}", "not closed"},
-        {"{'a':1,}", "out of place"},
+        {"{'a':1,}", "after the last"},
         {"{'a':1}}", "more follows"},
         {"{'a':1}{'a':2}", "more follows"},
         {"{'a' 1}", "out of place"},
         {"{'a':'b':1}", "out of place"},
         {"{a:1}", "out of place"},
-        {"{'a':[1,]}", "expected a value"},
+        {"{'a':[1,]}", "after the last"},
         {"{'a':[1 2]}", "out of place"},
         {"{'a':[1}}", "out of place"},
         {"{'a':}", "expected a value"},
-        {"{'a':NaN}", "expected a value"},
+        {"{'a':NaN}", "write null"},
+        {"// a", "comments"},
         {"{'a':truex}", "a value"},
         {"{'a':01}", "number"},
         {"{'a':[1.]}", "number"},
@@ -143,7 +145,7 @@ Test(json, refuses_a_broken_array)
     expect_failure(read_as("json", "[{'a':1},\n{'a':2}", ""), "in:2", "the file ends");
     expect_failure(read_as("json", "[{'a':1},\n{'a':", ""), "in:2", "the file ends");
     expect_failure(read_as("json", "[{'a':1}\n{'a':2}]", ""), "in:2", "expected a comma");
-    expect_failure(read_as("json", "[{'a':1},\n]", ""), "in:2", "expected a value");
+    expect_failure(read_as("json", "[{'a':1},\n]", ""), "in:2", "after the last");
     expect_failure(read_as("json", "[{'a':1}]\n]", ""), "in:2", "expected an array");
     expect_failure(read_as("json", "[{\n'a':'x\n}]", ""), "in:2", "string is not closed");
     expect_failure(read_as("json", "[{\n'a':\n x}]", ""), "in:1", "(line 3)");

@@ -182,7 +182,13 @@ static weir_status describe(weir_context *context, void *self, weir_schema *sche
 
 static weir_status configure(weir_context *context, void *self)
 {
-    ((weir_input *)self)->binary = true;
+    xlsx_source *source = self;
+
+    if (source->options.header_row > 0 &&
+        (source->options.skip > 0 || source->options.columns.count > 0))
+        return weir_node_refuse(weir_context_node(context), weir_context_error(context),
+                                "`header_row` goes with neither `skip` nor `columns`");
+    source->input.binary = true;
     return weir_input_configure(context, self);
 }
 
@@ -201,6 +207,8 @@ static const weir_option options[] = {
     WEIR_INPUT_PATH_OPTION,
     {"sheet", WEIR_OPTION_TEXT, FIELD(sheet),
      "its name, or its number from 1, if there are several", NULL, 0, NULL},
+    {"header_row", WEIR_OPTION_COUNT, FIELD(header_row),
+     "the row with the columns' names, if it is not found", NULL, 0, NULL},
     {"skip", WEIR_OPTION_COUNT, FIELD(skip), "rows to pass over at the top", NULL, 0, NULL},
     {"columns", WEIR_OPTION_TEXTS, FIELD(columns),
      "names for the columns from A on, where there is no header", NULL, 0, NULL},

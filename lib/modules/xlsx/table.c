@@ -5,12 +5,11 @@
 #include <string.h>
 #include <weir/header.h>
 
-enum { SAMPLE_ROWS = 100 };
+enum { SAMPLE_ROWS = 100, LONGEST_NOTES = 20 };
 
 typedef struct row_shape {
     uint64_t row;
-    size_t filled, first, last;
-    bool has_text;
+    size_t filled, texts, first, last;
 } row_shape;
 
 typedef struct sample {
@@ -29,6 +28,23 @@ static weir_status start_after(weir_context *context, xlsx_table *table,
     while (status == WEIR_OK && (status = xlsx_sheet_next(context, sheet)) == WEIR_OK &&
            sheet->count > 0 && sheet->row <= row)
         continue;
+    return status;
+}
+
+static weir_status take_sample(weir_context *context, xlsx_sheet *sheet, sample *top)
+{
+    weir_status status = WEIR_OK;
+
+    for (top->count = 0; status == WEIR_OK && sheet->count > 0 && top->count < SAMPLE_ROWS;) {
+        row_shape *shape = &top->rows[top->count++];
+        *shape = (row_shape){.row = sheet->row,
+                             .filled = sheet->count,
+                             .first = sheet->cells[0].column,
+                             .last = sheet->cells[sheet->count - 1].column};
+        for (size_t i = 0; i < sheet->count; i++)
+            shape->texts += sheet->cells[i].value.type == WEIR_TEXT;
+        status = xlsx_sheet_next(context, sheet);
+    }
     return status;
 }
 
@@ -74,53 +90,57 @@ static weir_status find_named_sheet(weir_context *context, const xlsx_workbook *
     return status;
 }
 
-/* The only sheet that is shown and has anything in it. `*found` stays NULL if there is none. */
+typedef enum content { NOTHING, NOTES, TABLE } content;
+
+static content content_of(const sample *top)
+{
+    for (size_t i = 0; i < top->count; i++)
+        if (top->rows[i].filled > 1 || i == LONGEST_NOTES)
+            return TABLE;
+    return top->count > 0 ? NOTES : NOTHING;
+}
+
+/* The only visible sheet with a table, else with anything. `*found` stays NULL if there is none. */
 static weir_status find_only_sheet(weir_context *context, xlsx_table *table,
                                    const xlsx_sheet_entry **found)
 {
     const xlsx_sheet_entry *sheets = (const xlsx_sheet_entry *)table->workbook.sheets.data;
-    size_t filled = 0;
-    weir_status status = WEIR_OK;
+    size_t count = table->workbook.sheets.size / sizeof *sheets, seen[TABLE + 1] = {0};
+    content best = NOTHING;
 
-    for (size_t i = 0;
-         i < table->workbook.sheets.size / sizeof *sheets && filled < 2 && status == WEIR_OK; i++) {
+    for (size_t i = 0; i < count && seen[TABLE] < 2; i++) {
+        sample top;
         if (sheets[i].hidden || sheets[i].path == NULL)
             continue;
-        status = start_after(context, table, &sheets[i], 0);
-        if (table->sheet.count > 0 && filled++ == 0)
+        weir_status status = start_after(context, table, &sheets[i], 0);
+        if (status != WEIR_OK || (status = take_sample(context, &table->sheet, &top)) != WEIR_OK)
+            return status;
+        content here = content_of(&top);
+        seen[here]++;
+        if (here > best) {
+            best = here;
             *found = &sheets[i];
+        }
     }
-    if (status != WEIR_OK || filled < 2)
-        return status;
+    if (best == TABLE && seen[TABLE] == 1 && seen[NOTES] > 0)
+        weir_context_note(context,
+                          "%s: read sheet %td, the only one with a table; `sheet` picks another",
+                          table->workbook.archive.name, *found - sheets + 1);
+    if (best == NOTHING || seen[best] == 1)
+        return WEIR_OK;
 
     weir_buffer list = {0};
     list_sheets(&table->workbook, &list);
-    status = list.failed
-                 ? WEIR_NO_MEMORY
-                 : weir_context_fail(context, "%s: has several sheets; set `sheet` to one of %.*s",
-                                     table->workbook.archive.name, (int)list.size, list.data);
+    weir_status status =
+        list.failed
+            ? WEIR_NO_MEMORY
+            : weir_context_fail(context, "%s: has several sheets; set `sheet` to one of %.*s",
+                                table->workbook.archive.name, (int)list.size, list.data);
     weir_buffer_free(&list);
     return status;
 }
 
 /* The header. */
-
-static weir_status take_sample(weir_context *context, xlsx_sheet *sheet, sample *top)
-{
-    weir_status status = WEIR_OK;
-
-    for (top->count = 0; status == WEIR_OK && sheet->count > 0 && top->count < SAMPLE_ROWS;) {
-        row_shape *shape = &top->rows[top->count++];
-        *shape = (row_shape){.row = sheet->row,
-                             .filled = sheet->count,
-                             .first = sheet->cells[0].column,
-                             .last = sheet->cells[sheet->count - 1].column};
-        for (size_t i = 0; i < sheet->count; i++)
-            shape->has_text |= sheet->cells[i].value.type == WEIR_TEXT;
-        status = xlsx_sheet_next(context, sheet);
-    }
-    return status;
-}
 
 /* The first row with several cells, if those above it are titles. They look just like the top of a
  * table of one column with a remark beside a value, so the rows below decide. */
@@ -141,7 +161,43 @@ static size_t find_header(const sample *top)
         return titles;
     if (header->filled == 2 && above->first == header->last)
         return titles - 1; /* its first column has no name */
-    return header->has_text && 2 * wide >= below ? titles : 0;
+    return header->texts > 0 && 2 * wide >= below ? titles : 0;
+}
+
+/* A row that looks more like the header than the one found, which may be a title of two cells or
+ * labels over groups of columns: it is fuller, and all text where the rows below are not. */
+static const row_shape *find_rival(const sample *top, size_t header)
+{
+    const row_shape *rows = top->rows, *rival = NULL;
+    size_t typed = 0, below = 0;
+
+    for (size_t i = header + 1; i < top->count; i++) {
+        if (rival == NULL && (rows[i].texts < rows[i].filled || i > WEIR_MOST_TITLES) &&
+            rows[i].filled > rows[header].filled)
+            return NULL;
+        below += rival != NULL;
+        typed += rival != NULL && rows[i].texts < rows[i].filled;
+        if (rival == NULL && rows[i].filled > rows[header].filled)
+            rival = &rows[i];
+    }
+    return rival != NULL && (2 * typed > below || rival->filled > 2 * rows[header].filled) ? rival
+                                                                                           : NULL;
+}
+
+static weir_status choose_header(weir_context *context, const char *file, const sample *top,
+                                 size_t *header)
+{
+    *header = find_header(top);
+
+    const row_shape *found = &top->rows[*header];
+    const row_shape *first = *header > WEIR_MOST_TITLES ? top->rows : found;
+    const row_shape *second = *header > WEIR_MOST_TITLES ? found : find_rival(top, *header);
+    if (second == NULL)
+        return WEIR_OK;
+    return weir_context_fail(context,
+                             "%s:%" PRIu64 ": the header could be this row, or row %" PRIu64
+                             ", which has more cells; set `header_row` to the right one",
+                             file, first->row, second->row);
 }
 
 static weir_status pass_titles(weir_context *context, xlsx_table *table, size_t count)
@@ -223,20 +279,16 @@ static weir_status use_given_names(weir_context *context, xlsx_table *table, wei
 /* The table spans the columns that its header and first rows use, wherever on the sheet they are.
  */
 static weir_status find_columns(weir_context *context, xlsx_table *table,
-                                const xlsx_sheet_entry *entry, uint64_t skip)
+                                const xlsx_sheet_entry *entry, uint64_t skip, bool may_guess)
 {
     sample top;
+    size_t header = 0, last = 0;
     weir_status status = take_sample(context, &table->sheet, &top);
 
+    if (status == WEIR_OK && top.count > 0 && may_guess)
+        status = choose_header(context, table->workbook.archive.name, &top, &header);
     if (status != WEIR_OK || top.count == 0)
         return status;
-    size_t header = find_header(&top), last = 0;
-    if (header > WEIR_MOST_TITLES)
-        return weir_context_fail(
-            context,
-            "%s:%" PRIu64 ": this row is wider than all above it; if it is the "
-            "header, set `skip` to %" PRIu64,
-            table->workbook.archive.name, top.rows[header].row, top.rows[header].row - 1);
 
     table->first_column = XLSX_MOST_COLUMNS;
     for (const row_shape *row = &top.rows[header]; row < top.rows + top.count; row++) {
@@ -254,6 +306,7 @@ weir_status xlsx_table_open(weir_context *context, xlsx_table *table, const char
 {
     xlsx_workbook *workbook = &table->workbook;
     const xlsx_sheet_entry *entry = NULL;
+    uint64_t skip = options->header_row > 0 ? options->header_row - 1 : options->skip;
 
     workbook->archive = (xlsx_archive){.name = name, .max_expansion = options->max_expansion};
     weir_status status = xlsx_archive_open(context, &workbook->archive, descriptor);
@@ -264,11 +317,11 @@ weir_status xlsx_table_open(weir_context *context, xlsx_table *table, const char
                      ? find_named_sheet(context, workbook, options->sheet, &entry)
                      : find_only_sheet(context, table, &entry);
     if (status == WEIR_OK && entry != NULL)
-        status = start_after(context, table, entry, options->skip);
+        status = start_after(context, table, entry, skip);
     if (status == WEIR_OK && options->columns.count > 0)
         return use_given_names(context, table, options->columns);
     if (status == WEIR_OK && entry != NULL)
-        status = find_columns(context, table, entry, options->skip);
+        status = find_columns(context, table, entry, skip, options->header_row == 0);
     if (status == WEIR_OK && table->columns == NULL)
         weir_context_note(context, "%s: has no header and no records", name);
     return status;

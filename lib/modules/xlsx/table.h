@@ -6,7 +6,7 @@
 
 typedef struct xlsx_table_options {
     const char *sheet; /* may be NULL */
-    uint64_t skip, max_expansion;
+    uint64_t header_row, skip, max_expansion;
     weir_texts columns;
 } xlsx_table_options;
 

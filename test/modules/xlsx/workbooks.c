@@ -165,7 +165,12 @@ Test(xlsx, finds_the_header)
                    "{'a':1,'b':null}\n");
     expect_failure(
         read_rows(test_format("%s" ROW(TEXT("a") TEXT("b")), repeated(ROW(TEXT("t")), 11))),
-        "in:12", "`skip` to 11");
+        "row 12", "`header_row`");
+
+    workbook grouped = {.rows = ROW(TEXT("g") TEXT_AT("C1", "h")) ROW(TEXT("a") TEXT("b") TEXT("c"))
+                            ROW(NUMBER("1"))};
+    expect_failure(read_workbook(grouped, ""), "row 2", "`header_row`");
+    expect_records(read_workbook(grouped, "header_row: 2"), "{'a':1,'b':null,'c':null}\n");
     expect_records(read_rows(""), "");
 }
 
@@ -179,6 +184,11 @@ Test(xlsx, picks_a_sheet)
     expect_records(read_workbook(book, "sheet: 1999"), "{'b':2}\n");
     expect_failure(read_workbook(book, "sheet: 3"), "no sheet", "1999");
     expect_failure(read_workbook(book, ""), "`sheet`", "1999");
+    expect_records(
+        read_workbook(
+            (workbook){.rows = book.rows, .second_rows = ROW(TEXT("b") TEXT("c")) ROW(NUMBER("2"))},
+            ""),
+        "{'b':2,'c':null}\n");
     book.rows = NULL;
     expect_records(read_workbook(book, ""), "{'b':2}\n");
     expect_records(test_shell("gzip < in | weir load - - --from xlsx --to jsonl > out"),
