@@ -95,8 +95,9 @@ static weir_status judge_row(decoder *in, weir_record *record, const weir__csv_r
     }
     if (row->unclosed)
         return weir_record_reject(in->context, record, WEIR__CSV_UNCLOSED);
-    /* In a file of one column, "" is the only way to write an empty value. */
-    if ((count > 1 || row->fields > 1) && weir__csv_row_is_empty(&layout->dialect, row)) {
+    /* In a file of one column, quotes are what tells an empty value from an empty row. */
+    if (count == 1 && row->fields == 1 ? weir__csv_is_blank(row->text, row->size)
+                                       : weir__csv_row_is_empty(&layout->dialect, row)) {
         weir_record_drop(record);
         return WEIR_OK;
     }
@@ -123,7 +124,7 @@ static weir_status decode_scalar(decoder *in, const char **at)
             return weir_context_fail(in->context, "%s:%" PRIu64 ": " WEIR__CSV_UNCLOSED,
                                      in->block->file, in->line);
     }
-    if (row.size > 0 && (count == 1 || !weir__csv_row_is_blank(&row))) {
+    if (row.size > 0 && (count == 1 || row.fields > 1 || !weir__csv_is_blank(row.text, row.size))) {
         /* A row of the wrong width gets no values, so that it takes no room for them. */
         bool fits = row.fields == count + layout->trailing;
         weir_record *record =
@@ -207,7 +208,8 @@ static weir_status decode_indexed(decoder *in, const weir__csv_index *index)
             oddity = pass(oddity, stop);
         } else {
             fill_values(record->values, count, text, start, ends, layout->dialect.quote);
-            if (fields > 1 && are_empty(record->values, count))
+            if (fields > 1 ? are_empty(record->values, count)
+                           : weir__csv_is_blank(text + start, stop - start))
                 weir_record_drop(record);
         }
         start = stop + 1 + (text[stop] == '\r' && text[stop + 1] == '\n');

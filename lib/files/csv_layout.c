@@ -92,6 +92,21 @@ static void split_header(const weir__csv_guess *guess, weir_name *names, size_t 
     }
 }
 
+/* A row of group headings above the real header looks like this. */
+static void note_unnamed(weir_context *context, const file_top *top, const weir_name *names,
+                         size_t count)
+{
+    size_t unnamed = 0;
+
+    for (size_t i = 0; i < count; i++)
+        unnamed += names[i].size == 0;
+    if (unnamed > 1)
+        weir_context_note(context,
+                          "%s:%" PRIu64
+                          ": %zu columns have no name; if the header is further down, set `skip`",
+                          top->name, line_of(top, top->guess.header.text), unnamed);
+}
+
 static weir_status name_columns(weir_context *context, const file_top *top,
                                 weir__csv_layout *layout)
 {
@@ -104,6 +119,7 @@ static weir_status name_columns(weir_context *context, const file_top *top,
     weir_name *names = malloc(count * sizeof *names + top->guess.header.size);
     if (names != NULL) {
         split_header(&top->guess, names, count, (char *)(names + count));
+        note_unnamed(context, top, names, count);
         if (weir_header_names(names, count, true, &storage) == WEIR_OK)
             layout->columns = weir_context_columns(context, names, count);
     }

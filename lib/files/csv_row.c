@@ -118,13 +118,13 @@ weir__csv_row weir__csv_read_row(const weir__csv_dialect *dialect, const char *t
     return row;
 }
 
-bool weir__csv_row_is_blank(const weir__csv_row *row)
+bool weir__csv_is_blank(const char *text, size_t size)
 {
-    const char *text = row->text;
-    size_t size = row->size;
-
-    weir_text_trim(&text, &size);
-    return row->fields == 1 && size == 0;
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] != ' ' && text[i] != '\t')
+            return false;
+    }
+    return true;
 }
 
 bool weir__csv_row_is_empty(const weir__csv_dialect *dialect, const weir__csv_row *row)

@@ -37,8 +37,10 @@ weir__csv_row weir__csv_read_row(const weir__csv_dialect *dialect, const char *t
 weir_value weir__csv_read_field(const weir__csv_dialect *dialect, const char **text,
                                 const char *end);
 
-/** Whether it has nothing but spaces, or nothing but delimiters and empty quotes. */
-bool weir__csv_row_is_blank(const weir__csv_row *row);
+/** Whether the text has nothing but spaces and tabs. */
+bool weir__csv_is_blank(const char *text, size_t size);
+
+/** Whether the row has nothing but delimiters and empty quotes. */
 bool weir__csv_row_is_empty(const weir__csv_dialect *dialect, const weir__csv_row *row);
 
 typedef enum weir__csv_field {

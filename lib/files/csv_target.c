@@ -107,7 +107,7 @@ static bool could_mislead(const char *text, size_t size)
         if (text[i] == ',' || text[i] == ';' || text[i] == '\t' || text[i] == '|')
             return true;
     }
-    return size == 0 || (size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0);
+    return weir__csv_is_blank(text, size) || (size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0);
 }
 
 /* Most rows need no quotes, which one look at the whole row shows. Gives up on any other. */
@@ -158,7 +158,7 @@ static weir_status put_row(weir_context *context, const csv_target *target,
         char *out = start + size;
         copy_text(start, text, size);
         bool special = count_specials(target, start, size) > 0;
-        if (!quoting && (special || (count == 1 && size == 0)))
+        if (!quoting && (special || (count == 1 && weir__csv_is_blank(text, size))))
             return weir_error_set(weir_context_error(context), WEIR_INVALID,
                                   "field %zu cannot be written without quotes, and `quote` is none",
                                   i + 1);

@@ -97,7 +97,7 @@ Test(csv_source, skips_titles_and_names_them)
 
 Test(csv_source, keeps_the_values_of_one_column)
 {
-    expect("name\nx\n\n\"\"\n \ny\n", "name\nx\n''\n \ny\n");
+    expect("name\nx\n\n\"\"\n  \n\" \"\n y\n\xC2\xA0\n", "name\nx\n''\n' '\n y\n\xC2\xA0\n");
     expect("note\nhello\na;b\nfoo\nbar\n", "note\nhello\n'a;b'\nfoo\nbar\n");
     expect("note\nhello\na|b\n", "note\nhello\n'a|b'\n");
     expect("name\n\"Doe, J\"\n\"Roe, K\"\n", "name\n'Doe, J'\n'Roe, K'\n");
@@ -107,6 +107,8 @@ Test(csv_source, keeps_the_values_of_one_column)
 
 Test(csv_source, tidies_names)
 {
+    test_assert_contains(read_with("Size,,Price,\nw,h,net,tax\n1,2,3,4\n", "").err,
+                         "in.csv:1: 2 columns have no name");
     expect(" tag ,tag,,tag_2,tag\n1,2,3,4,5\n", "tag|tag_3|column_3|tag_2|tag_4\n1|2|3|4|5\n");
     expect("\"a \"\"b\"\"\",\"c\nd\"\n1,2\n", "a \"b\"|'c\nd'\n1|2\n");
 }
