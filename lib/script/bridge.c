@@ -1,5 +1,6 @@
 #include "bridge.h"
 
+#include "record/block.h"
 #include "record/columns.h"
 #include "tree.h"
 
@@ -45,6 +46,20 @@ static weir_status weir__assign(weir_record *record, const weir_record *held)
         status = weir_record_adopt(record, &record->values[i]);
     }
     return status;
+}
+
+/* Makes a copy stand for a held record in a rejection, which then shows its values in place of
+ * another's text. Returns false if it came from another file, which a record cannot name. */
+static bool weir__take_origin(weir_record *copy, const weir__held *held)
+{
+    weir__record *whole = weir__record_of(copy);
+    bool same_file = weir_record_origin(copy).file == held->file;
+
+    whole->raw = NULL;
+    whole->raw_size = 0;
+    if (same_file)
+        whole->line = held->line;
+    return same_file;
 }
 
 /* A held record is not one from weir_record_keep(), because Lua must own the memory: then it counts

@@ -22,8 +22,8 @@ typedef struct weir__tree weir__tree;
     } weir__code;
 
 /* The arguments and results of one call into Lua; lua/main.lua says which each call uses. If Lua
- * fails with `status` set, the context has the message. Otherwise `blamed` is the record at fault.
- */
+ * fails with `status` set, the context has the message. Otherwise `blamed` is the record at fault,
+ * and `placed` says that the error names its place in the code. */
 #define WEIR__CALL                      \
     typedef struct weir__call {         \
         weir_context *context;          \
@@ -41,6 +41,7 @@ typedef struct weir__tree weir__tree;
         const weir_record *blamed;      \
         weir_status status;             \
         weir_value value;               \
+        bool placed;                    \
         bool answer;                    \
     } weir__call;
 
@@ -105,6 +106,7 @@ WEIR__HELD
     X(void, weir__read_number, const char *, size_t, weir_value *)                               \
     X(weir_status, weir__store, weir_record *, weir_column *, const weir_value *)                \
     X(weir_status, weir__assign, weir_record *, const weir_record *)                             \
+    X(bool, weir__take_origin, weir_record *, const weir__held *)                                \
     X(size_t, weir__held_size, const weir_record *)                                              \
     X(void, weir__hold, const weir_record *, weir__held *)
 

@@ -1,6 +1,5 @@
 #include "state.h"
 
-#include <inttypes.h>
 #include <lauxlib.h>
 #include <lualib.h>
 #include <stdlib.h>
@@ -120,20 +119,20 @@ void weir__state_close(weir__state *state)
     free(state);
 }
 
-static weir_status report(weir__state *state, const weir__call *call)
+static weir_status report(weir__state *state, const weir__call *call, int outcome)
 {
+    weir_node place = {.file = call->code->file, .line = call->code->line};
     const char *label = weir_context_label(call->context);
     weir_error cause;
 
-    if (state->over_limit) {
-        weir_node place = {.file = call->code->file, .line = call->code->line};
+    if (outcome == LUA_ERRMEM || state->over_limit) {
         weir_node_refuse(&place, &cause,
                          "Lua needs more than %zu bytes of memory; raise max_script_memory",
                          state->limit);
     } else {
         bool is_text = lua_type(state->lua, -1) == LUA_TSTRING;
-        weir_error_set(&cause, WEIR_FAILED, "%s",
-                       is_text ? lua_tostring(state->lua, -1) : "Lua failed");
+        weir_node_refuse(call->placed ? NULL : &place, &cause, "%s",
+                         is_text ? lua_tostring(state->lua, -1) : "Lua failed");
     }
     if (call->blamed != NULL)
         return weir_record_fail(call->context, call->blamed, "%s", cause.message);
@@ -156,9 +155,10 @@ weir_status weir__state_call(weir__state **place, const char *function, weir__ca
     state->call = *call;
     /* The table holds the name already, so looking it up allocates nothing and cannot throw. */
     lua_getfield(state->lua, FUNCTIONS, function);
-    bool failed = lua_pcall(state->lua, 0, 0, EXPLAIN) != 0;
+    int outcome = lua_pcall(state->lua, 0, 0, EXPLAIN);
     *call = state->call;
-    weir_status status = failed && call->status == WEIR_OK ? report(state, call) : call->status;
+    weir_status status =
+        outcome != 0 && call->status == WEIR_OK ? report(state, call, outcome) : call->status;
     lua_settop(state->lua, EXPLAIN);
     return status;
 }

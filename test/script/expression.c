@@ -75,6 +75,7 @@ Test(expression, decimals_are_exact)
             "math.sqrt(r.d * 2)", "3",
             "('%07.3f|%-4d|%.0f'):format(r.d, r.d, r.d)", "'004.500|4   |5'",
             "local t = {[r.d] = 1, [9] = 2} return t[decimal('4.5')] + t[r.d * 2]", "3",
+            "local n = 0 for i = 1, r.d * 2 do n = i end return n", "9",
             "type(r.d)", "'number'",
             "tonumber(r.d)", "4.5",
             "tonumber('nan')", "null");

@@ -118,6 +118,19 @@ Test(script, a_record_may_be_kept_in_any_way)
                       "  for _, r in ipairs(list) do self:emit{n = r.n, t = r.t} end end end");
 }
 
+Test(script, a_kept_record_is_rejected_as_itself)
+{
+    assert_output(
+        run_script(three,
+                   "function each(self, r)\n"
+                   "  if r.n == '1' then first = r elseif r.n == '3' then self:reject(first) end\n"
+                   "end",
+                   WITH_REJECTS),
+        "");
+    test_assert_contains(test_read("rejects.jsonl", NULL), "\"line\":2");
+    cr_assert_null(strstr(test_read("rejects.jsonl", NULL), "3,c"));
+}
+
 Test(script, all_six_routes)
 {
     assert_output(

@@ -149,11 +149,11 @@ local function note_write(code, node)
     end
 end
 
-local function note_send(code, node)
+local function note_send(code, node, is_certain)
     if not node or node.kind == "nil" or role(node) == "record" then
         return
     end
-    code.sends_tables = true
+    code.sends_tables, node.sent_at_once = true, is_certain
     if node.kind == "table" and #node.computed == 0 then
         table.move(node.names, 1, #node.names, #code.written + 1, code.written)
     else
@@ -179,14 +179,15 @@ function facts.gather(code, kind)
             note_write(code, node)
         elseif node.kind == "method" and routes[node.name] then
             code.reroutes = code.reroutes or node.name ~= "emit"
-            note_send(code, node.arguments[routes[node.name]])
+            note_send(code, node.arguments[routes[node.name]],
+                only_ours and role(node.base) == "self")
         elseif node.kind == "index" and role(node.base) ~= "record"
             and (node.name and routes[node.name] or node.parent and node.parent.base == node
                 and node.parent.kind == "call" and not node.name) then
             code.sends_tables, code.sends_any, code.reroutes = true, true, true
         end
         if node.parent and node.parent.kind == "return" and node.owner and node.owner.entry then
-            note_send(code, node)
+            note_send(code, node, only_ours)
         end
     end
 end

@@ -13,10 +13,12 @@ local C, call, need = bridge.C, bridge.call, bridge.need
 
 local main = {}
 
-local explained -- the message of an error that was passed on from a coroutine
+-- A whole call of a script, with all that it inlines, is too long a trace for the default limits.
+jit.opt.start("maxrecord=16000", "maxirconst=2000", "maxsnap=2000", "maxmcode=16384",
+    "sizemcode=256", "loopunroll=60", "instunroll=16", "callunroll=8")
 
 function main.explain(problem)
-    return problem == explained and problem or program.explain(problem)
+    return call.placed and problem or program.explain(problem)
 end
 
 -- Checking. None of the user's code runs.
@@ -236,8 +238,7 @@ function main.produce()
     end
     local succeeded, problem = coroutine.resume(sending.producer)
     if not succeeded then
-        explained = program.explain(problem, sending.producer)
-        error(explained, 0)
+        error(program.explain(problem, sending.producer), 0)
     end
     call.answer = coroutine.status(sending.producer) == "dead"
 end

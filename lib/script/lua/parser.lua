@@ -109,6 +109,8 @@ local function constructor()
         elseif peek() == "name" and peek(1) == "=" then
             table.insert(node.names, take_name())
             take()
+        else
+            node.has_items = true
         end
         expression().parent = node
         local _ = accept(",") or accept(";")
@@ -247,8 +249,11 @@ end
 
 statements["for"] = function()
     local names = list_of(take_name)
-    take()
+    local counts = take().kind == "="
     local sources = list_of(expression)
+    for _, source in ipairs(sources) do
+        source.is_loop_bound = counts
+    end
     adopt({kind = "for"}, sources)
     open_scope()
     for i, declared in ipairs(names) do

@@ -154,6 +154,7 @@ function program.explain(problem, thread)
     if place.what and line then
         where = ("%sline %d of %s: "):format(where, line, place.what)
     end
+    call.placed = true
     return where .. message
 end
 

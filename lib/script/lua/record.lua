@@ -71,8 +71,8 @@ local function note_change(view, column, value)
     if not view.changes then
         view.changes, view.changed, view.order = {}, {}, {}
     end
-    if not view.changed[column.name] then
-        view.changed[column.name] = true
+    if view.changed[column.name] ~= view.turn then
+        view.changed[column.name] = view.turn
         view.count = view.count + 1
         view.order[view.count] = column
     end
@@ -90,7 +90,7 @@ local function get(r, name)
     local view = r[VIEW]
     local base = use(view)
     local column = find(base.columns, name)
-    if view.count > 0 and view.changed[column.name] then
+    if view.count > 0 and view.changed[column.name] == view.turn then
         return view.changes[column.name]
     elseif column.index < 0 then
         return check_known(name)
@@ -127,7 +127,8 @@ local Record = {__index = get, __newindex = set, __metatable = "record"}
 
 -- A record with nothing behind it yet, and its view.
 function record.new(read_only)
-    local view = {count = 0, read_only = read_only, own = false, base = false, sent = false}
+    local view = {turn = 0, count = 0, read_only = read_only, own = false, base = false,
+        sent = false, held = false}
     return setmetatable({[VIEW] = view}, Record), view
 end
 
@@ -137,8 +138,9 @@ end
 
 -- Turns a view to a record of this call.
 function record.attach(view, own)
-    for i = 1, view.count do
-        view.changed[view.order[i].name] = false
+    view.turn = view.turn + 1 -- which outdates all changes
+    if view.turn % MAX_REMEMBERED == 0 then
+        view.changes = nil
     end
     view.own, view.base, view.count, view.sent, view.held = own, own, 0, false, false
     record.latest, call.blamed = view, own
@@ -183,12 +185,12 @@ json.keys_of = record.keys
 local staged = ffi.new("weir_value")
 local staged_from = {} -- keeps its bytes alive
 
--- Any Lua value as a weir_value, good until the next call.
+-- Any Lua value as a weir_value, good until the next call. Without a name, text is known to be valid.
 local function stage(x, name)
     local nested = type(x) == "table"
     if nested then
         x = json.encode(x)
-    elseif type(x) == "string" then
+    elseif name and type(x) == "string" then
         values.check_text(x, name)
     end
     staged_from[1] = x
@@ -225,7 +227,7 @@ function record.copy_view(target, view)
         local column = view.order[i]
         local value = view.changes[column.name]
         if type(value) ~= "table" or not is_untouched(target, column, value) then
-            need(C.weir__store(target, column.handle, stage(value, column.name)) == 0)
+            need(C.weir__store(target, column.handle, stage(value)) == 0)
         end
     end
     check_width(target.columns.count)

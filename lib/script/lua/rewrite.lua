@@ -111,6 +111,7 @@ function rewriters.table(node)
         return
     end
     shapes[#shapes + 1] = tables.shape(keys)
+    shapes[#shapes].complete = node.sent_at_once and #node.computed == 0 and not node.has_items
     wrap(node, " __shape(", "," .. #shapes .. ")")
     if node.bare then
         -- A call's parenthesis must be on the line of the function's name.
@@ -135,6 +136,9 @@ return function(code)
     for _, node in ipairs(code.nodes) do
         if rewriters[node.kind] then
             rewriters[node.kind](node)
+        end
+        if node.is_loop_bound and node.kind ~= "number" then
+            call(node, "key") -- which makes a whole decimal a Lua number
         end
     end
     for _, index in ipairs(code.bodies) do

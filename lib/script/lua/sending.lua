@@ -113,7 +113,23 @@ function actions.step.inject(x) send(x, INJECT) end
 function actions.step.recycle(x) send(x, RECYCLE) end
 function actions.step.inject_at(label, x) send(x, INJECT_AT, check_text(label, "a label")) end
 function actions.step.inject_after(label, x) send(x, INJECT_AFTER, check_text(label, "a label")) end
-function actions.step.reject(x, reason) reject(snapshot(x), reason) end
+
+function actions.step.reject(x, reason)
+    local view = record.view_of(x)
+    if not (view and view.held and not view.own and record.latest) then
+        return reject(snapshot(x), reason)
+    end
+    -- A record of an earlier call must not be reported with the line and text of this one.
+    local copy = C.weir_record_copy(call.context, record.latest.own)
+    need(copy ~= nil)
+    C.weir_record_drop(copy)
+    record.copy_view(copy, view)
+    if not C.weir__take_origin(copy, view.held) and view.held.file ~= nil then
+        reason = string.format("%s (the record of %s:%d)", library.tostring(reason),
+            ffi.string(view.held.file), tonumber(view.held.line))
+    end
+    reject(copy, reason)
+end
 
 actions.source.emit = actions.step.emit
 actions.source.reject = actions.step.reject

@@ -9,6 +9,7 @@ local SHAPE = {}
 local tables = {}
 
 -- `keys` is a list of distinct names. Those in the set `nulls` count also when they are nil.
+-- Setting `complete` in the shape promises that its tables never have any other key.
 function tables.shape(keys, nulls)
     local listed = {}
     for _, key in ipairs(keys) do
@@ -49,6 +50,9 @@ local NO_SHAPE = tables.shape({})
 function tables.keys(t)
     local shape = shape_of(t)
     shape = shape and shape.keys and shape or NO_SHAPE
+    if shape.complete then
+        return shape.keys
+    end
     local others, kind, sorted = nil, nil, true
     for key in next, t do
         if not shape.listed[key] then

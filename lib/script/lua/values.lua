@@ -47,6 +47,10 @@ local function is_number(x)
     return type(x) == "number" or is_box(x) and (x._type == INTEGER or x._type == DECIMAL)
 end
 
+function values.is_exact(x)
+    return is_box(x) and is_number(x)
+end
+
 local function is_time(x)
     return is_box(x) and (x._type == DATE or x._type == TIMESTAMP)
 end
