@@ -113,6 +113,7 @@ Test(expression, nested_values)
             "return r.nested", "{'z':[1.10,null,{}],'a':9007199254740993}",
             "{z = 1, a = {r.d, 'x'}, n = r.none}", "{'z':1,'a':[4.50,'x'],'n':null}",
             "{[2024] = 1}", "{'2024':1}",
+            "local n = 0 for i in ipairs(r.nested.z) do n = i end return n + #r.nested.z", "6",
             "json.encode({})", "'[]'");
 }
 

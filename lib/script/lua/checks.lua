@@ -34,7 +34,8 @@ function checks.alone(code, kind, params)
     end
     for _, node in ipairs(code.nodes) do
         local name = facts.parameter(node)
-        if name and not node.assigned and not code.defined.params and type(params[name]) == "nil" then
+        if name and not node.assigned
+            and not code.defined.params and type(params[name]) == "nil" then
             refuse(node.line, "unknown parameter %s%s", bridge.quote(name),
                 bridge.suggest(name, params))
         elseif kind == "expression" and node.assigned and node.owner then

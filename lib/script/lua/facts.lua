@@ -135,8 +135,8 @@ end
 
 local function is_own_table(node)
     local variable = node.kind == "name" and node.variable
-    return variable and not variable.reassigned and variable.value and variable.value.kind == "table"
-        or role(node) == "self"
+    return variable and not variable.reassigned and variable.value
+        and variable.value.kind == "table" or role(node) == "self"
 end
 
 local function note_write(code, node)

@@ -10,27 +10,30 @@ local json = {}
 
 local whole, part, place = ffi.new("weir_value"), ffi.new("weir_value"), ffi.new("size_t[1]")
 
--- The parts of a nested value, and their number. Those that are nested too are marked in `inner`.
+-- The parts of a nested value, their number, the places of those that are nested too, and whether
+-- any is null.
 local function parts_of(text)
-    local parts, count, inner = {}, 0, {}
+    local parts, count, inner, has_nulls = {}, 0, {}, false
     values.write(whole, text)
     place[0] = 0
     while C.weir_nested_next(whole, place, part, scratch) do
         count = count + 1
         parts[count] = values.read(part)
+        has_nulls = has_nulls or part.type == values.NULL
         inner[#inner + 1] = part.type == values.JSON and count or nil
     end
     bridge.need(not scratch.failed)
-    return parts, count, inner
+    return parts, count, inner, has_nulls
 end
 
 function json.decode(text)
-    local parts, count, inner = parts_of(text)
+    local parts, count, inner, has_nulls = parts_of(text)
     for _, index in ipairs(inner) do
         parts[index] = json.decode(parts[index])
     end
     if string.sub(text, 1, 1) == "[" then
-        return setmetatable(parts, tables.array_shape(type(parts[count]) == "nil" and count or 0))
+        local length = type(parts[count]) == "nil" and count or 0
+        return setmetatable(parts, tables.array_shape(length, has_nulls))
     end
     local object, keys, nulls = {}, {}, {}
     for i = 1, count, 2 do

@@ -20,7 +20,7 @@ local function pick(from, names)
     return picked
 end
 
-local library = pick(_G, "assert error ipairs pcall xpcall select unpack rawequal setmetatable")
+local library = pick(_G, "assert error pcall xpcall select unpack rawequal setmetatable")
 library.os = pick(os, "clock date difftime time")
 library.bit = pick(bit, "arshift band bnot bor bswap bxor lshift rol ror rshift tobit tohex")
 library.coroutine = pick(coroutine, "create resume status wrap")
@@ -75,6 +75,25 @@ function library.pairs(t)
             return keys[i], t[keys[i]]
         end
     end
+end
+
+local function elements_to(length)
+    return function(t, index)
+        if index < length then
+            return index + 1, t[index + 1]
+        end
+    end
+end
+
+function library.ipairs(t)
+    if type(t) ~= "table" then
+        fail("ipairs takes a table, not %s", values.describe(t))
+    end
+    local length = tables.length_with_nulls(t)
+    if length then
+        return elements_to(length), t, 0
+    end
+    return ipairs(t)
 end
 
 function library.next(t, after)

@@ -2,6 +2,7 @@
 -- lose a digit, and their errors name the operand: `left` and `right` are the operands as written.
 local ffi = require("ffi")
 local bridge = require("bridge")
+local tables = require("tables")
 local times = require("times")
 local values = require("values")
 
@@ -131,6 +132,13 @@ function operators.negate(x, name)
         return -x
     end
     return subtract(0, x, "0", name)
+end
+
+function operators.length(x, name)
+    if type(x) ~= "string" and type(x) ~= "table" then
+        fail("%s is %s, which has no length", name, describe(x))
+    end
+    return tables.length_with_nulls(x) or #x
 end
 
 -- An operand of `..`.

@@ -1,7 +1,7 @@
 -- Parses Lua that LuaJIT has accepted already, so it meets no errors.
 --
 -- The result has the `tokens`, and the `nodes` of all expressions, inner ones first. A node has a
--- `kind`, a `line`, its `first` and `last` token and its `parent`; a statement is only ever a parent.
+-- `kind`, a `line`, its `first` and `last` token and its `parent`; a statement is only a parent.
 -- A "name" has its local `variable`, if it is not global. `bodies` lists the tokens after which a
 -- loop, a function or a jump begins.
 local lex = require("lexer")
@@ -12,7 +12,8 @@ local binding = { -- how tightly each operator holds on to its left and its righ
     ["-"] = {6, 6}, ["*"] = {7, 7}, ["/"] = {7, 7}, ["%"] = {7, 7}, ["^"] = {10, 9},
 }
 local UNARY = 8
-local ends_block = {["end"] = true, ["else"] = true, ["elseif"] = true, ["until"] = true, eof = true}
+local ends_block = {["end"] = true, ["else"] = true, ["elseif"] = true, ["until"] = true,
+    eof = true}
 
 local tokens, at, nodes, bodies, scope, owner -- `owner` is the function being read
 local expression, block

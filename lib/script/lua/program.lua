@@ -26,7 +26,8 @@ end
 local function refuse_syntax(text, problem, hint)
     local line, message = problem:match("^code:(%d+): (.*)")
     local line_count = select(2, text:gsub("\n*$", "", 1):gsub("\n", "")) + 1
-    refuse(math.min(tonumber(line) or 1, line_count), "bad Lua: %s%s", message or problem, hint or "")
+    refuse(math.min(tonumber(line) or 1, line_count), "bad Lua: %s%s",
+        message or problem, hint or "")
 end
 
 local hints = {

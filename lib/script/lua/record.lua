@@ -185,7 +185,7 @@ json.keys_of = record.keys
 local staged = ffi.new("weir_value")
 local staged_from = {} -- keeps its bytes alive
 
--- Any Lua value as a weir_value, good until the next call. Without a name, text is known to be valid.
+-- Any Lua value as a weir_value, good until the next call. Without a name, text is taken as valid.
 local function stage(x, name)
     local nested = type(x) == "table"
     if nested then

@@ -9,7 +9,7 @@ local calls = {
     ["^"] = "power", ["<"] = "less", ["<="] = "at_most", [">"] = "greater", [">="] = "at_least",
 }
 
-local helpers = {"negate", "text", "numeric", "same", "key", "tick"}
+local helpers = {"negate", "length", "text", "numeric", "same", "key", "tick"}
 for _, name in pairs(calls) do
     helpers[#helpers + 1] = name
 end
@@ -78,9 +78,9 @@ function rewriters.binary(node)
 end
 
 function rewriters.unary(node)
-    if node.operator == "-" and type(facts.number(node)) ~= "number" then
+    if node.operator == "#" or node.operator == "-" and type(facts.number(node)) ~= "number" then
         tokens[node.first].replacement = ""
-        call(node, "negate", spelling(node.left))
+        call(node, node.operator == "#" and "length" or "negate", spelling(node.left))
     end
 end
 

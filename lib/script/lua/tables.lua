@@ -18,9 +18,9 @@ function tables.shape(keys, nulls)
     return {[SHAPE] = true, keys = keys, listed = listed, nulls = nulls or listed}
 end
 
--- `length` is that of an array that ends in null, else 0.
-function tables.array_shape(length)
-    return {[SHAPE] = true, length = length}
+-- `length` is that of an array that ends in null, else 0. `has_nulls` says that any element is.
+function tables.array_shape(length, has_nulls)
+    return {[SHAPE] = true, length = length, has_nulls = has_nulls}
 end
 
 local function shape_of(t)
@@ -28,6 +28,12 @@ local function shape_of(t)
     return type(shape) == "table" and rawget(shape, SHAPE) and shape or nil
 end
 tables.shape_of = shape_of
+
+-- The length of an array from JSON that has nulls, at which Lua's own `#` and `ipairs` would stop.
+function tables.length_with_nulls(t)
+    local shape = type(t) == "table" and shape_of(t)
+    return shape and shape.has_nulls and math.max(table.maxn(t), shape.length)
+end
 
 local function rank(key)
     return values.is_number(key) and 1 or type(key) == "string" and 2 or values.is_box(key) and 3

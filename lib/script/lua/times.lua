@@ -21,7 +21,8 @@ local function format(time, pattern)
 end
 
 local parts = {
-    year = "%Y", month = "%m", day = "%d", hour = "%H", minute = "%M", second = "%S", weekday = "%u",
+    year = "%Y", month = "%m", day = "%d", hour = "%H", minute = "%M", second = "%S",
+    weekday = "%u",
 }
 
 function times.index(time, name)

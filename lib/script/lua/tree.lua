@@ -15,7 +15,8 @@ local function add(operation, left, right, value)
 end
 
 local function constant(value)
-    local is_bad_text = type(value) == "string" and C.weir_text_valid_prefix(value, #value) ~= #value
+    local is_bad_text = type(value) == "string"
+        and C.weir_text_valid_prefix(value, #value) ~= #value
     return type(value) ~= "table" and not is_bad_text and add("constant", nil, nil, value) or nil
 end
 
