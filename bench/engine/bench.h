@@ -22,7 +22,7 @@ uint64_t work_sink(const uint64_t *items, size_t count, uint64_t sum);
 
 /* Each returns the sink's sum, or 0 after a failure. */
 uint64_t run_loop(const workload *work, int unused);
-uint64_t run_tbb(const workload *work, int tokens);
+uint64_t run_tbb(const workload *work, int token_count);
 uint64_t run_rings(const workload *work, int unused);
 uint64_t run_weir(const workload *work, int threads);
 uint64_t run_weir_enqueued(const workload *work, int threads);

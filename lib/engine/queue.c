@@ -80,7 +80,10 @@ static void count_out(weir_instance *from, size_t count)
 static void append(weir__queue *queue, weir__chunk *chunk)
 {
     chunk->next = NULL;
-    *(queue->head == NULL ? &queue->head : &queue->tail->next) = chunk;
+    if (queue->tail == NULL)
+        queue->head = chunk;
+    else
+        queue->tail->next = chunk;
     queue->tail = chunk;
     queue->held += chunk->count;
 }
@@ -99,6 +102,8 @@ static weir__chunk *remove_head(weir__queue *queue)
     weir__chunk *chunk = queue->head;
 
     queue->head = chunk->next;
+    if (queue->head == NULL)
+        queue->tail = NULL;
     queue->held -= chunk->count;
     chunk->next = NULL;
     return chunk;
@@ -139,7 +144,7 @@ void weir__queue_unlock(weir__queue *queue)
 /* Under the flag: a last chunk with room for `bytes`, or NULL if there is no memory. */
 static weir__chunk *open_tail(weir_instance *to, weir__cache *cache, size_t bytes, uint64_t now_ns)
 {
-    weir__chunk *tail = to->queue.head != NULL ? to->queue.tail : NULL;
+    weir__chunk *tail = to->queue.tail;
 
     if (tail != NULL && now_ns <= tail->arrived_ns + to->linger_ns / LINGER_SLICES) {
         if ((tail->begin + tail->count) * to->items.size + bytes <= weir__chunk_bytes(tail))
@@ -289,7 +294,7 @@ void weir__queue_discard(weir_instance *from)
     size_t count = lock_with(from, SIZE_MAX);
     weir__chunk *next = from->queue.head;
 
-    from->queue.head = NULL;
+    from->queue.head = from->queue.tail = NULL;
     from->queue.held = 0;
     atomic_fetch_add(&from->queue.taken, count);
     weir__queue_unlock(&from->queue);

@@ -38,14 +38,14 @@ static weir_status send(weir_instance *from, delivery *deliver, weir_instance *t
 
     if (frame == NULL && atomic_load(&pipeline->phase) == PHASE_FRESH)
         weir__start(pipeline);
+    if (frame != NULL && deliver == weir__route)
+        frame->items_out += count;
     if (atomic_load(&pipeline->phase) == PHASE_FINISHED) {
         weir__drop(&to->items, items, count);
         return weir__stopped(pipeline) ? weir__status(pipeline) : WEIR_INVALID;
     }
-    if (frame != NULL) {
-        frame->items_out += deliver == weir__route ? count : 0;
+    if (frame != NULL)
         return send_in(frame, deliver, to, items, count);
-    }
 
     /* A thread that sends for a handler may be what that handler's worker waits for: it helps. */
     weir__frame visitor = {.self = from != NULL ? from : to, .eager = true};

@@ -209,8 +209,9 @@ static void settle_claim(weir__frame *frame, size_t given, bool failed)
 }
 
 /* Aims the next run at RUN_NS. It at most doubles, as the items ahead may be heavier. */
-static void pace(weir_instance *process, size_t batches, size_t batch_size, uint64_t busy_ns)
+static void pace(weir_instance *process, size_t items, size_t batch_size, uint64_t busy_ns)
 {
+    size_t batches = items / batch_size;
     size_t before = atomic_load_explicit(&process->run_batches, memory_order_relaxed);
     size_t fitting = (size_t)(batches * (uint64_t)RUN_NS / (busy_ns + 1));
     size_t wanted = before;
@@ -260,7 +261,7 @@ static void run(weir__frame *frame, size_t batch_size, const weir__crew *looking
     if (!process->single && given < claimed)
         atomic_store_explicit(&process->run_batches, 1, memory_order_relaxed);
     else if (!process->single && given >= batch_size)
-        pace(process, given / batch_size, batch_size, frame->busy_ns);
+        pace(process, given, batch_size, frame->busy_ns);
     weir__frame_leave(frame);
     finish(frame, claimed, looking);
 }

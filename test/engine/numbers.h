@@ -49,7 +49,7 @@ typedef struct {
     uint64_t seen, calls, short_calls, out_of_order;
 } tally;
 
-weir_status sink(weir_instance *self, void *items, size_t count, void *tally);
+weir_status sink(weir_instance *self, void *items, size_t count, void *arg);
 
 /* For count_up(), which sends the numbers below `end`, seven at a time. */
 typedef struct {
@@ -57,7 +57,7 @@ typedef struct {
     uint64_t end;
 } range;
 
-weir_status count_up(weir_instance *self, bool *ended, void *range);
+weir_status count_up(weir_instance *self, bool *ended, void *arg);
 
 /* Words that callbacks on any thread add to, to show the order of events. */
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -265,7 +265,7 @@ static weir_instance *_Atomic interrupted;
 static void interrupt(int number)
 {
     (void)number;
-    weir_cancel(interrupted);
+    weir_cancel(interrupted); /* NOLINT(bugprone-signal-handler): its safety is what is tested. */
 }
 
 HANDLER(endless)

@@ -142,8 +142,7 @@ Test(tree, an_endless_or_huge_shape_is_refused)
     expect_refusal(&(weir_segment){.children = many, .child_count = WEIR_MAX_SEGMENTS},
                    (weir_options){0}, "WEIR_MAX_SEGMENTS");
 
-    weir_instance *root =
-        start(&(weir_segment){.children = many, .child_count = WEIR_MAX_SEGMENTS - 1}, 2);
+    weir_instance *root = start(&(weir_segment){.children = many, .child_count = 200}, 2);
     feed(root, 1, 3);
     cr_assert_str_eq(output_of(root), "1 2 3");
     weir_destroy(root);

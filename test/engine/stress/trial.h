@@ -47,7 +47,7 @@ struct trial {
 void trial_require(const trial *trial, bool condition, const char *fault);
 
 item trial_make(trial *trial, uint64_t value, uint32_t hops);
-void trial_settle(void *items, size_t count, void *trial);
+void trial_settle(void *items, size_t count, void *arg);
 void trial_tally(tally *tally, const item *items, size_t count, bool in_order);
 
 /* The plan's shape, with its callbacks. */
