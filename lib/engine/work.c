@@ -28,10 +28,10 @@ static size_t claimable(weir_instance *process, size_t batch_size)
 
     if (held == 0 || !weir__has_free_slot(process))
         return 0;
-    if (held >= batch_size) {
-        size_t batches = atomic_load_explicit(&process->run_batches, memory_order_relaxed);
-        return weir__least(held / batch_size, batches) * batch_size;
-    }
+    size_t full = held / batch_size;
+    if (full > 0)
+        return batch_size *
+               weir__least(full, atomic_load_explicit(&process->run_batches, memory_order_relaxed));
     if (process->pipeline->is_inline)
         return held;
 

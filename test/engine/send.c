@@ -90,7 +90,9 @@ Test(send, refused_items_go_on_together_and_first)
     feed(root, 1, 6);
     cr_assert_eq(weir_ready(root), 3);
     cr_assert_str_eq(output_of(root), "1 3 5 2 4 6");
-    cr_assert_eq(weir_figures_of(root).skipped, 3);
+    weir_enqueue(root, (uint64_t[]){2, 4, 1, 6, 3}, 5);
+    cr_assert_str_eq(output_of(root), "1 3 2 4 6");
+    cr_assert_eq(weir_figures_of(root).skipped, 5);
     weir_destroy(root);
 }
 
@@ -265,7 +267,8 @@ Test(send, a_handlers_own_thread_may_emit_while_the_only_worker_waits_for_it)
 
 HANDLER(emit_for_outer)
 {
-    return weir_emit(arg, items, count);
+    weir_emit(arg, items, count);
+    return weir_forward(arg, 1);
 }
 
 HANDLER(run_inner_pipeline)
@@ -285,7 +288,7 @@ Test(send, a_handler_may_run_a_pipeline_of_its_own)
     weir_instance *root = start(&(weir_segment){.handler = run_inner_pipeline}, 2);
 
     feed(root, 1, 3);
-    cr_assert_str_eq(output_of(root), "1 2 3");
+    cr_assert_str_eq(output_of(root), "1 2 3 1");
     weir_destroy(root);
 }
 
