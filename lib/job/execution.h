@@ -33,6 +33,7 @@ typedef struct weir__sample {
     double seconds;
     size_t document;
     uint64_t read;
+    bool surveying;
 } weir__sample;
 
 enum { WEIR__SAMPLES = 256, WEIR__SHOWN_REJECTS = 100 };

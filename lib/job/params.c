@@ -62,13 +62,6 @@ static weir_status refuse_unknown(const weir__params *params, const weir_node *n
                           params->error->message);
 }
 
-static bool is_unset(const weir_node *value)
-{
-    return weir__node_is_blank(value) ||
-           (value->kind == WEIR_NODE_TEXT && !value->quoted &&
-            (strcmp(value->text, "~") == 0 || strcmp(value->text, "null") == 0));
-}
-
 static weir_status settle(filling in, param *entry)
 {
     weir_node *value = &entry->value;
@@ -79,7 +72,7 @@ static weir_status settle(filling in, param *entry)
         return weir_node_refuse(value, in.params->error,
                                 "the parameter \"%s\" depends on itself, or on too long a chain",
                                 value->key);
-    if (is_unset(value))
+    if (weir__node_is_null(value))
         return weir_node_refuse(value, in.params->error,
                                 "the parameter \"%s\" has no default; give it with --set %s=VALUE",
                                 value->key, value->key);
@@ -314,7 +307,7 @@ static param *add(weir__params *params, weir_node value)
 
 static weir_status declare(weir__params *params, const weir_node *map)
 {
-    if (weir__node_is_blank(map))
+    if (weir__node_is_null(map))
         return WEIR_OK;
     if (map->kind != WEIR_NODE_MAP)
         return weir_node_refuse(map, params->error, "params must be a map of names to defaults");

@@ -22,7 +22,7 @@ static bool find_in_url(const char *text, size_t *start, size_t *end)
 }
 
 /* Likewise at the "password=" of a query or a connection string. */
-static bool find_in_setting(const char *text, size_t *start, size_t *end)
+static bool find_in_setting(const char *text, bool in_query, size_t *start, size_t *end)
 {
     static const char *const keys[] = {"password=", "passwd=", "pwd="};
 
@@ -31,7 +31,9 @@ static bool find_in_setting(const char *text, size_t *start, size_t *end)
         if (strncasecmp(text, keys[i], *start) != 0)
             continue;
         *start += text[*start] == '\'';
-        *end = *start + strcspn(text + *start, text[*start - 1] == '\'' ? "'" : "&; \n");
+        *end = *start + strcspn(text + *start, text[*start - 1] == '\'' ? "'"
+                                               : in_query               ? "& \n"
+                                                                        : "; \n");
         return true;
     }
     return false;
@@ -39,9 +41,10 @@ static bool find_in_setting(const char *text, size_t *start, size_t *end)
 
 void weir_hide_passwords(const char *text, const char *mask, weir_buffer *out)
 {
-    while (*text != '\0') {
+    for (const char *first = text; *text != '\0';) {
         size_t start, end;
-        if ((find_in_url(text, &start, &end) || find_in_setting(text, &start, &end)) &&
+        bool in_query = text > first && (text[-1] == '?' || text[-1] == '&');
+        if ((find_in_url(text, &start, &end) || find_in_setting(text, in_query, &start, &end)) &&
             end > start) {
             weir_buffer_append(out, text, start);
             weir_buffer_append(out, mask, strlen(mask));

@@ -22,10 +22,12 @@ bool weir__same_path(const char *a, const char *b)
            strcmp(here.path, there.path) == 0;
 }
 
-static bool is_among(const char *path, weir_texts paths)
+/* `dash` is what "-" stands for, since a shell may have put a file there. */
+static bool is_among(const char *path, weir_texts paths, const char *dash)
 {
     for (size_t i = 0; i < paths.count; i++)
-        if (weir__same_path(path, paths.items[i].text))
+        if (weir__same_path(path,
+                            strcmp(paths.items[i].text, "-") == 0 ? dash : paths.items[i].text))
             return true;
     return false;
 }
@@ -52,7 +54,7 @@ static bool reads(const weir__document_run *part, const char *path)
         if (inputs[i].path != NULL && weir__same_path(path, inputs[i].path))
             return true;
     for (size_t i = 0; i < part->document->flow.source_count; i++)
-        if (is_among(path, source_paths(part->document, i)))
+        if (is_among(path, source_paths(part->document, i), "/dev/stdin"))
             return true;
     return false;
 }
@@ -60,7 +62,7 @@ static bool reads(const weir__document_run *part, const char *path)
 static bool writes(const weir__document *document, const char *path)
 {
     for (size_t i = 0; i < document->flow.target_count; i++)
-        if (is_among(path, target_paths(document, i)))
+        if (is_among(path, target_paths(document, i), "/dev/stdout"))
             return true;
     return false;
 }

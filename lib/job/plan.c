@@ -11,6 +11,13 @@ static bool is_extension(const weir_node *entry)
     return strncmp(entry->key, "x-", 2) == 0;
 }
 
+weir_status weir__refuse_zero(weir__planner *planner, const weir_node *node, uint64_t value)
+{
+    if (node == NULL || value > 0)
+        return WEIR_OK;
+    return weir_node_refuse(node, planner->error, "%s must be at least 1", node->key);
+}
+
 static weir_status apply_overrides(weir__planner *planner, weir__document_keys *keys)
 {
     const weir_option *table = weir_catalog_keys(WEIR_KEYS_DOCUMENT);
@@ -22,7 +29,12 @@ static weir_status apply_overrides(weir__planner *planner, weir__document_keys *
         if (option == NULL || !(option->flags & WEIR_OPTION_TUNING) || pair[1] == NULL)
             return weir_node_refuse(NULL, planner->error,
                                     "\"%s\" cannot be overridden, or has no value", pair[0]);
-        status = weir__option_read(option, &(weir_node){.text = pair[1]}, keys, planner->error);
+        weir_node value = {.key = pair[0], .text = pair[1]};
+        status = weir__option_read(option, &value, keys, planner->error);
+        if (status == WEIR_OK && strcmp(value.key, "batch_size") == 0)
+            status = weir__refuse_zero(planner, &value, keys->batch_size);
+        if (status == WEIR_OK && strcmp(value.key, "max_list") == 0)
+            status = weir__refuse_zero(planner, &value, keys->max_list);
     }
     return status;
 }
@@ -46,7 +58,7 @@ static weir_status read_keys(weir__planner *planner, const weir_node *node,
             return weir__node_refuse_unknown(&entry, planner->error, "key", &nearest);
         }
         /* A section whose lines are all commented out is no section. */
-        if (option == NULL || (option->kind == WEIR_OPTION_NODE && weir__node_is_blank(&entry)))
+        if (option == NULL || (option->kind == WEIR_OPTION_NODE && weir__node_is_null(&entry)))
             continue;
         weir_status status = option->flags & WEIR_OPTION_TUNING
                                  ? weir__params_fill(&planner->params, &entry)
@@ -56,8 +68,13 @@ static weir_status read_keys(weir__planner *planner, const weir_node *node,
         if (weir__node_append(planner->pool, &map, entry) == NULL)
             return weir__out_of_memory(planner->error);
     }
-    weir_status status = weir_options_read(table, &map, keys, planner->error);
-    return status == WEIR_OK ? apply_overrides(planner, keys) : status;
+    weir_status status;
+    if ((status = weir_options_read(table, &map, keys, planner->error)) ||
+        (status =
+             weir__refuse_zero(planner, weir_node_get(&map, "batch_size"), keys->batch_size)) ||
+        (status = weir__refuse_zero(planner, weir_node_get(&map, "max_list"), keys->max_list)))
+        return status;
+    return apply_overrides(planner, keys);
 }
 
 static weir_status plan_rejects(weir__planner *planner, const weir_node *written)
@@ -68,6 +85,13 @@ static weir_status plan_rejects(weir__planner *planner, const weir_node *written
 
     if (written == NULL)
         return WEIR_OK;
+    /* `rejects: false` must not set records aside in a file of that name. */
+    bool flag;
+    if (weir__option_read(&(weir_option){"rejects", .kind = WEIR_OPTION_FLAG}, written, &flag,
+                          NULL) == WEIR_OK)
+        return weir_node_refuse(
+            written, planner->error,
+            "rejects takes a path; leave it out to stop at the first bad record");
     weir_node node = *written;
     weir_status status = weir__params_fill_options(&planner->params, table, &node);
     if (status == WEIR_OK)

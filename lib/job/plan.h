@@ -51,6 +51,9 @@ typedef struct weir__planner {
     weir__test **last_test;
 } weir__planner;
 
+/** For a count that was written, where the engine would take 0 for its default. */
+weir_status weir__refuse_zero(weir__planner *planner, const weir_node *node, uint64_t value);
+
 /* plan_entries.c: each takes a node that may be NULL, and fills its part of the document. */
 
 weir_status weir__plan_sources(weir__planner *planner, const weir_node *node);

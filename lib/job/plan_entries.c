@@ -223,7 +223,7 @@ static weir_status plan_allow(weir__planner *planner, const weir_node *code, wei
 static void *make_list(weir__planner *planner, const weir_node *node, size_t size,
                        weir_texts *entries)
 {
-    if (weir__node_is_blank(node))
+    if (weir__node_is_null(node))
         *entries = (weir_texts){0};
     else if (node->kind == WEIR_NODE_LIST)
         *entries = (weir_texts){node->items, node->count};
@@ -304,6 +304,8 @@ static weir_status plan_step(weir__planner *planner, const weir_node *node, weir
 
     if ((status = read_entry(planner, WEIR_ROLE_STEP, node, &it, &step->use)) ||
         (status = plan_allow(planner, it.keys.allow, &step->allow)) ||
+        (status = weir__refuse_zero(planner, weir_node_get(&it.usage, "batch_size"),
+                                    it.keys.batch_size)) ||
         (status = plan_workers(planner, &it, &step->workers)))
         return status;
     step->type = (const weir_step_type *)it.component.about;

@@ -33,7 +33,7 @@ static const char page_start[] =
     ".n{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}\n"
     ".bar{background:var(--main);height:.8em;margin-top:.3em;border-radius:2px}\n"
     "svg{width:100%;font-size:12px}svg line{stroke:var(--line)}\n"
-    "svg path{fill:var(--main);fill-opacity:.25;stroke:var(--main)}\n"
+    "svg path{fill:var(--main)}svg .survey{fill:#999}\n"
     "</style>\n";
 
 /* Appends markup, then a user's text, with U+FFFD for each byte that is not UTF-8. */
@@ -176,6 +176,11 @@ static void add_segments(weir_buffer *out, const weir_execution *execution)
         if (execution->plan.count > 1)
             weir_buffer_printf(out, "<small>%zu</small> ", segment.document);
         add(out, "", segment.path);
+        if (figures->kind == WEIR_STAGE_PIPE) {
+            add_number(out, "<td class=n colspan=6>", figures->skipped);
+            weir_buffer_printf(out, "<td>\n");
+            continue;
+        }
         add_number(out, cell, figures->busy_ns / 1000000);
         weir_buffer_printf(out,
                            ".%" PRIu64 "<td><div class=bar style=\"width:%" PRIu64 "%%\"></div>",

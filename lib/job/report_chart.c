@@ -9,12 +9,13 @@ enum { LEFT = 60, RIGHT = 980, TOP = 10, BOTTOM = 190, MOST_BARS = 60, MOST_TICK
 typedef struct bar {
     double start, end; /* in seconds */
     double rate;
+    bool surveying;
 } bar;
 
 /* The count starts again with each document, and after a survey. */
 static uint64_t read_between(const weir__sample *before, const weir__sample *after)
 {
-    bool restarted = after->document != before->document || after->read < before->read;
+    bool restarted = after->document != before->document || after->surveying != before->surveying;
     return restarted ? after->read : after->read - before->read;
 }
 
@@ -31,7 +32,8 @@ static size_t make_bars(const weir__timeline *timeline, bar *bars)
         for (; first < last; first++)
             read += read_between(&timeline->samples[first], &timeline->samples[first + 1]);
         if (end > start)
-            bars[count++] = (bar){start, end, (double)read / (end - start)};
+            bars[count++] =
+                (bar){start, end, (double)read / (end - start), timeline->samples[last].surveying};
     }
     return count;
 }
@@ -89,9 +91,18 @@ void weir__draw_throughput(const weir__timeline *timeline, weir_buffer *out)
     weir_buffer_printf(out, "<svg viewBox=\"0 0 1010 215\" role=img "
                             "aria-label=\"Records read per second, over time\">\n");
     draw_axes(out, top_rate, seconds);
-    weir_buffer_printf(out, "<path d=\"M%d %d", place(bars[0].start, seconds, LEFT, RIGHT), BOTTOM);
-    for (size_t i = 0; i < count; i++)
-        weir_buffer_printf(out, "V%dH%d", place(bars[i].rate, top_rate, BOTTOM, TOP),
-                           place(bars[i].end, seconds, LEFT, RIGHT));
-    weir_buffer_printf(out, "V%d\"/></svg>\n", BOTTOM);
+    bool surveyed = false;
+    for (size_t i = 0; i < count; i++) {
+        weir_buffer_printf(out, "<path%s d=\"M%d %dV%dH%dV%d\"/>\n",
+                           bars[i].surveying ? " class=survey" : "",
+                           place(bars[i].start, seconds, LEFT, RIGHT), BOTTOM,
+                           place(bars[i].rate, top_rate, BOTTOM, TOP),
+                           place(bars[i].end, seconds, LEFT, RIGHT), BOTTOM);
+        surveyed |= bars[i].surveying;
+    }
+    weir_buffer_printf(out, "</svg>\n%s",
+                       surveyed
+                           ? "<small>Grey is a first pass, in which a target learns its columns "
+                             "and their types.</small>\n"
+                           : "");
 }

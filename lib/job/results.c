@@ -76,17 +76,37 @@ static bool gather_targets(weir__document_run *part)
     return !execution->targets.failed;
 }
 
+static bool gather_segment(weir__document_run *part, const weir_instance *segment)
+{
+    weir_segment_result result = {part->number, weir__segment_name(part, segment),
+                                  weir_figures_of(segment)};
+
+    if (result.path != NULL)
+        weir_buffer_append(&part->execution->segments, &result, sizeof result);
+    return result.path != NULL;
+}
+
+/* Adds the job's own pipes that start with this segment, outermost first. The pipe that holds a
+ * document's or a target's steps stands directly in one of the flow's, and is left out. */
+static bool gather_pipes(weir__document_run *part, const weir_instance *segment)
+{
+    const weir_instance *pipe = weir_parent(segment);
+
+    if (pipe == NULL || weir_child(pipe, 0) != segment || weir_label(pipe)[0] == '(' ||
+        weir_label(weir_parent(pipe))[0] == '(')
+        return true;
+    return gather_pipes(part, pipe) && gather_segment(part, pipe);
+}
+
 static bool gather_segments(weir__document_run *part, const weir_instance *root)
 {
     weir_execution *execution = part->execution;
     const weir_instance *stage;
 
     for (size_t i = 0; (stage = weir_stage(root, i)) != NULL; i++) {
-        weir_segment_result result = {part->number, weir__segment_name(part, stage),
-                                      weir_figures_of(stage)};
-        if (result.path == NULL)
+        bool is_step = weir_figures_of(stage).kind == WEIR_STAGE_PROCESS;
+        if ((is_step && !gather_pipes(part, stage)) || !gather_segment(part, stage))
             return false;
-        weir_buffer_append(&execution->segments, &result, sizeof result);
     }
     if (weir_elapsed_ns(root) > execution->slowest_ns) {
         execution->slowest_ns = weir_elapsed_ns(root);

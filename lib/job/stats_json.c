@@ -87,9 +87,13 @@ static void add_segment(weir_buffer *out, const weir_segment_result *segment)
     add_text(out, "{\"path\": ", segment->path);
     add_text(out, ", \"label\": ", basename(segment->path));
     add_count(out, ", ", "document", segment->document);
+    add_count(out, ", ", "skipped", figures->skipped);
+    if (figures->kind == WEIR_STAGE_PIPE) {
+        weir_buffer_printf(out, "}");
+        return;
+    }
     add_count(out, ", ", "in", figures->items_in);
     add_count(out, ", ", "out", figures->items_out);
-    add_count(out, ", ", "skipped", figures->skipped);
     add_count(out, ", ", "workers", figures->workers);
     add_count(out, ", ", "batch_size", figures->batch_size);
     add_count(out, ", ", "batches", figures->batches);

@@ -17,7 +17,7 @@ static void take_sample(weir_execution *execution)
     weir_progress now = weir_execution_progress(execution);
 
     timeline->samples[timeline->count++] =
-        (weir__sample){now.seconds, now.document, now.counts.read};
+        (weir__sample){now.seconds, now.document, now.counts.read, now.surveying};
 }
 
 static void *sample(void *arg)

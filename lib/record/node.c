@@ -86,6 +86,13 @@ bool weir__node_is_blank(const weir_node *node)
     return node == NULL || (node->kind == WEIR_NODE_TEXT && !node->quoted && node->text[0] == '\0');
 }
 
+bool weir__node_is_null(const weir_node *node)
+{
+    return weir__node_is_blank(node) ||
+           (node->kind == WEIR_NODE_TEXT && !node->quoted &&
+            (strcmp(node->text, "~") == 0 || strcasecmp(node->text, "null") == 0));
+}
+
 const char *weir__node_kind_name(const weir_node *node)
 {
     if (node->kind == WEIR_NODE_TEXT)

@@ -23,6 +23,9 @@ weir_node *weir__node_append(weir__pool *pool, weir_node *parent, weir_node item
 /** Whether the node is absent, or is a key with nothing after it. */
 bool weir__node_is_blank(const weir_node *node);
 
+/** Whether it is blank, or YAML's `null` or `~`. Among options those are text, as in `nulls`. */
+bool weir__node_is_null(const weir_node *node);
+
 /** "text", "a list" or "a map", for messages. */
 const char *weir__node_kind_name(const weir_node *node);
 

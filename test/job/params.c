@@ -123,8 +123,8 @@ Test(params, passwords_are_hidden_wherever_they_stand)
     static const char *const cases[][2] = {
         {"at postgresql://me:s3cret@db/x now", "at postgresql://me:***@db/x now"},
         {"mariadb://me:a@b/c:d@db:3306/x", "mariadb://me:***@db:3306/x"},
-        {"postgresql://db/x?password=s3cret&a=b", "postgresql://db/x?password=***&a=b"},
-        {"dbi:Pg:dbname=x;Password=s3cret;a=b", "dbi:Pg:dbname=x;Password=***;a=b"},
+        {"postgresql://db/x?password=s3;cret&a=b", "postgresql://db/x?password=***&a=b"},
+        {"dbi:Pg:dbname=x;Password=s3&cret;a=b", "dbi:Pg:dbname=x;Password=***;a=b"},
         {"password='two words' host=x", "password='***' host=x"},
         {"http://host:80/a and me@example.org", "http://host:80/a and me@example.org"},
     };

@@ -39,8 +39,16 @@ Test(plan, a_wrong_shape_is_explained)
     must_refuse(WITH_STEP("{drop: id, enabled: maybe}"), "enabled must be true or false");
     must_refuse(SOURCE TARGET "batch_size: -1\n", "3: batch_size must be a whole number");
     must_refuse(SOURCE TARGET "batch_size: 99999999999999999999\n", "must be a whole number");
+    must_refuse(SOURCE TARGET "batch_size: 0\n", "3: batch_size must be at least 1");
+    must_refuse(SOURCE TARGET "rejects: false\n", "rejects takes a path");
     must_refuse(SOURCE TARGET "rejects: {limit: 1}\n", "rejects needs a path");
     must_refuse(SOURCE "steps: [{drop: id}, {drop: id}]\nmax_steps: 2\n" TARGET, "max_steps");
+}
+
+Test(plan, a_section_that_is_empty_or_null_is_none)
+{
+    must_run(SOURCE TARGET "params: ~\nsteps: null\nhooks:\nrejects: null\n", NULL);
+    cr_assert_not(test_exists("null"));
 }
 
 Test(plan, a_mistake_in_a_later_document_stops_the_first)

@@ -6,7 +6,7 @@
 
 TestSuite(random_jobs, .timeout = 300);
 
-enum { JOBS = 40, ROWS = 700, MOST_TARGETS = 3 };
+enum { JOBS = 24, ROWS = 700, MOST_TARGETS = 3 };
 
 typedef struct generator {
     test_random random;

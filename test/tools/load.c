@@ -66,6 +66,9 @@ Test(load, wrong_usage_has_its_own_status_and_a_way_out)
     assert_says(2, "weir load people.csv a.csv --max-hops x", "--max-hops must be a whole number");
     assert_says(2, "weir load people.csv a.csv --limit", "--limit needs a value");
     assert_says(2, "weir load people.csv a.csv --again --continue", "not both");
+    assert_says(2, "weir load people.csv a.csv --threads 0", "--threads must be from 1");
+    assert_says(2, "weir load - a.csv --rejects people.csv < people.csv", "is also an input");
+    assert_says(1, "weir load people.csv - --to csv >&-", "standard output");
     assert_says(2, "weir laod", "the nearest is");
     assert_says(2, "weir", "usage");
     assert_says(1, "weir load absent.csv a.csv", "absent.csv");
@@ -78,6 +81,7 @@ Test(load, no_password_is_shown)
         "weir load people.csv postgresql://me:s3cret@localhost/db --print-job",
         "weir load people.csv mariadb://me:s3cret@localhost/db --print-job",
         "weir load people.csv 'postgresql:///db?password=s3cret' --print-job",
+        "weir load people.csv 'postgresql://me:my s3cret@localhost/db' --print-job",
         "weir load people.csv odd://me:s3cret@localhost/db",
         "weir postgresql://me:s3cret@localhost/db",
         "weir run postgresql://me:s3cret@localhost/db",

@@ -53,10 +53,12 @@ Test(run, statistics_and_trace_are_json_and_the_report_keeps_text_as_text)
     assert_says(0, "weir run job.yaml --stats s.json --trace t.json --report r.html", "bottleneck");
     assert_prints("weir load s.json - --to csv --records-at targets | cut -d, -f1,4-",
                   "label,kept,written,rejected\ncsv,true,2,0\n");
-    assert_prints("weir load s.json - --to csv --records-at segments | grep ,set, | cut -d, -f4,5",
+    assert_prints("weir load s.json - --to csv --records-at segments | grep ,set, | cut -d, -f5,6",
                   "1,1\n");
     test_assert_contains(expect(0, "weir load t.json - --to csv --records-at traceEvents").out,
                          "/set");
+
+    test_assert_contains(test_read("s.json", NULL), "\\\\n\", \"document\": 1, \"skipped\": 1}");
 
     const char *page = test_read("r.html", NULL);
     test_assert_contains(page, "&#60;script&#62;alert(1)");

@@ -4,9 +4,8 @@
 #include "place.h"
 #include "terminal.h"
 
+#include <ctype.h>
 #include <string.h>
-
-#define PASSWORD_VARIABLE "WEIR_PASSWORD"
 
 /* A source or the target, with the options gathered for it so far. */
 typedef struct end {
@@ -19,7 +18,7 @@ typedef struct load {
     end *sources;
     size_t source_count;
     end target;
-    bool hid_password;
+    bool hid_secret;
 } load;
 
 /* What the user typed is never a parameter to be filled in. */
@@ -44,21 +43,32 @@ static weir_node *entry_of(weir_node *map, const char *key, weir_node_kind kind)
     return entry != NULL ? entry : add_node(map, (weir_node){kind, .key = key});
 }
 
-/* A printed job names an environment variable where the password was. */
-static weir_node secret(load *job, const char *name, const char *text)
+static const char *variable_for(const end *side, const char *name)
 {
-    static const char marker[] = "${env:" PASSWORD_VARIABLE "}";
+    char *variable =
+        format_text("%s%s", side->where.role == WEIR_ROLE_SOURCE ? "SOURCE_" : "", name);
+
+    for (char *at = variable; *at != '\0'; at++)
+        *at = isalnum((unsigned char)*at) ? (char)toupper((unsigned char)*at) : '_';
+    return format_text("${env:WEIR_%s}", variable);
+}
+
+/* A printed job names an environment variable where a secret was: for the password in an address,
+ * or else for the whole value. */
+static weir_node secret(load *job, const end *side, const char *name, const char *text)
+{
     weir_node node = literal(name, text);
     weir_buffer hidden = {0};
 
-    if (!job->call->flags.print_job)
+    if (!job->call->flags.print_job || strcmp(name, "user") == 0)
         return node;
-    weir_hide_passwords(node.text, marker, &hidden);
-    const char *shown = take_text(&hidden);
-    if (strncmp(name, "pass", 4) == 0 || strcmp(name, "token") == 0)
-        shown = marker;
-    job->hid_password |= strcmp(shown, node.text) != 0;
-    node.text = shown;
+    if (strcmp(name, "url") == 0)
+        weir_hide_passwords(replace_all(node.text, " ", "%20"), variable_for(side, "password"),
+                            &hidden);
+    else
+        weir_buffer_printf(&hidden, "%s", variable_for(side, name));
+    node.text = take_text(&hidden);
+    job->hid_secret |= strstr(node.text, "${env:WEIR_") != NULL;
     return node;
 }
 
@@ -76,23 +86,22 @@ static void add_items(weir_node *list, const char *text, const char *separators)
 static void put(load *job, end *side, const weir_option *option, const char *text)
 {
     const char *name = option->name, *equals = strchr(text, '=');
-    bool is_code = option->flags & WEIR_OPTION_CODE, is_secret = option->flags & WEIR_OPTION_SECRET;
+    bool is_code = option->flags & WEIR_OPTION_CODE,
+         is_secret = (option->flags & WEIR_OPTION_SECRET) || strcmp(name, "url") == 0;
     weir_node *entry = entry_of(&side->options, name, WEIR_NODE_LIST);
 
     if (option->kind == WEIR_OPTION_NODE && equals != NULL && !is_code) {
         if (entry->kind != WEIR_NODE_MAP)
             *entry = (weir_node){WEIR_NODE_MAP, .key = name};
         const char *key = format_text("%.*s", (int)(equals - text), text);
-        weir_node value =
-            is_secret ? secret(job, "password", equals + 1) : literal(key, equals + 1);
-        value.key = key;
-        *entry_of(entry, key, WEIR_NODE_TEXT) = value;
+        *entry_of(entry, key, WEIR_NODE_TEXT) =
+            is_secret ? secret(job, side, key, equals + 1) : literal(key, equals + 1);
     } else if (option->kind == WEIR_OPTION_TEXTS && !is_code) {
         add_items(entry, text, strcmp(name, "path") == 0 ? "" : ",");
     } else if (is_code) {
         *entry = (weir_node){.key = name, .text = text, .quoted = true};
     } else {
-        *entry = is_secret ? secret(job, name, text) : literal(name, text);
+        *entry = is_secret ? secret(job, side, name, text) : literal(name, text);
     }
 }
 
@@ -267,14 +276,14 @@ static weir_node make_document(const load *job)
     return document;
 }
 
-static int print_job(const weir_job *job, bool hid_password)
+static int print_job(const weir_job *job, bool hid_secret)
 {
     weir_buffer text = {0};
     weir_error error;
 
-    if (hid_password)
-        weir_buffer_printf(&text, "# Put the password in the environment, as %s.\n",
-                           PASSWORD_VARIABLE);
+    if (hid_secret)
+        weir_buffer_printf(
+            &text, "# Secrets are left out. Set the environment variables in their place.\n");
     if (weir_job_print(job, &text, &error) == WEIR_OK)
         return deliver(&text, "-");
     weir_buffer_free(&text);
@@ -291,7 +300,7 @@ int load_command(const invocation *call)
     weir_node document = make_document(&gathered);
     weir_job *job = weir_job_create();
     weir_job_add_document(job, &document);
-    status = call->flags.print_job ? print_job(job, gathered.hid_password) : run_job(job, call);
+    status = call->flags.print_job ? print_job(job, gathered.hid_secret) : run_job(job, call);
     weir_job_destroy(job);
     return status;
 }

@@ -3,8 +3,10 @@
 #include "memory.h"
 #include "terminal.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 static int show_help(const char *topic)
 {
@@ -52,8 +54,21 @@ static int dispatch(char **arguments)
     return call.wants_help ? show_help(name) : call.command->run(&call);
 }
 
+/* Otherwise an output could be given a closed one's number, and get the messages meant for it. Each
+ * is opened the wrong way round, so that using it still fails. */
+static bool fill_standard_descriptors(void)
+{
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
+        if (fcntl(number, F_GETFD) < 0 &&
+            open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+            return false;
+    return true;
+}
+
 int main(int count, char **arguments)
 {
+    if (!fill_standard_descriptors())
+        return EXIT_FAILED;
     /* A closed pipe or a file-size limit is then an error of the write, and is cleaned up after. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -28,8 +28,10 @@ int read_options(const invocation *call, weir_job_options *options)
         params[2 * i] = format_text("%.*s", (int)(equals - setting), setting);
         params[2 * i + 1] = equals + 1;
     }
-    if (flags->threads > WEIR_MAX_THREADS)
-        return refuse_usage("--threads can be at most %d", WEIR_MAX_THREADS);
+    if (flags->threads > WEIR_MAX_THREADS ||
+        (flags->threads == 0 && flags->thread_counts.count == 0 &&
+         weir_node_get(&call->own, "threads") != NULL))
+        return refuse_usage("--threads must be from 1 to %d", WEIR_MAX_THREADS);
     *options = (weir_job_options){
         .threads = (int)flags->threads,
         .params = params,
