@@ -77,6 +77,7 @@ static weir_status sweep_grid(bench *self, weir_trial *best)
     weir_progress warm = {0};
 
     /* An untimed run brings the input into the cache, so that the first trial is not the worst. */
+    snprintf(self->batch_size, sizeof self->batch_size, "%d", WEIR_DEFAULT_BATCH_SIZE);
     weir_status status = run_once(self, &warm);
     self->records = warm.counts.read;
     for (const int *threads = sweep->threads; status == WEIR_OK && *threads != 0; threads++) {
@@ -109,7 +110,7 @@ weir_status weir_job_bench_sized(const weir_job *job, size_t options_size, size_
 {
     static const size_t default_batch_sizes[] = {16, 200, 1000, 4096, 0};
     int default_threads[MOST_DEFAULT_THREADS];
-    bench self = {.job = job, .batch_size = "0", .error = error};
+    bench self = {.job = job, .error = error};
     weir__pool pool = {0};
 
     weir__take_struct(&self.options, sizeof self.options, options, options_size);
