@@ -8,6 +8,7 @@
 enum { LANE = 16, REMEMBERED_LISTS = 32 };
 
 typedef unsigned char byte_lane __attribute__((vector_size(LANE)));
+typedef uint32_t quarter_lane __attribute__((vector_size(LANE)));
 typedef uint64_t word_lane __attribute__((vector_size(LANE)));
 
 /* What goes before each value: `{"a":`, then `,"b":` and so on. */
@@ -69,69 +70,82 @@ static inline word_lane copy_lane(char *to, const char *from)
     return bytes_to_escape(bytes);
 }
 
-/* Copies the first and the last `width` bytes, which between them are all of the text. */
-static inline word_lane copy_ends(char *to, const char *from, size_t size, size_t width)
+static inline uint32_t copy_word(char *to, const char *from, size_t at)
 {
-    uint64_t head = 0, tail = 0;
+    uint32_t word;
 
-    memcpy(&head, from, width);
-    memcpy(&tail, from + size - width, width);
-    memcpy(to, &head, width);
-    memcpy(to + size - width, &tail, width);
-
-    uint64_t used = 0;
-    memset(&used, 0xff, width);
-    return bytes_to_escape((byte_lane)(word_lane){head, tail}) & (word_lane){used, used};
+    memcpy(&word, from + at, sizeof word);
+    memcpy(to + at, &word, sizeof word);
+    return word;
 }
 
-/* Returns whether the copy needs no escapes. It reads nothing outside the text. */
+static inline bool copy_byte(char *to, const char *from, size_t at)
+{
+    unsigned char byte = (unsigned char)(to[at] = from[at]);
+
+    return (byte >= ' ') & (byte != '"') & (byte != '\\');
+}
+
+/* Returns whether the copy needs no escapes. It reads nothing outside the text. Pieces overlap, so
+ * that a wide range of sizes takes one path and the branches are easy to predict. */
 static inline bool copy_plain(char *to, const char *from, size_t size)
 {
-    word_lane found = {0};
+    word_lane found;
 
-    if (size >= LANE) {
-        for (size_t at = 0; at < size - LANE; at += LANE)
+    if (size > LANE) {
+        found = copy_lane(to, from) | copy_lane(to + size - LANE, from + size - LANE);
+        for (size_t at = LANE; at < size - LANE; at += LANE)
             found |= copy_lane(to + at, from + at);
-        found |= copy_lane(to + size - LANE, from + size - LANE);
-    } else if (size >= 8) {
-        found = copy_ends(to, from, size, 8);
     } else if (size >= 4) {
-        found = copy_ends(to, from, size, 4);
-    } else if (size >= 2) {
-        found = copy_ends(to, from, size, 2);
-    } else if (size == 1) {
-        found = copy_ends(to, from, size, 1);
+        size_t step = (size - 1) / 8 * 4;
+        quarter_lane words = {copy_word(to, from, 0), copy_word(to, from, step),
+                              copy_word(to, from, size - 4 - step), copy_word(to, from, size - 4)};
+        found = bytes_to_escape((byte_lane)words);
+    } else {
+        return size == 0 || (copy_byte(to, from, 0) & copy_byte(to, from, size / 2) &
+                             copy_byte(to, from, size - 1));
     }
     return (found[0] | found[1]) == 0;
 }
 
-static inline char *room_for(weir_buffer *out, size_t size)
+/* The end of a buffer, kept in registers: a store of bytes might otherwise change the buffer
+ * itself, for all that the compiler knows. */
+typedef struct cursor {
+    char *at, *end;
+} cursor;
+
+static inline bool take_cursor(cursor *to, weir_buffer *out, size_t room)
 {
-    return out->capacity - out->size >= size ? out->data + out->size
-                                             : weir_buffer_reserve(out, size);
+    to->at = weir_buffer_reserve(out, room);
+    to->end = to->at != NULL ? out->data + out->capacity : NULL;
+    return to->at != NULL;
 }
 
-static inline void put_member(const char *key, size_t key_size, const weir_value *value,
+/* Leaves room for the object's end. */
+static inline bool put_member(cursor *to, const char *key, size_t key_size, const weir_value *value,
                               weir_buffer *out)
 {
     bool is_text = value->type == WEIR_TEXT;
-    size_t size = is_text ? value->size : 0;
-    size_t key_end = out->size + key_size;
-    char *to = room_for(out, key_size + size + LANE);
+    size_t size = is_text ? value->size : 0, room = key_size + size + 2 * LANE;
 
-    if (to == NULL)
-        return;
-    for (size_t at = 0; at < key_size; at += LANE)
-        memcpy(to + at, key + at, LANE);
-    to += key_size;
-
-    if (is_text && copy_plain(to + 1, value->text, size)) {
-        to[0] = to[size + 1] = '"';
-        out->size = key_end + size + 2;
-    } else {
-        out->size = key_end;
-        weir_value_to_json(value, out);
+    if ((size_t)(to->end - to->at) < room) {
+        out->size = (size_t)(to->at - out->data);
+        if (!take_cursor(to, out, room))
+            return false;
     }
+    memcpy(to->at, key, LANE);
+    for (size_t at = LANE; at < key_size; at += LANE)
+        memcpy(to->at + at, key + at, LANE);
+    to->at += key_size;
+
+    if (is_text && copy_plain(to->at + 1, value->text, size)) {
+        to->at[0] = to->at[size + 1] = '"';
+        to->at += size + 2;
+        return true;
+    }
+    out->size = (size_t)(to->at - out->data);
+    weir_value_to_json(value, out);
+    return take_cursor(to, out, LANE);
 }
 
 void weir_json_encode(weir_json_encoder *encoder, const weir_columns *columns,
@@ -146,16 +160,15 @@ void weir_json_encode(weir_json_encoder *encoder, const weir_columns *columns,
 
     const char *key = keys->text.data;
     const size_t *sizes = (const size_t *)keys->sizes.data;
-    size_t count = columns->count;
-    if (count == 0)
-        weir_buffer_append(out, "{", 1);
-    for (size_t i = 0; i < count; key += sizes[i++])
-        put_member(key, sizes[i], &values[i], out);
-
-    char *end = room_for(out, 2);
-    if (end != NULL) {
-        end[0] = '}';
-        end[1] = after;
-        out->size += 2;
-    }
+    cursor to;
+    if (!take_cursor(&to, out, LANE))
+        return;
+    if (columns->count == 0)
+        *to.at++ = '{';
+    for (size_t i = 0, count = columns->count; i < count; key += sizes[i++])
+        if (!put_member(&to, key, sizes[i], &values[i], out))
+            return;
+    *to.at++ = '}';
+    *to.at++ = after;
+    out->size = (size_t)(to.at - out->data);
 }
