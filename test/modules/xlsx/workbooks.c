@@ -195,6 +195,15 @@ Test(xlsx, picks_a_sheet)
                    "{'b':2}\n");
 }
 
+Test(xlsx, joins_the_columns_of_several_workbooks)
+{
+    write_workbook((workbook){.rows = ROW(TEXT("a")) ROW(NUMBER("1"))});
+    cr_assert_eq(rename(test_path("in"), test_path("first")), 0);
+    write_workbook((workbook){.rows = ROW(TEXT("b") TEXT("A")) ROW(NUMBER("2") NUMBER("3"))});
+    expect_records(run_job("source: {xlsx: [first, in]}\ntarget: {jsonl: out}"),
+                   "{'a':1,'b':null}\n{'a':3,'b':2}\n");
+}
+
 Test(xlsx, refuses_what_is_no_workbook_or_past_a_limit)
 {
     expect_failure(read_rows(repeated("          ", 1000000)), "zip bomb", "max_expansion");
