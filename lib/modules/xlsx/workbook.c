@@ -21,11 +21,14 @@ typedef struct reading {
 
 static void keep(reading *state, char **place, const char *before, size_t size, const char *text)
 {
-    free(*place);
-    if (asprintf(place, "%.*s%s", (int)size, before, text) < 0) {
-        *place = NULL;
+    char *joined = NULL;
+
+    if (asprintf(&joined, "%.*s%s", (int)size, before, text) < 0) {
         state->failed = true;
+        return;
     }
+    free(*place);
+    *place = joined;
 }
 
 static bool has_type(const char **attributes, const char *type)
