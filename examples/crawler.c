@@ -66,8 +66,9 @@ int main(void)
     static bool seen[PAGES];
     const weir_segment shape = {
         .label = "crawl",
+        .batch_size = 16,
         WEIR_CHILDREN(WEIR_PROCESS("skip seen", skip_seen, .arg = seen),
-                      WEIR_PROCESS("fetch", fetch, .blocking = true, .workers = 8, .batch_size = 16),
+                      WEIR_PROCESS("fetch", fetch, .blocking = true, .workers = 8),
                       WEIR_PROCESS("follow links", follow_links, .workers = WEIR_ALL_WORKERS)),
     };
     weir_error error;
