@@ -18,7 +18,8 @@ typedef struct weir_name {
     size_t size;
 } weir_name;
 
-/** A list of distinct column names, shared by records and never changed. Read-only to all. */
+/** A list of distinct column names, shared by records and never changed. Only weir makes one, for
+ *  it carries an index that is not shown here: see weir_record_columns(). */
 typedef struct weir_columns {
     const weir_name *names;
     size_t count;
