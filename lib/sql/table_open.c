@@ -95,22 +95,32 @@ static weir_status consult_history(weir_context *context, weir__table_target *se
                               .wipes = self->mode == WEIR__REPLACE || deletes_missing(self)});
 }
 
-/* Finds what is wrong with the columns that are known, before any input is spent. */
-static weir_status check_columns(weir_context *context, weir__table_target *self)
+/* NULL if memory ran out. */
+static const weir_columns *expected_columns(weir_context *context, weir__table_target *self)
 {
     const weir_schema *schema = &self->schema;
     weir_name *list = weir__pool_alloc(&self->pool, schema->count, sizeof *list);
+    size_t count = 0;
+
+    for (size_t i = 0; i < schema->count && list != NULL; i++) {
+        if (!schema->columns[i].stray)
+            list[count++] = (weir_name){schema->columns[i].name, strlen(schema->columns[i].name)};
+    }
+    return list == NULL ? NULL : weir_context_columns(context, list, count);
+}
+
+/* Finds what is wrong with the columns that are known, before any input is spent. */
+static weir_status check_columns(weir_context *context, weir__table_target *self)
+{
+    const weir_columns *columns = expected_columns(context, self);
     const char **names;
 
-    if (list == NULL)
+    if (columns == NULL)
         return WEIR_NO_MEMORY;
-    for (size_t i = 0; i < schema->count; i++)
-        list[i] = (weir_name){schema->columns[i].name, strlen(schema->columns[i].name)};
-    const weir_columns *columns = weir_context_columns(context, list, schema->count);
-weir_status status = columns == NULL ? WEIR_NO_MEMORY : weir__table_name_columns(context, self, columns, &names);
+    weir_status status = weir__table_name_columns(context, self, columns, &names);
     if (status != WEIR_OK || self->is_new)
         return status;
-    return weir__table_match(context, self, names, schema->count, &(weir__column_set){0});
+    return weir__table_match(context, self, names, columns->count, &(weir__column_set){0});
 }
 
 static weir_db_result begin_keys(void *self)
@@ -292,7 +302,9 @@ weir_status weir__table_begin(weir_context *context, weir__table_target *self,
 
     if (columns->count == 0 && self->surveyed > 0)
         return weir_context_fail(context, "the records have no columns to put in a table");
-    if (self->is_new && columns->count == 0)
+    if (self->is_new && columns->count == 0 && (columns = expected_columns(context, self)) == NULL)
+ return WEIR_NO_MEMORY;
+ if (self->is_new && columns->count == 0)
         weir_context_note(context, "table '%s' was not made: the input has no columns",
                           self->table);
     else if (self->is_new && self->claimed_as != NULL && !load->resume.tracking &&

@@ -3,7 +3,7 @@
  * The caller and the source meet only in the queue and its flags, under one lock, and every change
  * is broadcast on one condition. The flow's outcome is read after `ended` was seen under that lock.
  */
-#include "components.h"
+#include "sql/components.h"
 #include "record/flow.h"
 #include "record/node.h"
 

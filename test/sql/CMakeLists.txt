@@ -1,0 +1,3 @@
+weir_test(sql NEEDS weir-command weir-module-postgres weir-module-mariadb
+    PACKAGES sqlite3 libpq libmariadb
+    DEFINITIONS SERVERS_SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/servers.sh")
