@@ -80,11 +80,10 @@ enum {
     WEIR_DB_CASELESS_COLUMNS = 1 << 4, /* `a` and `A` are one column */
     WEIR_DB_NO_NUL = 1 << 5,           /* text cannot hold a NUL */
     WEIR_DB_NAN = 1 << 6,              /* a float can be NaN or infinite */
-    WEIR_DB_ON_CONFLICT = 1 << 7,      /* it knows ON CONFLICT (key) DO NOTHING */
+    WEIR_DB_RENAME_MOVES = 1 << 7,     /* RENAME TO moves a table unless it names the schema */
     WEIR_DB_BACKSLASHES = 1 << 8,      /* \ escapes in strings, "x" is one, # starts a comment */
     WEIR_DB_DOLLAR_QUOTES = 1 << 9,    /* $a$text$a$, E'text' and nested comments */
     WEIR_DB_BRACKETS = 1 << 10,        /* [name] */
-    WEIR_DB_RENAME_MOVES = 1 << 11, /* RENAME TO without a schema moves a table to the usual one */
 };
 
 /** The database's SQL, where databases differ. */
@@ -105,8 +104,9 @@ typedef struct weir_db_dialect {
     const char *index_prefix;  /* follows unlimited text in an index, if that needs one */
 
     const char *begin, *insert, *update; /* the statements' first words */
-    const char *overriding; /* lets an INSERT fill an identity column, as `copy` does */
-    const char *use_utc;    /* run before zoned columns are filled, or NULL */
+    const char *read_latest;             /* follows a SELECT that must see all that is committed */
+    const char *use_indexes;             /* run before rows are found by their key, or NULL */
+    const char *use_utc;                 /* run before zoned columns are filled, or NULL */
     /* Whether column %n differs from parameter %?, for columns with a type and for those without.
      * NULL if an UPDATE counts only the rows that it really changed. */
     const char *differs, *differs_untyped;

@@ -3,9 +3,9 @@
  * The caller and the source meet only in the queue and its flags, under one lock, and every change
  * is broadcast on one condition. The flow's outcome is read after `ended` was seen under that lock.
  */
-#include "sql/components.h"
 #include "record/flow.h"
 #include "record/node.h"
+#include "sql/components.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -8,8 +8,8 @@
 /** All zeros is a table that does not exist. */
 typedef struct weir__catalog_table {
     size_t count; /* of columns */
- const weir_name *names;
- const weir_db_column *types;
+    const weir_name *names;
+    const weir_db_column *types;
     weir_buffer name_list, type_list;
     weir__pool pool;
 } weir__catalog_table;

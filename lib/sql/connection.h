@@ -21,6 +21,7 @@ typedef struct weir__connection {
     void **shared_as;
     unsigned users;
     unsigned depth; /* of transactions: the users after the first get savepoints */
+    unsigned savepoints;
     bool connected, sending;
 } weir__connection;
 
@@ -58,6 +59,11 @@ weir_db_result weir__begin(weir__connection *connection);
 weir_db_result weir__commit(weir__connection *connection);
 /** Keeps the link's message, unless it fails. */
 weir_db_result weir__rollback(weir__connection *connection);
+
+weir_db_result weir__savepoint(weir__connection *connection);
+/** Keeps the work since the savepoint, or undoes it if its `result` was a refusal, whose message is
+ *  kept. Returns OK if the transaction can go on. */
+weir_db_result weir__savepoint_end(weir__connection *connection, weir_db_result result);
 
 weir_db_result weir__execute(weir__connection *connection, const char *sql);
 /** Runs a statement that has no parameters, and frees it. */

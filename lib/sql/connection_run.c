@@ -1,6 +1,7 @@
 /* Running statements and transactions on a connection. */
 #include "connection.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,6 +64,39 @@ weir_db_result weir__rollback(weir__connection *connection)
     if (result == WEIR_DB_OK)
         connection->link->error = cause;
     return result;
+}
+
+/* They are numbered, as on some databases a savepoint replaces an outer one of its name. */
+static weir_db_result do_savepoint(weir__connection *connection, const char *verb)
+{
+    char sql[sizeof "ROLLBACK TO SAVEPOINT weir_4294967295"];
+
+    snprintf(sql, sizeof sql, "%sSAVEPOINT weir_%u", verb, connection->savepoints);
+    return weir__execute(connection, sql);
+}
+
+weir_db_result weir__savepoint(weir__connection *connection)
+{
+    weir_db_result result = do_savepoint(connection, "");
+
+    connection->savepoints += result == WEIR_DB_OK;
+    return result;
+}
+
+weir_db_result weir__savepoint_end(weir__connection *connection, weir_db_result result)
+{
+    connection->savepoints--;
+    if (result != WEIR_DB_REFUSED)
+        return result == WEIR_DB_OK ? do_savepoint(connection, "RELEASE ") : result;
+
+    weir_error refusal = connection->link->error;
+    result = do_savepoint(connection, "ROLLBACK TO ");
+    if (result == WEIR_DB_OK)
+        result = do_savepoint(connection, "RELEASE ");
+    if (result == WEIR_DB_LOST)
+        return result;
+    connection->link->error = refusal;
+    return result == WEIR_DB_OK ? result : WEIR_DB_REFUSED; /* it took the transaction with it */
 }
 
 weir_db_result weir__prepare(weir__connection *connection, weir__statement *statement)

@@ -12,12 +12,12 @@ uint64_t weir__hash_text(uint64_t hash, const char *text)
     return XXH3_64bits_withSeed(text, strlen(text), hash);
 }
 
-uint64_t weir__hash_values(uint64_t hash, const weir_record *record)
+uint64_t weir__hash_values(uint64_t hash, const weir_value *values, size_t count)
 {
-    for (size_t i = 0; i < record->columns->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         char room[WEIR_VALUE_ROOM];
         size_t size;
-        const char *text = weir_value_print(&record->values[i], room, &size);
+        const char *text = weir_value_print(&values[i], room, &size);
         hash = XXH3_64bits_withSeed(text, size, hash);
     }
     return hash;

@@ -5,7 +5,7 @@
 #include <weir/component.h>
 
 uint64_t weir__hash_text(uint64_t hash, const char *text);
-uint64_t weir__hash_values(uint64_t hash, const weir_record *record);
+uint64_t weir__hash_values(uint64_t hash, const weir_value *values, size_t count);
 
 /** Whether all the document's inputs are regular files, and whether one of them grows. */
 bool weir__inputs_are_files(const weir_context *context);

@@ -55,6 +55,18 @@ weir_db_result weir__inserter_send(weir__inserter *inserter, weir__connection *c
                                 : result;
 }
 
+weir_db_result weir__inserter_run(weir__inserter *inserter, weir__connection *connection,
+                                  const weir_value *values, size_t count, uint64_t *inserted)
+{
+    connection->link->changed = 0;
+
+    weir_db_result result = weir__inserter_send(inserter, connection, values, count);
+    if (result == WEIR_DB_OK)
+        result = weir__drain(connection);
+    *inserted = connection->link->changed;
+    return result;
+}
+
 void weir__inserter_free(weir__inserter *inserter)
 {
     weir__statement_free(&inserter->into);

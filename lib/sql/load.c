@@ -121,25 +121,14 @@ weir_status weir__load_begin(weir__load *load, bool commit_now)
  * than OK means that the whole transaction is void; `*status` is that of rejecting. */
 static weir_db_result sift(weir__load *load, weir__pending *rows, size_t count, weir_status *status)
 {
-    weir__connection *connection = load->connection;
-    weir_db_result result = weir__execute(connection, "SAVEPOINT weir_rows");
+    weir_db_result result = weir__savepoint(load->connection);
 
-    if (result == WEIR_DB_OK)
-        result = weir__transaction_apply(load, rows, count);
-    if (result == WEIR_DB_OK)
-        return weir__execute(connection, "RELEASE SAVEPOINT weir_rows");
-    if (result != WEIR_DB_REFUSED)
-        return result;
-
-    weir_error refusal = connection->link->error;
-    result = weir__execute(connection, "ROLLBACK TO SAVEPOINT weir_rows");
-    if (result == WEIR_DB_OK)
-        result = weir__execute(connection, "RELEASE SAVEPOINT weir_rows");
-    if (result == WEIR_DB_LOST)
-        return result;
-    connection->link->error = refusal;
     if (result != WEIR_DB_OK)
-        return WEIR_DB_REFUSED; /* the refusal took the transaction with it */
+        return result;
+    result = weir__transaction_apply(load, rows, count);
+    weir_db_result ended = weir__savepoint_end(load->connection, result);
+    if (ended != WEIR_DB_OK || result == WEIR_DB_OK)
+        return ended;
 
     if (count == 1) {
         *status = weir__transaction_reject(load, rows);

@@ -74,7 +74,8 @@ weir_status weir__resume_pass(weir_context *context, weir__resume *resume, const
     if (!*covered && resume->must_match && compare(context, resume) != WEIR_OK)
         return WEIR_FAILED;
     if (origin.raw == NULL)
-        resume->now.hash = weir__hash_values(resume->now.hash, record);
+        resume->now.hash =
+            weir__hash_values(resume->now.hash, record->values, record->columns->count);
     return *covered ? pass_covered(context, resume, record) : WEIR_OK;
 }
 

@@ -24,7 +24,7 @@ void weir__sqlite_classify(const char *declared, weir_db_column *column)
 }
 
 const weir_db_dialect weir__sqlite_dialect = {
-    .flags = WEIR_DB_IS_FILE | WEIR_DB_CASELESS_COLUMNS | WEIR_DB_ON_CONFLICT | WEIR_DB_BRACKETS,
+    .flags = WEIR_DB_IS_FILE | WEIR_DB_CASELESS_COLUMNS | WEIR_DB_BRACKETS,
     .quote = '"',
     .max_columns = 2000,
     .rows_per_insert = 64,
@@ -38,7 +38,7 @@ const weir_db_dialect weir__sqlite_dialect = {
     .begin = "BEGIN IMMEDIATE",
     /* OR ABORT overrides a table's ON CONFLICT clauses, which would drop rows in silence. */
     .insert = "INSERT OR ABORT",
-    .overriding = "",
+    .read_latest = "",
     .update = "UPDATE OR ABORT",
     .differs = "%n IS NOT %? COLLATE BINARY",
     .differs_untyped = "%n IS NOT %? COLLATE BINARY",

@@ -23,6 +23,9 @@ void weir__inserter_make(weir__inserter *inserter, const weir_db_dialect *dialec
 /** May return before the database has answered. */
 weir_db_result weir__inserter_send(weir__inserter *inserter, weir__connection *connection,
                                    const weir_value *values, size_t count);
+/** Likewise, but waits, and says how many rows the table gained. */
+weir_db_result weir__inserter_run(weir__inserter *inserter, weir__connection *connection,
+                                  const weir_value *values, size_t count, uint64_t *inserted);
 void weir__inserter_free(weir__inserter *inserter);
 
 /** Some columns of the table. */
@@ -35,9 +38,9 @@ typedef struct weir__column_set {
 typedef struct weir__upsert {
     weir__column_set key;
     size_t *key_places; /* among the loaded columns */
-    weir__statement insert, update;
-    weir_buffer insert_picks, update_picks; /* for each parameter, its place in a row */
-    weir_buffer parameters;
+    weir__statement find_many, find_one, update;
+    weir_buffer update_picks; /* for each parameter, its place in a row */
+    weir_buffer candidates, parameters;
 
     /* For `missing: delete`: the input's keys, in a temporary table. */
     weir__table_name seen;
@@ -92,18 +95,21 @@ weir_status weir__table_match(weir_context *context, weir__table_target *self,
 weir_status weir__table_design(weir_context *context, weir__table_target *self,
                                const weir_columns *columns, const char *const *names);
 
-/* table_upsert.c */
+/* table_key.c */
 
 /** Finds the key among the columns of the table that was found. */
 weir_status weir__upsert_find_key(weir_context *context, weir__table_target *self);
 weir_db_result weir__upsert_make_unique(weir__table_target *self);
-weir_status weir__upsert_plan(weir_context *context, weir__table_target *self);
-weir_db_result weir__upsert_apply(weir__table_target *self, const weir_value *values, size_t count,
-                                  weir__effects *effects);
 weir_db_result weir__upsert_begin_keys(weir__table_target *self);
 weir_status weir__upsert_add_keys(weir_context *context, weir__table_target *self,
                                   const weir_rows *rows);
 weir_db_result weir__upsert_delete_missing(weir__table_target *self);
+
+/* table_upsert.c */
+
+weir_status weir__upsert_plan(weir_context *context, weir__table_target *self);
+weir_db_result weir__upsert_apply(weir__table_target *self, const weir_value *values, size_t count,
+                                  weir__effects *effects);
 void weir__upsert_free(weir__upsert *upsert);
 
 /* table_open.c: these are called with the load entered. */

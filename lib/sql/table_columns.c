@@ -76,8 +76,9 @@ static weir_status refuse_unknown(weir_context *context, const weir__table_targe
 weir_status weir__table_match(weir_context *context, weir__table_target *self,
                               const char *const *names, size_t count, weir__column_set *set)
 {
-    const weir_columns *columns = weir_context_columns(context, self->found.names, self->found.count);
-const char **takers = weir__pool_alloc(&self->pool, self->found.count, sizeof *takers);
+    const weir_columns *columns =
+        weir_context_columns(context, self->found.names, self->found.count);
+    const char **takers = weir__pool_alloc(&self->pool, self->found.count, sizeof *takers);
 
     *set = (weir__column_set){weir__pool_alloc(&self->pool, count, sizeof *set->names),
                               weir__pool_alloc(&self->pool, count, sizeof *set->types), count};

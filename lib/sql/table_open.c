@@ -246,16 +246,11 @@ static weir_db_result apply(void *arg, const weir_value *values, size_t count,
                             weir__effects *effects)
 {
     weir__table_target *self = arg;
-    weir__connection *connection = self->load.connection;
 
     if (self->mode == WEIR__UPSERT)
         return weir__upsert_apply(self, values, count, effects);
-    connection->link->changed = 0;
-    weir_db_result result = weir__inserter_send(&self->inserter, connection, values, count);
-    if (result == WEIR_DB_OK)
-        result = weir__drain(connection);
-    effects->inserted = connection->link->changed;
-    return result;
+    return weir__inserter_run(&self->inserter, self->load.connection, values, count,
+                              &effects->inserted);
 }
 
 const weir__load_work weir__table_work = {.greet = greet, .initialize = initialize, .apply = apply};
@@ -303,8 +298,8 @@ weir_status weir__table_begin(weir_context *context, weir__table_target *self,
     if (columns->count == 0 && self->surveyed > 0)
         return weir_context_fail(context, "the records have no columns to put in a table");
     if (self->is_new && columns->count == 0 && (columns = expected_columns(context, self)) == NULL)
- return WEIR_NO_MEMORY;
- if (self->is_new && columns->count == 0)
+        return WEIR_NO_MEMORY;
+    if (self->is_new && columns->count == 0)
         weir_context_note(context, "table '%s' was not made: the input has no columns",
                           self->table);
     else if (self->is_new && self->claimed_as != NULL && !load->resume.tracking &&

@@ -1,108 +1,41 @@
-/* Mode upsert. Each batch first inserts the rows whose key is absent, then updates those that
- * differ, in order. That ends as one row at a time would, also if a key comes twice, and a row that
- * is only updated need not fill the table's other columns. */
+/* Mode upsert. Each batch asks which of its keys the table has, inserts the other rows, and then
+ * updates the rest in order. That ends as one row at a time would, also if a key comes twice, and a
+ * row that is only updated need not fill the table's other columns. */
 #include "fingerprint.h"
-#include "fit.h"
 #include "table.h"
 
-#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
-weir_status weir__upsert_find_key(weir_context *context, weir__table_target *self)
-{
-    const char **names = weir__pool_alloc(&self->pool, self->key.count, sizeof *names);
+enum { KEYS_PER_LOOKUP = 32 };
 
-    if (names == NULL)
-        return WEIR_NO_MEMORY;
-    for (size_t i = 0; i < self->key.count; i++)
-        names[i] = self->key.items[i].text;
-    return weir__table_match(context, self, names, self->key.count, &self->upsert.key);
-}
-
-static bool needs_prefix(const weir_db_dialect *dialect, const weir_db_column *column)
-{
-    return dialect->index_prefix != NULL && column->length == 0 &&
-           (column->type == WEIR_TEXT || column->type == WEIR_BYTES);
-}
-
-static weir_db_result make_index(weir__table_target *self, const weir__table_name *table,
-                                 bool unique)
-{
-    const weir__column_set *key = &self->upsert.key;
-    weir__statement index = {.dialect = self->load.connection->dialect};
-    uint64_t hash = weir__hash_text(unique, table->name);
-
-    for (size_t i = 0; i < key->count; i++)
-        hash = weir__hash_text(hash, key->names[i]);
-    const char *name = weir__pool_format(&self->pool, "weir_key_%016" PRIx64, hash);
-    if (name == NULL)
-        return weir_db_no_memory(self->load.connection->link);
-
-    weir__statement_add(&index, "CREATE %sINDEX %n ON %t (", unique ? "UNIQUE " : "", name, table);
-    for (size_t i = 0; i < key->count; i++) {
-        bool cut = !unique && needs_prefix(index.dialect, &key->types[i]);
-        weir__statement_add(&index, "%n%s%s", key->names[i], cut ? index.dialect->index_prefix : "",
-                            i + 1 < key->count ? ", " : ")");
-    }
-    return weir__execute_once(self->load.connection, &index);
-}
-
-weir_db_result weir__upsert_make_unique(weir__table_target *self)
-{
-    weir__connection *connection = self->load.connection;
-    const weir__column_set *key = &self->upsert.key;
-    bool unique, is_hashed = false;
-
-    weir_db_result result =
-        weir__catalog_is_unique(connection, self->filled, key->names, key->count, &unique);
-    if (result != WEIR_DB_OK || unique)
-        return result;
-    result = make_index(self, self->filled, true);
-    if (result == WEIR_DB_REFUSED)
-        return weir_db_fail(connection->link, WEIR_DB_FAILED,
-                            "the rows in table '%s' do not have a unique key: %s", self->table,
-                            connection->link->error.message);
-
-    /* A unique index on unlimited text is a hash, which no search can use. */
-    for (size_t i = 0; i < key->count; i++)
-        is_hashed |= needs_prefix(connection->dialect, &key->types[i]);
-    return result == WEIR_DB_OK && is_hashed ? make_index(self, self->filled, false) : result;
-}
+/* A row of the batch. */
+typedef struct candidate {
+    uint64_t hash; /* of its key */
+    const weir_value *values;
+    bool is_present;
+} candidate;
 
 static void pick(weir_buffer *picks, size_t place)
 {
     weir_buffer_append(picks, &place, sizeof place);
 }
 
-static void add_key_test(const weir__upsert *upsert, weir__statement *statement, weir_buffer *picks)
+static void add_key_test(const weir__upsert *upsert, weir__statement *statement)
 {
-    for (size_t i = 0; i < upsert->key.count; i++) {
+    for (size_t i = 0; i < upsert->key.count; i++)
         weir__statement_add(statement, " %s %n = %?", i == 0 ? "WHERE" : "AND",
                             upsert->key.names[i]);
-        pick(picks, upsert->key_places[i]);
-    }
 }
 
-static void write_insert(weir__table_target *self)
+static void write_lookup(weir__table_target *self, weir__statement *lookup, size_t count)
 {
-    weir__upsert *upsert = &self->upsert;
-    weir__statement *insert = &upsert->insert;
-
-    weir__statement_add(insert, "%s INTO %s%s SELECT ", insert->dialect->insert,
-                        self->inserter.into.text.data, insert->dialect->overriding);
-    for (size_t i = 0; i < self->loaded.count; i++) {
-        weir__statement_add(insert, i == 0 ? "%?" : ", %?");
-        pick(&upsert->insert_picks, i);
+    lookup->dialect = self->load.connection->dialect;
+    for (size_t i = 0; i < count; i++) {
+        weir__statement_add(lookup, "%s (SELECT 1 FROM %t", i == 0 ? "SELECT" : ",", self->filled);
+        add_key_test(&self->upsert, lookup);
+        weir__statement_add(lookup, " LIMIT 1%s)", lookup->dialect->read_latest);
     }
-    weir__statement_add(insert, " WHERE NOT EXISTS (SELECT 1 FROM %t", self->filled);
-    add_key_test(upsert, insert, &upsert->insert_picks);
-    weir__statement_add(insert, ")");
-    if (!(insert->dialect->flags & WEIR_DB_ON_CONFLICT))
-        return;
-    /* For a key that another transaction adds at the same moment. */
-    for (size_t i = 0; i < upsert->key.count; i++)
-        weir__statement_add(insert, i == 0 ? " ON CONFLICT (%n" : ", %n", upsert->key.names[i]);
-    weir__statement_add(insert, ") DO NOTHING");
 }
 
 static bool is_key(const weir__upsert *upsert, size_t place)
@@ -129,7 +62,9 @@ static void write_update(weir__table_target *self)
         pick(&upsert->update_picks, i);
         separator = ",";
     }
-    add_key_test(upsert, update, &upsert->update_picks);
+    add_key_test(upsert, update);
+    for (size_t i = 0; i < upsert->key.count; i++)
+        pick(&upsert->update_picks, upsert->key_places[i]);
     if (dialect->differs == NULL)
         return;
 
@@ -155,7 +90,7 @@ weir_status weir__upsert_plan(weir_context *context, weir__table_target *self)
     weir__upsert *upsert = &self->upsert;
 
     upsert->key_places = weir__pool_alloc(&self->pool, upsert->key.count, sizeof(size_t));
-    if (upsert->key_places == NULL || self->inserter.into.text.failed)
+    if (upsert->key_places == NULL)
         return WEIR_NO_MEMORY;
     for (size_t i = 0; i < upsert->key.count; i++) {
         size_t *place = &upsert->key_places[i];
@@ -167,34 +102,140 @@ weir_status weir__upsert_plan(weir_context *context, weir__table_target *self)
                                      upsert->key.names[i]);
     }
 
-    upsert->insert.dialect = upsert->update.dialect = self->load.connection->dialect;
-    write_insert(self);
+    write_lookup(self, &upsert->find_many, KEYS_PER_LOOKUP);
+    write_lookup(self, &upsert->find_one, 1);
+    upsert->update.dialect = self->load.connection->dialect;
     if (self->loaded.count > upsert->key.count)
         write_update(self);
-    return upsert->insert_picks.failed || upsert->update_picks.failed ? WEIR_NO_MEMORY : WEIR_OK;
+    return upsert->update_picks.failed ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
-static weir_db_result run(weir__table_target *self, weir__statement *statement,
-                          const weir_buffer *pick_list, const weir_value *values, size_t count,
-                          uint64_t *changed)
+/* Lists the values at `places`, or the first ones if that is NULL, of each row that is or is not
+ * present. Returns how many rows those are. */
+static size_t gather(weir__upsert *upsert, const candidate *rows, size_t count, bool present,
+                     const size_t *places, size_t width)
+{
+    weir_value *out = (weir_value *)upsert->parameters.data;
+    size_t found = 0;
+
+    for (size_t row = 0; row < count; row++) {
+        for (size_t i = 0; i < width && rows[row].is_present == present; i++)
+            *out++ = rows[row].values[places == NULL ? i : places[i]];
+        found += rows[row].is_present == present;
+    }
+    return found;
+}
+
+static bool read_presence(void *arg, const weir_value *answers, size_t width)
+{
+    candidate *rows = arg;
+
+    for (size_t i = 0; i < width; i++)
+        rows[i].is_present = answers[i].type != WEIR_NULL;
+    return true;
+}
+
+static weir_db_result look_up(weir__table_target *self, candidate *rows, size_t count)
+{
+    weir__upsert *upsert = &self->upsert;
+    weir_db_result result = WEIR_DB_OK;
+
+    for (size_t done = 0, step; done < count && result == WEIR_DB_OK; done += step) {
+        step = count - done >= KEYS_PER_LOOKUP ? KEYS_PER_LOOKUP : 1;
+        gather(upsert, rows + done, step, false, upsert->key_places, upsert->key.count);
+        result =
+            weir__query(self->load.connection, step == 1 ? &upsert->find_one : &upsert->find_many,
+                        (const weir_value *)upsert->parameters.data, read_presence, rows + done);
+    }
+    return result;
+}
+
+static int by_place(const void *a, const void *b)
+{
+    const candidate *x = a, *y = b;
+
+    return (x->values > y->values) - (x->values < y->values);
+}
+
+static int by_hash(const void *a, const void *b)
+{
+    const candidate *x = a, *y = b;
+
+    return x->hash != y->hash ? (x->hash > y->hash ? 1 : -1) : by_place(a, b);
+}
+
+static bool have_same_key(const weir__upsert *upsert, const candidate *a, const candidate *b)
+{
+    for (size_t i = 0; i < upsert->key.count; i++) {
+        size_t place = upsert->key_places[i];
+        int order;
+        if (!weir_value_compare(&a->values[place], &b->values[place], &order) || order != 0)
+            return false;
+    }
+    return true;
+}
+
+/* A new key that comes again will be present by then. If only the table's collation makes two keys
+ * the same, the second is refused, and the batch is halved until they part. */
+static void mark_repeats(const weir__upsert *upsert, candidate *rows, size_t count)
+{
+    for (size_t row = 0; row < count; row++) {
+        for (size_t i = 0; i < upsert->key.count; i++)
+            rows[row].hash =
+                weir__hash_values(rows[row].hash, &rows[row].values[upsert->key_places[i]], 1);
+    }
+    qsort(rows, count, sizeof *rows, by_hash);
+    for (size_t i = 1; i < count; i++)
+        rows[i].is_present |=
+            rows[i].hash == rows[i - 1].hash && have_same_key(upsert, &rows[i - 1], &rows[i]);
+    qsort(rows, count, sizeof *rows, by_place);
+}
+
+static weir_db_result insert_absent(weir__table_target *self, const candidate *rows, size_t count,
+                                    uint64_t *inserted)
+{
+    size_t absent = gather(&self->upsert, rows, count, false, NULL, self->loaded.count);
+
+    return weir__inserter_run(&self->inserter, self->load.connection,
+                              (const weir_value *)self->upsert.parameters.data, absent, inserted);
+}
+
+/* Before a row is rejected, it looks again: another transaction may have just added the key. */
+static weir_db_result insert_alone(weir__table_target *self, candidate *row, uint64_t *inserted)
 {
     weir__connection *connection = self->load.connection;
-    const size_t *picks = (const size_t *)pick_list->data;
-    size_t width = pick_list->size / sizeof *picks;
-    weir_value *parameters =
-        (weir_value *)weir_buffer_reserve(&self->upsert.parameters, count * width * sizeof *values);
+    weir_db_result result = weir__savepoint(connection);
 
-    if (parameters == NULL)
-        return weir_db_no_memory(connection->link);
-    for (size_t row = 0; row < count; row++) {
-        for (size_t i = 0; i < width; i++)
-            parameters[row * width + i] = values[row * self->loaded.count + picks[i]];
-    }
+    if (result != WEIR_DB_OK)
+        return result;
+    result = insert_absent(self, row, 1, inserted);
+    weir_db_result ended = weir__savepoint_end(connection, result);
+    if (ended != WEIR_DB_OK || result == WEIR_DB_OK)
+        return ended;
+
+    weir_error refusal = connection->link->error;
+    *inserted = 0;
+    result = look_up(self, row, 1);
+    if (result != WEIR_DB_OK || row->is_present)
+        return result;
+    connection->link->error = refusal;
+    return WEIR_DB_REFUSED;
+}
+
+static weir_db_result update_present(weir__table_target *self, const candidate *rows, size_t count,
+                                     uint64_t *updated)
+{
+    weir__upsert *upsert = &self->upsert;
+    weir__connection *connection = self->load.connection;
+    size_t present = gather(upsert, rows, count, true, (const size_t *)upsert->update_picks.data,
+                            upsert->update_picks.size / sizeof(size_t));
+
     connection->link->changed = 0;
-    weir_db_result result = weir__queue(connection, statement, parameters, count);
+    weir_db_result result = weir__queue(connection, &upsert->update,
+                                        (const weir_value *)upsert->parameters.data, present);
     if (result == WEIR_DB_OK)
         result = weir__drain(connection);
-    *changed = connection->link->changed;
+    *updated = connection->link->changed;
     return result;
 }
 
@@ -202,102 +243,38 @@ weir_db_result weir__upsert_apply(weir__table_target *self, const weir_value *va
                                   weir__effects *effects)
 {
     weir__upsert *upsert = &self->upsert;
-    weir_db_result result =
-        run(self, &upsert->insert, &upsert->insert_picks, values, count, &effects->inserted);
-
-    if (result != WEIR_DB_OK || effects->inserted == count || upsert->update_picks.size == 0)
-        return result;
-    return run(self, &upsert->update, &upsert->update_picks, values, count, &effects->updated);
-}
-
-weir_db_result weir__upsert_begin_keys(weir__table_target *self)
-{
-    weir__upsert *upsert = &self->upsert;
     weir__connection *connection = self->load.connection;
-    weir__statement create = {.dialect = connection->dialect};
+    const char *use_indexes = connection->dialect->use_indexes;
+    candidate *rows = (candidate *)weir_buffer_reserve(&upsert->candidates, count * sizeof *rows);
 
-    upsert->seen = (weir__table_name){"", weir__pool_format(&self->pool, "weir_seen_%016" PRIx64,
-                                                            weir__hash_text(0, self->table))};
-    if (upsert->seen.name == NULL)
+    /* An update names each column at most twice. */
+    if (rows == NULL ||
+        !weir_buffer_reserve(&upsert->parameters, 2 * count * self->loaded.count * sizeof *values))
         return weir_db_no_memory(connection->link);
-    weir__inserter_free(&upsert->seen_inserter);
-    weir__inserter_make(&upsert->seen_inserter, connection->dialect, &upsert->seen,
-                        upsert->key.names, upsert->key.types, upsert->key.count);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (candidate){.values = values + i * self->loaded.count};
 
-    weir__statement_add(&create, "CREATE TEMPORARY TABLE IF NOT EXISTS %t AS SELECT ",
-                        &upsert->seen);
-    for (size_t i = 0; i < upsert->key.count; i++)
-        weir__statement_add(&create, i == 0 ? "%n" : ", %n", upsert->key.names[i]);
-    weir__statement_add(&create, " FROM %t WHERE 1 = 0", &self->name);
-    weir_db_result result = weir__execute_once(connection, &create);
-    return result == WEIR_DB_OK ? make_index(self, &upsert->seen, false) : result;
-}
-
-/* A key that does not fit is left out: its row is then rejected, which fails the load. */
-static size_t gather_keys(weir__table_target *self, const weir_rows *rows, weir_value *keys)
-{
-    const weir__column_set *key = &self->upsert.key;
-    size_t count = 0, unused;
-
-    for (size_t i = 0; i < key->count; i++) {
-        ptrdiff_t at = weir_columns_find(rows->columns, self->key.items[i].text);
-        for (size_t row = 0; row < rows->count; row++)
-            keys[row * key->count + i] = at < 0 ? (weir_value){0} : rows->values[row][at];
-    }
-    for (size_t row = 0; row < rows->count; row++) {
-        weir_value *fitted = keys + count * key->count;
-        bool fits =
-            weir__fit_row(self->load.connection->dialect, key->types, key->count,
-                          rows->records[row], keys + row * key->count, fitted, &unused) == NULL;
-        self->upsert.key_refused |= !fits;
-        count += fits;
-    }
-    return count;
-}
-
-weir_status weir__upsert_add_keys(weir_context *context, weir__table_target *self,
-                                  const weir_rows *rows)
-{
-    weir__upsert *upsert = &self->upsert;
-    weir__connection *connection = self->load.connection;
-    weir_value *keys = (weir_value *)weir_buffer_reserve(
-        &upsert->parameters, (rows->count + 1) * upsert->key.count * sizeof *keys);
-
-    if (keys == NULL)
-        return WEIR_NO_MEMORY;
-    weir_db_result result = weir__inserter_send(&upsert->seen_inserter, connection, keys,
-                                                gather_keys(self, rows, keys));
+    weir_db_result result =
+        use_indexes == NULL ? WEIR_DB_OK : weir__execute(connection, use_indexes);
     if (result == WEIR_DB_OK)
-        result = weir__drain(connection);
-    upsert->key_refused |= result == WEIR_DB_REFUSED;
-    return result == WEIR_DB_REFUSED ? WEIR_OK
-                                     : weir__connection_status(context, connection, result);
-}
-
-weir_db_result weir__upsert_delete_missing(weir__table_target *self)
-{
-    weir__upsert *upsert = &self->upsert;
-    weir__connection *connection = self->load.connection;
-    weir__statement delete = {.dialect = connection->dialect};
-
-    weir__statement_add(&delete, "DELETE FROM %t WHERE NOT EXISTS (SELECT 1 FROM %t", &self->name,
-                        &upsert->seen);
-    for (size_t i = 0; i < upsert->key.count; i++)
-        weir__statement_add(&delete, " %s %t.%n = %t.%n", i == 0 ? "WHERE" : "AND", &self->name,
-                            upsert->key.names[i], &upsert->seen, upsert->key.names[i]);
-    weir__statement_add(&delete, ")");
-    connection->link->changed = 0;
-    weir_db_result result = weir__execute_once(connection, &delete);
-    upsert->deleted = connection->link->changed;
-    return result;
+        result = look_up(self, rows, count);
+    if (result != WEIR_DB_OK)
+        return result;
+    mark_repeats(upsert, rows, count);
+    result = count == 1 && !rows->is_present ? insert_alone(self, rows, &effects->inserted)
+                                             : insert_absent(self, rows, count, &effects->inserted);
+    if (result != WEIR_DB_OK || upsert->update_picks.size == 0)
+        return result;
+    return update_present(self, rows, count, &effects->updated);
 }
 
 void weir__upsert_free(weir__upsert *upsert)
 {
-    weir__statement_free(&upsert->insert);
+    weir__statement_free(&upsert->find_many);
+    weir__statement_free(&upsert->find_one);
     weir__statement_free(&upsert->update);
-    weir_buffer_free(&upsert->insert_picks);
     weir_buffer_free(&upsert->update_picks);
+    weir_buffer_free(&upsert->candidates);
     weir_buffer_free(&upsert->parameters);
     weir__inserter_free(&upsert->seen_inserter);
 }

@@ -18,7 +18,8 @@ static void check_sql(const char *sql, unsigned flags)
 
     /* Pieces that were valid apart need not be so once joined; the database then refuses them. */
     for (; *sql != '\0' && weir__token_read(sql, flags, &token) == NULL; sql += token.text.size) {
-        if (token.text.size == 0 || token.kind == WEIR__TOKEN_FIELD || token.kind == WEIR__TOKEN_CODE)
+        if (token.text.size == 0 || token.kind == WEIR__TOKEN_FIELD ||
+            token.kind == WEIR__TOKEN_CODE)
             abort();
     }
 }

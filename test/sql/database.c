@@ -24,14 +24,18 @@ void database_connect(database *db)
         db->connection = PQconnectdb(db->place);
         cr_assert_eq(PQstatus(db->connection), CONNECTION_OK, "%s", PQerrorMessage(db->connection));
         PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
-        db_run(db, "CREATE SCHEMA IF NOT EXISTS %s; SET TimeZone = UTC; SET client_encoding = UTF8", db->own_name);
+        db_run(db, "CREATE SCHEMA IF NOT EXISTS %s; SET TimeZone = UTC; SET client_encoding = UTF8",
+               db->own_name);
     } else {
         db->connection = mysql_init(NULL);
-        cr_assert_not_null(mysql_real_connect(db->connection, "127.0.0.1", "weir", DATABASE_PASSWORD,
-                                              NULL, db->port, NULL, CLIENT_MULTI_STATEMENTS),
+        cr_assert_not_null(mysql_real_connect(db->connection, "127.0.0.1", "weir",
+                                              DATABASE_PASSWORD, NULL, db->port, NULL,
+                                              CLIENT_MULTI_STATEMENTS),
                            "%s", mysql_error(db->connection));
-        db_run(db, "SET NAMES utf8mb4, sql_mode = 'ANSI,STRICT_ALL_TABLES', time_zone = '+00:00';"
-                   " CREATE DATABASE IF NOT EXISTS %1$s; USE %1$s", db->own_name);
+        db_run(db,
+               "SET NAMES utf8mb4, sql_mode = 'ANSI,STRICT_ALL_TABLES', time_zone = '+00:00';"
+               " CREATE DATABASE IF NOT EXISTS %1$s; USE %1$s",
+               db->own_name);
     }
 }
 
@@ -50,7 +54,8 @@ database database_open(database_kind kind)
 {
     static const database kinds[] = {
         {SQLITE, "sqlite", .identity = "INTEGER PRIMARY KEY", .key_text = "TEXT"},
-        {POSTGRES, "postgres", .identity = "bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY", .key_text = "text"},
+        {POSTGRES, "postgres", .identity = "bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+         .key_text = "text"},
         {MARIADB, "mariadb", .identity = "BIGINT AUTO_INCREMENT PRIMARY KEY",
          .key_text = "VARCHAR(255) COLLATE utf8mb4_nopad_bin"}};
     database db = kinds[kind];
@@ -64,8 +69,9 @@ database database_open(database_kind kind)
         const char *stem = test_format("%s/%s", getenv("WEIR_TEST_SERVERS"), db.name);
         const char *url = strtok(test_read(test_format("%s.url", stem), NULL), "\n");
         db.port = (unsigned)strtoul(test_read(test_format("%s.port", stem), NULL), NULL, 10);
-        db.place = db.dsn = test_format(
-            "%s%s%s", url, kind == POSTGRES ? "postgres?options=-csearch_path%3D" : "", db.own_name);
+        db.place = db.dsn =
+            test_format("%s%s%s", url, kind == POSTGRES ? "postgres?options=-csearch_path%3D" : "",
+                        db.own_name);
     }
     db.option = test_format("%s: '%s'", kind == SQLITE ? "path" : "url", db.place);
     /* A SQLite file is left to be made by whoever first needs it. */
@@ -87,7 +93,8 @@ static void run_on_postgres(PGconn *connection, const char *sql, FILE *out)
     PGresult *result = PQexec(connection, sql);
     ExecStatusType status = PQresultStatus(result);
 
-    cr_assert(status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK, "%s: %s", sql, PQerrorMessage(connection));
+    cr_assert(status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK, "%s: %s", sql,
+              PQerrorMessage(connection));
     for (int row = 0; row < PQntuples(result); row++) {
         for (int i = 0; i < PQnfields(result); i++)
             fprintf(out, "%s%c", PQgetisnull(result, row, i) ? "NULL" : PQgetvalue(result, row, i),
@@ -124,8 +131,8 @@ char *db_run(database *db, const char *format, ...)
     if (db->connection == NULL)
         database_connect(db);
     if (db->kind == SQLITE)
-        cr_assert_eq(sqlite3_exec(db->connection, sql, print_row, out, NULL), SQLITE_OK, "%s: %s", sql,
-                     sqlite3_errmsg(db->connection));
+        cr_assert_eq(sqlite3_exec(db->connection, sql, print_row, out, NULL), SQLITE_OK, "%s: %s",
+                     sql, sqlite3_errmsg(db->connection));
     else if (db->kind == POSTGRES)
         run_on_postgres(db->connection, sql, out);
     else
@@ -144,16 +151,20 @@ char *db_tables(database *db)
 {
     if (db->kind == SQLITE)
         return db_run(db, "SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY 1");
-    return db_run(db, "SELECT table_name FROM information_schema.tables WHERE table_schema = '%s'"
-                      " AND table_type = 'BASE TABLE' ORDER BY 1", db->own_name);
+    return db_run(db,
+                  "SELECT table_name FROM information_schema.tables WHERE table_schema = '%s'"
+                  " AND table_type = 'BASE TABLE' ORDER BY 1",
+                  db->own_name);
 }
 
 char *db_types(database *db, const char *table)
 {
     if (db->kind == SQLITE)
         return db_run(db, "SELECT lower(type) FROM pragma_table_info('%s')", table);
-    return db_run(db, "SELECT data_type FROM information_schema.columns WHERE table_schema = '%s'"
-                      " AND table_name = '%s' ORDER BY ordinal_position", db->own_name, table);
+    return db_run(db,
+                  "SELECT data_type FROM information_schema.columns WHERE table_schema = '%s'"
+                  " AND table_name = '%s' ORDER BY ordinal_position",
+                  db->own_name, table);
 }
 
 void db_await_waiters(database *db, int count)

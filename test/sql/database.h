@@ -27,8 +27,8 @@ database database_open(database_kind kind);
 void database_connect(database *db);
 void database_disconnect(database *db);
 
-/* Runs statements, which must succeed. Gives each row on a line, with | between values and with null
- * as NULL. Names may stand in double quotes on every database. */
+/* Runs statements, which must succeed. Gives each row on a line, with | between values and with
+ * null as NULL. Names may stand in double quotes on every database. */
 char *db_run(database *db, const char *format, ...) __attribute__((format(printf, 2, 3)));
 long db_count(database *db, const char *table);
 /* The names of all tables, in order, one a line. */
@@ -41,8 +41,8 @@ void db_await_waiters(database *db, int count);
 
 #define assert_rows(db, sql, expected) cr_assert_str_eq(db_run(db, "%s", sql), expected)
 
-/* In a job's text, TABLE{ opens the options of the database's own source or target, with its address
- * filled in. DSN, IDENTITY and KEY_TEXT stand for the fields of those names. */
+/* In a job's text, TABLE{ opens the options of the database's own source or target, with its
+ * address filled in. DSN, IDENTITY and KEY_TEXT stand for the fields of those names. */
 const char *job_write(const database *db, const char *name, const char *text);
 #define run_job(db, text, ...) test_weir("run", job_write(db, "job.yaml", text), __VA_ARGS__)
 #define STATS "--stats", "stats.json"
@@ -53,9 +53,11 @@ long stat_of(const char *file, const char *name);
 char *rejected_lines(void);
 /* Writes `header` and then `format` for each number from `first` to `last`; it may use it thrice.
  * With no header it appends. */
-const char *write_numbered(const char *name, const char *header, const char *format, int first, int last);
+const char *write_numbered(const char *name, const char *header, const char *format, int first,
+                           int last);
 
-test_result assert_status_at(test_result result, int status, const char *part, const char *file, int line);
+test_result assert_status_at(test_result result, int status, const char *part, const char *file,
+                             int line);
 /* Each checks the exit status, and that standard error has `part` in it. */
 #define assert_done(result, part) assert_status_at(result, 0, part, __FILE__, __LINE__)
 #define assert_failed(result, part) assert_status_at(result, 1, part, __FILE__, __LINE__)
@@ -75,11 +77,18 @@ test_result assert_status_at(test_result result, int status, const char *part, c
 
 /* These are followed by the test's body, which sees `db`. */
 #define ON_SQLITE(suite, name) DATABASE_TEST(suite, name, ON_DATABASE(suite, name, SQLITE, sqlite))
-#define ON_POSTGRES(suite, name) DATABASE_TEST(suite, name, ON_DATABASE(suite, name, POSTGRES, postgres))
-#define ON_MARIADB(suite, name) DATABASE_TEST(suite, name, ON_DATABASE(suite, name, MARIADB, mariadb))
-#define ON_SERVERS(suite, name) \
-    DATABASE_TEST(suite, name, ON_DATABASE(suite, name, POSTGRES, postgres) ON_DATABASE(suite, name, MARIADB, mariadb))
-#define ON_ALL(suite, name) \
-    DATABASE_TEST(suite, name, ON_DATABASE(suite, name, SQLITE, sqlite) ON_DATABASE(suite, name, POSTGRES, postgres) ON_DATABASE(suite, name, MARIADB, mariadb))
+#define ON_POSTGRES(suite, name) \
+    DATABASE_TEST(suite, name, ON_DATABASE(suite, name, POSTGRES, postgres))
+#define ON_MARIADB(suite, name) \
+    DATABASE_TEST(suite, name, ON_DATABASE(suite, name, MARIADB, mariadb))
+#define ON_SERVERS(suite, name)                                \
+    DATABASE_TEST(suite, name,                                 \
+                  ON_DATABASE(suite, name, POSTGRES, postgres) \
+                      ON_DATABASE(suite, name, MARIADB, mariadb))
+#define ON_ALL(suite, name)                                        \
+    DATABASE_TEST(suite, name,                                     \
+                  ON_DATABASE(suite, name, SQLITE, sqlite)         \
+                      ON_DATABASE(suite, name, POSTGRES, postgres) \
+                          ON_DATABASE(suite, name, MARIADB, mariadb))
 
 #endif

@@ -41,7 +41,8 @@ char *rejected_lines(void)
     return lines;
 }
 
-const char *write_numbered(const char *name, const char *header, const char *format, int first, int last)
+const char *write_numbered(const char *name, const char *header, const char *format, int first,
+                           int last)
 {
     FILE *file = fopen(test_path(name), header == NULL ? "a" : "w");
 
@@ -53,9 +54,11 @@ const char *write_numbered(const char *name, const char *header, const char *for
     return name;
 }
 
-test_result assert_status_at(test_result result, int status, const char *part, const char *file, int line)
+test_result assert_status_at(test_result result, int status, const char *part, const char *file,
+                             int line)
 {
-    cr_assert_eq(result.status, status, "%s:%d: status %d: %s", file, line, result.status, result.err);
+    cr_assert_eq(result.status, status, "%s:%d: status %d: %s", file, line, result.status,
+                 result.err);
     cr_assert_null(strstr(result.err, DATABASE_PASSWORD), "%s:%d: %s", file, line, result.err);
     test_assert_contains_at(result.err, part, file, line);
     return result;

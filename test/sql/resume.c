@@ -16,8 +16,8 @@ TestSuite(kills, .timeout = 1800);
 #define CSV "source: {csv: t.csv}\n"
 #define COUNTS "SELECT count(*), count(DISTINCT n) FROM t"
 
-static const char *const targets[] = {SQL_INTO_T CREATE INSERT,
-                                      "target: {TABLE{table: t, mode: append, commit_every: 10}}\n"};
+static const char *const targets[] = {
+    SQL_INTO_T CREATE INSERT, "target: {TABLE{table: t, mode: append, commit_every: 10}}\n"};
 
 /* Rows 1 to 40, of which row 26 stops the load unless it is `mended`. */
 static void write_input(const char *first_word, bool mended)
@@ -99,7 +99,8 @@ ON_ALL(resume, after_the_job_was_changed)
 
 ON_ALL(resume, a_delete_in_initialize_forgets_earlier_loads)
 {
-    const char *job = "params: {input: t.csv}\nsource: {csv: '${input}'}\n" SQL_INTO_T "    initialize: DELETE FROM t\n" INSERT;
+    const char *job = "params: {input: t.csv}\nsource: {csv: '${input}'}\n" SQL_INTO_T
+                      "    initialize: DELETE FROM t\n" INSERT;
 
     stop_halfway(db, job);
     write_input("first", true);
@@ -114,8 +115,9 @@ ON_ALL(resume, a_delete_in_initialize_forgets_earlier_loads)
 ON_ALL(resume, a_grown_log)
 {
     for (size_t i = 0; i < 3; i++) {
-        const char *job = test_format("source: {csv: {path: t.csv, grows: true}}\n%s",
-                                      i < 2 ? targets[i] : "target: {TABLE{table: t, mode: append}}");
+        const char *job =
+            test_format("source: {csv: {path: t.csv, grows: true}}\n%s",
+                        i < 2 ? targets[i] : "target: {TABLE{table: t, mode: append}}");
 
         test_write("t.csv", "n,word\n1,x\n2,x\n3,ha");
         assert_done(run_job(db, job, STATS), "2 written");
@@ -133,18 +135,21 @@ ON_ALL(resume, a_grown_log)
 
 ON_ALL(resume, last_ids_and_rejects_outlive_a_run)
 {
-    const char *job = CSV SQL_INTO_T
-        "    initialize:\n"
-        "      - CREATE TABLE run (id IDENTITY, n INTEGER)\n"
-        "      - INSERT INTO run (n) VALUES (0), (1)\n"
-        "    queries: INSERT INTO t VALUES (LASTID(run,id), $log->{n})\n";
+    const char *job = CSV SQL_INTO_T "    initialize:\n"
+                                     "      - CREATE TABLE run (id IDENTITY, n INTEGER)\n"
+                                     "      - INSERT INTO run (n) VALUES (0), (1)\n"
+                                     "    queries: INSERT INTO t VALUES (LASTID(run,id), <<< "
+                                     "assert(log.word ~= 'stop') and log.n >>>)\n";
 
     db_run(db, "CREATE TABLE t (run INTEGER, n INTEGER CHECK (n <> 3 AND n <> 26))");
-    write_input("first", true);
-    assert_failed(run_job(db, test_format("%srejects: {path: rejects.jsonl, limit: 1}\n", job), STATS), "");
+    write_input("first", false);
+    assert_failed(run_job(db, test_format("%srejects: {path: rejects.jsonl}\n", job), STATS),
+                  "t.csv:27");
     cr_assert_eq(db_count(db, "t"), 19);
+    write_input("first", true);
     for (int i = 0; i < 2; i++) {
-        assert_done(run_job(db, test_format("%srejects: {path: rejects.jsonl}\n", job), STATS), "2 rejected");
+        assert_done(run_job(db, test_format("%srejects: {path: rejects.jsonl}\n", job), STATS),
+                    "2 rejected");
         cr_assert_str_eq(rejected_lines(), "4 27 ");
     }
     assert_rows(db, "SELECT run, count(*) FROM t GROUP BY run", "2|38\n");
@@ -179,7 +184,8 @@ ON_ALL(resume, from_a_stored_version_1)
 
     test_write("t.csv", test_read(test_source_path("test/sql/version_1/input.csv"), NULL));
     db_run(db, "%s", test_read(test_source_path("test/sql/version_1/stored.sql"), NULL));
-    db_run(db, "UPDATE weir_progress SET paths = '%s\n' WHERE entry = 0", (char *)test_keep(realpath("t.csv", NULL)));
+    db_run(db, "UPDATE weir_progress SET paths = '%s\n' WHERE entry = 0",
+           (char *)test_keep(realpath("t.csv", NULL)));
     assert_done(run_job(db, job, STATS), "resumed after the 4 records");
     assert_rows(db, "SELECT n FROM t ORDER BY n", "1\n2\n3\n4\n5\n");
     cr_assert_str_eq(rejected_lines(), "4 ");
@@ -212,7 +218,8 @@ static const char unruly_steps[] =
 
 static void start_over(database *db, bool has_old_row)
 {
-    db_run(db, "DROP TABLE IF EXISTS weir_progress; DELETE FROM t%s", has_old_row ? "; INSERT INTO t VALUES (-1, 'old')" : "");
+    db_run(db, "DROP TABLE IF EXISTS weir_progress; DELETE FROM t%s",
+           has_old_row ? "; INSERT INTO t VALUES (-1, 'old')" : "");
     unlink("rejects.jsonl");
 }
 
@@ -236,7 +243,8 @@ static void kill_and_rerun(database *db, const char *target, bool deletes)
 
         start_over(db, deletes);
         while (result.status == 128 + SIGKILL) {
-            test_process process = test_weir_start("run", "job.yaml", "--threads", kills % 2 ? "1" : "3");
+            test_process process =
+                test_weir_start("run", "job.yaml", "--threads", kills % 2 ? "1" : "3");
             if (kills > 0) {
                 usleep((useconds_t)test_random_below(&random, duration));
                 kill(process.pid, SIGKILL);

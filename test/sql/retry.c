@@ -35,10 +35,19 @@ ON_SERVERS(retry, two_jobs_deadlock)
     const char *counting = "hooks: {on_write: 'self:count(\"seen\")'}\n";
 
     make_counters(db, 21);
-    job_write(db, "up.yaml", test_format(SQL "    queries: UPDATE t SET n = n + 1 WHERE k = $log->{k}\n%s", counting));
-    job_write(db, "down.yaml", test_format(SQL "    queries: UPDATE t SET n = n + 100 WHERE k = <<< 22 - tonumber(log.k) >>>\n%s", counting));
+    job_write(
+        db, "up.yaml",
+        test_format(SQL "    queries: UPDATE t SET n = n + 1 WHERE k = $log->{k}\n%s", counting));
+    job_write(
+        db, "down.yaml",
+        test_format(
+            SQL "    queries: UPDATE t SET n = n + 100 WHERE k = <<< 22 - tonumber(log.k) >>>\n%s",
+            counting));
     test_write("first.csv", "k\n0\n");
-    assert_done(run_job(db, "source: {csv: first.csv}\ntarget: {sql: {dsn: DSN, queries: SELECT 1}}", STATS), "");
+    assert_done(run_job(db,
+                        "source: {csv: first.csv}\ntarget: {sql: {dsn: DSN, queries: SELECT 1}}",
+                        STATS),
+                "");
 
     db_run(db, "BEGIN; SELECT n FROM t WHERE k = 11 FOR UPDATE");
     test_process up = test_weir_start("run", "up.yaml", "--stats", "up.json");
@@ -50,7 +59,8 @@ ON_SERVERS(retry, two_jobs_deadlock)
     assert_rows(db, "SELECT min(n), max(n) FROM t", "101|101\n");
     cr_assert_gt(stat_of("up.json", "retries") + stat_of("down.json", "retries"), 0);
     cr_assert_eq(stat_of("up.json", "seen") + stat_of("down.json", "seen"), 42);
-    test_assert_contains(test_format("%s%s", results[0].err, results[1].err), "commit of 1 records");
+    test_assert_contains(test_format("%s%s", results[0].err, results[1].err),
+                         "commit of 1 records");
 }
 
 /* Each is one transaction, so the loser starts again from its first row. */
@@ -60,14 +70,28 @@ ON_SERVERS(retry, two_upserts_deadlock)
     test_write("up.csv", "k,n\n1,1\n2,1\n3,1\n");
     test_write("down.csv", "k,n\n3,2\n2,2\n1,2\n");
     db_run(db, "BEGIN; SELECT n FROM t WHERE k = 2 FOR UPDATE");
-    test_process up = test_weir_start("load", "up.csv", db->place, "--table", "t", "--mode", "upsert", "--key", "k", "--stats", "up.json");
-    test_process down = test_weir_start("load", "down.csv", db->place, "--table", "t", "--mode", "upsert", "--key", "k", "--stats", "down.json");
+    test_process up = test_weir_start("load", "up.csv", db->place, "--table", "t", "--mode",
+                                      "upsert", "--key", "k", "--stats", "up.json");
+    test_process down = test_weir_start("load", "down.csv", db->place, "--table", "t", "--mode",
+                                        "upsert", "--key", "k", "--stats", "down.json");
     db_await_waiters(db, 2);
     db_run(db, "COMMIT");
     assert_done(test_wait(up), "3 updated");
     assert_done(test_wait(down), "3 updated");
     assert_rows(db, "SELECT count(DISTINCT n) FROM t", "1\n");
     cr_assert_gt(stat_of("up.json", "retries") + stat_of("down.json", "retries"), 0);
+}
+
+ON_SERVERS(retry, an_upsert_updates_a_key_that_was_just_added)
+{
+    make_counters(db, 1);
+    db_run(db, "BEGIN; INSERT INTO t VALUES (2, 0)");
+    test_process process = test_weir_start("load", test_write("t.csv", "k,n\n2,5\n"), db->place,
+                                           "--mode", "upsert", "--key", "k");
+    db_await_waiters(db, 1);
+    db_run(db, "COMMIT");
+    assert_done(test_wait(process), "1 updated");
+    assert_rows(db, "SELECT n FROM t WHERE k = 2", "5\n");
 }
 
 /* Locks that stop, in turn, any reading, the BEGIN and the COMMIT. */
@@ -88,25 +112,31 @@ ON_SQLITE(retry, a_busy_file)
     assert_rows(db, "SELECT min(n), max(n) FROM t", "3|3\n");
 
     db_run(db, "BEGIN IMMEDIATE");
-    assert_failed(run_job(db, SQL "    max_retries: 1\n    queries: DELETE FROM t\n", STATS), "max_retries");
+    assert_failed(run_job(db, SQL "    max_retries: 1\n    queries: DELETE FROM t\n", STATS),
+                  "max_retries");
 }
 
 ON_SERVERS(retry, a_restarted_server)
 {
-    const char *job = SQL "    commit_every: 10\n"
-                          "    initialize:\n"
-                          "      - UPDATE t SET n = n + 10 WHERE k = 1\n"
-                          "      - CREATE TEMPORARY TABLE step AS SELECT 1 AS size\n"
-                          "    queries: UPDATE t SET n = n + (SELECT size FROM step) WHERE k = $log->{k}\n";
+    const char *job =
+        SQL "    commit_every: 10\n"
+            "    initialize:\n"
+            "      - UPDATE t SET n = n + 10 WHERE k = 1\n"
+            "      - CREATE TEMPORARY TABLE step AS SELECT 1 AS size\n"
+            "    queries: UPDATE t SET n = n + (SELECT size FROM step) WHERE k = $log->{k}\n";
 
     make_counters(db, 300);
     write_numbered("u.csv", "k\n", "%d\n", 1, 300);
     db_run(db, "CREATE TABLE u (k INTEGER PRIMARY KEY)");
     db_run(db, "BEGIN; SELECT n FROM t WHERE k = 25 FOR UPDATE; INSERT INTO u VALUES (25)");
-    test_process updates = test_weir_start("run", job_write(db, "t.yaml", job), "--stats", "t.json");
+    test_process updates =
+        test_weir_start("run", job_write(db, "t.yaml", job), "--stats", "t.json");
     db_await_waiters(db, 1);
     test_process rows = test_weir_start(
-        "run", job_write(db, "u.yaml", "source: {csv: u.csv}\ntarget: {TABLE{table: u, commit_every: 10}}"), "--stats", "u.json");
+        "run",
+        job_write(db, "u.yaml",
+                  "source: {csv: u.csv}\ntarget: {TABLE{table: u, commit_every: 10}}"),
+        "--stats", "u.json");
     db_await_waiters(db, 2);
 
     /* Held still, they cannot slip through between the end of our lock and of the server. */
@@ -131,7 +161,9 @@ ON_SERVERS(retry, a_restarted_server)
 
 static struct sockaddr_in loopback(unsigned port)
 {
-    return (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons((uint16_t)port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    return (struct sockaddr_in){.sin_family = AF_INET,
+                                .sin_port = htons((uint16_t)port),
+                                .sin_addr = {htonl(INADDR_LOOPBACK)}};
 }
 
 /* Passes one connection on to the server, and cuts it at its `cut`th COMMIT, which the server gets
@@ -139,7 +171,8 @@ static struct sockaddr_in loopback(unsigned port)
 static void relay(int listener, unsigned port, int cut, bool delivers)
 {
     struct sockaddr_in server = loopback(port);
-    struct pollfd ends[] = {{accept(listener, NULL, NULL), POLLIN, 0}, {socket(AF_INET, SOCK_STREAM, 0), POLLIN, 0}};
+    struct pollfd ends[] = {{accept(listener, NULL, NULL), POLLIN, 0},
+                            {socket(AF_INET, SOCK_STREAM, 0), POLLIN, 0}};
     char bytes[1 << 16];
 
     cr_assert_eq(connect(ends[1].fd, (struct sockaddr *)&server, sizeof server), 0);
@@ -163,11 +196,14 @@ ON_SERVERS(retry, a_commit_whose_answer_is_lost)
 
     cr_assert_eq(bind(listener, (struct sockaddr *)&address, sizeof address), 0);
     cr_assert_eq(listen(listener, 1), 0);
-    cr_assert_eq(getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}), 0);
+    cr_assert_eq(getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}),
+                 0);
     const char *host = strchr(db->dsn, '@');
-    relayed.dsn = test_format("%.*s@127.0.0.1:%d%s", (int)(host - db->dsn), db->dsn, ntohs(address.sin_port), strchr(host, '/'));
+    relayed.dsn = test_format("%.*s@127.0.0.1:%d%s", (int)(host - db->dsn), db->dsn,
+                              ntohs(address.sin_port), strchr(host, '/'));
     make_counters(db, 10);
-    job_write(&relayed, "job.yaml", SQL "    commit_every: 4\n    queries: UPDATE t SET n = n + 1 WHERE k = $log->{k}\n");
+    job_write(&relayed, "job.yaml",
+              SQL "    commit_every: 4\n    queries: UPDATE t SET n = n + 1 WHERE k = $log->{k}\n");
 
     /* The first commit and the last, each lost on its way there and on its way back. */
     for (int round = 0; round < 4; round++) {
@@ -176,7 +212,8 @@ ON_SERVERS(retry, a_commit_whose_answer_is_lost)
         relay(listener, db->port, 0, true);
         assert_done(test_wait(process), "10 written");
         cr_assert_eq(stat_of("stats.json", "retries"), 1);
-        assert_rows(db, "SELECT min(n), max(n) FROM t", test_format("%d|%d\n", round + 1, round + 1));
+        assert_rows(db, "SELECT min(n), max(n) FROM t",
+                    test_format("%d|%d\n", round + 1, round + 1));
     }
 
     test_process process = test_weir_start("run", "job.yaml", "--limit", "10");

@@ -1,8 +1,9 @@
 #!/bin/bash
 # A PostgreSQL and a MariaDB server for the tests: on loopback, with their data in a temporary folder.
 #
-#   servers.sh run COMMAND...   starts both, runs COMMAND, and stops them
-#   servers.sh restart NAME     from within COMMAND: restarts postgres or mariadb
+#   servers.sh run COMMAND...     starts both, runs COMMAND, and stops them
+#   servers.sh bench COMMAND...   likewise, but they sync to disk, as they do by default
+#   servers.sh restart NAME       from within COMMAND: restarts postgres or mariadb
 #
 # COMMAND finds the folder in WEIR_TEST_SERVERS, and in it NAME.url, to which a database's name is
 # added. If the variable is set already, those servers are used.
@@ -43,8 +44,10 @@ make_postgres() {
 }
 
 start_postgres() {
+    local options="-c deadlock_timeout=50ms -c fsync=off"
+    [[ ! -f $folder/durable ]] || options=
     as_server pg_ctl start --wait --pgdata="$folder/postgres" --log="$folder/postgres/log" \
-        --options="-h 127.0.0.1 -p $(<"$folder/postgres.port") -k $folder -c deadlock_timeout=50ms"
+        --options="-h 127.0.0.1 -p $(<"$folder/postgres.port") -k $folder $options"
 }
 
 stop_postgres() {
@@ -53,17 +56,19 @@ stop_postgres() {
 
 make_mariadb() {
     as_server mariadb-install-db --no-defaults --datadir="$folder/mariadb" --skip-test-db \
-        --skip-name-resolve --innodb-log-file-size=64M
+        --skip-name-resolve --debug-no-sync --innodb-flush-method=nosync
     printf '%s\n' "CREATE USER IF NOT EXISTS weir@'127.0.0.1' IDENTIFIED BY '$password';" \
         "GRANT ALL ON *.* TO weir@'127.0.0.1';" >"$folder/mariadb.sql"
     echo "mariadb://weir:$password@127.0.0.1:$(<"$folder/mariadb.port")/" >"$folder/mariadb.url"
 }
 
 start_mariadb() {
+    local options=(--debug-no-sync --innodb-flush-log-at-trx-commit=2 --innodb-flush-method=nosync)
+    [[ ! -f $folder/durable ]] || options=()
     as_server setsid --fork mariadbd --no-defaults --datadir="$folder/mariadb" --tmpdir="$folder" \
         --bind-address=127.0.0.1 --port="$(<"$folder/mariadb.port")" --skip-name-resolve \
         --socket="$folder/mariadb.socket" --pid-file="$folder/mariadb.pid" \
-        --init-file="$folder/mariadb.sql" --innodb-log-file-size=64M --character-set-server=utf8mb4
+        --init-file="$folder/mariadb.sql" --character-set-server=utf8mb4 "${options[@]}"
     for _ in {1..1200}; do
         if mariadb --no-defaults --host=127.0.0.1 --port="$(<"$folder/mariadb.port")" --user=weir \
             --password="$password" --execute='DO 0' 2>/dev/null; then
@@ -105,22 +110,23 @@ set_up() {
 }
 
 run() {
-    [[ -z ${WEIR_TEST_SERVERS:-} ]] || exec "$@"
+    [[ -z ${WEIR_TEST_SERVERS:-} ]] || exec "${@:2}"
     folder=$(mktemp -d "${TMPDIR:-/tmp}/weir-servers.XXXXXX")
     trap clean_up EXIT
     umask 022
     echo "$password" >"$folder/password"
+    [[ $1 == run ]] || touch "$folder/durable"
     ((EUID != 0)) || chown nobody "$folder"
 
     set_up postgres &
     set_up mariadb
     wait $!
-    WEIR_TEST_SERVERS=$folder "$@"
+    WEIR_TEST_SERVERS=$folder "${@:2}"
 }
 
 case ${1:-} in
-run)
-    run "${@:2}"
+run | bench)
+    run "$@"
     ;;
 restart)
     folder=$WEIR_TEST_SERVERS
@@ -128,7 +134,7 @@ restart)
     quietly "start_$2"
     ;;
 *)
-    echo "usage: $0 run COMMAND... | restart postgres | restart mariadb" >&2
+    echo "usage: $0 run COMMAND... | bench COMMAND... | restart NAME" >&2
     exit 2
     ;;
 esac

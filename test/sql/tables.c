@@ -55,11 +55,14 @@ ON_ALL(tables, what_destroys_rows_wants_the_whole_input)
     db_run(db, "CREATE TABLE t (a INTEGER, b TEXT); INSERT INTO t VALUES (0, 'old')");
     test_write("t.csv", "a,b\n");
     assert_refused(run_job(db, LOAD("mode: replace"), "--limit", "5"), "--limit");
-    assert_refused(run_job(db, LOAD("mode: upsert, key: a, missing: delete, commit_every: 5"), STATS), "commit_every");
+    assert_refused(
+        run_job(db, LOAD("mode: upsert, key: a, missing: delete, commit_every: 5"), STATS),
+        "commit_every");
     assert_failed(run_job(db, LOAD("mode: replace"), STATS), "allow_empty");
     assert_failed(run_job(db, LOAD("mode: upsert, key: a, missing: delete"), STATS), "allow_empty");
     test_write("t.csv", "a,b\n1,new\n0\n");
-    assert_failed(run_job(db, LOAD("mode: upsert, key: a, missing: delete") REJECTS, STATS), "unchanged");
+    assert_failed(run_job(db, LOAD("mode: upsert, key: a, missing: delete") REJECTS, STATS),
+                  "unchanged");
     assert_rows(db, ALL_ROWS, "0|old\n");
     test_write("t.csv", "a,b\n");
     assert_done(run_job(db, LOAD("mode: replace, allow_empty: true"), STATS), "");
@@ -71,7 +74,8 @@ ON_ALL(tables, replace_empties_no_other_table)
     db_run(db, "CREATE TABLE t (a INTEGER PRIMARY KEY); INSERT INTO t VALUES (1);"
                "CREATE TABLE child (a INTEGER, FOREIGN KEY (a) REFERENCES t (a) ON DELETE CASCADE);"
                "INSERT INTO child VALUES (1)");
-    assert_failed(test_weir("load", test_write("t.csv", "a\n1\n"), db->place, "--mode", "replace"), "'child'");
+    assert_failed(test_weir("load", test_write("t.csv", "a\n1\n"), db->place, "--mode", "replace"),
+                  "'child'");
     cr_assert_eq(db_count(db, "child"), 1);
 }
 
@@ -80,7 +84,8 @@ ON_ALL(tables, upsert_takes_rows_in_order)
     db_run(db, "CREATE TABLE t (a INTEGER, b TEXT, c TEXT, d INTEGER NOT NULL);"
                "INSERT INTO t VALUES (1, 'k', 'x', 7), (2, 'k', NULL, 7), (3, 'k', 'x', 7)");
     test_write("t.csv", "a,b,c\n1,k,X\n2,k,\n3,k,y\n3,k,z\n,k,none\n");
-    assert_done(run_job(db, LOAD("mode: upsert, key: [a, b]") REJECTS, STATS), "3 updated, 1 unchanged");
+    assert_done(run_job(db, LOAD("mode: upsert, key: [a, b]") REJECTS, STATS),
+                "3 updated, 1 unchanged");
     cr_assert_str_eq(rejected_lines(), "6 ");
     test_write("t.csv", "a,b,c,d\n4,k,first,1\n4,k,second,2\n");
     assert_done(run_job(db, LOAD("mode: upsert, key: [a, b]"), STATS), "1 inserted, 1 updated");
@@ -90,7 +95,10 @@ ON_ALL(tables, upsert_takes_rows_in_order)
 
 ON_ALL(tables, a_unique_value_can_move_from_a_deleted_row)
 {
-    db_run(db, "CREATE TABLE t (a INTEGER PRIMARY KEY, b %s UNIQUE); INSERT INTO t VALUES (1, 'x'), (2, 'y')", db->key_text);
+    db_run(db,
+           "CREATE TABLE t (a INTEGER PRIMARY KEY, b %s UNIQUE); INSERT INTO t VALUES (1, 'x'), "
+           "(2, 'y')",
+           db->key_text);
     test_write("t.csv", "a,b\n2,z\n3,x\n4,y\n");
     assert_failed(run_job(db, LOAD("mode: upsert, key: a"), STATS), "t.csv:3");
     assert_done(run_job(db, LOAD("mode: upsert, key: a, missing: delete"), STATS), "1 deleted");
@@ -102,19 +110,25 @@ ON_ALL(tables, upsert_of_the_regions)
     const char *job = "params: {input: x}\nsource: {csv: '${input}'}\n"
                       "target: {TABLE{table: t, mode: upsert, key: id, missing: delete}}\n";
 
-    assert_done(run_job(db, job, "--set", test_format("input=%s", test_shared_path("data/regions-2025-02-02.csv"))), "");
-    assert_done(run_job(db, job, "--set", test_format("input=%s", test_shared_path("data/regions.csv"))),
-                "90 inserted, 70 updated, 3,827 unchanged, 54 deleted");
+    assert_done(run_job(db, job, "--set",
+                        test_format("input=%s", test_shared_path("data/regions-2025-02-02.csv"))),
+                "");
+    assert_done(
+        run_job(db, job, "--set", test_format("input=%s", test_shared_path("data/regions.csv"))),
+        "90 inserted, 70 updated, 3,827 unchanged, 54 deleted");
 }
 
 ON_ALL(tables, only_the_bad_rows_are_rejected)
 {
-    const char *bad[] = {"5,1,twice\n", "x,1,type\n", "-1,1,far too long\n", "-2,9,orphan\n", "-3,,null\n"};
+    const char *bad[] = {"5,1,twice\n", "x,1,type\n", "-1,1,far too long\n", "-2,9,orphan\n",
+                         "-3,,null\n"};
     const int good = 4000;
 
-    db_run(db, "CREATE TABLE parent (id INTEGER PRIMARY KEY); INSERT INTO parent VALUES (1);"
-               "CREATE TABLE t (a INTEGER UNIQUE, p INTEGER NOT NULL, b VARCHAR(9) CHECK (length(b) < 10),"
-               " FOREIGN KEY (p) REFERENCES parent (id))");
+    db_run(
+        db,
+        "CREATE TABLE parent (id INTEGER PRIMARY KEY); INSERT INTO parent VALUES (1);"
+        "CREATE TABLE t (a INTEGER UNIQUE, p INTEGER NOT NULL, b VARCHAR(9) CHECK (length(b) < 10),"
+        " FOREIGN KEY (p) REFERENCES parent (id))");
     test_write("t.csv", "a,p,b\n0,1,\"two\nlines\"\n");
     for (int i = 0; i < 5; i++) {
         write_numbered("t.csv", NULL, "%d,1,ok\n", i * good + 1, (i + 1) * good);
@@ -126,14 +140,16 @@ ON_ALL(tables, only_the_bad_rows_are_rejected)
     cr_assert_eq(db_count(db, "t"), 0);
     assert_done(run_job(db, LOAD("mode: append") REJECTS, STATS), "");
     bool stores_nul = db->kind != POSTGRES;
-    cr_assert_str_eq(rejected_lines(), test_format("4004 8005 12006 16007 20008 %s", stores_nul ? "" : "20009 "));
+    cr_assert_str_eq(rejected_lines(),
+                     test_format("4004 8005 12006 16007 20008 %s", stores_nul ? "" : "20009 "));
     cr_assert_eq(db_count(db, "t"), 5 * good + 1 + stores_nul);
     cr_assert_not_null(strcasestr(test_read("rejects.jsonl", NULL), "foreign key"));
 }
 
 ON_SQLITE(tables, conflict_clauses_drop_no_row)
 {
-    db_run(db, "CREATE TABLE t (a INTEGER UNIQUE ON CONFLICT IGNORE, b INTEGER UNIQUE ON CONFLICT ROLLBACK,"
+    db_run(db, "CREATE TABLE t (a INTEGER UNIQUE ON CONFLICT IGNORE, b INTEGER UNIQUE ON CONFLICT "
+               "ROLLBACK,"
                " c INTEGER UNIQUE ON CONFLICT REPLACE, d INTEGER UNIQUE ON CONFLICT FAIL)");
     test_write("t.csv", "a,b,c,d\n1,1,1,1\n1,2,2,2\n3,1,3,3\n4,4,1,4\n5,5,5,1\n6,6,6,6\n");
     assert_done(run_job(db, LOAD("mode: append") REJECTS, STATS), "4 rejected");
@@ -153,23 +169,33 @@ ON_SQLITE(tables, a_trigger_that_rolls_back_fails_the_load)
 
 ON_POSTGRES(tables, rows_that_a_trigger_swallows_are_mentioned)
 {
-    db_run(db, "CREATE TABLE t (a integer);"
-               "CREATE FUNCTION swallow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';"
-               "CREATE TRIGGER no BEFORE INSERT ON t FOR EACH ROW WHEN (new.a = 2) EXECUTE FUNCTION swallow()");
-    assert_done(test_weir("load", test_write("t.csv", "a\n1\n2\n"), db->place), "sent 1 rows elsewhere");
+    db_run(db,
+           "CREATE TABLE t (a integer);"
+           "CREATE FUNCTION swallow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';"
+           "CREATE TRIGGER no BEFORE INSERT ON t FOR EACH ROW WHEN (new.a = 2) EXECUTE FUNCTION "
+           "swallow()");
+    assert_done(test_weir("load", test_write("t.csv", "a\n1\n2\n"), db->place),
+                "sent 1 rows elsewhere");
 }
 
 ON_MARIADB(tables, an_engine_that_cannot_roll_back_is_refused)
 {
     db_run(db, "CREATE TABLE t (a INTEGER) ENGINE = MyISAM");
     assert_failed(test_weir("load", test_write("t.csv", "a\n1\n"), db->place), "InnoDB");
-    assert_failed(run_job(db, "source: {csv: t.csv}\ntarget: {sql: {dsn: DSN, queries: INSERT INTO t VALUES (1)}}", STATS), "InnoDB");
+    assert_failed(
+        run_job(
+            db,
+            "source: {csv: t.csv}\ntarget: {sql: {dsn: DSN, queries: INSERT INTO t VALUES (1)}}",
+            STATS),
+        "InnoDB");
     assert_rows(db, ALL_ROWS, "");
 }
 
 ON_SERVERS(tables, a_schema_can_be_named)
 {
-    assert_done(test_weir("load", test_write("t.csv", "a\n1\n"), db->place, "--table", test_format("%s.t", db->own_name)), "");
+    assert_done(test_weir("load", test_write("t.csv", "a\n1\n"), db->place, "--table",
+                          test_format("%s.t", db->own_name)),
+                "");
     assert_rows(db, ALL_ROWS, "1\n");
 }
 
@@ -194,10 +220,20 @@ ON_ALL(tables, a_query_can_feed_its_own_table)
 {
     write_numbered("t.csv", "n,padding\n", "%d,x%0200d\n", 1, 15000);
     assert_done(test_weir("load", "t.csv", db->place), "");
-    assert_done(run_job(db, "source: {TABLE{query: 'SELECT * FROM t'}}\ntarget: {TABLE{table: t, mode: append}}", STATS), "");
+    assert_done(
+        run_job(
+            db,
+            "source: {TABLE{query: 'SELECT * FROM t'}}\ntarget: {TABLE{table: t, mode: append}}",
+            STATS),
+        "");
     assert_rows(db, "SELECT count(*), count(DISTINCT n) FROM t", "30000|15000\n");
-    assert_done(run_job(db, "source: {TABLE{query: 'SELECT * FROM t'}}\ntarget: {csv: out.csv}", "--limit", "3"), "3 written");
-    assert_failed(run_job(db, "source: {TABLE{query: 'DELETE FROM t RETURNING n'}}\ntarget: {csv: out.csv}", STATS), "");
+    assert_done(run_job(db, "source: {TABLE{query: 'SELECT * FROM t'}}\ntarget: {csv: out.csv}",
+                        "--limit", "3"),
+                "3 written");
+    assert_failed(
+        run_job(db, "source: {TABLE{query: 'DELETE FROM t RETURNING n'}}\ntarget: {csv: out.csv}",
+                STATS),
+        "");
     cr_assert_eq(db_count(db, "t"), 30000);
 }
 
@@ -205,15 +241,17 @@ ON_ALL(tables, a_query_can_feed_its_own_table)
 ON_ALL(tables, a_killed_load_leaves_no_table)
 {
     const char *hanging = LOAD("mode: create") "hooks:\n  on_write: |\n"
-                          "    while r.n == '20000' do end\n";
+                                               "    while r.n == '20000' do end\n";
 
     write_numbered("t.csv", "n\n", "%d\n", 1, 100000);
-    test_process process = test_weir_start("run", job_write(db, "job.yaml", hanging), "--threads", "2");
+    test_process process =
+        test_weir_start("run", job_write(db, "job.yaml", hanging), "--threads", "2");
     while (db->kind == SQLITE ? !test_exists("test.db-journal") : db_tables(db)[0] == '\0')
         usleep(2000);
     kill(process.pid, SIGKILL);
     cr_assert_eq(test_wait(process).status, 128 + SIGKILL);
-    test_assert_contains(test_format("(%.11s)", db_tables(db)), db->kind == SQLITE ? "()" : "(weir_stage_)");
+    test_assert_contains(test_format("(%.11s)", db_tables(db)),
+                         db->kind == SQLITE ? "()" : "(weir_stage_)");
 
     assert_done(test_weir("load", "t.csv", db->place, "--threads", "2"), "");
     cr_assert_str_eq(db_tables(db), "t\n");
@@ -224,7 +262,8 @@ ON_SERVERS(tables, a_wait_for_a_lock_can_be_interrupted)
 {
     db_run(db, "CREATE TABLE t (a INTEGER PRIMARY KEY)");
     db_run(db, "BEGIN; INSERT INTO t VALUES (2)");
-    test_process process = test_weir_start("load", test_write("t.csv", "a\n1\n2\n"), db->place, "--mode", "append");
+    test_process process =
+        test_weir_start("load", test_write("t.csv", "a\n1\n2\n"), db->place, "--mode", "append");
     db_await_waiters(db, 1);
     kill(process.pid, SIGINT);
     test_result result = test_wait(process);
@@ -235,24 +274,32 @@ ON_SERVERS(tables, a_wait_for_a_lock_can_be_interrupted)
 
 ON_SERVERS(tables, passwords_come_from_the_usual_places_and_are_never_shown)
 {
-    const char *bare = test_format("%.*s%s", (int)(strstr(db->place, ":" DATABASE_PASSWORD) - db->place), db->place, strchr(db->place, '@'));
+    const char *bare =
+        test_format("%.*s%s", (int)(strstr(db->place, ":" DATABASE_PASSWORD) - db->place),
+                    db->place, strchr(db->place, '@'));
     const char *scheme = db->kind == POSTGRES ? "postgresql" : "mariadb";
-    const char *odd[] = {"%zz" DATABASE_PASSWORD, "a@" DATABASE_PASSWORD, DATABASE_PASSWORD "/b", DATABASE_PASSWORD "?c"};
+    const char *odd[] = {"%zz" DATABASE_PASSWORD, "a@" DATABASE_PASSWORD, DATABASE_PASSWORD "/b",
+                         DATABASE_PASSWORD "?c"};
 
     test_write("t.csv", "a\n1\n");
     setenv("HOME", test_folder(), 1);
     assert_failed(test_weir("load", "t.csv", bare), "password");
     for (size_t i = 0; i < sizeof odd / sizeof *odd; i++) {
-        test_result result = test_weir("load", "t.csv", test_format("%s://weir:%s@127.0.0.1:%u/x", scheme, odd[i], db->port));
-        cr_assert(result.status != 0 && strstr(result.err, DATABASE_PASSWORD) == NULL, "%s", result.err);
+        test_result result = test_weir(
+            "load", "t.csv", test_format("%s://weir:%s@127.0.0.1:%u/x", scheme, odd[i], db->port));
+        cr_assert(result.status != 0 && strstr(result.err, DATABASE_PASSWORD) == NULL, "%s",
+                  result.err);
     }
 
     test_write(".pgpass", "127.0.0.1:*:*:weir:" DATABASE_PASSWORD "\n");
-    test_write(".my.cnf", "[client]\npassword=" DATABASE_PASSWORD "\ndefault-character-set=latin1\n");
+    test_write(".my.cnf",
+               "[client]\npassword=" DATABASE_PASSWORD "\ndefault-character-set=latin1\n");
     cr_assert_eq(test_run("chmod", "600", ".pgpass").status, 0);
     test_write("t.csv", "a\n😀\n");
     assert_done(test_weir("load", "t.csv", bare), "");
     assert_rows(db, ALL_ROWS, "😀\n");
-    assert_failed(test_weir("load", "t.csv", test_format("%s%s", bare, db->kind == POSTGRES ? "&sslmode=require" : "?ssl=1")),
-                  db->kind == POSTGRES ? "SSL" : "TLS");
+    assert_failed(
+        test_weir("load", "t.csv",
+                  test_format("%s%s", bare, db->kind == POSTGRES ? "&sslmode=require" : "?ssl=1")),
+        db->kind == POSTGRES ? "SSL" : "TLS");
 }

@@ -25,15 +25,18 @@ ON_ALL(types, hard_values_come_back_unchanged)
 
 ON_ALL(types, hostile_names_stay_names)
 {
-    const char *csv = "select,\"a\"\"b\",c`d,\"e); DROP TABLE x; --\",$1 ? %s,Größe,[f],g\\\n1,2,3,4,5,6,7,8\n";
+    const char *csv =
+        "select,\"a\"\"b\",c`d,\"e); DROP TABLE x; --\",$1 ? %s,Größe,[f],g\\\n1,2,3,4,5,6,7,8\n";
     const char *table = "it's \"a\".`table`";
 
     test_write("t.csv", csv);
     assert_done(test_weir("load", "t.csv", db->place, "--table", table), "");
-    assert_done(test_weir("load", "t.csv", db->place, "--table", table, "--mode", "upsert", "--key", "a\"b"), "1 unchanged");
+    assert_done(test_weir("load", "t.csv", db->place, "--table", table, "--mode", "upsert", "--key",
+                          "a\"b"),
+                "1 unchanged");
     db_run(db, "ALTER TABLE \"it's \"\"a\"\".`table`\" RENAME TO t");
     assert_done(run_job(db, COPY_OUT("SELECT * FROM t"), STATS), "");
-    cr_assert_str_eq(test_read("out.csv", NULL), "select,\"a\"\"b\",c`d,e); DROP TABLE x; --,$1 ? %s,Größe,[f],g\\\n1,2,3,4,5,6,7,8\n");
+    cr_assert_str_eq(test_read("out.csv", NULL), csv);
 }
 
 ON_ALL(types, come_from_the_values)
@@ -42,7 +45,8 @@ ON_ALL(types, come_from_the_values)
         "integer\nreal\nreal\ntext\ntext\ntext\ntext\ntext\ntext\ntext\ntext\n",
         "bigint\nnumeric\nnumeric\nnumeric\nnumeric\ndate\ntimestamp without time zone\n"
         "timestamp with time zone\ntext\ntext\ntext\n",
-        "bigint\ndecimal\ndecimal\ndecimal\ndecimal\ndate\ndatetime\ndatetime\nlongtext\nlongtext\nlongtext\n"};
+        "bigint\ndecimal\ndecimal\ndecimal\ndecimal\ndate\ndatetime\ndatetime\nlongtext\nlongtext\n"
+        "longtext\n"};
 
     test_write("t.csv", "a,price,lone,version,huge,day,local,utc,offset,mixed,nothing\n"
                         "1,4.50,1.0,1.10,9223372036854775809,2024-02-29,2024-01-01 10:00:00.123456,"
@@ -59,22 +63,32 @@ ON_ALL(types, the_last_row_counts_too)
 {
     write_numbered("t.csv", "n\n", "%d\n", 1, db->kind == SQLITE ? 300000 : 30000);
     write_numbered("t.csv", NULL, "00%d\n", 7, 7);
-    assert_done(test_weir("load", "t.csv", db->place), db->kind == SQLITE ? "t.csv:300002" : "t.csv:30002");
+    assert_done(test_weir("load", "t.csv", db->place),
+                db->kind == SQLITE ? "t.csv:300002" : "t.csv:30002");
     assert_rows(db, "SELECT n FROM t WHERE n IN ('007', '7') ORDER BY n", "007\n7\n");
 }
 
 ON_ALL(types, can_be_asked_for)
 {
-    test_write("t.csv", "a,b,c,d,e\n007,12,1e2,yes,2024-01-01T10:00:00+01:00\n8,,2.5,no,2024-06-01T10:00:00Z\n");
-    assert_done(test_weir("load", "t.csv", db->place, "--type", "a=integer", "--type", "b=text", "--type", "c=float", "--type", "d=boolean", "--type", "e=timestamp"), "");
-    assert_rows(db, "SELECT a, b FROM t WHERE d AND c = 100 UNION ALL SELECT a, b FROM t WHERE NOT d AND c = 2.5", "7|12\n8|NULL\n");
+    test_write(
+        "t.csv",
+        "a,b,c,d,e\n007,12,1e2,yes,2024-01-01T10:00:00+01:00\n8,,2.5,no,2024-06-01T10:00:00Z\n");
+    assert_done(test_weir("load", "t.csv", db->place, "--type", "a=integer", "--type", "b=text",
+                          "--type", "c=float", "--type", "d=boolean", "--type", "e=timestamp"),
+                "");
+    assert_rows(db,
+                "SELECT a, b FROM t WHERE d AND c = 100 UNION ALL SELECT a, b FROM t WHERE NOT d "
+                "AND c = 2.5",
+                "7|12\n8|NULL\n");
     test_assert_contains(db_types(db, "t"), "text\n");
-    assert_rows(db, "SELECT e FROM t WHERE a = 7", db->kind == POSTGRES ? "2024-01-01 09:00:00+00\n" : "2024-01-01T10:00:00+01:00\n");
+    assert_rows(db, "SELECT e FROM t WHERE a = 7",
+                db->kind == POSTGRES ? "2024-01-01 09:00:00+00\n" : "2024-01-01T10:00:00+01:00\n");
 }
 
 ON_ALL(types, json_keys_may_come_and_go)
 {
-    test_write("t.jsonl", "{\"a\":1,\"s\":\"12\"}\n{\"a\":2,\"b\":[1,{\"c\":null}],\"s\":\"\",\"e\":1.5e3}\n");
+    test_write("t.jsonl",
+               "{\"a\":1,\"s\":\"12\"}\n{\"a\":2,\"b\":[1,{\"c\":null}],\"s\":\"\",\"e\":1.5e3}\n");
     assert_done(test_weir("load", "t.jsonl", db->place), "");
     assert_rows(db, "SELECT a, s, b FROM t ORDER BY a", "1|12|NULL\n2||[1,{\"c\":null}]\n");
     assert_rows(db, "SELECT a FROM t WHERE e = 1500", "2\n");
@@ -83,7 +97,8 @@ ON_ALL(types, json_keys_may_come_and_go)
 ON_ALL(types, an_existing_column_changes_no_value)
 {
     db_run(db, "CREATE TABLE t (n INTEGER, price DECIMAL(30,2), word VARCHAR(3), at %s, ratio %s)",
-           db->kind == POSTGRES ? "timestamp(0)" : "DATETIME", db->kind == MARIADB ? "FLOAT" : "REAL");
+           db->kind == POSTGRES ? "timestamp(0)" : "DATETIME",
+           db->kind == MARIADB ? "FLOAT" : "REAL");
     test_write("t.csv", "N,price,word,at,ratio\n"
                         "12.0,1.500,äöü,2024-01-01T10:00:00Z,0.1\n"
                         "007,,,,\n1.5,,,,\n1e5,,,,\nabc,,,,\n9223372036854775808,,,,\n"
@@ -98,14 +113,16 @@ ON_ALL(types, an_existing_column_changes_no_value)
     cr_assert_eq(db_count(db, "t"), 0);
     assert_done(test_weir("load", "t.csv", db->place, "--rejects", "rejects.jsonl"), "");
     /* SQLite keeps the later ones as they are, whatever a column's type says. */
-    cr_assert_str_eq(rejected_lines(), db->kind == SQLITE ? "3 4 5 6 7 8 " : "3 4 5 6 7 8 9 10 11 12 13 14 ");
+    cr_assert_str_eq(rejected_lines(),
+                     db->kind == SQLITE ? "3 4 5 6 7 8 " : "3 4 5 6 7 8 9 10 11 12 13 14 ");
     assert_rows(db, "SELECT word, ratio FROM t WHERE n = 12 AND price = 1.5", "äöü|0.1\n");
 }
 
 ON_SQLITE(types, affinity_changes_no_value)
 {
     db_run(db, "CREATE TABLE t (s STRING, d DATE, plain)");
-    test_write("t.csv", "s,d,plain\nabc,2024-01-01,00123\n00123,,\n1.10,,\n1e5,,\n, 5,\n12,1.5,1.10\n");
+    test_write("t.csv",
+               "s,d,plain\nabc,2024-01-01,00123\n00123,,\n1.10,,\n1e5,,\n, 5,\n12,1.5,1.10\n");
     assert_done(test_weir("load", "t.csv", db->place, "--rejects", "rejects.jsonl"), "");
     cr_assert_str_eq(rejected_lines(), "3 4 5 6 ");
     assert_rows(db, "SELECT * FROM t", "abc|2024-01-01|00123\n12|1.5|1.10\n");
@@ -123,7 +140,8 @@ ON_POSTGRES(types, long_names_are_not_cut)
 {
     test_write("t.csv", test_format("a%064d\n1\n", 0));
     assert_failed(test_weir("load", "t.csv", db->place), "63 bytes");
-    assert_refused(test_weir("load", "t.csv", db->place, "--table", test_format("t%064d", 0)), "63 bytes");
+    assert_refused(test_weir("load", "t.csv", db->place, "--table", test_format("t%064d", 0)),
+                   "63 bytes");
     cr_assert_str_eq(db_tables(db), "");
 }
 
@@ -132,7 +150,8 @@ ON_POSTGRES(types, binary_and_text_copy_agree)
 {
     test_random random = {7};
     const char *csv = "s,i,b,n,f,d,yes,day,at,utc,word,bytes,doc,dom\n"
-                      "-32768,-2147483648,0,0,0,0,true,1999-12-31,1900-01-01T00:00:00.000001,1999-12-31T23:00:00.5-02:00,\\.,\\x,{},5\n";
+                      "-32768,-2147483648,0,0,0,0,true,1999-12-31,1900-01-01T00:00:00.000001,1999-"
+                      "12-31T23:00:00.5-02:00,\\.,\\x,{},5\n";
 
     for (int i = 0; i < 300; i++) {
         int scale = i % 18 + 1, number = (int)test_random_below(&random, 30000) - 15000;
@@ -140,17 +159,25 @@ ON_POSTGRES(types, binary_and_text_copy_agree)
         for (int digit = 0; digit < scale; digit++)
             power *= 10;
         uint64_t digits = test_random_next(&random) >> (1 + test_random_below(&random, 63));
-        csv = test_format("%s%d,%d,%d,%s%ju.%0*ju,%d.25,%d.1,f,%d-03-01,%d-02-28T01:02:03,2024-01-01T00:00:00Z,x\ty,é,[1],1\n",
-                          csv, number, number, number, i % 2 ? "-" : "", (uintmax_t)((digits | 1U) / power), scale,
+        csv = test_format("%s%d,%d,%d,%s%ju.%0*ju,%d.25,%d.1,f,%d-03-01,%d-02-28T01:02:03,2024-01-"
+                          "01T00:00:00Z,x\ty,é,[1],1\n",
+                          csv, number, number, number, i % 2 ? "-" : "",
+                          (uintmax_t)((digits | 1U) / power), scale,
                           (uintmax_t)((digits | 1U) % power), number, number, 1900 + i, 1900 + i);
     }
     test_write("a.csv", csv);
-    db_run(db, "CREATE DOMAIN positive AS integer CHECK (VALUE > 0);"
-               "CREATE TABLE a (s smallint, i integer, b bigint, n numeric, f real, d float8, yes boolean,"
-               " day date, at timestamp, utc timestamptz, word varchar(9), bytes bytea, doc json, dom positive);"
-               "CREATE TABLE b (LIKE a, other uuid)");
+    db_run(
+        db,
+        "CREATE DOMAIN positive AS integer CHECK (VALUE > 0);"
+        "CREATE TABLE a (s smallint, i integer, b bigint, n numeric, f real, d float8, yes boolean,"
+        " day date, at timestamp, utc timestamptz, word varchar(9), bytes bytea, doc json, dom "
+        "positive);"
+        "CREATE TABLE b (LIKE a, other uuid)");
     assert_done(test_weir("load", "a.csv", db->place), "301 written");
-    assert_done(run_job(db, "source: {csv: a.csv}\nsteps: [set: {other: 'nil'}]\ntarget: {TABLE{table: b}}", STATS), "");
+    assert_done(
+        run_job(db, "source: {csv: a.csv}\nsteps: [set: {other: 'nil'}]\ntarget: {TABLE{table: b}}",
+                STATS),
+        "");
     db_run(db, "ALTER TABLE b DROP other");
     cr_assert_str_eq(db_run(db, "TABLE a"), db_run(db, "TABLE b"));
 }
@@ -161,21 +188,24 @@ ON_POSTGRES(types, the_server_reads_what_weir_does_not_know)
     test_write("t.csv", "k,list,doc,at\n1,\"{1,2}\",\"{\"\"a\"\":1}\",2024-01-01 12:00:00\n");
     setenv("PGTZ", "Asia/Tokyo", 1);
     assert_done(test_weir("load", "t.csv", db->place), "");
-    assert_done(test_weir("load", "t.csv", db->place, "--mode", "upsert", "--key", "k"), "1 unchanged");
+    assert_done(test_weir("load", "t.csv", db->place, "--mode", "upsert", "--key", "k"),
+                "1 unchanged");
     assert_rows(db, "TABLE t", "1|{1,2}|{\"a\": 1}|2024-01-01 03:00:00+00\n");
 }
 
 ON_MARIADB(types, keys_that_only_look_alike_stay_apart)
 {
     test_write("t.csv", "k,n\na,1\nA,2\ná,3\n\"a \",4\n😀,5\n😁,6\n");
-    assert_done(test_weir("load", "t.csv", db->place, "--mode", "upsert", "--key", "k"), "6 inserted");
+    assert_done(test_weir("load", "t.csv", db->place, "--mode", "upsert", "--key", "k"),
+                "6 inserted");
     assert_rows(db, "SELECT n FROM t WHERE k = 'a'", "1\n");
 }
 
 ON_MARIADB(types, a_row_beyond_the_packet_limit_is_rejected_alone)
 {
     test_write("t.csv", test_format("n,text\n1,a\n2,x%0*d\n3,c\n", 17 << 20, 0));
-    assert_done(test_weir("load", "t.csv", db->place, "--rejects", "rejects.jsonl", STATS), "max_allowed_packet");
+    assert_done(test_weir("load", "t.csv", db->place, "--rejects", "rejects.jsonl", STATS),
+                "max_allowed_packet");
     assert_rows(db, "SELECT n FROM t", "1\n3\n");
     cr_assert_eq(stat_of("stats.json", "retries"), 0);
 }
@@ -184,13 +214,16 @@ ON_ALL(types, a_query_keeps_them)
 {
     static const char *const bytes[] = {"x'00ff'", "'\\x00ff'", "x'00ff'"};
 
-    db_run(db, "CREATE TABLE t (n BIGINT, f DOUBLE PRECISION, s TEXT, e TEXT, z TEXT, b %s);"
-               "INSERT INTO t VALUES (-9007199254740993, 0.30000000000000004, '12', '', NULL, %s)",
+    db_run(db,
+           "CREATE TABLE t (n BIGINT, f DOUBLE PRECISION, s TEXT, e TEXT, z TEXT, b %s);"
+           "INSERT INTO t VALUES (-9007199254740993, 0.30000000000000004, '12', '', NULL, %s)",
            db->kind == POSTGRES ? "bytea" : "BLOB", bytes[db->kind]);
-    const char *job = "source: {TABLE{query: 'SELECT * FROM t'}}\ntarget: {TABLE{table: u}}\n---\n"
-                      "source: {TABLE{query: 'SELECT u.*, n FROM u'}}\ntarget: {jsonl: out.jsonl}\n";
+    const char *job =
+        "source: {TABLE{query: 'SELECT * FROM t'}}\ntarget: {TABLE{table: u}}\n---\n"
+        "source: {TABLE{query: 'SELECT u.*, n FROM u'}}\ntarget: {jsonl: out.jsonl}\n";
     assert_done(run_job(db, job, STATS), "");
-    cr_assert_str_eq(test_read("out.jsonl", NULL),
-                     "{\"n\":-9007199254740993,\"f\":0.30000000000000004,\"s\":\"12\",\"e\":\"\",\"z\":null,"
-                     "\"b\":\"AP8=\",\"n_2\":-9007199254740993}\n");
+    cr_assert_str_eq(
+        test_read("out.jsonl", NULL),
+        "{\"n\":-9007199254740993,\"f\":0.30000000000000004,\"s\":\"12\",\"e\":\"\",\"z\":null,"
+        "\"b\":\"AP8=\",\"n_2\":-9007199254740993}\n");
 }

@@ -71,7 +71,7 @@ const weir_db_dialect maria_dialect = {
     .index_prefix = "(100)",
     .begin = "START TRANSACTION",
     .insert = "INSERT",
-    .overriding = "",
+    .read_latest = " FOR UPDATE",
     .update = "UPDATE",
     .use_utc = "SET time_zone = '+00:00'",
     .columns_query = "SELECT column_name, column_type FROM information_schema.columns WHERE" TABLE

@@ -52,7 +52,7 @@ void postgres_classify(const char *declared, weir_db_column *column)
 
 const weir_db_dialect postgres_dialect = {
     .flags = WEIR_DB_NUMBERED | WEIR_DB_LOWERS_NAMES | WEIR_DB_NO_NUL | WEIR_DB_NAN |
-             WEIR_DB_ON_CONFLICT | WEIR_DB_DOLLAR_QUOTES,
+             WEIR_DB_DOLLAR_QUOTES,
     .quote = '"',
     .max_name = MAX_NAME,
     .max_columns = 1600,
@@ -72,8 +72,10 @@ const weir_db_dialect postgres_dialect = {
     .table_options = "",
     .begin = "BEGIN",
     .insert = "INSERT",
-    .overriding = " OVERRIDING SYSTEM VALUE",
     .update = "UPDATE",
+    .read_latest = "",
+    /* A plan that was made while the table was small would scan it for every row. */
+    .use_indexes = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off",
     .differs = "%n IS DISTINCT FROM %?",
     /* Not every type has equality. The CASE gives the parameter the column's type. */
     .differs_untyped = "%n::text IS DISTINCT FROM (CASE WHEN false THEN %n ELSE %? END)::text",

@@ -1,0 +1,1 @@
+weir_bench(round-trips ENGINE_ONLY PACKAGES libpq)
