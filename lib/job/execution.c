@@ -152,6 +152,22 @@ static weir_status run_part(weir__document_run *part)
     return status != WEIR_OK ? status : gathered;
 }
 
+/* A failure suggests that nothing was kept, so it must say where that is not so. */
+static void mention_kept(weir_execution *execution)
+{
+    weir_error *error = &execution->error;
+    size_t last = 0;
+
+    for (size_t i = 0; !execution->options.dry_run && i < execution->plan.count; i++)
+        if (execution->parts[i].kept && !weir__only_fills_stores(&execution->plan.documents[i]))
+            last = i + 1;
+    if (last == execution->plan.count)
+        weir_error_set(error, error->status, "%s (the output was already kept)", error->message);
+    else if (last > 0)
+        weir_error_set(error, error->status, "%s (the output up to document %zu was already kept)",
+                       error->message, last);
+}
+
 static weir_status run_parts(weir_execution *execution)
 {
     bool sampled = execution->options.report_path != NULL;
@@ -161,6 +177,8 @@ static weir_status run_parts(weir_execution *execution)
         return status;
     for (size_t i = 0; status == WEIR_OK && i < execution->plan.count; i++)
         status = run_part(&execution->parts[i]);
+    if (status != WEIR_OK)
+        mention_kept(execution);
     if (sampled)
         weir__timeline_stop(execution);
     return status;

@@ -183,7 +183,7 @@ static bool is_preamble(const weir_node *node)
     return true;
 }
 
-static bool only_fills_stores(const weir__document *document)
+bool weir__only_fills_stores(const weir__document *document)
 {
     for (size_t i = 0; i < document->flow.target_count; i++)
         if (!document->flow.targets[i].type->internal)
@@ -205,8 +205,8 @@ static weir_status finish_documents(weir__planner *planner, weir__plan *plan)
         weir_settings *settings = &document->flow.settings;
         settings->params = params;
         /* Half a lookup table would make good records look bad. */
-        settings->limited =
-            planner->options->limited && (i + 1 == plan->count || !only_fills_stores(document));
+        settings->limited = planner->options->limited &&
+                            (i + 1 == plan->count || !weir__only_fills_stores(document));
         settings->limit = planner->options->limit;
         status = weir__plan_identity(planner, document);
     }

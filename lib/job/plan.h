@@ -35,6 +35,9 @@ typedef struct weir__plan {
 weir_status weir__plan_make(weir__plan *plan, const weir_job *job, const weir_job_options *options,
                             weir_error *error);
 
+/** Whether none of its targets changes anything outside the run. */
+bool weir__only_fills_stores(const weir__document *document);
+
 /** The value of a component's `path` option, as a list; empty if it has none. */
 weir_texts weir__use_paths(const weir__use *use, const weir_component *about);
 

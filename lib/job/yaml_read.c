@@ -58,6 +58,10 @@ static const char *syntax_hint(const reader *in, size_t line)
         at++;
     if (at < in->text_size && in->text[at] == '\t')
         return "; indent with spaces, not tabs";
+    if (memmem(in->text, offset_of_line(in, line + 1), "\xc2\xa0", 2) != NULL)
+        return "; the file has no-break spaces, which YAML does not take for spaces";
+    if (strstr(in->parser.problem, "cannot start") != NULL)
+        return "; remove any ``` lines, and put quotes around text that starts with `, @ or %";
     if (strstr(in->parser.problem, "escape") != NULL)
         return "; in single quotes a backslash is only a backslash";
     if (strstr(in->parser.problem, "mapping values") != NULL)

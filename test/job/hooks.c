@@ -40,6 +40,15 @@ Test(hooks, one_validator_refuses_every_target_and_statistics_are_still_written)
     cr_assert_null(strstr(stats, "\"kept\": true"));
 }
 
+Test(hooks, a_failure_says_what_was_kept_before_it)
+{
+    test_assert_contains(run_yaml(SOURCE TARGET "hooks: {on_end: error('late')}\n", NULL).message,
+                         "(the output was already kept)");
+    test_assert_contains(
+        run_yaml(SOURCE TARGET "---\n" SOURCE TARGET "validate: 'false'\n", NULL).message,
+        "(the output up to document 1 was already kept)");
+}
+
 Test(hooks, a_missing_input_is_a_failed_run_with_statistics)
 {
     cr_assert_neq(run_yaml("source: {csv: absent.csv}\n" TARGET, &with_stats).status, WEIR_INVALID);

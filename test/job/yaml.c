@@ -15,6 +15,8 @@ Test(yaml, faults_are_named_with_their_lines)
     must_refuse("source: {csv: *.csv}\n", "job.yaml:1:");
     must_refuse("source: *nothing\n", "the alias *nothing has no anchor");
     must_refuse("# only a comment\n", "the job is empty");
+    must_refuse("```yaml\n" SOURCE TARGET "```\n", "remove any ``` lines");
+    must_refuse("source:\xc2\xa0\n  csv: in.csv\n" TARGET, "no-break spaces");
     must_refuse("- a\n", "must be a map");
 }
 

@@ -184,6 +184,10 @@ static int add_target(load *job, const char *operand)
     if (!put_if_taken(job, target, "mode", flags->mode != NULL ? flags->mode : "create") &&
         flags->mode != NULL)
         return refuse_option(job, "mode");
+    /* A target with batches of its own, as http has, is what the user means by the flag. */
+    const weir_node *batch_size = weir_node_get(&job->call->own, "batch_size");
+    if (batch_size != NULL)
+        put_if_taken(job, target, "batch_size", batch_size->text);
     for (size_t i = 0; i < flags->key.count; i++)
         if (!put_if_taken(job, target, "key", flags->key.items[i].text))
             return refuse_option(job, "key");
