@@ -248,7 +248,7 @@ weir_status weir__plan_make(weir__plan *plan, const weir_job *job, const weir_jo
         .options = options,
         .pool = &plan->pool,
         .error = error,
-        .params = {job, &plan->pool, error},
+        .params = {job, &plan->pool, .error = error},
     };
 
     if (options->again && options->carry_on)
