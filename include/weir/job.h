@@ -11,6 +11,7 @@
 #include <weir/execution.h>
 #include <weir/expression.h>
 #include <weir/output.h>
+#include <weir/pool.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -17,14 +17,14 @@ typedef struct bench {
 } bench;
 
 /* The caller's overrides, then one for the batch size, which being last wins. */
-static const char **make_overrides(weir__pool *pool, const bench *self)
+static const char **make_overrides(weir_pool *pool, const bench *self)
 {
     const char *const *given = self->options.overrides;
     size_t count = 0;
 
     while (given != NULL && given[count] != NULL)
         count += 2;
-    const char **pairs = weir__pool_alloc(pool, count + 3, sizeof *pairs);
+    const char **pairs = weir_pool_alloc(pool, count + 3, sizeof *pairs);
     if (pairs == NULL)
         return NULL;
     for (size_t i = 0; i < count; i++)
@@ -111,7 +111,7 @@ weir_status weir_job_bench_sized(const weir_job *job, size_t options_size, size_
     static const size_t default_batch_sizes[] = {16, 200, 1000, 4096, 0};
     int default_threads[MOST_DEFAULT_THREADS];
     bench self = {.job = job, .error = error};
-    weir__pool pool = {0};
+    weir_pool pool = {0};
 
     weir__take_struct(&self.options, sizeof self.options, options, options_size);
     weir__take_struct(&self.sweep, sizeof self.sweep, sweep, sweep_size);
@@ -125,12 +125,12 @@ weir_status weir_job_bench_sized(const weir_job *job, size_t options_size, size_
     self.options.dry_run = true;
     self.options.stats_path = self.options.trace_path = self.options.report_path = NULL;
     self.options.overrides = make_overrides(&pool, &self);
-    self.times = weir__pool_alloc(&pool, self.sweep.repeats, sizeof *self.times);
+    self.times = weir_pool_alloc(&pool, self.sweep.repeats, sizeof *self.times);
 
     *best = (weir_trial){0};
     weir_status status = self.options.overrides != NULL && self.times != NULL
                              ? sweep_grid(&self, best)
                              : weir__out_of_memory(error);
-    weir__pool_free(&pool);
+    weir_pool_free(&pool);
     return status;
 }

@@ -16,13 +16,13 @@ const char *weir__segment_name(const weir__document_run *part, const weir_instan
                                         [WEIR_STAGE_ENCODE] = "encode",
                                         [WEIR_STAGE_HAND_OVER] = "hand-over",
                                         [WEIR_STAGE_WRITE] = "write"};
-    weir__pool *pool = &part->execution->plan.pool;
+    weir_pool *pool = &part->execution->plan.pool;
     weir_stage_kind kind = weir_figures_of(stage).kind;
     const char *path = weir_path(stage);
 
     if (kinds[kind] == NULL)
-        return weir__pool_format(pool, "%s", weir__flow_path(part->flow, stage));
-    return weir__pool_format(pool, "%.*s (%s)", (int)strcspn(path, "/"), path, kinds[kind]);
+        return weir_pool_format(pool, "%s", weir__flow_path(part->flow, stage));
+    return weir_pool_format(pool, "%.*s (%s)", (int)strcspn(path, "/"), path, kinds[kind]);
 }
 
 static const char *remedy(const weir_instance *stage)
@@ -51,7 +51,7 @@ static const char *remedy(const weir_instance *stage)
 
 const char *weir__explain_bottleneck(const weir__document_run *part)
 {
-    weir__pool *pool = &part->execution->plan.pool;
+    weir_pool *pool = &part->execution->plan.pool;
     weir_bottleneck found;
 
     weir_find_bottleneck(weir__flow_pipeline(part->flow), &found);
@@ -60,8 +60,8 @@ const char *weir__explain_bottleneck(const weir__document_run *part)
         return NULL;
     int percent = (int)(100 * found.load + 0.5);
     if (found.load < IDLE_LOAD)
-        return weir__pool_format(pool, "no bottleneck: %s is the busiest, at %d%% of the time",
-                                 name, percent);
-    return weir__pool_format(pool, "bottleneck: %s, busy %d%% of the time; %s", name, percent,
-                             remedy(found.stage));
+        return weir_pool_format(pool, "no bottleneck: %s is the busiest, at %d%% of the time", name,
+                                percent);
+    return weir_pool_format(pool, "bottleneck: %s, busy %d%% of the time; %s", name, percent,
+                            remedy(found.stage));
 }

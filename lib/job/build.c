@@ -7,7 +7,7 @@
 /* Replaces a text that may be NULL with the job's own copy. */
 static bool own_text(weir_job *job, const char **text)
 {
-    return *text == NULL || (*text = weir__pool_text(&job->pool, *text, strlen(*text))) != NULL;
+    return *text == NULL || (*text = weir_pool_text(&job->pool, *text, strlen(*text))) != NULL;
 }
 
 static weir_status add_copy(weir_job *job, weir_node *parent, const weir_node *node, unsigned depth)
@@ -19,7 +19,7 @@ static weir_status add_copy(weir_job *job, weir_node *parent, const weir_node *n
         (node->kind == WEIR_NODE_TEXT && node->text == NULL))
         return weir_node_refuse(node, &job->error, "a node of the job lacks its key or its text");
 
-    weir_node *copy = weir__node_append(&job->pool, parent, *node);
+    weir_node *copy = weir_node_append(&job->pool, parent, *node);
     if (copy == NULL || !own_text(job, &copy->key) || !own_text(job, &copy->text) ||
         !own_text(job, &copy->file))
         return weir__out_of_memory(&job->error);
@@ -47,7 +47,7 @@ static bool make_growable(weir_job *job, weir_node *node)
     node->items = NULL;
     node->count = 0;
     for (size_t i = 0; i < shared.count; i++)
-        if (weir__node_append(&job->pool, node, shared.items[i]) == NULL)
+        if (weir_node_append(&job->pool, node, shared.items[i]) == NULL)
             return false;
     return true;
 }
@@ -61,18 +61,18 @@ static bool make_list(weir_job *job, weir_node *node)
         return make_growable(job, node);
     *node = (weir_node){WEIR_NODE_LIST, first.key, .file = first.file, .line = first.line};
     first.key = NULL;
-    return weir__node_is_blank(&first) || weir__node_append(&job->pool, node, first) != NULL;
+    return weir__node_is_blank(&first) || weir_node_append(&job->pool, node, first) != NULL;
 }
 
 /* The entry of a growable map, which is added blank if it is not there. */
 static weir_node *entry_of(weir_job *job, weir_node *map, const char *key, size_t key_size)
 {
-    weir_node blank = {.key = weir__pool_text(&job->pool, key, key_size), .text = ""};
+    weir_node blank = {.key = weir_pool_text(&job->pool, key, key_size), .text = ""};
 
     if (blank.key == NULL)
         return NULL;
     const weir_node *entry = weir_node_get(map, blank.key);
-    return entry != NULL ? (weir_node *)entry : weir__node_append(&job->pool, map, blank);
+    return entry != NULL ? (weir_node *)entry : weir_node_append(&job->pool, map, blank);
 }
 
 static weir_status enter_map(weir_job *job, weir_node *node)
@@ -107,7 +107,7 @@ static weir_status put(weir_job *job, weir_node *node, const char *path, const c
     if (weir__node_is_blank(node)) {
         value.key = node->key;
         *node = value;
-    } else if (!make_list(job, node) || weir__node_append(&job->pool, node, value) == NULL) {
+    } else if (!make_list(job, node) || weir_node_append(&job->pool, node, value) == NULL) {
         return weir__out_of_memory(&job->error);
     }
     return WEIR_OK;
@@ -130,7 +130,7 @@ static weir_node *open_section(weir_job *job, weir_node *document, const char *s
     weir_node *list = entry_of(job, document, section, size);
     if (list == NULL || !make_list(job, list))
         return NULL;
-    return weir__node_append(&job->pool, list, (weir_node){.text = ""});
+    return weir_node_append(&job->pool, list, (weir_node){.text = ""});
 }
 
 weir_status weir_job_add(weir_job *job, const char *section, ...)

@@ -51,7 +51,7 @@ static weir_status define(weir_job *job, weir_role role, const char *name, callb
         return weir_error_set(&job->error, WEIR_INVALID, "a %s needs a name and a function",
                               weir_role_name(role));
 
-    weir_component about = {.name = weir__pool_text(&job->pool, name, strlen(name)),
+    weir_component about = {.name = weir_pool_text(&job->pool, name, strlen(name)),
                             .help = "a function of the calling program",
                             .size = sizeof call,
                             .configure = configure};
@@ -62,7 +62,7 @@ static weir_status define(weir_job *job, weir_role role, const char *name, callb
             weir_target_type target;
         };
         callback call;
-    } *made = weir__pool_alloc(&job->pool, 1, sizeof *made);
+    } *made = weir_pool_alloc(&job->pool, 1, sizeof *made);
     if (made == NULL || about.name == NULL)
         return weir__out_of_memory(&job->error);
 
@@ -114,14 +114,14 @@ weir_status weir_job_define_module(weir_job *job, const weir_module *module, voi
     return WEIR_OK;
 }
 
-weir_status weir__entry_arg(weir__pool *pool, const weir__entry *entry, void *run_arg, void **arg,
+weir_status weir__entry_arg(weir_pool *pool, const weir__entry *entry, void *run_arg, void **arg,
                             weir_error *error)
 {
     if (entry->about->configure != configure) {
         *arg = entry->arg != NULL ? entry->arg : run_arg;
         return WEIR_OK;
     }
-    callback *call = weir__pool_alloc(pool, 1, sizeof *call);
+    callback *call = weir_pool_alloc(pool, 1, sizeof *call);
     if (call == NULL)
         return weir__out_of_memory(error);
     *call = *(const callback *)entry->arg;

@@ -41,7 +41,7 @@ void weir_execution_destroy(weir_execution *execution)
     weir_buffer_free(&execution->targets);
     weir_buffer_free(&execution->notes);
     weir_buffer_free(&execution->rejections);
-    weir__pool_free(&execution->plan.pool);
+    weir_pool_free(&execution->plan.pool);
     pthread_mutex_destroy(&execution->lock);
     free(execution);
 }
@@ -104,7 +104,7 @@ static weir_status make_flows(weir_execution *execution, bool checking)
 
     if ((status = make_plan(execution)) || (status = start_session(execution)))
         return status;
-    execution->parts = weir__pool_alloc(&plan->pool, plan->count, sizeof *execution->parts);
+    execution->parts = weir_pool_alloc(&plan->pool, plan->count, sizeof *execution->parts);
     if (execution->parts == NULL)
         return weir__out_of_memory(&execution->error);
     for (size_t i = 0; status == WEIR_OK && i < plan->count; i++)

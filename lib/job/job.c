@@ -28,7 +28,7 @@ void weir_job_destroy(weir_job *job)
     if (job == NULL)
         return;
     weir__registry_free(&job->registry);
-    weir__pool_free(&job->pool);
+    weir_pool_free(&job->pool);
     free(job);
 }
 
@@ -79,7 +79,7 @@ weir_status weir_job_read_file(weir_job *job, const char *path)
         return weir__job_status(job);
 
     bool is_stdin = strcmp(path, "-") == 0;
-    const char *name = weir__pool_format(&job->pool, "%s", is_stdin ? "standard input" : path);
+    const char *name = weir_pool_format(&job->pool, "%s", is_stdin ? "standard input" : path);
     if (name == NULL)
         return weir__out_of_memory(&job->error);
     if (job->path == NULL && !is_stdin)
@@ -111,10 +111,10 @@ weir_status weir_job_set(weir_job *job, const char *name, const char *value)
     if (weir__job_status(job) != WEIR_OK)
         return weir__job_status(job);
 
-    weir_node param = {.key = weir__pool_text(&job->pool, name, strlen(name)),
-                       .text = weir__pool_text(&job->pool, value, strlen(value))};
+    weir_node param = {.key = weir_pool_text(&job->pool, name, strlen(name)),
+                       .text = weir_pool_text(&job->pool, value, strlen(value))};
     if (param.key == NULL || param.text == NULL ||
-        weir__node_append(&job->pool, &job->params, param) == NULL)
+        weir_node_append(&job->pool, &job->params, param) == NULL)
         return weir__out_of_memory(&job->error);
     return WEIR_OK;
 }

@@ -10,7 +10,7 @@
 enum { WEIR__MAX_JOB_DEPTH = 256 };
 
 struct weir_job {
-    weir__pool pool;
+    weir_pool pool;
     weir_node documents; /* a list */
     weir_node params;    /* a map, from weir_job_set() */
     const char *path;    /* of the first file read, or NULL */
@@ -35,7 +35,7 @@ void weir__take_struct(void *into, size_t size, const void *given, size_t given_
 /* callbacks.c */
 
 /** The argument for one use of an entry, in a run whose own is `run_arg`. */
-weir_status weir__entry_arg(weir__pool *pool, const weir__entry *entry, void *run_arg, void **arg,
+weir_status weir__entry_arg(weir_pool *pool, const weir__entry *entry, void *run_arg, void **arg,
                             weir_error *error);
 
 /* passwords.c */

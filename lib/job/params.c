@@ -89,7 +89,7 @@ static const char *job_folder(const weir__params *params)
 
     if (slash == NULL)
         return ".";
-    return weir__pool_text(params->pool, path, slash == path ? 1 : (size_t)(slash - path));
+    return weir_pool_text(params->pool, path, slash == path ? 1 : (size_t)(slash - path));
 }
 
 static weir_status look_up(filling in, const weir_node *place, const char *name, weir_node *value)
@@ -113,7 +113,7 @@ static weir_status look_up(filling in, const weir_node *place, const char *name,
     if (text == NULL)
         return weir_node_refuse(place, params->error, "the environment variable %s is not set",
                                 name + 4);
-    value->text = weir__pool_text(params->pool, text, strlen(text));
+    value->text = weir_pool_text(params->pool, text, strlen(text));
     return value->text != NULL ? WEIR_OK : weir__out_of_memory(params->error);
 }
 
@@ -145,7 +145,7 @@ static weir_status take_marker(filling in, const weir_node *place, const char **
     if (end == NULL)
         return weir_node_refuse(place, in.params->error,
                                 "a ${ is never closed; write $${ for the text itself");
-    const char *name = weir__pool_text(in.params->pool, start, (size_t)(end - start));
+    const char *name = weir_pool_text(in.params->pool, start, (size_t)(end - start));
     if (name == NULL)
         return weir__out_of_memory(in.params->error);
     *at = end + 1;
@@ -189,7 +189,7 @@ static weir_status fill_text(filling in, weir_node *node)
     weir_status status = paste(in, node, &text);
 
     if (status == WEIR_OK) {
-        node->text = weir__pool_text(in.params->pool, text.data, text.size);
+        node->text = weir_pool_text(in.params->pool, text.data, text.size);
         node->quoted |= text.size == 0;
         if (text.failed || node->text == NULL)
             status = weir__out_of_memory(in.params->error);
@@ -211,7 +211,7 @@ static bool has_marker(const weir_node *node)
 /* Gives the node a copy of its items, to be changed. */
 static weir_node *own_items(weir__params *params, weir_node *node)
 {
-    weir_node *items = weir__pool_alloc(params->pool, node->count, sizeof *items);
+    weir_node *items = weir_pool_alloc(params->pool, node->count, sizeof *items);
 
     for (size_t i = 0; items != NULL && i < node->count; i++)
         items[i] = node->items[i];
@@ -296,10 +296,10 @@ weir_status weir__params_fill_options(weir__params *params, const weir_option *t
 
 static param *add(weir__params *params, weir_node value)
 {
-    param *entry = weir__pool_alloc(params->pool, 1, sizeof *entry);
+    param *entry = weir_pool_alloc(params->pool, 1, sizeof *entry);
 
     if (entry == NULL || !weir__dictionary_put(&params->by_name, value.key, entry) ||
-        weir__node_append(params->pool, &params->map, value) == NULL)
+        weir_node_append(params->pool, &params->map, value) == NULL)
         return NULL;
     entry->value = value;
     return entry;
@@ -334,7 +334,7 @@ static weir_status assign(weir__params *params, const char *name, const char *te
     param *entry = weir__dictionary_get(&params->by_name, name);
 
     if (entry == NULL) {
-        const char *marker = weir__pool_format(params->pool, "${%s}", name);
+        const char *marker = weir_pool_format(params->pool, "${%s}", name);
         if (marker != NULL && !mentions(&params->job->documents, name, marker))
             return refuse_unknown(params, NULL, name);
         if (marker == NULL || (entry = add(params, (weir_node){.key = name})) == NULL)

@@ -7,7 +7,7 @@
 
 typedef struct weir__params {
     const weir_job *job;
-    weir__pool *pool;
+    weir_pool *pool;
     weir_error *error;
     weir_node map;            /* each parameter's value */
     weir__dictionary by_name; /* of private entries */

@@ -65,7 +65,7 @@ static weir_status read_keys(weir__planner *planner, const weir_node *node,
                                  : WEIR_OK;
         if (status != WEIR_OK)
             return status;
-        if (weir__node_append(planner->pool, &map, entry) == NULL)
+        if (weir_node_append(planner->pool, &map, entry) == NULL)
             return weir__out_of_memory(planner->error);
     }
     weir_status status;
@@ -194,7 +194,7 @@ bool weir__only_fills_stores(const weir__document *document)
 /* The settings that depend on the whole job. */
 static weir_status finish_documents(weir__planner *planner, weir__plan *plan)
 {
-    weir_node *params = weir__pool_alloc(planner->pool, 1, sizeof *params);
+    weir_node *params = weir_pool_alloc(planner->pool, 1, sizeof *params);
     weir_status status = WEIR_OK;
 
     if (params == NULL)
@@ -217,7 +217,7 @@ static weir_status plan_documents(weir__planner *planner, weir__plan *plan)
 {
     const weir_node *documents = &planner->job->documents;
 
-    plan->documents = weir__pool_alloc(planner->pool, documents->count, sizeof *plan->documents);
+    plan->documents = weir_pool_alloc(planner->pool, documents->count, sizeof *plan->documents);
     if (plan->documents == NULL)
         return weir__out_of_memory(planner->error);
     for (size_t i = 0; i < documents->count; i++) {

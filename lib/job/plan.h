@@ -25,7 +25,7 @@ typedef struct weir__document {
 } weir__document;
 
 typedef struct weir__plan {
-    weir__pool pool;
+    weir_pool pool;
     weir__document *documents;
     size_t count;
     uint64_t max_list;
@@ -46,7 +46,7 @@ weir_texts weir__use_paths(const weir__use *use, const weir_component *about);
 typedef struct weir__planner {
     const weir_job *job;
     const weir_job_options *options;
-    weir__pool *pool;
+    weir_pool *pool;
     weir_error *error;
     weir__params params;
     uint64_t entries, max_entries;

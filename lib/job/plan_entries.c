@@ -24,7 +24,7 @@ static const weir_option *usage_table(const entry *it)
 
 static weir_status append(weir__planner *planner, weir_node *map, weir_node item)
 {
-    if (weir__node_append(planner->pool, map, item) == NULL)
+    if (weir_node_append(planner->pool, map, item) == NULL)
         return weir__out_of_memory(planner->error);
     return WEIR_OK;
 }
@@ -57,7 +57,7 @@ static weir_status take_component(weir__planner *planner, entry *it, weir_node i
                                 "%s and %s are both in one %s; list each under %ss, after a '-'",
                                 it->component.about->name, item.key, role, role);
     it->component = found;
-    it->options = weir__pool_alloc(planner->pool, 1, sizeof *it->options);
+    it->options = weir_pool_alloc(planner->pool, 1, sizeof *it->options);
     if (it->options == NULL)
         return weir__out_of_memory(planner->error);
     *it->options = item;
@@ -80,7 +80,7 @@ static weir_status sort_key(weir__planner *planner, entry *it, weir_node item)
         return append(planner, &it->usage, item);
 
     /* Nested steps are filled in as they are planned, each by its own table. */
-    weir_node *steps = weir__pool_alloc(planner->pool, 1, sizeof *steps);
+    weir_node *steps = weir_pool_alloc(planner->pool, 1, sizeof *steps);
     if (steps == NULL)
         return weir__out_of_memory(planner->error);
     *steps = item;
@@ -166,7 +166,7 @@ static weir_status read_entry(weir__planner *planner, weir_role role, const weir
 
 static weir_status add_test(weir__planner *planner, const weir_node *code, weir__test **test)
 {
-    *test = weir__pool_alloc(planner->pool, 1, sizeof **test);
+    *test = weir_pool_alloc(planner->pool, 1, sizeof **test);
     if (*test == NULL)
         return weir__out_of_memory(planner->error);
     (*test)->code = *code;
@@ -229,7 +229,7 @@ static void *make_list(weir__planner *planner, const weir_node *node, size_t siz
         *entries = (weir_texts){node->items, node->count};
     else
         *entries = (weir_texts){node, 1};
-    return weir__pool_alloc(planner->pool, entries->count, size);
+    return weir_pool_alloc(planner->pool, entries->count, size);
 }
 
 /* Moves the options that every source takes to a step that is part of reading. */
@@ -240,8 +240,8 @@ static weir_status plan_reading(weir__planner *planner, const entry *it, weir__s
     if (written.kind != WEIR_NODE_MAP ||
         weir__option_for_whole(source->type->about.options, &written) != NULL)
         return WEIR_OK;
-    weir__step_plan *step = weir__pool_alloc(planner->pool, 1, sizeof *step);
-    weir_node *reading = weir__pool_alloc(planner->pool, 1, sizeof *reading);
+    weir__step_plan *step = weir_pool_alloc(planner->pool, 1, sizeof *step);
+    weir_node *reading = weir_pool_alloc(planner->pool, 1, sizeof *reading);
     if (step == NULL || reading == NULL)
         return weir__out_of_memory(planner->error);
 

@@ -102,8 +102,7 @@ weir_status weir__plan_identity(weir__planner *planner, weir__document *document
         add_steps(&out, flow->targets[i].steps, flow->targets[i].step_count);
     }
     add_params(&out, &planner->params);
-    flow->settings.identity =
-        out.failed ? NULL : weir__pool_text(planner->pool, out.data, out.size);
+    flow->settings.identity = out.failed ? NULL : weir_pool_text(planner->pool, out.data, out.size);
     weir_buffer_free(&out);
     return flow->settings.identity != NULL ? WEIR_OK : weir__out_of_memory(planner->error);
 }

@@ -12,7 +12,7 @@ typedef struct labelling {
 
 static weir_status take(labelling *labels, const char *label)
 {
-    size_t *number = weir__pool_alloc(labels->planner->pool, 1, sizeof *number);
+    size_t *number = weir_pool_alloc(labels->planner->pool, 1, sizeof *number);
 
     if (number == NULL || !weir__dictionary_put(&labels->taken, label, number))
         return weir__out_of_memory(labels->planner->error);
@@ -25,7 +25,7 @@ static weir_status make_label(labelling *labels, weir__use *use, const char *nam
     size_t *number = weir__dictionary_get(&labels->taken, name);
 
     for (use->label = name; weir__dictionary_get(&labels->taken, use->label) != NULL;)
-        if (!(use->label = weir__pool_format(labels->planner->pool, "%s_%zu", name, ++*number)))
+        if (!(use->label = weir_pool_format(labels->planner->pool, "%s_%zu", name, ++*number)))
             return weir__out_of_memory(labels->planner->error);
     return take(labels, use->label);
 }

@@ -72,16 +72,16 @@ static void add_line(weir_buffer *out, const weir_rejection *rejection)
 /* Keeps the first few for the summary and the report. */
 static bool remember(weir_execution *execution, weir_rejection rejection)
 {
-    weir__pool *pool = &execution->plan.pool;
+    weir_pool *pool = &execution->plan.pool;
     weir_origin *origin = &rejection.origin;
 
     if (execution->rejected++ >= WEIR__SHOWN_REJECTS)
         return true;
     if (origin->raw_size > SHOWN_RAW)
         origin->raw_size = SHOWN_RAW;
-    origin->raw = weir__pool_text(pool, origin->raw, origin->raw_size);
-    rejection.segment = weir__pool_format(pool, "%s", rejection.segment);
-    rejection.reason = weir__pool_format(pool, "%s", rejection.reason);
+    origin->raw = weir_pool_text(pool, origin->raw, origin->raw_size);
+    rejection.segment = weir_pool_format(pool, "%s", rejection.segment);
+    rejection.reason = weir_pool_format(pool, "%s", rejection.reason);
     if (origin->raw == NULL || rejection.segment == NULL || rejection.reason == NULL)
         return false;
     weir_buffer_append(&execution->rejections, &rejection, sizeof rejection);

@@ -51,7 +51,7 @@ void weir__results_begin(weir__document_run *part)
 
 static const char *keep_text(weir_execution *execution, const char *text)
 {
-    return weir__pool_text(&execution->plan.pool, text, strlen(text));
+    return weir_pool_text(&execution->plan.pool, text, strlen(text));
 }
 
 static bool gather_targets(weir__document_run *part)
@@ -63,7 +63,7 @@ static bool gather_targets(weir__document_run *part)
         const weir__target_plan *target = &flow->targets[i];
         size_t count = 0;
         const weir__tally *tallies = weir__flow_tallies(part->flow, i, &count);
-        weir_tally *copies = weir__pool_alloc(&execution->plan.pool, count, sizeof *copies);
+        weir_tally *copies = weir_pool_alloc(&execution->plan.pool, count, sizeof *copies);
         if (copies == NULL)
             return false;
         for (size_t j = 0; j < count; j++)

@@ -26,7 +26,7 @@ typedef struct queued {
 } queued;
 
 struct weir_sql {
-    weir__pool pool;
+    weir_pool pool;
     weir_node options, params;
     weir__source_plan source;
     weir__target_plan target;
@@ -125,13 +125,13 @@ static bool add_text(weir_sql *sql, weir_node *parent, const char *key, const ch
 
     if (text == NULL)
         return true;
-    node.text = weir__pool_text(&sql->pool, text, strlen(text));
-    return node.text != NULL && weir__node_append(&sql->pool, parent, node) != NULL;
+    node.text = weir_pool_text(&sql->pool, text, strlen(text));
+    return node.text != NULL && weir_node_append(&sql->pool, parent, node) != NULL;
 }
 
 static bool add_count(weir_sql *sql, const char *key, uint64_t count)
 {
-    const char *text = weir__pool_format(&sql->pool, "%ju", (uintmax_t)count);
+    const char *text = weir_pool_format(&sql->pool, "%ju", (uintmax_t)count);
 
     return text != NULL && (count == 0 || add_text(sql, &sql->options, key, text));
 }
@@ -144,14 +144,14 @@ static bool add_list(weir_sql *sql, const char *key, const char *const *texts)
         if (!add_text(sql, &list, NULL, *texts))
             return false;
     }
-    return list.count == 0 || weir__node_append(&sql->pool, &sql->options, list) != NULL;
+    return list.count == 0 || weir_node_append(&sql->pool, &sql->options, list) != NULL;
 }
 
 static bool copy_config(weir_sql *sql, const weir_sql_config *config)
 {
     sql->options.kind = sql->params.kind = WEIR_NODE_MAP;
     for (const char *const *pair = config->params; pair && pair[0] && pair[1]; pair += 2) {
-        const char *name = weir__pool_text(&sql->pool, pair[0], strlen(pair[0]));
+        const char *name = weir_pool_text(&sql->pool, pair[0], strlen(pair[0]));
         if (name == NULL || !add_text(sql, &sql->params, name, pair[1]))
             return false;
     }
@@ -360,6 +360,6 @@ void weir_sql_destroy(weir_sql *sql)
         weir_stats_destroy(sql->stats);
     pthread_cond_destroy(&sql->changed);
     pthread_mutex_destroy(&sql->lock);
-    weir__pool_free(&sql->pool);
+    weir_pool_free(&sql->pool);
     free(sql);
 }

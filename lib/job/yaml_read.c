@@ -130,7 +130,7 @@ static weir_status read_scalar(reader *in, unsigned depth, weir_node *node)
 
     if (memchr(text, '\0', size) != NULL)
         return refuse_here(in, "text in a job cannot hold a NUL character");
-    node->text = weir__pool_text(&in->job->pool, text, size);
+    node->text = weir_pool_text(&in->job->pool, text, size);
     if (node->text == NULL)
         return weir__out_of_memory(&in->job->error);
     node->quoted =
@@ -158,7 +158,7 @@ static weir_status read_alias(reader *in, unsigned depth, weir_node *node)
 
 static weir_status append(reader *in, weir_node *parent, weir_node item)
 {
-    if (weir__node_append(&in->job->pool, parent, item) == NULL)
+    if (weir_node_append(&in->job->pool, parent, item) == NULL)
         return weir__out_of_memory(&in->job->error);
     return WEIR_OK;
 }
@@ -267,8 +267,8 @@ static weir_status read_properties(reader *in, anchor **noted)
         return refuse_here(in, "jobs have no YAML tags; put quotes around text that starts with !");
     if (name == NULL)
         return WEIR_OK;
-    name = weir__pool_text(&in->job->pool, name, strlen(name));
-    *noted = weir__pool_alloc(&in->job->pool, 1, sizeof **noted);
+    name = weir_pool_text(&in->job->pool, name, strlen(name));
+    *noted = weir_pool_alloc(&in->job->pool, 1, sizeof **noted);
     if (name == NULL || *noted == NULL || !weir__dictionary_put(&in->anchors, name, *noted))
         return weir__out_of_memory(&in->job->error);
     return WEIR_OK;

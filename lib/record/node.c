@@ -2,65 +2,16 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-struct weir__pooled {
-    struct weir__pooled *older;
-    max_align_t bytes[];
-};
-
-void *weir__pool_alloc(weir__pool *pool, size_t count, size_t size)
-{
-    if (size != 0 && count > (SIZE_MAX - sizeof(struct weir__pooled)) / size)
-        return NULL;
-    struct weir__pooled *pooled = calloc(1, sizeof *pooled + count * size);
-    if (pooled == NULL)
-        return NULL;
-    pooled->older = pool->newest;
-    pool->newest = pooled;
-    return pooled->bytes;
-}
-
-char *weir__pool_text(weir__pool *pool, const char *text, size_t size)
-{
-    char *copy = weir__pool_alloc(pool, size + 1, 1);
-    if (copy != NULL && size > 0)
-        memcpy(copy, text, size);
-    return copy;
-}
-
-char *weir__pool_format(weir__pool *pool, const char *format, ...)
-{
-    char *text = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    int size = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (size < 0)
-        return NULL;
-    char *copy = weir__pool_text(pool, text, (size_t)size);
-    free(text);
-    return copy;
-}
-
-void weir__pool_free(weir__pool *pool)
-{
-    while (pool->newest != NULL) {
-        struct weir__pooled *pooled = pool->newest;
-        pool->newest = pooled->older;
-        free(pooled);
-    }
-}
-
-weir_node *weir__node_append(weir__pool *pool, weir_node *parent, weir_node item)
+weir_node *weir_node_append(weir_pool *pool, weir_node *parent, weir_node item)
 {
     weir_node *items = (weir_node *)parent->items;
     size_t count = parent->count;
 
     /* The capacity is the next power of two, so it need not be stored. */
     if ((count & (count - 1)) == 0) {
-        items = weir__pool_alloc(pool, count == 0 ? 1 : 2 * count, sizeof *items);
+        items = weir_pool_alloc(pool, count == 0 ? 1 : 2 * count, sizeof *items);
         if (items == NULL)
             return NULL;
         if (count > 0)

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-char *weir__pool_value(weir__pool *pool, const weir_value *value)
+char *weir__pool_value(weir_pool *pool, const weir_value *value)
 {
     char room[WEIR_VALUE_ROOM];
     size_t size;
     const char *text = weir_value_print(value, room, &size);
 
-    return weir__pool_text(pool, text, size);
+    return weir_pool_text(pool, text, size);
 }
 
 static weir_db_result ask_about(weir__connection *connection, const char *sql,
@@ -24,7 +24,7 @@ static bool note_row(void *found, const weir_value *row, size_t width)
     return true;
 }
 
-weir_db_result weir__catalog_resolve(weir__connection *connection, weir__pool *pool,
+weir_db_result weir__catalog_resolve(weir__connection *connection, weir_pool *pool,
                                      const char *text, weir__table_name *name)
 {
     const char *dot = strchr(text, '.');
@@ -34,7 +34,7 @@ weir_db_result weir__catalog_resolve(weir__connection *connection, weir__pool *p
     if (dot == NULL || connection->dialect->schema_query == NULL)
         return WEIR_DB_OK;
 
-    const char *schema = weir__pool_text(pool, text, (size_t)(dot - text));
+    const char *schema = weir_pool_text(pool, text, (size_t)(dot - text));
     if (schema == NULL)
         return weir_db_no_memory(connection->link);
     weir_db_result result =
@@ -82,7 +82,7 @@ void weir__catalog_table_free(weir__catalog_table *table)
 {
     weir_buffer_free(&table->name_list);
     weir_buffer_free(&table->type_list);
-    weir__pool_free(&table->pool);
+    weir_pool_free(&table->pool);
     *table = (weir__catalog_table){0};
 }
 
@@ -108,7 +108,7 @@ weir_db_result weir__catalog_has_rows(weir__connection *connection, const weir__
 typedef struct index_search {
     const char *const *columns;
     size_t count;
-    weir__pool pool;
+    weir_pool pool;
     const char *index;    /* whose columns are being read */
     size_t seen, matched; /* of them */
     bool found;           /* among the indexes before it */
@@ -147,7 +147,7 @@ weir_db_result weir__catalog_is_unique(weir__connection *connection, const weir_
         ask_about(connection, connection->dialect->uniques_query, name, read_index_column, &search);
 
     *unique = is_match(&search);
-    weir__pool_free(&search.pool);
+    weir_pool_free(&search.pool);
     return result;
 }
 

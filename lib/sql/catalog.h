@@ -3,7 +3,7 @@
 #define WEIR_SQL_CATALOG_H
 
 #include "connection.h"
-#include "record/node.h"
+#include <weir/pool.h>
 
 /** All zeros is a table that does not exist. */
 typedef struct weir__catalog_table {
@@ -11,11 +11,11 @@ typedef struct weir__catalog_table {
     const weir_name *names;
     const weir_db_column *types;
     weir_buffer name_list, type_list;
-    weir__pool pool;
+    weir_pool pool;
 } weir__catalog_table;
 
 /** Takes `a.b` as table b of schema a if there is such a schema. The names lie in `pool`. */
-weir_db_result weir__catalog_resolve(weir__connection *connection, weir__pool *pool,
+weir_db_result weir__catalog_resolve(weir__connection *connection, weir_pool *pool,
                                      const char *text, weir__table_name *name);
 
 /** Replaces what `table` held. */
@@ -39,6 +39,6 @@ weir_db_result weir__catalog_require_no_cascade(weir__connection *connection,
                                                 const weir__table_name *name);
 
 /** A value of a row as a string in `pool`, or NULL if memory ran out. */
-char *weir__pool_value(weir__pool *pool, const weir_value *value);
+char *weir__pool_value(weir_pool *pool, const weir_value *value);
 
 #endif

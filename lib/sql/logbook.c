@@ -25,7 +25,7 @@ static weir__statement new_statement(const weir__logbook *logbook)
 }
 
 typedef struct reading {
-    weir__pool *pool;
+    weir_pool *pool;
     weir_buffer *list;
 } reading;
 
@@ -110,7 +110,7 @@ weir_db_result weir__logbook_open(weir__logbook *logbook, weir__connection *conn
     weir_db_result result =
         weir__ask_text(connection, connection->dialect->home_query, NULL, 0, &home);
     logbook->name = (weir__table_name){
-        weir__pool_text(&logbook->pool, home.data == NULL ? "" : home.data, home.size),
+        weir_pool_text(&logbook->pool, home.data == NULL ? "" : home.data, home.size),
         "weir_progress"};
     weir_buffer_free(&home);
 
@@ -125,7 +125,7 @@ void weir__logbook_close(weir__logbook *logbook)
 {
     weir__statement_free(&logbook->update);
     weir__statement_free(&logbook->refuse);
-    weir__pool_free(&logbook->pool);
+    weir_pool_free(&logbook->pool);
 }
 
 weir_db_result weir__logbook_create(weir__logbook *logbook)

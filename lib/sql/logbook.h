@@ -34,7 +34,7 @@ typedef struct weir__logbook {
     weir__table_name name;
     bool exists;
     weir__statement update, refuse;
-    weir__pool pool; /* holds what was read */
+    weir_pool pool; /* holds what was read */
 } weir__logbook;
 
 /** Finds the table, and appends each load's weir__logbook_entry. Fails on a newer format. */

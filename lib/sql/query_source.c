@@ -2,7 +2,7 @@
 #include "components.h"
 #include "connection.h"
 #include "options.h"
-#include "record/node.h"
+#include <weir/pool.h>
 
 #include <string.h>
 
@@ -15,7 +15,7 @@ typedef struct query_source {
     const weir_columns *columns;
     weir_value *row;
     uint64_t rows_read;
-    weir__pool pool;
+    weir_pool pool;
 } query_source;
 
 static weir_status configure(weir_context *context, query_source *self, const char *driver)
@@ -26,7 +26,7 @@ static weir_status configure(weir_context *context, query_source *self, const ch
 
 static void destroy(void *arg)
 {
-    weir__pool_free(&((query_source *)arg)->pool);
+    weir_pool_free(&((query_source *)arg)->pool);
 }
 
 static bool is_taken(const char *name, const weir_name *names, size_t count)
@@ -42,14 +42,14 @@ static bool is_taken(const char *name, const weir_name *names, size_t count)
 static const weir_columns *name_columns(weir_context *context, query_source *self)
 {
     size_t count = self->query.prepared.column_count;
-    weir_name *names = weir__pool_alloc(&self->pool, count, sizeof *names);
+    weir_name *names = weir_pool_alloc(&self->pool, count, sizeof *names);
 
     for (size_t i = 0; i < count && names != NULL; i++) {
         const char *given = self->address.driver->column_name(&self->query.prepared, i);
         const char *name = given;
 
         for (unsigned copy = 2; name != NULL && is_taken(name, names, i); copy++)
-            name = weir__pool_format(&self->pool, "%s_%u", given, copy);
+            name = weir_pool_format(&self->pool, "%s_%u", given, copy);
         if (name == NULL)
             return NULL;
         names[i] = (weir_name){name, strlen(name)};
@@ -114,7 +114,7 @@ static weir_status start(weir_context *context, query_source *self)
     if (columns != self->columns)
         return weir_context_fail(context, "the query's columns have changed since the job started");
     self->rows_read = 0;
-    self->row = weir__pool_alloc(&self->pool, self->columns->count, sizeof *self->row);
+    self->row = weir_pool_alloc(&self->pool, self->columns->count, sizeof *self->row);
     if (self->row == NULL)
         return WEIR_NO_MEMORY;
     return weir__connection_status(

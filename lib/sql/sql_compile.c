@@ -95,7 +95,7 @@ static weir_status compile_list(weir_context *context, weir__sql_job *self, weir
 {
     weir_status status = WEIR_OK;
 
-    list->items = weir__pool_alloc(&self->pool, texts.count, sizeof *list->items);
+    list->items = weir_pool_alloc(&self->pool, texts.count, sizeof *list->items);
     if (list->items == NULL)
         return WEIR_NO_MEMORY;
     for (size_t i = 0; i < texts.count && status == WEIR_OK; i++) {
@@ -159,9 +159,9 @@ weir_status weir__sql_compile(weir_context *context, weir__sql_job *self)
             break;
     }
 
-    self->initial_values = weir__pool_alloc(&self->pool, initialize->width, sizeof(weir_value));
+    self->initial_values = weir_pool_alloc(&self->pool, initialize->width, sizeof(weir_value));
     self->parameters =
-        weir__pool_alloc(&self->pool, initialize->width + queries->width, sizeof(weir_value));
+        weir_pool_alloc(&self->pool, initialize->width + queries->width, sizeof(weir_value));
     if (self->initial_values == NULL || self->parameters == NULL)
         return WEIR_NO_MEMORY;
     status = check_last_ids(context, initialize, initialize->feeds);

@@ -22,7 +22,7 @@ static weir_status evaluate_code(weir_context *context, weir__sql_job *self, wei
         return status;
     if (record != NULL)
         return weir_record_adopt(record, value);
-    value->text = weir__pool_text(&self->pool, value->text, value->size);
+    value->text = weir_pool_text(&self->pool, value->text, value->size);
     return value->text == NULL ? WEIR_NO_MEMORY : WEIR_OK;
 }
 

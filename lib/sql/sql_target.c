@@ -30,7 +30,7 @@ static void destroy(void *arg)
     weir__last_ids_free(&self->ids);
     weir_buffer_free(&self->values);
     weir_buffer_free(&self->scratch);
-    weir__pool_free(&self->pool);
+    weir_pool_free(&self->pool);
 }
 
 static weir_status bind_columns(weir_context *context, void *self, const weir_schema *schema)

@@ -26,7 +26,7 @@ typedef struct weir__sql_job {
     weir__address address;
     weir__load load;
 
-    weir__pool pool;
+    weir_pool pool;
     weir__sql_list initialize, queries;
     weir__last_ids ids;
     weir_value *initial_values, *parameters;

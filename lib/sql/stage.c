@@ -37,7 +37,7 @@ weir_db_result weir__stage_publish(weir__connection *connection, const weir__sta
 }
 
 typedef struct found_stages {
-    weir__pool pool;
+    weir_pool pool;
     weir_buffer list;
 } found_stages;
 
@@ -95,5 +95,5 @@ void weir__stage_sweep(weir__connection *connection)
             drop_if_abandoned(connection, &stages[i]);
     }
     weir_buffer_free(&found.list);
-    weir__pool_free(&found.pool);
+    weir_pool_free(&found.pool);
 }

@@ -58,7 +58,7 @@ typedef struct weir__table_target {
     weir__address address;
     weir__load load;
 
-    weir__pool pool;
+    weir_pool pool;
     weir__table_name name;
     const weir__table_name *filled; /* `name`, or the stage */
     weir__catalog_table found;

@@ -22,7 +22,7 @@ static const char *name_apart(weir__table_target *self, const weir_columns *colu
         if (!is_taken(name, names, index) &&
             (name == wanted || weir_columns_find(columns, name) < 0))
             break;
-        name = weir__pool_format(&self->pool, "%s_%u", wanted, copy);
+        name = weir_pool_format(&self->pool, "%s_%u", wanted, copy);
     }
     return name;
 }
@@ -36,7 +36,7 @@ weir_status weir__table_name_columns(weir_context *context, weir__table_target *
         return weir_context_fail(context,
                                  "a table in %s holds up to %zu columns, and there are %zu",
                                  self->address.driver->name, dialect->max_columns, columns->count);
-    const char **list = weir__pool_alloc(&self->pool, columns->count, sizeof *list);
+    const char **list = weir_pool_alloc(&self->pool, columns->count, sizeof *list);
     if (list == NULL)
         return WEIR_NO_MEMORY;
 
@@ -78,10 +78,10 @@ weir_status weir__table_match(weir_context *context, weir__table_target *self,
 {
     const weir_columns *columns =
         weir_context_columns(context, self->found.names, self->found.count);
-    const char **takers = weir__pool_alloc(&self->pool, self->found.count, sizeof *takers);
+    const char **takers = weir_pool_alloc(&self->pool, self->found.count, sizeof *takers);
 
-    *set = (weir__column_set){weir__pool_alloc(&self->pool, count, sizeof *set->names),
-                              weir__pool_alloc(&self->pool, count, sizeof *set->types), count};
+    *set = (weir__column_set){weir_pool_alloc(&self->pool, count, sizeof *set->names),
+                              weir_pool_alloc(&self->pool, count, sizeof *set->types), count};
     if (columns == NULL || takers == NULL || set->names == NULL || set->types == NULL)
         return WEIR_NO_MEMORY;
 

@@ -7,7 +7,7 @@
 
 weir_status weir__upsert_find_key(weir_context *context, weir__table_target *self)
 {
-    const char **names = weir__pool_alloc(&self->pool, self->key.count, sizeof *names);
+    const char **names = weir_pool_alloc(&self->pool, self->key.count, sizeof *names);
 
     if (names == NULL)
         return WEIR_NO_MEMORY;
@@ -31,7 +31,7 @@ static weir_db_result make_index(weir__table_target *self, const weir__table_nam
 
     for (size_t i = 0; i < key->count; i++)
         hash = weir__hash_text(hash, key->names[i]);
-    const char *name = weir__pool_format(&self->pool, "weir_key_%016" PRIx64, hash);
+    const char *name = weir_pool_format(&self->pool, "weir_key_%016" PRIx64, hash);
     if (name == NULL)
         return weir_db_no_memory(self->load.connection->link);
 
@@ -72,8 +72,8 @@ weir_db_result weir__upsert_begin_keys(weir__table_target *self)
     weir__connection *connection = self->load.connection;
     weir__statement create = {.dialect = connection->dialect};
 
-    upsert->seen = (weir__table_name){"", weir__pool_format(&self->pool, "weir_seen_%016" PRIx64,
-                                                            weir__hash_text(0, self->table))};
+    upsert->seen = (weir__table_name){"", weir_pool_format(&self->pool, "weir_seen_%016" PRIx64,
+                                                           weir__hash_text(0, self->table))};
     if (upsert->seen.name == NULL)
         return weir_db_no_memory(connection->link);
     weir__inserter_free(&upsert->seen_inserter);

@@ -99,7 +99,7 @@ static weir_status consult_history(weir_context *context, weir__table_target *se
 static const weir_columns *expected_columns(weir_context *context, weir__table_target *self)
 {
     const weir_schema *schema = &self->schema;
-    weir_name *list = weir__pool_alloc(&self->pool, schema->count, sizeof *list);
+    weir_name *list = weir_pool_alloc(&self->pool, schema->count, sizeof *list);
     size_t count = 0;
 
     for (size_t i = 0; i < schema->count && list != NULL; i++) {

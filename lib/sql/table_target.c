@@ -107,7 +107,7 @@ static void release(weir__table_target *self)
     weir_buffer_free(&self->findings);
     weir_schema_free(&self->schema);
     weir__catalog_table_free(&self->found);
-    weir__pool_free(&self->pool);
+    weir_pool_free(&self->pool);
 }
 
 static weir_status open_table(weir_context *context, void *arg, const weir_schema *schema,

@@ -89,7 +89,7 @@ weir_status weir__upsert_plan(weir_context *context, weir__table_target *self)
 {
     weir__upsert *upsert = &self->upsert;
 
-    upsert->key_places = weir__pool_alloc(&self->pool, upsert->key.count, sizeof(size_t));
+    upsert->key_places = weir_pool_alloc(&self->pool, upsert->key.count, sizeof(size_t));
     if (upsert->key_places == NULL)
         return WEIR_NO_MEMORY;
     for (size_t i = 0; i < upsert->key.count; i++) {

@@ -96,7 +96,7 @@ static const char *name_of(const parser *self, const word *at)
 
     bool quoted = at->token.kind == WEIR__TOKEN_QUOTED;
     bool lowers = !quoted && (self->rules->dialect->flags & WEIR_DB_LOWERS_NAMES);
-    char *name = weir__pool_text(self->rules->pool, at->token.inner.text, at->token.inner.size);
+    char *name = weir_pool_text(self->rules->pool, at->token.inner.text, at->token.inner.size);
     char *to = name;
 
     for (const char *from = name; from != NULL && *from != '\0'; from++) {
@@ -189,7 +189,7 @@ static weir_status read_last_id(parser *self, const word **at, weir__marker *mar
     if (name != NULL)
         weir__statement_add(&column, "%n", name);
     if (name != NULL && !column.text.failed)
-        marker->column = weir__pool_text(self->rules->pool, column.text.data, column.text.size);
+        marker->column = weir_pool_text(self->rules->pool, column.text.data, column.text.size);
     weir__statement_free(&column);
     *at = next + 2;
     return marker->column == NULL ? WEIR_NO_MEMORY : WEIR_OK;
@@ -207,7 +207,7 @@ static weir_status add_marker(parser *self, const word **at, weir__statement *st
     }
     if (token->kind == WEIR__TOKEN_FIELD) {
         marker->field.name =
-            weir__pool_text(self->rules->pool, token->inner.text, token->inner.size);
+            weir_pool_text(self->rules->pool, token->inner.text, token->inner.size);
         return marker->field.name == NULL ? WEIR_NO_MEMORY : WEIR_OK;
     }
     marker->kind = WEIR__LAST_ID;
@@ -260,8 +260,8 @@ static weir_status read_clauses(parser *self)
         clauses += ends_clause(&at[i]);
         markers += is_marker(&at[i]);
     }
-    template->clauses = weir__pool_alloc(self->rules->pool, clauses, sizeof(weir__clause));
-    template->markers = weir__pool_alloc(self->rules->pool, markers, sizeof(weir__marker));
+    template->clauses = weir_pool_alloc(self->rules->pool, clauses, sizeof(weir__clause));
+    template->markers = weir_pool_alloc(self->rules->pool, markers, sizeof(weir__marker));
     if (template->clauses == NULL || template->markers == NULL)
         return WEIR_NO_MEMORY;
 

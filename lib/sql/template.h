@@ -2,8 +2,8 @@
 #ifndef WEIR_SQL_TEMPLATE_H
 #define WEIR_SQL_TEMPLATE_H
 
-#include "record/node.h"
 #include "statement.h"
+#include <weir/pool.h>
 
 #include <weir/expression.h>
 
@@ -53,7 +53,7 @@ typedef struct weir__sql_template {
 
 typedef struct weir__sql_template_rules {
     const weir_db_dialect *dialect;
-    weir__pool *pool; /* in which the template lies */
+    weir_pool *pool; /* in which the template lies */
     /** Computes NAME(<<< code >>>), as a string in the pool. */
     weir_status (*name)(void *arg, weir_name code, const char **name);
     void *arg;

@@ -30,14 +30,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {.flags = WEIR_DB_BRACKETS, .quote = '"'},
         {.flags = WEIR_DB_DOLLAR_QUOTES | WEIR_DB_NUMBERED | WEIR_DB_LOWERS_NAMES, .quote = '"'},
         {.flags = WEIR_DB_BACKSLASHES, .quote = '`'}};
-    weir__pool pool = {0};
+    weir_pool pool = {0};
     weir__sql_template template;
     size_t parameters = 0;
 
     if (size == 0)
         return 0;
     weir__sql_template_rules rules = {&dialects[data[0] % 3], &pool, give_name, NULL};
-    weir_node node = {.text = weir__pool_text(&pool, (const char *)data + 1, size - 1)};
+    weir_node node = {.text = weir_pool_text(&pool, (const char *)data + 1, size - 1)};
 
     if (weir__sql_template_parse(&template, &node, &rules, NULL) == WEIR_OK) {
         for (size_t i = 0; i < template.clause_count; i++) {
@@ -48,6 +48,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             abort();
     }
     weir__sql_template_free(&template);
-    weir__pool_free(&pool);
+    weir_pool_free(&pool);
     return 0;
 }

@@ -6,12 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static weir_buffer pointers;
+static weir_pool pool;
 
-static void *keep(void *memory)
+static void *checked(void *memory)
 {
-    weir_buffer_append(&pointers, &memory, sizeof memory);
-    if (memory == NULL || pointers.failed) {
+    if (memory == NULL) {
         fputs("weir: out of memory\n", stderr);
         exit(EXIT_FAILED);
     }
@@ -20,7 +19,7 @@ static void *keep(void *memory)
 
 void *allocate(size_t count, size_t size)
 {
-    return keep(calloc(count > 0 ? count : 1, size));
+    return checked(weir_pool_alloc(&pool, count, size));
 }
 
 char *format_text(const char *format, ...)
@@ -31,15 +30,16 @@ char *format_text(const char *format, ...)
     va_start(arguments, format);
     int size = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return keep(size < 0 ? NULL : text);
+    checked(size < 0 ? NULL : text);
+    return take_text(&(weir_buffer){.data = text, .size = (size_t)size});
 }
 
 char *take_text(weir_buffer *buffer)
 {
-    weir_buffer_append(buffer, "", 1);
-    char *text = keep(buffer->failed ? NULL : buffer->data);
-    *buffer = (weir_buffer){0};
-    return text;
+    char *text = buffer->failed ? NULL : weir_pool_text(&pool, buffer->data, buffer->size);
+
+    weir_buffer_free(buffer);
+    return checked(text);
 }
 
 char *replace_all(const char *text, const char *from, const char *to)
@@ -54,23 +54,10 @@ char *replace_all(const char *text, const char *from, const char *to)
 
 weir_node *add_node(weir_node *parent, weir_node item)
 {
-    weir_node *items = (weir_node *)parent->items;
-    size_t count = parent->count++;
-
-    /* The capacity is the next power of two. */
-    if ((count & (count - 1)) == 0) {
-        items = allocate(2 * count, sizeof *items);
-        for (size_t i = 0; i < count; i++)
-            items[i] = parent->items[i];
-        parent->items = items;
-    }
-    items[count] = item;
-    return &items[count];
+    return checked(weir_node_append(&pool, parent, item));
 }
 
 void free_memory(void)
 {
-    for (size_t i = 0; i < pointers.size / sizeof(void *); i++)
-        free(((void **)pointers.data)[i]);
-    weir_buffer_free(&pointers);
+    weir_pool_free(&pool);
 }
