@@ -1,0 +1,5 @@
+params: {input: orders.csv, out: revenue.csv}
+source: {csv: {path: "${input}", types: {price: decimal}}}
+steps:
+  - aggregate: {key: sku, count: orders, sum: {revenue: price}}
+target: {csv: {path: "${out}"}}

@@ -1,0 +1,10 @@
+params: {input: orders.csv, out: domains.csv}
+source: {csv: {path: "${input}"}}
+steps:
+  - script: |
+      function each(self, r)
+        r.domain = r.email:match("@(.*)")
+        return r
+      end
+  - select: [id, domain]
+target: {csv: {path: "${out}"}}

@@ -1,0 +1,1 @@
+weir_bench(orders ENGINE_ONLY)

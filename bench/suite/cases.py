@@ -1,0 +1,204 @@
+"""The loads that are raced. Each runs in a folder that holds orders.csv and orders.jsonl."""
+
+import os
+from pathlib import Path
+from shlex import quote
+from urllib.parse import urlsplit
+
+from race import Case, Contestant
+
+JOBS = quote(str(Path(__file__).resolve().parent.parent / "jobs"))
+COLUMNS = (
+    "id {integer}, ordered_at {time}, customer TEXT, email TEXT, country TEXT, zip TEXT, sku TEXT,"
+    " quantity {integer}, price {decimal}, status TEXT, note TEXT"
+)
+TOTALS = (
+    "SELECT count(*), sum(id), max(ordered_at), sum(length(customer)), sum(length(email)),"
+    " sum(length(zip)), sum(quantity), round(sum(price)), sum(length(note)) FROM orders"
+)
+TEXT_ORDERS = "read_csv('orders.csv', all_varchar = true)"
+
+
+def server_url(name: str) -> str:
+    return (Path(os.environ["WEIR_TEST_SERVERS"]) / f"{name}.url").read_text().strip()
+
+
+def to_file(name: str, run: str, program: str = "weir", answer: str = "cksum <out") -> Contestant:
+    return Contestant(name, run, answer, "rm -f out", program)
+
+
+def job(name: str, options: str = "") -> str:
+    return f"weir run {JOBS}/{name}.yaml --quiet --set out=out {options}"
+
+
+def duckdb(query: str, form: str = "csv") -> str:
+    return "duckdb -c " + quote(f"COPY ({query}) TO 'out' (FORMAT {form})")
+
+
+def miller(arguments: str) -> str:
+    return "sh -c " + quote(f"exec mlr {arguments} >out")
+
+
+def transform() -> Case:
+    query = (
+        "SELECT id, ordered_at, customer, upper(country) AS country, quantity * price AS total, note"
+        " FROM read_csv('orders.csv', types = {'id': 'VARCHAR', 'ordered_at': 'VARCHAR',"
+        " 'quantity': 'INTEGER', 'price': 'DECIMAL(9,2)'}) WHERE status <> 'cancelled'"
+    )
+    verbs = (
+        "--csv filter '$status != \"cancelled\"' then put"
+        " '$total = fmtnum($quantity * $price, \"%.2f\"); $country = toupper($country)'"
+        " then cut -o -f id,ordered_at,customer,country,total,note orders.csv"
+    )
+    # Miller also quotes an empty value, and one with a space.
+    answer = "tr -d '\"' <out | cksum"
+    return Case(
+        "transform",
+        "Filter, compute and select, CSV to CSV",
+        [
+            to_file("weir", job("transform"), answer=answer),
+            to_file("DuckDB", duckdb(query), "duckdb", answer),
+            to_file("Miller", miller(verbs), "mlr", answer),
+        ],
+    )
+
+
+def to_json_lines() -> Case:
+    keeping_empty_text = "read_csv('orders.csv', all_varchar = true, force_not_null = ['note'])"
+    answer = "tr -d ' ' <out | cksum"  # Miller puts a space after each colon and comma
+    return Case(
+        "to-jsonl",
+        "CSV to JSON Lines",
+        [
+            to_file("weir", "weir load --quiet orders.csv out --to jsonl", answer=answer),
+            to_file("DuckDB", duckdb(f"FROM {keeping_empty_text}", "json"), "duckdb", answer),
+            to_file("Miller", miller("-S --icsv --ojsonl --jvquoteall cat orders.csv"), "mlr", answer),
+        ],
+    )
+
+
+def from_json_lines() -> Case:
+    names = [column.split()[0] for column in COLUMNS.split(", ")]
+    columns = ", ".join(f"{name}: 'VARCHAR'" for name in names)
+    query = f"FROM read_ndjson('orders.jsonl', columns = {{{columns}}})"
+    answer = "tr -d '\"' <out | cksum"  # the peers quote empty text
+    return Case(
+        "from-jsonl",
+        "JSON Lines to CSV",
+        [
+            to_file("weir", "weir load --quiet orders.jsonl out --to csv", answer=answer),
+            to_file("DuckDB", duckdb(query), "duckdb", answer),
+            to_file("Miller", miller("--ijsonl --ocsv cat orders.jsonl"), "mlr", answer),
+        ],
+    )
+
+
+def aggregate() -> Case:
+    query = (
+        "SELECT sku, count(*) AS orders, sum(price) AS revenue"
+        " FROM read_csv('orders.csv', types = {'price': 'DECIMAL(9,2)'}) GROUP BY sku"
+    )
+    answer = "sort out | cksum"
+    return Case(
+        "aggregate",
+        "Count and sum by 50,000 keys",
+        [
+            to_file("weir", job("aggregate"), answer=answer),
+            to_file("DuckDB", duckdb(query), "duckdb", answer),
+        ],
+    )
+
+
+def script() -> Case:
+    query = f"SELECT id, split_part(email, '@', 2) AS domain FROM {TEXT_ORDERS}"
+    return Case(
+        "script",
+        "A Lua pattern on each record, in a script with one worker",
+        [to_file("weir", job("script")), to_file("DuckDB", duckdb(query), "duckdb")],
+    )
+
+
+def sqlite() -> Case:
+    create = f"CREATE TABLE orders ({COLUMNS})".format(integer="INTEGER", time="TEXT", decimal="REAL")
+    answer = f"sqlite3 out {quote(TOTALS)}"
+    peer = f"sqlite3 out {quote(create)} '.import --csv --skip 1 orders.csv orders'"
+    return Case(
+        "sqlite",
+        "Into SQLite, types from every row",
+        [
+            to_file("weir", "weir load --quiet orders.csv out --to sqlite", answer=answer),
+            to_file("sqlite3 .import", peer, "sqlite3", answer),
+        ],
+    )
+
+
+def postgres() -> Case:
+    url = server_url("postgres") + "postgres"
+    psql = f"psql -XqAt -v ON_ERROR_STOP=1 {url} -c"
+    types = {"integer": "bigint", "time": "timestamptz", "decimal": "numeric"}
+    create = quote(f"CREATE TABLE orders ({COLUMNS})".format(**types))
+    copy = quote("\\copy orders FROM orders.csv (FORMAT csv, HEADER)")
+    answer = f"{psql} {quote(TOTALS)}"
+    prepare = f"{psql} 'DROP TABLE IF EXISTS orders' -c CHECKPOINT"
+    return Case(
+        "postgres",
+        "Into PostgreSQL, types from every row",
+        [
+            Contestant("weir", f"weir load --quiet orders.csv {url}", answer, prepare),
+            Contestant("psql \\copy", f"{psql} {create} -c {copy}", answer, prepare, "psql"),
+        ],
+    )
+
+
+def mariadb() -> Case:
+    url = server_url("mariadb")
+    parts = urlsplit(url)
+    client = (
+        f"mariadb --no-defaults --local-infile -N -h 127.0.0.1 -P {parts.port} -u {parts.username}"
+        f" -p{parts.password} --default-character-set=utf8mb4"
+    )
+    types = {"integer": "BIGINT", "time": "DATETIME", "decimal": "DECIMAL(5,2)"}
+    load = (
+        f"CREATE TABLE orders ({COLUMNS.format(**types)}) COLLATE utf8mb4_nopad_bin;"
+        " LOAD DATA LOCAL INFILE 'orders.csv' INTO TABLE orders CHARACTER SET utf8mb4"
+        " FIELDS TERMINATED BY ',' OPTIONALLY ENCLOSED BY '\"' ESCAPED BY '' IGNORE 1 LINES"
+        " (id, @at, customer, email, country, zip, sku, quantity, price, status, note)"
+        " SET ordered_at = left(@at, 19)"
+    )
+    answer = f"{client} bench -e " + quote(TOTALS.replace(" max(ordered_at),", ""))
+    prepare = f"{client} -e 'DROP DATABASE IF EXISTS bench; CREATE DATABASE bench'"
+    return Case(
+        "mariadb",
+        "Into MariaDB, types from every row",
+        [
+            Contestant("weir", f"weir load --quiet orders.csv {url}bench", answer, prepare),
+            Contestant("LOAD DATA LOCAL", f"{client} bench -e {quote(load)}", answer, prepare, "mariadb"),
+        ],
+        most_rounds=3,
+    )
+
+
+def threads() -> Case:
+    return Case(
+        "threads",
+        "The transform, with more or fewer threads",
+        [to_file(f"--threads {n}", job("transform", f"--threads {n}")) for n in (2, 16, 1)],
+    )
+
+
+def sizes() -> Case:
+    tenth = job("transform", "--set input=tenth.csv")
+    ten_times = "sh -c " + quote(f"for i in $(seq 10); do {tenth}; done")
+    return Case(
+        "sizes",
+        "The transform, at ten times the size",
+        [
+            to_file("all rows once", job("transform"), answer="head -n 1000 out"),
+            to_file("a tenth, ten times", ten_times, answer="head -n 1000 out"),
+        ],
+    )
+
+
+def all_cases() -> list[Case]:
+    makers = [transform, to_json_lines, from_json_lines, aggregate, script]
+    return [make() for make in [*makers, sqlite, postgres, mariadb, threads, sizes]]

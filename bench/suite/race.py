@@ -1,0 +1,82 @@
+"""Runs the contestants of one case in turn, round after round, and compares their answers."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from statistics import median
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """Three lines of bash: only `run` is timed, and all must print the same `answer`."""
+
+    name: str
+    run: str
+    answer: str
+    prepare: str = ""
+    program: str = "weir"
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    title: str
+    contestants: list[Contestant]  # weir first
+    most_rounds: int = 99
+
+
+@dataclass(frozen=True)
+class Result:
+    contestant: str
+    minimum: float
+    median: float
+    cpu: float
+    peak_mib: float = 0
+
+
+def shell(line: str) -> str:
+    done = subprocess.run(
+        ["bash", "-e", "-o", "pipefail", "-c", line],
+        capture_output=True,
+        stdin=subprocess.DEVNULL,
+        text=True,
+        check=False,
+    )
+    if done.returncode != 0:
+        sys.exit(f"{line}\n{done.stderr}")
+    return done.stdout
+
+
+def time_once(contestant: Contestant) -> tuple[float, float, float]:
+    """Seconds, CPU seconds and peak MiB. The sync keeps one run's dirty pages out of the next."""
+    shell(f"{contestant.prepare}\nsync")
+    with tempfile.NamedTemporaryFile("r") as usage:
+        began = time.perf_counter()
+        shell(f"command time -o {usage.name} -f '%U %S %M' {contestant.run}")
+        seconds = time.perf_counter() - began
+        user, system, peak_kib = map(float, usage.read().split())
+    return seconds, user + system, peak_kib / 1024
+
+
+def race(case: Case, rounds: int) -> list[Result]:
+    present = [each for each in case.contestants if shutil.which(each.program)]
+    for absent in set(case.contestants) - set(present):
+        print(f"{case.name}: {absent.program} is not installed, so it is left out", file=sys.stderr)
+
+    samples: dict[str, list[tuple[float, float, float]]] = {each.name: [] for each in present}
+    answers: dict[str, str] = {}
+    for _ in range(min(rounds, case.most_rounds)):
+        for each in present:
+            samples[each.name].append(time_once(each))
+            answers[each.name] = shell(each.answer)
+        if len(set(answers.values())) > 1 or not all(answers.values()):
+            sys.exit(f"{case.name}: the answers differ: {answers}")
+
+    results = []
+    for name, runs in samples.items():
+        seconds, cpu, peak = zip(*runs)
+        results.append(Result(name, min(seconds), median(seconds), median(cpu), max(peak)))
+    return results
