@@ -143,13 +143,11 @@ static weir_status report(weir__state *state, const weir__call *call, int outcom
 
 weir_status weir__state_call(weir__state **place, const char *function, weir__call *call)
 {
-    if (*place == NULL) {
-        weir_status status = open_state(call->context, place);
-        if (status != WEIR_OK)
-            return status;
-    }
+    weir_status status = *place == NULL ? open_state(call->context, place) : WEIR_OK;
     weir__state *state = *place;
 
+    if (state == NULL)
+        return status;
     state->limit = weir_context_settings(call->context)->max_script_memory;
     state->over_limit = false;
     state->call = *call;
@@ -157,8 +155,7 @@ weir_status weir__state_call(weir__state **place, const char *function, weir__ca
     lua_getfield(state->lua, FUNCTIONS, function);
     int outcome = lua_pcall(state->lua, 0, 0, EXPLAIN);
     *call = state->call;
-    weir_status status =
-        outcome != 0 && call->status == WEIR_OK ? report(state, call, outcome) : call->status;
+    status = outcome != 0 && call->status == WEIR_OK ? report(state, call, outcome) : call->status;
     lua_settop(state->lua, EXPLAIN);
     return status;
 }

@@ -12,7 +12,7 @@ void weir__tree_destroy(weir__tree *tree);
 /** Adds a node after its operands, which are earlier results of this call, or -1. `value` is that
  *  of a "constant", or the name of a "column". The last node is the "result". Returns -1 if the
  *  tree cannot take the node. */
-int weir__tree_add(weir__tree *tree, const char *operation, int left, int right,
+int weir__tree_add(weir__tree *tree, const char *spelling, int left, int right,
                    const weir_value *value);
 
 bool weir__tree_is_whole(const weir__tree *tree);
