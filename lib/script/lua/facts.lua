@@ -7,6 +7,7 @@ local facts = {}
 
 local signatures = {
     expression = {"record", "record"},
+    read = {"self"}, open = {"self"}, close = {"self"},
     each = {"self", "record"}, batch = {"self", "records"},
     on_loading = {"self", "record"}, on_loaded = {"self", "record"}, on_write = {"self", "record"},
 }

@@ -20,9 +20,9 @@ local made = 0
 
 local function add_to_block(view)
     local block, held = call.block, view and view.held
-    local can_wait = coroutine.running() == sending.producer and coroutine.isyieldable()
     local other_file = held and block.file ~= nil and block.file ~= held.file
-    if can_wait and (other_file or C.weir_block_is_full(block)) then
+    if (other_file or C.weir_block_is_full(block))
+        and coroutine.running() == sending.producer and coroutine.isyieldable() then
         coroutine.yield()
         block = call.block
     end
