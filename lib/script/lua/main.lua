@@ -162,6 +162,7 @@ local function run_each(script, each)
         attached[1] = record.view_of(r)
         local result = each(self, r)
         if result and script.kind == "step" then
+            attached[1].spent = not script.holds -- so a table may overwrite it without a copy
             sending.emit(result)
         end
         withdraw(script, attached[1])

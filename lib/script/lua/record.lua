@@ -128,7 +128,7 @@ local Record = {__index = get, __newindex = set, __metatable = "record"}
 -- A record with nothing behind it yet, and its view.
 function record.new(read_only)
     local view = {turn = 0, count = 0, read_only = read_only, own = false, base = false,
-        sent = false, held = false}
+        sent = false, held = false, spent = false}
     return setmetatable({[VIEW] = view}, Record), view
 end
 
@@ -143,6 +143,7 @@ function record.attach(view, own)
         view.changes = nil
     end
     view.own, view.base, view.count, view.sent, view.held = own, own, 0, false, false
+    view.spent = false
     record.latest, call.blamed = view, own
 end
 
@@ -218,18 +219,44 @@ local function check_width(count)
     end
 end
 
+local MAX_UNROLLED = 32
+
+local function loop(action, count, a, b, c)
+    for i = 1, count do
+        action(i, a, b, c)
+    end
+end
+
+-- By count, a function that does as `loop` with no loop in it. The JIT often gives up on a loop
+-- over records that has a short one inside.
+local unrolled = setmetatable({}, {__index = function(made, count)
+    local calls = {"return function(action, _, a, b, c)"}
+    for i = 1, count do
+        calls[i + 1] = string.format("action(%d, a, b, c)", i)
+    end
+    made[count] = load(table.concat(calls, " ") .. " end", "=weir")()
+    return made[count]
+end})
+
+local function times(count, action, a, b, c)
+    local run = count <= MAX_UNROLLED and unrolled[count] or loop
+    run(action, count, a, b, c)
+end
+
+local function copy_change(i, target, view)
+    local column = view.order[i]
+    local value = view.changes[column.name]
+    if type(value) ~= "table" or not is_untouched(target, column, value) then
+        need(C.weir__store(target, column.handle, stage(value)) == 0)
+    end
+end
+
 -- Makes a record of the flow equal to the view. Unless the view is held, it has the base's values.
 function record.copy_view(target, view)
     if view.held then
         need(C.weir__assign(target, view.base) == 0)
     end
-    for i = 1, view.count do
-        local column = view.order[i]
-        local value = view.changes[column.name]
-        if type(value) ~= "table" or not is_untouched(target, column, value) then
-            need(C.weir__store(target, column.handle, stage(value)) == 0)
-        end
-    end
+    times(view.count, copy_change, target, view)
     check_width(target.columns.count)
 end
 
@@ -250,16 +277,18 @@ local function make_columns(target, keys, shape)
     return columns
 end
 
+local function copy_field(i, target, t, keys)
+    local value = stage(t[keys[i]], keys[i])
+    need(C.weir_record_adopt(target, value) == 0)
+    target.values[i - 1] = value
+end
+
 -- Makes a record of the flow equal to a plain table.
 function record.copy_table(target, t)
     local keys = tables.keys(t)
     local columns = columns_of[keys] or make_columns(target, keys, tables.shape_of(t))
     need(C.weir_record_reshape(target, columns, nil) == 0)
-    for i = 1, #keys do
-        local value = stage(t[keys[i]], keys[i])
-        need(C.weir_record_adopt(target, value) == 0)
-        target.values[i - 1] = value
-    end
+    times(#keys, copy_field, target, t, keys)
 end
 
 return record

@@ -45,7 +45,7 @@ local function claim(view)
     record.latest, call.blamed = owner, owner.own
     if owner.sent then
         return C.weir_record_copy(call.context, owner.own)
-    elseif owner ~= view then
+    elseif owner ~= view and not owner.spent then
         record.hold(owner)
     end
     owner.sent = true
