@@ -7,7 +7,12 @@
 #include <strings.h>
 #include <weir/header.h>
 
-enum { SAMPLE_ROWS = 100, SAMPLE_BYTES = 1 << 20, LEAST_ROWS = WEIR_MOST_TITLES + 3 };
+enum {
+    SAMPLE_ROWS = 100,
+    SAMPLE_BYTES = 1 << 20,
+    LEAST_ROWS = WEIR_MOST_TITLES + 3,
+    MOST_CELLS = 1 << 18, /* a wider row is judged by its width alone, to refuse it quickly */
+};
 
 /* In order of preference, when all else is equal: the rarer in text, the likelier meant. */
 static const char delimiters[] = "\t;|,";
@@ -35,8 +40,8 @@ typedef struct {
     bool padded, set_apart; /* a title has empty cells; a blank row is just above the header */
     size_t rows;            /* below the header; and of them: */
     size_t agreeing, wide, spaced, using_last, trailing;
-    size_t seen;
-    bool starved; /* it would have read on */
+    size_t seen, gap; /* rows with anything in them; empty ones since the last */
+    bool starved;     /* it would have read on */
 } reading;
 
 static bool is_numeric(const char *text, size_t size)
@@ -74,8 +79,10 @@ static shape read_shape(const weir__csv_dialect *dialect, const char *text, cons
     shape found = {.row = weir__csv_read_row(dialect, text, end, NULL, 0), .numeric = true};
 
     end = text + found.row.size;
-    for (size_t i = 0; i < found.row.fields; i++)
+    for (size_t i = 0; i < found.row.fields && i < MOST_CELLS; i++)
         add_cell(dialect, weir__csv_read_field(dialect, &text, end), i, &found);
+    if (found.row.fields > MOST_CELLS)
+        return (shape){.row = found.row, .filled = found.row.fields};
     found.spaced = found.spaced && found.tight == 0 && dialect->delimiter[0] != ' ';
     return found;
 }
@@ -83,6 +90,11 @@ static shape read_shape(const weir__csv_dialect *dialect, const char *text, cons
 /* Each row is read with spaces after its delimiters if it has them throughout. */
 static shape read_any_shape(weir__csv_dialect dialect, const char *text, const char *end)
 {
+    weir__csv_row row = weir__csv_read_row(&dialect, text, end, NULL, 0);
+
+    /* A spreadsheet may add a million empty rows. */
+    if (row.ended && weir__csv_row_is_empty(&dialect, &row))
+        return (shape){.row = row};
     dialect.spaced = dialect.delimiter[0] != ' ';
 
     shape found = read_shape(&dialect, text, end);
@@ -138,7 +150,9 @@ static reading read_sample(const sample *from, weir__csv_dialect dialect)
     reading read = {.dialect = dialect};
 
     for (const char *at = from->text; read.seen < SAMPLE_ROWS && !is_plain(&read);) {
-        if (at - from->text > SAMPLE_BYTES && read.seen >= LEAST_ROWS)
+        bool has_data = read.rows > 0 || (read.titles == 0 && read.seen > 0);
+        if (at - from->text > SAMPLE_BYTES &&
+            (read.seen >= LEAST_ROWS || (has_data && read.gap > SAMPLE_ROWS)))
             break;
         shape row = read_any_shape(dialect, at, from->end);
         read.starved = !row.row.ended && from->kind != WEIR__CSV_ALL;
@@ -150,8 +164,12 @@ static reading read_sample(const sample *from, weir__csv_dialect dialect)
         at = row.row.next;
         if (row.filled == 0) {
             read.set_apart |= read.header.row.fields == 0;
+            read.gap++;
+            while (clues->ends_data == NULL && at < from->end && *at == '\n')
+                at++;
             continue;
         }
+        read.gap = 0;
         if (read.seen++ == 0)
             read.first = row;
         add_row(&read, &row, clues->columns);
@@ -321,10 +339,24 @@ static bool is_tsv(const reading *readings, size_t count)
     return true;
 }
 
+/* A line that has not ended tells nothing, and may be endless. One byte of it stays, to show that
+ * no LF follows a CR. */
+static const char *end_of_lines(const char *text, size_t size)
+{
+    const char *end = text + size, *feed = memrchr(text, '\n', size);
+    const char *rest = feed != NULL ? feed + 1 : text;
+    const char *last = memrchr(rest, '\r', (size_t)(end - rest));
+
+    if (last == NULL)
+        return rest;
+    return last + 1 < end ? last + 2 : end;
+}
+
 bool weir__csv_make_guess(const weir__csv_clues *clues, const char *text, size_t size,
                           weir__csv_sample kind, weir__csv_guess *guess)
 {
-    sample from = {clues, text, text + size, kind};
+    sample from = {clues, text, kind == WEIR__CSV_ALL ? text + size : end_of_lines(text, size),
+                   kind};
     weir__csv_dialect given = clues->dialect;
     reading readings[sizeof delimiters];
     size_t count = 0;
