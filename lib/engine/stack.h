@@ -13,7 +13,16 @@
 
 /* The builtins, which the Kit picks under analysers, lack the pop for several consumers. */
 #define CK_USE_CC_BUILTINS 0
+#include <ck_pr.h>
+
+/* The Kit counts a stack's generations in a pointer that starts null and is never followed. */
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
 #include <ck_stack.h>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 #if defined(__has_feature)
 #if __has_feature(thread_sanitizer)
