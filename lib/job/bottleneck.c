@@ -49,7 +49,7 @@ static const char *remedy(const weir_instance *stage)
     return "it has every core, so filter before it, do less in it, or add cores";
 }
 
-const char *weir__explain_bottleneck(const weir__document_run *part)
+const char *weir__explain_bottleneck(const weir__document_run *part, double seconds)
 {
     weir_pool *pool = &part->execution->plan.pool;
     weir_bottleneck found;
@@ -58,6 +58,13 @@ const char *weir__explain_bottleneck(const weir__document_run *part)
     const char *name = found.stage != NULL ? weir__segment_name(part, found.stage) : NULL;
     if (name == NULL)
         return NULL;
+    double outside = 1 - (double)weir_elapsed_ns(weir__flow_pipeline(part->flow)) / 1e9 / seconds;
+    if (outside > 0.5)
+        return weir_pool_format(
+            pool,
+            "bottleneck: %d%% of the time went to opening and keeping the targets, "
+            "or to a second pass; a table that exists needs only one",
+            (int)(100 * outside));
     int percent = (int)(100 * found.load + 0.5);
     if (found.load < IDLE_LOAD)
         return weir_pool_format(pool, "no bottleneck: %s is the busiest, at %d%% of the time", name,

@@ -26,6 +26,7 @@ typedef struct weir__document_run {
     weir__flow *flow;
     weir_script_hooks *script;
     weir__rejects_file rejects;
+    double started;
     bool kept; /* its targets kept their work */
 } weir__document_run;
 
@@ -77,7 +78,7 @@ struct weir_execution {
     weir_buffer rejections; /* of weir_rejection: the first few */
     uint64_t rejected;      /* by all documents */
     const char *bottleneck;
-    uint64_t slowest_ns;
+    double slowest; /* seconds of the document that it is for */
 };
 
 /* results.c */
@@ -100,7 +101,7 @@ void weir__results_note(weir_execution *execution, const char *format, ...) WEIR
 /** Each lies in the plan's pool, or is NULL if memory ran out. */
 const char *weir__segment_name(const weir__document_run *part, const weir_instance *stage);
 /** Also NULL if nothing ran. */
-const char *weir__explain_bottleneck(const weir__document_run *part);
+const char *weir__explain_bottleneck(const weir__document_run *part, double seconds);
 
 /* hooks.c */
 

@@ -42,6 +42,7 @@ void weir__results_begin(weir__document_run *part)
 {
     weir_execution *execution = part->execution;
 
+    part->started = weir__seconds_now();
     pthread_mutex_lock(&execution->lock);
     execution->running = part->flow;
     execution->progress.document = part->number;
@@ -108,9 +109,10 @@ static bool gather_segments(weir__document_run *part, const weir_instance *root)
         if ((is_step && !gather_pipes(part, stage)) || !gather_segment(part, stage))
             return false;
     }
-    if (weir_elapsed_ns(root) > execution->slowest_ns) {
-        execution->slowest_ns = weir_elapsed_ns(root);
-        execution->bottleneck = weir__explain_bottleneck(part);
+    double seconds = weir__seconds_now() - part->started;
+    if (seconds > execution->slowest) {
+        execution->slowest = seconds;
+        execution->bottleneck = weir__explain_bottleneck(part, seconds);
     }
     return !execution->segments.failed;
 }
