@@ -48,7 +48,7 @@ Test(real_data, join)
 
     cr_assert(counts.read == 3987 && counts.written == 3977 && counts.rejected == 10);
     cr_assert_eq(occurrences(rejects, "\"segment\":\"country\""), 10);
-    cr_assert_eq(occurrences(rejects, "XK-"), 8);
+    cr_assert_eq(occurrences(rejects, ",\\\"XK\\\","), 8);
     must_run("source: {sqlite: {path: geo.db, query: \"SELECT DISTINCT country FROM regions "
              "WHERE code LIKE 'NA-%'\"}}\n" TARGET,
              NULL);
