@@ -23,10 +23,12 @@ enum {
     TRAILING_ZERO = 1 << 12, /* text such as 1.10 */
     FRACTION = 1 << 13,      /* of a second */
     ASKED_TEXT = 1 << 14,    /* text from `types`, or from a format that tells it from numbers */
+    SETTLED = 1 << 15,       /* more text can teach nothing */
 };
 
 enum {
-    DOUBLE_DIGITS = 15,
+    /* A column of text is watched for numbers, only for the summary, over this many records. */
+    WATCHED_RECORDS = 10000,
     INTEGER_DIGITS = 19,
     FIRST_DAY = -719162, /* 0001-01-01 */
     LAST_DAY = 2932896,  /* 9999-12-31 */
@@ -34,49 +36,51 @@ enum {
     LONGEST_ISO_TIME = sizeof "2000-01-01T00:00:00.000000Z" - 1,
 };
 
-static const int64_t small_integer = 1000000000000000;
+static const int64_t small_integer = 1000000000000000; /* a double keeps 15 digits */
 
 static int32_t larger(int32_t a, int32_t b)
 {
     return a > b ? a : b;
 }
 
-static void keep_first(weir__misfit *first, weir__misfit other)
+static void keep_first(weir__sighting *first, weir__sighting other)
 {
     if (other.number != 0 && (first->number == 0 || other.number < first->number))
         *first = other;
 }
 
-static void note_misfit(weir__misfit *first, const weir_record *record)
+static void note_sighting(weir__sighting *first, const weir_record *record)
 {
-    if (first->number == 0) {
-        weir_origin origin = weir_record_origin(record);
-        *first = (weir__misfit){origin.number, origin.line, origin.file};
-    }
+    weir_origin origin = weir_record_origin(record);
+
+    keep_first(first, (weir__sighting){origin.number, origin.line, origin.file});
 }
 
-static uint32_t measure_number(weir__finding *finding, const weir_value *number, bool from_text)
+static uint32_t measure_number(weir__finding *finding, const weir_value *number)
 {
     uint32_t seen = number->type == WEIR_INTEGER ? INTEGER : DECIMAL;
     double unused;
 
-    if (seen == INTEGER && number->integer > -small_integer && number->integer < small_integer) {
-        finding->fewest_gap = from_text ? INT32_MAX : finding->fewest_gap;
+    if (!(number->flags & WEIR_SPELLED) && number->integer > -small_integer &&
+        number->integer < small_integer) {
+        finding->scale = larger(finding->scale, number->scale);
         return seen;
     }
-
     weir__digits digits = weir__digits_of(number);
     finding->whole = larger(finding->whole, digits.whole);
     finding->scale = larger(finding->scale, digits.written);
-    if ((int64_t)digits.whole + digits.written > DOUBLE_DIGITS &&
-        !weir_value_to_double(number, &unused))
-        seen |= BEYOND_FLOAT;
-    if (from_text) {
-        finding->fewest_gap = larger(finding->fewest_gap, INT32_MAX - digits.written);
-        if (digits.written > 1 && digits.needed < digits.written)
-            seen |= TRAILING_ZERO;
-    }
-    return seen;
+    return weir_value_to_double(number, &unused) ? seen : seen | BEYOND_FLOAT;
+}
+
+static uint32_t measure_written(weir__finding *finding, const weir_value *text,
+                                const weir_value *number)
+{
+    int32_t decimals =
+        number->flags & WEIR_SPELLED ? weir__digits_of(number).written : number->scale;
+    bool trails = decimals > 1 && text->text[text->size - 1] == '0';
+
+    finding->fewest_gap = larger(finding->fewest_gap, INT32_MAX - decimals);
+    return measure_number(finding, number) | (trails ? (uint32_t)TRAILING_ZERO : 0);
 }
 
 static uint32_t kind_of_time(const weir_value *time)
@@ -103,7 +107,7 @@ static uint32_t kind_of_text(weir__finding *finding, const weir_value *value, bo
     if (value->text[0] > '9')
         return TEXT | asked;
     if (!asked && weir_value_read_plain_number(value->text, value->size, &read))
-        return measure_number(finding, &read, true);
+        return measure_written(finding, value, &read);
     if (!has_times || (finding->seen & TEXT) || value->size > LONGEST_ISO_TIME ||
         !weir_value_read_iso_time(value->text, value->size, &read))
         return TEXT | asked;
@@ -118,7 +122,7 @@ static uint32_t kind_of_typed(weir__finding *finding, const weir_db_dialect *dia
     switch (value->type) {
     case WEIR_INTEGER:
     case WEIR_DECIMAL:
-        return measure_number(finding, value, false);
+        return measure_number(finding, value);
     case WEIR_FLOAT:
         return isfinite(value->real) || (dialect->flags & WEIR_DB_NAN) ? FLOAT : TEXT;
     case WEIR_BOOLEAN:
@@ -135,29 +139,49 @@ static uint32_t kind_of_typed(weir__finding *finding, const weir_db_dialect *dia
     }
 }
 
-void weir__finding_add(weir__finding *finding, const weir_db_dialect *dialect,
-                       const weir_rows *rows, size_t column)
+static uint64_t last_watched(const weir__finding *finding)
 {
+    return finding->text.number > WATCHED_RECORDS ? finding->text.number : WATCHED_RECORDS;
+}
+
+static void note_kinds(weir__finding *finding, uint32_t seen, const weir_record *record)
+{
+    finding->seen |= seen;
+    if (seen & NUMBERS)
+        note_sighting(&finding->number, record);
+    if (seen & KINDS & ~(uint32_t)NUMBERS)
+        note_sighting(&finding->text, record);
+    if (seen & (BEYOND_FLOAT | TRAILING_ZERO))
+        note_sighting(&finding->float_loss, record);
+}
+
+void weir__findings_add(weir__finding *findings, const weir_db_dialect *dialect,
+                        const weir_rows *rows)
+{
+    uint64_t first = weir_record_origin(rows->records[0]).number;
     bool has_times = dialect->types[WEIR_DATE] != NULL;
+    size_t width = rows->columns->count;
 
+    /* Blocks come in any order, so each notes its own first sightings. */
+    for (size_t i = 0; i < width; i++) {
+        weir__finding *finding = &findings[i];
+        finding->seen =
+            (finding->seen & TEXT) && first > last_watched(finding) ? TEXT | SETTLED : 0;
+    }
     for (size_t row = 0; row < rows->count; row++) {
-        const weir_value *value = &rows->values[row][column];
-        uint32_t seen;
+        const weir_value *values = rows->values[row];
 
-        if (value->type != WEIR_TEXT)
-            seen = kind_of_typed(finding, dialect, value);
-        else if ((finding->seen & TEXT) && (finding->seen & NUMBERS))
-            continue; /* it is text, and the summary will say why */
-        else
-            seen = kind_of_text(finding, value, has_times);
+        for (size_t i = 0; i < width; i++) {
+            weir__finding *finding = &findings[i];
+            if (values[i].type == WEIR_TEXT && (finding->seen & SETTLED))
+                continue;
 
-        if ((seen & ~finding->seen) == 0)
-            continue;
-        finding->seen |= seen;
-        if (seen & KINDS & ~(uint32_t)NUMBERS)
-            note_misfit(&finding->text, rows->records[row]);
-        if (seen & (BEYOND_FLOAT | TRAILING_ZERO))
-            note_misfit(&finding->float_loss, rows->records[row]);
+            uint32_t seen = values[i].type == WEIR_TEXT
+                                ? kind_of_text(finding, &values[i], has_times)
+                                : kind_of_typed(finding, dialect, &values[i]);
+            if (seen & ~finding->seen)
+                note_kinds(finding, seen, rows->records[row]);
+        }
     }
 }
 
@@ -167,6 +191,7 @@ void weir__finding_merge(weir__finding *finding, const weir__finding *other)
     finding->whole = larger(finding->whole, other->whole);
     finding->scale = larger(finding->scale, other->scale);
     finding->fewest_gap = larger(finding->fewest_gap, other->fewest_gap);
+    keep_first(&finding->number, other->number);
     keep_first(&finding->text, other->text);
     keep_first(&finding->float_loss, other->float_loss);
 }
@@ -221,8 +246,8 @@ static weir_type choose(const weir__finding *finding, weir_type declared,
                             : WEIR_TEXT;
 }
 
-const weir__misfit *weir__finding_choose(const weir__finding *finding, weir_type declared,
-                                         weir__statement *out)
+const weir__sighting *weir__finding_choose(const weir__finding *finding, weir_type declared,
+                                           weir__statement *out)
 {
     const weir_db_dialect *dialect = out->dialect;
     weir_type type = choose(finding, declared, dialect);
@@ -239,6 +264,6 @@ const weir__misfit *weir__finding_choose(const weir__finding *finding, weir_type
     if (type != WEIR_TEXT || !(finding->seen & NUMBERS))
         return NULL;
     if (finding->text.number != 0)
-        return &finding->text;
+        return finding->number.number <= last_watched(finding) ? &finding->text : NULL;
     return finding->float_loss.number != 0 ? &finding->float_loss : NULL;
 }

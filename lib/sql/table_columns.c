@@ -120,7 +120,7 @@ weir_status weir__table_design(weir_context *context, weir__table_target *self,
         weir__statement_add(create, i == 0 ? "%n " : ", %n ", names[i]);
 
         size_t type_at = create->text.size;
-        const weir__misfit *misfit =
+        const weir__sighting *misfit =
             weir__finding_choose(i < surveyed ? &findings[i] : &(weir__finding){0},
                                  declared_type(&self->schema, columns->names[i].text), create);
         weir_buffer_printf(&summary, "%s%s %s", i == 0 ? "" : ", ", names[i],

@@ -128,6 +128,15 @@ static weir_status open_table(weir_context *context, void *arg, const weir_schem
     return status;
 }
 
+static void recall_findings(weir_context *context, weir__table_target *self, weir__finding *into,
+                            size_t count)
+{
+    weir__load_enter(context, &self->load);
+    for (size_t i = 0; i < count && i < self->findings.size / sizeof *into; i++)
+        into[i] = ((const weir__finding *)self->findings.data)[i];
+    weir__load_leave(&self->load);
+}
+
 static weir_status merge_findings(weir__table_target *self, const weir__finding *fresh,
                                   size_t count)
 {
@@ -152,8 +161,10 @@ static weir_status survey(weir_context *context, void *arg, const weir_rows *row
     weir__finding *fresh = calloc(count + 1, sizeof *fresh);
     if (fresh == NULL)
         return WEIR_NO_MEMORY;
-    for (size_t i = 0; i < count; i++)
-        weir__finding_add(&fresh[i], self->address.driver->dialect, rows, i);
+    if (count > 0) {
+        recall_findings(context, self, fresh, count);
+        weir__findings_add(fresh, self->address.driver->dialect, rows);
+    }
 
     weir__load_enter(context, &self->load);
     self->surveyed += rows->count;
