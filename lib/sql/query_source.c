@@ -2,13 +2,17 @@
 #include "components.h"
 #include "connection.h"
 #include "options.h"
+#include "template.h"
 #include <weir/pool.h>
 
 #include <string.h>
 
 typedef struct query_source {
-    const char *place, *sql;
+    const char *place;
+    weir_texts sql;
     weir__address address;
+    weir__sql_template template;
+    weir_value *parameters;
 
     weir__connection *connection;
     weir__statement query;
@@ -18,15 +22,50 @@ typedef struct query_source {
     weir_pool pool;
 } query_source;
 
+static weir_status compute_parameters(weir_context *context, query_source *self)
+{
+    const weir__sql_template *template = &self->template;
+    bool is_plain = template->clause_count == 1;
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < template->marker_count; i++)
+        is_plain &= template->markers[i].kind == WEIR__CODE;
+    if (!is_plain)
+        return weir_node_refuse(
+            self->sql.items, weir_context_error(context),
+            "a query has no record, so its only markers are <<< CODE >>> and NAME()");
+    self->parameters = weir_pool_alloc(&self->pool, template->marker_count, sizeof(weir_value));
+    if (self->parameters == NULL)
+        return WEIR_NO_MEMORY;
+    for (size_t i = 0; i < template->marker_count && status == WEIR_OK; i++) {
+        status = weir_expression_bind(context, template->markers[i].expression, NULL, NULL);
+        if (status == WEIR_OK)
+            status = weir__marker_constant(context, &template->markers[i], &self->pool,
+                                           &self->parameters[i]);
+    }
+    return status;
+}
+
 static weir_status configure(weir_context *context, query_source *self, const char *driver)
 {
+    if (self->sql.count != 1)
+        return weir_node_refuse(weir_context_node(context), weir_context_error(context),
+                                "query is one statement");
     self->address.where.read_only = true;
-    return weir__address_read(context, &self->address, driver, self->place);
+
+    weir_status status = weir__address_read(context, &self->address, driver, self->place);
+    if (status == WEIR_OK)
+        status = weir__sql_template_compile(context, &self->template, self->sql.items,
+                                            self->address.driver->dialect, &self->pool);
+    return status == WEIR_OK ? compute_parameters(context, self) : status;
 }
 
 static void destroy(void *arg)
 {
-    weir_pool_free(&((query_source *)arg)->pool);
+    query_source *self = arg;
+
+    weir__sql_template_free(&self->template);
+    weir_pool_free(&self->pool);
 }
 
 static bool is_taken(const char *name, const weir_name *names, size_t count)
@@ -74,7 +113,8 @@ static weir_status prepare(weir_context *context, query_source *self, const weir
     if (status != WEIR_OK)
         return status;
     self->query.dialect = self->connection->dialect;
-    weir__statement_add(&self->query, "%s", self->sql);
+    self->query.prepared.parameter_count = self->template.marker_count;
+    weir__statement_add(&self->query, "%s", self->template.clauses[0].statement.text.data);
     self->connection->link->context = context;
     status = weir__connection_status(context, self->connection,
                                      weir__prepare(self->connection, &self->query));
@@ -117,9 +157,10 @@ static weir_status start(weir_context *context, query_source *self)
     self->row = weir_pool_alloc(&self->pool, self->columns->count, sizeof *self->row);
     if (self->row == NULL)
         return WEIR_NO_MEMORY;
-    return weir__connection_status(
-        context, self->connection,
-        self->address.driver->start(self->connection->link, &self->query.prepared, NULL));
+    return weir__connection_status(context, self->connection,
+                                   self->address.driver->start(self->connection->link,
+                                                               &self->query.prepared,
+                                                               self->parameters));
 }
 
 static weir_status open_query(weir_context *context, void *self)
@@ -178,8 +219,8 @@ static weir_status read_rows(weir_context *context, void *arg, weir_block *block
     return status;
 }
 
-#define QUERY_OPTION                                                                      \
-    WEIR__OPTION(query_source, sql, "query", TEXT, "a SELECT, whose rows become records", \
+#define QUERY_OPTION                                                                       \
+    WEIR__OPTION(query_source, sql, "query", TEXTS, "a SELECT, whose rows become records", \
                  .flags = WEIR_OPTION_REQUIRED | WEIR_OPTION_CODE)
 
 static const weir_option file_options[] = {WEIR__FILE_OPTIONS(query_source), QUERY_OPTION, {0}};

@@ -4,58 +4,15 @@
 #include <string.h>
 #include <strings.h>
 
-typedef struct compiler {
-    weir_context *context;
-    weir__sql_job *self;
-    const weir_node *node;
-} compiler;
-
-static weir_status evaluate_name(const compiler *job, weir_expression *expression,
-                                 const char **name)
-{
-    size_t max_name = job->self->address.driver->dialect->max_name;
-    weir_value value;
-
-    weir_status status = weir_expression_bind(job->context, expression, NULL, NULL);
-    if (status == WEIR_OK)
-        status =
-            weir_expression_evaluate(job->context, expression, NULL, &value, &job->self->scratch);
-    if (status != WEIR_OK)
-        return status == WEIR_FAILED ? WEIR_INVALID : status;
-    *name = weir__pool_value(&job->self->pool, &value);
-    if (*name == NULL)
-        return WEIR_NO_MEMORY;
-
-    size_t size = strlen(*name);
-    if (size == 0 || (value.type == WEIR_TEXT && size != value.size) ||
-        (max_name != 0 && size > max_name))
-        return weir_node_refuse(job->node, weir_context_error(job->context),
-                                "NAME() gave '%s', which is empty, too long or holds a NUL", *name);
-    return WEIR_OK;
-}
-
-static weir_status compute_name(void *arg, weir_name code, const char **name)
-{
-    const compiler *job = arg;
-    weir_expression *expression;
-    weir_status status =
-        weir_expression_compile_part(job->context, job->node, code.text, code.size, &expression);
-
-    if (status == WEIR_OK)
-        status = evaluate_name(job, expression, name);
-    weir_expression_free(expression);
-    return status;
-}
-
 static bool same_table(const weir__table_name *a, const weir__table_name *b)
 {
     return a->name != NULL && b->name != NULL && strcasecmp(a->name, b->name) == 0 &&
            (a->schema[0] == '\0' || b->schema[0] == '\0' || strcasecmp(a->schema, b->schema) == 0);
 }
 
-static weir_status find_last_id(const compiler *job, weir__marker *marker)
+static weir_status find_last_id(weir_context *context, const weir_node *node, weir__last_ids *ids,
+                                weir__marker *marker)
 {
-    weir__last_ids *ids = &job->self->ids;
 
     for (marker->last_id = 0; marker->last_id < ids->count; marker->last_id++) {
         const weir__last_id *id = &ids->items[marker->last_id];
@@ -64,7 +21,7 @@ static weir_status find_last_id(const compiler *job, weir__marker *marker)
             return WEIR_OK;
     }
     if (ids->count == WEIR__MAX_LAST_IDS)
-        return weir_node_refuse(job->node, weir_context_error(job->context),
+        return weir_node_refuse(node, weir_context_error(context),
                                 "a target has up to %d different LASTID markers",
                                 WEIR__MAX_LAST_IDS);
     ids->items[ids->count++] = (weir__last_id){.table = marker->table, .column = marker->column};
@@ -73,19 +30,12 @@ static weir_status find_last_id(const compiler *job, weir__marker *marker)
 
 static weir_status compile_item(weir_context *context, weir__sql_job *self, weir__sql_item *item)
 {
-    compiler job = {context, self, item->node};
-    weir__sql_template_rules rules = {self->address.driver->dialect, &self->pool, compute_name,
-                                      &job};
-    weir_status status =
-        weir__sql_template_parse(&item->template, item->node, &rules, weir_context_error(context));
+    weir_status status = weir__sql_template_compile(context, &item->template, item->node,
+                                                    self->address.driver->dialect, &self->pool);
 
     for (size_t i = 0; i < item->template.marker_count && status == WEIR_OK; i++) {
-        weir__marker *marker = &item->template.markers[i];
-        if (marker->kind == WEIR__CODE)
-            status = weir_expression_compile_part(context, item->node, marker->code.text,
-                                                  marker->code.size, &marker->expression);
-        else if (marker->kind == WEIR__LAST_ID)
-            status = find_last_id(&job, marker);
+        if (item->template.markers[i].kind == WEIR__LAST_ID)
+            status = find_last_id(context, item->node, &self->ids, &item->template.markers[i]);
     }
     return status;
 }

@@ -7,10 +7,12 @@
 static weir_status evaluate_code(weir_context *context, weir__sql_job *self, weir__marker *marker,
                                  const weir_record *record, weir_value *value)
 {
+    if (record == NULL)
+        return weir__marker_constant(context, marker, &self->pool, value);
+
     weir_status status =
         weir_expression_evaluate(context, marker->expression, record, value, &self->scratch);
-
-    if (status == WEIR_FAILED && record != NULL && !weir_context_stopped(context)) {
+    if (status == WEIR_FAILED && !weir_context_stopped(context)) {
         weir_error *error = weir_context_error(context);
         *value = weir_db_value(WEIR_BYTES, error->message, strlen(error->message));
         value->flags = WEIR__FAILED_VALUE;
@@ -18,12 +20,7 @@ static weir_status evaluate_code(weir_context *context, weir__sql_job *self, wei
         *error = (weir_error){0};
         return status;
     }
-    if (status != WEIR_OK || !weir_value_has_bytes(value))
-        return status;
-    if (record != NULL)
-        return weir_record_adopt(record, value);
-    value->text = weir_pool_text(&self->pool, value->text, value->size);
-    return value->text == NULL ? WEIR_NO_MEMORY : WEIR_OK;
+    return status == WEIR_OK ? weir_record_adopt(record, value) : status;
 }
 
 weir_status weir__sql_evaluate(weir_context *context, weir__sql_job *self, weir__sql_list *list,

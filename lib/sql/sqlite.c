@@ -51,10 +51,15 @@ static weir_db_result execute(weir_db_link *link, const char *sql)
     if (strcmp(sql, "ROLLBACK") == 0 && sqlite3_get_autocommit(self->database))
         return WEIR_DB_OK;
     int code = sqlite3_exec(self->database, sql, NULL, NULL, NULL);
-    if (code != SQLITE_OK)
-        return weir__sqlite_fail(self, code);
+    weir_db_result result = code == SQLITE_OK ? WEIR_DB_OK : weir__sqlite_fail(self, code);
     count_changes(self, total);
-    return WEIR_DB_OK;
+
+    /* Another run that made the file, and failed, may have removed it while it was empty. */
+    int moved = 0;
+    if (strcmp(sql, weir__sqlite_dialect.begin) == 0)
+        sqlite3_file_control(self->database, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    self->made_file &= !moved;
+    return moved ? weir_db_fail(link, WEIR_DB_LOST, "the file was removed or replaced") : result;
 }
 
 static weir_db_result check_deferred(weir_db_link *link)

@@ -14,7 +14,7 @@ typedef struct weir__sqlite {
     weir_db_link link;
     sqlite3 *database;
     weir_buffer claims;
-    bool read_only, made_file;
+    bool is_open, read_only, made_file;
     bool writes_early;
     int file;         /* open if it writes early */
     int pages_synced; /* SQLite's count of pages written, when the disk was last started */

@@ -77,6 +77,7 @@ weir_db_result weir__sqlite_connect(weir_db_link *link, const weir_db_address *a
     int code = sqlite3_open_v2(address->place, &self->database,
                                address->read_only ? flags : flags | SQLITE_OPEN_CREATE, NULL);
     if (code == SQLITE_OK) {
+        self->is_open = true;
         self->made_file = missing && path_of(self)[0] != '\0';
         code = configure(self, address);
     }
@@ -92,11 +93,19 @@ static bool is_empty(const char *path)
     return stat(path, &file) == 0 && file.st_size == 0;
 }
 
+/* After a failed write, SQLite leaves the rollback to whoever reads the file next. */
+static void roll_back(weir__sqlite *self)
+{
+    sqlite3_busy_handler(self->database, NULL, NULL);
+    sqlite3_progress_handler(self->database, 0, NULL, NULL);
+    if (!sqlite3_get_autocommit(self->database))
+        sqlite3_exec(self->database, "ROLLBACK", NULL, NULL, NULL);
+    sqlite3_exec(self->database, "PRAGMA schema_version", NULL, NULL, NULL);
+}
+
 /* The lock keeps out another process that has just begun to fill the same new file. */
 static void remove_if_empty(weir__sqlite *self)
 {
-    if (!sqlite3_get_autocommit(self->database))
-        sqlite3_exec(self->database, "ROLLBACK", NULL, NULL, NULL);
     if (!is_empty(path_of(self)))
         return;
     int code = sqlite3_exec(self->database, "BEGIN EXCLUSIVE", NULL, NULL, NULL);
@@ -109,6 +118,8 @@ void weir__sqlite_disconnect(weir_db_link *link)
     weir__sqlite *self = (weir__sqlite *)link;
     const claim *claims = (const claim *)self->claims.data;
 
+    if (self->is_open)
+        roll_back(self);
     if (self->made_file)
         remove_if_empty(self);
     sqlite3_close(self->database);

@@ -62,6 +62,14 @@ typedef struct weir__sql_template_rules {
 /** `node` must outlive the template, which must be freed also after a failure. */
 weir_status weir__sql_template_parse(weir__sql_template *template, const weir_node *node,
                                      const weir__sql_template_rules *rules, weir_error *error);
+/** Parses it, computes its names and compiles its code. */
+weir_status weir__sql_template_compile(weir_context *context, weir__sql_template *template,
+                                       const weir_node *node, const weir_db_dialect *dialect,
+                                       weir_pool *pool);
 void weir__sql_template_free(weir__sql_template *template);
+
+/** Computes a marker's code with no record. The value's bytes lie in `pool`. */
+weir_status weir__marker_constant(weir_context *context, const weir__marker *marker,
+                                  weir_pool *pool, weir_value *value);
 
 #endif

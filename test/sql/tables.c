@@ -237,6 +237,39 @@ ON_ALL(tables, a_query_can_feed_its_own_table)
     cr_assert_eq(db_count(db, "t"), 30000);
 }
 
+ON_ALL(tables, a_query_takes_parameters)
+{
+    const char *job = "params: {table: t, word: x}\ntarget: {csv: out.csv}\n"
+                      "source: {TABLE{query: 'SELECT a FROM NAME(<<< params.table >>>) WHERE b = "
+                      "<<< params.word >>>;'}}\n";
+
+    db_run(db, "CREATE TABLE t (a INTEGER, b TEXT); INSERT INTO t VALUES (1, 'x'), (2, 'it''s')");
+    assert_done(run_job(db, job, "--set", "word=it's"), "");
+    cr_assert_str_eq(test_read("out.csv", NULL), "a\n2\n");
+    assert_refused(
+        run_job(db, "source: {TABLE{query: 'SELECT $log->{a}'}}\ntarget: {csv: out.csv}", STATS),
+        "no record");
+}
+
+/* As another run does that made the file, and failed. */
+ON_SQLITE(tables, no_row_goes_into_a_file_that_was_removed)
+{
+    assert_done(test_shell("(seq 300000; until [ -e test.db ]; do sleep 0.01; done; sleep 0.1; rm "
+                           "test.db) | weir load - test.db --table t"),
+                "");
+    cr_assert_eq(db_count(db, "t"), 299999);
+}
+
+ON_SQLITE(tables, a_file_that_cannot_grow_is_left_as_it_was)
+{
+    write_numbered("t.csv", "a,b\n", "%d,x%0100d\n", 1, 30000);
+    assert_failed(test_shell("ulimit -f 500; weir load t.csv test.db"), "test.db");
+    cr_assert_not(test_exists("test.db"));
+    db_run(db, "CREATE TABLE t (a INTEGER, b TEXT); INSERT INTO t VALUES (0, 'old')");
+    assert_failed(test_shell("ulimit -f 500; weir load t.csv test.db --mode replace"), "test.db");
+    assert_rows(db, ALL_ROWS, "0|old\n");
+}
+
 /* Enough rows to be streamed, on PostgreSQL over several connections. */
 ON_ALL(tables, a_killed_load_leaves_no_table)
 {

@@ -100,8 +100,8 @@ static weir_db_result explain(postgres *self, const PGresult *answer)
         return postgres_fail(self);
     if (is_one_of(state, "42P18 42P08 42725 "))
         detail = "give the marker a type, as in $log->{name}::text";
-    else if (result != WEIR_DB_REFUSED)
-        detail = "";
+    else if (result != WEIR_DB_REFUSED || is_one_of(state, "23502 23514 "))
+        detail = ""; /* for those two it is the whole row, with serial numbers that vary */
     return weir_db_fail(&self->link, result, "%s%s%.*s", field(answer, PG_DIAG_MESSAGE_PRIMARY),
                         *detail == '\0' ? "" : ": ", (int)strcspn(detail, "\n"), detail);
 }
