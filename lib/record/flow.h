@@ -139,6 +139,10 @@ const weir__tally *weir__flow_tallies(const weir__flow *flow, size_t target, siz
  *  in parentheses are the flow's own. It lasts as long as the flow. */
 weir_instance *weir__flow_pipeline(const weir__flow *flow);
 
+/** Likewise for each pass in turn: one, or two if a target surveyed its rows. NULL past the last.
+ */
+weir_instance *weir__flow_pass(const weir__flow *flow, size_t index);
+
 /** The path of one of that pipeline's instances, as a job's author would write it. */
 const char *weir__flow_path(const weir__flow *flow, const weir_instance *instance);
 

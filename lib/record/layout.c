@@ -127,10 +127,12 @@ static weir_status place(weir_context *context, const weir_columns *table,
         return WEIR_NO_MEMORY;
     for (size_t i = 0; i < columns->count; i++) {
         ptrdiff_t index = place_of(table, columns, i);
-        if (index < 0)
-            return weir_record_fail(context, record,
-                                    "column \"%s\" was not there when the table was laid out",
-                                    columns->names[i].text);
+        if (index < 0) {
+            weir_record_fail(context, record,
+                             "column \"%s\" was not there when the table was laid out",
+                             columns->names[i].text);
+            return WEIR_FAILED;
+        }
         at[i] = (size_t)index;
     }
     *found = (placing){columns, at};

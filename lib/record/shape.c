@@ -153,6 +153,14 @@ weir_instance *weir__flow_pipeline(const weir__flow *flow)
     return flow->pass == WEIR__REPLAY ? flow->earlier_pipeline : flow->pipeline;
 }
 
+weir_instance *weir__flow_pass(const weir__flow *flow, size_t index)
+{
+    weir_instance *passes[] = {flow->earlier_pipeline, flow->pipeline};
+
+    index += flow->earlier_pipeline == NULL;
+    return index < 2 ? passes[index] : NULL;
+}
+
 const char *weir__flow_path(const weir__flow *flow, const weir_instance *instance)
 {
     const weir__stage *stage = weir__stage_of(&flow->steps, instance);
