@@ -223,7 +223,7 @@ static weir_status plan_allow(weir__planner *planner, const weir_node *code, wei
 static void *make_list(weir__planner *planner, const weir_node *node, size_t size,
                        weir_texts *entries)
 {
-    if (weir__node_is_null(node))
+    if (node == NULL || weir__node_is_null(node))
         *entries = (weir_texts){0};
     else if (node->kind == WEIR_NODE_LIST)
         *entries = (weir_texts){node->items, node->count};
@@ -269,7 +269,7 @@ weir_status weir__plan_sources(weir__planner *planner, const weir_node *node)
         entry it;
         status = read_entry(planner, WEIR_ROLE_SOURCE, &entries.items[i], &it, &sources[i].use);
         sources[i].type = (const weir_source_type *)it.component.about;
-        if (status == WEIR_OK)
+        if (status == WEIR_OK && it.options != NULL)
             status = plan_reading(planner, &it, &sources[i]);
     }
     planner->document->flow.sources = sources;
