@@ -31,7 +31,7 @@ typedef struct weir_job_options {
 
     /* Files to write when the run ends, whether it failed or not. */
     const char *stats_path;  /* JSON */
-    const char *trace_path;  /* the Chrome trace format, of the last document that ran */
+    const char *trace_path;  /* the Chrome trace format, of the slowest document */
     const char *report_path; /* HTML */
 
     weir_logger *logger; /* default: a line on standard error */
@@ -93,6 +93,7 @@ WEIR_API weir_stats *weir_execution_stats(weir_execution *execution);
 
 typedef struct weir_segment_result {
     size_t document;
+    size_t pass;      /* from 1; there are two if a target must first learn its columns */
     const char *path; /* labels joined by '/' */
     weir_figures figures;
 } weir_segment_result;

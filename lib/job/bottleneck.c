@@ -49,24 +49,34 @@ static const char *remedy(const weir_instance *stage)
     return "it has every core, so filter before it, do less in it, or add cores";
 }
 
-const char *weir__explain_bottleneck(const weir__document_run *part, double seconds)
+/* Work that is spread over many stages can fill the cores though no one stage is busy for long. */
+static double load_of_all(const weir_instance *root)
+{
+    const weir_instance *stage;
+    double busy_ns = 0;
+
+    for (size_t i = 0; (stage = weir_stage(root, i)) != NULL; i++)
+        busy_ns += (double)weir_figures_of(stage).busy_ns;
+    return busy_ns / ((double)weir_elapsed_ns(root) + 1) / weir_thread_count(root);
+}
+
+const char *weir__explain_bottleneck(const weir__document_run *part, const weir_instance *root,
+                                     double in_passes)
 {
     weir_pool *pool = &part->execution->plan.pool;
     weir_bottleneck found;
 
-    weir_find_bottleneck(weir__flow_pipeline(part->flow), &found);
+    weir_find_bottleneck(root, &found);
     const char *name = found.stage != NULL ? weir__segment_name(part, found.stage) : NULL;
+    int percent = (int)(100 * found.load + 0.5);
     if (name == NULL)
         return NULL;
-    double outside = 1 - (double)weir_elapsed_ns(weir__flow_pipeline(part->flow)) / 1e9 / seconds;
-    if (outside > 0.5)
-        return weir_pool_format(
-            pool,
-            "bottleneck: %d%% of the time went to opening and keeping the targets, "
-            "or to a second pass; a table that exists needs only one",
-            (int)(100 * outside));
-    int percent = (int)(100 * found.load + 0.5);
-    if (found.load < IDLE_LOAD)
+    if (in_passes < 0.5)
+        return weir_pool_format(pool,
+                                "bottleneck: opening and keeping the targets, %d%% of the time; "
+                                "load more in one run, or use a faster disk or server",
+                                (int)(100 * (1 - in_passes)));
+    if (found.load < IDLE_LOAD && load_of_all(root) < IDLE_LOAD)
         return weir_pool_format(pool, "no bottleneck: %s is the busiest, at %d%% of the time", name,
                                 percent);
     return weir_pool_format(pool, "bottleneck: %s, busy %d%% of the time; %s", name, percent,

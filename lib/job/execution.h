@@ -26,6 +26,7 @@ typedef struct weir__document_run {
     weir__flow *flow;
     weir_script_hooks *script;
     weir__rejects_file rejects;
+    size_t pass; /* whose figures are being gathered, from 1 */
     double started;
     bool kept; /* its targets kept their work */
 } weir__document_run;
@@ -100,8 +101,9 @@ void weir__results_note(weir_execution *execution, const char *format, ...) WEIR
 
 /** Each lies in the plan's pool, or is NULL if memory ran out. */
 const char *weir__segment_name(const weir__document_run *part, const weir_instance *stage);
-/** Also NULL if nothing ran. */
-const char *weir__explain_bottleneck(const weir__document_run *part, double seconds);
+/** Also NULL if nothing ran. `in_passes` is the share of the document's time that records moved. */
+const char *weir__explain_bottleneck(const weir__document_run *part, const weir_instance *root,
+                                     double in_passes);
 
 /* hooks.c */
 

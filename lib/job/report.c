@@ -29,7 +29,7 @@ static const char page_start[] =
     ".off{border-style:dashed;opacity:.55}\n"
     "table{border-collapse:collapse;width:100%}th{font-weight:500}\n"
     "td,th{text-align:left;padding:.25em .6em;border-bottom:1px solid var(--line)}\n"
-    "td{overflow-wrap:anywhere;vertical-align:top}\n"
+    "td{overflow-wrap:anywhere;vertical-align:top}.name{white-space:nowrap}\n"
     ".n{text-align:right;white-space:nowrap;font-variant-numeric:tabular-nums}\n"
     ".bar{background:var(--main);height:.8em;margin-top:.3em;border-radius:2px}\n"
     "svg{width:100%;font-size:12px}svg line{stroke:var(--line)}\n"
@@ -161,6 +161,7 @@ static void add_segments(weir_buffer *out, const weir_execution *execution)
     static const char cell[] = "<td class=n>";
     weir_segment_result segment;
     uint64_t longest = 1;
+    size_t pass = 1;
 
     for (size_t i = 0; weir_execution_segment(execution, i, &segment); i++)
         if (segment.figures.busy_ns > longest)
@@ -172,6 +173,9 @@ static void add_segments(weir_buffer *out, const weir_execution *execution)
                             "<th class=n>skipped<th class=n>workers\n");
     for (size_t i = 0; weir_execution_segment(execution, i, &segment); i++) {
         const weir_figures *figures = &segment.figures;
+        if (segment.pass > pass)
+            weir_buffer_printf(out, "<tr><th colspan=8>second pass\n");
+        pass = segment.pass;
         weir_buffer_printf(out, "<tr><td>");
         if (execution->plan.count > 1)
             weir_buffer_printf(out, "<small>%zu</small> ", segment.document);
@@ -212,9 +216,9 @@ static void add_rejects(weir_buffer *out, const weir_execution *execution)
     }
     weir_buffer_printf(out, "<table><tr><th>file<th class=n>line<th>segment<th>reason<th>record\n");
     for (size_t i = 0; i < count; i++) {
-        add(out, "<tr><td>", basename(shown[i].origin.file));
+        add(out, "<tr><td class=name>", basename(shown[i].origin.file));
         add_number(out, "<td class=n>", shown[i].origin.line);
-        add(out, "<td style=\"white-space:nowrap\">", shown[i].segment);
+        add(out, "<td class=name>", shown[i].segment);
         add(out, "<td>", shown[i].reason);
         add(out, "<td><code>", shown[i].origin.raw);
         weir_buffer_printf(out, "</code>\n");

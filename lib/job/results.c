@@ -79,7 +79,7 @@ static bool gather_targets(weir__document_run *part)
 
 static bool gather_segment(weir__document_run *part, const weir_instance *segment)
 {
-    weir_segment_result result = {part->number, weir__segment_name(part, segment),
+    weir_segment_result result = {part->number, part->pass, weir__segment_name(part, segment),
                                   weir_figures_of(segment)};
 
     if (result.path != NULL)
@@ -101,7 +101,6 @@ static bool gather_pipes(weir__document_run *part, const weir_instance *segment)
 
 static bool gather_segments(weir__document_run *part, const weir_instance *root)
 {
-    weir_execution *execution = part->execution;
     const weir_instance *stage;
 
     for (size_t i = 0; (stage = weir_stage(root, i)) != NULL; i++) {
@@ -109,27 +108,40 @@ static bool gather_segments(weir__document_run *part, const weir_instance *root)
         if ((is_step && !gather_pipes(part, stage)) || !gather_segment(part, stage))
             return false;
     }
-    double seconds = weir__seconds_now() - part->started;
-    if (seconds > execution->slowest) {
-        execution->slowest = seconds;
-        execution->bottleneck = weir__explain_bottleneck(part, seconds);
+    return !part->execution->segments.failed;
+}
+
+/* The bottleneck and the trace are those of the pass that took longest. */
+static weir_status gather_passes(weir__document_run *part, weir_error *error)
+{
+    weir_execution *execution = part->execution;
+    double seconds = weir__seconds_now() - part->started, in_passes = 0;
+    const weir_instance *root, *longest = NULL;
+
+    while ((root = weir__flow_pass(part->flow, part->pass++)) != NULL) {
+        if (!gather_segments(part, root))
+            return weir__out_of_memory(error);
+        in_passes += (double)weir_elapsed_ns(root) / 1e9;
+        if (longest == NULL || weir_elapsed_ns(root) > weir_elapsed_ns(longest))
+            longest = root;
     }
-    return !execution->segments.failed;
+    if (longest == NULL || seconds <= execution->slowest)
+        return WEIR_OK;
+    execution->slowest = seconds;
+    execution->bottleneck = weir__explain_bottleneck(part, longest, in_passes / seconds);
+    return weir__take_trace(execution, longest, error);
 }
 
 weir_status weir__results_gather(weir__document_run *part, weir_error *error)
 {
     weir_execution *execution = part->execution;
-    const weir_instance *root = weir__flow_pipeline(part->flow);
 
     pthread_mutex_lock(&execution->lock);
     refresh(execution);
     execution->running = NULL;
     pthread_mutex_unlock(&execution->lock);
 
-    if (!gather_targets(part) || (root != NULL && !gather_segments(part, root)))
-        return weir__out_of_memory(error);
-    return root != NULL ? weir__take_trace(execution, root, error) : WEIR_OK;
+    return gather_targets(part) ? gather_passes(part, error) : weir__out_of_memory(error);
 }
 
 /* A note that there is no memory for is left out: it is no reason to fail a load that is done. */

@@ -87,6 +87,7 @@ static void add_segment(weir_buffer *out, const weir_segment_result *segment)
     add_text(out, "{\"path\": ", segment->path);
     add_text(out, ", \"label\": ", basename(segment->path));
     add_count(out, ", ", "document", segment->document);
+    add_count(out, ", ", "pass", segment->pass);
     add_count(out, ", ", "skipped", figures->skipped);
     if (figures->kind == WEIR_STAGE_PIPE) {
         weir_buffer_printf(out, "}");

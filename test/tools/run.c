@@ -53,18 +53,26 @@ Test(run, statistics_and_trace_are_json_and_the_report_keeps_text_as_text)
     assert_says(0, "weir run job.yaml --stats s.json --trace t.json --report r.html", "bottleneck");
     assert_prints("weir load s.json - --to csv --records-at targets | cut -d, -f1,4-",
                   "label,kept,written,rejected\ncsv,true,2,0\n");
-    assert_prints("weir load s.json - --to csv --records-at segments | grep ,set, | cut -d, -f5,6",
+    assert_prints("weir load s.json - --to csv --records-at segments | grep ,set, | cut -d, -f6,7",
                   "1,1\n");
     test_assert_contains(expect(0, "weir load t.json - --to csv --records-at traceEvents").out,
                          "/set");
 
-    test_assert_contains(test_read("s.json", NULL), "\\\\n\", \"document\": 1, \"skipped\": 1}");
+    test_assert_contains(test_read("s.json", NULL),
+                         "\\\\n\", \"document\": 1, \"pass\": 1, \"skipped\": 1}");
 
     const char *page = test_read("r.html", NULL);
     test_assert_contains(page, "&#60;script&#62;alert(1)");
     test_assert_contains(page, "&#60;b&#62;&#34;x&#34; &#38;");
     cr_assert_null(strstr(page, "<script"));
     cr_assert_null(strstr(page, "src="));
+}
+
+Test(run, a_load_that_learns_its_types_has_figures_for_both_passes)
+{
+    assert_prints("weir load people.csv x.db --stats s.json && "
+                  "weir load s.json - --to csv --records-at segments | grep write | cut -d, -f1,4",
+                  "sqlite (write),1\nsqlite (write),2\n");
 }
 
 Test(run, a_side_file_that_cannot_be_written_costs_no_work)
