@@ -53,13 +53,8 @@ static weir_db_result execute(weir_db_link *link, const char *sql)
     int code = sqlite3_exec(self->database, sql, NULL, NULL, NULL);
     weir_db_result result = code == SQLITE_OK ? WEIR_DB_OK : weir__sqlite_fail(self, code);
     count_changes(self, total);
-
-    /* Another run that made the file, and failed, may have removed it while it was empty. */
-    int moved = 0;
-    if (strcmp(sql, weir__sqlite_dialect.begin) == 0)
-        sqlite3_file_control(self->database, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-    self->made_file &= !moved;
-    return moved ? weir_db_fail(link, WEIR_DB_LOST, "the file was removed or replaced") : result;
+    return strcmp(sql, weir__sqlite_dialect.begin) == 0 ? weir__sqlite_after_begin(self, result)
+                                                        : result;
 }
 
 static weir_db_result check_deferred(weir_db_link *link)

@@ -15,7 +15,7 @@ typedef struct weir__sqlite {
     sqlite3 *database;
     weir_buffer claims;
     bool is_open, read_only, made_file;
-    bool writes_early;
+    bool has_begun, writes_early;
     int file;         /* open if it writes early */
     int pages_synced; /* SQLite's count of pages written, when the disk was last started */
 } weir__sqlite;
@@ -27,6 +27,8 @@ weir_db_result weir__sqlite_connect(weir_db_link *link, const weir_db_address *a
 void weir__sqlite_disconnect(weir_db_link *link);
 weir_db_result weir__sqlite_claim(weir_db_link *link, uint64_t key, bool *taken);
 weir_db_result weir__sqlite_unclaim(weir_db_link *link, uint64_t key);
+/** Takes the result of a BEGIN, and returns what it should be. */
+weir_db_result weir__sqlite_after_begin(weir__sqlite *self, weir_db_result result);
 /** Starts the disk on what SQLite has written, so that the final sync has little left to do. */
 void weir__sqlite_write_early(weir__sqlite *self);
 

@@ -130,6 +130,40 @@ void weir__sqlite_disconnect(weir_db_link *link)
     weir_buffer_free(&self->claims);
 }
 
+static int read_cache_size(void *is_default, int count, char **values, char **names)
+{
+    (void)count, (void)names;
+    *(bool *)is_default = strcmp(values[0], "-2000") == 0;
+    return 0;
+}
+
+/* Indexes are written all over, and the default of 2 MB is only 31 large pages. A job's own PRAGMA
+ * stands. Rows that are only appended to a new file go faster through the small cache. */
+static void widen_cache(sqlite3 *database)
+{
+    bool is_default = false;
+
+    sqlite3_exec(database, "PRAGMA cache_size", read_cache_size, &is_default, NULL);
+    if (is_default)
+        sqlite3_exec(database, "PRAGMA cache_size = -32768", NULL, NULL, NULL);
+}
+
+weir_db_result weir__sqlite_after_begin(weir__sqlite *self, weir_db_result result)
+{
+    int moved = 0;
+
+    /* Another run that made the file, and failed, may have removed it while it was empty. */
+    sqlite3_file_control(self->database, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    if (moved) {
+        self->made_file = false;
+        return weir_db_fail(&self->link, WEIR_DB_LOST, "the file was removed or replaced");
+    }
+    if (result == WEIR_DB_OK && !self->has_begun && !self->writes_early)
+        widen_cache(self->database);
+    self->has_begun |= result == WEIR_DB_OK;
+    return result;
+}
+
 void weir__sqlite_write_early(weir__sqlite *self)
 {
     int pages = 0, unused;

@@ -72,7 +72,8 @@ static bool is_bulk(const weir_context *context, const weir__table_target *self)
 
     for (size_t i = 0; i < count; i++)
         size += inputs[i].size;
-    return self->load.options.commit_every == 0 && size >= BULK_INPUT_SIZE;
+    return self->mode != WEIR__UPSERT && self->load.options.commit_every == 0 &&
+           size >= BULK_INPUT_SIZE;
 }
 
 /* The stage is dropped on a new connection, as the old one may be lost or in the middle of a COPY.
