@@ -3,7 +3,9 @@
 
 #include <dirent.h>
 #include <dlfcn.h>
+#include <libgen.h>
 #include <limits.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,13 +24,15 @@ typedef struct folders {
 static bool find_installed_folder(char path[PATH_MAX])
 {
     static const char in_this_library = 0;
-    Dl_info library;
+    Dl_info unused;
+    struct link_map *library = NULL;
+    char file[PATH_MAX];
 
-    if (dladdr(&in_this_library, &library) == 0 || library.dli_fname == NULL)
+    /* When the library is linked statically, the loader has no name for its file. */
+    if (dladdr1(&in_this_library, &unused, (void **)&library, RTLD_DL_LINKMAP) == 0 ||
+        realpath(library->l_name[0] != '\0' ? library->l_name : "/proc/self/exe", file) == NULL)
         return false;
-    const char *slash = strrchr(library.dli_fname, '/');
-    return slash != NULL && snprintf(path, PATH_MAX, "%.*s/%s", (int)(slash - library.dli_fname),
-                                     library.dli_fname, WEIR_MODULE_FOLDER) < PATH_MAX;
+    return snprintf(path, PATH_MAX, "%s/%s", dirname(file), WEIR_MODULE_FOLDER) < PATH_MAX;
 }
 
 static bool next_folder(folders *at)
