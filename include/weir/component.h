@@ -13,6 +13,15 @@
 extern "C" {
 #endif
 
+/** How a component takes part in a run that is spread over ranks. See <weir/ranks.h>. */
+typedef enum weir_ranks_way {
+    WEIR_RANKS_REFUSED,
+    /* Each rank's copy gets that rank's records, and meets the other copies where it must. */
+    WEIR_RANKS_SHARED,
+    WEIR_RANKS_ADDS,  /* likewise, for a step whose results must follow all other records */
+    WEIR_RANKS_WHOLE, /* a target that needs every record on every rank, so each reads them all */
+} weir_ranks_way;
+
 /** What all three kinds have. */
 typedef struct weir_component {
     const char *name;
@@ -29,6 +38,8 @@ typedef struct weir_component {
      *  it is first needed. See weir_context_worker(). All are closed before `destroy`. */
     weir_status (*worker_open)(weir_context *context, void *self, void **worker);
     void (*worker_close)(void *self, void *worker);
+
+    weir_ranks_way ranks;
 } weir_component;
 
 typedef struct weir_source_type {
@@ -48,6 +59,10 @@ typedef struct weir_source_type {
     weir_status (*decode)(weir_context *context, void *self, weir_block *block);
     /** Follows each `open` that succeeded, after the last `decode`. */
     void (*close)(weir_context *context, void *self);
+
+    /** Only across ranks, before `open`: narrows the source to this rank's share. Without it, one
+     *  rank reads the whole source. */
+    weir_status (*divide)(weir_context *context, void *self);
 } weir_source_type;
 
 enum {
@@ -74,6 +89,11 @@ typedef struct weir_step_type {
     /** After the last record, on success: adds records to empty blocks, as a source's `read` does,
      *  until it sets `*end`. They may be marked as in `process`. */
     weir_status (*finish)(weir_context *context, void *self, weir_block *block, bool *end);
+
+    /** Only across ranks, for a step that must know what the other ranks will see: the input is
+     *  first rehearsed through the steps, with nothing written or counted, and then this is called.
+     *  So across ranks any step may go from `open` to `finish` more than once. */
+    weir_status (*compare)(weir_context *context, void *self);
 } weir_step_type;
 
 /** The records of one block that reached a target, in input order. There may be none. */

@@ -36,6 +36,8 @@ typedef struct weir_job_options {
 
     weir_logger *logger; /* default: a line on standard error */
     void *logger_arg;
+
+    struct weir_cluster *cluster; /* the ranks to spread the run over: see <weir/cluster.h> */
 } weir_job_options;
 
 /** weir_job_run(job, options, error) makes an execution, runs it and destroys it. */

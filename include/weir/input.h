@@ -69,6 +69,11 @@ typedef struct weir_input_start {
 WEIR_API weir_status weir_input_peek(weir_context *context, weir_input *input, size_t index,
                                      size_t wanted, weir_input_start *start);
 
+/** For `divide`. The first gives each rank whole files. The second is for weir_input_read_lines(),
+ * and also cuts files at line ends, unless they are compressed or have an `encoding`. */
+WEIR_API weir_status weir_input_divide(weir_context *context, void *self);
+WEIR_API weir_status weir_input_divide_lines(weir_context *context, void *self);
+
 /** For `open` and `close`. After opening, the input stands before its first file. */
 WEIR_API weir_status weir_input_open(weir_context *context, void *self);
 WEIR_API void weir_input_close(weir_context *context, void *self);
@@ -94,7 +99,7 @@ WEIR_API bool weir_lines_next(weir_lines *lines);
 
 /* Reading anything else, a file at a time. */
 
-/** Goes on to the next file, if there is one. */
+/** Goes on to the next file, if there is one. Other ranks' files are passed over. */
 WEIR_API weir_status weir_input_next(weir_context *context, weir_input *input, bool *found);
 
 /** Reads up to `room` bytes, waiting only if there are none. `*size` is 0 at the end of the file.

@@ -4,6 +4,7 @@
 
 #include "csv_guess.h"
 #include "csv_vector.h"
+#include "cut.h"
 
 #include <weir/input.h>
 
@@ -30,6 +31,9 @@ weir_status weir__csv_find_layout(weir_context *context, weir_input *input, size
 /** Any worker: turns a block of whole rows into records. `scratch` is the worker's. */
 weir_status weir__csv_decode(weir_context *context, const weir__csv_layout *layout,
                              weir_block *block, weir_buffer *scratch);
+
+/** How a file is cut among ranks. The layout must outlive the rules. */
+weir__cut_rules weir__csv_cut_rules(const weir__csv_layout *layout);
 
 #define WEIR__CSV_UNCLOSED \
     "a quote opens and never closes; the file may be cut off, or need `quote: none`"

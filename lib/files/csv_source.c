@@ -25,7 +25,6 @@ typedef struct {
     const weir_columns *all;   /* of the files seen so far */
     weir__csv_layout *layouts; /* one for each file, not changed once known */
 
-    size_t next_file;
     weir__csv_layout *layout; /* of the file being read, or NULL between files */
     uint64_t line;
 } csv_source;
@@ -114,31 +113,51 @@ static weir_status describe(weir_context *context, void *self, weir_schema *sche
     return status;
 }
 
+/* Where `until` ends the data is known only to a reader that starts at the top. */
+static weir_status rule_cuts(weir_context *context, void *self, size_t index,
+                             weir__cut_rules *rules)
+{
+    const csv_source *source = self;
+
+    (void)context;
+    if (source->until == NULL)
+        *rules = weir__csv_cut_rules(&source->layouts[index]);
+    return WEIR_OK;
+}
+
+static weir_status divide(weir_context *context, void *self)
+{
+    return weir__input_cut(context, self, rule_cuts);
+}
+
 static weir_status open_source(weir_context *context, void *self)
 {
     csv_source *source = self;
 
-    source->next_file = 0;
     source->layout = NULL;
     return weir_input_open(context, self);
 }
 
 static weir_status start_file(weir_context *context, csv_source *source)
 {
-    size_t index = source->next_file++;
-    weir__csv_layout *layout = &source->layouts[index];
     char passed[4096];
     bool found;
     weir_status status = weir_input_next(context, &source->input, &found);
 
-    if (status == WEIR_OK && !layout->known)
+    if (status != WEIR_OK || !found)
+        return status;
+
+    size_t index = source->input.state->next - 1;
+    weir__csv_layout *layout = &source->layouts[index];
+    uint64_t cut_line = weir__input_cut_line(&source->input);
+    if (!layout->known)
         status = find_layout(context, source, index);
-    for (size_t left = layout->data_offset, size = 1; status == WEIR_OK && left > 0 && size > 0;
-         left -= size)
+    for (size_t left = cut_line > 0 ? 0 : layout->data_offset, size = 1;
+         status == WEIR_OK && left > 0 && size > 0; left -= size)
         status = weir_input_read(context, &source->input, passed,
                                  left < sizeof passed ? left : sizeof passed, &size);
     source->layout = layout->columns != NULL ? layout : NULL;
-    source->line = layout->data_line;
+    source->line = cut_line > 0 ? cut_line : layout->data_line;
     return status;
 }
 
@@ -218,7 +237,7 @@ static weir_status read_block(weir_context *context, void *self, weir_block *blo
 
     if (status == WEIR_OK && source->layout != NULL)
         status = read_rows(context, source, block);
-    *end = source->layout == NULL && source->next_file == weir_input_count(&source->input);
+    *end = source->layout == NULL && source->input.state->next == weir_input_count(&source->input);
     return status;
 }
 
@@ -265,6 +284,7 @@ const weir_source_type weir__csv_source = {
               .help = "reads CSV and other delimited text",
               .options = options,
               .size = sizeof(csv_source),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy,
               .worker_open = open_worker,
@@ -274,4 +294,5 @@ const weir_source_type weir__csv_source = {
     .read = read_block,
     .decode = decode,
     .close = weir_input_close,
+    .divide = divide,
 };

@@ -245,6 +245,7 @@ const weir_target_type weir__csv_target = {
               .help = "writes CSV and other delimited text",
               .options = options,
               .size = sizeof(csv_target),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = weir_file_target_destroy},
     WEIR_FILE_TARGET_CALLS,

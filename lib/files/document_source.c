@@ -87,6 +87,7 @@ const weir_source_type weir__document_source = {
               .help = "reads each whole file as one record, with `name` and `content`",
               .options = options,
               .size = sizeof(weir_input),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = weir_input_destroy},
     .describe = describe,
@@ -94,4 +95,5 @@ const weir_source_type weir__document_source = {
     .read = read_file,
     .decode = decode,
     .close = weir_input_close,
+    .divide = weir_input_divide,
 };

@@ -12,6 +12,7 @@
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
+#include <weir/ranks.h>
 
 enum { PIPE_CAPACITY = 1 << 20, WHOLE_FILE_PORTION = 256 << 10 };
 
@@ -45,6 +46,8 @@ weir_status weir_input_configure(weir_context *context, void *self)
         return weir__no_memory(error);
     if (input->path.count == 0)
         return weir_node_refuse(weir_context_node(context), error, "`path` names no file");
+    if (input->grows && weir_rank_count(context) > 1)
+        return weir_ranks_refuse(context, "with `grows`, their shares would shift between runs");
     if (encoding == NULL || strcasecmp(encoding, "utf-8") == 0 || strcasecmp(encoding, "utf8") == 0)
         return WEIR_OK;
 
@@ -198,6 +201,8 @@ static weir_status open_file(weir_context *context, const weir_input *input, siz
         .skip = input->skip,
         .expected = is_regular(file) ? &file->found : NULL,
         .grows = input->grows && index + 1 == input->state->count,
+        .from = file->range.from,
+        .to = file->range.to,
     };
 
     if (plan.descriptor < 0)
@@ -264,6 +269,8 @@ weir_status weir_input_next(weir_context *context, weir_input *input, bool *foun
     struct weir_input_state *state = input->state;
 
     close_stream(state);
+    while (state->next < state->count && state->files[state->next].range.is_elsewhere)
+        state->next++;
     *found = state->next < state->count;
     if (!*found)
         return WEIR_OK;
@@ -339,6 +346,21 @@ weir_status weir_input_too_long(weir_context *context, const char *file, uint64_
                              "%s:%" PRIu64 ": a record is longer than the limit of %" PRIu64
                              " bytes; `max_record` raises it",
                              file, line, weir_context_settings(context)->max_record);
+}
+
+uint64_t weir__input_cut_line(const weir_input *input)
+{
+    return input->state->files[input->state->next - 1].range.line;
+}
+
+weir_status weir__input_text_offset(weir_context *context, weir_input *input, size_t index,
+                                    bool *is_plain, uint64_t *offset)
+{
+    weir_input_start start;
+    weir_status status = weir_input_peek(context, input, index, 1, &start);
+
+    *is_plain = status == WEIR_OK && weir__stream_text_offset(input->state->stream, offset);
+    return status;
 }
 
 bool weir__input_is_growing(const weir_input *input)

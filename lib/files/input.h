@@ -4,11 +4,19 @@
 
 #include "stream.h"
 
+/** What this rank reads of a file. Zeros are all of it. */
+typedef struct weir__input_range {
+    uint64_t from, to; /* as stored */
+    uint64_t line;     /* at `from`; 0 if the file is read from its top */
+    bool is_elsewhere;
+} weir__input_range;
+
 typedef struct weir__input_file {
     const char *name;
     bool standard;        /* it is standard input */
     struct stat found;    /* as `describe` saw it */
     weir__stream *stream; /* a pipe's, from when it is first looked at until it is read */
+    weir__input_range range;
 } weir__input_file;
 
 struct weir_input_state {
@@ -23,6 +31,13 @@ struct weir_input_state {
 
     uint64_t line; /* for weir_input_read_lines(): the next, or 0 between files */
 };
+
+/** The line on which the reading of the current file starts, or 0 if it starts at the top. */
+uint64_t weir__input_cut_line(const weir_input *input);
+
+/** Whether a regular file's text is stored as it is read, and if so at which byte it starts. */
+weir_status weir__input_text_offset(weir_context *context, weir_input *input, size_t index,
+                                    bool *is_plain, uint64_t *offset);
 
 /** Whether the file being read is the one that `grows`, whose unfinished last record is left. */
 bool weir__input_is_growing(const weir_input *input);

@@ -60,7 +60,8 @@ weir_status weir_input_read_lines(weir_context *context, void *self, weir_block 
 
     if (state->line == 0) {
         status = weir_input_next(context, input, &found);
-        state->line = input->skip + 1;
+        state->line = found ? weir__input_cut_line(input) : 0;
+        state->line = state->line > 0 ? state->line : input->skip + 1;
     }
     *end = !found;
     if (status != WEIR_OK || !found)

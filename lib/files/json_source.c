@@ -1,6 +1,7 @@
 /* The jsonl and json sources. They differ only in what they expect: jsonl cuts a file at line ends,
  * so that it can go on after a broken line, unless the file plainly is an array or pretty-printed.
  */
+#include "cut.h"
 #include "formats.h"
 #include "input.h"
 #include "json_cutter.h"
@@ -53,8 +54,9 @@ static weir_status start_file(weir_context *context, json_source *source, weir_b
 {
     weir_status status = WEIR_OK;
     bool ended = false;
+    uint64_t cut_line = weir__input_cut_line(&source->input);
 
-    source->shape = source->expects_lines ? UNDECIDED : BY_VALUES;
+    source->shape = cut_line > 0 ? BY_LINES : source->expects_lines ? UNDECIDED : BY_VALUES;
     while (source->shape == UNDECIDED && status == WEIR_OK) {
         status =
             weir_input_fill(context, &source->input, block, SNIFF_PORTION + block->size, &ended);
@@ -63,8 +65,8 @@ static weir_status start_file(weir_context *context, json_source *source, weir_b
                                 ? BY_LINES
                                 : sniff(block->data, block->data + block->size);
     }
-    if (source->shape == BY_LINES)
-        source->input.state->line = 1; /* so that the line reader takes up this file */
+    if (source->shape == BY_LINES) /* so that the line reader takes up this file */
+        source->input.state->line = cut_line > 0 ? cut_line : 1;
     else
         weir__json_cutter_start(source->cutter);
     return status == WEIR_OK && block->size > 0
@@ -130,6 +132,24 @@ static weir_status decode_block(weir_context *context, void *self, weir_block *b
     return status;
 }
 
+static weir_status rule_cuts(weir_context *context, void *self, size_t index,
+                             weir__cut_rules *rules)
+{
+    json_source *source = self;
+    weir_input_start start;
+    weir_status status = weir_input_peek(context, &source->input, index, SNIFF_LIMIT, &start);
+
+    if (status == WEIR_OK && source->expects_lines &&
+        sniff(start.text, start.text + start.size) != BY_VALUES)
+        *rules = (weir__cut_rules){.possible = true, .cr_ends_line = true, .data_line = 1};
+    return status;
+}
+
+static weir_status divide(weir_context *context, void *self)
+{
+    return weir__input_cut(context, self, rule_cuts);
+}
+
 static weir_status open_source(weir_context *context, void *self)
 {
     ((json_source *)self)->shape = NO_FILE;
@@ -188,12 +208,13 @@ static const weir_option value_options[] = {WEIR_INPUT_OPTIONS, RECORDS_AT_OPTIO
                   .help = (its_help),                                             \
                   .options = (its_options),                                       \
                   .size = sizeof(json_source),                                    \
+                  .ranks = WEIR_RANKS_SHARED,                                     \
                   .configure = (its_configure),                                   \
                   .destroy = destroy,                                             \
                   .worker_open = open_worker,                                     \
                   .worker_close = close_worker},                                  \
         .describe = weir_input_describe, .open = open_source, .read = read_block, \
-        .decode = decode_block, .close = weir_input_close,                        \
+        .decode = decode_block, .close = weir_input_close, .divide = divide,      \
     }
 
 const weir_source_type weir__jsonl_source =

@@ -87,6 +87,7 @@ static const weir_option options[] = {WEIR_FILE_TARGET_OPTIONS, {0}};
                   .help = (its_help),                                                        \
                   .options = options,                                                        \
                   .size = sizeof(weir_file_target),                                          \
+                  .ranks = WEIR_RANKS_SHARED,                                                \
                   .configure = (its_configure),                                              \
                   .destroy = weir_file_target_destroy,                                       \
                   .worker_open = open_worker,                                                \

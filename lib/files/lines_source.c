@@ -295,6 +295,7 @@ const weir_source_type weir__lines_source = {
               .help = "reads a record from each line of a log or other text",
               .options = options,
               .size = sizeof(lines_source),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy,
               .worker_open = open_worker,
@@ -304,4 +305,5 @@ const weir_source_type weir__lines_source = {
     .read = weir_input_read_lines,
     .decode = decode,
     .close = weir_input_close,
+    .divide = weir_input_divide_lines,
 };

@@ -27,7 +27,7 @@ struct weir__stream {
     int descriptor;
     bool regular, grows, binary;
     struct stat expected;
-    uint64_t skip, offset, reported;
+    uint64_t skip, offset, reported, end;
 
     bool started;
     weir__compression compression;
@@ -118,8 +118,8 @@ static bool is_readable(const weir__stream *stream)
 static size_t pull_stored(weir_context *context, weir__stream *stream, char *into, size_t room,
                           bool wait)
 {
-    if (stream->grows && room > (uint64_t)stream->expected.st_size - stream->offset)
-        room = (size_t)((uint64_t)stream->expected.st_size - stream->offset);
+    if (room > stream->end - stream->offset)
+        room = (size_t)(stream->end - stream->offset);
 
     while (!stream->stored_ended && !failed(stream)) {
         if (!is_readable(stream) &&
@@ -315,11 +315,17 @@ weir_status weir__stream_open(const weir__stream_plan *plan, weir__stream **stre
     made->binary = plan->binary;
     made->skip = plan->skip;
     made->line = 1;
+    made->end = plan->to > 0 ? plan->to : UINT64_MAX;
     if (plan->expected != NULL) {
         made->regular = true;
         made->grows = plan->grows;
         made->expected = *plan->expected;
+        made->end = plan->grows ? (uint64_t)plan->expected->st_size : made->end;
     }
+    made->offset = made->reported = plan->from;
+    made->started = plan->from > 0;
+    if (plan->from > 0 && lseek(made->descriptor, (off_t)plan->from, SEEK_SET) < 0)
+        weir__system_fail(&made->fault, plan->name, "read");
     if (plan->encoding != NULL) {
         made->converter = iconv_open("UTF-8", plan->encoding);
         if ((intptr_t)made->converter == -1) {
@@ -404,6 +410,12 @@ uint64_t weir__stream_consumed(weir__stream *stream)
 
     stream->reported = stream->offset;
     return fresh;
+}
+
+bool weir__stream_text_offset(const weir__stream *stream, uint64_t *offset)
+{
+    *offset = stream->offset - queue_size(&stream->stored) - queue_size(&stream->text);
+    return stream->unpacker == NULL && stream->encoding == NULL;
 }
 
 uint64_t weir__count_line_ends(const char *text, size_t size, bool cr_ends_line)

@@ -17,6 +17,9 @@ typedef struct weir__stream_plan {
      * that size and only shrinking is a fault. */
     const struct stat *expected;
     bool grows;
+    /* The bytes to read of a plain regular file; `to` is 0 for all. Nothing is skipped at a `from`.
+     */
+    uint64_t from, to;
 } weir__stream_plan;
 
 weir_status weir__stream_open(const weir__stream_plan *plan, weir__stream **stream,
@@ -32,6 +35,9 @@ weir_status weir__stream_put_back(weir_context *context, weir__stream *stream, c
                                   size_t size);
 bool weir__stream_would_wait(const weir__stream *stream);
 uint64_t weir__stream_consumed(weir__stream *stream);
+
+/** Whether the text is stored as it is read, and if so where its next byte is. */
+bool weir__stream_text_offset(const weir__stream *stream, uint64_t *offset);
 
 /** How many lines end in the text. A CR at its very end counts only if `cr_ends_line`. */
 uint64_t weir__count_line_ends(const char *text, size_t size, bool cr_ends_line);

@@ -3,11 +3,13 @@
 
 #include "input.h"
 #include "output.h"
+#include "parts.h"
 #include "split.h"
 #include "system.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <weir/ranks.h>
 
 weir_status weir_file_target_configure(weir_context *context, void *self,
                                        const weir_file_format *format)
@@ -31,7 +33,7 @@ weir_status weir_file_target_configure(weir_context *context, void *self,
     weir_status status = weir__template_parse(&state->template, target->path, &cause);
     if (status == WEIR_INVALID)
         return weir_node_refuse(node, error, "%s", cause.message);
-    return status == WEIR_OK ? WEIR_OK : weir__no_memory(error);
+    return status == WEIR_OK ? weir__parts_check(context, target) : weir__no_memory(error);
 }
 
 void weir_file_target_destroy(void *self)
@@ -71,8 +73,11 @@ weir_status weir_file_target_open(weir_context *context, void *self, const weir_
     if (state->template.count > 0)
         return weir__split_open(context, target, &state->split);
 
-    weir_status status = weir_output_open(context, state->template.before,
-                                          (weir_output_mode)target->mode, &state->output, error);
+    weir_status status =
+        weir_rank_count(context) > 1
+            ? weir__parts_open(context, target)
+            : weir_output_open(context, state->template.before, (weir_output_mode)target->mode,
+                               &state->output, error);
     if (status == WEIR_OK && state->format.check != NULL)
         status = weir__output_hold(state->output, error);
     if (status != WEIR_OK)
@@ -145,7 +150,7 @@ weir_status weir_file_target_begin(weir_context *context, void *self, const weir
         status = state->format.begin(context, self, columns, &state->header, &state->footer);
     if (status == WEIR_OK && (state->header.failed || state->footer.failed))
         return weir__no_memory(error);
-    if (status != WEIR_OK || state->output == NULL)
+    if (status != WEIR_OK || state->output == NULL || weir_rank(context) > 0)
         return status;
 
     weir_buffer lead_in = {0};
@@ -240,8 +245,10 @@ weir_status weir_file_target_finish(weir_context *context, void *self)
     if (state->split != NULL)
         return weir__split_finish(context, state->split);
 
-    weir_status status =
-        weir_output_write(context, state->output, state->footer.data, state->footer.size, error);
+    weir_status status = weir_rank_count(context) > 1 ? weir__parts_finish(context, self) : WEIR_OK;
+    if (status == WEIR_OK)
+        status = weir_output_write(context, state->output, state->footer.data, state->footer.size,
+                                   error);
     if (status == WEIR_OK)
         status = weir_output_finish(context, state->output, error);
     if (status == WEIR_OK)
@@ -253,6 +260,10 @@ weir_status weir_file_target_finish(weir_context *context, void *self)
 weir_status weir_file_target_close(weir_context *context, void *self, bool keep)
 {
     weir__file_target_state *state = ((weir_file_target *)self)->state;
+
+    if (weir_rank_count(context) > 1)
+        return weir__parts_close(context, self, keep);
+
     weir_status status = state->split != NULL
                              ? weir__split_close(context, state->split, keep)
                              : weir_output_close(state->output, keep, weir_context_error(context));

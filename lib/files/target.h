@@ -14,6 +14,7 @@ typedef struct weir_file_target_state {
 
     weir_output *output;       /* either this, */
     struct weir__split *split; /* or this */
+    weir_output *manifest;     /* on rank 0, if `output` is one of several parts */
     uint64_t rows;
 } weir__file_target_state;
 

@@ -108,6 +108,7 @@ static const weir_option options[] = {
                   .help = (its_help),                                                 \
                   .options = options,                                                 \
                   .size = sizeof(text_target),                                        \
+                  .ranks = WEIR_RANKS_SHARED,                                         \
                   .configure = (its_configure),                                       \
                   .destroy = weir_file_target_destroy},                               \
         .bind = bind, .open = weir_file_target_open, .begin = weir_file_target_begin, \

@@ -56,7 +56,7 @@ void weir_execution_cancel(weir_execution *execution)
         weir__session_cancel(session);
 }
 
-static weir_status start_session(weir_execution *execution)
+static weir_status start_session(weir_execution *execution, bool checking)
 {
     weir_stats *stats = weir_stats_create(execution->plan.max_list);
     weir__session *session = stats != NULL ? weir__session_create(stats) : NULL;
@@ -67,7 +67,8 @@ static weir_status start_session(weir_execution *execution)
         return weir__out_of_memory(&execution->error);
     if (atomic_load(&execution->cancelled))
         weir__session_cancel(session);
-    return WEIR_OK;
+    return checking ? WEIR_OK
+                    : weir__session_join(session, execution->options.cluster, &execution->error);
 }
 
 static weir_status make_plan(weir_execution *execution)
@@ -100,9 +101,14 @@ static weir_status make_flow(weir_execution *execution, size_t index, bool check
 static weir_status make_flows(weir_execution *execution, bool checking)
 {
     weir__plan *plan = &execution->plan;
-    weir_status status;
+    weir_status status = make_plan(execution);
 
-    if ((status = make_plan(execution)) || (status = start_session(execution)))
+    /* Other ranks may have had no such fault, and it takes a session to tell them. */
+    if (status == WEIR_OK || execution->options.cluster != NULL) {
+        weir_status started = start_session(execution, checking);
+        status = status != WEIR_OK ? status : started;
+    }
+    if (status != WEIR_OK)
         return status;
     execution->parts = weir_pool_alloc(&plan->pool, plan->count, sizeof *execution->parts);
     if (execution->parts == NULL)
@@ -220,6 +226,8 @@ static weir_status conclude(weir_execution *execution, weir_status status, weir_
 {
     for (size_t i = 0; execution->parts != NULL && i < execution->plan.count; i++)
         destroy_flow(&execution->parts[i]);
+    if (execution->session != NULL)
+        status = weir__session_agree(execution->session, status, &execution->error);
     execution->error.status = status;
     weir__hide_in_error(&execution->error);
     weir__results_end(execution);

@@ -10,10 +10,12 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 
 typedef struct weir__rejects_file {
     weir_output *output;
     weir_buffer lines; /* not yet written */
+    FILE *held;        /* on a rank other than 0, those that it has yet to hand over */
     uint64_t count;
     bool kept;
 } weir__rejects_file;
@@ -123,6 +125,13 @@ weir_status weir__rejects_add(weir_context *context, weir__document_run *part,
 weir_status weir__rejects_finish(weir_context *context, weir__document_run *part);
 /** Keeps or discards the file, by how the document ended. */
 weir_status weir__rejects_close(weir__document_run *part, weir_status outcome, weir_error *error);
+
+/* rejects_ranks.c */
+
+weir_status weir__rejects_hold(weir_context *context, weir__rejects_file *file,
+                               const weir_rejection *rejection);
+/** The flow's `gather` hook, whose argument is the weir__document_run. */
+weir_status weir__rejects_gather(weir_context *context, void *arg);
 
 /* paths.c */
 

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <weir/ranks.h>
 
 static const weir_job_hooks *callers(const weir__document_run *part)
 {
@@ -97,7 +98,7 @@ static weir_status on_reject(weir_context *context, void *arg, const weir__rejec
     weir__document_run *part = arg;
     weir_status status = weir__rejects_add(context, part, rejection);
 
-    if (status != WEIR_OK || callers(part)->on_reject == NULL)
+    if (status != WEIR_OK || callers(part)->on_reject == NULL || weir_rank(context) > 0)
         return status;
     weir_rejection shown = {rejection->origin, rejection->segment, rejection->reason};
     return callers(part)->on_reject(context, &shown, callers_arg(part));
@@ -194,6 +195,7 @@ void weir__hooks_attach(weir__document_run *part)
         .on_start = on_start,
         .on_records = watches_records(part) ? on_records : NULL,
         .on_reject = on_reject,
+        .gather = weir__rejects_gather,
         .validate = validate,
         .on_end = on_end,
     };
@@ -204,6 +206,10 @@ weir_status weir__hooks_compile(weir__document_run *part, weir_error *error)
     weir_context *context = weir__flow_context(part->flow);
     weir_status status = WEIR_OK;
 
+    if (weir_rank_count(context) > 1 && watches_records(part))
+        return weir_node_refuse(part->document->hooks, error,
+                                "the hooks on_loading, on_loaded and on_write cannot run across "
+                                "ranks: hooks run on rank 0, which has only some of the records");
     for (weir__test *test = part->document->tests; status == WEIR_OK && test != NULL;
          test = test->next) {
         status = weir_expression_compile(context, &test->code, &test->expression);

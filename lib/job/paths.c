@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <weir/ranks.h>
 
 bool weir__same_path(const char *a, const char *b)
 {
@@ -105,6 +106,23 @@ static weir_status check_side_file(const weir_execution *execution, weir__side_f
     return WEIR_OK;
 }
 
+/* Across ranks a file target leaves parts, and no file of its own name. */
+static weir_status check_parts(const weir__plan *plan, size_t writer, weir_error *error)
+{
+    for (size_t i = writer + 1; i < plan->count; i++) {
+        for (size_t j = 0; j < plan->documents[i].flow.source_count; j++) {
+            weir_texts paths = source_paths(&plan->documents[i], j);
+            for (size_t k = 0; k < paths.count; k++)
+                if (writes(&plan->documents[writer], paths.items[k].text))
+                    return weir_node_refuse(&paths.items[k], error,
+                                            "across ranks an earlier document writes %s in parts; "
+                                            "read them with a glob",
+                                            paths.items[k].text);
+        }
+    }
+    return WEIR_OK;
+}
+
 weir_status weir__check_paths(const weir_execution *execution, weir_error *error)
 {
     const char *job_path = execution->job->path;
@@ -120,6 +138,10 @@ weir_status weir__check_paths(const weir_execution *execution, weir_error *error
         if (job_path != NULL && writes(document, job_path))
             return weir_node_refuse(document->flow.steps.use.node, error,
                                     "a target would replace the job file itself");
+        weir__flow *flow = execution->parts[i].flow;
+        if (flow != NULL && weir_rank_count(weir__flow_context(flow)) > 1 &&
+            (status = check_parts(&execution->plan, i, error)) != WEIR_OK)
+            return status;
     }
     for (weir__side_file file = WEIR__STATS; status == WEIR_OK && file <= WEIR__REPORT; file++)
         status = check_side_file(execution, file, error);

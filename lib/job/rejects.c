@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <weir/ranks.h>
 
 enum { WRITE_SIZE = 256 << 10, SHOWN_RAW = 400 };
 
@@ -123,6 +124,11 @@ weir_status weir__rejects_add(weir_context *context, weir__document_run *part,
         shown.origin.raw = spelled.data;
         shown.origin.raw_size = spelled.size;
     }
+    if (weir_rank(context) > 0 && !spelled.failed) {
+        weir_status status = weir__rejects_hold(context, file, &shown);
+        weir_buffer_free(&spelled);
+        return status;
+    }
     bool sound = !spelled.failed && remember(part->execution, shown);
     if (sound && file->output != NULL)
         add_line(&file->lines, &shown);
@@ -178,6 +184,8 @@ weir_status weir__rejects_close(weir__document_run *part, weir_status outcome, w
         file->kept = keep && status == WEIR_OK;
         file->output = NULL;
     }
+    if (file->held != NULL)
+        (void)fclose(file->held); /* nothing in it is needed any more */
     weir_buffer_free(&file->lines);
     note(part);
     return status;

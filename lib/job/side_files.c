@@ -11,7 +11,7 @@ const char *weir__side_file_path(const weir_execution *execution, weir__side_fil
     const char *const paths[] = {[WEIR__STATS] = options->stats_path,
                                  [WEIR__TRACE] = options->trace_path,
                                  [WEIR__REPORT] = options->report_path};
-    return paths[file];
+    return weir_cluster_rank(options->cluster) == 0 ? paths[file] : NULL;
 }
 
 weir_status weir__side_files_open(weir_execution *execution, weir_error *error)

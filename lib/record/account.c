@@ -94,7 +94,7 @@ static weir_status report(weir_context *context, const weir_record *record, cons
     weir__rejection rejection = {weir_record_origin(record), segment, reason, record};
     weir_status status = WEIR_OK;
 
-    if (settings->rejects && hooks->on_reject != NULL)
+    if (settings->rejects && hooks->on_reject != NULL && !flow->is_echo)
         status = hooks->on_reject(context, hooks->arg, &rejection);
     if (status != WEIR_OK || (settings->rejects && ++flow->refusals <= settings->max_rejects))
         return status;

@@ -236,7 +236,10 @@ weir_status weir__flow_create(weir__session *session, const weir__flow_plan *pla
     weir__arena_init(&flow->memory);
     weir__ledger_init(&flow->ledger);
     pthread_mutex_init(&flow->lock, NULL);
-    return make_parts(flow, error);
+    weir__spread_choose(flow);
+
+    weir_status status = make_parts(flow, error);
+    return status == WEIR_OK ? weir__spread_check(flow, error) : status;
 }
 
 void *weir__stage_search(const weir__stage *stage, void *(*visit)(weir__stage *stage, void *arg),

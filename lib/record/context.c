@@ -214,18 +214,25 @@ static void fail_unless_ok(const weir_context *context, weir_status status)
         atomic_store_explicit(&flow->lost_statistic, true, memory_order_relaxed);
 }
 
+static bool is_counted(const weir__flow *flow)
+{
+    return flow->pass != WEIR__REHEARSE && !flow->is_echo;
+}
+
 void weir_context_count(weir_context *context, const char *name, int64_t amount)
 {
     weir_stats *stats = context->part->flow->session->stats;
 
-    fail_unless_ok(context, weir_stats_count(stats, name, (uint64_t)amount));
+    if (is_counted(context->part->flow))
+        fail_unless_ok(context, weir_stats_count(stats, name, (uint64_t)amount));
 }
 
 void weir_context_collect(weir_context *context, const char *name, const char *text, size_t size)
 {
     weir_stats *stats = context->part->flow->session->stats;
 
-    fail_unless_ok(context, weir_stats_collect(stats, name, text, size));
+    if (is_counted(context->part->flow))
+        fail_unless_ok(context, weir_stats_collect(stats, name, text, size));
 }
 
 void weir_context_tally(weir_context *context, const char *name, uint64_t amount)
@@ -307,6 +314,10 @@ weir_status weir_context_add_input(weir_context *context, const char *path, uint
 
     if (inlet == NULL)
         return weir_error_set(&context->error, WEIR_INVALID, "only a source has inputs");
+    if (path == NULL && context->part->flow->session->team != NULL)
+        return weir__spread_refuse(
+            context->part, "only one process can read a pipe or standard input; name a file",
+            &context->error);
     weir_buffer_append(&inlet->inputs, &note, sizeof note);
     inlet->has_pipe = inlet->has_pipe || path == NULL;
     return inlet->inputs.failed || (path != NULL && note.path == NULL) ? WEIR_NO_MEMORY : WEIR_OK;

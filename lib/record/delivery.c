@@ -4,7 +4,7 @@
 
 static bool is_surveying(const weir__flow *flow)
 {
-    return flow->pass == WEIR__SURVEY || flow->pass == WEIR__SPOOL;
+    return flow->pass != WEIR__DELIVER && flow->pass != WEIR__REPLAY;
 }
 
 /* Columns take their places in input order, so that the layout is the same on every run. */
@@ -12,7 +12,7 @@ static weir_status lay_out(weir__outlet *outlet, weir_instance *self, weir__bloc
 {
     weir_status status = WEIR_OK;
 
-    if (outlet->growing) {
+    if (outlet->growing && outlet->part.flow->pass != WEIR__REHEARSE) {
         weir_context context;
         weir__context_init(&context, &outlet->part);
         for (const weir__record *record = block->first; record != NULL && status == WEIR_OK;
@@ -93,9 +93,12 @@ static weir_status encode_block(weir_instance *self, void *items, size_t count, 
     weir__flow *flow = arg;
     weir__crew *crew = weir_worker_state(self);
     weir__block *block = *(weir__block **)items;
-    weir_status status = sort_rows(flow, self, block);
 
     (void)count;
+    if (flow->pass == WEIR__REHEARSE)
+        return weir__account_sort(flow, block);
+
+    weir_status status = sort_rows(flow, self, block);
     for (bool again = true; again && status == WEIR_OK;) {
         for (size_t i = 0; i < crew->count && status == WEIR_OK; i++) {
             weir_context *context = &crew->contexts[i];

@@ -1,4 +1,5 @@
 /* Running a flow: its targets' lives, around one or two passes of records. */
+#include "team.h"
 #include "works.h"
 
 #include <inttypes.h>
@@ -9,7 +10,11 @@ static weir_status open_outlet(weir__outlet *outlet)
     weir_context *context = &outlet->context;
     weir_status status = WEIR_OK;
 
-    if (type->internal || !weir_context_settings(context)->dry_run) {
+    bool is_wanted = outlet->part.flow->is_echo
+                         ? type->about.ranks == WEIR_RANKS_WHOLE
+                         : type->internal || !weir_context_settings(context)->dry_run;
+
+    if (is_wanted) {
         if (type->open != NULL)
             status = type->open(context, outlet->part.self, &outlet->schema, &outlet->needs);
         outlet->open = status == WEIR_OK;
@@ -26,10 +31,11 @@ static weir_status begin_outlet(weir__outlet *outlet)
 {
     const weir_target_type *type = outlet->plan->type;
     weir_context *context = &outlet->context;
-    weir_status status = WEIR_OK;
+    weir_status status = weir__spread_layout(outlet);
 
     /* With no rows to learn the columns from, those that were expected are the best there is. */
-    if ((outlet->needs & WEIR_NEEDS_SURVEY) && outlet->layout.columns->count == 0)
+    if (status == WEIR_OK && (outlet->needs & WEIR_NEEDS_SURVEY) &&
+        outlet->layout.columns->count == 0)
         status = weir__layout_expect(context, &outlet->layout, &outlet->schema);
     if (outlet->needs & WEIR_NEEDS_SURVEY)
         outlet->growing = false;
@@ -71,13 +77,14 @@ static weir_status close_outlets(weir__flow *flow, weir_status status, weir_erro
 {
     for (size_t i = 0; i < flow->plan->target_count; i++) {
         weir__outlet *outlet = &flow->outlets[i];
-        if (!outlet->open || outlet->plan->type->close == NULL)
-            continue;
+        weir_status closed = WEIR_OK;
 
-        weir_status closed =
-            outlet->plan->type->close(&outlet->context, outlet->part.self, status == WEIR_OK);
+        if (outlet->open && outlet->plan->type->close != NULL)
+            closed =
+                outlet->plan->type->close(&outlet->context, outlet->part.self, status == WEIR_OK);
         if (status == WEIR_OK)
-            status = weir__context_outcome(&outlet->context, closed, error);
+            status = weir__session_agree(
+                flow->session, weir__context_outcome(&outlet->context, closed, error), error);
     }
     return status;
 }
@@ -104,7 +111,7 @@ static weir_status run_pass(weir__flow *flow, weir_error *error)
     size_t count = flow->pass == WEIR__REPLAY ? 1 : flow->plan->source_count;
     weir_source *sources = weir__arena_take(&flow->memory, count * sizeof *sources);
     weir_target target = weir__delivery_target(flow);
-    weir__progress start = {.surveying = flow->pass == WEIR__SURVEY || flow->pass == WEIR__SPOOL};
+    weir__progress start = {.surveying = flow->pass != WEIR__DELIVER && flow->pass != WEIR__REPLAY};
 
     if (sources == NULL)
         return weir_error_set(error, WEIR_NO_MEMORY, "out of memory");
@@ -152,6 +159,19 @@ static weir_status survey(weir__flow *flow, weir_error *error)
     return weir__shape_build(flow, error);
 }
 
+static weir_status rehearse(weir__flow *flow, weir_error *error)
+{
+    weir_status status = WEIR_OK;
+
+    for (weir__stage *stage; status == WEIR_OK && (stage = weir__spread_uncompared(flow));) {
+        flow->pass = WEIR__REHEARSE;
+        status = run_pass(flow, error);
+        if (status == WEIR_OK)
+            status = weir__spread_compare(stage, error);
+    }
+    return status;
+}
+
 static weir_status deliver(weir__flow *flow, weir_error *error)
 {
     bool surveyed = false;
@@ -173,6 +193,11 @@ static weir_status deliver(weir__flow *flow, weir_error *error)
     return status;
 }
 
+static bool leads(const weir__flow *flow)
+{
+    return flow->session->team == NULL || flow->session->team->rank == 0;
+}
+
 static weir_status validate(weir__flow *flow, weir_error *error)
 {
     const weir__flow_hooks *hooks = &flow->plan->hooks;
@@ -181,7 +206,7 @@ static weir_status validate(weir__flow *flow, weir_error *error)
 
     if (flow->lost_statistic)
         return weir_error_set(error, WEIR_NO_MEMORY, "out of memory");
-    if (hooks->validate != NULL)
+    if (hooks->validate != NULL && leads(flow))
         status = hooks->validate(&flow->context, hooks->arg, &counts);
     status = weir__context_outcome(&flow->context, status, error);
     return status == WEIR_OK ? check_cancel(flow, error) : status;
@@ -191,26 +216,33 @@ weir_status weir__flow_run(weir__flow *flow, weir_error *error)
 {
     const weir__flow_hooks *hooks = &flow->plan->hooks;
     weir_context *context = &flow->context;
-    weir_status status = WEIR_OK;
+    weir_status status = weir__spread_enter(flow, error);
 
+    if (status != WEIR_OK)
+        return status;
     flow->session->flows_run++;
-    if (hooks->on_start != NULL)
+    if (hooks->on_start != NULL && leads(flow))
         status = weir__context_outcome(context, hooks->on_start(context, hooks->arg), error);
     if (status == WEIR_OK)
+        status = weir__spread_divide(flow, error);
+    if (status == WEIR_OK)
         status = for_each_outlet(flow, open_outlet, error);
+    if (status == WEIR_OK)
+        status = rehearse(flow, error);
     if (status == WEIR_OK)
         status = deliver(flow, error);
     if (status == WEIR_OK)
         status = for_each_outlet(flow, finish_outlet, error);
+    status = weir__spread_gather(flow, status, error);
     if (status == WEIR_OK)
-        status = validate(flow, error);
-    status = close_outlets(flow, status, error);
+        status = weir__session_agree(flow->session, validate(flow, error), error);
+    status = weir__spread_leave(flow, close_outlets(flow, status, error), error);
     weir__ledger_clear(&flow->ledger);
 
     if (status != WEIR_OK && flow->delivered > 0)
         weir_error_set(error, status, "%s (%" PRIu64 " %s already delivered)", error->message,
                        flow->delivered, flow->delivered == 1 ? "record was" : "records were");
-    if (hooks->on_end == NULL)
+    if (hooks->on_end == NULL || !leads(flow))
         return status;
 
     weir_status ended = hooks->on_end(context, hooks->arg, status == WEIR_OK ? NULL : error);

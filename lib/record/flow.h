@@ -3,6 +3,7 @@
 #ifndef WEIR_RECORD_FLOW_H
 #define WEIR_RECORD_FLOW_H
 
+#include <weir/cluster.h>
 #include <weir/component.h>
 #include <weir/weir.h>
 
@@ -65,7 +66,8 @@ typedef struct weir__rejection {
 
 typedef enum weir__moment { WEIR__ON_LOADING, WEIR__ON_LOADED, WEIR__ON_WRITE } weir__moment;
 
-/** Each may be NULL. They never overlap, and a status other than WEIR_OK fails the flow. */
+/** Each may be NULL. They never overlap, and a status other than WEIR_OK fails the flow. Across
+ *  ranks, only rank 0 has `on_start`, `validate` and `on_end` called. */
 typedef struct weir__flow_hooks {
     void *arg;
     /** Before any target is opened. */
@@ -75,6 +77,8 @@ typedef struct weir__flow_hooks {
                               weir_record *const *records, size_t count);
     /** In input order, if settings.rejects is set. */
     weir_status (*on_reject)(weir_context *context, void *arg, const weir__rejection *rejection);
+    /** On every rank of a flow that is spread, when its records have ended, also by a failure. */
+    weir_status (*gather)(weir_context *context, void *arg);
     /** When all targets have finished, and before any is kept. */
     weir_status (*validate)(weir_context *context, void *arg, const weir__counts *counts);
     /** When the targets are closed, if `on_start` was due. `failure` is NULL on success. */
@@ -100,6 +104,12 @@ void weir__session_destroy(weir__session *session);
 void weir__session_cancel(weir__session *session);
 /** The summary's line of that index, or NULL past the last. */
 const char *weir__session_note(weir__session *session, size_t index);
+
+/** Before any flow is made: spreads the session's flows over the cluster, which may be NULL. */
+weir_status weir__session_join(weir__session *session, weir_cluster *cluster, weir_error *error);
+/** Waits for all ranks, if there are others, and gives each the same outcome. A rank that has
+ *  failed must come here. */
+weir_status weir__session_agree(weir__session *session, weir_status status, weir_error *error);
 
 /** Makes and configures the components. The flow must be destroyed also if this fails. */
 weir_status weir__flow_create(weir__session *session, const weir__flow_plan *plan,

@@ -59,8 +59,8 @@ weir_status weir__layout_expect(weir_context *context, weir__layout *layout,
     return status;
 }
 
-static weir_status cover_name(weir_context *context, weir__layout *layout,
-                              const weir_record *record, weir_name name)
+weir_status weir__layout_add(weir_context *context, weir__layout *layout, const weir_record *record,
+                             weir_name name)
 {
     uint64_t limit = weir_context_settings(context)->max_columns;
     size_t count;
@@ -89,7 +89,7 @@ weir_status weir__layout_cover(weir_context *context, weir__layout *layout,
         return WEIR_OK;
     *seen = columns->id;
     for (size_t i = 0; i < columns->count && status == WEIR_OK; i++)
-        status = cover_name(context, layout, record, columns->names[i]);
+        status = weir__layout_add(context, layout, record, columns->names[i]);
     return status;
 }
 

@@ -20,6 +20,10 @@ void weir__layout_free(weir__layout *layout);
 weir_status weir__layout_expect(weir_context *context, weir__layout *layout,
                                 const weir_schema *schema);
 
+/** Adds a column unless it is there. `record` places an error, and may be NULL. */
+weir_status weir__layout_add(weir_context *context, weir__layout *layout, const weir_record *record,
+                             weir_name name);
+
 /** Adds the columns that a record has and the layout lacks. */
 weir_status weir__layout_cover(weir_context *context, weir__layout *layout,
                                const weir_record *record);

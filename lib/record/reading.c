@@ -118,7 +118,7 @@ static weir_status read_block(weir_instance *self, bool *ended, void *arg)
     const weir_source_type *type = inlet->plan->type;
     weir__block *block;
 
-    *ended = has_reached_limit(flow);
+    *ended = has_reached_limit(flow) || inlet->is_elsewhere;
     if (*ended)
         return WEIR_OK;
 
@@ -151,7 +151,7 @@ static weir_status open_source(weir_instance *self, void *arg)
     const weir__source_plan *plan = inlet->plan;
     weir_status status = WEIR_OK;
 
-    if (has_reached_limit(inlet->part.flow))
+    if (has_reached_limit(inlet->part.flow) || inlet->is_elsewhere)
         return WEIR_OK;
     for (size_t i = 0; !inlet->steps_open && i < plan->step_count && status == WEIR_OK; i++) {
         weir_context context;

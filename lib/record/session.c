@@ -2,6 +2,8 @@
  * All four are sequentially consistent, so at least one of the two stops the pipeline. */
 #include "session.h"
 
+#include "team.h"
+
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,6 +38,7 @@ void weir__session_destroy(weir__session *session)
 {
     if (session == NULL)
         return;
+    weir__team_destroy(session->team);
     for (shared_object *shared = session->shared; shared != NULL; shared = shared->earlier)
         if (shared->destroy != NULL)
             shared->destroy(shared->object);

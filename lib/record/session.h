@@ -11,6 +11,7 @@ struct weir__session {
     weir__catalog *catalog;
     weir__arena texts;
     size_t flows_run;
+    struct weir__team *team; /* NULL unless there are several ranks */
 
     pthread_mutex_t lock; /* guards these two */
     weir_buffer notes;    /* an array of texts */

@@ -31,6 +31,8 @@ typedef struct weir__inlet {
     weir_schema schema;
     weir_buffer inputs; /* an array of weir_input_note */
     bool described, has_pipe, open, steps_open;
+    uint64_t *starts;  /* across ranks: where each input starts among all, and the last one ends */
+    bool is_elsewhere; /* another rank reads all of it */
 } weir__inlet;
 
 typedef struct weir__gate {
@@ -50,7 +52,7 @@ typedef struct weir__stage {
     struct weir__stage *children;
     size_t position, end; /* in tree order: its own, and the first that is not inside it */
     size_t gates_passed;  /* by a record that comes to it */
-    bool enabled;
+    bool enabled, compared;
     weir__gate *gate; /* in front of it, if it needs one */
     weir_instance *instance;
 } weir__stage;
@@ -77,10 +79,11 @@ typedef struct weir__outlet {
 
 /** Targets that survey their rows get two passes. */
 typedef enum weir__pass {
-    WEIR__DELIVER, /* sources to targets */
-    WEIR__SURVEY,  /* sources to surveys; then WEIR__DELIVER */
-    WEIR__SPOOL,   /* sources to surveys and a temporary file; then WEIR__REPLAY */
-    WEIR__REPLAY,  /* that file to targets */
+    WEIR__DELIVER,  /* sources to targets */
+    WEIR__SURVEY,   /* sources to surveys; then WEIR__DELIVER */
+    WEIR__SPOOL,    /* sources to surveys and a temporary file; then WEIR__REPLAY */
+    WEIR__REPLAY,   /* that file to targets */
+    WEIR__REHEARSE, /* across ranks, before any of those: sources to nowhere */
 } weir__pass;
 
 struct weir__flow {
@@ -99,6 +102,10 @@ struct weir__flow {
     bool bound;
     size_t bound_after; /* how many flows of the session had run when it was last bound */
     weir_buffer inputs;
+
+    struct weir__team *team;       /* NULL unless its input is divided among ranks */
+    uint64_t share_from, share_to; /* of all its inputs, end to end */
+    bool is_echo;                  /* it repeats rank 0's flow, only to fill this rank's memory */
 
     weir__pass pass;
     weir_instance *pipeline, *earlier_pipeline;
@@ -169,6 +176,28 @@ weir_status weir__account_sort(const weir__flow *flow, weir__block *block);
 
 /** The consumer adds a sorted block to the flow's counts, and reports its rejects. */
 weir_status weir__account_settle(weir__flow *flow, const weir__block *block);
+
+/* spread.c, spread_totals.c and ranks.c. On one machine, those that the flow calls do nothing. */
+
+/** Before and after the parts are made. */
+void weir__spread_choose(weir__flow *flow);
+weir_status weir__spread_check(const weir__flow *flow, weir_error *error);
+weir_status weir__spread_refuse(const weir__part *part, const char *reason, weir_error *error);
+
+/** In the order of a run. Once a flow is entered, every rank must gather and leave, with the status
+ *  that it has by then. */
+weir_status weir__spread_enter(weir__flow *flow, weir_error *error);
+weir_status weir__spread_divide(weir__flow *flow, weir_error *error);
+weir_status weir__spread_layout(weir__outlet *outlet);
+weir_status weir__spread_gather(weir__flow *flow, weir_status status, weir_error *error);
+weir_status weir__spread_leave(weir__flow *flow, weir_status status, weir_error *error);
+
+/** Finds this rank's share, and each inlet's `starts`. */
+weir_status weir__spread_weigh(weir__flow *flow);
+
+/** The first step that still needs a rehearsal, or NULL; and what follows that rehearsal. */
+weir__stage *weir__spread_uncompared(const weir__flow *flow);
+weir_status weir__spread_compare(weir__stage *stage, weir_error *error);
 
 /* spool.c */
 

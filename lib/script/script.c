@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <weir/ranks.h>
 
 typedef struct copy {
     weir__state *state;
@@ -15,6 +16,7 @@ typedef struct copy {
 
 typedef struct script {
     const weir_node *node;
+    bool per_rank;
     weir__code code;
     weir__state *state; /* of a source or target */
     bool finished;      /* a target's `close` has been run */
@@ -26,6 +28,16 @@ static weir_status configure(weir_context *context, script *self, const char *ki
 {
     self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     return weir__code_compile_node(context, &self->code, kind, self->node);
+}
+
+static weir_status configure_across_ranks(weir_context *context, script *self, const char *kind)
+{
+    weir_status status = configure(context, self, kind);
+
+    if (status != WEIR_OK || self->per_rank || weir_step_is_parallel(context))
+        return status;
+    return weir_ranks_refuse(context, "it may keep state, and each rank's copy would see only that "
+                                      "rank's records; `per_rank: true` beside `code` allows that");
 }
 
 static void discard_idle_copy(script *self)
@@ -76,7 +88,7 @@ static weir_status fill(weir_context *context, script *self, weir__state **state
 
 static weir_status configure_step(weir_context *context, void *self)
 {
-    return configure(context, self, "step");
+    return configure_across_ranks(context, self, "step");
 }
 
 static weir_status bind_step(weir_context *context, void *arg, weir_schema *schema)
@@ -165,7 +177,7 @@ static weir_status read_source(weir_context *context, void *arg, weir_block *blo
 
 static weir_status configure_target(weir_context *context, void *self)
 {
-    return configure(context, self, "target");
+    return configure_across_ranks(context, self, "target");
 }
 
 static weir_status bind_target(weir_context *context, void *arg, const weir_schema *schema)
@@ -213,13 +225,15 @@ static weir_status finish_target(weir_context *context, void *self)
 static const weir_option options[] = {
     {"code", WEIR_OPTION_NODE, offsetof(script, node), "the Lua", NULL,
      WEIR_OPTION_MAIN | WEIR_OPTION_REQUIRED | WEIR_OPTION_CODE, NULL},
+    {"per_rank", WEIR_OPTION_FLAG, offsetof(script, per_rank),
+     "across ranks, each may run a copy with state of its own", NULL, 0, NULL},
     {0},
 };
 
 #define ABOUT(configure_kind, line)                                                   \
     {                                                                                 \
         .name = "script", .help = (line), .options = options, .size = sizeof(script), \
-        .configure = (configure_kind), .destroy = destroy                             \
+        .ranks = WEIR_RANKS_SHARED, .configure = (configure_kind), .destroy = destroy \
     }
 
 const weir_step_type weir__script_step = {

@@ -3,6 +3,7 @@
 #include "transaction.h"
 
 #include <string.h>
+#include <weir/ranks.h>
 
 enum { MAX_HELD_SIZE = 32 << 20 };
 
@@ -96,11 +97,13 @@ static weir_status commit_pending(weir__load *load)
     return result == WEIR_DB_OK ? WEIR_OK : weir__transaction_replay(load, result);
 }
 
-/* The transactions of targets that share a connection must nest, so steps end with each call. */
+/* The transactions of targets that share a connection must nest, so steps end with each call.
+ * Likewise across ranks, where one must hold no lock while it waits for another. */
 static bool must_commit_now(const weir__load *load)
 {
     return load->in_transaction && load->options.commit_every != 0 &&
-           (load->connection->users > 1 || load->held_size > MAX_HELD_SIZE);
+           (load->connection->users > 1 || weir_rank_count(load->context) > 1 ||
+            load->held_size > MAX_HELD_SIZE);
 }
 
 weir_status weir__load_begin(weir__load *load, bool commit_now)
@@ -216,7 +219,7 @@ weir_status weir__load_finish(weir__load *load)
     return result == WEIR_DB_OK ? WEIR_OK : weir__transaction_replay(load, result);
 }
 
-weir_status weir__load_keep(weir__load *load)
+static weir_status commit_last(weir__load *load)
 {
     weir_status status = WEIR_OK;
 
@@ -232,4 +235,15 @@ weir_status weir__load_keep(weir__load *load)
             status = weir__transaction_replay(load, result);
     }
     return status;
+}
+
+/* Rank 0 commits last, so that when its part of a load is finished, all are. */
+weir_status weir__load_keep(weir__load *load)
+{
+    bool is_last = weir_rank(load->context) == 0;
+    weir_status status = is_last ? WEIR_OK : commit_last(load);
+
+    if (status == WEIR_OK)
+        status = weir_ranks_wait(load->context);
+    return status == WEIR_OK && is_last ? commit_last(load) : status;
 }

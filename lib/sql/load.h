@@ -8,6 +8,8 @@
 
 #include "resume.h"
 
+#define WEIR__ONE_WRITER "a database file has one writer; load a server, or run on one machine"
+
 typedef struct weir__load_options {
     uint64_t commit_every; /* 0 is one transaction */
     uint64_t max_retries, debug;

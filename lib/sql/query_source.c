@@ -235,6 +235,7 @@ static const weir_option server_options[] = {WEIR__SERVER_OPTIONS(query_source),
                                                                 .help = (help_),                 \
                                                                 .options = (options_),           \
                                                                 .size = sizeof(query_source),    \
+                                                                .ranks = WEIR_RANKS_SHARED,      \
                                                                 .configure = configure_##driver, \
                                                                 .destroy = destroy},             \
                                                       .describe = describe,                      \

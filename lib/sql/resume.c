@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <weir/ranks.h>
 
 /* A server takes a moment to see that its client was killed. */
 enum { LINGER_MS = 200 };
@@ -25,8 +26,9 @@ static weir_status identify(weir_context *context, weir__resume *resume, const w
     /* Files that join a growing set continue its load. */
     resume->grows = weir__inputs_grow(context);
     weir_status status = weir__inputs_list(context, resume->grows ? 1 : SIZE_MAX, &resume->paths);
-    if (status != WEIR_OK)
-        return status;
+    weir__resume_label_rank(context, &resume->paths);
+    if (status != WEIR_OK || resume->paths.failed)
+        return status != WEIR_OK ? status : WEIR_NO_MEMORY;
     resume->mine.paths = resume->paths.data;
     resume->mine.job = weir__hash_text(weir__hash_text(0, identity == NULL ? "" : identity),
                                        weir_context_label(context));
@@ -112,6 +114,11 @@ static bool share_a_table(const char *some, const char *others)
     return false;
 }
 
+bool weir__resume_shares_table(const weir__resume *resume, const weir__logbook_entry *entry)
+{
+    return share_a_table(entry->tables, resume->mine.tables);
+}
+
 static weir_db_result is_running(weir__connection *connection, uint64_t id, bool *running)
 {
     const weir_db_driver *driver = connection->driver;
@@ -173,8 +180,8 @@ static weir_status hash_content(weir_context *context, weir__resume *resume,
     return status;
 }
 
-static weir_status go_on_from(weir_context *context, weir__resume *resume,
-                              const weir__logbook_entry *entry, bool same_content)
+weir_status weir__resume_go_on(weir_context *context, weir__resume *resume,
+                               const weir__logbook_entry *entry, bool same_content)
 {
     resume->resuming = true;
     resume->is_done = entry->finished && !resume->grows;
@@ -188,6 +195,9 @@ static weir_status go_on_from(weir_context *context, weir__resume *resume,
     if (resume->is_done)
         weir_context_note(context, "this input is already loaded, so nothing was written; --again "
                                    "loads it once more");
+    else if (weir_rank_count(context) > 1)
+        weir_context_note(context, "rank %zu resumed after the %ju records that it had committed",
+                          weir_rank(context), (uintmax_t)entry->at.records);
     else
         weir_context_note(context, "resumed after the %ju records that were already committed",
                           (uintmax_t)entry->at.records);
@@ -243,23 +253,35 @@ static weir_status choose(weir_context *context, weir__resume *resume, const his
                                  (uintmax_t)other->at.records);
     if (earlier == other && own != NULL)
         weir_buffer_append(&resume->stale, &own->id, sizeof own->id);
-    return resume->stale.failed ? WEIR_NO_MEMORY : go_on_from(context, resume, earlier, same);
+    return resume->stale.failed ? WEIR_NO_MEMORY
+                                : weir__resume_go_on(context, resume, earlier, same);
 }
 
-weir_status weir__resume_decide(weir_context *context, weir__resume *resume,
-                                const weir__resume_facts *facts)
+static weir_status decide(weir_context *context, weir__resume *resume,
+                          const weir__resume_facts *facts)
 {
+    bool forgets = facts->all_gone || weir_context_settings(context)->again;
     history found = {0};
 
-    if (resume->tables.failed)
-        return WEIR_NO_MEMORY;
-    resume->mine.tables = resume->tables.size == 0 ? "" : resume->tables.data;
     if (!resume->tracking)
         return start_anew(resume, &found, facts->all_gone || facts->wipes);
 
     weir_status status =
         weir__connection_status(context, resume->logbook.connection, find_history(resume, &found));
-    return status == WEIR_OK ? choose(context, resume, &found, facts) : status;
+    if (status == WEIR_OK)
+        status = choose(context, resume, &found, facts);
+    return status == WEIR_OK ? weir__resume_weigh_ranks(context, resume, forgets) : status;
+}
+
+weir_status weir__resume_decide(weir_context *context, weir__resume *resume,
+                                const weir__resume_facts *facts)
+{
+    if (resume->tables.failed)
+        return WEIR_NO_MEMORY;
+    resume->mine.tables = resume->tables.size == 0 ? "" : resume->tables.data;
+
+    weir_status status = weir_rank(context) == 0 ? decide(context, resume, facts) : WEIR_OK;
+    return status == WEIR_OK ? weir__resume_agree(context, resume) : status;
 }
 
 weir_db_result weir__resume_tidy(weir__resume *resume)

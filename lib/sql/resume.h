@@ -62,6 +62,22 @@ weir_status weir__resume_decide(weir_context *context, weir__resume *resume,
 /** Forgets stale loads and makes the table. It may be repeated. */
 weir_db_result weir__resume_tidy(weir__resume *resume);
 
+/** Resumes from that entry. */
+weir_status weir__resume_go_on(weir_context *context, weir__resume *resume,
+                               const weir__logbook_entry *entry, bool same_content);
+bool weir__resume_shares_table(const weir__resume *resume, const weir__logbook_entry *entry);
+
+/* resume_ranks.c */
+
+void weir__resume_label_rank(const weir_context *context, weir_buffer *paths);
+/** On rank 0, or on one machine, once it has decided by its own entry: judges those of other ranks,
+ *  and of other numbers of ranks. `forgets` says that no earlier load counts. */
+weir_status weir__resume_weigh_ranks(weir_context *context, weir__resume *resume, bool forgets);
+/** Gives the other ranks that decision. */
+weir_status weir__resume_agree(weir_context *context, weir__resume *resume);
+
+/* resume_position.c */
+
 /** Moves the position past one row. One that is `*covered` has been dropped or rejected. */
 weir_status weir__resume_pass(weir_context *context, weir__resume *resume, const weir_rows *rows,
                               size_t row, bool *covered);

@@ -18,7 +18,9 @@ static weir_status configure(weir_context *context, void *arg)
         return weir_node_refuse(weir_context_node(context), weir_context_error(context),
                                 "queries needs at least one statement");
     weir_status status = weir__address_read(context, &self->address, NULL, self->place);
-    return status == WEIR_OK ? weir__sql_compile(context, self) : status;
+    if (status == WEIR_OK)
+        status = weir__sql_compile(context, self);
+    return status == WEIR_OK ? weir__sql_check_ranks(context, self) : status;
 }
 
 static void destroy(void *arg)
@@ -156,6 +158,8 @@ static weir_status begin(weir_context *context, void *arg, const weir_columns *c
     (void)columns;
     weir__load_enter(context, &self->load);
     weir_status status = weir__load_begin(&self->load, is_kept);
+    if (status == WEIR_OK)
+        status = weir__sql_share_ids(context, self);
     if (status == WEIR_OK && self->load.resume.resuming)
         status = weir__load_persist(&self->load, weir__sql_restore_session);
     weir__load_leave(&self->load);
@@ -213,6 +217,9 @@ static const weir_option options[] = {
     WEIR__OPTION(weir__sql_job, query_texts, "queries", TEXTS,
                  "statements that run for each record",
                  .flags = WEIR_OPTION_REQUIRED | WEIR_OPTION_CODE),
+    WEIR__OPTION(weir__sql_job, per_rank, "per_rank", FLAG,
+                 "across ranks, the order in which records are applied does not matter",
+                 .flags = WEIR_OPTION_TUNING),
     WEIR__LOAD_OPTIONS(weir__sql_job, "1000"),
     {0}};
 
@@ -221,6 +228,7 @@ const weir_target_type weir__sql_target = {
               .help = "runs SQL statements for each record",
               .options = options,
               .size = sizeof(weir__sql_job),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy},
     .bind = bind_columns,

@@ -23,6 +23,7 @@ typedef struct weir__sql_list {
 typedef struct weir__sql_job {
     const char *place;
     weir_texts initialize_texts, query_texts;
+    bool per_rank;
     weir__address address;
     weir__load load;
 
@@ -44,6 +45,11 @@ enum { WEIR__FAILED_VALUE = 0x80 };
 weir_status weir__sql_compile(weir_context *context, weir__sql_job *self);
 weir_status weir__sql_bind(weir_context *context, weir__sql_list *list, const weir_schema *schema);
 void weir__sql_list_free(weir__sql_list *list);
+
+/* sql_ranks.c */
+weir_status weir__sql_check_ranks(weir_context *context, const weir__sql_job *self);
+/** Waits until rank 0 has begun. */
+weir_status weir__sql_share_ids(weir_context *context, weir__sql_job *self);
 
 /* sql_run.c */
 

@@ -69,7 +69,9 @@ typedef struct weir__table_target {
 
     /* The survey, under the connection's lock. */
     weir_buffer findings;
+    const weir_columns *surveyed_columns; /* one for each finding */
     uint64_t surveyed;
+    uint64_t all_rows; /* once finished: those applied, on all ranks */
 
     weir__statement create;
     weir__stage stage;
@@ -111,6 +113,19 @@ weir_status weir__upsert_plan(weir_context *context, weir__table_target *self);
 weir_db_result weir__upsert_apply(weir__table_target *self, const weir_value *values, size_t count,
                                   weir__effects *effects);
 void weir__upsert_free(weir__upsert *upsert);
+
+/* table_ranks.c, in the order of a run. On one machine they meet no one, and change no table. */
+
+weir_status weir__table_check_ranks(weir_context *context, const weir__table_target *self);
+bool weir__table_is_staged_by_ranks(const weir_context *context, const weir__table_target *self);
+weir_status weir__table_join_surveys(weir_context *context, weir__table_target *self,
+                                     const weir_columns *columns);
+/** Puts a stage in the place of a table that was there before. */
+weir_status weir__table_stage_rows(weir_context *context, weir__table_target *self);
+weir_status weir__table_count_ranks_rows(weir_context *context, weir__table_target *self);
+weir_status weir__table_finish_stage(weir_context *context, weir__table_target *self);
+/** Only for a table that is staged by ranks. */
+weir_status weir__table_keep_stage(weir_context *context, weir__table_target *self);
 
 /* table_open.c: these are called with the load entered. */
 

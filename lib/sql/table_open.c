@@ -4,6 +4,7 @@
 
 #include <string.h>
 #include <weir/pipeline.h>
+#include <weir/ranks.h>
 
 enum { STREAMED_ROWS = 100000, USUAL_LANES = 4 };
 
@@ -57,6 +58,14 @@ static weir_db_result inspect(void *arg)
     return result;
 }
 
+/* Rank 0 holds the claim for all. */
+static weir_status inspect_claimed(weir_context *context, weir__table_target *self)
+{
+    weir_status status = weir_ranks_wait(context);
+
+    return status == WEIR_OK ? weir__load_persist(&self->load, inspect) : status;
+}
+
 /* On a server, loads that decide a table's whole contents take turns. */
 static weir_status claim_table(weir_context *context, weir__table_target *self)
 {
@@ -64,10 +73,13 @@ static weir_status claim_table(weir_context *context, weir__table_target *self)
         self->mode == WEIR__APPEND || (self->mode == WEIR__UPSERT && !deletes_missing(self));
 
     if (has_flag(self, WEIR_DB_IS_FILE) || self->load.options.commit_every != 0 ||
-        (only_adds && !self->is_new))
+        (only_adds && !self->is_new && weir_rank_count(context) == 1))
         return WEIR_OK;
 
     self->claim = weir__hash_text(weir__hash_text(0, self->name.schema), self->name.name);
+    if (weir_rank(context) > 0)
+        return inspect_claimed(context, self);
+
     void **slot =
         weir__run_slot(context, "table %ju", (uintmax_t)weir__hash_text(self->claim, self->place));
     if (slot == NULL)
@@ -79,7 +91,7 @@ static weir_status claim_table(weir_context *context, weir__table_target *self)
     self->claimed_as = slot;
     weir_status status = status_of(
         context, self, weir__connection_claim(context, self->load.connection, self->claim));
-    return status == WEIR_OK ? weir__load_persist(&self->load, inspect) : status;
+    return status == WEIR_OK ? inspect_claimed(context, self) : status;
 }
 
 static weir_status consult_history(weir_context *context, weir__table_target *self)
@@ -288,6 +300,30 @@ static void open_lanes(weir_context *context, weir__table_target *self, size_t w
         self->lane_count++;
 }
 
+static bool needs_stage(const weir_context *context, const weir__table_target *self, size_t lanes)
+{
+    return weir__table_is_staged_by_ranks(context, self) ||
+           (self->claimed_as != NULL && !self->load.resume.tracking &&
+            (lanes > 1 || has_flag(self, WEIR_DB_DDL_COMMITS)));
+}
+
+/* Rank 0 has made the table or its stage by the time that the others look at it. Rows that go to
+ * the ranks' stage need no `initialize`, which a resumed load leaves out. */
+static weir_status begin_load(weir_context *context, weir__table_target *self)
+{
+    weir__load *load = &self->load;
+
+    if (weir__table_is_staged_by_ranks(context, self))
+        load->resume.resuming = load->is_staged = true;
+
+    weir_status status = weir__load_begin(load, false);
+    if (status == WEIR_OK)
+        status = weir_ranks_wait(context);
+    if (status == WEIR_OK && self->is_new && weir_rank(context) > 0)
+        status = weir__load_persist(load, describe);
+    return status;
+}
+
 weir_status weir__table_begin(weir_context *context, weir__table_target *self,
                               const weir_columns *columns)
 {
@@ -295,6 +331,9 @@ weir_status weir__table_begin(weir_context *context, weir__table_target *self,
     size_t lanes = count_lanes(context, self);
     const char **names;
 
+    weir_status status = weir__table_join_surveys(context, self, columns);
+    if (status != WEIR_OK)
+        return status;
     if (columns->count == 0 && self->surveyed > 0)
         return weir_context_fail(context, "the records have no columns to put in a table");
     if (self->is_new && columns->count == 0 && (columns = expected_columns(context, self)) == NULL)
@@ -302,23 +341,24 @@ weir_status weir__table_begin(weir_context *context, weir__table_target *self,
     if (self->is_new && columns->count == 0)
         weir_context_note(context, "table '%s' was not made: the input has no columns",
                           self->table);
-    else if (self->is_new && self->claimed_as != NULL && !load->resume.tracking &&
-             (lanes > 1 || has_flag(self, WEIR_DB_DDL_COMMITS))) {
+    else if (self->is_new && needs_stage(context, self, lanes)) {
         weir__stage_name(&self->stage, &self->name, self->claim);
         self->filled = &self->stage.table;
     }
 
-    weir_status status = weir__table_name_columns(context, self, columns, &names);
+    status = weir__table_name_columns(context, self, columns, &names);
     if (status == WEIR_OK && self->is_new && columns->count > 0)
         status = weir__table_design(context, self, columns, names);
     if (status == WEIR_OK && makes_table_first(self) && !load->resume.resuming)
         status = weir__load_persist(load, make_table_first);
     if (status == WEIR_OK)
-        status = weir__load_begin(load, false);
+        status = begin_load(context, self);
     if (status != WEIR_OK || columns->count == 0)
         return status;
 
     status = weir__table_match(context, self, names, columns->count, &self->loaded);
+    if (status == WEIR_OK)
+        status = weir__table_stage_rows(context, self);
     if (status != WEIR_OK)
         return status;
     load->width = columns->count;

@@ -50,7 +50,7 @@ static weir_status configure(weir_context *context, weir__table_target *self, co
     if (max_name != 0 && strlen(self->table) > max_name)
         return weir_node_refuse(node, error, "%s would cut the table's name to %zu bytes", driver,
                                 max_name);
-    return WEIR_OK;
+    return weir__table_check_ranks(context, self);
 }
 
 static weir_status bind_key(weir_context *context, void *arg, const weir_schema *schema)
@@ -97,7 +97,7 @@ static void close_lanes(weir__table_target *self)
 static void release(weir__table_target *self)
 {
     close_lanes(self);
-    if (self->filled == &self->stage.table)
+    if (self->filled == &self->stage.table && self->claimed_as != NULL)
         discard_stage(self);
     if (self->claimed_as != NULL)
         *self->claimed_as = NULL;
@@ -169,6 +169,8 @@ static weir_status survey(weir_context *context, void *arg, const weir_rows *row
 
     weir__load_enter(context, &self->load);
     self->surveyed += rows->count;
+    if (count * sizeof *fresh > self->findings.size)
+        self->surveyed_columns = rows->columns;
     weir_status status = merge_findings(self, fresh, count);
     if (status == WEIR_OK && self->upsert.seen.name != NULL)
         status = weir__upsert_add_keys(context, self, rows);
@@ -277,7 +279,7 @@ static weir_status check_destruction(weir_context *context, const weir__table_ta
                                  "table '%s' is unchanged: with missing: delete, a rejected record "
                                  "would cost the table its row",
                                  self->table);
-    if (destroyer != NULL && self->load.effects.applied == 0 && !self->allow_empty)
+    if (destroyer != NULL && self->all_rows == 0 && !self->allow_empty)
         return weir_context_fail(context,
                                  "there are no records, so %s would empty table '%s'; allow_empty "
                                  "permits that",
@@ -305,8 +307,10 @@ static void report(weir_context *context, const weir__table_target *self)
 static weir_status finish(weir_context *context, void *arg)
 {
     weir__table_target *self = arg;
-    weir_status status = check_destruction(context, self);
+    weir_status status = weir__table_count_ranks_rows(context, self);
 
+    if (status == WEIR_OK)
+        status = check_destruction(context, self);
     weir__load_enter(context, &self->load);
     for (size_t i = 1; i < self->lane_count && status == WEIR_OK; i++) {
         self->lanes[i]->link->context = context;
@@ -314,6 +318,8 @@ static weir_status finish(weir_context *context, void *arg)
     }
     if (status == WEIR_OK)
         status = weir__load_finish(&self->load);
+    if (status == WEIR_OK)
+        status = weir__table_finish_stage(context, self);
     if (status == WEIR_OK)
         report(context, self);
     weir__load_leave(&self->load);
@@ -325,6 +331,8 @@ static weir_status keep_table(weir_context *context, weir__table_target *self)
     weir__connection *connection = self->load.connection;
     bool is_staged = self->filled == &self->stage.table;
 
+    if (weir__table_is_staged_by_ranks(context, self))
+        return weir__table_keep_stage(context, self);
     self->load.is_staged = is_staged;
     weir_status status = weir__load_keep(&self->load);
     if (status != WEIR_OK || !is_staged)
@@ -387,6 +395,7 @@ static const weir_option postgres_options[] = {
                   .help = (help_),                                           \
                   .options = driver##_options,                               \
                   .size = sizeof(weir__table_target),                        \
+                  .ranks = WEIR_RANKS_SHARED,                                \
                   .configure = configure_##driver},                          \
         .bind = bind_key,                                                    \
         .open = open_table,                                                  \

@@ -46,7 +46,7 @@ weir_db_result weir__transaction_begin(weir__load *load)
     if (result == WEIR_DB_OK)
         result = weir__begin(load->connection);
     load->in_transaction = result == WEIR_DB_OK;
-    if (result == WEIR_DB_OK && is_first)
+    if (result == WEIR_DB_OK && is_first && !load->is_staged)
         result = weir__resume_tidy(&load->resume);
     if (result == WEIR_DB_OK && is_first && !load->resume.resuming && load->work->initialize)
         result = load->work->initialize(load->self);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <weir/ranks.h>
 
 typedef struct result {
     weir__measure measure;
@@ -24,6 +25,7 @@ typedef struct aggregate {
     weir_buffer key_bytes;
     weir__total *no_totals;
     size_t finished;
+    weir_buffer firsts; /* across ranks: for each group, whether this rank writes it */
 } aggregate;
 
 #define MEASURE(name, measure, help)                                                     \
@@ -135,6 +137,7 @@ static void destroy(void *arg)
     free(self->no_totals);
     weir__table_free(&self->groups);
     weir_buffer_free(&self->key_bytes);
+    weir_buffer_free(&self->firsts);
 }
 
 static weir_type result_type(weir__measure measure, weir_type input)
@@ -168,6 +171,16 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     if (status == WEIR_OK)
         *schema = made;
     return status;
+}
+
+static weir_status open_step(weir_context *context, void *arg)
+{
+    aggregate *self = arg;
+
+    (void)context;
+    weir__table_free(&self->groups);
+    self->finished = self->firsts.size = 0;
+    return WEIR_OK;
 }
 
 static weir_status try_one(aggregate *self, size_t index, const weir_record *record,
@@ -251,6 +264,25 @@ static weir_status fill(weir_context *context, aggregate *self, weir_record *rec
     return status;
 }
 
+static weir_status join_ranks(weir_context *context, aggregate *self)
+{
+    weir__measure *measures = calloc(self->outputs.count, sizeof *measures);
+    weir_status status = measures != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+    void *payload;
+    bool added;
+
+    for (size_t i = 0; status == WEIR_OK && i < self->outputs.count; i++)
+        measures[i] = self->results[i].measure;
+    /* With no key there is one result, also of no records. */
+    if (status == WEIR_OK && self->key.count == 0)
+        status =
+            weir__table_enter(context, &self->groups, NULL, &(weir_buffer){0}, &payload, &added);
+    if (status == WEIR_OK)
+        status = weir__totals_join(context, &self->groups, measures, &self->firsts);
+    free(measures);
+    return status;
+}
+
 static weir_status finish(weir_context *context, void *arg, weir_block *block, bool *end)
 {
     aggregate *self = arg;
@@ -258,8 +290,12 @@ static weir_status finish(weir_context *context, void *arg, weir_block *block, b
     const weir_columns *columns = result_columns(context, self);
     weir_status status = columns != NULL ? WEIR_OK : WEIR_NO_MEMORY;
 
+    if (status == WEIR_OK && self->finished == 0 && weir_rank_count(context) > 1)
+        status = join_ranks(context, self);
     for (; status == WEIR_OK && self->finished < count && !weir_block_is_full(block);
          self->finished++) {
+        if (self->firsts.size > 0 && !self->firsts.data[self->finished])
+            continue;
         weir_record *record = weir_block_add(block, columns, 0, NULL, 0);
         const weir__total *totals = self->groups.count > 0
                                         ? weir__table_at(&self->groups, self->finished)
@@ -275,10 +311,12 @@ const weir_step_type weir__aggregate_step = {
               .help = "replaces the records with one for each key, with counts, sums and extremes",
               .options = options,
               .size = sizeof(aggregate),
+              .ranks = WEIR_RANKS_ADDS,
               .configure = configure,
               .destroy = destroy},
     .flags = WEIR_STEP_SERIAL,
     .bind = bind,
+    .open = open_step,
     .process = process,
     .finish = finish,
 };

@@ -330,6 +330,7 @@ const weir_step_type weir__check_step = {
               .help = "rejects records that break a rule",
               .options = options,
               .size = sizeof(check),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy,
               .worker_open = open_worker,

@@ -57,6 +57,7 @@ const weir_step_type weir__drop_step = {
               .help = "removes columns",
               .options = options,
               .size = sizeof(drop),
+              .ranks = WEIR_RANKS_SHARED,
               .worker_open = weir__reshape_open,
               .worker_close = weir__reshape_close},
     .bind = bind,

@@ -119,6 +119,7 @@ const weir_step_type weir__explode_step = {
               .help = "makes one record for each part of a value",
               .options = options,
               .size = sizeof(explode),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure},
     .bind = bind,
     .process = process,

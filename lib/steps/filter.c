@@ -47,6 +47,7 @@ const weir_step_type weir__filter_step = {
               .help = "drops records for which an expression is false",
               .options = options,
               .size = sizeof(filter),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy},
     .bind = bind,

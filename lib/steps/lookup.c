@@ -228,6 +228,7 @@ const weir_step_type weir__lookup_step = {
               .help = "joins each record to a memory store",
               .options = options,
               .size = sizeof(lookup),
+              .ranks = WEIR_RANKS_SHARED,
               .destroy = destroy},
     .bind = bind,
     .open = open_store,

@@ -191,6 +191,7 @@ const weir_step_type weir__rename_step = {
               .help = "renames columns where they stand, as {new: old}",
               .options = options,
               .size = sizeof(renaming),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .worker_open = weir__reshape_open,
               .worker_close = weir__reshape_close},

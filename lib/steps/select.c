@@ -77,6 +77,7 @@ const weir_step_type weir__select_step = {
               .help = "keeps only these columns, in this order",
               .options = options,
               .size = sizeof(selection),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy,
               .worker_open = weir__reshape_open,

@@ -78,6 +78,7 @@ const weir_step_type weir__set_step = {
               .help = "computes columns, each of which sees those before it",
               .options = options,
               .size = sizeof(set),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy},
     .bind = bind,

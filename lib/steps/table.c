@@ -158,6 +158,13 @@ void *weir__table_at(const weir__table *table, size_t index)
     return ((entry **)table->entries.data)[index] + 1;
 }
 
+weir_name weir__table_key(const weir__table *table, size_t index)
+{
+    entry *found = ((entry **)table->entries.data)[index];
+
+    return (weir_name){key_of(table, found), found->key_size};
+}
+
 void weir__table_free(weir__table *table)
 {
     while (table->slab != NULL) {
@@ -167,4 +174,5 @@ void weir__table_free(weir__table *table)
     }
     free(table->slots);
     weir_buffer_free(&table->entries);
+    *table = (weir__table){.payload_size = table->payload_size};
 }

@@ -29,6 +29,9 @@ weir_status weir__table_enter(weir_context *context, weir__table *table, const w
 /** The payload of the entry that came `index`th. */
 void *weir__table_at(const weir__table *table, size_t index);
 
+/** That entry's key. */
+weir_name weir__table_key(const weir__table *table, size_t index);
+
 /** Counts more memory as held. Past max_memory it fails the run by name, at that record. */
 weir_status weir__table_charge(weir_context *context, weir__table *table, const weir_record *record,
                                size_t size);
@@ -37,6 +40,7 @@ weir_status weir__table_charge(weir_context *context, weir__table *table, const 
 weir_status weir__table_allocate(weir_context *context, weir__table *table,
                                  const weir_record *record, size_t size, void **memory);
 
+/** Leaves it empty, to be filled again. */
 void weir__table_free(weir__table *table);
 
 #endif

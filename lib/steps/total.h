@@ -38,4 +38,9 @@ weir_status weir__total_take(weir_context *context, weir__table *table, const we
 weir_status weir__total_result(const weir__total *total, weir__measure measure, weir_value *result,
                                weir_buffer *scratch, weir_error *error);
 
+/** Across ranks: joins the totals of a table whose payloads have one for each measure. `firsts`
+ * gets a bool for each entry: whether this rank now has that key's whole totals. */
+weir_status weir__totals_join(weir_context *context, weir__table *groups,
+                              const weir__measure *measures, weir_buffer *firsts);
+
 #endif

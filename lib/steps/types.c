@@ -273,6 +273,7 @@ const weir_step_type weir__types_step = {
               .help = "converts columns, and rejects a record with a value that does not fit",
               .options = step_options,
               .size = sizeof(typing),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy},
     .bind = bind,

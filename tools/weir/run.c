@@ -6,6 +6,7 @@
 #include "terminal.h"
 
 #include <string.h>
+#include <weir/cluster.h>
 
 static void log_line(const weir_instance *from, weir_log_level level, const char *message,
                      void *arg)
@@ -65,7 +66,9 @@ static int run_watched(weir_execution *execution, const weir_job_options *option
             show_summary(execution, options);
         return EXIT_DONE;
     }
-    int status = report_error(&error);
+    /* All ranks have the same failure, and the first one tells it. */
+    int status =
+        weir_cluster_rank(options->cluster) == 0 ? report_error(&error) : exit_status_of(&error);
     if (!quiet && weir_execution_progress(execution).counts.rejected > 0)
         show_notes(execution);
     return caught != 0 ? EXIT_SIGNALLED + caught : status;
@@ -78,11 +81,16 @@ int run_job(const weir_job *job, const invocation *call)
 
     if (status != EXIT_DONE)
         return status;
+    weir_error error;
+    if (weir_cluster_join(&options.cluster, &error) != WEIR_OK)
+        return report_error(&error);
     weir_execution *execution = weir_execution_create(job, &options);
     if (execution == NULL)
         return report_error(&(weir_error){WEIR_NO_MEMORY, "out of memory"});
-    status = run_watched(execution, &options, call->flags.quiet);
+    status = run_watched(execution, &options,
+                         call->flags.quiet || weir_cluster_rank(options.cluster) > 0);
     weir_execution_destroy(execution);
+    weir_cluster_leave(options.cluster);
     return status;
 }
 

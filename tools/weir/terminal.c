@@ -100,10 +100,15 @@ int refuse_usage(const char *format, ...)
     return EXIT_USAGE;
 }
 
+int exit_status_of(const weir_error *error)
+{
+    return error->status == WEIR_INVALID ? EXIT_USAGE : EXIT_FAILED;
+}
+
 int report_error(const weir_error *error)
 {
     say(TONE_ERROR, "%s", error->message);
-    return error->status == WEIR_INVALID ? EXIT_USAGE : EXIT_FAILED;
+    return exit_status_of(error);
 }
 
 size_t status_width(void)

@@ -17,6 +17,9 @@ void say(tone how, const char *format, ...) WEIR_PRINTF(2, 3);
 int refuse_usage(const char *format, ...) WEIR_PRINTF(1, 2);
 int report_error(const weir_error *error);
 
+/** That status alone. */
+int exit_status_of(const weir_error *error);
+
 /** The columns that a status line may take, or 0 if standard error is no terminal. */
 size_t status_width(void);
 

@@ -10,6 +10,7 @@
 #include <sys/random.h>
 #include <weir/component.h>
 #include <weir/json.h>
+#include <weir/ranks.h>
 #include <xxhash.h>
 
 enum { AS_ARRAY, AS_LINES };
@@ -195,7 +196,8 @@ static weir_status open_target(weir_context *context, void *self, const weir_sch
     target->as_table = schema->settled;
     *needs = target->as_table ? WEIR_NEEDS_TABLE : 0;
     if (target->key_seed != NULL)
-        target->seed = XXH3_64bits(target->key_seed, strlen(target->key_seed));
+        target->seed =
+            XXH3_64bits_withSeed(target->key_seed, strlen(target->key_seed), weir_rank(context));
     else if (getentropy(&target->seed, sizeof target->seed) != 0)
         return weir_context_fail(context, "cannot make idempotency keys: %s", strerror(errno));
     return WEIR_OK;
@@ -205,6 +207,7 @@ static weir_status configure(weir_context *context, void *self)
 {
     http_target *target = self;
 
+    target->client.rate_limit /= (double)weir_rank_count(context); /* it is the server's limit */
     if (target->batch_size == 0)
         return weir_node_refuse(weir_context_node(context), weir_context_error(context),
                                 "batch_size must be at least 1");
@@ -271,6 +274,7 @@ static const weir_target_type http_target_type = {
               .help = "sends batches of records as JSON by POST, at least once",
               .options = options,
               .size = sizeof(http_target),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy,
               .worker_open = open_worker,

@@ -223,10 +223,12 @@ const weir_source_type xlsx_source_type = {
               .help = "streams the rows of one sheet of an Excel workbook",
               .options = options,
               .size = sizeof(xlsx_source),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = weir_input_destroy},
     .describe = describe,
     .open = weir_input_open,
     .read = read_block,
     .close = close_source,
+    .divide = weir_input_divide,
 };

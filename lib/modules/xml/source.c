@@ -322,10 +322,12 @@ const weir_source_type xml_source_type = {
               .help = "streams XML elements, with their attributes and children as columns",
               .options = options,
               .size = sizeof(xml_source),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy},
     .describe = describe,
     .open = weir_input_open,
     .read = read_block,
     .close = close_source,
+    .divide = weir_input_divide,
 };

@@ -208,6 +208,7 @@ const weir_target_type xml_target_type = {
               .help = "writes each record as an XML element",
               .options = options,
               .size = sizeof(xml_target),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy},
     .bind = bind,

@@ -211,6 +211,7 @@ const weir_step_type xslt_step_type = {
               .help = "transforms a whole XML document",
               .options = options,
               .size = sizeof(xslt_step),
+              .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy},
     .bind = bind,

@@ -1,0 +1,1 @@
+weir_module(mpi PACKAGES ompi-c)

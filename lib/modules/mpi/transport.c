@@ -1,0 +1,161 @@
+/* The transport between ranks, over MPI.
+ *
+ * Every call into MPI is made under one lock and none of them blocks, so a thread that waits for
+ * other ranks never keeps another from raising or hearing an alarm. MPI's own faults end all ranks,
+ * which is its default, so its results need no checks. */
+#include <mpi.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <weir/cluster.h>
+#include <weir/component.h>
+
+enum {
+    DATA_TAG = 0,
+    ALARM_TAGS = 32000, /* MPI promises no more */
+    PIECE_SIZE = 1 << 30,
+    EAGER_TRIES = 200,
+    PAUSE_NS = 500000,
+};
+
+typedef struct heading {
+    uint64_t mark, size;
+} heading;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int own_rank, rank_count;
+
+static weir_status join(size_t *rank, size_t *count, weir_error *error)
+{
+    int provided = 0;
+
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
+    if (provided < MPI_THREAD_SERIALIZED) {
+        MPI_Finalize();
+        return weir_error_set(error, WEIR_INVALID, "this MPI was built without threads");
+    }
+    MPI_Comm_rank(MPI_COMM_WORLD, &own_rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &rank_count);
+    *rank = (size_t)own_rank;
+    *count = (size_t)rank_count;
+    return WEIR_OK;
+}
+
+static void leave(void)
+{
+    MPI_Finalize();
+}
+
+/* The other ranks are in the middle of an exchange, so there is no other way to tell them. */
+static void *require(void *memory)
+{
+    if (memory != NULL)
+        return memory;
+    (void)fprintf(stderr, "weir: out of memory (on rank %d)\n", own_rank);
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    abort();
+}
+
+/* MPI's own waits spin, which would take a core from ranks that are still at work. */
+static void wait_for(MPI_Request *requests, size_t count, bool may_be_long)
+{
+    for (unsigned tries = 0;; tries++) {
+        int done = 0;
+        pthread_mutex_lock(&lock);
+        MPI_Testall((int)count, requests, &done, MPI_STATUSES_IGNORE);
+        pthread_mutex_unlock(&lock);
+        if (done)
+            return;
+        if (may_be_long && tries >= EAGER_TRIES)
+            nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+        else
+            sched_yield();
+    }
+}
+
+static void post(const weir_buffer *bytes, int rank, bool sending, weir_buffer *requests)
+{
+    for (size_t at = 0; at < bytes->size; at += PIECE_SIZE) {
+        int size = bytes->size - at < PIECE_SIZE ? (int)(bytes->size - at) : PIECE_SIZE;
+        MPI_Request *request = require(weir_buffer_reserve(requests, sizeof(MPI_Request)));
+
+        requests->size += sizeof(MPI_Request);
+        if (sending)
+            MPI_Isend(bytes->data + at, size, MPI_BYTE, rank, DATA_TAG, MPI_COMM_WORLD, request);
+        else
+            MPI_Irecv(bytes->data + at, size, MPI_BYTE, rank, DATA_TAG, MPI_COMM_WORLD, request);
+    }
+}
+
+static void exchange_headings(const heading *sent, heading *received)
+{
+    MPI_Request request;
+
+    pthread_mutex_lock(&lock);
+    MPI_Ialltoall(sent, 2, MPI_UINT64_T, received, 2, MPI_UINT64_T, MPI_COMM_WORLD, &request);
+    pthread_mutex_unlock(&lock);
+    wait_for(&request, 1, true);
+}
+
+static void exchange(uint64_t mark, const weir_buffer *sent, uint64_t *marks, weir_buffer *received)
+{
+    heading *out = require(calloc(2 * (size_t)rank_count, sizeof *out)), *in = out + rank_count;
+    weir_buffer requests = {0};
+
+    for (int rank = 0; rank < rank_count; rank++)
+        out[rank] = (heading){mark, sent[rank].size};
+    exchange_headings(out, in);
+
+    pthread_mutex_lock(&lock);
+    for (int rank = 0; rank < rank_count; rank++) {
+        marks[rank] = in[rank].mark;
+        if (in[rank].size > 0)
+            require(weir_buffer_reserve(&received[rank], in[rank].size));
+        received[rank].size = in[rank].size;
+        post(&received[rank], rank, false, &requests);
+    }
+    /* Each rank starts with another, so that none is asked for all at once. */
+    for (int i = 0; i < rank_count; i++) {
+        int rank = (own_rank + i) % rank_count;
+        post(&sent[rank], rank, true, &requests);
+    }
+    pthread_mutex_unlock(&lock);
+    if (requests.size > 0)
+        wait_for((MPI_Request *)requests.data, requests.size / sizeof(MPI_Request), false);
+    weir_buffer_free(&requests);
+    free(out);
+}
+
+static int alarm_tag(unsigned run)
+{
+    return DATA_TAG + 1 + (int)(run % ALARM_TAGS);
+}
+
+static void raise_alarm(unsigned run)
+{
+    pthread_mutex_lock(&lock);
+    for (int rank = 0; rank < rank_count; rank++) {
+        MPI_Request request;
+        if (rank == own_rank)
+            continue;
+        MPI_Isend(NULL, 0, MPI_BYTE, rank, alarm_tag(run), MPI_COMM_WORLD, &request);
+        MPI_Request_free(&request);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+static bool is_alarmed(unsigned run)
+{
+    int found = 0;
+
+    pthread_mutex_lock(&lock);
+    MPI_Iprobe(MPI_ANY_SOURCE, alarm_tag(run), MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
+WEIR_API const weir_transport weir_mpi_transport = {join, leave, exchange, raise_alarm, is_alarmed};
+
+WEIR_MODULE(.sources = NULL);

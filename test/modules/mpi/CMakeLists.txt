@@ -1,0 +1,12 @@
+# Open MPI is not built with the sanitizers, which report its own leaks and threads. test/ranks runs
+# everything above the transport under them.
+find_program(WEIR_MPIRUN NAMES mpirun.openmpi mpirun)
+if(WEIR_SANITIZE OR NOT WEIR_MPIRUN OR NOT TARGET weir-module-mpi)
+    return()
+endif()
+
+set(sql ${PROJECT_SOURCE_DIR}/test/sql)
+weir_test(mpi NEEDS weir-command weir-module-mpi weir-module-postgres weir-module-mariadb
+    SOURCES files.c launcher.c tables.c ${sql}/database.c ${sql}/jobs.c ${sql}/servers.c
+    PACKAGES sqlite3 libpq libmariadb
+    DEFINITIONS SERVERS_SCRIPT="${sql}/servers.sh" MPIRUN="${WEIR_MPIRUN}")
