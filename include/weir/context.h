@@ -90,6 +90,10 @@ typedef enum weir_route {
     WEIR_RECYCLE,
 } weir_route;
 
+/** In `configure` of a step with WEIR_STEP_ROUTES: says that this use of it never routes. Routes
+ *  make the job's columns uncertain, so that a table must wait for the last record. */
+WEIR_API void weir_context_forgo_routes(weir_context *context);
+
 /** In a step that routes: chooses where the record goes. `location` is for the two routes that take
  *  one; an unknown location gives WEIR_NOT_FOUND and a message with the nearest label. */
 WEIR_API weir_status weir_record_send(weir_context *context, weir_record *record, weir_route route,

@@ -57,21 +57,23 @@ static weir_status make_step(assembly *work, weir__stage *stage)
     const weir__step_plan *plan = stage->plan;
     unsigned flags = plan->type->flags;
     bool one_worker = plan->workers == 0 || plan->workers == 1;
-    weir_status status = WEIR_OK;
 
     if ((flags & WEIR_STEP_SERIAL) && !one_worker)
         return weir_node_refuse(plan->use.node, work->error,
                                 "%s takes records one after another, so it has one worker",
                                 plan->type->about.name);
-    if (stage->enabled) {
-        if ((flags & (WEIR_STEP_ORDERED | WEIR_STEP_SERIAL)) && one_worker && work->shuffled)
-            status = add_gate(work, stage);
-        if (flags & WEIR_STEP_ROUTES)
-            work->flow->has_routes = work->shuffled = true;
-        work->flow->has_steps = true;
-    }
     stage->part.about = &plan->type->about;
-    return status == WEIR_OK ? weir__part_make(&stage->part, work->error) : status;
+    stage->routes = flags & WEIR_STEP_ROUTES;
+
+    weir_status status = weir__part_make(&stage->part, work->error);
+    if (status != WEIR_OK || !stage->enabled)
+        return status;
+    if ((flags & (WEIR_STEP_ORDERED | WEIR_STEP_SERIAL)) && one_worker && work->shuffled)
+        status = add_gate(work, stage);
+    if (stage->routes)
+        work->flow->has_routes = work->shuffled = true;
+    work->flow->has_steps = true;
+    return status;
 }
 
 static weir_status make_stage(assembly *work, weir__stage *stage, const weir__step_plan *plan,

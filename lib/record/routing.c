@@ -89,6 +89,12 @@ void weir__destinations_free(weir_context *context)
     }
 }
 
+void weir_context_forgo_routes(weir_context *context)
+{
+    if (context->part->stage != NULL)
+        context->part->stage->routes = false;
+}
+
 weir_status weir_record_send(weir_context *context, weir_record *record, weir_route route,
                              const char *location)
 {
@@ -99,7 +105,7 @@ weir_status weir_record_send(weir_context *context, weir_record *record, weir_ro
         weir__record_of(record)->mark = WEIR__ONWARD;
         return WEIR_OK;
     }
-    if (stage == NULL || !(stage->plan->type->flags & WEIR_STEP_ROUTES))
+    if (stage == NULL || !stage->routes)
         return weir_record_fail(context, record, "only a step with WEIR_STEP_ROUTES may route");
     if (location == NULL || (route != WEIR_INJECT_AT && route != WEIR_INJECT_AFTER))
         location = "";

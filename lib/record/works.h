@@ -52,7 +52,7 @@ typedef struct weir__stage {
     struct weir__stage *children;
     size_t position, end; /* in tree order: its own, and the first that is not inside it */
     size_t gates_passed;  /* by a record that comes to it */
-    bool enabled, compared;
+    bool enabled, compared, routes;
     weir__gate *gate; /* in front of it, if it needs one */
     weir_instance *instance;
 } weir__stage;

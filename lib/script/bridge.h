@@ -93,6 +93,7 @@ WEIR__HELD
     X(void, weir_context_collect, weir_context *, const char *, const char *, size_t)            \
     X(void, weir_context_log, weir_context *, const char *, ...)                                 \
     X(weir_status, weir_context_check_location, weir_context *, const weir_node *, const char *) \
+    X(void, weir_context_forgo_routes, weir_context *)                                           \
     X(weir_status, weir_node_refuse, const weir_node *, weir_error *, const char *, ...)         \
     X(void, weir_nearest_offer, weir_nearest *, const char *)                                    \
     X(ptrdiff_t, weir_schema_find, const weir_schema *, const char *)                            \

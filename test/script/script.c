@@ -269,6 +269,46 @@ Test(script, an_endless_source_streams)
     assert_output(test_weir("run", "job.yaml", "--limit", "200000"), "max_n\n200000\n");
 }
 
+static const char *job_to_csv(const char *source, const char *body)
+{
+    return test_format("source: {csv: '%s'}\ntarget: {csv: '-'}\nsteps:\n  - script: %s", source,
+                       block(test_format("function each(self, r) %s end", body)));
+}
+
+Test(script, a_plain_script_streams_from_a_pipe_to_a_table)
+{
+    test_write("job.yaml", job_to_csv("in.fifo", "r.u = r.t .. r.t self:emit(r)"));
+    /* The input ends only once output has come. */
+    test_result result =
+        test_shell("mkfifo in.fifo out.fifo; timeout 20 weir run job.yaml >out.fifo & "
+                   "exec 3<out.fifo 4>in.fifo; echo n,t >&4; seq -f %g,a 5000 >&4; head -n 2 <&3; "
+                   "exec 4>&-; cat <&3 >/dev/null; wait $!");
+    assert_output(result, "n,t,u\n1,a,aa\n");
+}
+
+Test(script, a_table_has_the_columns_that_the_code_sets_and_no_others)
+{
+    test_write("in.csv", three);
+    assert_output(run_job(job_to_csv("in.csv", "if r.n == '2' then r.u = 1 end return r")),
+                  "n,t,u\n1,a,\n2,b,1\n3,c,\n");
+    assert_output(run_job(job_to_csv("in.csv", "seen = {} seen.last = r return r")), three);
+}
+
+Test(script, a_route_works_however_it_is_reached)
+{
+    static const char *const ways[] = {
+        "local route = self['ej' .. 'ect'] route(self, r)",
+        "rawget(self, 'eject')(self, r)",
+        "for name, f in pairs(self) do if name == 'eject' then f(self, r) end end",
+        "self.go = function(s, x) local f = s['ej' .. 'ect'] f(s, x) end self:go(r)",
+    };
+
+    for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
+        assert_output(run_script("n\n1\n", test_format("function each(self, r) %s end", ways[i]),
+                                 "- filter: 'false'"),
+                      "{'n':'1'}\n");
+}
+
 Test(script, a_target_gets_each_record)
 {
     test_write("in.csv", three);

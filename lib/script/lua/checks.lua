@@ -118,7 +118,7 @@ local function add_written(code, schema)
         schema.closed = false
         forget_types(schema)
     end
-    if schema.count > count or code.sends_tables or not schema.closed then
+    if schema.count > count and code.writes_elsewhere or code.sends_tables or not schema.closed then
         schema.settled = false
     end
 end

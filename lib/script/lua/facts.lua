@@ -134,6 +134,17 @@ local function may_hold(code)
     return false
 end
 
+-- Whether this use of `self` could lead to a route without naming it.
+local function is_loan(node)
+    local parent = node.parent
+    if not parent or parent.base ~= node then
+        return true
+    elseif parent.kind == "method" then
+        return not methods[parent.name]
+    end
+    return parent.kind ~= "index" or not (parent.name or parent.assigned)
+end
+
 local function is_own_table(node)
     local variable = node.kind == "name" and node.variable
     return variable and not variable.reassigned and variable.value
@@ -145,6 +156,7 @@ local function note_write(code, node)
         return
     elseif node.name then
         table.insert(code.written, node.name)
+        code.writes_elsewhere = code.writes_elsewhere or role(node.base) ~= "record"
     else
         code.writes_any = true
     end
@@ -165,9 +177,11 @@ end
 -- Adds to parsed code:
 --   defined       the set of globals that it assigns
 --   holds         whether a record may be used after its call
---   written       the columns that it may set; writes_any, if there may be others
+--   written       the columns that it may set; writes_any, if there may be others;
+--                 writes_elsewhere, if some may be mere keys of its tables
 --   sends_tables  whether it may send new records; sends_any, if their columns are unknown
 --   reroutes      whether it may send a record anywhere but onwards
+--   lends_self    whether `self` goes where its use cannot be followed
 function facts.gather(code, kind)
     code.defined, code.written = {}, {}
     local only_ours = find_entries(code, kind)
@@ -186,6 +200,8 @@ function facts.gather(code, kind)
             and (node.name and routes[node.name] or node.parent and node.parent.base == node
                 and node.parent.kind == "call" and not node.name) then
             code.sends_tables, code.sends_any, code.reroutes = true, true, true
+        elseif role(node) == "self" and is_loan(node) then
+            code.lends_self = true
         end
         if node.parent and node.parent.kind == "return" and node.owner and node.owner.entry then
             note_send(code, node, only_ours)

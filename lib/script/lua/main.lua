@@ -31,6 +31,8 @@ function main.compile()
     program.load(code, kind, {})
     if code.root and call.tree ~= nil then
         plant(code.root, given)
+    elseif kind == "step" and not (code.reroutes or code.lends_self) then
+        C.weir_context_forgo_routes(call.context)
     end
 end
 
