@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 static atomic_long requests, failing;
-static atomic_bool lasts;
+static atomic_bool lasts, spares_memory;
 
 void faults_arm(long number, bool lasting)
 {
@@ -27,25 +27,25 @@ long faults_requests(void)
     return requests;
 }
 
-static bool fails(int cause)
+void faults_spare_memory(bool spare)
 {
+    spares_memory = spare;
+}
+
+bool faults_strike(int cause)
+{
+    bool memory = cause == ENOMEM;
+
+    if (memory && atomic_load_explicit(&spares_memory, memory_order_relaxed))
+        return false;
     long at = atomic_load_explicit(&failing, memory_order_relaxed);
     long number = atomic_fetch_add_explicit(&requests, 1, memory_order_relaxed) + 1;
 
-    if (at == 0 || number < at || (number > at && !(lasts && cause == ENOMEM)))
+    if (at == 0 || number < at || (number > at && !(lasts && memory)))
         return false;
     errno = cause;
     return true;
 }
-
-/* The labels give the functions the names that the linker's --wrap expects. */
-#define WRAP(type, name, cause, failure, parameters, arguments)  \
-    type real_##name parameters __asm__("__real_" #name);        \
-    type wrap_##name parameters __asm__("__wrap_" #name);        \
-    type wrap_##name parameters                                  \
-    {                                                            \
-        return fails(cause) ? (failure) : real_##name arguments; \
-    }
 
 WRAP(void *, malloc, ENOMEM, NULL, (size_t size), (size))
 WRAP(void *, calloc, ENOMEM, NULL, (size_t count, size_t size), (count, size))

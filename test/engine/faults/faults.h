@@ -1,4 +1,4 @@
-/* Makes one of the engine's requests to the system fail. The linker sends them all through here. */
+/* Makes one of weir's requests to the system fail. The linker sends them all through here. */
 #ifndef TEST_FAULTS_H
 #define TEST_FAULTS_H
 
@@ -12,5 +12,20 @@ bool faults_disarm(void);
 
 /* How many requests there have been since faults_arm(). */
 long faults_requests(void);
+
+/* Whether allocations are left out, and so neither counted nor failed. */
+void faults_spare_memory(bool spare);
+
+/* Counts a request. Returns whether it is to fail, with `cause` in errno. */
+bool faults_strike(int cause);
+
+/* The labels give the functions the names that the linker's --wrap expects. */
+#define WRAP(type, name, cause, failure, parameters, arguments)          \
+    type real_##name parameters __asm__("__real_" #name);                \
+    type wrap_##name parameters __asm__("__wrap_" #name);                \
+    type wrap_##name parameters                                          \
+    {                                                                    \
+        return faults_strike(cause) ? (failure) : real_##name arguments; \
+    }
 
 #endif

@@ -1,0 +1,21 @@
+/* Runs one job again and again, with a different request to the system failing each time, and then
+ * under every file-size limit up to what it needs. Each run must give the right result, or a
+ * message that names the cause and outputs that are as they were. The address sanitizer finds the
+ * leaks.
+ *
+ * By default a sample of the requests fail, chosen by WEIR_SEED. With WEIR_FAULTS=all, all do. */
+#ifndef TEST_FAULTS_SWEEP_H
+#define TEST_FAULTS_SWEEP_H
+
+#include <stdbool.h>
+
+typedef struct swept_job {
+    const char *yaml;   /* reads in.csv, in.csv.gz, in.jsonl or in.json; writes under out/ */
+    const char *before; /* a line of sh that makes the files that are in out/ beforehand */
+    bool in_parts;      /* it keeps outputs one after another, so each may be old or new */
+    bool reports;       /* it also writes statistics, a trace and a report */
+} swept_job;
+
+void sweep(swept_job job);
+
+#endif
