@@ -75,6 +75,8 @@ static weir_status for_each_outlet(weir__flow *flow, weir_status (*act)(weir__ou
 /* If one target cannot keep its work, those after it discard theirs. */
 static weir_status close_outlets(weir__flow *flow, weir_status status, weir_error *error)
 {
+    size_t kept = 0;
+
     for (size_t i = 0; i < flow->plan->target_count; i++) {
         weir__outlet *outlet = &flow->outlets[i];
         weir_status closed = WEIR_OK;
@@ -85,7 +87,11 @@ static weir_status close_outlets(weir__flow *flow, weir_status status, weir_erro
         if (status == WEIR_OK)
             status = weir__session_agree(
                 flow->session, weir__context_outcome(&outlet->context, closed, error), error);
+        kept += status == WEIR_OK && outlet->open && !outlet->plan->type->internal;
     }
+    if (status != WEIR_OK && kept > 0)
+        weir_error_set(error, status, "%s (the output of %zu earlier %s was kept)", error->message,
+                       kept, kept == 1 ? "target" : "targets");
     return status;
 }
 

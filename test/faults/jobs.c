@@ -8,7 +8,7 @@ TestSuite(failing, .timeout = 1800);
 #define CSV "source: {csv: in.csv}\n"
 #define TYPED "source: {csv: {path: in.csv, types: {id: integer, price: decimal, day: date}}}\n"
 #define OLD_CSV "echo old >out/a.csv"
-#define OLD_TABLE "head -n 9 in.csv | sed s/50/75/ | weir load - out/a.db --table t --key id"
+#define OLD_TABLE "head -n 9 in.csv | sed s/50/75/ | weir load - out/a.db --table t --mode upsert --key id"
 
 Test(failing, csv_to_csv)
 {
@@ -98,8 +98,7 @@ Test(failing, several_targets)
                                   "- {csv: out/a.csv, steps: [drop: tags]}\n"
                                   "- jsonl: out/b.jsonl\n"
                                   "- sqlite: {path: out/a.db, table: t}",
-                      .before = OLD_CSV,
-                      .in_parts = true});
+                      .before = OLD_CSV});
 }
 
 Test(failing, rejects)
@@ -146,13 +145,12 @@ Test(failing, chained_documents)
                               "sources: [csv: out/a.csv, memory: kinds]\n"
                               "target: {jsonl: out/b.jsonl}",
                       .before = OLD_CSV,
-                      .in_parts = true});
+                      .chained = true});
 }
 
 Test(failing, reports)
 {
     sweep((swept_job){.yaml = CSV "target: {csv: out/a.csv}",
                       .before = OLD_CSV,
-                      .in_parts = true,
                       .reports = true});
 }

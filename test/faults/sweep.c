@@ -109,18 +109,24 @@ static bool names_the_cause(const char *message)
     return false;
 }
 
+static bool blames_the_job(const ending *end)
+{
+    return end->status == WEIR_INVALID && strstr(end->error.message, "read the job file") == NULL;
+}
+
 static void check_file(const sweeper *self, const picture *now, const char *path, const ending *end,
                        const char *fault)
 {
     uint64_t content = picture_content(now, path);
     bool is_old = content == picture_content(&self->before, path);
     bool is_new = content == picture_content(&self->after, path);
+    bool may_be_new = self->job.chained || strstr(end->error.message, " kept") != NULL;
     bool tells_of_failure = strstr(path, "rejects") != NULL || strstr(path, "timed") != NULL;
 
     if (end->status == WEIR_OK)
         cr_expect(is_new, "%s: the run succeeded, but %s is wrong", fault, path);
     else
-        cr_expect(is_old || (is_new && self->job.in_parts) || tells_of_failure,
+        cr_expect(is_old || (is_new && may_be_new) || tells_of_failure,
                   "%s: %s is %s after: %s", fault, path, is_new ? "new" : "spoilt",
                   end->error.message);
 }
@@ -137,7 +143,7 @@ static void check(sweeper *self, const ending *end, const char *fault)
         cr_expect(memcmp(&end->counts, &self->counts, sizeof self->counts) == 0,
                   "%s: the counts are wrong", fault);
     else
-        cr_expect(names_the_cause(end->error.message) && end->status != WEIR_INVALID,
+        cr_expect(names_the_cause(end->error.message) && !blames_the_job(end),
                   "%s: status %d: %s", fault, end->status, end->error.message);
 
     size_t descriptors = open_descriptors();
