@@ -5,7 +5,7 @@
 #   tools/test.sh STAGE...   only these
 #
 # Default stages: release examples acceptance docs install layers format tidy scripts address thread
-# Other stages:   clang coverage arm
+# Other stages:   clang coverage arm fuzz faults planted
 set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -54,6 +54,8 @@ source "$root/tools/checks/builds.sh"
 source "$root/tools/checks/lint.sh"
 # shellcheck source=tools/checks/programs.sh
 source "$root/tools/checks/programs.sh"
+# shellcheck source=tools/checks/proof.sh
+source "$root/tools/checks/proof.sh"
 # shellcheck source=test/install/checks.sh
 source "$root/test/install/checks.sh"
 

@@ -19,8 +19,9 @@ typedef struct weir_schema_column {
 typedef struct weir_schema {
     weir_schema_column *columns;
     size_t count;
-    bool closed;  /* no record has any other column, so naming one is a mistake */
-    bool settled; /* closed, and these are the columns to write, though a record may lack some */
+    bool closed;     /* no record has any other column, so naming one is a mistake */
+    bool settled;    /* closed, and these are the columns to write, though a record may lack some */
+    uint32_t *index; /* weir's own */
 } weir_schema;
 
 /** Adds a column at the end, without looking for one of that name. The name is copied. */
@@ -32,6 +33,10 @@ WEIR_API weir_status weir_schema_set(weir_context *context, weir_schema *schema,
                                      weir_type type);
 
 WEIR_API void weir_schema_remove(weir_schema *schema, size_t index);
+
+/** Call this after changing names in place, before looking for any. After removing columns, it
+ *  makes finding quick again. Weir calls it after each step's `bind`. */
+WEIR_API weir_status weir_schema_index(weir_schema *schema);
 
 /** As weir_columns_find(). */
 WEIR_API ptrdiff_t weir_schema_find(const weir_schema *schema, const char *name);

@@ -144,6 +144,8 @@ static size_t pull_unpacked(weir_context *context, weir__stream *stream, char *i
                             bool wait)
 {
     if (stream->unpacker == NULL) {
+        if (stream->compression != WEIR__PLAIN) /* there was no memory for one */
+            return 0;
         if (queue_size(&stream->stored) > 0)
             return queue_take(&stream->stored, into, room);
         size_t size = pull_stored(context, stream, into, room, wait);

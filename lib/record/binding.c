@@ -74,6 +74,8 @@ static weir_status bind_inside(binding *work, weir__stage *stage, weir_schema *s
     weir_status status = bind_condition(work, &context, &plan->allow, schema);
     if (status == WEIR_OK && plan->type != NULL)
         status = outcome(work, &context, call_bind(&context, plan->type, schema));
+    if (status == WEIR_OK && plan->type != NULL)
+        status = outcome(work, &context, weir_schema_index(schema));
     for (size_t i = 0; plan->type == NULL && i < plan->step_count && status == WEIR_OK; i++)
         status = bind_stage(work, &stage->children[i], schema);
     weir__context_free(&context);

@@ -9,10 +9,10 @@
 
 enum { BUCKETS = 4096, CATALOG_BYTES = 8 << 20 };
 
-/* The names, the index's slots and the names' bytes follow it in one allocation. */
+/* The names, the indexes' slots and the names' bytes follow it in one allocation. */
 typedef struct column_list {
     weir_columns columns;
-    weir__name_index index;
+    weir__name_index index, loose;
     uint64_t hash;
     struct column_list *next_in_bucket;
     _Atomic(const weir_columns *) wider;
@@ -40,7 +40,9 @@ static uint32_t new_id(void)
 
 size_t weir__columns_size(const weir_name *names, size_t count)
 {
-    size_t size = sizeof(column_list) + weir__name_index_slots(count) * sizeof(uint32_t);
+    size_t size =
+        sizeof(column_list) +
+        (weir__name_index_slots(count) + weir__loose_index_slots(count)) * sizeof(uint32_t);
 
     for (size_t i = 0; i < count; i++)
         size += sizeof(weir_name) + names[i].size + 1;
@@ -52,17 +54,21 @@ const weir_columns *weir__columns_place(void *memory, const weir_name *names, si
     column_list *list = memory;
     weir_name *copies = (weir_name *)(list + 1);
     weir__name_index index = {(uint32_t *)(copies + count), weir__name_index_slots(count)};
-    char *bytes = (char *)(index.slots + index.slot_count);
+    weir__name_index loose = {index.slots + index.slot_count, weir__loose_index_slots(count)};
+    char *bytes = (char *)(loose.slots + loose.slot_count);
 
-    memset(index.slots, 0, index.slot_count * sizeof *index.slots);
+    memset(index.slots, 0, (index.slot_count + loose.slot_count) * sizeof *index.slots);
     for (size_t i = 0; i < count; i++) {
         copies[i] = (weir_name){bytes, names[i].size};
         if (names[i].size > 0)
             bytes = mempcpy(bytes, names[i].text, names[i].size);
         *bytes++ = '\0';
         weir__name_index_add(&index, copies, i);
+        if (loose.slot_count > 0)
+            weir__loose_index_add(&loose, copies[i].text, i);
     }
-    *list = (column_list){.columns = {.names = copies, .count = count}, .index = index};
+    *list =
+        (column_list){.columns = {.names = copies, .count = count}, .index = index, .loose = loose};
     return &list->columns;
 }
 
@@ -157,14 +163,9 @@ ptrdiff_t weir_columns_find(const weir_columns *columns, const char *name)
 
     if (found >= 0)
         return found;
-    for (size_t i = 0; i < columns->count; i++) {
-        if (!weir__name_alike(columns->names[i].text, name))
-            continue;
-        if (found >= 0)
-            return -1;
-        found = (ptrdiff_t)i;
-    }
-    return found;
+    return weir__loose_find(
+        &((const column_list *)columns)->loose,
+        (weir__name_array){columns->names, sizeof *columns->names, columns->count}, name);
 }
 
 const weir_columns *weir__columns_recall_wider(const weir_columns *columns, const char *name)

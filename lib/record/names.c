@@ -17,13 +17,18 @@ bool weir__name_equal(weir_name a, weir_name b)
 /* Takes one character off the text, folded. A byte that is not UTF-8 stands for itself. */
 static int32_t take_folded(const char **text)
 {
-    int32_t character;
+    int32_t character = (uint8_t) * *text;
+
+    if (character < 0x80) {
+        ++*text;
+        return character == '_' ? ' ' : character + (character >= 'A' && character <= 'Z' ? 32 : 0);
+    }
     utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)*text, -1, &character);
 
     if (size < 0)
         return -(int32_t)(uint8_t) * (*text)++;
     *text += size;
-    return character == '_' ? ' ' : utf8proc_tolower(character);
+    return utf8proc_tolower(character);
 }
 
 bool weir__name_alike(const char *a, const char *b)
@@ -64,4 +69,51 @@ ptrdiff_t weir__name_index_find(const weir__name_index *index, const weir_name *
         if (weir__name_equal(names[index->slots[at] - 1], name))
             return (ptrdiff_t)index->slots[at] - 1;
     return -1;
+}
+
+size_t weir__loose_index_slots(size_t name_count)
+{
+    enum { SHORT_ARRAY = 64 };
+
+    return name_count <= SHORT_ARRAY ? 0 : weir__name_index_slots(name_count);
+}
+
+static size_t loose_slot(const weir__name_index *index, const char *name)
+{
+    uint64_t hash = 0;
+
+    while (*name != '\0')
+        hash = (hash ^ hash >> 29 ^ (uint32_t)take_folded(&name)) * 0x9e3779b97f4a7c15;
+    return (hash >> 32) & (index->slot_count - 1);
+}
+
+void weir__loose_index_add(weir__name_index *index, const char *name, size_t position)
+{
+    size_t at = loose_slot(index, name);
+
+    while (index->slots[at] != 0)
+        at = (at + 1) & (index->slot_count - 1);
+    index->slots[at] = (uint32_t)position + 1;
+}
+
+ptrdiff_t weir__loose_find(const weir__name_index *index, weir__name_array names, const char *name)
+{
+    bool indexed = index->slot_count > 0;
+    size_t start = indexed ? loose_slot(index, name) : 0, alike = 0;
+    ptrdiff_t found = -1;
+
+    for (size_t i = 0; i < names.count; i++) {
+        size_t number = indexed ? index->slots[(start + i) & (index->slot_count - 1)] : i + 1;
+        if (number == 0)
+            break;
+        const char *other =
+            *(const char *const *)((const char *)names.items + (number - 1) * names.item_size);
+        if (!weir__name_alike(other, name))
+            continue;
+        found = (ptrdiff_t)number - 1;
+        if (strcmp(other, name) == 0)
+            return found;
+        alike++;
+    }
+    return alike == 1 ? found : -1;
 }

@@ -21,4 +21,18 @@ void weir__name_index_add(weir__name_index *index, const weir_name *names, size_
 ptrdiff_t weir__name_index_find(const weir__name_index *index, const weir_name *names,
                                 weir_name name);
 
+/** Names as they stand in any array whose items each begin with a pointer to one. */
+typedef struct weir__name_array {
+    const void *items;
+    size_t item_size, count;
+} weir__name_array;
+
+/* A loose index puts names that are alike together. A short array is as quickly searched without
+ * one, so for that this gives 0. */
+size_t weir__loose_index_slots(size_t name_count);
+void weir__loose_index_add(weir__name_index *index, const char *name, size_t position);
+
+/** The first name that is the same, else the only one that is alike, else -1. */
+ptrdiff_t weir__loose_find(const weir__name_index *index, weir__name_array names, const char *name);
+
 #endif

@@ -15,6 +15,33 @@ static size_t room_for(size_t count)
     return room;
 }
 
+static weir__name_index index_of(const weir_schema *schema)
+{
+    return (weir__name_index){schema->index,
+                              schema->index != NULL ? weir__loose_index_slots(schema->count) : 0};
+}
+
+static void forget_index(weir_schema *schema)
+{
+    free(schema->index);
+    schema->index = NULL;
+}
+
+weir_status weir_schema_index(weir_schema *schema)
+{
+    size_t slots = weir__loose_index_slots(schema->count);
+
+    forget_index(schema);
+    if (slots == 0)
+        return WEIR_OK;
+    if ((schema->index = calloc(slots, sizeof *schema->index)) == NULL)
+        return WEIR_NO_MEMORY;
+    weir__name_index index = index_of(schema);
+    for (size_t i = 0; i < schema->count; i++)
+        weir__loose_index_add(&index, schema->columns[i].name, i);
+    return WEIR_OK;
+}
+
 static weir_status append(weir_schema *schema, weir_schema_column column)
 {
     if (schema->count == 0 || schema->count == room_for(schema->count)) {
@@ -24,7 +51,12 @@ static weir_status append(weir_schema *schema, weir_schema_column column)
             return WEIR_NO_MEMORY;
         schema->columns = columns;
     }
+    weir__name_index index = index_of(schema);
     schema->columns[schema->count++] = column;
+    if (index.slot_count != weir__loose_index_slots(schema->count))
+        return weir_schema_index(schema);
+    if (index.slot_count > 0)
+        weir__loose_index_add(&index, column.name, schema->count - 1);
     return WEIR_OK;
 }
 
@@ -51,33 +83,18 @@ weir_status weir_schema_set(weir_context *context, weir_schema *schema, const ch
 
 void weir_schema_remove(weir_schema *schema, size_t index)
 {
+    forget_index(schema);
     schema->count--;
     memmove(&schema->columns[index], &schema->columns[index + 1],
             (schema->count - index) * sizeof *schema->columns);
 }
 
-static ptrdiff_t find_exactly(const weir_schema *schema, const char *name)
-{
-    for (size_t i = 0; i < schema->count; i++)
-        if (strcmp(schema->columns[i].name, name) == 0)
-            return (ptrdiff_t)i;
-    return -1;
-}
-
 ptrdiff_t weir_schema_find(const weir_schema *schema, const char *name)
 {
-    ptrdiff_t found = find_exactly(schema, name);
+    weir__name_index index = index_of(schema);
 
-    if (found >= 0)
-        return found;
-    for (size_t i = 0; i < schema->count; i++) {
-        if (!weir__name_alike(schema->columns[i].name, name))
-            continue;
-        if (found >= 0)
-            return -1;
-        found = (ptrdiff_t)i;
-    }
-    return found;
+    return weir__loose_find(
+        &index, (weir__name_array){schema->columns, sizeof *schema->columns, schema->count}, name);
 }
 
 weir_status weir__schema_refuse(const weir_schema *schema, const weir_node *node, const char *name,
@@ -115,6 +132,7 @@ weir_status weir_schema_copy(weir_schema *copy, const weir_schema *schema)
 void weir_schema_free(weir_schema *schema)
 {
     free(schema->columns);
+    free(schema->index);
     *schema = (weir_schema){0};
 }
 
@@ -172,7 +190,9 @@ void weir__schema_remove_strays(weir_schema *schema)
     for (size_t i = 0; i < schema->count; i++)
         if (!schema->columns[i].stray)
             schema->columns[kept++] = schema->columns[i];
-    if (kept < schema->count)
+    if (kept < schema->count) {
         schema->closed = schema->settled = false;
+        forget_index(schema);
+    }
     schema->count = kept;
 }

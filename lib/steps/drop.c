@@ -1,6 +1,8 @@
 #include "reshape.h"
 #include "steps.h"
 
+#include <stdlib.h>
+
 typedef struct drop {
     weir_texts names;
 } drop;
@@ -8,15 +10,20 @@ typedef struct drop {
 static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 {
     drop *self = arg;
-    weir_status status = WEIR_OK;
+    bool *dropped = calloc(schema->count + 1, sizeof *dropped);
+    weir_status status = dropped != NULL ? WEIR_OK : WEIR_NO_MEMORY;
 
     for (size_t i = 0; status == WEIR_OK && i < self->names.count; i++) {
         const weir_node *name = &self->names.items[i];
         ptrdiff_t index = -1;
         status = weir_schema_require(context, schema, name, name->text, &index);
         if (index >= 0)
-            weir_schema_remove(schema, (size_t)index);
+            dropped[index] = true;
     }
+    for (size_t i = schema->count; status == WEIR_OK && i-- > 0;)
+        if (dropped[i])
+            weir_schema_remove(schema, i);
+    free(dropped);
     return status;
 }
 

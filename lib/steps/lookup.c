@@ -1,8 +1,10 @@
 #include "key.h"
+#include "reshape.h"
 #include "steps.h"
 #include "store.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { REJECT, KEEP, DROP };
 
@@ -108,7 +110,9 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     lookup *self = arg;
     weir_status status = weir__store_find(context, self->from, &self->store);
 
-    self->key.count = self->take.count = 0;
+    free(self->key.items);
+    free(self->take.items);
+    self->key = self->take = (weir__picks){0};
     if (status == WEIR_OK)
         status = read_key(context, self);
     if (status == WEIR_OK)
@@ -153,17 +157,43 @@ static const weir__matches *find(lookup *self, const weir_record *record, weir_b
     return weir__table_find(&self->store->table, key);
 }
 
+static weir_status plan(weir_context *context, void *arg, const weir_columns *old,
+                        weir__layout *layout)
+{
+    const lookup *self = arg;
+
+    (void)context;
+    for (size_t i = 0; i < self->take.count; i++) {
+        const char *name = self->into[i].name;
+        if (weir_columns_find(old, name) < 0) {
+            layout->names[layout->count] = (weir_name){name, strlen(name)};
+            layout->from[layout->count++] = -1;
+        }
+    }
+    return WEIR_OK;
+}
+
+/* Columns that are added one by one each make a list of all the names so far. */
+static weir_status make_room(weir_context *context, lookup *self, weir_record *record)
+{
+    enum { FEW_COLUMNS = 32 };
+
+    return self->take.count <= FEW_COLUMNS
+               ? WEIR_OK
+               : weir__reshape(context, self, plan, self->take.count, &record, 1);
+}
+
 static weir_status join(weir_context *context, lookup *self, weir_record *record,
                         const weir__kept *match)
 {
-    weir_status status = WEIR_OK;
-
     for (size_t i = 0; self->take_node == NULL && i < self->take.count; i++) {
         if (weir_record_get(record, &self->into[i]) != NULL) {
             refuse_clash(context, self, self->into[i].name);
             return weir_record_fail(context, record, "%s", weir_context_error(context)->message);
         }
     }
+
+    weir_status status = make_room(context, self, record);
     for (weir_record *joined = record; status == WEIR_OK && match != NULL;
          match = match->same_key) {
         for (size_t i = 0; status == WEIR_OK && i < self->take.count; i++)
@@ -186,6 +216,8 @@ static weir_status miss(weir_context *context, lookup *self, weir_record *record
     }
     if (self->missing == DROP)
         weir_record_drop(record);
+    else
+        status = make_room(context, self, record);
     for (size_t i = 0; self->missing == KEEP && status == WEIR_OK && i < self->take.count; i++)
         if (weir_record_get(record, &self->into[i]) == NULL)
             status = weir_record_set(record, &self->into[i], (weir_value){0});
@@ -227,6 +259,8 @@ const weir_step_type weir__lookup_step = {
     .about = {.name = "lookup",
               .help = "joins each record to a memory store",
               .options = options,
+              .worker_open = weir__reshape_open,
+              .worker_close = weir__reshape_close,
               .size = sizeof(lookup),
               .ranks = WEIR_RANKS_SHARED,
               .destroy = destroy},

@@ -2,19 +2,46 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
+
+/* A hash table follows the items in their allocation. Its slots hold a position plus one, or 0. */
+static uint32_t *slot_of(const weir__picks *picks, const char *name)
+{
+    uint32_t *slots = (uint32_t *)(picks->items + picks->room);
+    size_t mask = 2 * picks->room - 1, at = XXH3_64bits(name, strlen(name)) & mask;
+
+    while (slots[at] != 0 && strcmp(picks->items[slots[at] - 1].name, name) != 0)
+        at = (at + 1) & mask;
+    return &slots[at];
+}
+
+static bool grow(weir__picks *picks)
+{
+    size_t room = picks->room == 0 ? 8 : 2 * picks->room;
+    weir__pick *items = reallocarray(picks->items, room, sizeof *items + 2 * sizeof(uint32_t));
+
+    if (items == NULL)
+        return false;
+    picks->items = items;
+    picks->room = room;
+    memset(items + room, 0, 2 * room * sizeof(uint32_t));
+    for (size_t i = 0; i < picks->count; i++)
+        *slot_of(picks, items[i].name) = (uint32_t)i + 1;
+    return true;
+}
 
 weir_status weir__picks_add(weir_context *context, weir__picks *picks, const weir_node *node,
                             const char *name, const char *from)
 {
-    for (size_t i = 0; i < picks->count; i++)
-        if (strcmp(picks->items[i].name, name) == 0)
-            return weir_node_refuse(node, weir_context_error(context),
-                                    "column \"%s\" is named twice", name);
-    weir__pick *items = reallocarray(picks->items, picks->count + 1, sizeof *items);
-    if (items == NULL)
+    if (picks->count == picks->room && !grow(picks))
         return WEIR_NO_MEMORY;
-    picks->items = items;
-    items[picks->count++] = (weir__pick){name, name != from, {.name = from}, node};
+
+    uint32_t *slot = slot_of(picks, name);
+    if (*slot != 0)
+        return weir_node_refuse(node, weir_context_error(context), "column \"%s\" is named twice",
+                                name);
+    picks->items[picks->count++] = (weir__pick){name, name != from, {.name = from}, node};
+    *slot = (uint32_t)picks->count;
     return WEIR_OK;
 }
 

@@ -14,7 +14,7 @@ typedef struct weir__pick {
 /** Its holder frees `items`. */
 typedef struct weir__picks {
     weir__pick *items;
-    size_t count;
+    size_t count, room;
 } weir__picks;
 
 /** Adds one, and refuses a name that is there already. The names must outlive the list. */

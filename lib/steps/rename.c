@@ -48,16 +48,17 @@ static weir_status find_old(weir_context *context, const weir_node *entry, const
 }
 
 static weir_status check_distinct(weir_context *context, const weir_node *entry,
-                                  const weir__layout *layout)
+                                  const weir_columns *old, const weir__layout *layout)
 {
-    size_t uses = 0;
+    ptrdiff_t renamed, other = weir_columns_find(old, entry->key);
+    bool stays = other >= 0 && layout->names[other].text == old->names[other].text &&
+                 strcmp(old->names[other].text, entry->key) == 0;
 
-    for (size_t i = 0; i < layout->count; i++)
-        uses += strcmp(layout->names[i].text, entry->key) == 0;
-    return uses <= 1 ? WEIR_OK
-                     : weir_node_refuse(entry, weir_context_error(context),
-                                        "there is a column \"%s\" already; drop or rename it too",
-                                        entry->key);
+    return !stays || (find_old(context, entry, old, &renamed) == WEIR_OK && renamed < 0)
+               ? WEIR_OK
+               : weir_node_refuse(entry, weir_context_error(context),
+                                  "there is a column \"%s\" already; drop or rename it too",
+                                  entry->key);
 }
 
 /* All are renamed at once, so two columns may swap names. */
@@ -80,7 +81,7 @@ static weir_status plan(weir_context *context, void *arg, const weir_columns *ol
             layout->names[index] = (weir_name){entry->key, strlen(entry->key)};
     }
     for (size_t i = 0; status == WEIR_OK && i < map->count; i++)
-        status = check_distinct(context, &map->items[i], layout);
+        status = check_distinct(context, &map->items[i], old, layout);
     return status;
 }
 
@@ -128,7 +129,7 @@ static weir_status rename_expected(weir_context *context, renaming *self, weir_s
             return WEIR_NO_MEMORY;
         schema->columns[i].name = name;
     }
-    return status;
+    return status == WEIR_OK ? weir_schema_index(schema) : status;
 }
 
 /* Sources may each spell a column their own way, so in a schema, unlike a record, several spellings

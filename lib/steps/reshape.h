@@ -1,5 +1,5 @@
-/* What select, drop and rename share: working out a record's new columns once for each list of old
- * ones that a worker meets. */
+/* What select, drop, rename and lookup share: working out a record's new columns once for each list
+ * of old ones that a worker meets. */
 #ifndef WEIR_STEPS_RESHAPE_H
 #define WEIR_STEPS_RESHAPE_H
 

@@ -37,17 +37,17 @@ static sqlite3_mem_methods sqlite_memory;
 
 static void *sqlite_allocate(int size)
 {
-    return faults_strike(ENOMEM) ? NULL : sqlite_memory.xMalloc(size);
+    return faults_strike("malloc", ENOMEM) ? NULL : sqlite_memory.xMalloc(size);
 }
 
 static void *sqlite_resize(void *old, int size)
 {
-    return faults_strike(ENOMEM) ? NULL : sqlite_memory.xRealloc(old, size);
+    return faults_strike("realloc", ENOMEM) ? NULL : sqlite_memory.xRealloc(old, size);
 }
 
 static ssize_t sqlite_write(int file, const void *bytes, size_t size, off_t at)
 {
-    return faults_strike(EIO) ? -1 : pwrite(file, bytes, size, at);
+    return faults_strike("pwrite", EIO) ? -1 : pwrite(file, bytes, size, at);
 }
 
 void faults_include_sqlite(void)

@@ -126,9 +126,8 @@ static void check_file(const sweeper *self, const picture *now, const char *path
     if (end->status == WEIR_OK)
         cr_expect(is_new, "%s: the run succeeded, but %s is wrong", fault, path);
     else
-        cr_expect(is_old || (is_new && may_be_new) || tells_of_failure,
-                  "%s: %s is %s after: %s", fault, path, is_new ? "new" : "spoilt",
-                  end->error.message);
+        cr_expect(is_old || (is_new && may_be_new) || tells_of_failure, "%s: %s is %s after: %s",
+                  fault, path, is_new ? "new" : "spoilt", end->error.message);
 }
 
 static void check(sweeper *self, const ending *end, const char *fault)
@@ -143,8 +142,8 @@ static void check(sweeper *self, const ending *end, const char *fault)
         cr_expect(memcmp(&end->counts, &self->counts, sizeof self->counts) == 0,
                   "%s: the counts are wrong", fault);
     else
-        cr_expect(names_the_cause(end->error.message) && !blames_the_job(end),
-                  "%s: status %d: %s", fault, end->status, end->error.message);
+        cr_expect(names_the_cause(end->error.message) && !blames_the_job(end), "%s: status %d: %s",
+                  fault, end->status, end->error.message);
 
     size_t descriptors = open_descriptors();
     cr_expect_eq(descriptors, self->descriptors, "%s: a file was left open: %s", fault,
@@ -162,6 +161,9 @@ static long fail_request(sweeper *self, int threads, long number, bool lasting)
     long requests = faults_requests();
     bool happened = faults_disarm();
 
+    /* The file would look right, and yet might not be on the disk. */
+    cr_expect(strcmp(faults_struck(), "fsync") != 0 || end.status != WEIR_OK,
+              "request %ld: a failed fsync was passed over", number);
     cr_assert(happened || end.status == WEIR_OK, "%s", end.error.message);
     check(self, &end,
           test_format("request %ld%s, threads %d", number, lasting ? " and on" : "", threads));
@@ -171,7 +173,7 @@ static long fail_request(sweeper *self, int threads, long number, bool lasting)
 static void fail_requests(sweeper *self, int threads, bool lasting)
 {
     long count = fail_request(self, threads, LONG_MAX, false);
-    long step = self->all ? 1 : 1 + count / SAMPLE;
+    long step = self->all || count <= 2 * SAMPLE ? 1 : 1 + count / SAMPLE;
 
     for (long first = 1; first <= count; first += step)
         fail_request(self, threads, first + (long)test_random_below(&self->random, (uint64_t)step),

@@ -31,7 +31,9 @@ typedef struct weir_node {
 } weir_node;
 typedef struct { const char *wanted, *best; size_t distance; } weir_nearest;
 typedef struct { const char *name; weir_type type; bool stray; } weir_schema_column;
-typedef struct { weir_schema_column *columns; size_t count; bool closed, settled; } weir_schema;
+typedef struct {
+    weir_schema_column *columns; size_t count; bool closed, settled; uint32_t *index;
+} weir_schema;
 typedef struct { const char *name; int64_t value; bool counter; } weir_named_count;
 ]])
 ffi.cdef(host.declarations)

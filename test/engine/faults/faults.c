@@ -9,10 +9,12 @@
 
 static atomic_long requests, failing;
 static atomic_bool lasts, spares_memory;
+static _Atomic(const char *) struck;
 
 void faults_arm(long number, bool lasting)
 {
     requests = 0;
+    struck = "";
     lasts = lasting;
     failing = number;
 }
@@ -27,12 +29,17 @@ long faults_requests(void)
     return requests;
 }
 
+const char *faults_struck(void)
+{
+    return struck;
+}
+
 void faults_spare_memory(bool spare)
 {
     spares_memory = spare;
 }
 
-bool faults_strike(int cause)
+bool faults_strike(const char *call, int cause)
 {
     bool memory = cause == ENOMEM;
 
@@ -43,6 +50,7 @@ bool faults_strike(int cause)
 
     if (at == 0 || number < at || (number > at && !(lasts && memory)))
         return false;
+    struck = call;
     errno = cause;
     return true;
 }

@@ -17,15 +17,18 @@ long faults_requests(void);
 void faults_spare_memory(bool spare);
 
 /* Counts a request. Returns whether it is to fail, with `cause` in errno. */
-bool faults_strike(int cause);
+bool faults_strike(const char *call, int cause);
+
+/* The call that has failed since faults_arm(), or "". */
+const char *faults_struck(void);
 
 /* The labels give the functions the names that the linker's --wrap expects. */
-#define WRAP(type, name, cause, failure, parameters, arguments)          \
-    type real_##name parameters __asm__("__real_" #name);                \
-    type wrap_##name parameters __asm__("__wrap_" #name);                \
-    type wrap_##name parameters                                          \
-    {                                                                    \
-        return faults_strike(cause) ? (failure) : real_##name arguments; \
+#define WRAP(type, name, cause, failure, parameters, arguments)                 \
+    type real_##name parameters __asm__("__real_" #name);                       \
+    type wrap_##name parameters __asm__("__wrap_" #name);                       \
+    type wrap_##name parameters                                                 \
+    {                                                                           \
+        return faults_strike(#name, cause) ? (failure) : real_##name arguments; \
     }
 
 #endif
