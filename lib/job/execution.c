@@ -155,7 +155,11 @@ static weir_status run_part(weir__document_run *part)
     status = status != WEIR_OK ? status : closed;
     weir_status gathered = weir__results_gather(part, status == WEIR_OK ? error : &later);
     destroy_flow(part);
-    return status != WEIR_OK ? status : gathered;
+    status = status != WEIR_OK ? status : gathered;
+    /* Whoever took this for a failed load would run it again, and add its rows twice. */
+    if (status != WEIR_OK && part->kept && !part->execution->options.dry_run)
+        weir_error_set(error, status, "the output is kept, but: %s", error->message);
+    return status;
 }
 
 /* A failure suggests that nothing was kept, so it must say where that is not so. */

@@ -61,7 +61,8 @@ static weir_status sort_rows(weir__flow *flow, weir_instance *self, weir__block 
     for (size_t i = 0; i < flow->plan->target_count && status == WEIR_OK; i++) {
         weir_context context;
         weir__context_init(&context, &flow->outlets[i].part);
-        if (flow->outlets[i].needs & tabular)
+        bool looks = !is_surveying(flow) || flow->outlets[i].plan->type->survey != NULL;
+        if (looks && (flow->outlets[i].needs & tabular))
             status = weir__layout_fill(&context, &block->shares[i]);
         status = weir__context_check(&context, self, status);
     }
