@@ -49,10 +49,11 @@ static weir_status unquote_fields(const decoder *in, weir_record *record)
     return WEIR_OK;
 }
 
-static weir_status reject_width(const decoder *in, weir_record *record, size_t fields)
+static weir_status reject_width(const decoder *in, weir_record *record, const weir__csv_row *row)
 {
     const weir__csv_layout *layout = in->layout;
-    size_t count = layout->columns->count, wanted = count + layout->trailing;
+    uint64_t breaks = weir__count_line_ends(row->text, row->size, true);
+    size_t fields = row->fields, count = layout->columns->count, wanted = count + layout->trailing;
     bool near_top = in->line <= layout->data_line + 2 * WEIR_MOST_TITLES;
     const char *hint = "if the data ends above this line, set `until`";
 
@@ -60,7 +61,15 @@ static weir_status reject_width(const decoder *in, weir_record *record, size_t f
         return weir_record_reject(in->context, record,
                                   "a value follows the delimiter that ends the other lines; if it "
                                   "is a column, name them all with `columns` and `skip: 1`");
-    if (fields > wanted && count == 1)
+    if (breaks > 0)
+        return weir_record_reject(in->context, record,
+                                  "the row has %zu field%s, not %zu; quotes carry it on to line "
+                                  "%" PRIu64 ", so a closing quote may be missing",
+                                  fields, fields == 1 ? "" : "s", wanted, in->line + breaks);
+    if (fields < wanted && in->line <= layout->data_line + 1)
+        hint = "if the header is further down, set `skip`; if the data ends above this line, set "
+               "`until`";
+    else if (fields > wanted && count == 1)
         hint = "if there is a header further down, set `skip`; if there is one column, set "
                "`delimiter` to a character that it does not hold";
     else if (fields > wanted && near_top)
@@ -103,7 +112,7 @@ static weir_status judge_row(decoder *in, weir_record *record, const weir__csv_r
     }
     if (row->fields != count + layout->trailing ||
         (layout->trailing && !ends_bare(in, record, row)))
-        return reject_width(in, record, row->fields);
+        return reject_width(in, record, row);
     return unquote_fields(in, record);
 }
 

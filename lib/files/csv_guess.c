@@ -192,19 +192,34 @@ static bool has_header(const reading *read)
 {
     if (read->header.row.fields == 0 || read->titles > WEIR_MOST_TITLES)
         return false;
-    if (read->titles == 0 || (read->padded && !read->first.misquoted))
+    if (read->titles == 0)
         return true;
+    /* With nothing below them, numbers are the one record under a header that lacks a name. */
+    if (read->padded && !read->first.misquoted)
+        return read->rows > 0 || read->starved || read->set_apart || !read->header.numeric;
     if (read->rows == 0)
-        return read->set_apart;
-    return is_most(read->wide, read->rows) && (read->set_apart || !read->header.numeric);
+        return read->set_apart || read->starved;
+
+    bool one_number = read->header.numeric && read->dialect.delimiter[0] == ',';
+    return is_most(read->wide, read->rows) && (read->set_apart || !one_number);
+}
+
+/* Whether `upper`'s delimiter is missing from `lower`'s header, or is punctuation there as it is in
+ * `upper`'s own and not in the rows. */
+static bool is_prose(const reading *upper, const reading *lower)
+{
+    const weir__csv_row *row = &lower->header.row;
+    shape header = read_any_shape(upper->dialect, row->text, row->text + row->size);
+
+    return header.row.fields == 1 ||
+           (header.spaced && upper->header.spaced && 2 * upper->spaced <= upper->rows);
 }
 
 /* Whether what `upper` takes for a header is a title that happens to hold that delimiter. */
 static bool displaces(const reading *lower, const reading *upper)
 {
-    const weir__csv_row *header = &lower->header.row;
-    int signs = !is_supported(upper) + (lower->header.tight > upper->header.tight) +
-                (memchr(header->text, upper->dialect.delimiter[0], header->size) == NULL);
+    int signs =
+        !is_supported(upper) + (lower->header.tight > upper->header.tight) + is_prose(upper, lower);
 
     return is_supported(lower) && !lower->header.numeric && signs >= 2;
 }
@@ -241,6 +256,8 @@ static const reading *choose_for_one_column(const reading *readings, size_t coun
     for (const reading *read = readings; read < readings + count; read++) {
         if (read->header.tight > 0 && read->rows > 0 && read->agreeing == read->rows &&
             (read->rows > 1 || read->header.numeric))
+            return read;
+        if (read->padded && read->header.numeric)
             return read;
         if (read->header.row.fields == 0 && read->first.bare_end && read->trailing == read->seen)
             return read;
@@ -294,6 +311,7 @@ static bool choose(const reading *readings, size_t count, const weir__csv_clues 
     else {
         best = choose_for_one_column(readings, count);
         conclude(best, &best->first, guess);
+        guess->trailing &= !(best->padded && best->header.numeric);
     }
     return best->seen > 0 || !best->starved;
 }

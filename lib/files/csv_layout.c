@@ -10,7 +10,7 @@
 #include <weir/header.h>
 #include <weir/output.h>
 
-enum { SMALL_SAMPLE = 64 << 10, SAMPLE_SLACK = 2 << 20 };
+enum { SMALL_SAMPLE = 64 << 10, LARGE_SAMPLE = 16 << 20, SAMPLE_SLACK = 2 << 20 };
 
 typedef struct {
     const char *name, *text;
@@ -23,6 +23,22 @@ static uint64_t line_of(const file_top *top, const char *at)
     return top->first_line + weir__count_line_ends(top->text, (size_t)(at - top->text), true);
 }
 
+/* No row with anything in it ends in the first `size` bytes. */
+static weir_status refuse_top(weir_context *context, const file_top *top, size_t size)
+{
+    const char *row = top->guess.top, *end = top->text + size;
+
+    for (const char *at = row; at < end && *at != '\0' && strchr("\r\n\t ,;|", *at) != NULL; at++)
+        row = *at == '\r' || *at == '\n' ? at + 1 : row;
+    if ((uint64_t)(end - row) > weir_context_settings(context)->max_record)
+        return weir_input_too_long(context, top->name, line_of(top, row));
+    return weir_context_fail(context,
+                             "%s:%" PRIu64 ": there are only empty lines down to here, too many to "
+                             "look below for a header; set `skip`",
+                             top->name, line_of(top, row));
+}
+
+/* Only a first row may make the sample larger than LARGE_SAMPLE, since it is held twice. */
 static weir_status guess_from_top(weir_context *context, weir_input *input, size_t index,
                                   const weir__csv_clues *clues, file_top *top)
 {
@@ -40,11 +56,15 @@ static weir_status guess_from_top(weir_context *context, weir_input *input, size
                                 : start.whole      ? WEIR__CSV_ALL
                                                    : WEIR__CSV_PART;
         size_t size = start.size < most ? start.size : most;
-        if (weir__csv_make_guess(clues, start.text, size, kind, &top->guess))
+        if ((size >= LARGE_SAMPLE &&
+             weir__csv_make_guess(clues, start.text, LARGE_SAMPLE, WEIR__CSV_MOST, &top->guess)) ||
+            weir__csv_make_guess(clues, start.text, size, kind, &top->guess))
             return WEIR_OK;
         if (kind == WEIR__CSV_MOST)
-            return weir_input_too_long(context, top->name, line_of(top, top->guess.top));
+            return refuse_top(context, top, size);
         wanted = size < SMALL_SAMPLE ? size + 1 : size < most / 4 ? 4 * size : most;
+        if (size < LARGE_SAMPLE && wanted > LARGE_SAMPLE)
+            wanted = LARGE_SAMPLE;
     }
 }
 

@@ -329,3 +329,26 @@ Test(csv_source, reads_published_tables)
         "526\n77\n"
         "{\"day\":\"2015-12-31\",\"key\":\"DG\",\"name\":\"Deutschland\",\"area\":357385.71}\n");
 }
+
+Test(csv_source, tells_titles_from_headers_that_look_like_them)
+{
+    expect("Sales, by region\nname;price, net\nx;1,5\ny;2,5\n",
+           "name|'price, net'\nx|1,5\ny|2,5\n");
+    expect("name, tags\nx,a;b\ny,c;d\n", "name|tags\nx|a;b\ny|c;d\n");
+    expect("name, tags\nx, a;b\ny, c;d\n", "name|tags\nx|a;b\ny|c;d\n");
+    expect("Sales\n2023;2024\n1;2\n", "2023|2024\n1|2\n");
+    expect("a,\n1,2\n", "a|column_2\n1|2\n");
+    expect_refusal("Sales,2024\nname;price\nx;1,5\ny;2,5\n", "in.csv:2", "`skip`");
+}
+
+Test(csv_source, names_a_missing_quote_that_a_later_one_seems_to_close)
+{
+    expect_refusal("a,b\n\"1,2\n3,\"4\"\n", "in.csv:2", "closing quote may be missing");
+}
+
+Test(csv_source, names_too_many_empty_lines_above_the_header)
+{
+    test_shell("(yes '' | head -n 3000000; echo a,b; echo 1,2) >in.csv");
+    test_assert_contains(run("path: in.csv", "max_record: 1KiB").err, "only empty lines");
+    cr_assert_str_eq(run("path: in.csv, skip: 3000000", "max_record: 1KiB").out, "a|b\n1|2\n");
+}
