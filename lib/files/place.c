@@ -146,6 +146,14 @@ bool weir__hidden_name(const char *folder, char name[PATH_MAX])
            fits(snprintf(name, PATH_MAX, "%s/.weir-%016" PRIx64, folder, digits));
 }
 
+bool weir__is_hidden_name(const char *name)
+{
+    int end = 0;
+
+    return sscanf(name, ".weir-%*16[0-9a-f]%n", &end) == 0 && end == sizeof ".weir-" - 1 + 16 &&
+           name[end] == '\0';
+}
+
 bool weir__inherit(int descriptor, const struct stat *old)
 {
     mode_t mode = old->st_mode & 0777;

@@ -19,6 +19,9 @@ bool weir__place_sync(const weir__place *place);
 bool weir__sync_folder(const char *path);
 /** Writes "folder/.weir-" and random digits. */
 bool weir__hidden_name(const char *folder, char name[PATH_MAX]);
+
+/** Whether a folder's entry has such a name. */
+bool weir__is_hidden_name(const char *name);
 /** Gives an open file the permissions and, if that is allowed, the owners of the one it replaces.
  */
 bool weir__inherit(int descriptor, const struct stat *old);

@@ -1,5 +1,8 @@
 /* The hidden folder holds `new`, a tree like the one that is wanted under the anchor, and while
- * that is being moved into place, the files that it replaces and a journal to undo the moves by. */
+ * that is being moved into place, the files that it replaces and a journal to undo the moves by.
+ *
+ * The journal is locked before it gets its name and for as long as the run lives. So a folder whose
+ * journal can be locked is a killed run's, and the next stage in that place removes it. */
 #include "stage.h"
 
 #include "output.h"
@@ -12,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 /* Above this, one sync of the whole file system is quicker than one of each file. */
@@ -45,16 +49,75 @@ static bool staged_path(const weir__stage *stage, const char *path, char staged[
     return length < PATH_MAX;
 }
 
+static int remove_entry(const char *path, const struct stat *found, int kind, struct FTW *place)
+{
+    (void)found, (void)kind, (void)place;
+    (void)remove(path); /* what cannot be removed is no reason to leave the rest */
+    return 0;
+}
+
+static void remove_tree(const char *folder)
+{
+    nftw(folder, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS);
+}
+
+static const char *journal_path(const char *hidden, char path[PATH_MAX + SUFFIX_ROOM])
+{
+    snprintf(path, PATH_MAX + SUFFIX_ROOM, "%s/journal", hidden);
+    return path;
+}
+
+static void remove_if_abandoned(const char *hidden)
+{
+    char path[PATH_MAX + SUFFIX_ROOM];
+    struct stat found;
+
+    if (lstat(hidden, &found) != 0 || !S_ISDIR(found.st_mode) || found.st_uid != geteuid())
+        return;
+    int journal = open(journal_path(hidden, path), O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    if (journal < 0)
+        return;
+    if (flock(journal, LOCK_EX | LOCK_NB) == 0)
+        remove_tree(hidden);
+    close(journal);
+}
+
+static void remove_abandoned(const char *anchor)
+{
+    DIR *folder = opendir(anchor);
+    char hidden[PATH_MAX];
+
+    if (folder == NULL)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder)) != NULL;) {
+        if (weir__is_hidden_name(entry->d_name) &&
+            snprintf(hidden, sizeof hidden, "%s/%s", anchor, entry->d_name) < PATH_MAX)
+            remove_if_abandoned(hidden);
+    }
+    closedir(folder);
+}
+
+/* Where nothing can be locked, the journal keeps its first name, and no run removes the folder. */
+static bool open_journal(weir__stage *stage)
+{
+    char first[PATH_MAX + SUFFIX_ROOM], path[PATH_MAX + SUFFIX_ROOM];
+
+    snprintf(first, sizeof first, "%s/moves", stage->hidden);
+    return (stage->journal = fopen(first, "w+e")) != NULL &&
+           (flock(fileno(stage->journal), LOCK_EX | LOCK_NB) != 0 ||
+            rename(first, journal_path(stage->hidden, path)) == 0);
+}
+
 weir_status weir__stage_open(weir_context *context, const char *anchor, weir_output_mode mode,
                              weir__stage **stage)
 {
     weir_error *error = weir_context_error(context);
     weir__stage *made = *stage = calloc(1, sizeof *made);
-    char journal[PATH_MAX + SUFFIX_ROOM];
     struct stat found;
 
     if (made == NULL)
         return weir__no_memory(error);
+    remove_abandoned(anchor);
     made->mode = mode;
     snprintf(made->anchor, sizeof made->anchor, "%s", anchor[1] == '\0' ? "" : anchor);
     if (!weir__hidden_name(made->anchor, made->hidden) || mkdir(made->hidden, 0700) != 0) {
@@ -62,9 +125,7 @@ weir_status weir__stage_open(weir_context *context, const char *anchor, weir_out
         return fail(context, anchor, "write");
     }
     snprintf(made->tree, sizeof made->tree, "%s/new", made->hidden);
-    snprintf(journal, sizeof journal, "%s/journal", made->hidden);
-    if (mkdir(made->tree, 0777) != 0 || stat(made->tree, &found) != 0 ||
-        (made->journal = fopen(journal, "w+e")) == NULL)
+    if (!open_journal(made) || mkdir(made->tree, 0777) != 0 || stat(made->tree, &found) != 0)
         return fail(context, anchor, "write");
     made->began = found.st_ctim;
     made->claim = (weir__claim){.path = made->anchor, .stage = made->tree};
@@ -278,13 +339,6 @@ static bool undo_moves(weir__stage *stage)
     return undone;
 }
 
-static int remove_entry(const char *path, const struct stat *found, int kind, struct FTW *place)
-{
-    (void)found, (void)kind, (void)place;
-    (void)remove(path); /* what cannot be removed is no reason to leave the rest */
-    return 0;
-}
-
 static weir_status move_all(weir_context *context, weir__stage *stage)
 {
     weir_error *error = weir_context_error(context);
@@ -295,6 +349,8 @@ static weir_status move_all(weir_context *context, weir__stage *stage)
     if (status != WEIR_OK && !undo_moves(stage)) {
         weir_error_set(error, status, "%s; some files were replaced, and the old ones are in %s",
                        error->message, stage->hidden);
+        char path[PATH_MAX + SUFFIX_ROOM];
+        (void)unlink(journal_path(stage->hidden, path)); /* so that no later run removes them */
         stage->hidden[0] = '\0';
     }
     return status;
@@ -310,7 +366,7 @@ weir_status weir__stage_close(weir_context *context, weir__stage *stage, bool ke
     if (stage->journal != NULL)
         fclose(stage->journal);
     if (stage->hidden[0] != '\0')
-        nftw(stage->hidden, remove_entry, WALK_DESCRIPTORS, FTW_DEPTH | FTW_PHYS);
+        remove_tree(stage->hidden);
     weir_buffer_free(&stage->inputs);
     free(stage);
     return status;

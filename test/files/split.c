@@ -137,3 +137,16 @@ Test(split, divides_runways_by_surface)
         test_shell("ls -A surfaces | tr A-Z a-z | sort -u | wc -l; cat surfaces/* | wc -l").out,
         "665\n48849\n");
 }
+
+Test(split, clears_what_a_killed_run_left_but_not_what_a_live_one_holds)
+{
+    test_write("in.csv", "k\na\n");
+    test_result result =
+        test_shell("set -e; mkdir o; cd o; dead=.weir-000000000000000a live=.weir-000000000000000b;"
+                   "mkdir -p $dead/new $live .weir-000000000000000c .weir-mine;"
+                   "touch $dead/journal $dead/new/x.csv .weir-mine/journal;"
+                   "flock $live/journal weir load ../in.csv '{k}.csv'; LC_ALL=C ls -A");
+
+    cr_assert_str_eq(result.out,
+                     ".weir-000000000000000b\n.weir-000000000000000c\n.weir-mine\na.csv\n");
+}
