@@ -83,6 +83,9 @@ typedef struct weir_file_format {
     /** Judges each finished file, which weir_input_read() gives back, before any is kept or a byte
      *  goes to a pipe. May be NULL. */
     weir_status (*check)(weir_context *context, void *self, weir_input *written);
+    /** For a format that is no run of rows, under a split path only: makes each real file out of
+     *  the finished `rows`, in the empty file `packed`. May be NULL. */
+    weir_status (*pack)(weir_context *context, void *self, weir_input *rows, int packed);
 } weir_file_format;
 
 typedef struct weir_file_target {

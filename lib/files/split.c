@@ -4,6 +4,8 @@
 #include "split.h"
 
 #include "compression.h"
+#include "input.h"
+#include "output.h"
 #include "stage.h"
 #include "system.h"
 
@@ -227,6 +229,28 @@ static weir_status stage_group(weir_context *context, weir__split *split, const 
     return status;
 }
 
+static weir_status pack(weir_context *context, const weir__split *split, const char *path,
+                        int descriptor)
+{
+    weir_error *error = weir_context_error(context);
+    weir_input rows = {0};
+    int packed;
+    weir_status status = weir_scratch_open(&packed, error);
+
+    if (status != WEIR_OK)
+        return status;
+    status = weir__input_read_back(context, &rows, path, descriptor);
+    if (status == WEIR_OK)
+        status = split->target->state->format.pack(context, split->target, &rows, packed);
+    weir_input_destroy(&rows);
+    if (status == WEIR_OK)
+        status = ftruncate(descriptor, 0) == 0
+                     ? weir__copy_file(context, packed, descriptor, path, error)
+                     : fail(context, split);
+    close(packed);
+    return status;
+}
+
 static weir_status complete(weir_context *context, void *arg, const char *path, int descriptor)
 {
     weir__split *split = arg;
@@ -234,6 +258,8 @@ static weir_status complete(weir_context *context, void *arg, const char *path, 
     weir_status status =
         footer->size > 0 ? add_text(context, split, path, descriptor, footer) : WEIR_OK;
 
+    if (status == WEIR_OK && split->target->state->format.pack != NULL)
+        status = pack(context, split, path, descriptor);
     return status == WEIR_OK ? weir__file_target_check(context, split->target, path, descriptor)
                              : status;
 }

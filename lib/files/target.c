@@ -1,6 +1,7 @@
 /* The target that every file format plugs into. */
 #include "target.h"
 
+#include "compression.h"
 #include "input.h"
 #include "output.h"
 #include "parts.h"
@@ -33,6 +34,12 @@ weir_status weir_file_target_configure(weir_context *context, void *self,
     weir_status status = weir__template_parse(&state->template, target->path, &cause);
     if (status == WEIR_INVALID)
         return weir_node_refuse(node, error, "%s", cause.message);
+    if (status == WEIR_OK && format->pack != NULL &&
+        (state->template.count == 0 || weir__compression_of_path(target->path) != WEIR__PLAIN))
+        return weir_node_refuse(node, error,
+                                "%s: in this format, a path with braces must have a {column}, and "
+                                "cannot be compressed",
+                                target->path);
     return status == WEIR_OK ? weir__parts_check(context, target) : weir__no_memory(error);
 }
 

@@ -1,6 +1,7 @@
 #include "cell.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -12,6 +13,7 @@ enum {
     DAYS_1900_TO_1904 = 1462,
     AFTER_LAST_SERIAL = 2958466, /* 10000-01-01 */
     PLAIN_EXPONENT = 30,         /* within which a number is written out */
+    ROUND_DIGITS = 12,           /* so few, of 15, are no accident */
     MOST_PADDING = 32,
     ESCAPE_SIZE = sizeof "_x0000_" - 1,
 };
@@ -85,17 +87,30 @@ size_t xlsx_significant_digits(const char *text, size_t size)
     return count;
 }
 
-/* A workbook stores 1.1 as 1.1000000000000001, and shows it rounded. */
-static size_t print_as_shown(double number, char room[XLSX_NUMBER_ROOM])
+double xlsx_as_meant(double number)
 {
-    char printed[WEIR_VALUE_ROOM], digits[XLSX_DIGITS];
-    char *to = room;
+    char shown[WEIR_VALUE_ROOM];
+    int size = snprintf(shown, sizeof shown, "%.*e", XLSX_DIGITS - 1, number);
 
-    snprintf(printed, sizeof printed, "%.*e", XLSX_DIGITS - 1, fabs(number));
+    return number != floor(number) && xlsx_significant_digits(shown, (size_t)size) <= ROUND_DIGITS
+               ? strtod(shown, NULL)
+               : number;
+}
+
+/* With the fewest digits that give the number back: a workbook stores 1.1 as 1.1000000000000001. */
+static size_t print_number(double number, char room[XLSX_NUMBER_ROOM])
+{
+    char printed[WEIR_VALUE_ROOM], digits[DBL_DECIMAL_DIG];
+    char *to = room;
+    int count = XLSX_DIGITS - 1;
+
+    do
+        snprintf(printed, sizeof printed, "%.*e", count++, fabs(number));
+    while (count < DBL_DECIMAL_DIG && strtod(printed, NULL) != fabs(number));
     const char *mark = strchr(printed, 'e');
-    int exponent = (int)strtol(mark + 1, NULL, 10), count = XLSX_DIGITS;
+    int exponent = (int)strtol(mark + 1, NULL, 10);
     digits[0] = printed[0];
-    memcpy(digits + 1, mark - (XLSX_DIGITS - 1), XLSX_DIGITS - 1);
+    memcpy(digits + 1, mark - (count - 1), (size_t)count - 1);
     while (count > 1 && digits[count - 1] == '0')
         count--;
 
@@ -177,7 +192,7 @@ const char *xlsx_read_number(const char *text, size_t size, xlsx_format format, 
     if (format.shown_as != XLSX_NUMBER)
         return read_time(number, format.shown_as, from_1904, room, value);
     if (!as_stored)
-        *value = weir_value_number(room, print_as_shown(number, room));
+        *value = weir_value_number(room, print_number(xlsx_as_meant(number), room));
     if (format.padded_to > 0 && value->type == WEIR_INTEGER && value->integer >= 0)
         *value = weir_value_text(room, (size_t)snprintf(room, XLSX_NUMBER_ROOM, "%0*" PRId64,
                                                         format.padded_to % 64, value->integer));

@@ -35,6 +35,10 @@ xlsx_format xlsx_format_built_in(unsigned long id);
 const char *xlsx_read_number(const char *text, size_t size, xlsx_format format, bool from_1904,
                              char room[XLSX_NUMBER_ROOM], weir_value *value);
 
+/** The number without the noise that arithmetic leaves and a spreadsheet hides: 0.3 for
+ *  0.30000000000000004. One that is not so near a round number stays as it is. */
+double xlsx_as_meant(double number);
+
 /** Counts a number's digits, less the zeros at both ends. */
 size_t xlsx_significant_digits(const char *text, size_t size);
 

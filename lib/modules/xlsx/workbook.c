@@ -184,17 +184,20 @@ static void on_string_end(void *arg, const char *element)
 {
     xlsx_workbook *workbook = arg;
     xlsx_part *part = &workbook->strings_part;
-    weir_buffer *strings = &workbook->strings, *ends = &workbook->string_ends;
+    xlsx_store *strings = &workbook->strings, *ends = &workbook->string_ends;
 
     xlsx_runs_end(&workbook->runs, element, &workbook->string);
-    if (strcmp(element, "si") != 0)
+    if (strcmp(element, "si") != 0 || workbook->strings_status != WEIR_OK)
         return;
-    weir_buffer_append(strings, workbook->string.data, workbook->string.size);
-    weir_buffer_append(ends, &strings->size, sizeof strings->size);
+    weir_status status =
+        workbook->string.failed
+            ? WEIR_NO_MEMORY
+            : xlsx_store_add(part->context, strings, workbook->string.data, workbook->string.size);
+    if (status == WEIR_OK)
+        status = xlsx_store_add(part->context, ends, &strings->size, sizeof strings->size);
+    workbook->strings_status = status;
     workbook->string.size = 0;
-    if (strings->size + ends->size > weir_context_settings(part->context)->max_memory)
-        xlsx_part_refuse(part, "the shared strings need more memory than `max_memory` allows");
-    else if (ends->size / sizeof(size_t) > workbook->strings_wanted)
+    if (status != WEIR_OK || ends->size / sizeof(size_t) > workbook->strings_wanted)
         xlsx_part_pause(part);
 }
 
@@ -236,8 +239,9 @@ void xlsx_workbook_close(xlsx_workbook *workbook)
     weir_buffer_free(&workbook->sheets);
     weir_buffer_free(&workbook->formats);
     weir_buffer_free(&workbook->string);
-    weir_buffer_free(&workbook->strings);
-    weir_buffer_free(&workbook->string_ends);
+    weir_buffer_free(&workbook->found);
+    xlsx_store_free(&workbook->strings);
+    xlsx_store_free(&workbook->string_ends);
     xlsx_part_close(&workbook->strings_part);
     xlsx_archive_close(&workbook->archive);
     *workbook = (xlsx_workbook){0};
@@ -253,20 +257,28 @@ xlsx_format xlsx_workbook_format(const xlsx_workbook *workbook, size_t style)
 weir_status xlsx_workbook_string(weir_context *context, xlsx_workbook *workbook, size_t index,
                                  weir_name *string)
 {
+    const xlsx_store *ends = &workbook->string_ends;
     weir_status status = WEIR_OK;
+    size_t start = 0, end = 0;
 
-    workbook->strings_wanted = index;
-    if (index >= workbook->string_ends.size / sizeof(size_t))
-        status = xlsx_part_read(context, &workbook->strings_part);
-    if (workbook->string.failed || workbook->string_ends.failed ||
-        weir_buffer_reserve(&workbook->strings, 1) == NULL)
-        return WEIR_NO_MEMORY;
-
-    const size_t *ends = (const size_t *)workbook->string_ends.data;
     *string = (weir_name){0};
-    if (index < workbook->string_ends.size / sizeof *ends) {
-        size_t start = index > 0 ? ends[index - 1] : 0;
-        *string = (weir_name){workbook->strings.data + start, ends[index] - start};
-    }
-    return status;
+    workbook->strings_wanted = index;
+    if (index >= ends->size / sizeof end)
+        status = xlsx_part_read(context, &workbook->strings_part);
+    if (status == WEIR_OK)
+        status = workbook->strings_status;
+    if (status != WEIR_OK || index >= ends->size / sizeof end)
+        return status;
+
+    if (index > 0)
+        status = xlsx_store_read(context, ends, (index - 1) * sizeof end, &start, sizeof start);
+    if (status == WEIR_OK)
+        status = xlsx_store_read(context, ends, index * sizeof end, &end, sizeof end);
+    if (status != WEIR_OK)
+        return status;
+    char *room = weir_buffer_reserve(&workbook->found, end - start + 1);
+    if (room == NULL)
+        return WEIR_NO_MEMORY;
+    *string = (weir_name){room, end - start};
+    return xlsx_store_read(context, &workbook->strings, start, room, end - start);
 }

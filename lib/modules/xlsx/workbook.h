@@ -4,6 +4,7 @@
 
 #include "cell.h"
 #include "part.h"
+#include "store.h"
 
 typedef struct xlsx_sheet_entry {
     char *name, *id;
@@ -30,8 +31,10 @@ typedef struct xlsx_workbook {
     /* Shared strings are read only as far as cells refer to them. */
     xlsx_part strings_part;
     xlsx_runs runs;
-    weir_buffer string, strings, string_ends;
+    weir_buffer string, found;
+    xlsx_store strings, string_ends;
     size_t strings_wanted;
+    weir_status strings_status;
 } xlsx_workbook;
 
 /** Takes a zeroed workbook whose archive is open. xlsx_workbook_close() follows in any case. */

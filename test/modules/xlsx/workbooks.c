@@ -1,5 +1,6 @@
 #include "../../files/formats.h"
 
+#include <weir/buffer.h>
 #include <zip.h>
 
 TestSuite(xlsx, .timeout = 120);
@@ -99,6 +100,8 @@ Test(xlsx, reads_numbers_with_the_digits_that_are_shown)
         {NUMBER("1.1000000000000001"), "1.1"},
         {NUMBER("-0.30000000000000004"), "-0.3"},
         {NUMBER("2.9999999999999996"), "3"},
+        {NUMBER("3.1415926535897931"), "3.141592653589793"},
+        {NUMBER("1.000000000000001E+15"), "1000000000000001"},
         {NUMBER("7.0000000000000007E-2"), "0.07"},
         {NUMBER("1.5E+20"), "150000000000000000000"},
         {NUMBER("1.25E-300"), "1.25e-300"},
@@ -208,9 +211,6 @@ Test(xlsx, refuses_what_is_no_workbook_or_past_a_limit)
 {
     expect_failure(read_rows(repeated("          ", 1000000)), "zip bomb", "max_expansion");
     expect_records(run_source("xlsx", "max_expansion: 2000", ""), "");
-    write_workbook((workbook){.rows = ROW("<c t='s'><v>999</v></c>"),
-                              .strings = repeated("<si><t>text</t></si>", 1000)});
-    expect_failure(run_source("xlsx", "", "max_memory: 1KiB"), "shared strings", "max_memory");
     expect_failure(read_rows("<row>"), "xl/a.xml", "damaged");
     test_write("in", "a,b\n");
     expect_failure(run_source("xlsx", "", ""), "in", "not an xlsx workbook");
@@ -256,4 +256,45 @@ Test(xlsx, keeps_nothing_when_a_temporary_file_fills)
     test_write("in.csv", repeated("some text\n", 20000));
     expect_failure(test_shell("ulimit -f 1000; weir load in.csv out --to xlsx"), "out",
                    "cannot write");
+}
+
+Test(xlsx, finds_shared_strings_that_do_not_fit_in_memory)
+{
+    weir_buffer strings = {0}, rows = {0}, expected = {0};
+
+    for (int i = 0; i < 40000; i++)
+        weir_buffer_printf(&strings, "<si><t>string number %d</t></si>", i);
+    for (int i = 0; i < 500; i++) {
+        weir_buffer_printf(&rows, ROW("<c t='s'><v>%d</v></c>"), i * 7919 % 40000);
+        weir_buffer_printf(&expected, "{'a':'string number %d'}\n", i * 7919 % 40000);
+    }
+    write_workbook((workbook){.rows = test_keep(rows.data), .strings = test_keep(strings.data)});
+    expect_records(run_source("xlsx", "columns: a", "max_memory: 16KiB"), test_keep(expected.data));
+}
+
+Test(xlsx, writes_a_float_as_text_if_a_cell_would_change_it)
+{
+    cr_assert_eq(write_from("{'f':0.07}\n{'f':3.141592653589793}\n{'f':0.30000000000000004}\n"
+                            "{'f':0.7999999999999999}\n{'f':1.2345678901234567}\n",
+                            "types: {f: float}", "in")
+                     .status,
+                 0);
+    expect_records(run_source("xlsx", "", ""),
+                   "{'f':0.07}\n{'f':3.141592653589793}\n{'f':'0.30000000000000004'}\n"
+                   "{'f':'0.7999999999999999'}\n{'f':'1.2345678901234567'}\n");
+}
+
+Test(xlsx, writes_a_workbook_for_each_value)
+{
+    const char *records = "{'k':'a','n':1.5}\n{'k':'b','t':'=x'}\n{'k':'a','t':'é','n':1e3}\n";
+    test_result result = write_from(records, "", "'o/{k}.xlsx'");
+
+    cr_assert_eq(result.status, 0, "%s", result.err);
+    cr_assert_str_eq(test_shell("ls -A o").out, "a.xlsx\nb.xlsx\n");
+    expect_records(run_job("source: {xlsx: o/*}\ntarget: {jsonl: out}"),
+                   "{'k':'a','n':1.5,'t':null}\n{'k':'a','n':1000,'t':'é'}\n"
+                   "{'k':'b','n':null,'t':'=x'}\n");
+    expect_failure(write_from(records, "", "'{k}.xlsx.gz'"), "job.yaml:2", "compressed");
+    expect_failure(write_from(test_format("{'k':'%s'}", repeated("x", 32768)), "", "'p/{k}.xlsx'"),
+                   "records:1", "32767");
 }
