@@ -46,6 +46,12 @@ struct weir_sql {
     weir_error outcome;
 };
 
+static weir_status no_memory(weir_error *error)
+{
+    weir_error_set(error, WEIR_NO_MEMORY, "%s", weir_status_text(WEIR_NO_MEMORY));
+    return WEIR_NO_MEMORY;
+}
+
 static void announce(weir_sql *sql, bool *flag)
 {
     pthread_mutex_lock(&sql->lock);
@@ -173,7 +179,7 @@ static weir_status make(const weir_sql_config *given, size_t given_size, bool ch
     weir_sql *sql = *made = malloc(sizeof *sql);
 
     if (sql == NULL)
-        return weir_error_set(error, WEIR_NO_MEMORY, "%s", weir_status_text(WEIR_NO_MEMORY));
+        return no_memory(error);
     *sql = (weir_sql){
         .source = {.use = {.label = "caller", .arg = sql}, .type = &caller},
         .target = {.use = {.label = "sql", .options = &sql->options}, .type = &weir__sql_target},
@@ -194,7 +200,7 @@ static weir_status make(const weir_sql_config *given, size_t given_size, bool ch
     sql->session = sql->stats == NULL ? NULL : weir__session_create(sql->stats);
     memcpy(&config, given, given_size < sizeof config ? given_size : sizeof config);
     if (sql->session == NULL || !copy_config(sql, &config))
-        return weir_error_set(error, WEIR_NO_MEMORY, "%s", weir_status_text(WEIR_NO_MEMORY));
+        return no_memory(error);
 
     weir_status status = weir__flow_create(sql->session, &sql->plan, &sql->flow, error);
     return status == WEIR_OK ? weir__flow_bind(sql->flow, !checking, error) : status;
@@ -307,7 +313,7 @@ weir_status weir_sql_add(weir_sql *sql, const weir_sql_field *fields, size_t cou
         return status;
     queued *item = copy_fields(fields, count, size);
     if (item == NULL)
-        return weir_error_set(error, WEIR_NO_MEMORY, "%s", weir_status_text(WEIR_NO_MEMORY));
+        return no_memory(error);
 
     pthread_mutex_lock(&sql->lock);
     while (sql->queued_size > QUEUE_SIZE && !sql->ended)

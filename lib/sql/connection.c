@@ -50,9 +50,8 @@ bool weir__connection_is_read(weir_context *context, const weir__connection *con
     return status != WEIR_OK || (slot != NULL && *slot != NULL);
 }
 
-static void unprepare(weir__statement *statement)
+static void unprepare(weir__connection *connection, weir__statement *statement)
 {
-    weir__connection *connection = statement->connection;
     weir__statement **place = &connection->prepared;
 
     while (*place != statement)
@@ -66,7 +65,7 @@ static void unprepare(weir__statement *statement)
 void weir__statement_free(weir__statement *statement)
 {
     if (statement->connection != NULL)
-        unprepare(statement);
+        unprepare(statement->connection, statement);
     weir_buffer_free(&statement->text);
     *statement = (weir__statement){.dialect = statement->dialect};
 }
@@ -74,7 +73,7 @@ void weir__statement_free(weir__statement *statement)
 static void disconnect(weir__connection *connection)
 {
     while (connection->prepared != NULL)
-        unprepare(connection->prepared);
+        unprepare(connection, connection->prepared);
     if (connection->connected)
         connection->driver->disconnect(connection->link);
     connection->connected = connection->sending = false;

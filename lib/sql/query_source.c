@@ -120,8 +120,10 @@ static weir_status prepare(weir_context *context, query_source *self, const weir
                                      weir__prepare(self->connection, &self->query));
     if (status != WEIR_OK)
         return status;
-    if (self->query.prepared.column_count == 0)
-        return weir_context_fail(context, "the query gives no columns; it should be a SELECT");
+    if (self->query.prepared.column_count == 0) {
+        weir_context_fail(context, "the query gives no columns; it should be a SELECT");
+        return WEIR_FAILED;
+    }
     *columns = name_columns(context, self);
     return *columns == NULL ? WEIR_NO_MEMORY : WEIR_OK;
 }

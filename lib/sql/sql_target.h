@@ -57,11 +57,11 @@ weir_status weir__sql_share_ids(weir_context *context, weir__sql_job *self);
 weir_status weir__sql_evaluate(weir_context *context, weir__sql_job *self, weir__sql_list *list,
                                const weir_record *record, weir_value *values);
 /** Runs the statements of `initialize` that must come before anything else on a connection. */
-weir_db_result weir__sql_start_session(void *self);
+weir_db_result weir__sql_start_session(void *arg);
 /** Runs its later SET and USE statements, whether they work or not. */
 void weir__sql_try_settings(weir__sql_job *self);
 /** Repeats the rest of what `initialize` has done to a session. */
-weir_db_result weir__sql_restore_session(void *self);
+weir_db_result weir__sql_restore_session(void *arg);
 bool weir__sql_commits_by_itself(const weir__sql_job *self, const weir__sql_item *item);
 extern const weir__load_work weir__sql_work;
 

@@ -29,7 +29,8 @@ static weir_status refuse(const parser *self, const char *at, const char *proble
     place.line = place.text_line == 0 ? place.line : place.text_line;
     for (const char *text = place.text; text < at; text++)
         place.line += *text == '\n';
-    return weir_node_refuse(&place, self->error, "%s", problem);
+    weir_node_refuse(&place, self->error, "%s", problem);
+    return WEIR_INVALID;
 }
 
 static weir_status read_words(parser *self)
@@ -54,7 +55,7 @@ static weir_status read_words(parser *self)
         weir_buffer_append(&self->words, &next, sizeof next);
         space = at;
     }
-    return self->words.failed ? WEIR_NO_MEMORY : WEIR_OK;
+    return self->words.failed || self->words.data == NULL ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
 /* Whether it is one of the keywords, each of which is followed by a space. */

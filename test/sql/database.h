@@ -71,24 +71,20 @@ test_result assert_status_at(test_result result, int status, const char *part, c
         database_disconnect(&db);             \
     }
 
-#define DATABASE_TEST(suite, name, tests)     \
-    static void suite##_##name(database *db); \
-    tests static void suite##_##name(database *db)
+#define TEST_BODY(suite, name) static void suite##_##name(database *db)
+#define ON_ONE(suite, name, kind, label) \
+    TEST_BODY(suite, name);              \
+    ON_DATABASE(suite, name, kind, label) TEST_BODY(suite, name)
 
 /* These are followed by the test's body, which sees `db`. */
-#define ON_SQLITE(suite, name) DATABASE_TEST(suite, name, ON_DATABASE(suite, name, SQLITE, sqlite))
-#define ON_POSTGRES(suite, name) \
-    DATABASE_TEST(suite, name, ON_DATABASE(suite, name, POSTGRES, postgres))
-#define ON_MARIADB(suite, name) \
-    DATABASE_TEST(suite, name, ON_DATABASE(suite, name, MARIADB, mariadb))
-#define ON_SERVERS(suite, name)                                \
-    DATABASE_TEST(suite, name,                                 \
-                  ON_DATABASE(suite, name, POSTGRES, postgres) \
-                      ON_DATABASE(suite, name, MARIADB, mariadb))
-#define ON_ALL(suite, name)                                        \
-    DATABASE_TEST(suite, name,                                     \
-                  ON_DATABASE(suite, name, SQLITE, sqlite)         \
-                      ON_DATABASE(suite, name, POSTGRES, postgres) \
-                          ON_DATABASE(suite, name, MARIADB, mariadb))
+#define ON_SQLITE(suite, name) ON_ONE(suite, name, SQLITE, sqlite)
+#define ON_POSTGRES(suite, name) ON_ONE(suite, name, POSTGRES, postgres)
+#define ON_MARIADB(suite, name) ON_ONE(suite, name, MARIADB, mariadb)
+#define ON_SERVERS(suite, name) \
+    ON_POSTGRES(suite, name);   \
+    ON_MARIADB(suite, name)
+#define ON_ALL(suite, name) \
+    ON_SQLITE(suite, name); \
+    ON_SERVERS(suite, name)
 
 #endif

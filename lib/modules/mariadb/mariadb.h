@@ -54,7 +54,7 @@ weir_db_result maria_bind(maria *self, MYSQL_STMT *statement, const weir_value *
 
 /** Gets ready to fetch from a statement that was just run. */
 weir_db_result maria_open_rows(maria *self, maria_statement *statement);
-weir_db_result maria_fetch(weir_db_link *link, weir_db_statement *statement, weir_value *row,
+weir_db_result maria_fetch(weir_db_link *link, weir_db_statement *prepared, weir_value *row,
                            bool *end);
 
 #endif

@@ -36,9 +36,9 @@ void postgres_disconnect(weir_db_link *link);
 weir_db_result postgres_fail(postgres *self);
 weir_db_result postgres_flush(postgres *self);
 /** Waits for what PQgetResult() gives. The caller clears it. */
-weir_db_result postgres_next(postgres *self, PGresult **result);
+weir_db_result postgres_next(postgres *self, PGresult **answer);
 /** Turns an error into the link's message, and counts the rows that a success changed. */
-weir_db_result postgres_judge(postgres *self, PGresult *result);
+weir_db_result postgres_judge(postgres *self, PGresult *answer);
 /** Judges all results of the command that was sent. Unless it is NULL, `*last` gets the last one
  *  after a success. */
 weir_db_result postgres_finish(postgres *self, PGresult **last);
