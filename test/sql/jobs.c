@@ -60,6 +60,10 @@ test_result assert_status_at(test_result result, int status, const char *part, c
     cr_assert_eq(result.status, status, "%s:%d: status %d: %s", file, line, result.status,
                  result.err);
     cr_assert_null(strstr(result.err, DATABASE_PASSWORD), "%s:%d: %s", file, line, result.err);
+    /* A sanitizer's exit status is that of an expected failure. */
+    cr_assert(strstr(result.err, "Sanitizer") == NULL &&
+                  strstr(result.err, "runtime error") == NULL,
+              "%s:%d: %s", file, line, result.err);
     test_assert_contains_at(result.err, part, file, line);
     return result;
 }

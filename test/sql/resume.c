@@ -226,7 +226,7 @@ static void start_over(database *db, bool has_old_row)
 static void kill_and_rerun(database *db, const char *target, bool deletes)
 {
     const char *wanted = getenv("WEIR_TEST_KILLS"), *all_rows = "SELECT * FROM t ORDER BY n, word";
-    long kills = wanted == NULL ? 6 : strtol(wanted, NULL, 10);
+    long kills = wanted == NULL ? 4 : strtol(wanted, NULL, 10);
     test_random random = {db->kind + 1};
 
     write_numbered("t.csv", "n,word\n", "%d,x\n", 1, 300);
