@@ -149,6 +149,17 @@ static weir__verb verb_of(const word *at)
     return is(at, "TEMP TEMPORARY ") ? WEIR__MAKES_TEMP : WEIR__DOES_OTHER;
 }
 
+/* Whether a word that follows the verb still comes before the table's name. */
+static bool is_modifier(const word *at)
+{
+    if (is(at, "TEMP TEMPORARY GLOBAL LOCAL "))
+        return !is(at - 1, "INTO FROM UPDATE TABLE EXISTS ");
+    if (is(at - 1, "OR "))
+        return at->token.kind == WEIR__TOKEN_WORD;
+    return is(at, "OR INTO FROM ONLY TABLE VIEW IF NOT EXISTS IGNORE LOW_PRIORITY HIGH_PRIORITY "
+                  "DELAYED QUICK ");
+}
+
 static weir_status read_first_words(parser *self, const word *at)
 {
     weir__sql_template *template = self->template;
@@ -164,11 +175,7 @@ static weir_status read_first_words(parser *self, const word *at)
         template->verb != WEIR__MAKES_TEMP)
         return WEIR_OK;
 
-    for (at++;
-         is(at, "OR INTO FROM ONLY TABLE VIEW IF NOT EXISTS IGNORE LOW_PRIORITY HIGH_PRIORITY "
-                "DELAYED QUICK ") ||
-         is(at - 1, "OR ") ||
-         (!is(at - 1, "INTO FROM UPDATE TABLE EXISTS ") && is(at, "TEMP TEMPORARY GLOBAL LOCAL "));)
+    for (at++; is_modifier(at);)
         at++;
     return is_name(at) ? read_table(self, &at, &template->table) : WEIR_OK;
 }

@@ -290,6 +290,7 @@ Test(statements, are_checked_with_no_connection)
         {"SQLite", "SELECT 1 DO-CONDITION:", "expected a statement"},
         {"SQLite", "SELECT 1; SELECT 2", "second statement"},
         {"SQLite", "CREATE TRIGGER a AFTER INSERT ON t BEGIN SELECT 1; END;", NULL},
+        {"SQLite", "INSERT OR", NULL},
         {"SQLite", "COMMIT", "commit_every"},
         {"SQLite", "SELECT NAME(<<< log.a >>>)", "record"},
         {"Pg", "SELECT $a$ $log->{a} $a$", "inside quotes"},
