@@ -38,7 +38,7 @@ static const weir_option document_keys[] = {
     LIMIT(max_script_memory, "memory for each Lua state", "1GiB"),
     LIMIT(max_memory, "memory for each step or store that holds records", "2GiB"),
     LIMIT(max_list, "entries kept in each statistics list; the rest are counted", "100000"),
-    LIMIT(max_steps, "the most sources, steps and targets in a job", "10000"),
+    LIMIT(max_steps, "the most sources, steps and targets in a job", "4000"),
     {0},
 };
 

@@ -16,6 +16,8 @@ typedef struct column_list {
     uint64_t hash;
     struct column_list *next_in_bucket;
     _Atomic(const weir_columns *) wider;
+    size_t room;          /* for names, if it was made to be extended; else 0 */
+    atomic_bool extended; /* another list has taken the place after its last name */
 } column_list;
 
 struct weir__catalog {
@@ -154,7 +156,8 @@ const weir_columns *weir__catalog_list(weir__catalog *catalog, const weir_name *
 
 ptrdiff_t weir__columns_find_exactly(const weir_columns *columns, weir_name name)
 {
-    return weir__name_index_find(&((const column_list *)columns)->index, columns->names, name);
+    return weir__name_index_find(&((const column_list *)columns)->index, columns->names,
+                                 columns->count, name);
 }
 
 ptrdiff_t weir_columns_find(const weir_columns *columns, const char *name)
@@ -166,6 +169,59 @@ ptrdiff_t weir_columns_find(const weir_columns *columns, const char *name)
     return weir__loose_find(
         &((const column_list *)columns)->loose,
         (weir__name_array){columns->names, sizeof *columns->names, columns->count}, name);
+}
+
+static void index_name(column_list *list, size_t position)
+{
+    weir__name_index_add(&list->index, list->columns.names, position);
+    if (list->loose.slot_count > 0)
+        weir__loose_index_add(&list->loose, list->columns.names[position].text, position);
+}
+
+/* Gives the list names and indexes of its own, with room for as many again. */
+static bool make_room(column_list *list, weir__arena *arena)
+{
+    size_t count = list->columns.count, room = 2 * count + 1;
+    size_t exact = weir__name_index_slots(room), loose = weir__loose_index_slots(room);
+    weir_name *names =
+        weir__arena_take(arena, room * sizeof *names + (exact + loose) * sizeof(uint32_t));
+
+    if (names == NULL)
+        return false;
+    uint32_t *slots = memset(names + room, 0, (exact + loose) * sizeof *slots);
+    for (size_t i = 0; i < count; i++)
+        names[i] = list->columns.names[i];
+    list->columns.names = names;
+    list->index = (weir__name_index){slots, exact};
+    list->loose = (weir__name_index){slots + exact, loose};
+    list->room = room;
+    for (size_t i = 0; i < count; i++)
+        index_name(list, i);
+    return true;
+}
+
+/* The first to extend a list writes past its end, where no holder of that list or a shorter one
+ * looks. Whoever holds the new list got it, and so those writes, along with a record. */
+const weir_columns *weir__columns_extend(const weir_columns *columns, const char *name,
+                                         weir__arena *arena)
+{
+    column_list *old = (column_list *)columns;
+    size_t size = strlen(name);
+    column_list *list = weir__arena_take(arena, sizeof *list + size + 1);
+
+    if (list == NULL)
+        return NULL;
+    *list = (column_list){.columns = {.names = columns->names, .count = columns->count},
+                          .index = old->index,
+                          .loose = old->loose,
+                          .room = old->room};
+    if ((old->room <= columns->count || atomic_exchange(&old->extended, true)) &&
+        !make_room(list, arena))
+        return NULL;
+    ((weir_name *)list->columns.names)[columns->count] =
+        (weir_name){memcpy(list + 1, name, size + 1), size};
+    index_name(list, list->columns.count++);
+    return &list->columns;
 }
 
 const weir_columns *weir__columns_recall_wider(const weir_columns *columns, const char *name)

@@ -3,6 +3,7 @@
 #ifndef WEIR_RECORD_COLUMNS_H
 #define WEIR_RECORD_COLUMNS_H
 
+#include "arena.h"
 #include "names.h"
 
 typedef struct weir__catalog weir__catalog;
@@ -20,6 +21,11 @@ const weir_columns *weir__catalog_list(weir__catalog *catalog, const weir_name *
 /** A list outside the catalog, with id 0, in weir__columns_size() bytes of the caller's. */
 size_t weir__columns_size(const weir_name *names, size_t count);
 const weir_columns *weir__columns_place(void *memory, const weir_name *names, size_t count);
+
+/** A list outside the catalog with one more name. It shares what it can with `columns`, which must
+ *  last as long as the arena, so that adding names one by one costs no more than listing them. */
+const weir_columns *weir__columns_extend(const weir_columns *columns, const char *name,
+                                         weir__arena *arena);
 
 ptrdiff_t weir__columns_find_exactly(const weir_columns *columns, weir_name name);
 

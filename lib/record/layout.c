@@ -66,7 +66,7 @@ weir_status weir__layout_add(weir_context *context, weir__layout *layout, const 
     size_t count;
     const weir_name *names = names_of(layout, &count);
 
-    if (weir__name_index_find(&layout->index, names, name) >= 0)
+    if (weir__name_index_find(&layout->index, names, count, name) >= 0)
         return WEIR_OK;
     if (count >= limit)
         return weir_record_fail(context, record,

@@ -48,6 +48,20 @@ size_t weir__name_index_slots(size_t name_count)
     return slots;
 }
 
+/* A slot may be filled while others search the names before it, who never follow it. */
+static void fill_slot(weir__name_index *index, size_t at, size_t position)
+{
+    __atomic_store_n(&index->slots[at], (uint32_t)position + 1, __ATOMIC_RELAXED);
+}
+
+/* Names are added in order, so one that the searcher lacks stands where its index had a gap. */
+static size_t read_slot(const weir__name_index *index, size_t at, size_t count)
+{
+    size_t number = __atomic_load_n(&index->slots[at & (index->slot_count - 1)], __ATOMIC_RELAXED);
+
+    return number <= count ? number : 0;
+}
+
 void weir__name_index_add(weir__name_index *index, const weir_name *names, size_t position)
 {
     size_t mask = index->slot_count - 1;
@@ -55,19 +69,19 @@ void weir__name_index_add(weir__name_index *index, const weir_name *names, size_
 
     while (index->slots[at] != 0)
         at = (at + 1) & mask;
-    index->slots[at] = (uint32_t)position + 1;
+    fill_slot(index, at, position);
 }
 
-ptrdiff_t weir__name_index_find(const weir__name_index *index, const weir_name *names,
+ptrdiff_t weir__name_index_find(const weir__name_index *index, const weir_name *names, size_t count,
                                 weir_name name)
 {
     if (index->slot_count == 0)
         return -1;
 
-    size_t mask = index->slot_count - 1;
-    for (size_t at = weir__name_hash(name, 0) & mask; index->slots[at] != 0; at = (at + 1) & mask)
-        if (weir__name_equal(names[index->slots[at] - 1], name))
-            return (ptrdiff_t)index->slots[at] - 1;
+    for (size_t at = weir__name_hash(name, 0), number; (number = read_slot(index, at, count)) != 0;
+         at++)
+        if (weir__name_equal(names[number - 1], name))
+            return (ptrdiff_t)number - 1;
     return -1;
 }
 
@@ -93,7 +107,7 @@ void weir__loose_index_add(weir__name_index *index, const char *name, size_t pos
 
     while (index->slots[at] != 0)
         at = (at + 1) & (index->slot_count - 1);
-    index->slots[at] = (uint32_t)position + 1;
+    fill_slot(index, at, position);
 }
 
 ptrdiff_t weir__loose_find(const weir__name_index *index, weir__name_array names, const char *name)
@@ -103,7 +117,7 @@ ptrdiff_t weir__loose_find(const weir__name_index *index, weir__name_array names
     ptrdiff_t found = -1;
 
     for (size_t i = 0; i < names.count; i++) {
-        size_t number = indexed ? index->slots[(start + i) & (index->slot_count - 1)] : i + 1;
+        size_t number = indexed ? read_slot(index, start + i, names.count) : i + 1;
         if (number == 0)
             break;
         const char *other =

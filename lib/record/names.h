@@ -18,7 +18,7 @@ bool weir__name_alike(const char *a, const char *b);
 
 size_t weir__name_index_slots(size_t name_count);
 void weir__name_index_add(weir__name_index *index, const weir_name *names, size_t position);
-ptrdiff_t weir__name_index_find(const weir__name_index *index, const weir_name *names,
+ptrdiff_t weir__name_index_find(const weir__name_index *index, const weir_name *names, size_t count,
                                 weir_name name);
 
 /** Names as they stand in any array whose items each begin with a pointer to one. */

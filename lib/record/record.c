@@ -78,6 +78,8 @@ static const weir_columns *columns_with(const weir_record *record, const char *n
 
     if (wider != NULL)
         return wider;
+    if (columns->id == 0 && columns->count > 0)
+        return weir__columns_extend(columns, name, &weir__record_of(record)->block->arena);
 
     weir_name *names = malloc((columns->count + 1) * sizeof *names);
     if (names == NULL)

@@ -41,6 +41,20 @@ Test(within, a_lookup_may_take_every_column)
                   "col_2,col_32000\n2,32000\n3,32001\n");
 }
 
+Test(within, a_script_may_add_thousands_of_columns_one_by_one)
+{
+    test_write("job.yaml", "source: {csv: '-'}\ntarget: {csv: '-'}\nsteps:\n"
+                           "- script: |\n"
+                           "    function each(self, r)\n"
+                           "      for i = 1, 3000 do r['c' .. i] = i end\n"
+                           "      self:emit(r) self:emit(r)\n"
+                           "    end\n"
+                           "- set: {d: r.c3000 + 1, e: r.C2999}\n"
+                           "- select: [n, c1, d, e]");
+    expect_output(300, "(echo n; yes 7 | head -n 20) | weir run job.yaml | uniq",
+                  "n,c1,d,e\n7,1,3001,2999\n");
+}
+
 Test(within, a_loose_name_that_fits_two_of_many_columns_is_refused)
 {
     cr_assert_eq(test_shell("(seq -s, 99 | sed 's/$/,a b,A B/'; seq -s, 101) >in.csv").status, 0);
