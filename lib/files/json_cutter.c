@@ -51,7 +51,7 @@ static void split_path(weir__json_cutter *cutter, const char *path)
         path++;
     path += path[0] == mark;
     size_t size = strlen(path);
-    if (mark == '.' && size >= 2 && strcmp(path + size - 2, "[]") == 0)
+    if (size >= 2 && strcmp(path + size - 2, mark == '.' ? "[]" : "/*") == 0)
         size -= 2;
     else if (mark == '.' && size >= 3 && strcmp(path + size - 3, "[*]") == 0)
         size -= 3;
@@ -335,7 +335,8 @@ static bool read_member_start(weir__json_cutter *cutter, level *around, bool *on
         size_t size;
         const char *text = weir_value_print(&key, number, &size);
         *on_path = size == wanted->size && memcmp(text, wanted->text, size) == 0;
-        if (!*on_path && around->closer == '}' && peek(cutter) == '[' && size < sizeof cutter->hint)
+        if (!*on_path && cutter->hint[0] == '\0' && around->closer == '}' && peek(cutter) == '[' &&
+            size < sizeof cutter->hint)
             snprintf(cutter->hint, sizeof cutter->hint, "%.*s", (int)size, text);
     }
     return true;

@@ -270,8 +270,12 @@ static weir_status read_block(weir_context *context, void *self, weir_block *blo
 
 static weir_status configure(weir_context *context, void *self)
 {
-    const char *path = ((xml_source *)self)->records_at;
+    xml_source *source = self;
 
+    if (source->records_at != NULL && strncmp(source->records_at, "./", 2) == 0)
+        source->records_at += source->records_at[2] == '/' ? 1 : 2;
+
+    const char *path = source->records_at;
     if (path != NULL && (path[strspn(path, "/")] == '\0' || strpbrk(path, "[]@()| ") != NULL ||
                          strstr(path + 1, "//") != NULL))
         return weir_node_refuse(weir_context_node(context), weir_context_error(context),

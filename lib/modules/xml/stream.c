@@ -14,6 +14,9 @@ enum {
     FREE_EXPANSION = 4 << 20,
     EXPANSION_FACTOR = 10,
     REFERENCE_COST = 16,
+    /* libxml2 keeps every name that it has seen, and gets slower with each. */
+    LEAST_NAMES = 1024,
+    NAMES_PER_COLUMN = 4,
 };
 
 static xml_stream *stream_of(void *parser)
@@ -238,6 +241,13 @@ weir_status xml_stream_feed(weir_context *context, xml_stream *stream, const cha
         return stream->status;
     if (stream->guard.failed)
         return report_fault(context, stream);
+    uint64_t names = (uint64_t)xmlDictSize(stream->parser->dict);
+    if (names > LEAST_NAMES && names / NAMES_PER_COLUMN > stream->settings->max_columns)
+        return weir_context_fail(context,
+                                 "%s:%u: the document has more than %" PRIu64
+                                 " different names; `max_columns` raises the limit",
+                                 stream->file, line_of(stream),
+                                 NAMES_PER_COLUMN * stream->settings->max_columns);
     if (held_back(stream) > stream->settings->max_record)
         return weir_input_too_long(context, stream->file, line_of(stream));
     return WEIR_OK;

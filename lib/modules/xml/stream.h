@@ -7,6 +7,9 @@
 #include <libxml/parser.h>
 #include <weir/input.h>
 
+/** The run shares something under this name once an `xslt` step is bound. */
+#define XML_TRANSFORMED "xml: transformed"
+
 /** Equal strings here have one address, and last as long as the stream. */
 typedef struct xml_name {
     const char *local, *prefix, *uri; /* the last two may be NULL */

@@ -1,4 +1,5 @@
 /* The xml target: an element for each record, with a child or an attribute for each value. */
+#include "markup.h"
 #include "stream.h"
 #include "text.h"
 
@@ -8,9 +9,12 @@
 
 typedef struct xml_target {
     weir_file_target file;
-    const char *root, *record, *namespace;
+    const char *root, *record, *namespace, *records_at;
+    weir_column column; /* that holds a whole document */
     weir_texts attributes, xsd;
     xmlSchemaPtr schema;
+    weir_buffer path; /* records_at, cut into names */
+    bool chose_names;
 } xml_target;
 
 static void put(weir_buffer *out, const char *text)
@@ -36,36 +40,6 @@ static weir_status begin(weir_context *context, void *self, const weir_columns *
     return WEIR_OK;
 }
 
-static void put_base64(const weir_value *bytes, weir_buffer *out)
-{
-    size_t start = out->size;
-
-    weir_value_to_json(bytes, out);
-    if (!out->failed) {
-        out->size -= 2;
-        memmove(out->data + start, out->data + start + 1, out->size - start);
-    }
-}
-
-static weir_status put_value(weir_context *context, const weir_name *name, const weir_value *value,
-                             bool in_attribute, weir_buffer *out)
-{
-    char room[WEIR_VALUE_ROOM];
-    size_t size = 0;
-
-    if (value->type == WEIR_BYTES) {
-        put_base64(value, out);
-        return WEIR_OK;
-    }
-    const char *text = weir_value_print(value, room, &size);
-    int character = xml_append_text(text, size, in_attribute, out);
-    if (character < 0)
-        return WEIR_OK;
-    return weir_error_set(weir_context_error(context), WEIR_INVALID,
-                          "%s: holds the character U+%04X, which XML has no way to write",
-                          name->text, (unsigned)character);
-}
-
 static bool is_attribute(const xml_target *target, const weir_columns *columns, size_t index)
 {
     for (size_t i = 0; i < target->attributes.count; i++)
@@ -74,27 +48,56 @@ static bool is_attribute(const xml_target *target, const weir_columns *columns, 
     return false;
 }
 
+/* Takes `price@currency` just after `price`, as the source gives them, for an attribute of it.
+ * Returns the index of the last column that it wrote. */
+static size_t put_child(const xml_target *target, const weir_record *record, size_t index,
+                        xml_markup *markup)
+{
+    const weir_name *names = record->columns->names, *name = &names[index];
+    const weir_value *value = &record->values[index];
+
+    if (value->type == WEIR_JSON) {
+        xml_put_elements(markup, name->text, name->size, value);
+        return index;
+    }
+    size_t tag = xml_put_tag(markup, name->text, name->size), next = index + 1;
+    for (size_t skip = name->size + 1; next < record->columns->count; next++) {
+        const weir_value *own = &record->values[next];
+        if (names[next].size <= skip || names[next].text[name->size] != '@' ||
+            memcmp(names[next].text, name->text, name->size) != 0 || own->type == WEIR_JSON ||
+            is_attribute(target, record->columns, next) ||
+            (own->type != WEIR_NULL && !xml_put_attribute(markup, tag, names[next].text + skip,
+                                                          names[next].size - skip, own)))
+            break;
+    }
+    xml_put_rest(markup, name->text, name->size, value);
+    return next - 1;
+}
+
 static weir_status put_fields(weir_context *context, const xml_target *target,
                               const weir_record *record, bool attributes, weir_buffer *out)
 {
-    weir_status status = WEIR_OK;
+    xml_markup markup = {.out = out};
 
-    for (size_t i = 0; i < record->columns->count && status == WEIR_OK; i++) {
+    for (size_t i = 0; i < record->columns->count; i++) {
         const weir_name *name = &record->columns->names[i];
-        if (record->values[i].type == WEIR_NULL ||
-            is_attribute(target, record->columns, i) != attributes)
+        const weir_value *value = &record->values[i];
+        if (value->type == WEIR_NULL || is_attribute(target, record->columns, i) != attributes)
             continue;
-        put(out, attributes ? " " : "    <");
-        xml_append_name(name->text, name->size, out);
-        put(out, attributes ? "=\"" : ">");
-        status = put_value(context, name, &record->values[i], attributes, out);
-        put(out, attributes ? "\"" : "</");
         if (!attributes) {
-            xml_append_name(name->text, name->size, out);
-            put(out, ">\n");
+            put(out, "    ");
+            i = put_child(target, record, i, &markup);
+            put(out, "\n");
+        } else if (!xml_put_attribute(&markup, out->size, name->text, name->size, value)) {
+            return weir_error_set(weir_context_error(context), WEIR_INVALID,
+                                  "%s: cannot be the name of an attribute", name->text);
         }
+        if (markup.refused)
+            return weir_error_set(weir_context_error(context), WEIR_INVALID,
+                                  "%s: holds the character U+%04X, which XML has no way to write",
+                                  name->text, (unsigned)markup.character);
     }
-    return status;
+    return WEIR_OK;
 }
 
 static weir_status encode(weir_context *context, void *self, const weir_rows *rows, size_t index,
@@ -122,6 +125,19 @@ static weir_status encode(weir_context *context, void *self, const weir_rows *ro
     return status;
 }
 
+static weir_status encode_whole(weir_context *context, void *self, const weir_rows *rows,
+                                size_t index, weir_buffer *out)
+{
+    weir_column *column = &((xml_target *)self)->column;
+    const weir_value *value = weir_record_get(rows->records[index], column);
+
+    if (value == NULL || (value->type != WEIR_TEXT && value->type != WEIR_BYTES))
+        return weir_error_set(weir_context_error(context), WEIR_INVALID,
+                              "there is no XML document in the column '%s'", column->name);
+    weir_buffer_append(out, value->text, value->size);
+    return WEIR_OK;
+}
+
 typedef struct checker {
     xml_stream stream;
     uint64_t records;
@@ -146,7 +162,7 @@ static weir_status check(weir_context *context, void *self, weir_input *written)
 
     for (bool ended = false; status == WEIR_OK && !ended;)
         status = xml_stream_feed_from(context, &state.stream, written, &portion, &ended);
-    if (status == WEIR_FAILED && state.records > 0) {
+    if (status == WEIR_FAILED && state.records > 0 && ((xml_target *)self)->column.name == NULL) {
         weir_error *error = weir_context_error(context);
         weir_error_set(error, status, "%s (record %" PRIu64 " of the output)", error->message,
                        state.records);
@@ -156,19 +172,65 @@ static weir_status check(weir_context *context, void *self, weir_input *written)
     return status;
 }
 
+static weir_status configure_file(weir_context *context, xml_target *target)
+{
+    weir_file_format records = {
+        .begin = begin, .encode = encode, .check = target->xsd.count > 0 ? check : NULL};
+    weir_file_format whole = {.single = true, .encode = encode_whole, .check = check};
+
+    weir_file_target_destroy(target);
+    return weir_file_target_configure(context, target,
+                                      target->column.name != NULL ? &whole : &records);
+}
+
+static weir_status take_records_at(weir_context *context, xml_target *target)
+{
+    weir_buffer_printf(&target->path, "%s", target->records_at + (target->records_at[0] == '/'));
+    if (target->path.failed)
+        return WEIR_NO_MEMORY;
+
+    char *slash = strchr(target->path.data, '/');
+    if (slash == NULL || strchr(slash + 1, '/') != NULL || target->root != NULL ||
+        target->record != NULL)
+        return weir_node_refuse(weir_context_node(context), weir_context_error(context),
+                                "records_at stands for `root` and `record`, as in /orders/order");
+    *slash = '\0';
+    target->root = target->path.data;
+    target->record = slash + 1;
+    return WEIR_OK;
+}
+
 static weir_status configure(weir_context *context, void *self)
 {
-    const xml_target *target = self;
-    const char *names[] = {target->root, target->record};
+    xml_target *target = self;
+    const weir_node *node = weir_context_node(context);
+    weir_status status = target->records_at != NULL ? take_records_at(context, target) : WEIR_OK;
 
+    if (status != WEIR_OK)
+        return status;
+    target->chose_names = target->root != NULL || target->record != NULL ||
+                          target->namespace != NULL || target->attributes.count > 0;
+    if (target->chose_names && target->column.name != NULL)
+        return weir_node_refuse(node, weir_context_error(context),
+                                "with `column`, the document is written as it is, and has its own "
+                                "elements and attributes");
+    target->root = target->root != NULL ? target->root : "records";
+    target->record = target->record != NULL ? target->record : "record";
+
+    const char *names[] = {target->root, target->record};
     for (size_t i = 0; i < 2; i++)
         if (xmlValidateNCName(BAD_CAST names[i], 0) != 0)
-            return weir_node_refuse(weir_context_node(context), weir_context_error(context),
+            return weir_node_refuse(node, weir_context_error(context),
                                     "'%s' cannot be the name of an XML element", names[i]);
-    return weir_file_target_configure(
-        context, self,
-        &(weir_file_format){
-            .begin = begin, .encode = encode, .check = target->xsd.count > 0 ? check : NULL});
+    return configure_file(context, target);
+}
+
+/* Whether the records are those of the `document` source, with `content` from the `xslt` step. */
+static bool gets_documents(const weir_context *context, const weir_schema *schema)
+{
+    return weir_context_shared(context, XML_TRANSFORMED) != NULL && schema->closed &&
+           schema->count == 2 && weir_schema_find(schema, "name") == 0 &&
+           weir_schema_find(schema, "content") == 1 && schema->columns[1].type == WEIR_NULL;
 }
 
 static weir_status bind(weir_context *context, void *self, const weir_schema *schema)
@@ -176,6 +238,14 @@ static weir_status bind(weir_context *context, void *self, const weir_schema *sc
     xml_target *target = self;
     weir_status status = xml_schema_load(context, target->xsd, &target->schema);
 
+    if (status == WEIR_OK && target->column.name == NULL && !target->chose_names &&
+        gets_documents(context, schema)) {
+        target->column.name = "content";
+        status = configure_file(context, target);
+    }
+    if (status == WEIR_OK && target->column.name != NULL)
+        status = weir_schema_require(context, schema, weir_context_node(context),
+                                     target->column.name, NULL);
     for (size_t i = 0; i < target->attributes.count && status == WEIR_OK; i++) {
         const weir_node *name = &target->attributes.items[i];
         status = weir_schema_require(context, schema, name, name->text, NULL);
@@ -186,15 +256,20 @@ static weir_status bind(weir_context *context, void *self, const weir_schema *sc
 static void destroy(void *self)
 {
     xmlSchemaFree(((xml_target *)self)->schema);
+    weir_buffer_free(&((xml_target *)self)->path);
     weir_file_target_destroy(self);
 }
 
 static const weir_option options[] = {
     WEIR_FILE_TARGET_OPTIONS,
-    {"root", WEIR_OPTION_TEXT, offsetof(xml_target, root), "the outermost element's name",
-     "records", 0, NULL},
-    {"record", WEIR_OPTION_TEXT, offsetof(xml_target, record), "the name of each record's element",
-     "record", 0, NULL},
+    {"root", WEIR_OPTION_TEXT, offsetof(xml_target, root),
+     "the outermost element's name; by default records", NULL, 0, NULL},
+    {"record", WEIR_OPTION_TEXT, offsetof(xml_target, record),
+     "the name of each record's element; by default record", NULL, 0, NULL},
+    {"records_at", WEIR_OPTION_TEXT, offsetof(xml_target, records_at),
+     "both at once, as /orders/order", NULL, 0, NULL},
+    {"column", WEIR_OPTION_TEXT, offsetof(xml_target, column.name),
+     "a column that holds a whole document, to be written as it is", NULL, 0, NULL},
     {"attributes", WEIR_OPTION_TEXTS, offsetof(xml_target, attributes),
      "columns to write as attributes", NULL, 0, NULL},
     {"namespace", WEIR_OPTION_TEXT, offsetof(xml_target, namespace), "the elements' namespace",

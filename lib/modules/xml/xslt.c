@@ -1,5 +1,6 @@
 /* The xslt step. Workers share the compiled stylesheet and schema, which they only read. */
 #include "stream.h"
+#include "watch.h"
 
 #include <libxslt/security.h>
 #include <libxslt/transform.h>
@@ -34,7 +35,8 @@ static xmlDocPtr parse(const weir_value *value)
     return document;
 }
 
-static bool apply(const xslt_step *step, xmlDocPtr document, xmlChar **text, int *size)
+static bool apply(const xslt_step *step, xml_watch *watch, xmlDocPtr document, xmlChar **text,
+                  int *size)
 {
     xsltTransformContextPtr run = xsltNewTransformContext(step->compiled, document);
     bool ready = run != NULL && xsltSetCtxtSecurityPrefs(step->limits, run) == 0;
@@ -42,8 +44,10 @@ static bool apply(const xslt_step *step, xmlDocPtr document, xmlChar **text, int
     for (size_t i = 0; ready && step->params != NULL && i < step->params->count; i++)
         ready = xsltQuoteOneUserParam(run, BAD_CAST step->params->items[i].key,
                                       BAD_CAST step->params->items[i].text) == 0;
+    xml_watch_follow(watch, run);
     xmlDocPtr result =
         ready ? xsltApplyStylesheetUser(step->compiled, document, NULL, NULL, NULL, run) : NULL;
+    xml_watch_follow(watch, NULL);
     bool applied = result != NULL && run->state == XSLT_STATE_OK &&
                    xsltSaveResultToString(text, size, result, step->compiled) == 0;
 
@@ -75,7 +79,8 @@ static weir_status keep_if_valid(weir_context *context, xslt_step *step, weir_re
     return status == WEIR_OK ? weir_record_set_copy(record, &step->into, value) : status;
 }
 
-static weir_status transform(weir_context *context, xslt_step *step, weir_record *record)
+static weir_status transform(weir_context *context, xslt_step *step, xml_watch *watch,
+                             weir_record *record)
 {
     const weir_value *value = weir_record_get(record, &step->column);
 
@@ -93,12 +98,14 @@ static weir_status transform(weir_context *context, xslt_step *step, weir_record
     int size = 0;
     bool parsed = document != NULL && !reading.failed;
     xml_guard_enter(&running);
-    bool applied = parsed && apply(step, document, &text, &size) && !running.failed;
+    bool applied = parsed && apply(step, watch, document, &text, &size) && !running.failed;
     xmlFreeDoc(document);
     xml_guard_leave(&running);
 
     weir_status status;
-    if (!parsed && reading.line > 0)
+    if (weir_context_stopped(context))
+        status = WEIR_CANCELLED;
+    else if (!parsed && reading.line > 0)
         status = weir_record_reject(context, record, "line %u of the document: %s", reading.line,
                                     reading.cause);
     else if (!parsed)
@@ -117,11 +124,14 @@ static weir_status transform(weir_context *context, xslt_step *step, weir_record
 
 static weir_status process(weir_context *context, void *self, weir_record **records, size_t count)
 {
-    weir_status status = WEIR_OK;
+    xml_watch watch;
+    weir_status status = xml_watch_open(context, &watch);
 
+    if (status != WEIR_OK)
+        return status;
     for (size_t i = 0; i < count && status == WEIR_OK; i++)
-        status =
-            weir_context_stopped(context) ? WEIR_CANCELLED : transform(context, self, records[i]);
+        status = transform(context, self, &watch, records[i]);
+    xml_watch_close(&watch);
     return status;
 }
 
@@ -149,6 +159,11 @@ static weir_status compile(weir_context *context, xslt_step *step)
     return limited ? xml_guard_refuse_file(context, &guard) : WEIR_NO_MEMORY;
 }
 
+static void keep_mark(void *mark)
+{
+    (void)mark;
+}
+
 static weir_status bind(weir_context *context, void *self, weir_schema *schema)
 {
     xslt_step *step = self;
@@ -156,6 +171,8 @@ static weir_status bind(weir_context *context, void *self, weir_schema *schema)
 
     if (status == WEIR_OK)
         status = xml_schema_load(context, step->xsd, &step->schema);
+    if (status == WEIR_OK)
+        status = weir_context_share(context, XML_TRANSFORMED, (char *)XML_TRANSFORMED, keep_mark);
     if (status == WEIR_OK)
         status = weir_schema_require(context, schema, weir_context_node(context), step->column.name,
                                      NULL);

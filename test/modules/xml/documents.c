@@ -123,3 +123,65 @@ Test(xml_documents, touches_only_the_files_that_the_job_names)
                    "c.xml", "refused");
     cr_expect_not(test_exists("c.xml"));
 }
+
+Test(xml_documents, writes_nested_values_as_elements)
+{
+    const char *records = "{'p':'4.50','p@unit':'<','tag':['a',null,'b\\n'],"
+                          "'to':{'@id':'1','a b':{'@k':'v','#text':'t'},'c':[{'d':'1'},'2']}}\n";
+
+    test_write("records", json(records));
+    cr_assert_eq(
+        run_job("source: {jsonl: records}\ntarget: {xml: {path: in, records_at: /r/i}}").status, 0);
+    test_assert_contains(test_read("in", NULL), "<p unit=\"&lt;\">4.50</p>");
+    test_assert_contains(test_read("in", NULL), "<c><d>1</d></c><c>2</c></to>");
+    expect_records(run_source("xml", "records_at: .//i", ""), records);
+
+    test_write("records", json("{'a':{'@k':1,'@k':2,'@xmlns':3},'b':[[1,2],[]],'c':[]}"));
+    cr_assert_eq(run_job("source: {jsonl: records}\ntarget: {xml: in}").status, 0);
+    expect_records(run_source("xml", "records_at: record", ""),
+                   "{'a':{'@k':'1','@k':'2','@xmlns':'3'},'b':[{'item':['1','2']},'']}\n");
+    test_write("records", json("{'a':[{'b':'\\u0000'}]}"));
+    expect_failure(run_job("source: {jsonl: records}\ntarget: {xml: out}"), "records:1", "U+0000");
+}
+
+Test(xml_documents, writes_a_transformed_document_whole_if_it_fits_the_schema)
+{
+    const char *job = "source: {document: in}\nsteps: [{xslt: a.xsl}]\n"
+                      "target: {xml: {path: out, xsd: a.xsd}}";
+
+    write_schema();
+    test_write("a.xsl", STYLESHEET("", "<records><record n='{/a}'/></records>"));
+    test_write("in", "<a>1</a>");
+    expect_records(run_job(job), "<?xml version='1.0'?>\n<records><record n='1'/></records>\n");
+    expect_records(run_job("source: {document: in}\ntarget: {xml: {path: out, column: content}}"),
+                   "<a>1</a>");
+    test_write("in", "<a>x</a>");
+    expect_failure(run_job(job), "out:2", "does not fit the schema");
+}
+
+Test(xml_documents, stops_a_long_transformation_when_interrupted)
+{
+    const char *bodies[] = {
+        "<x:value-of select='count(//b[count(//b[count(//b[count(//b) > 0]) > 0]) > 0])'/>",
+        "<x:variable name='b' select='//b'/><x:for-each select='$b'><x:for-each select='$b'>"
+        "<x:for-each select='$b'><x:for-each select='$b'><x:if test='0'/></x:for-each>"
+        "</x:for-each></x:for-each></x:for-each>"};
+
+    test_write("in", test_format("<a>%s</a>", repeated("<b/>", 2000)));
+    test_write("job.yaml", "source: {document: in}\nsteps: [{xslt: a.xsl}]\n"
+                           "target: {document: out}");
+    for (size_t i = 0; i < 2; i++) {
+        test_write("a.xsl", test_format(STYLESHEET("", "%s"), bodies[i]));
+        cr_expect_eq(
+            test_shell("timeout --preserve-status -s INT -k 40 1 weir run job.yaml").status, 130);
+        cr_expect_not(test_exists("out"));
+    }
+}
+
+Test(xml_documents, refuses_ever_new_names)
+{
+    test_shell("(echo '<r>'; seq -f '<i><n%.0f/></i>' 2000; echo '</r>') >in");
+    expect_failure(run_source("xml", "", "max_columns: 300"), "1200 different names",
+                   "max_columns");
+    cr_expect_eq(run_source("xml", "", "").status, 0);
+}
