@@ -62,7 +62,8 @@ static weir_status process(weir_context *context, void *self, weir_record **reco
 }
 
 static const weir_step_type mask_step = {
-    .about = {"mask", "hides all but the end of a column's text", options, .size = sizeof(mask)},
+    .about = {"mask", "hides all but the end of a column's text", options, .size = sizeof(mask),
+              .ranks = WEIR_RANKS_SHARED},
     .bind = bind_column,
     .process = process,
 };

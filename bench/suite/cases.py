@@ -186,6 +186,27 @@ def threads() -> Case:
     )
 
 
+def ranks() -> Case:
+    """On five times the rows, since MPI takes a fixed time to start."""
+    mpirun = (
+        "env OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun -n 2 --oversubscribe"
+        " --bind-to none --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo"
+    )
+    prepare = (
+        "rm -f out out.*\n"
+        "test -e orders.five || { cat orders.csv; for i in 2 3 4 5; do sed 1d orders.csv; done; } >orders.five"
+    )
+    threaded, alone = (job("transform", f"--set input=orders.five --threads {n}") for n in (2, 1))
+    return Case(
+        "ranks",
+        "The transform on five times the rows, by threads or by MPI ranks",
+        [
+            Contestant("2 threads", threaded, "cksum <out", prepare),
+            Contestant("2 ranks", f"{mpirun} {alone}", "cat out.part-* | cksum", prepare, "mpirun"),
+        ],
+    )
+
+
 def sizes() -> Case:
     tenth = job("transform", "--set input=tenth.csv")
     ten_times = "sh -c " + quote(f"for i in $(seq 10); do {tenth}; done")
@@ -201,4 +222,4 @@ def sizes() -> Case:
 
 def all_cases() -> list[Case]:
     makers = [transform, to_json_lines, from_json_lines, aggregate, script]
-    return [make() for make in [*makers, sqlite, postgres, mariadb, threads, sizes]]
+    return [make() for make in [*makers, sqlite, postgres, mariadb, threads, ranks, sizes]]

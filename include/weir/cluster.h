@@ -12,8 +12,9 @@ extern "C" {
 typedef struct weir_cluster weir_cluster;
 
 /**
- * Loads the `mpi` module and waits for all ranks, if this process is one of several. Otherwise it
- * sets `*cluster` to NULL. Call it once in a process that does not use MPI itself.
+ * Loads the `mpi` module and waits for all ranks, if this process is one of several. Otherwise, or
+ * if WEIR_ALONE is 1, it sets `*cluster` to NULL. Call it once in a process that does not use MPI
+ * itself.
  *
  * Every rank then runs the same jobs, one at a time, with the cluster in weir_job_options.
  * Returns: WEIR_INVALID if there are several ranks and the module is missing or cannot find them.

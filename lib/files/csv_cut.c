@@ -1,19 +1,19 @@
 /* Cutting CSV among ranks. The readers start at a row's start, so text that starts between quotes
  * is given to them with a quote in front. */
 #include "csv.h"
+#include "stream.h"
 
-#include <string.h>
-
-static size_t whole_rows(const weir__csv_layout *layout, const char *text, size_t size)
+static weir__csv_stretch whole_rows(const weir__csv_layout *layout, const char *text, size_t size)
 {
     const char *at = text, *end = text + size;
 
     if (layout->vector != NULL)
-        return layout->vector->find_rows(&layout->dialect, text, size).size;
+        return layout->vector->find_rows(&layout->dialect, text, size);
     for (weir__csv_row row;
          at < end && (row = weir__csv_read_row(&layout->dialect, at, end, NULL, 0)).ended;)
         at = row.next;
-    return (size_t)(at - text);
+    size = (size_t)(at - text);
+    return (weir__csv_stretch){size, weir__count_line_ends(text, size, true)};
 }
 
 /* A CR at the very end would prove nothing to a reader. */
@@ -22,15 +22,17 @@ static size_t with_line_feed(const char *text, size_t size)
     return size + (text[size - 1] != '\n');
 }
 
-static bool ends_inside(const void *arg, char *text, size_t size, bool inside)
+static uint64_t follow(const void *arg, char *text, size_t size, bool *inside)
 {
     const weir__csv_layout *layout = arg;
 
-    if (memchr(text, layout->dialect.quote, size) == NULL)
-        return inside;
     text[-1] = (char)layout->dialect.quote;
-    size = with_line_feed(text, size) + inside;
-    return whole_rows(layout, text - inside, size) < size;
+    size = with_line_feed(text, size) + *inside;
+    text -= *inside;
+
+    weir__csv_stretch rows = whole_rows(layout, text, size);
+    *inside = rows.size < size;
+    return rows.lines + weir__count_line_ends(text + rows.size, size - rows.size, true);
 }
 
 static size_t rest_of_record(const void *arg, char *text, size_t size)
@@ -54,6 +56,7 @@ weir__cut_rules weir__csv_cut_rules(const weir__csv_layout *layout)
                              .data_offset = layout->data_offset,
                              .data_line = layout->data_line,
                              .arg = layout,
-                             .ends_inside = quotes ? ends_inside : NULL,
+                             .quote = layout->dialect.quote,
+                             .follow = quotes ? follow : NULL,
                              .rest_of_record = quotes ? rest_of_record : NULL};
 }

@@ -1,8 +1,11 @@
-/* Each rank's share of a file is first moved to the next line's start. There, a reader can only be
- * at a record's start or between quotes. So each rank scans its piece once, following both cases,
- * and tells the others how each case ends and how many lines it has seen. The file's first piece
- * starts at a record, and from that every rank works out which case holds at every cut, and its
- * line. A cut between quotes moves on to the end of that record. Nothing is guessed. */
+/* Each cut is first moved to the next line's start. There, a reader can only be at a record's start
+ * or between quotes. So the file up to its last cut is scanned once, in pieces that follow both
+ * cases, and the ranks tell each other how each case ends and how many lines they have seen. The
+ * first piece starts at a record, and from that every rank works out which case holds at its cuts,
+ * and their lines. A cut between quotes moves on to the end of that record. Nothing is guessed.
+ *
+ * A rank scans the half share on either side of its first cut, so that the last one has work too.
+ */
 #include "cut.h"
 
 #include "input.h"
@@ -18,7 +21,7 @@ enum { PORTION = 128 << 10 };
 
 typedef struct piece {
     size_t index; /* of the file */
-    uint64_t from, to, lines;
+    uint64_t to, lines;
     bool ends_inside[2]; /* if it starts outside quotes, and if inside */
 } piece;
 
@@ -29,7 +32,8 @@ typedef struct cutter {
     int descriptor;
     uint64_t start, size; /* of the records, and of the file, as stored */
     weir_buffer room;
-    piece own;
+    size_t index;
+    uint64_t from, to; /* this rank's cuts */
 } cutter;
 
 /* The size of the whole lines in the text, less a CR at its end that an LF may yet follow. */
@@ -101,35 +105,62 @@ static weir_status move_to_line(cutter *cut, uint64_t *offset)
     return status;
 }
 
-static void follow_quotes(const weir__cut_rules *rules, char *text, size_t size, bool inside[2])
+static void scan_lines(const weir__cut_rules *rules, char *text, size_t size, piece *so_far)
 {
-    bool alike = inside[0] == inside[1];
+    bool *inside = so_far->ends_inside, alike = inside[0] == inside[1];
 
-    inside[0] = rules->ends_inside(rules->arg, text, size, inside[0]);
-    inside[1] = alike ? inside[0] : rules->ends_inside(rules->arg, text, size, inside[1]);
+    if (rules->follow == NULL) {
+        so_far->lines += weir__count_line_ends(text, size, rules->cr_ends_line);
+        return;
+    }
+    so_far->lines += rules->follow(rules->arg, text, size, &inside[0]);
+    if (alike)
+        inside[1] = inside[0];
+    else if (memchr(text, rules->quote, size) != NULL)
+        rules->follow(rules->arg, text, size, &inside[1]);
 }
 
-static weir_status scan(cutter *cut)
+static weir_status scan(cutter *cut, uint64_t from, uint64_t to, weir_buffer *pieces)
 {
-    piece *own = &cut->own;
-    weir_status status = move_to_line(cut, &own->from);
+    weir_status status = move_to_line(cut, &from);
 
     if (status == WEIR_OK)
-        status = move_to_line(cut, &own->to);
-    own->ends_inside[1] = own->from > cut->start && cut->rules.ends_inside != NULL;
-    /* No rank needs to know how the last piece ends. */
-    for (uint64_t at = own->from; status == WEIR_OK && at < own->to && own->to < cut->size;) {
-        char *text = NULL;
-        size_t size = 0;
+        status = move_to_line(cut, &to);
+    if (status != WEIR_OK || from >= to || to == cut->size)
+        return status;
 
-        if ((status = read_lines(cut, at, own->to, &text, &size)) != WEIR_OK)
-            break;
-        own->lines += weir__count_line_ends(text, size, cut->rules.cr_ends_line);
-        if (cut->rules.ends_inside != NULL)
-            follow_quotes(&cut->rules, text, size, own->ends_inside);
-        at += size;
+    piece found = {cut->index, to, .ends_inside = {false, from > cut->start}};
+    for (size_t size = 0; from < to; from += size) {
+        char *text = NULL;
+        if ((status = read_lines(cut, from, to, &text, &size)) != WEIR_OK)
+            return status;
+        scan_lines(&cut->rules, text, size, &found);
     }
-    return status;
+    weir_buffer_append(pieces, &found, sizeof found);
+    return WEIR_OK;
+}
+
+static uint64_t half_a_share(const weir_context *context)
+{
+    size_t count;
+    const weir_input_note *inputs = weir_context_inputs(context, &count);
+    uint64_t total = 0;
+
+    for (size_t i = 0; i < count; i++)
+        total += inputs[i].size;
+    return total / weir_rank_count(context) / 2;
+}
+
+static weir_status scan_around(cutter *cut, weir_buffer *pieces)
+{
+    uint64_t half = half_a_share(cut->context);
+    weir_status status = scan(cut, cut->from > half ? cut->from - half : 0, cut->from, pieces);
+
+    if (status == WEIR_OK && cut->to < cut->size && cut->to > half)
+        status = scan(cut, cut->from, cut->to - half, pieces);
+    if (status == WEIR_OK)
+        status = move_to_line(cut, &cut->from);
+    return status == WEIR_OK ? move_to_line(cut, &cut->to) : status;
 }
 
 static weir_status move_out_of_quotes(cutter *cut, uint64_t *offset, uint64_t *line)
@@ -149,38 +180,43 @@ static weir_status move_out_of_quotes(cutter *cut, uint64_t *offset, uint64_t *l
     return WEIR_OK;
 }
 
-/* Follows the pieces of the ranks before this one, and sets the file's range from where they end.
- */
-static weir_status settle(cutter *cut, const weir_buffer *received, weir__input_range *range)
+/* Follows the pieces up to a cut, which gives its line, and moves it to a record's start. */
+static weir_status prove(cutter *cut, const weir_buffer *received, uint64_t *offset, uint64_t *line)
 {
-    uint64_t from = cut->own.from, to = cut->own.to, line = cut->rules.data_line, unused = 0;
-    weir_status status = WEIR_OK;
     bool inside = false;
 
-    for (size_t rank = 0; rank < weir_rank(cut->context); rank++) {
+    *line = cut->rules.data_line;
+    for (size_t rank = 0; rank < weir_rank_count(cut->context); rank++) {
         const piece *pieces = (const piece *)received[rank].data;
         for (size_t i = 0; i < received[rank].size / sizeof *pieces; i++) {
-            if (pieces[i].index == cut->own.index) {
+            if (pieces[i].index == cut->index && pieces[i].to <= *offset) {
                 inside = pieces[i].ends_inside[inside];
-                line += pieces[i].lines;
+                *line += pieces[i].lines;
             }
         }
     }
-    if (inside)
-        status = move_out_of_quotes(cut, &from, &line);
-    if (status == WEIR_OK && cut->own.ends_inside[inside])
-        status = move_out_of_quotes(cut, &to, &unused);
+    return inside ? move_out_of_quotes(cut, offset, line) : WEIR_OK;
+}
 
-    if (range->from > 0)
-        *range = (weir__input_range){.from = from, .line = line, .is_elsewhere = from >= to};
-    range->to = to;
+static weir_status settle(cutter *cut, const weir_buffer *received, weir__input_range *range)
+{
+    uint64_t line = 0, last_line = 0;
+    weir_status status = prove(cut, received, &cut->from, &line);
+
+    if (status == WEIR_OK)
+        status = prove(cut, received, &cut->to, &last_line);
+    /* The rank that has the first byte reads from the top, as one machine does. */
+    if (range->is_elsewhere)
+        *range = (weir__input_range){cut->from, .line = line, .is_elsewhere = cut->from >= cut->to};
+    range->to = cut->to;
     return status;
 }
 
 /* Leaves `descriptor` at -1 if the file cannot be cut. */
-static weir_status start_cutting(cutter *cut, weir_input *input, weir__cut_ruler *ruler)
+static weir_status start_cutting(cutter *cut, weir_input *input, weir__cut_ruler *ruler,
+                                 weir_buffer *pieces)
 {
-    size_t index = cut->own.index;
+    size_t index = cut->index;
     bool is_plain = false;
     weir_status status =
         weir__input_text_offset(cut->context, input, index, &is_plain, &cut->start);
@@ -193,12 +229,12 @@ static weir_status start_cutting(cutter *cut, weir_input *input, weir__cut_ruler
     cut->descriptor = open(cut->file->name, O_RDONLY | O_CLOEXEC);
     if (cut->descriptor < 0)
         return weir__system_fail(weir_context_error(cut->context), cut->file->name, "read");
-    return scan(cut);
+    return scan_around(cut, pieces);
 }
 
 /* Only the first and the last file of a share can be shared with other ranks. */
 static weir_status take_share(weir_context *context, weir_input *input, weir__cut_ruler *ruler,
-                              cutter cuts[2], size_t *cut_count)
+                              cutter cuts[2], size_t *cut_count, weir_buffer *pieces)
 {
     weir_status status = WEIR_OK;
 
@@ -212,10 +248,9 @@ static weir_status take_share(weir_context *context, weir_input *input, weir__cu
             continue;
 
         cutter *cut = &cuts[(*cut_count)++];
-        *cut = (cutter){context, file, .descriptor = -1, .size = size, .own = {i, from, to}};
-        status = start_cutting(cut, input, ruler);
-        if (cut->descriptor >= 0)
-            file->range.from = from;
+        *cut = (cutter){context,    file,         .descriptor = -1, .size = size,
+                        .index = i, .from = from, .to = to};
+        status = start_cutting(cut, input, ruler, pieces);
     }
     return status;
 }
@@ -227,15 +262,13 @@ weir_status weir__input_cut(weir_context *context, void *self, weir__cut_ruler *
     weir_buffer pieces = {0};
     cutter cuts[2];
     size_t count = 0;
-    weir_status status = take_share(context, input, ruler, cuts, &count);
+    weir_status status = take_share(context, input, ruler, cuts, &count, &pieces);
 
-    for (size_t i = 0; i < count; i++)
-        weir_buffer_append(&pieces, &cuts[i].own, sizeof cuts[i].own);
     if (status == WEIR_OK)
         status = weir_ranks_gather(context, &pieces, &received);
     for (cutter *cut = cuts; cut < cuts + count; cut++) {
         if (status == WEIR_OK && cut->descriptor >= 0)
-            status = settle(cut, received, &input->state->files[cut->own.index].range);
+            status = settle(cut, received, &input->state->files[cut->index].range);
         if (cut->descriptor >= 0)
             close(cut->descriptor);
         weir_buffer_free(&cut->room);

@@ -15,8 +15,10 @@ typedef struct weir__cut_rules {
      * whole lines, with a spare byte before it, and after it WEIR_BLOCK_PADDING that start with an
      * LF. */
     const void *arg;
-    /** Whether the text ends between quotes, given whether it starts so. */
-    bool (*ends_inside)(const void *arg, char *text, size_t size, bool inside);
+    int quote;
+    /** Turns whether the text starts between quotes into whether it ends so, and counts its lines.
+     */
+    uint64_t (*follow)(const void *arg, char *text, size_t size, bool *inside);
     /** For text that starts between quotes: the size of the rest of that record, or 0 if it goes
      * on. */
     size_t (*rest_of_record)(const void *arg, char *text, size_t size);

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <weir/module.h>
 
 /* How many ranks the launcher says it has started; 0 if it does not say how many. SLURM_NTASKS is
@@ -10,7 +11,10 @@
 static size_t announced_ranks(void)
 {
     static const char *const names[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    const char *alone = getenv("WEIR_ALONE");
 
+    if (alone != NULL && strcmp(alone, "1") == 0)
+        return 1;
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         const char *count = getenv(names[i]);
         if (count != NULL)

@@ -42,6 +42,18 @@ Test(steps, aggregate_with_no_key_has_one_result)
     try_steps("- filter: 'false'\n- aggregate: {count: n, sum: v}");
 }
 
+Test(steps, in_the_steps_of_several_targets)
+{
+    const char *job = "source: {csv: in.csv}\ntargets:\n"
+                      "- {csv: a.csv, label: a, steps: [{aggregate: {key: k, sum: v}}]}\n"
+                      "- {csv: b.csv, label: b, allow: r.g ~= 'a', steps: [{unique: w}]}\n"
+                      "- {csv: c.csv, label: c, steps: [{aggregate: {key: g, max: v}}]}\n";
+
+    assert_as_one_machine(job, "a.csv", 4);
+    assert_as_one_machine(job, "b.csv", 3);
+    assert_as_one_machine(job, "c.csv", 2);
+}
+
 Test(steps, unique)
 {
     try_steps("- unique: k");

@@ -89,8 +89,12 @@ int run_job(const weir_job *job, const invocation *call)
         return report_error(&(weir_error){WEIR_NO_MEMORY, "out of memory"});
     status = run_watched(execution, &options,
                          call->flags.quiet || weir_cluster_rank(options.cluster) > 0);
+    /* If it never ran, the other ranks wait for it in vain, until the launcher sees this one exit.
+     */
+    bool has_run = weir_execution_progress(execution).seconds > 0;
     weir_execution_destroy(execution);
-    weir_cluster_leave(options.cluster);
+    if (has_run)
+        weir_cluster_leave(options.cluster);
     return status;
 }
 

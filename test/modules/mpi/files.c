@@ -79,6 +79,9 @@ Test(files, several_ranks_are_refused_without_the_module)
         test_shell(test_format("%s SLURM_STEP_NUM_TASKS=2 bin/weir load t.csv a.csv", line)),
         "the module \"mpi\" is not installed");
     cr_assert_not(test_exists("a.csv"));
+    assert_done(
+        test_shell(test_format("%s PMI_SIZE=2 WEIR_ALONE=1 bin/weir load t.csv b.csv", line)),
+        "3 written");
     assert_done(test_shell(test_format(
                     "%s SLURM_NTASKS=2 OMPI_COMM_WORLD_SIZE=1 bin/weir load t.csv a.csv", line)),
                 "3 written");

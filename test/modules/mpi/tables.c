@@ -40,6 +40,14 @@ ON_SERVERS(tables, a_new_one_is_that_of_one_machine)
     load_new_table(db, db->kind == POSTGRES ? (const int[]){1, 2, 3, 5, 0} : (const int[]){3, 0});
 }
 
+ON_POSTGRES(tables, a_large_one_is_streamed_from_every_rank)
+{
+    write_numbered("t.csv", "n\n", "%d\n", 100001, 320000);
+    assert_done(run_job_on(db, 2, CSV "target: {TABLE{table: t, connections: 2}}\n"),
+                "220,000 written");
+    assert_rows(db, COUNTS, "220000|220000\n");
+}
+
 ON_POSTGRES(tables, a_new_one_is_all_or_nothing)
 {
     write_numbered("t.csv", "n\n", "%d\n", 1, 900);
