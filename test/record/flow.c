@@ -6,8 +6,8 @@
 
 TestSuite(flow, .timeout = 120);
 
-#define STEP(name, kind, ...)                                                  \
-    {                                                                          \
+#define STEP(name, kind, ...)                                                            \
+    {                                                                                    \
         .use = {.label = (name), .arg = &(rule){.action = __VA_ARGS__}}, .type = &(kind) \
     }
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
