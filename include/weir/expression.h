@@ -62,6 +62,11 @@ typedef struct weir_named_count {
     bool counter; /* one of the run's named counters */
 } weir_named_count;
 
+/** Binds with no schema, and refuses a name that is none of these counts, whose values are unused.
+ */
+WEIR_API weir_status weir_expression_bind_counts(weir_context *context, weir_expression *expression,
+                                                 const weir_named_count *counts, size_t count);
+
 /** Tests an expression that was bound with no schema. It sees each count by its name; the first of
  *  a name wins. A counter is also `counters.NAME`, which is 0 for one that never counted. Any other
  *  name is an error that gives the nearest. */
@@ -92,9 +97,13 @@ typedef enum weir_script_hook {
 WEIR_API weir_status weir_script_hooks_compile(weir_context *context, const weir_node *map,
                                                weir_script_hooks **hooks);
 
-/** In these four, `hooks` may be NULL, and a hook that is not set does nothing. */
+/** In these five, `hooks` may be NULL, and a hook that is not set does nothing. */
 WEIR_API void weir_script_hooks_free(weir_script_hooks *hooks);
 WEIR_API bool weir_script_hooks_has(const weir_script_hooks *hooks, weir_script_hook hook);
+
+/** Checks the columns that the hooks for records name, as weir_expression_bind() does. */
+WEIR_API weir_status weir_script_hooks_bind(weir_context *context, weir_script_hooks *hooks,
+                                            const weir_schema *schema);
 
 /** Runs on_start, on_error or on_end. `failure` is the run's message, or NULL if all is well. The
  *  counts, of which there may be none, are seen as in weir_expression_test_counts(). */

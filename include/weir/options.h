@@ -56,6 +56,9 @@ enum {
     WEIR_OPTION_CODE = 4,    /* Lua or SQL, into which ${name} is never pasted */
     WEIR_OPTION_SECRET = 8,  /* may hold a password, so it is never shown */
     WEIR_OPTION_TUNING = 16, /* changes how, not what: no part of a load's identity */
+    /* A node that maps columns to values. A job may also write it the other way round, as in
+     * `price: {range: [1, 5]}`, so the component must take a list of what was written, too. */
+    WEIR_OPTION_BY_COLUMN = 32,
 };
 
 /** A row of an option table, which ends with a row of zeros. If the table's only row is a main

@@ -74,6 +74,12 @@ WEIR_API uint64_t weir_trace_missed(const weir_instance *root);
 /** Writes the spans as Chrome trace JSON, which Perfetto opens, and flushes `file`. */
 WEIR_API weir_status weir_trace_write(const weir_instance *root, FILE *file, weir_error *error);
 
+/** Likewise, but `name` names each span's stage. Its text must last until it is next called. */
+WEIR_API weir_status weir_trace_write_named(const weir_instance *root,
+                                            const char *(*name)(const weir_instance *stage,
+                                                                void *arg),
+                                            void *arg, FILE *file, weir_error *error);
+
 #ifdef __cplusplus
 }
 #endif

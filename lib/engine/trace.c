@@ -59,14 +59,16 @@ static void write_time(FILE *file, const char *key, uint64_t ns)
     (void)fprintf(file, ",\"%s\":%" PRIu64 ".%03" PRIu64, key, ns / 1000, ns % 1000);
 }
 
-weir_status weir_trace_write(const weir_instance *root, FILE *file, weir_error *error)
+weir_status weir_trace_write_named(const weir_instance *root,
+                                   const char *(*name)(const weir_instance *stage, void *arg),
+                                   void *arg, FILE *file, weir_error *error)
 {
     weir_span span;
 
     (void)fputs("{\"traceEvents\":[", file);
     for (size_t i = 0; weir_trace_span(root, i, &span); i++) {
         (void)fputs(i == 0 ? "\n{\"name\":\"" : ",\n{\"name\":\"", file);
-        write_json_text(file, span.stage->path);
+        write_json_text(file, name(span.stage, arg));
         (void)fprintf(file, "\",\"ph\":\"X\",\"pid\":1,\"tid\":%u", span.thread);
         write_time(file, "ts", span.start_ns);
         write_time(file, "dur", span.duration_ns);
@@ -77,4 +79,15 @@ weir_status weir_trace_write(const weir_instance *root, FILE *file, weir_error *
     if (fflush(file) != 0 || ferror(file))
         return weir_error_set(error, WEIR_FAILED, "cannot write the trace: %s", strerror(errno));
     return WEIR_OK;
+}
+
+static const char *path_of(const weir_instance *stage, void *arg)
+{
+    (void)arg;
+    return stage->path;
+}
+
+weir_status weir_trace_write(const weir_instance *root, FILE *file, weir_error *error)
+{
+    return weir_trace_write_named(root, path_of, NULL, file, error);
 }

@@ -6,23 +6,38 @@
 /* Below this share of the time, no stage is what the job waits for. */
 static const double IDLE_LOAD = 0.25;
 
+/* Any run has some fixed costs and idle moments, and a shorter one than this is mostly those. */
+static const double LONG_SECONDS = 1;
+
 /* A step whose calls are shorter than this spends much of its time on being called. */
 enum { SHORT_CALL_NS = 2000 };
 
-const char *weir__segment_name(const weir__document_run *part, const weir_instance *stage)
+void weir__name_segment(const weir__document_run *part, const weir_instance *stage,
+                        weir_buffer *name)
 {
     static const char *const kinds[] = {[WEIR_STAGE_READ] = "read",
                                         [WEIR_STAGE_DECODE] = "decode",
                                         [WEIR_STAGE_ENCODE] = "encode",
                                         [WEIR_STAGE_HAND_OVER] = "hand-over",
                                         [WEIR_STAGE_WRITE] = "write"};
-    weir_pool *pool = &part->execution->plan.pool;
     weir_stage_kind kind = weir_figures_of(stage).kind;
     const char *path = weir_path(stage);
 
     if (kinds[kind] == NULL)
-        return weir_pool_format(pool, "%s", weir__flow_path(part->flow, stage));
-    return weir_pool_format(pool, "%.*s (%s)", (int)strcspn(path, "/"), path, kinds[kind]);
+        weir_buffer_printf(name, "%s", weir__flow_path(part->flow, stage));
+    else
+        weir_buffer_printf(name, "%.*s (%s)", (int)strcspn(path, "/"), path, kinds[kind]);
+}
+
+const char *weir__segment_name(const weir__document_run *part, const weir_instance *stage)
+{
+    weir_buffer name = {0};
+
+    weir__name_segment(part, stage, &name);
+    const char *kept =
+        name.failed ? NULL : weir_pool_text(&part->execution->plan.pool, name.data, name.size);
+    weir_buffer_free(&name);
+    return kept;
 }
 
 static const char *remedy(const weir_instance *stage)
@@ -69,14 +84,15 @@ const char *weir__explain_bottleneck(const weir__document_run *part, const weir_
     weir_find_bottleneck(root, &found);
     const char *name = found.stage != NULL ? weir__segment_name(part, found.stage) : NULL;
     int percent = (int)(100 * found.load + 0.5);
-    if (name == NULL)
+    bool idle = found.load < IDLE_LOAD && load_of_all(root) < IDLE_LOAD;
+    if (name == NULL || ((idle || in_passes < 0.5) && part->execution->slowest < LONG_SECONDS))
         return NULL;
     if (in_passes < 0.5)
         return weir_pool_format(pool,
                                 "bottleneck: opening and keeping the targets, %d%% of the time; "
                                 "load more in one run, or use a faster disk or server",
                                 (int)(100 * (1 - in_passes)));
-    if (found.load < IDLE_LOAD && load_of_all(root) < IDLE_LOAD)
+    if (idle)
         return weir_pool_format(pool, "no bottleneck: %s is the busiest, at %d%% of the time", name,
                                 percent);
     return weir_pool_format(pool, "bottleneck: %s, busy %d%% of the time; %s", name, percent,

@@ -118,18 +118,17 @@ static weir_status make_flows(weir_execution *execution, bool checking)
     return status;
 }
 
-/* Binds all that can be bound before anything has run. A document whose input is about to be
- * replaced has to wait, and so must those after it, which may use what it stores. */
+/* Binds all that can be bound before anything has run. */
 static weir_status bind_early(weir_execution *execution, bool checking)
 {
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; status == WEIR_OK && i < execution->plan.count; i++) {
         weir__feed feed = weir__feed_of(&execution->plan, i);
-        if (feed == WEIR__STALE)
-            break;
-        status = weir__flow_bind(execution->parts[i].flow, !checking && feed == WEIR__UNFED,
-                                 &execution->error);
+        weir__inputs inputs = feed == WEIR__STALE               ? WEIR__INPUTS_STALE
+                              : checking || feed != WEIR__UNFED ? WEIR__INPUTS_AWAITED
+                                                                : WEIR__INPUTS_DUE;
+        status = weir__flow_bind(execution->parts[i].flow, inputs, &execution->error);
     }
     return status;
 }
@@ -139,7 +138,7 @@ static weir_status run_part(weir__document_run *part)
     weir_error *error = &part->execution->error;
     weir_status status;
 
-    if ((status = weir__flow_bind(part->flow, true, error)) ||
+    if ((status = weir__flow_bind(part->flow, WEIR__INPUTS_DUE, error)) ||
         (status = weir__check_paths(part->execution, error)))
         return status;
 
@@ -178,6 +177,20 @@ static void mention_kept(weir_execution *execution)
                        error->message, last);
 }
 
+/* A dry run writes nothing, so it has nothing for a document that reads an earlier one's output. */
+static size_t count_runnable(weir_execution *execution)
+{
+    for (size_t i = 0; execution->options.dry_run && i < execution->plan.count; i++) {
+        if (weir__feed_of(&execution->plan, i) < WEIR__FED)
+            continue;
+        weir__results_note(
+            execution, "the dry run ends before document %zu, which reads an earlier one's output",
+            i + 1);
+        return i;
+    }
+    return execution->plan.count;
+}
+
 static weir_status run_parts(weir_execution *execution)
 {
     bool sampled = execution->options.report_path != NULL;
@@ -185,7 +198,8 @@ static weir_status run_parts(weir_execution *execution)
 
     if (status != WEIR_OK)
         return status;
-    for (size_t i = 0; status == WEIR_OK && i < execution->plan.count; i++)
+    size_t count = count_runnable(execution);
+    for (size_t i = 0; status == WEIR_OK && i < count; i++)
         status = run_part(&execution->parts[i]);
     if (status != WEIR_OK)
         mention_kept(execution);

@@ -101,11 +101,26 @@ void weir__results_note(weir_execution *execution, const char *format, ...) WEIR
 
 /* bottleneck.c */
 
+/** Appends the stage's name as a job's author knows it. */
+void weir__name_segment(const weir__document_run *part, const weir_instance *stage,
+                        weir_buffer *name);
+
 /** Each lies in the plan's pool, or is NULL if memory ran out. */
 const char *weir__segment_name(const weir__document_run *part, const weir_instance *stage);
-/** Also NULL if nothing ran. `in_passes` is the share of the document's time that records moved. */
+/** Also NULL if too little ran. `in_passes` is the share of the document's time that records moved.
+ */
 const char *weir__explain_bottleneck(const weir__document_run *part, const weir_instance *root,
                                      double in_passes);
+
+/* counts.c */
+
+/** Appends a weir_named_count for each count that Lua sees. `test` is NULL for a hook. */
+weir_status weir__list_counts(weir_context *context, const weir__document_run *part,
+                              const weir__test *test, const weir__counts *counts,
+                              weir_buffer *list);
+/** Refuses a name that will be no count, where all of them can be foreseen. */
+weir_status weir__bind_validator(weir_context *context, const weir__document_run *part,
+                                 const weir__test *test);
 
 /* hooks.c */
 
@@ -144,6 +159,7 @@ weir_status weir__check_paths(const weir_execution *execution, weir_error *error
 typedef enum weir__feed {
     WEIR__UNFED,      /* no earlier document writes its inputs */
     WEIR__MAY_BE_FED, /* one that is missing may yet be written */
+    WEIR__FED,        /* one that is missing has the name of an earlier output */
     WEIR__STALE,      /* what is there now is not what it will read */
 } weir__feed;
 
@@ -156,7 +172,7 @@ weir_status weir__side_files_open(weir_execution *execution, weir_error *error);
 /** Writes those that are open, and closes them. */
 weir_status weir__side_files_close(weir_execution *execution, weir_error *error);
 /** Keeps a pipeline's trace in place of any earlier one, if a trace is wanted. */
-weir_status weir__take_trace(weir_execution *execution, const weir_instance *root,
+weir_status weir__take_trace(const weir__document_run *part, const weir_instance *root,
                              weir_error *error);
 
 /* timeline.c */

@@ -16,34 +16,6 @@ static void *callers_arg(const weir__document_run *part)
     return callers(part)->arg != NULL ? callers(part)->arg : part->execution->options.arg;
 }
 
-static void add_count(weir_buffer *list, const char *name, uint64_t value, bool counter)
-{
-    weir_buffer_append(list, &(weir_named_count){name, (int64_t)value, counter},
-                       sizeof(weir_named_count));
-}
-
-/* Lists what Lua sees as counts. A target's own come first, so they hide the document's. */
-static weir_status list_counts(weir_context *context, const weir__document_run *part,
-                               ptrdiff_t target, const weir__counts *counts, weir_buffer *list)
-{
-    size_t tally_count = 0;
-    const weir__tally *tallies =
-        target >= 0 ? weir__flow_tallies(part->flow, (size_t)target, &tally_count) : NULL;
-    weir_statistic statistic;
-
-    for (size_t i = 0; i < tally_count; i++)
-        add_count(list, tallies[i].name, tallies[i].value, false);
-    add_count(list, "read", counts->read, false);
-    add_count(list, "created", counts->created, false);
-    add_count(list, "written", counts->written, false);
-    add_count(list, "dropped", counts->dropped, false);
-    add_count(list, "rejected", counts->rejected, false);
-    for (size_t i = 0; weir_stats_at(part->execution->stats, i, &statistic); i++)
-        if (!statistic.is_list)
-            add_count(list, statistic.name, statistic.count, true);
-    return list->failed ? weir__out_of_memory(weir_context_error(context)) : WEIR_OK;
-}
-
 static weir_status call_script(weir_context *context, weir__document_run *part,
                                weir_script_hook hook, const char *failure)
 {
@@ -52,13 +24,18 @@ static weir_status call_script(weir_context *context, weir__document_run *part,
 
     weir__progress progress = weir__flow_progress(part->flow);
     weir_buffer list = {0};
-    weir_status status = list_counts(context, part, -1, &progress.counts, &list);
+    weir_status status = weir__list_counts(context, part, NULL, &progress.counts, &list);
     if (status == WEIR_OK)
         status = weir_script_hooks_call(context, part->script, hook, failure,
                                         (const weir_named_count *)list.data,
                                         list.size / sizeof(weir_named_count));
     weir_buffer_free(&list);
     return status;
+}
+
+static weir_status bind(weir_context *context, void *arg, const weir_schema *schema)
+{
+    return weir_script_hooks_bind(context, ((weir__document_run *)arg)->script, schema);
 }
 
 static weir_status on_start(weir_context *context, void *arg)
@@ -129,7 +106,7 @@ static weir_status run_validator(weir_context *context, const weir__document_run
                                  const weir__test *test, const weir__counts *counts)
 {
     weir_buffer list = {0};
-    weir_status status = list_counts(context, part, test->target, counts, &list);
+    weir_status status = weir__list_counts(context, part, test, counts, &list);
     const weir_named_count *named = (const weir_named_count *)list.data;
     size_t count = list.size / sizeof *named;
     bool holds = false;
@@ -192,6 +169,7 @@ void weir__hooks_attach(weir__document_run *part)
 {
     part->document->flow.hooks = (weir__flow_hooks){
         .arg = part,
+        .bind = bind,
         .on_start = on_start,
         .on_records = watches_records(part) ? on_records : NULL,
         .on_reject = on_reject,
@@ -214,7 +192,7 @@ weir_status weir__hooks_compile(weir__document_run *part, weir_error *error)
          test = test->next) {
         status = weir_expression_compile(context, &test->code, &test->expression);
         if (status == WEIR_OK && test->validates)
-            status = weir_expression_bind(context, test->expression, NULL, NULL);
+            status = weir__bind_validator(context, part, test);
     }
     if (status == WEIR_OK && part->document->hooks != NULL)
         status = weir_script_hooks_compile(context, part->document->hooks, &part->script);

@@ -44,6 +44,8 @@ static const weir_option document_keys[] = {
 
 static const weir_option source_keys[] = {
     ENTRY(label, TEXT, "its name in messages and statistics"),
+    ENTRY(validate, TEXTS, "expressions that must hold, in which read is this source's own count",
+          .flags = WEIR_OPTION_CODE),
     {0},
 };
 

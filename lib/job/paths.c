@@ -166,7 +166,7 @@ static weir__feed feed_between(const char *output, const char *input)
     bool split = strchr(output, '{') != NULL;
     if (access(input, F_OK) == 0)
         return split || weir__same_path(output, input) ? WEIR__STALE : WEIR__UNFED;
-    return split || strcmp(written, read) == 0 ? WEIR__MAY_BE_FED : WEIR__UNFED;
+    return split || strcmp(written, read) == 0 ? WEIR__FED : WEIR__UNFED;
 }
 
 static weir__feed feed_from(const weir__document *earlier, const char *input)

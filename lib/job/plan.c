@@ -167,7 +167,7 @@ static weir_status plan_document(weir__planner *planner, const weir_node *node,
              weir__plan_steps(planner, keys->steps, &flow->steps.steps, &flow->steps.step_count)) ||
         (status = pick(planner, node, WEIR_ROLE_TARGET, keys->target, keys->targets, &targets)) ||
         (status = weir__plan_targets(planner, targets)) ||
-        (status = weir__plan_validators(planner, keys->validate, -1)) ||
+        (status = weir__plan_validators(planner, keys->validate, -1, -1)) ||
         (status = plan_rejects(planner, keys->rejects)) ||
         (status = plan_hooks(planner, keys->hooks)))
         return status;
@@ -256,6 +256,7 @@ weir_status weir__plan_make(weir__plan *plan, const weir_job *job, const weir_jo
     weir_status status = weir__params_settle(&planner.params, options->params);
     if (status == WEIR_OK)
         status = plan_documents(&planner, plan);
+    plan->has_add_ons = planner.has_add_ons;
     weir__params_free(&planner.params);
     return status;
 }

@@ -12,6 +12,7 @@ typedef struct weir__test {
     weir_node code;
     bool validates;
     ptrdiff_t target; /* whose counts it validates, or -1 for the document's */
+    ptrdiff_t source; /* likewise */
     weir_expression *expression;
     struct weir__test *next;
 } weir__test;
@@ -29,6 +30,7 @@ typedef struct weir__plan {
     weir__document *documents;
     size_t count;
     uint64_t max_list;
+    bool has_add_ons; /* a component that is not built in, which may count under any name */
 } weir__plan;
 
 /** The plan must be zeroed, and its pool freed whatever this returns. */
@@ -52,6 +54,7 @@ typedef struct weir__planner {
     uint64_t entries, max_entries;
     weir__document *document; /* the one being planned */
     weir__test **last_test;
+    bool has_add_ons;
 } weir__planner;
 
 /** For a count that was written, where the engine would take 0 for its default. */
@@ -63,7 +66,14 @@ weir_status weir__plan_sources(weir__planner *planner, const weir_node *node);
 weir_status weir__plan_steps(weir__planner *planner, const weir_node *node,
                              const weir__step_plan **steps, size_t *count);
 weir_status weir__plan_targets(weir__planner *planner, const weir_node *node);
-weir_status weir__plan_validators(weir__planner *planner, weir_texts code, ptrdiff_t target);
+weir_status weir__plan_validators(weir__planner *planner, weir_texts code, ptrdiff_t source,
+                                  ptrdiff_t target);
+
+/* plan_spellings.c */
+
+/** Rewrites a component's options from other spellings to those of its table. */
+weir_status weir__plan_respell(weir__planner *planner, const weir_component *about,
+                               weir_node *options);
 
 /* plan_labels.c */
 

@@ -129,6 +129,18 @@ static weir_status check_option_names(weir__planner *planner, const entry *it)
     return WEIR_OK;
 }
 
+static bool is_built_in(const weir__planner *planner, const entry *it)
+{
+    const weir_component *about;
+
+    for (size_t i = 0;
+         (about = weir__module_component(planner->job->registry.builtins, it->role, i)) != NULL;
+         i++)
+        if (about == it->component.about)
+            return true;
+    return false;
+}
+
 static weir_status read_entry(weir__planner *planner, weir_role role, const weir_node *node,
                               entry *it, weir__use *use)
 {
@@ -157,7 +169,9 @@ static weir_status read_entry(weir__planner *planner, weir_role role, const weir
         return weir_node_refuse(it->options, planner->error,
                                 "%s and steps are both in one step; put a '-' before each",
                                 about->name);
-    if ((status = check_option_names(planner, it)) ||
+    planner->has_add_ons |= !is_built_in(planner, it);
+    if ((status = weir__plan_respell(planner, about, it->options)) ||
+        (status = check_option_names(planner, it)) ||
         (status = weir__params_fill_options(&planner->params, about->options, it->options)))
         return status;
     return weir__entry_arg(planner->pool, &it->component, planner->options->arg, &use->arg,
@@ -184,7 +198,8 @@ static weir_status add_test(weir__planner *planner, const weir_node *code, weir_
                              : status;
 }
 
-weir_status weir__plan_validators(weir__planner *planner, weir_texts code, ptrdiff_t target)
+weir_status weir__plan_validators(weir__planner *planner, weir_texts code, ptrdiff_t source,
+                                  ptrdiff_t target)
 {
     for (size_t i = 0; i < code.count; i++) {
         weir__test *test = NULL;
@@ -192,6 +207,7 @@ weir_status weir__plan_validators(weir__planner *planner, weir_texts code, ptrdi
         if (status != WEIR_OK)
             return status;
         test->validates = true;
+        test->source = source;
         test->target = target;
     }
     return WEIR_OK;
@@ -271,6 +287,8 @@ weir_status weir__plan_sources(weir__planner *planner, const weir_node *node)
         sources[i].type = (const weir_source_type *)it.component.about;
         if (status == WEIR_OK && it.options != NULL)
             status = plan_reading(planner, &it, &sources[i]);
+        if (status == WEIR_OK)
+            status = weir__plan_validators(planner, it.keys.validate, (ptrdiff_t)i, -1);
     }
     planner->document->flow.sources = sources;
     planner->document->flow.source_count = entries.count;
@@ -352,7 +370,7 @@ weir_status weir__plan_targets(weir__planner *planner, const weir_node *node)
             (status = plan_allow(planner, it.keys.allow, &target->allow)) ||
             (status =
                  weir__plan_steps(planner, it.keys.steps, &target->steps, &target->step_count)) ||
-            (status = weir__plan_validators(planner, it.keys.validate, (ptrdiff_t)i)))
+            (status = weir__plan_validators(planner, it.keys.validate, -1, (ptrdiff_t)i)))
             return status;
         target->type = (const weir_target_type *)it.component.about;
     }

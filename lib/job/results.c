@@ -129,7 +129,7 @@ static weir_status gather_passes(weir__document_run *part, weir_error *error)
         return WEIR_OK;
     execution->slowest = seconds;
     execution->bottleneck = weir__explain_bottleneck(part, longest, in_passes / seconds);
-    return weir__take_trace(execution, longest, error);
+    return weir__take_trace(part, longest, error);
 }
 
 weir_status weir__results_gather(weir__document_run *part, weir_error *error)

@@ -27,9 +27,24 @@ weir_status weir__side_files_open(weir_execution *execution, weir_error *error)
     return WEIR_OK;
 }
 
-weir_status weir__take_trace(weir_execution *execution, const weir_instance *root,
+typedef struct namer {
+    const weir__document_run *part;
+    weir_buffer name;
+} namer;
+
+static const char *name_span(const weir_instance *stage, void *arg)
+{
+    namer *self = arg;
+
+    self->name.size = 0;
+    weir__name_segment(self->part, stage, &self->name);
+    return self->name.failed ? weir_label(stage) : self->name.data;
+}
+
+weir_status weir__take_trace(const weir__document_run *part, const weir_instance *root,
                              weir_error *error)
 {
+    weir_execution *execution = part->execution;
     weir_buffer *trace = &execution->trace;
 
     if (execution->side_files[WEIR__TRACE] == NULL)
@@ -38,7 +53,9 @@ weir_status weir__take_trace(weir_execution *execution, const weir_instance *roo
     FILE *memory = open_memstream(&trace->data, &trace->size);
     if (memory == NULL)
         return weir__out_of_memory(error);
-    weir_status status = weir_trace_write(root, memory, error);
+    namer names = {.part = part};
+    weir_status status = weir_trace_write_named(root, name_span, &names, memory, error);
+    weir_buffer_free(&names.name);
     if (fclose(memory) != 0 && status == WEIR_OK)
         status = weir__out_of_memory(error);
     trace->capacity = trace->size;

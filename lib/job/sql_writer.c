@@ -203,7 +203,10 @@ static weir_status make(const weir_sql_config *given, size_t given_size, bool ch
         return no_memory(error);
 
     weir_status status = weir__flow_create(sql->session, &sql->plan, &sql->flow, error);
-    return status == WEIR_OK ? weir__flow_bind(sql->flow, !checking, error) : status;
+    return status == WEIR_OK
+               ? weir__flow_bind(sql->flow, checking ? WEIR__INPUTS_AWAITED : WEIR__INPUTS_DUE,
+                                 error)
+               : status;
 }
 
 weir_status weir_sql_check_sized(const weir_sql_config *config, size_t config_size,

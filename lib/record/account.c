@@ -115,6 +115,8 @@ static void add_counts(weir__flow *flow, const weir__block *block, bool for_good
     pthread_mutex_lock(&flow->lock);
     flow->progress.consumed += block->public.consumed;
     counts->read += block->counts.read;
+    if (block->source_count != NULL && flow->pass != WEIR__REPLAY)
+        *block->source_count += block->counts.read;
     if (for_good) {
         counts->created += block->counts.created;
         counts->written += block->counts.written;
@@ -172,6 +174,16 @@ static weir_status mark_rejected(const weir__part *part, weir__record *record, c
     return WEIR_OK;
 }
 
+/* What a target's own steps refuse counts against that target. */
+static void count_for_section(const weir__part *part)
+{
+    weir__flow *flow = part->flow;
+
+    for (size_t i = 0; i < flow->plan->target_count; i++)
+        if (part->stage->section == &flow->outlets[i].steps)
+            weir_context_tally(&flow->outlets[i].context, "rejected", 1);
+}
+
 weir_status weir_record_reject(weir_context *context, weir_record *record, const char *format, ...)
 {
     weir__part *part = context->part;
@@ -188,6 +200,8 @@ weir_status weir_record_reject(weir_context *context, weir_record *record, const
         return weir_record_fail(context, record, "%s", reason);
     if (part->outlet != NULL && part->flow->pass != WEIR__SURVEY && whole->mark != WEIR__REJECTED)
         weir_context_tally(context, "rejected", 1);
+    if (part->stage != NULL && part->flow->pass != WEIR__REHEARSE && whole->mark != WEIR__REJECTED)
+        count_for_section(part);
     if (kept)
         recount_as_rejected(part->outlet, whole);
     if (kept || (context->consuming && !part->flow->plan->settings.rejects))

@@ -12,7 +12,9 @@ enum { MAX_SPARE_COLUMNS = 16 };
 typedef struct binding {
     weir__flow *flow;
     weir_error *error;
+    weir__inputs inputs;
     weir_schema everywhere;
+    weir_schema arriving; /* at any of the targets */
     size_t widest;
 } binding;
 
@@ -119,6 +121,9 @@ static weir_status bind_outlet(binding *work, weir__outlet *outlet, const weir_s
         own->closed = own->closed && work->everywhere.closed;
     if (type->bind != NULL)
         status = outcome(work, context, type->bind(context, outlet->part.self, own));
+    if (status == WEIR_OK)
+        status = outlet->index == 0 ? weir_schema_copy(&work->arriving, own)
+                                    : weir__schema_merge(&work->arriving, own);
     weir__schema_remove_strays(own);
     return status;
 }
@@ -139,16 +144,18 @@ static weir_status bind_steps_and_targets(binding *work, const weir_schema *inpu
     return status;
 }
 
-static weir_status describe(binding *work, weir__inlet *inlet, bool due)
+static weir_status describe(binding *work, weir__inlet *inlet)
 {
     const weir__source_plan *plan = inlet->plan;
     weir_context *context = &inlet->context;
     weir_status status = WEIR_OK;
 
-    if (plan->type->describe != NULL)
+    if (work->inputs == WEIR__INPUTS_STALE)
+        status = WEIR_NOT_FOUND;
+    else if (plan->type->describe != NULL)
         status = plan->type->describe(context, inlet->part.self, &inlet->schema);
     inlet->described = status == WEIR_OK;
-    if (status == WEIR_NOT_FOUND && !due) {
+    if (status == WEIR_NOT_FOUND && work->inputs != WEIR__INPUTS_DUE) {
         weir_schema_free(&inlet->schema);
         status = WEIR_OK;
     }
@@ -163,7 +170,7 @@ static weir_status describe(binding *work, weir__inlet *inlet, bool due)
 
 /* An earlier document may have made or replaced the input since the last look. Only a source that
  * has taken from a pipe cannot start over. */
-static weir_status describe_anew(binding *work, weir__inlet *inlet, bool due)
+static weir_status describe_anew(binding *work, weir__inlet *inlet)
 {
     weir__flow *flow = work->flow;
     bool fresh = flow->bound_after == flow->session->flows_run;
@@ -172,10 +179,10 @@ static weir_status describe_anew(binding *work, weir__inlet *inlet, bool due)
         return WEIR_OK;
 
     weir_status status = flow->bound ? weir__inlet_make(inlet, work->error) : WEIR_OK;
-    return status == WEIR_OK ? describe(work, inlet, due) : status;
+    return status == WEIR_OK ? describe(work, inlet) : status;
 }
 
-static weir_status describe_sources(binding *work, bool due, weir_schema *schema)
+static weir_status describe_sources(binding *work, weir_schema *schema)
 {
     static const weir_input_note unnamed = {0};
     weir__flow *flow = work->flow;
@@ -184,7 +191,7 @@ static weir_status describe_sources(binding *work, bool due, weir_schema *schema
     flow->inputs.size = 0;
     for (size_t i = 0; i < flow->plan->source_count && status == WEIR_OK; i++) {
         weir__inlet *inlet = &flow->inlets[i];
-        status = describe_anew(work, inlet, due);
+        status = describe_anew(work, inlet);
         if (status == WEIR_OK)
             status = i == 0 ? weir_schema_copy(schema, &inlet->schema)
                             : weir__schema_merge(schema, &inlet->schema);
@@ -198,16 +205,16 @@ static weir_status describe_sources(binding *work, bool due, weir_schema *schema
     return status == WEIR_OK && flow->inputs.failed ? WEIR_NO_MEMORY : status;
 }
 
-weir_status weir__flow_bind(weir__flow *flow, bool inputs_due, weir_error *error)
+weir_status weir__flow_bind(weir__flow *flow, weir__inputs inputs, weir_error *error)
 {
-    binding work = {.flow = flow, .error = error, .everywhere = {.closed = true}};
+    binding work = {.flow = flow, .error = error, .inputs = inputs, .everywhere = {.closed = true}};
     weir_schema input = {0};
 
     weir_destroy(flow->pipeline);
     flow->pipeline = NULL;
 
     /* The pipeline comes first, because steps look their routes up in it. */
-    weir_status status = describe_sources(&work, inputs_due, &input);
+    weir_status status = describe_sources(&work, &input);
     if (status == WEIR_OK)
         status = weir__shape_build(flow, error);
     if (status == WEIR_OK && flow->has_routes) {
@@ -217,11 +224,16 @@ weir_status weir__flow_bind(weir__flow *flow, bool inputs_due, weir_error *error
     }
     if (status == WEIR_OK)
         status = bind_steps_and_targets(&work, &input);
+    const weir__flow_hooks *hooks = &flow->plan->hooks;
+    if (status == WEIR_OK && hooks->bind != NULL)
+        status =
+            outcome(&work, &flow->context, hooks->bind(&flow->context, hooks->arg, &work.arriving));
     if (status == WEIR_OK) {
         size_t spare = work.widest - expected_columns(&input);
         flow->ledger.kind.spare_columns = spare < MAX_SPARE_COLUMNS ? spare : MAX_SPARE_COLUMNS;
     }
     weir_schema_free(&input);
     weir_schema_free(&work.everywhere);
+    weir_schema_free(&work.arriving);
     return status == WEIR_NO_MEMORY ? weir_error_set(error, status, "out of memory") : status;
 }

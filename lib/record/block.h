@@ -83,6 +83,7 @@ typedef struct weir__block {
 
     weir__record *first, *last; /* `last` only while the block is being filled */
     weir_buffer added;          /* the records that weir_block_add() made, as an array */
+    uint64_t *source_count;     /* gets the number read, if they come straight from a source */
     bool from_step;             /* those count as created, not as read */
     uint64_t first_number;
 

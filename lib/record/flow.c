@@ -124,6 +124,8 @@ static weir_status run_pass(weir__flow *flow, weir_error *error)
     for (size_t i = 0; i < count; i++)
         sources[i] = flow->pass == WEIR__REPLAY ? weir__spool_source(flow)
                                                 : weir__inlet_source(&flow->inlets[i]);
+    for (size_t i = 0; i < count && flow->pass != WEIR__REPLAY; i++)
+        flow->inlets[i].read = 0;
     flow->records_left = flow->plan->settings.limit;
     flow->next_sequence = 0;
     measure_inputs(flow, &start.total);
@@ -266,6 +268,11 @@ weir__progress weir__flow_progress(weir__flow *flow)
     weir__progress progress = flow->progress;
     pthread_mutex_unlock(&flow->lock);
     return progress;
+}
+
+uint64_t weir__flow_read_from(const weir__flow *flow, size_t source)
+{
+    return flow->inlets[source].read;
 }
 
 const weir__tally *weir__flow_tallies(const weir__flow *flow, size_t target, size_t *count)

@@ -70,6 +70,8 @@ typedef enum weir__moment { WEIR__ON_LOADING, WEIR__ON_LOADED, WEIR__ON_WRITE } 
  *  ranks, only rank 0 has `on_start`, `validate` and `on_end` called. */
 typedef struct weir__flow_hooks {
     void *arg;
+    /** At each bind, with all the columns that any target may get. */
+    weir_status (*bind)(weir_context *context, void *arg, const weir_schema *schema);
     /** Before any target is opened. */
     weir_status (*on_start)(weir_context *context, void *arg);
     /** The records of one block for one target, in input order, to be read only. */
@@ -115,10 +117,15 @@ weir_status weir__session_agree(weir__session *session, weir_status status, weir
 weir_status weir__flow_create(weir__session *session, const weir__flow_plan *plan,
                               weir__flow **made, weir_error *error);
 
-/** Asks the sources for their columns, and checks the steps and targets against them. Unless
- *  `inputs_due`, a missing input is taken as one whose columns are unknown. Call it again with
- *  `inputs_due` before running. */
-weir_status weir__flow_bind(weir__flow *flow, bool inputs_due, weir_error *error);
+typedef enum weir__inputs {
+    WEIR__INPUTS_DUE,
+    WEIR__INPUTS_AWAITED, /* one that is missing is taken as one whose columns are unknown */
+    WEIR__INPUTS_STALE,   /* so are those that are there, since they are about to be replaced */
+} weir__inputs;
+
+/** Asks the sources for their columns, and checks the steps and targets against them. The last call
+ *  before running must be with WEIR__INPUTS_DUE. */
+weir_status weir__flow_bind(weir__flow *flow, weir__inputs inputs, weir_error *error);
 
 /** Runs a bound flow, once. */
 weir_status weir__flow_run(weir__flow *flow, weir_error *error);
@@ -142,15 +149,14 @@ typedef struct weir__tally {
     uint64_t value;
 } weir__tally;
 
+/** How many records one source gave. From `validate`, or after the run. */
+uint64_t weir__flow_read_from(const weir__flow *flow, size_t source);
+
 /** A target's statistics, "written" and "rejected" first. From `validate`, or after the run. */
 const weir__tally *weir__flow_tallies(const weir__flow *flow, size_t target, size_t *count);
 
-/** After the run: the pipeline that ran the steps, for its figures, or NULL if none started. Labels
- *  in parentheses are the flow's own. It lasts as long as the flow. */
-weir_instance *weir__flow_pipeline(const weir__flow *flow);
-
-/** Likewise for each pass in turn: one, or two if a target surveyed its rows. NULL past the last.
- */
+/** After the run: the pipeline of each pass in turn, for its figures. There is one, or two if a
+ *  target surveyed its rows; NULL past the last. Labels in parentheses are the flow's own. */
 weir_instance *weir__flow_pass(const weir__flow *flow, size_t index);
 
 /** The path of one of that pipeline's instances, as a job's author would write it. */

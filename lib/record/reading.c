@@ -126,6 +126,7 @@ static weir_status read_block(weir_instance *self, bool *ended, void *arg)
     if (status != WEIR_OK)
         return status;
 
+    block->source_count = &inlet->read;
     weir_status fault = type->read(&inlet->context, inlet->part.self, &block->public, ended);
     if (block->public.file == NULL)
         block->public.file = inlet->part.path;

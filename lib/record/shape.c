@@ -148,11 +148,6 @@ weir_status weir__shape_build(weir__flow *flow, weir_error *error)
     return WEIR_OK;
 }
 
-weir_instance *weir__flow_pipeline(const weir__flow *flow)
-{
-    return flow->pass == WEIR__REPLAY ? flow->earlier_pipeline : flow->pipeline;
-}
-
 weir_instance *weir__flow_pass(const weir__flow *flow, size_t index)
 {
     weir_instance *passes[] = {flow->earlier_pipeline, flow->pipeline};

@@ -30,6 +30,7 @@ typedef struct weir__inlet {
     weir__crew *crew; /* for decoding on the reading thread */
     weir_schema schema;
     weir_buffer inputs; /* an array of weir_input_note */
+    uint64_t read;      /* records, in this pass */
     bool described, has_pipe, open, steps_open;
     uint64_t *starts;  /* across ranks: where each input starts among all, and the last one ends */
     bool is_elsewhere; /* another rank reads all of it */

@@ -155,6 +155,16 @@ weir_status weir_expression_store(weir_context *context, weir_expression *expres
     return apply(context, expression, column, records, count);
 }
 
+weir_status weir_expression_bind_counts(weir_context *context, weir_expression *expression,
+                                        const weir_named_count *counts, size_t count)
+{
+    weir__call call = call_for(context, expression, NULL, 0);
+
+    call.counts = counts;
+    call.count_count = count;
+    return weir__pool_call(expression->pool, "bind", &call);
+}
+
 weir_status weir_expression_test_counts(weir_context *context, weir_expression *expression,
                                         const weir_named_count *counts, size_t count, bool *holds)
 {

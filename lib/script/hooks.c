@@ -63,6 +63,18 @@ bool weir_script_hooks_has(const weir_script_hooks *hooks, weir_script_hook hook
     return hooks != NULL && hooks->nodes[hook] != NULL;
 }
 
+weir_status weir_script_hooks_bind(weir_context *context, weir_script_hooks *hooks,
+                                   const weir_schema *schema)
+{
+    weir_status status = WEIR_OK;
+
+    for (weir_script_hook hook = WEIR_HOOK_LOADING; status == WEIR_OK && hook <= WEIR_HOOK_WRITE;
+         hook++)
+        if (weir_script_hooks_has(hooks, hook))
+            status = weir__code_bind(context, &hooks->codes[hook], schema, NULL);
+    return status;
+}
+
 weir_status weir_script_hooks_call(weir_context *context, weir_script_hooks *hooks,
                                    weir_script_hook hook, const char *failure,
                                    const weir_named_count *counts, size_t count)

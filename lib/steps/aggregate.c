@@ -28,9 +28,10 @@ typedef struct aggregate {
     weir_buffer firsts; /* across ranks: for each group, whether this rank writes it */
 } aggregate;
 
-#define MEASURE(name, measure, help)                                                     \
-    {                                                                                    \
-        name, WEIR_OPTION_NODE, offsetof(aggregate, nodes[measure]), help, NULL, 0, NULL \
+#define MEASURE(name, measure, help)                                             \
+    {                                                                            \
+        name, WEIR_OPTION_NODE, offsetof(aggregate, nodes[measure]), help, NULL, \
+            (measure) == WEIR__KEY ? 0 : WEIR_OPTION_BY_COLUMN, NULL             \
     }
 
 /* In the order of weir__measure. */
@@ -73,8 +74,10 @@ static weir_status add_result(weir_context *context, aggregate *self, weir__meas
         return WEIR_NO_MEMORY;
     if (measure == WEIR__COUNT && !pick->named && strcasecmp(name, "false") == 0)
         return WEIR_OK;
+    bool of_all =
+        !pick->named || strcmp(pick->from.name, "*") == 0 || strcmp(pick->from.name, "true") == 0;
     results[self->outputs.count] =
-        (result){.measure = measure, .counts_records = measure == WEIR__COUNT && !pick->named};
+        (result){.measure = measure, .counts_records = measure == WEIR__COUNT && of_all};
     return weir__picks_add(context, &self->outputs, pick->node, name, pick->from.name);
 }
 

@@ -20,8 +20,7 @@ typedef struct rule {
 } rule;
 
 typedef struct check {
-    weir_texts required;
-    const weir_node *patterns, *ranges, *choices, *expressions;
+    const weir_node *required, *patterns, *ranges, *minima, *maxima, *choices, *expressions;
     rule *rules;
     size_t count;
 } check;
@@ -69,12 +68,18 @@ static weir_status read_pattern(weir_context *context, check *self, const char *
                             offset + 1, (const char *)problem);
 }
 
+static bool is_open_end(const weir_node *node)
+{
+    return node->kind == WEIR_NODE_TEXT &&
+           (strcmp(node->text, "~") == 0 || strcmp(node->text, "null") == 0);
+}
+
 static weir_status read_bound(weir_context *context, check *self, rule_kind kind,
                               const char *column, const weir_node *node)
 {
     static const weir_type types[] = {WEIR_DECIMAL, WEIR_TIMESTAMP};
 
-    if (node == NULL)
+    if (node == NULL || is_open_end(node))
         return WEIR_OK;
     rule *added = add_rule(self, kind, column, node);
     if (added == NULL)
@@ -88,6 +93,18 @@ static weir_status read_bound(weir_context *context, check *self, rule_kind kind
     }
     return weir_node_refuse(node, weir_context_error(context),
                             "the ends of a range must be numbers, dates or timestamps");
+}
+
+static weir_status read_minimum(weir_context *context, check *self, const char *column,
+                                const weir_node *node)
+{
+    return read_bound(context, self, MINIMUM, column, node);
+}
+
+static weir_status read_maximum(weir_context *context, check *self, const char *column,
+                                const weir_node *node)
+{
+    return read_bound(context, self, MAXIMUM, column, node);
 }
 
 static weir_status read_range(weir_context *context, check *self, const char *column,
@@ -126,16 +143,40 @@ static weir_status read_choices(weir_context *context, check *self, const char *
     return add_rule(self, ONE_OF, column, node) != NULL ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
-static weir_status read_each(weir_context *context, check *self, const weir_node *map,
+static weir_status read_required(weir_context *context, check *self, const char *column,
+                                 const weir_node *node)
+{
+    static const weir_option flag_options[] = {
+        {"required", WEIR_OPTION_FLAG, 0, "", NULL, WEIR_OPTION_MAIN, NULL},
+        {0},
+    };
+    bool required = false;
+    weir_status status =
+        weir_options_read(flag_options, node, &required, weir_context_error(context));
+
+    if (status != WEIR_OK || !required)
+        return status;
+    return add_rule(self, REQUIRED, column, node) != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
+/* Takes a map from columns to rules, or a list of such. A required column is also just named. */
+static weir_status read_each(weir_context *context, check *self, const weir_node *node,
                              rule_reader *read_rule)
 {
     weir_status status = WEIR_OK;
 
-    if (map != NULL && map->kind != WEIR_NODE_MAP)
-        return weir_node_refuse(map, weir_context_error(context),
-                                "%s takes a map from columns to rules", map->key);
-    for (size_t i = 0; map != NULL && status == WEIR_OK && i < map->count; i++)
-        status = read_rule(context, self, map->items[i].key, &map->items[i]);
+    if (node == NULL)
+        return WEIR_OK;
+    if (node->kind == WEIR_NODE_TEXT && read_rule == read_required)
+        return add_rule(self, REQUIRED, node->text, node) != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+    if (node->kind == WEIR_NODE_TEXT)
+        return weir_node_refuse(node, weir_context_error(context),
+                                "say which column this rule is for, as in range: {age: [0, 120]}");
+    for (size_t i = 0; status == WEIR_OK && i < node->count; i++) {
+        const weir_node *item = &node->items[i];
+        status = node->kind == WEIR_NODE_LIST ? read_each(context, self, item, read_rule)
+                                              : read_rule(context, self, item->key, item);
+    }
     return status;
 }
 
@@ -143,13 +184,16 @@ static weir_status configure(weir_context *context, void *arg)
 {
     check *self = arg;
     weir_texts expressions = weir__items_of(self->expressions);
+    weir_status status = read_each(context, self, self->required, read_required);
 
-    for (size_t i = 0; i < self->required.count; i++)
-        if (!add_rule(self, REQUIRED, self->required.items[i].text, &self->required.items[i]))
-            return WEIR_NO_MEMORY;
-    weir_status status = read_each(context, self, self->patterns, read_pattern);
+    if (status == WEIR_OK)
+        status = read_each(context, self, self->patterns, read_pattern);
     if (status == WEIR_OK)
         status = read_each(context, self, self->ranges, read_range);
+    if (status == WEIR_OK)
+        status = read_each(context, self, self->minima, read_minimum);
+    if (status == WEIR_OK)
+        status = read_each(context, self, self->maxima, read_maximum);
     if (status == WEIR_OK)
         status = read_each(context, self, self->choices, read_choices);
     for (size_t i = 0; status == WEIR_OK && i < expressions.count; i++) {
@@ -311,15 +355,19 @@ static weir_status open_worker(weir_context *context, void *self, void **opened)
     return WEIR_OK;
 }
 
+#define RULE(name, field, help)                                                                 \
+    {                                                                                           \
+        name, WEIR_OPTION_NODE, offsetof(check, field), help, NULL, WEIR_OPTION_BY_COLUMN, NULL \
+    }
+
 static const weir_option options[] = {
-    {"required", WEIR_OPTION_TEXTS, offsetof(check, required), "the columns that must have a value",
-     NULL, 0, NULL},
-    {"pattern", WEIR_OPTION_NODE, offsetof(check, patterns),
-     "a map from columns to regular expressions that the whole value must match", NULL, 0, NULL},
-    {"range", WEIR_OPTION_NODE, offsetof(check, ranges),
-     "a map from columns to [least, greatest], or to {min, max}", NULL, 0, NULL},
-    {"one_of", WEIR_OPTION_NODE, offsetof(check, choices),
-     "a map from columns to lists of the values allowed", NULL, 0, NULL},
+    RULE("required", required, "the columns that must have a value"),
+    RULE("pattern", patterns,
+         "a map from columns to regular expressions that the whole value must match"),
+    RULE("range", ranges, "a map from columns to [least, greatest], or to {min, max}"),
+    RULE("min", minima, "a map from columns to the least value allowed"),
+    RULE("max", maxima, "a map from columns to the greatest value allowed"),
+    RULE("one_of", choices, "a map from columns to lists of the values allowed"),
     {"expression", WEIR_OPTION_NODE, offsetof(check, expressions),
      "Lua that must be true, or a list of such", NULL, WEIR_OPTION_MAIN | WEIR_OPTION_CODE, NULL},
     {0},

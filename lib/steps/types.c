@@ -47,6 +47,20 @@ static weir_status refuse_type(weir_context *context, const conversion *column)
                             nearest.best != NULL ? nearest.best : "text");
 }
 
+static bool find_type(const char *name, weir_type *type)
+{
+    static const struct {
+        const char *name;
+        weir_type type;
+    } others[] = {{"string", WEIR_TEXT},  {"int", WEIR_INTEGER},  {"numeric", WEIR_DECIMAL},
+                  {"double", WEIR_FLOAT}, {"bool", WEIR_BOOLEAN}, {"datetime", WEIR_TIMESTAMP}};
+
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        if (strcmp(name, others[i].name) == 0)
+            name = weir_type_name(others[i].type);
+    return weir_type_find(name, type);
+}
+
 static weir_status read_column(weir_context *context, const typing *self, conversion *column)
 {
     weir_error *error = weir_context_error(context);
@@ -57,7 +71,7 @@ static weir_status read_column(weir_context *context, const typing *self, conver
     weir_status status = weir_options_read(column_options, column->node, column, error);
     if (status != WEIR_OK)
         return status;
-    if (!weir_type_find(column->type_name, &column->type) || column->type == WEIR_NULL ||
+    if (!find_type(column->type_name, &column->type) || column->type == WEIR_NULL ||
         column->type == WEIR_JSON)
         return refuse_type(context, column);
 

@@ -62,6 +62,41 @@ Test(hooks, a_list_keeps_its_first_entries_and_counts_the_rest)
     test_assert_contains(test_read("stats.json", NULL), "\"calls\": 5");
 }
 
+Test(hooks, a_misspelt_column_or_count_is_refused_before_the_run)
+{
+    must_refuse(SOURCE TARGET "hooks: {on_write: print(r.nmae)}\n",
+                "job.yaml:3: there is no column \"nmae\"; the nearest is \"name\"");
+    must_refuse(SOURCE TARGET "validate: writen > 0\n", "job.yaml:3: unknown count \"writen\"");
+    must_refuse(SOURCE TARGET HOOKS "validate: lodaing > 0\n", "\"loading\"");
+}
+
+Test(hooks, a_hook_may_name_a_column_that_only_one_target_gets)
+{
+    must_run(SOURCE "targets: [csv: a.csv, {csv: b.csv, steps: [set: {x: 1}]}]\n"
+                    "hooks: {on_write: if r.x then self:count('x') end}\nvalidate: x == 3\n",
+             NULL);
+}
+
+Test(hooks, a_counter_that_never_counted_is_zero)
+{
+    must_run(SOURCE TARGET "hooks: {on_error: self:count('errors')}\nvalidate: errors == 0\n",
+             NULL);
+}
+
+Test(hooks, each_source_and_target_validates_its_own_counts)
+{
+    test_write("none.csv", "id,name\n");
+    must_run("sources: [{csv: in.csv, validate: read == 3}, {csv: in.csv, validate: read == 3}]\n"
+             "targets:\n  - {sqlite: {path: a.db, table: t}, validate: rejected == 0}\n"
+             "  - {csv: b.csv, steps: [check: r.id ~= '1'], validate: rejected == 2}\n"
+             "rejects: r.jsonl\nvalidate: read == 6 and written == 6\n",
+             NULL);
+    test_assert_contains(
+        run_yaml("sources: [csv: in.csv, {csv: none.csv, validate: read > 0}]\n" TARGET, NULL)
+            .message,
+        "read > 0 is false, with read = 0");
+}
+
 static weir_status on_start(weir_context *context, void *calls)
 {
     (void)context;

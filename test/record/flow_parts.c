@@ -304,7 +304,7 @@ outcome run_flow(weir__flow_plan plan)
 
     result.status = weir__flow_create(session, &plan, &flow, &result.error);
     if (result.status == WEIR_OK)
-        result.status = weir__flow_bind(flow, true, &result.error);
+        result.status = weir__flow_bind(flow, WEIR__INPUTS_DUE, &result.error);
     if (result.status == WEIR_OK)
         result.status = weir__flow_run(flow, &result.error);
     result.counts = weir__flow_progress(flow).counts;

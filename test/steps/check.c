@@ -32,6 +32,6 @@ Test(check, mistakes)
     assert_refused(run_steps("a,b\n1,2\n", "- check: {pattern: {a: '('}}"), "bad pattern");
     assert_refused(run_steps("a,b\n1,2\n", "- check: {range: {a: [x, 2]}}"), "must be numbers");
     assert_refused(run_steps("a,b\n1,2\n", "- check: {range: {a: 5}}"), "a range is");
-    assert_refused(run_steps("a,b\n1,2\n", "- check: {one_of: [a]}"), "takes a map");
+    assert_refused(run_steps("a,b\n1,2\n", "- check: {one_of: [a]}"), "say which column");
     assert_refused(run_steps("a,b\n1,2\n", "- check: {}"), "needs a rule");
 }

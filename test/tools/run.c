@@ -50,7 +50,9 @@ Test(run, statistics_and_trace_are_json_and_the_report_keeps_text_as_text)
 {
     test_write("job.yaml", JOB "rejects: r.jsonl\n");
     test_write("people.csv", PEOPLE "<script>alert(1)</script>\n");
-    assert_says(0, "weir run job.yaml --stats s.json --trace t.json --report r.html", "bottleneck");
+    expect(0, "weir run job.yaml --stats s.json --trace t.json --report r.html");
+    test_assert_contains(test_read("t.json", NULL), "\"csv (read)\"");
+    cr_assert_null(strstr(test_read("t.json", NULL), "(job)"));
     assert_prints("weir load s.json - --to csv --records-at targets | cut -d, -f1,4-",
                   "label,kept,written,rejected\ncsv,true,2,0\n");
     assert_prints("weir load s.json - --to csv --records-at segments | grep ,set, | cut -d, -f6,7",
@@ -90,4 +92,13 @@ Test(run, bench_prints_each_setting_and_the_best)
         " 1 threa\n 2 \n 1 best:\n");
     cr_assert_not(test_exists("out.csv"));
     assert_says(2, "weir bench job.yaml --threads 0", "--threads takes numbers");
+}
+
+Test(run, a_slow_step_is_named_as_the_bottleneck)
+{
+    write_people();
+    test_write("job.yaml", "source: {csv: people.csv}\ntarget: {csv: '-'}\nsteps:\n"
+                           "  - label: slow\n    script: function each(self, r) "
+                           "local t = os.clock() while os.clock() < t + 0.15 do end end\n");
+    assert_says(0, "weir run job.yaml", "bottleneck: slow");
 }

@@ -5,7 +5,7 @@
 /* Both of a target's first two tallies are among the counts already. */
 enum { COMMON_TALLIES = 2, MOST_COUNTERS = 10 };
 
-/* No one needs advice on a run that is shorter than this, unless they asked for figures. */
+/* No one needs advice on a run that is shorter than this. */
 static const double ADVICE_SECONDS = 0.2;
 
 static void add_count(weir_buffer *line, uint64_t count, const char *name)
@@ -79,13 +79,11 @@ void show_summary(weir_execution *execution, const weir_job_options *options)
 {
     weir_progress progress = weir_execution_progress(execution);
     const char *bottleneck = weir_execution_bottleneck(execution);
-    bool measuring =
-        options->stats_path != NULL || options->trace_path != NULL || options->report_path != NULL;
 
     show_counts(&progress, options->dry_run);
     show_targets(execution);
     show_counters(weir_execution_stats(execution));
     show_notes(execution);
-    if (bottleneck != NULL && (measuring || progress.seconds >= ADVICE_SECONDS))
+    if (bottleneck != NULL && progress.seconds >= ADVICE_SECONDS)
         say(TONE_FAINT, "  %s", bottleneck);
 }

@@ -24,6 +24,17 @@ local advice = {
     source = "read(self)",
 }
 
+local record_names = {r = true, record = true, row = true, records = true}
+
+-- Whether a function is written as in `each(r)`.
+local function lacks_self(code, node)
+    local closing = node.first
+    while code.tokens[closing].kind ~= ")" do
+        closing = closing + 1
+    end
+    return #node.parameters == 1 and record_names[code.tokens[closing - 1].text]
+end
+
 -- Those that need no schema.
 function checks.alone(code, kind, params)
     local wanted = entries[kind]
@@ -34,7 +45,10 @@ function checks.alone(code, kind, params)
     end
     for _, node in ipairs(code.nodes) do
         local name = facts.parameter(node)
-        if name and not node.assigned
+        if node.entry and kind ~= "expression" and lacks_self(code, node) then
+            refuse(node.line, "the first parameter of %s is self, and the record comes second",
+                node.assigned_to.name)
+        elseif name and not node.assigned
             and not code.defined.params and type(params[name]) == "nil" then
             refuse(node.line, "unknown parameter %s%s", bridge.quote(name),
                 bridge.suggest(name, params))
@@ -84,16 +98,21 @@ local function check_comparison(schema, params, node, column, other)
     end
 end
 
+local function is_unknown(node)
+    local name = node.name
+    return not (node.variable or node.assigned or library[name] or checks.withheld[name]
+        or name == "params" or name == "_G")
+end
+
 local function check_global(schema, node)
     local name = node.name
-    if node.variable or node.assigned or library[name] or checks.withheld[name]
-        or name == "params" or name == "_G" then
+    if not is_unknown(node) then
         return
     elseif C.weir_schema_find(schema, name) >= 0 then
         refuse(node.line, "unknown name %s; the column is r.%s", name, name)
     end
     refuse(node.line, "unknown name %s; a column is written r.%s, and text '\"%s\"'%s", name, name,
-        name, bridge.suggest(name, library))
+        name, node.parent and node.parent.base == node and bridge.suggest(name, library) or "")
 end
 
 local function check_label(node)
@@ -147,10 +166,14 @@ function checks.against(code, kind, params, schema)
     return schema.closed and not code.sends_any
 end
 
-function checks.without_record(code)
+-- `counts` are all that it may name, if they are known.
+function checks.without_record(code, counts)
     for _, node in ipairs(code.nodes) do
         if facts.role(node) == "record" then
             refuse(node.line, "there is no record here, so %s cannot be used", node.name)
+        elseif counts and node.kind == "name" and is_unknown(node) and not counts[node.name] then
+            refuse(node.line, "unknown count %s (any counter can be written counters.NAME)%s",
+                bridge.quote(node.name), bridge.suggest(node.name, counts))
         end
     end
 end

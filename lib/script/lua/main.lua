@@ -40,7 +40,7 @@ end
 function main.bind()
     local code, kind = program.parse()
     if call.schema == nil then
-        checks.without_record(code)
+        checks.without_record(code, call.counts ~= nil and params.counts())
     else
         call.answer = checks.against(code, kind, params.read(), call.schema)
     end

@@ -41,15 +41,17 @@ end
 
 local Counters = {__index = function() return 0 end}
 
--- The counts of this call by name, with the run's counters also under `counters`.
+-- The counts of this call by name, with the run's counters also under `counters`, and all
+-- under `counts`.
 function params.counts()
     local counts = {counters = setmetatable({}, Counters)}
+    counts.counts = counts
     for i = 0, tonumber(call.count_count) - 1 do
         local count = call.counts[i]
         local name = ffi.string(count.name)
         local value = values.number(string.format("%d", count.value))
         counts[name] = counts[name] or value
-        if count.counter then
+        if count.counter and not rawget(counts.counters, name) then
             counts.counters[name] = value
         end
     end

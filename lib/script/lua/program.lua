@@ -71,6 +71,15 @@ local function analyse(source, kind)
     return code
 end
 
+local function uses_global(code, name)
+    for _, node in ipairs(code.nodes) do
+        if facts.is_global(node, name) then
+            return true
+        end
+    end
+    return false
+end
+
 -- Parses the code of this call. A lone expression is also given as `root`.
 function program.parse()
     local text, kind = ffi.string(call.code.text, call.code.size), ffi.string(call.code.kind)
@@ -80,9 +89,15 @@ function program.parse()
         code.root = is_lone and code.nodes[#code.nodes - 1]
         return code, kind
     end
+    if hook_parameters[kind] and text:find("^%s*function%s*%(") then
+        text = kind .. " = " .. text
+    end
     local code = analyse(text, kind)
     if hook_parameters[kind] and not code.defined[kind] then
         code = analyse(("function %s(%s) %s\nend"):format(kind, hook_parameters[kind], text), kind)
+    elseif kind == "source" and not (code.defined.read or code.defined.each)
+        and uses_global(code, "self") then
+        code = analyse(("function read(self) %s\nend"):format(text), kind)
     end
     return code, kind
 end

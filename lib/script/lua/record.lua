@@ -283,9 +283,27 @@ local function copy_field(i, target, t, keys)
     target.values[i - 1] = value
 end
 
+-- A table that was filled key by key is most often a copy of the record in hand, so it takes that
+-- record's order as far as it goes.
+local function in_order_of(columns, t, keys)
+    local ordered, placed = {}, {}
+    for i = 0, tonumber(columns.count) - 1 do
+        local name = ffi.string(columns.names[i].text)
+        placed[name] = type(rawget(t, name)) ~= "nil"
+        ordered[#ordered + 1] = placed[name] and name or nil
+    end
+    for _, key in ipairs(keys) do
+        ordered[#ordered + 1] = not placed[key] and key or nil
+    end
+    return ordered
+end
+
 -- Makes a record of the flow equal to a plain table.
 function record.copy_table(target, t)
     local keys = tables.keys(t)
+    if not tables.shape_of(t) and record.latest and record.latest.base then
+        keys = in_order_of(record.latest.base.columns, t, keys)
+    end
     local columns = columns_of[keys] or make_columns(target, keys, tables.shape_of(t))
     need(C.weir_record_reshape(target, columns, nil) == 0)
     times(#keys, copy_field, target, t, keys)

@@ -16,7 +16,39 @@ end
 
 local MAX_QUOTED_TOKENS = 12
 
+-- Calls within calls soon reach Lua's limit on nesting, so a longer run of operators is a chain.
+local MAX_NESTED_OPERATORS = 24
+
 local tokens, constants, shapes
+
+-- `a + b - c` is chain(a, add)(b, "a", "b", subtract)(c, "a + b", "c").
+local function chain(value, operator)
+    local function link(operand, left_spelling, right_spelling, following)
+        value, operator = operator(value, operand, left_spelling, right_spelling), following
+        if following then
+            return link
+        end
+        return value
+    end
+    return link
+end
+
+local function is_operation(node)
+    return node.kind == "binary" and calls[node.operator]
+end
+
+local function mark_chains(nodes)
+    for _, node in ipairs(nodes) do
+        node.run = is_operation(node) and (node.left.run or 0) + 1 or nil
+    end
+    for i = #nodes, 1, -1 do
+        local node = nodes[i]
+        node.chained = node.run and (node.continued or node.run > MAX_NESTED_OPERATORS)
+        if node.chained then
+            node.left.continued = true
+        end
+    end
+end
 
 -- An operand as it was written, as a Lua string.
 local function spelling(node)
@@ -63,7 +95,13 @@ end
 local rewriters = {}
 
 function rewriters.binary(node)
-    if calls[node.operator] then
+    if node.chained then
+        tokens[node.sign].replacement = ",__" .. calls[node.operator] .. ")("
+        wrap(node, "", "," .. spelling(node.left) .. "," .. spelling(node.right))
+        if not node.continued then
+            wrap(node, "(__chain(", "))")
+        end
+    elseif calls[node.operator] then
         tokens[node.sign].replacement = ","
         call(node, calls[node.operator], spelling(node.left), spelling(node.right))
     elseif node.operator == ".." then
@@ -122,7 +160,7 @@ function rewriters.table(node)
 end
 
 local function join()
-    local parts = {"local __constants, __shape, __", table.concat(helpers, ", __"), " = ...;"}
+    local parts = {"local __constants, __chain, __shape, __", table.concat(helpers, ", __"), " = ...;"}
     for _, token in ipairs(tokens) do
         parts[#parts + 1] = token.space .. (token.before or "") .. (token.replacement or token.text)
             .. (token.after or "")
@@ -133,6 +171,7 @@ end
 -- Returns the new source, and a list of the arguments that its chunk must be called with.
 return function(code)
     tokens, constants, shapes = code.tokens, {}, {}
+    mark_chains(code.nodes)
     for _, node in ipairs(code.nodes) do
         if rewriters[node.kind] then
             rewriters[node.kind](node)
@@ -147,7 +186,8 @@ return function(code)
     end
 
     local own_shapes = shapes
-    local arguments = {constants, function(t, index) return setmetatable(t, own_shapes[index]) end}
+    local arguments = {constants, chain,
+        function(t, index) return setmetatable(t, own_shapes[index]) end}
     for _, name in ipairs(helpers) do
         arguments[#arguments + 1] = operators[name]
     end
