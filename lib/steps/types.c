@@ -61,6 +61,22 @@ static bool find_type(const char *name, weir_type *type)
     return weir_type_find(name, type);
 }
 
+/* Takes `date:%d.%m.%Y` apart, which also may have a space for its colon. */
+static weir_status split_format(weir_context *context, conversion *column)
+{
+    const char *whole = column->type_name, *gap = whole + strcspn(whole, ": ");
+    const char *format = gap + strspn(gap, ": ");
+    weir_buffer name = {0};
+
+    if (strchr(format, '%') == NULL || column->spelling.format != NULL)
+        return WEIR_OK;
+    weir_buffer_printf(&name, "%.*s", (int)(gap - whole), whole);
+    column->type_name = name.failed ? NULL : weir_context_text(context, name.data);
+    column->spelling.format = format;
+    weir_buffer_free(&name);
+    return column->type_name != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
 static weir_status read_column(weir_context *context, const typing *self, conversion *column)
 {
     weir_error *error = weir_context_error(context);
@@ -69,7 +85,7 @@ static weir_status read_column(weir_context *context, const typing *self, conver
     column->column.name = column->node->key;
     column->nulls = self->nulls;
     weir_status status = weir_options_read(column_options, column->node, column, error);
-    if (status != WEIR_OK)
+    if (status != WEIR_OK || (status = split_format(context, column)) != WEIR_OK)
         return status;
     if (!find_type(column->type_name, &column->type) || column->type == WEIR_NULL ||
         column->type == WEIR_JSON)

@@ -71,3 +71,12 @@ Test(spellings, a_sum_may_have_any_number_of_terms)
     cr_assert_str_eq(after(test_format("set: {name: %s}", sum)),
                      "id,name\n1,300.5\n2,901\n3,1501.5\n");
 }
+
+Test(spellings, a_date_has_a_short_format_keys_a_table_and_has_the_methods_of_text)
+{
+    test_write("in.csv", "d\n02.01.2024\n02.01.2024\n03.02.2024\n");
+    cr_assert_str_eq(after("types: {d: 'date:%d.%m.%Y'}\n"
+                           "  - script: local seen = {} function each(self, r) if not seen[r.d] "
+                           "then seen[r.d] = true return {month = r.d:sub(1, 7)} end end"),
+                     "month\n2024-01\n2024-02\n");
+}

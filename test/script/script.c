@@ -369,6 +369,6 @@ Test(script, validate_sees_counts_and_counters)
             .status,
         0);
     assert_failed(run_script(three, code, "validate: counters.seen > 3"), "validate");
-    assert_failure(run_script(three, code, "validate: writen > 0"), 1, "\"written\"");
+    assert_refused(run_script(three, code, "validate: writen > 0"), "\"written\"");
     assert_refused(run_script(three, code, "validate: r.n"), "there is no record");
 }

@@ -15,11 +15,19 @@
 
 enum { REDRAW_MS = 100, GRACE_MS = 2000, BAR_WIDTH = 24 };
 
-static void add_bar(weir_buffer *line, const weir_progress *progress, double pass_seconds)
+/* The run ends with the input or at the limit, whichever is nearer. */
+static double share_done(const weir_progress *progress, uint64_t limit)
 {
-    double share = (double)progress->consumed / (double)progress->total;
+    double of_input =
+        progress->total > 0 ? (double)progress->consumed / (double)progress->total : 0;
+    double of_limit = limit > 0 ? (double)progress->counts.read / (double)limit : 0;
+    double share = of_input > of_limit ? of_input : of_limit;
 
-    share = share < 1 ? share : 1;
+    return share < 1 ? share : 1;
+}
+
+static void add_bar(weir_buffer *line, double share, double pass_seconds)
+{
     weir_buffer_printf(line, "[");
     for (int i = 0; i < BAR_WIDTH; i++)
         weir_buffer_printf(line, "%c", i < (int)(share * BAR_WIDTH) ? '#' : '.');
@@ -37,9 +45,9 @@ typedef struct pass {
     double started;
 } pass;
 
-static void draw(weir_execution *execution, pass *current)
+static void draw(const monitor *watcher, pass *current)
 {
-    weir_progress progress = weir_execution_progress(execution);
+    weir_progress progress = weir_execution_progress(watcher->execution);
     size_t width = status_width();
     weir_buffer line = {0};
 
@@ -49,8 +57,8 @@ static void draw(weir_execution *execution, pass *current)
     double seconds = progress.seconds - current->started;
     if (progress.documents > 1)
         weir_buffer_printf(&line, "%zu/%zu ", progress.document, progress.documents);
-    if (progress.total > 0)
-        add_bar(&line, &progress, seconds);
+    if (progress.total > 0 || watcher->limit > 0)
+        add_bar(&line, share_done(&progress, watcher->limit), seconds);
     weir_buffer_printf(&line, "%s %s", group_digits(progress.counts.read).text,
                        progress.surveying ? "surveyed" : "read");
     if (progress.counts.rejected > 0)
@@ -87,7 +95,7 @@ static void *watch(void *arg)
     while (events[0].revents == 0 && watcher->caught == 0) {
         int ready = poll(events, 2, watcher->shows_progress ? REDRAW_MS : -1);
         if (ready == 0)
-            draw(watcher->execution, &current);
+            draw(watcher, &current);
         if (ready > 0 && events[1].revents != 0 &&
             read(watcher->signals, &signal_info, sizeof signal_info) > 0)
             watcher->caught = (int)signal_info.ssi_signo;

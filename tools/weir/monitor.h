@@ -8,6 +8,7 @@
 typedef struct monitor {
     weir_execution *execution;
     bool shows_progress;
+    uint64_t limit; /* on the records read, or 0 */
     /* Private. */
     pthread_t thread;
     int signals, finished; /* descriptors */

@@ -52,7 +52,8 @@ int read_options(const invocation *call, weir_job_options *options)
 
 static int run_watched(weir_execution *execution, const weir_job_options *options, bool quiet)
 {
-    monitor watcher = {execution, .shows_progress = !quiet && status_width() > 0};
+    monitor watcher = {execution, .shows_progress = !quiet && status_width() > 0,
+                       .limit = options->limit};
     weir_error error;
 
     if (monitor_start(&watcher, &error) != WEIR_OK)

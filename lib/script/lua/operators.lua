@@ -238,8 +238,8 @@ local canonical = setmetatable({}, {__mode = "v"})
 
 local function worth_of(box)
     if is_time(box) then
-        return string.format("%d %d %d %d", box._type, bit.band(box._flags, 2), box._integer,
-            box._size)
+        return string.format("%d %d %d %d", box._type, bit.band(box._flags, 2),
+            tonumber(box._integer), tonumber(box._size))
     end
     local text = values.print(box)
     if is_number(box) and string.find(text, "^[^eE]*%.[^eE]*$") then

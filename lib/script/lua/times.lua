@@ -28,6 +28,8 @@ local parts = {
 function times.index(time, name)
     if name == "format" then
         return format
+    elseif string[name] then
+        return function(_, ...) return string[name](values.print(time), ...) end
     elseif not parts[name] then
         bridge.fail("a date or timestamp has no %s%s", tostring(name),
             bridge.suggest(tostring(name), parts))
