@@ -6,6 +6,7 @@
 #include "system.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <weir/header.h>
 
 /* The index can take twelve times the text. Only a huge record makes a block so large. */
@@ -149,17 +150,26 @@ static weir_status decode_scalar(decoder *in, const char **at)
     return status;
 }
 
+/* In two stores, where the compiler would make one for each field. */
+static inline void set_text(weir_value *value, const char *text, uint32_t size)
+{
+    static const union {
+        weir_value value;
+        uint64_t words[2];
+    } empty = {.value.type = WEIR_TEXT}, unit = {.value.size = 1};
+    uint64_t rest = empty.words[1] + size * unit.words[1];
+
+    value->text = text;
+    memcpy((char *)value + sizeof rest, &rest, sizeof rest);
+}
+
 /* Takes a field that starts with `quote` to end with it too. */
 static inline void fill_values(weir_value *values, size_t count, const char *text, size_t start,
                                const uint32_t *ends, int quote)
 {
     for (size_t i = 0; i < count; i++) {
         size_t end = ends[i];
-        values[i].text = text + start;
-        values[i].size = (uint32_t)(end - start);
-        values[i].type = WEIR_TEXT;
-        values[i].flags = 0;
-        values[i].scale = 0;
+        set_text(&values[i], text + start, (uint32_t)(end - start));
         if (__builtin_expect((unsigned char)text[start] == quote, 0)) {
             values[i].text++;
             values[i].size -= 2;

@@ -1,77 +1,17 @@
 /* The csv target: every value as it is, in quotes if it would otherwise be read back as another. */
 #include "csv.h"
 
-#include <string.h>
+#include "plain_text.h"
+
 #include <weir/output.h>
-
-#ifndef __has_feature
-#define __has_feature(name) 0 // NOLINT(bugprone-reserved-identifier)
-#endif
-
-typedef unsigned char lanes __attribute__((vector_size(16)));
-typedef uint64_t lane_words __attribute__((vector_size(16)));
-
-enum { SHORT_TEXT = 32, SMALLEST_PAGE = 4096 };
 
 typedef struct {
     weir_file_target file;
     const char *delimiter, *quote;
     bool header;
     weir__csv_dialect dialect;
-    unsigned char specials[2][sizeof(lanes)]; /* the delimiter's first byte; the quote, or an LF */
+    special_bytes special; /* those that call for quotes, and a few more */
 } csv_target;
-
-static inline size_t add_lanes(lanes counts)
-{
-    const uint64_t even = 0x00FF00FF00FF00FF, each = 0x0001000100010001;
-    lane_words pairs = ((lane_words)counts & even) + ((lane_words)counts >> 8 & even);
-
-    return (size_t)((pairs[0] + pairs[1]) * each >> 48);
-}
-
-/* Counts the bytes that call for quotes. It writes zeros on the `lanes` bytes after the text. */
-static inline size_t count_specials(const csv_target *target, char *text, size_t size)
-{
-    const size_t most = UINT8_MAX * sizeof(lanes);
-    lanes delimiter, quote, bytes;
-    size_t count = 0;
-
-    memcpy(&delimiter, target->specials[0], sizeof delimiter);
-    memcpy(&quote, target->specials[1], sizeof quote);
-    memset(text + size, 0, sizeof bytes);
-    for (size_t at = 0; at < size;) {
-        lanes counts = {0};
-        for (size_t stop = size - at < most ? size : at + most; at < stop; at += sizeof bytes) {
-            memcpy(&bytes, text + at, sizeof bytes);
-            counts -= (lanes)(bytes == delimiter) | (lanes)(bytes == quote) |
-                      (lanes)(bytes == '\n') | (lanes)(bytes == '\r');
-        }
-        count += add_lanes(counts);
-    }
-    return count;
-}
-
-/* As in the C library's string functions, reading on within a page cannot fault, and what is read
- * there is never used. The start of a page is left out, as empty text may point to none. */
-static inline bool may_read_on(const char *text)
-{
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || \
-    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-    (void)text;
-    return false;
-#else
-    return ((uintptr_t)text - 1) % SMALLEST_PAGE < SMALLEST_PAGE - SHORT_TEXT;
-#endif
-}
-
-/* Copying a fixed size spares a call, and branches that could not be predicted. */
-static inline void copy_text(char *out, const char *text, size_t size)
-{
-    if (__builtin_expect(size <= SHORT_TEXT && may_read_on(text), 1))
-        memcpy(out, text, SHORT_TEXT);
-    else if (size > 0)
-        memcpy(out, text, size);
-}
 
 static inline const char *text_of(const weir_value *value, char room[WEIR_VALUE_ROOM], size_t *size)
 {
@@ -110,79 +50,91 @@ static bool could_mislead(const char *text, size_t size)
     return weir__csv_is_blank(text, size) || (size >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0);
 }
 
-/* Most rows need no quotes, which one look at the whole row shows. Gives up on any other. */
-static bool put_plain_row(const csv_target *target, const weir_value *values, size_t count,
-                          weir_buffer *buffer)
+static bool needs_quotes(special_bytes special, const char *text, size_t size)
 {
-    const char delimiter = target->dialect.delimiter[0];
-    char room[WEIR_VALUE_ROOM];
-
-    if (buffer->data == NULL)
-        return false;
-    char *start = buffer->data + buffer->size, *out = start;
-    const char *limit = buffer->data + buffer->capacity;
-    for (const weir_value *value = values; value < values + count; value++) {
-        size_t size;
-        const char *text = text_of(value, room, &size);
-        if (size + SHORT_TEXT > (size_t)(limit - out))
-            return false;
-        copy_text(out, text, size);
-        out += size;
-        *out++ = delimiter;
+    for (size_t i = 0; i < size; i++) {
+        unsigned char byte = (unsigned char)text[i];
+        if (byte == special.one || byte == special.other || byte == '\n' || byte == '\r')
+            return true;
     }
-    if (count_specials(target, start, (size_t)(out - start)) != count)
-        return false;
-    out[-1] = '\n';
-    buffer->size += (size_t)(out - start);
-    return true;
+    return false;
 }
 
-static weir_status put_row(weir_context *context, const csv_target *target,
+/* Returns the field's end, or NULL if it needs quotes and there are none. */
+static char *put_doubtful(const csv_target *target, char *out, const char *text, size_t size,
+                          bool alone, bool wary)
+{
+    bool special = needs_quotes(target->special, text, size);
+
+    if (target->dialect.quote == WEIR__CSV_NO_QUOTE) {
+        if (special || (alone && weir__csv_is_blank(text, size)))
+            return NULL;
+    } else if (special || (wary && could_mislead(text, size))) {
+        return put_quoted(out, text, size, (char)target->dialect.quote);
+    }
+    return size > 0 ? mempcpy(out, text, size) : out;
+}
+
+SHARED weir_status put_row(piece_copier *copy, weir_context *context, const csv_target *target,
                            const weir_value *values, size_t count, bool wary, weir_buffer *buffer)
 {
-    const weir__csv_dialect *dialect = &target->dialect;
-    const bool quoting = dialect->quote != WEIR__CSV_NO_QUOTE;
+    const weir__csv_dialect dialect = target->dialect;
+    const special_bytes special = target->special;
     char room[WEIR_VALUE_ROOM];
+    cursor to;
 
     if (count == 0)
         return weir_error_set(weir_context_error(context), WEIR_INVALID,
                               "a record with no columns cannot be written as CSV");
-    for (size_t i = 0; i < count; i++) {
+    if (!take_cursor(&to, buffer, TEXT_PIECE))
+        return WEIR_NO_MEMORY;
+    for (const weir_value *value = values; value < values + count; value++) {
         size_t size;
-        const char *text = text_of(&values[i], room, &size);
-        char *start =
-            weir_buffer_reserve(buffer, 2 * size + SHORT_TEXT + sizeof dialect->delimiter);
-        if (start == NULL)
+        const char *text = text_of(value, room, &size);
+        if (!make_room(&to, buffer, 2 * size + TEXT_PIECE))
             return WEIR_NO_MEMORY;
-
-        char *out = start + size;
-        copy_text(start, text, size);
-        bool special = count_specials(target, start, size) > 0;
-        if (!quoting && (special || (count == 1 && weir__csv_is_blank(text, size))))
+        if (__builtin_expect(!wary && copy_plain(copy, to.at, text, size, special), 1))
+            to.at += size;
+        else if ((to.at = put_doubtful(target, to.at, text, size, count == 1, wary)) == NULL)
             return weir_error_set(weir_context_error(context), WEIR_INVALID,
-                                  "field %zu cannot be written without quotes, and `quote` is none",
-                                  i + 1);
-        if (special || (wary && quoting && could_mislead(text, size)))
-            out = put_quoted(start, text, size, (char)dialect->quote);
-        memcpy(out, dialect->delimiter, sizeof dialect->delimiter);
-        buffer->size += (size_t)(out - start) + dialect->delimiter_size;
+                                  "field %td cannot be written without quotes, and `quote` is none",
+                                  value - values + 1);
+        memcpy(to.at, dialect.delimiter, sizeof dialect.delimiter);
+        to.at += dialect.delimiter_size;
     }
-    buffer->size -= dialect->delimiter_size;
-    buffer->data[buffer->size++] = '\n';
+    to.at -= dialect.delimiter_size;
+    *to.at++ = '\n';
+    leave_cursor(to, buffer);
     return WEIR_OK;
+}
+
+static weir_status put_wary_row(weir_context *context, const csv_target *target,
+                                const weir_value *values, size_t count, weir_buffer *out)
+{
+    return put_row(copy_piece, context, target, values, count, true, out);
+}
+
+SHARED weir_status encode_with(piece_copier *copy, weir_context *context, const csv_target *target,
+                               const weir_value *values, size_t count, weir_buffer *out)
+{
+    return count == 1 ? put_wary_row(context, target, values, count, out)
+                      : put_row(copy, context, target, values, count, false, out);
 }
 
 static weir_status encode(weir_context *context, void *self, const weir_rows *rows, size_t index,
                           weir_buffer *out)
 {
-    const csv_target *target = self;
-    size_t count = rows->columns->count;
-
-    if (count > 1 && target->dialect.delimiter_size == 1 &&
-        put_plain_row(target, rows->values[index], count, out))
-        return WEIR_OK;
-    return put_row(context, target, rows->values[index], count, count == 1, out);
+    return encode_with(copy_piece, context, self, rows->values[index], rows->columns->count, out);
 }
+
+#ifdef AVX2
+AVX2 static weir_status avx2_encode(weir_context *context, void *self, const weir_rows *rows,
+                                    size_t index, weir_buffer *out)
+{
+    return encode_with(avx2_copy_piece, context, self, rows->values[index], rows->columns->count,
+                       out);
+}
+#endif
 
 static weir_status begin(weir_context *context, void *self, const weir_columns *columns,
                          weir_buffer *header, weir_buffer *footer)
@@ -200,7 +152,7 @@ static weir_status begin(weir_context *context, void *self, const weir_columns *
 
     weir_status status = WEIR_NO_MEMORY;
     if (!names.failed)
-        status = put_row(context, target, (void *)names.data, columns->count, true, header);
+        status = put_wary_row(context, target, (void *)names.data, columns->count, header);
     weir_buffer_free(&names);
     header->failed |= status == WEIR_NO_MEMORY;
     if (status == WEIR_INVALID)
@@ -211,19 +163,23 @@ static weir_status begin(weir_context *context, void *self, const weir_columns *
 
 static weir_status configure(weir_context *context, void *self)
 {
-    static const weir_file_format format = {
-        .table = true, .appends = true, .begin = begin, .encode = encode};
+    weir_file_format format = {.table = true, .appends = true, .begin = begin, .encode = encode};
     csv_target *target = self;
     const char *delimiter = target->delimiter;
 
+#ifdef AVX2
+    if (has_avx2())
+        format.encode = avx2_encode;
+#endif
     if (delimiter == NULL)
         delimiter = weir_path_has_extension(target->file.path, ".tsv") ? "\t" : ",";
 
     weir_status status =
         weir__csv_dialect_read(context, delimiter, target->quote, &target->dialect);
     int quote = target->dialect.quote;
-    memset(target->specials[0], target->dialect.delimiter[0], sizeof(lanes));
-    memset(target->specials[1], quote != WEIR__CSV_NO_QUOTE ? quote : '\n', sizeof(lanes));
+    target->special =
+        (special_bytes){(unsigned char)target->dialect.delimiter[0],
+                        quote != WEIR__CSV_NO_QUOTE ? (unsigned char)quote : '\n', '\r'};
     return status == WEIR_OK ? weir_file_target_configure(context, self, &format) : status;
 }
 

@@ -6,26 +6,25 @@
  * quotes are judged one by one. So nothing here is a guess. */
 #include "csv_vector.h"
 
+#include "processor.h"
 #include "stream.h"
 
 #include <endian.h>
 #include <string.h>
 
-#if defined(__x86_64__)
-#include <immintrin.h>
-#elif defined(__aarch64__) && defined(__ORDER_LITTLE_ENDIAN__) && \
+#if defined(__aarch64__) && defined(__ORDER_LITTLE_ENDIAN__) && \
     __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 #include <arm_neon.h>
 #define HAVE_NEON
 #endif
 
 /* The loops are written once, and compiled into each processor's functions with its own kit. */
-#define SHARED static inline __attribute__((always_inline))
-
 typedef struct {
     uint64_t (*find)(const char *chunk, char byte);
     uint64_t (*running_xor)(uint64_t bits);
     uint64_t (*lowest)(uint64_t bits); /* the place of the lowest bit; anything if there is none */
+    /* If there is one: writes the place of each bit, plus `base`, and perhaps more after them. */
+    void (*list)(uint32_t *out, uint64_t bits, uint32_t base);
 } kit;
 
 typedef struct {
@@ -136,6 +135,10 @@ SHARED uint32_t *list_bits(kit with, uint32_t *out, uint64_t bits, size_t base, 
 {
     uint32_t *end = out + __builtin_popcountll(bits);
 
+    if (with.list != NULL && usual > 2) {
+        with.list(out, bits, (uint32_t)base);
+        return end;
+    }
     do {
 #pragma GCC unroll 10
         for (int i = 0; i < usual; i++, bits &= bits - 1)
@@ -200,21 +203,20 @@ static inline uint64_t portable_find(const char *chunk, char byte)
 static weir__csv_stretch portable_find_rows(const weir__csv_dialect *dialect, const char *text,
                                             size_t size)
 {
-    return find_rows((kit){portable_find, portable_running_xor, portable_lowest}, dialect, text,
-                     size);
+    return find_rows((kit){portable_find, portable_running_xor, portable_lowest, NULL}, dialect,
+                     text, size);
 }
 
 static void portable_index(const weir__csv_dialect *dialect, const char *text, size_t size,
                            weir__csv_index *index)
 {
-    make_index((kit){portable_find, portable_running_xor, portable_lowest}, dialect, text, size,
-               index);
+    make_index((kit){portable_find, portable_running_xor, portable_lowest, NULL}, dialect, text,
+               size, index);
 }
 
-const weir__csv_vector weir__csv_portable = {portable_find_rows, portable_index};
+static const weir__csv_vector portable = {portable_find_rows, portable_index};
 
-#if defined(__x86_64__)
-#define AVX2 __attribute__((target("avx2,bmi,bmi2,pclmul,popcnt")))
+#if defined(AVX2)
 
 AVX2 static inline uint64_t avx2_find(const char *chunk, char byte)
 {
@@ -240,23 +242,59 @@ AVX2 static inline uint64_t avx2_running_xor(uint64_t bits)
 AVX2 static weir__csv_stretch avx2_find_rows(const weir__csv_dialect *dialect, const char *text,
                                              size_t size)
 {
-    return find_rows((kit){avx2_find, avx2_running_xor, avx2_lowest}, dialect, text, size);
+    return find_rows((kit){avx2_find, avx2_running_xor, avx2_lowest, NULL}, dialect, text, size);
 }
 
 AVX2 static void avx2_index(const weir__csv_dialect *dialect, const char *text, size_t size,
                             weir__csv_index *index)
 {
-    make_index((kit){avx2_find, avx2_running_xor, avx2_lowest}, dialect, text, size, index);
+    make_index((kit){avx2_find, avx2_running_xor, avx2_lowest, NULL}, dialect, text, size, index);
 }
 
-static const weir__csv_vector *fastest(void)
+AVX512 static inline uint64_t avx512_find(const char *chunk, char byte)
 {
-    static const weir__csv_vector avx2 = {avx2_find_rows, avx2_index};
+    return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(chunk), _mm512_set1_epi8(byte));
+}
 
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-                   __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("pclmul")
-               ? &avx2
-               : &weir__csv_portable;
+AVX512 static inline void avx512_list(uint32_t *out, uint64_t bits, uint32_t base)
+{
+    enum { AT_ONCE = 16 };
+    const long long first = 0x0706050403020100, step = 0x0808080808080808;
+    const __m512i all =
+        _mm512_set_epi64(first + 7 * step, first + 6 * step, first + 5 * step, first + 4 * step,
+                         first + 3 * step, first + 2 * step, first + step, first);
+    __m512i places = _mm512_maskz_compress_epi8(bits, all);
+    int left = __builtin_popcountll(bits);
+
+    do {
+        __m512i wide = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(places));
+        _mm512_storeu_si512(out, _mm512_add_epi32(wide, _mm512_set1_epi32((int)base)));
+        places = _mm512_alignr_epi32(places, places, AT_ONCE / sizeof *out);
+        out += AT_ONCE;
+    } while ((left -= AT_ONCE) > 0);
+}
+
+AVX512 static weir__csv_stretch avx512_find_rows(const weir__csv_dialect *dialect, const char *text,
+                                                 size_t size)
+{
+    return find_rows((kit){avx512_find, avx2_running_xor, avx2_lowest, avx512_list}, dialect, text,
+                     size);
+}
+
+AVX512 static void avx512_index(const weir__csv_dialect *dialect, const char *text, size_t size,
+                                weir__csv_index *index)
+{
+    make_index((kit){avx512_find, avx2_running_xor, avx2_lowest, avx512_list}, dialect, text, size,
+               index);
+}
+
+const weir__csv_vector *const *weir__csv_vectors(void)
+{
+    static const weir__csv_vector avx512 = {avx512_find_rows, avx512_index};
+    static const weir__csv_vector avx2 = {avx2_find_rows, avx2_index};
+    static const weir__csv_vector *const all[] = {&avx512, &avx2, &portable, NULL};
+
+    return all + !has_avx512() + !has_avx2();
 }
 
 #elif defined(HAVE_NEON)
@@ -277,32 +315,37 @@ static inline uint64_t neon_find(const char *chunk, char byte)
 static weir__csv_stretch neon_find_rows(const weir__csv_dialect *dialect, const char *text,
                                         size_t size)
 {
-    return find_rows((kit){neon_find, portable_running_xor, portable_lowest}, dialect, text, size);
+    return find_rows((kit){neon_find, portable_running_xor, portable_lowest, NULL}, dialect, text,
+                     size);
 }
 
 static void neon_index(const weir__csv_dialect *dialect, const char *text, size_t size,
                        weir__csv_index *index)
 {
-    make_index((kit){neon_find, portable_running_xor, portable_lowest}, dialect, text, size, index);
+    make_index((kit){neon_find, portable_running_xor, portable_lowest, NULL}, dialect, text, size,
+               index);
 }
 
-static const weir__csv_vector *fastest(void)
+const weir__csv_vector *const *weir__csv_vectors(void)
 {
     static const weir__csv_vector neon = {neon_find_rows, neon_index};
+    static const weir__csv_vector *const all[] = {&neon, &portable, NULL};
 
-    return &neon;
+    return all;
 }
 
 #else
 
-static const weir__csv_vector *fastest(void)
+const weir__csv_vector *const *weir__csv_vectors(void)
 {
-    return &weir__csv_portable;
+    static const weir__csv_vector *const all[] = {&portable, NULL};
+
+    return all;
 }
 
 #endif
 
 const weir__csv_vector *weir__csv_vector_for(const weir__csv_dialect *dialect)
 {
-    return dialect->delimiter_size == 1 && !dialect->spaced ? fastest() : NULL;
+    return dialect->delimiter_size == 1 && !dialect->spaced ? *weir__csv_vectors() : NULL;
 }

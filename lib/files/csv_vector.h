@@ -31,7 +31,7 @@ typedef struct weir__csv_vector {
 /** The fastest that this processor has, or NULL if the dialect is for the scalar reader alone. */
 const weir__csv_vector *weir__csv_vector_for(const weir__csv_dialect *dialect);
 
-/** Runs on any processor, with the same results. */
-extern const weir__csv_vector weir__csv_portable;
+/** All that this processor has, the fastest first, then NULL. They give the same results. */
+const weir__csv_vector *const *weir__csv_vectors(void);
 
 #endif

@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+enum { LOOK_AHEAD = 16 };
+
 /* A record that several targets were given counts once, by the best that became of it. */
 typedef enum fate { UNCOUNTED, DROPPED, REJECTED, WRITTEN, FATES } fate;
 
@@ -31,6 +33,8 @@ static void sort(weir__block *block, size_t inputs)
 {
     uint64_t ended[FATES] = {0};
     fate fanned = UNCOUNTED;
+    size_t count;
+    weir_record **added = weir__block_added(block, &count);
 
     for (size_t i = 0; i < block->kind->target_count; i++)
         block->shares[i].records.size = 0;
@@ -38,6 +42,9 @@ static void sort(weir__block *block, size_t inputs)
          record = weir__record_next(record)) {
         fate own = fates[record->mark];
 
+        /* The records may be in another core's cache, and the list shows only one at a time. */
+        if (record->index + LOOK_AHEAD < count)
+            weir__record_prefetch(weir__record_of(added[record->index + LOOK_AHEAD]));
         if (own == WRITTEN)
             weir__push_pointer(&block->shares[record->target].records, record);
         else if (own == REJECTED && block->first_refused == NULL)

@@ -122,6 +122,10 @@ static inline weir_record **weir__block_added(const weir__block *block, size_t *
 /** Makes an unmarked copy, with values of its own, and links it in behind `after`. */
 weir__record *weir__record_clone(const weir__record *record, weir__record *after);
 
+/** As weir_record_set_copy() for each record and its value, but faster. */
+weir_status weir__records_set_copies(weir_record *const *records, size_t count, weir_column *column,
+                                     const weir_value *values);
+
 static inline weir__record *weir__record_of(const weir_record *record)
 {
     return (weir__record *)record;
@@ -132,6 +136,12 @@ static inline weir__record *weir__record_of(const weir_record *record)
 static inline weir__record *weir__record_next(const weir__record *record)
 {
     return atomic_load_explicit(&record->next, memory_order_acquire);
+}
+
+static inline void weir__record_prefetch(const weir__record *record)
+{
+    __builtin_prefetch(record);
+    __builtin_prefetch(&record->flags);
 }
 
 /** Ends a record's way, or changes how it ended. */

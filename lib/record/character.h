@@ -23,4 +23,14 @@ static inline size_t read_character(const char *text, size_t size, int32_t *char
     return length < 0 ? 1 : (size_t)length;
 }
 
+/* Copies the leading ASCII with the case of the 26 letters from `first` swapped, and counts it. */
+static inline size_t swap_ascii_case(char *to, const char *text, size_t size, char first)
+{
+    size_t at = 0;
+
+    for (; at < size && (unsigned char)text[at] < 0x80; at++)
+        to[at] = (char)(text[at] ^ ((unsigned char)(text[at] - first) < 26 ? 0x20 : 0));
+    return at;
+}
+
 #endif

@@ -12,9 +12,6 @@ extern "C" {
 
 extern const int64_t weir__powers_of_ten[WEIR_DECIMAL_SCALE + 1];
 
-/* Reads -?(0|[1-9][0-9]*)(MARK[0-9]+)? if an integer or an unspelled decimal prints back the same.
- */
-bool weir__plain_read(const char *text, size_t size, char mark, weir_value *value);
 size_t weir__plain_print(int64_t integer, int scale, char room[WEIR_VALUE_ROOM]);
 
 static inline bool weir__is_number(const weir_value *value)

@@ -1,10 +1,14 @@
 /* Numbers that fit 64 bits, as programs write them. */
+#include "number_plain.h"
+
 #include "cursor.h"
 #include "digits.h"
 #include "number.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 const int64_t weir__powers_of_ten[WEIR_DECIMAL_SCALE + 1] = {
     1,
@@ -27,44 +31,6 @@ const int64_t weir__powers_of_ten[WEIR_DECIMAL_SCALE + 1] = {
     100000000000000000,
     1000000000000000000,
 };
-
-/* Any 19 digits fit 64 bits without a sign. */
-enum { MOST_DIGITS = WEIR_DECIMAL_SCALE + 1 };
-
-static inline const char *take_digits(const char *at, const char *end, uint64_t *magnitude)
-{
-    for (; at < end && is_digit(*at); at++)
-        *magnitude = *magnitude * 10 + (uint64_t)(*at - '0');
-    return at;
-}
-
-bool weir__plain_read(const char *text, size_t size, char mark, weir_value *value)
-{
-    if (size == 0 || size > MOST_DIGITS + 2)
-        return false;
-
-    bool negative = *text == '-';
-    const char *first = text + negative, *end = text + size;
-    uint64_t magnitude = 0;
-    const char *point = take_digits(first, end, &magnitude);
-    ptrdiff_t whole = point - first, scale = 0;
-
-    if (whole == 0 || (*first == '0' && whole > 1))
-        return false;
-    if (point != end) {
-        scale = end - point - 1;
-        if (*point != mark || scale == 0 || take_digits(point + 1, end, &magnitude) != end)
-            return false;
-    }
-    /* Minus zero wraps round here, and so is refused with what is too large. */
-    if (whole + scale > MOST_DIGITS || magnitude - negative > INT64_MAX)
-        return false;
-
-    *value = (weir_value){.integer = (int64_t)(negative ? 0 - magnitude : magnitude),
-                          .type = scale > 0 ? WEIR_DECIMAL : WEIR_INTEGER,
-                          .scale = (int16_t)scale};
-    return true;
-}
 
 weir_value weir_value_number(const char *text, size_t size)
 {
@@ -108,7 +74,34 @@ static int count_digits(uint64_t magnitude)
                                       : guess + (magnitude >= (uint64_t)weir__powers_of_ten[guess]);
 }
 
-size_t weir__plain_print(int64_t integer, int scale, char room[WEIR_VALUE_ROOM])
+/* Eight digits as bytes from 0 to 9, the first lowest. Each step halves every part of the word at
+ * once, dividing by a multiplication that is exact over that part's range. */
+static inline uint64_t eight_digits(uint32_t magnitude)
+{
+    uint64_t fours = magnitude / 10000 | (uint64_t)(magnitude % 10000) << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x0000007F0000007F;
+    uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = pairs * 103 >> 10 & 0x000F000F000F000F;
+
+    return tens | (pairs - 10 * tens) << 8;
+}
+
+/* Up to eight digits, of which up to seven are decimals, with no branch on how many there are. */
+static inline char *print_short(uint32_t magnitude, unsigned scale, char *out)
+{
+    uint64_t digits = eight_digits(magnitude), text = digits + 0x3030303030303030;
+    unsigned units = 8 * (7 - scale); /* places in the word are in bits */
+    unsigned first = (unsigned)__builtin_ctzll(digits | UINT64_C(1) << units) & ~7U;
+    uint64_t whole = htole64(text >> first), decimals = htole64(text >> units >> 8);
+    char *point = out + (units - first) / 8 + 1;
+
+    memcpy(out, &whole, sizeof whole);
+    *point = '.';
+    memcpy(point + 1, &decimals, sizeof decimals);
+    return point + (scale > 0) + scale;
+}
+
+__attribute__((noinline)) static size_t print_long(int64_t integer, int scale, char *room)
 {
     /* weir makes no such value, but a caller may. */
     if (scale < 0 || scale > WEIR_VALUE_ROOM - 4)
@@ -126,5 +119,16 @@ size_t weir__plain_print(int64_t integer, int scale, char room[WEIR_VALUE_ROOM])
         magnitude = put_digits(end, magnitude, scale);
     }
     put_digits(point, magnitude, whole);
+    return (size_t)(end - room);
+}
+
+size_t weir__plain_print(int64_t integer, int scale, char room[WEIR_VALUE_ROOM])
+{
+    enum { SHORT_DIGITS = 8, SHORT_BELOW = 100000000 };
+
+    if (integer <= -SHORT_BELOW || integer >= SHORT_BELOW || scale < 0 || scale >= SHORT_DIGITS)
+        return print_long(integer, scale, room);
+    room[0] = '-';
+    char *end = print_short((uint32_t)llabs(integer), (unsigned)scale, room + (integer < 0));
     return (size_t)(end - room);
 }

@@ -132,10 +132,39 @@ weir_status weir_record_set_copy(weir_record *record, weir_column *column, weir_
     return status == WEIR_OK ? weir_record_set(record, column, value) : status;
 }
 
+weir_status weir__records_set_copies(weir_record *const *records, size_t count, weir_column *column,
+                                     const weir_value *values)
+{
+    /* What became of the last record will do for the next with the same columns. */
+    const weir_columns *before = NULL, *after = NULL;
+    weir_status status = WEIR_OK;
+    size_t index = 0;
+
+    for (size_t i = 0; i < count && status == WEIR_OK; i++) {
+        weir_record *record = records[i];
+        if (record->columns == before && index < weir__record_of(record)->capacity) {
+            record->columns = after;
+            record->values[index] = values[i];
+            status = weir_record_adopt(record, &record->values[index]);
+            continue;
+        }
+        ptrdiff_t found = find(record->columns, column);
+        index = found >= 0 ? (size_t)found : record->columns->count;
+        before = record->columns;
+        status = weir_record_set_copy(record, column, values[i]);
+        after = record->columns;
+        if (after->id == 0)
+            before = NULL; /* it lasts only as long as that record's block */
+    }
+    return status;
+}
+
 weir_status weir_record_reshape(weir_record *record, const weir_columns *columns,
                                 const ptrdiff_t *from)
 {
+    static const weir_value null;
     weir__record *whole = weir__record_of(record);
+    const weir_value *old = record->values;
     size_t count = columns->count;
     weir_value few[STACK_COLUMNS];
     bool in_place = count <= whole->capacity && count <= STACK_COLUMNS;
@@ -144,10 +173,9 @@ weir_status weir_record_reshape(weir_record *record, const weir_columns *columns
     if (values == NULL)
         return WEIR_NO_MEMORY;
     for (size_t i = 0; i < count; i++)
-        values[i] = from != NULL && from[i] >= 0 ? record->values[from[i]] : (weir_value){0};
+        values[i] = *(from != NULL && from[i] >= 0 ? &old[from[i]] : &null);
     if (in_place) {
-        for (size_t i = 0; i < count; i++)
-            record->values[i] = few[i];
+        memcpy(record->values, few, count * sizeof *few);
     } else {
         record->values = values;
         whole->capacity = (uint32_t)count;

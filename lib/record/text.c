@@ -14,18 +14,15 @@ static void append_character(int32_t character, weir_buffer *out)
         out->size += (size_t)utf8proc_encode_char(character, (utf8proc_uint8_t *)room);
 }
 
-/* Appends the leading ASCII with the case of the 26 letters from `first` swapped, and counts it. */
 static size_t append_ascii(const char *text, size_t size, char first, weir_buffer *out)
 {
     char *room = weir_buffer_reserve(out, size);
-    size_t at = 0;
 
     if (room == NULL)
         return size;
-    for (; at < size && (unsigned char)text[at] < 0x80; at++)
-        room[at] = (char)(text[at] ^ ((unsigned char)(text[at] - first) < 26 ? 0x20 : 0));
-    out->size += at;
-    return at;
+    size_t count = swap_ascii_case(room, text, size, first);
+    out->size += count;
+    return count;
 }
 
 static bool has_case(int32_t character)

@@ -1,6 +1,7 @@
 /* Giving a value another type, and saying why when it cannot have it. */
 #include "moment.h"
 #include "number.h"
+#include "number_plain.h"
 
 #include <math.h>
 

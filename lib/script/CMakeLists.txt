@@ -1,4 +1,4 @@
-weir_layer(script PACKAGES luajit)
+weir_layer(script PACKAGES luajit libutf8proc)
 
 # Each file of lua/ becomes a row of the table in state.c.
 file(GLOB modules CONFIGURE_DEPENDS lua/*.lua)

@@ -1,5 +1,6 @@
 /* An expression is tried as a tree in C, and goes to Lua for the records that the tree leaves. */
 #include "code.h"
+#include "record/block.h"
 #include "tree.h"
 
 #include <stdlib.h>
@@ -76,10 +77,10 @@ weir_status weir_expression_test(weir_context *context, weir_expression *express
     weir_value value;
 
     workspace.spare = (weir_buffer){0};
-    bool done = weir__tree_evaluate(expression->tree, record, &workspace, &value);
+    weir__tree_evaluate(expression->tree, &record, 1, &workspace, &value);
     if (workspace.spare.data != NULL)
         weir_buffer_free(&workspace.spare);
-    if (done) {
+    if (value.type != WEIR__UNANSWERED) {
         *holds = weir__is_true(&value);
         return WEIR_OK;
     }
@@ -97,10 +98,10 @@ weir_status weir_expression_evaluate(weir_context *context, weir_expression *exp
     weir__workspace workspace;
 
     workspace.spare = *scratch;
-    bool done = weir__tree_evaluate(expression->tree, record, &workspace, value);
+    weir__tree_evaluate(expression->tree, &record, 1, &workspace, value);
     *scratch = workspace.spare;
     scratch->size = 0;
-    if (!done) {
+    if (value->type == WEIR__UNANSWERED) {
         weir_record *only = (weir_record *)record;
         weir__call call = call_for(context, expression, &only, record != NULL);
         call.scratch = scratch;
@@ -117,29 +118,59 @@ weir_status weir_expression_evaluate(weir_context *context, weir_expression *exp
     return scratch->failed ? weir__script_no_memory(context) : WEIR_OK;
 }
 
-/* Stores each result in `column`, or without one drops the records for which it is false. */
-static weir_status apply(weir_context *context, weir_expression *expression, weir_column *column,
-                         weir_record **records, size_t count)
+/* These store each result in `column`, or without one drop the records for which it is false. */
+
+static weir_status apply_in_lua(weir_context *context, weir_expression *expression,
+                                weir_column *column, weir_record **records, size_t count)
 {
-    size_t stretch = weir__tree_is_whole(expression->tree) ? 1 : count;
+    weir__call call = call_for(context, expression, records, count);
+
+    call.column = column;
+    return weir__pool_call(expression->pool, column != NULL ? "store" : "filter", &call);
+}
+
+static weir_status apply_results(weir_context *context, const weir_value *results,
+                                 weir_column *column, weir_record **records, size_t count)
+{
+    if (column != NULL && weir__records_set_copies(records, count, column, results) != WEIR_OK)
+        return weir__script_no_memory(context);
+    for (size_t i = 0; column == NULL && i < count; i++)
+        if (!weir__is_true(&results[i]))
+            weir_record_drop(records[i]);
+    return WEIR_OK;
+}
+
+static weir_status apply_to_batch(weir_context *context, weir_expression *expression,
+                                  weir_column *column, weir_record **records, size_t count)
+{
+    weir_value results[WEIR__TREE_BATCH];
     weir_status status = WEIR_OK;
     weir__workspace workspace;
 
     workspace.spare = (weir_buffer){0};
-    for (size_t i = 0; status == WEIR_OK && i < count; i += stretch) {
-        weir_value value;
-        if (!weir__tree_evaluate(expression->tree, records[i], &workspace, &value)) {
-            weir__call call = call_for(context, expression, records + i, stretch);
-            call.column = column;
-            status = weir__pool_call(expression->pool, column != NULL ? "store" : "filter", &call);
-        } else if (column == NULL) {
-            if (!weir__is_true(&value))
-                weir_record_drop(records[i]);
-        } else if (weir_record_set_copy(records[i], column, value) != WEIR_OK) {
-            status = weir__script_no_memory(context);
-        }
+    weir__tree_evaluate(expression->tree, (const weir_record *const *)records, count, &workspace,
+                        results);
+    for (size_t at = 0, end = 0; status == WEIR_OK && at < count; at = end) {
+        bool for_lua = results[at].type == WEIR__UNANSWERED;
+        while (end < count && (results[end].type == WEIR__UNANSWERED) == for_lua)
+            end++;
+        status = for_lua ? apply_in_lua(context, expression, column, records + at, end - at)
+                         : apply_results(context, results + at, column, records + at, end - at);
     }
     weir_buffer_free(&workspace.spare);
+    return status;
+}
+
+static weir_status apply(weir_context *context, weir_expression *expression, weir_column *column,
+                         weir_record **records, size_t count)
+{
+    weir_status status = WEIR_OK;
+
+    if (count > 0 && !weir__tree_is_whole(expression->tree))
+        return apply_in_lua(context, expression, column, records, count);
+    for (size_t at = 0; status == WEIR_OK && at < count; at += WEIR__TREE_BATCH)
+        status = apply_to_batch(context, expression, column, records + at,
+                                count - at < WEIR__TREE_BATCH ? count - at : WEIR__TREE_BATCH);
     return status;
 }
 

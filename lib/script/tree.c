@@ -1,4 +1,8 @@
+/* Each node is worked out for a batch of records before the next, so that choosing what to do is
+ * paid for once. No operation has an effect, so both sides of `and` and `or` can be worked out. */
 #include "tree.h"
+
+#include "record/character.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -148,9 +152,9 @@ weir_type weir__tree_type(const weir__tree *tree, const weir_schema *schema)
     return type_of(tree->root, schema);
 }
 
-static weir_value truth(bool holds)
+static void set_truth(weir_value *value, bool holds)
 {
-    return (weir_value){.integer = holds, .type = WEIR_BOOLEAN};
+    *value = (weir_value){.integer = holds, .type = WEIR_BOOLEAN};
 }
 
 static bool is_number(const weir_value *value)
@@ -172,6 +176,8 @@ static bool equal(const weir_value *a, const weir_value *b, bool *same)
 
     if (a->type == WEIR_TEXT && b->type == WEIR_TEXT)
         *same = a->size == b->size && (a->size == 0 || memcmp(a->text, b->text, a->size) == 0);
+    else if (a->type == WEIR__UNANSWERED || b->type == WEIR__UNANSWERED)
+        return false;
     else if (a->type == WEIR_NULL || b->type == WEIR_NULL)
         *same = a->type == b->type;
     else if (a->type == WEIR_BOOLEAN && b->type == WEIR_BOOLEAN)
@@ -202,16 +208,6 @@ static bool settle(weir__workspace *workspace, weir_value *value)
     return append(workspace, bytes, value->size);
 }
 
-static bool compute(weir_operation what, const weir_value *a, const weir_value *b,
-                    weir__workspace *workspace, weir_value *result)
-{
-    weir_error error;
-
-    return is_exact(a->type) && is_exact(b->type) &&
-           weir_value_compute(what, a, b, result, &workspace->spare, &error) == WEIR_OK &&
-           (!(result->flags & WEIR_SPELLED) || settle(workspace, result));
-}
-
 static bool append_printed(weir__workspace *workspace, const weir_value *value)
 {
     char room[WEIR_VALUE_ROOM];
@@ -224,125 +220,188 @@ static bool append_printed(weir__workspace *workspace, const weir_value *value)
     return append(workspace, text, size);
 }
 
-static bool join(const weir_value *a, const weir_value *b, weir__workspace *workspace,
-                 weir_value *result)
-{
-    size_t start = workspace->used;
+/* Each operation leaves its result in place of `a`, or returns false to leave the record to Lua. */
+typedef bool operate(operation how, weir_value *a, const weir_value *b, weir__workspace *workspace);
 
-    if (!append_printed(workspace, a) || !append_printed(workspace, b))
+static inline bool compute(operation how, weir_value *a, const weir_value *b,
+                           weir__workspace *workspace)
+{
+    weir_operation what = how == ADD ? WEIR_ADD : how == SUBTRACT ? WEIR_SUBTRACT : WEIR_MULTIPLY;
+    const weir_value left = *a;
+    weir_error error;
+
+    return is_exact(a->type) && is_exact(b->type) &&
+           weir_value_compute(what, &left, b, a, &workspace->spare, &error) == WEIR_OK &&
+           (!(a->flags & WEIR_SPELLED) || settle(workspace, a));
+}
+
+static inline bool test_equality(operation how, weir_value *a, const weir_value *b,
+                                 weir__workspace *workspace)
+{
+    bool same = false, known = equal(a, b, &same);
+
+    (void)workspace;
+    set_truth(a, same == (how == EQUAL));
+    return known;
+}
+
+static inline bool test_order(operation how, weir_value *a, const weir_value *b,
+                              weir__workspace *workspace)
+{
+    int sign = 0;
+    bool known = order(a, b, &sign);
+
+    (void)workspace;
+    set_truth(a, sign == 0  ? how == AT_MOST || how == AT_LEAST
+                 : sign < 0 ? how == LESS || how == AT_MOST
+                            : how == GREATER || how == AT_LEAST);
+    return known;
+}
+
+static inline bool apply_logic(operation how, weir_value *a, const weir_value *b,
+                               weir__workspace *workspace)
+{
+    (void)workspace;
+    if (a->type == WEIR__UNANSWERED)
         return false;
-    *result = weir_value_text(workspace->room + start, workspace->used - start);
+    if (how == NOT)
+        set_truth(a, !weir__is_true(a));
+    else if (weir__is_true(a) == (how == AND))
+        *a = *b;
     return true;
 }
 
-static bool change_text(operation how, const weir_value *value, weir__workspace *workspace,
-                        weir_value *result)
+static inline bool join(operation how, weir_value *a, const weir_value *b,
+                        weir__workspace *workspace)
 {
-    const char *text = value->text;
-    size_t size = value->size;
+    size_t start = workspace->used;
 
-    if (value->type != WEIR_TEXT || size == 0) {
-        *result = *value;
-        return value->type == WEIR_NULL || value->type == WEIR_TEXT;
-    }
+    (void)how;
+    if (!append_printed(workspace, a) || !append_printed(workspace, b))
+        return false;
+    *a = weir_value_text(workspace->room + start, workspace->used - start);
+    return true;
+}
+
+static inline bool change_text(operation how, weir_value *a, const weir_value *b,
+                               weir__workspace *workspace)
+{
+    char *room = workspace->room + workspace->used;
+    const char *text = a->text;
+    size_t size = a->size;
+
+    (void)b;
+    if (a->type != WEIR_TEXT || size == 0)
+        return a->type == WEIR_NULL || a->type == WEIR_TEXT;
     if (how == TRIM) {
-        weir_text_trim(&text, &size);
-        *result = weir_value_text(text, size);
+        const char *start = text;
+        size_t left = size;
+        weir_text_trim(&start, &left);
+        *a = weir_value_text(start, left);
+        return true;
+    }
+    if (size > sizeof workspace->room - workspace->used)
+        return false;
+    if (swap_ascii_case(room, text, size, how == UPPER ? 'a' : 'A') == size) {
+        workspace->used += size;
+        *a = weir_value_text(room, size);
         return true;
     }
     workspace->spare.size = 0;
     (how == UPPER ? weir_text_upper : weir_text_lower)(text, size, &workspace->spare);
-    *result = weir_value_text(workspace->spare.data, workspace->spare.size);
-    return !workspace->spare.failed && settle(workspace, result);
+    *a = weir_value_text(workspace->spare.data, workspace->spare.size);
+    return !workspace->spare.failed && settle(workspace, a);
 }
 
-static bool combine(const node *at, const weir_value *a, const weir_value *b,
-                    weir__workspace *workspace, weir_value *result)
+typedef struct batch {
+    const weir_record *const *records;
+    size_t count;
+    weir__workspace *workspace;
+} batch;
+
+/* Compiled into its caller, which so has a loop of its own for each operation. */
+static inline __attribute__((always_inline)) void
+for_each(batch work, operate *one, operation how, weir_value *left, const weir_value *right)
 {
-    bool same = false;
-    int sign = 0;
+    for (size_t i = 0; i < work.count; i++)
+        if (!one(how, &left[i], &right[i], work.workspace))
+            left[i].type = WEIR__UNANSWERED;
+}
 
-    if (a->type == WEIR_DECIMAL && at->right->exact.type != WEIR_NULL && at->operation != JOIN)
-        b = &at->right->exact;
-    else if (b->type == WEIR_DECIMAL && at->left->exact.type != WEIR_NULL && at->operation != JOIN)
-        a = &at->left->exact;
+static void gather(batch work, weir_column *column, weir_value *values)
+{
+    const weir_columns *columns = NULL;
+    ptrdiff_t index = -1;
 
-    switch (at->operation) {
-    case ADD:
-        return compute(WEIR_ADD, a, b, workspace, result);
-    case SUBTRACT:
-        return compute(WEIR_SUBTRACT, a, b, workspace, result);
-    case MULTIPLY:
-        return compute(WEIR_MULTIPLY, a, b, workspace, result);
-    case JOIN:
-        return join(a, b, workspace, result);
-    case EQUAL:
-    case UNEQUAL:
-        if (!equal(a, b, &same))
-            return false;
-        *result = truth(same == (at->operation == EQUAL));
-        return true;
-    default:
-        if (!order(a, b, &sign))
-            return false;
-        *result = truth(sign == 0  ? at->operation == AT_MOST || at->operation == AT_LEAST
-                        : sign < 0 ? at->operation == LESS || at->operation == AT_MOST
-                                   : at->operation == GREATER || at->operation == AT_LEAST);
-        return true;
+    for (size_t i = 0; i < work.count; i++) {
+        const weir_record *record = work.records[i];
+        if (record != NULL && record->columns != columns) {
+            const weir_value *found = weir_record_get(record, column);
+            columns = record->columns;
+            index = found != NULL ? found - record->values : -1;
+        }
+        if (record != NULL && index >= 0)
+            values[i] = record->values[index];
+        else
+            values[i] = (weir_value){.type = record != NULL ? WEIR_NULL : WEIR__UNANSWERED};
     }
 }
 
-static const weir_value *apply(node *at, const weir_record *record, weir__workspace *workspace,
-                               weir_value *result);
-
-/* The node's value, where it lies or in `result`. NULL to leave the record to Lua. */
-static inline const weir_value *evaluate(node *at, const weir_record *record,
-                                         weir__workspace *workspace, weir_value *result)
+static void make_exact(batch work, const node *at, weir_value *values, const weir_value *beside)
 {
-    static const weir_value null;
+    for (size_t i = 0; at->exact.type != WEIR_NULL && i < work.count; i++)
+        if (beside[i].type == WEIR_DECIMAL)
+            values[i] = at->exact;
+}
+
+static void evaluate(batch work, node *at, weir_value *results);
+
+static void combine(batch work, const node *at, weir_value *left)
+{
+    const operation how = at->operation;
+    weir_value right[WEIR__TREE_BATCH];
+
+    evaluate(work, at->right, right);
+    if (how != AND && how != OR && how != JOIN) {
+        make_exact(work, at->right, right, left);
+        make_exact(work, at->left, left, right);
+    }
+    if (how == AND || how == OR)
+        for_each(work, apply_logic, how, left, right);
+    else if (how == EQUAL || how == UNEQUAL)
+        for_each(work, test_equality, how, left, right);
+    else if (how == ADD || how == SUBTRACT || how == MULTIPLY)
+        for_each(work, compute, how, left, right);
+    else if (how == JOIN)
+        for_each(work, join, how, left, right);
+    else
+        for_each(work, test_order, how, left, right);
+}
+
+static void evaluate(batch work, node *at, weir_value *results)
+{
+    if (at->left != NULL)
+        evaluate(work, at->left, results);
 
     if (at->operation == CONSTANT)
-        return &at->value;
-    if (at->operation != COLUMN)
-        return apply(at, record, workspace, result);
-    if (record == NULL)
-        return NULL;
-    const weir_value *value = weir_record_get(record, &at->column);
-    return value != NULL ? value : &null;
+        for (size_t i = 0; i < work.count; i++)
+            results[i] = at->value;
+    else if (at->operation == COLUMN)
+        gather(work, &at->column, results);
+    else if (at->right != NULL)
+        combine(work, at, results);
+    else if (at->operation == NOT)
+        for_each(work, apply_logic, NOT, results, results);
+    else
+        for_each(work, change_text, at->operation, results, results);
 }
 
-static const weir_value *apply(node *at, const weir_record *record, weir__workspace *workspace,
-                               weir_value *result)
+void weir__tree_evaluate(weir__tree *tree, const weir_record *const *records, size_t count,
+                         weir__workspace *workspace, weir_value *results)
 {
-    weir_value left, right;
-    const weir_value *a = evaluate(at->left, record, workspace, &left);
-
-    if (a == NULL)
-        return NULL;
-    if (at->operation == AND || at->operation == OR) {
-        if (weir__is_true(a) == (at->operation == AND))
-            return evaluate(at->right, record, workspace, result);
-        *result = *a;
-        return result;
-    }
-    if (at->operation == NOT) {
-        *result = truth(!weir__is_true(a));
-        return result;
-    }
-    if (at->right == NULL)
-        return change_text(at->operation, a, workspace, result) ? result : NULL;
-    const weir_value *b = evaluate(at->right, record, workspace, &right);
-    return b != NULL && combine(at, a, b, workspace, result) ? result : NULL;
-}
-
-bool weir__tree_evaluate(weir__tree *tree, const weir_record *record, weir__workspace *workspace,
-                         weir_value *result)
-{
-    if (tree->root == NULL)
-        return false;
     workspace->used = 0;
-    const weir_value *value = evaluate(tree->root, record, workspace, result);
-    if (value != NULL && value != result)
-        *result = *value;
-    return value != NULL;
+    if (tree->root != NULL)
+        evaluate((batch){records, count, workspace}, tree->root, results);
+    for (size_t i = 0; tree->root == NULL && i < count; i++)
+        results[i] = (weir_value){.type = WEIR__UNANSWERED};
 }

@@ -20,7 +20,10 @@ bool weir__tree_is_whole(const weir__tree *tree);
 /** The type that a whole tree's result has unless it is null, or WEIR_NULL if that varies. */
 weir_type weir__tree_type(const weir__tree *tree, const weir_schema *schema);
 
-enum { WEIR__TREE_ROOM = 4096 };
+enum { WEIR__TREE_BATCH = 64, WEIR__TREE_ROOM = 32 << 10 };
+
+/** The type of a result that is left to Lua. */
+enum { WEIR__UNANSWERED = UINT8_MAX };
 
 /** Where an evaluation keeps the text that it makes. Only `spare` needs zeroing, and freeing. */
 typedef struct weir__workspace {
@@ -29,9 +32,10 @@ typedef struct weir__workspace {
     char room[WEIR__TREE_ROOM];
 } weir__workspace;
 
-/** Any thread. The result's bytes lie in the record, the tree or the workspace. */
-bool weir__tree_evaluate(weir__tree *tree, const weir_record *record, weir__workspace *workspace,
-                         weir_value *result);
+/** Any thread: a result for each of up to WEIR__TREE_BATCH records. Their bytes lie in the records,
+ *  the tree or the workspace. A record may be NULL. */
+void weir__tree_evaluate(weir__tree *tree, const weir_record *const *records, size_t count,
+                         weir__workspace *workspace, weir_value *results);
 
 static inline bool weir__is_true(const weir_value *value)
 {

@@ -62,12 +62,12 @@ static bool line_ends_agree(const char *text, size_t size, const uint32_t *line_
 /* WEIR__CSV_CHUNK bytes after the text must be readable. */
 static bool csv_readers_agree(const weir__csv_dialect *dialect, const char *text, size_t size)
 {
-    const weir__csv_vector *vectors[] = {&weir__csv_portable, weir__csv_vector_for(dialect)};
+    const weir__csv_vector *const *vectors = weir__csv_vectors();
     size_t room = size + WEIR__CSV_CHUNK;
     uint32_t *offsets = malloc(3 * room * sizeof *offsets);
     bool agree = offsets != NULL;
 
-    for (size_t i = 0; i < 2 && agree; i++) {
+    for (size_t i = 0; vectors[i] != NULL && agree; i++) {
         weir__csv_index index = {offsets, offsets + room, offsets + 2 * room, 0};
         vectors[i]->index(dialect, text, size, &index);
         agree = rows_agree(vectors[i], dialect, text, size) &&
