@@ -36,11 +36,26 @@ static void close_stream(struct weir_input_state *state)
     state->stream = NULL;
 }
 
+/* Python's names for some encodings are not iconv's. */
+static const char *iconv_name(const char *encoding)
+{
+    static const char *const names[][2] = {{"latin-1", "latin1"},     {"latin_1", "latin1"},
+                                           {"utf_8", "utf-8"},        {"utf-8-sig", "utf-8"},
+                                           {"utf-16-le", "utf-16le"}, {"utf-16-be", "utf-16be"},
+                                           {"mac_roman", "macintosh"}};
+
+    for (size_t i = 0; encoding != NULL && i < sizeof names / sizeof *names; i++) {
+        if (strcasecmp(encoding, names[i][0]) == 0)
+            return names[i][1];
+    }
+    return encoding;
+}
+
 weir_status weir_input_configure(weir_context *context, void *self)
 {
     weir_input *input = self;
     weir_error *error = weir_context_error(context);
-    const char *encoding = input->encoding;
+    const char *encoding = iconv_name(input->encoding);
 
     if ((input->state = calloc(1, sizeof *input->state)) == NULL)
         return weir__no_memory(error);

@@ -234,6 +234,27 @@ static size_t pull_text(weir_context *context, weir__stream *stream, char *into,
     return size;
 }
 
+/* These would be taken for text in the wrong encoding. */
+static void refuse_other_archives(weir__stream *stream)
+{
+    static const char *const kinds[][2] = {
+        {"PK\3\4", "a zip archive or a workbook; unpack it, or read it as xlsx"},
+        {"\xFD"
+         "7zXZ",
+         "xz data; only gzip and zstd are read, so unpack it"},
+        {"BZh91AY&SY", "bzip2 data; only gzip and zstd are read, so unpack it"},
+    };
+
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds && !failed(stream); i++) {
+        size_t size = strlen(kinds[i][0]);
+        if (queue_size(&stream->stored) >= size &&
+            memcmp(queue_front(&stream->stored), kinds[i][0], size) == 0) {
+            weir_error_set(&stream->fault, WEIR_FAILED, "%s: is %s", stream->name, kinds[i][1]);
+            stream->stored.taken = stream->stored.buffer.size;
+        }
+    }
+}
+
 static void find_compression(weir_context *context, weir__stream *stream)
 {
     queue *stored = &stream->stored;
@@ -286,6 +307,8 @@ static void start_once(weir_context *context, weir__stream *stream)
         return;
     stream->started = true;
     find_compression(context, stream);
+    if (!stream->binary)
+        refuse_other_archives(stream);
     if (!stream->binary && !failed(stream))
         skip_byte_order_mark(context, stream);
     skip_lines(context, stream);

@@ -126,3 +126,15 @@ Test(input, hands_on_what_a_slow_pipe_has_given_and_can_be_interrupted)
     close(in);
     close(out);
 }
+
+Test(input, names_archives_that_it_does_not_unpack)
+{
+    expect_failure("printf 'PK\\3\\4\\237' >in; weir load in out.csv", "in: is a zip archive");
+    expect_failure("printf '\\3757zXZ' | weir load - out.csv --from jsonl", "is xz data");
+}
+
+Test(input, takes_the_names_that_python_has_for_encodings)
+{
+    expect_output("printf 'a\\n\\351\\n' | weir load - - --to csv --encoding Latin-1", "a\né\n");
+    expect_output("printf 'a\\0' | weir load - - --to csv --encoding utf-16-le", "a\n");
+}

@@ -43,6 +43,8 @@ xlsx_format xlsx_format_of_code(const char *code)
             at = past(at, mark == '"' ? '"' : ']');
         else if (strchr("\\_*", mark) != NULL && *at != '\0')
             at++;
+        if (strchr("0#?", mark) != NULL && !date && !month && !time)
+            return (xlsx_format){0}; /* letters after it are a unit, as in 0.00 USD */
         date |= mark == 'y' || mark == 'd';
         month |= mark == 'm';
         time |= mark == 'h' || mark == 's';

@@ -143,8 +143,9 @@ static weir_status find_only_sheet(weir_context *context, xlsx_table *table,
 /* The header. */
 
 /* The first row with several cells, if those above it are titles. They look just like the top of a
- * table of one column with a remark beside a value, so the rows below decide. */
-static size_t find_header(const sample *top)
+ * table of one column with a remark beside a value, so the rows below decide. Sets `*doubt` if the
+ * last title could as well be a header that lacks names, above a first record. */
+static size_t find_header(const sample *top, bool *doubt)
 {
     size_t titles = 0, wide = 0;
 
@@ -161,7 +162,10 @@ static size_t find_header(const sample *top)
         return titles;
     if (header->filled == 2 && above->first == header->last)
         return titles - 1; /* its first column has no name */
-    return header->texts > 0 && 2 * wide >= below ? titles : 0;
+    if (2 * wide < below)
+        return 0;
+    *doubt = header->texts == 0 || (above->first > header->first && header->texts < header->filled);
+    return titles;
 }
 
 /* A row that looks more like the header than the one found, which may be a title of two cells or
@@ -187,11 +191,13 @@ static const row_shape *find_rival(const sample *top, size_t header)
 static weir_status choose_header(weir_context *context, const char *file, const sample *top,
                                  size_t *header)
 {
-    *header = find_header(top);
+    bool doubt = false;
+
+    *header = find_header(top, &doubt);
 
     const row_shape *found = &top->rows[*header];
-    const row_shape *first = *header > WEIR_MOST_TITLES ? top->rows : found;
-    const row_shape *second = *header > WEIR_MOST_TITLES ? found : find_rival(top, *header);
+    const row_shape *first = *header > WEIR_MOST_TITLES ? top->rows : found - doubt;
+    const row_shape *second = first != found ? found : find_rival(top, *header);
     if (second == NULL)
         return WEIR_OK;
     return weir_context_fail(context,

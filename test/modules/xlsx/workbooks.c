@@ -42,7 +42,7 @@ static void write_workbook(workbook book)
         zip, "xl/styles.xml",
         "<s><numFmts><numFmt numFmtId='164' formatCode='[$-409]d\\.m\\.yyyy hh:mm'/>"
         "<numFmt numFmtId='165' formatCode='[h]:mm'/><numFmt numFmtId='166' formatCode='00000'/>"
-        "<numFmt numFmtId='167' formatCode='0 \"days\"\\h;[Red]0'/></numFmts>"
+        "<numFmt numFmtId='167' formatCode='\"days\"\\h 0 USD;[Red]0'/></numFmts>"
         "<cellStyleXfs><xf numFmtId='14'/></cellStyleXfs><cellXfs><xf/><xf numFmtId='14'/>"
         "<xf numFmtId='164'/><xf numFmtId='21'/><xf numFmtId='165'/><xf numFmtId='166'/>"
         "<xf numFmtId='167'/></cellXfs></s>");
@@ -297,4 +297,15 @@ Test(xlsx, writes_a_workbook_for_each_value)
     expect_failure(write_from(records, "", "'{k}.xlsx.gz'"), "job.yaml:2", "compressed");
     expect_failure(write_from(test_format("{'k':'%s'}", repeated("x", 32768)), "", "'p/{k}.xlsx'"),
                    "records:1", "32767");
+}
+
+Test(xlsx, asks_whether_a_row_of_numbers_is_the_header)
+{
+    workbook years = {.rows = ROW(TEXT("Sales")) ROW(NUMBER("2023") NUMBER("2024"))
+                          ROW(NUMBER("1") NUMBER("2"))};
+
+    expect_failure(read_workbook(years, ""), "row 2", "`header_row`");
+    expect_records(read_workbook(years, "header_row: 2"), "{'2023':1,'2024':2}\n");
+    expect_failure(read_rows(ROW(TEXT_AT("C1", "price")) ROW(TEXT("x") NUMBER("1") NUMBER("2"))),
+                   "row 2", "`header_row`");
 }
