@@ -137,8 +137,10 @@ static weir_status describe(weir_context *context, void *arg, weir_schema *schem
     weir_status status = prepare(context, self, &self->columns);
     close_query(context, self);
     /* An earlier document may be about to make the file or the table. */
+    if (status == WEIR_FAILED)
+        status = weir_context_error(context)->status = WEIR_NOT_FOUND;
     if (status != WEIR_OK)
-        return status == WEIR_FAILED ? WEIR_NOT_FOUND : status;
+        return status;
 
     for (size_t i = 0; i < self->columns->count && status == WEIR_OK; i++)
         status = weir_schema_add(context, schema, self->columns->names[i].text, WEIR_NULL);

@@ -18,8 +18,13 @@ weir_db_result weir__sqlite_fail(weir__sqlite *self, int code)
     case SQLITE_MISMATCH:
     case SQLITE_TOOBIG:
         return weir_db_fail(&self->link, WEIR_DB_REFUSED, "%s", message);
+    case SQLITE_CORRUPT: /* which is what it makes of a read that failed */
     case SQLITE_CANTOPEN:
     case SQLITE_IOERR:
+        if (code == SQLITE_CORRUPT || cause == 0) {
+            cause = 0;
+            sqlite3_file_control(self->database, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
+        }
         if (cause != 0)
             return weir_db_fail(&self->link, WEIR_DB_FAILED, "%s: %s", message, strerror(cause));
         break;

@@ -67,6 +67,13 @@ static int configure(weir__sqlite *self, const weir_db_address *address)
     return code;
 }
 
+static bool is_empty(const char *path)
+{
+    struct stat file;
+
+    return stat(path, &file) == 0 && file.st_size == 0;
+}
+
 weir_db_result weir__sqlite_connect(weir_db_link *link, const weir_db_address *address)
 {
     weir__sqlite *self = (weir__sqlite *)link;
@@ -80,17 +87,12 @@ weir_db_result weir__sqlite_connect(weir_db_link *link, const weir_db_address *a
         self->is_open = true;
         self->made_file = missing && path_of(self)[0] != '\0';
         code = configure(self, address);
+    } else if (missing && is_empty(address->place)) {
+        unlink(address->place);
     }
     if (code == SQLITE_OK && !address->read_only && sqlite3_db_readonly(self->database, "main"))
         return weir_db_fail(link, WEIR_DB_FAILED, "the file is read-only");
     return code == SQLITE_OK ? WEIR_DB_OK : weir__sqlite_fail(self, code);
-}
-
-static bool is_empty(const char *path)
-{
-    struct stat file;
-
-    return stat(path, &file) == 0 && file.st_size == 0;
 }
 
 /* After a failed write, SQLite leaves the rollback to whoever reads the file next. */
