@@ -4,9 +4,8 @@
 #include <string.h>
 #include <weir/ranks.h>
 
-/* What built-in targets may add to their statistics. */
-static const char *const target_figures[] = {"inserted", "updated", "unchanged",
-                                             "deleted",  "retries", "files"};
+/* Figures that a target has only in some modes, and that are 0 in the others. */
+static const char *const target_figures[] = {"updated", "unchanged", "deleted", "retries", "files"};
 
 static void add_count(weir_buffer *list, const char *name, uint64_t value, bool counter)
 {
@@ -57,6 +56,10 @@ weir_status weir__list_counts(weir_context *context, const weir__document_run *p
     for (size_t i = 0; weir_stats_at(execution->stats, i, &statistic); i++)
         if (!statistic.is_list)
             add_count(list, statistic.name, statistic.count, true);
+    if (of_target)
+        add_count(list, "inserted", tallies[0].value, false);
+    for (size_t i = 0; of_target && i < sizeof target_figures / sizeof *target_figures; i++)
+        add_count(list, target_figures[i], 0, false);
     add_named_counters(&execution->plan.pool, &execution->job->documents, list);
     return list->failed ? weir__out_of_memory(weir_context_error(context)) : WEIR_OK;
 }
@@ -82,8 +85,6 @@ weir_status weir__bind_validator(weir_context *context, const weir__document_run
         return weir_expression_bind(context, test->expression, NULL, NULL);
 
     weir_buffer list = {0};
-    for (size_t i = 0; test->target >= 0 && i < sizeof target_figures / sizeof *target_figures; i++)
-        add_count(&list, target_figures[i], 0, false);
     weir_status status = weir__list_counts(context, part, test, &(weir__counts){0}, &list);
     if (status == WEIR_OK)
         status = weir_expression_bind_counts(context, test->expression,

@@ -36,8 +36,9 @@ bool weir_value_to_double(const weir_value *value, double *real)
             copysign(number.count + number.exponent > 0 ? HUGE_VAL : 0, number.negative ? -1 : 1);
         return false;
     }
-    weir_value nearest = weir_value_float(*real);
-    return weir__numeral_of(&nearest, float_room, &back) &&
+    /* With an exponent, so that 2^63 has only the 16 digits that other programs would show. */
+    size = weir__float_print(*real, true, float_room);
+    return weir__numeral_read(float_room, size, NULL, &back) &&
            weir__numeral_compare(&number, &back) == 0;
 }
 

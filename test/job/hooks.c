@@ -87,7 +87,8 @@ Test(hooks, each_source_and_target_validates_its_own_counts)
 {
     test_write("none.csv", "id,name\n");
     must_run("sources: [{csv: in.csv, validate: read == 3}, {csv: in.csv, validate: read == 3}]\n"
-             "targets:\n  - {sqlite: {path: a.db, table: t}, validate: rejected == 0}\n"
+             "targets:\n  - {sqlite: {path: a.db, table: t}, validate: inserted == 6 and rejected "
+             "== 0}\n"
              "  - {csv: b.csv, steps: [check: r.id ~= '1'], validate: rejected == 2}\n"
              "rejects: r.jsonl\nvalidate: read == 6 and written == 6\n",
              NULL);

@@ -21,7 +21,7 @@ local function as_float(x)
     return is_exact(x) and to_float(x) or x
 end
 
-for name in string.gmatch([[acos asin atan atan2 cos cosh deg exp fmod frexp ldexp log log10 modf
+for name in string.gmatch([[acos asin atan atan2 cos cosh deg exp fmod frexp ldexp log log10
     pow rad random sin sinh sqrt tan tanh]], "%w+") do
     local native = math[name]
     numbers.math[name] = function(...)
@@ -50,6 +50,25 @@ end
 
 function numbers.math.ceil(x)
     return operators.subtract(0, numbers.math.floor(operators.negate(number_from(x, "ceil"))))
+end
+
+local float_fmod = numbers.math.fmod
+
+-- Unlike `%`, its result has the sign of x.
+function numbers.math.fmod(x, y)
+    if not (is_exact(x) or is_exact(y)) then
+        return float_fmod(x, y)
+    end
+    local rest = operators.remainder(numbers.math.abs(x), numbers.math.abs(y))
+    return operators.less(x, 0) and operators.negate(rest) or rest
+end
+
+function numbers.math.modf(x)
+    if not is_exact(x) then
+        return math.modf(x)
+    end
+    local whole = (x < 0 and numbers.math.ceil or numbers.math.floor)(x)
+    return whole, operators.subtract(x, whole)
 end
 
 function numbers.math.abs(x)

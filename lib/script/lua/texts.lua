@@ -107,9 +107,19 @@ texts.bytes = on_text("bytes", values.bytes)
 
 texts.string = {char = string.char, upper = texts.upper, lower = texts.lower, trim = texts.trim,
     split = texts.split}
-for name in string.gmatch("byte find gmatch gsub len match rep reverse sub", "%a+") do
+for name in string.gmatch("byte find gmatch len match rep reverse sub", "%a+") do
     local native = string[name]
     texts.string[name] = function(text, ...) return native(as_text(text), ...) end
+end
+
+function texts.string.gsub(text, pattern, replacement, most)
+    local given = replacement
+    if type(given) == "table" then
+        replacement = function(key) return as_text(given[key]) end
+    elseif type(given) == "function" then
+        replacement = function(...) return as_text((given(...))) end
+    end
+    return string.gsub(as_text(text), pattern, as_text(replacement), most)
 end
 
 return texts
