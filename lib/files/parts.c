@@ -25,11 +25,9 @@ static const char *dot_before(const char *name, const char *end)
     return dot != NULL && dot != name ? dot : end;
 }
 
-/* out.csv.gz has the parts out.part-00000.csv.gz and so on, which sort in order up to 100,000. A
- * name that is cut short here is too long to be opened. */
-static const char *part_path(const weir_file_target *target, size_t rank, char path[PATH_MAX + 1])
+const char *weir__part_path(const char *whole, size_t rank, char path[PATH_MAX + 1])
 {
-    const char *whole = whole_path(target), *name = basename(whole);
+    const char *name = basename(whole);
     const char *extension = dot_before(name, name + strlen(name));
 
     if (weir__compression_of_path(whole) != WEIR__PLAIN)
@@ -85,11 +83,11 @@ static weir_status visit_stale(weir_context *context, const weir_file_target *ta
 
     if (stat(whole_path(target), &found) == 0)
         status = visit(context, target, whole_path(target), &found);
-    while (stat(part_path(target, end, path), &found) == 0)
+    while (stat(weir__part_path(whole_path(target), end, path), &found) == 0)
         end++;
     /* From the last, so that a run which is killed here leaves no gap to hide the rest. */
     while (status == WEIR_OK && end-- > weir_rank_count(context))
-        if (stat(part_path(target, end, path), &found) == 0)
+        if (stat(weir__part_path(whole_path(target), end, path), &found) == 0)
             status = visit(context, target, path, &found);
     return status;
 }
@@ -132,7 +130,8 @@ static weir_status open_manifest(weir_context *context, weir_file_target *target
         status = weir_output_open(context, manifest_path(target, path),
                                   (weir_output_mode)target->mode, &target->state->manifest, error);
     for (size_t rank = 0; rank < weir_rank_count(context); rank++)
-        weir_buffer_printf(&names, "%s\n", basename(part_path(target, rank, path)));
+        weir_buffer_printf(&names, "%s\n",
+                           basename(weir__part_path(whole_path(target), rank, path)));
     if (status == WEIR_OK)
         status = names.failed ? weir__no_memory(error)
                               : weir_output_write(context, target->state->manifest, names.data,
@@ -148,7 +147,7 @@ weir_status weir__parts_open(weir_context *context, weir_file_target *target)
 
     if (status != WEIR_OK)
         return status;
-    return weir_output_open(context, part_path(target, weir_rank(context), path),
+    return weir_output_open(context, weir__part_path(whole_path(target), weir_rank(context), path),
                             (weir_output_mode)target->mode, &target->state->output,
                             weir_context_error(context));
 }
@@ -212,7 +211,8 @@ weir_status weir__parts_close(weir_context *context, weir_file_target *target, b
         status = weir_ranks_wait(context);
     status = close_output(context, &state->output, status);
     if (status == WEIR_OK && (status = weir_ranks_wait(context)) != WEIR_OK)
-        (void)unlink(part_path(target, weir_rank(context), path)); /* no manifest will list it */
+        (void)unlink(weir__part_path(whole_path(target), weir_rank(context),
+                                     path)); /* no manifest will list it */
     status = close_output(context, &state->manifest, status);
 
     if (status == WEIR_OK && weir_rank(context) == 0)

@@ -1,6 +1,7 @@
 /* How the files that a job names stand to one another. */
 #include "execution.h"
 
+#include "files/parts.h"
 #include "files/place.h"
 #include "files/system.h"
 
@@ -106,17 +107,44 @@ static weir_status check_side_file(const weir_execution *execution, weir__side_f
     return WEIR_OK;
 }
 
-/* Across ranks a file target leaves parts, and no file of its own name. */
+/* Whether a path or glob finds the file, which need not exist yet. */
+static bool finds(const char *input, const char *file)
+{
+    char beside[PATH_MAX];
+    const char *name = basename(input);
+
+    if (fnmatch(input, file, FNM_PATHNAME) == 0)
+        return true;
+    return fnmatch(name, basename(file), 0) == 0 &&
+           snprintf(beside, sizeof beside, "%.*s%s", (int)(name - input), input, basename(file)) <
+               PATH_MAX &&
+           weir__same_path(beside, file);
+}
+
+static bool finds_parts(const char *input, const weir__document *writer)
+{
+    char part[PATH_MAX + 1];
+
+    for (size_t i = 0; i < writer->flow.target_count; i++) {
+        weir_texts outputs = target_paths(writer, i);
+        if (outputs.count > 0 && (finds(input, outputs.items[0].text) ||
+                                  finds(input, weir__part_path(outputs.items[0].text, 0, part))))
+            return true;
+    }
+    return false;
+}
+
+/* Across ranks a file target leaves parts, which need not be files of its format until joined. */
 static weir_status check_parts(const weir__plan *plan, size_t writer, weir_error *error)
 {
     for (size_t i = writer + 1; i < plan->count; i++) {
         for (size_t j = 0; j < plan->documents[i].flow.source_count; j++) {
             weir_texts paths = source_paths(&plan->documents[i], j);
             for (size_t k = 0; k < paths.count; k++)
-                if (writes(&plan->documents[writer], paths.items[k].text))
+                if (finds_parts(paths.items[k].text, &plan->documents[writer]))
                     return weir_node_refuse(&paths.items[k], error,
                                             "across ranks an earlier document writes %s in parts; "
-                                            "read them with a glob",
+                                            "join them, and read it in a job of its own",
                                             paths.items[k].text);
         }
     }

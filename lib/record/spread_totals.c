@@ -175,8 +175,30 @@ static weir_status gather(weir__flow *flow, weir_error *error)
     return status;
 }
 
+/* A table or a script may not have given every rank the same records. */
+static weir_status compare_stores(weir__flow *flow, weir_error *error)
+{
+    weir__team *team = flow->session->team;
+    weir_buffer sizes = {0};
+
+    for (size_t i = 0; i < flow->plan->target_count; i++)
+        if (flow->outlets[i].plan->type->about.ranks == WEIR_RANKS_WHOLE)
+            add_number(&sizes, flow->outlets[i].tallies[WEIR__WRITTEN].value);
+    weir_status status = weir__team_send(team, "comparing", &sizes, 0, error);
+    for (size_t rank = 1; status == WEIR_OK && team->rank == 0 && rank < team->count; rank++)
+        if (sizes.size > 0 && memcmp(team->received[rank].data, sizes.data, sizes.size) != 0)
+            status = weir_error_set(error, WEIR_FAILED,
+                                    "each rank fills a memory store by itself, and rank %zu found "
+                                    "another number of records than rank 0",
+                                    rank);
+    weir_buffer_free(&sizes);
+    return status;
+}
+
 weir_status weir__spread_gather(weir__flow *flow, weir_status status, weir_error *error)
 {
+    if (status == WEIR_OK && flow->team == NULL && flow->session->team != NULL)
+        status = compare_stores(flow, error);
     return despite_failure(flow, status, gather, error);
 }
 

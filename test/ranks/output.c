@@ -140,7 +140,9 @@ Test(output, what_cannot_be_right_is_refused_before_any_work)
         {COPY "steps: [{script: 'function each() end'}]", "per_rank"},
         {COPY "steps: [{aggregate: {key: n}, allow: 'true'}]", "aggregate cannot run across ranks"},
         {COPY "hooks: {on_write: return}", "on_write cannot run across ranks"},
-        {COPY "---\nsource: {csv: out.csv}\ntarget: {csv: b.csv}", "read them with a glob"},
+        {COPY "---\nsource: {csv: out.csv}\ntarget: {csv: b.csv}", "in parts; join them"},
+        {READ "target: {csv: in2.csv}\n---\nsource: {csv: ./in2.part-*}\ntarget: {csv: b.csv}",
+         "in parts; join them"},
         {READ "target: {sqlite: {path: a.db, table: t}}", "sqlite cannot run across ranks"},
         {READ "target: {sql: {dsn: 'dbi:SQLite:dbname=a.db', queries: SELECT 1}}", "one writer"},
         {READ "target: {csv: '-'}", "must name a regular file"},
@@ -150,6 +152,7 @@ Test(output, what_cannot_be_right_is_refused_before_any_work)
         {"source: {csv: {path: in.csv, grows: true}}\ntarget: {csv: a.csv}", "grows"},
     };
 
+    test_write("in2.part-00000.csv", "n\n");
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         outcome result =
             run_trial(test_format(READ "target: {csv: first.csv}\n---\n%s", cases[i][0]), 2,

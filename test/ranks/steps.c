@@ -1,6 +1,8 @@
 /* Steps that look at all records give the answer of one machine, in its order. */
 #include "ranks.h"
 
+#include <stdatomic.h>
+
 static void write_input(void)
 {
     test_random random = {3};
@@ -91,4 +93,23 @@ Test(steps, memory_stores_are_whole_on_every_rank)
             "steps: [{lookup: {from: firsts, key: k, take: {first_v: v}}}]\ntarget: {csv: "
             "out.csv}\n",
             "out.csv", ranks);
+}
+
+/* Ranks are threads here, so they share the count: only one of them keeps a record. */
+static weir_status keep_the_very_first(weir_context *context, weir_record *record, void *arg)
+{
+    static atomic_flag taken = ATOMIC_FLAG_INIT;
+
+    (void)context, (void)arg;
+    if (atomic_flag_test_and_set(&taken))
+        weir_record_drop(record);
+    return WEIR_OK;
+}
+
+Test(steps, stores_that_differ_between_ranks_fail_the_job)
+{
+    outcome result = run_trial("source: {csv: in.csv}\nsteps: [mine: {}]\ntarget: {memory: all}", 2,
+                               (trial){.step = keep_the_very_first});
+
+    test_assert_contains(result.message, "another number of records");
 }
