@@ -34,3 +34,18 @@ Test(edges, a_record_may_go_back_max_hops_times_and_no_more)
     cr_assert_eq(loop(3), WEIR_OK);
     cr_assert_eq(loop(4), WEIR_FAILED);
 }
+
+Test(edges, sqlite_is_never_given_nan_to_store_as_null)
+{
+    test_write("in.csv", "f\n1.5\nnan\n");
+    cr_assert_eq(test_shell("sqlite3 a.db 'CREATE TABLE t (f REAL)'").status, 0);
+
+    outcome result = run_yaml("source: {csv: {path: in.csv, types: {f: float}}}\n"
+                              "target:\n"
+                              "  sql:\n"
+                              "    dsn: dbi:SQLite:dbname=a.db\n"
+                              "    queries: ['INSERT INTO t VALUES ($log->{f})']\n",
+                              NULL);
+    cr_assert_eq(result.status, WEIR_FAILED);
+    test_assert_contains(result.message, "NaN");
+}

@@ -81,5 +81,5 @@ Test(past, the_memory_of_a_script)
             endless_job(test_format(
                 "steps:\n- script: |\n    local all = {} function each(self, r) %s end" INTO_CSV,
                 bodies[i])),
-            "max_script_memory");
+            "33554432 bytes of memory; raise max_script_memory");
 }
