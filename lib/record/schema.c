@@ -121,12 +121,20 @@ weir_status weir__schema_refuse(const weir_schema *schema, const weir_node *node
 
 weir_status weir_schema_copy(weir_schema *copy, const weir_schema *schema)
 {
-    weir_status status = WEIR_OK;
+    size_t slots = index_of(schema).slot_count;
 
     *copy = (weir_schema){.closed = schema->closed, .settled = schema->settled};
-    for (size_t i = 0; i < schema->count && status == WEIR_OK; i++)
-        status = append(copy, schema->columns[i]);
-    return status;
+    if (schema->count == 0)
+        return WEIR_OK;
+    copy->columns = reallocarray(NULL, room_for(schema->count), sizeof *copy->columns);
+    if (copy->columns == NULL)
+        return WEIR_NO_MEMORY;
+    memcpy(copy->columns, schema->columns, schema->count * sizeof *copy->columns);
+    copy->count = schema->count;
+    if (slots == 0 || (copy->index = malloc(slots * sizeof *copy->index)) == NULL)
+        return weir_schema_index(copy);
+    memcpy(copy->index, schema->index, slots * sizeof *copy->index);
+    return WEIR_OK;
 }
 
 void weir_schema_free(weir_schema *schema)

@@ -60,7 +60,13 @@ weir_status weir_expression_bind(weir_context *context, weir_expression *express
     if (type != NULL)
         *type = weir__tree_is_whole(expression->tree) ? weir__tree_type(expression->tree, schema)
                                                       : WEIR_NULL;
-    return weir__code_bind(context, &expression->code, schema, NULL);
+
+    weir_status status = weir__code_bind(context, &expression->code, schema, NULL);
+    /* Its columns are all spelled out, and so have been checked. Thousands of expressions over
+     * thousands of columns could not each keep a copy. */
+    if (weir__tree_is_whole(expression->tree))
+        weir_schema_free(&expression->code.known);
+    return status;
 }
 
 static weir__call call_for(weir_context *context, const weir_expression *expression,

@@ -51,8 +51,8 @@ static weir_status check_distinct(weir_context *context, const weir_node *entry,
                                   const weir_columns *old, const weir__layout *layout)
 {
     ptrdiff_t renamed, other = weir_columns_find(old, entry->key);
-    bool stays = other >= 0 && layout->names[other].text == old->names[other].text &&
-                 strcmp(old->names[other].text, entry->key) == 0;
+    bool stays = other >= 0 && strcmp(old->names[other].text, entry->key) == 0 &&
+                 layout->names[other].text == old->names[other].text;
 
     return !stays || (find_old(context, entry, old, &renamed) == WEIR_OK && renamed < 0)
                ? WEIR_OK
