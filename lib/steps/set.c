@@ -9,27 +9,40 @@ typedef struct assignment {
 } assignment;
 
 typedef struct set {
-    const weir_node *map;
+    const weir_node *map; /* or a list of maps */
     assignment *assignments;
+    size_t count;
 } set;
+
+static weir_status add_assignments(weir_context *context, set *self, const weir_node *map)
+{
+    weir_status status = WEIR_OK;
+
+    if (map->kind != WEIR_NODE_MAP || map->count == 0)
+        return weir_node_refuse(map, weir_context_error(context),
+                                "set takes a map from columns to expressions, such as "
+                                "{total: r.quantity * r.price}");
+    assignment *all = reallocarray(self->assignments, self->count + map->count, sizeof *all);
+    if (all == NULL)
+        return WEIR_NO_MEMORY;
+    self->assignments = all;
+    for (size_t i = 0; status == WEIR_OK && i < map->count; i++) {
+        assignment *added = &all[self->count++];
+        *added = (assignment){.column.name = map->items[i].key};
+        status = weir_expression_compile(context, &map->items[i], &added->expression);
+    }
+    return status;
+}
 
 static weir_status configure(weir_context *context, void *arg)
 {
     set *self = arg;
     weir_status status = WEIR_OK;
 
-    if (self->map->kind != WEIR_NODE_MAP || self->map->count == 0)
-        return weir_node_refuse(self->map, weir_context_error(context),
-                                "set takes a map from columns to expressions, such as "
-                                "{total: r.quantity * r.price}");
-    self->assignments = calloc(self->map->count, sizeof *self->assignments);
-    if (self->assignments == NULL)
-        return WEIR_NO_MEMORY;
-    for (size_t i = 0; status == WEIR_OK && i < self->map->count; i++) {
-        const weir_node *item = &self->map->items[i];
-        self->assignments[i].column.name = item->key;
-        status = weir_expression_compile(context, item, &self->assignments[i].expression);
-    }
+    if (self->map->kind != WEIR_NODE_LIST || self->map->count == 0)
+        return add_assignments(context, self, self->map);
+    for (size_t i = 0; status == WEIR_OK && i < self->map->count; i++)
+        status = add_assignments(context, self, &self->map->items[i]);
     return status;
 }
 
@@ -37,7 +50,7 @@ static void destroy(void *arg)
 {
     set *self = arg;
 
-    for (size_t i = 0; self->assignments != NULL && i < self->map->count; i++)
+    for (size_t i = 0; i < self->count; i++)
         weir_expression_free(self->assignments[i].expression);
     free(self->assignments);
 }
@@ -47,7 +60,7 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     set *self = arg;
     weir_status status = WEIR_OK;
 
-    for (size_t i = 0; status == WEIR_OK && i < self->map->count; i++) {
+    for (size_t i = 0; status == WEIR_OK && i < self->count; i++) {
         weir_type type;
         status = weir_expression_bind(context, self->assignments[i].expression, schema, &type);
         if (status == WEIR_OK)
@@ -61,7 +74,7 @@ static weir_status process(weir_context *context, void *arg, weir_record **recor
     set *self = arg;
     weir_status status = WEIR_OK;
 
-    for (size_t i = 0; status == WEIR_OK && i < self->map->count; i++)
+    for (size_t i = 0; status == WEIR_OK && i < self->count; i++)
         status = weir_expression_store(context, self->assignments[i].expression,
                                        &self->assignments[i].column, records, count);
     return status;

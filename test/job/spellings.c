@@ -22,6 +22,12 @@ Test(spellings, a_check_may_go_by_rule_or_by_column)
         cr_assert_str_eq(after(steps[i]), "id,name\n2,bob\n", "%s", steps[i]);
 }
 
+Test(spellings, set_may_be_a_list)
+{
+    cr_assert_str_eq(after("set: [{name: r.id * 2}, {name: r.name + 1}]"),
+                     "id,name\n1,3\n2,5\n3,7\n");
+}
+
 Test(spellings, an_aggregate_may_name_its_results_first)
 {
     cr_assert_str_eq(after("aggregate: {n: {count: '*'}, total: {sum: id}, mid: {avg: id}}"),

@@ -160,7 +160,8 @@ function rewriters.table(node)
 end
 
 local function join()
-    local parts = {"local __constants, __chain, __shape, __", table.concat(helpers, ", __"), " = ...;"}
+    local parts = {"local __constants, __chain, __shape, __", table.concat(helpers, ", __"),
+        " = ...;"}
     for _, token in ipairs(tokens) do
         parts[#parts + 1] = token.space .. (token.before or "") .. (token.replacement or token.text)
             .. (token.after or "")
