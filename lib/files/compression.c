@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 #include <weir/output.h>
+#include <weir/pipeline.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -14,6 +15,8 @@ enum {
     GZIP_LEVEL = 3,               /* over twice as fast as the usual 6, for a tenth more bytes */
     GZIP_MEMORY_LEVEL = 8,
     PIECE = 128 << 10,
+    ZSTD_JOB = 2 << 20,
+    MOST_ZSTD_WORKERS = 8,
 };
 
 static const struct {
@@ -160,7 +163,14 @@ struct weir__packer {
     char piece[PIECE];
 };
 
-weir__packer *weir__packer_create(weir__compression compression)
+static int zstd_workers(int threads)
+{
+    int wanted = threads == 0 ? (int)weir_cpu_count() : threads;
+
+    return wanted < 1 ? 1 : wanted < MOST_ZSTD_WORKERS ? wanted : MOST_ZSTD_WORKERS;
+}
+
+weir__packer *weir__packer_create(weir__compression compression, int threads)
 {
     weir__packer *packer = calloc(1, sizeof *packer);
 
@@ -168,6 +178,10 @@ weir__packer *weir__packer_create(weir__compression compression)
         return NULL;
     if (compression == WEIR__ZSTD && (packer->zstd = ZSTD_createCCtx()) != NULL) {
         ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_checksumFlag, 1);
+        /* Any number of workers gives the same bytes, but none gives others. A library that was
+         * built without threads refuses both settings, and works alone. */
+        ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_nbWorkers, zstd_workers(threads));
+        ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_jobSize, ZSTD_JOB);
         return packer;
     }
     if (compression == WEIR__GZIP &&

@@ -28,8 +28,8 @@ bool weir__unpacker_is_whole(const weir__unpacker *unpacker);
 
 typedef struct weir__packer weir__packer;
 
-/** NULL if memory ran out. */
-weir__packer *weir__packer_create(weir__compression compression);
+/** `threads` is as in weir_options, and does not change the result. NULL if memory ran out. */
+weir__packer *weir__packer_create(weir__compression compression, int threads);
 void weir__packer_destroy(weir__packer *packer);
 
 /** Appends to `out`, whose `failed` tells of any failure. After the `last` bytes of one member the

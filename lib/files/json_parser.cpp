@@ -91,18 +91,22 @@ struct weir__json_parser {
     const char *fault = nullptr; /* the value that was being read */
     bool has_escapes = false, rewritten = false;
 
-    error_code read_key(json::field &field, std::string_view &key)
+    simdjson_inline error_code read_key(json::field &field, std::string_view &key)
     {
         const char *start = field.key().raw();
 
         if (has_escapes)
             return field.unescaped_key().get(key);
-        const void *quote = std::memchr(start, '"', size_t(end - start));
-        key = {start, size_t(static_cast<const char *>(quote) - start)};
+        /* Only a colon and white space stand between the key's closing quote and the value. */
+        const char *quote = field.value().raw_json_token().data() - 2;
+        while (*quote != '"')
+            quote--;
+        key = {start, size_t(quote - start)};
         return simdjson::SUCCESS;
     }
 
-    error_code read_string(json::value &from, std::string_view token, weir_value &value)
+    simdjson_inline error_code read_string(json::value &from, std::string_view token,
+                                           weir_value &value)
     {
         std::string_view text = token.substr(1, token.size() - 2);
 

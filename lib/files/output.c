@@ -165,10 +165,12 @@ static weir_status open_path(weir_context *context, weir_output *output, const c
 {
     weir__compression compression = weir__compression_of_path(path);
     int inherited = inherited_descriptor(path);
+    int threads = context != NULL ? weir_context_settings(context)->threads : 0;
 
     if (snprintf(output->name, sizeof output->name, "%s", path) >= PATH_MAX)
         return weir_error_set(error, WEIR_FAILED, "%.60s...: the path is too long", path);
-    if (compression != WEIR__PLAIN && (output->packer = weir__packer_create(compression)) == NULL)
+    if (compression != WEIR__PLAIN &&
+        (output->packer = weir__packer_create(compression, threads)) == NULL)
         return weir__no_memory(error);
     if (inherited >= 0)
         return open_inherited(context, output, inherited, error);

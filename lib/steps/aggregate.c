@@ -231,12 +231,15 @@ static weir_status absorb(weir_context *context, aggregate *self, weir_record *r
     return status;
 }
 
-static weir_status process(weir_context *context, void *self, weir_record **records, size_t count)
+static weir_status process(weir_context *context, void *arg, weir_record **records, size_t count)
 {
+    aggregate *self = arg;
     weir_status status = WEIR_OK;
 
-    for (size_t i = 0; status == WEIR_OK && i < count; i++)
+    for (size_t i = 0; status == WEIR_OK && i < count; i++) {
+        weir__key_look_ahead(&self->key_bytes, &self->key, &self->groups, records, count, i);
         status = absorb(context, self, records[i]);
+    }
     return status;
 }
 

@@ -62,6 +62,23 @@ void weir__key_make(weir_buffer *key, const weir__picks *columns, const weir_rec
     }
 }
 
+void weir__key_look_ahead(weir_buffer *key, const weir__picks *columns, const weir__table *table,
+                          weir_record *const *records, size_t count, size_t at)
+{
+    enum { AHEAD = 32 };
+    uint64_t hashes[AHEAD];
+    size_t made = 0;
+
+    if (at % AHEAD != 0 || columns->count == 0 || !weir__table_is_large(table))
+        return;
+    for (; made < AHEAD && at + made < count; made++) {
+        weir__key_make(key, columns, records[at + made]);
+        hashes[made] = weir__table_fetch_slot(table, key);
+    }
+    for (size_t i = 0; i < made; i++)
+        weir__table_fetch_entry(table, hashes[i]);
+}
+
 void weir__value_quote(const weir_value *value, weir_buffer *out)
 {
     char room[WEIR_VALUE_ROOM];

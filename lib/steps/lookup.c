@@ -224,12 +224,14 @@ static weir_status miss(weir_context *context, lookup *self, weir_record *record
     return status;
 }
 
-static weir_status process(weir_context *context, void *self, weir_record **records, size_t count)
+static weir_status process(weir_context *context, void *arg, weir_record **records, size_t count)
 {
+    lookup *self = arg;
     weir_buffer key = {0}, scratch = {0};
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; status == WEIR_OK && i < count; i++) {
+        weir__key_look_ahead(&key, &self->key, &self->store->table, records, count, i);
         const weir__matches *matches = find(self, records[i], &key, &scratch);
         status = key.failed        ? WEIR_NO_MEMORY
                  : matches != NULL ? join(context, self, records[i], matches->first)

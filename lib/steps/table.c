@@ -5,7 +5,13 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { FIRST_SLOTS = 64, SLAB_SIZE = 64 * 1024 };
+enum {
+    FIRST_SLOTS = 64,
+    LARGE_COUNT = 2048,
+    CACHE_LINE = 64,
+    MOST_FETCHED = 512,
+    SLAB_SIZE = 64 * 1024
+};
 
 /* Its payload follows it, and then its key. */
 typedef struct entry {
@@ -84,6 +90,35 @@ void *weir__table_find(const weir__table *table, const weir_buffer *key)
         return NULL;
     entry *found = probe(table, key, XXH3_64bits(key->data, key->size))->entry;
     return found != NULL ? found + 1 : NULL;
+}
+
+bool weir__table_is_large(const weir__table *table)
+{
+    return table->count >= LARGE_COUNT;
+}
+
+uint64_t weir__table_fetch_slot(const weir__table *table, const weir_buffer *key)
+{
+    uint64_t hash = XXH3_64bits(key->data, key->size);
+
+    __builtin_prefetch(&table->slots[hash & (table->slot_count - 1)]);
+    return hash;
+}
+
+void weir__table_fetch_entry(const weir__table *table, uint64_t hash)
+{
+    size_t mask = table->slot_count - 1, at = hash & mask;
+
+    while (table->slots[at].entry != NULL && table->slots[at].hash != hash)
+        at = (at + 1) & mask;
+
+    entry *found = table->slots[at].entry;
+    size_t size = sizeof *found + table->payload_size + USUAL_KEY;
+    if (found == NULL)
+        return;
+    for (size_t i = 0; i < size; i += CACHE_LINE)
+        __builtin_prefetch((char *)found + i);
+    __builtin_prefetch((char *)found + size - 1);
 }
 
 static weir_status grow(weir_context *context, weir__table *table, const weir_record *record)

@@ -26,6 +26,15 @@ void *weir__table_find(const weir__table *table, const weir_buffer *key);
 weir_status weir__table_enter(weir_context *context, weir__table *table, const weir_record *record,
                               const weir_buffer *key, void **payload, bool *added);
 
+/* Finding a key in a large table is mostly waiting for memory. For several keys, those waits can
+ * overlap: first fetch all their slots, then all their entries, then find them. */
+
+bool weir__table_is_large(const weir__table *table);
+
+/** Returns the hash for weir__table_fetch_entry(). The table must not be empty. */
+uint64_t weir__table_fetch_slot(const weir__table *table, const weir_buffer *key);
+void weir__table_fetch_entry(const weir__table *table, uint64_t hash);
+
 /** The payload of the entry that came `index`th. */
 void *weir__table_at(const weir__table *table, size_t index);
 

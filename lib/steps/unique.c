@@ -164,12 +164,15 @@ static weir_status judge(weir_context *context, unique *self, weir_record *recor
     return WEIR_OK;
 }
 
-static weir_status process(weir_context *context, void *self, weir_record **records, size_t count)
+static weir_status process(weir_context *context, void *arg, weir_record **records, size_t count)
 {
+    unique *self = arg;
     weir_status status = WEIR_OK;
 
-    for (size_t i = 0; status == WEIR_OK && i < count; i++)
+    for (size_t i = 0; status == WEIR_OK && i < count; i++) {
+        weir__key_look_ahead(&self->key, &self->columns, &self->seen, records, count, i);
         status = judge(context, self, records[i]);
+    }
     return status;
 }
 
