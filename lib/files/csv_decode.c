@@ -67,7 +67,12 @@ static weir_status reject_width(const decoder *in, weir_record *record, const we
                                   "the row has %zu field%s, not %zu; quotes carry it on to line "
                                   "%" PRIu64 ", so a closing quote may be missing",
                                   fields, fields == 1 ? "" : "s", wanted, in->line + breaks);
-    if (fields < wanted && in->line <= layout->data_line + 1)
+    if (fields + 1 == wanted && layout->trailing && in->line == layout->data_line)
+        hint = "if only the header ends with a delimiter, set `columns` and `skip: 1`";
+    else if (fields == wanted + 1 && in->line == layout->data_line &&
+             row->text[row->size - 1] == layout->dialect.delimiter[0])
+        hint = "if all lines but the header end with a delimiter, set `columns` and `skip: 1`";
+    else if (fields < wanted && in->line <= layout->data_line + 1)
         hint = "if the header is further down, set `skip`; if the data ends above this line, set "
                "`until`";
     else if (fields > wanted && count == 1)

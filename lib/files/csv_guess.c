@@ -282,7 +282,7 @@ static const reading *choose_without_header(const reading *readings, size_t coun
 static void conclude_without_header(const reading *best, weir__csv_guess *guess)
 {
     guess->dialect = best->dialect;
-    guess->dialect.spaced = is_most(best->spaced, best->rows);
+    guess->dialect.spaced = is_most(best->spaced, best->wide);
     guess->trailing = best->trailing > best->agreeing;
 }
 
@@ -291,7 +291,7 @@ static void conclude(const reading *best, const shape *header, weir__csv_guess *
     guess->dialect = guess->header_dialect = best->dialect;
     guess->header_dialect.spaced = header->spaced;
     guess->dialect.spaced =
-        header->spaced && (best->rows == 0 || is_most(best->spaced, best->rows));
+        header->spaced && (best->wide == 0 || is_most(best->spaced, best->wide));
     guess->header = header->row;
     guess->trailing = header->bare_end && best->using_last == 0;
     if (header->row.fields > 0)

@@ -352,3 +352,17 @@ Test(csv_source, names_too_many_empty_lines_above_the_header)
     test_assert_contains(run("path: in.csv", "max_record: 1KiB").err, "only empty lines");
     cr_assert_str_eq(run("path: in.csv, skip: 3000000", "max_record: 1KiB").out, "a|b\n1|2\n");
 }
+
+Test(csv_source, names_a_last_delimiter_that_only_some_lines_have)
+{
+    expect_refusal("a,b\n1,2,\n3,4,\n", "in.csv:2",
+                   "all lines but the header end with a delimiter");
+    expect_with("a,b\n1,2,\n3,4,\n", "columns: [a, b], skip: 1", "a|b\n1|2\n3|4\n");
+    expect_refusal("a,b,\n1,2\n3,4\n", "in.csv:2", "only the header ends with a delimiter");
+}
+
+Test(csv_source, finds_spaces_after_delimiters_among_many_bad_rows)
+{
+    test_write("in.csv", "a, b\n1, x\nbad\nbad\nbad\n");
+    cr_assert_str_eq(run("path: in.csv", "rejects: bad").out, "a|b\n1|x\n");
+}
