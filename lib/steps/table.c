@@ -9,7 +9,7 @@ enum {
     FIRST_SLOTS = 64,
     LARGE_COUNT = 2048,
     CACHE_LINE = 64,
-    MOST_FETCHED = 512,
+    USUAL_KEY = 32,
     SLAB_SIZE = 64 * 1024
 };
 
