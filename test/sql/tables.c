@@ -246,6 +246,7 @@ ON_ALL(tables, a_query_takes_parameters)
     db_run(db, "CREATE TABLE t (a INTEGER, b TEXT); INSERT INTO t VALUES (1, 'x'), (2, 'it''s')");
     assert_done(run_job(db, job, "--set", "word=it's"), "");
     cr_assert_str_eq(test_read("out.csv", NULL), "a\n2\n");
+    assert_failed(run_job(db, job, "--set", "table=absent"), "absent");
     assert_refused(
         run_job(db, "source: {TABLE{query: 'SELECT $log->{a}'}}\ntarget: {csv: out.csv}", STATS),
         "no record");
