@@ -11,4 +11,4 @@ source "$(dirname "$0")/../tools/setup.sh"
 
 install_packages build modules test bench
 build "$root/build-bench" -DCMAKE_BUILD_TYPE=Release -DWEIR_BENCHMARKS=ON >&2
-exec "$root/test/sql/servers.sh" run python3 "$root/bench/suite/main.py" "$root/build-bench" "$@"
+exec "$root/test/sql/servers.sh" bench python3 "$root/bench/suite/main.py" "$root/build-bench" "$@"

@@ -1,4 +1,4 @@
-params: {input: orders.csv, out: revenue.csv}
+params: {input: orders.csv, out: out}
 source: {csv: {path: "${input}", types: {price: decimal}}}
 steps:
   - aggregate: {key: sku, count: orders, sum: {revenue: price}}

@@ -1,4 +1,4 @@
-params: {input: orders.csv, out: domains.csv}
+params: {input: orders.csv, out: out}
 source: {csv: {path: "${input}"}}
 steps:
   - script: |

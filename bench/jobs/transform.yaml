@@ -1,4 +1,4 @@
-params: {input: orders.csv, out: totals.csv}
+params: {input: orders.csv, out: out}
 source: {csv: {path: "${input}", types: {quantity: integer, price: decimal}}}
 steps:
   - filter: r.status ~= "cancelled"

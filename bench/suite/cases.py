@@ -28,7 +28,7 @@ def to_file(name: str, run: str, program: str = "weir", answer: str = "cksum <ou
 
 
 def job(name: str, options: str = "") -> str:
-    return f"weir run {JOBS}/{name}.yaml --quiet --set out=out {options}"
+    return f"weir run {JOBS}/{name}.yaml --quiet {options}"
 
 
 def duckdb(query: str, form: str = "csv") -> str:
@@ -150,6 +150,25 @@ def postgres() -> Case:
     )
 
 
+def statements() -> Case:
+    url = server_url("postgres") + "postgres"
+    psql = f"psql -XqAt -v ON_ERROR_STOP=1 {url} -c"
+    prepare = (
+        f"{psql} 'DROP TABLE IF EXISTS sale, weir_progress'\n"
+        """(echo id,sku,quantity; seq 100000 | awk '{print $1 ",SKU-" $1 % 997 "," $1 % 9}') >sales.csv"""
+    )
+    answer = f"{psql} 'SELECT count(*), sum(id * quantity), count(DISTINCT sku) FROM sale'"
+    peer = "bench-round-trips"
+    return Case(
+        "statements",
+        "100,000 inserts by the `sql` target, on PostgreSQL",
+        [
+            Contestant("weir", job("statements", f"--set url={url}"), answer, prepare),
+            Contestant("a round trip each", f"{peer} {url} sales.csv", answer, prepare, peer),
+        ],
+    )
+
+
 def mariadb() -> Case:
     url = server_url("mariadb")
     parts = urlsplit(url)
@@ -222,4 +241,5 @@ def sizes() -> Case:
 
 def all_cases() -> list[Case]:
     makers = [transform, to_json_lines, from_json_lines, aggregate, script]
-    return [make() for make in [*makers, sqlite, postgres, mariadb, threads, ranks, sizes]]
+    makers += [sqlite, postgres, statements, mariadb, threads, ranks, sizes]
+    return [make() for make in makers]

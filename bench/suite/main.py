@@ -87,7 +87,7 @@ def main() -> None:
 
     machine = describe_machine(arguments.rows, arguments.rounds)
     page.write(docs, cases, results, {"machine": machine, "shares": shares.predict(kept["shares"])})
-    shell("rm -f orders.* tenth.csv out*")
+    shell("rm -f orders.* tenth.csv sales.csv out*")
     print(f"The figures are in {docs / 'performance.md'}")
 
 

@@ -1,4 +1,4 @@
-# The work of round_trips.c, for the sql target.
+# The work of bench/sql/round_trips.c, for the sql target.
 params: {url: "postgresql://localhost/bench", input: sales.csv}
 source: {csv: {path: "${input}"}}
 target:
