@@ -86,15 +86,19 @@ stage_clang() {
 }
 
 stage_coverage() {
-    local folder
+    local folder run lines least
     [[ ! -d $work/coverage ]] || find "$work/coverage" -name '*.gcda' -delete
     build_and_test coverage -DWEIR_COVERAGE=ON -DCMAKE_BUILD_TYPE=Debug
     check "coverage: report" gcovr --root "$root" --filter lib/ --filter tools/weir/ -j "$cores" \
         --csv "$work/coverage/lines.csv" --html-details "$work/coverage/index.html" "$work/coverage"
     $ok || return 0
     for folder in lib/*/ lib/modules/*/ tools/weir/; do
-        awk -F, -v folder="$folder" 'index($1, folder) == 1 { lines += $2; run += $3 }
-            END { if (lines) printf "      %-24s %5.1f%% of %d lines\n", folder, 100 * run / lines, lines }' \
-            "$work/coverage/lines.csv"
+        read -r run lines < <(awk -F, -v folder="$folder" 'index($1, folder) == 1 { lines += $2; run += $3 }
+            END { print run + 0, lines + 0 }' "$work/coverage/lines.csv")
+        ((lines > 0)) || continue
+        least=90
+        [[ $folder != lib/engine/ ]] || least=95
+        check "coverage: $folder runs $((100 * run / lines))% of $lines lines, and must run $least%" \
+            test $((100 * run)) -ge $((least * lines))
     done
 }
