@@ -135,7 +135,7 @@ void weir__sqlite_disconnect(weir_db_link *link)
 static int read_cache_size(void *is_default, int count, char **values, char **names)
 {
     (void)count, (void)names;
-    *(bool *)is_default = strcmp(values[0], "-2000") == 0;
+    *(bool *)is_default = values[0] != NULL && strcmp(values[0], "-2000") == 0;
     return 0;
 }
 

@@ -123,6 +123,8 @@ weir_status weir__table_design(weir_context *context, weir__table_target *self,
         const weir__sighting *misfit =
             weir__finding_choose(i < surveyed ? &findings[i] : &(weir__finding){0},
                                  declared_type(&self->schema, columns->names[i].text), create);
+        if (create->text.failed)
+            break;
         weir_buffer_printf(&summary, "%s%s %s", i == 0 ? "" : ", ", names[i],
                            create->text.data + type_at);
         if (misfit != NULL && misfit->line != 0)

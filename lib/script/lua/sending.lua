@@ -11,6 +11,7 @@ local values = require("values")
 local C, call, fail, need = bridge.C, bridge.call, bridge.fail, bridge.need
 
 local EMIT, EJECT, INJECT, INJECT_AT, INJECT_AFTER, RECYCLE = 0, 1, 2, 3, 4, 5
+local NO_MEMORY = 2
 
 local sending = {
     producer = nil, -- the coroutine that fills call.block
@@ -70,7 +71,9 @@ local function snapshot(x)
 end
 
 local function send(x, route, location)
-    if C.weir_record_send(call.context, snapshot(x), route, location) ~= 0 then
+    local status = C.weir_record_send(call.context, snapshot(x), route, location)
+    if status ~= 0 then
+        need(status ~= NO_MEMORY)
         error(ffi.string(C.weir_context_error(call.context).message), 0)
     end
 end
