@@ -100,6 +100,7 @@ typedef struct weir_db_dialect {
     const char *fraction_type; /* for timestamps with parts of a second, if that is another type */
     int max_digits, max_scale; /* of an exact decimal */
     bool sized_decimals;       /* the decimal type is followed by (digits, scale) */
+    const char *before_create; /* stands before CREATE TABLE and CREATE INDEX, or NULL */
     const char *table_options; /* follows the columns of CREATE TABLE */
     const char *index_prefix;  /* follows unlimited text in an index, if that needs one */
 

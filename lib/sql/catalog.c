@@ -1,5 +1,7 @@
 #include "catalog.h"
 
+#include "fingerprint.h"
+
 #include <string.h>
 
 char *weir__pool_value(weir_pool *pool, const weir_value *value)
@@ -41,6 +43,19 @@ weir_db_result weir__catalog_resolve(weir__connection *connection, weir_pool *po
         weir__ask(connection, connection->dialect->schema_query, &schema, 1, note_row, &found);
     if (found)
         *name = (weir__table_name){schema, dot + 1};
+    return result;
+}
+
+weir_db_result weir__catalog_hash_schema(weir__connection *connection, const char *schema,
+                                         uint64_t *hash)
+{
+    weir_db_result result = WEIR_DB_OK;
+    weir_buffer home = {0};
+
+    if (schema[0] == '\0' && connection->dialect->schema_query != NULL)
+        result = weir__ask_text(connection, connection->dialect->home_query, NULL, 0, &home);
+    *hash = weir__hash_text(0, home.data == NULL ? schema : home.data);
+    weir_buffer_free(&home);
     return result;
 }
 

@@ -41,4 +41,9 @@ weir_db_result weir__catalog_require_no_cascade(weir__connection *connection,
 /** A value of a row as a string in `pool`, or NULL if memory ran out. */
 char *weir__pool_value(weir_pool *pool, const weir_value *value);
 
+/** A hash of a schema's name, or of the usual one's if that is empty. Claims can be seen from every
+ *  schema, so this is part of their keys. */
+weir_db_result weir__catalog_hash_schema(weir__connection *connection, const char *schema,
+                                         uint64_t *hash);
+
 #endif

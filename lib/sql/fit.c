@@ -216,6 +216,23 @@ static weir__complaint fit_bytes(const weir_record *record, weir_value *value)
     return complaint;
 }
 
+/* The database reads the text by its own rules, and would round each number in it in silence. */
+static weir__complaint fit_untyped(const weir_db_column *column, const weir_value *value)
+{
+    char room[WEIR_VALUE_ROOM];
+    size_t size = 0, place = 0; /* of the next digit after a point; 0 outside a fraction */
+    const char *text =
+        column->scale == WEIR_DB_ANY_SCALE ? "" : weir_value_print(value, room, &size);
+
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] < '0' || text[i] > '9')
+            place = text[i] == '.';
+        else if (place > 0 && place++ > (size_t)column->scale && text[i] != '0')
+            return rounded;
+    }
+    return NULL;
+}
+
 static weir__complaint fit(const weir_db_dialect *dialect, const weir_db_column *column,
                            const weir_record *record, weir_value *value)
 {
@@ -238,7 +255,7 @@ static weir__complaint fit(const weir_db_dialect *dialect, const weir_db_column 
     case WEIR_BYTES:
         return fit_bytes(record, value);
     default:
-        return NULL;
+        return fit_untyped(column, value);
     }
 }
 

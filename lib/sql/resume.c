@@ -46,16 +46,25 @@ weir_status weir__resume_open(weir_context *context, weir__resume *resume,
     weir_db_result result = WEIR_DB_OK;
 
     resume->mine.memory = "";
-    resume->tracking = wanted && obstacle == NULL;
+    resume->can_track = obstacle == NULL;
+    resume->tracking = wanted && resume->can_track;
     if (wanted && obstacle != NULL)
         weir_context_note(context, "no position is recorded, because %s", obstacle);
-    if (resume->tracking) {
-        weir_status status = identify(context, resume, schema);
-        if (status != WEIR_OK)
-            return status;
-        result = weir__connection_claim(context, connection, resume->mine.id);
-    }
+
+    weir_status status = resume->can_track ? identify(context, resume, schema) : WEIR_OK;
+    if (status != WEIR_OK)
+        return status;
+    if (resume->can_track)
+        result = weir__catalog_hash_schema(connection, "", &resume->home);
+    if (resume->tracking && result == WEIR_DB_OK)
+        result = weir__resume_claim(context, resume, connection);
     return weir__connection_status(context, connection, result);
+}
+
+weir_db_result weir__resume_claim(weir_context *context, const weir__resume *resume,
+                                  weir__connection *connection)
+{
+    return weir__connection_claim(context, connection, resume->home ^ resume->mine.id);
 }
 
 weir_db_result weir__resume_read(weir__resume *resume, weir__connection *connection)
@@ -155,7 +164,7 @@ static weir_db_result find_history(weir__resume *resume, history *found)
             found->own = entry;
         } else if ((!entry->finished || resume->grows) &&
                    share_a_table(entry->tables, resume->mine.tables)) {
-            result = is_running(resume->logbook.connection, entry->id, &running);
+            result = is_running(resume->logbook.connection, resume->home ^ entry->id, &running);
             if (!running && (found->other == NULL || !entry->finished))
                 found->other = entry;
         }
@@ -185,8 +194,8 @@ weir_status weir__resume_go_on(weir_context *context, weir__resume *resume,
 {
     resume->resuming = true;
     resume->is_done = entry->finished && !resume->grows;
-    resume->must_match =
-        (resume->grows || !same_content) && !weir_context_settings(context)->carry_on;
+    resume->must_match = entry->at.records > 0 && (resume->grows || !same_content) &&
+                         !weir_context_settings(context)->carry_on;
     resume->from = resume->mine.at = entry->at;
     resume->mine.stamp = entry->stamp;
     resume->mine.memory = entry->memory;
@@ -198,7 +207,7 @@ weir_status weir__resume_go_on(weir_context *context, weir__resume *resume,
     else if (weir_rank_count(context) > 1)
         weir_context_note(context, "rank %zu resumed after the %ju records that it had committed",
                           weir_rank(context), (uintmax_t)entry->at.records);
-    else
+    else if (entry->at.records > 0)
         weir_context_note(context, "resumed after the %ju records that were already committed",
                           (uintmax_t)entry->at.records);
 
@@ -235,6 +244,10 @@ static weir_status choose(weir_context *context, weir__resume *resume, const his
         return start_anew(resume, found, facts->all_gone || facts->wipes);
 
     const weir__logbook_entry *earlier = own != NULL && (!own->finished || same) ? own : other;
+    /* Another job that committed no record leaves nothing to double. Its other ranks may have. */
+    if (earlier != NULL && earlier == other && other->at.records == 0 && !settings->carry_on &&
+        weir_rank_count(context) == 1)
+        earlier = NULL;
     if (earlier == NULL) {
         if (own != NULL)
             weir_context_note(context, "the input has changed since it was last loaded, so this is "
@@ -255,6 +268,39 @@ static weir_status choose(weir_context *context, weir__resume *resume, const his
         weir_buffer_append(&resume->stale, &own->id, sizeof own->id);
     return resume->stale.failed ? WEIR_NO_MEMORY
                                 : weir__resume_go_on(context, resume, earlier, same);
+}
+
+static bool has_stopped_short(const weir__resume *resume)
+{
+    const weir__logbook_entry *entries = (const weir__logbook_entry *)resume->entries.data;
+
+    for (size_t i = 0; i < resume->entries.size / sizeof *entries; i++) {
+        if (!entries[i].finished && strcmp(entries[i].paths, resume->mine.paths) == 0 &&
+            weir__resume_shares_table(resume, &entries[i]))
+            return true;
+    }
+    return false;
+}
+
+/* A run in one transaction would double the rows of one that committed in steps and stopped short,
+ * so it takes up that position. */
+static weir_status take_over(weir_context *context, weir__resume *resume,
+                             const weir__resume_facts *facts)
+{
+    weir__connection *connection = resume->logbook.connection;
+
+    if (resume->tracking || !resume->can_track || facts->all_gone || facts->wipes ||
+        !has_stopped_short(resume))
+        return WEIR_OK;
+    if (weir_rank_count(context) > 1)
+        return weir_context_fail(context, "a run with commit_every loaded a part of this input; "
+                                          "set commit_every again");
+    resume->tracking = true;
+
+    weir_db_result result = weir__resume_claim(context, resume, connection);
+    if (result == WEIR_DB_OK)
+        result = weir__resume_read(resume, connection);
+    return weir__connection_status(context, connection, result);
 }
 
 static weir_status decide(weir_context *context, weir__resume *resume,
@@ -280,7 +326,9 @@ weir_status weir__resume_decide(weir_context *context, weir__resume *resume,
         return WEIR_NO_MEMORY;
     resume->mine.tables = resume->tables.size == 0 ? "" : resume->tables.data;
 
-    weir_status status = weir_rank(context) == 0 ? decide(context, resume, facts) : WEIR_OK;
+    weir_status status = take_over(context, resume, facts);
+    if (status == WEIR_OK && weir_rank(context) == 0)
+        status = decide(context, resume, facts);
     return status == WEIR_OK ? weir__resume_agree(context, resume) : status;
 }
 

@@ -13,9 +13,11 @@
 #include <weir/component.h>
 
 typedef struct weir__resume {
-    bool tracking; /* a position is recorded */
-    bool resuming; /* from an earlier run, which has initialized the load */
+    bool can_track; /* the input and the settings allow a position */
+    bool tracking;  /* a position is recorded */
+    bool resuming;  /* from an earlier run, which has initialized the load */
 
+    uint64_t home; /* a hash of the schema of weir_progress, which is mixed into each claim */
     weir__logbook logbook;
     weir__logbook_entry mine; /* its position and stamp are those last committed */
     weir_buffer paths, tables, entries;
@@ -45,6 +47,10 @@ weir_status weir__resume_open(weir_context *context, weir__resume *resume,
                               weir__connection *connection, const weir_schema *schema, bool wanted,
                               bool allowed);
 void weir__resume_close(weir__resume *resume);
+
+/** Takes the load's claim, waiting for whoever has it. */
+weir_db_result weir__resume_claim(weir_context *context, const weir__resume *resume,
+                                  weir__connection *connection);
 
 /** Reads weir_progress. It may be repeated. */
 weir_db_result weir__resume_read(weir__resume *resume, weir__connection *connection);

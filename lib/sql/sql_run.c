@@ -80,8 +80,7 @@ static weir_db_result gather(weir__sql_job *self, const weir__sql_item *item,
         self->parameters[i] = value;
     }
     if (self->load.options.debug >= 2)
-        weir_context_log(self->load.context, "%s: %s", weir_context_label(self->load.context),
-                         clause->statement.text.data);
+        weir_context_log(self->load.context, "%s", clause->statement.text.data);
     return WEIR_DB_OK;
 }
 
@@ -277,8 +276,9 @@ weir_db_result weir__sql_restore_session(void *arg)
     weir_db_result result = recall_ids(self);
 
     for (size_t i = self->leading; i < end && result == WEIR_DB_OK; i++) {
-        weir__verb verb = self->initialize.items[i].template.verb;
-        if (verb == WEIR__SETS || verb == WEIR__MAKES_TEMP)
+        const weir__sql_template *template = &self->initialize.items[i].template;
+        if (template->verb == WEIR__SETS || template->verb == WEIR__MAKES_TEMP ||
+            weir__sql_is_temporary(self, &template->table))
             result = run_initializer(self, i);
     }
     return result;

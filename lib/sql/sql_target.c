@@ -40,9 +40,9 @@ static weir_status bind_columns(weir_context *context, void *self, const weir_sc
     return weir__sql_bind(context, &((weir__sql_job *)self)->queries, schema);
 }
 
-static bool is_temporary(const weir__sql_job *self, const weir__table_name *table)
+bool weir__sql_is_temporary(const weir__sql_job *self, const weir__table_name *table)
 {
-    for (size_t i = 0; i < self->initialize.count; i++) {
+    for (size_t i = 0; i < self->initialize.count && table->name != NULL; i++) {
         const weir__sql_template *made = &self->initialize.items[i].template;
         if (made->verb == WEIR__MAKES_TEMP && made->table.name != NULL &&
             strcasecmp(made->table.name, table->name) == 0)
@@ -56,7 +56,7 @@ static const weir__table_name *changed_table(const weir__sql_job *self, const we
 {
     const weir__table_name *table = &item->template.table;
 
-    return table->name == NULL || is_temporary(self, table) ? NULL : table;
+    return table->name == NULL || weir__sql_is_temporary(self, table) ? NULL : table;
 }
 
 static weir_db_result find_gone(void *arg)

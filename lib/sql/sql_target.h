@@ -65,4 +65,7 @@ weir_db_result weir__sql_restore_session(void *arg);
 bool weir__sql_commits_by_itself(const weir__sql_job *self, const weir__sql_item *item);
 extern const weir__load_work weir__sql_work;
 
+/** Whether `initialize` makes that table with CREATE TEMP. */
+bool weir__sql_is_temporary(const weir__sql_job *self, const weir__table_name *table);
+
 #endif

@@ -33,7 +33,7 @@ enum {
     FIRST_DAY = -719162, /* 0001-01-01 */
     LAST_DAY = 2932896,  /* 9999-12-31 */
     SECONDS_PER_DAY = 86400,
-    LONGEST_ISO_TIME = sizeof "2000-01-01T00:00:00.000000Z" - 1,
+    LONGEST_ISO_TIME = sizeof "2000-01-01T00:00:00.000000" - 1, /* less its Z */
 };
 
 static const int64_t small_integer = 1000000000000000; /* a double keeps 15 digits */
@@ -108,11 +108,13 @@ static uint32_t kind_of_text(weir__finding *finding, const weir_value *value, bo
         return TEXT | asked;
     if (!asked && weir_value_read_plain_number(value->text, value->size, &read))
         return measure_written(finding, value, &read);
-    if (!has_times || (finding->seen & TEXT) || value->size > LONGEST_ISO_TIME ||
+
+    bool is_utc = value->text[value->size - 1] == 'Z';
+    if (!has_times || (finding->seen & TEXT) || value->size - is_utc > LONGEST_ISO_TIME ||
         !weir_value_read_iso_time(value->text, value->size, &read))
         return TEXT | asked;
 
-    bool has_offset = (read.flags & WEIR_ZONED) && value->text[value->size - 1] != 'Z';
+    bool has_offset = (read.flags & WEIR_ZONED) && !is_utc;
     return (has_offset ? TEXT : kind_of_time(&read)) | asked;
 }
 

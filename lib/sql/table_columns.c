@@ -115,6 +115,8 @@ weir_status weir__table_design(weir_context *context, weir__table_target *self,
     weir_buffer summary = {0};
 
     create->dialect = self->address.driver->dialect;
+    if (create->dialect->before_create != NULL)
+        weir__statement_add(create, "%s", create->dialect->before_create);
     weir__statement_add(create, "CREATE TABLE IF NOT EXISTS %t (", self->filled);
     for (size_t i = 0; i < columns->count && !create->text.failed; i++) {
         weir__statement_add(create, i == 0 ? "%n " : ", %n ", names[i]);

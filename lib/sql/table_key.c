@@ -35,6 +35,8 @@ static weir_db_result make_index(weir__table_target *self, const weir__table_nam
     if (name == NULL)
         return weir_db_no_memory(self->load.connection->link);
 
+    if (index.dialect->before_create != NULL)
+        weir__statement_add(&index, "%s", index.dialect->before_create);
     weir__statement_add(&index, "CREATE %sINDEX %n ON %t (", unique ? "UNIQUE " : "", name, table);
     for (size_t i = 0; i < key->count; i++) {
         bool cut = !unique && needs_prefix(index.dialect, &key->types[i]);

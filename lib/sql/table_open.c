@@ -66,6 +66,17 @@ static weir_status inspect_claimed(weir_context *context, weir__table_target *se
     return status == WEIR_OK ? weir__load_persist(&self->load, inspect) : status;
 }
 
+static weir_db_result find_claim(void *arg)
+{
+    weir__table_target *self = arg;
+    uint64_t schema;
+    weir_db_result result =
+        weir__catalog_hash_schema(self->load.connection, self->name.schema, &schema);
+
+    self->claim = weir__hash_text(schema, self->name.name);
+    return result;
+}
+
 /* On a server, loads that decide a table's whole contents take turns. */
 static weir_status claim_table(weir_context *context, weir__table_target *self)
 {
@@ -76,7 +87,9 @@ static weir_status claim_table(weir_context *context, weir__table_target *self)
         (only_adds && !self->is_new && weir_rank_count(context) == 1))
         return WEIR_OK;
 
-    self->claim = weir__hash_text(weir__hash_text(0, self->name.schema), self->name.name);
+    weir_status status = weir__load_persist(&self->load, find_claim);
+    if (status != WEIR_OK)
+        return status;
     if (weir_rank(context) > 0)
         return inspect_claimed(context, self);
 
@@ -89,8 +102,8 @@ static weir_status claim_table(weir_context *context, weir__table_target *self)
                                  self->table);
     *slot = self;
     self->claimed_as = slot;
-    weir_status status = status_of(
-        context, self, weir__connection_claim(context, self->load.connection, self->claim));
+    status = status_of(context, self,
+                       weir__connection_claim(context, self->load.connection, self->claim));
     return status == WEIR_OK ? inspect_claimed(context, self) : status;
 }
 

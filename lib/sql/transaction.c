@@ -138,8 +138,7 @@ static void note_commit(weir__load *load)
     if (load->connection->depth == 0 && !load->is_staged)
         weir_context_delivered(load->context, applied);
     if (load->options.debug >= 1)
-        weir_context_log(load->context, "%s: commit of %ju records",
-                         weir_context_label(load->context), (uintmax_t)applied);
+        weir_context_log(load->context, "commit of %ju records", (uintmax_t)applied);
 }
 
 /* Counts a retry and waits before it, for a random time that grows with each failure. */
@@ -156,8 +155,7 @@ static weir_db_result wait_to_retry(weir__load *load)
     load->failures++;
     weir_context_tally(load->context, "retries", 1);
     if (load->options.debug >= 1)
-        weir_context_log(load->context, "%s: retry %ju after: %s",
-                         weir_context_label(load->context), (uintmax_t)load->failures,
+        weir_context_log(load->context, "retry %ju after: %s", (uintmax_t)load->failures,
                          link->error.message);
     return weir__connection_pause(load->connection,
                                   (unsigned)(longest / 2 + fresh_number(load) % (longest / 2)));
@@ -198,7 +196,7 @@ static weir_db_result reconnect(weir__load *load)
         return WEIR_DB_LOST;
     weir_db_result result = WEIR_DB_OK;
     if (resume->tracking)
-        result = weir__connection_claim(load->context, load->connection, resume->mine.id);
+        result = weir__resume_claim(load->context, resume, load->connection);
     if (result == WEIR_DB_OK && load->commit.sent)
         result = weir__logbook_read_stamp(&resume->logbook, resume->mine.id, &stamp);
     if (result == WEIR_DB_OK && load->commit.sent && stamp == load->commit.entry.stamp)

@@ -112,6 +112,51 @@ ON_ALL(resume, a_delete_in_initialize_forgets_earlier_loads)
     assert_rows(db, COUNTS, "40|40\n");
 }
 
+ON_ALL(resume, without_commit_every_it_still_goes_on)
+{
+    static const char *const at_once[] = {
+        CSV "target:\n  sql:\n    dsn: DSN\n    commit_every: 0\n" CREATE INSERT,
+        CSV "target: {TABLE{table: t, mode: append}}\n"};
+
+    for (size_t i = 0; i < 2; i++) {
+        stop_halfway(db, test_format(CSV "%s", targets[i]));
+        write_input("first", true);
+        assert_done(run_job(db, at_once[i], STATS), "20 written, 20 dropped");
+        assert_rows(db, COUNTS, "40|40\n");
+    }
+}
+
+ON_ALL(resume, a_run_that_committed_no_record_is_no_obstacle)
+{
+    const char *job = CSV SQL_INTO_T CREATE INSERT;
+    const char *log = "source: {csv: {path: log.csv, grows: true}}\n" SQL_INTO_T CREATE INSERT;
+
+    write_input("first", true);
+    assert_failed(
+        run_job(db, CSV SQL_INTO_T CREATE "    queries: INSERT INTO t VALUS (1)\n", STATS),
+        "VALUS");
+    assert_done(run_job(db, job, STATS), "40 written");
+
+    test_write("log.csv", "");
+    assert_done(run_job(db, log, STATS), "0 written");
+    test_write("log.csv", "n,word\n41,x\n");
+    assert_done(run_job(db, log, STATS), "1 written");
+    assert_rows(db, COUNTS, "41|41\n");
+}
+
+ON_ALL(resume, a_temporary_table_is_filled_again)
+{
+    const char *job = CSV SQL_INTO_T "    initialize: [CREATE TEMPORARY TABLE base (n INTEGER),"
+                                     " INSERT INTO base VALUES (100)]\n"
+                                     "    queries: INSERT INTO t SELECT n + $log->{n}, $log->{word}"
+                                     " FROM base\n";
+
+    stop_halfway(db, job);
+    write_input("first", true);
+    assert_done(run_job(db, job, STATS), "resumed");
+    assert_rows(db, COUNTS, "40|40\n");
+}
+
 ON_ALL(resume, a_grown_log)
 {
     for (size_t i = 0; i < 3; i++) {

@@ -292,6 +292,26 @@ ON_ALL(tables, a_killed_load_leaves_no_table)
     assert_rows(db, "SELECT count(*), sum(n) FROM t", "100000|5000050000\n");
 }
 
+ON_SERVERS(tables, a_load_into_another_schema_spares_a_stage_in_use)
+{
+    const char *hanging = LOAD("mode: create") "hooks:\n  on_write: |\n"
+                                               "    while r.n == '20000' do end\n";
+
+    write_numbered("t.csv", "n\n", "%d\n", 1, 100000);
+    db_run(db, "CREATE SCHEMA %s_2", db->own_name);
+    test_process process =
+        test_weir_start("run", job_write(db, "job.yaml", hanging), "--threads", "2");
+    while (db_tables(db)[0] == '\0')
+        usleep(2000);
+    test_result other =
+        test_weir("load", test_write("u.csv", "n\n1\n"), test_format("%s_2", db->place));
+    const char *tables = db_tables(db);
+    kill(process.pid, SIGKILL);
+    test_wait(process);
+    assert_done(other, "1 written");
+    test_assert_contains(tables, "weir_stage_");
+}
+
 ON_SERVERS(tables, a_wait_for_a_lock_can_be_interrupted)
 {
     db_run(db, "CREATE TABLE t (a INTEGER PRIMARY KEY)");

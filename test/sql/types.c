@@ -118,6 +118,38 @@ ON_ALL(types, an_existing_column_changes_no_value)
     assert_rows(db, "SELECT word, ratio FROM t WHERE n = 12 AND price = 1.5", "äöü|0.1\n");
 }
 
+ON_SERVERS(types, a_time_is_not_rounded)
+{
+    db_run(db, "CREATE TABLE t (at TIME(1))");
+    test_write("t.csv", "at\n10:00:00.50\n10:00:00.55\n10:00:01\n");
+    assert_done(test_weir("load", "t.csv", db->place, "--rejects", "rejects.jsonl"), "rounded");
+    cr_assert_str_eq(rejected_lines(), "3 ");
+}
+
+ON_POSTGRES(types, nor_are_money_intervals_and_arrays)
+{
+    db_run(db, "CREATE TABLE t (m money, i interval(0), a numeric(5,2)[])");
+    test_write("t.csv", "m,i,a\n1.25,00:00:01,\"{1.25,100}\"\n1.255,,\n,00:00:01.5,\n,,{1.255}\n");
+    assert_done(test_weir("load", "t.csv", db->place, "--rejects", "rejects.jsonl"), "rounded");
+    cr_assert_str_eq(rejected_lines(), "3 4 5 ");
+}
+
+ON_SERVERS(types, seven_decimals_of_a_second_are_text)
+{
+    test_write("t.csv", "at\n2024-01-01T10:00:00.1234560\n");
+    assert_done(test_weir("load", "t.csv", db->place), "");
+    assert_rows(db, "SELECT at FROM t", "2024-01-01T10:00:00.1234560\n");
+}
+
+ON_ALL(types, a_table_may_have_hundreds_of_text_columns)
+{
+    write_numbered("t.csv", "c0", ",c%d", 1, 500);
+    write_numbered("t.csv", NULL, "\nv%d", 0, 0);
+    write_numbered("t.csv", NULL, ",v%d", 1, 500);
+    assert_done(test_weir("load", "t.csv", db->place, "--mode", "upsert", "--key", "c0"), "");
+    assert_rows(db, "SELECT c500 FROM t", "v500\n");
+}
+
 ON_SQLITE(types, affinity_changes_no_value)
 {
     db_run(db, "CREATE TABLE t (s STRING, d DATE, plain)");

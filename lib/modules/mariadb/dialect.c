@@ -40,6 +40,8 @@ void maria_classify(const char *declared, weir_db_column *column)
         *column = (weir_db_column){WEIR_BYTES, 0, (uint32_t)first, WEIR_DB_ANY_SCALE};
     else if (is_one_of(declared, "date "))
         column->type = WEIR_DATE;
+    else if (is_one_of(declared, "time "))
+        column->scale = first;
     else if (is_one_of(declared, "datetime timestamp "))
         *column =
             (weir_db_column){WEIR_TIMESTAMP, declared[0] == 't' ? WEIR_DB_ZONED : 0U, 0, first};
@@ -68,6 +70,8 @@ const weir_db_dialect maria_dialect = {
     .sized_decimals = true,
     /* Other collations take a and A, trailing spaces, or any two emoji for the same. */
     .table_options = " ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin",
+    /* Else a few hundred text columns are refused, for a row that could be too large. */
+    .before_create = "SET STATEMENT innodb_strict_mode = OFF FOR ",
     .index_prefix = "(100)",
     .begin = "START TRANSACTION",
     .insert = "INSERT",

@@ -134,16 +134,13 @@ static weir_db_result queue(weir_db_link *link, weir_db_statement *prepared,
     return result;
 }
 
-/* Locks are the whole server's, so the database is part of each name. */
 static weir_db_result call_lock(weir_db_link *link, const char *function, uint64_t key,
                                 const char *more, bool *done)
 {
     char sql[WEIR_MESSAGE_SIZE];
     uint64_t answer = 0;
 
-    snprintf(sql, sizeof sql,
-             "SELECT %s(CONCAT('weir_%016" PRIx64 "_', MD5(IFNULL(DATABASE(), '')))%s)", function,
-             key, more);
+    snprintf(sql, sizeof sql, "SELECT %s('weir_%016" PRIx64 "'%s)", function, key, more);
     weir_db_result result = maria_ask_number(maria_enter(link), sql, &answer);
     *done = answer == 1;
     return result;

@@ -4,13 +4,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_NAME = 63, MICROSECOND_DIGITS = 6 };
+enum { MAX_NAME = 63, MICROSECOND_DIGITS = 6, CENT_DIGITS = 2 };
 
 static bool is(const char *declared, const char *name)
 {
     size_t size = strlen(name);
 
     return strncmp(declared, name, size) == 0 && (declared[size] == '\0' || declared[size] == '(');
+}
+
+static bool starts_with(const char *declared, const char *start)
+{
+    return strncmp(declared, start, strlen(start)) == 0;
+}
+
+/* Also of the elements of an array. */
+static int decimals_kept(const char *declared)
+{
+    const char *open = strchr(declared, '('), *comma = strchr(declared, ',');
+
+    if (starts_with(declared, "numeric(") && comma != NULL)
+        return (int)strtol(comma + 1, NULL, 10);
+    if (is(declared, "interval") || starts_with(declared, "interval ") ||
+        (starts_with(declared, "time") && strstr(declared, " time zone") != NULL))
+        return open == NULL ? MICROSECOND_DIGITS : (int)strtol(open + 1, NULL, 10);
+    return is(declared, "money") ? CENT_DIGITS : WEIR_DB_ANY_SCALE;
 }
 
 /* Binary COPY checks no types, so a column gets one here only if it is exactly that. */
@@ -26,9 +44,10 @@ void postgres_classify(const char *declared, weir_db_column *column)
                  {"boolean", WEIR_BOOLEAN, 0},  {"date", WEIR_DATE, 0},
                  {"bytea", WEIR_BYTES, 0},      {"json", WEIR_JSON, 0},
                  {"name", WEIR_TEXT, MAX_NAME}, {"bpchar", WEIR_TEXT, 0}};
-    const char *open = strchr(declared, '('), *comma = strchr(declared, ',');
+    const char *open = strchr(declared, '(');
     int first = open == NULL ? -1 : (int)strtol(open + 1, NULL, 10);
 
+    column->scale = decimals_kept(declared);
     if (strchr(declared, '[') != NULL)
         return;
     for (size_t i = 0; i < sizeof plain / sizeof *plain; i++) {
@@ -40,11 +59,9 @@ void postgres_classify(const char *declared, weir_db_column *column)
             (weir_db_column){WEIR_TEXT, 0, first < 0 ? 0 : (uint32_t)first, WEIR_DB_ANY_SCALE};
     } else if (is(declared, "numeric")) {
         column->type = WEIR_DECIMAL;
-        column->scale = comma == NULL ? WEIR_DB_ANY_SCALE : (int)strtol(comma + 1, NULL, 10);
-    } else if (strncmp(declared, "timestamp", strlen("timestamp")) == 0 &&
-               strstr(declared, " time zone")) {
-        *column = (weir_db_column){WEIR_TIMESTAMP, strstr(declared, " with ") ? WEIR_DB_ZONED : 0U,
-                                   0, first < 0 ? MICROSECOND_DIGITS : first};
+    } else if (starts_with(declared, "timestamp") && strstr(declared, " time zone")) {
+        column->type = WEIR_TIMESTAMP;
+        column->traits = strstr(declared, " with ") ? WEIR_DB_ZONED : 0U;
     }
 }
 
