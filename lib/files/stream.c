@@ -271,18 +271,48 @@ static void find_compression(weir_context *context, weir__stream *stream)
         weir__no_memory(&stream->fault);
 }
 
-static void skip_byte_order_mark(weir_context *context, weir__stream *stream)
+/* Waits for no more bytes than it takes to tell. */
+static bool starts_with(weir_context *context, weir__stream *stream, queue *bytes, stage *pull,
+                        const char *mark)
 {
-    const size_t length = sizeof byte_order_mark - 1;
-
-    for (size_t at = 0; at < length; at++) {
-        if (queue_size(&stream->text) == at &&
-            !refill(context, stream, &stream->text, pull_text, true))
-            return;
-        if (queue_front(&stream->text)[at] != byte_order_mark[at])
-            return;
+    for (size_t at = 0; mark[at] != '\0'; at++) {
+        if (queue_size(bytes) == at && !refill(context, stream, bytes, pull, true))
+            return false;
+        if (queue_front(bytes)[at] != mark[at])
+            return false;
     }
-    stream->text.taken += length;
+    return true;
+}
+
+/* An encoding that knows the mark swallows it, or gives the mark of UTF-8 for it. */
+static bool knows_mark(iconv_t converter, const char *mark)
+{
+    char text[LONGEST_CHARACTER] = "", *into = text, *from = (char *)mark;
+    size_t size = strlen(mark), room = sizeof text - 1;
+    bool wrong = iconv(converter, &from, &size, &into, &room) == (size_t)-1 && errno == EILSEQ;
+
+    iconv(converter, NULL, NULL, NULL, NULL);
+    return !wrong && (text[0] == '\0' || strcmp(text, byte_order_mark) == 0);
+}
+
+/* Most encodings take any bytes, so nothing later would show that the text is garbled. */
+static void refuse_other_marks(weir_context *context, weir__stream *stream)
+{
+    static const char *const marks[][3] = {
+        {byte_order_mark, "UTF-8", "leave `encoding` out"},
+        {"\xFF\xFE", "UTF-16", "set `encoding` to utf-16"},
+        {"\xFE\xFF", "UTF-16", "set `encoding` to utf-16"},
+    };
+
+    for (size_t i = 0; i < sizeof marks / sizeof *marks && !failed(stream); i++) {
+        if (starts_with(context, stream, &stream->foreign, pull_unpacked, marks[i][0]) &&
+            !knows_mark(stream->converter, marks[i][0])) {
+            weir_error_set(&stream->fault, WEIR_FAILED,
+                           "%s: starts with a %s byte-order mark, so it is not %s; %s",
+                           stream->name, marks[i][1], stream->encoding, marks[i][2]);
+            stream->text_ended = true;
+        }
+    }
 }
 
 static void skip_lines(weir_context *context, weir__stream *stream)
@@ -309,8 +339,11 @@ static void start_once(weir_context *context, weir__stream *stream)
     find_compression(context, stream);
     if (!stream->binary)
         refuse_other_archives(stream);
-    if (!stream->binary && !failed(stream))
-        skip_byte_order_mark(context, stream);
+    if (!stream->binary && stream->encoding != NULL)
+        refuse_other_marks(context, stream);
+    if (!stream->binary && !failed(stream) &&
+        starts_with(context, stream, &stream->text, pull_text, byte_order_mark))
+        stream->text.taken += strlen(byte_order_mark);
     skip_lines(context, stream);
 }
 
