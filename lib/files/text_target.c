@@ -21,7 +21,7 @@ static weir_status append_value(weir_context *context, text_target *target,
 
     if (value == NULL)
         return weir_error_set(weir_context_error(context), WEIR_INVALID,
-                              "the record has no column '%s'; `column` names the one to write",
+                              "the record has no column \"%s\"; `column` names the one to write",
                               target->column.name);
     const char *text = weir_value_print(value, room, &size);
     weir_buffer_append(out, text, size);

@@ -273,12 +273,12 @@ static weir_status check_fields(const weir_sql_field *fields, size_t count, size
 
         for (size_t earlier = 0; earlier < i; earlier++) {
             if (strcmp(fields[earlier].name, fields[i].name) == 0)
-                return weir_error_set(error, WEIR_INVALID, "field '%s' comes twice",
+                return weir_error_set(error, WEIR_INVALID, "field \"%s\" comes twice",
                                       fields[i].name);
         }
         if (value->type == WEIR_TEXT &&
             weir_text_valid_prefix(value->text, value->size) != value->size)
-            return weir_error_set(error, WEIR_INVALID, "field '%s' is not UTF-8", fields[i].name);
+            return weir_error_set(error, WEIR_INVALID, "field \"%s\" is not UTF-8", fields[i].name);
         *size += strlen(fields[i].name) + (weir_value_has_bytes(value) ? value->size : 0);
     }
     return WEIR_OK;

@@ -178,7 +178,7 @@ weir_db_result weir__catalog_require_rollback(weir__connection *connection,
         weir__ask_text(connection, sql, (const char *[]){name->schema, name->name}, 2, &engine);
     if (result == WEIR_DB_OK && engine.data != NULL)
         result = weir_db_fail(connection->link, WEIR_DB_FAILED,
-                              "table '%s' uses %s, which cannot undo a failed load; change its "
+                              "table \"%s\" uses %s, which cannot undo a failed load; change its "
                               "engine to InnoDB",
                               name->name, engine.data);
     weir_buffer_free(&engine);
@@ -194,7 +194,7 @@ weir_db_result weir__catalog_require_no_cascade(weir__connection *connection,
 
     if (result == WEIR_DB_OK && other.data != NULL)
         result = weir_db_fail(connection->link, WEIR_DB_FAILED,
-                              "replacing the rows of '%s' would delete or change rows of '%s', "
+                              "replacing the rows of \"%s\" would delete or change rows of \"%s\", "
                               "through a foreign key; use mode upsert with missing: delete",
                               name->name, other.data);
     weir_buffer_free(&other);

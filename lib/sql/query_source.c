@@ -200,7 +200,7 @@ static weir_status add_row(weir_context *context, query_source *self, weir_block
     }
     return bad_column == NULL
                ? WEIR_OK
-               : weir_record_reject(context, record, "column '%s' is not UTF-8", bad_column);
+               : weir_record_reject(context, record, "column \"%s\" is not UTF-8", bad_column);
 }
 
 static weir_status read_rows(weir_context *context, void *arg, weir_block *block, bool *end)

@@ -255,10 +255,11 @@ static weir_status choose(weir_context *context, weir__resume *resume, const his
         return start_anew(resume, found, facts->wipes);
     }
     if (facts->gone != NULL)
-        return weir_context_fail(context,
-                                 "%ju records of this input are committed, but table '%s' is gone "
-                                 "and others are not; --again starts from the top",
-                                 (uintmax_t)earlier->at.records, facts->gone);
+        return weir_context_fail(
+            context,
+            "%ju records of this input are committed, but table \"%s\" is gone "
+            "and others are not; --again starts from the top",
+            (uintmax_t)earlier->at.records, facts->gone);
     if (earlier == other && !settings->carry_on)
         return weir_context_fail(context,
                                  "the job has changed since an earlier run of it committed %ju "

@@ -84,9 +84,10 @@ static weir_status check_last_ids(weir_context *context, const weir__sql_list *l
         for (size_t at = 0; at < template->marker_count; at++) {
             const weir__marker *marker = &template->markers[at];
             if (marker->kind == WEIR__LAST_ID && !(fed >> marker->last_id & 1U))
-                return weir_node_refuse(list->items[i].node, weir_context_error(context),
-                                        "LASTID names table '%s', but no statement inserts into it",
-                                        marker->table.name);
+                return weir_node_refuse(
+                    list->items[i].node, weir_context_error(context),
+                    "LASTID names table \"%s\", but no statement inserts into it",
+                    marker->table.name);
         }
     }
     return WEIR_OK;

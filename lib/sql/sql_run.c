@@ -71,7 +71,7 @@ static weir_db_result gather(weir__sql_job *self, const weir__sql_item *item,
             return drain_before(
                 connection,
                 weir_db_fail(connection->link, WEIR_DB_REFUSED,
-                             "LASTID has no row of '%s': there was no insert, or the last one "
+                             "LASTID has no row of \"%s\": there was no insert, or the last one "
                              "inserted nothing",
                              marker->table.name));
         if (value.type == WEIR_BYTES && (value.flags & WEIR__FAILED_VALUE))

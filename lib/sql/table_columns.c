@@ -46,16 +46,18 @@ weir_status weir__table_name_columns(weir_context *context, weir__table_target *
             return weir_context_fail(context, "the name of column %zu holds a NUL character",
                                      i + 1);
         if (dialect->max_name != 0 && name->size > dialect->max_name)
-            return weir_context_fail(context,
-                                     "%s would cut the name of column '%s' to %zu bytes; give it a "
-                                     "shorter one with a rename step",
-                                     self->address.driver->name, name->text, dialect->max_name);
+            return weir_context_fail(
+                context,
+                "%s would cut the name of column \"%s\" to %zu bytes; give it a "
+                "shorter one with a rename step",
+                self->address.driver->name, name->text, dialect->max_name);
         list[i] = dialect->flags & WEIR_DB_CASELESS_COLUMNS ? name_apart(self, columns, list, i)
                                                             : name->text;
         if (list[i] == NULL)
             return WEIR_NO_MEMORY;
         if (list[i] != name->text)
-            weir_context_note(context, "column '%s' is stored as '%s', as %s ignores letter case",
+            weir_context_note(context,
+                              "column \"%s\" is stored as \"%s\", as %s ignores letter case",
                               name->text, list[i], self->address.driver->name);
     }
     *names = list;
@@ -69,7 +71,7 @@ static weir_status refuse_unknown(weir_context *context, const weir__table_targe
 
     for (size_t i = 0; i < self->found.count; i++)
         weir_nearest_offer(&nearest, self->found.names[i].text);
-    return weir_context_fail(context, "table '%s' has no column '%s'; the nearest is '%s'",
+    return weir_context_fail(context, "table \"%s\" has no column \"%s\"; the nearest is \"%s\"",
                              self->table, name, nearest.best == NULL ? "" : nearest.best);
 }
 
@@ -90,7 +92,8 @@ weir_status weir__table_match(weir_context *context, weir__table_target *self,
         if (at < 0)
             return refuse_unknown(context, self, names[i]);
         if (takers[at] != NULL)
-            return weir_context_fail(context, "'%s' and '%s' both mean column '%s' of table '%s'",
+            return weir_context_fail(context,
+                                     "\"%s\" and \"%s\" both mean column \"%s\" of table \"%s\"",
                                      takers[at], names[i], columns->names[at].text, self->table);
         takers[at] = names[i];
         set->types[i] = self->found.types[at];
@@ -130,18 +133,18 @@ weir_status weir__table_design(weir_context *context, weir__table_target *self,
         weir_buffer_printf(&summary, "%s%s %s", i == 0 ? "" : ", ", names[i],
                            create->text.data + type_at);
         if (misfit != NULL && misfit->line != 0)
-            weir_context_note(context, "column '%s' holds numbers, but is text because of %s:%ju",
+            weir_context_note(context, "column \"%s\" holds numbers, but is text because of %s:%ju",
                               names[i], misfit->file, (uintmax_t)misfit->line);
         else if (misfit != NULL)
             weir_context_note(context,
-                              "column '%s' holds numbers, but is text because of record %ju",
+                              "column \"%s\" holds numbers, but is text because of record %ju",
                               names[i], (uintmax_t)misfit->number);
     }
     weir__statement_add(create, ")%s", create->dialect->table_options);
 
     bool failed = summary.failed || create->text.failed;
     if (!failed)
-        weir_context_note(context, "new table '%s': %s", self->table, summary.data);
+        weir_context_note(context, "new table \"%s\": %s", self->table, summary.data);
     weir_buffer_free(&summary);
     return failed ? WEIR_NO_MEMORY : WEIR_OK;
 }

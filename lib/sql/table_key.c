@@ -59,7 +59,7 @@ weir_db_result weir__upsert_make_unique(weir__table_target *self)
     result = make_index(self, self->filled, true);
     if (result == WEIR_DB_REFUSED)
         return weir_db_fail(connection->link, WEIR_DB_FAILED,
-                            "the rows in table '%s' do not have a unique key: %s", self->table,
+                            "the rows in table \"%s\" do not have a unique key: %s", self->table,
                             connection->link->error.message);
 
     /* A unique index on unlimited text is a hash, which no search can use. */

@@ -26,7 +26,7 @@ static weir_status status_of(weir_context *context, weir__table_target *self, we
 static weir_db_result refuse_rows(weir__table_target *self)
 {
     return weir_db_fail(self->load.connection->link, WEIR_DB_FAILED,
-                        "table '%s' already holds rows; choose --mode append, replace or upsert",
+                        "table \"%s\" already holds rows; choose --mode append, replace or upsert",
                         self->table);
 }
 
@@ -98,7 +98,7 @@ static weir_status claim_table(weir_context *context, weir__table_target *self)
     if (slot == NULL)
         return WEIR_NO_MEMORY;
     if (*slot != NULL)
-        return weir_context_fail(context, "two targets would each make or replace table '%s'",
+        return weir_context_fail(context, "two targets would each make or replace table \"%s\"",
                                  self->table);
     *slot = self;
     self->claimed_as = slot;
@@ -352,7 +352,7 @@ weir_status weir__table_begin(weir_context *context, weir__table_target *self,
     if (self->is_new && columns->count == 0 && (columns = expected_columns(context, self)) == NULL)
         return WEIR_NO_MEMORY;
     if (self->is_new && columns->count == 0)
-        weir_context_note(context, "table '%s' was not made: the input has no columns",
+        weir_context_note(context, "table \"%s\" was not made: the input has no columns",
                           self->table);
     else if (self->is_new && needs_stage(context, self, lanes)) {
         weir__stage_name(&self->stage, &self->name, self->claim);

@@ -200,7 +200,7 @@ weir_status weir__table_finish_stage(weir_context *context, weir__table_target *
     if (result != WEIR_DB_REFUSED)
         return weir__connection_status(context, load->connection, result);
     return weir_context_fail(context,
-                             "table '%s' is unchanged, because it refused a row: %s; with "
+                             "table \"%s\" is unchanged, because it refused a row: %s; with "
                              "commit_every, ranks can name or reject such a row",
                              self->table, load->connection->link->error.message);
 }

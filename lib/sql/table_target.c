@@ -200,7 +200,7 @@ static weir_status reject_misfit(weir_context *context, weir_record *record, con
     weir_text_quote(text, size, &quoted);
     weir_status status = quoted.failed || complaint == weir__fit_no_memory
                              ? WEIR_NO_MEMORY
-                             : weir_record_reject(context, record, "column '%s': %s %s", column,
+                             : weir_record_reject(context, record, "column \"%s\": %s %s", column,
                                                   quoted.data, complaint);
     weir_buffer_free(&quoted);
     return status;
@@ -275,15 +275,17 @@ static weir_status check_destruction(weir_context *context, const weir__table_ta
 
     if (self->missing == WEIR__DELETE_MISSING &&
         (weir_context_rejected(context) > 0 || self->upsert.key_refused))
-        return weir_context_fail(context,
-                                 "table '%s' is unchanged: with missing: delete, a rejected record "
-                                 "would cost the table its row",
-                                 self->table);
+        return weir_context_fail(
+            context,
+            "table \"%s\" is unchanged: with missing: delete, a rejected record "
+            "would cost the table its row",
+            self->table);
     if (destroyer != NULL && self->all_rows == 0 && !self->allow_empty)
-        return weir_context_fail(context,
-                                 "there are no records, so %s would empty table '%s'; allow_empty "
-                                 "permits that",
-                                 destroyer, self->table);
+        return weir_context_fail(
+            context,
+            "there are no records, so %s would empty table \"%s\"; allow_empty "
+            "permits that",
+            destroyer, self->table);
     return WEIR_OK;
 }
 
@@ -299,7 +301,7 @@ static void report(weir_context *context, const weir__table_target *self)
         weir_context_tally(context, "unchanged", rest);
         weir_context_tally(context, "deleted", self->upsert.deleted);
     } else if (rest > 0) {
-        weir_context_note(context, "triggers on '%s' sent %ju rows elsewhere, or left them out",
+        weir_context_note(context, "triggers on \"%s\" sent %ju rows elsewhere, or left them out",
                           self->table, (uintmax_t)rest);
     }
 }

@@ -98,7 +98,7 @@ weir_status weir__upsert_plan(weir_context *context, weir__table_target *self)
                strcmp(self->loaded.names[*place], upsert->key.names[i]) != 0)
             ++*place;
         if (*place == self->loaded.count)
-            return weir_context_fail(context, "no record has the key column '%s'",
+            return weir_context_fail(context, "no record has the key column \"%s\"",
                                      upsert->key.names[i]);
     }
 

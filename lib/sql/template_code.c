@@ -30,7 +30,8 @@ static weir_status evaluate_name(compiler *job, weir_expression *expression, con
     if (size == 0 || (value.type == WEIR_TEXT && size != value.size) ||
         (max_name != 0 && size > max_name))
         return weir_node_refuse(job->node, weir_context_error(job->context),
-                                "NAME() gave '%s', which is empty, too long or holds a NUL", *name);
+                                "NAME() gave \"%s\", which is empty, too long or holds a NUL",
+                                *name);
     return WEIR_OK;
 }
 

@@ -23,7 +23,8 @@ ON_ALL(tables, rows_are_never_touched_without_a_mode)
     assert_done(test_weir("load", "t.csv", db->place, "--mode", "append"), "");
     assert_rows(db, ALL_ROWS, "1|x\n1|x\n");
     test_write("t.csv", "a,bb\n1,2\n");
-    assert_failed(test_weir("load", "t.csv", db->place, "--mode", "append"), "the nearest is 'b'");
+    assert_failed(test_weir("load", "t.csv", db->place, "--mode", "append"),
+                  "the nearest is \"b\"");
     cr_assert_str_eq(db_tables(db), "t\n");
 }
 

@@ -53,7 +53,7 @@ ON_ALL(types, come_from_the_values)
                         "1969-12-31T23:59:59Z,2024-01-01T10:00:00+01:00,2024-01-01,\n"
                         "-2,3.25,2.75,1.1,1,0001-01-01,2024-01-01T10:00:01,"
                         "2024-01-01T10:00:00Z,2024-01-01T10:00:00+01:00,2024-01-01T10:00:00,\n");
-    assert_done(test_weir("load", "t.csv", db->place), "new table 't'");
+    assert_done(test_weir("load", "t.csv", db->place), "new table \"t\"");
     cr_assert_str_eq(db_types(db, "t"), expected[db->kind]);
     test_assert_contains(db_run(db, "SELECT huge, day, \"local\", utc FROM t WHERE a = 1"),
                          "9223372036854775809|2024-02-29|2024-01-01 10:00:00.123456|1969-12-31");
@@ -163,7 +163,7 @@ ON_SQLITE(types, affinity_changes_no_value)
 ON_ALL(types, names_that_differ_in_case_keep_both_values)
 {
     test_write("t.csv", "a,A\n1,2\n");
-    assert_done(test_weir("load", "t.csv", db->place), db->kind == POSTGRES ? "" : "'A_2'");
+    assert_done(test_weir("load", "t.csv", db->place), db->kind == POSTGRES ? "" : "\"A_2\"");
     assert_done(test_weir("load", "t.csv", db->place, "--mode", "append"), "");
     assert_rows(db, "SELECT * FROM t", "1|2\n1|2\n");
 }

@@ -84,7 +84,7 @@ static weir_status find_named_sheet(weir_context *context, const xlsx_workbook *
     weir_status status =
         list.failed
             ? WEIR_NO_MEMORY
-            : weir_context_fail(context, "%s: has no sheet of cells '%s'; its sheets are %.*s",
+            : weir_context_fail(context, "%s: has no sheet of cells \"%s\"; its sheets are %.*s",
                                 workbook->archive.name, wanted, (int)list.size, list.data);
     weir_buffer_free(&list);
     return status;

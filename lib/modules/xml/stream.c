@@ -114,7 +114,7 @@ static xmlEntityPtr admit_entity(void *parser, xmlEntityPtr entity)
 
     if (entity != NULL && entity->SystemID != NULL)
         xml_guard_fail(&stream->guard, line_of(stream),
-                       "the entity '%s' stands for another file, which is never read",
+                       "the entity \"%s\" stands for another file, which is never read",
                        entity->name);
     stream->expanded += REFERENCE_COST + (entity != NULL ? (uint64_t)entity->length : 0);
     if (stream->expanded > FREE_EXPANSION + EXPANSION_FACTOR * stream->fed)

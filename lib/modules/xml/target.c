@@ -133,7 +133,7 @@ static weir_status encode_whole(weir_context *context, void *self, const weir_ro
 
     if (value == NULL || (value->type != WEIR_TEXT && value->type != WEIR_BYTES))
         return weir_error_set(weir_context_error(context), WEIR_INVALID,
-                              "there is no XML document in the column '%s'", column->name);
+                              "there is no XML document in the column \"%s\"", column->name);
     weir_buffer_append(out, value->text, value->size);
     return WEIR_OK;
 }
@@ -221,7 +221,7 @@ static weir_status configure(weir_context *context, void *self)
     for (size_t i = 0; i < 2; i++)
         if (xmlValidateNCName(BAD_CAST names[i], 0) != 0)
             return weir_node_refuse(node, weir_context_error(context),
-                                    "'%s' cannot be the name of an XML element", names[i]);
+                                    "\"%s\" cannot be the name of an XML element", names[i]);
     return configure_file(context, target);
 }
 

@@ -86,7 +86,7 @@ static weir_status transform(weir_context *context, xslt_step *step, xml_watch *
 
     if (value == NULL || (value->type != WEIR_TEXT && value->type != WEIR_BYTES) ||
         value->size == 0 || value->size > INT_MAX)
-        return weir_record_reject(context, record, "there is no XML document in the column '%s'",
+        return weir_record_reject(context, record, "there is no XML document in the column \"%s\"",
                                   step->column.name);
 
     xml_guard reading = {0}, running = {.files = step->stylesheet};

@@ -63,7 +63,7 @@ ON_SERVERS(tables, an_old_one_is_changed_in_one_transaction)
     db_run(db, "CREATE TABLE t (id %s, n INTEGER UNIQUE); INSERT INTO t (n) VALUES (0)",
            db->identity);
     write_numbered("t.csv", "n\n900\n", "%d\n", 1, 900);
-    assert_failed(run_job_on(db, 3, job), "table 't' is unchanged");
+    assert_failed(run_job_on(db, 3, job), "table \"t\" is unchanged");
     assert_rows(db, COUNTS, "1|1\n");
     write_numbered("t.csv", "n\n", "%d\n", 1, 900);
     assert_done(run_job_on(db, 3, job), "900 written");
