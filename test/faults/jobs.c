@@ -8,7 +8,8 @@ TestSuite(failing, .timeout = 1800);
 #define CSV "source: {csv: in.csv}\n"
 #define TYPED "source: {csv: {path: in.csv, types: {id: integer, price: decimal, day: date}}}\n"
 #define OLD_CSV "echo old >out/a.csv"
-#define OLD_TABLE "head -n 9 in.csv | sed s/50/75/ | weir load - out/a.db --table t --mode upsert --key id"
+#define OLD_TABLE \
+    "head -n 9 in.csv | sed s/50/75/ | weir load - out/a.db --table t --mode upsert --key id"
 
 Test(failing, csv_to_csv)
 {
@@ -150,7 +151,5 @@ Test(failing, chained_documents)
 
 Test(failing, reports)
 {
-    sweep((swept_job){.yaml = CSV "target: {csv: out/a.csv}",
-                      .before = OLD_CSV,
-                      .reports = true});
+    sweep((swept_job){.yaml = CSV "target: {csv: out/a.csv}", .before = OLD_CSV, .reports = true});
 }

@@ -12,7 +12,7 @@
 typedef struct swept_job {
     const char *yaml;   /* reads in.csv, in.csv.gz, in.jsonl or in.json; writes under out/ */
     const char *before; /* a line of sh that makes the files that are in out/ beforehand */
-    bool chained; /* its documents each keep their output, whatever becomes of the next */
+    bool chained;       /* its documents each keep their output, whatever becomes of the next */
     bool reports;       /* it also writes statistics, a trace and a report */
 } swept_job;
 

@@ -20,5 +20,7 @@ foreach(harness IN LISTS harnesses)
     target_include_directories(fuzz-${name} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
     target_link_libraries(fuzz-${name} PRIVATE weir-job-static)
     target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+    # The checks that clang adds to the JSON parser need the sanitizers' C++ half.
+    set_target_properties(fuzz-${name} PROPERTIES LINKER_LANGUAGE CXX)
     add_dependencies(fuzzers fuzz-${name})
 endforeach()
