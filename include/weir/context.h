@@ -15,6 +15,11 @@ extern "C" {
 
 typedef struct weir_context weir_context;
 
+/** What became of the records: read + created = written + dropped + rejected. */
+typedef struct weir_job_counts {
+    uint64_t read, created, written, dropped, rejected;
+} weir_job_counts;
+
 /** What the user asked of this run. */
 typedef struct weir_settings {
     int threads;   /* as in weir_options */

@@ -6,6 +6,7 @@
 #define WEIR_EXECUTION_H
 
 #include <weir/buffer.h>
+#include <weir/context.h>
 #include <weir/pipeline.h>
 #include <weir/profile.h>
 
@@ -71,10 +72,6 @@ WEIR_API weir_status weir_execution_draw(weir_execution *execution, weir_drawing
 /** Makes the run end with WEIR_CANCELLED and its targets discarded. Any thread or signal handler,
  *  before or during the run. */
 WEIR_API void weir_execution_cancel(weir_execution *execution);
-
-typedef struct weir_job_counts {
-    uint64_t read, created, written, dropped, rejected;
-} weir_job_counts;
 
 typedef struct weir_progress {
     weir_job_counts counts;   /* of the document that runs, or ran last */

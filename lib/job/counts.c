@@ -35,7 +35,8 @@ static void add_named_counters(weir_pool *pool, const weir_node *node, weir_buff
 
 /* The first of a name wins, so a source's or target's own counts come before the document's. */
 weir_status weir__list_counts(weir_context *context, const weir__document_run *part,
-                              const weir__test *test, const weir__counts *counts, weir_buffer *list)
+                              const weir__test *test, const weir_job_counts *counts,
+                              weir_buffer *list)
 {
     weir_execution *execution = part->execution;
     bool of_target = test != NULL && test->target >= 0;
@@ -85,7 +86,7 @@ weir_status weir__bind_validator(weir_context *context, const weir__document_run
         return weir_expression_bind(context, test->expression, NULL, NULL);
 
     weir_buffer list = {0};
-    weir_status status = weir__list_counts(context, part, test, &(weir__counts){0}, &list);
+    weir_status status = weir__list_counts(context, part, test, &(weir_job_counts){0}, &list);
     if (status == WEIR_OK)
         status = weir_expression_bind_counts(context, test->expression,
                                              (const weir_named_count *)list.data,

@@ -116,7 +116,7 @@ const char *weir__explain_bottleneck(const weir__document_run *part, const weir_
 
 /** Appends a weir_named_count for each count that Lua sees. `test` is NULL for a hook. */
 weir_status weir__list_counts(weir_context *context, const weir__document_run *part,
-                              const weir__test *test, const weir__counts *counts,
+                              const weir__test *test, const weir_job_counts *counts,
                               weir_buffer *list);
 /** Refuses a name that will be no count, where all of them can be foreseen. */
 weir_status weir__bind_validator(weir_context *context, const weir__document_run *part,

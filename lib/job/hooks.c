@@ -103,7 +103,7 @@ static weir_status refuse_counts(weir_context *context, const weir__test *test,
 }
 
 static weir_status run_validator(weir_context *context, const weir__document_run *part,
-                                 const weir__test *test, const weir__counts *counts)
+                                 const weir__test *test, const weir_job_counts *counts)
 {
     weir_buffer list = {0};
     weir_status status = weir__list_counts(context, part, test, counts, &list);
@@ -119,11 +119,9 @@ static weir_status run_validator(weir_context *context, const weir__document_run
     return status;
 }
 
-static weir_status validate(weir_context *context, void *arg, const weir__counts *counts)
+static weir_status validate(weir_context *context, void *arg, const weir_job_counts *counts)
 {
     weir__document_run *part = arg;
-    weir_job_counts shown = {counts->read, counts->created, counts->written, counts->dropped,
-                             counts->rejected};
     weir_status status = weir__rejects_finish(context, part);
     /* A target that was never opened has no counts of its own. */
     bool dry_run = part->document->flow.settings.dry_run;
@@ -133,7 +131,7 @@ static weir_status validate(weir_context *context, void *arg, const weir__counts
         if (test->validates && !(dry_run && test->target >= 0))
             status = run_validator(context, part, test, counts);
     if (status == WEIR_OK && callers(part)->validate != NULL)
-        status = callers(part)->validate(context, &shown, callers_arg(part));
+        status = callers(part)->validate(context, counts, callers_arg(part));
     return status;
 }
 

@@ -1,8 +1,8 @@
 #include "keys.h"
 
 #include "builtins.h"
-#include "record/node.h"
-#include "record/options.h"
+#include "record/options/node.h"
+#include "record/options/options.h"
 #include "steps/steps.h"
 
 #define KEY(type, field, option_kind, ...)                                                  \

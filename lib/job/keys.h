@@ -2,7 +2,7 @@
 #ifndef WEIR_JOB_KEYS_H
 #define WEIR_JOB_KEYS_H
 
-#include "record/registry.h"
+#include "record/options/registry.h"
 
 #include <weir/catalog.h>
 

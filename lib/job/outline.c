@@ -1,6 +1,6 @@
 #include "outline.h"
 
-#include "record/options.h"
+#include "record/options/options.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "params.h"
 
-#include "record/options.h"
+#include "record/options/options.h"
 
 #include <ctype.h>
 #include <inttypes.h>

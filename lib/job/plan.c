@@ -1,7 +1,7 @@
 /* Planning a job's documents. */
 #include "plan.h"
 
-#include "record/options.h"
+#include "record/options/options.h"
 
 #include <string.h>
 

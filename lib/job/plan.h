@@ -5,7 +5,7 @@
 
 #include "keys.h"
 #include "params.h"
-#include "record/flow.h"
+#include "record/flow/flow.h"
 
 /** An `allow` or a `validate`. Its expression is compiled once the document has a flow. */
 typedef struct weir__test {

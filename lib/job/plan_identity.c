@@ -6,7 +6,7 @@
  * are identified apart from this, and the progress lies in the database that a path names. */
 #include "plan.h"
 
-#include "record/options.h"
+#include "record/options/options.h"
 
 #include <string.h>
 

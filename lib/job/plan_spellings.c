@@ -2,7 +2,7 @@
  * meaning for what was written, and what cannot be placed is left for the table to refuse. */
 #include "plan.h"
 
-#include "record/options.h"
+#include "record/options/options.h"
 
 #include <string.h>
 

@@ -20,8 +20,7 @@ static void refresh(weir_execution *execution)
         return;
     weir__progress now = weir__flow_progress(execution->running);
     weir_progress *progress = &execution->progress;
-    progress->counts = (weir_job_counts){now.counts.read, now.counts.created, now.counts.written,
-                                         now.counts.dropped, now.counts.rejected};
+    progress->counts = now.counts;
     progress->consumed = now.consumed;
     progress->total = now.total;
     progress->surveying = now.surveying;

@@ -3,8 +3,8 @@
  * The caller and the source meet only in the queue and its flags, under one lock, and every change
  * is broadcast on one condition. The flow's outcome is read after `ended` was seen under that lock.
  */
-#include "record/flow.h"
-#include "record/node.h"
+#include "record/flow/flow.h"
+#include "record/options/node.h"
 #include "sql/components.h"
 
 #include <pthread.h>

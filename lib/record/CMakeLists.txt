@@ -1,1 +1,3 @@
-weir_layer(record PACKAGES libxxhash gmp libutf8proc simdjson LIBRARIES ${CMAKE_DL_LIBS})
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
+weir_layer(record SOURCES ${sources}
+    PACKAGES libxxhash gmp libutf8proc simdjson LIBRARIES ${CMAKE_DL_LIBS})

@@ -1,7 +1,7 @@
 #include "bridge.h"
 
-#include "record/block.h"
-#include "record/columns.h"
+#include "record/blocks/block.h"
+#include "record/blocks/columns.h"
 #include "tree.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
  * paid for once. No operation has an effect, so both sides of `and` and `or` can be worked out. */
 #include "tree.h"
 
-#include "record/character.h"
+#include "record/values/character.h"
 
 #include <stdlib.h>
 #include <string.h>

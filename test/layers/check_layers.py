@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-LAYERS = [f"lib/{name}" for name in ("engine", "record", "script", "steps", "files", "sql", "job")]
+RECORD = [f"record/{name}" for name in ("values", "options", "blocks", "flow")]
+LAYERS = [f"lib/{name}" for name in ("engine", *RECORD, "script", "steps", "files", "sql", "job")]
 MODULES = sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("lib/modules/*/"))
 FOLDERS = [*LAYERS, *MODULES, "tools/weir", "examples"]
 
@@ -41,9 +42,14 @@ def include_faults(folder: str) -> Iterator[str]:
                 yield f"{source.relative_to(ROOT)} includes {name}, which belongs to {owner}"
 
 
+def source_of(build: Path, compiled: Path) -> Path:
+    return ROOT / re.sub(r"CMakeFiles/[^/]+/|\.o$", "", str(compiled.relative_to(build)))
+
+
 def symbols(build: Path, folder: str, kind: str) -> set[str]:
+    sources = {path: source_of(build, path) for path in (build / Path(folder).parts[0]).rglob("*.o")}
     # A build folder keeps the objects of files that have since been removed.
-    objects = [path for path in (build / folder).rglob("*.o") if (ROOT / folder / path.stem).exists()]
+    objects = [path for path, source in sources.items() if source.exists() and folder_of(source) == folder]
     if not objects:
         return set()
     command = ["nm", "--extern-only", "--format=just-symbols", kind, *map(str, objects)]

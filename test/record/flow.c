@@ -26,7 +26,7 @@ static outcome run(numbers *source, const weir__step_plan *steps, size_t step_co
 
 static void assert_counts(outcome result, const char *wanted)
 {
-    const weir__counts *c = &result.counts;
+    const weir_job_counts *c = &result.counts;
 
     cr_assert_eq(result.status, WEIR_OK, "%s", result.error.message);
     cr_assert_str_eq(test_format("read %d created %d written %d dropped %d rejected %d",

@@ -2,7 +2,7 @@
 #ifndef TEST_FLOW_PARTS_H
 #define TEST_FLOW_PARTS_H
 
-#include "record/flow.h"
+#include "record/flow/flow.h"
 
 /* Makes records with n = 1..count and a text, from "numbers.txt" at line n. */
 typedef struct numbers {
@@ -51,7 +51,7 @@ extern const weir_target_type listing_target;
 typedef struct outcome {
     weir_status status;
     weir_error error;
-    weir__counts counts;
+    weir_job_counts counts;
     const char *rejects; /* "line segment reason", a line for each */
 } outcome;
 

@@ -90,7 +90,7 @@ static const char *run_once(weir__flow_plan plan, listing *listings, int threads
     listings[0].needs = needs;
 
     outcome result = run_flow(plan);
-    weir__counts c = result.counts;
+    weir_job_counts c = result.counts;
     cr_assert_eq(result.status, WEIR_OK, "%s", result.error.message);
     cr_assert_eq(c.read + c.created, c.written + c.dropped + c.rejected);
     cr_assert_eq(c.read, (uint64_t)((numbers *)plan.sources[0].use.arg)->count * plan.source_count);

@@ -1,4 +1,4 @@
-#include "record/number.h"
+#include "record/values/number.h"
 
 #include <criterion/criterion.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef WEIR_RECORD_LAYOUT_H
 #define WEIR_RECORD_LAYOUT_H
 
-#include "block.h"
+#include "record/blocks/block.h"
 
 enum { WEIR__LAYOUT_MEMORY = 256 };
 

@@ -8,7 +8,8 @@
 
 #include "arena.h"
 #include "columns.h"
-#include "flow.h"
+
+#include <weir/component.h>
 
 typedef enum weir__mark {
     WEIR__ONWARD,
@@ -96,7 +97,7 @@ typedef struct weir__block {
 
     /* The delivery's. */
     weir__share *shares;
-    weir__counts counts;
+    weir_job_counts counts;
     const weir__record *first_refused;
     bool marked_again; /* a record that had arrived has since been dropped or rejected */
 } weir__block;

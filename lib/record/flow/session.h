@@ -2,9 +2,9 @@
 #ifndef WEIR_RECORD_SESSION_H
 #define WEIR_RECORD_SESSION_H
 
-#include "arena.h"
-#include "columns.h"
 #include "flow.h"
+#include "record/blocks/arena.h"
+#include "record/blocks/columns.h"
 
 struct weir__session {
     weir_stats *stats;

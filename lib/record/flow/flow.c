@@ -209,7 +209,7 @@ static bool leads(const weir__flow *flow)
 static weir_status validate(weir__flow *flow, weir_error *error)
 {
     const weir__flow_hooks *hooks = &flow->plan->hooks;
-    weir__counts counts = weir__flow_progress(flow).counts;
+    weir_job_counts counts = weir__flow_progress(flow).counts;
     weir_status status = WEIR_OK;
 
     if (flow->lost_statistic)

@@ -1,6 +1,6 @@
 #include "schema.h"
 
-#include "names.h"
+#include "record/blocks/names.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -7,7 +7,7 @@
 #include <weir/ranks.h>
 
 typedef struct totals {
-    weir__counts counts;
+    weir_job_counts counts;
     uint64_t consumed, refusals;
 } totals;
 
@@ -46,7 +46,7 @@ static void pack_counts(weir__flow *flow, weir_buffer *message)
 
 static void take_counts(weir__flow *flow, weir_buffer *message)
 {
-    weir__counts *counts = &flow->progress.counts;
+    weir_job_counts *counts = &flow->progress.counts;
     totals other;
 
     weir_message_take(message, &other, sizeof other);

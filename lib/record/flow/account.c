@@ -21,11 +21,11 @@ static void set_counts(weir__block *block, uint64_t inputs, const uint64_t ended
     uint64_t all = ended[WRITTEN] + ended[REJECTED] + ended[DROPPED];
 
     /* A record that was read and then retracted with nothing in its place was dropped. */
-    block->counts = (weir__counts){.read = read,
-                                   .created = all > read ? all - read : 0,
-                                   .written = ended[WRITTEN],
-                                   .rejected = ended[REJECTED],
-                                   .dropped = ended[DROPPED] + (all < read ? read - all : 0)};
+    block->counts = (weir_job_counts){.read = read,
+                                      .created = all > read ? all - read : 0,
+                                      .written = ended[WRITTEN],
+                                      .rejected = ended[REJECTED],
+                                      .dropped = ended[DROPPED] + (all < read ? read - all : 0)};
 }
 
 /* Takes the first `inputs` records that were added to the block, and all made from them. */
@@ -117,7 +117,7 @@ static weir_status report(weir_context *context, const weir_record *record, cons
 
 static void add_counts(weir__flow *flow, const weir__block *block, bool for_good)
 {
-    weir__counts *counts = &flow->progress.counts;
+    weir_job_counts *counts = &flow->progress.counts;
 
     pthread_mutex_lock(&flow->lock);
     flow->progress.consumed += block->public.consumed;

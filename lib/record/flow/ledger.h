@@ -4,7 +4,9 @@
 #ifndef WEIR_RECORD_LEDGER_H
 #define WEIR_RECORD_LEDGER_H
 
-#include "block.h"
+#include "record/blocks/block.h"
+
+#include <weir/weir.h>
 
 typedef struct weir__ledger {
     /* Set by the owner while no block is in flight. */

@@ -46,10 +46,6 @@ typedef struct weir__source_plan {
     size_t step_count;
 } weir__source_plan;
 
-typedef struct weir__counts {
-    uint64_t read, created, written, dropped, rejected;
-} weir__counts;
-
 typedef struct weir__target_plan {
     weir__use use;
     const weir_target_type *type;
@@ -82,7 +78,7 @@ typedef struct weir__flow_hooks {
     /** On every rank of a flow that is spread, when its records have ended, also by a failure. */
     weir_status (*gather)(weir_context *context, void *arg);
     /** When all targets have finished, and before any is kept. */
-    weir_status (*validate)(weir_context *context, void *arg, const weir__counts *counts);
+    weir_status (*validate)(weir_context *context, void *arg, const weir_job_counts *counts);
     /** When the targets are closed, if `on_start` was due. `failure` is NULL on success. */
     weir_status (*on_end)(weir_context *context, void *arg, const weir_error *failure);
 } weir__flow_hooks;
@@ -136,7 +132,7 @@ void weir__flow_destroy(weir__flow *flow);
 weir_context *weir__flow_context(weir__flow *flow);
 
 typedef struct weir__progress {
-    weir__counts counts;
+    weir_job_counts counts;
     uint64_t consumed, total; /* bytes of input; total is 0 if it is not known */
     bool surveying;           /* the input is being read for a target's survey */
 } weir__progress;
