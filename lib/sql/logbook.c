@@ -206,17 +206,19 @@ weir_db_result weir__logbook_write(weir__logbook *logbook, const weir__logbook_e
         return result;
     if (logbook->update.text.size == 0)
         weir__statement_add(&logbook->update,
-                            "UPDATE %t SET job = %?, targets = %?, content = %?, content_size = %?,"
+                            "UPDATE %t SET job = %?, paths = %?, targets = %?, content = %?,"
+                            " content_size = %?,"
                             " records = %?, part = %?, consumed = %?, finished = %?, stamp = %?,"
                             " memory = %? WHERE load_id = %? AND entry = 0 AND stamp = %?",
                             &logbook->name);
     link->changed = 0;
-    result = change(logbook, &logbook->update,
-                    (weir_value[]){number(entry->job), text(entry->tables), number(entry->content),
-                                   number(entry->content_size), number(entry->at.records),
-                                   number(entry->at.part), number(entry->at.hash),
-                                   number(entry->finished), number(entry->stamp),
-                                   text(entry->memory), number(entry->id), number(previous)});
+    result =
+        change(logbook, &logbook->update,
+               (weir_value[]){number(entry->job), text(entry->paths), text(entry->tables),
+                              number(entry->content), number(entry->content_size),
+                              number(entry->at.records), number(entry->at.part),
+                              number(entry->at.hash), number(entry->finished), number(entry->stamp),
+                              text(entry->memory), number(entry->id), number(previous)});
     if (result == WEIR_DB_OK && link->changed != 1)
         return weir_db_fail(link, WEIR_DB_FAILED,
                             "another run has changed this load's row in weir_progress");

@@ -29,13 +29,17 @@ static weir_status identify(weir_context *context, weir__resume *resume, const w
     weir__resume_label_rank(context, &resume->paths);
     if (status != WEIR_OK || resume->paths.failed)
         return status != WEIR_OK ? status : WEIR_NO_MEMORY;
-    resume->mine.paths = resume->paths.data;
     resume->mine.job = weir__hash_text(weir__hash_text(0, identity == NULL ? "" : identity),
                                        weir_context_label(context));
-    resume->mine.id = weir__hash_text(resume->mine.job, resume->mine.paths);
+    resume->mine.id = weir__hash_text(resume->mine.job, resume->paths.data);
+    if (resume->grows && weir_rank_count(context) == 1) {
+        resume->paths.size = 0;
+        status = weir__inputs_list(context, SIZE_MAX, &resume->paths);
+    }
+    resume->mine.paths = resume->paths.data;
     for (size_t i = 0; i < schema->count; i++)
         resume->now.hash = weir__hash_text(resume->now.hash, schema->columns[i].name);
-    return WEIR_OK;
+    return status;
 }
 
 weir_status weir__resume_open(weir_context *context, weir__resume *resume,
@@ -112,7 +116,7 @@ static bool has_line(const char *lines, const char *line, size_t size)
     return false;
 }
 
-static bool share_a_table(const char *some, const char *others)
+static bool share_a_line(const char *some, const char *others)
 {
     if (strcmp(some, others) == 0)
         return true;
@@ -125,7 +129,17 @@ static bool share_a_table(const char *some, const char *others)
 
 bool weir__resume_shares_table(const weir__resume *resume, const weir__logbook_entry *entry)
 {
-    return share_a_table(entry->tables, resume->mine.tables);
+    return share_a_line(entry->tables, resume->mine.tables);
+}
+
+/* A pattern may match other files than it did. Loads across ranks are weighed apart. */
+static bool shares_input(const weir__resume *resume, const weir__logbook_entry *entry)
+{
+    const char *paths = resume->mine.paths;
+
+    if (weir__resume_is_of_ranks(paths) || weir__resume_is_of_ranks(entry->paths))
+        return strcmp(entry->paths, paths) == 0;
+    return share_a_line(entry->paths, paths);
 }
 
 static weir_db_result is_running(weir__connection *connection, uint64_t id, bool *running)
@@ -144,9 +158,10 @@ static weir_db_result is_running(weir__connection *connection, uint64_t id, bool
 
 /* The stored loads of the same files into the same tables. */
 typedef struct history {
-    const weir__logbook_entry *own; /* by this job */
-    const weir__logbook_entry
-        *other; /* by another job, which stopped short or has a log to follow */
+    const weir__logbook_entry *own; /* by this job, of just these files */
+    /* By another job, or of only some of them; it stopped short or has a log to follow. */
+    const weir__logbook_entry *other;
+    bool is_busy; /* this job is at work on some of them now */
 } history;
 
 static weir_db_result find_history(weir__resume *resume, history *found)
@@ -158,13 +173,12 @@ static weir_db_result find_history(weir__resume *resume, history *found)
         const weir__logbook_entry *entry = &entries[i];
         bool running = false;
 
-        if (strcmp(entry->paths, resume->mine.paths) != 0)
-            continue;
-        if (entry->job == resume->mine.job) {
+        if (entry->id == resume->mine.id) {
             found->own = entry;
         } else if ((!entry->finished || resume->grows) &&
-                   share_a_table(entry->tables, resume->mine.tables)) {
+                   weir__resume_shares_table(resume, entry) && shares_input(resume, entry)) {
             result = is_running(resume->logbook.connection, resume->home ^ entry->id, &running);
+            found->is_busy |= running && entry->job == resume->mine.job;
             if (!running && (found->other == NULL || !entry->finished))
                 found->other = entry;
         }
@@ -223,11 +237,22 @@ static weir_status start_anew(weir__resume *resume, const history *found, bool w
 
     for (size_t i = 0; i < resume->entries.size / sizeof *entries; i++) {
         const weir__logbook_entry *entry = &entries[i];
-        if (entry == found->own || (entry == found->other && !entry->finished) ||
-            (wipes && share_a_table(entry->tables, resume->mine.tables)))
+        if (entry == found->own ||
+            (entry == found->other && (!entry->finished || entry->job == resume->mine.job)) ||
+            (wipes && share_a_line(entry->tables, resume->mine.tables)))
             weir_buffer_append(&resume->stale, &entry->id, sizeof entry->id);
     }
     return resume->stale.failed ? WEIR_NO_MEMORY : WEIR_OK;
+}
+
+static bool is_obstacle(const weir_context *context, const history *found)
+{
+    /* This job has followed the log before, so the log was rotated. */
+    if (found->own != NULL && found->other->finished)
+        return false;
+    /* With no record committed there is nothing to double, unless by other ranks. */
+    return found->other->at.records > 0 || weir_context_settings(context)->carry_on ||
+           weir_rank_count(context) > 1;
 }
 
 static weir_status choose(weir_context *context, weir__resume *resume, const history *found,
@@ -237,6 +262,8 @@ static weir_status choose(weir_context *context, weir__resume *resume, const his
     const weir__logbook_entry *own = found->own, *other = found->other;
     bool same;
 
+    if (found->is_busy)
+        return weir_context_fail(context, "another run of this job is loading some of these files");
     weir_status status = hash_content(context, resume, own, &same);
     if (status != WEIR_OK)
         return status;
@@ -244,9 +271,7 @@ static weir_status choose(weir_context *context, weir__resume *resume, const his
         return start_anew(resume, found, facts->all_gone || facts->wipes);
 
     const weir__logbook_entry *earlier = own != NULL && (!own->finished || same) ? own : other;
-    /* Another job that committed no record leaves nothing to double. Its other ranks may have. */
-    if (earlier != NULL && earlier == other && other->at.records == 0 && !settings->carry_on &&
-        weir_rank_count(context) == 1)
+    if (earlier != NULL && earlier == other && !is_obstacle(context, found))
         earlier = NULL;
     if (earlier == NULL) {
         if (own != NULL)
@@ -260,15 +285,16 @@ static weir_status choose(weir_context *context, weir__resume *resume, const his
             "%ju records of this input are committed, but table \"%s\" is gone "
             "and others are not; --again starts from the top",
             (uintmax_t)earlier->at.records, facts->gone);
-    if (earlier == other && !settings->carry_on)
+    if (earlier->job != resume->mine.job && !settings->carry_on)
         return weir_context_fail(context,
                                  "the job has changed since an earlier run of it committed %ju "
                                  "records; --continue skips that many, --again starts from the top",
                                  (uintmax_t)other->at.records);
     if (earlier == other && own != NULL)
         weir_buffer_append(&resume->stale, &own->id, sizeof own->id);
-    return resume->stale.failed ? WEIR_NO_MEMORY
-                                : weir__resume_go_on(context, resume, earlier, same);
+    return resume->stale.failed
+               ? WEIR_NO_MEMORY
+               : weir__resume_go_on(context, resume, earlier, same && earlier == own);
 }
 
 static bool has_stopped_short(const weir__resume *resume)
@@ -276,7 +302,7 @@ static bool has_stopped_short(const weir__resume *resume)
     const weir__logbook_entry *entries = (const weir__logbook_entry *)resume->entries.data;
 
     for (size_t i = 0; i < resume->entries.size / sizeof *entries; i++) {
-        if (!entries[i].finished && strcmp(entries[i].paths, resume->mine.paths) == 0 &&
+        if (!entries[i].finished && shares_input(resume, &entries[i]) &&
             weir__resume_shares_table(resume, &entries[i]))
             return true;
     }

@@ -76,6 +76,7 @@ bool weir__resume_shares_table(const weir__resume *resume, const weir__logbook_e
 /* resume_ranks.c */
 
 void weir__resume_label_rank(const weir_context *context, weir_buffer *paths);
+bool weir__resume_is_of_ranks(const char *paths);
 /** On rank 0, or on one machine, once it has decided by its own entry: judges those of other ranks,
  *  and of other numbers of ranks. `forgets` says that no earlier load counts. */
 weir_status weir__resume_weigh_ranks(weir_context *context, weir__resume *resume, bool forgets);

@@ -41,6 +41,11 @@ static label read_label(const char *paths)
     return found;
 }
 
+bool weir__resume_is_of_ranks(const char *paths)
+{
+    return read_label(paths).count != 1;
+}
+
 static const weir__logbook_entry *list_entries(const weir__resume *resume, size_t *count)
 {
     *count = resume->entries.size / sizeof(weir__logbook_entry);

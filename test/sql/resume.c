@@ -2,6 +2,7 @@
 #include "database.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -155,6 +156,35 @@ ON_ALL(resume, a_temporary_table_is_filled_again)
     write_input("first", true);
     assert_done(run_job(db, job, STATS), "resumed");
     assert_rows(db, COUNTS, "40|40\n");
+}
+
+ON_ALL(resume, a_pattern_may_match_other_files)
+{
+    const char *job = "source: {csv: 't*.csv'}\n" SQL_INTO_T CREATE INSERT;
+
+    stop_halfway(db, job);
+    write_input("first", true);
+    test_write("t-before.csv", "n,word\n0,x\n");
+    assert_failed(run_job(db, job, STATS), "20 records");
+    cr_assert_eq(rename("t-before.csv", "tail.csv"), 0);
+    assert_done(run_job(db, job, STATS), "21 written");
+    assert_done(run_job(db, job, STATS), "already loaded");
+    assert_rows(db, COUNTS, "41|41\n");
+}
+
+ON_ALL(resume, a_growing_set_that_starts_elsewhere_is_not_doubled)
+{
+    const char *job = "source: {csv: {path: 'day*.csv', grows: true}}\n" SQL_INTO_T CREATE INSERT;
+
+    test_write("day2.csv", "n,word\n2,x\n");
+    assert_done(run_job(db, job, STATS), "1 written");
+    test_write("day3.csv", "n,word\n3,x\n");
+    assert_done(run_job(db, job, STATS), "1 written");
+    test_write("day1.csv", "n,word\n1,x\n");
+    assert_failed(run_job(db, job, STATS), "2 records");
+    cr_assert(unlink("day1.csv") == 0 && unlink("day2.csv") == 0);
+    assert_failed(run_job(db, job, STATS), "2 records");
+    assert_rows(db, COUNTS, "2|2\n");
 }
 
 ON_ALL(resume, a_grown_log)
