@@ -52,6 +52,8 @@ enum {
     WEIR_DB_INEXACT = 2, /* a decimal column that holds an integer or else a double */
     WEIR_DB_LOOSE = 4,   /* such a column that also holds text, unless that looks like a number */
     WEIR_DB_TRIMS = 8,   /* a text column that drops trailing spaces */
+    WEIR_DB_PLACES = 16, /* a text column that takes a number for the place of a member */
+    WEIR_DB_YEARS = 32,  /* an integer column that adds a century to 1 to 99 */
 };
 
 enum { WEIR_DB_ANY_SCALE = INT16_MAX };

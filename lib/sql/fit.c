@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SECONDS_PER_DAY = 86400, NANOSECOND_DIGITS = 9 };
+enum { SECONDS_PER_DAY = 86400, NANOSECOND_DIGITS = 9, CENTURY = 100 };
 
 const char weir__fit_no_memory[] = "needs more memory than there is";
 
@@ -54,6 +54,23 @@ static size_t count_characters(const weir_value *value)
     return count;
 }
 
+/* Errs on the side of yes. */
+static bool looks_like_number(const weir_value *value)
+{
+    bool has_digit = false;
+    char before = ' ';
+
+    for (size_t i = 0; i < value->size; before = value->text[i++]) {
+        char next = value->text[i];
+        bool is_sign = next == '+' || next == '-';
+        has_digit |= next >= '0' && next <= '9';
+        if (is_sign ? strchr(" \t\n\v\f\reE", before) == NULL
+                    : strchr("0123456789.eE \t\n\v\f\r", next) == NULL)
+            return false;
+    }
+    return has_digit;
+}
+
 static weir__complaint fit_text(const weir_db_column *column, const weir_record *record,
                                 weir_value *value)
 {
@@ -69,6 +86,8 @@ static weir__complaint fit_text(const weir_db_column *column, const weir_record 
         return "is too long";
     if ((column->traits & WEIR_DB_TRIMS) && value->size > 0 && value->text[value->size - 1] == ' ')
         return "would lose its trailing spaces";
+    if ((column->traits & WEIR_DB_PLACES) && looks_like_number(value))
+        return "would be taken for the place of a member";
     return NULL;
 }
 
@@ -91,6 +110,8 @@ static weir__complaint fit_integer(const weir_db_column *column, const weir_reco
         if (complaint != NULL)
             return complaint;
     }
+    if ((column->traits & WEIR_DB_YEARS) && value->integer > 0 && value->integer < CENTURY)
+        return "would be given a century";
     if (column->length == 0 || column->length >= sizeof(int64_t))
         return NULL;
 
@@ -152,23 +173,6 @@ static weir__complaint fit_decimal(const weir_db_column *column, const weir_reco
             return complaint;
     }
     return has_more_decimals(column, value) ? rounded : NULL;
-}
-
-/* Errs on the side of yes. */
-static bool looks_like_number(const weir_value *value)
-{
-    bool has_digit = false;
-    char before = ' ';
-
-    for (size_t i = 0; i < value->size; before = value->text[i++]) {
-        char next = value->text[i];
-        bool is_sign = next == '+' || next == '-';
-        has_digit |= next >= '0' && next <= '9';
-        if (is_sign ? strchr(" \t\n\v\f\reE", before) == NULL
-                    : strchr("0123456789.eE \t\n\v\f\r", next) == NULL)
-            return false;
-    }
-    return has_digit;
 }
 
 static weir__complaint fit_inexact(const weir_db_dialect *dialect, const weir_db_column *column,

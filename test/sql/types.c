@@ -134,6 +134,15 @@ ON_POSTGRES(types, nor_are_money_intervals_and_arrays)
     cr_assert_str_eq(rejected_lines(), "3 4 5 ");
 }
 
+ON_MARIADB(types, a_number_is_no_member_and_gets_no_century)
+{
+    db_run(db, "CREATE TABLE t (word ENUM('a','b2'), grade ENUM('5','1'), born YEAR)");
+    test_write("t.csv", "word,grade,born\nb2,1,1924\n2,,\n,,24\n");
+    assert_done(test_weir("load", "t.csv", db->place, "--rejects", "rejects.jsonl"), "");
+    cr_assert_str_eq(rejected_lines(), "3 4 ");
+    assert_rows(db, "SELECT * FROM t", "b2|1|1924\n");
+}
+
 ON_SERVERS(types, seven_decimals_of_a_second_are_text)
 {
     test_write("t.csv", "at\n2024-01-01T10:00:00.1234560\n");

@@ -15,6 +15,16 @@ static bool is_one_of(const char *declared, const char *names)
     return false;
 }
 
+static bool lists_a_number(const char *declared)
+{
+    for (const char *at = declared; (at = strchr(at, '\'')) != NULL;) {
+        size_t size = strspn(++at, "0123456789+-.");
+        if (size > 0 && at[size] == '\'')
+            return true;
+    }
+    return false;
+}
+
 void maria_classify(const char *declared, weir_db_column *column)
 {
     const char *open = strchr(declared, '('), *comma = strchr(declared, ',');
@@ -23,8 +33,10 @@ void maria_classify(const char *declared, weir_db_column *column)
 
     if (is_one_of(declared, "bigint ") && strstr(declared, "unsigned") != NULL)
         *column = (weir_db_column){WEIR_DECIMAL, 0, 0, 0};
-    else if (is_one_of(declared, "tinyint smallint mediumint int bigint bit year "))
+    else if (is_one_of(declared, "tinyint smallint mediumint int bigint bit "))
         column->type = WEIR_INTEGER;
+    else if (is_one_of(declared, "year "))
+        *column = (weir_db_column){WEIR_INTEGER, WEIR_DB_YEARS, 0, WEIR_DB_ANY_SCALE};
     else if (is_one_of(declared, "decimal "))
         *column = (weir_db_column){WEIR_DECIMAL, 0, 0, scale};
     else if (is_one_of(declared, "float double "))
@@ -34,8 +46,10 @@ void maria_classify(const char *declared, weir_db_column *column)
                                    (uint32_t)first, WEIR_DB_ANY_SCALE};
     else if (is_one_of(declared, "tinytext text mediumtext longtext "))
         column->type = WEIR_TEXT;
-    else if (is_one_of(declared, "enum set ")) /* a number would be taken for a member's place */
-        *column = (weir_db_column){WEIR_TEXT, WEIR_DB_TRIMS, UINT32_MAX, WEIR_DB_ANY_SCALE};
+    else if (is_one_of(declared, "enum set "))
+        *column = (weir_db_column){WEIR_TEXT,
+                                   WEIR_DB_TRIMS | (lists_a_number(declared) ? 0U : WEIR_DB_PLACES),
+                                   UINT32_MAX, WEIR_DB_ANY_SCALE};
     else if (is_one_of(declared, "binary varbinary tinyblob blob mediumblob longblob "))
         *column = (weir_db_column){WEIR_BYTES, 0, (uint32_t)first, WEIR_DB_ANY_SCALE};
     else if (is_one_of(declared, "date "))
