@@ -76,7 +76,7 @@ ON_ALL(tables, replace_empties_no_other_table)
                "CREATE TABLE child (a INTEGER, FOREIGN KEY (a) REFERENCES t (a) ON DELETE CASCADE);"
                "INSERT INTO child VALUES (1)");
     assert_failed(test_weir("load", test_write("t.csv", "a\n1\n"), db->place, "--mode", "replace"),
-                  "'child'");
+                  "\"child\"");
     cr_assert_eq(db_count(db, "child"), 1);
 }
 
