@@ -368,7 +368,8 @@ weir_db_result weir__resume_tidy(weir__resume *resume)
         result = weir__logbook_create(&resume->logbook);
     for (size_t i = 0; i < resume->stale.size / sizeof *stale && result == WEIR_DB_OK; i++)
         result = weir__logbook_forget(&resume->logbook, stale[i]);
-    if (result == WEIR_DB_OK && resume->resuming && resume->stored_as != resume->mine.id)
+    if (result == WEIR_DB_OK && resume->tracking && resume->resuming &&
+        resume->stored_as != resume->mine.id)
         result = weir__logbook_rename(&resume->logbook, resume->stored_as, resume->mine.id);
     return result;
 }
