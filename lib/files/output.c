@@ -4,6 +4,7 @@
 #include "output.h"
 
 #include "compression.h"
+#include "disk.h"
 #include "place.h"
 #include "system.h"
 
@@ -16,7 +17,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { WRITEBACK_STEP = 4 << 20, COPY_PORTION = 256 << 10, DESCRIPTOR_PATH_SIZE = 32 };
+enum { COPY_PORTION = 256 << 10, DESCRIPTOR_PATH_SIZE = 32 };
 
 const char *const weir_output_modes[] = {"replace", "create", "append", NULL};
 
@@ -28,7 +29,7 @@ struct weir_output {
     bool special, finished;
     weir__packer *packer;
     weir_buffer packed;
-    uint64_t unflushed;
+    weir__disk_writer disk;
 
     weir__claim claim;
     weir__place place;
@@ -232,16 +233,10 @@ static weir_status put(weir_context *context, weir_output *output, const char *b
         size = output->packed.size;
     }
 
-    weir_status status =
-        weir__write_all(context, output->descriptor, output->name, bytes, size, error);
-    output->unflushed += size;
-    if (!output->special && output->unflushed >= WRITEBACK_STEP) {
-        /* Sets the disk going, so that the final fsync, which reports any fault, has little to do.
-         */
-        (void)sync_file_range(output->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-        output->unflushed = 0;
-    }
-    return status;
+    if (output->special)
+        return weir__write_all(context, output->descriptor, output->name, bytes, size, error);
+    return weir__disk_write(&output->disk, output->descriptor, output->name, bytes, size, last,
+                            error);
 }
 
 weir_status weir_output_write(weir_context *context, weir_output *output, const void *bytes,
@@ -381,6 +376,7 @@ weir_status weir_output_close(weir_output *output, bool keep, weir_error *error)
     weir__claim_release(&output->claim);
     weir__packer_destroy(output->packer);
     weir_buffer_free(&output->packed);
+    weir__disk_writer_free(&output->disk);
     free(output);
     return status;
 }

@@ -125,6 +125,21 @@ Test(output, compresses_to_the_same_bytes_on_any_threads)
     cr_assert_eq(result.status, 0, "%s%s", result.out, result.err);
 }
 
+Test(output, a_file_too_large_for_the_cache_is_whole_or_absent)
+{
+    test_result result = test_shell(
+        "set -e; { echo a,b; seq -f %1000g,b 25000; } >in.csv; printf 'a,b\\n1,2\\n' >out.csv;"
+        "{ cat out.csv; tail -n +2 in.csv; } >wanted; weir load in.csv out.csv --mode append;"
+        "cmp out.csv wanted; weir load in.csv copy.csv; cmp in.csv copy.csv");
+
+    cr_assert_eq(result.status, 0, "%s%s", result.out, result.err);
+    /* In blocks of 512 bytes: part of the way through a direct write. */
+    result = test_shell("ulimit -f 43001; weir load in.csv cut.csv");
+    cr_assert_eq(result.status, 1, "%s", result.err);
+    test_assert_contains(result.err, "too large");
+    cr_assert_not(test_exists("cut.csv"));
+}
+
 Test(output, is_never_an_input)
 {
     const char *lines[] = {"weir load in.csv in.csv --mode replace",
