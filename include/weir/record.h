@@ -72,6 +72,10 @@ WEIR_API weir_status weir_record_set_copy(weir_record *record, weir_column *colu
 WEIR_API weir_status weir_record_reshape(weir_record *record, const weir_columns *columns,
                                          const ptrdiff_t *from);
 
+/** Likewise, and faster, for records that all have the same columns. */
+WEIR_API weir_status weir_records_reshape(weir_record *const *records, size_t count,
+                                          const weir_columns *columns, const ptrdiff_t *from);
+
 /** Memory that lasts as long as the record's block, aligned to 8. NULL if there is none. */
 WEIR_API void *weir_record_alloc(const weir_record *record, size_t size);
 

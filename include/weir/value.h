@@ -122,6 +122,13 @@ WEIR_API weir_status weir_value_convert(weir_value *value, weir_type type,
                                         const weir_spelling *spelling, weir_buffer *scratch,
                                         weir_error *error);
 
+enum { WEIR_PLAIN_BATCH = 64 };
+
+/** Does the same, faster, to those of up to WEIR_PLAIN_BATCH values that are text as programs write
+ *  it. It returns a bit for each of the others, the first lowest, and leaves them as they are. */
+WEIR_API uint64_t weir_values_convert_plain(weir_value *const *values, size_t count, weir_type type,
+                                            const weir_spelling *spelling);
+
 /** Reads text only if it is a number as weir prints one, -?(0|[1-9][0-9]*)(\.[0-9]+)?, giving what
  *  weir_value_number() gives. For finding a column's type. */
 WEIR_API bool weir_value_read_plain_number(const char *text, size_t size, weir_value *value);

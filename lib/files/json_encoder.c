@@ -41,23 +41,50 @@ static bool prepare_keys(key_list *keys, const weir_columns *columns)
     return prepared;
 }
 
-/* Leaves room for the object's end. */
-SHARED bool put_member(piece_copier *copy, cursor *to, const char *key, size_t key_size,
-                       const weir_value *value, weir_buffer *out)
+static const special_bytes escaped = {'"', '\\', ' ' - 1};
+
+/* Where the writing of an object has got to. */
+typedef struct members {
+    const char *key;
+    const size_t *key_size;
+    const weir_value *value, *end;
+} members;
+
+/* Writes members for as long as they are short plain text, which takes no call and no look at the
+ * room that is left. */
+SHARED char *put_short_members(piece_copier *copy, char *out, members *next)
 {
-    const special_bytes escaped = {'"', '\\', ' ' - 1};
-    const char *text = value->text;
-    bool is_text = value->type == WEIR_TEXT;
-    size_t size = is_text ? value->size : 0;
+    for (; next->value < next->end; next->value++) {
+        const char *text = next->value->text;
+        size_t size = next->value->size, key_size = *next->key_size;
+        if (next->value->type != WEIR_TEXT || (size | key_size) >= TEXT_PIECE ||
+            !may_read_on(text, size))
+            break;
+        memcpy(out, next->key, TEXT_PIECE);
+        char *quote = out + key_size;
+        if (!copy(quote + 1, text, size, escaped))
+            break;
+        quote[0] = quote[size + 1] = '"';
+        out = quote + size + 2;
+        next->key += key_size;
+        next->key_size++;
+    }
+    return out;
+}
+
+SHARED bool put_member(piece_copier *copy, cursor *to, members *next, weir_buffer *out)
+{
+    const weir_value *value = next->value++;
+    size_t size = value->type == WEIR_TEXT ? value->size : 0, key_size = *next->key_size++;
 
     if (!make_room(to, out, key_size + size + TEXT_PIECE + 1))
         return false;
-    memcpy(to->at, key, TEXT_PIECE);
-    if (__builtin_expect(key_size > TEXT_PIECE, 0))
-        memcpy(to->at, key, key_size);
+    for (size_t at = 0; at < key_size; at += TEXT_PIECE)
+        memcpy(to->at + at, next->key + at, TEXT_PIECE);
     to->at += key_size;
+    next->key += key_size;
 
-    if (__builtin_expect(is_text && copy_plain(copy, to->at + 1, text, size, escaped), 1)) {
+    if (value->type == WEIR_TEXT && copy_plain(copy, to->at + 1, value->text, size, escaped)) {
         to->at[0] = to->at[size + 1] = '"';
         to->at += size + 2;
         return true;
@@ -70,17 +97,23 @@ SHARED bool put_member(piece_copier *copy, cursor *to, const char *key, size_t k
 SHARED void put_object(piece_copier *copy, const key_list *keys, const weir_value *values,
                        size_t count, char after, weir_buffer *out)
 {
-    const char *key = keys->text.data;
-    const size_t *size = (const size_t *)keys->sizes.data;
+    /* Enough for all members if they are short, and the object's end. */
+    const size_t room = (2 * count + 1) * TEXT_PIECE;
+    members next = {keys->text.data, (const size_t *)keys->sizes.data, values,
+                    count > 0 ? values + count : values};
     cursor to;
 
-    if (!take_cursor(&to, out, TEXT_PIECE))
+    if (!take_cursor(&to, out, room))
         return;
     if (count == 0)
         *to.at++ = '{';
-    for (; count > 0; count--, key += *size++)
-        if (!put_member(copy, &to, key, *size, values++, out))
+    for (;;) {
+        to.at = put_short_members(copy, to.at, &next);
+        if (next.value == next.end)
+            break;
+        if (!put_member(copy, &to, &next, out) || !make_room(&to, out, room))
             return;
+    }
     *to.at++ = '}';
     *to.at++ = after;
     leave_cursor(to, out);

@@ -330,20 +330,17 @@ for_each(batch work, operate *one, operation how, weir_value *left, const weir_v
 
 static void gather(batch work, weir_column *column, weir_value *values)
 {
-    const weir_columns *columns = NULL;
-    ptrdiff_t index = -1;
-
-    for (size_t i = 0; i < work.count; i++) {
-        const weir_record *record = work.records[i];
-        if (record != NULL && record->columns != columns) {
-            const weir_value *found = weir_record_get(record, column);
-            columns = record->columns;
-            index = found != NULL ? found - record->values : -1;
+    for (size_t i = 0; i < work.count;) {
+        const weir_record *first = work.records[i];
+        const weir_value *found = first != NULL ? weir_record_get(first, column) : NULL;
+        if (found == NULL) {
+            values[i++] = (weir_value){.type = first != NULL ? WEIR_NULL : WEIR__UNANSWERED};
+            continue;
         }
-        if (record != NULL && index >= 0)
-            values[i] = record->values[index];
-        else
-            values[i] = (weir_value){.type = record != NULL ? WEIR_NULL : WEIR__UNANSWERED};
+        const weir_columns *columns = first->columns;
+        ptrdiff_t index = found - first->values;
+        for (; i < work.count && work.records[i]->columns == columns; i++)
+            values[i] = work.records[i]->values[index];
     }
 }
 

@@ -33,7 +33,7 @@ typedef struct weir__workspace {
 } weir__workspace;
 
 /** Any thread: a result for each of up to WEIR__TREE_BATCH records. Their bytes lie in the records,
- *  the tree or the workspace. A record may be NULL. */
+ *  the tree or the workspace. A lone record may be NULL. */
 void weir__tree_evaluate(weir__tree *tree, const weir_record *const *records, size_t count,
                          weir__workspace *workspace, weir_value *results);
 

@@ -61,12 +61,14 @@ weir_status weir__reshape(weir_context *context, void *self, weir__planner *plan
     plan *plans = weir_context_worker(context);
     weir_status status = WEIR_OK;
 
-    for (size_t i = 0; status == WEIR_OK && i < count; i++) {
+    for (size_t i = 0, end = 1; status == WEIR_OK && i < count; i = end++) {
         plan *known = &plans[records[i]->columns->id % PLANS];
         if (known->old != records[i]->columns)
             status = make_plan(context, self, planner, more, records[i], known);
+        while (end < count && records[end]->columns == known->old)
+            end++;
         if (status == WEIR_OK)
-            status = weir_record_reshape(records[i], known->new, known->from);
+            status = weir_records_reshape(records + i, end - i, known->new, known->from);
         else if (status == WEIR_INVALID)
             status =
                 weir_record_reject(context, records[i], "%s", weir_context_error(context)->message);

@@ -226,29 +226,45 @@ static bool means_null(const conversion *column, const weir_value *value)
     return is_mark(&column->nulls, text, size);
 }
 
-static weir_status convert(weir_context *context, typing *self, weir_record *record,
-                           weir_buffer *scratch)
+/* Sets `*rejected` if the value does not fit. */
+static weir_status convert(weir_context *context, const conversion *column, weir_record *record,
+                           weir_value *value, weir_buffer *scratch, bool *rejected)
 {
     weir_error error;
 
-    for (size_t i = 0; i < self->count; i++) {
-        conversion *column = &self->conversions[i];
-        weir_value *value = weir_record_get(record, &column->column);
-        if (value == NULL)
-            continue;
-        if (column->nulls.count > 0 && means_null(column, value))
-            *value = (weir_value){0};
-        weir_status status =
-            weir_value_convert(value, column->type, &column->spelling, scratch, &error);
-        if (status == WEIR_INVALID)
-            return weir_record_reject(context, record, "column \"%s\": %s", column->column.name,
-                                      error.message);
-        if (status == WEIR_OK && scratch->size > 0)
-            status = weir_record_adopt(record, value);
-        if (status != WEIR_OK)
-            return status;
+    if (column->nulls.count > 0 && means_null(column, value))
+        *value = (weir_value){0};
+    weir_status status =
+        weir_value_convert(value, column->type, &column->spelling, scratch, &error);
+    *rejected = status == WEIR_INVALID;
+    if (*rejected)
+        return weir_record_reject(context, record, "column \"%s\": %s", column->column.name,
+                                  error.message);
+    return status == WEIR_OK && scratch->size > 0 ? weir_record_adopt(record, value) : status;
+}
+
+/* A column at a time, for up to WEIR_PLAIN_BATCH records. */
+static weir_status convert_batch(weir_context *context, typing *self, weir_record **records,
+                                 size_t count, weir_buffer *scratch)
+{
+    bool rejected[WEIR_PLAIN_BATCH] = {0};
+    weir_value *values[WEIR_PLAIN_BATCH], nothing = {0};
+    weir_status status = WEIR_OK;
+
+    for (size_t at = 0; status == WEIR_OK && at < self->count; at++) {
+        conversion *column = &self->conversions[at];
+        uint64_t left = UINT64_MAX;
+        for (size_t i = 0; i < count; i++) {
+            weir_value *value = rejected[i] ? NULL : weir_record_get(records[i], &column->column);
+            values[i] = value != NULL ? value : &nothing;
+        }
+        if (column->nulls.count == 0)
+            left = weir_values_convert_plain(values, count, column->type, &column->spelling);
+        for (size_t i = 0; status == WEIR_OK && i < count && left != 0; i++, left >>= 1)
+            if ((left & 1) && values[i] != &nothing)
+                status = convert(context, column, records[i], values[i], scratch, &rejected[i]);
     }
-    return WEIR_OK;
+    return status;
 }
 
 static weir_status process(weir_context *context, void *arg, weir_record **records, size_t count)
@@ -259,14 +275,14 @@ static weir_status process(weir_context *context, void *arg, weir_record **recor
     weir_buffer scratch = {0};
     weir_status status = WEIR_OK;
 
-    for (size_t i = 0; status == WEIR_OK && i < count; i++) {
-        if (cleans)
-            clean(self, records[i]);
-        if (has_origins)
-            status = add_origins(context, self, records[i]);
-        if (status == WEIR_OK)
-            status = convert(context, self, records[i], &scratch);
-    }
+    for (size_t i = 0; cleans && i < count; i++)
+        clean(self, records[i]);
+    for (size_t i = 0; has_origins && status == WEIR_OK && i < count; i++)
+        status = add_origins(context, self, records[i]);
+    for (size_t at = 0; status == WEIR_OK && at < count; at += WEIR_PLAIN_BATCH)
+        status =
+            convert_batch(context, self, records + at,
+                          count - at < WEIR_PLAIN_BATCH ? count - at : WEIR_PLAIN_BATCH, &scratch);
     weir_buffer_free(&scratch);
     return status;
 }

@@ -148,6 +148,9 @@ static inline void weir__record_prefetch(const weir__record *record)
 /** Ends a record's way, or changes how it ended. */
 void weir__record_end(weir__record *record, weir__mark mark);
 
+/** Makes `array` a list of the records that are not marked. Returns how many there are. */
+size_t weir__list_onward(weir_record *const *records, size_t count, weir_buffer *array);
+
 /** Adds to a buffer that is used as an array of pointers. */
 static inline void weir__push_pointer(weir_buffer *array, const void *pointer)
 {

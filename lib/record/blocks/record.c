@@ -145,7 +145,8 @@ weir_status weir__records_set_copies(weir_record *const *records, size_t count, 
         if (record->columns == before && index < weir__record_of(record)->capacity) {
             record->columns = after;
             record->values[index] = values[i];
-            status = weir_record_adopt(record, &record->values[index]);
+            if (weir_value_has_bytes(&values[i]))
+                status = weir_record_adopt(record, &record->values[index]);
             continue;
         }
         ptrdiff_t found = find(record->columns, column);
@@ -184,6 +185,29 @@ weir_status weir_record_reshape(weir_record *record, const weir_columns *columns
     return WEIR_OK;
 }
 
+weir_status weir_records_reshape(weir_record *const *records, size_t count,
+                                 const weir_columns *columns, const ptrdiff_t *from)
+{
+    size_t width = columns->count, unmoved = 0;
+    bool leftwards = from != NULL;
+    weir_status status = WEIR_OK;
+
+    for (size_t at = 0; leftwards && at < width; at++) {
+        leftwards = from[at] >= (ptrdiff_t)at;
+        unmoved += unmoved == at && from[at] == (ptrdiff_t)at;
+    }
+    for (size_t i = 0; !leftwards && i < count && status == WEIR_OK; i++)
+        status = weir_record_reshape(records[i], columns, from);
+    /* If values only move left, none is overwritten before it has moved. */
+    for (size_t i = 0; leftwards && i < count; i++) {
+        weir_value *values = records[i]->values;
+        for (size_t at = unmoved; at < width; at++)
+            values[at] = values[from[at]];
+        records[i]->columns = columns;
+    }
+    return status;
+}
+
 weir__record *weir__record_clone(const weir__record *record, weir__record *after)
 {
     size_t count = record->public.columns->count;
@@ -214,6 +238,19 @@ void weir__record_end(weir__record *record, weir__mark mark)
     if (record->mark == WEIR__ARRIVED && record->block != NULL)
         record->block->marked_again = true;
     record->mark = (uint8_t)mark;
+}
+
+size_t weir__list_onward(weir_record *const *records, size_t count, weir_buffer *array)
+{
+    size_t listed = 0;
+
+    array->size = 0;
+    weir_record **list = (weir_record **)weir_buffer_reserve(array, count * sizeof(weir_record *));
+    for (size_t i = 0; list != NULL && i < count; i++)
+        if (weir__record_of(records[i])->mark == WEIR__ONWARD)
+            list[listed++] = records[i];
+    array->size = listed * sizeof(weir_record *);
+    return listed;
 }
 
 void weir_record_drop(weir_record *record)

@@ -55,10 +55,7 @@ static weir_status apply_step(weir_context *context, const weir_step_type *type,
     size_t count;
     weir_record **records = weir__block_added(block, &count);
 
-    context->records.size = 0;
-    for (size_t i = 0; i < count; i++)
-        if (weir__record_of(records[i])->mark == WEIR__ONWARD)
-            weir__push_pointer(&context->records, records[i]);
+    weir__list_onward(records, count, &context->records);
     if (context->records.failed)
         return WEIR_NO_MEMORY;
     if (context->records.size == 0)

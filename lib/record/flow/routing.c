@@ -250,6 +250,9 @@ weir_status weir__launch_block(weir_context *context, weir_instance *self, weir_
 
     weir__ledger_fill(ledger, self, block, gates_passed);
 
-    weir_status status = weir__route_records(context, self, records, count);
+    /* A block's records have no copies yet, and as a rule no marks. */
+    weir_status status = count > 0 && weir__list_onward(records, count, &context->records) == count
+                             ? weir_emit(self, records, count)
+                             : weir__route_records(context, self, records, count);
     return status == WEIR_OK ? weir__ledger_let_go(ledger, self, block) : status;
 }
