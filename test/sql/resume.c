@@ -231,6 +231,26 @@ ON_ALL(resume, last_ids_and_rejects_outlive_a_run)
     assert_done(run_job(db, job, STATS), "an earlier run rejected 2");
 }
 
+ON_ALL(resume, nothing_is_committed_past_the_limit_on_rejects)
+{
+    static const char *const rejecters[] = {
+        "steps:\n- script: function each(self, r) if r.n == '13' or r.n == '26' then "
+        "self:reject(r) else return r end end\n",
+        "" /* the table's own check */};
+
+    write_input("first", true);
+    for (size_t i = 0; i < 4; i++) {
+        db_run(db, "DROP TABLE IF EXISTS t; DROP TABLE IF EXISTS weir_progress;"
+                   "CREATE TABLE t (n INTEGER CHECK (n <> 13 AND n <> 26), word TEXT)");
+        const char *job = test_format(CSV "rejects: {path: rejects.jsonl, limit: 1}\n%s%s",
+                                      rejecters[i / 2], targets[i % 2]);
+
+        assert_failed(run_job(db, job, STATS), "the limit of 1");
+        assert_rows(db, "SELECT count(*) FROM t WHERE n > 26", "0\n");
+        cr_assert_str_eq(rejected_lines(), "14 27 ");
+    }
+}
+
 ON_ALL(resume, runs_at_the_same_time_load_it_once)
 {
     test_process runs[3];

@@ -99,6 +99,7 @@ typedef struct weir__block {
     weir__share *shares;
     weir_job_counts counts;
     const weir__record *first_refused;
+    uint64_t refusals; /* records that are marked as rejected, and not yet reported */
     bool marked_again; /* a record that had arrived has since been dropped or rejected */
 } weir__block;
 

@@ -36,6 +36,7 @@ static void sort(weir__block *block, size_t inputs)
     size_t count;
     weir_record **added = weir__block_added(block, &count);
 
+    block->refusals = 0;
     for (size_t i = 0; i < block->kind->target_count; i++)
         block->shares[i].records.size = 0;
     for (const weir__record *record = block->first; record != NULL && record->index < inputs;
@@ -47,7 +48,7 @@ static void sort(weir__block *block, size_t inputs)
             weir__record_prefetch(weir__record_of(added[record->index + LOOK_AHEAD]));
         if (own == WRITTEN)
             weir__push_pointer(&block->shares[record->target].records, record);
-        else if (own == REJECTED && block->first_refused == NULL)
+        else if (own == REJECTED && block->refusals++ == 0)
             block->first_refused = record;
 
         if (record->flags & WEIR__FANNED) {
@@ -115,6 +116,36 @@ static weir_status report(weir_context *context, const weir_record *record, cons
     return status;
 }
 
+static weir_status report_from(weir_context *context, const weir__record *record)
+{
+    weir_status status = WEIR_OK;
+
+    for (; record != NULL && status == WEIR_OK; record = weir__record_next(record))
+        if (record->mark == WEIR__REJECTED)
+            status = report(context, &record->public, record->refusal->segment,
+                            record->refusal->by_source, record->refusal->reason);
+    return status;
+}
+
+weir_status weir__account_check_limit(weir_context *context, const weir__block *block)
+{
+    weir__flow *flow = context->part->flow;
+    const weir_settings *settings = &flow->plan->settings;
+    uint64_t before = flow->refusals;
+
+    if (!settings->rejects || before + block->refusals <= settings->max_rejects)
+        return WEIR_OK;
+
+    /* The block will never be settled, so of its records only those reported here are counted. */
+    weir_status status = report_from(context, block->first);
+    weir_job_counts *counts = &flow->progress.counts;
+    pthread_mutex_lock(&flow->lock);
+    *(block->from_step ? &counts->created : &counts->read) += flow->refusals - before;
+    counts->rejected += flow->refusals - before;
+    pthread_mutex_unlock(&flow->lock);
+    return status;
+}
+
 static void add_counts(weir__flow *flow, const weir__block *block, bool for_good)
 {
     weir_job_counts *counts = &flow->progress.counts;
@@ -138,18 +169,12 @@ static void add_counts(weir__flow *flow, const weir__block *block, bool for_good
 weir_status weir__account_settle(weir__flow *flow, const weir__block *block)
 {
     bool for_good = flow->pass == WEIR__DELIVER || flow->pass == WEIR__REPLAY;
-    weir_status status = WEIR_OK;
 
     add_counts(flow, block, for_good);
     /* Rejects that are tolerated wait for the second pass, where those of targets join them. */
     if (!for_good && flow->plan->settings.rejects)
         return WEIR_OK;
-    for (const weir__record *record = block->first_refused; record != NULL && status == WEIR_OK;
-         record = weir__record_next(record))
-        if (record->mark == WEIR__REJECTED)
-            status = report(&flow->context, &record->public, record->refusal->segment,
-                            record->refusal->by_source, record->refusal->reason);
-    return status;
+    return report_from(&flow->context, block->first_refused);
 }
 
 /* The record was counted as written when its block was retired. */
@@ -213,5 +238,12 @@ weir_status weir_record_reject(weir_context *context, weir_record *record, const
         recount_as_rejected(part->outlet, whole);
     if (kept || (context->consuming && !part->flow->plan->settings.rejects))
         return report(context, record, part->path, false, reason);
-    return mark_rejected(part, whole, reason);
+
+    bool is_new = whole->mark != WEIR__REJECTED;
+    weir_status status = mark_rejected(part, whole, reason);
+    if (status != WEIR_OK || !context->consuming)
+        return status;
+    /* A target may commit before its `write` returns. */
+    whole->block->refusals += is_new;
+    return weir__account_check_limit(context, whole->block);
 }

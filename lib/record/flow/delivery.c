@@ -132,8 +132,11 @@ static weir_status write_share(weir__outlet *outlet, weir_instance *self, weir__
     weir__flow *flow = outlet->part.flow;
     weir_context *context = &outlet->context;
     const weir_rows *rows = &block->shares[outlet->index].rows;
-    weir_status status = call_hook(flow, self, WEIR__ON_LOADING, rows);
+    weir_status status =
+        weir__context_check(context, self, weir__account_check_limit(context, block));
 
+    if (status == WEIR_OK)
+        status = call_hook(flow, self, WEIR__ON_LOADING, rows);
     if (status == WEIR_OK)
         status = call_hook(flow, self, WEIR__ON_LOADED, rows);
     if (status == WEIR_OK && outlet->open) {

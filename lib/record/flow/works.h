@@ -175,6 +175,10 @@ weir_target weir__delivery_target(weir__flow *flow);
 /** Sorts a block whose records have all ended into its shares, and counts them. */
 weir_status weir__account_sort(const weir__flow *flow, weir__block *block);
 
+/** The consumer asks before more of a sorted block is written. If the block's rejects pass the
+ *  limit, this reports them and fails. */
+weir_status weir__account_check_limit(weir_context *context, const weir__block *block);
+
 /** The consumer adds a sorted block to the flow's counts, and reports its rejects. */
 weir_status weir__account_settle(weir__flow *flow, const weir__block *block);
 
