@@ -106,7 +106,7 @@ WEIR_API weir_status weir_record_send(weir_context *context, weir_record *record
 
 /** In a step's `process`: makes an unmarked record with the same origin, columns and values, which
  *  stands in input order after `record` and the copies made of it so far in this call. NULL if
- *  memory ran out. */
+ *  memory ran out, or if copies have used up max_memory, which fails the run by name. */
 WEIR_API weir_record *weir_record_copy(weir_context *context, weir_record *record);
 
 /** In a step's `bind`: checks that a location can be found from the step. `node` places the error.

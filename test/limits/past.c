@@ -66,6 +66,20 @@ Test(past, the_memory_of_what_holds_records)
     expect_refusal(200, endless_job("target: {memory: {name: all, key: n}}"), "max_memory");
 }
 
+Test(past, the_copies_of_one_record)
+{
+    static const char *const bodies[] = {
+        "while true do self:emit(r) end",
+        "for i = 1, 5000 do self:recycle(r) end",
+    };
+
+    for (size_t i = 0; i < sizeof bodies / sizeof *bodies; i++)
+        expect_refusal(300,
+                       endless_job(test_format(
+                           "steps:\n- script: function each(self, r) %s end" INTO_CSV, bodies[i])),
+                       "33554432 bytes of memory; raise max_memory");
+}
+
 Test(past, the_memory_of_a_script)
 {
     static const char *const bodies[] = {

@@ -93,6 +93,7 @@ typedef struct weir__block {
     uint64_t sequence;
     bool filled;
     atomic_size_t live;
+    atomic_size_t weighed; /* what its arena had taken when its growth was last allowed */
     weir__gate_count *gates;
 
     /* The delivery's. */

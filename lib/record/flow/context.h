@@ -21,9 +21,10 @@ struct weir_context {
     weir__part *part;
     void *worker;
     bool has_worker;
-    bool processing; /* in a step's `process` */
-    bool consuming;  /* in a target's `write` or `finish` */
-    bool eventful;   /* a record of the batch in hand was copied or sent */
+    bool processing;              /* in a step's `process` */
+    bool consuming;               /* in a target's `write` or `finish` */
+    bool eventful;                /* a record of the batch in hand was copied or sent */
+    const weir_record *overgrown; /* one that max_memory did not let the step copy */
     struct weir__destination *destinations;
     weir_buffer records; /* room for sorting them */
     weir_error error;

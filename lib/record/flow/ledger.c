@@ -14,6 +14,7 @@ enum {
     LEAST_WANTED = 1 << 10,
     MOST_WANTED = 256 << 10,
     AIMED_OVERHEAD = 1 << 20,
+    WEIGHING_STEP = 2 * AIMED_OVERHEAD,
 };
 
 void weir__ledger_init(weir__ledger *ledger)
@@ -89,6 +90,7 @@ static void enter(weir__ledger *ledger, weir__block *block)
         atomic_store_explicit(&block->gates[gate].upstream, 1, memory_order_relaxed);
         block->gates[gate].parked = 0;
     }
+    atomic_store_explicit(&block->weighed, 0, memory_order_relaxed);
     block->public.wanted = ledger->wanted;
     block->sequence = ledger->sequences++;
     block->next = NULL;
@@ -155,6 +157,22 @@ void weir__ledger_fill(weir__ledger *ledger, weir_instance *self, weir__block *b
     pthread_mutex_unlock(&ledger->lock);
     if (wake)
         weir_source_wake(self);
+}
+
+bool weir__ledger_may_grow(weir__ledger *ledger, weir__block *block, uint64_t allowance)
+{
+    size_t own = atomic_load_explicit(&block->arena.taken, memory_order_relaxed), all = 0;
+
+    if (own < atomic_load_explicit(&block->weighed, memory_order_relaxed) + WEIGHING_STEP)
+        return true;
+    pthread_mutex_lock(&ledger->lock);
+    for (const weir__block *each = ledger->oldest; each != NULL; each = each->next)
+        all += atomic_load_explicit(&each->arena.taken, memory_order_relaxed);
+    pthread_mutex_unlock(&ledger->lock);
+    if (all > ledger->max_bytes && all - ledger->max_bytes > allowance)
+        return false;
+    atomic_store_explicit(&block->weighed, own, memory_order_relaxed);
+    return true;
 }
 
 void weir__ledger_add(const weir__record *copy)

@@ -43,6 +43,11 @@ weir__block *weir__ledger_admit(weir__ledger *ledger);
 void weir__ledger_fill(weir__ledger *ledger, weir_instance *self, weir__block *block,
                        size_t gates_passed);
 
+/** Waiting for room holds a source back, but not a step that multiplies the records it has. False
+ *  once the records in flight take `allowance` bytes more than `max_bytes`. The caller holds a
+ *  record of the block. */
+bool weir__ledger_may_grow(weir__ledger *ledger, weir__block *block, uint64_t allowance);
+
 /** Counts a copy. The caller holds the record that it was made from. */
 void weir__ledger_add(const weir__record *copy);
 

@@ -131,6 +131,12 @@ weir_record *weir_record_copy(weir_context *context, weir_record *record)
     if (!context->processing || original->block == NULL)
         return NULL;
 
+    weir__flow *flow = context->part->flow;
+    if (!weir__ledger_may_grow(&flow->ledger, original->block, flow->plan->settings.max_memory)) {
+        context->overgrown = record;
+        return NULL;
+    }
+
     weir__record *forebear = original->flags & WEIR__FRESH ? original->kin : original;
     weir__record *copy =
         weir__record_clone(original, forebear->kin != NULL ? forebear->kin : forebear);

@@ -1,6 +1,8 @@
 /* A step as a segment of the engine. */
 #include "works.h"
 
+#include <inttypes.h>
+
 static weir_status open_crew(weir_instance *self, void **state, void *arg)
 {
     weir__stage *stage = arg;
@@ -57,6 +59,12 @@ static weir_status process(weir_instance *self, void *items, size_t count, void 
     context->eventful = false;
     if (status == WEIR_OK)
         status = stage->plan->type->process(context, stage->part.self, items, count);
+    /* The step saw only a NULL, and cannot have named the cause. */
+    if (context->overgrown != NULL)
+        status = weir_record_fail(context, context->overgrown,
+                                  "copies of records need more than %" PRIu64
+                                  " bytes of memory; raise max_memory",
+                                  weir_context_settings(context)->max_memory);
     if (status == WEIR_OK)
         status = context->eventful ? weir__route_records(context, self, items, count)
                                    : forward(&stage->part.flow->ledger, self, items, count);
