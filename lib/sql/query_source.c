@@ -6,6 +6,7 @@
 #include <weir/pool.h>
 
 #include <string.h>
+#include <weir/header.h>
 
 typedef struct query_source {
     const char *place;
@@ -68,32 +69,26 @@ static void destroy(void *arg)
     weir_pool_free(&self->pool);
 }
 
-static bool is_taken(const char *name, const weir_name *names, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(name, names[i].text) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* Repeated names get _2, _3, as in a CSV header. NULL if memory ran out. */
 static const weir_columns *name_columns(weir_context *context, query_source *self)
 {
     size_t count = self->query.prepared.column_count;
     weir_name *names = weir_pool_alloc(&self->pool, count, sizeof *names);
+    const weir_columns *columns = NULL;
+    weir_buffer storage = {0};
 
-    for (size_t i = 0; i < count && names != NULL; i++) {
-        const char *given = self->address.driver->column_name(&self->query.prepared, i);
-        const char *name = given;
-
-        for (unsigned copy = 2; name != NULL && is_taken(name, names, i); copy++)
-            name = weir_pool_format(&self->pool, "%s_%u", given, copy);
+    if (names == NULL)
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = self->address.driver->column_name(&self->query.prepared, i);
         if (name == NULL)
             return NULL;
         names[i] = (weir_name){name, strlen(name)};
     }
-    return names == NULL ? NULL : weir_context_columns(context, names, count);
+    if (weir_header_names(names, count, false, &storage) == WEIR_OK)
+        columns = weir_context_columns(context, names, count);
+    weir_buffer_free(&storage);
+    return columns;
 }
 
 static void close_query(weir_context *context, void *arg)

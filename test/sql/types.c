@@ -177,6 +177,16 @@ ON_ALL(types, names_that_differ_in_case_keep_both_values)
     assert_rows(db, "SELECT * FROM t", "1|2\n1|2\n");
 }
 
+ON_ALL(types, a_repeated_name_in_a_query_takes_no_other_columns_name)
+{
+    const char *job = "source: {TABLE{query: 'SELECT 1 AS a, 2 AS a, 3 AS a_2'}}\n"
+                      "target: {csv: out.csv}\n";
+
+    db_run(db, "CREATE TABLE t (n INTEGER)");
+    assert_done(run_job(db, job, STATS), "");
+    cr_assert_str_eq(test_read("out.csv", NULL), "a,a_3,a_2\n1,2,3\n");
+}
+
 ON_POSTGRES(types, long_names_are_not_cut)
 {
     test_write("t.csv", test_format("a%064d\n1\n", 0));
