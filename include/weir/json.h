@@ -2,7 +2,7 @@
 #ifndef WEIR_JSON_H
 #define WEIR_JSON_H
 
-#include <weir/record.h>
+#include <weir/context.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -12,9 +12,10 @@ extern "C" {
  *  time. */
 typedef struct weir_json_encoder weir_json_encoder;
 
-/** NULL if memory ran out. The caller destroys it; destroying NULL does nothing. */
-WEIR_API weir_json_encoder *weir_json_encoder_create(void);
-WEIR_API void weir_json_encoder_destroy(weir_json_encoder *encoder);
+/** Make and free an encoder. They fit a component's `worker_open` and `worker_close`, and use
+ *  neither `context` nor `self`. */
+WEIR_API weir_status weir_json_encoder_open(weir_context *context, void *self, void **encoder);
+WEIR_API void weir_json_encoder_close(void *self, void *encoder);
 
 /** Appends one compact object, with values as weir_value_to_json() writes them, and then the byte
  *  `after`. If memory runs out, `out->failed` is set. */

@@ -133,23 +133,28 @@ AVX2 static void avx2_put_object(const key_list *keys, const weir_value *values,
 }
 #endif
 
-weir_json_encoder *weir_json_encoder_create(void)
+weir_status weir_json_encoder_open(weir_context *context, void *self, void **made)
 {
     weir_json_encoder *encoder = calloc(1, sizeof *encoder);
 
+    (void)context, (void)self;
     if (encoder == NULL)
-        return NULL;
+        return WEIR_NO_MEMORY;
     encoder->put_object = portable_put_object;
 #ifdef AVX2
     if (has_avx2())
         encoder->put_object = avx2_put_object;
 #endif
-    return encoder;
+    *made = encoder;
+    return WEIR_OK;
 }
 
-void weir_json_encoder_destroy(weir_json_encoder *encoder)
+void weir_json_encoder_close(void *self, void *made)
 {
-    for (size_t i = 0; encoder != NULL && i < REMEMBERED_LISTS; i++) {
+    weir_json_encoder *encoder = made;
+
+    (void)self;
+    for (size_t i = 0; i < REMEMBERED_LISTS; i++) {
         weir_buffer_free(&encoder->lists[i].text);
         weir_buffer_free(&encoder->lists[i].sizes);
     }

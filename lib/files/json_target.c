@@ -66,19 +66,6 @@ static weir_status open_target(weir_context *context, void *self, const weir_sch
     return status;
 }
 
-static weir_status open_worker(weir_context *context, void *self, void **worker)
-{
-    (void)context, (void)self;
-    *worker = weir_json_encoder_create();
-    return *worker != NULL ? WEIR_OK : WEIR_NO_MEMORY;
-}
-
-static void close_worker(void *self, void *worker)
-{
-    (void)self;
-    weir_json_encoder_destroy(worker);
-}
-
 static const weir_option options[] = {WEIR_FILE_TARGET_OPTIONS, {0}};
 
 #define JSON_TARGET(its_name, its_help, its_configure)                                       \
@@ -90,8 +77,8 @@ static const weir_option options[] = {WEIR_FILE_TARGET_OPTIONS, {0}};
                   .ranks = WEIR_RANKS_SHARED,                                                \
                   .configure = (its_configure),                                              \
                   .destroy = weir_file_target_destroy,                                       \
-                  .worker_open = open_worker,                                                \
-                  .worker_close = close_worker},                                             \
+                  .worker_open = weir_json_encoder_open,                                     \
+                  .worker_close = weir_json_encoder_close},                                  \
         .bind = weir_file_target_bind, .open = open_target, .begin = weir_file_target_begin, \
         .encode = weir_file_target_encode, .write = weir_file_target_write,                  \
         .finish = weir_file_target_finish, .close = weir_file_target_close,                  \

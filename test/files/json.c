@@ -21,10 +21,11 @@ Test(json, encodes_as_each_value_would_be)
     static const char *const pieces[] = {"a", "b", "c", " ", "é", "\x7f", "\"", "\\", "\n", "\x1f"};
     weir_name names[] = {{"a \"long\" name of a column", 25}, {"", 0}};
     weir_columns columns = {names, 2, 7};
-    weir_json_encoder *encoder = weir_json_encoder_create();
+    void *encoder;
     weir_buffer text = {0}, got = {0}, wanted = {0};
     test_random random = {5};
 
+    cr_assert_eq(weir_json_encoder_open(NULL, NULL, &encoder), WEIR_OK);
     for (int round = 0; round < 20000; round++) {
         text.size = got.size = wanted.size = 0;
         uint64_t length = test_random_below(&random, 50), odd = test_random_below(&random, 60);
@@ -41,7 +42,7 @@ Test(json, encodes_as_each_value_would_be)
         cr_assert(got.size == wanted.size && memcmp(got.data, wanted.data, got.size) == 0);
         free(exact);
     }
-    weir_json_encoder_destroy(encoder);
+    weir_json_encoder_close(NULL, encoder);
     weir_buffer_free(&text);
     weir_buffer_free(&got);
     weir_buffer_free(&wanted);

@@ -225,19 +225,6 @@ static void destroy(void *self)
     http_client_destroy(&target->client);
 }
 
-static weir_status open_worker(weir_context *context, void *self, void **worker)
-{
-    (void)context, (void)self;
-    *worker = weir_json_encoder_create();
-    return *worker != NULL ? WEIR_OK : WEIR_NO_MEMORY;
-}
-
-static void close_worker(void *self, void *worker)
-{
-    (void)self;
-    weir_json_encoder_destroy(worker);
-}
-
 #define FIELD(name) offsetof(http_target, name)
 
 static const weir_option options[] = {
@@ -277,8 +264,8 @@ static const weir_target_type http_target_type = {
               .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy,
-              .worker_open = open_worker,
-              .worker_close = close_worker},
+              .worker_open = weir_json_encoder_open,
+              .worker_close = weir_json_encoder_close},
     .open = open_target,
     .encode = encode_rows,
     .write = write_rows,
