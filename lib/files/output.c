@@ -3,6 +3,7 @@
  * name stands in. */
 #include "output.h"
 
+#include "claim.h"
 #include "compression.h"
 #include "disk.h"
 #include "place.h"
@@ -60,18 +61,6 @@ static int inherited_descriptor(const char *path)
     return *end == '\0' && number > 0 && number < INT_MAX ? (int)number : -1;
 }
 
-static weir_status check_old(weir_context *context, const weir_output *output,
-                             weir_output_mode mode, weir_error *error)
-{
-    weir_buffer inputs = {0};
-    weir_status status = weir__list_inputs(context, &inputs, error);
-
-    if (status == WEIR_OK)
-        status = weir__check_old(&inputs, output->name, &output->old, mode, error);
-    weir_buffer_free(&inputs);
-    return status;
-}
-
 static weir_status open_inherited(weir_context *context, weir_output *output, int inherited,
                                   weir_error *error)
 {
@@ -91,7 +80,9 @@ static weir_status open_inherited(weir_context *context, weir_output *output, in
 
     output->claim.path = output->name;
     weir_status status = weir__claim_take(&output->claim, output->name, error);
-    return status == WEIR_OK ? check_old(context, output, WEIR_OUTPUT_REPLACE, error) : status;
+    return status == WEIR_OK ? weir__check_one_old(context, output->name, &output->old,
+                                                   WEIR_OUTPUT_REPLACE, error)
+                             : status;
 }
 
 static weir_status open_special(weir_context *context, weir_output *output, weir_error *error)
@@ -149,7 +140,7 @@ static weir_status open_regular(weir_context *context, weir_output *output, bool
 
     weir_status status = weir__claim_take(&output->claim, name, error);
     if (status == WEIR_OK && exists)
-        status = check_old(context, output, output->mode, error);
+        status = weir__check_one_old(context, output->name, &output->old, output->mode, error);
     if (status != WEIR_OK)
         return status;
     if ((exists && access(name, W_OK) != 0) || !open_temporary(output, exists ? 0600 : 0666) ||

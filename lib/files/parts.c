@@ -2,6 +2,7 @@
  * whenever a manifest is there, the parts that it lists are whole and of one run. */
 #include "parts.h"
 
+#include "claim.h"
 #include "compression.h"
 #include "place.h"
 #include "system.h"
@@ -95,14 +96,8 @@ static weir_status visit_stale(weir_context *context, const weir_file_target *ta
 static weir_status check_stale(weir_context *context, const weir_file_target *target,
                                const char *path, const struct stat *found)
 {
-    weir_error *error = weir_context_error(context);
-    weir_buffer inputs = {0};
-    weir_status status = weir__list_inputs(context, &inputs, error);
-
-    if (status == WEIR_OK)
-        status = weir__check_old(&inputs, path, found, (weir_output_mode)target->mode, error);
-    weir_buffer_free(&inputs);
-    return status;
+    return weir__check_one_old(context, path, found, (weir_output_mode)target->mode,
+                               weir_context_error(context));
 }
 
 static weir_status remove_file(weir_context *context, const char *path)

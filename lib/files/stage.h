@@ -4,6 +4,7 @@
 #ifndef WEIR_FILES_STAGE_H
 #define WEIR_FILES_STAGE_H
 
+#include "claim.h"
 #include "place.h"
 
 typedef struct weir__stage weir__stage;
