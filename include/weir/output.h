@@ -3,6 +3,7 @@
 #define WEIR_OUTPUT_H
 
 #include <weir/input.h>
+#include <weir/scratch.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -49,9 +50,6 @@ WEIR_API weir_status weir_output_finish(weir_context *context, weir_output *outp
 
 /** Keeps the file, finishing it if need be, or discards it. Frees `output`, which may be NULL. */
 WEIR_API weir_status weir_output_close(weir_output *output, bool keep, weir_error *error);
-
-/** Opens a file with no name in $TMPDIR, to read and write. The caller closes it. */
-WEIR_API weir_status weir_scratch_open(int *descriptor, weir_error *error);
 
 /* The file target. It adds `mode`, and splitting by {column}, to the above.
  *

@@ -1,7 +1,5 @@
 #include "place.h"
 
-#include "system.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -10,7 +8,6 @@
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
-#include <weir/output.h>
 
 static bool fits(int length)
 {
@@ -163,27 +160,4 @@ bool weir__inherit(int descriptor, const struct stat *old)
         fchown(descriptor, (uid_t)-1, old->st_gid) != 0)
         mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
     return fchmod(descriptor, mode) == 0 || errno == EPERM || errno == ENOTSUP;
-}
-
-int weir__open_nameless(const char *folder)
-{
-    char name[PATH_MAX];
-    int descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-
-    if (descriptor >= 0 || !weir__hidden_name(folder, name))
-        return descriptor;
-    descriptor = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
-    if (descriptor >= 0)
-        unlink(name);
-    return descriptor;
-}
-
-weir_status weir_scratch_open(int *descriptor, weir_error *error)
-{
-    const char *folder = secure_getenv("TMPDIR");
-
-    if (folder == NULL || *folder == '\0')
-        folder = P_tmpdir;
-    *descriptor = weir__open_nameless(folder);
-    return *descriptor < 0 ? weir__system_fail(error, folder, "make a temporary file") : WEIR_OK;
 }

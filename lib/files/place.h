@@ -29,7 +29,4 @@ bool weir__inherit(int descriptor, const struct stat *old);
 /** Removes the folders that were missing, as far as they are empty. */
 void weir__place_remove_folders(const weir__place *place);
 
-/** Opens a file with no name in a folder, or returns -1. */
-int weir__open_nameless(const char *folder);
-
 #endif

@@ -61,7 +61,7 @@ static bool open_spool(weir__split *split)
         !weir__place_find(&split->folder, folder))
         return false;
 
-    int descriptor = weir__open_nameless(split->folder.anchor);
+    int descriptor = weir_scratch_open_in(split->folder.anchor);
     if (descriptor >= 0 && (split->spool = fdopen(descriptor, "r")) == NULL)
         close(descriptor);
     return split->spool != NULL;

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <weir/scratch.h>
 
 enum {
     LONGEST_TEXT = 32767,
@@ -219,7 +220,8 @@ static weir_status read_back(weir_context *context, const xlsx_writer *writer)
 static weir_status start_workbook(weir_context *context, xlsx_writer *writer)
 {
     char name[sizeof "/proc/self/fd/" + 16];
-    lxw_workbook_options options = {.constant_memory = LXW_TRUE, .tmpdir = getenv("TMPDIR")};
+    lxw_workbook_options options = {.constant_memory = LXW_TRUE,
+                                    .tmpdir = (char *)weir_scratch_folder()};
 
     snprintf(name, sizeof name, "/proc/self/fd/%d", writer->file);
     if ((writer->workbook = workbook_new_opt(name, &options)) == NULL)

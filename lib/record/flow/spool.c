@@ -6,10 +6,10 @@
 #include "works.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <weir/scratch.h>
 
 typedef struct header {
     uint64_t input_size, packed_size, consumed, from_step;
@@ -18,35 +18,22 @@ typedef struct header {
 
 enum { NUMBER_ROOM = 10, ABSENT = 0, INLINE = 1, IN_INPUT = 2 };
 
-static const char *temporary_folder(void)
-{
-    const char *folder = secure_getenv("TMPDIR");
-
-    return folder != NULL && *folder != '\0' ? folder : P_tmpdir;
-}
-
 static weir_status fail(weir_error *error, const char *action)
 {
     return weir_error_set(error, WEIR_FAILED,
                           "cannot %s a temporary file in %s: %s; TMPDIR chooses the folder", action,
-                          temporary_folder(), strerror(errno));
+                          weir_scratch_folder(), strerror(errno));
 }
 
 weir_status weir__spool_open(weir__flow *flow, weir_error *error)
 {
-    char *path;
+    int file;
+    weir_status status = weir_scratch_open(&file, error);
 
-    if (asprintf(&path, "%s/weir-XXXXXX", temporary_folder()) < 0)
-        return weir_error_set(error, WEIR_NO_MEMORY, "out of memory");
-
-    int file = mkostemp(path, O_CLOEXEC);
-    if (file >= 0 && unlink(path) == 0)
-        flow->spool = fdopen(file, "w+");
-
-    weir_status status = flow->spool == NULL ? fail(error, "make") : WEIR_OK;
-    if (flow->spool == NULL && file >= 0)
+    if (status == WEIR_OK && (flow->spool = fdopen(file, "w+")) == NULL) {
+        status = fail(error, "make");
         close(file);
-    free(path);
+    }
     return status;
 }
 
