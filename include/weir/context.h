@@ -53,6 +53,10 @@ WEIR_API void *weir_context_worker(const weir_context *context);
  *  WEIR_CANCELLED. Unlike the rest, any thread may ask, for as long as the call lasts. */
 WEIR_API bool weir_context_stopped(const weir_context *context);
 
+/** Sleeps, and returns false as soon as the run is found stopped. With a NULL context it sleeps the
+ *  whole time. */
+WEIR_API bool weir_context_sleep(const weir_context *context, double seconds);
+
 /* Failing. A component that returns a status other than WEIR_OK ends the run with the message left
  * in its context. WEIR_INVALID before the run starts means that the job is wrong, not the data. */
 

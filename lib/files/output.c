@@ -15,7 +15,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { COPY_PORTION = 256 << 10, DESCRIPTOR_PATH_SIZE = 32 };
@@ -93,9 +92,8 @@ static weir_status open_special(weir_context *context, weir_output *output, weir
         if (errno != ENXIO || !S_ISFIFO(output->old.st_mode))
             return weir__system_fail(error, output->name, "write");
         /* The pipe has no reader yet, and nothing but time tells when it has. */
-        if (context != NULL && weir_context_stopped(context))
+        if (!weir_context_sleep(context, 0.01))
             return weir_error_set(error, WEIR_CANCELLED, "%s", weir_status_text(WEIR_CANCELLED));
-        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
     }
     return WEIR_OK;
 }

@@ -3,11 +3,9 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 
 enum { NAP_MS = 20, QUIET_WAIT_MS = 1000 };
 
@@ -194,13 +192,8 @@ weir_status weir__connection_status(weir_context *context, const weir__connectio
 
 weir_db_result weir__connection_pause(weir__connection *connection, unsigned milliseconds)
 {
-    while (!weir_db_stopped(connection->link)) {
-        unsigned nap = milliseconds < NAP_MS ? milliseconds : NAP_MS;
-        if (nap == 0)
-            return WEIR_DB_OK;
-        nanosleep(&(struct timespec){.tv_nsec = nap * 1000000L}, NULL);
-        milliseconds -= nap;
-    }
+    if (weir_context_sleep(connection->link->context, milliseconds / 1e3))
+        return WEIR_DB_OK;
     return weir_db_fail(connection->link, WEIR_DB_FAILED, "stopped while waiting");
 }
 

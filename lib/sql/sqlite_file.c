@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -28,10 +27,8 @@ static int wait_while_busy(void *arg, int naps)
 {
     const weir__sqlite *self = arg;
 
-    if (naps >= (self->read_only ? READER_NAPS : WRITER_NAPS) || weir_db_stopped(&self->link))
-        return 0;
-    nanosleep(&(struct timespec){.tv_nsec = BUSY_NAP_MS * 1000000L}, NULL);
-    return 1;
+    return naps < (self->read_only ? READER_NAPS : WRITER_NAPS) &&
+           weir_context_sleep(self->link.context, BUSY_NAP_MS / 1e3);
 }
 
 static int is_stopped(void *link)

@@ -117,14 +117,10 @@ static double now(void)
 
 static weir_status wait_for_turn(weir_context *context, http_client *client)
 {
-    for (double left; !weir_context_stopped(context);) {
-        if ((left = client->next_start - now()) <= 0) {
-            client->next_start = client->rate_limit > 0 ? now() + 1 / client->rate_limit : 0;
-            return WEIR_OK;
-        }
-        nanosleep(&(struct timespec){.tv_nsec = (long)(fmin(left, 0.05) * 1e9)}, NULL);
-    }
-    return WEIR_CANCELLED;
+    if (!weir_context_sleep(context, client->next_start - now()))
+        return WEIR_CANCELLED;
+    client->next_start = client->rate_limit > 0 ? now() + 1 / client->rate_limit : 0;
+    return WEIR_OK;
 }
 
 static size_t keep_answer(char *bytes, size_t one, size_t size, void *arg)

@@ -2,11 +2,13 @@
 #include "schema.h"
 #include "works.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 weir_status weir__part_make(weir__part *part, weir_error *error)
 {
@@ -140,6 +142,23 @@ bool weir_context_stopped(const weir_context *context)
 
     return flow->session->cancelled ||
            (flow->pipeline != NULL && weir_last_error(flow->pipeline) != NULL);
+}
+
+/* A signal handler may stop a run, and can wake nobody, so this looks between short naps. */
+bool weir_context_sleep(const weir_context *context, double seconds)
+{
+    const double longest_nap = 0.02, nanosecond = 1e-9;
+
+    while (context == NULL || !weir_context_stopped(context)) {
+        if (!(seconds > 0))
+            return true;
+        double nap = seconds < longest_nap ? seconds : longest_nap;
+        struct timespec left = {.tv_nsec = (long)(nap / nanosecond)};
+        while (nanosleep(&left, &left) != 0 && errno == EINTR)
+            continue;
+        seconds -= nap;
+    }
+    return false;
 }
 
 weir_error *weir_context_error(weir_context *context)
