@@ -1,1 +1,1 @@
-weir_layer(files PACKAGES zlib libzstd libpcre2-8 libutf8proc libxxhash simdjson)
+weir_layer(files PACKAGES zlib libzstd libutf8proc libxxhash simdjson)

@@ -4,9 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <weir/input.h>
-
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
+#include <weir/pattern.h>
 
 /* A request that is not "METHOD path PROTOCOL", as scanners send, is kept whole in `path`. */
 #define COMMON_LOG                                                                              \
@@ -29,7 +27,7 @@ typedef struct lines_source {
     const char *pattern;
     int format;
 
-    pcre2_code *code; /* NULL if lines are taken whole */
+    weir_pattern *code; /* NULL if lines are taken whole */
     const weir_columns *columns;
     weir_type *types;         /* of each column */
     ptrdiff_t *group_columns; /* for each group, or -1 if it has no name */
@@ -37,7 +35,7 @@ typedef struct lines_source {
 } lines_source;
 
 typedef struct worker {
-    pcre2_match_data *match;
+    weir_match *match;
     weir_buffer scratch;
 } worker;
 
@@ -46,20 +44,6 @@ static weir_type log_column_type(const char *name)
     if (strcmp(name, "time") == 0)
         return WEIR_TIMESTAMP;
     return strcmp(name, "status") == 0 || strcmp(name, "bytes") == 0 ? WEIR_INTEGER : WEIR_TEXT;
-}
-
-static const char *group_name(const pcre2_code *code, uint32_t group)
-{
-    uint32_t count = 0, entry_size = 0;
-    PCRE2_SPTR entry = NULL;
-
-    pcre2_pattern_info(code, PCRE2_INFO_NAMECOUNT, &count);
-    pcre2_pattern_info(code, PCRE2_INFO_NAMEENTRYSIZE, &entry_size);
-    pcre2_pattern_info(code, PCRE2_INFO_NAMETABLE, &entry);
-    for (; count > 0; count--, entry += entry_size)
-        if ((uint32_t)(entry[0] << 8 | entry[1]) == group)
-            return (const char *)entry + 2;
-    return NULL;
 }
 
 /* Columns stand in the order of their groups. Alternatives may share a name. */
@@ -75,7 +59,8 @@ static weir_status name_columns(weir_context *context, lines_source *source)
         return WEIR_NO_MEMORY;
     }
     for (uint32_t group = 0; group < source->groups; group++) {
-        const char *name = source->code != NULL ? group_name(source->code, group) : "line";
+        const char *name =
+            source->code != NULL ? weir_pattern_group_name(source->code, group) : "line";
         size_t column = 0;
         while (name != NULL && column < count && strcmp(names[column].text, name) != 0)
             column++;
@@ -92,21 +77,13 @@ static weir_status name_columns(weir_context *context, lines_source *source)
 
 static weir_status compile(weir_context *context, lines_source *source, const char *pattern)
 {
-    PCRE2_UCHAR cause[120];
-    PCRE2_SIZE offset = 0;
-    int error = 0;
+    weir_error cause;
+    weir_status status = weir_pattern_compile(pattern, WEIR_PATTERN_CHECKED, &source->code, &cause);
 
-    source->code =
-        pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
-                      PCRE2_UTF | PCRE2_DUPNAMES | PCRE2_NEVER_BACKSLASH_C, &error, &offset, NULL);
-    if (source->code == NULL) {
-        pcre2_get_error_message(error, cause, sizeof cause);
+    if (status == WEIR_INVALID)
         return weir_node_refuse(weir_context_node(context), weir_context_error(context),
-                                "pattern: %s, at character %zu", (const char *)cause, offset + 1);
-    }
-    (void)pcre2_jit_compile(source->code, PCRE2_JIT_COMPLETE); /* only a matter of speed */
-    pcre2_pattern_info(source->code, PCRE2_INFO_CAPTURECOUNT, &source->groups);
-    return WEIR_OK;
+                                "pattern: %s", cause.message);
+    return status;
 }
 
 static weir_status configure(weir_context *context, void *self)
@@ -120,7 +97,7 @@ static weir_status configure(weir_context *context, void *self)
         return weir_node_refuse(node, weir_context_error(context),
                                 "give `pattern` or `format`, not both");
     weir_status status = pattern != NULL ? compile(context, source, pattern) : WEIR_OK;
-    source->groups++;
+    source->groups = source->code != NULL ? weir_pattern_group_count(source->code) : 1;
     if (status == WEIR_OK)
         status = name_columns(context, source);
     if (status != WEIR_OK)
@@ -135,7 +112,7 @@ static void destroy(void *self)
 {
     lines_source *source = self;
 
-    pcre2_code_free(source->code);
+    weir_pattern_free(source->code);
     free(source->types);
     free(source->group_columns);
     weir_input_destroy(self);
@@ -179,17 +156,8 @@ static weir_status type_log_values(weir_context *context, const lines_source *so
 }
 
 static weir_status reject_mismatch(weir_context *context, const lines_source *source,
-                                   weir_record *record, int result)
+                                   weir_record *record)
 {
-    PCRE2_UCHAR cause[120];
-
-    if (result == PCRE2_ERROR_NOMEMORY)
-        return WEIR_NO_MEMORY;
-    if (result != PCRE2_ERROR_NOMATCH) {
-        pcre2_get_error_message(result, cause, sizeof cause);
-        return weir_record_reject(context, record, "the pattern gave up on this line: %s",
-                                  (const char *)cause);
-    }
     if (source->format == PLAIN)
         return weir_record_reject(context, record, "the line does not match `pattern`");
     return weir_record_reject(context, record,
@@ -201,23 +169,25 @@ static weir_status reject_mismatch(weir_context *context, const lines_source *so
 static weir_status split_line(weir_context *context, const lines_source *source,
                               const weir_lines *line, weir_record *record)
 {
-    pcre2_match_data *match = ((worker *)weir_context_worker(context))->match;
-    PCRE2_SPTR text = (PCRE2_SPTR)line->text;
-    int result = pcre2_match(source->code, text, line->size, 0, PCRE2_NO_UTF_CHECK, match, NULL);
+    weir_match *match = ((worker *)weir_context_worker(context))->match;
+    weir_error cause;
+    weir_status status = weir_pattern_match(source->code, line->text, line->size, match, &cause);
 
-    /* The compiled code has a small stack, which a long line may fill. */
-    if (result == PCRE2_ERROR_JIT_STACKLIMIT)
-        result = pcre2_match(source->code, text, line->size, 0, PCRE2_NO_UTF_CHECK | PCRE2_NO_JIT,
-                             match, NULL);
-    if (result < 0)
-        return reject_mismatch(context, source, record, result);
+    if (status == WEIR_NOT_FOUND)
+        return reject_mismatch(context, source, record);
+    if (status == WEIR_FAILED)
+        return weir_record_reject(context, record, "the pattern gave up on this line: %s",
+                                  cause.message);
+    if (status != WEIR_OK)
+        return status;
 
-    const PCRE2_SIZE *ends = pcre2_get_ovector_pointer(match);
+    uint32_t count;
+    const weir_span *span = weir_match_groups(match, &count);
     memset(record->values, 0, source->columns->count * sizeof *record->values);
-    for (int group = 0; group < result; group++, ends += 2)
-        if (source->group_columns[group] >= 0 && ends[0] != PCRE2_UNSET)
+    for (uint32_t group = 0; group < count; group++, span++)
+        if (source->group_columns[group] >= 0 && span->start != SIZE_MAX)
             record->values[source->group_columns[group]] =
-                weir_value_text(line->text + ends[0], ends[1] - ends[0]);
+                weir_value_text(line->text + span->start, span->end - span->start);
     return source->format == PLAIN ? WEIR_OK : type_log_values(context, source, record);
 }
 
@@ -261,7 +231,7 @@ static weir_status open_worker(weir_context *context, void *self, void **made)
 
     (void)context;
     if (state != NULL)
-        state->match = pcre2_match_data_create(((lines_source *)self)->groups, NULL);
+        state->match = weir_match_create(((lines_source *)self)->groups);
     if (state == NULL || state->match == NULL) {
         free(state);
         return WEIR_NO_MEMORY;
@@ -275,7 +245,7 @@ static void close_worker(void *self, void *made)
     worker *state = made;
 
     (void)self;
-    pcre2_match_data_free(state->match);
+    weir_match_free(state->match);
     weir_buffer_free(&state->scratch);
     free(state);
 }

@@ -1,3 +1,3 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
 weir_layer(record SOURCES ${sources}
-    PACKAGES libxxhash gmp libutf8proc simdjson LIBRARIES ${CMAKE_DL_LIBS})
+    PACKAGES libxxhash gmp libpcre2-8 libutf8proc simdjson LIBRARIES ${CMAKE_DL_LIBS})

@@ -1,1 +1,1 @@
-weir_layer(steps PACKAGES libpcre2-8 libxxhash)
+weir_layer(steps PACKAGES libxxhash)

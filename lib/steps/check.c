@@ -1,11 +1,10 @@
 #include "key.h"
 #include "steps.h"
 
-#define PCRE2_CODE_UNIT_WIDTH 8
-#include <pcre2.h>
 #include <stdlib.h>
 #include <string.h>
 #include <weir/expression.h>
+#include <weir/pattern.h>
 
 typedef enum rule_kind { REQUIRED, PATTERN, MINIMUM, MAXIMUM, ONE_OF, EXPRESSION } rule_kind;
 
@@ -13,7 +12,7 @@ typedef struct rule {
     rule_kind kind;
     const weir_node *node; /* what the rule asks for */
     weir_column column;
-    pcre2_code *pattern;
+    weir_pattern *pattern;
     weir_value bound;
     weir_buffer bound_bytes;
     weir_expression *expression;
@@ -26,7 +25,7 @@ typedef struct check {
 } check;
 
 typedef struct worker {
-    pcre2_match_data *match;
+    weir_match *match;
     weir_buffer scratch;
 } worker;
 
@@ -49,23 +48,19 @@ static rule *add_rule(check *self, rule_kind kind, const char *column, const wei
 static weir_status read_pattern(weir_context *context, check *self, const char *column,
                                 const weir_node *node)
 {
-    PCRE2_UCHAR problem[256];
-    PCRE2_SIZE offset;
-    int code;
+    weir_error cause;
 
     if (node->kind != WEIR_NODE_TEXT)
         return weir_node_refuse(node, weir_context_error(context), "put the pattern in quotes");
     rule *added = add_rule(self, PATTERN, column, node);
     if (added == NULL)
         return WEIR_NO_MEMORY;
-    added->pattern =
-        pcre2_compile((PCRE2_SPTR)node->text, PCRE2_ZERO_TERMINATED,
-                      PCRE2_UTF | PCRE2_ANCHORED | PCRE2_ENDANCHORED, &code, &offset, NULL);
-    if (added->pattern != NULL)
-        return WEIR_OK;
-    pcre2_get_error_message(code, problem, sizeof problem);
-    return weir_node_refuse(node, weir_context_error(context), "bad pattern at character %zu: %s",
-                            offset + 1, (const char *)problem);
+    weir_status status =
+        weir_pattern_compile(node->text, WEIR_PATTERN_WHOLE, &added->pattern, &cause);
+    if (status == WEIR_INVALID)
+        return weir_node_refuse(node, weir_context_error(context), "bad pattern: %s",
+                                cause.message);
+    return status;
 }
 
 static bool is_open_end(const weir_node *node)
@@ -213,7 +208,7 @@ static void destroy(void *arg)
     check *self = arg;
 
     for (size_t i = 0; i < self->count; i++) {
-        pcre2_code_free(self->rules[i].pattern);
+        weir_pattern_free(self->rules[i].pattern);
         weir_buffer_free(&self->rules[i].bound_bytes);
         weir_expression_free(self->rules[i].expression);
     }
@@ -241,12 +236,12 @@ static const char *try_pattern(const rule *at, const weir_value *value, worker *
     char room[WEIR_VALUE_ROOM];
     size_t size;
     const char *text = weir_value_print(value, room, &size);
-    int outcome = pcre2_match(at->pattern, (PCRE2_SPTR)text, size, 0, 0, mine->match, NULL);
+    weir_status outcome = weir_pattern_match(at->pattern, text, size, mine->match, NULL);
 
-    mine->scratch.failed |= outcome == PCRE2_ERROR_NOMEMORY;
-    if (outcome >= 0)
+    mine->scratch.failed |= outcome == WEIR_NO_MEMORY;
+    if (outcome == WEIR_OK)
         return NULL;
-    return outcome == PCRE2_ERROR_NOMATCH ? "does not match " : "is too hard to match with ";
+    return outcome == WEIR_NOT_FOUND ? "does not match " : "is too hard to match with ";
 }
 
 static const char *try_bound(const rule *at, weir_value value, worker *mine)
@@ -337,7 +332,7 @@ static void close_worker(void *self, void *arg)
     worker *mine = arg;
 
     (void)self;
-    pcre2_match_data_free(mine->match);
+    weir_match_free(mine->match);
     weir_buffer_free(&mine->scratch);
     free(mine);
 }
@@ -347,7 +342,7 @@ static weir_status open_worker(weir_context *context, void *self, void **opened)
     worker *mine = calloc(1, sizeof *mine);
 
     (void)context, (void)self;
-    if (mine == NULL || (mine->match = pcre2_match_data_create(1, NULL)) == NULL) {
+    if (mine == NULL || (mine->match = weir_match_create(1)) == NULL) {
         free(mine);
         return WEIR_NO_MEMORY;
     }

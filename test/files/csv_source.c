@@ -182,6 +182,11 @@ Test(csv_source, obeys_its_options)
     cr_assert_eq(read_with("a\n", "quote: ab").status, 2);
 }
 
+Test(csv_source, tries_until_on_a_line_of_any_length)
+{
+    expect_with(test_format("a,b\n1,2\n%020000d\n3,4\n", 0), "until: '^(0|_)+$'", "a|b\n1|2\n");
+}
+
 Test(csv_source, takes_a_tsv_name_to_mean_tabs)
 {
     test_write("in.tsv", "name\nDoe, J\nRoe, K\n");
