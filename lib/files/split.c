@@ -6,7 +6,7 @@
 #include "compression.h"
 #include "input.h"
 #include "output.h"
-#include "stage.h"
+#include "staging.h"
 #include "system.h"
 
 #include <errno.h>
@@ -35,7 +35,7 @@ struct weir__split {
     weir__place folder;
     const char *name_start; /* what the template has between that folder and the first slot */
     FILE *spool;
-    weir__stage *stage;
+    weir__staging *stage;
     weir__packer *packer;
 
     weir_buffer window, path, text, packed;
@@ -220,7 +220,7 @@ static weir_status stage_group(weir_context *context, weir__split *split, const 
         return weir__no_memory(weir_context_error(context));
 
     weir_status status =
-        weir__stage_file(context, split->stage, split->path.data, &descriptor, &fresh);
+        weir__staging_file(context, split->stage, split->path.data, &descriptor, &fresh);
     if (status != WEIR_OK)
         return status;
     if (fresh)
@@ -268,8 +268,8 @@ static weir_status complete(weir_context *context, void *arg, const char *path, 
 
 weir_status weir__split_finish(weir_context *context, weir__split *split)
 {
-    weir_status status = weir__stage_open(context, split->folder.anchor,
-                                          (weir_output_mode)split->target->mode, &split->stage);
+    weir_status status = weir__staging_open(context, split->folder.anchor,
+                                            (weir_output_mode)split->target->mode, &split->stage);
 
     if (status == WEIR_OK && lseek(fileno(split->spool), 0, SEEK_SET) != 0)
         return fail(context, split);
@@ -283,12 +283,13 @@ weir_status weir__split_finish(weir_context *context, weir__split *split)
     /* Closed now, so that its bytes are not put on the disk along with the files. */
     fclose(split->spool);
     split->spool = NULL;
-    return status == WEIR_OK ? weir__stage_finish(context, split->stage, complete, split) : status;
+    return status == WEIR_OK ? weir__staging_finish(context, split->stage, complete, split)
+                             : status;
 }
 
 weir_status weir__split_close(weir_context *context, weir__split *split, bool keep)
 {
-    weir_status status = weir__stage_close(context, split->stage, keep);
+    weir_status status = weir__staging_close(context, split->stage, keep);
 
     if (split->spool != NULL)
         fclose(split->spool);

@@ -3,7 +3,7 @@
  *
  * The journal is locked before it gets its name and for as long as the run lives. So a folder whose
  * journal can be locked is a killed run's, and the next stage in that place removes it. */
-#include "stage.h"
+#include "staging.h"
 
 #include "output.h"
 #include "system.h"
@@ -21,7 +21,7 @@
 /* Above this, one sync of the whole file system is quicker than one of each file. */
 enum { MOST_SINGLE_SYNCS = 32, WALK_DESCRIPTORS = 4, SUFFIX_ROOM = 32 };
 
-struct weir__stage {
+struct weir__staging {
     char anchor[PATH_MAX]; /* empty for the root */
     char hidden[PATH_MAX], tree[PATH_MAX + SUFFIX_ROOM];
     weir_output_mode mode;
@@ -32,7 +32,7 @@ struct weir__stage {
 
     FILE *journal;
     size_t moves;
-    weir__stage_visitor *complete;
+    weir__staging_visitor *complete;
     void *arg;
 };
 
@@ -41,7 +41,7 @@ static weir_status fail(weir_context *context, const char *path, const char *act
     return weir__system_fail(weir_context_error(context), path, action);
 }
 
-static bool staged_path(const weir__stage *stage, const char *path, char staged[PATH_MAX])
+static bool staged_path(const weir__staging *stage, const char *path, char staged[PATH_MAX])
 {
     int length = snprintf(staged, PATH_MAX, "%s%s", stage->tree, path + strlen(stage->anchor));
 
@@ -98,7 +98,7 @@ static void remove_abandoned(const char *anchor)
 }
 
 /* Where nothing can be locked, the journal keeps its first name, and no run removes the folder. */
-static bool open_journal(weir__stage *stage)
+static bool open_journal(weir__staging *stage)
 {
     char first[PATH_MAX + SUFFIX_ROOM], path[PATH_MAX + SUFFIX_ROOM];
 
@@ -108,11 +108,11 @@ static bool open_journal(weir__stage *stage)
             rename(first, journal_path(stage->hidden, path)) == 0);
 }
 
-weir_status weir__stage_open(weir_context *context, const char *anchor, weir_output_mode mode,
-                             weir__stage **stage)
+weir_status weir__staging_open(weir_context *context, const char *anchor, weir_output_mode mode,
+                               weir__staging **stage)
 {
     weir_error *error = weir_context_error(context);
-    weir__stage *made = *stage = calloc(1, sizeof *made);
+    weir__staging *made = *stage = calloc(1, sizeof *made);
     struct stat found;
 
     if (made == NULL)
@@ -135,7 +135,7 @@ weir_status weir__stage_open(weir_context *context, const char *anchor, weir_out
 }
 
 /* Makes a staged file's folders. A link in the place of one could lead out of the anchor. */
-static weir_status make_folders(weir_context *context, const weir__stage *stage, const char *path,
+static weir_status make_folders(weir_context *context, const weir__staging *stage, const char *path,
                                 const char *staged)
 {
     char real[PATH_MAX], twin[PATH_MAX];
@@ -154,7 +154,7 @@ static weir_status make_folders(weir_context *context, const weir__stage *stage,
     return WEIR_OK;
 }
 
-static weir_status take_over(weir_context *context, const weir__stage *stage, const char *path,
+static weir_status take_over(weir_context *context, const weir__staging *stage, const char *path,
                              int descriptor)
 {
     weir_error *error = weir_context_error(context);
@@ -179,8 +179,8 @@ static weir_status take_over(weir_context *context, const weir__stage *stage, co
     return status;
 }
 
-weir_status weir__stage_file(weir_context *context, weir__stage *stage, const char *path,
-                             int *descriptor, bool *fresh)
+weir_status weir__staging_file(weir_context *context, weir__staging *stage, const char *path,
+                               int *descriptor, bool *fresh)
 {
     const int flags = O_RDWR | O_APPEND | O_CLOEXEC;
     char staged[PATH_MAX];
@@ -206,11 +206,11 @@ weir_status weir__stage_file(weir_context *context, weir__stage *stage, const ch
     return status;
 }
 
-typedef weir_status entry_visitor(weir_context *context, weir__stage *stage, char *path,
+typedef weir_status entry_visitor(weir_context *context, weir__staging *stage, char *path,
                                   const char *staged, bool is_folder);
 
 /* Visits what is staged for a folder. `path` has PATH_MAX bytes, and is left as it was. */
-static weir_status visit_folder(weir_context *context, weir__stage *stage, char *path,
+static weir_status visit_folder(weir_context *context, weir__staging *stage, char *path,
                                 entry_visitor *visit)
 {
     char staged[PATH_MAX];
@@ -239,7 +239,7 @@ static weir_status visit_folder(weir_context *context, weir__stage *stage, char 
     return status;
 }
 
-static weir_status finish_entry(weir_context *context, weir__stage *stage, char *path,
+static weir_status finish_entry(weir_context *context, weir__staging *stage, char *path,
                                 const char *staged, bool is_folder)
 {
     if (weir_context_stopped(context))
@@ -262,7 +262,7 @@ static weir_status finish_entry(weir_context *context, weir__stage *stage, char 
     return status;
 }
 
-static weir_status visit_all(weir_context *context, weir__stage *stage, entry_visitor *visit)
+static weir_status visit_all(weir_context *context, weir__staging *stage, entry_visitor *visit)
 {
     char path[PATH_MAX];
 
@@ -270,8 +270,8 @@ static weir_status visit_all(weir_context *context, weir__stage *stage, entry_vi
     return visit_folder(context, stage, path, visit);
 }
 
-weir_status weir__stage_finish(weir_context *context, weir__stage *stage,
-                               weir__stage_visitor *complete, void *arg)
+weir_status weir__staging_finish(weir_context *context, weir__staging *stage,
+                                 weir__staging_visitor *complete, void *arg)
 {
     stage->complete = complete;
     stage->arg = arg;
@@ -283,7 +283,7 @@ weir_status weir__stage_finish(weir_context *context, weir__stage *stage,
     return status;
 }
 
-static const char *aside_path(const weir__stage *stage, size_t move,
+static const char *aside_path(const weir__staging *stage, size_t move,
                               char aside[PATH_MAX + SUFFIX_ROOM])
 {
     snprintf(aside, PATH_MAX + SUFFIX_ROOM, "%s/%zu", stage->hidden, move);
@@ -296,7 +296,7 @@ static bool is_later(struct timespec a, struct timespec b)
 }
 
 /* A folder that is not there yet moves as a whole, with all its files. */
-static weir_status move_entry(weir_context *context, weir__stage *stage, char *path,
+static weir_status move_entry(weir_context *context, weir__staging *stage, char *path,
                               const char *staged, bool is_folder)
 {
     char aside[PATH_MAX + SUFFIX_ROOM];
@@ -319,7 +319,7 @@ static weir_status move_entry(weir_context *context, weir__stage *stage, char *p
     return rename(staged, path) == 0 ? WEIR_OK : fail(context, path, "save");
 }
 
-static bool undo_moves(weir__stage *stage)
+static bool undo_moves(weir__staging *stage)
 {
     char aside[PATH_MAX + SUFFIX_ROOM], *path = NULL;
     size_t room = 0;
@@ -339,7 +339,7 @@ static bool undo_moves(weir__stage *stage)
     return undone;
 }
 
-static weir_status move_all(weir_context *context, weir__stage *stage)
+static weir_status move_all(weir_context *context, weir__staging *stage)
 {
     weir_error *error = weir_context_error(context);
     weir_status status = visit_all(context, stage, move_entry);
@@ -356,7 +356,7 @@ static weir_status move_all(weir_context *context, weir__stage *stage)
     return status;
 }
 
-weir_status weir__stage_close(weir_context *context, weir__stage *stage, bool keep)
+weir_status weir__staging_close(weir_context *context, weir__staging *stage, bool keep)
 {
     if (stage == NULL)
         return WEIR_OK;
