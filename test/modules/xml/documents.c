@@ -31,7 +31,7 @@ Test(xml_documents, writes_any_name_and_text_so_that_it_reads_back)
     test_write("records", json("{}\n{'a':'\\u0001'}"));
     expect_failure(run_job("source: {jsonl: records}\ntarget: {xml: out}"), "records:2", "U+0001");
     expect_failure(run_job("source: {jsonl: records}\ntarget: {xml: {path: out, root: a b}}"),
-                   "job.yaml:2", "'a b'");
+                   "job.yaml:2", "\"a b\"");
 }
 
 Test(xml_documents, checks_input_against_a_schema)
