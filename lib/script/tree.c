@@ -174,10 +174,10 @@ static bool equal(const weir_value *a, const weir_value *b, bool *same)
 {
     int sign = 0;
 
+    if (a->type == WEIR__UNANSWERED || b->type == WEIR__UNANSWERED)
+        return false;
     if (a->type == WEIR_TEXT && b->type == WEIR_TEXT)
         *same = a->size == b->size && (a->size == 0 || memcmp(a->text, b->text, a->size) == 0);
-    else if (a->type == WEIR__UNANSWERED || b->type == WEIR__UNANSWERED)
-        return false;
     else if (a->type == WEIR_NULL || b->type == WEIR_NULL)
         *same = a->type == b->type;
     else if (a->type == WEIR_BOOLEAN && b->type == WEIR_BOOLEAN)
@@ -377,15 +377,17 @@ static void combine(batch work, const node *at, weir_value *left)
 
 static void evaluate(batch work, node *at, weir_value *results)
 {
-    if (at->left != NULL)
-        evaluate(work, at->left, results);
-
-    if (at->operation == CONSTANT)
+    if (at->operation == COLUMN) {
+        gather(work, &at->column, results);
+        return;
+    }
+    if (at->left == NULL) {
         for (size_t i = 0; i < work.count; i++)
             results[i] = at->value;
-    else if (at->operation == COLUMN)
-        gather(work, &at->column, results);
-    else if (at->right != NULL)
+        return;
+    }
+    evaluate(work, at->left, results);
+    if (at->right != NULL)
         combine(work, at, results);
     else if (at->operation == NOT)
         for_each(work, apply_logic, NOT, results, results);

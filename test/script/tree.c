@@ -108,6 +108,6 @@ Test(tree, c_and_lua_agree)
 Test(tree, text_too_long_for_c_goes_to_lua)
 {
     assert_output(
-        run_steps(test_format("a,b\n%9000s,y\n", "x"), "- set: {a: trim(upper(r.a) .. r.b)}"),
+        run_steps(test_format("a,b\n%90000s,y\n", "x"), "- set: {a: trim(upper(r.a) .. r.b)}"),
         "{'a':'Xy','b':'y'}\n");
 }

@@ -136,9 +136,9 @@ weir_status weir__records_set_copies(weir_record *const *records, size_t count, 
                                      const weir_value *values)
 {
     /* What became of the last record will do for the next with the same columns. */
-    const weir_columns *before = NULL, *after = NULL;
+    const weir_columns *before = weir__no_columns, *after = before;
     weir_status status = WEIR_OK;
-    size_t index = 0;
+    size_t index = SIZE_MAX;
 
     for (size_t i = 0; i < count && status == WEIR_OK; i++) {
         weir_record *record = records[i];
@@ -155,7 +155,7 @@ weir_status weir__records_set_copies(weir_record *const *records, size_t count, 
         status = weir_record_set_copy(record, column, values[i]);
         after = record->columns;
         if (after->id == 0)
-            before = NULL; /* it lasts only as long as that record's block */
+            index = SIZE_MAX; /* that list lasts only as long as the record's block */
     }
     return status;
 }
