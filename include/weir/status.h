@@ -43,6 +43,13 @@ WEIR_API const char *weir_status_text(weir_status status);
 WEIR_API weir_status weir_error_set(weir_error *error, weir_status status, const char *format, ...)
     WEIR_PRINTF(3, 4);
 
+/** The same, for WEIR_NO_MEMORY. */
+static inline weir_status weir_error_no_memory(weir_error *error)
+{
+    weir_error_set(error, WEIR_NO_MEMORY, "%s", weir_status_text(WEIR_NO_MEMORY));
+    return WEIR_NO_MEMORY;
+}
+
 #ifdef __cplusplus
 }
 #endif

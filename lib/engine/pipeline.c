@@ -29,7 +29,7 @@ static weir_status configure(weir__pipeline *pipeline, weir_error *error)
     if (options->trace_capacity > 0)
         pipeline->trace = calloc(options->trace_capacity, sizeof *pipeline->trace);
     if (pipeline->stats == NULL || (options->trace_capacity > 0 && pipeline->trace == NULL))
-        return weir_error_set(error, WEIR_NO_MEMORY, "%s", weir_status_text(WEIR_NO_MEMORY));
+        return weir_error_no_memory(error);
     return WEIR_OK;
 }
 
@@ -60,7 +60,7 @@ weir_instance *weir_init_sized(size_t segment_size, size_t options_size, const w
     }
     weir__pipeline *pipeline = weir__allocate_lines(1, sizeof *pipeline);
     if (pipeline == NULL) {
-        weir_error_set(error, WEIR_NO_MEMORY, "%s", weir_status_text(WEIR_NO_MEMORY));
+        weir_error_no_memory(error);
         return NULL;
     }
 

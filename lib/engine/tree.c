@@ -160,11 +160,6 @@ static weir_status refuse(const builder *builder, const weir_instance *parent, c
                           label != NULL ? label : "(no label)", fault);
 }
 
-static weir_status out_of_memory(const builder *builder)
-{
-    return weir_error_set(builder->error, WEIR_NO_MEMORY, "%s", weir_status_text(WEIR_NO_MEMORY));
-}
-
 static void adopt(builder *builder, weir_instance *parent, weir_instance *instance)
 {
     *builder->link = instance;
@@ -196,13 +191,14 @@ static weir_status build(builder *builder, const void *description, weir_instanc
         builder->pipeline, &segment, segment.handler != NULL ? WEIR_STAGE_PROCESS : WEIR_STAGE_PIPE,
         parent != NULL ? parent->path : NULL);
     if (instance == NULL)
-        return out_of_memory(builder);
+        return weir_error_no_memory(builder->error);
     adopt(builder, parent, instance);
     if (segment.child_count == 0)
         return WEIR_OK;
 
     instance->children = calloc(segment.child_count, sizeof(weir_instance *));
-    weir_status status = instance->children != NULL ? WEIR_OK : out_of_memory(builder);
+    weir_status status =
+        instance->children != NULL ? WEIR_OK : weir_error_no_memory(builder->error);
     for (size_t i = 0; i < segment.child_count && status == WEIR_OK; i++)
         status =
             build(builder, (const char *)segment.children + i * builder->segment_size, instance);
@@ -221,7 +217,7 @@ weir_status weir__tree_build(weir__pipeline *pipeline, const weir_segment *shape
     pipeline->output =
         weir__instance_create(pipeline, &(weir_segment){.label = "output"}, WEIR_STAGE_PIPE, NULL);
     if (stages == NULL || pipeline->output == NULL)
-        return out_of_memory(&builder);
+        return weir_error_no_memory(builder.error);
 
     for (weir_instance *at = pipeline->root; at != NULL; at = at->following) {
         at->drain = at->next != NULL     ? at->next

@@ -20,7 +20,7 @@ weir_status weir__list_inputs(weir_context *context, weir_buffer *inputs, weir_e
                                   : notes[i].size > 0 && fstat(STDIN_FILENO, &found) == 0)
             weir_buffer_append(inputs, &found, sizeof found);
     }
-    return inputs->failed ? weir__no_memory(error) : WEIR_OK;
+    return inputs->failed ? weir_error_no_memory(error) : WEIR_OK;
 }
 
 weir_status weir__check_old(const weir_buffer *inputs, const char *name, const struct stat *old,

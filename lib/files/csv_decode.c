@@ -21,11 +21,6 @@ typedef struct {
     uint64_t line, max_record;
 } decoder;
 
-static weir_status no_memory(const decoder *in)
-{
-    return weir__no_memory(weir_context_error(in->context));
-}
-
 static weir_status unquote_fields(const decoder *in, weir_record *record)
 {
     const weir__csv_dialect *dialect = &in->layout->dialect;
@@ -43,7 +38,7 @@ static weir_status unquote_fields(const decoder *in, weir_record *record)
         if (field == WEIR__CSV_DOUBLED) {
             char *room = weir_block_alloc(in->block, value->size);
             if (room == NULL)
-                return no_memory(in);
+                return weir_error_no_memory(weir_context_error(in->context));
             weir__csv_undouble(dialect, value, room);
         }
     }
@@ -145,7 +140,7 @@ static weir_status decode_scalar(decoder *in, const char **at)
         weir_record *record =
             weir_block_add(in->block, fits ? layout->columns : NULL, in->line, row.text, row.size);
         if (record == NULL)
-            return no_memory(in);
+            return weir_error_no_memory(weir_context_error(in->context));
         if (fits)
             weir__csv_read_row(&layout->dialect, *at, in->end, record->values, count);
         status = judge_row(in, record, &row);
@@ -226,7 +221,7 @@ static weir_status decode_indexed(decoder *in, const weir__csv_index *index)
         weir_record *record =
             weir_block_add(in->block, layout->columns, in->line++, text + start, stop - start);
         if (record == NULL)
-            return no_memory(in);
+            return weir_error_no_memory(weir_context_error(in->context));
         if (*oddity < stop) {
             fill_values(record->values, count, text, start, ends, WEIR__CSV_NO_QUOTE);
             status = unquote_fields(in, record);
@@ -267,7 +262,7 @@ weir_status weir__csv_decode(weir_context *context, const weir__csv_layout *layo
     size_t room = block->size + WEIR__CSV_CHUNK;
     uint32_t *offsets = (void *)weir_buffer_reserve(scratch, 3 * room * sizeof *offsets);
     if (offsets == NULL)
-        return no_memory(&in);
+        return weir_error_no_memory(weir_context_error(in.context));
     weir__csv_index index = {offsets, offsets + room, offsets + 2 * room, 0};
     block->data[block->size] = '\0';
     layout->vector->index(&layout->dialect, block->data, block->size, &index);

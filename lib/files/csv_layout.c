@@ -145,7 +145,7 @@ static weir_status name_columns(weir_context *context, const file_top *top,
     }
     free(names);
     weir_buffer_free(&storage);
-    return layout->columns != NULL ? WEIR_OK : weir__no_memory(weir_context_error(context));
+    return layout->columns != NULL ? WEIR_OK : weir_error_no_memory(weir_context_error(context));
 }
 
 static weir_status note_titles(weir_context *context, const file_top *top)
@@ -170,7 +170,7 @@ static weir_status note_titles(weir_context *context, const file_top *top)
 
     bool failed = shown.failed;
     weir_buffer_free(&shown);
-    return failed ? weir__no_memory(weir_context_error(context)) : WEIR_OK;
+    return failed ? weir_error_no_memory(weir_context_error(context)) : WEIR_OK;
 }
 
 weir_status weir__csv_find_layout(weir_context *context, weir_input *input, size_t index,

@@ -29,11 +29,6 @@ typedef struct {
     uint64_t line;
 } csv_source;
 
-static weir_status no_memory(weir_context *context)
-{
-    return weir__no_memory(weir_context_error(context));
-}
-
 static weir_status take_column_names(weir_context *context, csv_source *source)
 {
     const weir_texts *given = &source->column_names;
@@ -46,7 +41,7 @@ static weir_status take_column_names(weir_context *context, csv_source *source)
         source->named = weir_context_columns(context, names, given->count);
     free(names);
     weir_buffer_free(&storage);
-    return source->named != NULL ? WEIR_OK : no_memory(context);
+    return source->named != NULL ? WEIR_OK : weir_error_no_memory(weir_context_error(context));
 }
 
 static weir_status configure(weir_context *context, void *self)
@@ -99,7 +94,7 @@ static weir_status describe(weir_context *context, void *self, weir_schema *sche
     size_t count = weir_input_count(&source->input);
     free(source->layouts);
     if ((source->layouts = calloc(count, sizeof *source->layouts)) == NULL)
-        return no_memory(context);
+        return weir_error_no_memory(weir_context_error(context));
 
     source->all = source->named;
     for (size_t i = 0; i < count && status == WEIR_OK; i++) {
@@ -253,7 +248,7 @@ static weir_status open_worker(weir_context *context, void *self, void **worker)
 {
     (void)self;
     *worker = calloc(1, sizeof(weir_buffer));
-    return *worker != NULL ? WEIR_OK : no_memory(context);
+    return *worker != NULL ? WEIR_OK : weir_error_no_memory(weir_context_error(context));
 }
 
 static void close_worker(void *self, void *worker)

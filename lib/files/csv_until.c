@@ -18,7 +18,7 @@ weir_status weir__csv_until_create(weir_context *context, const char *pattern,
     weir__csv_until *made = *until = calloc(1, sizeof *made);
 
     if (made == NULL || (made->match = weir_match_create(1)) == NULL)
-        return weir__no_memory(error);
+        return weir_error_no_memory(error);
     weir_status status =
         weir_pattern_compile(pattern, WEIR_PATTERN_ANY_BYTES, &made->pattern, &cause);
     if (status == WEIR_INVALID)

@@ -112,7 +112,7 @@ weir_status weir_header_merge(weir_context *context, const char *file, const wei
 
     size_t before = (*all)->count;
     if (*all != *columns && !merge(context, all, columns))
-        return weir__no_memory(weir_context_error(context));
+        return weir_error_no_memory(weir_context_error(context));
     if ((*all)->count > limit)
         return weir_context_fail(context,
                                  "%s: makes more columns than the limit of %" PRIu64

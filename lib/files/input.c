@@ -58,7 +58,7 @@ weir_status weir_input_configure(weir_context *context, void *self)
     const char *encoding = iconv_name(input->encoding);
 
     if ((input->state = calloc(1, sizeof *input->state)) == NULL)
-        return weir__no_memory(error);
+        return weir_error_no_memory(error);
     if (input->path.count == 0)
         return weir_node_refuse(weir_context_node(context), error, "`path` names no file");
     if (input->grows && weir_rank_count(context) > 1)
@@ -95,7 +95,7 @@ static weir_status add_file(weir_context *context, const char *path, weir_buffer
 
     file.name = file.standard ? "standard input" : weir_context_text(context, path);
     if (file.name == NULL)
-        return weir__no_memory(error);
+        return weir_error_no_memory(error);
     if ((file.standard ? fstat(STDIN_FILENO, &file.found) : stat(path, &file.found)) != 0) {
         if (errno == ENOENT)
             return weir_error_set(error, WEIR_NOT_FOUND, "%s: no such file", path);
@@ -104,7 +104,7 @@ static weir_status add_file(weir_context *context, const char *path, weir_buffer
     if (S_ISDIR(file.found.st_mode))
         return weir_context_fail(context, "%s: is a folder; name its files with a glob", file.name);
     weir_buffer_append(list, &file, sizeof file);
-    return list->failed ? weir__no_memory(error) : WEIR_OK;
+    return list->failed ? weir_error_no_memory(error) : WEIR_OK;
 }
 
 static int by_bytes(const void *a, const void *b)
@@ -127,7 +127,7 @@ static weir_status add_matches(weir_context *context, const char *pattern, weir_
     int result = glob(pattern, GLOB_NOSORT | GLOB_MARK, is_glob_fault, &matches);
 
     if (result == GLOB_NOSPACE)
-        status = weir__no_memory(error);
+        status = weir_error_no_memory(error);
     else if (result == GLOB_ABORTED)
         status = weir_context_fail(context, "%s: a folder on the way cannot be read", pattern);
     else if (result == 0)
@@ -309,7 +309,7 @@ weir_status weir_input_fill(weir_context *context, weir_input *input, weir_block
     size_t size = 0;
 
     if (weir_block_reserve(block, block->size + room) != WEIR_OK)
-        return weir__no_memory(weir_context_error(context));
+        return weir_error_no_memory(weir_context_error(context));
     weir_status status = weir_input_read(context, input, block->data + block->size, room, &size);
     block->size += size;
     block->file = input->name;
@@ -402,7 +402,7 @@ weir_status weir__input_read_back(weir_context *context, weir_input *input, cons
 
     input->name = name;
     if ((input->state = calloc(1, sizeof *input->state)) == NULL)
-        return weir__no_memory(error);
+        return weir_error_no_memory(error);
     if (lseek(descriptor, 0, SEEK_SET) != 0 ||
         (plan.descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) < 0)
         return weir__system_fail(error, name, "read");

@@ -161,7 +161,7 @@ static weir_status open_path(weir_context *context, weir_output *output, const c
         return weir_error_set(error, WEIR_FAILED, "%.60s...: the path is too long", path);
     if (compression != WEIR__PLAIN &&
         (output->packer = weir__packer_create(compression, threads)) == NULL)
-        return weir__no_memory(error);
+        return weir_error_no_memory(error);
     if (inherited >= 0)
         return open_inherited(context, output, inherited, error);
 
@@ -180,7 +180,7 @@ weir_status weir_output_open(weir_context *context, const char *path, weir_outpu
 
     *output = NULL;
     if (made == NULL)
-        return weir__no_memory(error);
+        return weir_error_no_memory(error);
     made->mode = mode;
     made->descriptor = made->receiver = made->extended = -1;
 
@@ -217,7 +217,7 @@ static weir_status put(weir_context *context, weir_output *output, const char *b
         output->packed.size = 0;
         weir__pack(output->packer, bytes, size, last, &output->packed);
         if (output->packed.failed)
-            return weir__no_memory(error);
+            return weir_error_no_memory(error);
         bytes = output->packed.data;
         size = output->packed.size;
     }
@@ -239,7 +239,7 @@ static weir_status copy(weir_context *context, int from, weir_output *output, in
                         const char *name, weir_error *error)
 {
     char *portion = malloc(COPY_PORTION);
-    weir_status status = portion == NULL ? weir__no_memory(error) : WEIR_OK;
+    weir_status status = portion == NULL ? weir_error_no_memory(error) : WEIR_OK;
 
     for (ssize_t offset = 0, size = 1; size > 0 && status == WEIR_OK; offset += size) {
         size = pread(from, portion, COPY_PORTION, offset);

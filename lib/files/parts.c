@@ -128,7 +128,7 @@ static weir_status open_manifest(weir_context *context, weir_file_target *target
         weir_buffer_printf(&names, "%s\n",
                            basename(weir__part_path(whole_path(target), rank, path)));
     if (status == WEIR_OK)
-        status = names.failed ? weir__no_memory(error)
+        status = names.failed ? weir_error_no_memory(error)
                               : weir_output_write(context, target->state->manifest, names.data,
                                                   names.size, error);
     weir_buffer_free(&names);
@@ -166,7 +166,7 @@ weir_status weir__parts_finish(weir_context *context, weir_file_target *target)
     if (state->rows > 0 && rows_follow && state->separator_size > 0)
         weir_buffer_append(&state->footer, state->format.separator, state->separator_size);
     if (state->footer.failed)
-        return weir__no_memory(weir_context_error(context));
+        return weir_error_no_memory(weir_context_error(context));
     return state->manifest != NULL
                ? weir_output_finish(context, state->manifest, weir_context_error(context))
                : WEIR_OK;

@@ -74,14 +74,14 @@ weir_status weir__split_open(weir_context *context, weir_file_target *target, we
     weir_status status = WEIR_OK;
 
     if (made == NULL)
-        return weir__no_memory(weir_context_error(context));
+        return weir_error_no_memory(weir_context_error(context));
     made->target = target;
     if (!open_spool(made))
         status = fail(context, made);
     else if (compression != WEIR__PLAIN &&
              !(made->packer =
                    weir__packer_create(compression, weir_context_settings(context)->threads)))
-        status = weir__no_memory(weir_context_error(context));
+        status = weir_error_no_memory(weir_context_error(context));
 
     if (status == WEIR_OK)
         *split = made;
@@ -153,7 +153,7 @@ static weir_status read_window(weir_context *context, weir__split *split, uint32
         size_t size = heading.key_size + heading.row_size;
         char *room = weir_buffer_reserve(window, size);
         if (room == NULL)
-            return weir__no_memory(weir_context_error(context));
+            return weir_error_no_memory(weir_context_error(context));
         if (fread(room, size, 1, split->spool) != 1)
             return fail(context, split);
         split->rows[*count] = (window_row){.offset = window->size, .heading = heading};
@@ -175,7 +175,7 @@ static weir_status add_text(weir_context *context, weir__split *split, const cha
         text = &split->packed;
     }
     if (text->failed)
-        return weir__no_memory(error);
+        return weir_error_no_memory(error);
     return weir__write_all(context, descriptor, path, text->data, text->size, error);
 }
 
@@ -217,7 +217,7 @@ static weir_status stage_group(weir_context *context, weir__split *split, const 
     weir__template_fill(&split->target->state->template, split->window.data + first->offset,
                         &split->path);
     if (split->path.failed)
-        return weir__no_memory(weir_context_error(context));
+        return weir_error_no_memory(weir_context_error(context));
 
     weir_status status =
         weir__staging_file(context, split->stage, split->path.data, &descriptor, &fresh);

@@ -116,7 +116,7 @@ weir_status weir__staging_open(weir_context *context, const char *anchor, weir_o
     struct stat found;
 
     if (made == NULL)
-        return weir__no_memory(error);
+        return weir_error_no_memory(error);
     remove_abandoned(anchor);
     made->mode = mode;
     snprintf(made->anchor, sizeof made->anchor, "%s", anchor[1] == '\0' ? "" : anchor);

@@ -69,7 +69,7 @@ static char *queue_reserve(weir__stream *stream, queue *bytes, size_t more)
     }
     char *room = weir_buffer_reserve(&bytes->buffer, more);
     if (room == NULL)
-        weir__no_memory(&stream->fault);
+        weir_error_no_memory(&stream->fault);
     return room;
 }
 
@@ -268,7 +268,7 @@ static void find_compression(weir_context *context, weir__stream *stream)
         stream->compression = weir__compression_of_path(stream->name);
     if (stream->compression != WEIR__PLAIN &&
         (stream->unpacker = weir__unpacker_create(stream->compression)) == NULL)
-        weir__no_memory(&stream->fault);
+        weir_error_no_memory(&stream->fault);
 }
 
 /* Waits for no more bytes than it takes to tell. */
@@ -366,7 +366,7 @@ weir_status weir__stream_open(const weir__stream_plan *plan, weir__stream **stre
     *stream = NULL;
     if (made == NULL) {
         close(plan->descriptor);
-        return weir__no_memory(error);
+        return weir_error_no_memory(error);
     }
     made->name = plan->name;
     made->descriptor = plan->descriptor;
@@ -447,7 +447,7 @@ weir_status weir__stream_put_back(weir_context *context, weir__stream *stream, c
         return WEIR_OK;
     if (size > text->taken) {
         if (queue_reserve(stream, text, size) == NULL)
-            return weir__no_memory(weir_context_error(context));
+            return weir_error_no_memory(weir_context_error(context));
         memmove(text->buffer.data + size, text->buffer.data, text->buffer.size);
         text->buffer.size += size;
         text->taken = size;

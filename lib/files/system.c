@@ -15,12 +15,6 @@ weir_status weir__system_fail(weir_error *error, const char *name, const char *a
     return weir_error_set(error, WEIR_FAILED, "%s: cannot %s: %s", name, action, cause);
 }
 
-weir_status weir__no_memory(weir_error *error)
-{
-    weir_error_set(error, WEIR_NO_MEMORY, "%s", weir_status_text(WEIR_NO_MEMORY));
-    return WEIR_NO_MEMORY;
-}
-
 weir_status weir__wait_for(weir_context *context, int descriptor, short events, weir_error *error)
 {
     struct pollfd watched = {.fd = descriptor, .events = events};

@@ -7,7 +7,6 @@
 
 /** Sets "name: cannot <action>: <errno in words>". */
 weir_status weir__system_fail(weir_error *error, const char *name, const char *action);
-weir_status weir__no_memory(weir_error *error);
 
 /** Waits for poll() `events`, or until the run stops. `context` may be NULL. */
 weir_status weir__wait_for(weir_context *context, int descriptor, short events, weir_error *error);

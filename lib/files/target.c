@@ -21,7 +21,7 @@ weir_status weir_file_target_configure(weir_context *context, void *self,
     weir__file_target_state *state = target->state = calloc(1, sizeof *state);
 
     if (state == NULL)
-        return weir__no_memory(error);
+        return weir_error_no_memory(error);
     state->format = *format;
     state->separator_size = format->separator != NULL ? strlen(format->separator) : 0;
     if (target->mode == WEIR_OUTPUT_APPEND && !format->appends)
@@ -40,7 +40,7 @@ weir_status weir_file_target_configure(weir_context *context, void *self,
                                 "%s: in this format, a path with braces must have a {column}, and "
                                 "cannot be compressed",
                                 target->path);
-    return status == WEIR_OK ? weir__parts_check(context, target) : weir__no_memory(error);
+    return status == WEIR_OK ? weir__parts_check(context, target) : weir_error_no_memory(error);
 }
 
 void weir_file_target_destroy(void *self)
@@ -106,7 +106,7 @@ static weir_status read_ends(weir_context *context, weir_input *old, size_t want
             weir_buffer_append(start, portion, size);
         *last = portion[size - 1];
     }
-    return start->failed ? weir__no_memory(weir_context_error(context)) : status;
+    return start->failed ? weir_error_no_memory(weir_context_error(context)) : status;
 }
 
 static bool starts_with_line(const weir_buffer *text, const weir_buffer *line)
@@ -142,7 +142,7 @@ weir_status weir__file_target_lead_in(weir_context *context, const weir_file_tar
     else if (last != '\n')
         weir_buffer_append(out, "\n", 1);
     weir_buffer_free(&start);
-    return out->failed ? weir__no_memory(weir_context_error(context)) : status;
+    return out->failed ? weir_error_no_memory(weir_context_error(context)) : status;
 }
 
 weir_status weir_file_target_begin(weir_context *context, void *self, const weir_columns *columns)
@@ -156,7 +156,7 @@ weir_status weir_file_target_begin(weir_context *context, void *self, const weir
     if (state->format.begin != NULL)
         status = state->format.begin(context, self, columns, &state->header, &state->footer);
     if (status == WEIR_OK && (state->header.failed || state->footer.failed))
-        return weir__no_memory(error);
+        return weir_error_no_memory(error);
     if (status != WEIR_OK || state->output == NULL || weir_rank(context) > 0)
         return status;
 
@@ -193,7 +193,7 @@ weir_status weir_file_target_encode(weir_context *context, void *self, const wei
 
         weir_status status = state->format.encode(context, self, rows, i, out);
         if (out->failed)
-            return weir__no_memory(weir_context_error(context));
+            return weir_error_no_memory(weir_context_error(context));
         if (status == WEIR_OK && state->split != NULL)
             weir__split_end_row(out, start);
         if (status == WEIR_INVALID) {

@@ -105,7 +105,7 @@ weir_status weir__template_parse(weir__template *template, const char *path, wei
     *template = (weir__template){.text = malloc(size),
                                  .slots = calloc(size / 3 + 1, sizeof *template->slots)};
     if (template->text == NULL || template->slots == NULL)
-        return weir__no_memory(error);
+        return weir_error_no_memory(error);
 
     weir_status status = take_slots(template, path, error);
     for (size_t i = 0; i < template->count && status == WEIR_OK; i++) {

@@ -130,7 +130,7 @@ weir_status weir_job_bench_sized(const weir_job *job, size_t options_size, size_
     *best = (weir_trial){0};
     weir_status status = self.options.overrides != NULL && self.times != NULL
                              ? sweep_grid(&self, best)
-                             : weir__out_of_memory(error);
+                             : weir_error_no_memory(error);
     weir_pool_free(&pool);
     return status;
 }

@@ -22,7 +22,7 @@ static weir_status add_copy(weir_job *job, weir_node *parent, const weir_node *n
     weir_node *copy = weir_node_append(&job->pool, parent, *node);
     if (copy == NULL || !own_text(job, &copy->key) || !own_text(job, &copy->text) ||
         !own_text(job, &copy->file))
-        return weir__out_of_memory(&job->error);
+        return weir_error_no_memory(&job->error);
     copy->items = NULL;
     copy->count = 0;
     for (size_t i = 0; node->kind != WEIR_NODE_TEXT && i < node->count; i++)
@@ -78,13 +78,13 @@ static weir_node *entry_of(weir_job *job, weir_node *map, const char *key, size_
 static weir_status enter_map(weir_job *job, weir_node *node)
 {
     if (node == NULL)
-        return weir__out_of_memory(&job->error);
+        return weir_error_no_memory(&job->error);
     if (node->kind != WEIR_NODE_MAP && !weir__node_is_blank(node))
         return weir_node_refuse(node, &job->error, "%s is %s, so it cannot take keys",
                                 node->key != NULL ? node->key : "the document",
                                 weir__node_kind_name(node));
     node->kind = WEIR_NODE_MAP;
-    return make_growable(job, node) ? WEIR_OK : weir__out_of_memory(&job->error);
+    return make_growable(job, node) ? WEIR_OK : weir_error_no_memory(&job->error);
 }
 
 static weir_status put(weir_job *job, weir_node *node, const char *path, const char *text)
@@ -103,12 +103,12 @@ static weir_status put(weir_job *job, weir_node *node, const char *path, const c
 
     weir_node value = {.text = text, .quoted = text[0] == '\0'};
     if (node == NULL || !own_text(job, &value.text))
-        return weir__out_of_memory(&job->error);
+        return weir_error_no_memory(&job->error);
     if (weir__node_is_blank(node)) {
         value.key = node->key;
         *node = value;
     } else if (!make_list(job, node) || weir_node_append(&job->pool, node, value) == NULL) {
-        return weir__out_of_memory(&job->error);
+        return weir_error_no_memory(&job->error);
     }
     return WEIR_OK;
 }
@@ -144,7 +144,7 @@ weir_status weir_job_add(weir_job *job, const char *section, ...)
         return job->error.status;
     weir_node *node = open_section(job, document, section);
     if (node == NULL)
-        return weir__out_of_memory(&job->error);
+        return weir_error_no_memory(&job->error);
 
     va_list pairs;
     va_start(pairs, section);

@@ -64,7 +64,7 @@ static weir_status define(weir_job *job, weir_role role, const char *name, callb
         callback call;
     } *made = weir_pool_alloc(&job->pool, 1, sizeof *made);
     if (made == NULL || about.name == NULL)
-        return weir__out_of_memory(&job->error);
+        return weir_error_no_memory(&job->error);
 
     if (role == WEIR_ROLE_SOURCE)
         made->source = (weir_source_type){about, .read = read_block};
@@ -123,7 +123,7 @@ weir_status weir__entry_arg(weir_pool *pool, const weir__entry *entry, void *run
     }
     callback *call = weir_pool_alloc(pool, 1, sizeof *call);
     if (call == NULL)
-        return weir__out_of_memory(error);
+        return weir_error_no_memory(error);
     *call = *(const callback *)entry->arg;
     if (call->arg == NULL)
         call->arg = run_arg;

@@ -62,7 +62,7 @@ weir_status weir__list_counts(weir_context *context, const weir__document_run *p
     for (size_t i = 0; of_target && i < sizeof target_figures / sizeof *target_figures; i++)
         add_count(list, target_figures[i], 0, false);
     add_named_counters(&execution->plan.pool, &execution->job->documents, list);
-    return list->failed ? weir__out_of_memory(weir_context_error(context)) : WEIR_OK;
+    return list->failed ? weir_error_no_memory(weir_context_error(context)) : WEIR_OK;
 }
 
 /* The caller's C may count under names that are written nowhere in the job. */

@@ -64,7 +64,7 @@ static weir_status start_session(weir_execution *execution, bool checking)
     atomic_store(&execution->stats, stats);
     atomic_store(&execution->session, session);
     if (session == NULL)
-        return weir__out_of_memory(&execution->error);
+        return weir_error_no_memory(&execution->error);
     if (atomic_load(&execution->cancelled))
         weir__session_cancel(session);
     return checking ? WEIR_OK
@@ -112,7 +112,7 @@ static weir_status make_flows(weir_execution *execution, bool checking)
         return status;
     execution->parts = weir_pool_alloc(&plan->pool, plan->count, sizeof *execution->parts);
     if (execution->parts == NULL)
-        return weir__out_of_memory(&execution->error);
+        return weir_error_no_memory(&execution->error);
     for (size_t i = 0; status == WEIR_OK && i < plan->count; i++)
         status = make_flow(execution, i, checking);
     return status;
@@ -230,7 +230,7 @@ static weir_status run(weir_execution *execution)
 static weir_status begin(weir_execution *execution, weir_error *error)
 {
     if (execution == NULL)
-        return weir__out_of_memory(error);
+        return weir_error_no_memory(error);
     if (execution->used)
         return weir_error_set(error, WEIR_INVALID, "this execution has been used; make another");
     execution->used = true;
@@ -287,7 +287,7 @@ weir_status weir_execution_draw(weir_execution *execution, weir_drawing format, 
         return status;
     if ((status = make_flows(execution, true)) == WEIR_OK) {
         weir__draw(&execution->plan, format, out);
-        status = out->failed ? weir__out_of_memory(&execution->error) : WEIR_OK;
+        status = out->failed ? weir_error_no_memory(&execution->error) : WEIR_OK;
     }
     return conclude(execution, status, error);
 }

@@ -81,7 +81,7 @@ weir_status weir_job_read_file(weir_job *job, const char *path)
     bool is_stdin = strcmp(path, "-") == 0;
     const char *name = weir_pool_format(&job->pool, "%s", is_stdin ? "standard input" : path);
     if (name == NULL)
-        return weir__out_of_memory(&job->error);
+        return weir_error_no_memory(&job->error);
     if (job->path == NULL && !is_stdin)
         job->path = name;
 
@@ -115,7 +115,7 @@ weir_status weir_job_set(weir_job *job, const char *name, const char *value)
                        .text = weir_pool_text(&job->pool, value, strlen(value))};
     if (param.key == NULL || param.text == NULL ||
         weir_node_append(&job->pool, &job->params, param) == NULL)
-        return weir__out_of_memory(&job->error);
+        return weir_error_no_memory(&job->error);
     return WEIR_OK;
 }
 

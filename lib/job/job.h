@@ -23,12 +23,6 @@ struct weir_job {
 /** WEIR_OK if set-up may go on. */
 weir_status weir__job_status(const weir_job *job);
 
-static inline weir_status weir__out_of_memory(weir_error *error)
-{
-    weir_error_set(error, WEIR_NO_MEMORY, "out of memory");
-    return WEIR_NO_MEMORY;
-}
-
 /** Copies a caller's struct of `given_size` bytes, which may be NULL or of an earlier version. */
 void weir__take_struct(void *into, size_t size, const void *given, size_t given_size);
 

@@ -106,7 +106,7 @@ static weir_status look_up(filling in, const weir_node *place, const char *name,
     }
     if (strcmp(name, "job_dir") == 0)
         return (value->text = job_folder(params)) != NULL ? WEIR_OK
-                                                          : weir__out_of_memory(params->error);
+                                                          : weir_error_no_memory(params->error);
     if (strncmp(name, "env:", 4) != 0)
         return refuse_unknown(params, place, name);
     const char *text = getenv(name + 4);
@@ -114,7 +114,7 @@ static weir_status look_up(filling in, const weir_node *place, const char *name,
         return weir_node_refuse(place, params->error, "the environment variable %s is not set",
                                 name + 4);
     value->text = weir_pool_text(params->pool, text, strlen(text));
-    return value->text != NULL ? WEIR_OK : weir__out_of_memory(params->error);
+    return value->text != NULL ? WEIR_OK : weir_error_no_memory(params->error);
 }
 
 /* Counts a pasted value, whose lists and maps are shared, at the size and depth it has in full. */
@@ -147,7 +147,7 @@ static weir_status take_marker(filling in, const weir_node *place, const char **
                                 "a ${ is never closed; write $${ for the text itself");
     const char *name = weir_pool_text(in.params->pool, start, (size_t)(end - start));
     if (name == NULL)
-        return weir__out_of_memory(in.params->error);
+        return weir_error_no_memory(in.params->error);
     *at = end + 1;
     weir_status status = look_up(in, place, name, value);
     return status == WEIR_OK ? charge(in, place, value) : status;
@@ -192,7 +192,7 @@ static weir_status fill_text(filling in, weir_node *node)
         node->text = weir_pool_text(in.params->pool, text.data, text.size);
         node->quoted |= text.size == 0;
         if (text.failed || node->text == NULL)
-            status = weir__out_of_memory(in.params->error);
+            status = weir_error_no_memory(in.params->error);
     }
     weir_buffer_free(&text);
     return status;
@@ -228,7 +228,7 @@ static weir_status fill_node(filling in, weir_node *node)
         return fill_text(in, node);
 
     weir_node *items = own_items(in.params, node);
-    weir_status status = items != NULL ? WEIR_OK : weir__out_of_memory(in.params->error);
+    weir_status status = items != NULL ? WEIR_OK : weir_error_no_memory(in.params->error);
     in.depth++;
     for (size_t i = 0; status == WEIR_OK && i < node->count; i++)
         status = fill_node(in, &items[i]);
@@ -288,7 +288,7 @@ weir_status weir__params_fill_options(weir__params *params, const weir_option *t
         return fill_option(params, whole, options);
 
     weir_node *items = own_items(params, options);
-    weir_status status = items != NULL ? WEIR_OK : weir__out_of_memory(params->error);
+    weir_status status = items != NULL ? WEIR_OK : weir_error_no_memory(params->error);
     for (size_t i = 0; status == WEIR_OK && i < options->count; i++)
         status = fill_option(params, weir_option_find(table, items[i].key), &items[i]);
     return status;
@@ -315,7 +315,7 @@ static weir_status declare(weir__params *params, const weir_node *map)
         const weir_node *value = &map->items[i];
         const param *earlier = weir__dictionary_get(&params->by_name, value->key);
         if (earlier == NULL && add(params, *value) == NULL)
-            return weir__out_of_memory(params->error);
+            return weir_error_no_memory(params->error);
         if (earlier != NULL &&
             (value->kind != WEIR_NODE_TEXT || earlier->value.kind != WEIR_NODE_TEXT ||
              strcmp(value->text, earlier->value.text) != 0))
@@ -338,7 +338,7 @@ static weir_status assign(weir__params *params, const char *name, const char *te
         if (marker != NULL && !mentions(&params->job->documents, name, marker))
             return refuse_unknown(params, NULL, name);
         if (marker == NULL || (entry = add(params, (weir_node){.key = name})) == NULL)
-            return weir__out_of_memory(params->error);
+            return weir_error_no_memory(params->error);
     }
     entry->value = (weir_node){.key = name,
                                .text = text,

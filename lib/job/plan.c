@@ -66,7 +66,7 @@ static weir_status read_keys(weir__planner *planner, const weir_node *node,
         if (status != WEIR_OK)
             return status;
         if (weir_node_append(planner->pool, &map, entry) == NULL)
-            return weir__out_of_memory(planner->error);
+            return weir_error_no_memory(planner->error);
     }
     weir_status status;
     if ((status = weir_options_read(table, &map, keys, planner->error)) ||
@@ -198,7 +198,7 @@ static weir_status finish_documents(weir__planner *planner, weir__plan *plan)
     weir_status status = WEIR_OK;
 
     if (params == NULL)
-        return weir__out_of_memory(planner->error);
+        return weir_error_no_memory(planner->error);
     *params = planner->params.map;
     for (size_t i = 0; status == WEIR_OK && i < plan->count; i++) {
         weir__document *document = &plan->documents[i];
@@ -219,7 +219,7 @@ static weir_status plan_documents(weir__planner *planner, weir__plan *plan)
 
     plan->documents = weir_pool_alloc(planner->pool, documents->count, sizeof *plan->documents);
     if (plan->documents == NULL)
-        return weir__out_of_memory(planner->error);
+        return weir_error_no_memory(planner->error);
     for (size_t i = 0; i < documents->count; i++) {
         const weir_node *node = &documents->items[i];
         weir__document_keys keys = {0};

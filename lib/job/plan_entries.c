@@ -25,7 +25,7 @@ static const weir_option *usage_table(const entry *it)
 static weir_status append(weir__planner *planner, weir_node *map, weir_node item)
 {
     if (weir_node_append(planner->pool, map, item) == NULL)
-        return weir__out_of_memory(planner->error);
+        return weir_error_no_memory(planner->error);
     return WEIR_OK;
 }
 
@@ -59,7 +59,7 @@ static weir_status take_component(weir__planner *planner, entry *it, weir_node i
     it->component = found;
     it->options = weir_pool_alloc(planner->pool, 1, sizeof *it->options);
     if (it->options == NULL)
-        return weir__out_of_memory(planner->error);
+        return weir_error_no_memory(planner->error);
     *it->options = item;
     /* Calls have no other way to write a name with nothing after it. */
     if (item.kind == WEIR_NODE_TEXT && item.text[0] == '\0')
@@ -82,7 +82,7 @@ static weir_status sort_key(weir__planner *planner, entry *it, weir_node item)
     /* Nested steps are filled in as they are planned, each by its own table. */
     weir_node *steps = weir_pool_alloc(planner->pool, 1, sizeof *steps);
     if (steps == NULL)
-        return weir__out_of_memory(planner->error);
+        return weir_error_no_memory(planner->error);
     *steps = item;
     it->keys.steps = steps;
     return WEIR_OK;
@@ -182,7 +182,7 @@ static weir_status add_test(weir__planner *planner, const weir_node *code, weir_
 {
     *test = weir_pool_alloc(planner->pool, 1, sizeof **test);
     if (*test == NULL)
-        return weir__out_of_memory(planner->error);
+        return weir_error_no_memory(planner->error);
     (*test)->code = *code;
     *planner->last_test = *test;
     planner->last_test = &(*test)->next;
@@ -259,7 +259,7 @@ static weir_status plan_reading(weir__planner *planner, const entry *it, weir__s
     weir__step_plan *step = weir_pool_alloc(planner->pool, 1, sizeof *step);
     weir_node *reading = weir_pool_alloc(planner->pool, 1, sizeof *reading);
     if (step == NULL || reading == NULL)
-        return weir__out_of_memory(planner->error);
+        return weir_error_no_memory(planner->error);
 
     *reading = (weir_node){WEIR_NODE_MAP, written.key, .file = written.file, .line = written.line};
     *it->options = *reading;
@@ -279,7 +279,7 @@ weir_status weir__plan_sources(weir__planner *planner, const weir_node *node)
 {
     weir_texts entries;
     weir__source_plan *sources = make_list(planner, node, sizeof *sources, &entries);
-    weir_status status = sources != NULL ? WEIR_OK : weir__out_of_memory(planner->error);
+    weir_status status = sources != NULL ? WEIR_OK : weir_error_no_memory(planner->error);
 
     for (size_t i = 0; status == WEIR_OK && i < entries.count; i++) {
         entry it;
@@ -339,7 +339,7 @@ weir_status weir__plan_steps(weir__planner *planner, const weir_node *node,
 {
     weir_texts entries;
     weir__step_plan *plans = make_list(planner, node, sizeof *plans, &entries);
-    weir_status status = plans != NULL ? WEIR_OK : weir__out_of_memory(planner->error);
+    weir_status status = plans != NULL ? WEIR_OK : weir_error_no_memory(planner->error);
 
     /* As one map, `filter: ...` and `set: ...` would be taken for a single step. */
     if (node != NULL && node->kind == WEIR_NODE_MAP && node->count > 1)
@@ -358,7 +358,7 @@ weir_status weir__plan_targets(weir__planner *planner, const weir_node *node)
     weir__target_plan *targets = make_list(planner, node, sizeof *targets, &entries);
 
     if (targets == NULL)
-        return weir__out_of_memory(planner->error);
+        return weir_error_no_memory(planner->error);
     planner->document->flow.targets = targets;
     planner->document->flow.target_count = entries.count;
     for (size_t i = 0; i < entries.count; i++) {

@@ -104,5 +104,5 @@ weir_status weir__plan_identity(weir__planner *planner, weir__document *document
     add_params(&out, &planner->params);
     flow->settings.identity = out.failed ? NULL : weir_pool_text(planner->pool, out.data, out.size);
     weir_buffer_free(&out);
-    return flow->settings.identity != NULL ? WEIR_OK : weir__out_of_memory(planner->error);
+    return flow->settings.identity != NULL ? WEIR_OK : weir_error_no_memory(planner->error);
 }

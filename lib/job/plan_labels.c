@@ -15,7 +15,7 @@ static weir_status take(labelling *labels, const char *label)
     size_t *number = weir_pool_alloc(labels->planner->pool, 1, sizeof *number);
 
     if (number == NULL || !weir__dictionary_put(&labels->taken, label, number))
-        return weir__out_of_memory(labels->planner->error);
+        return weir_error_no_memory(labels->planner->error);
     *number = 1;
     return WEIR_OK;
 }
@@ -26,7 +26,7 @@ static weir_status make_label(labelling *labels, weir__use *use, const char *nam
 
     for (use->label = name; weir__dictionary_get(&labels->taken, use->label) != NULL;)
         if (!(use->label = weir_pool_format(labels->planner->pool, "%s_%zu", name, ++*number)))
-            return weir__out_of_memory(labels->planner->error);
+            return weir_error_no_memory(labels->planner->error);
     return take(labels, use->label);
 }
 
@@ -44,7 +44,7 @@ static weir_status check_label(labelling *labels, const weir__use *use, weir__di
         return weir_node_refuse(use->node, error, "the label \"%s\" is already used on line %u",
                                 label, twin->node->line);
     return weir__dictionary_put(siblings, label, use) ? take(labels, label)
-                                                      : weir__out_of_memory(error);
+                                                      : weir_error_no_memory(error);
 }
 
 /* The plans are const to the flow, but are still this run's own to finish. */

@@ -161,5 +161,5 @@ weir_status weir__plan_respell(weir__planner *planner, const weir_component *abo
                                 "%s is given twice; give it once, with a list if it takes one",
                                 option_for(about->options, work.repeated->key)->name);
     *options = work.made;
-    return work.failed ? weir__out_of_memory(planner->error) : WEIR_OK;
+    return work.failed ? weir_error_no_memory(planner->error) : WEIR_OK;
 }

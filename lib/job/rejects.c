@@ -94,7 +94,7 @@ static weir_status flush(weir_context *context, weir__rejects_file *file, weir_e
     size_t size = file->lines.size;
 
     if (file->lines.failed)
-        return weir__out_of_memory(error);
+        return weir_error_no_memory(error);
     file->lines.size = 0;
     return size > 0 ? weir_output_write(context, file->output, file->lines.data, size, error)
                     : WEIR_OK;
@@ -137,7 +137,7 @@ weir_status weir__rejects_add(weir_context *context, weir__document_run *part,
 
     weir_error *error = weir_context_error(context);
     if (!sound)
-        return abandon_if_failed(file, weir__out_of_memory(error));
+        return abandon_if_failed(file, weir_error_no_memory(error));
     if (file->lines.size < WRITE_SIZE)
         return WEIR_OK;
     return abandon_if_failed(file, flush(context, file, error));

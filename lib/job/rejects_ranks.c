@@ -44,7 +44,7 @@ weir_status weir__rejects_hold(weir_context *context, weir__rejects_file *file,
     weir_message_add_text(packed, rejection->segment, strlen(rejection->segment));
     weir_message_add_text(packed, rejection->reason, strlen(rejection->reason));
     if (packed->failed)
-        return weir__out_of_memory(weir_context_error(context));
+        return weir_error_no_memory(weir_context_error(context));
     if (fwrite(&packed->size, sizeof packed->size, 1, file->held) != 1 ||
         fwrite(packed->data, packed->size, 1, file->held) != 1)
         return fail(context);
@@ -58,7 +58,7 @@ static weir_status read_portion(weir_context *context, FILE *held, weir_buffer *
     while (portion->size < PORTION && fread(&size, sizeof size, 1, held) == 1) {
         char *room = weir_buffer_reserve(portion, size);
         if (room == NULL)
-            return weir__out_of_memory(weir_context_error(context));
+            return weir_error_no_memory(weir_context_error(context));
         if (fread(room, size, 1, held) != 1)
             return fail(context);
         portion->size += size;
@@ -77,7 +77,7 @@ static weir_status add_portion(weir_context *context, weir__document_run *part, 
         weir_message_take(&portion, &rejection.origin.line, sizeof rejection.origin.line);
         const char *name = weir_message_take_text(&portion).text;
         if (strcmp(name, file) != 0 && (file = weir_context_text(context, name)) == NULL)
-            return weir__out_of_memory(weir_context_error(context));
+            return weir_error_no_memory(weir_context_error(context));
         weir_name raw = weir_message_take_text(&portion);
         rejection.origin.file = file;
         rejection.origin.raw = raw.text;
@@ -113,7 +113,7 @@ weir_status weir__rejects_gather(weir_context *context, void *arg)
     size_t turn;
 
     if (sent == NULL)
-        return weir__out_of_memory(weir_context_error(context));
+        return weir_error_no_memory(weir_context_error(context));
     if (held != NULL && fseek(held, 0, SEEK_SET) != 0)
         status = fail(context);
     while (status == WEIR_OK && (status = find_turn(context, held, &turn)) == WEIR_OK && turn > 0) {

@@ -119,7 +119,7 @@ static weir_status gather_passes(weir__document_run *part, weir_error *error)
 
     while ((root = weir__flow_pass(part->flow, part->pass++)) != NULL) {
         if (!gather_segments(part, root))
-            return weir__out_of_memory(error);
+            return weir_error_no_memory(error);
         in_passes += (double)weir_elapsed_ns(root) / 1e9;
         if (longest == NULL || weir_elapsed_ns(root) > weir_elapsed_ns(longest))
             longest = root;
@@ -140,7 +140,7 @@ weir_status weir__results_gather(weir__document_run *part, weir_error *error)
     execution->running = NULL;
     pthread_mutex_unlock(&execution->lock);
 
-    return gather_targets(part) ? gather_passes(part, error) : weir__out_of_memory(error);
+    return gather_targets(part) ? gather_passes(part, error) : weir_error_no_memory(error);
 }
 
 /* A note that there is no memory for is left out: it is no reason to fail a load that is done. */

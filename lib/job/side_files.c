@@ -52,12 +52,12 @@ weir_status weir__take_trace(const weir__document_run *part, const weir_instance
     weir_buffer_free(trace);
     FILE *memory = open_memstream(&trace->data, &trace->size);
     if (memory == NULL)
-        return weir__out_of_memory(error);
+        return weir_error_no_memory(error);
     namer names = {.part = part};
     weir_status status = weir_trace_write_named(root, name_span, &names, memory, error);
     weir_buffer_free(&names.name);
     if (fclose(memory) != 0 && status == WEIR_OK)
-        status = weir__out_of_memory(error);
+        status = weir_error_no_memory(error);
     trace->capacity = trace->size;
     if (weir_trace_missed(root) > 0)
         weir__results_note(execution,
@@ -80,7 +80,7 @@ static weir_status write_file(weir_execution *execution, weir__side_file file, w
     else
         weir_buffer_printf(&made, "{\"traceEvents\":[]}\n");
 
-    weir_status status = text->failed ? weir__out_of_memory(error)
+    weir_status status = text->failed ? weir_error_no_memory(error)
                                       : weir_output_write(NULL, execution->side_files[file],
                                                           text->data, text->size, error);
     weir_buffer_free(&made);

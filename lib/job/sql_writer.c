@@ -46,12 +46,6 @@ struct weir_sql {
     weir_error outcome;
 };
 
-static weir_status no_memory(weir_error *error)
-{
-    weir_error_set(error, WEIR_NO_MEMORY, "%s", weir_status_text(WEIR_NO_MEMORY));
-    return WEIR_NO_MEMORY;
-}
-
 static void announce(weir_sql *sql, bool *flag)
 {
     pthread_mutex_lock(&sql->lock);
@@ -179,7 +173,7 @@ static weir_status make(const weir_sql_config *given, size_t given_size, bool ch
     weir_sql *sql = *made = malloc(sizeof *sql);
 
     if (sql == NULL)
-        return no_memory(error);
+        return weir_error_no_memory(error);
     *sql = (weir_sql){
         .source = {.use = {.label = "caller", .arg = sql}, .type = &caller},
         .target = {.use = {.label = "sql", .options = &sql->options}, .type = &weir__sql_target},
@@ -200,7 +194,7 @@ static weir_status make(const weir_sql_config *given, size_t given_size, bool ch
     sql->session = sql->stats == NULL ? NULL : weir__session_create(sql->stats);
     memcpy(&config, given, given_size < sizeof config ? given_size : sizeof config);
     if (sql->session == NULL || !copy_config(sql, &config))
-        return no_memory(error);
+        return weir_error_no_memory(error);
 
     weir_status status = weir__flow_create(sql->session, &sql->plan, &sql->flow, error);
     return status == WEIR_OK
@@ -316,7 +310,7 @@ weir_status weir_sql_add(weir_sql *sql, const weir_sql_field *fields, size_t cou
         return status;
     queued *item = copy_fields(fields, count, size);
     if (item == NULL)
-        return no_memory(error);
+        return weir_error_no_memory(error);
 
     pthread_mutex_lock(&sql->lock);
     while (sql->queued_size > QUEUE_SIZE && !sql->ended)

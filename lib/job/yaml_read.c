@@ -81,7 +81,7 @@ static weir_status refuse_syntax(reader *in)
     weir_error *error = &in->job->error;
 
     if (parser->error == YAML_MEMORY_ERROR || parser->problem == NULL)
-        return weir__out_of_memory(error);
+        return weir_error_no_memory(error);
     if (parser->error == YAML_READER_ERROR) {
         for (size_t i = 0; i < parser->problem_offset && i < in->text_size; i++)
             place.line += in->text[i] == '\n';
@@ -132,7 +132,7 @@ static weir_status read_scalar(reader *in, unsigned depth, weir_node *node)
         return refuse_here(in, "text in a job cannot hold a NUL character");
     node->text = weir_pool_text(&in->job->pool, text, size);
     if (node->text == NULL)
-        return weir__out_of_memory(&in->job->error);
+        return weir_error_no_memory(&in->job->error);
     node->quoted =
         style != YAML_PLAIN_SCALAR_STYLE || (tag != NULL && strcmp(tag, YAML_STR_TAG) == 0);
     node->text_line += style == YAML_LITERAL_SCALAR_STYLE || style == YAML_FOLDED_SCALAR_STYLE;
@@ -159,7 +159,7 @@ static weir_status read_alias(reader *in, unsigned depth, weir_node *node)
 static weir_status append(reader *in, weir_node *parent, weir_node item)
 {
     if (weir_node_append(&in->job->pool, parent, item) == NULL)
-        return weir__out_of_memory(&in->job->error);
+        return weir_error_no_memory(&in->job->error);
     return WEIR_OK;
 }
 
@@ -200,7 +200,7 @@ static weir_status read_entry(reader *in, unsigned depth, weir__dictionary *keys
         return weir_node_refuse(entry, &in->job->error, "the key \"%.200s\" is given twice",
                                 key.text);
     return weir__dictionary_put(keys, key.text, key.text) ? WEIR_OK
-                                                          : weir__out_of_memory(&in->job->error);
+                                                          : weir_error_no_memory(&in->job->error);
 }
 
 /* Adds the entries of a map, or of a list of maps, whose keys are not yet taken. */
@@ -217,7 +217,7 @@ static weir_status merge(reader *in, const weir_node *from, weir__dictionary *ke
         else if (weir__dictionary_get(keys, item->key) == NULL)
             status = weir__dictionary_put(keys, item->key, item)
                          ? append(in, map, *item)
-                         : weir__out_of_memory(&in->job->error);
+                         : weir_error_no_memory(&in->job->error);
     }
     return status;
 }
@@ -270,7 +270,7 @@ static weir_status read_properties(reader *in, anchor **noted)
     name = weir_pool_text(&in->job->pool, name, strlen(name));
     *noted = weir_pool_alloc(&in->job->pool, 1, sizeof **noted);
     if (name == NULL || *noted == NULL || !weir__dictionary_put(&in->anchors, name, *noted))
-        return weir__out_of_memory(&in->job->error);
+        return weir_error_no_memory(&in->job->error);
     return WEIR_OK;
 }
 
@@ -323,7 +323,7 @@ weir_status weir__yaml_read(weir_job *job, const char *file, const char *text, s
     if (size > job->max_size)
         return charge(&in, size, 0);
     if (!yaml_parser_initialize(&in.parser))
-        return weir__out_of_memory(&job->error);
+        return weir_error_no_memory(&job->error);
     yaml_parser_set_input_string(&in.parser, (const unsigned char *)text, size);
 
     weir_status status = read_documents(&in);

@@ -83,7 +83,7 @@ weir_status weir_job_print(const weir_job *job, weir_buffer *out, weir_error *er
     if (earlier != NULL)
         return weir_error_set(error, earlier->status, "%s", earlier->message);
     if (!yaml_emitter_initialize(&emitter))
-        return weir__out_of_memory(error);
+        return weir_error_no_memory(error);
     yaml_emitter_set_output(&emitter, take_output, out);
     yaml_emitter_set_unicode(&emitter, true);
     yaml_emitter_set_width(&emitter, -1);
@@ -92,7 +92,7 @@ weir_status weir_job_print(const weir_job *job, weir_buffer *out, weir_error *er
     bool exhausted = out->failed || emitter.error == YAML_MEMORY_ERROR;
     yaml_emitter_delete(&emitter);
     if (exhausted)
-        return weir__out_of_memory(error);
+        return weir_error_no_memory(error);
     if (!done)
         return weir_error_set(error, WEIR_INVALID,
                               "the job holds text that is not UTF-8, which YAML cannot hold");

@@ -21,11 +21,6 @@ struct weir__pool {
     unsigned code_count;
 };
 
-weir_status weir__script_no_memory(weir_context *context)
-{
-    return weir_error_set(weir_context_error(context), WEIR_NO_MEMORY, "out of memory");
-}
-
 static void destroy_pool(void *object)
 {
     weir__pool *pool = object;
@@ -46,12 +41,12 @@ weir_status weir__pool_find(weir_context *context, weir__pool **pool)
         return WEIR_OK;
     weir__pool *made = aligned_alloc(CACHE_LINE, sizeof *made);
     if (made == NULL)
-        return weir__script_no_memory(context);
+        return weir_error_no_memory(weir_context_error(context));
     made->code_count = 0;
     for (size_t i = 0; i < SEATS; i++)
         made->seats[i] = (seat){.lock = PTHREAD_MUTEX_INITIALIZER};
     if (weir_context_share(context, name, made, destroy_pool) != WEIR_OK)
-        return weir__script_no_memory(context);
+        return weir_error_no_memory(weir_context_error(context));
     *pool = made;
     return WEIR_OK;
 }
@@ -97,7 +92,7 @@ weir_status weir__code_compile(weir_context *context, weir__code *code, const ch
     }
     code->text = malloc(size + 1);
     if (code->text == NULL)
-        return weir__script_no_memory(context);
+        return weir_error_no_memory(weir_context_error(context));
     memcpy(code->text, text, size);
     weir__call call = {.context = context, .code = code, .tree = tree};
     return weir__pool_call(pool, "compile", &call);
@@ -124,7 +119,7 @@ weir_status weir__code_bind(weir_context *context, weir__code *code, const weir_
     weir_schema_free(&code->known);
     if (schema != NULL) {
         if (weir_schema_copy(&code->known, schema) != WEIR_OK)
-            return weir__script_no_memory(context);
+            return weir_error_no_memory(weir_context_error(context));
         call.schema = &code->known;
     }
     status = weir__pool_call(pool, "bind", &call);

@@ -31,6 +31,4 @@ weir_status weir__code_bind(weir_context *context, weir__code *code, const weir_
 
 void weir__code_free(weir__code *code);
 
-weir_status weir__script_no_memory(weir_context *context);
-
 #endif

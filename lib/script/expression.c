@@ -21,7 +21,7 @@ weir_status weir_expression_compile_part(weir_context *context, const weir_node 
     *expression = NULL;
     if (made == NULL || (made->tree = weir__tree_create()) == NULL) {
         free(made);
-        return weir__script_no_memory(context);
+        return weir_error_no_memory(weir_context_error(context));
     }
     weir_status status = weir__pool_find(context, &made->pool);
     if (status == WEIR_OK)
@@ -121,7 +121,7 @@ weir_status weir_expression_evaluate(weir_context *context, weir_expression *exp
     } else if (weir_value_has_bytes(value) && value->size == 0) {
         value->text = "";
     }
-    return scratch->failed ? weir__script_no_memory(context) : WEIR_OK;
+    return scratch->failed ? weir_error_no_memory(weir_context_error(context)) : WEIR_OK;
 }
 
 /* These store each result in `column`, or without one drop the records for which it is false. */
@@ -139,7 +139,7 @@ static weir_status apply_results(weir_context *context, const weir_value *result
                                  weir_column *column, weir_record **records, size_t count)
 {
     if (column != NULL && weir__records_set_copies(records, count, column, results) != WEIR_OK)
-        return weir__script_no_memory(context);
+        return weir_error_no_memory(weir_context_error(context));
     for (size_t i = 0; column == NULL && i < count; i++)
         if (!weir__is_true(&results[i]))
             weir_record_drop(records[i]);

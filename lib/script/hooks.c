@@ -35,7 +35,7 @@ weir_status weir_script_hooks_compile(weir_context *context, const weir_node *ma
 
     *hooks = NULL;
     if (made == NULL)
-        return weir__script_no_memory(context);
+        return weir_error_no_memory(weir_context_error(context));
     weir_status status = weir_options_read(options, map, made, weir_context_error(context));
     for (size_t i = 0; status == WEIR_OK && i < HOOK_COUNT; i++)
         if (made->nodes[i] != NULL)

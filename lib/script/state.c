@@ -126,7 +126,7 @@ static weir_status report(weir__state *state, const weir__call *call, int outcom
     weir_error cause;
 
     if (outcome == LUA_ERRMEM && !state->over_limit)
-        return weir_error_set(weir_context_error(call->context), WEIR_NO_MEMORY, "out of memory");
+        return weir_error_no_memory(weir_context_error(call->context));
     if (state->over_limit) {
         weir_node_refuse(&place, &cause,
                          "Lua needs more than %zu bytes of memory; raise max_script_memory",

@@ -19,7 +19,7 @@ weir_db_result weir_db_fail(weir_db_link *link, weir_db_result result, const cha
 
 weir_db_result weir_db_no_memory(weir_db_link *link)
 {
-    weir_error_set(&link->error, WEIR_NO_MEMORY, "%s", weir_status_text(WEIR_NO_MEMORY));
+    weir_error_no_memory(&link->error);
     return WEIR_DB_FAILED;
 }
 

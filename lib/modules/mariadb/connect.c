@@ -142,7 +142,7 @@ static weir_status read_address(const weir_db_address *address, settings *list, 
     char *value, *rest = list->text = strdup(address->place);
 
     if (rest == NULL)
-        return weir_error_set(error, WEIR_NO_MEMORY, "%s", weir_status_text(WEIR_NO_MEMORY));
+        return weir_error_no_memory(error);
     if (address->is_url)
         rest = read_url(list, strstr(rest, "://") + strlen("://"));
     while (weir_db_next_setting(&rest, address->is_url ? '&' : ';', &key, &value)) {

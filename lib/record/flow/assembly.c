@@ -20,11 +20,6 @@ static void *take(weir__flow *flow, size_t count, size_t size)
     return memory == NULL ? NULL : memset(memory, 0, count * size);
 }
 
-static weir_status no_memory(weir_error *error)
-{
-    return weir_error_set(error, WEIR_NO_MEMORY, "out of memory");
-}
-
 static const char *join_path(weir__flow *flow, const char *parent, const char *label)
 {
     if (parent == NULL)
@@ -45,7 +40,7 @@ static weir_status add_gate(assembly *work, weir__stage *stage)
                                 "a job may have %d steps that depend on order", MAX_GATES);
     stage->gate = take(flow, 1, sizeof *stage->gate);
     if (stage->gate == NULL)
-        return no_memory(work->error);
+        return weir_error_no_memory(work->error);
     stage->gate->flow = flow;
     stage->gate->index = flow->gate_count++;
     (void)snprintf(stage->gate->label, sizeof stage->gate->label, "(order %zu)", flow->gate_count);
@@ -86,7 +81,7 @@ static weir_status make_children(assembly *work, weir__stage *stage)
 
     stage->children = take(work->flow, plan->step_count, sizeof *stage->children);
     if (stage->children == NULL)
-        return no_memory(work->error);
+        return weir_error_no_memory(work->error);
     for (size_t i = 0; i < plan->step_count && status == WEIR_OK; i++)
         status = make_stage(work, &stage->children[i], &plan->steps[i], stage);
     return status;
@@ -108,7 +103,7 @@ static weir_status make_stage(assembly *work, weir__stage *stage, const weir__st
     };
     stage->part.path = join_path(flow, above, label);
     if (stage->part.path == NULL)
-        return no_memory(work->error);
+        return weir_error_no_memory(work->error);
 
     weir_status status = plan->type != NULL ? make_step(work, stage) : make_children(work, stage);
     stage->end = work->position;
@@ -158,7 +153,7 @@ static weir_status make_inlet(assembly *work, weir__inlet *inlet, const weir__so
     inlet->part.inlet = inlet;
     inlet->steps = take(work->flow, plan->step_count, sizeof *inlet->steps);
     if (inlet->steps == NULL)
-        return no_memory(work->error);
+        return weir_error_no_memory(work->error);
     for (size_t i = 0; i < plan->step_count; i++) {
         inlet->steps[i] = part_of(work->flow, &plan->steps[i].type->about, &plan->steps[i].use);
         inlet->steps[i].path = inlet->part.path;
@@ -206,7 +201,7 @@ static weir_status make_parts(weir__flow *flow, weir_error *error)
     flow->inlets = take(flow, plan->source_count, sizeof *flow->inlets);
     flow->outlets = take(flow, plan->target_count, sizeof *flow->outlets);
     if (flow->inlets == NULL || flow->outlets == NULL)
-        return no_memory(error);
+        return weir_error_no_memory(error);
     for (size_t i = 0; i < plan->source_count && status == WEIR_OK; i++)
         status = make_inlet(&work, &flow->inlets[i], &plan->sources[i]);
     if (status == WEIR_OK)
@@ -220,7 +215,7 @@ static weir_status make_parts(weir__flow *flow, weir_error *error)
                                            .gate_count = flow->gate_count,
                                            .target_count = plan->target_count};
     flow->ledger.gates = take(flow, flow->gate_count, sizeof(weir_instance *));
-    return flow->ledger.gates == NULL ? no_memory(error) : WEIR_OK;
+    return flow->ledger.gates == NULL ? weir_error_no_memory(error) : WEIR_OK;
 }
 
 weir_status weir__flow_create(weir__session *session, const weir__flow_plan *plan,
@@ -230,7 +225,7 @@ weir_status weir__flow_create(weir__session *session, const weir__flow_plan *pla
 
     *made = flow;
     if (flow == NULL)
-        return no_memory(error);
+        return weir_error_no_memory(error);
     flow->session = session;
     flow->plan = plan;
     flow->part = (weir__part){.flow = flow, .use = &plan->steps.use, .path = "job"};

@@ -235,5 +235,5 @@ weir_status weir__flow_bind(weir__flow *flow, weir__inputs inputs, weir_error *e
     weir_schema_free(&input);
     weir_schema_free(&work.everywhere);
     weir_schema_free(&work.arriving);
-    return status == WEIR_NO_MEMORY ? weir_error_set(error, status, "out of memory") : status;
+    return status == WEIR_NO_MEMORY ? weir_error_no_memory(error) : status;
 }

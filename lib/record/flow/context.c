@@ -17,7 +17,7 @@ weir_status weir__part_make(weir__part *part, weir_error *error)
     void *self = calloc(1, about->size + 1);
 
     if (self == NULL)
-        return weir_error_set(error, WEIR_NO_MEMORY, "out of memory");
+        return weir_error_no_memory(error);
 
     weir_status status = weir_options_read(about->options != NULL ? about->options : no_options,
                                            part->use->options, self, error);

@@ -120,7 +120,7 @@ static weir_status run_pass(weir__flow *flow, weir_error *error)
     weir__progress start = {.surveying = flow->pass != WEIR__DELIVER && flow->pass != WEIR__REPLAY};
 
     if (sources == NULL)
-        return weir_error_set(error, WEIR_NO_MEMORY, "out of memory");
+        return weir_error_no_memory(error);
     for (size_t i = 0; i < count; i++)
         sources[i] = flow->pass == WEIR__REPLAY ? weir__spool_source(flow)
                                                 : weir__inlet_source(&flow->inlets[i]);
@@ -213,7 +213,7 @@ static weir_status validate(weir__flow *flow, weir_error *error)
     weir_status status = WEIR_OK;
 
     if (flow->lost_statistic)
-        return weir_error_set(error, WEIR_NO_MEMORY, "out of memory");
+        return weir_error_no_memory(error);
     if (hooks->validate != NULL && leads(flow))
         status = hooks->validate(&flow->context, hooks->arg, &counts);
     status = weir__context_outcome(&flow->context, status, error);

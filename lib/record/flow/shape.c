@@ -131,7 +131,7 @@ weir_status weir__shape_build(weir__flow *flow, weir_error *error)
     weir_segment root;
 
     if (!describe_flow(flow, &root))
-        return weir_error_set(error, WEIR_NO_MEMORY, "out of memory");
+        return weir_error_no_memory(error);
     options.item_size = sizeof(void *);
     options.threads = flow->plan->settings.threads;
     options.stats = flow->session->stats;

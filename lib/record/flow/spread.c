@@ -135,7 +135,7 @@ weir_status weir__spread_divide(weir__flow *flow, weir_error *error)
     if (status != WEIR_OK || flow->team == NULL)
         return status;
     if (weir__spread_weigh(flow) != WEIR_OK)
-        return weir_error_set(error, WEIR_NO_MEMORY, "out of memory");
+        return weir_error_no_memory(error);
     for (size_t i = 0; i < flow->plan->source_count && status == WEIR_OK; i++)
         status = weir__context_outcome(&flow->inlets[i].context, divide(&flow->inlets[i]), error);
     return status;

@@ -64,7 +64,7 @@ weir_status weir__session_join(weir__session *session, weir_cluster *cluster, we
 
     weir__team *team = malloc(sizeof *team);
     if (team == NULL)
-        return weir_error_set(error, WEIR_NO_MEMORY, "out of memory");
+        return weir_error_no_memory(error);
     *team = (weir__team){.transport = cluster->transport,
                          .rank = cluster->rank,
                          .count = cluster->count,
@@ -78,7 +78,7 @@ weir_status weir__session_join(weir__session *session, weir_cluster *cluster, we
     if (team->reported == NULL || team->sent == NULL || team->received == NULL ||
         team->marks == NULL) {
         weir__team_destroy(team);
-        return weir_error_set(error, WEIR_NO_MEMORY, "out of memory");
+        return weir_error_no_memory(error);
     }
     session->team = team;
     return start_watching(team, error);
@@ -158,7 +158,7 @@ weir_status weir__team_exchange(weir__team *team, const char *purpose, const wei
 {
     for (size_t rank = 0; rank < team->count; rank++)
         if (sent[rank].failed)
-            return weir_error_set(error, WEIR_NO_MEMORY, "out of memory");
+            return weir_error_no_memory(error);
     return meet(team, XXH3_64bits(purpose, strlen(purpose)) | UINT64_C(1) << 63, sent, error);
 }
 

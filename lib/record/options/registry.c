@@ -125,7 +125,7 @@ weir_status weir__registry_add(weir__registry *registry, weir__entry entry, weir
 
     weir__entry *own = reallocarray(registry->own, registry->own_count + 1, sizeof *own);
     if (own == NULL)
-        return weir_error_set(error, WEIR_NO_MEMORY, "out of memory");
+        return weir_error_no_memory(error);
     own[registry->own_count++] = entry;
     registry->own = own;
     return WEIR_OK;

@@ -168,7 +168,7 @@ static weir_status too_many_digits(weir_error *error)
 
 static weir_status check_memory(const weir_buffer *buffer, weir_error *error)
 {
-    return buffer->failed ? weir_error_set(error, WEIR_NO_MEMORY, "out of memory") : WEIR_OK;
+    return buffer->failed ? weir_error_no_memory(error) : WEIR_OK;
 }
 
 static weir_status load(const weir_value *value, wide *number, weir_buffer *digits,

@@ -16,11 +16,6 @@ struct weir_match {
     uint32_t count;
 };
 
-static weir_status no_memory(weir_error *error)
-{
-    return weir_error_set(error, WEIR_NO_MEMORY, "%s", weir_status_text(WEIR_NO_MEMORY));
-}
-
 static const char *explain(int code, PCRE2_UCHAR cause[CAUSE_SIZE])
 {
     pcre2_get_error_message(code, cause, CAUSE_SIZE);
@@ -49,7 +44,7 @@ weir_status weir_pattern_compile(const char *text, unsigned flags, weir_pattern 
                               offset + 1);
     if (code == NULL || (*pattern = malloc(sizeof **pattern)) == NULL) {
         pcre2_code_free(code);
-        return no_memory(error);
+        return weir_error_no_memory(error);
     }
     (void)pcre2_jit_compile(code, PCRE2_JIT_COMPLETE); /* without it, it is interpreted */
     **pattern = (weir_pattern){code, flags & WEIR_PATTERN_CHECKED ? PCRE2_NO_UTF_CHECK : 0};
@@ -121,7 +116,7 @@ weir_status weir_pattern_match(const weir_pattern *pattern, const char *text, si
     if (result == PCRE2_ERROR_NOMATCH)
         return WEIR_NOT_FOUND;
     if (result == PCRE2_ERROR_NOMEMORY)
-        return no_memory(error);
+        return weir_error_no_memory(error);
     return weir_error_set(error, WEIR_FAILED, "%s", explain(result, cause));
 }
 

@@ -258,7 +258,7 @@ __attribute__((noinline)) static weir_status convert_any(weir_value *value, conv
         status = read_as_type(&job, value, &result);
     }
     if (job.scratch->failed)
-        return weir_error_set(job.error, WEIR_NO_MEMORY, "out of memory");
+        return weir_error_no_memory(job.error);
     if (status != WEIR_OK)
         return status;
 
