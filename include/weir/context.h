@@ -125,6 +125,11 @@ WEIR_API void weir_context_count(weir_context *context, const char *name, int64_
 WEIR_API void weir_context_collect(weir_context *context, const char *name, const char *text,
                                    size_t size);
 
+typedef struct weir_tally {
+    const char *name;
+    uint64_t value;
+} weir_tally;
+
 /** Adds to one of a target's own statistics, such as "inserted". `name` must be a constant. */
 WEIR_API void weir_context_tally(weir_context *context, const char *name, uint64_t amount);
 

@@ -100,11 +100,6 @@ typedef struct weir_segment_result {
 WEIR_API bool weir_execution_segment(const weir_execution *execution, size_t index,
                                      weir_segment_result *result);
 
-typedef struct weir_tally {
-    const char *name;
-    uint64_t value;
-} weir_tally;
-
 typedef struct weir_target_result {
     size_t document;
     const char *label, *type;

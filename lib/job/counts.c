@@ -41,7 +41,7 @@ weir_status weir__list_counts(weir_context *context, const weir__document_run *p
     weir_execution *execution = part->execution;
     bool of_target = test != NULL && test->target >= 0;
     size_t tally_count = 0;
-    const weir__tally *tallies =
+    const weir_tally *tallies =
         of_target ? weir__flow_tallies(part->flow, (size_t)test->target, &tally_count) : NULL;
     weir_statistic statistic;
 

@@ -62,12 +62,11 @@ static bool gather_targets(weir__document_run *part)
     for (size_t i = 0; i < flow->target_count; i++) {
         const weir__target_plan *target = &flow->targets[i];
         size_t count = 0;
-        const weir__tally *tallies = weir__flow_tallies(part->flow, i, &count);
+        const weir_tally *tallies = weir__flow_tallies(part->flow, i, &count);
         weir_tally *copies = weir_pool_alloc(&execution->plan.pool, count, sizeof *copies);
         if (copies == NULL)
             return false;
-        for (size_t j = 0; j < count; j++)
-            copies[j] = (weir_tally){tallies[j].name, tallies[j].value};
+        memcpy(copies, tallies, count * sizeof *copies);
         bool kept = part->kept && (!flow->settings.dry_run || target->type->internal);
         weir_target_result result = {
             part->number, target->use.label, target->type->about.name, kept, copies, count};

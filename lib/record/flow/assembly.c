@@ -2,7 +2,6 @@
 #include "works.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { MAX_GATES = UINT16_MAX - 1 };
 
@@ -13,24 +12,6 @@ typedef struct assembly {
     bool shuffled; /* records may come out of input order from here on */
 } assembly;
 
-static void *take(weir__flow *flow, size_t count, size_t size)
-{
-    void *memory = weir__arena_take(&flow->memory, count * size);
-
-    return memory == NULL ? NULL : memset(memory, 0, count * size);
-}
-
-static const char *join_path(weir__flow *flow, const char *parent, const char *label)
-{
-    if (parent == NULL)
-        return label;
-
-    char *path = take(flow, strlen(parent) + strlen(label) + 2, 1);
-    if (path != NULL)
-        stpcpy(stpcpy(stpcpy(path, parent), "/"), label);
-    return path;
-}
-
 static weir_status add_gate(assembly *work, weir__stage *stage)
 {
     weir__flow *flow = work->flow;
@@ -38,7 +19,7 @@ static weir_status add_gate(assembly *work, weir__stage *stage)
     if (flow->gate_count == MAX_GATES)
         return weir_node_refuse(stage->plan->use.node, work->error,
                                 "a job may have %d steps that depend on order", MAX_GATES);
-    stage->gate = take(flow, 1, sizeof *stage->gate);
+    stage->gate = weir_pool_alloc(&flow->pool, 1, sizeof *stage->gate);
     if (stage->gate == NULL)
         return weir_error_no_memory(work->error);
     stage->gate->flow = flow;
@@ -79,7 +60,7 @@ static weir_status make_children(assembly *work, weir__stage *stage)
     const weir__step_plan *plan = stage->plan;
     weir_status status = WEIR_OK;
 
-    stage->children = take(work->flow, plan->step_count, sizeof *stage->children);
+    stage->children = weir_pool_alloc(&work->flow->pool, plan->step_count, sizeof *stage->children);
     if (stage->children == NULL)
         return weir_error_no_memory(work->error);
     for (size_t i = 0; i < plan->step_count && status == WEIR_OK; i++)
@@ -101,7 +82,7 @@ static weir_status make_stage(assembly *work, weir__stage *stage, const weir__st
         .position = work->position++,
         .enabled = !plan->disabled && (parent == NULL || parent->enabled),
     };
-    stage->part.path = join_path(flow, above, label);
+    stage->part.path = above == NULL ? label : weir_pool_format(&flow->pool, "%s/%s", above, label);
     if (stage->part.path == NULL)
         return weir_error_no_memory(work->error);
 
@@ -151,7 +132,7 @@ static weir_status make_inlet(assembly *work, weir__inlet *inlet, const weir__so
     inlet->plan = plan;
     inlet->part = part_of(work->flow, &plan->type->about, &plan->use);
     inlet->part.inlet = inlet;
-    inlet->steps = take(work->flow, plan->step_count, sizeof *inlet->steps);
+    inlet->steps = weir_pool_alloc(&work->flow->pool, plan->step_count, sizeof *inlet->steps);
     if (inlet->steps == NULL)
         return weir_error_no_memory(work->error);
     for (size_t i = 0; i < plan->step_count; i++) {
@@ -198,8 +179,8 @@ static weir_status make_parts(weir__flow *flow, weir_error *error)
 
     if (plan->source_count == 0 || plan->target_count == 0)
         return weir_error_set(error, WEIR_INVALID, "a job needs a source and a target");
-    flow->inlets = take(flow, plan->source_count, sizeof *flow->inlets);
-    flow->outlets = take(flow, plan->target_count, sizeof *flow->outlets);
+    flow->inlets = weir_pool_alloc(&flow->pool, plan->source_count, sizeof *flow->inlets);
+    flow->outlets = weir_pool_alloc(&flow->pool, plan->target_count, sizeof *flow->outlets);
     if (flow->inlets == NULL || flow->outlets == NULL)
         return weir_error_no_memory(error);
     for (size_t i = 0; i < plan->source_count && status == WEIR_OK; i++)
@@ -214,7 +195,7 @@ static weir_status make_parts(weir__flow *flow, weir_error *error)
     flow->ledger.kind = (weir__block_kind){.catalog = flow->session->catalog,
                                            .gate_count = flow->gate_count,
                                            .target_count = plan->target_count};
-    flow->ledger.gates = take(flow, flow->gate_count, sizeof(weir_instance *));
+    flow->ledger.gates = weir_pool_alloc(&flow->pool, flow->gate_count, sizeof(weir_instance *));
     return flow->ledger.gates == NULL ? weir_error_no_memory(error) : WEIR_OK;
 }
 
@@ -230,7 +211,6 @@ weir_status weir__flow_create(weir__session *session, const weir__flow_plan *pla
     flow->plan = plan;
     flow->part = (weir__part){.flow = flow, .use = &plan->steps.use, .path = "job"};
     weir__context_init(&flow->context, &flow->part);
-    weir__arena_init(&flow->memory);
     weir__ledger_init(&flow->ledger);
     pthread_mutex_init(&flow->lock, NULL);
     weir__spread_choose(flow);
@@ -291,7 +271,7 @@ void weir__flow_destroy(weir__flow *flow)
     weir__context_free(&flow->context);
     weir_buffer_free(&flow->inputs);
     weir__ledger_free(&flow->ledger);
-    weir__arena_free(&flow->memory);
+    weir_pool_free(&flow->pool);
     pthread_mutex_destroy(&flow->lock);
     free(flow);
 }

@@ -115,7 +115,7 @@ static bool measure_inputs(weir__flow *flow, uint64_t *total)
 static weir_status run_pass(weir__flow *flow, weir_error *error)
 {
     size_t count = flow->pass == WEIR__REPLAY ? 1 : flow->plan->source_count;
-    weir_source *sources = weir__arena_take(&flow->memory, count * sizeof *sources);
+    weir_source *sources = weir_pool_alloc(&flow->pool, count, sizeof *sources);
     weir_target target = weir__delivery_target(flow);
     weir__progress start = {.surveying = flow->pass != WEIR__DELIVER && flow->pass != WEIR__REPLAY};
 
@@ -275,7 +275,7 @@ uint64_t weir__flow_read_from(const weir__flow *flow, size_t source)
     return flow->inlets[source].read;
 }
 
-const weir__tally *weir__flow_tallies(const weir__flow *flow, size_t target, size_t *count)
+const weir_tally *weir__flow_tallies(const weir__flow *flow, size_t target, size_t *count)
 {
     *count = flow->outlets[target].tally_count;
     return flow->outlets[target].tallies;

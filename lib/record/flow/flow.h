@@ -140,16 +140,11 @@ typedef struct weir__progress {
 /** Any thread, during or after the run. */
 weir__progress weir__flow_progress(weir__flow *flow);
 
-typedef struct weir__tally {
-    const char *name;
-    uint64_t value;
-} weir__tally;
-
 /** How many records one source gave. From `validate`, or after the run. */
 uint64_t weir__flow_read_from(const weir__flow *flow, size_t source);
 
 /** A target's statistics, "written" and "rejected" first. From `validate`, or after the run. */
-const weir__tally *weir__flow_tallies(const weir__flow *flow, size_t target, size_t *count);
+const weir_tally *weir__flow_tallies(const weir__flow *flow, size_t target, size_t *count);
 
 /** After the run: the pipeline of each pass in turn, for its figures. There is one, or two if a
  *  target surveyed its rows; NULL past the last. Labels in parentheses are the flow's own. */

@@ -67,7 +67,7 @@ weir_status weir__spread_weigh(weir__flow *flow)
         const weir_input_note *notes = (const weir_input_note *)inlet->inputs.data;
         size_t count = inlet->inputs.size / sizeof *notes;
 
-        inlet->starts = weir__arena_take(&flow->memory, (count + 2) * sizeof *inlet->starts);
+        inlet->starts = weir_pool_alloc(&flow->pool, count + 2, sizeof *inlet->starts);
         if (inlet->starts == NULL)
             return WEIR_NO_MEMORY;
         inlet->starts[0] = start;

@@ -8,7 +8,7 @@ enum { PIPE_LINGER_MS = 200 };
 
 static weir_segment *take_segments(weir__flow *flow, size_t count)
 {
-    return weir__arena_take(&flow->memory, count * sizeof(weir_segment));
+    return weir_pool_alloc(&flow->pool, count, sizeof(weir_segment));
 }
 
 static bool describe_stage(weir__stage *stage, weir_segment *segment)

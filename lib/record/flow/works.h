@@ -18,6 +18,7 @@
 #include "session.h"
 
 #include <stdio.h>
+#include <weir/pool.h>
 
 #define WEIR__RECORDS_MISSING "records went missing on their way; this is a fault in weir"
 
@@ -74,7 +75,7 @@ typedef struct weir__outlet {
     unsigned needs;
     bool open;
     bool growing; /* its layout takes in the columns that records bring */
-    weir__tally tallies[WEIR__MAX_TALLIES];
+    weir_tally tallies[WEIR__MAX_TALLIES];
     size_t tally_count;
 } weir__outlet;
 
@@ -92,7 +93,7 @@ struct weir__flow {
     const weir__flow_plan *plan;
     weir__part part;
     weir_context context;
-    weir__arena memory; /* for what lasts as long as the flow and needs no more to be freed */
+    weir_pool pool; /* for the thread that makes and runs the flow */
 
     weir__inlet *inlets;
     weir__stage steps;
