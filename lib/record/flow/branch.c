@@ -6,15 +6,12 @@ enum { BATCH_SIZE = 256 };
 weir_status weir__crew_for_targets(weir_instance *self, void **state, void *arg)
 {
     weir__flow *flow = arg;
-    weir__crew *crew = weir__crew_create(flow->plan->target_count);
+    weir_status status = WEIR_OK;
 
     (void)self;
-    if (crew == NULL)
-        return WEIR_NO_MEMORY;
-    for (size_t i = 0; i < crew->count; i++)
-        weir__context_init(&crew->contexts[i], &flow->outlets[i].part);
-    *state = crew;
-    return WEIR_OK;
+    for (size_t i = 0; i < flow->plan->target_count && status == WEIR_OK; i++)
+        status = weir__crew_add(state, &flow->outlets[i].part);
+    return status;
 }
 
 /* The first target that allows a record gets the record itself, and each other a twin. */

@@ -1,115 +1,12 @@
-/* The life of parts and contexts, and what a context tells and reports. */
+/* What a component may ask of its context, and tell it. */
 #include "schema.h"
 #include "works.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stddef.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
-
-weir_status weir__part_make(weir__part *part, weir_error *error)
-{
-    static const weir_option no_options[] = {{0}};
-    const weir_component *about = part->about;
-    void *self = calloc(1, about->size + 1);
-
-    if (self == NULL)
-        return weir_error_no_memory(error);
-
-    weir_status status = weir_options_read(about->options != NULL ? about->options : no_options,
-                                           part->use->options, self, error);
-    if (status != WEIR_OK) {
-        free(self);
-        return status;
-    }
-    part->self = self;
-    if (about->configure == NULL)
-        return WEIR_OK;
-
-    weir_context context;
-    weir__context_init(&context, part);
-    return weir__context_outcome(&context, about->configure(&context, self), error);
-}
-
-void weir__part_unmake(weir__part *part)
-{
-    if (part->self != NULL && part->about->destroy != NULL)
-        part->about->destroy(part->self);
-    free(part->self);
-    part->self = NULL;
-}
-
-/* An `allow` makes a context for each record, so the long message is left alone. */
-void weir__context_init(weir_context *context, weir__part *part)
-{
-    memset(context, 0, offsetof(weir_context, error));
-    context->part = part;
-    context->error.status = WEIR_OK;
-    context->error.message[0] = '\0';
-}
-
-weir_status weir__context_open_worker(weir_context *context)
-{
-    const weir__part *part = context->part;
-
-    if (context->has_worker || part->about->worker_open == NULL)
-        return WEIR_OK;
-
-    void *worker = NULL;
-    weir_status status = part->about->worker_open(context, part->self, &worker);
-    context->has_worker = status == WEIR_OK;
-    context->worker = context->has_worker ? worker : NULL;
-    return status;
-}
-
-void weir__context_free(weir_context *context)
-{
-    if (context->has_worker && context->part->about->worker_close != NULL)
-        context->part->about->worker_close(context->part->self, context->worker);
-    weir__destinations_free(context);
-    weir_buffer_free(&context->records);
-}
-
-weir_status weir__context_outcome(weir_context *context, weir_status status, weir_error *error)
-{
-    if (status == WEIR_OK)
-        return WEIR_OK;
-    /* A message of another status is left from a fault that the component dealt with. */
-    if (context->error.status == status)
-        return weir_error_set(error, status, "%s", context->error.message);
-    if (status == WEIR_CANCELLED)
-        return weir_error_set(error, status, "%s", weir_status_text(status));
-    return weir_error_set(error, status, "%s: %s", context->part->path, weir_status_text(status));
-}
-
-weir_status weir__context_check(weir_context *context, weir_instance *self, weir_status status)
-{
-    if (weir__context_outcome(context, status, &context->error) == WEIR_OK)
-        return WEIR_OK;
-    return weir_fail_with(self, &context->error);
-}
-
-weir__crew *weir__crew_create(size_t count)
-{
-    weir__crew *crew = malloc(sizeof *crew + count * sizeof *crew->contexts);
-
-    if (crew != NULL)
-        crew->count = count;
-    return crew;
-}
-
-void weir__crew_destroy(void *state, void *unused)
-{
-    weir__crew *crew = state;
-
-    (void)unused;
-    for (size_t i = 0; crew != NULL && i < crew->count; i++)
-        weir__context_free(&crew->contexts[i]);
-    free(crew);
-}
 
 const weir_settings *weir_context_settings(const weir_context *context)
 {

@@ -52,8 +52,9 @@ typedef struct weir__crew {
     weir_context contexts[];
 } weir__crew;
 
-/** The caller inits each context. NULL if memory ran out. */
-weir__crew *weir__crew_create(size_t count);
+/** For a weir_worker_open: adds a context to the unused crew at `*state`, which starts as NULL. A
+ *  failure frees the crew. */
+weir_status weir__crew_add(void **state, weir__part *part);
 
 /** A weir_worker_close. */
 void weir__crew_destroy(void *state, void *unused);

@@ -21,19 +21,15 @@ weir_status weir__admit_block(weir__flow *flow, weir_instance *self, weir__block
     return *block == NULL ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
-static weir_status open_crew(weir_instance *self, void **state, void *arg)
+static weir_status crew_for_source(weir_instance *self, void **state, void *arg)
 {
     weir__inlet *inlet = arg;
-    weir__crew *crew = weir__crew_create(1 + inlet->plan->step_count);
+    weir_status status = weir__crew_add(state, &inlet->part);
 
     (void)self;
-    if (crew == NULL)
-        return WEIR_NO_MEMORY;
-    weir__context_init(&crew->contexts[0], &inlet->part);
-    for (size_t i = 1; i < crew->count; i++)
-        weir__context_init(&crew->contexts[i], &inlet->steps[i - 1]);
-    *state = crew;
-    return WEIR_OK;
+    for (size_t i = 0; i < inlet->plan->step_count && status == WEIR_OK; i++)
+        status = weir__crew_add(state, &inlet->steps[i]);
+    return status;
 }
 
 static weir_status decode_bytes(weir__inlet *inlet, weir__crew *crew, weir_instance *self,
@@ -91,7 +87,7 @@ static weir_status apply_limit(weir__inlet *inlet, weir_instance *self, weir__bl
 {
     weir__flow *flow = inlet->part.flow;
     void *crew = inlet->crew;
-    weir_status status = crew == NULL ? open_crew(self, &crew, inlet) : WEIR_OK;
+    weir_status status = crew == NULL ? crew_for_source(self, &crew, inlet) : WEIR_OK;
     size_t count;
 
     inlet->crew = crew;
@@ -185,7 +181,7 @@ weir_source weir__inlet_source(weir__inlet *inlet)
                          .read = read_block,
                          .decode = decode_block,
                          .batch_size = 1,
-                         .worker_open = open_crew,
+                         .worker_open = crew_for_source,
                          .worker_close = weir__crew_destroy,
                          .close = close_source};
 }

@@ -3,17 +3,12 @@
 
 #include <inttypes.h>
 
-static weir_status open_crew(weir_instance *self, void **state, void *arg)
+static weir_status crew_for_step(weir_instance *self, void **state, void *arg)
 {
     weir__stage *stage = arg;
-    weir__crew *crew = weir__crew_create(1);
 
     (void)self;
-    if (crew == NULL)
-        return WEIR_NO_MEMORY;
-    weir__context_init(&crew->contexts[0], &stage->part);
-    *state = crew;
-    return WEIR_OK;
+    return weir__crew_add(state, &stage->part);
 }
 
 static weir_status pass_gates(const weir__stage *stage, weir_instance *self, weir_record **records,
@@ -160,7 +155,7 @@ void weir__stage_describe(weir__stage *stage, weir_segment *segment)
     }
     segment->handler = process;
     segment->workers = workers_of(plan);
-    segment->worker_open = open_crew;
+    segment->worker_open = crew_for_step;
     segment->worker_close = weir__crew_destroy;
     if (stage->enabled) {
         segment->blocking = plan->type->flags & WEIR_STEP_BLOCKS;
