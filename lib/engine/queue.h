@@ -54,9 +54,4 @@ static inline size_t weir__queued(const weir_instance *instance)
     return (size_t)(atomic_load(&instance->queue.in) - taken);
 }
 
-static inline bool weir__is_overfull(const weir_instance *process)
-{
-    return weir__queued(process) > atomic_load(&process->queue_limit);
-}
-
 #endif

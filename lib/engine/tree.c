@@ -70,6 +70,17 @@ static bool equip(weir_instance *process)
     return process->window.berths != NULL;
 }
 
+static void free_instance(weir_instance *instance)
+{
+    if (instance == NULL)
+        return;
+    free(instance->window.berths);
+    free(instance->slots);
+    free(instance->children);
+    free(instance->path);
+    free(instance);
+}
+
 weir_instance *weir__instance_create(weir__pipeline *pipeline, const weir_segment *segment,
                                      weir_stage_kind kind, const char *prefix)
 {
@@ -93,19 +104,8 @@ weir_instance *weir__instance_create(weir__pipeline *pipeline, const weir_segmen
 
     if (name(instance, prefix, segment->label) && (kind == WEIR_STAGE_PIPE || equip(instance)))
         return instance;
-    weir__instance_free(instance);
+    free_instance(instance);
     return NULL;
-}
-
-void weir__instance_free(weir_instance *instance)
-{
-    if (instance == NULL)
-        return;
-    free(instance->window.berths);
-    free(instance->slots);
-    free(instance->children);
-    free(instance->path);
-    free(instance);
 }
 
 weir__stages *weir__stages_create(size_t capacity)
@@ -238,14 +238,14 @@ void weir__tree_free(weir__pipeline *pipeline)
     if (stages != NULL && stages != pipeline->shape_stages) {
         for (size_t i = 0; i < stages->count; i++)
             if (stages->at[i]->kind != WEIR_STAGE_PROCESS)
-                weir__instance_free(stages->at[i]);
+                free_instance(stages->at[i]);
         free(stages);
     }
     for (weir_instance *next = pipeline->root; next != NULL;) {
         weir_instance *instance = next;
         next = instance->following;
-        weir__instance_free(instance);
+        free_instance(instance);
     }
-    weir__instance_free(pipeline->output);
+    free_instance(pipeline->output);
     free(pipeline->shape_stages);
 }

@@ -21,7 +21,6 @@ void weir__tree_free(weir__pipeline *pipeline);
  */
 weir_instance *weir__instance_create(weir__pipeline *pipeline, const weir_segment *segment,
                                      weir_stage_kind kind, const char *prefix);
-void weir__instance_free(weir_instance *instance);
 
 /* An empty list with room for `capacity`, or NULL. */
 weir__stages *weir__stages_create(size_t capacity);
