@@ -12,8 +12,9 @@ size_t weir__float_print(double real, bool scientific, char room[WEIR_VALUE_ROOM
         return word.copy(room, WEIR_VALUE_ROOM);
     }
 
+    /* Further up, the fixed form spells the double's exact worth, not the number that was read. */
     double magnitude = std::fabs(real);
-    bool ordinary = magnitude == 0 || (magnitude >= 1e-6 && magnitude < 1e21);
+    bool ordinary = magnitude == 0 || (magnitude >= 1e-6 && magnitude < 1e16);
     auto format =
         ordinary && !scientific ? std::chars_format::fixed : std::chars_format::scientific;
     return static_cast<size_t>(std::to_chars(room, room + WEIR_VALUE_ROOM, real, format).ptr -
