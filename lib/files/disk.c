@@ -1,10 +1,13 @@
 /* A file's start goes through the page cache, where a reader will soon want a small file. The rest
  * of a large one goes straight to the disk: it must get there before the job ends anyway, and new
- * pages of cache cost as much as encoding what goes in them. */
+ * pages of cache cost as much as encoding what goes in them. The disk has a cache of its
+ * own, which a thread empties meanwhile, so that the last fsync does not wait for the whole file.
+ */
 #include "disk.h"
 
 #include "system.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <stdlib.h>
@@ -13,7 +16,12 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-enum { WRITEBACK_STEP = 4 << 20, CACHED_START = 16 << 20, STRETCH = 2 << 20 };
+enum {
+    WRITEBACK_STEP = 4 << 20,
+    CACHED_START = 16 << 20,
+    STRETCH = 2 << 20,
+    FLUSH_STEP = 16 << 20
+};
 
 static weir_status write_cached(weir__disk_writer *writer, int descriptor, const char *name,
                                 const char *bytes, size_t size, weir_error *error)
@@ -60,8 +68,37 @@ static weir_status write_stretch(weir__disk_writer *writer, int descriptor, cons
     return write_cached(writer, descriptor, name, writer->stretch + done, size - done, error);
 }
 
-weir_status weir__disk_write(weir__disk_writer *writer, int descriptor, const char *name,
-                             const char *bytes, size_t size, bool last, weir_error *error)
+static void *flush(void *arg)
+{
+    weir__disk_writer *writer = arg;
+
+    if (fdatasync(writer->descriptor) != 0)
+        writer->flush_error = errno;
+    return NULL;
+}
+
+/* The system reports a fault to one sync only, so the flusher's must not be lost. If no thread can
+ * be had, the last fsync does all the work. */
+static weir_status keep_flushing(weir__disk_writer *writer, int descriptor, const char *name,
+                                 bool last, weir_error *error)
+{
+    if (!last && writer->unflushed < FLUSH_STEP)
+        return WEIR_OK;
+    if (writer->flushing && (last ? pthread_join : pthread_tryjoin_np)(writer->flusher, NULL) != 0)
+        return WEIR_OK;
+    writer->flushing = false;
+    if (writer->flush_error != 0) {
+        errno = writer->flush_error;
+        return weir__system_fail(error, name, "write");
+    }
+    writer->unflushed = 0;
+    writer->descriptor = descriptor;
+    writer->flushing = !last && pthread_create(&writer->flusher, NULL, flush, writer) == 0;
+    return WEIR_OK;
+}
+
+static weir_status write_bytes(weir__disk_writer *writer, int descriptor, const char *name,
+                               const char *bytes, size_t size, bool last, weir_error *error)
 {
     weir_status status = WEIR_OK;
 
@@ -80,7 +117,18 @@ weir_status weir__disk_write(weir__disk_writer *writer, int descriptor, const ch
     return status == WEIR_OK && last ? write_stretch(writer, descriptor, name, error) : status;
 }
 
+weir_status weir__disk_write(weir__disk_writer *writer, int descriptor, const char *name,
+                             const char *bytes, size_t size, bool last, weir_error *error)
+{
+    weir_status status = write_bytes(writer, descriptor, name, bytes, size, last, error);
+
+    writer->unflushed += size;
+    return status == WEIR_OK ? keep_flushing(writer, descriptor, name, last, error) : status;
+}
+
 void weir__disk_writer_free(weir__disk_writer *writer)
 {
+    if (writer->flushing)
+        pthread_join(writer->flusher, NULL);
     free(writer->stretch);
 }

@@ -350,6 +350,7 @@ weir_status weir_output_close(weir_output *output, bool keep, weir_error *error)
     if (keep && status == WEIR_OK && output->receiver >= 0)
         status = weir__copy_file(NULL, output->descriptor, output->receiver, output->name, error);
 
+    weir__disk_writer_free(&output->disk);
     if (output->hidden[0] != '\0')
         unlink(output->hidden);
     if ((!keep || status != WEIR_OK) && output->finished && !output->special)
@@ -365,7 +366,6 @@ weir_status weir_output_close(weir_output *output, bool keep, weir_error *error)
     weir__claim_release(&output->claim);
     weir__packer_destroy(output->packer);
     weir_buffer_free(&output->packed);
-    weir__disk_writer_free(&output->disk);
     free(output);
     return status;
 }

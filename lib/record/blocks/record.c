@@ -142,7 +142,7 @@ weir_status weir__records_set_copies(weir_record *const *records, size_t count, 
 
     for (size_t i = 0; i < count && status == WEIR_OK; i++) {
         weir_record *record = records[i];
-        if (record->columns == before && index < weir__record_of(record)->capacity) {
+        if (index < weir__record_of(record)->capacity && record->columns == before) {
             record->columns = after;
             record->values[index] = values[i];
             if (weir_value_has_bytes(&values[i]))

@@ -12,7 +12,7 @@
 enum {
     FIRST_WANTED = 8 << 10,
     LEAST_WANTED = 1 << 10,
-    MOST_WANTED = 256 << 10,
+    MOST_WANTED = 128 << 10,
     AIMED_OVERHEAD = 1 << 20,
     WEIGHING_STEP = 2 * AIMED_OVERHEAD,
 };
