@@ -5,20 +5,30 @@
 #include <pthread.h>
 #include <weir/context.h>
 
+/** A stretch on its way to the disk. */
+typedef struct weir__disk_errand {
+    int descriptor;
+    const char *name;
+    char *bytes;
+    size_t size;
+    weir_error error;
+} weir__disk_errand;
+
 /** Zero it. Nothing else may write to its file, or move the file's position, once it has begun. */
 typedef struct weir__disk_writer {
     uint64_t cached;  /* bytes that went through the page cache */
     bool asked;       /* whether the file takes direct writes */
-    char *stretch;    /* NULL unless it does */
-    size_t used, due; /* bytes in the stretch, and from its start to the next whole one's */
+    char *stretches;  /* two, or NULL unless it does */
+    char *filling;    /* one of them */
+    size_t used, due; /* bytes in that one, and from its start to the next whole one's */
 
-    uint64_t unflushed; /* bytes written since the last flush began */
-    bool flushing;      /* then the three below are the flusher's, until it is joined */
-    pthread_t flusher;
-    int descriptor, flush_error;
+    bool sending; /* then `errand` is the sender's, until it is joined */
+    pthread_t sender;
+    weir__disk_errand errand;
 } weir__disk_writer;
 
-/** Some bytes may be held back until the `last`. `name` is for messages. */
+/** Some bytes, and a fault, may be held back until the `last`. `name` is for messages, and must
+ * last as long as the writer. */
 weir_status weir__disk_write(weir__disk_writer *writer, int descriptor, const char *name,
                              const char *bytes, size_t size, bool last, weir_error *error);
 
