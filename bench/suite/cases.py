@@ -193,7 +193,6 @@ def mariadb() -> Case:
             Contestant("weir", f"weir load --quiet orders.csv {url}bench", answer, prepare),
             Contestant("LOAD DATA LOCAL", f"{client} bench -e {quote(load)}", answer, prepare, "mariadb"),
         ],
-        most_rounds=3,
     )
 
 

@@ -8,6 +8,9 @@ import time
 from dataclasses import dataclass
 from statistics import median
 
+# What takes longer than this sits out the later rounds.
+SLOW_SECONDS, SLOW_ROUNDS = 15, 2
+
 
 @dataclass(frozen=True)
 class Contestant:
@@ -25,7 +28,6 @@ class Case:
     name: str
     title: str
     contestants: list[Contestant]  # weir first
-    most_rounds: int = 99
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,10 @@ def race(case: Case, rounds: int) -> list[Result]:
 
     samples: dict[str, list[tuple[float, float, float]]] = {each.name: [] for each in present}
     answers: dict[str, str] = {}
-    for _ in range(min(rounds, case.most_rounds)):
+    for number in range(rounds):
         for each in present:
+            if number >= SLOW_ROUNDS and samples[each.name][0][0] > SLOW_SECONDS:
+                continue
             samples[each.name].append(time_once(each))
             answers[each.name] = shell(each.answer)
         if len(set(answers.values())) > 1 or not all(answers.values()):
