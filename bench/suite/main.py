@@ -42,7 +42,7 @@ def race_engine(rounds: int) -> page.Results:
 
 
 def parse_arguments() -> argparse.Namespace:
-    names = ["engine", *(case.name for case in all_cases())]
+    names = ["engine", *(case.name for case in all_cases()), "shares"]
     parser = argparse.ArgumentParser(prog="bench/run.sh")
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(names))
@@ -80,10 +80,11 @@ def main() -> None:
         keep(race_engine(2 * arguments.rounds + 1))
         print(page.engine_part(results)[0], end="\n\n", flush=True)
     for case in (case for case in cases if case.name in arguments.cases):
-        if case.name in WITH_SHARES:
-            kept["shares"][case.name] = shares.measure(case)
         keep({case.name: race(case, arguments.rounds)})
         print(page.loads_part([case], results)[0], end="\n\n", flush=True)
+    if "shares" in arguments.cases:
+        kept["shares"] = {c.name: shares.measure(c) for c in cases if c.name in WITH_SHARES}
+        keep({})
 
     machine = describe_machine(arguments.rows, arguments.rounds)
     page.write(docs, cases, results, {"machine": machine, "shares": shares.predict(kept["shares"])})

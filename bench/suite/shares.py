@@ -15,7 +15,7 @@ def children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(case: Case) -> tuple[str, float]:
+def measure_once(case: Case) -> tuple[str, float]:
     """The busiest stage that has one worker, and its time as a share of the run's CPU time."""
     weir = case.contestants[0]
     shell(weir.prepare)
@@ -26,6 +26,11 @@ def measure(case: Case) -> tuple[str, float]:
     segments = json.loads(Path("stats.json").read_text())["segments"]
     serial = max((s for s in segments if s["workers"] == 1), key=lambda s: float(s["busy_seconds"]))
     return serial["path"], min(1.0, serial["busy_seconds"] / cpu)
+
+
+def measure(case: Case) -> tuple[str, float]:
+    """A stage's time includes waiting for a core and for a cold file, so the least is the truest."""
+    return min((measure_once(case) for _ in range(3)), key=lambda found: found[1])
 
 
 def predict(shares: dict[str, tuple[str, float]]) -> str:
