@@ -119,6 +119,9 @@ typedef struct weir_db_dialect {
     const char *uniques_query;   /* index and column of each whole unique index, by index */
     const char *cascades_query;  /* a table whose rows change when this one's are deleted */
     const char *forgetful_query; /* its engine, if that has no transactions; may be NULL */
+    /* A row if inserting runs no trigger, rule, policy or function of the user's. Set it only where
+     * an INSERT of several rows is faster and, given that, does the same as one for each. */
+    const char *inert_query;
 
     const char *home_query;   /* the schema in which a new table is made */
     const char *schema_query; /* a row if the schema in its parameter exists; may be NULL */

@@ -166,6 +166,13 @@ weir_db_result weir__catalog_is_unique(weir__connection *connection, const weir_
     return result;
 }
 
+weir_db_result weir__catalog_is_inert(weir__connection *connection, const weir__table_name *name,
+                                      bool *inert)
+{
+    *inert = false;
+    return ask_about(connection, connection->dialect->inert_query, name, note_row, inert);
+}
+
 weir_db_result weir__catalog_require_rollback(weir__connection *connection,
                                               const weir__table_name *name)
 {

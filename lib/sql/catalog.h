@@ -28,6 +28,10 @@ weir_db_result weir__catalog_exists(weir__connection *connection, const weir__ta
 weir_db_result weir__catalog_has_rows(weir__connection *connection, const weir__table_name *name,
                                       bool *has_rows);
 
+/** Whether the dialect's `inert_query` gives a row. */
+weir_db_result weir__catalog_is_inert(weir__connection *connection, const weir__table_name *name,
+                                      bool *inert);
+
 /** Whether an index makes exactly these columns unique. */
 weir_db_result weir__catalog_is_unique(weir__connection *connection, const weir__table_name *name,
                                        const char *const *columns, size_t count, bool *unique);

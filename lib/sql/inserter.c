@@ -9,11 +9,7 @@ static void write_insert(weir__statement *insert, const weir__inserter *inserter
         return;
     weir__statement_add(insert, "%s INTO %s VALUES ", insert->dialect->insert,
                         inserter->into.text.data);
-    for (size_t row = 0; row < rows; row++) {
-        for (size_t i = 0; i < inserter->width; i++)
-            weir__statement_add(insert, i > 0 ? ",%?" : row > 0 ? "),(%?" : "(%?");
-    }
-    weir__statement_add(insert, ")");
+    weir__statement_add_rows(insert, rows, inserter->width);
 }
 
 void weir__inserter_make(weir__inserter *inserter, const weir_db_dialect *dialect,

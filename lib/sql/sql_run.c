@@ -74,7 +74,7 @@ static weir_db_result gather(weir__sql_job *self, const weir__sql_item *item,
                              "LASTID has no row of \"%s\": there was no insert, or the last one "
                              "inserted nothing",
                              marker->table.name));
-        if (value.type == WEIR_BYTES && (value.flags & WEIR__FAILED_VALUE))
+        if (weir__is_failed(&value))
             return drain_before(connection, weir_db_fail(connection->link, WEIR_DB_FAILED, "%.*s",
                                                          (int)value.size, value.text));
         self->parameters[i] = value;
@@ -203,8 +203,11 @@ static weir_db_result apply(void *arg, const weir_value *values, size_t count,
     weir__sql_list *queries = &self->queries;
     weir_db_result result = recall_ids(self);
     uint64_t skipped = 0;
+    size_t folded = 0;
 
-    for (size_t row = 0; row < count && result == WEIR_DB_OK; row++) {
+    if (result == WEIR_DB_OK)
+        result = weir__sql_fold(self, values, count, &folded);
+    for (size_t row = folded; row < count && result == WEIR_DB_OK; row++) {
         for (size_t i = 0; i < queries->count && result == WEIR_DB_OK; i++)
             result = run_item(self, &queries->items[i], values + row * queries->width, &skipped);
     }

@@ -29,6 +29,7 @@ static void destroy(void *arg)
 
     weir__sql_list_free(&self->initialize);
     weir__sql_list_free(&self->queries);
+    weir__statement_free(&self->fold.statement);
     weir__last_ids_free(&self->ids);
     weir_buffer_free(&self->values);
     weir_buffer_free(&self->scratch);

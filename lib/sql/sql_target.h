@@ -36,15 +36,31 @@ typedef struct weir__sql_job {
     size_t next_in_session;
     weir__resume_facts facts;
     weir_buffer values, scratch;
+    struct {
+        bool considered;
+        size_t rows; /* of the statement; 0 if rows go one by one */
+        weir__statement statement;
+    } fold;
 } weir__sql_job;
 
 /* Bytes with this flag hold the message of a Lua error, which counts only if the value is used. */
 enum { WEIR__FAILED_VALUE = 0x80 };
 
+static inline bool weir__is_failed(const weir_value *value)
+{
+    return value->type == WEIR_BYTES && (value->flags & WEIR__FAILED_VALUE);
+}
+
 /* sql_compile.c */
 weir_status weir__sql_compile(weir_context *context, weir__sql_job *self);
 weir_status weir__sql_bind(weir_context *context, weir__sql_list *list, const weir_schema *schema);
 void weir__sql_list_free(weir__sql_list *list);
+
+/* sql_fold.c */
+
+/** Queues the first `*sent` rows, perhaps none, several to a statement. */
+weir_db_result weir__sql_fold(weir__sql_job *self, const weir_value *values, size_t count,
+                              size_t *sent);
 
 /* sql_ranks.c */
 weir_status weir__sql_check_ranks(weir_context *context, const weir__sql_job *self);

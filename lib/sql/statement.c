@@ -69,3 +69,12 @@ void weir__statement_add(weir__statement *statement, const char *format, ...)
     }
     va_end(arguments);
 }
+
+void weir__statement_add_rows(weir__statement *statement, size_t rows, size_t width)
+{
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t i = 0; i < width; i++)
+            weir__statement_add(statement, i > 0 ? ",%?" : row > 0 ? "),(%?" : "(%?");
+    }
+    weir__statement_add(statement, ")");
+}

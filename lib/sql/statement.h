@@ -26,4 +26,7 @@ typedef struct weir__table_name {
 void weir__statement_add(weir__statement *statement, const char *format, ...);
 void weir__statement_append(weir__statement *statement, const char *text, size_t size);
 
+/** Appends what follows VALUES: rows of parameters. */
+void weir__statement_add_rows(weir__statement *statement, size_t rows, size_t width);
+
 #endif

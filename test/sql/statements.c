@@ -335,3 +335,37 @@ ON_SQLITE(statements, mistakes_name_their_line)
         "initialize has no record");
     cr_assert_not(test_exists("test.db"));
 }
+
+#define PLAIN_INSERT \
+    "    queries: |\n      INSERT INTO t (n, word) VALUES ($log->{n}, <<< log.word >>>)\n"
+
+ON_POSTGRES(statements, plain_inserts_share_a_statement_and_keep_their_order)
+{
+    db_run(db, "CREATE TABLE t (id %s, n INTEGER, word TEXT)", db->identity);
+    write_numbered("t.csv", "n,word\n", "%d,w%d\n", 1, 120);
+    assert_done(run_job(db, SQL PLAIN_INSERT, STATS), "120 written");
+    assert_rows(db, "SELECT count(*) FROM t WHERE id = n AND word = 'w' || n", "120\n");
+    assert_rows(db, "SELECT count(DISTINCT cmin::text) FROM t", "22\n");
+}
+
+ON_POSTGRES(statements, a_bad_row_among_plain_inserts_is_named_alone)
+{
+    db_run(db, "CREATE TABLE t (n INTEGER CHECK (n <> 77), word TEXT)");
+    write_numbered("t.csv", "n,word\n", "%d,w%d\n", 1, 300);
+    assert_failed(run_job(db, SQL PLAIN_INSERT, STATS), "t.csv:78");
+    cr_assert_eq(db_count(db, "t"), 0);
+    assert_done(run_job(db, SQL PLAIN_INSERT REJECTS, STATS), "299 written");
+    cr_assert_str_eq(rejected_lines(), "78 ");
+    cr_assert_eq(db_count(db, "t"), 299);
+}
+
+ON_POSTGRES(statements, a_table_that_could_tell_gets_a_statement_for_each_record)
+{
+    db_run(db, "CREATE TABLE t (n INTEGER, word TEXT, earlier BIGINT);"
+               "CREATE FUNCTION so_far() RETURNS BIGINT STABLE LANGUAGE sql"
+               " AS 'SELECT count(*) FROM t';"
+               "ALTER TABLE t ALTER earlier SET DEFAULT so_far()");
+    write_numbered("t.csv", "n,word\n", "%d,w%d\n", 1, 120);
+    assert_done(run_job(db, SQL PLAIN_INSERT, STATS), "120 written");
+    assert_rows(db, "SELECT count(*) FROM t WHERE earlier = n - 1", "120\n");
+}

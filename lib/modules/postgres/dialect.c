@@ -111,6 +111,10 @@ const weir_db_dialect postgres_dialect = {
                      " AND indpred IS NULL ORDER BY 1",
     .cascades_query = "SELECT conrelid::regclass FROM pg_constraint WHERE confrelid = " TABLE
                       " AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd')",
+    .inert_query = "SELECT 1 FROM pg_class c WHERE c.oid = " TABLE " AND relkind = 'r'"
+                   " AND NOT (relhastriggers OR relhasrules OR relrowsecurity) AND NOT EXISTS ("
+                   "SELECT 1 FROM pg_depend part JOIN pg_depend used USING (classid, objid)"
+                   " WHERE part.refobjid = c.oid AND used.refclassid = 'pg_proc'::regclass)",
     .home_query = "SELECT current_schema()",
     .schema_query = "SELECT 1 FROM pg_namespace WHERE nspname = $1",
     .stages_query =
