@@ -162,11 +162,12 @@ static size_t call_handler(weir__frame *frame, size_t batch_size, weir_status *r
         frame->batch = (weir__batch){weir__chunk_item(frame->claimed, given, size), count, size,
                                      first_number + given, NULL};
         frame->forwardable = process->kind < WEIR_STAGE_ENCODE ? count : 0;
-        size_t called =
-            call_batches(frame, frame->eager ? 1 : (total - given) / count, version, result);
-        given += called * count;
 
-        /* A target's stage has put its parcel in the frame's batch, and is counted by that. */
+        /* A target's stage puts its parcel in the frame's batch, so each of its calls needs the
+         * batch set anew, and is counted by what it left there. */
+        bool alone = frame->eager || process->kind >= WEIR_STAGE_ENCODE;
+        size_t called = call_batches(frame, alone ? 1 : (total - given) / count, version, result);
+        given += called * count;
         frame->items_in += called * frame->batch.count;
         frame->batches += frame->batch.count > 0 ? called : 0;
     }

@@ -233,3 +233,55 @@ Test(target, it_cannot_send_what_it_borrows)
         cr_assert_eq(dropped, 3);
     }
 }
+
+/* Worker state is made between a claim and its calls, which is the one moment that splits a claim.
+ */
+static weir_status shrink_batches(weir_instance *self, void **state, void *arg)
+{
+    (void)state, (void)arg;
+    weir_set_batch_size(weir_root(self), 10);
+    return WEIR_OK;
+}
+
+static weir_status read_a_hundred(weir_instance *self, bool *ended, void *arg)
+{
+    int items[100];
+
+    (void)arg;
+    for (int i = 0; i < 100; i++)
+        items[i] = i;
+    *ended = true;
+    return weir_emit(self, items, 100);
+}
+
+static weir_status pass_all(weir_instance *self, void *items, size_t count, void *arg)
+{
+    (void)items, (void)arg;
+    return weir_forward(self, count);
+}
+
+static bool is_even_int(const void *item, void *arg)
+{
+    (void)arg;
+    return *(const int *)item % 2 == 0;
+}
+
+static weir_status add_int(weir_instance *self, void *item, void *sum)
+{
+    (void)self;
+    *(int *)sum += *(int *)item;
+    return WEIR_OK;
+}
+
+Test(target, one_with_allow_loses_nothing_when_the_batch_size_shrinks)
+{
+    int sum = 0;
+    const weir_options options = {.item_size = sizeof(int), .threads = 1};
+    const weir_target target = {
+        .arg = &sum, .allow = is_even_int, .worker_open = shrink_batches, .write_item = add_int};
+    weir_instance *root = weir_init(&(weir_segment){.handler = pass_all}, &options, NULL);
+
+    cr_assert_eq(weir_run(root, &(weir_source){.read = read_a_hundred}, 1, &target, 1), WEIR_OK);
+    weir_destroy(root);
+    cr_assert_eq(sum, 2450);
+}
