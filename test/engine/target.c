@@ -266,19 +266,32 @@ static bool is_even_int(const void *item, void *arg)
     return *(const int *)item % 2 == 0;
 }
 
-static weir_status add_int(weir_instance *self, void *item, void *sum)
+/* Only a target that encodes takes its batches on several workers. */
+static weir_status encode_nothing(weir_instance *self, void *items, size_t count,
+                                  weir_buffer *encoded, void *arg)
 {
-    (void)self;
-    *(int *)sum += *(int *)item;
+    (void)self, (void)items, (void)count, (void)encoded, (void)arg;
+    return WEIR_OK;
+}
+
+static weir_status add_ints(weir_instance *self, void *items, size_t count,
+                            const weir_buffer *encoded, void *sum)
+{
+    (void)self, (void)encoded;
+    for (size_t i = 0; i < count; i++)
+        *(int *)sum += ((int *)items)[i];
     return WEIR_OK;
 }
 
 Test(target, one_with_allow_loses_nothing_when_the_batch_size_shrinks)
 {
     int sum = 0;
-    const weir_options options = {.item_size = sizeof(int), .threads = 1};
-    const weir_target target = {
-        .arg = &sum, .allow = is_even_int, .worker_open = shrink_batches, .write_item = add_int};
+    const weir_options options = {.item_size = sizeof(int), .threads = 2};
+    const weir_target target = {.arg = &sum,
+                                .allow = is_even_int,
+                                .worker_open = shrink_batches,
+                                .encode = encode_nothing,
+                                .write = add_ints};
     weir_instance *root = weir_init(&(weir_segment){.handler = pass_all}, &options, NULL);
 
     cr_assert_eq(weir_run(root, &(weir_source){.read = read_a_hundred}, 1, &target, 1), WEIR_OK);
