@@ -1,4 +1,5 @@
-/* The rules for a table's header that all formats share. */
+/* The rules for a table's header that all formats share. A call with a context may be made by
+ * the thread that was given it, and leaves any message there. */
 #ifndef WEIR_HEADER_H
 #define WEIR_HEADER_H
 
@@ -20,6 +21,19 @@ enum { WEIR_MOST_TITLES = 10 };
  */
 WEIR_API weir_status weir_header_names(weir_name *names, size_t count, bool tidy,
                                        weir_buffer *storage);
+
+/** The columns of a header, which last as long as the run. `names` are tidied as above, and are of
+ *  no use afterwards. */
+WEIR_API weir_status weir_header_columns(weir_context *context, weir_name *names, size_t count,
+                                         const weir_columns **columns);
+
+/** Likewise for the names, at least one, that an option gives in a header's place. */
+WEIR_API weir_status weir_header_given(weir_context *context, weir_texts given,
+                                       const weir_columns **columns);
+
+/** Tells the summary of a title that was skipped, unless it is blank. */
+WEIR_API weir_status weir_header_note_title(weir_context *context, const char *file, uint64_t line,
+                                            const char *title, size_t size);
 
 /** For a source with several files: adds one file's columns to `*all`, which starts as NULL, and
  *  respells `*columns` as earlier files had them. Differences are noted for the summary, and more

@@ -1,7 +1,7 @@
 /* Cutting CSV among ranks. The readers start at a row's start, so text that starts between quotes
  * is given to them with a quote in front. */
 #include "csv.h"
-#include "stream.h"
+#include "line_ends.h"
 
 static weir__csv_stretch whole_rows(const weir__csv_layout *layout, const char *text, size_t size)
 {

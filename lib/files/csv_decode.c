@@ -2,7 +2,7 @@
  * taken straight from the vector reader's index; any other is read again by the scalar reader. */
 #include "csv.h"
 
-#include "stream.h"
+#include "line_ends.h"
 #include "system.h"
 
 #include <inttypes.h>

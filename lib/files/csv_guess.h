@@ -19,6 +19,7 @@ typedef struct weir__csv_guess {
     weir__csv_row header; /* its `fields` is 0 if there is none */
     const char *data;
     bool trailing; /* each row ends with a delimiter */
+    bool in_doubt; /* the header could as well be a value, in a file of one column */
 } weir__csv_guess;
 
 typedef enum weir__csv_sample {

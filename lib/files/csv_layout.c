@@ -1,8 +1,7 @@
 /* Turns the guess about a file into its columns and the place where its data starts. */
 #include "csv.h"
 
-#include "stream.h"
-#include "system.h"
+#include "line_ends.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -86,6 +85,12 @@ static weir_status check_header(weir_context *context, const file_top *top, size
                                  top->name, line);
     if (header->unclosed)
         return weir_context_fail(context, "%s:%" PRIu64 ": " WEIR__CSV_UNCLOSED, top->name, line);
+    if (top->guess.in_doubt)
+        return weir_context_fail(context,
+                                 "%s:%" PRIu64 ": this line could be a header below a title, or a "
+                                 "value in a file of one column; if it is the header, set `skip: "
+                                 "%" PRIu64 "`; if there is one column, set `delimiter: none`",
+                                 top->name, line, line - 1);
     if (count > settings->max_columns)
         return weir_context_fail(context,
                                  "%s:%" PRIu64 ": %zu columns are more than the limit of %" PRIu64
@@ -132,45 +137,33 @@ static weir_status name_columns(weir_context *context, const file_top *top,
 {
     size_t count = top->guess.header.fields - top->guess.trailing;
     weir_status status = check_header(context, top, count);
-    weir_buffer storage = {0};
 
     if (status != WEIR_OK)
         return status;
     weir_name *names = malloc(count * sizeof *names + top->guess.header.size);
-    if (names != NULL) {
-        split_header(&top->guess, names, count, (char *)(names + count));
-        note_unnamed(context, top, names, count);
-        if (weir_header_names(names, count, true, &storage) == WEIR_OK)
-            layout->columns = weir_context_columns(context, names, count);
-    }
+    if (names == NULL)
+        return weir_error_no_memory(weir_context_error(context));
+    split_header(&top->guess, names, count, (char *)(names + count));
+    note_unnamed(context, top, names, count);
+    status = weir_header_columns(context, names, count, &layout->columns);
     free(names);
-    weir_buffer_free(&storage);
-    return layout->columns != NULL ? WEIR_OK : weir_error_no_memory(weir_context_error(context));
+    return status;
 }
 
 static weir_status note_titles(weir_context *context, const file_top *top)
 {
     const weir__csv_guess *guess = &top->guess;
-    weir_buffer shown = {0};
+    weir_status status = WEIR_OK;
 
-    for (const char *at = guess->top; at < guess->header.text;) {
+    for (const char *at = guess->top; at < guess->header.text && status == WEIR_OK;) {
         weir_value title;
         weir__csv_row row = weir__csv_read_row(&guess->dialect, at, guess->header.text, &title, 1);
         weir__csv_unquote(&guess->dialect, &title);
-        size_t size = title.size;
-        weir_text_trim(&title.text, &size);
-        shown.size = 0;
-        if (size > 0)
-            weir_text_quote(title.text, size, &shown);
-        if (size > 0 && !shown.failed)
-            weir_context_note(context, "%s:%" PRIu64 ": skipped the title %.*s", top->name,
-                              line_of(top, at), (int)shown.size, shown.data);
+        status =
+            weir_header_note_title(context, top->name, line_of(top, at), title.text, title.size);
         at = row.next;
     }
-
-    bool failed = shown.failed;
-    weir_buffer_free(&shown);
-    return failed ? weir_error_no_memory(weir_context_error(context)) : WEIR_OK;
+    return status;
 }
 
 weir_status weir__csv_find_layout(weir_context *context, weir_input *input, size_t index,

@@ -3,7 +3,7 @@
 
 #include "csv_until.h"
 #include "input.h"
-#include "system.h"
+#include "line_ends.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -29,19 +29,16 @@ typedef struct {
     uint64_t line;
 } csv_source;
 
-static weir_status take_column_names(weir_context *context, csv_source *source)
+static weir_status read_dialect(weir_context *context, csv_source *source)
 {
-    const weir_texts *given = &source->column_names;
-    weir_name *names = calloc(given->count, sizeof *names);
-    weir_buffer storage = {0};
+    weir__csv_dialect *dialect = &source->clues.dialect;
+    bool none = source->delimiter != NULL && strcmp(source->delimiter, "none") == 0;
+    weir_status status =
+        weir__csv_dialect_read(context, none ? NULL : source->delimiter, source->quote, dialect);
 
-    for (size_t i = 0; names != NULL && i < given->count; i++)
-        names[i] = (weir_name){given->items[i].text, strlen(given->items[i].text)};
-    if (names != NULL && weir_header_names(names, given->count, true, &storage) == WEIR_OK)
-        source->named = weir_context_columns(context, names, given->count);
-    free(names);
-    weir_buffer_free(&storage);
-    return source->named != NULL ? WEIR_OK : weir_error_no_memory(weir_context_error(context));
+    if (none)
+        dialect->delimiter[dialect->delimiter_size++] = '\xFF'; /* no UTF-8 has this byte */
+    return status;
 }
 
 static weir_status configure(weir_context *context, void *self)
@@ -50,10 +47,9 @@ static weir_status configure(weir_context *context, void *self)
     weir_status status = weir_input_configure(context, self);
 
     if (status == WEIR_OK)
-        status = weir__csv_dialect_read(context, source->delimiter, source->quote,
-                                        &source->clues.dialect);
+        status = read_dialect(context, source);
     if (status == WEIR_OK && source->column_names.count > 0)
-        status = take_column_names(context, source);
+        status = weir_header_given(context, source->column_names, &source->named);
     if (status == WEIR_OK && source->until_pattern != NULL) {
         status = weir__csv_until_create(context, source->until_pattern, &source->until);
         source->clues.ends_data = weir__csv_until_matches;
@@ -261,7 +257,8 @@ static void close_worker(void *self, void *worker)
 static const weir_option options[] = {
     WEIR_INPUT_OPTIONS,
     {"delimiter", WEIR_OPTION_TEXT, offsetof(csv_source, delimiter),
-     "what stands between fields, or tab; by default it is found from the file", NULL, 0, NULL},
+     "what stands between fields, tab or none; by default it is found from the file", NULL, 0,
+     NULL},
     {"quote", WEIR_OPTION_TEXT, offsetof(csv_source, quote),
      "the character around a field that holds a delimiter, or none", "\"", 0, NULL},
     {"skip", WEIR_OPTION_COUNT, offsetof(csv_source, input.skip),

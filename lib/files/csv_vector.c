@@ -6,8 +6,8 @@
  * quotes are judged one by one. So nothing here is a guess. */
 #include "csv_vector.h"
 
+#include "line_ends.h"
 #include "processor.h"
-#include "stream.h"
 
 #include <endian.h>
 #include <string.h>

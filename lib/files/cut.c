@@ -9,6 +9,7 @@
 #include "cut.h"
 
 #include "input.h"
+#include "line_ends.h"
 #include "system.h"
 
 #include <errno.h>
@@ -35,16 +36,6 @@ typedef struct cutter {
     size_t index;
     uint64_t from, to; /* this rank's cuts */
 } cutter;
-
-/* The size of the whole lines in the text, less a CR at its end that an LF may yet follow. */
-static size_t whole_lines(const cutter *cut, const char *text, size_t size)
-{
-    const char *end = memrchr(text, '\n', size);
-
-    if (end == NULL && cut->rules.cr_ends_line)
-        end = memrchr(text, '\r', size - 1);
-    return end == NULL ? 0 : (size_t)(end + 1 - text);
-}
 
 static weir_status read_at(cutter *cut, uint64_t offset, char *into, size_t size)
 {
@@ -75,7 +66,7 @@ static weir_status read_lines(cutter *cut, uint64_t from, uint64_t to, char **te
         if (status != WEIR_OK)
             return status;
         *text = room + 1;
-        *size = from + got == to ? got : whole_lines(cut, *text, got);
+        *size = from + got == to ? got : weir__whole_lines(*text, got, cut->rules.cr_ends_line);
         if (*size > 0) {
             (*text)[*size] = '\n';
             return WEIR_OK;

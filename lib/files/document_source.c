@@ -1,11 +1,10 @@
 /* The document source: each whole file is one record. */
 #include "formats.h"
+#include "line_ends.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <weir/input.h>
-
-#include "stream.h"
 
 enum { NAME, CONTENT, COLUMN_COUNT };
 

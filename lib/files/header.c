@@ -1,7 +1,5 @@
 #include <weir/header.h>
 
-#include "system.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -77,6 +75,49 @@ weir_status weir_header_names(weir_name *names, size_t count, bool tidy, weir_bu
     }
     free(set.entries);
     return WEIR_OK;
+}
+
+weir_status weir_header_columns(weir_context *context, weir_name *names, size_t count,
+                                const weir_columns **columns)
+{
+    weir_buffer storage = {0};
+
+    *columns = weir_header_names(names, count, true, &storage) == WEIR_OK
+                   ? weir_context_columns(context, names, count)
+                   : NULL;
+    weir_buffer_free(&storage);
+    return *columns != NULL ? WEIR_OK : weir_error_no_memory(weir_context_error(context));
+}
+
+weir_status weir_header_given(weir_context *context, weir_texts given, const weir_columns **columns)
+{
+    weir_name *names = calloc(given.count, sizeof *names);
+
+    if (names == NULL)
+        return weir_error_no_memory(weir_context_error(context));
+    for (size_t i = 0; i < given.count; i++)
+        names[i] = (weir_name){given.items[i].text, strlen(given.items[i].text)};
+
+    weir_status status = weir_header_columns(context, names, given.count, columns);
+    free(names);
+    return status;
+}
+
+weir_status weir_header_note_title(weir_context *context, const char *file, uint64_t line,
+                                   const char *title, size_t size)
+{
+    weir_buffer shown = {0};
+
+    weir_text_trim(&title, &size);
+    if (size == 0)
+        return WEIR_OK;
+    weir_text_quote(title, size, &shown);
+
+    weir_status status = shown.failed ? weir_error_no_memory(weir_context_error(context)) : WEIR_OK;
+    if (status == WEIR_OK)
+        weir_context_note(context, "%s:%" PRIu64 ": skipped the title %s", file, line, shown.data);
+    weir_buffer_free(&shown);
+    return status;
 }
 
 static bool merge(weir_context *context, const weir_columns **all, const weir_columns **columns)

@@ -3,6 +3,7 @@
 #include "stream.h"
 
 #include "compression.h"
+#include "line_ends.h"
 #include "system.h"
 
 #include <errno.h>
@@ -474,16 +475,4 @@ bool weir__stream_text_offset(const weir__stream *stream, uint64_t *offset)
 {
     *offset = stream->offset - queue_size(&stream->stored) - queue_size(&stream->text);
     return stream->unpacker == NULL && stream->encoding == NULL;
-}
-
-uint64_t weir__count_line_ends(const char *text, size_t size, bool cr_ends_line)
-{
-    const char *end = text + size;
-    uint64_t count = 0;
-
-    for (const char *at = text; (at = memchr(at, '\n', (size_t)(end - at))) != NULL; at++)
-        count++;
-    for (const char *at = text; cr_ends_line && (at = memchr(at, '\r', (size_t)(end - at))); at++)
-        count += at + 1 == end || at[1] != '\n';
-    return count;
 }

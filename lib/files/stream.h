@@ -39,7 +39,4 @@ uint64_t weir__stream_consumed(weir__stream *stream);
 /** Whether the text is stored as it is read, and if so where its next byte is. */
 bool weir__stream_text_offset(const weir__stream *stream, uint64_t *offset);
 
-/** How many lines end in the text. A CR at its very end counts only if `cr_ends_line`. */
-uint64_t weir__count_line_ends(const char *text, size_t size, bool cr_ends_line);
-
 #endif

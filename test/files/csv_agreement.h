@@ -3,7 +3,7 @@
 #define TEST_FILES_CSV_AGREEMENT_H
 
 #include "files/csv_vector.h"
-#include "files/stream.h"
+#include "files/line_ends.h"
 
 #include <stdlib.h>
 #include <string.h>

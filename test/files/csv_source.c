@@ -101,8 +101,56 @@ Test(csv_source, keeps_the_values_of_one_column)
     expect("note\nhello\na;b\nfoo\nbar\n", "note\nhello\n'a;b'\nfoo\nbar\n");
     expect("note\nhello\na|b\n", "note\nhello\n'a|b'\n");
     expect("name\n\"Doe, J\"\n\"Roe, K\"\n", "name\n'Doe, J'\n'Roe, K'\n");
-    expect_refusal("price\n1,5\n2,5\n", "in.csv:2:", "`delimiter`");
+    expect_refusal("price\n1,5\n2,5\n", "in.csv:2:", "`delimiter: none`");
     expect_refusal("name\nx\nDoe, J\n", "in.csv:3:", "2 fields");
+}
+
+Test(csv_source, asks_when_a_value_could_pass_for_a_header)
+{
+    const char *columns[] = {
+        "name\nSmith, John\nDoe, Jane\n",
+        "Full name\nSmith,John\nDoe,Jane\n",
+        "What is your name?\nSmith, John\nDoe, Jane\n",
+        "name\n\nSmith, John\nDoe, Jane\n",
+        "name\r\r\nSmith,John\r\r\nDoe,Jane\r\r\n",
+        "name\nCher\nSmith, John\nDoe, Jane\n",
+        "address\n1 High St, Leeds, UK\n22 Elm Rd, York, UK\n",
+        "tags\nred;blue\ngreen;red\n",
+        "Position in degrees\n51.5;0.1\n48.8;2.3\n",
+        "code\n1|a|b\n2|c|d\n",
+    };
+
+    for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) {
+        expect_refusal(columns[i], "`skip: ", "`delimiter: none`");
+        cr_expect_eq(run("path: in.csv", "rejects: bad").status, 1, "%s", columns[i]);
+    }
+    expect_refusal(columns[0], "in.csv:2:", "`skip: 1`");
+    expect_with(columns[0], "skip: 1", "Smith|John\nDoe|Jane\n");
+    expect_with(columns[0], "delimiter: none", "name\n'Smith, John'\n'Doe, Jane'\n");
+    expect_with("a\tb\nnone;\n\"x\ny\"\n", "delimiter: none", "'a\tb'\n'none;'\n'x\ny'\n");
+}
+
+Test(csv_source, skips_a_title_above_a_table_of_text)
+{
+    expect("Staff\nname,city\nAda,London\n", "name|city\nAda|London\n");
+    expect("Staff\nname, city\nAda, London\nBo, Oslo\n", "name|city\nAda|London\nBo|Oslo\n");
+    expect("Staff\n\nName,City\nAda,London\n", "Name|City\nAda|London\n");
+    expect("Staff by city\nName,City\nAda,London\n", "Name|City\nAda|London\n");
+    expect("Staff\nName,City,Job\nAda,London,Cook\n", "Name|City|Job\nAda|London|Cook\n");
+    expect("Staff\nName\tCity\nAda\tLondon\n", "Name|City\nAda|London\n");
+    expect("Staff\n\"Name\",\"City\"\nAda,London\n", "Name|City\nAda|London\n");
+    expect("Staff\nName, Age\nAda, 36\n", "Name|Age\nAda|36\n");
+}
+
+Test(csv_source, finds_the_header_below_a_title_among_many_bad_rows)
+{
+    expect_refusal("Fees\na,b\n1,2\nx\ny\nz\n", "in.csv:4:", "1 field, not 2");
+    expect_refusal("Fees\na;b\nx\ny\n1;2\nz\n", "in.csv:3:", "1 field, not 2");
+    cr_assert_str_eq(run("path: in.csv", "rejects: bad").out, "a|b\n1|2\n");
+    expect_refusal("Staff\nName,City\nAda,London\nx\ny\nz\n", "in.csv:2:", "`skip: 1`");
+    expect_refusal("Fees\n\na,b\nx\ny\nz\n", "in.csv:3:", "`skip: 2`");
+    expect("tags\nred;blue\ngreen;red\nblue\nblue\nred\n",
+           "tags\n'red;blue'\n'green;red'\nblue\nblue\nred\n");
 }
 
 Test(csv_source, tidies_names)

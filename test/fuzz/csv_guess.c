@@ -8,7 +8,7 @@ static bool same_guess(const weir__csv_guess *a, const weir__csv_guess *b)
 {
     return a->dialect.delimiter[0] == b->dialect.delimiter[0] &&
            a->dialect.spaced == b->dialect.spaced && a->trailing == b->trailing &&
-           a->data == b->data && a->header.text == b->header.text &&
+           a->in_doubt == b->in_doubt && a->data == b->data && a->header.text == b->header.text &&
            a->header.fields == b->header.fields;
 }
 
