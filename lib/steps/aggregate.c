@@ -8,21 +8,12 @@
 #include <strings.h>
 #include <weir/ranks.h>
 
-typedef struct result {
-    weir__measure measure;
-    bool counts_records;
-    /* For the record in hand, so that a rejected one changes no total. */
-    bool skipped, inexact;
-    weir_value next;
-    weir_buffer scratch;
-} result;
-
 typedef struct aggregate {
     const weir_node *nodes[WEIR__LAST + 1];
-    weir__picks key, outputs; /* the outputs start with the key */
-    result *results;          /* for each output */
-    weir__table groups;
-    weir_buffer key_bytes;
+    weir__column_list key,
+        outputs;               /* these start with the key; a count of records reads no column */
+    weir__measurer *measurers; /* for each output */
+    weir__key_table groups;
     weir__total *no_totals;
     size_t finished;
     weir_buffer firsts; /* across ranks: for each group, whether this rank writes it */
@@ -48,52 +39,58 @@ static const weir_option options[] = {
     {0},
 };
 
-static const char *result_name(weir_context *context, weir__measure measure, const weir__pick *pick)
+static const char *result_name(weir_context *context, weir__measure measure,
+                               const weir__listed *column)
 {
     weir_buffer name = {0};
 
-    if (pick->named || measure == WEIR__KEY)
-        return pick->name;
+    if (column->named || measure == WEIR__KEY)
+        return column->name;
     if (measure == WEIR__COUNT)
-        return strcasecmp(pick->name, "true") == 0 ? "count" : pick->name;
-    weir_buffer_printf(&name, "%s_%s", options[measure].name, pick->name);
+        return strcasecmp(column->name, "true") == 0 ? "count" : column->name;
+    weir_buffer_printf(&name, "%s_%s", options[measure].name, column->name);
     const char *lasting = name.failed ? NULL : weir_context_text(context, name.data);
     weir_buffer_free(&name);
     return lasting;
 }
 
-static weir_status add_result(weir_context *context, aggregate *self, weir__measure measure,
-                              const weir__pick *pick)
+static bool counts_records(weir__measure measure, const weir__listed *column)
 {
-    const char *name = result_name(context, measure, pick);
-    result *results = reallocarray(self->results, self->outputs.count + 1, sizeof *results);
+    const char *from = column->from.name;
 
-    if (results != NULL)
-        self->results = results;
-    if (results == NULL || name == NULL)
-        return WEIR_NO_MEMORY;
-    if (measure == WEIR__COUNT && !pick->named && strcasecmp(name, "false") == 0)
+    return measure == WEIR__COUNT &&
+           (!column->named || strcmp(from, "*") == 0 || strcmp(from, "true") == 0);
+}
+
+static weir_status add_result(weir_context *context, aggregate *self, weir__measure measure,
+                              const weir__listed *column)
+{
+    if (measure == WEIR__COUNT && !column->named && strcasecmp(column->name, "false") == 0)
         return WEIR_OK;
-    bool of_all =
-        !pick->named || strcmp(pick->from.name, "*") == 0 || strcmp(pick->from.name, "true") == 0;
-    results[self->outputs.count] =
-        (result){.measure = measure, .counts_records = measure == WEIR__COUNT && of_all};
-    return weir__picks_add(context, &self->outputs, pick->node, name, pick->from.name);
+
+    const char *name = result_name(context, measure, column);
+    weir__measurer *all = reallocarray(self->measurers, self->outputs.count + 1, sizeof *all);
+    if (all != NULL)
+        self->measurers = all;
+    if (all == NULL || name == NULL)
+        return WEIR_NO_MEMORY;
+    all[self->outputs.count] = (weir__measurer){.measure = measure};
+    return weir__column_list_add(context, &self->outputs, column->node, name,
+                                 counts_records(measure, column) ? NULL : column->from.name);
 }
 
 static weir_status add_results(weir_context *context, aggregate *self, weir__measure measure)
 {
-    weir__picks picks = {0};
-    weir_status status = weir__picks_read(context, &picks, self->nodes[measure]);
+    weir__column_list list = {0};
+    weir_status status = weir__column_list_read(context, &list, self->nodes[measure]);
 
-    for (size_t i = 0; status == WEIR_OK && i < picks.count; i++)
-        status = add_result(context, self, measure, &picks.items[i]);
-    free(picks.items);
+    for (size_t i = 0; status == WEIR_OK && i < list.count; i++)
+        status = add_result(context, self, measure, &list.items[i]);
+    weir__column_list_free(&list);
     return status;
 }
 
-/* Options are items of one array, so their addresses are in the order in which they were written.
- */
+/* Options are items of one array, so their addresses are in the order of writing. */
 static weir__measure next_written(const aggregate *self, const weir_node *after)
 {
     weir__measure next = WEIR__KEY;
@@ -110,7 +107,7 @@ static weir__measure next_written(const aggregate *self, const weir_node *after)
 static weir_status configure(weir_context *context, void *arg)
 {
     aggregate *self = arg;
-    weir_status status = weir__picks_read(context, &self->key, self->nodes[WEIR__KEY]);
+    weir_status status = weir__column_list_read(context, &self->key, self->nodes[WEIR__KEY]);
 
     if (status == WEIR_OK)
         status = add_results(context, self, WEIR__KEY);
@@ -133,13 +130,12 @@ static void destroy(void *arg)
     aggregate *self = arg;
 
     for (size_t i = 0; i < self->outputs.count; i++)
-        weir_buffer_free(&self->results[i].scratch);
-    free(self->results);
-    free(self->key.items);
-    free(self->outputs.items);
+        weir_buffer_free(&self->measurers[i].scratch);
+    free(self->measurers);
+    weir__column_list_free(&self->key);
+    weir__column_list_free(&self->outputs);
     free(self->no_totals);
-    weir__table_free(&self->groups);
-    weir_buffer_free(&self->key_bytes);
+    weir__key_table_free(&self->groups);
     weir_buffer_free(&self->firsts);
 }
 
@@ -159,16 +155,16 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; status == WEIR_OK && i < self->outputs.count; i++) {
-        const weir__pick *output = &self->outputs.items[i];
+        const weir__listed *output = &self->outputs.items[i];
         weir_type type = WEIR_NULL;
-        if (self->results[i].counts_records) {
+        if (output->from.name == NULL) {
             status = weir_schema_add(context, &made, output->name, WEIR_INTEGER);
             continue;
         }
-        status = weir__pick_bind(context, output, schema, &type);
+        status = weir__listed_bind(context, output, schema, &type);
         if (status == WEIR_OK)
             status = weir__bind_result(context, schema, output->from.name, &made, output->name,
-                                       result_type(self->results[i].measure, type));
+                                       result_type(self->measurers[i].measure, type));
     }
     weir_schema_free(status == WEIR_OK ? schema : &made);
     if (status == WEIR_OK)
@@ -181,52 +177,36 @@ static weir_status open_step(weir_context *context, void *arg)
     aggregate *self = arg;
 
     (void)context;
-    weir__table_free(&self->groups);
+    weir__key_table_free(&self->groups);
     self->finished = self->firsts.size = 0;
     return WEIR_OK;
 }
 
-static weir_status try_one(aggregate *self, size_t index, const weir_record *record,
-                           const weir__total *total, weir_error *error)
+static weir_status absorb(weir_context *context, void *arg, weir_record *record,
+                          const weir__key *key)
 {
-    result *next = &self->results[index];
-    weir_value value = next->counts_records ? weir_value_integer(1)
-                                            : weir__pick_value(&self->outputs.items[index], record);
-
-    next->skipped = next->measure == WEIR__KEY ? total->count > 0 : weir__is_blank(&value);
-    next->inexact = value.type == WEIR_FLOAT;
-    return next->skipped
-               ? WEIR_OK
-               : weir__total_try(total, next->measure, &value, &next->next, &next->scratch, error);
-}
-
-static weir_status absorb(weir_context *context, aggregate *self, weir_record *record)
-{
+    static const weir_value one = {.integer = 1, .type = WEIR_INTEGER};
+    aggregate *self = arg;
+    void *payload = weir__key_table_find(&self->groups, key);
+    weir__total *totals = payload != NULL ? payload : self->no_totals;
+    size_t first = payload != NULL ? self->key.count : 0; /* a group takes its key only once */
     weir_status status = WEIR_OK;
     weir_error error;
     bool added;
 
-    weir__key_make(&self->key_bytes, &self->key, record);
-    if (self->key_bytes.failed)
-        return WEIR_NO_MEMORY;
-    void *payload = weir__table_find(&self->groups, &self->key_bytes);
-    weir__total *totals = payload != NULL ? payload : self->no_totals;
-    for (size_t i = 0; status == WEIR_OK && i < self->outputs.count; i++) {
-        status = try_one(self, i, record, &totals[i], &error);
+    for (size_t i = first; status == WEIR_OK && i < self->outputs.count; i++) {
+        weir__listed *output = &self->outputs.items[i];
+        weir_value value = output->from.name != NULL ? weir__listed_value(output, record) : one;
+        status = weir__total_try(&totals[i], &self->measurers[i], &value, &error);
         if (status == WEIR_INVALID)
-            return weir_record_reject(context, record, "column \"%s\": %s",
-                                      self->outputs.items[i].from.name, error.message);
+            return weir_record_reject(context, record, "column \"%s\": %s", output->from.name,
+                                      error.message);
     }
     if (status == WEIR_OK && payload == NULL)
-        status =
-            weir__table_enter(context, &self->groups, record, &self->key_bytes, &payload, &added);
+        status = weir__key_table_enter(context, &self->groups, record, key, &payload, &added);
     totals = payload;
-    for (size_t i = 0; status == WEIR_OK && i < self->outputs.count; i++) {
-        const result *next = &self->results[i];
-        totals[i].inexact |= next->inexact;
-        if (!next->skipped)
-            status = weir__total_take(context, &self->groups, record, &totals[i], &next->next);
-    }
+    for (size_t i = first; status == WEIR_OK && i < self->outputs.count; i++)
+        status = weir__total_take(context, &self->groups, record, &totals[i], &self->measurers[i]);
     weir_record_drop(record);
     return status;
 }
@@ -234,13 +214,8 @@ static weir_status absorb(weir_context *context, aggregate *self, weir_record *r
 static weir_status process(weir_context *context, void *arg, weir_record **records, size_t count)
 {
     aggregate *self = arg;
-    weir_status status = WEIR_OK;
 
-    for (size_t i = 0; status == WEIR_OK && i < count; i++) {
-        weir__key_look_ahead(&self->key_bytes, &self->key, &self->groups, records, count, i);
-        status = absorb(context, self, records[i]);
-    }
-    return status;
+    return weir__keys_visit(context, &self->key, &self->groups, records, count, absorb, self);
 }
 
 static const weir_columns *result_columns(weir_context *context, const aggregate *self)
@@ -262,8 +237,8 @@ static weir_status fill(weir_context *context, aggregate *self, weir_record *rec
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; status == WEIR_OK && i < self->outputs.count; i++) {
-        status = weir__total_result(&totals[i], self->results[i].measure, &record->values[i],
-                                    &self->results[i].scratch, weir_context_error(context));
+        status = weir__total_result(&totals[i], &self->measurers[i], &record->values[i],
+                                    weir_context_error(context));
         if (status == WEIR_OK)
             status = weir_record_adopt(record, &record->values[i]);
     }
@@ -272,21 +247,17 @@ static weir_status fill(weir_context *context, aggregate *self, weir_record *rec
 
 static weir_status join_ranks(weir_context *context, aggregate *self)
 {
-    weir__measure *measures = calloc(self->outputs.count, sizeof *measures);
-    weir_status status = measures != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+    weir__key no_key = weir__key_of(NULL, 0);
+    weir_status status = WEIR_OK;
     void *payload;
     bool added;
 
-    for (size_t i = 0; status == WEIR_OK && i < self->outputs.count; i++)
-        measures[i] = self->results[i].measure;
     /* With no key there is one result, also of no records. */
-    if (status == WEIR_OK && self->key.count == 0)
-        status =
-            weir__table_enter(context, &self->groups, NULL, &(weir_buffer){0}, &payload, &added);
-    if (status == WEIR_OK)
-        status = weir__totals_join(context, &self->groups, measures, &self->firsts);
-    free(measures);
-    return status;
+    if (self->key.count == 0)
+        status = weir__key_table_enter(context, &self->groups, NULL, &no_key, &payload, &added);
+    return status == WEIR_OK
+               ? weir__totals_join(context, &self->groups, self->measurers, &self->firsts)
+               : status;
 }
 
 static weir_status finish(weir_context *context, void *arg, weir_block *block, bool *end)
@@ -304,7 +275,7 @@ static weir_status finish(weir_context *context, void *arg, weir_block *block, b
             continue;
         weir_record *record = weir_block_add(block, columns, 0, NULL, 0);
         const weir__total *totals = self->groups.count > 0
-                                        ? weir__table_at(&self->groups, self->finished)
+                                        ? weir__key_table_at(&self->groups, self->finished)
                                         : self->no_totals;
         status = record != NULL ? fill(context, self, record, totals) : WEIR_NO_MEMORY;
     }

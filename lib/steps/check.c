@@ -1,5 +1,6 @@
-#include "key.h"
+#include "column_list.h"
 #include "steps.h"
+#include "values.h"
 
 #include <stdlib.h>
 #include <string.h>

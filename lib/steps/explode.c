@@ -1,4 +1,4 @@
-#include "picks.h"
+#include "column_list.h"
 #include "steps.h"
 
 #include <string.h>
@@ -25,9 +25,9 @@ static weir_status configure(weir_context *context, void *arg)
 static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 {
     explode *self = arg;
-    weir__pick pick = {.from = self->from, .node = weir_context_node(context)};
+    weir__listed column = {.from = self->from, .node = weir_context_node(context)};
     weir_type type;
-    weir_status status = weir__pick_bind(context, &pick, schema, &type);
+    weir_status status = weir__listed_bind(context, &column, schema, &type);
 
     return status != WEIR_OK
                ? status

@@ -5,25 +5,31 @@
 #ifndef WEIR_STEPS_KEY_H
 #define WEIR_STEPS_KEY_H
 
-#include "picks.h"
-#include "table.h"
+#include "column_list.h"
+#include "key_table.h"
 
-/** Adds one value to a key. */
-void weir__key_add(weir_buffer *key, const weir_value *value);
+/** Adds a value to a key's bytes, as its `index`th part. */
+void weir__key_add(weir_buffer *key, size_t index, const weir_value *value);
 
-/** Makes `key` of the record's values in those columns, taking one that it lacks as null. */
-void weir__key_make(weir_buffer *key, const weir__picks *columns, const weir_record *record);
+/** The key is good during the call. */
+typedef weir_status weir__key_visitor(weir_context *context, void *self, weir_record *record,
+                                      const weir__key *key);
 
-/** For speed alone, before the key of records[at] is looked for: now and then starts fetching the
- *  entries of the next few. `key` is room to work in. */
-void weir__key_look_ahead(weir_buffer *key, const weir__picks *columns, const weir__table *table,
-                          weir_record *const *records, size_t count, size_t at);
+/** Visits each record in turn with its key, which the visitor is about to look for in `table`.
+ *  The key is made of those columns, with null for one that the record lacks. If `columns` is NULL
+ *  it is made of the whole record, with its names but not their order. */
+weir_status weir__keys_visit(weir_context *context, const weir__column_list *columns,
+                             const weir__key_table *table, weir_record *const *records,
+                             size_t count, weir__key_visitor *visit, void *self);
+
+/** Rejects the record, and sets `*status`, if it lacks a column of the key. Taken as null, a
+ *  misspelt column would make every record a duplicate of the first. */
+bool weir__key_is_lacking(weir_context *context, weir_record *record,
+                          const weir__column_list *columns, weir_status *status);
 
 /** Rejects the record with a reason that shows its key between `before` and `after`. */
-weir_status weir__key_reject(weir_context *context, weir_record *record, const weir__picks *columns,
-                             const char *before, const char *after);
-
-/** Appends a value for a message. */
-void weir__value_quote(const weir_value *value, weir_buffer *out);
+weir_status weir__key_reject(weir_context *context, weir_record *record,
+                             const weir__column_list *columns, const char *before,
+                             const char *after);
 
 #endif

@@ -1,7 +1,7 @@
 #include "key.h"
+#include "memory_store.h"
 #include "reshape.h"
 #include "steps.h"
-#include "store.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,23 +13,29 @@ typedef struct lookup {
     const weir_node *key_node, *take_node;
     int missing;
     const weir__store *store;
-    weir__picks key, take;
+    weir__column_list key, take;
     weir_column *into; /* for each column taken */
 } lookup;
+
+/* One call's room to work in. */
+typedef struct search {
+    lookup *step;
+    weir_buffer twin, scratch;
+} search;
 
 static void destroy(void *arg)
 {
     lookup *self = arg;
 
-    free(self->key.items);
-    free(self->take.items);
+    weir__column_list_free(&self->key);
+    weir__column_list_free(&self->take);
     free(self->into);
 }
 
 static weir_status read_key(weir_context *context, lookup *self)
 {
     const weir_node *node = self->key_node != NULL ? self->key_node : weir_context_node(context);
-    const weir__picks *stored = &self->store->key;
+    const weir__column_list *stored = &self->store->key;
 
     if (stored->count == 0)
         return weir_node_refuse(node, weir_context_error(context),
@@ -37,10 +43,10 @@ static weir_status read_key(weir_context *context, lookup *self)
     if (node->kind == WEIR_NODE_MAP && self->key_node != NULL)
         return weir_node_refuse(node, weir_context_error(context),
                                 "key takes the record's columns, in the order of the store's key");
-    weir_status status = weir__picks_read(context, &self->key, self->key_node);
+    weir_status status = weir__column_list_read(context, &self->key, self->key_node);
     for (size_t i = 0; self->key_node == NULL && status == WEIR_OK && i < stored->count; i++)
-        status = weir__picks_add(context, &self->key, node, stored->items[i].from.name,
-                                 stored->items[i].from.name);
+        status = weir__column_list_add(context, &self->key, node, stored->items[i].from.name,
+                                       stored->items[i].from.name);
     if (status == WEIR_OK && self->key.count != stored->count)
         return weir_node_refuse(node, weir_context_error(context),
                                 "key has %zu columns, but that of \"%s\" has %zu", self->key.count,
@@ -78,7 +84,7 @@ static weir_status take_all(weir_context *context, lookup *self, weir_schema *sc
             continue;
         status = own >= 0 && !schema->columns[own].stray
                      ? refuse_clash(context, self, name)
-                     : weir__picks_add(context, &self->take, NULL, name, name);
+                     : weir__column_list_add(context, &self->take, NULL, name, name);
     }
     return status;
 }
@@ -92,15 +98,15 @@ static weir_status bind_taken(weir_context *context, lookup *self, weir_schema *
     if (self->into == NULL)
         return WEIR_NO_MEMORY;
     for (size_t i = 0; status == WEIR_OK && i < self->take.count; i++) {
-        const weir__pick *pick = &self->take.items[i];
-        ptrdiff_t own = weir_schema_find(schema, pick->name);
+        const weir__listed *column = &self->take.items[i];
+        ptrdiff_t own = weir_schema_find(schema, column->name);
         weir_type type;
-        self->into[i].name = pick->name;
-        status = weir__pick_bind(context, pick, &self->store->schema, &type);
+        self->into[i].name = column->name;
+        status = weir__listed_bind(context, column, &self->store->schema, &type);
         if (self->missing == KEEP && own >= 0 && schema->columns[own].type != type)
             type = WEIR_NULL;
         if (status == WEIR_OK)
-            status = weir_schema_set(context, schema, pick->name, type);
+            status = weir_schema_set(context, schema, column->name, type);
     }
     return status;
 }
@@ -110,16 +116,16 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     lookup *self = arg;
     weir_status status = weir__store_find(context, self->from, &self->store);
 
-    free(self->key.items);
-    free(self->take.items);
-    self->key = self->take = (weir__picks){0};
+    weir__column_list_free(&self->key);
+    weir__column_list_free(&self->take);
     if (status == WEIR_OK)
         status = read_key(context, self);
     if (status == WEIR_OK)
-        status = weir__picks_bind(context, &self->key, schema);
+        status = weir__column_list_bind(context, &self->key, schema);
     if (status == WEIR_OK)
-        status = self->take_node != NULL ? weir__picks_read(context, &self->take, self->take_node)
-                                         : take_all(context, self, schema);
+        status = self->take_node != NULL
+                     ? weir__column_list_read(context, &self->take, self->take_node)
+                     : take_all(context, self, schema);
     return status == WEIR_OK ? bind_taken(context, self, schema) : status;
 }
 
@@ -132,29 +138,28 @@ static weir_status open_store(weir_context *context, void *arg)
 
 /* A value as the other side would have it: text as the store's type, and any other as its text. So
  * the decimal 4.50 and the text "4.50" find each other, though the key of the first is 4.5. */
-static void add_twin(weir_buffer *key, weir_value value, weir_type stored, weir_buffer *scratch)
+static weir_value twin_of(weir_value value, weir_type stored, weir_buffer *scratch)
 {
     weir_type type = stored == WEIR_NULL ? WEIR_TEXT : stored;
 
     if (value.type == WEIR_TEXT || stored == WEIR_NULL)
         (void)weir_value_convert(&value, type == WEIR_INTEGER ? WEIR_DECIMAL : type, NULL, scratch,
                                  NULL);
-    weir__key_add(key, &value);
-    key->failed |= scratch->failed;
+    return value;
 }
 
-static const weir__matches *find(lookup *self, const weir_record *record, weir_buffer *key,
-                                 weir_buffer *scratch)
+static const weir__matches *find_twin(search *work, const weir_record *record)
 {
-    weir__key_make(key, &self->key, record);
-    const weir__matches *matches = weir__table_find(&self->store->table, key);
-    if (matches != NULL)
-        return matches;
-    key->size = 0;
-    for (size_t i = 0; i < self->key.count; i++)
-        add_twin(key, weir__pick_value(&self->key.items[i], record), self->store->key_types[i],
-                 scratch);
-    return weir__table_find(&self->store->table, key);
+    const lookup *self = work->step;
+
+    work->twin.size = 0;
+    for (size_t i = 0; i < self->key.count; i++) {
+        weir_value twin = twin_of(weir__listed_value(&self->key.items[i], record),
+                                  self->store->key_types[i], &work->scratch);
+        weir__key_add(&work->twin, i, &twin);
+    }
+    weir__key key = weir__key_of(work->twin.data, work->twin.size);
+    return weir__key_table_find(&self->store->table, &key);
 }
 
 static weir_status plan(weir_context *context, void *arg, const weir_columns *old,
@@ -198,7 +203,7 @@ static weir_status join(weir_context *context, lookup *self, weir_record *record
          match = match->same_key) {
         for (size_t i = 0; status == WEIR_OK && i < self->take.count; i++)
             status = weir_record_set(joined, &self->into[i],
-                                     weir__pick_value(&self->take.items[i], match->record));
+                                     weir__listed_value(&self->take.items[i], match->record));
         if (match->same_key != NULL && (joined = weir_record_copy(context, record)) == NULL)
             return WEIR_NO_MEMORY;
     }
@@ -207,38 +212,45 @@ static weir_status join(weir_context *context, lookup *self, weir_record *record
 
 static weir_status miss(weir_context *context, lookup *self, weir_record *record)
 {
-    weir_status status = WEIR_OK;
-
     if (self->missing == REJECT) {
         weir_error after;
         weir_error_set(&after, WEIR_NOT_FOUND, " is not in %s", self->from);
         return weir__key_reject(context, record, &self->key, "", after.message);
     }
-    if (self->missing == DROP)
+    if (self->missing == DROP) {
         weir_record_drop(record);
-    else
-        status = make_room(context, self, record);
-    for (size_t i = 0; self->missing == KEEP && status == WEIR_OK && i < self->take.count; i++)
+        return WEIR_OK;
+    }
+    weir_status status = make_room(context, self, record);
+    for (size_t i = 0; status == WEIR_OK && i < self->take.count; i++)
         if (weir_record_get(record, &self->into[i]) == NULL)
             status = weir_record_set(record, &self->into[i], (weir_value){0});
     return status;
 }
 
+static weir_status look_up(weir_context *context, void *arg, weir_record *record,
+                           const weir__key *key)
+{
+    search *work = arg;
+    const weir__matches *matches = weir__key_table_find(&work->step->store->table, key);
+
+    if (matches == NULL)
+        matches = find_twin(work, record);
+    if (work->twin.failed || work->scratch.failed)
+        return WEIR_NO_MEMORY;
+    return matches != NULL ? join(context, work->step, record, matches->first)
+                           : miss(context, work->step, record);
+}
+
 static weir_status process(weir_context *context, void *arg, weir_record **records, size_t count)
 {
     lookup *self = arg;
-    weir_buffer key = {0}, scratch = {0};
-    weir_status status = WEIR_OK;
+    search work = {.step = self};
+    weir_status status =
+        weir__keys_visit(context, &self->key, &self->store->table, records, count, look_up, &work);
 
-    for (size_t i = 0; status == WEIR_OK && i < count; i++) {
-        weir__key_look_ahead(&key, &self->key, &self->store->table, records, count, i);
-        const weir__matches *matches = find(self, records[i], &key, &scratch);
-        status = key.failed        ? WEIR_NO_MEMORY
-                 : matches != NULL ? join(context, self, records[i], matches->first)
-                                   : miss(context, self, records[i]);
-    }
-    weir_buffer_free(&key);
-    weir_buffer_free(&scratch);
+    weir_buffer_free(&work.twin);
+    weir_buffer_free(&work.scratch);
     return status;
 }
 

@@ -1,4 +1,4 @@
-#include "picks.h"
+#include "column_list.h"
 #include "reshape.h"
 #include "steps.h"
 

@@ -17,9 +17,11 @@ typedef struct weir__layout {
 typedef weir_status weir__planner(weir_context *context, void *self, const weir_columns *old,
                                   weir__layout *layout);
 
+/** The `worker_open` and `worker_close` of a step that reshapes. */
 weir_status weir__reshape_open(weir_context *context, void *self, void **worker);
 void weir__reshape_close(void *self, void *worker);
 
+/** Gives the records the columns that the planner lays out, which may be `more` than they have. */
 weir_status weir__reshape(weir_context *context, void *self, weir__planner *planner, size_t more,
                           weir_record **records, size_t count);
 

@@ -1,27 +1,26 @@
-#include "picks.h"
+#include "column_list.h"
 #include "reshape.h"
 #include "steps.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct selection {
     const weir_node *node;
-    weir__picks picks;
+    weir__column_list list;
 } selection;
 
 static weir_status configure(weir_context *context, void *arg)
 {
     selection *self = arg;
 
-    return weir__picks_read(context, &self->picks, self->node);
+    return weir__column_list_read(context, &self->list, self->node);
 }
 
 static void destroy(void *arg)
 {
     selection *self = arg;
 
-    free(self->picks.items);
+    weir__column_list_free(&self->list);
 }
 
 static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
@@ -30,12 +29,13 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     weir_schema chosen = {.closed = true, .settled = true};
     weir_status status = WEIR_OK;
 
-    for (size_t i = 0; status == WEIR_OK && i < self->picks.count; i++) {
-        const weir__pick *pick = &self->picks.items[i];
+    for (size_t i = 0; status == WEIR_OK && i < self->list.count; i++) {
+        const weir__listed *column = &self->list.items[i];
         weir_type type;
-        status = weir__pick_bind(context, pick, schema, &type);
+        status = weir__listed_bind(context, column, schema, &type);
         if (status == WEIR_OK)
-            status = weir__bind_result(context, schema, pick->from.name, &chosen, pick->name, type);
+            status =
+                weir__bind_result(context, schema, column->from.name, &chosen, column->name, type);
     }
     weir_schema_free(status == WEIR_OK ? schema : &chosen);
     if (status == WEIR_OK)
@@ -49,11 +49,11 @@ static weir_status plan(weir_context *context, void *arg, const weir_columns *ol
     const selection *self = arg;
 
     (void)context;
-    layout->count = self->picks.count;
+    layout->count = self->list.count;
     for (size_t i = 0; i < layout->count; i++) {
-        const weir__pick *pick = &self->picks.items[i];
-        layout->names[i] = (weir_name){pick->name, strlen(pick->name)};
-        layout->from[i] = weir_columns_find(old, pick->from.name);
+        const weir__listed *column = &self->list.items[i];
+        layout->names[i] = (weir_name){column->name, strlen(column->name)};
+        layout->from[i] = weir_columns_find(old, column->from.name);
     }
     return WEIR_OK;
 }
@@ -62,7 +62,7 @@ static weir_status process(weir_context *context, void *arg, weir_record **recor
 {
     selection *self = arg;
 
-    return weir__reshape(context, self, plan, self->picks.count, records, count);
+    return weir__reshape(context, self, plan, self->list.count, records, count);
 }
 
 static const weir_option options[] = {

@@ -1,10 +1,12 @@
 #include "total.h"
 
+#include "values.h"
+
 #include <string.h>
 
 /* Text and floats are added as the decimals that they spell, so no sum depends on its order. */
-static weir_status add(const weir__total *total, weir_value value, weir_value *sum,
-                       weir_buffer *scratch, weir_error *error)
+static weir_status add(const weir__total *total, weir__measurer *by, weir_value value,
+                       weir_error *error)
 {
     weir_value so_far = total->count > 0 ? total->value : weir_value_integer(0);
     weir_buffer digits = {0};
@@ -16,8 +18,9 @@ static weir_status add(const weir__total *total, weir_value value, weir_value *s
             value.type = WEIR_INTEGER;
     }
     if (status == WEIR_OK)
-        status = weir_value_compute(WEIR_ADD, &so_far, &value, sum, scratch, error);
-    weir_buffer_free(&digits);
+        status = weir_value_compute(WEIR_ADD, &so_far, &value, &by->next, &by->scratch, error);
+    if (digits.data != NULL)
+        weir_buffer_free(&digits);
     return status;
 }
 
@@ -46,53 +49,74 @@ static weir_status compare(const weir_value *a, const weir_value *b, int *order,
     return status;
 }
 
-weir_status weir__total_try(const weir__total *total, weir__measure measure,
-                            const weir_value *value, weir_value *next, weir_buffer *scratch,
+weir_status weir__total_try(const weir__total *total, weir__measurer *by, const weir_value *value,
                             weir_error *error)
 {
+    weir__measure measure = by->measure;
     weir_status status = WEIR_OK;
     int order = 0;
 
+    by->passes_over = measure != WEIR__KEY && weir__is_blank(value);
+    by->inexact = value->type == WEIR_FLOAT;
+    if (by->passes_over || measure == WEIR__COUNT)
+        return WEIR_OK;
     if (measure == WEIR__SUM || measure == WEIR__MEAN)
-        return add(total, *value, next, scratch, error);
+        return add(total, by, *value, error);
     if (total->count > 0 && (measure == WEIR__MIN || measure == WEIR__MAX))
         status = compare(value, &total->value, &order, error);
     bool wins = total->count == 0 || measure == WEIR__LAST || (measure == WEIR__MIN && order < 0) ||
                 (measure == WEIR__MAX && order > 0);
-    *next = wins && measure != WEIR__COUNT ? *value : total->value;
+    by->next = wins ? *value : total->value;
     return status;
 }
 
-weir_status weir__total_take(weir_context *context, weir__table *table, const weir_record *record,
-                             weir__total *total, const weir_value *next)
+/* Moves the bytes of the total's value into its room. */
+static weir_status keep_bytes(weir_context *context, weir__key_table *table,
+                              const weir_record *record, weir__total *total)
 {
-    total->value = *next;
-    total->count++;
-    if (!weir_value_has_bytes(next) || next->text == total->room)
-        return WEIR_OK;
-    if (next->size > total->room_size || total->room == NULL) {
+    weir_value *value = &total->value;
+
+    if (value->size > total->room_size || total->room == NULL) {
         /* Outgrown room is never used again, so it must at least double. */
-        uint32_t size = next->size / 2 >= total->room_size ? next->size : 2 * total->room_size;
+        uint32_t size = value->size / 2 >= total->room_size ? value->size : 2 * total->room_size;
         void *room = NULL;
-        weir_status status = weir__table_allocate(context, table, record, size, &room);
+        weir_status status = weir__key_table_allocate(context, table, record, size, &room);
         if (status != WEIR_OK)
             return status;
         total->room = room;
         total->room_size = size;
     }
-    total->value.text = next->size > 0 ? memcpy(total->room, next->text, next->size) : total->room;
+    value->text = value->size > 0 ? memcpy(total->room, value->text, value->size) : total->room;
     return WEIR_OK;
 }
 
-weir_status weir__total_result(const weir__total *total, weir__measure measure, weir_value *result,
-                               weir_buffer *scratch, weir_error *error)
+weir_status weir__total_take(weir_context *context, weir__key_table *table,
+                             const weir_record *record, weir__total *total,
+                             const weir__measurer *by)
 {
+    if (by->passes_over)
+        return WEIR_OK;
+    total->count++;
+    if (by->measure == WEIR__COUNT)
+        return WEIR_OK;
+    total->inexact |= by->inexact;
+    total->value = by->next;
+    return weir_value_has_bytes(&by->next) && by->next.text != total->room
+               ? keep_bytes(context, table, record, total)
+               : WEIR_OK;
+}
+
+weir_status weir__total_result(const weir__total *total, weir__measurer *by, weir_value *result,
+                               weir_error *error)
+{
+    weir__measure measure = by->measure;
     weir_value count = weir_value_integer(total->count);
     weir_status status = WEIR_OK;
 
     *result = measure == WEIR__COUNT ? count : total->value;
     if (measure == WEIR__MEAN && total->count > 0)
-        status = weir_value_compute(WEIR_DIVIDE, &total->value, &count, result, scratch, error);
+        status =
+            weir_value_compute(WEIR_DIVIDE, &total->value, &count, result, &by->scratch, error);
     if (status == WEIR_OK && total->inexact && (measure == WEIR__SUM || measure == WEIR__MEAN)) {
         double real;
         (void)weir_value_to_double(result, &real);

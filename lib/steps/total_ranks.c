@@ -1,17 +1,15 @@
 /* The totals of `aggregate` across ranks. Each group's go to the first rank that has its key, and
  * are written from there in the order in which that rank met them, which is that of one machine. */
-#include "exchange.h"
+#include "key_ranks.h"
 #include "total.h"
 
-#include <string.h>
 #include <weir/ranks.h>
 
 typedef struct grouping {
-    weir__table *groups;
-    const weir__measure *measures;
+    weir__key_table *groups;
+    weir__measurer *measurers;
     size_t count;
     weir_buffer *firsts;
-    weir_buffer scratch;
 } grouping;
 
 static void pack(void *arg, const void *payload, weir_buffer *message)
@@ -27,28 +25,29 @@ static void pack(void *arg, const void *payload, weir_buffer *message)
 }
 
 /* A total of later records counts as one more value, which stands for as many as went into it. */
-static weir_status merge_one(weir_context *context, grouping *by, weir__table *table,
-                             weir__total *total, weir__measure measure, const weir__total *later)
+static weir_status merge_one(weir_context *context, weir__key_table *table, weir__total *total,
+                             weir__measurer *by, const weir__total *later)
 {
-    weir_value next = later->value;
     weir_status status = WEIR_OK;
     weir_error error;
 
-    total->inexact |= later->inexact;
     if (later->count == 0)
         return WEIR_OK;
+    by->next = later->value;
     if (total->count > 0)
-        status = weir__total_try(total, measure, &later->value, &next, &by->scratch, &error);
+        status = weir__total_try(total, by, &later->value, &error);
+    by->passes_over = false;
+    by->inexact = later->inexact;
     if (status == WEIR_INVALID)
         return weir_record_fail(context, NULL, "the ranks' totals cannot be joined: %s",
                                 error.message);
     if (status == WEIR_OK)
-        status = weir__total_take(context, table, NULL, total, &next);
+        status = weir__total_take(context, table, NULL, total, by);
     total->count += later->count - 1;
     return status;
 }
 
-static weir_status merge(weir_context *context, void *arg, weir__table *table, void *payload,
+static weir_status merge(weir_context *context, void *arg, weir__key_table *table, void *payload,
                          weir_buffer *message)
 {
     grouping *by = arg;
@@ -61,7 +60,7 @@ static weir_status merge(weir_context *context, void *arg, weir__table *table, v
         weir_message_take(message, &later, sizeof later);
         if (weir_value_has_bytes(&later.value))
             later.value.text = weir_message_take_text(message).text;
-        status = merge_one(context, by, table, &totals[i], by->measures[i], &later);
+        status = merge_one(context, table, &totals[i], &by->measurers[i], &later);
     }
     return status;
 }
@@ -80,13 +79,12 @@ static weir_status settle(weir_context *context, void *arg, void *payload, bool 
     return merge(context, by, by->groups, payload, message);
 }
 
-weir_status weir__totals_join(weir_context *context, weir__table *groups,
-                              const weir__measure *measures, weir_buffer *firsts)
+weir_status weir__totals_join(weir_context *context, weir__key_table *groups,
+                              weir__measurer *measurers, weir_buffer *firsts)
 {
-    grouping by = {groups, measures, groups->payload_size / sizeof(weir__total), firsts, {0}};
+    grouping by = {groups, measurers, groups->payload_size / sizeof(weir__total), firsts};
     weir_status status =
         weir__exchange_keys(context, groups, &(weir__exchange){&by, pack, merge, settle});
 
-    weir_buffer_free(&by.scratch);
     return status == WEIR_OK && firsts->failed ? WEIR_NO_MEMORY : status;
 }

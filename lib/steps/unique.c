@@ -1,10 +1,7 @@
-#include "exchange.h"
 #include "key.h"
+#include "key_ranks.h"
 #include "steps.h"
-#include "table.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <weir/ranks.h>
 
 enum { DROP, REJECT };
@@ -12,9 +9,8 @@ enum { DROP, REJECT };
 typedef struct unique {
     const weir_node *key_node;
     int duplicates;
-    weir__picks columns; /* none for the whole record */
-    weir__table seen;
-    weir_buffer key;
+    weir__column_list columns; /* none for the whole record */
+    weir__key_table seen;
 
     /* Across ranks, a rehearsal gathers this rank's keys, and the ranks compare them. From then on
      * a key's payload is the last pass in which it came, or ELSEWHERE if an earlier rank has it. */
@@ -30,23 +26,22 @@ static weir_status configure(weir_context *context, void *arg)
     unique *self = arg;
 
     self->seen.payload_size = weir_rank_count(context) > 1 ? sizeof self->pass : 0;
-    return weir__picks_read(context, &self->columns, self->key_node);
+    return weir__column_list_read(context, &self->columns, self->key_node);
 }
 
 static void destroy(void *arg)
 {
     unique *self = arg;
 
-    free(self->columns.items);
-    weir__table_free(&self->seen);
-    weir_buffer_free(&self->key);
+    weir__column_list_free(&self->columns);
+    weir__key_table_free(&self->seen);
 }
 
 static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 {
     unique *self = arg;
 
-    return weir__picks_bind(context, &self->columns, schema);
+    return weir__column_list_bind(context, &self->columns, schema);
 }
 
 static weir_status open_step(weir_context *context, void *arg)
@@ -55,7 +50,7 @@ static weir_status open_step(weir_context *context, void *arg)
 
     (void)context;
     if (!self->compared)
-        weir__table_free(&self->seen);
+        weir__key_table_free(&self->seen);
     self->pass++;
     self->own_keys_met = 0;
     return WEIR_OK;
@@ -112,47 +107,17 @@ static weir_status finish(weir_context *context, void *arg, weir_block *block, b
     return self->own_keys_met == self->own_keys ? WEIR_OK : fail_changed(context, NULL);
 }
 
-/* By name, so that the order of a record's columns does not count. */
-static int compare_names(const void *a, const void *b)
+static weir_status judge(weir_context *context, void *arg, weir_record *record,
+                         const weir__key *key)
 {
-    return strcmp((*(const weir_name *const *)a)->text, (*(const weir_name *const *)b)->text);
-}
-
-static weir_status make_whole_key(weir_buffer *key, const weir_record *record)
-{
-    const weir_columns *columns = record->columns;
-    const weir_name **order = weir_record_alloc(record, columns->count * sizeof *order);
-
-    if (order == NULL)
-        return WEIR_NO_MEMORY;
-    for (size_t i = 0; i < columns->count; i++)
-        order[i] = &columns->names[i];
-    qsort(order, columns->count, sizeof *order, compare_names);
-    key->size = 0;
-    for (size_t i = 0; i < columns->count; i++) {
-        weir_buffer_append(key, order[i]->text, order[i]->size + 1);
-        weir__key_add(key, &record->values[order[i] - columns->names]);
-    }
-    return WEIR_OK;
-}
-
-static weir_status judge(weir_context *context, unique *self, weir_record *record)
-{
+    unique *self = arg;
     weir_status status = WEIR_OK;
     void *payload = NULL;
     bool first = true;
 
-    /* Taken as null, a misspelt key would make every record a duplicate of the first. */
-    for (size_t i = 0; i < self->columns.count; i++)
-        if (weir_record_get(record, &self->columns.items[i].from) == NULL)
-            return weir_record_reject(context, record, "the record has no column \"%s\"",
-                                      self->columns.items[i].from.name);
-    if (self->columns.count > 0)
-        weir__key_make(&self->key, &self->columns, record);
-    else
-        status = make_whole_key(&self->key, record);
-    if (status == WEIR_OK)
-        status = weir__table_enter(context, &self->seen, record, &self->key, &payload, &first);
+    if (weir__key_is_lacking(context, record, &self->columns, &status))
+        return status;
+    status = weir__key_table_enter(context, &self->seen, record, key, &payload, &first);
     if (status == WEIR_OK && self->seen.payload_size > 0)
         status = judge_across_ranks(context, self, record, payload, &first);
     if (status != WEIR_OK || first)
@@ -167,13 +132,9 @@ static weir_status judge(weir_context *context, unique *self, weir_record *recor
 static weir_status process(weir_context *context, void *arg, weir_record **records, size_t count)
 {
     unique *self = arg;
-    weir_status status = WEIR_OK;
 
-    for (size_t i = 0; status == WEIR_OK && i < count; i++) {
-        weir__key_look_ahead(&self->key, &self->columns, &self->seen, records, count, i);
-        status = judge(context, self, records[i]);
-    }
-    return status;
+    return weir__keys_visit(context, self->columns.count > 0 ? &self->columns : NULL, &self->seen,
+                            records, count, judge, self);
 }
 
 static const weir_option options[] = {

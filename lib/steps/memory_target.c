@@ -1,11 +1,10 @@
-/* The `memory` target, which fills a store, and the `memory` source, which reads one. */
+/* The `memory` target, which fills a store. */
 #include "key.h"
+#include "memory_store.h"
 #include "steps.h"
-#include "store.h"
 
 #include <malloc.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { REJECT, FIRST, LAST, ALL };
 
@@ -14,16 +13,8 @@ typedef struct writer {
     const weir_node *key_node;
     int duplicates;
     weir__store *store;
-    weir_buffer key;
     const weir_columns *noted; /* the store's schema has all of these */
 } writer;
-
-static void destroy_writer(void *arg)
-{
-    writer *self = arg;
-
-    weir_buffer_free(&self->key);
-}
 
 /* Not done in `configure`, so that only the documents after this one see the store. */
 static weir_status make_store(weir_context *context, writer *self)
@@ -31,7 +22,7 @@ static weir_status make_store(weir_context *context, writer *self)
     weir_status status = weir__store_create(context, self->name, &self->store);
 
     if (status == WEIR_OK)
-        status = weir__picks_read(context, &self->store->key, self->key_node);
+        status = weir__column_list_read(context, &self->store->key, self->key_node);
     if (status != WEIR_OK)
         return status;
     self->store->key_types = calloc(self->store->key.count + 1, sizeof(weir_type));
@@ -44,7 +35,7 @@ static weir_status bind(weir_context *context, void *arg, const weir_schema *sch
     weir_status status = self->store == NULL ? make_store(context, self) : WEIR_OK;
 
     if (status == WEIR_OK)
-        status = weir__picks_bind(context, &self->store->key, schema);
+        status = weir__column_list_bind(context, &self->store->key, schema);
     if (status != WEIR_OK)
         return status;
     weir_schema *own = &self->store->schema;
@@ -80,7 +71,7 @@ static weir_status append(weir_context *context, writer *self, const weir_record
     weir__store *store = self->store;
     void *memory = NULL;
     weir_status status =
-        weir__table_allocate(context, &store->table, record, sizeof(weir__kept), &memory);
+        weir__key_table_allocate(context, &store->table, record, sizeof(weir__kept), &memory);
 
     if (status != WEIR_OK)
         return status;
@@ -92,14 +83,15 @@ static weir_status append(weir_context *context, writer *self, const weir_record
     store->last = kept;
     *(matches->last != NULL ? &matches->last->same_key : &matches->first) = kept;
     matches->last = kept;
-    status = weir__table_charge(context, &store->table, record, malloc_usable_size(kept->record));
+    status =
+        weir__key_table_charge(context, &store->table, record, malloc_usable_size(kept->record));
     return status == WEIR_OK ? note_columns(context, self, record->columns) : status;
 }
 
 static weir_status replace(weir_context *context, writer *self, const weir_record *record,
                            weir__kept *kept)
 {
-    weir__table *table = &self->store->table;
+    weir__key_table *table = &self->store->table;
     weir_record *copy = weir_record_keep(record);
 
     if (copy == NULL)
@@ -107,7 +99,7 @@ static weir_status replace(weir_context *context, writer *self, const weir_recor
     table->held -= malloc_usable_size(kept->record);
     free(kept->record);
     kept->record = copy;
-    weir_status status = weir__table_charge(context, table, record, malloc_usable_size(copy));
+    weir_status status = weir__key_table_charge(context, table, record, malloc_usable_size(copy));
     return status == WEIR_OK ? note_columns(context, self, record->columns) : status;
 }
 
@@ -123,23 +115,22 @@ static weir_status reject_repeat(weir_context *context, writer *self, weir_recor
     return weir__key_reject(context, record, &self->store->key, "", after.message);
 }
 
-static weir_status keep(weir_context *context, writer *self, weir_record *record)
+static weir_status keep(weir_context *context, void *arg, weir_record *record, const weir__key *key)
 {
+    writer *self = arg;
     weir__store *store = self->store;
+    weir_status status = WEIR_OK;
     void *payload = NULL;
     bool added = false;
 
+    if (weir__key_is_lacking(context, record, &store->key, &status))
+        return status;
     for (size_t i = 0; i < store->key.count; i++) {
-        const weir_value *value = weir_record_get(record, &store->key.items[i].from);
-        if (value == NULL)
-            return weir_record_reject(context, record, "the record has no column \"%s\"",
-                                      store->key.items[i].from.name);
-        if (value->type > WEIR_TEXT)
-            store->key_types[i] = value->type;
+        weir_type type = weir__listed_value(&store->key.items[i], record).type;
+        if (type > WEIR_TEXT)
+            store->key_types[i] = type;
     }
-    weir__key_make(&self->key, &store->key, record);
-    weir_status status =
-        weir__table_enter(context, &store->table, record, &self->key, &payload, &added);
+    status = weir__key_table_enter(context, &store->table, record, key, &payload, &added);
     if (status != WEIR_OK)
         return status;
 
@@ -154,13 +145,12 @@ static weir_status keep(weir_context *context, writer *self, weir_record *record
     return WEIR_OK;
 }
 
-static weir_status write_rows(weir_context *context, void *self, const weir_rows *rows)
+static weir_status write_rows(weir_context *context, void *arg, const weir_rows *rows)
 {
-    weir_status status = WEIR_OK;
+    writer *self = arg;
 
-    for (size_t i = 0; status == WEIR_OK && i < rows->count; i++)
-        status = keep(context, self, rows->records[i]);
-    return status;
+    return weir__keys_visit(context, &self->store->key, &self->store->table, rows->records,
+                            rows->count, keep, self);
 }
 
 static weir_status close_writer(weir_context *context, void *arg, bool keep_work)
@@ -172,7 +162,7 @@ static weir_status close_writer(weir_context *context, void *arg, bool keep_work
     return WEIR_OK;
 }
 
-static const weir_option writer_options[] = {
+static const weir_option options[] = {
     {"name", WEIR_OPTION_TEXT, offsetof(writer, name), "what later documents call the store", NULL,
      WEIR_OPTION_MAIN | WEIR_OPTION_REQUIRED, NULL},
     {"key", WEIR_OPTION_NODE, offsetof(writer, key_node),
@@ -186,80 +176,11 @@ static const weir_option writer_options[] = {
 const weir_target_type weir__memory_target = {
     .about = {.name = "memory",
               .help = "keeps records for the job's later documents to read or look up",
-              .options = writer_options,
+              .options = options,
               .size = sizeof(writer),
-              .ranks = WEIR_RANKS_WHOLE,
-              .destroy = destroy_writer},
+              .ranks = WEIR_RANKS_WHOLE},
     .internal = true,
     .bind = bind,
     .write = write_rows,
     .close = close_writer,
-};
-
-typedef struct reader {
-    const char *name;
-    const weir__kept *next;
-} reader;
-
-static weir_status describe(weir_context *context, void *arg, weir_schema *schema)
-{
-    reader *self = arg;
-    const weir__store *store;
-    weir_status status = weir__store_find(context, self->name, &store);
-
-    return status == WEIR_OK ? weir_schema_copy(schema, &store->schema) : status;
-}
-
-static weir_status open_reader(weir_context *context, void *arg)
-{
-    reader *self = arg;
-    const weir__store *store;
-    weir_status status = weir__store_open(context, self->name, &store);
-
-    if (status == WEIR_OK)
-        self->next = store->first;
-    return status;
-}
-
-/* A record keeps the file and line that it was first read from, and a block has only one file. */
-static weir_status read_block(weir_context *context, void *arg, weir_block *block, bool *end)
-{
-    reader *self = arg;
-
-    (void)context;
-    if (self->next != NULL)
-        block->file = weir_record_origin(self->next->record).file;
-    for (; self->next != NULL && !weir_block_is_full(block); self->next = self->next->next) {
-        const weir_record *kept = self->next->record;
-        const weir_columns *columns = kept->columns;
-        weir_origin origin = weir_record_origin(kept);
-        if (origin.file != block->file)
-            break;
-        if (columns->id == 0)
-            columns = weir_block_columns(block, columns->names, columns->count);
-        weir_record *record =
-            columns != NULL ? weir_block_add(block, columns, origin.line, NULL, 0) : NULL;
-        if (record == NULL)
-            return WEIR_NO_MEMORY;
-        memcpy(record->values, kept->values, columns->count * sizeof(weir_value));
-    }
-    *end = self->next == NULL;
-    return WEIR_OK;
-}
-
-static const weir_option reader_options[] = {
-    {"name", WEIR_OPTION_TEXT, offsetof(reader, name), "the name of an earlier memory target", NULL,
-     WEIR_OPTION_MAIN | WEIR_OPTION_REQUIRED, NULL},
-    {0},
-};
-
-const weir_source_type weir__memory_source = {
-    .about = {.name = "memory",
-              .help = "reads the records that an earlier document kept",
-              .options = reader_options,
-              .size = sizeof(reader),
-              .ranks = WEIR_RANKS_SHARED},
-    .describe = describe,
-    .open = open_reader,
-    .read = read_block,
 };

@@ -2,11 +2,11 @@
  *
  * Only that target changes a store, and only before it is `filled`. Later documents start after
  * that, so their workers read it without a lock. It lasts as long as the run. */
-#ifndef WEIR_STEPS_STORE_H
-#define WEIR_STEPS_STORE_H
+#ifndef WEIR_STEPS_MEMORY_STORE_H
+#define WEIR_STEPS_MEMORY_STORE_H
 
-#include "picks.h"
-#include "table.h"
+#include "column_list.h"
+#include "key_table.h"
 
 typedef struct weir__kept {
     weir_record *record;
@@ -22,9 +22,9 @@ typedef struct weir__matches {
 typedef struct weir__store {
     const char *name;
     weir_schema schema;
-    weir__picks key;
+    weir__column_list key;
     weir_type *key_types; /* for each, a type other than text that its values have, or WEIR_NULL */
-    weir__table table;
+    weir__key_table table;
     weir__kept *first, *last;
     bool filled;
     struct weir__store *older;

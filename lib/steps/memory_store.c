@@ -1,4 +1,4 @@
-#include "store.h"
+#include "memory_store.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,9 +12,9 @@ static void destroy(void *object)
 
     for (weir__kept *kept = store->first; kept != NULL; kept = kept->next)
         free(kept->record);
-    weir__table_free(&store->table);
+    weir__key_table_free(&store->table);
     weir_schema_free(&store->schema);
-    free(store->key.items);
+    weir__column_list_free(&store->key);
     free(store->key_types);
     free(store);
 }

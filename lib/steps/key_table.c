@@ -1,4 +1,4 @@
-#include "table.h"
+#include "key_table.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -29,8 +29,13 @@ typedef struct weir__slab {
     char bytes[];
 } slab;
 
-weir_status weir__table_charge(weir_context *context, weir__table *table, const weir_record *record,
-                               size_t size)
+weir__key weir__key_of(const char *bytes, size_t size)
+{
+    return (weir__key){bytes, size, XXH3_64bits(bytes, size)};
+}
+
+weir_status weir__key_table_charge(weir_context *context, weir__key_table *table,
+                                   const weir_record *record, size_t size)
 {
     uint64_t limit = weir_context_settings(context)->max_memory;
 
@@ -43,11 +48,11 @@ weir_status weir__table_charge(weir_context *context, weir__table *table, const 
                             table->count + 1, limit);
 }
 
-weir_status weir__table_allocate(weir_context *context, weir__table *table,
-                                 const weir_record *record, size_t size, void **memory)
+weir_status weir__key_table_allocate(weir_context *context, weir__key_table *table,
+                                     const weir_record *record, size_t size, void **memory)
 {
     size = (size + 7) & ~(size_t)7;
-    weir_status status = weir__table_charge(context, table, record, size);
+    weir_status status = weir__key_table_charge(context, table, record, size);
     if (status != WEIR_OK)
         return status;
 
@@ -67,45 +72,32 @@ weir_status weir__table_allocate(weir_context *context, weir__table *table,
     return WEIR_OK;
 }
 
-static char *key_of(const weir__table *table, entry *found)
+static char *key_of(const weir__key_table *table, entry *found)
 {
     return (char *)(found + 1) + table->payload_size;
 }
 
 /* The key's slot, or the empty one where it belongs. */
-static slot *probe(const weir__table *table, const weir_buffer *key, uint64_t hash)
+static slot *probe(const weir__key_table *table, const weir__key *key)
 {
-    for (size_t i = hash;; i++) {
+    for (size_t i = key->hash;; i++) {
         slot *at = &table->slots[i & (table->slot_count - 1)];
         if (at->entry == NULL ||
-            (at->hash == hash && at->entry->key_size == key->size &&
-             (key->size == 0 || memcmp(key_of(table, at->entry), key->data, key->size) == 0)))
+            (at->hash == key->hash && at->entry->key_size == key->size &&
+             (key->size == 0 || memcmp(key_of(table, at->entry), key->bytes, key->size) == 0)))
             return at;
     }
 }
 
-void *weir__table_find(const weir__table *table, const weir_buffer *key)
+void *weir__key_table_find(const weir__key_table *table, const weir__key *key)
 {
     if (table->count == 0)
         return NULL;
-    entry *found = probe(table, key, XXH3_64bits(key->data, key->size))->entry;
+    entry *found = probe(table, key)->entry;
     return found != NULL ? found + 1 : NULL;
 }
 
-bool weir__table_is_large(const weir__table *table)
-{
-    return table->count >= LARGE_COUNT;
-}
-
-uint64_t weir__table_fetch_slot(const weir__table *table, const weir_buffer *key)
-{
-    uint64_t hash = XXH3_64bits(key->data, key->size);
-
-    __builtin_prefetch(&table->slots[hash & (table->slot_count - 1)]);
-    return hash;
-}
-
-void weir__table_fetch_entry(const weir__table *table, uint64_t hash)
+static void prefetch_entry(const weir__key_table *table, uint64_t hash)
 {
     size_t mask = table->slot_count - 1, at = hash & mask;
 
@@ -121,10 +113,20 @@ void weir__table_fetch_entry(const weir__table *table, uint64_t hash)
     __builtin_prefetch((char *)found + size - 1);
 }
 
-static weir_status grow(weir_context *context, weir__table *table, const weir_record *record)
+void weir__key_table_prefetch(const weir__key_table *table, const weir__key *keys, size_t count)
+{
+    if (table->count < LARGE_COUNT)
+        return;
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&table->slots[keys[i].hash & (table->slot_count - 1)]);
+    for (size_t i = 0; i < count; i++)
+        prefetch_entry(table, keys[i].hash);
+}
+
+static weir_status grow(weir_context *context, weir__key_table *table, const weir_record *record)
 {
     size_t count = table->slot_count == 0 ? FIRST_SLOTS : 2 * table->slot_count;
-    weir_status status = weir__table_charge(
+    weir_status status = weir__key_table_charge(
         context, table, record, (count - table->slot_count) * (sizeof(slot) + sizeof(entry *)));
     if (status != WEIR_OK)
         return status;
@@ -146,11 +148,11 @@ static weir_status grow(weir_context *context, weir__table *table, const weir_re
     return WEIR_OK;
 }
 
-static weir_status add(weir_context *context, weir__table *table, const weir_record *record,
-                       const weir_buffer *key, entry **added)
+static weir_status add(weir_context *context, weir__key_table *table, const weir_record *record,
+                       const weir__key *key, entry **added)
 {
     void *memory = NULL;
-    weir_status status = weir__table_allocate(
+    weir_status status = weir__key_table_allocate(
         context, table, record, sizeof(entry) + table->payload_size + key->size, &memory);
 
     if (status != WEIR_OK)
@@ -161,26 +163,24 @@ static weir_status add(weir_context *context, weir__table *table, const weir_rec
     *added = memory;
     (*added)->key_size = key->size;
     if (key->size > 0)
-        memcpy(key_of(table, *added), key->data, key->size);
+        memcpy(key_of(table, *added), key->bytes, key->size);
     table->count++;
     return WEIR_OK;
 }
 
-weir_status weir__table_enter(weir_context *context, weir__table *table, const weir_record *record,
-                              const weir_buffer *key, void **payload, bool *added)
+weir_status weir__key_table_enter(weir_context *context, weir__key_table *table,
+                                  const weir_record *record, const weir__key *key, void **payload,
+                                  bool *added)
 {
-    weir_status status = key->failed ? WEIR_NO_MEMORY : WEIR_OK;
+    bool is_crowded = table->count >= table->slot_count / 4 * 3;
+    weir_status status = is_crowded ? grow(context, table, record) : WEIR_OK;
 
-    if (status == WEIR_OK && table->count >= table->slot_count / 4 * 3)
-        status = grow(context, table, record);
     if (status != WEIR_OK)
         return status;
-
-    uint64_t hash = XXH3_64bits(key->data, key->size);
-    slot *at = probe(table, key, hash);
+    slot *at = probe(table, key);
     *added = at->entry == NULL;
     if (*added) {
-        at->hash = hash;
+        at->hash = key->hash;
         status = add(context, table, record, key, &at->entry);
     }
     if (status == WEIR_OK)
@@ -188,19 +188,19 @@ weir_status weir__table_enter(weir_context *context, weir__table *table, const w
     return status;
 }
 
-void *weir__table_at(const weir__table *table, size_t index)
+void *weir__key_table_at(const weir__key_table *table, size_t index)
 {
     return ((entry **)table->entries.data)[index] + 1;
 }
 
-weir_name weir__table_key(const weir__table *table, size_t index)
+weir_name weir__key_table_key(const weir__key_table *table, size_t index)
 {
     entry *found = ((entry **)table->entries.data)[index];
 
     return (weir_name){key_of(table, found), found->key_size};
 }
 
-void weir__table_free(weir__table *table)
+void weir__key_table_free(weir__key_table *table)
 {
     while (table->slab != NULL) {
         slab *older = table->slab->older;
@@ -209,5 +209,5 @@ void weir__table_free(weir__table *table)
     }
     free(table->slots);
     weir_buffer_free(&table->entries);
-    *table = (weir__table){.payload_size = table->payload_size};
+    *table = (weir__key_table){.payload_size = table->payload_size};
 }

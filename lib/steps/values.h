@@ -1,0 +1,32 @@
+/* What several steps ask of a single value. */
+#ifndef WEIR_STEPS_VALUES_H
+#define WEIR_STEPS_VALUES_H
+
+#include <weir/value.h>
+
+/** Null, or text with nothing but spaces. */
+static inline bool weir__is_blank(const weir_value *value)
+{
+    const char *text = value->text;
+    size_t size = value->size;
+
+    if (value->type != WEIR_TEXT)
+        return value->type == WEIR_NULL;
+    weir_text_trim(&text, &size);
+    return size == 0;
+}
+
+/** Appends a value for a message. */
+static inline void weir__value_quote(const weir_value *value, weir_buffer *out)
+{
+    char room[WEIR_VALUE_ROOM];
+    size_t size;
+    const char *text = weir_value_print(value, room, &size);
+
+    if (value->type == WEIR_NULL)
+        weir_buffer_printf(out, "null");
+    else
+        weir_text_quote(text, size, out);
+}
+
+#endif
