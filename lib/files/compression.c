@@ -71,6 +71,21 @@ const char *weir__compression_name(weir__compression compression)
     return kinds[compression].name;
 }
 
+const char *weir__other_archive(const char *bytes, size_t size)
+{
+    static const char *const others[][2] = {
+        {"PK\3\4", "a zip archive or a workbook; unpack it, or read it as xlsx"},
+        {"\3757zXZ", "xz data; only gzip and zstd are read, so unpack it"},
+        {"BZh91AY&SY", "bzip2 data; only gzip and zstd are read, so unpack it"},
+    };
+
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
+        if (size >= strlen(others[i][0]) && memcmp(bytes, others[i][0], strlen(others[i][0])) == 0)
+            return others[i][1];
+    }
+    return NULL;
+}
+
 struct weir__unpacker {
     ZSTD_DCtx *zstd; /* NULL for gzip */
     z_stream gzip;

@@ -13,6 +13,10 @@ bool weir__compression_of_bytes(const char *bytes, size_t size, weir__compressio
 
 const char *weir__compression_name(weir__compression compression);
 
+/** If the bytes start an archive that is not read, what it is and what to do; else NULL. Without
+ *  this, the message would be that the text has the wrong encoding. */
+const char *weir__other_archive(const char *bytes, size_t size);
+
 typedef struct weir__unpacker weir__unpacker;
 
 /** NULL if memory ran out. */

@@ -138,7 +138,7 @@ static weir_status start_file(weir_context *context, csv_source *source)
     if (status != WEIR_OK || !found)
         return status;
 
-    size_t index = source->input.state->next - 1;
+    size_t index = weir__input_index(&source->input);
     weir__csv_layout *layout = &source->layouts[index];
     uint64_t cut_line = weir__input_cut_line(&source->input);
     if (!layout->known)
@@ -228,7 +228,7 @@ static weir_status read_block(weir_context *context, void *self, weir_block *blo
 
     if (status == WEIR_OK && source->layout != NULL)
         status = read_rows(context, source, block);
-    *end = source->layout == NULL && source->input.state->next == weir_input_count(&source->input);
+    *end = source->layout == NULL && weir__input_is_last(&source->input);
     return status;
 }
 

@@ -1,11 +1,9 @@
-/* Finds a source's files, and opens them one after another. */
+/* Opens a source's files one after another, and reads them into blocks. */
 #include "input.h"
 
 #include "system.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <iconv.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,6 +17,12 @@ enum { PIPE_CAPACITY = 1 << 20, WHOLE_FILE_PORTION = 256 << 10 };
 static bool is_regular(const weir__input_file *file)
 {
     return !file->standard && S_ISREG(file->found.st_mode);
+}
+
+static bool grows(const weir_input *input, size_t index)
+{
+    return input->grows && index + 1 == input->state->count &&
+           is_regular(&input->state->files[index]);
 }
 
 static void free_files(weir__input_file *files, size_t count)
@@ -36,26 +40,11 @@ static void close_stream(struct weir_input_state *state)
     state->stream = NULL;
 }
 
-/* Python's names for some encodings are not iconv's. */
-static const char *iconv_name(const char *encoding)
-{
-    static const char *const names[][2] = {{"latin-1", "latin1"},     {"latin_1", "latin1"},
-                                           {"utf_8", "utf-8"},        {"utf-8-sig", "utf-8"},
-                                           {"utf-16-le", "utf-16le"}, {"utf-16-be", "utf-16be"},
-                                           {"mac_roman", "macintosh"}};
-
-    for (size_t i = 0; encoding != NULL && i < sizeof names / sizeof *names; i++) {
-        if (strcasecmp(encoding, names[i][0]) == 0)
-            return names[i][1];
-    }
-    return encoding;
-}
-
 weir_status weir_input_configure(weir_context *context, void *self)
 {
     weir_input *input = self;
     weir_error *error = weir_context_error(context);
-    const char *encoding = iconv_name(input->encoding);
+    const char *encoding = input->encoding;
 
     if ((input->state = calloc(1, sizeof *input->state)) == NULL)
         return weir_error_no_memory(error);
@@ -88,62 +77,6 @@ void weir_input_destroy(void *self)
     input->state = NULL;
 }
 
-static weir_status add_file(weir_context *context, const char *path, weir_buffer *list)
-{
-    weir_error *error = weir_context_error(context);
-    weir__input_file file = {.standard = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0};
-
-    file.name = file.standard ? "standard input" : weir_context_text(context, path);
-    if (file.name == NULL)
-        return weir_error_no_memory(error);
-    if ((file.standard ? fstat(STDIN_FILENO, &file.found) : stat(path, &file.found)) != 0) {
-        if (errno == ENOENT)
-            return weir_error_set(error, WEIR_NOT_FOUND, "%s: no such file", path);
-        return weir__system_fail(error, file.name, "read");
-    }
-    if (S_ISDIR(file.found.st_mode))
-        return weir_context_fail(context, "%s: is a folder; name its files with a glob", file.name);
-    weir_buffer_append(list, &file, sizeof file);
-    return list->failed ? weir_error_no_memory(error) : WEIR_OK;
-}
-
-static int by_bytes(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-static int is_glob_fault(const char *path, int cause)
-{
-    (void)path;
-    return cause != ENOENT && cause != ENOTDIR;
-}
-
-static weir_status add_matches(weir_context *context, const char *pattern, weir_buffer *list)
-{
-    weir_error *error = weir_context_error(context);
-    weir_status status = WEIR_OK;
-    size_t before = list->size;
-    glob_t matches = {0};
-    int result = glob(pattern, GLOB_NOSORT | GLOB_MARK, is_glob_fault, &matches);
-
-    if (result == GLOB_NOSPACE)
-        status = weir_error_no_memory(error);
-    else if (result == GLOB_ABORTED)
-        status = weir_context_fail(context, "%s: a folder on the way cannot be read", pattern);
-    else if (result == 0)
-        qsort(matches.gl_pathv, matches.gl_pathc, sizeof *matches.gl_pathv, by_bytes);
-
-    for (size_t i = 0; i < matches.gl_pathc && status == WEIR_OK; i++) {
-        const char *path = matches.gl_pathv[i];
-        if (path[strlen(path) - 1] != '/')
-            status = add_file(context, strcmp(path, "-") == 0 ? "./-" : path, list);
-    }
-    globfree(&matches);
-    if (status == WEIR_OK && list->size == before)
-        return weir_error_set(error, WEIR_NOT_FOUND, "%s: no file matches", pattern);
-    return status;
-}
-
 /* What was taken from a pipe cannot be read again, so its stream moves to the new list. */
 static void replace_files(struct weir_input_state *state, weir__input_file *files, size_t count)
 {
@@ -166,15 +99,10 @@ static void replace_files(struct weir_input_state *state, weir__input_file *file
 weir_status weir_input_describe(weir_context *context, void *self, weir_schema *schema)
 {
     weir_input *input = self;
-    weir_status status = WEIR_OK;
     weir_buffer list = {0};
+    weir_status status = weir__input_find(context, input->path, &list);
 
     (void)schema;
-    for (size_t i = 0; i < input->path.count && status == WEIR_OK; i++) {
-        const char *path = input->path.items[i].text;
-        bool literal = strpbrk(path, "*?[") == NULL || access(path, F_OK) == 0;
-        status = (literal ? add_file : add_matches)(context, path, &list);
-    }
     if (status != WEIR_OK) {
         weir_buffer_free(&list);
         return status;
@@ -205,25 +133,29 @@ static weir_status open_file(weir_context *context, const weir_input *input, siz
                              weir__stream **stream)
 {
     const weir__input_file *file = &input->state->files[index];
-    weir__stream_plan plan = {
-        .name = file->name,
-        /* Without O_NONBLOCK, opening a named pipe would wait for its writer past any cancel. */
-        .descriptor = file->standard
-                          ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                          : open(file->name, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK),
-        .encoding = input->state->encoding,
-        .binary = input->binary,
-        .skip = input->skip,
-        .expected = is_regular(file) ? &file->found : NULL,
-        .grows = input->grows && index + 1 == input->state->count,
-        .from = file->range.from,
-        .to = file->range.to,
-    };
+    /* Without O_NONBLOCK, opening a named pipe would wait for its writer past any cancel. */
+    int descriptor = file->standard
+                         ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                         : open(file->name, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 
-    if (plan.descriptor < 0)
+    if (descriptor < 0)
         return weir__system_fail(weir_context_error(context), file->name, "read");
     if (S_ISFIFO(file->found.st_mode))
-        (void)fcntl(plan.descriptor, F_SETPIPE_SZ, PIPE_CAPACITY); /* only a matter of speed */
+        (void)fcntl(descriptor, F_SETPIPE_SZ, PIPE_CAPACITY); /* only a matter of speed */
+
+    weir__stored stored = {
+        .name = file->name,
+        .descriptor = descriptor,
+        .regular = is_regular(file),
+        .grows = grows(input, index),
+        .expected = file->found,
+        .offset = file->range.from,
+        .end = file->range.to > 0 ? file->range.to : UINT64_MAX,
+    };
+    if (stored.grows)
+        stored.end = (uint64_t)file->found.st_size;
+
+    weir__stream_plan plan = {stored, input->state->encoding, input->binary, input->skip};
     return weir__stream_open(&plan, stream, weir_context_error(context));
 }
 
@@ -363,9 +295,19 @@ weir_status weir_input_too_long(weir_context *context, const char *file, uint64_
                              file, line, weir_context_settings(context)->max_record);
 }
 
+size_t weir__input_index(const weir_input *input)
+{
+    return input->state->next - 1;
+}
+
+bool weir__input_is_last(const weir_input *input)
+{
+    return input->state->next == input->state->count;
+}
+
 uint64_t weir__input_cut_line(const weir_input *input)
 {
-    return input->state->files[input->state->next - 1].range.line;
+    return input->state->files[weir__input_index(input)].range.line;
 }
 
 weir_status weir__input_text_offset(weir_context *context, weir_input *input, size_t index,
@@ -380,10 +322,7 @@ weir_status weir__input_text_offset(weir_context *context, weir_input *input, si
 
 bool weir__input_is_growing(const weir_input *input)
 {
-    const struct weir_input_state *state = input->state;
-
-    return input->grows && state->next == state->count &&
-           is_regular(&state->files[state->count - 1]);
+    return grows(input, weir__input_index(input));
 }
 
 void weir__input_leave_unfinished(weir_context *context, weir_block *block, size_t size)
@@ -398,13 +337,13 @@ weir_status weir__input_read_back(weir_context *context, weir_input *input, cons
                                   int descriptor)
 {
     weir_error *error = weir_context_error(context);
-    weir__stream_plan plan = {.name = name};
+    weir__stream_plan plan = {.file = {.name = name, .end = UINT64_MAX}};
 
     input->name = name;
     if ((input->state = calloc(1, sizeof *input->state)) == NULL)
         return weir_error_no_memory(error);
     if (lseek(descriptor, 0, SEEK_SET) != 0 ||
-        (plan.descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) < 0)
+        (plan.file.descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) < 0)
         return weir__system_fail(error, name, "read");
     return weir__stream_open(&plan, &input->state->stream, error);
 }

@@ -32,6 +32,18 @@ struct weir_input_state {
     uint64_t line; /* for weir_input_read_lines(): the next, or 0 between files */
 };
 
+/** Appends a weir__input_file for each file that the paths name. */
+weir_status weir__input_find(weir_context *context, weir_texts paths, weir_buffer *list);
+
+/** Which file weir_input_next() came to, and whether no other follows it. */
+size_t weir__input_index(const weir_input *input);
+bool weir__input_is_last(const weir_input *input);
+
+/** What weir_input_read_lines() does with that file. The first call is made once for it. */
+void weir__input_start_lines(weir_input *input);
+weir_status weir__input_fill_lines(weir_context *context, weir_input *input, weir_block *block,
+                                   bool *ended);
+
 /** The line on which the reading of the current file starts, or 0 if it starts at the top. */
 uint64_t weir__input_cut_line(const weir_input *input);
 

@@ -16,8 +16,8 @@ static weir_status check_lengths(weir_context *context, const weir_input *input,
     return WEIR_OK;
 }
 
-static weir_status fill_with_lines(weir_context *context, weir_input *input, weir_block *block,
-                                   bool *ended)
+static weir_status fill_whole_lines(weir_context *context, weir_input *input, weir_block *block,
+                                    bool *ended)
 {
     uint64_t limit = weir_context_settings(context)->max_record;
 
@@ -41,29 +41,41 @@ static weir_status fill_with_lines(weir_context *context, weir_input *input, wei
     }
 }
 
+void weir__input_start_lines(weir_input *input)
+{
+    uint64_t cut_line = weir__input_cut_line(input);
+
+    input->state->line = cut_line > 0 ? cut_line : input->skip + 1;
+}
+
+weir_status weir__input_fill_lines(weir_context *context, weir_input *input, weir_block *block,
+                                   bool *ended)
+{
+    block->line = input->state->line;
+
+    weir_status status = fill_whole_lines(context, input, block, ended);
+    if (status != WEIR_OK)
+        return status;
+    input->state->line =
+        *ended ? 0
+               : block->line + weir__count_line_ends(block->data, block->size, input->cr_ends_line);
+    return check_lengths(context, input, block);
+}
+
 weir_status weir_input_read_lines(weir_context *context, void *self, weir_block *block, bool *end)
 {
     weir_input *input = self;
-    struct weir_input_state *state = input->state;
-    bool found = true, ended = false;
-    weir_status status = WEIR_OK;
+    bool found = false, ended = false;
 
-    if (state->line == 0) {
-        status = weir_input_next(context, input, &found);
-        state->line = found ? weir__input_cut_line(input) : 0;
-        state->line = state->line > 0 ? state->line : input->skip + 1;
+    if (input->state->line == 0) {
+        weir_status status = weir_input_next(context, input, &found);
+        *end = !found;
+        if (status != WEIR_OK || !found)
+            return status;
+        weir__input_start_lines(input);
     }
-    *end = !found;
-    if (status != WEIR_OK || !found)
-        return status;
 
-    block->line = state->line;
-    status = fill_with_lines(context, input, block, &ended);
-    if (status != WEIR_OK)
-        return status;
-    state->line += weir__count_line_ends(block->data, block->size, input->cr_ends_line);
-    if (ended)
-        state->line = 0;
-    *end = ended && state->next == state->count;
-    return check_lengths(context, input, block);
+    weir_status status = weir__input_fill_lines(context, input, block, &ended);
+    *end = ended && weir__input_is_last(input);
+    return status;
 }

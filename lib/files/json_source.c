@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { SNIFF_PORTION = 256, SNIFF_LIMIT = 65536 };
+enum { SNIFF_LIMIT = 65536 };
 
 typedef enum file_shape { NO_FILE, UNDECIDED, BY_LINES, BY_VALUES } file_shape;
 
@@ -50,52 +50,57 @@ static file_shape sniff(const char *at, const char *end)
     return strchr(first == '[' ? "{]" : "\"}", *at) != NULL ? BY_VALUES : BY_LINES;
 }
 
-static weir_status start_file(weir_context *context, json_source *source, weir_block *block)
+/* Waits for no more of a pipe than it takes to tell. */
+static weir_status find_shape(weir_context *context, json_source *source, size_t index,
+                              file_shape *shape)
 {
-    weir_status status = WEIR_OK;
-    bool ended = false;
-    uint64_t cut_line = weir__input_cut_line(&source->input);
+    weir_input_start start = {0};
 
-    source->shape = cut_line > 0 ? BY_LINES : source->expects_lines ? UNDECIDED : BY_VALUES;
-    while (source->shape == UNDECIDED && status == WEIR_OK) {
-        status =
-            weir_input_fill(context, &source->input, block, SNIFF_PORTION + block->size, &ended);
-        if (status == WEIR_OK)
-            source->shape = ended || block->size > SNIFF_LIMIT
-                                ? BY_LINES
-                                : sniff(block->data, block->data + block->size);
+    for (*shape = source->expects_lines ? UNDECIDED : BY_VALUES; *shape == UNDECIDED;) {
+        weir_status status =
+            weir_input_peek(context, &source->input, index, start.size + 1, &start);
+        if (status != WEIR_OK)
+            return status;
+        *shape =
+            sniff(start.text, start.text + (start.size < SNIFF_LIMIT ? start.size : SNIFF_LIMIT));
+        if (*shape == UNDECIDED && (start.whole || start.size >= SNIFF_LIMIT))
+            *shape = BY_LINES;
     }
-    if (source->shape == BY_LINES) /* so that the line reader takes up this file */
-        source->input.state->line = cut_line > 0 ? cut_line : 1;
-    else
-        weir__json_cutter_start(source->cutter);
-    return status == WEIR_OK && block->size > 0
-               ? weir_input_put_back(context, &source->input, block, 0)
-               : status;
+    return WEIR_OK;
+}
+
+static weir_status start_file(weir_context *context, json_source *source)
+{
+    weir_input *input = &source->input;
+
+    weir__input_start_lines(input);
+    weir__json_cutter_start(source->cutter);
+    if (weir__input_cut_line(input) == 0)
+        return find_shape(context, source, weir__input_index(input), &source->shape);
+    source->shape = BY_LINES; /* no other file is cut among ranks */
+    return WEIR_OK;
 }
 
 static weir_status read_block(weir_context *context, void *self, weir_block *block, bool *end)
 {
     json_source *source = self;
     weir_status status = WEIR_OK;
-    bool found = false, file_ended = false;
+    bool found = false, ended = false;
 
     if (source->shape == NO_FILE) {
         status = weir_input_next(context, &source->input, &found);
         *end = !found;
         if (status == WEIR_OK && found)
-            status = start_file(context, source, block);
+            status = start_file(context, source);
         if (status != WEIR_OK || !found)
             return status;
     }
-    if (source->shape == BY_LINES) {
-        status = weir_input_read_lines(context, self, block, end);
-        file_ended = source->input.state->line == 0;
-    } else {
-        status = weir__json_cut(context, source->cutter, block, &file_ended);
-    }
-    if (file_ended)
+    status = source->shape == BY_LINES
+                 ? weir__input_fill_lines(context, &source->input, block, &ended)
+                 : weir__json_cut(context, source->cutter, block, &ended);
+    if (ended)
         source->shape = NO_FILE;
+    *end = ended && weir__input_is_last(&source->input);
     return status;
 }
 
@@ -135,12 +140,10 @@ static weir_status decode_block(weir_context *context, void *self, weir_block *b
 static weir_status rule_cuts(weir_context *context, void *self, size_t index,
                              weir__cut_rules *rules)
 {
-    json_source *source = self;
-    weir_input_start start;
-    weir_status status = weir_input_peek(context, &source->input, index, SNIFF_LIMIT, &start);
+    file_shape shape;
+    weir_status status = find_shape(context, self, index, &shape);
 
-    if (status == WEIR_OK && source->expects_lines &&
-        sniff(start.text, start.text + start.size) != BY_VALUES)
+    if (status == WEIR_OK && shape == BY_LINES)
         *rules = (weir__cut_rules){.possible = true, .cr_ends_line = true, .data_line = 1};
     return status;
 }

@@ -7,11 +7,7 @@
 /** Before the first write: makes a direct output hold its bytes back until it is kept. */
 weir_status weir__output_hold(weir_output *output, weir_error *error);
 
-/** The file that an output which is not direct writes to. It stays the output's. */
+/** The file that the output is written to, which stays its own, or -1 if it is direct. */
 int weir__output_descriptor(const weir_output *output);
-
-/** Adds all of one regular file to another open file, byte for byte. */
-weir_status weir__copy_file(weir_context *context, int from, int to, const char *name,
-                            weir_error *error);
 
 #endif

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool fits(int length)
@@ -149,15 +150,4 @@ bool weir__is_hidden_name(const char *name)
 
     return sscanf(name, ".weir-%*16[0-9a-f]%n", &end) == 0 && end == sizeof ".weir-" - 1 + 16 &&
            name[end] == '\0';
-}
-
-bool weir__inherit(int descriptor, const struct stat *old)
-{
-    mode_t mode = old->st_mode & 0777;
-
-    /* What one group was allowed must not pass to another. */
-    if (fchown(descriptor, old->st_uid, old->st_gid) != 0 &&
-        fchown(descriptor, (uid_t)-1, old->st_gid) != 0)
-        mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
-    return fchmod(descriptor, mode) == 0 || errno == EPERM || errno == ENOTSUP;
 }

@@ -1,10 +1,9 @@
-/* Where an output will stand: its path, its folders and its permissions. */
+/* Where an output will stand: its path and its folders. */
 #ifndef WEIR_FILES_PLACE_H
 #define WEIR_FILES_PLACE_H
 
 #include <limits.h>
 #include <stdbool.h>
-#include <sys/stat.h>
 
 typedef struct weir__place {
     char path[PATH_MAX];   /* absolute, through no symbolic link; it need not be there */
@@ -22,9 +21,6 @@ bool weir__hidden_name(const char *folder, char name[PATH_MAX]);
 
 /** Whether a folder's entry has such a name. */
 bool weir__is_hidden_name(const char *name);
-/** Gives an open file the permissions and, if that is allowed, the owners of the one it replaces.
- */
-bool weir__inherit(int descriptor, const struct stat *old);
 
 /** Removes the folders that were missing, as far as they are empty. */
 void weir__place_remove_folders(const weir__place *place);

@@ -5,7 +5,6 @@
 
 #include "compression.h"
 #include "input.h"
-#include "output.h"
 #include "staging.h"
 #include "system.h"
 

@@ -1,11 +1,11 @@
 /* The hidden folder holds `new`, a tree like the one that is wanted under the anchor, and while
- * that is being moved into place, the files that it replaces and a journal to undo the moves by.
+ * that is being moved into place, a journal of the moves and a spare name for each (replace.h).
  *
  * The journal is locked before it gets its name and for as long as the run lives. So a folder whose
  * journal can be locked is a killed run's, and the next stage in that place removes it. */
 #include "staging.h"
 
-#include "output.h"
+#include "replace.h"
 #include "system.h"
 
 #include <dirent.h>
@@ -28,7 +28,7 @@ struct weir__staging {
     weir_buffer inputs;
     weir__claim claim;
     size_t files;
-    struct timespec began;
+    weir__copied copied; /* the same for all files, since nothing is remembered of any */
 
     FILE *journal;
     size_t moves;
@@ -127,7 +127,7 @@ weir_status weir__staging_open(weir_context *context, const char *anchor, weir_o
     snprintf(made->tree, sizeof made->tree, "%s/new", made->hidden);
     if (!open_journal(made) || mkdir(made->tree, 0777) != 0 || stat(made->tree, &found) != 0)
         return fail(context, anchor, "write");
-    made->began = found.st_ctim;
+    made->copied = (weir__copied){found.st_ctim, -1};
     made->claim = (weir__claim){.path = made->anchor, .stage = made->tree};
 
     weir_status status = weir__claim_take(&made->claim, anchor, error);
@@ -166,16 +166,11 @@ static weir_status take_over(weir_context *context, const weir__staging *stage, 
         return weir_context_fail(context, "%s: is there, and is not a regular file", path);
 
     weir_status status = weir__check_old(&stage->inputs, path, &old, stage->mode, error);
-    if (status == WEIR_OK && (access(path, W_OK) != 0 || !weir__inherit(descriptor, &old)))
-        return fail(context, path, "write");
-    if (status != WEIR_OK || stage->mode != WEIR_OUTPUT_APPEND)
-        return status;
-
-    int extended = open(path, O_RDONLY | O_CLOEXEC);
-    if (extended < 0)
-        return fail(context, path, "append");
-    status = weir__copy_file(context, extended, descriptor, path, error);
-    close(extended);
+    int lock = -1;
+    if (status == WEIR_OK)
+        status = weir__replace_begin(context, path, &old, stage->mode, descriptor, &lock, error);
+    if (lock >= 0)
+        close(lock); /* there may be too many files to hold them all */
     return status;
 }
 
@@ -283,58 +278,48 @@ weir_status weir__staging_finish(weir_context *context, weir__staging *stage,
     return status;
 }
 
-static const char *aside_path(const weir__staging *stage, size_t move,
-                              char aside[PATH_MAX + SUFFIX_ROOM])
+static const char *spare_path(const weir__staging *stage, size_t move,
+                              char spare[PATH_MAX + SUFFIX_ROOM])
 {
-    snprintf(aside, PATH_MAX + SUFFIX_ROOM, "%s/%zu", stage->hidden, move);
-    return aside;
-}
-
-static bool is_later(struct timespec a, struct timespec b)
-{
-    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+    snprintf(spare, PATH_MAX + SUFFIX_ROOM, "%s/%zu", stage->hidden, move);
+    return spare;
 }
 
 /* A folder that is not there yet moves as a whole, with all its files. */
 static weir_status move_entry(weir_context *context, weir__staging *stage, char *path,
                               const char *staged, bool is_folder)
 {
-    char aside[PATH_MAX + SUFFIX_ROOM];
+    weir_output_mode mode = is_folder ? WEIR_OUTPUT_CREATE : stage->mode;
+    char spare[PATH_MAX + SUFFIX_ROOM];
     struct stat old;
-    bool exists = lstat(path, &old) == 0;
 
-    if (exists && is_folder && S_ISDIR(old.st_mode)) {
+    if (is_folder && lstat(path, &old) == 0 && S_ISDIR(old.st_mode)) {
         weir_status status = visit_folder(context, stage, path, move_entry);
         return status != WEIR_OK || weir__sync_folder(path) ? status : fail(context, path, "save");
     }
-    if (exists && (is_folder || !S_ISREG(old.st_mode) || stage->mode == WEIR_OUTPUT_CREATE ||
-                   (stage->mode == WEIR_OUTPUT_APPEND && is_later(old.st_ctim, stage->began))))
-        return weir_context_fail(context, "%s: something else wrote this during the run", path);
 
-    aside_path(stage, stage->moves, aside);
+    weir_status status =
+        weir__replace_check(path, path, mode, stage->copied, weir_context_error(context));
+    if (status != WEIR_OK)
+        return status;
     if (fwrite(path, strlen(path) + 1, 1, stage->journal) != 1 || fflush(stage->journal) != 0 ||
-        (exists && link(path, aside) != 0 && rename(path, aside) != 0))
+        rename(staged, spare_path(stage, stage->moves, spare)) != 0 ||
+        !weir__replace_swap(spare, path, mode))
         return fail(context, path, "save");
     stage->moves++;
-    return rename(staged, path) == 0 ? WEIR_OK : fail(context, path, "save");
+    return WEIR_OK;
 }
 
 static bool undo_moves(weir__staging *stage)
 {
-    char aside[PATH_MAX + SUFFIX_ROOM], *path = NULL;
+    char spare[PATH_MAX + SUFFIX_ROOM], *path = NULL;
     size_t room = 0;
     bool undone = true;
 
     rewind(stage->journal);
-    for (size_t move = 0; move < stage->moves; move++) {
-        aside_path(stage, move, aside);
-        if (getdelim(&path, &room, '\0', stage->journal) <= 0)
-            undone = false;
-        else if (access(aside, F_OK) == 0)
-            undone &= rename(aside, path) == 0;
-        else
-            undone &= rename(path, aside) == 0 || errno == ENOENT;
-    }
+    for (size_t move = 0; move < stage->moves; move++)
+        undone &= getdelim(&path, &room, '\0', stage->journal) > 0 &&
+                  weir__replace_undo(spare_path(stage, move, spare), path);
     free(path);
     return undone;
 }

@@ -9,14 +9,13 @@
 #include <errno.h>
 #include <iconv.h>
 #include <inttypes.h>
-#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { PORTION = 64 << 10, LONGEST_CHARACTER = 16 };
-
-static const char byte_order_mark[] = "\xEF\xBB\xBF";
 
 typedef struct {
     weir_buffer buffer;
@@ -24,18 +23,17 @@ typedef struct {
 } queue;
 
 struct weir__stream {
-    const char *name, *encoding;
-    int descriptor;
-    bool regular, grows, binary;
-    struct stat expected;
-    uint64_t skip, offset, reported, end;
+    weir__stored file;
+    const char *encoding;
+    bool binary;
+    uint64_t skip, reported;
 
     bool started;
     weir__compression compression;
     weir__unpacker *unpacker;
-    iconv_t converter; /* if there is an encoding */
-    queue stored, foreign, text;
-    bool stored_ended, unpacked_ended, text_ended;
+    iconv_t converter;           /* if there is an encoding */
+    queue stored, foreign, text; /* what the three stages have given, and is not yet used */
+    bool unpacked_ended, text_ended;
 
     uint64_t line; /* kept only when a stage could fail in the middle of the text */
     weir_error fault;
@@ -95,64 +93,45 @@ static bool refill(weir_context *context, weir__stream *stream, queue *bytes, st
     return size > 0;
 }
 
-static void check_unchanged(weir__stream *stream)
+/* For a fault in the middle of the text, whose line is added when it is reported. */
+static void fail_in_text(weir__stream *stream, const char *format, ...) WEIR_PRINTF(2, 3);
+static void fail_in_text(weir__stream *stream, const char *format, ...)
 {
-    const struct stat *expected = &stream->expected;
-    struct stat now;
+    va_list arguments;
 
-    if (fstat(stream->descriptor, &now) != 0)
-        weir__system_fail(&stream->fault, stream->name, "read");
-    else if (now.st_size < expected->st_size && weir__same_file(&now, expected))
-        weir_error_set(&stream->fault, WEIR_FAILED, "%s: the file shrank while it was being read",
-                       stream->name);
-    else if (!(stream->grows ? weir__same_file : weir__same_content)(&now, expected))
-        weir_error_set(&stream->fault, WEIR_FAILED, "%s: the file changed while it was being read",
-                       stream->name);
-}
-
-static bool is_readable(const weir__stream *stream)
-{
-    return stream->regular ||
-           poll(&(struct pollfd){.fd = stream->descriptor, .events = POLLIN}, 1, 0) > 0;
+    if (failed(stream))
+        return;
+    stream->fault.status = WEIR_FAILED;
+    stream->fault_has_line = true;
+    va_start(arguments, format);
+    vsnprintf(stream->fault.message, sizeof stream->fault.message, format, arguments);
+    va_end(arguments);
 }
 
 static size_t pull_stored(weir_context *context, weir__stream *stream, char *into, size_t room,
                           bool wait)
 {
-    if (room > stream->end - stream->offset)
-        room = (size_t)(stream->end - stream->offset);
+    if (failed(stream))
+        return 0;
+    return weir__stored_read(context, &stream->file, into, room, wait, &stream->fault);
+}
 
-    while (!stream->stored_ended && !failed(stream)) {
-        if (!is_readable(stream) &&
-            (!wait || weir__wait_for(context, stream->descriptor, POLLIN, &stream->fault)))
-            break;
-        ssize_t size = read(stream->descriptor, into, room);
-        if (size < 0 && errno != EINTR && errno != EAGAIN)
-            weir__system_fail(&stream->fault, stream->name, "read");
-        /* After every read, so that no byte of a changed file is taken for data. */
-        if (size >= 0 && stream->regular)
-            check_unchanged(stream);
-        if (size < 0 || failed(stream))
-            continue;
-        stream->stored_ended = size == 0;
-        stream->offset += (uint64_t)size;
-        return (size_t)size;
-    }
-    return 0;
+static size_t pull_plain(weir_context *context, weir__stream *stream, char *into, size_t room,
+                         bool wait)
+{
+    if (queue_size(&stream->stored) > 0)
+        return queue_take(&stream->stored, into, room);
+
+    size_t size = pull_stored(context, stream, into, room, wait);
+    stream->unpacked_ended = stream->file.ended;
+    return size;
 }
 
 static size_t pull_unpacked(weir_context *context, weir__stream *stream, char *into, size_t room,
                             bool wait)
 {
-    if (stream->unpacker == NULL) {
-        if (stream->compression != WEIR__PLAIN) /* there was no memory for one */
-            return 0;
-        if (queue_size(&stream->stored) > 0)
-            return queue_take(&stream->stored, into, room);
-        size_t size = pull_stored(context, stream, into, room, wait);
-        stream->unpacked_ended = stream->stored_ended;
-        return size;
-    }
+    if (stream->compression == WEIR__PLAIN)
+        return pull_plain(context, stream, into, room, wait);
 
     const char *kind = weir__compression_name(stream->compression);
     while (!failed(stream)) {
@@ -160,32 +139,24 @@ static size_t pull_unpacked(weir_context *context, weir__stream *stream, char *i
         const char *cause =
             weir__unpack(stream->unpacker, queue_front(&stream->stored), &used, into, &size);
         stream->stored.taken += used;
-        if (cause != NULL) {
-            weir_error_set(&stream->fault, WEIR_FAILED, "not valid %s data: %s", kind, cause);
-            stream->fault_has_line = true;
-        }
+        if (cause != NULL)
+            fail_in_text(stream, "not valid %s data: %s", kind, cause);
         if (size > 0 || cause != NULL)
             return size;
         if (used == 0 && !refill(context, stream, &stream->stored, pull_stored, wait))
             break;
     }
-    if (stream->stored_ended && !failed(stream)) {
+    if (stream->file.ended && !failed(stream)) {
         stream->unpacked_ended = weir__unpacker_is_whole(stream->unpacker);
-        if (!stream->unpacked_ended) {
-            weir_error_set(&stream->fault, WEIR_FAILED, "the %s data is cut off", kind);
-            stream->fault_has_line = true;
-        }
+        if (!stream->unpacked_ended)
+            fail_in_text(stream, "the %s data is cut off", kind);
     }
     return 0;
 }
 
 static size_t fail_conversion(weir__stream *stream, const char *cause)
 {
-    if (!failed(stream)) {
-        weir_error_set(&stream->fault, WEIR_FAILED, "%s %s; is `encoding` right?", cause,
-                       stream->encoding);
-        stream->fault_has_line = true;
-    }
+    fail_in_text(stream, "%s %s; is `encoding` right?", cause, stream->encoding);
     return 0;
 }
 
@@ -235,25 +206,15 @@ static size_t pull_text(weir_context *context, weir__stream *stream, char *into,
     return size;
 }
 
-/* These would be taken for text in the wrong encoding. */
 static void refuse_other_archives(weir__stream *stream)
 {
-    static const char *const kinds[][2] = {
-        {"PK\3\4", "a zip archive or a workbook; unpack it, or read it as xlsx"},
-        {"\xFD"
-         "7zXZ",
-         "xz data; only gzip and zstd are read, so unpack it"},
-        {"BZh91AY&SY", "bzip2 data; only gzip and zstd are read, so unpack it"},
-    };
+    queue *stored = &stream->stored;
+    const char *kind = weir__other_archive(queue_front(stored), queue_size(stored));
 
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds && !failed(stream); i++) {
-        size_t size = strlen(kinds[i][0]);
-        if (queue_size(&stream->stored) >= size &&
-            memcmp(queue_front(&stream->stored), kinds[i][0], size) == 0) {
-            weir_error_set(&stream->fault, WEIR_FAILED, "%s: is %s", stream->name, kinds[i][1]);
-            stream->stored.taken = stream->stored.buffer.size;
-        }
-    }
+    if (kind == NULL || failed(stream))
+        return;
+    weir_error_set(&stream->fault, WEIR_FAILED, "%s: is %s", stream->file.name, kind);
+    stored->taken = stored->buffer.size;
 }
 
 static void find_compression(weir_context *context, weir__stream *stream)
@@ -266,54 +227,24 @@ static void find_compression(weir_context *context, weir__stream *stream)
         continue;
     /* Trusting the name makes a file that is cut off at its very start an error too. */
     if (stream->compression == WEIR__PLAIN)
-        stream->compression = weir__compression_of_path(stream->name);
+        stream->compression = weir__compression_of_path(stream->file.name);
     if (stream->compression != WEIR__PLAIN &&
         (stream->unpacker = weir__unpacker_create(stream->compression)) == NULL)
         weir_error_no_memory(&stream->fault);
 }
 
 /* Waits for no more bytes than it takes to tell. */
-static bool starts_with(weir_context *context, weir__stream *stream, queue *bytes, stage *pull,
-                        const char *mark)
+static void skip_byte_order_mark(weir_context *context, weir__stream *stream)
 {
-    for (size_t at = 0; mark[at] != '\0'; at++) {
-        if (queue_size(bytes) == at && !refill(context, stream, bytes, pull, true))
-            return false;
-        if (queue_front(bytes)[at] != mark[at])
-            return false;
+    static const char mark[] = "\xEF\xBB\xBF";
+    queue *text = &stream->text;
+
+    for (size_t at = 0; at < strlen(mark); at++) {
+        if ((queue_size(text) == at && !refill(context, stream, text, pull_text, true)) ||
+            queue_front(text)[at] != mark[at])
+            return;
     }
-    return true;
-}
-
-/* An encoding that knows the mark swallows it, or gives the mark of UTF-8 for it. */
-static bool knows_mark(iconv_t converter, const char *mark)
-{
-    char text[LONGEST_CHARACTER] = "", *into = text, *from = (char *)mark;
-    size_t size = strlen(mark), room = sizeof text - 1;
-    bool wrong = iconv(converter, &from, &size, &into, &room) == (size_t)-1 && errno == EILSEQ;
-
-    iconv(converter, NULL, NULL, NULL, NULL);
-    return !wrong && (text[0] == '\0' || strcmp(text, byte_order_mark) == 0);
-}
-
-/* Most encodings take any bytes, so nothing later would show that the text is garbled. */
-static void refuse_other_marks(weir_context *context, weir__stream *stream)
-{
-    static const char *const marks[][3] = {
-        {byte_order_mark, "UTF-8", "leave `encoding` out"},
-        {"\xFF\xFE", "UTF-16", "set `encoding` to utf-16"},
-        {"\xFE\xFF", "UTF-16", "set `encoding` to utf-16"},
-    };
-
-    for (size_t i = 0; i < sizeof marks / sizeof *marks && !failed(stream); i++) {
-        if (starts_with(context, stream, &stream->foreign, pull_unpacked, marks[i][0]) &&
-            !knows_mark(stream->converter, marks[i][0])) {
-            weir_error_set(&stream->fault, WEIR_FAILED,
-                           "%s: starts with a %s byte-order mark, so it is not %s; %s",
-                           stream->name, marks[i][1], stream->encoding, marks[i][2]);
-            stream->text_ended = true;
-        }
-    }
+    text->taken += strlen(mark);
 }
 
 static void skip_lines(weir_context *context, weir__stream *stream)
@@ -338,13 +269,10 @@ static void start_once(weir_context *context, weir__stream *stream)
         return;
     stream->started = true;
     find_compression(context, stream);
-    if (!stream->binary)
+    if (!stream->binary) {
         refuse_other_archives(stream);
-    if (!stream->binary && stream->encoding != NULL)
-        refuse_other_marks(context, stream);
-    if (!stream->binary && !failed(stream) &&
-        starts_with(context, stream, &stream->text, pull_text, byte_order_mark))
-        stream->text.taken += strlen(byte_order_mark);
+        skip_byte_order_mark(context, stream);
+    }
     skip_lines(context, stream);
 }
 
@@ -353,7 +281,7 @@ static weir_status report_fault(weir_context *context, const weir__stream *strea
     weir_error *error = weir_context_error(context);
 
     if (stream->fault_has_line)
-        return weir_error_set(error, stream->fault.status, "%s:%" PRIu64 ": %s", stream->name,
+        return weir_error_set(error, stream->fault.status, "%s:%" PRIu64 ": %s", stream->file.name,
                               stream->line, stream->fault.message);
     *error = stream->fault;
     return error->status;
@@ -366,29 +294,21 @@ weir_status weir__stream_open(const weir__stream_plan *plan, weir__stream **stre
 
     *stream = NULL;
     if (made == NULL) {
-        close(plan->descriptor);
+        close(plan->file.descriptor);
         return weir_error_no_memory(error);
     }
-    made->name = plan->name;
-    made->descriptor = plan->descriptor;
+    made->file = plan->file;
     made->binary = plan->binary;
     made->skip = plan->skip;
     made->line = 1;
-    made->end = plan->to > 0 ? plan->to : UINT64_MAX;
-    if (plan->expected != NULL) {
-        made->regular = true;
-        made->grows = plan->grows;
-        made->expected = *plan->expected;
-        made->end = plan->grows ? (uint64_t)plan->expected->st_size : made->end;
-    }
-    made->offset = made->reported = plan->from;
-    made->started = plan->from > 0;
-    if (plan->from > 0 && lseek(made->descriptor, (off_t)plan->from, SEEK_SET) < 0)
-        weir__system_fail(&made->fault, plan->name, "read");
+    made->reported = plan->file.offset;
+    made->started = plan->file.offset > 0;
+    if (made->started && lseek(plan->file.descriptor, (off_t)plan->file.offset, SEEK_SET) < 0)
+        weir__system_fail(&made->fault, plan->file.name, "read");
     if (plan->encoding != NULL) {
         made->converter = iconv_open("UTF-8", plan->encoding);
         if ((intptr_t)made->converter == -1) {
-            weir_status status = weir__system_fail(error, plan->name, "convert");
+            weir_status status = weir__system_fail(error, plan->file.name, "convert");
             weir__stream_close(made);
             return status;
         }
@@ -408,7 +328,7 @@ void weir__stream_close(weir__stream *stream)
     weir_buffer_free(&stream->stored.buffer);
     weir_buffer_free(&stream->foreign.buffer);
     weir_buffer_free(&stream->text.buffer);
-    close(stream->descriptor);
+    close(stream->file.descriptor);
     free(stream);
 }
 
@@ -460,19 +380,19 @@ weir_status weir__stream_put_back(weir_context *context, weir__stream *stream, c
 
 bool weir__stream_would_wait(const weir__stream *stream)
 {
-    return queue_size(&stream->text) == 0 && !stream->stored_ended && !is_readable(stream);
+    return queue_size(&stream->text) == 0 && weir__stored_would_wait(&stream->file);
 }
 
 uint64_t weir__stream_consumed(weir__stream *stream)
 {
-    uint64_t fresh = stream->offset - stream->reported;
+    uint64_t fresh = stream->file.offset - stream->reported;
 
-    stream->reported = stream->offset;
+    stream->reported = stream->file.offset;
     return fresh;
 }
 
 bool weir__stream_text_offset(const weir__stream *stream, uint64_t *offset)
 {
-    *offset = stream->offset - queue_size(&stream->stored) - queue_size(&stream->text);
+    *offset = stream->file.offset - queue_size(&stream->stored) - queue_size(&stream->text);
     return stream->unpacker == NULL && stream->encoding == NULL;
 }

@@ -2,24 +2,19 @@
 #ifndef WEIR_FILES_STREAM_H
 #define WEIR_FILES_STREAM_H
 
-#include <sys/stat.h>
+#include "stored.h"
+
 #include <weir/input.h>
 
 typedef struct weir__stream weir__stream;
 
 typedef struct weir__stream_plan {
-    const char *name;     /* must outlive the stream */
-    int descriptor;       /* the stream closes it, also if it cannot be opened */
+    /* Its name must outlive the stream, which closes its descriptor, also if it cannot be opened.
+     * From any offset but 0 it is plain text, and nothing is skipped. */
+    weir__stored file;
     const char *encoding; /* NULL for UTF-8 */
     bool binary;
     uint64_t skip;
-    /* Of a regular file, as it must stay; NULL for anything else. If it `grows`, it is read up to
-     * that size and only shrinking is a fault. */
-    const struct stat *expected;
-    bool grows;
-    /* The bytes to read of a plain regular file; `to` is 0 for all. Nothing is skipped at a `from`.
-     */
-    uint64_t from, to;
 } weir__stream_plan;
 
 weir_status weir__stream_open(const weir__stream_plan *plan, weir__stream **stream,

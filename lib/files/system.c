@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { STOP_CHECK_MS = 50 };
+enum { STOP_CHECK_MS = 50, COPY_PORTION = 256 << 10 };
 
 weir_status weir__system_fail(weir_error *error, const char *name, const char *action)
 {
@@ -46,13 +48,47 @@ weir_status weir__write_all(weir_context *context, int descriptor, const char *n
     return status;
 }
 
+weir_status weir__read_through(weir_context *context, int from, const char *name,
+                               weir__byte_sink *sink, void *arg, weir_error *error)
+{
+    char *portion = malloc(COPY_PORTION);
+    weir_status status = portion == NULL ? weir_error_no_memory(error) : WEIR_OK;
+
+    for (ssize_t offset = 0, size = 1; size > 0 && status == WEIR_OK; offset += size) {
+        size = pread(from, portion, COPY_PORTION, offset);
+        status = size < 0 ? weir__system_fail(error, name, "copy")
+                          : sink(context, arg, portion, (size_t)size, error);
+    }
+    free(portion);
+    return status;
+}
+
+typedef struct {
+    int descriptor;
+    const char *name;
+} named_file;
+
+static weir_status write_portion(weir_context *context, void *arg, const char *bytes, size_t size,
+                                 weir_error *error)
+{
+    const named_file *to = arg;
+
+    return weir__write_all(context, to->descriptor, to->name, bytes, size, error);
+}
+
+weir_status weir__copy_file(weir_context *context, int from, int to, const char *name,
+                            weir_error *error)
+{
+    return weir__read_through(context, from, name, write_portion, &(named_file){to, name}, error);
+}
+
 bool weir__same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-bool weir__same_content(const struct stat *a, const struct stat *b)
+const char *weir__descriptor_path(int descriptor, char path[WEIR__DESCRIPTOR_PATH_SIZE])
 {
-    return weir__same_file(a, b) && a->st_size == b->st_size &&
-           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+    snprintf(path, WEIR__DESCRIPTOR_PATH_SIZE, "/proc/self/fd/%d", descriptor);
+    return path;
 }

@@ -161,10 +161,8 @@ weir_status weir_file_target_begin(weir_context *context, void *self, const weir
         return status;
 
     weir_buffer lead_in = {0};
-    int descriptor =
-        weir_output_is_direct(state->output) ? -1 : weir__output_descriptor(state->output);
-    status =
-        weir__file_target_lead_in(context, target, state->template.before, descriptor, &lead_in);
+    status = weir__file_target_lead_in(context, target, state->template.before,
+                                       weir__output_descriptor(state->output), &lead_in);
     if (status == WEIR_OK)
         status = weir_output_write(context, state->output, lead_in.data, lead_in.size, error);
     weir_buffer_free(&lead_in);

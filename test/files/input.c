@@ -74,6 +74,7 @@ Test(input, converts_encodings)
                   "weir load - - --to csv --encoding utf-16 | uniq -c | tr -d ' '",
                   "1a\n50000é😀\n");
     expect_output("printf '\\377\\376a\\0' | weir load - - --to csv --encoding utf-16le", "a\n");
+    expect_output("printf '\\376\\377\\0a' | weir load - - --to csv --encoding utf-16", "a\n");
     expect_failure("printf 'a\\nb\\n\\201\\n' | weir load - out.csv --encoding cp1252",
                    "standard input:3: the text is not valid cp1252");
     expect_failure("printf 'a\\0\\n\\0b' | weir load - out.csv --encoding utf-16le",
@@ -131,28 +132,4 @@ Test(input, names_archives_that_it_does_not_unpack)
 {
     expect_failure("printf 'PK\\3\\4\\237' >in; weir load in out.csv", "in: is a zip archive");
     expect_failure("printf '\\3757zXZ' | weir load - out.csv --from jsonl", "is xz data");
-}
-
-Test(input, takes_the_names_that_python_has_for_encodings)
-{
-    expect_output("printf 'a\\n\\351\\n' | weir load - - --to csv --encoding Latin-1", "a\né\n");
-    expect_output("printf 'a\\0' | weir load - - --to csv --encoding utf-16-le", "a\n");
-}
-
-Test(input, refuses_an_encoding_that_the_byte_order_mark_contradicts)
-{
-    test_write("in.csv", "\xEF\xBB\xBFname\ncrème\n");
-    expect_failure("weir load in.csv out.csv --encoding windows-1252",
-                   "in.csv: starts with a UTF-8 byte-order mark, so it is not windows-1252");
-    expect_failure("gzip <in.csv | weir load - out.csv --from lines --encoding utf-16",
-                   "UTF-8 byte-order mark");
-    expect_failure("printf '\\377\\376a\\0' | weir load - out.csv --encoding latin1",
-                   "set `encoding` to utf-16");
-    expect_failure("printf '\\376\\377\\0a' | weir load - out.csv --encoding utf-16le",
-                   "set `encoding` to utf-16");
-
-    expect_output("weir load in.csv - --to csv --encoding utf-8-sig", "name\ncrème\n");
-    expect_output("printf '\\376\\377\\0a' | weir load - - --to csv --encoding utf-16", "a\n");
-    expect_output("echo a | iconv -t utf-32 | weir load - - --to csv --encoding utf-32", "a\n");
-    expect_output("printf '\\357\\273a\\n' | weir load - - --to csv --encoding latin1", "ï»a\n");
 }

@@ -1,12 +1,23 @@
 #include "support/support.h"
 
 #include <criterion/criterion.h>
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #include <weir/output.h>
 
 TestSuite(output, .timeout = 60);
 
 static weir_error error;
+static bool only_renames; /* as NFS does */
+
+int renameat2(int in, const char *from, int into, const char *to, unsigned flags)
+{
+    errno = EINVAL;
+    return only_renames ? -1 : (int)syscall(SYS_renameat2, in, from, into, to, flags);
+}
 
 static weir_output *start(const char *path, weir_output_mode mode, const char *text)
 {
@@ -45,6 +56,16 @@ Test(output, shows_nothing_until_it_is_kept)
     cr_assert_str_eq(test_read("a", NULL), "old");
     keep(output);
     cr_assert_str_eq(test_read("a", NULL), "new");
+    cr_assert_str_eq(listing(), "./a\n");
+}
+
+Test(output, replaces_a_file_where_names_cannot_be_exchanged)
+{
+    only_renames = true;
+    keep(start("a", WEIR_OUTPUT_CREATE, "1"));
+    keep(start("a", WEIR_OUTPUT_REPLACE, "2"));
+    keep(start("a", WEIR_OUTPUT_APPEND, "3"));
+    cr_assert_str_eq(test_read("a", NULL), "23");
     cr_assert_str_eq(listing(), "./a\n");
 }
 

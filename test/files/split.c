@@ -100,6 +100,15 @@ Test(split, obeys_the_mode_and_changes_all_files_or_none)
     cr_assert_str_eq(contents("o"), "./a.csv:k,n ./a.csv:a,1 ./b.csv:k,n ./b.csv:b,2\n");
 }
 
+Test(split, does_not_append_to_a_file_that_another_run_is_appending_to)
+{
+    test_write("in.csv", "k\na\n");
+    test_write("a.csv", "k\nold\n");
+    test_assert_contains(test_shell("flock a.csv weir load in.csv '{k}.csv' --mode append").err,
+                         "another run is appending");
+    cr_assert_str_eq(test_read("a.csv", NULL), "k\nold\n");
+}
+
 Test(split, does_not_write_through_links_or_over_other_files_of_the_job)
 {
     test_write("in.csv", "k,n\nin,1\n");

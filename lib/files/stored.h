@@ -1,0 +1,24 @@
+/* The bytes of an open file or pipe, as they are stored. */
+#ifndef WEIR_FILES_STORED_H
+#define WEIR_FILES_STORED_H
+
+#include <sys/stat.h>
+#include <weir/context.h>
+
+typedef struct weir__stored {
+    const char *name; /* for messages */
+    int descriptor;
+    bool regular; /* then it must stay as `expected`, */
+    bool grows;   /* or with this, only not shrink */
+    struct stat expected;
+    uint64_t offset, end; /* the descriptor stands at the first, and is read up to the second */
+    bool ended;
+} weir__stored;
+
+/** Gives 0 at the end, after setting `fault`, or if it would have to wait and may not. */
+size_t weir__stored_read(weir_context *context, weir__stored *file, char *into, size_t room,
+                         bool wait, weir_error *fault);
+
+bool weir__stored_would_wait(const weir__stored *file);
+
+#endif
