@@ -96,7 +96,8 @@ typedef struct weir_step_type {
     weir_status (*compare)(weir_context *context, void *self);
 } weir_step_type;
 
-/** The records of one block that reached a target, in input order. There may be none. */
+/** The records of one block that reached a target, in input order. There may be none. A block whose
+ *  records have few of a table's many columns comes in several slices, each with its own inputs. */
 typedef struct weir_rows {
     weir_record *const *records;
     size_t count;

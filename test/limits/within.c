@@ -90,6 +90,17 @@ Test(within, a_step_may_multiply_records)
     expect_output(500, "seq 0 1000 | weir run job.yaml | wc -l", "1000001\n");
 }
 
+/* Short records come first, so that blocks have grown large by the time that the table is wide. */
+Test(within, each_record_may_have_a_few_of_many_columns)
+{
+    cr_assert_eq(test_shell("(yes '{\"k0\":1}' | head -n 6000; seq 6000 | "
+                            "awk '{ printf \"{\\\"k%d\\\":%d}\\n\", $1 % 1500, $1 }') >in.jsonl")
+                     .status,
+                 0);
+    expect_output(100, "weir load in.jsonl - --to csv | tr -d , | sed -n '$=;$p'", "12001\n6000\n");
+    expect_output(100, "cat in.jsonl | weir load - out.db --from jsonl --table t", "");
+}
+
 Test(within, a_large_batch_may_fill_slowly)
 {
     test_write("job.yaml",

@@ -119,6 +119,64 @@ Test(flow, one_reject_past_the_limit_fails_it)
     take_text(&target);
 }
 
+Test(flow, a_late_reject_counts_with_those_of_the_block_in_hand)
+{
+    listing target = {.refuses_late = 1, .late_at = 40};
+    outcome result = run(&(numbers){.count = 99, .bad = 39}, NULL, 0, &target,
+                         (weir_settings){.rejects = true, .max_rejects = 1});
+
+    test_assert_contains(result.error.message, "limit of 1");
+    cr_assert_eq(target.last_written, 38, "it may have committed up to %d",
+                 (int)target.last_written);
+    take_text(&target);
+}
+
+enum { WIDE = 20000, TABLE = WEIR_NEEDS_TABLE | WEIR_NEEDS_SURVEY };
+
+Test(flow, sparse_rows_come_in_slices_and_are_the_same_rows)
+{
+    weir__step_plan steps[] = {STEP("copy", rule_step, COPY, 3), STEP("drop", rule_step, DROP, 5)};
+    weir_settings settings = {.rejects = true};
+
+    for (size_t step_count = 0; step_count <= 2; step_count += 2) {
+        listing narrow = {.needs = TABLE,
+                          .refuses_in_encode = 47,
+                          .refuses_in_write = 44,
+                          .refuses_late = 2,
+                          .late_at = 30};
+        listing wide = narrow;
+        numbers source = {.count = 100, .bad = 50, .is_file = true};
+        outcome wanted = run(&source, steps, step_count, &narrow, settings);
+
+        source.wide = WIDE;
+        outcome result = run(&source, steps, step_count, &wide, settings);
+        cr_assert_eq(result.status, WEIR_OK, "%s", result.error.message);
+        cr_assert_leq(wide.most_cells, 5 * WIDE);
+        cr_assert_eq(wide.inputs, 100);
+        cr_assert_eq(wide.surveyed, narrow.surveyed);
+        cr_assert_str_eq(take_text(&wide), take_text(&narrow));
+        cr_assert_str_eq(result.rejects, wanted.rejects);
+        cr_assert_arr_eq(&result.counts, &wanted.counts, sizeof result.counts);
+    }
+}
+
+Test(flow, a_reject_in_a_slice_stops_it_just_there)
+{
+    numbers source = {.count = 100, .wide = WIDE};
+    listing target = {.needs = TABLE, .refuses_in_encode = 43};
+    outcome result = run(&source, NULL, 0, &target, (weir_settings){0});
+
+    cr_assert_str_eq(result.error.message, "numbers.txt:43: listing: cannot encode");
+    cr_assert(target.last_written == 42 && target.inputs == 42 && result.counts.written == 42);
+    cr_assert_null(strstr(take_text(&target), "t44"));
+
+    source.bad = 60;
+    result = run(&source, NULL, 0, &target, (weir_settings){.rejects = true, .max_rejects = 1});
+    test_assert_contains(result.error.message, "limit of 1");
+    cr_assert_lt(target.last_written, 43);
+    take_text(&target);
+}
+
 Test(flow, a_limit_hides_later_faults)
 {
     listing target = {0};

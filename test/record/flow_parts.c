@@ -21,7 +21,7 @@ static weir_status describe_numbers(weir_context *context, void *self, weir_sche
     (void)self;
     weir_schema_add(context, schema, "n", WEIR_INTEGER);
     weir_schema_add(context, schema, "text", WEIR_TEXT);
-    schema->closed = schema->settled = !source->ragged;
+    schema->closed = schema->settled = !source->ragged && source->wide == 0;
     return source->is_file ? weir_context_add_input(context, "numbers.txt", 1) : WEIR_OK;
 }
 
@@ -47,6 +47,15 @@ static weir_record *add_number(weir_block *block, int64_t n, bool ragged)
     return record;
 }
 
+static void widen(weir_record *record, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char name[24];
+        (void)snprintf(name, sizeof name, "w%zu", i);
+        weir_record_set(record, &(weir_column){.name = name}, (weir_value){0});
+    }
+}
+
 static weir_status read_numbers(weir_context *context, void *self, weir_block *block, bool *end)
 {
     const numbers *source = weir_context_arg(context);
@@ -58,6 +67,7 @@ static weir_status read_numbers(weir_context *context, void *self, weir_block *b
     /* Small blocks put many boundaries in a small test. */
     for (int i = 0; i < 37 && *made < last && !weir_block_is_full(block); i++) {
         weir_record *record = add_number(block, ++*made, source->ragged);
+        widen(record, *made == 1 ? source->wide : 0);
         if (*made == source->bad)
             weir_record_reject(context, record, "unreadable");
     }
@@ -167,8 +177,11 @@ weir_status unless_multiple(weir_context *context, void *arg, const weir_record 
 static weir_status open_listing(weir_context *context, void *self, const weir_schema *schema,
                                 unsigned *needs)
 {
+    listing *target = weir_context_arg(context);
+
     (void)self, (void)schema;
-    *needs = ((listing *)weir_context_arg(context))->needs;
+    target->inputs = 0;
+    *needs = target->needs;
     return WEIR_OK;
 }
 
@@ -211,7 +224,7 @@ static weir_status encode_listing(weir_context *context, void *self, const weir_
             continue;
         }
         weir_buffer_printf(rows->encoded, "%" PRIu64 ":%" PRIu64, origin.number, origin.line);
-        if (target->needs == WEIR_NEEDS_TABLE)
+        if (target->needs & WEIR_NEEDS_TABLE)
             list_values(rows->values[i], rows->columns->count, rows->encoded);
         else
             list_values(record->values, record->columns->count, rows->encoded);
@@ -227,11 +240,21 @@ static weir_status write_listing(weir_context *context, void *self, const weir_r
 
     (void)self;
     weir_buffer_append(&target->text, rows->encoded->data, rows->encoded->size);
+    if (rows->count * rows->columns->count > target->most_cells)
+        target->most_cells = rows->count * rows->columns->count;
+    for (size_t i = 0; i < rows->input_count; i++)
+        if (weir_record_origin(rows->inputs[i]).number != ++target->inputs)
+            return weir_context_fail(context, "the inputs are out of order");
     for (size_t i = 0; i < rows->count && status == WEIR_OK; i++) {
-        if (n_of(rows->records[i]) == target->refuses_in_write)
+        int64_t n = n_of(rows->records[i]);
+        if (n == target->refuses_in_write)
             status = weir_record_reject(context, rows->records[i], "cannot write");
-        if (n_of(rows->records[i]) == target->refuses_late)
+        if (n == target->refuses_late)
             target->held = weir_record_keep(rows->records[i]);
+        if (n == target->late_at)
+            status = weir_record_reject(context, target->held, "too late");
+        if (status == WEIR_OK)
+            target->last_written = (uint64_t)n;
     }
     return status;
 }
@@ -241,7 +264,9 @@ static weir_status finish_listing(weir_context *context, void *self)
     const listing *target = weir_context_arg(context);
 
     (void)self;
-    return target->held == NULL ? WEIR_OK : weir_record_reject(context, target->held, "too late");
+    if (target->held == NULL || target->late_at != 0)
+        return WEIR_OK;
+    return weir_record_reject(context, target->held, "too late");
 }
 
 static weir_status close_listing(weir_context *context, void *self, bool keep)

@@ -11,6 +11,7 @@ typedef struct numbers {
     int64_t fails_at; /* `read` fails once it has made this many */
     bool is_file;     /* it may be read twice */
     bool ragged;      /* each record has a column of its own as well */
+    size_t wide;      /* the first record has this many more columns, all null */
     unsigned opened;
 } numbers;
 
@@ -39,7 +40,10 @@ weir_status unless_multiple(weir_context *context, void *arg, const weir_record 
 typedef struct listing {
     unsigned needs;
     int64_t refuses_in_encode, refuses_in_write, refuses_late; /* by n */
+    int64_t late_at; /* the record in whose `write` it refuses the late one; 0 for in `finish` */
     weir_buffer text;
+    uint64_t inputs, last_written; /* how many `write` was shown, and the last n that it accepted */
+    size_t most_cells;             /* in one `write` */
     _Atomic uint64_t surveyed;
     size_t columns_at_begin;
     bool closed, kept;

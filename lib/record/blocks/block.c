@@ -25,6 +25,7 @@ void weir__block_destroy(weir__block *block)
     for (size_t i = 0; i < block->kind->target_count; i++) {
         weir_buffer_free(&block->shares[i].records);
         weir_buffer_free(&block->shares[i].values);
+        weir_buffer_free(&block->shares[i].cells);
         weir_buffer_free(&block->shares[i].encoded);
     }
     weir_buffer_free(&block->added);
@@ -51,21 +52,26 @@ void weir__block_reset(weir__block *block)
     for (size_t i = 0; i < block->kind->target_count; i++) {
         empty_buffer(&block->shares[i].records);
         empty_buffer(&block->shares[i].values);
+        empty_buffer(&block->shares[i].cells);
         empty_buffer(&block->shares[i].encoded);
+        block->shares[i].refused_late = 0;
     }
     empty_buffer(&block->added);
     weir__arena_reset(&block->arena);
     block->first = block->last = NULL;
+    block->refused_late = 0;
     block->from_step = block->filled = block->marked_again = false;
 }
 
 size_t weir__block_overhead(const weir__block *block)
 {
-    size_t bytes = atomic_load_explicit(&block->arena.taken, memory_order_relaxed);
+    size_t records = weir__block_taken(block), tables = 0, encoded = 0;
 
-    for (size_t i = 0; i < block->kind->target_count; i++)
-        bytes += block->shares[i].encoded.size;
-    return bytes;
+    for (size_t i = 0; i < block->kind->target_count; i++) {
+        tables += weir__table_size(&block->shares[i].rows);
+        encoded += block->shares[i].encoded.size;
+    }
+    return (records > tables ? records : tables) + encoded;
 }
 
 weir_status weir_block_reserve(weir_block *block, size_t capacity)
@@ -152,8 +158,8 @@ weir_record *weir_block_add(weir_block *block, const weir_columns *columns, uint
 
 bool weir_block_is_full(const weir_block *block)
 {
-    const weir__arena *arena = &((const weir__block *)block)->arena;
-    size_t taken = atomic_load_explicit(&arena->taken, memory_order_relaxed) - arena->own.left;
+    const weir__block *whole = (const weir__block *)block;
+    size_t taken = weir__block_taken(whole) - whole->arena.own.left;
 
     /* Records take about three times the memory of the text that they would be read from. */
     return block->size + taken >= 3 * block->wanted;

@@ -66,7 +66,9 @@ typedef struct weir__gate_count {
 /** One target's part of a block. */
 typedef struct weir__share {
     weir_rows rows;
-    weir_buffer records, values, encoded;
+    weir_buffer records, values, cells, encoded; /* what `rows` points into */
+    bool is_sliced;                              /* see slices.h */
+    uint64_t refused_late;                       /* rows that were rejected through a kept copy */
 } weir__share;
 
 /** What all blocks of a flow have in common. */
@@ -100,8 +102,9 @@ typedef struct weir__block {
     weir__share *shares;
     weir_job_counts counts;
     const weir__record *first_refused;
-    uint64_t refusals; /* records that are marked as rejected, and not yet reported */
-    bool marked_again; /* a record that had arrived has since been dropped or rejected */
+    uint64_t refusals;     /* records that are marked as rejected, and not yet reported */
+    uint64_t refused_late; /* of counts.written, those since rejected through a kept copy */
+    bool marked_again;     /* a record that had arrived has since been dropped or rejected */
 } weir__block;
 
 weir__block *weir__block_create(const weir__block_kind *kind);
@@ -110,7 +113,19 @@ void weir__block_destroy(weir__block *block);
 /** Empties the block for another use. */
 void weir__block_reset(weir__block *block);
 
-/** The memory that the block's records and their encodings take, beside the input itself. */
+/** The memory that the block's records take, beside the input itself. */
+static inline size_t weir__block_taken(const weir__block *block)
+{
+    return atomic_load_explicit(&block->arena.taken, memory_order_relaxed);
+}
+
+/** The memory that rows take as a table, in which each has a value in every column. */
+static inline size_t weir__table_size(const weir_rows *rows)
+{
+    return rows->count * rows->columns->count * sizeof(weir_value);
+}
+
+/** What a delivered block took as records or as a table, whichever is more, and as encoded. */
 size_t weir__block_overhead(const weir__block *block);
 
 /** Forgets all but the first `count` records of a block that is being filled. */

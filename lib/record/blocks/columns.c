@@ -97,7 +97,7 @@ void weir__catalog_destroy(weir__catalog *catalog)
     free(catalog);
 }
 
-static bool has_names(const weir_columns *columns, const weir_name *names, size_t count)
+bool weir__columns_have(const weir_columns *columns, const weir_name *names, size_t count)
 {
     if (columns->count != count)
         return false;
@@ -114,7 +114,8 @@ static column_list *look_up(weir__catalog *catalog, uint64_t hash, const weir_na
     column_list *list =
         atomic_load_explicit(&catalog->buckets[hash % BUCKETS], memory_order_acquire);
 
-    while (list != NULL && !(list->hash == hash && has_names(&list->columns, names, count)))
+    while (list != NULL &&
+           !(list->hash == hash && weir__columns_have(&list->columns, names, count)))
         list = list->next_in_bucket;
     return list;
 }

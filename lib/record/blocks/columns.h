@@ -27,6 +27,9 @@ const weir_columns *weir__columns_place(void *memory, const weir_name *names, si
 const weir_columns *weir__columns_extend(const weir_columns *columns, const char *name,
                                          weir__arena *arena);
 
+/** Whether the list has just these names, in this order. */
+bool weir__columns_have(const weir_columns *columns, const weir_name *names, size_t count);
+
 ptrdiff_t weir__columns_find_exactly(const weir_columns *columns, weir_name name);
 
 /** A list remembers the last one that was made from it by adding a name. NULL if that was another.

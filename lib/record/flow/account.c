@@ -127,13 +127,14 @@ static weir_status report_from(weir_context *context, const weir__record *record
     return status;
 }
 
-weir_status weir__account_check_limit(weir_context *context, const weir__block *block)
+weir_status weir__account_check_limit(weir_context *context)
 {
     weir__flow *flow = context->part->flow;
+    const weir__block *block = flow->in_hand;
     const weir_settings *settings = &flow->plan->settings;
     uint64_t before = flow->refusals;
 
-    if (!settings->rejects || before + block->refusals <= settings->max_rejects)
+    if (block == NULL || !settings->rejects || before + block->refusals <= settings->max_rejects)
         return WEIR_OK;
 
     /* The block will never be settled, so of its records only those reported here are counted. */
@@ -157,11 +158,12 @@ static void add_counts(weir__flow *flow, const weir__block *block, bool for_good
         *block->source_count += block->counts.read;
     if (for_good) {
         counts->created += block->counts.created;
-        counts->written += block->counts.written;
+        counts->written += block->counts.written - block->refused_late;
         counts->dropped += block->counts.dropped;
         counts->rejected += block->counts.rejected;
         for (size_t i = 0; i < flow->plan->target_count; i++)
-            flow->outlets[i].tallies[WEIR__WRITTEN].value += block->shares[i].rows.count;
+            flow->outlets[i].tallies[WEIR__WRITTEN].value +=
+                block->shares[i].rows.count - block->shares[i].refused_late;
     }
     pthread_mutex_unlock(&flow->lock);
 }
@@ -177,16 +179,22 @@ weir_status weir__account_settle(weir__flow *flow, const weir__block *block)
     return report_from(&flow->context, block->first_refused);
 }
 
-/* The record was counted as written when its block was retired. */
+/* The record was counted as written when its block was settled; or, if it came in an earlier slice
+ * of the block in hand, it is about to be. */
 static void recount_as_rejected(weir__outlet *outlet, const weir__record *kept)
 {
     weir__flow *flow = outlet->part.flow;
+    weir__block *block = flow->in_hand;
+    bool is_alone = !(kept->flags & (WEIR__FANNED | WEIR__TWIN));
 
     pthread_mutex_lock(&flow->lock);
-    outlet->tallies[WEIR__WRITTEN].value--;
-    if (!(kept->flags & (WEIR__FANNED | WEIR__TWIN))) {
-        flow->progress.counts.written--;
-        flow->progress.counts.rejected++;
+    flow->progress.counts.rejected += is_alone;
+    if (block != NULL && weir_record_origin(&kept->public).number >= block->first_number) {
+        block->shares[outlet->index].refused_late++;
+        block->refused_late += is_alone;
+    } else {
+        outlet->tallies[WEIR__WRITTEN].value--;
+        flow->progress.counts.written -= is_alone;
     }
     pthread_mutex_unlock(&flow->lock);
 }
@@ -206,21 +214,54 @@ static weir_status mark_rejected(const weir__part *part, weir__record *record, c
     return WEIR_OK;
 }
 
-/* What a target's own steps refuse counts against that target. */
-static void count_for_section(const weir__part *part)
+/* What a target or its own steps refuse counts against that target, unless it will come again. */
+static void tally(const weir__part *part, const weir__record *record)
 {
     weir__flow *flow = part->flow;
 
+    if (record->mark == WEIR__REJECTED || flow->pass == WEIR__SURVEY ||
+        flow->pass == WEIR__REHEARSE)
+        return;
     for (size_t i = 0; i < flow->plan->target_count; i++)
-        if (part->stage->section == &flow->outlets[i].steps)
+        if (part->outlet == &flow->outlets[i] ||
+            (part->stage != NULL && part->stage->section == &flow->outlets[i].steps))
             weir_context_tally(&flow->outlets[i].context, "rejected", 1);
+}
+
+/* On its way, a record is only marked. It is reported in its turn, when its block is settled. */
+static weir_status reject_on_way(weir_context *context, weir__record *record, const char *reason)
+{
+    tally(context->part, record);
+    return mark_rejected(context->part, record, reason);
+}
+
+/* A target may commit before its `write` returns, so it must hear at once if the job is to fail. */
+static weir_status reject_in_hand(weir_context *context, weir__record *record, const char *reason)
+{
+    tally(context->part, record);
+    if (!weir_context_settings(context)->rejects)
+        return report(context, &record->public, context->part->path, false, reason);
+    record->block->refusals += record->mark != WEIR__REJECTED;
+
+    weir_status status = mark_rejected(context->part, record, reason);
+    return status == WEIR_OK ? weir__account_check_limit(context) : status;
+}
+
+/* A kept copy has no block to be reported with. It leaves less room for the rejects in hand. */
+static weir_status reject_kept(weir_context *context, weir__record *kept, const char *reason)
+{
+    if (!context->consuming)
+        return weir_record_fail(context, &kept->public, "%s", reason);
+    tally(context->part, kept);
+    recount_as_rejected(context->part->outlet, kept);
+
+    weir_status status = report(context, &kept->public, context->part->path, false, reason);
+    return status == WEIR_OK ? weir__account_check_limit(context) : status;
 }
 
 weir_status weir_record_reject(weir_context *context, weir_record *record, const char *format, ...)
 {
-    weir__part *part = context->part;
     weir__record *whole = weir__record_of(record);
-    bool kept = whole->block == NULL;
     char reason[WEIR_MESSAGE_SIZE];
     va_list arguments;
 
@@ -228,22 +269,8 @@ weir_status weir_record_reject(weir_context *context, weir_record *record, const
     (void)vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
 
-    if (kept && (part->outlet == NULL || !context->consuming))
-        return weir_record_fail(context, record, "%s", reason);
-    if (part->outlet != NULL && part->flow->pass != WEIR__SURVEY && whole->mark != WEIR__REJECTED)
-        weir_context_tally(context, "rejected", 1);
-    if (part->stage != NULL && part->flow->pass != WEIR__REHEARSE && whole->mark != WEIR__REJECTED)
-        count_for_section(part);
-    if (kept)
-        recount_as_rejected(part->outlet, whole);
-    if (kept || (context->consuming && !part->flow->plan->settings.rejects))
-        return report(context, record, part->path, false, reason);
-
-    bool is_new = whole->mark != WEIR__REJECTED;
-    weir_status status = mark_rejected(part, whole, reason);
-    if (status != WEIR_OK || !context->consuming)
-        return status;
-    /* A target may commit before its `write` returns. */
-    whole->block->refusals += is_new;
-    return weir__account_check_limit(context, whole->block);
+    if (whole->block == NULL)
+        return reject_kept(context, whole, reason);
+    return context->consuming ? reject_in_hand(context, whole, reason)
+                              : reject_on_way(context, whole, reason);
 }

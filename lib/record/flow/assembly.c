@@ -157,6 +157,7 @@ static weir_status make_outlet(assembly *work, size_t index)
     outlet->tallies[WEIR__WRITTEN].name = "written";
     outlet->tallies[WEIR__REFUSED].name = "rejected";
     outlet->tally_count = 2;
+    outlet->layout.columns = weir__no_columns;
     (void)snprintf(outlet->label, sizeof outlet->label, "(target %zu)", index + 1);
     weir__context_init(&outlet->context, &outlet->part);
     flow->has_steps = flow->has_steps || plan->allow.test != NULL;
@@ -254,7 +255,6 @@ static void unmake_outlet(weir__outlet *outlet)
     weir__part_unmake(&outlet->part);
     weir__context_free(&outlet->context);
     weir_schema_free(&outlet->schema);
-    weir__layout_free(&outlet->layout);
 }
 
 void weir__flow_destroy(weir__flow *flow)

@@ -1,7 +1,8 @@
 #include "layout.h"
 
+#include "works.h"
+
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { PLACINGS = 32 };
@@ -12,38 +13,14 @@ typedef struct placing {
     const size_t *at;
 } placing;
 
-void weir__layout_free(weir__layout *layout)
+static weir_status add_name(weir_context *context, weir__layout *layout, const char *name)
 {
-    weir_buffer_free(&layout->names);
-    free(layout->index.slots);
-}
+    const weir_columns *wider =
+        weir__columns_extend(layout->columns, name, &context->part->flow->session->texts);
 
-static const weir_name *names_of(const weir__layout *layout, size_t *count)
-{
-    *count = layout->names.size / sizeof(weir_name);
-    return (const weir_name *)layout->names.data;
-}
-
-static weir_status add_name(weir_context *context, weir__layout *layout, weir_name name)
-{
-    name.text = weir_context_text(context, name.text);
-    weir_buffer_append(&layout->names, &name, sizeof name);
-    if (name.text == NULL || layout->names.failed)
+    if (wider == NULL)
         return WEIR_NO_MEMORY;
-
-    size_t count;
-    const weir_name *names = names_of(layout, &count);
-    size_t first_unindexed = count - 1;
-    if (weir__name_index_slots(count) > layout->index.slot_count) {
-        uint32_t *slots = calloc(weir__name_index_slots(count), sizeof *slots);
-        if (slots == NULL)
-            return WEIR_NO_MEMORY;
-        free(layout->index.slots);
-        layout->index = (weir__name_index){slots, weir__name_index_slots(count)};
-        first_unindexed = 0;
-    }
-    for (size_t i = first_unindexed; i < count; i++)
-        weir__name_index_add(&layout->index, names, i);
+    layout->columns = wider;
     return WEIR_OK;
 }
 
@@ -52,10 +29,8 @@ weir_status weir__layout_expect(weir_context *context, weir__layout *layout,
 {
     weir_status status = WEIR_OK;
 
-    for (size_t i = 0; i < schema->count && status == WEIR_OK; i++) {
-        const char *name = schema->columns[i].name;
-        status = add_name(context, layout, (weir_name){name, strlen(name)});
-    }
+    for (size_t i = 0; i < schema->count && status == WEIR_OK; i++)
+        status = add_name(context, layout, schema->columns[i].name);
     return status;
 }
 
@@ -63,19 +38,17 @@ weir_status weir__layout_add(weir_context *context, weir__layout *layout, const 
                              weir_name name)
 {
     uint64_t limit = weir_context_settings(context)->max_columns;
-    size_t count;
-    const weir_name *names = names_of(layout, &count);
 
-    if (weir__name_index_find(&layout->index, names, count, name) >= 0)
+    if (weir__columns_find_exactly(layout->columns, name) >= 0)
         return WEIR_OK;
-    if (count >= limit)
+    if (layout->columns->count >= limit)
         return weir_record_fail(context, record,
                                 "the records have more than %" PRIu64
                                 " columns between them; max_columns raises the limit",
                                 limit);
     if (memchr(name.text, '\0', name.size) != NULL)
         return weir_record_fail(context, record, "a column's name holds a NUL character");
-    return add_name(context, layout, name);
+    return add_name(context, layout, name.text);
 }
 
 weir_status weir__layout_cover(weir_context *context, weir__layout *layout,
@@ -90,17 +63,21 @@ weir_status weir__layout_cover(weir_context *context, weir__layout *layout,
     *seen = columns->id;
     for (size_t i = 0; i < columns->count && status == WEIR_OK; i++)
         status = weir__layout_add(context, layout, record, columns->names[i]);
+    /* Records whose list is the layout's own are rows as they are. */
+    if (columns->id != 0 && weir__columns_have(layout->columns, columns->names, columns->count))
+        layout->columns = columns;
     return status;
 }
 
 weir_status weir__layout_publish(weir_context *context, weir__layout *layout)
 {
-    size_t count;
-    const weir_name *names = names_of(layout, &count);
+    const weir_columns *listed =
+        weir_context_columns(context, layout->columns->names, layout->columns->count);
 
-    if (layout->columns == NULL || layout->columns->count != count)
-        layout->columns = weir_context_columns(context, names, count);
-    return layout->columns == NULL ? WEIR_NO_MEMORY : WEIR_OK;
+    if (listed == NULL)
+        return WEIR_NO_MEMORY;
+    layout->columns = listed;
+    return WEIR_OK;
 }
 
 /* Two inputs may spell one column differently. A loose match will do for that, unless the record
@@ -139,43 +116,49 @@ static weir_status place(weir_context *context, const weir_columns *table,
     return WEIR_OK;
 }
 
-static weir_status spread(weir_context *context, const weir_columns *table,
-                          const weir_record *record, placing *placings, const weir_value **row)
+/* Gives a row of `cells` to each record whose columns are not the table's. */
+static weir_status spread(weir_context *context, const weir_rows *rows, const weir_value **values,
+                          weir_value *cells)
 {
-    placing *known = &placings[record->columns->id % PLACINGS];
+    const weir_columns *table = rows->columns;
+    placing placings[PLACINGS] = {0};
 
-    if (known->at == NULL || known->columns != record->columns) {
-        weir_status status = place(context, table, record, known);
-        if (status != WEIR_OK)
-            return status;
+    for (size_t row = 0; row < rows->count; row++) {
+        const weir_record *record = rows->records[row];
+        placing *known = &placings[record->columns->id % PLACINGS];
+
+        if (record->columns == table)
+            continue;
+        if (known->at == NULL || known->columns != record->columns) {
+            weir_status status = place(context, table, record, known);
+            if (status != WEIR_OK)
+                return status;
+        }
+        values[row] = memset(cells, 0, table->count * sizeof *cells);
+        for (size_t i = 0; i < record->columns->count; i++)
+            cells[known->at[i]] = record->values[i];
+        cells += table->count;
     }
-
-    weir_value *values = weir_record_alloc(record, table->count * sizeof *values);
-    if (values == NULL)
-        return WEIR_NO_MEMORY;
-    memset(values, 0, table->count * sizeof *values);
-    for (size_t i = 0; i < record->columns->count; i++)
-        values[known->at[i]] = record->values[i];
-    *row = values;
     return WEIR_OK;
 }
 
-weir_status weir__layout_fill(weir_context *context, weir__share *share)
+weir_status weir__layout_fill(weir_context *context, weir__share *share, weir_rows *rows)
 {
-    weir_rows *rows = &share->rows;
-    placing placings[PLACINGS] = {0};
-    weir_status status = WEIR_OK;
-
-    share->values.size = 0;
     const weir_value **values = (const weir_value **)weir_buffer_reserve(
         &share->values, (rows->count + 1) * sizeof(weir_value *));
+    size_t misfits = 0;
+
     if (values == NULL)
         return WEIR_NO_MEMORY;
-    for (size_t i = 0; i < rows->count && status == WEIR_OK; i++) {
+    for (size_t i = 0; i < rows->count; i++) {
         values[i] = rows->records[i]->values;
-        if (rows->records[i]->columns != rows->columns)
-            status = spread(context, rows->columns, rows->records[i], placings, &values[i]);
+        misfits += rows->records[i]->columns != rows->columns;
     }
     rows->values = values;
-    return status;
+    if (misfits == 0)
+        return WEIR_OK;
+
+    weir_value *cells = (weir_value *)weir_buffer_reserve(
+        &share->cells, (misfits * rows->columns->count + 1) * sizeof *cells);
+    return cells == NULL ? WEIR_NO_MEMORY : spread(context, rows, values, cells);
 }

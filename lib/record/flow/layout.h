@@ -6,15 +6,11 @@
 
 enum { WEIR__LAYOUT_MEMORY = 256 };
 
-/** Zeros are an empty layout. One thread at a time may change it. */
+/** One thread at a time may change it. Each list that it has had stays good for the whole run. */
 typedef struct weir__layout {
-    const weir_columns *columns; /* as of the last weir__layout_publish() */
-    weir_buffer names;           /* an array of weir_name */
-    weir__name_index index;
+    const weir_columns *columns;        /* weir__no_columns to begin with */
     uint32_t seen[WEIR__LAYOUT_MEMORY]; /* ids of lists that add nothing */
 } weir__layout;
-
-void weir__layout_free(weir__layout *layout);
 
 /** Adds the columns that a schema expects. */
 weir_status weir__layout_expect(weir_context *context, weir__layout *layout,
@@ -28,9 +24,10 @@ weir_status weir__layout_add(weir_context *context, weir__layout *layout, const 
 weir_status weir__layout_cover(weir_context *context, weir__layout *layout,
                                const weir_record *record);
 
+/** Gives the list an id, so that it is the very list of the records that have these columns. */
 weir_status weir__layout_publish(weir_context *context, weir__layout *layout);
 
-/** Fills in a share's `rows.values` from its records and `rows.columns`. Any worker may. */
-weir_status weir__layout_fill(weir_context *context, weir__share *share);
+/** Fills in `rows->values`, in the share's memory. Whoever holds the block may. */
+weir_status weir__layout_fill(weir_context *context, weir__share *share, weir_rows *rows);
 
 #endif

@@ -57,7 +57,7 @@ static size_t bytes_in_flight(const weir__ledger *ledger)
 
     /* The source is the one that asks, so no block's buffer is growing. */
     for (const weir__block *block = ledger->oldest; block != NULL; block = block->next)
-        bytes += block->capacity + atomic_load_explicit(&block->arena.taken, memory_order_relaxed);
+        bytes += block->capacity + weir__block_taken(block);
     return bytes;
 }
 
@@ -161,13 +161,13 @@ void weir__ledger_fill(weir__ledger *ledger, weir_instance *self, weir__block *b
 
 bool weir__ledger_may_grow(weir__ledger *ledger, weir__block *block, uint64_t allowance)
 {
-    size_t own = atomic_load_explicit(&block->arena.taken, memory_order_relaxed), all = 0;
+    size_t own = weir__block_taken(block), all = 0;
 
     if (own < atomic_load_explicit(&block->weighed, memory_order_relaxed) + WEIGHING_STEP)
         return true;
     pthread_mutex_lock(&ledger->lock);
     for (const weir__block *each = ledger->oldest; each != NULL; each = each->next)
-        all += atomic_load_explicit(&each->arena.taken, memory_order_relaxed);
+        all += weir__block_taken(each);
     pthread_mutex_unlock(&ledger->lock);
     if (all > ledger->max_bytes && all - ledger->max_bytes > allowance)
         return false;

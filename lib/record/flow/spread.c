@@ -216,9 +216,8 @@ weir_status weir__spread_layout(weir__outlet *outlet)
     if (status != WEIR_OK)
         return status;
 
-    weir__layout_free(&outlet->layout);
-    outlet->layout = (weir__layout){0};
+    outlet->layout = (weir__layout){.columns = weir__no_columns};
     for (size_t rank = 0; rank < weir_rank_count(context) && status == WEIR_OK; rank++)
         status = lay_out_names(context, &outlet->layout, received[rank]);
-    return status == WEIR_OK ? weir__layout_publish(context, &outlet->layout) : status;
+    return status;
 }

@@ -115,6 +115,7 @@ struct weir__flow {
     uint64_t records_left;  /* under a limit; the reader's */
     uint64_t next_sequence; /* the sequencer's */
     uint64_t refusals;      /* the consumer's */
+    weir__block *in_hand;   /* the block that it is writing, or NULL */
     FILE *spool;
     atomic_bool lost_statistic;
 
@@ -176,9 +177,9 @@ weir_target weir__delivery_target(weir__flow *flow);
 /** Sorts a block whose records have all ended into its shares, and counts them. */
 weir_status weir__account_sort(const weir__flow *flow, weir__block *block);
 
-/** The consumer asks before more of a sorted block is written. If the block's rejects pass the
+/** The consumer asks before more of the block in hand is written. If the block's rejects pass the
  *  limit, this reports them and fails. */
-weir_status weir__account_check_limit(weir_context *context, const weir__block *block);
+weir_status weir__account_check_limit(weir_context *context);
 
 /** The consumer adds a sorted block to the flow's counts, and reports its rejects. */
 weir_status weir__account_settle(weir__flow *flow, const weir__block *block);
