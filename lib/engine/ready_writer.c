@@ -1,8 +1,14 @@
-/* The ready-made targets of lines and of whole documents. */
+/*
+ * The ready-made targets of lines and of whole documents. A regular file is written as a draft
+ * beside it, and renamed at the end. lib/files does this more thoroughly, but a program that links
+ * only the engine cannot reach it.
+ */
 #include "ready_file.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,10 +31,27 @@ static const char *final_name(const writer *writer)
     return writer->resolved != NULL ? writer->resolved : writer->name;
 }
 
-/* Returns a descriptor, or -1 with errno set. */
-static int open_draft(writer *writer, const char *id, mode_t mode)
+static bool is_open_as(int descriptor, const struct stat *file)
 {
-    weir_buffer_printf(&writer->draft, "%s.%ld%s.part", final_name(writer), (long)getpid(), id);
+    struct stat opened;
+
+    return fstat(descriptor, &opened) == 0 && opened.st_dev == file->st_dev &&
+           opened.st_ino == file->st_ino;
+}
+
+/*
+ * These two return a descriptor, or -1 with errno set. A draft's name is random, because a killed
+ * run leaves its draft behind, and short, because the file's own may be as long as a name can be.
+ */
+static int open_draft(writer *writer, mode_t mode)
+{
+    const char *name = final_name(writer), *slash = strrchr(name, '/');
+    uint64_t random = 0;
+
+    if (getrandom(&random, sizeof random, 0) < 0)
+        return -1;
+    weir_buffer_printf(&writer->draft, "%.*s.weir-%016" PRIx64 ".part",
+                       slash != NULL ? (int)(slash + 1 - name) : 0, name, random);
     if (writer->draft.failed) {
         errno = ENOMEM;
         return -1;
@@ -36,12 +59,17 @@ static int open_draft(writer *writer, const char *id, mode_t mode)
     return open(writer->draft.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
 }
 
-static int open_path(writer *writer, const char *id)
+static int open_path(writer *writer)
 {
     struct stat old;
 
     if (stat(writer->name, &old) != 0)
-        return errno == ENOENT ? open_draft(writer, id, DEFFILEMODE) : -1;
+        return errno == ENOENT ? open_draft(writer, DEFFILEMODE) : -1;
+
+    /* /dev/stdout may lead to a file that the shell has opened, and is appending to. */
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
+        if (is_open_as(stream, &old))
+            return fcntl(stream, F_DUPFD_CLOEXEC, 0);
     if (!S_ISREG(old.st_mode))
         return open(writer->name, O_WRONLY | O_CLOEXEC);
     if (access(writer->name, W_OK) != 0 ||
@@ -49,7 +77,7 @@ static int open_path(writer *writer, const char *id)
         return -1;
 
     /* The umask can only narrow the old mode, so a file system that refuses does no harm. */
-    int descriptor = open_draft(writer, id, old.st_mode & ACCESSPERMS);
+    int descriptor = open_draft(writer, old.st_mode & ACCESSPERMS);
     if (descriptor >= 0)
         (void)fchmod(descriptor, old.st_mode & ACCESSPERMS);
     return descriptor;
@@ -67,8 +95,8 @@ static weir_status open_writer(weir_instance *self, void *arg)
         return weir__fail_memory(self);
 
     writer->name = file->path != NULL ? file->path : "standard output";
-    writer->descriptor = file->path != NULL ? open_path(writer, weir_id(self))
-                                            : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    writer->descriptor =
+        file->path != NULL ? open_path(writer) : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     if (writer->descriptor < 0) {
         status = weir__fail_system(self, "create", writer->name);
         free_writer(writer);

@@ -104,7 +104,7 @@ Test(ready, a_failure_leaves_the_old_file_and_no_other)
     test_assert_contains(copy_lines("in", "in/out", 0), "Not a directory");
     test_assert_contains(copy_lines("in", "/dev/full", 0), "cannot write /dev/full: No space");
     expect_file("out", "old", 3);
-    cr_assert_str_eq(test_shell("ls | grep -c part").out, "0\n");
+    cr_assert_str_eq(test_shell("ls -A | grep -c part").out, "0\n");
 }
 
 Test(ready, a_replaced_file_keeps_its_mode_and_its_links)
@@ -127,6 +127,23 @@ Test(ready, no_path_means_the_standard_streams)
     cr_assert_str_empty(copy_lines(NULL, NULL, 0));
     expect_file("out", "a\nb\n", 4);
     cr_assert(close(in) == 0 && close(out) == 0);
+}
+
+Test(ready, a_path_to_standard_output_adds_to_what_is_there)
+{
+    int out = open(test_write("log", "earlier\n"), O_WRONLY | O_APPEND);
+
+    cr_assert(dup2(out, STDOUT_FILENO) >= 0 && close(out) == 0);
+    cr_assert_str_empty(copy_lines(test_write("in", "a\n"), "/dev/stdout", 0));
+    expect_file("log", "earlier\na\n", 10);
+}
+
+Test(ready, a_file_may_have_the_longest_name)
+{
+    const char *name = test_format("%0*d", NAME_MAX, 7);
+
+    cr_assert_str_empty(copy_lines(test_write("in", "a\n"), name, 0));
+    expect_file(name, "a\n", 2);
 }
 
 static weir_status refuse(weir_instance *self, void *item, void *arg)
