@@ -10,31 +10,12 @@
 #include "shake.h"
 #include "soak.h"
 #include "trial.h"
+#include "watchdog.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
-
-enum { HANG_SECONDS = 120 };
-
-static char hang_message[64];
-
-static void report_hang(int number)
-{
-    (void)number;
-    if (write(STDERR_FILENO, hang_message, strlen(hang_message)) < 0)
-        _exit(EXIT_FAILURE);
-    abort();
-}
-
-static void watch(uint64_t seed)
-{
-    (void)snprintf(hang_message, sizeof hang_message, "seed %" PRIu64 ": it hangs\n", seed);
-    alarm(HANG_SECONDS);
-}
 
 static void compare(const trial *trial, tally *seen, tally *expected)
 {
@@ -92,11 +73,11 @@ int main(int argc, char **argv)
         return 2;
     }
 
-    (void)signal(SIGALRM, report_hang);
+    watchdog_start();
     for (time_t began = time(NULL); (timed ? (uint64_t)(time(NULL) - began) : passed) < amount;) {
         uint64_t seed = first + passed++;
 
-        watch(seed);
+        watchdog_watch(seed);
         if (!(pipelines ? try_pipeline(seed) : try_chain(seed))) {
             (void)fprintf(stderr, "seed %" PRIu64 ": wrong results\n", seed);
             return 1;

@@ -1,6 +1,7 @@
 /* The callbacks of a random pipeline's segments. They decide item by item. */
 #include "mix.h"
 #include "trial.h"
+#include "watchdog.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -38,6 +39,7 @@ void trial_settle(void *items, size_t count, void *arg)
 
 void trial_tally(tally *tally, const item *items, size_t count, bool in_order)
 {
+    watchdog_feed();
     RAISE(&tally->count, count);
     for (size_t i = 0; i < count; i++) {
         RAISE(&tally->sum, mix(items[i].value));

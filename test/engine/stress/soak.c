@@ -1,6 +1,7 @@
 #include "soak.h"
 
 #include "mix.h"
+#include "watchdog.h"
 
 #include <weir/weir.h>
 
@@ -23,6 +24,7 @@ static weir_status count_up(weir_instance *self, void *items, size_t count, void
 
 static weir_status add_one(weir_instance *self, void *items, size_t count, void *by_copy)
 {
+    watchdog_feed();
     for (size_t i = 0; i < count; i++)
         ((uint64_t *)items)[i]++;
     return by_copy != NULL ? weir_emit(self, items, count) : weir_forward(self, count);
