@@ -23,8 +23,7 @@ WEIR_API weir_target weir_callback_target(weir_write_item *write_item, void *arg
 typedef struct weir_array {
     const void *items;
     size_t count;
-    size_t
-        sent; /**< The pipeline has taken this many; after a failure the rest are the caller's. */
+    size_t sent; /**< The pipeline has taken so many; after a failure the rest are the caller's. */
 } weir_array;
 
 /** Sends the items of an array, from `sent` on. */

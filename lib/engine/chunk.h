@@ -8,9 +8,10 @@
 #ifndef WEIR_ENGINE_CHUNK_H
 #define WEIR_ENGINE_CHUNK_H
 
-#include "counter.h"
+#include "cache_line.h"
 #include "stack.h"
 
+#include <stdint.h>
 #include <weir/segment.h>
 
 /* Large enough to hide a hand-over, small enough to stay in cache. Stress builds shrink it. */

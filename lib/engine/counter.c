@@ -1,8 +1,5 @@
 #include "counter.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 void weir__counter_add(weir__counter *counter, uint64_t amount)
 {
     static atomic_uint threads_seen;
@@ -21,12 +18,4 @@ uint64_t weir__counter_sum(const weir__counter *counter)
     for (size_t i = 0; i < COUNTER_STRIPES; i++)
         sum += atomic_load_explicit(&counter->stripes[i].value, memory_order_relaxed);
     return sum;
-}
-
-void *weir__allocate_lines(size_t count, size_t size)
-{
-    size_t bytes = (count * size / CACHE_LINE + 1) * CACHE_LINE;
-    void *memory = aligned_alloc(CACHE_LINE, bytes);
-
-    return memory == NULL ? NULL : memset(memory, 0, bytes);
 }

@@ -2,11 +2,12 @@
 #ifndef WEIR_ENGINE_COUNTER_H
 #define WEIR_ENGINE_COUNTER_H
 
+#include "cache_line.h"
+
 #include <stdatomic.h>
-#include <stddef.h>
 #include <stdint.h>
 
-enum { CACHE_LINE = 64, COUNTER_STRIPES = 16 };
+enum { COUNTER_STRIPES = 16 };
 
 typedef struct {
     struct {
@@ -16,8 +17,5 @@ typedef struct {
 
 void weir__counter_add(weir__counter *counter, uint64_t amount);
 uint64_t weir__counter_sum(const weir__counter *counter);
-
-/* Like calloc(), but on cache lines that nothing else shares. */
-void *weir__allocate_lines(size_t count, size_t size);
 
 #endif

@@ -8,6 +8,7 @@
 #define WEIR_ENGINE_ENGINE_H
 
 #include "chunk.h"
+#include "counter.h"
 #include "event.h"
 
 #include <pthread.h>
@@ -154,10 +155,12 @@ struct weir__pipeline {
     weir__worker inline_worker;
 
     weir__crew pool;
+    /* Read whenever a thread looks for work, so apart from the events, which are often written. */
+    _Alignas(CACHE_LINE) atomic_uint demand;  /* The flushes and prepares that are waiting. */
+    _Atomic uint64_t frontier;                /* See frontier.h. */
     _Alignas(CACHE_LINE) weir__event senders; /* Callbacks that wait inside a send. */
     weir__event idle;                         /* Flushes. */
-    weir__event source;                       /* weir_run(), between reads. */
-    atomic_uint demand;                       /* The flushes and prepares that are waiting. */
+    _Alignas(CACHE_LINE) weir__event source;  /* weir_run(), between reads. */
     _Alignas(CACHE_LINE) atomic_uint spinning_senders;
     _Alignas(CACHE_LINE) weir__depot depot;
 
@@ -182,6 +185,30 @@ static inline weir_status weir__status(const weir__pipeline *pipeline)
 static inline bool weir__stopped(const weir__pipeline *pipeline)
 {
     return atomic_load(&pipeline->error) != NULL;
+}
+
+static inline weir_instance *weir__process_at(const weir__pipeline *pipeline, size_t place)
+{
+    return atomic_load(&pipeline->flow[place]);
+}
+
+/* Whether nothing was queued or running in it, at the instant between the two reads. */
+static inline bool weir__is_finished(const weir_instance *process)
+{
+    uint64_t done = atomic_load(&process->queue.done);
+
+    return done == atomic_load(&process->queue.in);
+}
+
+/* Whether it is a stage of a source or a target, and so no part of the user's shape. */
+static inline bool weir__is_hidden(const weir_instance *instance)
+{
+    return instance->kind > WEIR_STAGE_PIPE;
+}
+
+static inline bool weir__is_target(const weir_instance *instance)
+{
+    return instance->kind >= WEIR_STAGE_ENCODE;
 }
 
 static inline size_t weir__least(size_t a, size_t b)

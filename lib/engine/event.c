@@ -3,11 +3,17 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { NS_PER_SECOND = 1000000000 };
+/* Stress builds shorten it. */
+#ifndef SPIN_NS
+#define SPIN_NS 250000
+#endif
+
+enum { NS_PER_SECOND = 1000000000, MOST_SPINNERS = 2 };
 
 uint64_t weir__now_ns(void)
 {
@@ -15,6 +21,20 @@ uint64_t weir__now_ns(void)
 
     (void)clock_gettime(CLOCK_MONOTONIC, &now); /* Linux always has this clock. */
     return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+bool weir__spin(atomic_uint *spinners, bool (*found)(const void *arg), const void *arg)
+{
+    bool has_found = false;
+
+    if (atomic_fetch_add(spinners, 1) < MOST_SPINNERS) {
+        for (uint64_t end_ns = weir__now_ns() + SPIN_NS; !has_found && weir__now_ns() < end_ns;) {
+            sched_yield();
+            has_found = found(arg);
+        }
+    }
+    atomic_fetch_sub(spinners, 1);
+    return has_found;
 }
 
 /* Every way of returning, errors included, means the same to the caller: look again. */

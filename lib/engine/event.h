@@ -11,13 +11,21 @@
 #ifndef WEIR_ENGINE_EVENT_H
 #define WEIR_ENGINE_EVENT_H
 
-#include "counter.h"
+#include "cache_line.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #define NEVER UINT64_MAX
 
 uint64_t weir__now_ns(void);
+
+/*
+ * Yields for a moment, as work often comes sooner than a sleeper could be woken, and returns
+ * whether `found` became true. Only a few of the threads that share `spinners` do so at a time.
+ */
+bool weir__spin(atomic_uint *spinners, bool (*found)(const void *arg), const void *arg);
 
 /* Wakes all its sleepers at once. */
 typedef struct {

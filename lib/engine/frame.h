@@ -73,11 +73,4 @@ void weir__frame_leave(weir__frame *frame);
 void weir__frame_count_busy(weir__frame *frame);
 void weir__frame_count_waiting(weir__frame *frame);
 
-/* Around a callback on the caller's thread. The end fails the pipeline if `result` says so. */
-void weir__hook_begin(weir__frame *frame, weir_instance *self);
-void weir__hook_end(weir__frame *frame, const char *name, weir_status result);
-
-/* Calls a hook, if it is set, and returns whether it said WEIR_OK. */
-bool weir__hook_call(weir_instance *self, const char *name, weir_hook *hook, void *arg);
-
 #endif

@@ -18,8 +18,8 @@ static weir_instance *choose(const weir__pipeline *pipeline, weir__step_kind kin
     weir_instance *chosen = NULL;
     size_t highest = 1;
 
-    for (size_t place = pipeline->flow_count; place-- > first;) {
-        weir_instance *process = atomic_load(&pipeline->flow[place]);
+    for (size_t place = pipeline->flow_count; weir__step_to_occupied(pipeline, &place, first);) {
+        weir_instance *process = weir__process_at(pipeline, place);
         size_t queued = weir__queued(process);
 
         if (queued >= atomic_load(&process->batch_size))

@@ -1,7 +1,8 @@
 #include "life.h"
 
 #include "failure.h"
-#include "frame.h"
+#include "frontier.h"
+#include "hook.h"
 #include "inline.h"
 #include "queue.h"
 #include "schedule.h"
@@ -80,6 +81,7 @@ static void drive(weir__pipeline *pipeline, size_t wanted)
     if (is_satisfied(pipeline, wanted) || atomic_load(&pipeline->phase) == PHASE_FINISHED)
         return;
 
+    weir__frontier_reset(pipeline);
     atomic_fetch_add(&pipeline->demand, 1);
     weir__notify(pipeline, NULL);
     for (;;) {

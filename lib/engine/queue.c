@@ -1,5 +1,7 @@
 #include "queue.h"
 
+#include "frontier.h"
+
 #include <sched.h>
 #include <string.h>
 
@@ -59,9 +61,10 @@ static bool count_in(weir_instance *to, size_t count, uint64_t arrived_ns)
 
     bool marked = mark_occupied(to);
     bool timed = start_linger(to, arrived_ns);
+    bool first = weir__frontier_pull_back(to->pipeline, to->position);
     uint64_t taken = atomic_load(&to->queue.taken);
     size_t batch_size = atomic_load(&to->batch_size);
-    return marked || timed || earlier <= taken ||
+    return marked || timed || first || earlier <= taken ||
            (earlier - taken < batch_size && earlier - taken + count >= batch_size);
 }
 
@@ -75,6 +78,21 @@ static void count_out(weir_instance *from, size_t count)
     atomic_fetch_and(occupied_word(from), ~occupied_bit(from));
     if (weir__queued(from) > 0)
         mark_occupied(from);
+}
+
+bool weir__step_to_occupied(const weir__pipeline *pipeline, size_t *place, size_t first)
+{
+    while (*place > first) {
+        size_t last = *place - 1;
+        uint64_t bits = atomic_load(&pipeline->occupied[last / 64]) << (63 - last % 64);
+
+        if (bits != 0) {
+            *place = last - (size_t)__builtin_clzll(bits);
+            return *place >= first;
+        }
+        *place = last - last % 64;
+    }
+    return false;
 }
 
 static void append(weir__queue *queue, weir__chunk *chunk)

@@ -47,6 +47,9 @@ size_t weir__queue_copy_out(weir_instance *from, void *items, size_t capacity);
 /* Gives every item to `drop`. */
 void weir__queue_discard(weir_instance *from);
 
+/* Moves `*place` down to the next queue that may hold items, unless none does from `first` on. */
+bool weir__step_to_occupied(const weir__pipeline *pipeline, size_t *place, size_t first);
+
 static inline size_t weir__queued(const weir_instance *instance)
 {
     uint64_t taken = atomic_load(&instance->queue.taken); /* First, so never more than `in`. */

@@ -1,6 +1,6 @@
 /* weir_run(): the order in which sources, segments and targets open and close. */
 #include "failure.h"
-#include "frame.h"
+#include "hook.h"
 #include "life.h"
 #include "settings.h"
 #include "source.h"
@@ -178,7 +178,6 @@ static weir_status close_target(const weir__target *target, weir_status outcome)
 static weir_status end_targets(run *run)
 {
     weir_counts counts = weir__stopped(run->pipeline) ? (weir_counts){0} : count_run(run);
-    weir__frame frame;
 
     for (size_t i = 0; i < run->target_count && !weir__stopped(run->pipeline); i++)
         validate_target(&run->targets[i], counts);
@@ -189,11 +188,9 @@ static weir_status end_targets(run *run)
 
     for (size_t i = 0; i < run->target_count; i++) {
         weir__target *target = &run->targets[i];
-        if (target->started && target->description.on_end != NULL) {
-            weir__hook_begin(&frame, target->write);
-            target->description.on_end(target->write, outcome, target->description.arg);
-            weir__hook_end(&frame, "on_end", WEIR_OK);
-        }
+        if (target->started)
+            weir__hook_call_on_end(target->write, target->description.on_end, outcome,
+                                   target->description.arg);
         weir__target_free_parcels(target);
     }
     return outcome;

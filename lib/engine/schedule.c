@@ -1,5 +1,6 @@
 #include "schedule.h"
 
+#include "frontier.h"
 #include "order.h"
 #include "queue.h"
 
@@ -9,24 +10,6 @@ bool weir__has_free_slot(const weir_instance *process)
            !weir__window_is_full(&process->window);
 }
 
-static bool is_finished(const weir_instance *process)
-{
-    uint64_t done = atomic_load(&process->queue.done);
-
-    return done == atomic_load(&process->queue.in);
-}
-
-/* Only this process can get no more items from upstream, so only its short batch is final. */
-static weir_instance *first_unfinished(const weir__pipeline *pipeline)
-{
-    for (size_t i = 0; i < pipeline->flow_count; i++) {
-        weir_instance *process = atomic_load(&pipeline->flow[i]);
-        if (!is_finished(process))
-            return process;
-    }
-    return NULL;
-}
-
 static bool source_asks_for(const weir_instance *process)
 {
     return atomic_load(&process->queue.taken) < atomic_load(&process->queue.asked_until);
@@ -34,7 +17,7 @@ static bool source_asks_for(const weir_instance *process)
 
 static weir_instance *flush_asks_for(const weir__pipeline *pipeline)
 {
-    return atomic_load(&pipeline->demand) > 0 ? first_unfinished(pipeline) : NULL;
+    return atomic_load(&pipeline->demand) > 0 ? weir__first_unfinished(pipeline) : NULL;
 }
 
 bool weir__is_asked_for(const weir_instance *process)
@@ -57,28 +40,12 @@ static bool has_batch(const weir_instance *process, size_t queued, uint64_t *dea
     return false;
 }
 
-/* Moves `*place` down to the next occupied one, unless there is none from `first` on. */
-static bool step_down(const weir__pipeline *pipeline, size_t *place, size_t first)
-{
-    while (*place > first) {
-        size_t last = *place - 1;
-        uint64_t bits = atomic_load(&pipeline->occupied[last / 64]) << (63 - last % 64);
-
-        if (bits != 0) {
-            *place = last - (size_t)__builtin_clzll(bits);
-            return *place >= first;
-        }
-        *place = last - last % 64;
-    }
-    return false;
-}
-
 weir__outlook weir__look(weir__pipeline *pipeline, const weir__crew *crew, size_t first)
 {
     weir__outlook outlook = {.deadline_ns = NEVER};
 
-    for (size_t place = pipeline->flow_count; step_down(pipeline, &place, first);) {
-        weir_instance *process = atomic_load(&pipeline->flow[place]);
+    for (size_t place = pipeline->flow_count; weir__step_to_occupied(pipeline, &place, first);) {
+        weir_instance *process = weir__process_at(pipeline, place);
         size_t queued = weir__queued(process);
 
         if (queued > 0 && process->crew == crew && weir__has_free_slot(process) &&
@@ -102,33 +69,46 @@ static uint64_t total_done(const weir__pipeline *pipeline)
     uint64_t done = 0;
 
     for (size_t i = 0; i < pipeline->flow_count; i++)
-        done += atomic_load(&atomic_load(&pipeline->flow[i])->queue.done);
+        done += atomic_load(&weir__process_at(pipeline, i)->queue.done);
     return done;
 }
 
 /*
  * Every `done` is read before any `in`. Counters only rise, and `done` never passes `in`, so equal
  * sums prove that they were equal in every queue at the instant between the two passes, whatever
- * the cycles. models/termination.pml checks this.
+ * the cycles. models/termination.pml checks this. The search before it proves nothing: it only
+ * spares a busy pipeline the two passes.
  */
 bool weir__is_idle(const weir__pipeline *pipeline)
 {
-    if (first_unfinished(pipeline) != NULL)
+    if (weir__first_unfinished(pipeline) != NULL)
         return false;
 
     uint64_t done = total_done(pipeline), in = 0;
     for (size_t i = 0; i < pipeline->flow_count; i++)
-        in += atomic_load(&atomic_load(&pipeline->flow[i])->queue.in);
+        in += atomic_load(&weir__process_at(pipeline, i)->queue.in);
     return in == done;
 }
 
-/* The same argument, with `taken` in place of `in`. */
-bool weir__is_at_rest(const weir__pipeline *pipeline)
+static bool is_resting(const weir_instance *process)
 {
+    uint64_t done = atomic_load(&process->queue.done);
+
+    return done == atomic_load(&process->queue.taken) &&
+           weir__queued(process) < atomic_load(&process->batch_size);
+}
+
+/* The same argument, with `taken` in place of `in`. */
+bool weir__is_at_rest(const weir__pipeline *pipeline, size_t likely_busy)
+{
+    for (size_t i = 0; i < pipeline->flow_count; i++)
+        if (!is_resting(weir__process_at(pipeline, (likely_busy + i) % pipeline->flow_count)))
+            return false;
+
     uint64_t done = total_done(pipeline), taken = 0;
 
     for (size_t i = 0; i < pipeline->flow_count; i++) {
-        const weir_instance *process = atomic_load(&pipeline->flow[i]);
+        const weir_instance *process = weir__process_at(pipeline, i);
         if (weir__queued(process) >= atomic_load(&process->batch_size))
             return false;
         taken += atomic_load(&process->queue.taken);
@@ -169,7 +149,8 @@ void weir__notify_finished(weir_instance *process)
     /* A source that has ended waits for its own `decode` alone, not for the stages after it. */
     bool drained = process->kind == WEIR_STAGE_DECODE &&
                    atomic_load(&process->queue.asked_until) == UINT64_MAX;
-    if (weir__event_is_awaited(&pipeline->source) && (drained || weir__is_at_rest(pipeline)))
+    if (weir__event_is_awaited(&pipeline->source) &&
+        (drained || weir__is_at_rest(pipeline, process->position)))
         weir__event_wake(&pipeline->source);
 
     if (atomic_load(&pipeline->demand) > 0 && weir__is_idle(pipeline)) {

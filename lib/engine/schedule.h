@@ -28,8 +28,11 @@ bool weir__is_asked_for(const weir_instance *process);
 /* Whether, at one instant during the call, nothing was queued or running. */
 bool weir__is_idle(const weir__pipeline *pipeline);
 
-/* Whether, at one instant during the call, nothing was running and no batch was full. */
-bool weir__is_at_rest(const weir__pipeline *pipeline);
+/*
+ * Whether, at one instant during the call, nothing was running and no batch was full. It looks
+ * from the place `likely_busy` on, and stops at the first sign of work.
+ */
+bool weir__is_at_rest(const weir__pipeline *pipeline, size_t likely_busy);
 
 /* Wakes sleepers that have work, except in `looking`, whose member is about to look itself. */
 void weir__notify(weir__pipeline *pipeline, const weir__crew *looking);

@@ -65,11 +65,6 @@ static weir_status refuse(weir_instance *self, const void *items, size_t count, 
     return status;
 }
 
-static bool is_target(const weir_instance *self)
-{
-    return self->kind >= WEIR_STAGE_ENCODE;
-}
-
 static weir_status refuse_target(weir_instance *self)
 {
     return weir__fail(self, WEIR_INVALID, "a target only borrows its items, and cannot send them");
@@ -77,7 +72,7 @@ static weir_status refuse_target(weir_instance *self)
 
 weir_status weir_enqueue(weir_instance *self, const void *items, size_t count)
 {
-    if (self->kind > WEIR_STAGE_PIPE)
+    if (weir__is_hidden(self))
         return refuse(self, items, count, "weir_enqueue() needs a segment of the shape");
     return send(NULL, weir__route, self, items, count);
 }
@@ -85,7 +80,7 @@ weir_status weir_enqueue(weir_instance *self, const void *items, size_t count)
 /* Lets the next emits go straight into the outbox, until a chunk fills or a route changes. */
 SELDOM static weir_status emit_and_remember(weir_instance *self, const void *items, size_t count)
 {
-    if (is_target(self))
+    if (weir__is_target(self))
         return refuse_target(self);
     if (self->spent) {
         weir__drop(&self->items, items, count);
@@ -137,7 +132,7 @@ SELDOM static weir_status check_and_forward(weir_instance *self, size_t count)
 {
     weir__frame *frame = handler_frame(self);
 
-    if (is_target(self))
+    if (weir__is_target(self))
         return refuse_target(self);
     if (frame == NULL)
         return weir__fail(self, WEIR_INVALID, "weir_forward() is only for the handler's thread");
@@ -167,7 +162,7 @@ weir_status weir_eject(weir_instance *self, const void *items, size_t count)
 
 weir_status weir_inject(weir_instance *self, const void *items, size_t count)
 {
-    if (self->kind > WEIR_STAGE_PIPE)
+    if (weir__is_hidden(self))
         return weir_emit(self, items, count);
     return send(self, weir__route, self->parent != NULL ? self->parent : self, items, count);
 }
@@ -177,7 +172,7 @@ static weir_status inject_near(weir_instance *self, const char *location, bool a
 {
     weir_instance *found = weir_find(self, location);
 
-    if (is_target(self))
+    if (weir__is_target(self))
         return refuse_target(self);
     if (found != NULL)
         return send(self, weir__route, after ? found->drain : found, items, count);
@@ -234,7 +229,7 @@ weir_status weir_recycle(weir_instance *self, const void *items, size_t count)
 {
     weir__frame *frame = handler_frame(self);
 
-    if (is_target(self))
+    if (weir__is_target(self))
         return refuse_target(self);
     if (frame == NULL)
         weir__fail(self, WEIR_INVALID, "weir_recycle() is only for the handler's thread");

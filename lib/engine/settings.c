@@ -4,11 +4,6 @@
 
 enum { SPARE_CHUNKS = 16 };
 
-static bool is_hidden(const weir_instance *instance)
-{
-    return instance->kind > WEIR_STAGE_PIPE;
-}
-
 static void size_queue(weir_instance *instance, size_t batch_size)
 {
     size_t fitting = weir__most(1, CHUNK_BYTES / instance->items.size);
@@ -16,7 +11,7 @@ static void size_queue(weir_instance *instance, size_t batch_size)
     size_t spare = weir__most(SPARE_CHUNKS, 2 * (size_t)instance->workers) * fitting;
 
     /* A source's or a target's items may be heavy, so they are counted in batches alone. */
-    if (is_hidden(instance)) {
+    if (weir__is_hidden(instance)) {
         chunk_items = weir__least(chunk_items, batch_size);
         spare = weir__least(spare, weir__least(batch_size, spare) * instance->workers);
     }
@@ -30,7 +25,8 @@ static void size_queue(weir_instance *instance, size_t batch_size)
 
 void weir__settings_apply_to(weir_instance *instance)
 {
-    const weir_instance *above = is_hidden(instance) ? instance->pipeline->root : instance->parent;
+    const weir_instance *above =
+        weir__is_hidden(instance) ? instance->pipeline->root : instance->parent;
     size_t batch_size = atomic_load(&instance->own_batch_size);
     weir_log_level level = instance->own_log_level;
     bool enabled = instance->own_enabled != SWITCH_OFF;
@@ -55,7 +51,7 @@ void weir__settings_apply(weir__pipeline *pipeline)
     for (weir_instance *at = pipeline->root; at != NULL; at = at->following)
         weir__settings_apply_to(at);
     for (size_t i = 0; i < stages->count; i++)
-        if (is_hidden(stages->at[i]))
+        if (weir__is_hidden(stages->at[i]))
             weir__settings_apply_to(stages->at[i]);
     weir__settings_apply_to(pipeline->output);
     atomic_fetch_add(&pipeline->routes_version, 1);
@@ -84,7 +80,7 @@ void weir_set_batch_size(weir_instance *self, size_t batch_size)
 
 static void set_switch(weir_instance *self, weir__switch value)
 {
-    if (is_hidden(self))
+    if (weir__is_hidden(self))
         return;
     begin_change(self);
     self->own_enabled = value;

@@ -1,7 +1,7 @@
 #include "source.h"
 
 #include "failure.h"
-#include "frame.h"
+#include "hook.h"
 #include "inline.h"
 #include "life.h"
 #include "outbox.h"
@@ -100,9 +100,8 @@ static void drain(weir_instance *decode)
     weir__notify(pipeline, NULL);
     for (;;) {
         unsigned key = weir__event_announce(&pipeline->source);
-        uint64_t done = atomic_load(&decode->queue.done);
 
-        if (weir__stopped(pipeline) || done == atomic_load(&decode->queue.in))
+        if (weir__stopped(pipeline) || weir__is_finished(decode))
             return;
         if (pipeline->is_inline)
             weir__step(pipeline, STEP_UPSTREAM, 0);
@@ -139,7 +138,6 @@ void weir__source_end(weir__source *source)
 {
     const weir_source *description = &source->description;
     weir_instance *self = source->read;
-    weir__frame frame;
 
     if (!source->started)
         return;
@@ -148,11 +146,8 @@ void weir__source_end(weir__source *source)
     source->read->spent = true;
     if (source->opened)
         weir__hook_call(self, "close", description->close, description->arg);
-    if (description->on_end != NULL) {
-        weir__hook_begin(&frame, self);
-        description->on_end(self, weir__status(self->pipeline), description->arg);
-        weir__hook_end(&frame, "on_end", WEIR_OK);
-    }
+    weir__hook_call_on_end(self, description->on_end, weir__status(self->pipeline),
+                           description->arg);
     source->started = false;
 }
 
@@ -160,7 +155,7 @@ void weir__source_end(weir__source *source)
 static bool ask_upstream(weir__pipeline *pipeline)
 {
     for (size_t i = 0; i < pipeline->flow_count; i++) {
-        weir_instance *process = atomic_load(&pipeline->flow[i]);
+        weir_instance *process = weir__process_at(pipeline, i);
         if (weir__queued(process) > 0) {
             atomic_store(&process->queue.asked_until, atomic_load(&process->queue.in));
             weir__notify(pipeline, NULL);
@@ -175,7 +170,7 @@ static weir_status await(weir__pipeline *pipeline, bool (*ready)(void *arg), voi
 {
     for (;;) {
         unsigned key = weir__event_announce(&pipeline->source);
-        bool at_rest = weir__is_at_rest(pipeline);
+        bool at_rest = weir__is_at_rest(pipeline, 0);
         bool idle = at_rest && weir__is_idle(pipeline);
 
         if (weir__stopped(pipeline) || ready(arg))

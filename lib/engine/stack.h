@@ -17,8 +17,6 @@
 
 /* The Kit counts a stack's generations in a pointer that starts null and is never followed. */
 #ifdef __clang__
-#pragma clang diagnostic ignored \
-    "-Wpragma-clang-attribute" /* a test may have included it already */
 #pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
 #endif
 #include <ck_stack.h>

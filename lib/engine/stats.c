@@ -18,6 +18,7 @@ typedef struct node {
     weir__counter counter;
     _Atomic(struct node *) branches[BRANCHES];
     bool is_list;
+    atomic_bool is_full;  /* From then on the list only counts, which needs no lock. */
     pthread_mutex_t lock; /* Guards `entries`. */
     weir_buffer entries;  /* Of pointers to an entry. */
     char name[];
@@ -165,9 +166,16 @@ weir_status weir_stats_collect(weir_stats *stats, const char *name, const char *
 
     if (list == NULL)
         return WEIR_NO_MEMORY;
+    if (atomic_load(&list->is_full)) {
+        weir__counter_add(&list->counter, 1);
+        return WEIR_OK;
+    }
+
     pthread_mutex_lock(&list->lock);
-    bool taken = pointer_count(&list->entries) == stats->list_limit || keep(list, text, size);
+    bool taken = atomic_load(&list->is_full) || keep(list, text, size);
     weir__counter_add(&list->counter, taken);
+    if (pointer_count(&list->entries) == stats->list_limit)
+        atomic_store(&list->is_full, true);
     pthread_mutex_unlock(&list->lock);
     return taken ? WEIR_OK : WEIR_NO_MEMORY;
 }

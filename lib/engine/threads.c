@@ -2,7 +2,6 @@
 
 #include "failure.h"
 #include "schedule.h"
-#include "wait.h"
 #include "work.h"
 
 #include <sched.h>
@@ -26,20 +25,9 @@ static bool is_dismissed(const weir__worker *worker)
            atomic_load(&worker->pipeline->phase) == PHASE_FINISHED;
 }
 
-/* Returns whether there is something to do. */
-static bool spin(const weir__worker *worker)
+static bool can_go_on(const void *worker)
 {
-    weir__crew *crew = crew_of(worker);
-    bool found = false;
-
-    if (atomic_fetch_add(&crew->spinners, 1) < MOST_SPINNERS) {
-        for (uint64_t end_ns = weir__now_ns() + SPIN_NS; !found && weir__now_ns() < end_ns;) {
-            sched_yield();
-            found = is_dismissed(worker) || look(worker).process != NULL;
-        }
-    }
-    atomic_fetch_sub(&crew->spinners, 1);
-    return found;
+    return is_dismissed(worker) || look(worker).process != NULL;
 }
 
 static void doze(const weir__worker *worker)
@@ -61,7 +49,7 @@ static void *serve(void *arg)
         weir_instance *process = look(worker).process;
 
         if (process == NULL) {
-            if (!spin(worker))
+            if (!weir__spin(&crew_of(worker)->spinners, can_go_on, worker))
                 doze(worker);
         } else if (!weir__work(process, worker, crew_of(worker))) {
             sched_yield(); /* Whoever has the flag may be waiting for this core. */

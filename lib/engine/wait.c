@@ -31,31 +31,21 @@ static weir__outlook later_work(const need *need)
     return weir__look(pipeline, &pipeline->pool, need->frame->first_later);
 }
 
-/* Returns whether there is something to do. */
-static bool spin(const need *need)
+static bool can_go_on(const void *need)
 {
-    atomic_uint *spinners = &need->frame->self->pipeline->spinning_senders;
-    bool found = false;
-
-    if (atomic_fetch_add(spinners, 1) < MOST_SPINNERS) {
-        for (uint64_t end_ns = weir__now_ns() + SPIN_NS; !found && weir__now_ns() < end_ns;) {
-            sched_yield();
-            found = is_met(need) || later_work(need).process != NULL;
-        }
-    }
-    atomic_fetch_sub(spinners, 1);
-    return found;
+    return is_met(need) || later_work(need).process != NULL;
 }
 
 static void help(const need *need)
 {
-    weir__event *senders = &need->frame->self->pipeline->senders;
+    weir__pipeline *pipeline = need->frame->self->pipeline;
+    weir__event *senders = &pipeline->senders;
     weir_instance *process = later_work(need).process;
 
     if (process != NULL) {
         if (!weir__work(process, need->frame->worker, NULL))
             sched_yield();
-    } else if (!spin(need)) {
+    } else if (!weir__spin(&pipeline->spinning_senders, can_go_on, need)) {
         unsigned key = weir__event_announce(senders);
         weir__outlook outlook = later_work(need);
         if (outlook.process == NULL && !is_met(need))

@@ -15,13 +15,6 @@
 
 #include "frame.h"
 
-/* An idle thread yields for this long before it sleeps. Stress builds shorten it. */
-#ifndef SPIN_NS
-#define SPIN_NS 250000
-#endif
-
-enum { MOST_SPINNERS = 2 };
-
 /* Each also returns when the pipeline stops. */
 void weir__wait_for_room(weir__frame *frame, weir_instance *to, size_t headroom);
 void weir__wait_for_turn(weir__frame *frame);

@@ -1,6 +1,7 @@
 #include "work.h"
 
 #include "failure.h"
+#include "frontier.h"
 #include "order.h"
 #include "outbox.h"
 #include "queue.h"
@@ -161,11 +162,11 @@ static size_t call_handler(weir__frame *frame, size_t batch_size, weir_status *r
         size_t count = weir__least(now_wanted, total - given);
         frame->batch = (weir__batch){weir__chunk_item(frame->claimed, given, size), count, size,
                                      first_number + given, NULL};
-        frame->forwardable = process->kind < WEIR_STAGE_ENCODE ? count : 0;
+        frame->forwardable = weir__is_target(process) ? 0 : count;
 
         /* A target's stage puts its parcel in the frame's batch, so each of its calls needs the
          * batch set anew, and is counted by what it left there. */
-        bool alone = frame->eager || process->kind >= WEIR_STAGE_ENCODE;
+        bool alone = frame->eager || weir__is_target(process);
         size_t called = call_batches(frame, alone ? 1 : (total - given) / count, version, result);
         given += called * count;
         frame->items_in += called * frame->batch.count;
@@ -232,6 +233,8 @@ static void finish(weir__frame *frame, size_t claimed, const weir__crew *looking
     atomic_store_explicit(&frame->slot->in_use, false, memory_order_release);
     atomic_fetch_sub(&process->queue.running, 1);
     atomic_fetch_add(&process->queue.done, finished);
+    if (atomic_load(&process->pipeline->demand) > 0)
+        weir__frontier_advance(process->pipeline);
     weir__notify(process->pipeline, looking);
     weir__notify_finished(process);
 }
@@ -258,7 +261,7 @@ static void run(weir__frame *frame, size_t batch_size, const weir__crew *looking
 
     uint64_t items = frame->items_in;
     weir__frame_count_busy(frame);
-    weir__trace_add(frame, began_ns, process->kind < WEIR_STAGE_ENCODE ? given : items);
+    weir__trace_add(frame, began_ns, weir__is_target(process) ? items : given);
     if (!process->single && given < claimed)
         atomic_store_explicit(&process->run_batches, 1, memory_order_relaxed);
     else if (!process->single && given >= batch_size)

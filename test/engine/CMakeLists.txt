@@ -1,6 +1,7 @@
 weir_test(engine ENGINE_ONLY PACKAGES ck)
 add_subdirectory(faults)
 add_subdirectory(stress)
+add_subdirectory(interleaved)
 
 find_program(WEIR_SPIN spin)
 if(WEIR_SPIN AND NOT WEIR_SANITIZE AND NOT CMAKE_CROSSCOMPILING)

@@ -6,8 +6,8 @@
 #ifndef TEST_SHAKE_H
 #define TEST_SHAKE_H
 
-#define CK_USE_CC_BUILTINS 0
-#include <ck_stack.h>
+#include "../../../lib/engine/stack.h"
+
 #include <stdatomic.h>
 #include <stdint.h>
 
@@ -44,8 +44,8 @@ void shake_reset(uint64_t seed, unsigned one_in);
     (shake(), atomic_compare_exchange_strong_explicit(at, old, value, memory_order_seq_cst, \
                                                       memory_order_seq_cst))
 
-#define ck_stack_push_mpmc(stack, entry) (shake(), ck_stack_push_mpmc(stack, entry))
-#define ck_stack_pop_mpmc(stack) (shake(), ck_stack_pop_mpmc(stack))
-#define ck_stack_batch_pop_upmc(stack) (shake(), ck_stack_batch_pop_upmc(stack))
+#define weir__stack_push(stack, entry) (shake(), weir__stack_push(stack, entry))
+#define weir__stack_pop(stack) (shake(), weir__stack_pop(stack))
+#define weir__stack_pop_all(stack) (shake(), weir__stack_pop_all(stack))
 
 #endif
