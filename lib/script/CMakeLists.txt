@@ -1,11 +1,11 @@
 weir_layer(script PACKAGES luajit libutf8proc)
 
 # Each file of lua/ becomes a row of the table in state.c.
-file(GLOB modules CONFIGURE_DEPENDS lua/*.lua)
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS lua/*.lua)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${modules})
 set(rows "")
 foreach(module IN LISTS modules)
-    cmake_path(GET module STEM name)
+    string(REGEX REPLACE "^.*/lua/(.*)\\.lua$" "\\1" name ${module})
     file(READ ${module} bytes HEX)
     string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
     string(APPEND rows "{\"${name}\", \"${bytes}\"},\n")

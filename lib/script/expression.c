@@ -1,7 +1,7 @@
 /* An expression is tried as a tree in C, and goes to Lua for the records that the tree leaves. */
-#include "code.h"
+#include "expression_tree.h"
 #include "record/blocks/block.h"
-#include "tree.h"
+#include "user_code.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 struct weir_expression {
     weir__code code;
     weir__tree *tree;
-    weir__pool *pool;
+    weir__state_pool *pool;
 };
 
 weir_status weir_expression_compile_part(weir_context *context, const weir_node *node,
@@ -23,7 +23,7 @@ weir_status weir_expression_compile_part(weir_context *context, const weir_node 
         free(made);
         return weir_error_no_memory(weir_context_error(context));
     }
-    weir_status status = weir__pool_find(context, &made->pool);
+    weir_status status = weir__state_pool_find(context, &made->pool);
     if (status == WEIR_OK)
         status =
             weir__code_compile(context, &made->code, "expression", node, text, size, made->tree);
@@ -60,13 +60,7 @@ weir_status weir_expression_bind(weir_context *context, weir_expression *express
     if (type != NULL)
         *type = weir__tree_is_whole(expression->tree) ? weir__tree_type(expression->tree, schema)
                                                       : WEIR_NULL;
-
-    weir_status status = weir__code_bind(context, &expression->code, schema, NULL);
-    /* Its columns are all spelled out, and so have been checked. Thousands of expressions over
-     * thousands of columns could not each keep a copy. */
-    if (weir__tree_is_whole(expression->tree))
-        weir_schema_free(&expression->code.known);
-    return status;
+    return weir__code_bind(context, &expression->code, schema);
 }
 
 static weir__call call_for(weir_context *context, const weir_expression *expression,
@@ -92,7 +86,7 @@ weir_status weir_expression_test(weir_context *context, weir_expression *express
     }
     weir_record *only = (weir_record *)record;
     weir__call call = call_for(context, expression, &only, record != NULL);
-    weir_status status = weir__pool_call(expression->pool, "test", &call);
+    weir_status status = weir__state_pool_call(expression->pool, "test", &call);
     *holds = call.answer;
     return status;
 }
@@ -111,7 +105,7 @@ weir_status weir_expression_evaluate(weir_context *context, weir_expression *exp
         weir_record *only = (weir_record *)record;
         weir__call call = call_for(context, expression, &only, record != NULL);
         call.scratch = scratch;
-        weir_status status = weir__pool_call(expression->pool, "evaluate", &call);
+        weir_status status = weir__state_pool_call(expression->pool, "evaluate", &call);
         *value = call.value;
         return status;
     }
@@ -132,7 +126,7 @@ static weir_status apply_in_lua(weir_context *context, weir_expression *expressi
     weir__call call = call_for(context, expression, records, count);
 
     call.column = column;
-    return weir__pool_call(expression->pool, column != NULL ? "store" : "filter", &call);
+    return weir__state_pool_call(expression->pool, column != NULL ? "store" : "filter", &call);
 }
 
 static weir_status apply_results(weir_context *context, const weir_value *results,
@@ -199,7 +193,7 @@ weir_status weir_expression_bind_counts(weir_context *context, weir_expression *
 
     call.counts = counts;
     call.count_count = count;
-    return weir__pool_call(expression->pool, "bind", &call);
+    return weir__state_pool_call(expression->pool, "bind", &call);
 }
 
 weir_status weir_expression_test_counts(weir_context *context, weir_expression *expression,
@@ -209,7 +203,7 @@ weir_status weir_expression_test_counts(weir_context *context, weir_expression *
 
     call.counts = counts;
     call.count_count = count;
-    weir_status status = weir__pool_call(expression->pool, "test", &call);
+    weir_status status = weir__state_pool_call(expression->pool, "test", &call);
     *holds = call.answer;
     return status;
 }

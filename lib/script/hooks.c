@@ -1,4 +1,4 @@
-#include "code.h"
+#include "user_code.h"
 
 #include <stdlib.h>
 
@@ -71,7 +71,7 @@ weir_status weir_script_hooks_bind(weir_context *context, weir_script_hooks *hoo
     for (weir_script_hook hook = WEIR_HOOK_LOADING; status == WEIR_OK && hook <= WEIR_HOOK_WRITE;
          hook++)
         if (weir_script_hooks_has(hooks, hook))
-            status = weir__code_bind(context, &hooks->codes[hook], schema, NULL);
+            status = weir__code_bind(context, &hooks->codes[hook], schema);
     return status;
 }
 

@@ -3,7 +3,7 @@
  * puts it back. They are not worker state, because `finish` must reach them all. */
 #include "script.h"
 
-#include "code.h"
+#include "user_code.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -94,16 +94,8 @@ static weir_status configure_step(weir_context *context, void *self)
 static weir_status bind_step(weir_context *context, void *arg, weir_schema *schema)
 {
     script *self = arg;
-    bool closed;
-    weir_status status = weir__code_bind(context, &self->code, schema, &closed);
 
-    if (status != WEIR_OK)
-        return status;
-    weir_schema_free(schema);
-    if (weir_schema_copy(schema, &self->code.known) != WEIR_OK)
-        return WEIR_NO_MEMORY;
-    schema->closed = closed;
-    return WEIR_OK;
+    return weir__code_bind_script(context, &self->code, schema);
 }
 
 static weir_status process(weir_context *context, void *arg, weir_record **records, size_t count)
@@ -183,8 +175,13 @@ static weir_status configure_target(weir_context *context, void *self)
 static weir_status bind_target(weir_context *context, void *arg, const weir_schema *schema)
 {
     script *self = arg;
+    weir_schema own = {0};
+    weir_status status = weir_schema_copy(&own, schema);
 
-    return weir__code_bind(context, &self->code, schema, NULL);
+    if (status == WEIR_OK)
+        status = weir__code_bind_script(context, &self->code, &own);
+    weir_schema_free(&own);
+    return status;
 }
 
 static weir_status open_target(weir_context *context, void *arg, const weir_schema *schema,

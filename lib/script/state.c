@@ -65,9 +65,9 @@ static int load_modules(lua_State *lua)
     }
 
     lua_newtable(lua);
-    lua_pushstring(lua, weir__bridge_declarations);
+    lua_pushstring(lua, weir__bound_declarations);
     lua_setfield(lua, -2, "declarations");
-    lua_pushlightuserdata(lua, (void *)&weir__bridge_functions);
+    lua_pushlightuserdata(lua, (void *)&weir__bound_functions);
     lua_setfield(lua, -2, "functions");
     lua_pushlightuserdata(lua, &state->call);
     lua_setfield(lua, -2, "call");

@@ -2,7 +2,7 @@
 #ifndef WEIR_SCRIPT_STATE_H
 #define WEIR_SCRIPT_STATE_H
 
-#include "bridge.h"
+#include "bindings.h"
 
 /** A Lua state with weir's support code loaded. One thread uses it at a time. */
 typedef struct weir__state weir__state;

@@ -182,3 +182,16 @@ Test(expression, mistakes_are_refused_before_the_run)
     assert_refused(run_steps(csv, "- filter: r.n = '1' return true"), "cannot change the record");
     assert_failed(run_steps(csv, "- filter: r['sta' .. 'us']"), "nearest is \"status\"");
 }
+
+Test(expression, a_computed_name_must_be_a_column_by_then)
+{
+    static const char csv[] = "a,b\n1,2\n";
+
+    assert_failed(run_steps(csv, "- set:\n    c: r['d' .. '']\n    d: '1'\n    e: r['c' .. '']"),
+                  "there is no column \"d\"");
+    assert_failed(run_steps(csv, "- filter: r['b' .. '']\n- drop: b\n- filter: r['b' .. '']"),
+                  "there is no column \"b\"");
+    assert_output(run_steps(csv, "- {allow: 'false', set: {c: '1'}}\n"
+                                 "- set:\n    d: r['C' .. '']\n    e: r['c' .. ''] or 5"),
+                  "{'a':'1','b':'2','c':null,'d':null,'e':5}\n");
+}

@@ -1,0 +1,35 @@
+#include "bindings.h"
+
+static const weir_node *weir__params(const weir_context *context)
+{
+    return weir_context_settings(context)->params;
+}
+
+static size_t weir__max_depth(const weir_context *context)
+{
+    return weir_context_settings(context)->max_depth;
+}
+
+static size_t weir__max_columns(const weir_context *context)
+{
+    return weir_context_settings(context)->max_columns;
+}
+
+static void weir__read_number(const char *text, size_t size, weir_value *value)
+{
+    *value = weir_value_number(text, size);
+}
+
+static weir_status weir__store(weir_record *record, weir_column *column, const weir_value *value)
+{
+    return weir_record_set_copy(record, column, *value);
+}
+
+#define ADDRESS(result, name, ...) name,
+const weir__functions weir__bound_functions = {WEIR__FUNCTIONS(ADDRESS)};
+
+#define QUOTE(...) #__VA_ARGS__
+#define TEXT_OF(...) QUOTE(__VA_ARGS__)
+#define DECLARATION(result, name, ...) #result " (*" #name ")(" #__VA_ARGS__ ");"
+const char weir__bound_declarations[] = TEXT_OF(WEIR__CODE WEIR__CALL) //
+    "typedef struct {" WEIR__FUNCTIONS(DECLARATION) "} weir__functions;";
