@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 #include <weir/module.h>
+#include <weir/ranks.h>
 
 enum { MAX_DRIVER_NAME = 32 };
 
@@ -119,4 +120,12 @@ weir_status weir__address_read(weir_context *context, weir__address *address, co
         return WEIR_OK;
     return weir_node_refuse(weir_context_node(context), weir_context_error(context), "%s",
                             cause.message);
+}
+
+weir_status weir__address_check_writers(weir_context *context, const weir__address *address)
+{
+    if (!(address->driver->dialect->flags & WEIR_DB_IS_FILE))
+        return WEIR_OK;
+    return weir_ranks_refuse(
+        context, "a database file has one writer; load a server, or run on one machine");
 }

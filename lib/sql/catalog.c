@@ -61,6 +61,7 @@ weir_db_result weir__catalog_hash_schema(weir__connection *connection, const cha
 
 typedef struct description {
     const weir_db_driver *driver;
+    weir_pool *pool;
     weir__catalog_table *table;
 } description;
 
@@ -68,8 +69,8 @@ static bool read_column(void *arg, const weir_value *row, size_t width)
 {
     const description *job = arg;
     weir__catalog_table *table = job->table;
-    const char *name = weir__pool_value(&table->pool, &row[0]);
-    const char *declared = weir__pool_value(&table->pool, &row[1]);
+    const char *name = weir__pool_value(job->pool, &row[0]);
+    const char *declared = weir__pool_value(job->pool, &row[1]);
     weir_db_column column = {.scale = WEIR_DB_ANY_SCALE};
 
     (void)width;
@@ -82,11 +83,11 @@ static bool read_column(void *arg, const weir_value *row, size_t width)
 }
 
 weir_db_result weir__catalog_describe(weir__connection *connection, const weir__table_name *name,
-                                      weir__catalog_table *table)
+                                      weir_pool *pool, weir__catalog_table *table)
 {
     weir__catalog_table_free(table);
     weir_db_result result = ask_about(connection, connection->dialect->columns_query, name,
-                                      read_column, &(description){connection->driver, table});
+                                      read_column, &(description){connection->driver, pool, table});
     table->names = (const weir_name *)table->name_list.data;
     table->count = table->name_list.size / sizeof(weir_name);
     table->types = (const weir_db_column *)table->type_list.data;
@@ -97,7 +98,6 @@ void weir__catalog_table_free(weir__catalog_table *table)
 {
     weir_buffer_free(&table->name_list);
     weir_buffer_free(&table->type_list);
-    weir_pool_free(&table->pool);
     *table = (weir__catalog_table){0};
 }
 
@@ -155,9 +155,9 @@ static bool read_index_column(void *arg, const weir_value *row, size_t width)
 }
 
 weir_db_result weir__catalog_is_unique(weir__connection *connection, const weir__table_name *name,
-                                       const char *const *columns, size_t count, bool *unique)
+                                       const weir__column_set *columns, bool *unique)
 {
-    index_search search = {.columns = columns, .count = count, .index = ""};
+    index_search search = {.columns = columns->names, .count = columns->count, .index = ""};
     weir_db_result result =
         ask_about(connection, connection->dialect->uniques_query, name, read_index_column, &search);
 

@@ -11,16 +11,15 @@ typedef struct weir__catalog_table {
     const weir_name *names;
     const weir_db_column *types;
     weir_buffer name_list, type_list;
-    weir_pool pool;
 } weir__catalog_table;
 
 /** Takes `a.b` as table b of schema a if there is such a schema. The names lie in `pool`. */
 weir_db_result weir__catalog_resolve(weir__connection *connection, weir_pool *pool,
                                      const char *text, weir__table_name *name);
 
-/** Replaces what `table` held. */
+/** Replaces what `table` held. Its text lies in `pool`. */
 weir_db_result weir__catalog_describe(weir__connection *connection, const weir__table_name *name,
-                                      weir__catalog_table *table);
+                                      weir_pool *pool, weir__catalog_table *table);
 void weir__catalog_table_free(weir__catalog_table *table);
 
 weir_db_result weir__catalog_exists(weir__connection *connection, const weir__table_name *name,
@@ -34,7 +33,7 @@ weir_db_result weir__catalog_is_inert(weir__connection *connection, const weir__
 
 /** Whether an index makes exactly these columns unique. */
 weir_db_result weir__catalog_is_unique(weir__connection *connection, const weir__table_name *name,
-                                       const char *const *columns, size_t count, bool *unique);
+                                       const weir__column_set *columns, bool *unique);
 
 /** These fail if the table cannot roll back, and if emptying it would change another table. */
 weir_db_result weir__catalog_require_rollback(weir__connection *connection,

@@ -55,6 +55,8 @@ weir_db_result weir__connection_claim(weir_context *context, weir__connection *c
                                       uint64_t key);
 
 weir_db_result weir__begin(weir__connection *connection);
+/** Waits for what was sent, and finds what a commit would refuse. */
+weir_db_result weir__check_deferred(weir__connection *connection);
 /** Not even a cancel interrupts it. After a failure the transaction is still to be rolled back. */
 weir_db_result weir__commit(weir__connection *connection);
 /** Keeps the link's message, unless it fails. */

@@ -41,6 +41,16 @@ weir_db_result weir__begin(weir__connection *connection)
     return result;
 }
 
+weir_db_result weir__check_deferred(weir__connection *connection)
+{
+    weir_db_result result = weir__drain(connection);
+
+    /* Another target's rows, still to come, may be what these refer to. */
+    if (result != WEIR_DB_OK || connection->depth > 1 || connection->driver->check_deferred == NULL)
+        return result;
+    return connection->driver->check_deferred(connection->link);
+}
+
 weir_db_result weir__commit(weir__connection *connection)
 {
     const weir_context *context = connection->link->context;

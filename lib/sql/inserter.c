@@ -1,6 +1,4 @@
-#include "table.h"
-
-enum { MAX_PARAMETERS = 2000 };
+#include "inserter.h"
 
 static void write_insert(weir__statement *insert, const weir__inserter *inserter, size_t rows)
 {
@@ -16,15 +14,13 @@ void weir__inserter_make(weir__inserter *inserter, const weir_db_dialect *dialec
                          const weir__table_name *table, const char *const *names,
                          const weir_db_column *types, size_t width)
 {
-    size_t rows = MAX_PARAMETERS / width;
-
-    rows = rows > dialect->rows_per_insert ? dialect->rows_per_insert : rows;
-    *inserter = (weir__inserter){.into.dialect = dialect,
-                                 .many.dialect = dialect,
-                                 .one.dialect = dialect,
-                                 .types = types,
-                                 .width = width,
-                                 .rows_in_many = rows == 0 ? 1 : rows};
+    *inserter =
+        (weir__inserter){.into.dialect = dialect,
+                         .many.dialect = dialect,
+                         .one.dialect = dialect,
+                         .types = types,
+                         .width = width,
+                         .rows_in_many = weir__rows_per_statement(width, dialect->rows_per_insert)};
     weir__statement_add(&inserter->into, "%t (", table);
     for (size_t i = 0; i < width; i++)
         weir__statement_add(&inserter->into, i + 1 < width ? "%n, " : "%n)", names[i]);

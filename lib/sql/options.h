@@ -27,18 +27,18 @@
                  .flags = WEIR_OPTION_REQUIRED | WEIR_OPTION_SECRET),         \
         WEIR__LOGIN_OPTIONS(type)
 
-/* For one with a weir__load called `load`. */
-#define WEIR__LOAD_OPTIONS(type, every)                                                            \
-    WEIR__OPTION(type, load.options.commit_every, "commit_every", COUNT,                           \
+/* For one with a weir__committer called `committer`. */
+#define WEIR__COMMIT_OPTIONS(type, every)                                                          \
+    WEIR__OPTION(type, committer.options.commit_every, "commit_every", COUNT,                      \
                  "records in each transaction; 0 makes the load all or nothing",                   \
                  .initial = (every), .flags = WEIR_OPTION_TUNING),                                 \
-        WEIR__OPTION(type, load.options.resume, "resume", FLAG,                                    \
+        WEIR__OPTION(type, committer.options.resume, "resume", FLAG,                               \
                      "record a position with each commit, for a rerun to go on from",              \
                      .initial = "true", .flags = WEIR_OPTION_TUNING),                              \
-        WEIR__OPTION(type, load.options.max_retries, "max_retries", COUNT,                         \
+        WEIR__OPTION(type, committer.options.max_retries, "max_retries", COUNT,                    \
                      "retries in a row after a deadlock, a lock or a lost connection",             \
                      .initial = "50", .flags = WEIR_OPTION_TUNING),                                \
-        WEIR__OPTION(type, load.options.debug, "debug", COUNT,                                     \
+        WEIR__OPTION(type, committer.options.debug, "debug", COUNT,                                \
                      "1 logs commits and retries, 2 each record's statements too", .initial = "0", \
                      .flags = WEIR_OPTION_TUNING)
 

@@ -73,12 +73,12 @@ weir_db_result weir__resume_claim(weir_context *context, const weir__resume *res
 
 weir_db_result weir__resume_read(weir__resume *resume, weir__connection *connection)
 {
-    weir__logbook_close(&resume->logbook);
+    weir__progress_close(&resume->progress);
     resume->entries.size = 0;
 
-    weir_db_result result = weir__logbook_open(&resume->logbook, connection, &resume->entries);
+    weir_db_result result = weir__progress_open(&resume->progress, connection, &resume->entries);
     /* A load that records nothing has no need of a table that may be someone else's. */
-    if (result != WEIR_DB_FAILED || resume->tracking || !resume->logbook.exists ||
+    if (result != WEIR_DB_FAILED || resume->tracking || !resume->progress.exists ||
         connection->link->error.status == WEIR_NO_MEMORY)
         return result;
     resume->entries.size = 0;
@@ -87,7 +87,7 @@ weir_db_result weir__resume_read(weir__resume *resume, weir__connection *connect
 
 void weir__resume_close(weir__resume *resume)
 {
-    weir__logbook_close(&resume->logbook);
+    weir__progress_close(&resume->progress);
     weir_buffer_free(&resume->paths);
     weir_buffer_free(&resume->tables);
     weir_buffer_free(&resume->entries);
@@ -127,13 +127,13 @@ static bool share_a_line(const char *some, const char *others)
     return false;
 }
 
-bool weir__resume_shares_table(const weir__resume *resume, const weir__logbook_entry *entry)
+bool weir__resume_shares_table(const weir__resume *resume, const weir__progress_entry *entry)
 {
     return share_a_line(entry->tables, resume->mine.tables);
 }
 
 /* A pattern may match other files than it did. Loads across ranks are weighed apart. */
-static bool shares_input(const weir__resume *resume, const weir__logbook_entry *entry)
+static bool shares_input(const weir__resume *resume, const weir__progress_entry *entry)
 {
     const char *paths = resume->mine.paths;
 
@@ -158,26 +158,26 @@ static weir_db_result is_running(weir__connection *connection, uint64_t id, bool
 
 /* The stored loads of the same files into the same tables. */
 typedef struct history {
-    const weir__logbook_entry *own; /* by this job, of just these files */
+    const weir__progress_entry *own; /* by this job, of just these files */
     /* By another job, or of only some of them; it stopped short or has a log to follow. */
-    const weir__logbook_entry *other;
+    const weir__progress_entry *other;
     bool is_busy; /* this job is at work on some of them now */
 } history;
 
 static weir_db_result find_history(weir__resume *resume, history *found)
 {
-    const weir__logbook_entry *entries = (const weir__logbook_entry *)resume->entries.data;
+    const weir__progress_entry *entries = (const weir__progress_entry *)resume->entries.data;
     weir_db_result result = WEIR_DB_OK;
 
     for (size_t i = 0; i < resume->entries.size / sizeof *entries && result == WEIR_DB_OK; i++) {
-        const weir__logbook_entry *entry = &entries[i];
+        const weir__progress_entry *entry = &entries[i];
         bool running = false;
 
         if (entry->id == resume->mine.id) {
             found->own = entry;
         } else if ((!entry->finished || resume->grows) &&
                    weir__resume_shares_table(resume, entry) && shares_input(resume, entry)) {
-            result = is_running(resume->logbook.connection, resume->home ^ entry->id, &running);
+            result = is_running(resume->progress.connection, resume->home ^ entry->id, &running);
             found->is_busy |= running && entry->job == resume->mine.job;
             if (!running && (found->other == NULL || !entry->finished))
                 found->other = entry;
@@ -187,9 +187,9 @@ static weir_db_result find_history(weir__resume *resume, history *found)
 }
 
 static weir_status hash_content(weir_context *context, weir__resume *resume,
-                                const weir__logbook_entry *earlier, bool *same)
+                                const weir__progress_entry *earlier, bool *same)
 {
-    weir__logbook_entry *mine = &resume->mine;
+    weir__progress_entry *mine = &resume->mine;
     uint64_t limit = UINT64_MAX, hash, size;
     weir_status status = resume->grows ? weir__inputs_head_size(context, &limit) : WEIR_OK;
 
@@ -204,7 +204,7 @@ static weir_status hash_content(weir_context *context, weir__resume *resume,
 }
 
 weir_status weir__resume_go_on(weir_context *context, weir__resume *resume,
-                               const weir__logbook_entry *entry, bool same_content)
+                               const weir__progress_entry *entry, bool same_content)
 {
     resume->resuming = true;
     resume->is_done = entry->finished && !resume->grows;
@@ -226,17 +226,17 @@ weir_status weir__resume_go_on(weir_context *context, weir__resume *resume,
                           (uintmax_t)entry->at.records);
 
     weir_db_result result =
-        weir__logbook_read_refusals(&resume->logbook, entry->id, &resume->refusals);
+        weir__progress_read_refusals(&resume->progress, entry->id, &resume->refusals);
     resume->refusal_count = resume->refusals.size / sizeof(weir__refusal);
-    return weir__connection_status(context, resume->logbook.connection, result);
+    return weir__connection_status(context, resume->progress.connection, result);
 }
 
 static weir_status start_anew(weir__resume *resume, const history *found, bool wipes)
 {
-    const weir__logbook_entry *entries = (const weir__logbook_entry *)resume->entries.data;
+    const weir__progress_entry *entries = (const weir__progress_entry *)resume->entries.data;
 
     for (size_t i = 0; i < resume->entries.size / sizeof *entries; i++) {
-        const weir__logbook_entry *entry = &entries[i];
+        const weir__progress_entry *entry = &entries[i];
         if (entry == found->own ||
             (entry == found->other && (!entry->finished || entry->job == resume->mine.job)) ||
             (wipes && share_a_line(entry->tables, resume->mine.tables)))
@@ -259,7 +259,7 @@ static weir_status choose(weir_context *context, weir__resume *resume, const his
                           const weir__resume_facts *facts)
 {
     const weir_settings *settings = weir_context_settings(context);
-    const weir__logbook_entry *own = found->own, *other = found->other;
+    const weir__progress_entry *own = found->own, *other = found->other;
     bool same;
 
     if (found->is_busy)
@@ -270,7 +270,7 @@ static weir_status choose(weir_context *context, weir__resume *resume, const his
     if (settings->again || facts->all_gone)
         return start_anew(resume, found, facts->all_gone || facts->wipes);
 
-    const weir__logbook_entry *earlier = own != NULL && (!own->finished || same) ? own : other;
+    const weir__progress_entry *earlier = own != NULL && (!own->finished || same) ? own : other;
     if (earlier != NULL && earlier == other && !is_obstacle(context, found))
         earlier = NULL;
     if (earlier == NULL) {
@@ -299,7 +299,7 @@ static weir_status choose(weir_context *context, weir__resume *resume, const his
 
 static bool has_stopped_short(const weir__resume *resume)
 {
-    const weir__logbook_entry *entries = (const weir__logbook_entry *)resume->entries.data;
+    const weir__progress_entry *entries = (const weir__progress_entry *)resume->entries.data;
 
     for (size_t i = 0; i < resume->entries.size / sizeof *entries; i++) {
         if (!entries[i].finished && shares_input(resume, &entries[i]) &&
@@ -314,7 +314,7 @@ static bool has_stopped_short(const weir__resume *resume)
 static weir_status take_over(weir_context *context, weir__resume *resume,
                              const weir__resume_facts *facts)
 {
-    weir__connection *connection = resume->logbook.connection;
+    weir__connection *connection = resume->progress.connection;
 
     if (resume->tracking || !resume->can_track || facts->all_gone || facts->wipes ||
         !has_stopped_short(resume))
@@ -340,7 +340,7 @@ static weir_status decide(weir_context *context, weir__resume *resume,
         return start_anew(resume, &found, facts->all_gone || facts->wipes);
 
     weir_status status =
-        weir__connection_status(context, resume->logbook.connection, find_history(resume, &found));
+        weir__connection_status(context, resume->progress.connection, find_history(resume, &found));
     if (status == WEIR_OK)
         status = choose(context, resume, &found, facts);
     return status == WEIR_OK ? weir__resume_weigh_ranks(context, resume, forgets) : status;
@@ -364,12 +364,12 @@ weir_db_result weir__resume_tidy(weir__resume *resume)
     const uint64_t *stale = (const uint64_t *)resume->stale.data;
     weir_db_result result = WEIR_DB_OK;
 
-    if (resume->tracking && !resume->logbook.exists)
-        result = weir__logbook_create(&resume->logbook);
+    if (resume->tracking && !resume->progress.exists)
+        result = weir__progress_create(&resume->progress);
     for (size_t i = 0; i < resume->stale.size / sizeof *stale && result == WEIR_DB_OK; i++)
-        result = weir__logbook_forget(&resume->logbook, stale[i]);
+        result = weir__progress_forget(&resume->progress, stale[i]);
     if (result == WEIR_DB_OK && resume->tracking && resume->resuming &&
         resume->stored_as != resume->mine.id)
-        result = weir__logbook_rename(&resume->logbook, resume->stored_as, resume->mine.id);
+        result = weir__progress_rename(&resume->progress, resume->stored_as, resume->mine.id);
     return result;
 }

@@ -8,7 +8,7 @@
 #ifndef WEIR_SQL_RESUME_H
 #define WEIR_SQL_RESUME_H
 
-#include "logbook.h"
+#include "progress_table.h"
 
 #include <weir/component.h>
 
@@ -18,8 +18,8 @@ typedef struct weir__resume {
     bool resuming;  /* from an earlier run, which has initialized the load */
 
     uint64_t home; /* a hash of the schema of weir_progress, which is mixed into each claim */
-    weir__logbook logbook;
-    weir__logbook_entry mine; /* its position and stamp are those last committed */
+    weir__progress_table progress;
+    weir__progress_entry mine; /* its position and stamp are those last committed */
     weir_buffer paths, tables, entries;
     weir_buffer stale;   /* ids of loads to forget with the first commit */
     uint64_t stored_as;  /* the id under which the resumed load stands until then */
@@ -70,8 +70,8 @@ weir_db_result weir__resume_tidy(weir__resume *resume);
 
 /** Resumes from that entry. */
 weir_status weir__resume_go_on(weir_context *context, weir__resume *resume,
-                               const weir__logbook_entry *entry, bool same_content);
-bool weir__resume_shares_table(const weir__resume *resume, const weir__logbook_entry *entry);
+                               const weir__progress_entry *entry, bool same_content);
+bool weir__resume_shares_table(const weir__resume *resume, const weir__progress_entry *entry);
 
 /* resume_ranks.c */
 

@@ -46,18 +46,18 @@ bool weir__resume_is_of_ranks(const char *paths)
     return read_label(paths).count != 1;
 }
 
-static const weir__logbook_entry *list_entries(const weir__resume *resume, size_t *count)
+static const weir__progress_entry *list_entries(const weir__resume *resume, size_t *count)
 {
-    *count = resume->entries.size / sizeof(weir__logbook_entry);
-    return (const weir__logbook_entry *)resume->entries.data;
+    *count = resume->entries.size / sizeof(weir__progress_entry);
+    return (const weir__progress_entry *)resume->entries.data;
 }
 
-static bool has_same_content(const weir__logbook_entry *a, const weir__logbook_entry *b)
+static bool has_same_content(const weir__progress_entry *a, const weir__progress_entry *b)
 {
     return a->content == b->content && a->content_size == b->content_size;
 }
 
-static weir_status refuse_count(weir_context *context, const weir__logbook_entry *entry,
+static weir_status refuse_count(weir_context *context, const weir__progress_entry *entry,
                                 size_t count)
 {
     return weir_context_fail(context,
@@ -69,12 +69,12 @@ static weir_status refuse_count(weir_context *context, const weir__logbook_entry
 
 weir_status weir__resume_weigh_ranks(weir_context *context, weir__resume *resume, bool forgets)
 {
-    const weir__logbook_entry *mine = &resume->mine;
+    const weir__progress_entry *mine = &resume->mine;
     label own = read_label(mine->paths);
     size_t count;
-    const weir__logbook_entry *entries = list_entries(resume, &count);
+    const weir__progress_entry *entries = list_entries(resume, &count);
 
-    for (const weir__logbook_entry *entry = entries; count > 0; entry++, count--) {
+    for (const weir__progress_entry *entry = entries; count > 0; entry++, count--) {
         label other = read_label(entry->paths);
         bool same_job = entry->job == mine->job;
         bool leads_another = other.count != own.count && other.rank == 0 &&
@@ -102,14 +102,14 @@ weir_status weir__resume_weigh_ranks(weir_context *context, weir__resume *resume
 static weir_status follow(weir_context *context, weir__resume *resume, verdict lead)
 {
     size_t count;
-    const weir__logbook_entry *entries = list_entries(resume, &count);
+    const weir__progress_entry *entries = list_entries(resume, &count);
 
     resume->resuming = true;
     resume->stored_as = resume->mine.id;
     resume->mine.content = lead.content;
     resume->mine.content_size = lead.content_size;
     for (size_t i = 0; lead.resuming && i < count; i++) {
-        weir__logbook_entry entry = entries[i];
+        weir__progress_entry entry = entries[i];
         entry.finished = lead.is_done;
         if (entry.id == resume->mine.id)
             return weir__resume_go_on(context, resume, &entry, true);

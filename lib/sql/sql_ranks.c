@@ -35,11 +35,11 @@ static bool depends_on_order(const weir__sql_list *queries)
 
 weir_status weir__sql_check_ranks(weir_context *context, const weir__sql_job *self)
 {
-    if (weir_rank_count(context) == 1)
-        return WEIR_OK;
-    if (self->address.driver->dialect->flags & WEIR_DB_IS_FILE)
-        return weir_ranks_refuse(context, WEIR__ONE_WRITER);
-    if (self->load.options.commit_every == 0)
+    weir_status status = weir__address_check_writers(context, &self->address);
+
+    if (status != WEIR_OK || weir_rank_count(context) == 1)
+        return status;
+    if (self->committer.options.commit_every == 0)
         return weir_ranks_refuse(context, "they cannot share one transaction; set commit_every");
     if (!self->per_rank && depends_on_order(&self->queries))
         return weir_ranks_refuse(context, "its statements may depend on earlier records, and ranks "
@@ -50,16 +50,17 @@ weir_status weir__sql_check_ranks(weir_context *context, const weir__sql_job *se
 /* The ids that `initialize` was given are the same for all. */
 weir_status weir__sql_share_ids(weir_context *context, weir__sql_job *self)
 {
-    weir__load *load = &self->load;
+    weir__committer *committer = &self->committer;
     const weir_buffer *received;
 
     if (weir_rank_count(context) == 1)
         return WEIR_OK;
 
-    weir_status status = weir_ranks_gather(context, &load->memory, &received);
-    if (status != WEIR_OK || load->memory.size > 0 || received[0].size == 0)
+    weir_status status = weir_ranks_gather(context, &committer->memory, &received);
+    if (status != WEIR_OK || committer->memory.size > 0 || received[0].size == 0)
         return status;
-    weir_buffer_printf(&load->memory, "%.*s", (int)received[0].size, received[0].data);
-    weir_buffer_printf(&load->committed_memory, "%.*s", (int)received[0].size, received[0].data);
+    weir_buffer_printf(&committer->memory, "%.*s", (int)received[0].size, received[0].data);
+    weir_buffer_printf(&committer->committed_memory, "%.*s", (int)received[0].size,
+                       received[0].data);
     return WEIR_OK;
 }

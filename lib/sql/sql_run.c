@@ -1,5 +1,5 @@
 /* Running the sql target's statements. */
-#include "fit.h"
+#include "column_fit.h"
 #include "sql_target.h"
 
 #include <string.h>
@@ -59,7 +59,7 @@ static weir_db_result drain_before(weir__connection *connection, weir_db_result 
 static weir_db_result gather(weir__sql_job *self, const weir__sql_item *item,
                              const weir__clause *clause, const weir_value *row)
 {
-    weir__connection *connection = self->load.connection;
+    weir__connection *connection = self->committer.connection;
 
     for (size_t i = 0; i < clause->statement.prepared.parameter_count; i++) {
         const weir__marker *marker = &item->template.markers[clause->first_marker + i];
@@ -79,8 +79,8 @@ static weir_db_result gather(weir__sql_job *self, const weir__sql_item *item,
                                                          (int)value.size, value.text));
         self->parameters[i] = value;
     }
-    if (self->load.options.debug >= 2)
-        weir_context_log(self->load.context, "%s", clause->statement.text.data);
+    if (self->committer.options.debug >= 2)
+        weir_context_log(self->committer.context, "%s", clause->statement.text.data);
     return WEIR_DB_OK;
 }
 
@@ -121,8 +121,8 @@ static weir_db_result test_conditions(weir__sql_job *self, weir__sql_item *item,
 
         result = gather(self, item, condition, row);
         if (result == WEIR_DB_OK)
-            result = weir__query(self->load.connection, &condition->statement, self->parameters,
-                                 read_verdict, &found);
+            result = weir__query(self->committer.connection, &condition->statement,
+                                 self->parameters, read_verdict, &found);
         *runs = result != WEIR_DB_OK || found.holds != condition->skips;
     }
     return result;
@@ -152,8 +152,9 @@ static weir_db_result insert_for_ids(weir__sql_job *self, weir__sql_item *item)
 
     found.count = (size_t)__builtin_popcountll(item->feeds);
     memset(found.ids, 0, found.count * sizeof *found.ids);
-    weir_db_result result = weir__query(self->load.connection, &item->template.clauses[0].statement,
-                                        self->parameters, read_ids, &found);
+    weir_db_result result =
+        weir__query(self->committer.connection, &item->template.clauses[0].statement,
+                    self->parameters, read_ids, &found);
 
     weir__last_id *fresh = found.ids;
     for (size_t i = 0; i < self->ids.count; i++) {
@@ -170,7 +171,7 @@ static weir_db_result insert_for_ids(weir__sql_job *self, weir__sql_item *item)
 static weir_db_result run_item(weir__sql_job *self, weir__sql_item *item, const weir_value *row,
                                uint64_t *skipped)
 {
-    weir__connection *connection = self->load.connection;
+    weir__connection *connection = self->committer.connection;
     weir__clause *clause = &item->template.clauses[0];
     bool runs;
     weir_db_result result = test_conditions(self, item, row, &runs);
@@ -191,9 +192,9 @@ static weir_db_result run_item(weir__sql_job *self, weir__sql_item *item, const 
 
 static weir_db_result recall_ids(weir__sql_job *self)
 {
-    return weir__last_ids_read(&self->ids, &self->load.memory)
+    return weir__last_ids_read(&self->ids, &self->committer.memory)
                ? WEIR_DB_OK
-               : weir_db_no_memory(self->load.connection->link);
+               : weir_db_no_memory(self->committer.connection->link);
 }
 
 static weir_db_result apply(void *arg, const weir_value *values, size_t count,
@@ -212,9 +213,9 @@ static weir_db_result apply(void *arg, const weir_value *values, size_t count,
             result = run_item(self, &queries->items[i], values + row * queries->width, &skipped);
     }
     if (result == WEIR_DB_OK)
-        result = weir__drain(self->load.connection);
+        result = weir__drain(self->committer.connection);
     if (result == WEIR_DB_OK)
-        weir__last_ids_write(&self->ids, &self->load.memory);
+        weir__last_ids_write(&self->ids, &self->committer.memory);
     effects->spoiled = queries->feeds & ~skipped;
     return result;
 }
@@ -224,20 +225,20 @@ static void spoil(void *arg, uint64_t spoiled)
 {
     weir__sql_job *self = arg;
 
-    self->load.memory.failed |= !weir__last_ids_read(&self->ids, &self->load.memory);
+    self->committer.memory.failed |= !weir__last_ids_read(&self->ids, &self->committer.memory);
     weir__last_ids_clear(&self->ids, spoiled);
-    weir__last_ids_write(&self->ids, &self->load.memory);
+    weir__last_ids_write(&self->ids, &self->committer.memory);
 }
 
 static weir_db_result run_initializer(weir__sql_job *self, size_t index)
 {
     weir__sql_item *item = &self->initialize.items[index];
-    weir_db_link *link = self->load.connection->link;
+    weir_db_link *link = self->committer.connection->link;
     uint64_t unused = 0;
     weir_db_result result = run_item(self, item, self->initial_values, &unused);
 
     if (result == WEIR_DB_OK)
-        result = weir__drain(self->load.connection);
+        result = weir__drain(self->committer.connection);
     if (result == WEIR_DB_OK || link->error.status == WEIR_NO_MEMORY)
         return result;
     return weir_db_fail(link, result, "statement %zu of initialize: %s", index + 1,
@@ -274,7 +275,7 @@ void weir__sql_try_settings(weir__sql_job *self)
 weir_db_result weir__sql_restore_session(void *arg)
 {
     weir__sql_job *self = arg;
-    bool initialized = self->load.commits > 0 || self->load.resume.resuming;
+    bool initialized = self->committer.commits > 0 || self->committer.resume.resuming;
     size_t end = initialized ? self->initialize.count : self->next_initializer;
     weir_db_result result = recall_ids(self);
 
@@ -287,7 +288,7 @@ weir_db_result weir__sql_restore_session(void *arg)
     return result;
 }
 
-static weir_db_result greet(void *arg)
+static weir_db_result on_reconnect(void *arg)
 {
     weir__sql_job *self = arg;
 
@@ -307,14 +308,14 @@ bool weir__sql_commits_by_itself(const weir__sql_job *self, const weir__sql_item
 /* Makes a definite end of what the database may have committed, so that a retry starts after it. */
 static weir_db_result start_afresh(weir__sql_job *self, size_t next)
 {
-    weir__load *load = &self->load;
-    weir_db_result result = weir__execute(load->connection, "COMMIT");
+    weir__committer *committer = &self->committer;
+    weir_db_result result = weir__execute(committer->connection, "COMMIT");
 
     if (result != WEIR_DB_OK)
         return result;
     self->next_initializer = next;
-    weir__last_ids_write(&self->ids, &load->committed_memory);
-    return weir__execute(load->connection, load->connection->dialect->begin);
+    weir__last_ids_write(&self->ids, &committer->committed_memory);
+    return weir__execute(committer->connection, committer->connection->dialect->begin);
 }
 
 static weir_db_result require_rollback(weir__sql_job *self)
@@ -324,7 +325,7 @@ static weir_db_result require_rollback(weir__sql_job *self)
     for (size_t i = 0; i < self->queries.count && result == WEIR_DB_OK; i++) {
         const weir__table_name *table = &self->queries.items[i].template.table;
         if (table->name != NULL)
-            result = weir__catalog_require_rollback(self->load.connection, table);
+            result = weir__catalog_require_rollback(self->committer.connection, table);
     }
     return result;
 }
@@ -342,9 +343,9 @@ static weir_db_result initialize(void *arg)
         if (result == WEIR_DB_OK && weir__sql_commits_by_itself(self, &self->initialize.items[i]))
             result = start_afresh(self, i + 1);
     }
-    weir__last_ids_write(&self->ids, &self->load.memory);
+    weir__last_ids_write(&self->ids, &self->committer.memory);
     return result == WEIR_DB_OK ? require_rollback(self) : result;
 }
 
-const weir__load_work weir__sql_work = {
-    .greet = greet, .initialize = initialize, .apply = apply, .spoil = spoil};
+const weir__committer_work weir__sql_work = {
+    .on_reconnect = on_reconnect, .initialize = initialize, .apply = apply, .spoil = spoil};

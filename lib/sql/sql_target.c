@@ -12,8 +12,8 @@ static weir_status configure(weir_context *context, void *arg)
 {
     weir__sql_job *self = arg;
 
-    self->load.work = &weir__sql_work;
-    self->load.self = self;
+    self->committer.work = &weir__sql_work;
+    self->committer.self = self;
     if (self->query_texts.count == 0)
         return weir_node_refuse(weir_context_node(context), weir_context_error(context),
                                 "queries needs at least one statement");
@@ -74,7 +74,7 @@ static weir_db_result find_gone(void *arg)
 
         if (table == NULL)
             continue;
-        result = weir__catalog_exists(self->load.connection, table, &exists);
+        result = weir__catalog_exists(self->committer.connection, table, &exists);
         any_exists |= exists;
         self->facts.gone = exists ? self->facts.gone : table->name;
     }
@@ -89,15 +89,15 @@ static weir_status consult_history(weir_context *context, weir__sql_job *self)
     for (size_t i = 0; i < self->queries.count; i++) {
         const weir__table_name *table = changed_table(self, &self->queries.items[i]);
         if (table != NULL)
-            weir__resume_add_table(&self->load.resume, table);
+            weir__resume_add_table(&self->committer.resume, table);
     }
     for (size_t i = 0; i < self->initialize.count; i++) {
         weir__verb verb = self->initialize.items[i].template.verb;
         self->facts.wipes |= verb == WEIR__DELETES || verb == WEIR__DROPS;
     }
-    if (weir__resume_has_history(&self->load.resume))
-        status = weir__load_persist(&self->load, find_gone);
-    return status == WEIR_OK ? weir__resume_decide(context, &self->load.resume, &self->facts)
+    if (weir__resume_has_history(&self->committer.resume))
+        status = weir__committer_retry(&self->committer, find_gone);
+    return status == WEIR_OK ? weir__resume_decide(context, &self->committer.resume, &self->facts)
                              : status;
 }
 
@@ -115,34 +115,34 @@ static void release(weir__sql_job *self)
 {
     free_statements(&self->initialize);
     free_statements(&self->queries);
-    weir__load_close(&self->load);
+    weir__committer_close(&self->committer);
 }
 
 static weir_status open_target(weir_context *context, void *arg, const weir_schema *schema,
                                unsigned *needs)
 {
     weir__sql_job *self = arg;
-    weir__load *load = &self->load;
+    weir__committer *committer = &self->committer;
     weir_status status =
         weir__sql_evaluate(context, self, &self->initialize, NULL, self->initial_values);
 
     if (status == WEIR_OK)
-        status = weir__load_connect(context, load, &self->address);
+        status = weir__committer_connect(context, committer, &self->address);
     if (status != WEIR_OK)
         return status;
 
-    weir__load_enter(context, load);
-    load->width = self->queries.width;
+    weir__committer_enter(context, committer);
+    committer->width = self->queries.width;
     /* A survey lets a source finish with the file before this target writes to it. */
-    *needs = weir__connection_is_read(context, load->connection) ? WEIR_NEEDS_SURVEY : 0;
-    status = weir__load_persist(load, weir__sql_start_session);
+    *needs = weir__connection_is_read(context, committer->connection) ? WEIR_NEEDS_SURVEY : 0;
+    status = weir__committer_retry(committer, weir__sql_start_session);
     if (status == WEIR_OK)
-        status = weir__load_open(load, schema,
-                                 load->options.commit_every != 0 || weir__inputs_grow(context));
+        status = weir__committer_open(
+            committer, schema, committer->options.commit_every != 0 || weir__inputs_grow(context));
     if (status == WEIR_OK)
         status = consult_history(context, self);
     if (status == WEIR_OK)
-        weir__load_leave(load);
+        weir__committer_leave(committer);
     else
         release(self);
     return status;
@@ -157,13 +157,13 @@ static weir_status begin(weir_context *context, void *arg, const weir_columns *c
                    weir__sql_commits_by_itself(self, &initialize->items[initialize->count - 1]);
 
     (void)columns;
-    weir__load_enter(context, &self->load);
-    weir_status status = weir__load_begin(&self->load, is_kept);
+    weir__committer_enter(context, &self->committer);
+    weir_status status = weir__committer_begin(&self->committer, is_kept);
     if (status == WEIR_OK)
         status = weir__sql_share_ids(context, self);
-    if (status == WEIR_OK && self->load.resume.resuming)
-        status = weir__load_persist(&self->load, weir__sql_restore_session);
-    weir__load_leave(&self->load);
+    if (status == WEIR_OK && self->committer.resume.resuming)
+        status = weir__committer_retry(&self->committer, weir__sql_restore_session);
+    weir__committer_leave(&self->committer);
     return status;
 }
 
@@ -182,9 +182,9 @@ static weir_status write_rows(weir_context *context, void *arg, const weir_rows 
     if (status != WEIR_OK)
         return status;
 
-    weir__load_enter(context, &self->load);
-    status = weir__load_write(&self->load, rows, values);
-    weir__load_leave(&self->load);
+    weir__committer_enter(context, &self->committer);
+    status = weir__committer_write(&self->committer, rows, values);
+    weir__committer_leave(&self->committer);
     return status;
 }
 
@@ -192,9 +192,9 @@ static weir_status finish(weir_context *context, void *arg)
 {
     weir__sql_job *self = arg;
 
-    weir__load_enter(context, &self->load);
-    weir_status status = weir__load_finish(&self->load);
-    weir__load_leave(&self->load);
+    weir__committer_enter(context, &self->committer);
+    weir_status status = weir__committer_finish(&self->committer);
+    weir__committer_leave(&self->committer);
     return status;
 }
 
@@ -202,8 +202,8 @@ static weir_status close_target(weir_context *context, void *arg, bool keep)
 {
     weir__sql_job *self = arg;
 
-    weir__load_enter(context, &self->load);
-    weir_status status = keep ? weir__load_keep(&self->load) : WEIR_OK;
+    weir__committer_enter(context, &self->committer);
+    weir_status status = keep ? weir__committer_keep(&self->committer) : WEIR_OK;
     release(self);
     return status;
 }
@@ -221,7 +221,7 @@ static const weir_option options[] = {
     WEIR__OPTION(weir__sql_job, per_rank, "per_rank", FLAG,
                  "across ranks, the order in which records are applied does not matter",
                  .flags = WEIR_OPTION_TUNING),
-    WEIR__LOAD_OPTIONS(weir__sql_job, "1000"),
+    WEIR__COMMIT_OPTIONS(weir__sql_job, "1000"),
     {0}};
 
 const weir_target_type weir__sql_target = {

@@ -2,8 +2,8 @@
 #ifndef WEIR_SQL_SQL_TARGET_H
 #define WEIR_SQL_SQL_TARGET_H
 
+#include "committer.h"
 #include "last_id.h"
-#include "load.h"
 #include "template.h"
 
 typedef struct weir__sql_item {
@@ -25,7 +25,7 @@ typedef struct weir__sql_job {
     weir_texts initialize_texts, query_texts;
     bool per_rank;
     weir__address address;
-    weir__load load;
+    weir__committer committer;
 
     weir_pool pool;
     weir__sql_list initialize, queries;
@@ -79,7 +79,7 @@ void weir__sql_try_settings(weir__sql_job *self);
 /** Repeats the rest of what `initialize` has done to a session. */
 weir_db_result weir__sql_restore_session(void *arg);
 bool weir__sql_commits_by_itself(const weir__sql_job *self, const weir__sql_item *item);
-extern const weir__load_work weir__sql_work;
+extern const weir__committer_work weir__sql_work;
 
 /** Whether `initialize` makes that table with CREATE TEMP. */
 bool weir__sql_is_temporary(const weir__sql_job *self, const weir__table_name *table);

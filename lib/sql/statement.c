@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+enum { MAX_PARAMETERS = 2000 };
+
 void weir__statement_append(weir__statement *statement, const char *text, size_t size)
 {
     weir_buffer *out = &statement->text;
@@ -35,6 +37,14 @@ static void add_table(weir__statement *statement, const weir__table_name *table)
     add_name(statement, table->name);
 }
 
+static void add_columns(weir__statement *statement, const weir__column_set *columns)
+{
+    for (size_t i = 0; i < columns->count; i++) {
+        weir__statement_append(statement, ",", i > 0);
+        add_name(statement, columns->names[i]);
+    }
+}
+
 static void add_parameter(weir__statement *statement)
 {
     size_t number = ++statement->prepared.parameter_count;
@@ -64,6 +74,8 @@ void weir__statement_add(weir__statement *statement, const char *format, ...)
             add_name(statement, va_arg(arguments, const char *));
         else if (format[1] == 't')
             add_table(statement, va_arg(arguments, const weir__table_name *));
+        else if (format[1] == 'c')
+            add_columns(statement, va_arg(arguments, const weir__column_set *));
         else
             add_parameter(statement);
     }
@@ -77,4 +89,11 @@ void weir__statement_add_rows(weir__statement *statement, size_t rows, size_t wi
             weir__statement_add(statement, i > 0 ? ",%?" : row > 0 ? "),(%?" : "(%?");
     }
     weir__statement_add(statement, ")");
+}
+
+size_t weir__rows_per_statement(size_t width, size_t wanted)
+{
+    size_t rows = MAX_PARAMETERS / width < wanted ? MAX_PARAMETERS / width : wanted;
+
+    return rows == 0 ? 1 : rows;
 }

@@ -19,14 +19,23 @@ typedef struct weir__table_name {
     const char *name;
 } weir__table_name;
 
+/** Some columns of a table. */
+typedef struct weir__column_set {
+    const char **names;
+    weir_db_column *types;
+    size_t count;
+} weir__column_set;
+
 /**
  * Appends `format`, in which %s takes text as it is, %n a name, %t a weir__table_name pointer,
- * %d an int, and %? is the next parameter.
+ * %c a weir__column_set pointer, %d an int, and %? is the next parameter.
  */
 void weir__statement_add(weir__statement *statement, const char *format, ...);
 void weir__statement_append(weir__statement *statement, const char *text, size_t size);
 
 /** Appends what follows VALUES: rows of parameters. */
 void weir__statement_add_rows(weir__statement *statement, size_t rows, size_t width);
+/** How many such rows one statement should list: at least one, and at most `wanted`. */
+size_t weir__rows_per_statement(size_t width, size_t wanted);
 
 #endif

@@ -1,6 +1,6 @@
 #include "survey.h"
 
-#include "number.h"
+#include "digits.h"
 
 #include <math.h>
 

@@ -1,138 +1,147 @@
-/* The target that loads a table, for its parts. */
+/* The target that loads a table, for its parts.
+ *
+ * Two choices shape a load, and each is a table of functions. The mode says what becomes of the
+ * rows that the table holds. The route says how the new rows get there. */
 #ifndef WEIR_SQL_TABLE_H
 #define WEIR_SQL_TABLE_H
 
-#include "load.h"
-#include "stage.h"
+#include "lanes.h"
+#include "seen_keys.h"
+#include "staging.h"
 #include "survey.h"
+#include "upsert.h"
 
+/* The values of the options `mode` and `missing`. */
 enum { WEIR__CREATE, WEIR__APPEND, WEIR__REPLACE, WEIR__UPSERT };
 enum { WEIR__KEEP_MISSING, WEIR__DELETE_MISSING };
-enum { WEIR__MAX_LANES = 16 };
 
-/** Adds rows to some columns of a table, in the fastest way that the driver has. */
-typedef struct weir__inserter {
-    weir__statement into, many, one;
-    const weir_db_column *types;
-    size_t width, rows_in_many;
-} weir__inserter;
+typedef struct weir__table_target weir__table_target;
 
-void weir__inserter_make(weir__inserter *inserter, const weir_db_dialect *dialect,
-                         const weir__table_name *table, const char *const *names,
-                         const weir_db_column *types, size_t width);
-/** May return before the database has answered. */
-weir_db_result weir__inserter_send(weir__inserter *inserter, weir__connection *connection,
-                                   const weir_value *values, size_t count);
-/** Likewise, but waits, and says how many rows the table gained. */
-weir_db_result weir__inserter_run(weir__inserter *inserter, weir__connection *connection,
-                                  const weir_value *values, size_t count, uint64_t *inserted);
-void weir__inserter_free(weir__inserter *inserter);
+/** The functions are in the order of a run. All but `apply` and `finish` may be NULL. */
+typedef struct weir__table_mode {
+    const char *removes_rows; /* if it does, the option that asks for that */
+    bool only_adds;           /* so other loads may be at work on the table too */
+    bool by_key;              /* so the order of the rows matters */
 
-/** Some columns of the table. */
-typedef struct weir__column_set {
-    const char **names;
-    weir_db_column *types;
-    size_t count;
-} weir__column_set;
+    /** Only for a table that exists. */
+    weir_status (*open)(weir_context *context, weir__table_target *self);
+    weir_status (*survey)(weir_context *context, weir__table_target *self, const weir_rows *rows);
+    /** Adds what the mode needs to the definition of the table that is filled. */
+    weir_db_result (*equip)(weir__table_target *self);
+    /** In the transaction, before any new row is in the table. */
+    weir_db_result (*make_room)(weir__table_target *self);
+    weir_status (*plan)(weir_context *context, weir__table_target *self);
+    weir_db_result (*apply)(weir__table_target *self, const weir_value *values, size_t count,
+                            weir__effects *effects);
+    /** Judges the whole load before it is kept, and reports on it. */
+    weir_status (*finish)(weir_context *context, weir__table_target *self);
+} weir__table_mode;
 
-typedef struct weir__upsert {
-    weir__column_set key;
-    size_t *key_places; /* among the loaded columns */
-    weir__statement find_many, find_one, update;
-    weir_buffer update_picks; /* for each parameter, its place in a row */
-    weir_buffer candidates, parameters;
+typedef struct weir__table_route {
+    bool is_staged;
+    /** Makes the table that is filled, if need be, and matches `loaded` to its columns. */
+    weir_status (*begin)(weir_context *context, weir__table_target *self);
+    /** After the last row: does all that can be done short of changing the table. May be NULL. */
+    weir_status (*finish)(weir_context *context, weir__table_target *self);
+    weir_status (*keep)(weir_context *context, weir__table_target *self);
+} weir__table_route;
 
-    /* For `missing: delete`: the input's keys, in a temporary table. */
-    weir__table_name seen;
-    weir__inserter seen_inserter;
-    bool key_refused;
-    uint64_t deleted;
-} weir__upsert;
-
-typedef struct weir__table_target {
+struct weir__table_target {
+    struct {
+        int mode, missing;
+        weir_texts key;
+        bool allow_empty;
+        uint64_t connections;
+    } options;
     const char *place, *table;
-    int mode, missing;
-    weir_texts key;
-    bool allow_empty;
-    uint64_t connections;
     weir__address address;
-    weir__load load;
+    weir__committer committer;
+    const weir__table_mode *mode;
 
+    /* From `open`. */
     weir_pool pool;
+    weir_schema schema;
     weir__table_name name;
-    const weir__table_name *filled; /* `name`, or the stage */
     weir__catalog_table found;
     bool is_new, holds_rows;
-    void **claimed_as;
     uint64_t claim;
-    weir_schema schema;
+    void **claim_slot; /* NULL unless this target holds the claim */
 
-    /* The survey, under the connection's lock. */
-    weir_buffer findings;
-    const weir_columns *surveyed_columns; /* one for each finding */
-    uint64_t surveyed;
-    uint64_t all_rows; /* once finished: those applied, on all ranks */
+    /* Under the connection's lock, as blocks are surveyed on any worker. */
+    struct {
+        uint64_t rows;
+        weir_buffer findings;
+        const weir_columns *columns; /* one for each finding */
+    } survey;
 
+    /* From `begin`. */
+    const weir__table_route *route;
+    const weir__table_name *filled; /* `name`, or that of `staging` */
+    weir__staging staging;
     weir__statement create;
-    weir__stage stage;
     weir__column_set loaded; /* one for each column of the rows */
     weir__inserter inserter;
-    weir__upsert upsert;
+    weir__lanes lanes;
 
-    /* Into a large table of its own making, which has no reason to refuse a row, the target streams
-     * rows past the load, in turn on each of these connections. The first is the load's. */
-    weir__connection *lanes[WEIR__MAX_LANES];
-    size_t lane_count, next_lane;
-} weir__table_target;
+    /* For mode upsert. */
+    weir__column_set key;
+    weir__upsert upsert;
+    weir__seen_keys seen;
+
+    uint64_t all_rows; /* from `finish`: those applied, on all ranks */
+};
+
+/* Unless it says otherwise, each function is called with the committer entered. */
+
+/* table_open.c */
+
+/** Looks at the table, claims it and consults earlier loads. */
+weir_status weir__table_open(weir_context *context, weir__table_target *self);
+/** Reads `found` from the table that is filled. */
+weir_db_result weir__table_describe(void *self);
+
+/* table_survey.c */
+
+/** On any worker, without the committer entered. */
+weir_status weir__table_survey(weir_context *context, void *self, const weir_rows *rows);
+/** Leaves each rank with the survey of all. */
+weir_status weir__table_join_surveys(weir_context *context, weir__table_target *self,
+                                     const weir_columns *columns);
+/** Writes `create` from the survey, and tells the summary. */
+weir_status weir__table_design(weir_context *context, weir__table_target *self,
+                               const weir_columns *columns);
 
 /* table_columns.c */
 
-/** The names that the rows' columns have in a table, in the target's pool. */
+/** The columns that the schema foretells, or NULL if memory ran out. */
+const weir_columns *weir__table_expected_columns(weir_context *context, weir__table_target *self);
+/** Gives `set` the names that the rows' columns would have in a new table. */
 weir_status weir__table_name_columns(weir_context *context, weir__table_target *self,
-                                     const weir_columns *columns, const char ***names);
-/** Finds a column of the table for each name. */
+                                     const weir_columns *columns, weir__column_set *set);
+/** Finds each of the set's names in `found`, and takes its spelling and type from there. */
 weir_status weir__table_match(weir_context *context, weir__table_target *self,
-                              const char *const *names, size_t count, weir__column_set *set);
-/** Writes `create` from the survey, and tells the summary. */
-weir_status weir__table_design(weir_context *context, weir__table_target *self,
-                               const weir_columns *columns, const char *const *names);
+                              weir__column_set *set);
 
-/* table_key.c */
+/* table_mode.c */
 
-/** Finds the key among the columns of the table that was found. */
-weir_status weir__upsert_find_key(weir_context *context, weir__table_target *self);
-weir_db_result weir__upsert_make_unique(weir__table_target *self);
-weir_db_result weir__upsert_begin_keys(weir__table_target *self);
-weir_status weir__upsert_add_keys(weir_context *context, weir__table_target *self,
-                                  const weir_rows *rows);
-weir_db_result weir__upsert_delete_missing(weir__table_target *self);
+const weir__table_mode *weir__table_choose_mode(int mode, int missing);
 
-/* table_upsert.c */
+/* table_route.c */
 
-weir_status weir__upsert_plan(weir_context *context, weir__table_target *self);
-weir_db_result weir__upsert_apply(weir__table_target *self, const weir_value *values, size_t count,
-                                  weir__effects *effects);
-void weir__upsert_free(weir__upsert *upsert);
+const weir__table_route *weir__table_choose_route(const weir_context *context,
+                                                  const weir__table_target *self, size_t lanes);
+/** The work of the first transaction, on the route that has no staging table. */
+weir_db_result weir__table_initialize(void *self);
 
-/* table_ranks.c, in the order of a run. On one machine they meet no one, and change no table. */
+/* table_begin.c */
 
-weir_status weir__table_check_ranks(weir_context *context, const weir__table_target *self);
-bool weir__table_is_staged_by_ranks(const weir_context *context, const weir__table_target *self);
-weir_status weir__table_join_surveys(weir_context *context, weir__table_target *self,
-                                     const weir_columns *columns);
-/** Puts a stage in the place of a table that was there before. */
-weir_status weir__table_stage_rows(weir_context *context, weir__table_target *self);
-weir_status weir__table_count_ranks_rows(weir_context *context, weir__table_target *self);
-weir_status weir__table_finish_stage(weir_context *context, weir__table_target *self);
-/** Only for a table that is staged by ranks. */
-weir_status weir__table_keep_stage(weir_context *context, weir__table_target *self);
-
-/* table_open.c: these are called with the load entered. */
-
-weir_status weir__table_open(weir_context *context, weir__table_target *self,
-                             const weir_schema *schema, unsigned *needs);
 weir_status weir__table_begin(weir_context *context, weir__table_target *self,
                               const weir_columns *columns);
-extern const weir__load_work weir__table_work;
+extern const weir__committer_work weir__table_work;
+
+/* table_encode.c */
+
+/** Fits rows to `loaded`, or rejects them. On any worker, without the committer entered. */
+weir_status weir__table_encode(weir_context *context, void *self, const weir_rows *rows);
 
 #endif

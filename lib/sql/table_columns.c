@@ -1,8 +1,21 @@
-/* The columns of a table: those of a new one, and which of them takes each column of the rows. */
+/* Which column of the table takes each column of the rows. */
 #include "table.h"
 
 #include <string.h>
 #include <strings.h>
+
+const weir_columns *weir__table_expected_columns(weir_context *context, weir__table_target *self)
+{
+    const weir_schema *schema = &self->schema;
+    weir_name *list = weir_pool_alloc(&self->pool, schema->count, sizeof *list);
+    size_t count = 0;
+
+    for (size_t i = 0; i < schema->count && list != NULL; i++) {
+        if (!schema->columns[i].stray)
+            list[count++] = (weir_name){schema->columns[i].name, strlen(schema->columns[i].name)};
+    }
+    return list == NULL ? NULL : weir_context_columns(context, list, count);
+}
 
 static bool is_taken(const char *name, const char *const *names, size_t count)
 {
@@ -28,7 +41,7 @@ static const char *name_apart(weir__table_target *self, const weir_columns *colu
 }
 
 weir_status weir__table_name_columns(weir_context *context, weir__table_target *self,
-                                     const weir_columns *columns, const char ***names)
+                                     const weir_columns *columns, weir__column_set *set)
 {
     const weir_db_dialect *dialect = self->address.driver->dialect;
 
@@ -60,7 +73,7 @@ weir_status weir__table_name_columns(weir_context *context, weir__table_target *
                               "column \"%s\" is stored as \"%s\", as %s ignores letter case",
                               name->text, list[i], self->address.driver->name);
     }
-    *names = list;
+    *set = (weir__column_set){.names = list, .count = columns->count};
     return WEIR_OK;
 }
 
@@ -76,75 +89,31 @@ static weir_status refuse_unknown(weir_context *context, const weir__table_targe
 }
 
 weir_status weir__table_match(weir_context *context, weir__table_target *self,
-                              const char *const *names, size_t count, weir__column_set *set)
+                              weir__column_set *set)
 {
-    const weir_columns *columns =
-        weir_context_columns(context, self->found.names, self->found.count);
-    const char **takers = weir_pool_alloc(&self->pool, self->found.count, sizeof *takers);
+    const weir__catalog_table *found = &self->found;
 
-    *set = (weir__column_set){weir_pool_alloc(&self->pool, count, sizeof *set->names),
-                              weir_pool_alloc(&self->pool, count, sizeof *set->types), count};
-    if (columns == NULL || takers == NULL || set->names == NULL || set->types == NULL)
+    if (set->count == 0)
+        return WEIR_OK;
+    const weir_columns *columns = weir_context_columns(context, found->names, found->count);
+    const char **takers = weir_pool_alloc(&self->pool, found->count, sizeof *takers);
+    set->types = weir_pool_alloc(&self->pool, set->count, sizeof *set->types);
+    if (columns == NULL || takers == NULL || set->types == NULL)
         return WEIR_NO_MEMORY;
 
-    for (size_t i = 0; i < count; i++) {
-        ptrdiff_t at = weir_columns_find(columns, names[i]);
+    for (size_t i = 0; i < set->count; i++) {
+        const char *name = set->names[i];
+        ptrdiff_t at = weir_columns_find(columns, name);
+
         if (at < 0)
-            return refuse_unknown(context, self, names[i]);
+            return refuse_unknown(context, self, name);
         if (takers[at] != NULL)
             return weir_context_fail(context,
                                      "\"%s\" and \"%s\" both mean column \"%s\" of table \"%s\"",
-                                     takers[at], names[i], columns->names[at].text, self->table);
-        takers[at] = names[i];
-        set->types[i] = self->found.types[at];
+                                     takers[at], name, columns->names[at].text, self->table);
+        takers[at] = name;
+        set->types[i] = found->types[at];
         set->names[i] = columns->names[at].text;
     }
     return WEIR_OK;
-}
-
-static weir_type declared_type(const weir_schema *schema, const char *name)
-{
-    ptrdiff_t at = weir_schema_find(schema, name);
-
-    return at < 0 ? WEIR_NULL : schema->columns[at].type;
-}
-
-weir_status weir__table_design(weir_context *context, weir__table_target *self,
-                               const weir_columns *columns, const char *const *names)
-{
-    const weir__finding *findings = (const weir__finding *)self->findings.data;
-    size_t surveyed = self->findings.size / sizeof *findings;
-    weir__statement *create = &self->create;
-    weir_buffer summary = {0};
-
-    create->dialect = self->address.driver->dialect;
-    if (create->dialect->before_create != NULL)
-        weir__statement_add(create, "%s", create->dialect->before_create);
-    weir__statement_add(create, "CREATE TABLE IF NOT EXISTS %t (", self->filled);
-    for (size_t i = 0; i < columns->count && !create->text.failed; i++) {
-        weir__statement_add(create, i == 0 ? "%n " : ", %n ", names[i]);
-
-        size_t type_at = create->text.size;
-        const weir__sighting *misfit =
-            weir__finding_choose(i < surveyed ? &findings[i] : &(weir__finding){0},
-                                 declared_type(&self->schema, columns->names[i].text), create);
-        if (create->text.failed)
-            break;
-        weir_buffer_printf(&summary, "%s%s %s", i == 0 ? "" : ", ", names[i],
-                           create->text.data + type_at);
-        if (misfit != NULL && misfit->line != 0)
-            weir_context_note(context, "column \"%s\" holds numbers, but is text because of %s:%ju",
-                              names[i], misfit->file, (uintmax_t)misfit->line);
-        else if (misfit != NULL)
-            weir_context_note(context,
-                              "column \"%s\" holds numbers, but is text because of record %ju",
-                              names[i], (uintmax_t)misfit->number);
-    }
-    weir__statement_add(create, ")%s", create->dialect->table_options);
-
-    bool failed = summary.failed || create->text.failed;
-    if (!failed)
-        weir_context_note(context, "new table \"%s\": %s", self->table, summary.data);
-    weir_buffer_free(&summary);
-    return failed ? WEIR_NO_MEMORY : WEIR_OK;
 }

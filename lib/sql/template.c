@@ -19,7 +19,8 @@ typedef struct parser {
     const weir__sql_template_rules *rules;
     const weir_node *node;
     weir_error *error;
-    weir_buffer words; /* the last is the end */
+    weir_buffer words;     /* the last is the end */
+    const word *plain_row; /* its opening bracket, or NULL */
 } parser;
 
 static weir_status refuse(const parser *self, const char *at, const char *problem)
@@ -160,9 +161,37 @@ static bool is_modifier(const word *at)
                   "DELAYED QUICK ");
 }
 
+static bool is_value(const word *at)
+{
+    return at->token.kind == WEIR__TOKEN_FIELD || at->token.kind == WEIR__TOKEN_CODE;
+}
+
+/* What follows `(item, ...)`, or NULL if `at` is not at such a list. */
+static const word *skip_list(const word *at, bool (*is_item)(const word *at))
+{
+    if (!is_sign(at, '('))
+        return NULL;
+    do {
+        if (!is_item(++at))
+            return NULL;
+    } while (is_sign(++at, ','));
+    return is_sign(at, ')') ? at + 1 : NULL;
+}
+
+/* `at` follows the name of the table. */
+static const word *find_plain_row(const word *at)
+{
+    const word *values = is_sign(at, '(') ? skip_list(at, is_name) : at;
+    const word *end =
+        values != NULL && is(values, "VALUES ") ? skip_list(values + 1, is_value) : NULL;
+
+    return end != NULL && end[is_sign(end, ';')].token.kind == WEIR__TOKEN_END ? values + 1 : NULL;
+}
+
 static weir_status read_first_words(parser *self, const word *at)
 {
     weir__sql_template *template = self->template;
+    bool is_bare_insert = is(at, "INSERT ") && is(at + 1, "INTO ");
 
     if (is(at, "BEGIN START COMMIT END ROLLBACK ABORT "))
         return refuse(self, at->token.text.text,
@@ -177,7 +206,12 @@ static weir_status read_first_words(parser *self, const word *at)
 
     for (at++; is_modifier(at);)
         at++;
-    return is_name(at) ? read_table(self, &at, &template->table) : WEIR_OK;
+    if (!is_name(at))
+        return WEIR_OK;
+
+    weir_status status = read_table(self, &at, &template->table);
+    self->plain_row = is_bare_insert ? find_plain_row(at) : NULL;
+    return status;
 }
 
 /* `*at` is at LASTID, and is left at the closing bracket. */
@@ -224,8 +258,7 @@ static weir_status add_marker(parser *self, const word **at, weir__statement *st
 
 static bool is_marker(const word *at)
 {
-    return at->token.kind == WEIR__TOKEN_FIELD || at->token.kind == WEIR__TOKEN_CODE ||
-           (is(at, "LASTID ") && is_sign(at + 1, '('));
+    return is_value(at) || (is(at, "LASTID ") && is_sign(at + 1, '('));
 }
 
 /* Leaves out what follows the last word, so that more SQL can be appended. */
@@ -245,6 +278,8 @@ static weir_status read_clause(parser *self, const word **at, weir__statement *s
             return refuse(self, next->token.text.text,
                           "a second statement starts here; write a list, with one in each item");
         weir__statement_append(statement, next->space.text, next == first ? 0 : next->space.size);
+        if (next == self->plain_row)
+            self->template->plain_row_at = statement->text.size;
         if (is_marker(next))
             status = add_marker(self, at, statement);
         else if (next->token.kind == WEIR__TOKEN_NAME)

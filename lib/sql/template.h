@@ -49,6 +49,9 @@ typedef struct weir__sql_template {
     weir__verb verb;
     weir__table_name table; /* that it acts on; `name` is NULL if that is not known */
     bool has_returning;
+    /* In a lone INSERT ... VALUES whose one row is fields and code alone, where that row starts in
+     * the SQL; else 0. */
+    size_t plain_row_at;
 } weir__sql_template;
 
 typedef struct weir__sql_template_rules {

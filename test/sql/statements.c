@@ -348,6 +348,27 @@ ON_POSTGRES(statements, plain_inserts_share_a_statement_and_keep_their_order)
     assert_rows(db, "SELECT count(DISTINCT cmin::text) FROM t", "22\n");
 }
 
+ON_POSTGRES(statements, an_insert_is_plain_by_its_words_and_not_their_spelling)
+{
+    static const struct {
+        const char *sql, *statements;
+    } inserts[] = {
+        {"insert into \"t\" (\"(n\") values (/* ( */ $log->{n});", "2\n"},
+        {"INSERT INTO t VALUES ($log->{n} + 0)", "100\n"},
+        {"INSERT INTO t VALUES ($log->{n}) ON CONFLICT DO NOTHING", "100\n"},
+    };
+
+    write_numbered("t.csv", "n\n", "%d\n", 1, 100);
+    for (size_t i = 0; i < sizeof inserts / sizeof *inserts; i++) {
+        db_run(db, "DROP TABLE IF EXISTS t; CREATE TABLE t (\"(n\" INTEGER)");
+        assert_done(
+            run_job(db, test_format(SQL "    queries: |\n      %s\n", inserts[i].sql), STATS),
+            "100 written");
+        assert_rows(db, "SELECT sum(\"(n\") FROM t", "5050\n");
+        assert_rows(db, "SELECT count(DISTINCT cmin::text) FROM t", inserts[i].statements);
+    }
+}
+
 ON_POSTGRES(statements, a_bad_row_among_plain_inserts_is_named_alone)
 {
     db_run(db, "CREATE TABLE t (n INTEGER CHECK (n <> 77), word TEXT)");

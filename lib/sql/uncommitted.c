@@ -4,20 +4,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-weir__pending *weir__pending_rows(const weir__load *load)
+weir__uncommitted_row *weir__pending_rows(const weir__committer *committer)
 {
-    return load->pending.size == 0 ? NULL
-                                   : (weir__pending *)load->pending.data + load->first_pending;
+    return committer->pending.size == 0
+               ? NULL
+               : (weir__uncommitted_row *)committer->pending.data + committer->first_pending;
 }
 
-size_t weir__pending_count(const weir__load *load)
+size_t weir__pending_count(const weir__committer *committer)
 {
-    return load->pending.size / sizeof(weir__pending) - load->first_pending;
+    return committer->pending.size / sizeof(weir__uncommitted_row) - committer->first_pending;
 }
 
-void weir__pending_release(weir__load *load, size_t count)
+void weir__pending_release(weir__committer *committer, size_t count)
 {
-    weir__pending *rows = weir__pending_rows(load);
+    weir__uncommitted_row *rows = weir__pending_rows(committer);
 
     for (size_t i = 0; i < count; i++) {
         free(rows[i].refusal);
@@ -26,9 +27,9 @@ void weir__pending_release(weir__load *load, size_t count)
             free((void *)rows[i].values);
         }
     }
-    load->first_pending += count;
-    if (weir__pending_count(load) == 0)
-        load->pending.size = load->first_pending = load->held_size = 0;
+    committer->first_pending += count;
+    if (weir__pending_count(committer) == 0)
+        committer->pending.size = committer->first_pending = committer->held_size = 0;
 }
 
 static weir_value *copy_values(const weir_value *values, size_t count, size_t *size)
@@ -51,19 +52,19 @@ static weir_value *copy_values(const weir_value *values, size_t count, size_t *s
     return copy;
 }
 
-bool weir__pending_hold(weir__load *load)
+bool weir__pending_hold(weir__committer *committer)
 {
-    weir__pending *rows = weir__pending_rows(load);
+    weir__uncommitted_row *rows = weir__pending_rows(committer);
 
-    for (size_t i = weir__pending_count(load); i > 0 && !rows[i - 1].is_copy; i--) {
-        weir__pending *row = &rows[i - 1];
+    for (size_t i = weir__pending_count(committer); i > 0 && !rows[i - 1].is_copy; i--) {
+        weir__uncommitted_row *row = &rows[i - 1];
         size_t size, raw_size = weir_record_origin(row->record).raw_size;
 
         row->is_copy = true;
-        row->values = copy_values(row->values, load->width, &size);
+        row->values = copy_values(row->values, committer->width, &size);
         size += row->record->columns->count * sizeof(weir_value) + 2 * raw_size + 2 * sizeof *row;
         row->record = weir_record_keep(row->record);
-        load->held_size += size;
+        committer->held_size += size;
         if (row->values == NULL || row->record == NULL)
             return false;
     }

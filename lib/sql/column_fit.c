@@ -1,6 +1,6 @@
-#include "fit.h"
+#include "column_fit.h"
 
-#include "number.h"
+#include "digits.h"
 
 #include <float.h>
 #include <math.h>

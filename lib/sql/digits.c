@@ -1,4 +1,4 @@
-#include "number.h"
+#include "digits.h"
 
 enum { MAX_EXPONENT = 1000000, MAX_PLACES = 1 << 30 };
 

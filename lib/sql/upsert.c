@@ -1,8 +1,6 @@
-/* Mode upsert. Each batch asks which of its keys the table has, inserts the other rows, and then
- * updates the rest in order. That ends as one row at a time would, also if a key comes twice, and a
- * row that is only updated need not fill the table's other columns. */
+#include "upsert.h"
+
 #include "fingerprint.h"
-#include "table.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,55 +21,54 @@ static void pick(weir_buffer *picks, size_t place)
 
 static void add_key_test(const weir__upsert *upsert, weir__statement *statement)
 {
-    for (size_t i = 0; i < upsert->key.count; i++)
+    for (size_t i = 0; i < upsert->key->count; i++)
         weir__statement_add(statement, " %s %n = %?", i == 0 ? "WHERE" : "AND",
-                            upsert->key.names[i]);
+                            upsert->key->names[i]);
 }
 
-static void write_lookup(weir__table_target *self, weir__statement *lookup, size_t count)
+static void write_lookup(weir__upsert *upsert, weir__statement *lookup, size_t count)
 {
-    lookup->dialect = self->load.connection->dialect;
+    lookup->dialect = upsert->connection->dialect;
     for (size_t i = 0; i < count; i++) {
-        weir__statement_add(lookup, "%s (SELECT 1 FROM %t", i == 0 ? "SELECT" : ",", self->filled);
-        add_key_test(&self->upsert, lookup);
+        weir__statement_add(lookup, "%s (SELECT 1 FROM %t", i == 0 ? "SELECT" : ",", upsert->table);
+        add_key_test(upsert, lookup);
         weir__statement_add(lookup, " LIMIT 1%s)", lookup->dialect->read_latest);
     }
 }
 
 static bool is_key(const weir__upsert *upsert, size_t place)
 {
-    for (size_t i = 0; i < upsert->key.count; i++) {
+    for (size_t i = 0; i < upsert->key->count; i++) {
         if (upsert->key_places[i] == place)
             return true;
     }
     return false;
 }
 
-static void write_update(weir__table_target *self)
+static void write_update(weir__upsert *upsert)
 {
-    weir__upsert *upsert = &self->upsert;
     weir__statement *update = &upsert->update;
     const weir_db_dialect *dialect = update->dialect;
     const char *separator = "SET";
 
-    weir__statement_add(update, "%s %t", dialect->update, self->filled);
-    for (size_t i = 0; i < self->loaded.count; i++) {
+    weir__statement_add(update, "%s %t", dialect->update, upsert->table);
+    for (size_t i = 0; i < upsert->columns->count; i++) {
         if (is_key(upsert, i))
             continue;
-        weir__statement_add(update, " %s %n = %?", separator, self->loaded.names[i]);
+        weir__statement_add(update, " %s %n = %?", separator, upsert->columns->names[i]);
         pick(&upsert->update_picks, i);
         separator = ",";
     }
     add_key_test(upsert, update);
-    for (size_t i = 0; i < upsert->key.count; i++)
+    for (size_t i = 0; i < upsert->key->count; i++)
         pick(&upsert->update_picks, upsert->key_places[i]);
     if (dialect->differs == NULL)
         return;
 
     separator = " AND (";
-    for (size_t i = 0; i < self->loaded.count; i++) {
-        weir_type type = self->loaded.types[i].type;
-        const char *name = self->loaded.names[i];
+    for (size_t i = 0; i < upsert->columns->count; i++) {
+        weir_type type = upsert->columns->types[i].type;
+        const char *name = upsert->columns->names[i];
         if (is_key(upsert, i))
             continue;
         weir__statement_add(update, "%s", separator);
@@ -85,28 +82,26 @@ static void write_update(weir__table_target *self)
     weir__statement_add(update, ")");
 }
 
-weir_status weir__upsert_plan(weir_context *context, weir__table_target *self)
+weir_status weir__upsert_plan(weir_context *context, weir__upsert *upsert)
 {
-    weir__upsert *upsert = &self->upsert;
-
-    upsert->key_places = weir_pool_alloc(&self->pool, upsert->key.count, sizeof(size_t));
+    upsert->key_places = calloc(upsert->key->count, sizeof(size_t));
     if (upsert->key_places == NULL)
         return WEIR_NO_MEMORY;
-    for (size_t i = 0; i < upsert->key.count; i++) {
+    for (size_t i = 0; i < upsert->key->count; i++) {
         size_t *place = &upsert->key_places[i];
-        while (*place < self->loaded.count &&
-               strcmp(self->loaded.names[*place], upsert->key.names[i]) != 0)
+        while (*place < upsert->columns->count &&
+               strcmp(upsert->columns->names[*place], upsert->key->names[i]) != 0)
             ++*place;
-        if (*place == self->loaded.count)
+        if (*place == upsert->columns->count)
             return weir_context_fail(context, "no record has the key column \"%s\"",
-                                     upsert->key.names[i]);
+                                     upsert->key->names[i]);
     }
 
-    write_lookup(self, &upsert->find_many, KEYS_PER_LOOKUP);
-    write_lookup(self, &upsert->find_one, 1);
-    upsert->update.dialect = self->load.connection->dialect;
-    if (self->loaded.count > upsert->key.count)
-        write_update(self);
+    write_lookup(upsert, &upsert->find_many, KEYS_PER_LOOKUP);
+    write_lookup(upsert, &upsert->find_one, 1);
+    upsert->update.dialect = upsert->connection->dialect;
+    if (upsert->columns->count > upsert->key->count)
+        write_update(upsert);
     return upsert->update_picks.failed ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
@@ -135,16 +130,15 @@ static bool read_presence(void *arg, const weir_value *answers, size_t width)
     return true;
 }
 
-static weir_db_result look_up(weir__table_target *self, candidate *rows, size_t count)
+static weir_db_result look_up(weir__upsert *upsert, candidate *rows, size_t count)
 {
-    weir__upsert *upsert = &self->upsert;
     weir_db_result result = WEIR_DB_OK;
 
     for (size_t done = 0, step; done < count && result == WEIR_DB_OK; done += step) {
         step = count - done >= KEYS_PER_LOOKUP ? KEYS_PER_LOOKUP : 1;
-        gather(upsert, rows + done, step, false, upsert->key_places, upsert->key.count);
+        gather(upsert, rows + done, step, false, upsert->key_places, upsert->key->count);
         result =
-            weir__query(self->load.connection, step == 1 ? &upsert->find_one : &upsert->find_many,
+            weir__query(upsert->connection, step == 1 ? &upsert->find_one : &upsert->find_many,
                         (const weir_value *)upsert->parameters.data, read_presence, rows + done);
     }
     return result;
@@ -166,7 +160,7 @@ static int by_hash(const void *a, const void *b)
 
 static bool have_same_key(const weir__upsert *upsert, const candidate *a, const candidate *b)
 {
-    for (size_t i = 0; i < upsert->key.count; i++) {
+    for (size_t i = 0; i < upsert->key->count; i++) {
         size_t place = upsert->key_places[i];
         int order;
         if (!weir_value_compare(&a->values[place], &b->values[place], &order) || order != 0)
@@ -180,7 +174,7 @@ static bool have_same_key(const weir__upsert *upsert, const candidate *a, const 
 static void mark_repeats(const weir__upsert *upsert, candidate *rows, size_t count)
 {
     for (size_t row = 0; row < count; row++) {
-        for (size_t i = 0; i < upsert->key.count; i++)
+        for (size_t i = 0; i < upsert->key->count; i++)
             rows[row].hash =
                 weir__hash_values(rows[row].hash, &rows[row].values[upsert->key_places[i]], 1);
     }
@@ -191,42 +185,41 @@ static void mark_repeats(const weir__upsert *upsert, candidate *rows, size_t cou
     qsort(rows, count, sizeof *rows, by_place);
 }
 
-static weir_db_result insert_absent(weir__table_target *self, const candidate *rows, size_t count,
+static weir_db_result insert_absent(weir__upsert *upsert, const candidate *rows, size_t count,
                                     uint64_t *inserted)
 {
-    size_t absent = gather(&self->upsert, rows, count, false, NULL, self->loaded.count);
+    size_t absent = gather(upsert, rows, count, false, NULL, upsert->columns->count);
 
-    return weir__inserter_run(&self->inserter, self->load.connection,
-                              (const weir_value *)self->upsert.parameters.data, absent, inserted);
+    return weir__inserter_run(upsert->inserter, upsert->connection,
+                              (const weir_value *)upsert->parameters.data, absent, inserted);
 }
 
 /* Before a row is rejected, it looks again: another transaction may have just added the key. */
-static weir_db_result insert_alone(weir__table_target *self, candidate *row, uint64_t *inserted)
+static weir_db_result insert_alone(weir__upsert *upsert, candidate *row, uint64_t *inserted)
 {
-    weir__connection *connection = self->load.connection;
+    weir__connection *connection = upsert->connection;
     weir_db_result result = weir__savepoint(connection);
 
     if (result != WEIR_DB_OK)
         return result;
-    result = insert_absent(self, row, 1, inserted);
+    result = insert_absent(upsert, row, 1, inserted);
     weir_db_result ended = weir__savepoint_end(connection, result);
     if (ended != WEIR_DB_OK || result == WEIR_DB_OK)
         return ended;
 
     weir_error refusal = connection->link->error;
     *inserted = 0;
-    result = look_up(self, row, 1);
+    result = look_up(upsert, row, 1);
     if (result != WEIR_DB_OK || row->is_present)
         return result;
     connection->link->error = refusal;
     return WEIR_DB_REFUSED;
 }
 
-static weir_db_result update_present(weir__table_target *self, const candidate *rows, size_t count,
+static weir_db_result update_present(weir__upsert *upsert, const candidate *rows, size_t count,
                                      uint64_t *updated)
 {
-    weir__upsert *upsert = &self->upsert;
-    weir__connection *connection = self->load.connection;
+    weir__connection *connection = upsert->connection;
     size_t present = gather(upsert, rows, count, true, (const size_t *)upsert->update_picks.data,
                             upsert->update_picks.size / sizeof(size_t));
 
@@ -239,33 +232,33 @@ static weir_db_result update_present(weir__table_target *self, const candidate *
     return result;
 }
 
-weir_db_result weir__upsert_apply(weir__table_target *self, const weir_value *values, size_t count,
+weir_db_result weir__upsert_apply(weir__upsert *upsert, const weir_value *values, size_t count,
                                   weir__effects *effects)
 {
-    weir__upsert *upsert = &self->upsert;
-    weir__connection *connection = self->load.connection;
+    weir__connection *connection = upsert->connection;
     const char *use_indexes = connection->dialect->use_indexes;
     candidate *rows = (candidate *)weir_buffer_reserve(&upsert->candidates, count * sizeof *rows);
 
     /* An update names each column at most twice. */
-    if (rows == NULL ||
-        !weir_buffer_reserve(&upsert->parameters, 2 * count * self->loaded.count * sizeof *values))
+    if (rows == NULL || !weir_buffer_reserve(&upsert->parameters,
+                                             2 * count * upsert->columns->count * sizeof *values))
         return weir_db_no_memory(connection->link);
     for (size_t i = 0; i < count; i++)
-        rows[i] = (candidate){.values = values + i * self->loaded.count};
+        rows[i] = (candidate){.values = values + i * upsert->columns->count};
 
     weir_db_result result =
         use_indexes == NULL ? WEIR_DB_OK : weir__execute(connection, use_indexes);
     if (result == WEIR_DB_OK)
-        result = look_up(self, rows, count);
+        result = look_up(upsert, rows, count);
     if (result != WEIR_DB_OK)
         return result;
     mark_repeats(upsert, rows, count);
-    result = count == 1 && !rows->is_present ? insert_alone(self, rows, &effects->inserted)
-                                             : insert_absent(self, rows, count, &effects->inserted);
+    result = count == 1 && !rows->is_present
+                 ? insert_alone(upsert, rows, &effects->inserted)
+                 : insert_absent(upsert, rows, count, &effects->inserted);
     if (result != WEIR_DB_OK || upsert->update_picks.size == 0)
         return result;
-    return update_present(self, rows, count, &effects->updated);
+    return update_present(upsert, rows, count, &effects->updated);
 }
 
 void weir__upsert_free(weir__upsert *upsert)
@@ -276,5 +269,5 @@ void weir__upsert_free(weir__upsert *upsert)
     weir_buffer_free(&upsert->update_picks);
     weir_buffer_free(&upsert->candidates);
     weir_buffer_free(&upsert->parameters);
-    weir__inserter_free(&upsert->seen_inserter);
+    free(upsert->key_places);
 }

@@ -1,6 +1,6 @@
 /* Putting values into the types of a table's columns, without changing any. */
-#ifndef WEIR_SQL_FIT_H
-#define WEIR_SQL_FIT_H
+#ifndef WEIR_SQL_COLUMN_FIT_H
+#define WEIR_SQL_COLUMN_FIT_H
 
 #include <weir/database.h>
 

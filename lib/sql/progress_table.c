@@ -1,4 +1,4 @@
-#include "logbook.h"
+#include "progress_table.h"
 
 #include <string.h>
 
@@ -19,9 +19,9 @@ static uint64_t bits_of(const weir_value *value)
     return value->type == WEIR_INTEGER ? (uint64_t)value->integer : 0;
 }
 
-static weir__statement new_statement(const weir__logbook *logbook)
+static weir__statement new_statement(const weir__progress_table *progress)
 {
-    return (weir__statement){.dialect = logbook->connection->dialect, .prepared.once = true};
+    return (weir__statement){.dialect = progress->connection->dialect, .prepared.once = true};
 }
 
 typedef struct reading {
@@ -39,7 +39,7 @@ static bool read_number(void *found, const weir_value *row, size_t width)
 static bool read_entry(void *arg, const weir_value *row, size_t width)
 {
     const reading *into = arg;
-    weir__logbook_entry entry = {
+    weir__progress_entry entry = {
         .id = bits_of(&row[0]),
         .job = bits_of(&row[1]),
         .paths = weir__pool_value(into->pool, &row[2]),
@@ -68,69 +68,69 @@ static bool read_refusal(void *arg, const weir_value *row, size_t width)
     return refusal.reason != NULL && !into->list->failed;
 }
 
-static weir_db_result run_once(weir__logbook *logbook, weir__statement *statement,
+static weir_db_result run_once(weir__progress_table *progress, weir__statement *statement,
                                const weir_value *parameters, weir__row_reader *read, void *arg)
 {
-    weir_db_result result = weir__query(logbook->connection, statement, parameters, read, arg);
+    weir_db_result result = weir__query(progress->connection, statement, parameters, read, arg);
 
     weir__statement_free(statement);
     return result;
 }
 
-static weir_db_result read_entries(weir__logbook *logbook, weir_buffer *entries)
+static weir_db_result read_entries(weir__progress_table *progress, weir_buffer *entries)
 {
-    weir__statement query = new_statement(logbook);
+    weir__statement query = new_statement(progress);
     uint64_t version = 0;
 
-    weir__statement_add(&query, "SELECT max(version) FROM %t", &logbook->name);
-    weir_db_result result = run_once(logbook, &query, NULL, read_number, &version);
+    weir__statement_add(&query, "SELECT max(version) FROM %t", &progress->name);
+    weir_db_result result = run_once(progress, &query, NULL, read_number, &version);
     if (result != WEIR_DB_OK)
         return result;
     if (version > FORMAT_VERSION)
-        return weir_db_fail(logbook->connection->link, WEIR_DB_FAILED,
+        return weir_db_fail(progress->connection->link, WEIR_DB_FAILED,
                             "weir_progress has format version %ju, and this weir reads up to "
                             "version %d; use a newer weir",
                             (uintmax_t)version, FORMAT_VERSION);
     weir__statement_add(&query,
                         "SELECT load_id, job, paths, targets, content, content_size, records, part,"
                         " consumed, finished, stamp, memory FROM %t WHERE entry = 0",
-                        &logbook->name);
-    return run_once(logbook, &query, NULL, read_entry, &(reading){&logbook->pool, entries});
+                        &progress->name);
+    return run_once(progress, &query, NULL, read_entry, &(reading){&progress->pool, entries});
 }
 
-weir_db_result weir__logbook_open(weir__logbook *logbook, weir__connection *connection,
-                                  weir_buffer *entries)
+weir_db_result weir__progress_open(weir__progress_table *progress, weir__connection *connection,
+                                   weir_buffer *entries)
 {
     weir_buffer home = {0};
 
     /* The schema is spelled out, as a job's own statements may go on to choose another. */
-    *logbook = (weir__logbook){.connection = connection,
-                               .update.dialect = connection->dialect,
-                               .refuse.dialect = connection->dialect};
+    *progress = (weir__progress_table){.connection = connection,
+                                       .update.dialect = connection->dialect,
+                                       .refuse.dialect = connection->dialect};
     weir_db_result result =
         weir__ask_text(connection, connection->dialect->home_query, NULL, 0, &home);
-    logbook->name = (weir__table_name){
-        weir_pool_text(&logbook->pool, home.data == NULL ? "" : home.data, home.size),
+    progress->name = (weir__table_name){
+        weir_pool_text(&progress->pool, home.data == NULL ? "" : home.data, home.size),
         "weir_progress"};
     weir_buffer_free(&home);
 
-    if (result == WEIR_DB_OK && logbook->name.schema == NULL)
+    if (result == WEIR_DB_OK && progress->name.schema == NULL)
         result = weir_db_no_memory(connection->link);
     if (result == WEIR_DB_OK)
-        result = weir__catalog_exists(connection, &logbook->name, &logbook->exists);
-    return result == WEIR_DB_OK && logbook->exists ? read_entries(logbook, entries) : result;
+        result = weir__catalog_exists(connection, &progress->name, &progress->exists);
+    return result == WEIR_DB_OK && progress->exists ? read_entries(progress, entries) : result;
 }
 
-void weir__logbook_close(weir__logbook *logbook)
+void weir__progress_close(weir__progress_table *progress)
 {
-    weir__statement_free(&logbook->update);
-    weir__statement_free(&logbook->refuse);
-    weir_pool_free(&logbook->pool);
+    weir__statement_free(&progress->update);
+    weir__statement_free(&progress->refuse);
+    weir_pool_free(&progress->pool);
 }
 
-weir_db_result weir__logbook_create(weir__logbook *logbook)
+weir_db_result weir__progress_create(weir__progress_table *progress)
 {
-    weir__statement create = new_statement(logbook);
+    weir__statement create = new_statement(progress);
     const char *long_text = create.dialect->types[WEIR_TEXT];
 
     weir__statement_add(&create,
@@ -139,81 +139,82 @@ weir_db_result weir__logbook_create(weir__logbook *logbook)
                         " targets %s, content BIGINT, content_size BIGINT, records BIGINT NOT NULL,"
                         " part BIGINT NOT NULL, consumed BIGINT, finished INTEGER, stamp BIGINT,"
                         " memory %s, reason %s, PRIMARY KEY (load_id, entry))%s",
-                        &logbook->name, long_text, long_text, long_text, long_text,
+                        &progress->name, long_text, long_text, long_text, long_text,
                         create.dialect->table_options);
-    return weir__execute_once(logbook->connection, &create);
+    return weir__execute_once(progress->connection, &create);
 }
 
-weir_db_result weir__logbook_read_refusals(weir__logbook *logbook, uint64_t id,
-                                           weir_buffer *refusals)
+weir_db_result weir__progress_read_refusals(weir__progress_table *progress, uint64_t id,
+                                            weir_buffer *refusals)
 {
-    weir__statement query = new_statement(logbook);
+    weir__statement query = new_statement(progress);
 
     weir__statement_add(&query,
                         "SELECT records, part, reason FROM %t WHERE load_id = %? AND entry > 0"
                         " ORDER BY records, part",
-                        &logbook->name);
-    return run_once(logbook, &query, (weir_value[]){number(id)}, read_refusal,
-                    &(reading){&logbook->pool, refusals});
+                        &progress->name);
+    return run_once(progress, &query, (weir_value[]){number(id)}, read_refusal,
+                    &(reading){&progress->pool, refusals});
 }
 
-weir_db_result weir__logbook_read_stamp(weir__logbook *logbook, uint64_t id, uint64_t *stamp)
+weir_db_result weir__progress_read_stamp(weir__progress_table *progress, uint64_t id,
+                                         uint64_t *stamp)
 {
-    weir__statement query = new_statement(logbook);
+    weir__statement query = new_statement(progress);
     bool exists;
 
     *stamp = 0;
-    weir_db_result result = weir__catalog_exists(logbook->connection, &logbook->name, &exists);
+    weir_db_result result = weir__catalog_exists(progress->connection, &progress->name, &exists);
     if (result != WEIR_DB_OK || !exists)
         return result;
     weir__statement_add(&query, "SELECT stamp FROM %t WHERE load_id = %? AND entry = 0",
-                        &logbook->name);
-    return run_once(logbook, &query, (weir_value[]){number(id)}, read_number, stamp);
+                        &progress->name);
+    return run_once(progress, &query, (weir_value[]){number(id)}, read_number, stamp);
 }
 
-static weir_db_result change(weir__logbook *logbook, weir__statement *statement,
+static weir_db_result change(weir__progress_table *progress, weir__statement *statement,
                              const weir_value *parameters)
 {
-    weir_db_result result = weir__queue(logbook->connection, statement, parameters, 1);
+    weir_db_result result = weir__queue(progress->connection, statement, parameters, 1);
 
     if (result == WEIR_DB_OK)
-        result = weir__drain(logbook->connection);
+        result = weir__drain(progress->connection);
     if (statement->prepared.once)
         weir__statement_free(statement);
     return result == WEIR_DB_REFUSED ? WEIR_DB_FAILED : result;
 }
 
-static weir_db_result insert(weir__logbook *logbook, const weir__logbook_entry *entry)
+static weir_db_result insert(weir__progress_table *progress, const weir__progress_entry *entry)
 {
-    weir__statement statement = new_statement(logbook);
+    weir__statement statement = new_statement(progress);
 
     weir__statement_add(&statement,
                         "INSERT INTO %t (load_id, entry, version, job, paths, targets, records,"
                         " part, stamp) VALUES (%?, 0, %d, %?, %?, %?, 0, 0, 0)",
-                        &logbook->name, FORMAT_VERSION);
-    return change(logbook, &statement,
+                        &progress->name, FORMAT_VERSION);
+    return change(progress, &statement,
                   (weir_value[]){number(entry->id), number(entry->job), text(entry->paths),
                                  text(entry->tables)});
 }
 
-weir_db_result weir__logbook_write(weir__logbook *logbook, const weir__logbook_entry *entry,
-                                   uint64_t previous)
+weir_db_result weir__progress_write(weir__progress_table *progress,
+                                    const weir__progress_entry *entry, uint64_t previous)
 {
-    weir_db_link *link = logbook->connection->link;
-    weir_db_result result = previous == 0 ? insert(logbook, entry) : WEIR_DB_OK;
+    weir_db_link *link = progress->connection->link;
+    weir_db_result result = previous == 0 ? insert(progress, entry) : WEIR_DB_OK;
 
     if (result != WEIR_DB_OK)
         return result;
-    if (logbook->update.text.size == 0)
-        weir__statement_add(&logbook->update,
+    if (progress->update.text.size == 0)
+        weir__statement_add(&progress->update,
                             "UPDATE %t SET job = %?, paths = %?, targets = %?, content = %?,"
                             " content_size = %?,"
                             " records = %?, part = %?, consumed = %?, finished = %?, stamp = %?,"
                             " memory = %? WHERE load_id = %? AND entry = 0 AND stamp = %?",
-                            &logbook->name);
+                            &progress->name);
     link->changed = 0;
     result =
-        change(logbook, &logbook->update,
+        change(progress, &progress->update,
                (weir_value[]){number(entry->job), text(entry->paths), text(entry->tables),
                               number(entry->content), number(entry->content_size),
                               number(entry->at.records), number(entry->at.part),
@@ -225,34 +226,34 @@ weir_db_result weir__logbook_write(weir__logbook *logbook, const weir__logbook_e
     return result;
 }
 
-weir_db_result weir__logbook_write_refusal(weir__logbook *logbook, uint64_t id, uint64_t entry,
-                                           const weir__refusal *refusal)
+weir_db_result weir__progress_write_refusal(weir__progress_table *progress, uint64_t id,
+                                            uint64_t entry, const weir__refusal *refusal)
 {
     size_t size = weir_text_valid_prefix(refusal->reason, strlen(refusal->reason));
 
-    if (logbook->refuse.text.size == 0)
-        weir__statement_add(&logbook->refuse,
+    if (progress->refuse.text.size == 0)
+        weir__statement_add(&progress->refuse,
                             "INSERT INTO %t (load_id, entry, version, records, part, reason)"
                             " VALUES (%?, %?, %d, %?, %?, %?)",
-                            &logbook->name, FORMAT_VERSION);
-    return change(logbook, &logbook->refuse,
+                            &progress->name, FORMAT_VERSION);
+    return change(progress, &progress->refuse,
                   (weir_value[]){number(id), number(entry), number(refusal->at.records),
                                  number(refusal->at.part), weir_value_text(refusal->reason, size)});
 }
 
-weir_db_result weir__logbook_forget(weir__logbook *logbook, uint64_t id)
+weir_db_result weir__progress_forget(weir__progress_table *progress, uint64_t id)
 {
-    weir__statement statement = new_statement(logbook);
+    weir__statement statement = new_statement(progress);
 
-    weir__statement_add(&statement, "DELETE FROM %t WHERE load_id = %?", &logbook->name);
-    return change(logbook, &statement, (weir_value[]){number(id)});
+    weir__statement_add(&statement, "DELETE FROM %t WHERE load_id = %?", &progress->name);
+    return change(progress, &statement, (weir_value[]){number(id)});
 }
 
-weir_db_result weir__logbook_rename(weir__logbook *logbook, uint64_t id, uint64_t new_id)
+weir_db_result weir__progress_rename(weir__progress_table *progress, uint64_t id, uint64_t new_id)
 {
-    weir__statement statement = new_statement(logbook);
+    weir__statement statement = new_statement(progress);
 
     weir__statement_add(&statement, "UPDATE %t SET load_id = %? WHERE load_id = %?",
-                        &logbook->name);
-    return change(logbook, &statement, (weir_value[]){number(new_id), number(id)});
+                        &progress->name);
+    return change(progress, &statement, (weir_value[]){number(new_id), number(id)});
 }

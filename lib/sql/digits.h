@@ -1,6 +1,6 @@
 /* The digits of a number. */
-#ifndef WEIR_SQL_NUMBER_H
-#define WEIR_SQL_NUMBER_H
+#ifndef WEIR_SQL_DIGITS_H
+#define WEIR_SQL_DIGITS_H
 
 #include <weir/value.h>
 

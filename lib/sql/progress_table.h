@@ -2,8 +2,8 @@
  *
  * A load has one row with entry 0 for its position, and one more for each record that the database
  * refused. All are written in the transaction of the rows that they speak of. */
-#ifndef WEIR_SQL_LOGBOOK_H
-#define WEIR_SQL_LOGBOOK_H
+#ifndef WEIR_SQL_PROGRESS_TABLE_H
+#define WEIR_SQL_PROGRESS_TABLE_H
 
 #include "catalog.h"
 
@@ -14,7 +14,7 @@ typedef struct weir__position {
     uint64_t hash;    /* of those records */
 } weir__position;
 
-typedef struct weir__logbook_entry {
+typedef struct weir__progress_entry {
     uint64_t id, job;
     const char *paths, *tables; /* each name ends in a line feed */
     uint64_t content, content_size;
@@ -22,45 +22,46 @@ typedef struct weir__logbook_entry {
     bool finished;
     uint64_t stamp; /* new for each commit */
     const char *memory;
-} weir__logbook_entry;
+} weir__progress_entry;
 
 typedef struct weir__refusal {
     weir__position at;
     const char *reason;
 } weir__refusal;
 
-typedef struct weir__logbook {
+typedef struct weir__progress_table {
     weir__connection *connection;
     weir__table_name name;
     bool exists;
     weir__statement update, refuse;
     weir_pool pool; /* holds what was read */
-} weir__logbook;
+} weir__progress_table;
 
-/** Finds the table, and appends each load's weir__logbook_entry. Fails on a newer format. */
-weir_db_result weir__logbook_open(weir__logbook *logbook, weir__connection *connection,
-                                  weir_buffer *entries);
-void weir__logbook_close(weir__logbook *logbook);
+/** Finds the table, and appends each load's weir__progress_entry. Fails on a newer format. */
+weir_db_result weir__progress_open(weir__progress_table *progress, weir__connection *connection,
+                                   weir_buffer *entries);
+void weir__progress_close(weir__progress_table *progress);
 
-weir_db_result weir__logbook_create(weir__logbook *logbook);
+weir_db_result weir__progress_create(weir__progress_table *progress);
 
 /** Appends a load's refusals, in order. */
-weir_db_result weir__logbook_read_refusals(weir__logbook *logbook, uint64_t id,
-                                           weir_buffer *refusals);
+weir_db_result weir__progress_read_refusals(weir__progress_table *progress, uint64_t id,
+                                            weir_buffer *refusals);
 
 /** The stamp of a load's last commit, or 0. */
-weir_db_result weir__logbook_read_stamp(weir__logbook *logbook, uint64_t id, uint64_t *stamp);
+weir_db_result weir__progress_read_stamp(weir__progress_table *progress, uint64_t id,
+                                         uint64_t *stamp);
 
 /** Stores a position in place of the one stamped `previous`, or as a new load if that is 0. It
  * fails if someone else has changed the load meanwhile. */
-weir_db_result weir__logbook_write(weir__logbook *logbook, const weir__logbook_entry *entry,
-                                   uint64_t previous);
+weir_db_result weir__progress_write(weir__progress_table *progress,
+                                    const weir__progress_entry *entry, uint64_t previous);
 
 /** `entry` counts a load's refusals from 1. */
-weir_db_result weir__logbook_write_refusal(weir__logbook *logbook, uint64_t id, uint64_t entry,
-                                           const weir__refusal *refusal);
+weir_db_result weir__progress_write_refusal(weir__progress_table *progress, uint64_t id,
+                                            uint64_t entry, const weir__refusal *refusal);
 
-weir_db_result weir__logbook_forget(weir__logbook *logbook, uint64_t id);
-weir_db_result weir__logbook_rename(weir__logbook *logbook, uint64_t id, uint64_t new_id);
+weir_db_result weir__progress_forget(weir__progress_table *progress, uint64_t id);
+weir_db_result weir__progress_rename(weir__progress_table *progress, uint64_t id, uint64_t new_id);
 
 #endif

@@ -3,18 +3,16 @@
  *
  * Rows are applied as they come, so rejects stay in input order, and are held until their commit in
  * case they must be replayed. Each call is made with the connection entered. */
-#ifndef WEIR_SQL_LOAD_H
-#define WEIR_SQL_LOAD_H
+#ifndef WEIR_SQL_COMMITTER_H
+#define WEIR_SQL_COMMITTER_H
 
 #include "resume.h"
 
-#define WEIR__ONE_WRITER "a database file has one writer; load a server, or run on one machine"
-
-typedef struct weir__load_options {
+typedef struct weir__commit_options {
     uint64_t commit_every; /* 0 is one transaction */
     uint64_t max_retries, debug;
     bool resume;
-} weir__load_options;
+} weir__commit_options;
 
 typedef struct weir__effects {
     uint64_t applied, inserted, updated;
@@ -22,9 +20,9 @@ typedef struct weir__effects {
 } weir__effects;
 
 /** What the target does. All but `apply` may be NULL. */
-typedef struct weir__load_work {
+typedef struct weir__committer_work {
     /** On each connection after the first. */
-    weir_db_result (*greet)(void *self);
+    weir_db_result (*on_reconnect)(void *self);
     /** In the first transaction of a load that is not resumed, and again if that is rolled back. */
     weir_db_result (*initialize)(void *self);
     /** Applies rows, and waits for the database. If it succeeds it may change the load's `memory`.
@@ -33,21 +31,21 @@ typedef struct weir__load_work {
                             weir__effects *effects);
     /** Takes out of `memory` what a refused row would have replaced. */
     void (*spoil)(void *self, uint64_t spoiled);
-} weir__load_work;
+} weir__committer_work;
 
 /** A row of the open transaction. */
-typedef struct weir__pending {
+typedef struct weir__uncommitted_row {
     weir_record *record;
     const weir_value *values;
     weir__position at;
     char *refusal; /* why it was rejected, or NULL */
     uint64_t spoiled;
     bool is_copy;
-} weir__pending;
+} weir__uncommitted_row;
 
-typedef struct weir__load {
-    weir__load_options options;
-    const weir__load_work *work;
+typedef struct weir__committer {
+    weir__commit_options options;
+    const weir__committer_work *work;
     void *self;
     size_t width; /* values in a row */
     weir__connection *connection;
@@ -60,7 +58,7 @@ typedef struct weir__load {
     weir_buffer pending;
     size_t first_pending, held_size;
     bool in_transaction, ending, finished;
-    bool is_staged;   /* so a commit delivers nothing yet */
+    bool is_staged;   /* so there is no `initialize`, and a commit delivers nothing yet */
     bool forgot_rows; /* so the transaction cannot be replayed */
     weir__effects committed_effects;
     weir_buffer committed_memory;
@@ -69,33 +67,38 @@ typedef struct weir__load {
         size_t rows;
         uint64_t refusals;
         bool is_last;
-        weir__logbook_entry entry;
+        weir__progress_entry entry;
     } commit;
     uint64_t failures; /* since the last commit */
-} weir__load;
+} weir__committer;
 
 /** Connects. `options`, `work` and `self` must be set. If this succeeds the load must be closed. */
-weir_status weir__load_connect(weir_context *context, weir__load *load,
-                               const weir__address *address);
+weir_status weir__committer_connect(weir_context *context, weir__committer *committer,
+                                    const weir__address *address);
 /** Gives up the open transaction, and leaves and closes the connection. */
-void weir__load_close(weir__load *load);
+void weir__committer_close(weir__committer *committer);
 
-void weir__load_enter(weir_context *context, weir__load *load);
-void weir__load_leave(weir__load *load);
+void weir__committer_enter(weir_context *context, weir__committer *committer);
+void weir__committer_leave(weir__committer *committer);
 
 /** Reads weir_progress, once no other run holds the load. `tracks` asks for a position to be kept.
  */
-weir_status weir__load_open(weir__load *load, const weir_schema *schema, bool tracks);
+weir_status weir__committer_open(weir__committer *committer, const weir_schema *schema,
+                                 bool tracks);
 
 /** Repeats `attempt`, outside any transaction, for as long as it may be retried. */
-weir_status weir__load_persist(weir__load *load, weir_db_result (*attempt)(void *self));
+weir_status weir__committer_retry(weir__committer *committer,
+                                  weir_db_result (*attempt)(void *self));
 
 /** Opens the first transaction. `commit_now` keeps what `initialize` did. */
-weir_status weir__load_begin(weir__load *load, bool commit_now);
+weir_status weir__committer_begin(weir__committer *committer, bool commit_now);
 
 /** `values` has `width` values for each row. */
-weir_status weir__load_write(weir__load *load, const weir_rows *rows, const weir_value *values);
-weir_status weir__load_finish(weir__load *load);
-weir_status weir__load_keep(weir__load *load);
+weir_status weir__committer_write(weir__committer *committer, const weir_rows *rows,
+                                  const weir_value *values);
+/** Counts rows that were inserted without it, after which a transaction cannot be replayed. */
+void weir__committer_count_bypass(weir__committer *committer, size_t rows);
+weir_status weir__committer_finish(weir__committer *committer);
+weir_status weir__committer_keep(weir__committer *committer);
 
 #endif

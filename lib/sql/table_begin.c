@@ -1,0 +1,117 @@
+/* Getting ready for the rows, once their columns are known. */
+#include "table.h"
+
+#include <weir/pipeline.h>
+
+enum { STREAMED_ROWS = 100000, USUAL_LANES = 4 };
+
+static weir_db_result set_up_session(weir__table_target *self)
+{
+    const char *use_utc = self->address.driver->dialect->use_utc;
+
+    for (size_t i = 0; i < self->loaded.count && use_utc != NULL; i++) {
+        if (self->loaded.types[i].traits & WEIR_DB_ZONED)
+            return weir__execute(self->committer.connection, use_utc);
+    }
+    return WEIR_DB_OK;
+}
+
+static weir_db_result on_reconnect(void *arg)
+{
+    weir__table_target *self = arg;
+    weir__committer *committer = &self->committer;
+    weir_db_result result = WEIR_DB_OK;
+
+    if (self->claim_slot != NULL)
+        result = weir__connection_claim(committer->context, committer->connection, self->claim);
+    return result == WEIR_DB_OK && self->loaded.types != NULL ? set_up_session(self) : result;
+}
+
+static weir_db_result apply(void *arg, const weir_value *values, size_t count,
+                            weir__effects *effects)
+{
+    weir__table_target *self = arg;
+
+    return self->mode->apply(self, values, count, effects);
+}
+
+const weir__committer_work weir__table_work = {
+    .on_reconnect = on_reconnect, .initialize = weir__table_initialize, .apply = apply};
+
+/* With none, the rows go through the committer. */
+static size_t count_lanes(const weir_context *context, const weir__table_target *self)
+{
+    const weir_settings *settings = weir_context_settings(context);
+    const weir_db_driver *driver = self->address.driver;
+
+    if (!self->is_new || self->mode->by_key || self->survey.rows < STREAMED_ROWS ||
+        self->committer.options.commit_every != 0 || self->committer.resume.tracking)
+        return 0;
+    if (driver->copy == NULL)
+        return driver->dialect->flags & WEIR_DB_IS_FILE ? 1 : 0;
+    if (settings->rejects)
+        return 0; /* a server still refuses a row that is too wide for it */
+    if (self->options.connections != 0)
+        return self->options.connections;
+    if (settings->threads < 0)
+        return 1;
+
+    size_t threads = settings->threads == 0 ? weir_cpu_count() : (size_t)settings->threads;
+    return threads > USUAL_LANES ? USUAL_LANES : threads;
+}
+
+/* An input with no records has no columns, but its schema may foretell them. */
+static weir_status settle_columns(weir_context *context, weir__table_target *self,
+                                  const weir_columns **columns)
+{
+    if ((*columns)->count == 0 && self->survey.rows > 0)
+        return weir_context_fail(context, "the records have no columns to put in a table");
+    if ((*columns)->count == 0 && self->is_new)
+        *columns = weir__table_expected_columns(context, self);
+    if (*columns == NULL)
+        return WEIR_NO_MEMORY;
+    return weir__table_name_columns(context, self, *columns, &self->loaded);
+}
+
+static weir_status take_route(weir_context *context, weir__table_target *self,
+                              const weir_columns *columns, size_t lanes)
+{
+    self->route = weir__table_choose_route(context, self, lanes);
+    if (self->route->is_staged) {
+        weir__staging_name(&self->staging, &self->name, self->claim);
+        self->filled = &self->staging.table;
+        self->committer.is_staged = true;
+    }
+
+    weir_status status = self->is_new ? weir__table_design(context, self, columns) : WEIR_OK;
+    return status == WEIR_OK ? self->route->begin(context, self) : status;
+}
+
+static weir_status prepare_statements(weir_context *context, weir__table_target *self, size_t lanes)
+{
+    const weir__column_set *loaded = &self->loaded;
+    weir__connection *connection = self->committer.connection;
+
+    self->committer.width = loaded->count;
+    weir__inserter_make(&self->inserter, connection->dialect, self->filled, loaded->names,
+                        loaded->types, loaded->count);
+    weir__lanes_open(context, &self->lanes, connection, &self->address, lanes);
+
+    weir_status status = weir__connection_status(context, connection, set_up_session(self));
+    return status == WEIR_OK && self->mode->plan != NULL ? self->mode->plan(context, self) : status;
+}
+
+weir_status weir__table_begin(weir_context *context, weir__table_target *self,
+                              const weir_columns *columns)
+{
+    size_t lanes = count_lanes(context, self); /* by this rank's rows alone */
+    weir_status status = weir__table_join_surveys(context, self, columns);
+
+    if (status == WEIR_OK)
+        status = settle_columns(context, self, &columns);
+    if (status == WEIR_OK)
+        status = take_route(context, self, columns, lanes);
+    if (status == WEIR_OK && self->loaded.count > 0)
+        status = prepare_statements(context, self, lanes);
+    return status;
+}

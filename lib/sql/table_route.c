@@ -1,0 +1,235 @@
+/* The routes by which rows reach their table.
+ *
+ * Where one transaction can hold the whole load, or the load commits in steps, the table is filled
+ * in place. Otherwise the rows go to a staging table, on any number of connections and ranks, and
+ * one last act of rank 0 changes the table: a new one is renamed, and into one that exists the rows
+ * are moved. */
+#include "table.h"
+
+#include <weir/ranks.h>
+
+static bool ddl_commits(const weir__table_target *self)
+{
+    return self->address.driver->dialect->flags & WEIR_DB_DDL_COMMITS;
+}
+
+static weir_db_result make_table(weir__table_target *self)
+{
+    weir_db_result result = WEIR_DB_OK;
+
+    if (self->create.text.size > 0) {
+        result = weir__execute(self->committer.connection, self->create.text.data);
+        if (result == WEIR_DB_OK)
+            result = weir__table_describe(self);
+    }
+    if (result == WEIR_DB_OK && self->found.count > 0 && self->mode->equip != NULL)
+        result = self->mode->equip(self);
+    return result;
+}
+
+/* Outside the transaction. Earlier loads are forgotten first: a crash must not leave them beside a
+ * new, empty table. */
+static weir_db_result make_table_ahead(void *arg)
+{
+    weir__table_target *self = arg;
+    weir_db_result result = self->is_new ? weir__resume_tidy(&self->committer.resume) : WEIR_DB_OK;
+
+    return result == WEIR_DB_OK ? make_table(self) : result;
+}
+
+static weir_db_result make_room(weir__table_target *self)
+{
+    return self->found.count > 0 && self->mode->make_room != NULL ? self->mode->make_room(self)
+                                                                  : WEIR_DB_OK;
+}
+
+/* Rank 0 has made the table by the time that the others look at it. */
+static weir_status begin_together(weir_context *context, weir__table_target *self)
+{
+    weir_status status = weir__committer_begin(&self->committer, false);
+
+    if (status == WEIR_OK)
+        status = weir_ranks_wait(context);
+    if (status == WEIR_OK && self->is_new && weir_rank(context) > 0)
+        status = weir__committer_retry(&self->committer, weir__table_describe);
+    return status == WEIR_OK ? weir__table_match(context, self, &self->loaded) : status;
+}
+
+/* In place */
+
+static weir_status begin_in_place(weir_context *context, weir__table_target *self)
+{
+    weir_status status = WEIR_OK;
+
+    if (ddl_commits(self) && !self->committer.resume.resuming)
+        status = weir__committer_retry(&self->committer, make_table_ahead);
+    return status == WEIR_OK ? begin_together(context, self) : status;
+}
+
+weir_db_result weir__table_initialize(void *self)
+{
+    weir_db_result result = ddl_commits(self) ? WEIR_DB_OK : make_table(self);
+
+    return result == WEIR_DB_OK ? make_room(self) : result;
+}
+
+static weir_status commit_rows(weir_context *context, weir__table_target *self)
+{
+    (void)context;
+    return weir__committer_keep(&self->committer);
+}
+
+static const weir__table_route in_place = {.begin = begin_in_place, .keep = commit_rows};
+
+/* Through a staging table */
+
+static weir_status begin_staged(weir_context *context, weir__table_target *self,
+                                weir_db_result (*make_staging)(void *self))
+{
+    weir_status status =
+        weir_rank(context) == 0 ? weir__committer_retry(&self->committer, make_staging) : WEIR_OK;
+
+    return status == WEIR_OK ? begin_together(context, self) : status;
+}
+
+/* The last act is not given up halfway, even if the run is stopped. */
+static weir_status keep_staged(weir_context *context, weir__table_target *self,
+                               weir_db_result (*last_act)(weir__table_target *self))
+{
+    weir__connection *connection = self->committer.connection;
+
+    if (weir_rank(context) > 0)
+        return WEIR_OK;
+    connection->link->context = NULL;
+    weir_db_result result = last_act(self);
+    if (result == WEIR_DB_OK)
+        weir_context_delivered(context, self->all_rows);
+    return weir__connection_status(context, connection, result);
+}
+
+/* Renamed */
+
+static weir_db_result make_new_staging(void *arg)
+{
+    weir__table_target *self = arg;
+    weir_db_result result = weir__staging_drop(self->committer.connection, self->filled);
+
+    return result == WEIR_DB_OK ? make_table_ahead(self) : result;
+}
+
+static weir_status begin_renamed(weir_context *context, weir__table_target *self)
+{
+    return begin_staged(context, self, make_new_staging);
+}
+
+static weir_db_result rename_staging(weir__table_target *self)
+{
+    weir_db_result result =
+        weir__staging_publish(self->committer.connection, &self->staging, &self->name);
+
+    if (result == WEIR_DB_OK)
+        self->filled = &self->name;
+    return result;
+}
+
+static weir_status keep_renamed(weir_context *context, weir__table_target *self)
+{
+    return keep_staged(context, self, rename_staging);
+}
+
+static const weir__table_route renamed = {
+    .is_staged = true, .begin = begin_renamed, .finish = commit_rows, .keep = keep_renamed};
+
+/* Moved */
+
+/* It has no keys, over which one rank could wait for another. */
+static weir_db_result make_staging_like_table(void *arg)
+{
+    weir__table_target *self = arg;
+    weir__connection *connection = self->committer.connection;
+    weir__statement create = {.dialect = connection->dialect};
+    weir_db_result result = weir__staging_drop(connection, self->filled);
+
+    if (result != WEIR_DB_OK)
+        return result;
+    weir__statement_add(&create, "CREATE TABLE %t%s AS SELECT %c FROM %t WHERE 1 = 0", self->filled,
+                        connection->dialect->table_options, &self->loaded, &self->name);
+    return weir__execute_once(connection, &create);
+}
+
+static weir_status begin_moved(weir_context *context, weir__table_target *self)
+{
+    weir_status status = weir__table_match(context, self, &self->loaded);
+
+    return status == WEIR_OK ? begin_staged(context, self, make_staging_like_table) : status;
+}
+
+static weir_db_result move_rows(weir__table_target *self)
+{
+    weir__connection *connection = self->committer.connection;
+    weir__statement insert = {.dialect = connection->dialect};
+    weir_db_result result = make_room(self);
+
+    if (result != WEIR_DB_OK)
+        return result;
+    weir__statement_add(&insert, "INSERT INTO %t (%c) SELECT %c FROM %t", &self->name,
+                        &self->loaded, &self->loaded, self->filled);
+    return weir__execute_once(connection, &insert);
+}
+
+/* Does, short of the commit, what a load in place does in its one transaction. */
+static weir_db_result fill_from_staging(weir__table_target *self)
+{
+    weir__connection *connection = self->committer.connection;
+    weir_db_result result = weir__begin(connection);
+
+    if (result == WEIR_DB_OK)
+        result = weir__resume_tidy(&self->committer.resume);
+    if (result == WEIR_DB_OK)
+        result = move_rows(self);
+    return result == WEIR_DB_OK ? weir__check_deferred(connection) : result;
+}
+
+static weir_status finish_moved(weir_context *context, weir__table_target *self)
+{
+    weir__connection *connection = self->committer.connection;
+    weir_status status = commit_rows(context, self);
+
+    if (status != WEIR_OK || weir_rank(context) > 0)
+        return status;
+
+    weir_db_result result = fill_from_staging(self);
+    if (result != WEIR_DB_REFUSED)
+        return weir__connection_status(context, connection, result);
+    return weir_context_fail(context,
+                             "table \"%s\" is unchanged, because it refused a row: %s; with "
+                             "commit_every, ranks can name or reject such a row",
+                             self->table, connection->link->error.message);
+}
+
+static weir_db_result commit_move(weir__table_target *self)
+{
+    return weir__commit(self->committer.connection);
+}
+
+static weir_status keep_moved(weir_context *context, weir__table_target *self)
+{
+    return keep_staged(context, self, commit_move);
+}
+
+static const weir__table_route moved = {
+    .is_staged = true, .begin = begin_moved, .finish = finish_moved, .keep = keep_moved};
+
+const weir__table_route *weir__table_choose_route(const weir_context *context,
+                                                  const weir__table_target *self, size_t lanes)
+{
+    const weir__committer *committer = &self->committer;
+    bool is_shared = weir_rank_count(context) > 1 || lanes > 1;
+
+    if (self->loaded.count == 0 || committer->options.commit_every != 0 ||
+        committer->resume.tracking)
+        return &in_place;
+    if (self->is_new)
+        return is_shared || ddl_commits(self) ? &renamed : &in_place;
+    return is_shared ? &moved : &in_place;
+}
