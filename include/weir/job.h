@@ -110,6 +110,15 @@ typedef struct weir_job_hooks {
 WEIR_API weir_status weir_job_set_hooks_sized(weir_job *job, size_t size,
                                               const weir_job_hooks *hooks);
 
+/* For showing results. Any thread may call. */
+
+typedef struct weir_digits {
+    char text[32];
+} weir_digits;
+
+/** A number with commas between its thousands, as notes and the report have it. */
+WEIR_API weir_digits weir_group_digits(uint64_t number);
+
 /** Appends `text` with `mask` for the password in any URL or connection string. Every message that
  * a job gives has been through it. A NUL follows, which `out->size` does not count. */
 WEIR_API void weir_hide_passwords(const char *text, const char *mask, weir_buffer *out);

@@ -1,6 +1,6 @@
 /* Any bytes as a job file: read, printed and read again, planned, and drawn. Nothing runs, and no
  * file that the job names is opened. */
-#include "job/job.h"
+#include "job/setup/job.h"
 
 #include <stdlib.h>
 #include <string.h>

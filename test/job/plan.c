@@ -35,6 +35,11 @@ Test(plan, a_wrong_shape_is_explained)
     must_refuse(SOURCE "targets: []\n", "has no target");
     must_refuse(TARGET, "has no source");
     must_refuse("source: csv\n" TARGET, "csv needs the option \"path\"");
+    must_refuse("source: in.csv\n" TARGET, "as in source: {csv: orders.csv}");
+    must_refuse(SOURCE "target: {type: csv, path: out.csv}\n", "the format is the key");
+    must_refuse(SOURCE "target: {sqlite: a.db}\n", "not text; it needs path and table");
+    must_refuse(SOURCE "output: {csv: out.csv}\n", "the nearest is \"target\"");
+    must_refuse(SOURCE TARGET "threads: 2\n", "--threads");
     must_refuse(WITH_STEP("{drop: id, workers: 0}"), "workers must be");
     must_refuse(WITH_STEP("{drop: id, enabled: maybe}"), "enabled must be true or false");
     must_refuse(SOURCE TARGET "batch_size: -1\n", "3: batch_size must be a whole number");

@@ -12,7 +12,11 @@ Test(yaml, faults_are_named_with_their_lines)
     must_refuse(SOURCE "target: {csv: caf\xe9.csv}\n", "job.yaml:2: bad YAML");
     must_refuse(SOURCE "target: !csv out.csv\n", "job.yaml:2: jobs have no YAML tags");
     must_refuse(SOURCE "[a]: b\n", "job.yaml:2: a key must be text");
-    must_refuse("source: {csv: *.csv}\n", "job.yaml:1:");
+    must_refuse("source: {csv: *.csv}\n", "text that starts with *");
+    must_refuse(SOURCE "target:\n  csv: -\n", "a lone -");
+    must_refuse(SOURCE TARGET "steps: [set: {a: math.max(1, 2)}]\n",
+                "3: inside { } a comma ends a value, here after \"math.max(1\"");
+    must_refuse("\"id\",\"name\"\n", "`weir load` takes a file of data");
     must_refuse("source: *nothing\n", "the alias *nothing has no anchor");
     must_refuse("# only a comment\n", "the job is empty");
     must_refuse("```yaml\n" SOURCE TARGET "```\n", "remove any ``` lines");

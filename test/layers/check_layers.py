@@ -11,12 +11,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 RECORD = [f"record/{name}" for name in ("values", "options", "blocks", "flow")]
-LAYERS = [f"lib/{name}" for name in ("engine", *RECORD, "script", "steps", "files", "sql", "job")]
+JOB = [f"job/{name}" for name in ("setup", "plan", "results", "run", "writer")]
+LAYERS = [f"lib/{name}" for name in ("engine", *RECORD, "script", "steps", "files", "sql", *JOB)]
 MODULES = sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("lib/modules/*/"))
 FOLDERS = [*LAYERS, *MODULES, "tools/weir", "examples"]
 
 # These see only include/weir/, so a user's own code can do whatever they do.
-CLIENTS = {"lib/steps", "lib/files", "lib/sql", *MODULES, "tools/weir", "examples"}
+CLIENTS = {"lib/steps", "lib/files", "lib/sql", "lib/job/writer", *MODULES, "tools/weir", "examples"}
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 

@@ -29,6 +29,7 @@ Test(run, check_needs_no_input_and_leaves_standard_input_alone)
 {
     test_write("job.yaml", "sources: [{csv: absent.csv}, {csv: '-'}]\ntarget: {csv: out.csv}\n");
     assert_prints("echo a,b | (weir check job.yaml && cat)", "a,b\n");
+    assert_says(0, "weir check job.yaml", "absent.csv is not there");
 }
 
 Test(run, labels_stay_text_in_every_drawing)

@@ -46,9 +46,9 @@ static int read_sweep(const flag_values *flags, weir_sweep *sweep)
     return EXIT_DONE;
 }
 
-static grouped rate_of(const weir_trial *trial)
+static weir_digits rate_of(const weir_trial *trial)
 {
-    return group_digits((uint64_t)((double)trial->records / trial->seconds));
+    return weir_group_digits((uint64_t)((double)trial->records / trial->seconds));
 }
 
 static bool show_trial(const weir_trial *trial, void *arg)

@@ -59,13 +59,15 @@ static void draw(const monitor *watcher, pass *current)
         weir_buffer_printf(&line, "%zu/%zu ", progress.document, progress.documents);
     if (progress.total > 0 || watcher->limit > 0)
         add_bar(&line, share_done(&progress, watcher->limit), seconds);
-    weir_buffer_printf(&line, "%s %s", group_digits(progress.counts.read).text,
+    weir_buffer_printf(&line, "%s %s", weir_group_digits(progress.counts.read).text,
                        progress.surveying ? "surveyed" : "read");
     if (progress.counts.rejected > 0)
-        weir_buffer_printf(&line, ", %s rejected", group_digits(progress.counts.rejected).text);
+        weir_buffer_printf(&line, ", %s rejected",
+                           weir_group_digits(progress.counts.rejected).text);
     if (seconds > 0)
-        weir_buffer_printf(&line, "  %s/s",
-                           group_digits((uint64_t)((double)progress.counts.read / seconds)).text);
+        weir_buffer_printf(
+            &line, "  %s/s",
+            weir_group_digits((uint64_t)((double)progress.counts.read / seconds)).text);
     if (!line.failed) {
         line.data[line.size < width ? line.size : width] = '\0';
         show_status(line.data);

@@ -124,10 +124,12 @@ static int check_job(const weir_job *job, const invocation *call)
     if (status != EXIT_DONE)
         return status;
     weir_execution *execution = weir_execution_create(job, &options);
-    if (weir_execution_check(execution, &error) == WEIR_OK)
+    if (weir_execution_check(execution, &error) == WEIR_OK) {
         say(TONE_PLAIN, "%s: no mistakes found", call->operands[0]);
-    else
+        show_notes(execution);
+    } else {
         status = report_error(&error);
+    }
     weir_execution_destroy(execution);
     return status;
 }

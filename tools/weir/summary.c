@@ -10,7 +10,8 @@ static const double ADVICE_SECONDS = 0.2;
 
 static void add_count(weir_buffer *line, uint64_t count, const char *name)
 {
-    weir_buffer_printf(line, "%s%s %s", line->size > 0 ? ", " : "", group_digits(count).text, name);
+    weir_buffer_printf(line, "%s%s %s", line->size > 0 ? ", " : "", weir_group_digits(count).text,
+                       name);
 }
 
 static const char *text_of(const weir_buffer *line)
@@ -60,7 +61,7 @@ static void show_counters(weir_stats *stats)
     for (; i < MOST_COUNTERS && weir_stats_at(stats, i, &statistic); i++) {
         bool negative = (int64_t)statistic.count < 0;
         say(TONE_PLAIN, "  %s: %s%s%s", statistic.name, negative ? "-" : "",
-            group_digits(negative ? -statistic.count : statistic.count).text,
+            weir_group_digits(negative ? -statistic.count : statistic.count).text,
             statistic.is_list ? " collected" : "");
     }
     if (weir_stats_at(stats, i, &statistic))

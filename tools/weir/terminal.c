@@ -1,6 +1,5 @@
 #include "terminal.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -147,19 +146,4 @@ int deliver(weir_buffer *text, const char *path)
     }
     weir_buffer_free(text);
     return status == WEIR_OK ? EXIT_DONE : report_error(&error);
-}
-
-grouped group_digits(uint64_t number)
-{
-    char digits[24];
-    int count = snprintf(digits, sizeof digits, "%" PRIu64, number);
-    grouped result = {0};
-    char *at = result.text;
-
-    for (int i = 0; i < count; i++) {
-        if (i > 0 && (count - i) % 3 == 0)
-            *at++ = ',';
-        *at++ = digits[i];
-    }
-    return result;
 }

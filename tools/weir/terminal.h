@@ -30,11 +30,4 @@ void show_status(const char *line);
  */
 int deliver(weir_buffer *text, const char *path);
 
-/** A number with commas between its thousands. */
-typedef struct grouped {
-    char text[32];
-} grouped;
-
-grouped group_digits(uint64_t number);
-
 #endif

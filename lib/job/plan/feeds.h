@@ -1,0 +1,30 @@
+/* How a document feeds a later one, by writing a file that it reads. */
+#ifndef WEIR_JOB_FEEDS_H
+#define WEIR_JOB_FEEDS_H
+
+#include "plan.h"
+
+typedef enum weir__feed {
+    WEIR__UNFED,      /* no earlier document writes the source's inputs */
+    WEIR__MAY_BE_FED, /* one that is missing may yet be written */
+    WEIR__FED,        /* what is there now, if anything, is not what the source will read */
+} weir__feed;
+
+/** For a source of the document of that index. It looks at the files as they are now. */
+weir__feed weir__feed_of(const weir__plan *plan, size_t document, const weir__source_plan *source);
+
+/** The target whose columns a source will find in the header of a file. */
+typedef struct weir__feeder {
+    size_t document, target;
+    weir_type type; /* of each of those columns, as read */
+} weir__feeder;
+
+/** False unless it is sure that the source reads `path` back just as one target wrote it. */
+bool weir__find_feeder(const weir__plan *plan, size_t document, const weir__source_plan *source,
+                       const char *path, weir__feeder *feeder);
+
+/** Across ranks a file target leaves parts, which need not be files of its format until they are
+ *  joined. This refuses a document that would read them. */
+weir_status weir__refuse_reading_parts(const weir__plan *plan, weir_error *error);
+
+#endif

@@ -1,0 +1,71 @@
+#include "paths.h"
+
+#include "files/place.h"
+#include "files/system.h"
+#include "record/options/options.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static weir_texts paths_in(const weir__use *use, const weir_component *about,
+                           const weir_option *option)
+{
+    const weir_node *node = option != NULL ? weir__use_option(use, about, option) : NULL;
+    weir_texts paths = {0};
+
+    if (node == NULL || weir__option_read(&(weir_option){option->name, .kind = WEIR_OPTION_TEXTS},
+                                          node, &paths, NULL))
+        return (weir_texts){0};
+    return paths;
+}
+
+weir_texts weir__source_paths(const weir__source_plan *source)
+{
+    const weir_component *about = &source->type->about;
+    return paths_in(&source->use, about, weir_option_find(about->options, "path"));
+}
+
+weir_texts weir__target_paths(const weir__target_plan *target)
+{
+    const weir_component *about = &target->type->about;
+    return paths_in(&target->use, about, weir_option_find(about->options, "path"));
+}
+
+bool weir__same_path(const char *a, const char *b)
+{
+    struct stat first, second;
+    weir__place here, there;
+
+    if (strcmp(a, "-") == 0 || strcmp(b, "-") == 0)
+        return false;
+    if (stat(a, &first) == 0)
+        return S_ISREG(first.st_mode) && stat(b, &second) == 0 && weir__same_file(&first, &second);
+    return weir__place_find(&here, a) && weir__place_find(&there, b) &&
+           strcmp(here.path, there.path) == 0;
+}
+
+/* `dash` is what "-" stands for, since a shell may have put a file there. */
+static bool is_among(const char *path, weir_texts paths, const char *dash)
+{
+    for (size_t i = 0; i < paths.count; i++)
+        if (weir__same_path(path,
+                            strcmp(paths.items[i].text, "-") == 0 ? dash : paths.items[i].text))
+            return true;
+    return false;
+}
+
+bool weir__document_reads(const weir__document *document, const char *path)
+{
+    for (size_t i = 0; i < document->flow.source_count; i++)
+        if (is_among(path, weir__source_paths(&document->flow.sources[i]), "/dev/stdin"))
+            return true;
+    return false;
+}
+
+bool weir__document_writes(const weir__document *document, const char *path)
+{
+    for (size_t i = 0; i < document->flow.target_count; i++)
+        if (is_among(path, weir__target_paths(&document->flow.targets[i]), "/dev/stdout"))
+            return true;
+    return false;
+}

@@ -1,0 +1,19 @@
+/* The files that a job names. A source reads those of its option `path` and a target writes them.
+ */
+#ifndef WEIR_JOB_PATHS_H
+#define WEIR_JOB_PATHS_H
+
+#include "plan.h"
+
+/** Each is empty if the component has no `path`. */
+weir_texts weir__source_paths(const weir__source_plan *source);
+weir_texts weir__target_paths(const weir__target_plan *target);
+
+/** Whether two paths name one regular file, which need not exist yet. */
+bool weir__same_path(const char *a, const char *b);
+
+/** Whether an option of any of the document's components names the file. Globs are not expanded. */
+bool weir__document_reads(const weir__document *document, const char *path);
+bool weir__document_writes(const weir__document *document, const char *path);
+
+#endif

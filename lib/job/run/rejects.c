@@ -1,0 +1,154 @@
+#include "rejects.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <weir/ranks.h>
+
+enum { WRITE_SIZE = 256 << 10 };
+
+weir_status weir__rejects_open(weir_context *context, weir__rejects *file)
+{
+    if (file->path == NULL || weir_context_settings(context)->dry_run)
+        return WEIR_OK;
+    return weir_output_open(context, file->path,
+                            file->appends ? WEIR_OUTPUT_APPEND : WEIR_OUTPUT_REPLACE, &file->output,
+                            weir_context_error(context));
+}
+
+static void add_text(weir_buffer *out, const char *key, const char *text, size_t size)
+{
+    weir_buffer_printf(out, "%s", key);
+    weir_text_to_json(text, size, out);
+}
+
+/* For a record that was never text, such as a database's row. */
+static void spell_record(const weir_record *record, weir_buffer *out)
+{
+    size_t count = record != NULL && record->columns != NULL ? record->columns->count : 0;
+
+    weir_buffer_printf(out, "{");
+    for (size_t i = 0; i < count; i++) {
+        add_text(out, i > 0 ? "," : "", record->columns->names[i].text,
+                 record->columns->names[i].size);
+        weir_buffer_printf(out, ":");
+        weir_value_to_json(&record->values[i], out);
+    }
+    weir_buffer_printf(out, "}");
+}
+
+static void add_line(weir_buffer *out, const weir_rejection *rejection)
+{
+    const weir_origin *origin = &rejection->origin;
+
+    add_text(out, "{\"file\":", origin->file, strlen(origin->file));
+    weir_buffer_printf(out, ",\"line\":%" PRIu64, origin->line);
+    add_text(out, ",\"segment\":", rejection->segment, strlen(rejection->segment));
+    add_text(out, ",\"reason\":", rejection->reason, strlen(rejection->reason));
+    add_text(out, ",\"raw\":", origin->raw, origin->raw_size);
+    /* JSON cannot hold bytes that are not UTF-8, and the record must not be lost. */
+    if (weir_text_valid_prefix(origin->raw, origin->raw_size) < origin->raw_size) {
+        weir_value bytes = weir_value_text(origin->raw, origin->raw_size);
+        bytes.type = WEIR_BYTES;
+        weir_buffer_printf(out, ",\"raw_base64\":");
+        weir_value_to_json(&bytes, out);
+    }
+    weir_buffer_printf(out, "}\n");
+}
+
+static weir_status flush(weir_context *context, weir__rejects *file, weir_error *error)
+{
+    size_t size = file->lines.size;
+
+    if (file->lines.failed)
+        return weir_error_no_memory(error);
+    file->lines.size = 0;
+    return size > 0 ? weir_output_write(context, file->output, file->lines.data, size, error)
+                    : WEIR_OK;
+}
+
+/* A file that has lost lines must not be kept as if it were whole. */
+static weir_status abandon_if_failed(weir__rejects *file, weir_status status)
+{
+    if (status != WEIR_OK) {
+        weir_output_close(file->output, false, NULL);
+        file->output = NULL;
+    }
+    return status;
+}
+
+weir_status weir__rejects_add(weir_context *context, weir__rejects *file,
+                              const weir__rejection *rejection)
+{
+    weir_rejection shown = {rejection->origin, rejection->segment, rejection->reason};
+    weir_buffer spelled = {0};
+
+    if (shown.origin.file == NULL)
+        shown.origin.file = "";
+    if (shown.origin.raw == NULL) {
+        spell_record(rejection->record, &spelled);
+        shown.origin.raw = spelled.data;
+        shown.origin.raw_size = spelled.size;
+    }
+    if (weir_rank(context) > 0 && !spelled.failed) {
+        weir_status status = weir__rejects_hold(context, file, &shown);
+        weir_buffer_free(&spelled);
+        return status;
+    }
+    bool sound = !spelled.failed && weir__results_reject(file->results, shown);
+    if (sound && file->output != NULL)
+        add_line(&file->lines, &shown);
+    weir_buffer_free(&spelled);
+    file->count++;
+
+    weir_error *error = weir_context_error(context);
+    if (!sound)
+        return abandon_if_failed(file, weir_error_no_memory(error));
+    if (file->lines.size < WRITE_SIZE)
+        return WEIR_OK;
+    return abandon_if_failed(file, flush(context, file, error));
+}
+
+weir_status weir__rejects_finish(weir_context *context, weir__rejects *file)
+{
+    weir_error *error = weir_context_error(context);
+
+    if (file->output == NULL)
+        return WEIR_OK;
+    weir_status status = flush(context, file, error);
+    if (status == WEIR_OK)
+        status = weir_output_finish(context, file->output, error);
+    return abandon_if_failed(file, status);
+}
+
+static void note(const weir__rejects *file)
+{
+    weir__results *results = file->results;
+    const weir_rejection *first = weir__rejection_at(results, results->rejected - file->count);
+
+    if (file->count > 0 && file->kept)
+        weir__results_note(results, "%s rejected record%s in %s",
+                           weir_group_digits(file->count).text, file->count == 1 ? " is" : "s are",
+                           file->path);
+    if (file->count > 0 && first != NULL)
+        weir__results_note(results, "first reject: %s:%" PRIu64 ": %s: %s", first->origin.file,
+                           first->origin.line, first->segment, first->reason);
+}
+
+weir_status weir__rejects_close(weir__rejects *file, weir_status outcome, weir_error *error)
+{
+    bool keep = outcome == WEIR_OK || (outcome != WEIR_CANCELLED && file->count > 0);
+    weir_status status = WEIR_OK;
+
+    if (file->output != NULL && keep)
+        status = abandon_if_failed(file, flush(NULL, file, error));
+    if (file->output != NULL) {
+        status = weir_output_close(file->output, keep, error);
+        file->kept = keep && status == WEIR_OK;
+        file->output = NULL;
+    }
+    if (file->held != NULL)
+        (void)fclose(file->held); /* nothing in it is needed any more */
+    weir_buffer_free(&file->lines);
+    note(file);
+    return status;
+}
