@@ -39,6 +39,7 @@ Test(help, bash_completes_commands_flags_and_values)
     cr_assert_str_eq(completed("weir gr", 1), "graph\n");
     cr_assert_str_eq(completed("weir load a --enc", 3), "--encoding\n");
     cr_assert_str_eq(completed("weir graph --format m", 3), "mermaid\n");
+    cr_assert_str_eq(completed("weir load --mode = u", 4), "upsert\n");
     cr_assert_str_eq(completed("weir help expl", 2), "explode\n");
     cr_assert_str_eq(completed("weir run jo", 2), "\n");
 }

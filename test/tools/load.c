@@ -52,6 +52,13 @@ Test(load, options_are_flags_and_the_printed_job_does_the_same)
     test_assert_contains(test_read("job.yaml", NULL), "max_hops: 5");
 }
 
+Test(load, one_flag_may_give_several_types)
+{
+    test_write("in.csv", "a,\"b,c\",d\n1,2,\"May 3, 2024\"\n");
+    assert_prints("weir load in.csv - --to jsonl --type 'a=integer,b,c=integer,d=date:%b %d, %Y'",
+                  "{\"a\":1,\"b,c\":2,\"d\":\"2024-05-03\"}\n");
+}
+
 Test(load, wrong_usage_has_its_own_status_and_a_way_out)
 {
     assert_says(2, "weir load people.csv", "usage: weir load INPUT... TARGET");
@@ -69,6 +76,11 @@ Test(load, wrong_usage_has_its_own_status_and_a_way_out)
     assert_says(2, "weir load people.csv a.csv --threads 0", "--threads must be from 1");
     assert_says(2, "weir load - a.csv --rejects people.csv < people.csv", "is also an input");
     assert_says(1, "weir load people.csv - --to csv >&-", "standard output");
+    assert_says(2, "weir load people.csv a.csv --force", "give --mode replace");
+    assert_says(2, "weir load people.csv a.csv --format combined", "--from lines");
+    assert_says(2, "weir load x.db a.csv --table t", "--query 'SELECT");
+    assert_says(2, "weir people.csv a.csv", "the nearest is \"load\"");
+    assert_says(2, "weir run job.yaml input=a.csv", "--set NAME=VALUE");
     assert_says(2, "weir laod", "the nearest is");
     assert_says(2, "weir", "usage");
     assert_says(1, "weir load absent.csv a.csv", "absent.csv");

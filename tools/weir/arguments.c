@@ -1,6 +1,7 @@
-/* Reading a command line. It is not getopt's work, since the flags of `load` depend on modules that
- * should be loaded only when a flag is found nowhere else. */
-#include "commands.h"
+/* This is not getopt's work, since the flags of `load` depend on modules that should be loaded only
+ * when a flag is found nowhere else. */
+#include "arguments.h"
+
 #include "memory.h"
 #include "terminal.h"
 
@@ -19,28 +20,23 @@ static void match_flag(const weir_option *flag, void *arg)
         wanted->found = flag;
 }
 
-static bool lacks_option(const weir_component *component, void *arg)
-{
-    search *wanted = arg;
-
-    wanted->found = weir_option_find(component->options, wanted->name);
-    return wanted->found == NULL;
-}
-
 /* Any source's or target's option of that name, to know whether it takes a value. */
 static const weir_option *find_passed(const char *name)
 {
-    search wanted = {name, weir_option_find(weir_catalog_keys(WEIR_KEYS_READING), name)};
+    const weir_option *common = weir_option_find(weir_catalog_keys(WEIR_KEYS_READING), name);
+    const weir_component *owner = NULL;
 
     if (strncmp(name, "to_", 3) == 0)
-        wanted.name += 3;
+        name += 3;
     else if (!is_passed(name))
         return NULL;
-    else if (wanted.found == NULL)
-        weir_catalog_each(WEIR_ROLE_SOURCE, lacks_option, &wanted);
-    if (wanted.found == NULL)
-        weir_catalog_each(WEIR_ROLE_TARGET, lacks_option, &wanted);
-    return wanted.found;
+    else if (common != NULL)
+        return common;
+    else
+        owner = find_owner(WEIR_ROLE_SOURCE, name);
+    if (owner == NULL)
+        owner = find_owner(WEIR_ROLE_TARGET, name);
+    return owner != NULL ? weir_option_find(owner->options, name) : NULL;
 }
 
 static const weir_option *find_flag(const command *of, const char *name, bool *passed)
@@ -59,8 +55,23 @@ static void offer_flag(const weir_option *flag, void *nearest)
 
 static int refuse_flag(const command *of, const char *name)
 {
+    /* What other tools call the flags of `load`. */
+    static const char *const habits[][2] = {
+        {"force", "give --mode replace"},
+        {"overwrite", "give --mode replace"},
+        {"replace", "give --mode replace"},
+        {"append", "give --mode append"},
+        {"upsert", "give --mode upsert"},
+        {"sep", "give --delimiter"},
+        {"separator", "give --delimiter"},
+        {"input", "the inputs come first, with no flag"},
+        {"output", "the target comes last, with no flag"},
+    };
     weir_nearest nearest = {.wanted = name};
 
+    for (size_t i = 0; of->passes && i < sizeof habits / sizeof *habits; i++)
+        if (strcmp(name, habits[i][0]) == 0)
+            return refuse_usage("%s has no flag %s; %s", of->name, spell_flag(name), habits[i][1]);
     each_flag(of, offer_flag, &nearest);
     if (of->passes)
         each_passed_flag(offer_flag, &nearest);
@@ -125,6 +136,7 @@ static int take_short_flag(invocation *call, const char *word, char ***rest)
 
 typedef struct reading {
     invocation *call;
+    const char **overrides;
     size_t override_count;
     int status;
 } reading;
@@ -147,9 +159,51 @@ static void read_flag(const weir_option *flag, void *arg)
         in->status =
             refuse_usage("%s%s", spell_flag(flag->name), error.message + strlen(flag->name));
     if (overrides && given != NULL) {
-        in->call->overrides[in->override_count++] = flag->name;
-        in->call->overrides[in->override_count++] = given->text;
+        in->overrides[in->override_count++] = flag->name;
+        in->overrides[in->override_count++] = given->text;
     }
+}
+
+static void log_line(const weir_instance *from, weir_log_level level, const char *message,
+                     void *arg)
+{
+    (void)from;
+    (void)level;
+    (void)arg;
+    say(TONE_PLAIN, "%s", message);
+}
+
+static int read_options(invocation *call, const char **overrides)
+{
+    const flag_values *flags = &call->flags;
+    const char **params = allocate(2 * flags->set.count + 1, sizeof *params);
+
+    for (size_t i = 0; i < flags->set.count; i++) {
+        const char *setting = flags->set.items[i].text, *equals = strchr(setting, '=');
+        if (equals == NULL || equals == setting)
+            return refuse_usage("--set takes NAME=VALUE");
+        params[2 * i] = format_text("%.*s", (int)(equals - setting), setting);
+        params[2 * i + 1] = equals + 1;
+    }
+    if (flags->threads > WEIR_MAX_THREADS ||
+        (flags->threads == 0 && flags->thread_counts.count == 0 &&
+         weir_node_get(&call->own, "threads") != NULL))
+        return refuse_usage("--threads must be from 1 to %d", WEIR_MAX_THREADS);
+    call->options = (weir_job_options){
+        .threads = (int)flags->threads,
+        .params = params,
+        .overrides = overrides,
+        .dry_run = flags->dry_run,
+        .limited = weir_node_get(&call->own, "limit") != NULL,
+        .limit = flags->limit,
+        .again = flags->again,
+        .carry_on = flags->carry_on,
+        .stats_path = flags->stats,
+        .trace_path = flags->trace,
+        .report_path = flags->report,
+        .logger = log_line,
+    };
+    return EXIT_DONE;
 }
 
 static int check_operands(const invocation *call)
@@ -158,6 +212,9 @@ static int check_operands(const invocation *call)
 
     if (call->operand_count >= of->least_operands && call->operand_count <= of->most_operands)
         return EXIT_DONE;
+    if (of->reads_job && call->operand_count > 1 && strchr(call->operands[1], '=') != NULL)
+        return refuse_usage("%s takes one job file; a parameter is given as --set NAME=VALUE",
+                            of->name);
     return refuse_usage("usage: weir %s %s; `weir help %s` says more", of->name, of->operands,
                         of->name);
 }
@@ -171,7 +228,6 @@ int read_arguments(invocation *call, char **arguments)
     while (arguments[count] != NULL)
         count++;
     call->operands = allocate(count, sizeof *call->operands);
-    call->overrides = allocate(2 * count + 1, sizeof *call->overrides);
     call->own.kind = call->passed.kind = WEIR_NODE_MAP;
 
     while (status == EXIT_DONE && *arguments != NULL) {
@@ -190,7 +246,9 @@ int read_arguments(invocation *call, char **arguments)
     if (status != EXIT_DONE || call->wants_help)
         return status;
 
-    reading in = {.call = call};
+    reading in = {call, .overrides = allocate(2 * count + 1, sizeof *in.overrides)};
     each_flag(call->command, read_flag, &in);
-    return in.status != EXIT_DONE ? in.status : check_operands(call);
+    if ((status = in.status) || (status = check_operands(call)))
+        return status;
+    return read_options(call, in.overrides);
 }

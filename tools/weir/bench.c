@@ -63,30 +63,24 @@ static bool show_trial(const weir_trial *trial, void *arg)
     return fflush(stdout) == 0;
 }
 
-static int bench_job(const weir_job *job, const invocation *call)
+int bench_command(const invocation *call)
 {
-    weir_job_options options;
     weir_sweep sweep;
     weir_trial best;
     weir_buffer text = {0};
     weir_error error;
     bool started = false;
-    int status;
+    int status = read_sweep(&call->flags, &sweep);
 
-    if ((status = read_options(call, &options)) || (status = read_sweep(&call->flags, &sweep)))
+    if (status != EXIT_DONE)
         return status;
     if (weir_node_get(&call->own, "batch_size") != NULL)
         return refuse_usage("bench sets the batch size itself; give --batch-sizes");
     sweep.on_trial = show_trial;
     sweep.arg = &started;
-    if (weir_job_bench(job, &options, &sweep, &best, &error) != WEIR_OK)
+    if (weir_job_bench(call->job, &call->options, &sweep, &best, &error) != WEIR_OK)
         return report_error(&error);
     weir_buffer_printf(&text, "best: --threads %d --batch-size %zu, at %s records/s\n",
                        best.threads, best.batch_size, rate_of(&best).text);
     return deliver(&text, "-");
-}
-
-int bench_command(const invocation *call)
-{
-    return with_job_file(call, bench_job);
 }

@@ -12,7 +12,7 @@
 #define FLAG(field, ...) NAMED_FLAG(#field, field, __VA_ARGS__)
 
 static const weir_option job_flags[] = {
-    FLAG(set, TEXTS, "sets a parameter, as NAME=VALUE; may be repeated"),
+    FLAG(set, TEXTS, "sets a parameter; may be repeated"),
     FLAG(max_job_size, COUNT, "the largest job file, counting aliases in full", .initial = "16MiB"),
     {0},
 };
@@ -32,13 +32,20 @@ static const weir_option run_flags[] = {
     {0},
 };
 
+/* The flag is text, since each target takes only some of these, and a module's may take others. */
+static const char *const modes[] = {"create", "append", "replace", "upsert", NULL};
+
 static const weir_option load_flags[] = {
     FLAG(from, TEXT, "the format of the inputs; by default, from the extension, else csv"),
     FLAG(to, TEXT, "the format of the target; by default, from the extension"),
     FLAG(table, TEXT, "the table to load; by default, the input's base name"),
-    FLAG(mode, TEXT, "create (the default), append, replace, or for a table upsert"),
+    FLAG(mode, TEXT,
+         "what to do about a file or rows that are there; by default create, which refuses them",
+         .choices = modes),
     FLAG(key, TEXTS, "the columns that identify a row, for --mode upsert"),
-    FLAG(type, TEXTS, "a column's type, as COLUMN=TYPE or COLUMN=TYPE:FORMAT; may be repeated"),
+    FLAG(type, TEXTS,
+         "makes a column text, integer, decimal, float, boolean, date or timestamp; may be "
+         "repeated"),
     FLAG(rejects, TEXT, "sets bad records aside in this file, and goes on"),
     FLAG(max_rejects, TEXT, "fails if more records than this are rejected"),
     FLAG(print_job, FLAG, "prints the job file that this command stands for, and runs nothing"),
@@ -71,73 +78,41 @@ static const char *const help_formats[] = {[HELP_TEXT] = "text",
                                            NULL};
 
 static const weir_option help_flags[] = {
-    FLAG(format, CHOICE, "or a manual page, a shell's completion, or the JSON Schema of job files",
+    FLAG(format, CHOICE,
+         "text, a manual page, a shell's completion, or the JSON Schema of job files",
          .initial = "text", .choices = help_formats),
     FLAG(output, TEXT, "the file to write", .initial = "-"),
     {0},
 };
 
+#define FOR_A_JOB .least_operands = 1, .most_operands = 1, .reads_job = true, .tunes = true
+
 const command commands[] = {
-    {"load",
-     "INPUT... TARGET",
-     "loads files into a file or a table",
+    {"load", "INPUT... TARGET", "loads files into a file or a table",
      "An INPUT is a file, a glob or - for standard input, and may be gzip or zstd. TARGET is a "
      "file (.db, .sqlite, .csv, .tsv, .jsonl, .json, .xml, .xlsx), a postgresql://, mariadb:// or "
      "http:// URL, or - with --to. Nothing is overwritten or added to unless --mode says so. Each "
-     "option of the source or the target is a flag too, such as --encoding or --commit-every; "
-     "where both have it, --delimiter is the source's and --to-delimiter the target's.",
-     2,
-     SIZE_MAX,
-     {load_flags, run_flags},
-     .tunes = true,
-     .passes = true,
-     .run = load_command},
-    {"run",
-     "JOB",
-     "runs a job file",
+     "option of the source or the target is a flag too, such as --encoding or --commit-every, and "
+     "`weir help csv` lists those of csv. Where both have it, --delimiter is the source's and "
+     "--to-delimiter the target's.",
+     .least_operands = 2, .most_operands = SIZE_MAX, .tables = {load_flags, run_flags},
+     .tunes = true, .passes = true, .run = load_command},
+    {"run", "JOB", "runs a job file",
      "The whole job is checked before any output is touched. The files that it names are replaced. "
      "JOB may be - for standard input.",
-     1,
-     1,
-     {job_flags, run_flags},
-     .tunes = true,
-     .run = run_command},
-    {"check",
-     "JOB",
-     "checks a job file, and connects to nothing and writes nothing",
-     "It checks keys, types, scripts, SQL markers and routes, and the columns of the input files "
+     FOR_A_JOB, .tables = {job_flags, run_flags}, .run = run_command},
+    {"check", "JOB", "checks a job file, and connects to nothing and writes nothing",
+     "That covers keys, types, scripts, SQL markers and routes, and the columns of the input files "
      "that are there.",
-     1,
-     1,
-     {job_flags},
-     .tunes = true,
-     .run = check_command},
-    {"graph",
-     "JOB",
-     "draws a job's pipeline",
-     "The drawing goes to standard output.",
-     1,
-     1,
-     {graph_flags, job_flags},
-     .tunes = true,
-     .run = graph_command},
-    {"bench",
-     "JOB",
-     "finds the fastest batch size and thread count for a job",
-     "It times dry runs, so no target is opened and the time to write is left out.",
-     1,
-     1,
-     {bench_flags, job_flags},
-     .tunes = true,
-     .run = bench_command},
-    {"help",
-     "[NAME]",
-     "lists the sources, steps and targets, or shows one's options",
+     FOR_A_JOB, .tables = {job_flags}, .run = check_command},
+    {"graph", "JOB", "draws a job's pipeline", "The drawing goes to standard output.", FOR_A_JOB,
+     .tables = {graph_flags, job_flags}, .run = graph_command},
+    {"bench", "JOB", "finds the fastest batch size and thread count for a job",
+     "It times dry runs, so no target is opened and the time to write is left out.", FOR_A_JOB,
+     .tables = {bench_flags, job_flags}, .run = bench_command},
+    {"help", "[NAME]", "lists the sources, steps and targets, or shows one's options",
      "NAME is a command, a source, a step, a target, or job for the keys of a job file.",
-     0,
-     1,
-     {help_flags},
-     .run = help_command},
+     .most_operands = 1, .tables = {help_flags}, .run = help_command},
     {0},
 };
 
@@ -149,15 +124,25 @@ const command *find_command(const char *name)
     return NULL;
 }
 
-void each_flag(const command *of, void (*visit)(const weir_option *flag, void *arg), void *arg)
+void each_own_flag(const command *of, flag_visitor *visit, void *arg)
 {
     for (const weir_option *const *table = of->tables; *table != NULL; table++)
         for (const weir_option *flag = *table; flag->name != NULL; flag++)
             visit(flag, arg);
-    for (const weir_option *key = weir_catalog_keys(WEIR_KEYS_DOCUMENT);
-         of->tunes && key->name != NULL; key++)
+}
+
+void each_tuning_flag(flag_visitor *visit, void *arg)
+{
+    for (const weir_option *key = weir_catalog_keys(WEIR_KEYS_DOCUMENT); key->name != NULL; key++)
         if (key->flags & WEIR_OPTION_TUNING)
             visit(key, arg);
+}
+
+void each_flag(const command *of, flag_visitor *visit, void *arg)
+{
+    each_own_flag(of, visit, arg);
+    if (of->tunes)
+        each_tuning_flag(visit, arg);
 }
 
 bool is_passed(const char *name)
@@ -168,8 +153,30 @@ bool is_passed(const char *name)
            weir_option_find(weir_catalog_keys(WEIR_KEYS_DOCUMENT), name) == NULL;
 }
 
+typedef struct search {
+    const char *option;
+    const weir_component *owner;
+} search;
+
+static bool lacks_option(const weir_component *component, void *arg)
+{
+    search *wanted = arg;
+
+    if (weir_option_find(component->options, wanted->option) != NULL)
+        wanted->owner = component;
+    return wanted->owner == NULL;
+}
+
+const weir_component *find_owner(weir_role role, const char *option)
+{
+    search wanted = {option, NULL};
+
+    weir_catalog_each(role, lacks_option, &wanted);
+    return wanted.owner;
+}
+
 typedef struct passing {
-    void (*visit)(const weir_option *flag, void *arg);
+    flag_visitor *visit;
     void *arg;
     weir_node seen;
 } passing;
@@ -192,7 +199,7 @@ static bool pass_component(const weir_component *component, void *walk)
     return true;
 }
 
-void each_passed_flag(void (*visit)(const weir_option *flag, void *arg), void *arg)
+void each_passed_flag(flag_visitor *visit, void *arg)
 {
     passing walk = {visit, arg, {.kind = WEIR_NODE_MAP}};
 

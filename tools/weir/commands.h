@@ -31,9 +31,10 @@ typedef struct invocation {
     const char **operands;
     size_t operand_count;
     flag_values flags;
-    weir_node own;          /* a map of the command's own flags that were given */
-    weir_node passed;       /* a map, perhaps with repeats, of those for a source or target */
-    const char **overrides; /* as in weir_job_options */
+    weir_node own;            /* a map of the command's own flags that were given */
+    weir_node passed;         /* a map, perhaps with repeats, of those for a source or target */
+    weir_job_options options; /* as the flags ask */
+    weir_job *job;            /* for a command whose operand is one */
     bool wants_help;
 } invocation;
 
@@ -42,6 +43,7 @@ typedef struct command {
     const char *details; /* a paragraph */
     size_t least_operands, most_operands;
     const weir_option *tables[3]; /* those not needed are NULL */
+    bool reads_job;               /* its operand is a job file */
     bool tunes;                   /* it takes a job's batch_size and limits as flags */
     bool passes;                  /* it takes the options of sources and targets as flags */
     int (*run)(const invocation *call);
@@ -52,21 +54,25 @@ extern const command commands[];
 
 const command *find_command(const char *name);
 
-/** Visits a command's flags, without those that it passes on. */
-void each_flag(const command *of, void (*visit)(const weir_option *flag, void *arg), void *arg);
+typedef void flag_visitor(const weir_option *flag, void *arg);
+
+/** Each visits some of a command's flags: those of its tables, the keys of a job that it may
+ *  override, and both of these. */
+void each_own_flag(const command *of, flag_visitor *visit, void *arg);
+void each_tuning_flag(flag_visitor *visit, void *arg);
+void each_flag(const command *of, flag_visitor *visit, void *arg);
 
 /** Visits each option name of the sources and targets once, unless it is one of `load`'s own. */
-void each_passed_flag(void (*visit)(const weir_option *flag, void *arg), void *arg);
+void each_passed_flag(flag_visitor *visit, void *arg);
 
 /** Whether `load` hands an option of a source or target to it from a flag of that name. */
 bool is_passed(const char *name);
 
+/** The first source or target that has an option of that name, or NULL. */
+const weir_component *find_owner(weir_role role, const char *option);
+
 /** "--dry-run" for "dry_run". */
 const char *spell_flag(const char *name);
-
-/** Reads what follows the command's name. Returns an exit status, and has said why if it is not 0.
- */
-int read_arguments(invocation *call, char **arguments);
 
 typedef enum help_format {
     HELP_TEXT,
@@ -85,12 +91,7 @@ int graph_command(const invocation *call);
 int bench_command(const invocation *call);
 int help_command(const invocation *call);
 
-/* run.c, for the commands that have a job. Each returns an exit status. */
-
-int read_options(const invocation *call, weir_job_options *options);
-int with_job_file(const invocation *call, int (*act)(const weir_job *job, const invocation *call));
-
-/** Runs a job as the flags say, with a progress bar and a summary. */
+/** Runs a job as the flags say, with a progress bar and a summary, and returns the exit status. */
 int run_job(const weir_job *job, const invocation *call);
 
 #endif

@@ -1,7 +1,7 @@
-/* Completion scripts for bash and zsh. */
+#include "completion.h"
+
 #include "commands.h"
 #include "memory.h"
-#include "page.h"
 
 #include <string.h>
 
@@ -18,8 +18,6 @@ static const char *values_of(const weir_option *flag)
 
     for (size_t i = 0; flag->choices != NULL && flag->choices[i] != NULL; i++)
         weir_buffer_printf(&words, " %s", flag->choices[i]);
-    if (strcmp(flag->name, "mode") == 0)
-        weir_buffer_printf(&words, " create append replace upsert");
     if (strcmp(flag->name, "from") == 0 || strcmp(flag->name, "to") == 0) {
         weir_buffer_printf(&words, " tsv");
         weir_catalog_each(flag->name[0] == 'f' ? WEIR_ROLE_SOURCE : WEIR_ROLE_TARGET, add_name,
@@ -40,8 +38,7 @@ static const char *help_topics(void)
     return take_text(&words);
 }
 
-static void each_completed_flag(const command *of,
-                                void (*visit)(const weir_option *flag, void *arg), weir_buffer *out)
+static void each_completed_flag(const command *of, flag_visitor *visit, weir_buffer *out)
 {
     each_flag(of, visit, out);
     if (of->passes)
@@ -69,6 +66,9 @@ void write_bash_completion(weir_buffer *out)
                        "_weir() {\n"
                        "    local current=${COMP_WORDS[COMP_CWORD]} words='' flags=''\n"
                        "    local previous=${COMP_WORDS[COMP_CWORD - 1]}\n"
+                       "    # bash splits --mode=append into three words.\n"
+                       "    [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}\n"
+                       "    [[ $current == = ]] && current=\n"
                        "    case ${COMP_WORDS[1]} in\n");
     for (const command *known = commands; known->name != NULL; known++) {
         weir_buffer_printf(out, "    %s)\n        flags='--help", known->name);
@@ -120,7 +120,8 @@ void write_zsh_completion(weir_buffer *out)
     weir_buffer_printf(out, "#compdef weir\n\nif ((CURRENT == 2)); then\n    local -a known=(\n");
     for (const command *known = commands; known->name != NULL; known++)
         weir_buffer_printf(out, "        '%s:%s'\n", known->name, for_zsh(known->help));
-    weir_buffer_printf(out, "    )\n    _describe command known\n    return\nfi\n\n"
+    weir_buffer_printf(out, "    )\n    [[ $PREFIX == -* ]] && known=(--help --version)\n"
+                            "    _describe command known\n    return\nfi\n\n"
                             "shift words\n((CURRENT--))\ncase $words[1] in\n");
     for (const command *known = commands; known->name != NULL; known++) {
         weir_buffer_printf(out, "%s)\n    _arguments -S \\\n", known->name);

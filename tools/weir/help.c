@@ -1,20 +1,69 @@
 /* `weir help`, and the manual pages, which say the same. */
 #include "commands.h"
+#include "completion.h"
 #include "memory.h"
 #include "page.h"
+#include "schema.h"
 #include "terminal.h"
 
 #include <string.h>
 
+static const char *describe_option(const weir_option *option)
+{
+    weir_buffer text = {0};
+
+    weir_buffer_printf(&text, "%s", option->help != NULL ? option->help : "");
+    for (size_t i = 0; option->choices != NULL && option->choices[i] != NULL; i++)
+        weir_buffer_printf(&text, "%s%s", i == 0 ? "; one of " : ", ", option->choices[i]);
+    if (option->initial != NULL)
+        weir_buffer_printf(&text, " (default: %s)", option->initial);
+    if (option->flags & WEIR_OPTION_REQUIRED)
+        weir_buffer_printf(&text, " (required)");
+    if (option->flags & WEIR_OPTION_MAIN)
+        weir_buffer_printf(&text, " (may stand alone)");
+    return take_text(&text);
+}
+
 static void add_flag(const weir_option *flag, void *out)
 {
-    page_option(out, flag, true);
+    /* The flags that are not here take numbers, or nothing. */
+    static const char *const names[][2] = {
+        {"set", "NAME=VALUE"},
+        {"stats", "FILE"},
+        {"trace", "FILE"},
+        {"report", "FILE"},
+        {"rejects", "FILE"},
+        {"output", "FILE"},
+        {"from", "FORMAT"},
+        {"to", "FORMAT"},
+        {"format", "FORMAT"},
+        {"table", "NAME"},
+        {"mode", "MODE"},
+        {"key", "COLUMN,..."},
+        {"type", "COLUMN=TYPE[:FORMAT]"},
+    };
+    const char *value = flag->kind == WEIR_OPTION_TEXTS ? "N,..." : "N";
+    const char *term = spell_flag(flag->name);
+
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(flag->name, names[i][0]) == 0)
+            value = names[i][1];
+    page_item(out, flag->kind == WEIR_OPTION_FLAG ? term : format_text("%s %s", term, value),
+              describe_option(flag));
 }
 
 static void add_table(page *out, const weir_option *table)
 {
+    static const char *const values[] = {
+        [WEIR_OPTION_TEXT] = "TEXT",     [WEIR_OPTION_FLAG] = "true|false",
+        [WEIR_OPTION_COUNT] = "N",       [WEIR_OPTION_NUMBER] = "N",
+        [WEIR_OPTION_CHOICE] = "CHOICE", [WEIR_OPTION_TEXTS] = "[TEXT, ...]",
+        [WEIR_OPTION_NODE] = "...",
+    };
+
     for (const weir_option *option = table; option != NULL && option->name != NULL; option++)
-        page_option(out, option, false);
+        page_item(out, format_text("%s: %s", option->name, values[option->kind]),
+                  describe_option(option));
 }
 
 static void add_keys(page *out, const char *heading, weir_keys keys)
@@ -29,7 +78,11 @@ static void add_command(page *out, const command *shown)
     page_paragraph(out, format_text("It %s. %s", shown->help, shown->details));
     if (!out->is_manual)
         page_subheading(out, "Flags:");
-    each_flag(shown, add_flag, out);
+    each_own_flag(shown, add_flag, out);
+    if (!out->is_manual && shown->tunes) {
+        page_subheading(out, "In place of a job's keys:");
+        each_tuning_flag(add_flag, out);
+    }
 }
 
 static void add_job_keys(page *out)
@@ -152,6 +205,14 @@ static void add_command_manual(page *out)
     page_heading(out, "COMMANDS");
     for (const command *shown = commands; shown->name != NULL; shown++)
         add_command(out, shown);
+    page_heading(out, "BATCH SIZE AND LIMITS");
+    page_paragraph(out, "Every command but help takes these, in place of the job's keys.");
+    each_tuning_flag(add_flag, out);
+    page_heading(out, "EXAMPLES");
+    page_item(out, "weir load orders.csv shop.db", "makes the table orders in a SQLite file");
+    page_item(out, "weir load orders.csv shop.db --mode upsert --key id", "updates that table");
+    page_item(out, "weir load shop.db - --to jsonl --query 'SELECT * FROM orders'", "prints it");
+    page_item(out, "weir run job.yaml --set input=new.csv", "runs a job on another input");
     page_heading(out, "ENVIRONMENT");
     page_item(out, "NO_COLOR", "if it is not empty, messages have no colour");
     page_item(out, "TMPDIR", "the folder for temporary files");

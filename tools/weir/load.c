@@ -127,10 +127,17 @@ static int refuse_option(const load *job, const char *name)
 {
     const char *source = job->sources[0].where.component->name;
     const char *target = job->target.where.component->name;
+    const char *advice =
+        format_text("`weir help %s` and `weir help %s` list theirs", source, target);
+    const weir_component *other = find_owner(WEIR_ROLE_SOURCE, name);
 
-    return refuse_usage("%s is no option of the %s source or the %s target; `weir help %s` lists "
-                        "what is",
-                        spell_flag(name), source, target, target);
+    if (strcmp(name, "table") == 0 && option_of(&job->sources[0], "query") != NULL)
+        advice = "a database is read with --query 'SELECT * FROM name'";
+    else if (other != NULL)
+        advice =
+            format_text("the %s source has it, which --from %s chooses", other->name, other->name);
+    return refuse_usage("%s is no option of the %s source or the %s target; %s", spell_flag(name),
+                        source, target, advice);
 }
 
 static int locate(load *job, end *side, const char *operand)
@@ -215,6 +222,18 @@ static int add_type(load *job, const char *text)
     return EXIT_DONE;
 }
 
+/* Commas part several, as in id=integer,day=date. A format may hold commas, so it ends the list. */
+static int add_types(load *job, const char *text)
+{
+    const char *equals = strchr(text, '=');
+    const char *comma = equals != NULL ? equals + 1 + strcspn(equals + 1, ",:=") : NULL;
+
+    if (comma == NULL || *comma != ',' || strchr(comma, '=') == NULL)
+        return add_type(job, text);
+    int status = add_type(job, format_text("%.*s", (int)(comma - text), text));
+    return status == EXIT_DONE ? add_types(job, comma + 1) : status;
+}
+
 static int add_passed(load *job, const weir_node *flag)
 {
     bool is_targets = strncmp(flag->key, "to_", 3) == 0;
@@ -238,7 +257,7 @@ static int gather(load *job)
     if (status == EXIT_DONE)
         status = add_target(job, call->operands[input_count]);
     for (size_t i = 0; status == EXIT_DONE && i < call->flags.type.count; i++)
-        status = add_type(job, call->flags.type.items[i].text);
+        status = add_types(job, call->flags.type.items[i].text);
     for (size_t i = 0; status == EXIT_DONE && i < call->passed.count; i++)
         status = add_passed(job, &call->passed.items[i]);
     if (status == EXIT_DONE && call->flags.max_rejects != NULL && call->flags.rejects == NULL)
@@ -262,7 +281,7 @@ static weir_node make_document(const load *job)
     const flag_values *flags = &job->call->flags;
     weir_node document = {.kind = WEIR_NODE_MAP}, sources = {WEIR_NODE_LIST, .key = "sources"};
 
-    for (const char **pair = job->call->overrides; *pair != NULL; pair += 2)
+    for (const char *const *pair = job->call->options.overrides; *pair != NULL; pair += 2)
         add_node(&document, literal(pair[0], pair[1]));
     for (size_t i = 0; i < job->source_count; i++)
         add_node(&sources, entry_for(NULL, &job->sources[i]));

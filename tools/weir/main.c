@@ -1,5 +1,5 @@
 /* The weir command. It is a client of the public headers like any other. */
-#include "commands.h"
+#include "arguments.h"
 #include "memory.h"
 #include "terminal.h"
 
@@ -28,9 +28,25 @@ static int refuse_command(const char *name)
 
     for (const command *known = commands; known->name != NULL; known++)
         weir_nearest_offer(&nearest, known->name);
+    /* A file where the command should be. */
     if (weir_path_has_extension(name, ".yaml") || weir_path_has_extension(name, ".yml"))
         nearest.best = "run";
+    else if (strpbrk(name, "./") != NULL)
+        nearest.best = "load";
     return refuse_usage("unknown command \"%s\"; the nearest is \"%s\"", name, nearest.best);
+}
+
+static int run_invocation(invocation *call)
+{
+    /* A job remembers that it could not be read, and says so when it is used. */
+    if (call->command->reads_job) {
+        call->job = weir_job_create();
+        weir_job_set_max_size(call->job, call->flags.max_job_size);
+        weir_job_read_file(call->job, call->operands[0]);
+    }
+    int status = call->command->run(call);
+    weir_job_destroy(call->job);
+    return status;
 }
 
 static int dispatch(char **arguments)
@@ -42,7 +58,7 @@ static int dispatch(char **arguments)
             "usage: weir load|run|check|graph|bench|help ...; `weir help` says more");
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0)
         return show_help(NULL);
-    if (strcmp(name, "--version") == 0 || strcmp(name, "-V") == 0)
+    if (strcmp(name, "--version") == 0 || strcmp(name, "-V") == 0 || strcmp(name, "version") == 0)
         return show_version();
 
     invocation call = {.command = find_command(name)};
@@ -51,7 +67,7 @@ static int dispatch(char **arguments)
     int status = read_arguments(&call, arguments + 1);
     if (status != EXIT_DONE)
         return status;
-    return call.wants_help ? show_help(name) : call.command->run(&call);
+    return call.wants_help ? show_help(name) : run_invocation(&call);
 }
 
 /* Otherwise an output could be given a closed one's number, and get the messages meant for it. Each

@@ -1,6 +1,5 @@
 #include "page.h"
 
-#include "commands.h"
 #include "memory.h"
 
 #include <string.h>
@@ -76,41 +75,4 @@ void page_item(page *out, const char *term, const char *text)
     else
         weir_buffer_printf(&out->text, "  %-*s", TERM_WIDTH - 2, term);
     wrap(out, text, TERM_WIDTH);
-}
-
-static const char *value_name(const weir_option *option, bool as_flag)
-{
-    switch (option->kind) {
-    case WEIR_OPTION_FLAG:
-        return as_flag ? "" : " true|false";
-    case WEIR_OPTION_COUNT:
-    case WEIR_OPTION_NUMBER:
-        return " N";
-    case WEIR_OPTION_CHOICE:
-        return " CHOICE";
-    case WEIR_OPTION_TEXTS:
-        return as_flag ? " TEXT" : " [TEXT, ...]";
-    case WEIR_OPTION_NODE:
-        return " ...";
-    case WEIR_OPTION_TEXT:
-        break;
-    }
-    return " TEXT";
-}
-
-void page_option(page *out, const weir_option *option, bool as_flag)
-{
-    const char *name = as_flag ? spell_flag(option->name) : format_text("%s:", option->name);
-    weir_buffer text = {0};
-
-    weir_buffer_printf(&text, "%s", option->help != NULL ? option->help : "");
-    for (size_t i = 0; option->choices != NULL && option->choices[i] != NULL; i++)
-        weir_buffer_printf(&text, "%s%s", i == 0 ? "; one of " : ", ", option->choices[i]);
-    if (option->initial != NULL)
-        weir_buffer_printf(&text, " (default: %s)", option->initial);
-    if (option->flags & WEIR_OPTION_REQUIRED)
-        weir_buffer_printf(&text, " (required)");
-    if (option->flags & WEIR_OPTION_MAIN)
-        weir_buffer_printf(&text, " (may stand alone)");
-    page_item(out, format_text("%s%s", name, value_name(option, as_flag)), take_text(&text));
 }

@@ -18,13 +18,4 @@ void page_subheading(page *out, const char *text);
 void page_paragraph(page *out, const char *text);
 void page_item(page *out, const char *term, const char *text);
 
-/** An option as a flag, or as a job's key, with its choices and default. */
-void page_option(page *out, const weir_option *option, bool as_flag);
-
-/* The other things that are made from the tables. */
-
-void write_bash_completion(weir_buffer *out);
-void write_zsh_completion(weir_buffer *out);
-void write_schema(weir_buffer *out);
-
 #endif

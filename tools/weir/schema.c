@@ -1,8 +1,7 @@
-/* The JSON Schema of a job file's documents, for editors. It takes all that weir takes, so a value
- * of any kind may be text, which may be a ${parameter}. */
-#include "page.h"
+#include "schema.h"
 
 #include <string.h>
+#include <weir/job.h>
 
 #define SCALAR "\"string\", \"number\", \"boolean\""
 
