@@ -1,6 +1,6 @@
 #include "ranks.h"
 
-#include "record/flow/team.h"
+#include "record/flow/ranks/team.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -54,7 +54,6 @@ void weir__block_reset(weir__block *block)
         empty_buffer(&block->shares[i].values);
         empty_buffer(&block->shares[i].cells);
         empty_buffer(&block->shares[i].encoded);
-        block->shares[i].refused_late = 0;
     }
     empty_buffer(&block->added);
     weir__arena_reset(&block->arena);

@@ -68,7 +68,6 @@ typedef struct weir__share {
     weir_rows rows;
     weir_buffer records, values, cells, encoded; /* what `rows` points into */
     bool is_sliced;                              /* see slices.h */
-    uint64_t refused_late;                       /* rows that were rejected through a kept copy */
 } weir__share;
 
 /** What all blocks of a flow have in common. */

@@ -1,6 +1,9 @@
 /* Making a flow's parts from its plan, deciding where gates go, and taking it all apart again. */
-#include "works.h"
+#include "assembly.h"
 
+#include "ranks/division.h"
+
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { MAX_GATES = UINT16_MAX - 1 };
@@ -8,6 +11,7 @@ enum { MAX_GATES = UINT16_MAX - 1 };
 typedef struct assembly {
     weir__flow *flow;
     weir_error *error;
+    weir__tallies *tallies; /* of the target whose steps are being made */
     size_t position;
     bool shuffled; /* records may come out of input order from here on */
 } assembly;
@@ -22,7 +26,7 @@ static weir_status add_gate(assembly *work, weir__stage *stage)
     stage->gate = weir_pool_alloc(&flow->pool, 1, sizeof *stage->gate);
     if (stage->gate == NULL)
         return weir_error_no_memory(work->error);
-    stage->gate->flow = flow;
+    stage->gate->ledger = &flow->common.ledger;
     stage->gate->index = flow->gate_count++;
     (void)snprintf(stage->gate->label, sizeof stage->gate->label, "(order %zu)", flow->gate_count);
     return WEIR_OK;
@@ -76,7 +80,10 @@ static weir_status make_stage(assembly *work, weir__stage *stage, const weir__st
     const char *above = parent == NULL || parent == &flow->steps ? NULL : parent->part.path;
 
     *stage = (weir__stage){
-        .part = {.flow = flow, .use = &plan->use, .stage = stage},
+        .part = {.common = &flow->common,
+                 .use = &plan->use,
+                 .tallies = work->tallies,
+                 .stage = stage},
         .plan = plan,
         .section = parent == NULL ? stage : parent->section,
         .position = work->position++,
@@ -95,33 +102,9 @@ static weir_status make_stage(assembly *work, weir__stage *stage, const weir__st
     return status;
 }
 
-static void unmake_inlet(weir__inlet *inlet)
-{
-    weir__crew_destroy(inlet->crew, NULL);
-    inlet->crew = NULL;
-    for (size_t i = 0; inlet->steps != NULL && i < inlet->plan->step_count; i++)
-        weir__part_unmake(&inlet->steps[i]);
-    weir__part_unmake(&inlet->part);
-    weir__context_free(&inlet->context);
-    weir_schema_free(&inlet->schema);
-    weir_buffer_free(&inlet->inputs);
-    inlet->described = false;
-}
-
-weir_status weir__inlet_make(weir__inlet *inlet, weir_error *error)
-{
-    unmake_inlet(inlet);
-    weir__context_init(&inlet->context, &inlet->part);
-
-    weir_status status = weir__part_make(&inlet->part, error);
-    for (size_t i = 0; i < inlet->plan->step_count && status == WEIR_OK; i++)
-        status = weir__part_make(&inlet->steps[i], error);
-    return status;
-}
-
 static weir__part part_of(weir__flow *flow, const weir_component *about, const weir__use *use)
 {
-    return (weir__part){.flow = flow,
+    return (weir__part){.common = &flow->common,
                         .about = about,
                         .use = use,
                         .path = use->label != NULL ? use->label : about->name};
@@ -146,7 +129,7 @@ static weir_status make_inlet(assembly *work, weir__inlet *inlet, const weir__so
 static weir_status make_outlet(assembly *work, size_t index)
 {
     weir__flow *flow = work->flow;
-    const weir__target_plan *plan = &flow->plan->targets[index];
+    const weir__target_plan *plan = &flow->common.plan->targets[index];
     weir__outlet *outlet = &flow->outlets[index];
     bool shuffled = work->shuffled;
 
@@ -154,9 +137,8 @@ static weir_status make_outlet(assembly *work, size_t index)
     outlet->index = index;
     outlet->part = part_of(flow, &plan->type->about, &plan->use);
     outlet->part.outlet = outlet;
-    outlet->tallies[WEIR__WRITTEN].name = "written";
-    outlet->tallies[WEIR__REFUSED].name = "rejected";
-    outlet->tally_count = 2;
+    outlet->tallies = (weir__tallies){{{"written", 0}, {"rejected", 0}}, 2};
+    outlet->part.tallies = work->tallies = &outlet->tallies;
     outlet->layout.columns = weir__no_columns;
     (void)snprintf(outlet->label, sizeof outlet->label, "(target %zu)", index + 1);
     weir__context_init(&outlet->context, &outlet->part);
@@ -174,7 +156,7 @@ static weir_status make_outlet(assembly *work, size_t index)
 
 static weir_status make_parts(weir__flow *flow, weir_error *error)
 {
-    const weir__flow_plan *plan = flow->plan;
+    const weir__flow_plan *plan = flow->common.plan;
     assembly work = {.flow = flow, .error = error};
     weir_status status = WEIR_OK;
 
@@ -184,6 +166,8 @@ static weir_status make_parts(weir__flow *flow, weir_error *error)
     flow->outlets = weir_pool_alloc(&flow->pool, plan->target_count, sizeof *flow->outlets);
     if (flow->inlets == NULL || flow->outlets == NULL)
         return weir_error_no_memory(error);
+    flow->inlet_count = plan->source_count;
+    flow->outlet_count = plan->target_count;
     for (size_t i = 0; i < plan->source_count && status == WEIR_OK; i++)
         status = make_inlet(&work, &flow->inlets[i], &plan->sources[i]);
     if (status == WEIR_OK)
@@ -193,11 +177,12 @@ static weir_status make_parts(weir__flow *flow, weir_error *error)
     if (status != WEIR_OK)
         return status;
 
-    flow->ledger.kind = (weir__block_kind){.catalog = flow->session->catalog,
-                                           .gate_count = flow->gate_count,
-                                           .target_count = plan->target_count};
-    flow->ledger.gates = weir_pool_alloc(&flow->pool, flow->gate_count, sizeof(weir_instance *));
-    return flow->ledger.gates == NULL ? weir_error_no_memory(error) : WEIR_OK;
+    flow->common.ledger.kind = (weir__block_kind){.catalog = flow->common.session->catalog,
+                                                  .gate_count = flow->gate_count,
+                                                  .target_count = plan->target_count};
+    flow->common.ledger.gates =
+        weir_pool_alloc(&flow->pool, flow->gate_count, sizeof(weir_instance *));
+    return flow->common.ledger.gates == NULL ? weir_error_no_memory(error) : WEIR_OK;
 }
 
 weir_status weir__flow_create(weir__session *session, const weir__flow_plan *plan,
@@ -208,70 +193,53 @@ weir_status weir__flow_create(weir__session *session, const weir__flow_plan *pla
     *made = flow;
     if (flow == NULL)
         return weir_error_no_memory(error);
-    flow->session = session;
-    flow->plan = plan;
-    flow->part = (weir__part){.flow = flow, .use = &plan->steps.use, .path = "job"};
+    flow->common.session = session;
+    flow->common.plan = plan;
+    flow->part = (weir__part){.common = &flow->common, .use = &plan->steps.use, .path = "job"};
     weir__context_init(&flow->context, &flow->part);
-    weir__ledger_init(&flow->ledger);
-    pthread_mutex_init(&flow->lock, NULL);
-    weir__spread_choose(flow);
+    weir__ledger_init(&flow->common.ledger);
+    pthread_mutex_init(&flow->common.totals.lock, NULL);
+    weir__ranks_choose(flow);
 
     weir_status status = make_parts(flow, error);
-    return status == WEIR_OK ? weir__spread_check(flow, error) : status;
-}
-
-void *weir__stage_search(const weir__stage *stage, void *(*visit)(weir__stage *stage, void *arg),
-                         void *arg)
-{
-    void *found = visit((weir__stage *)stage, arg);
-
-    for (size_t i = 0; found == NULL && stage->children != NULL && i < stage->plan->step_count; i++)
-        found = weir__stage_search(&stage->children[i], visit, arg);
-    return found;
-}
-
-static void *match_instance(weir__stage *stage, void *instance)
-{
-    return stage->instance == instance ? stage : NULL;
-}
-
-weir__stage *weir__stage_of(const weir__stage *section, const weir_instance *instance)
-{
-    return instance == NULL ? NULL : weir__stage_search(section, match_instance, (void *)instance);
-}
-
-static void *unmake_stage(weir__stage *stage, void *unused)
-{
-    (void)unused;
-    weir__part_unmake(&stage->part);
-    if (stage->gate != NULL)
-        weir_buffer_free(&stage->gate->records);
-    return NULL;
-}
-
-static void unmake_outlet(weir__outlet *outlet)
-{
-    weir__stage_search(&outlet->steps, unmake_stage, NULL);
-    weir__part_unmake(&outlet->part);
-    weir__context_free(&outlet->context);
-    weir_schema_free(&outlet->schema);
+    return status == WEIR_OK ? weir__ranks_check(flow, error) : status;
 }
 
 void weir__flow_destroy(weir__flow *flow)
 {
     if (flow == NULL)
         return;
-    weir_destroy(flow->pipeline);
+    weir_destroy(flow->common.pipeline);
     weir_destroy(flow->earlier_pipeline);
-    for (size_t i = 0; flow->outlets != NULL && i < flow->plan->target_count; i++)
-        unmake_outlet(&flow->outlets[i]);
-    weir__stage_search(&flow->steps, unmake_stage, NULL);
-    for (size_t i = 0; flow->inlets != NULL && i < flow->plan->source_count; i++)
-        unmake_inlet(&flow->inlets[i]);
+    for (size_t i = 0; i < flow->outlet_count; i++)
+        weir__outlet_unmake(&flow->outlets[i]);
+    weir__stage_unmake(&flow->steps);
+    for (size_t i = 0; i < flow->inlet_count; i++)
+        weir__inlet_unmake(&flow->inlets[i]);
     weir__context_free(&flow->context);
-    weir_buffer_free(&flow->inputs);
-    weir__ledger_free(&flow->ledger);
+    weir_buffer_free(&flow->common.inputs);
+    weir__ledger_free(&flow->common.ledger);
     weir_pool_free(&flow->pool);
-    pthread_mutex_destroy(&flow->lock);
+    pthread_mutex_destroy(&flow->common.totals.lock);
     free(flow);
+}
+
+void *weir__flow_search(const weir__flow *flow, void *(*visit)(weir__stage *stage, void *arg),
+                        void *arg)
+{
+    void *found = weir__stage_search(&flow->steps, visit, arg);
+
+    for (size_t i = 0; found == NULL && i < flow->outlet_count; i++)
+        found = weir__stage_search(&flow->outlets[i].steps, visit, arg);
+    return found;
+}
+
+weir_status weir__flow_for_outlets(weir__flow *flow, weir_status (*act)(weir__outlet *outlet),
+                                   weir_error *error)
+{
+    weir_status status = weir__session_check(flow->common.session, error);
+
+    for (size_t i = 0; i < flow->outlet_count && status == WEIR_OK; i++)
+        status = weir__context_outcome(&flow->outlets[i].context, act(&flow->outlets[i]), error);
+    return status;
 }

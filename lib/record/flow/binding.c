@@ -4,8 +4,8 @@
  * a first round only gathers every column that exists anywhere, and the second offers those to each
  * step as strays. A misspelt name is still found, and a name that a route makes good is not
  * refused. */
+#include "pipeline.h"
 #include "schema.h"
-#include "works.h"
 
 enum { MAX_SPARE_COLUMNS = 16 };
 
@@ -20,7 +20,7 @@ typedef struct binding {
 
 static weir_status outcome(binding *work, weir_context *context, weir_status status)
 {
-    if (status == WEIR_INVALID && work->flow->lenient)
+    if (status == WEIR_INVALID && work->flow->common.lenient)
         return WEIR_OK;
     return weir__context_outcome(context, status, work->error);
 }
@@ -52,7 +52,7 @@ static weir_status take_note(binding *work, weir_schema *schema)
         work->widest = width;
     if (!work->flow->has_routes)
         return WEIR_OK;
-    if (work->flow->lenient)
+    if (work->flow->common.lenient)
         return weir__schema_merge(&work->everywhere, schema);
     schema->settled = false;
     return weir__schema_add_strays(schema, &work->everywhere);
@@ -114,7 +114,7 @@ static weir_status bind_outlet(binding *work, weir__outlet *outlet, const weir_s
         status = bind_condition(work, context, &outlet->plan->allow, schema);
     if (status == WEIR_OK)
         status = bind_stage(work, &outlet->steps, own);
-    if (status != WEIR_OK || work->flow->lenient)
+    if (status != WEIR_OK || work->flow->common.lenient)
         return status;
 
     if (work->flow->has_routes)
@@ -138,7 +138,7 @@ static weir_status bind_steps_and_targets(binding *work, const weir_schema *inpu
         status = take_note(work, &schema);
     if (status == WEIR_OK)
         status = bind_stage(work, &flow->steps, &schema);
-    for (size_t i = 0; i < flow->plan->target_count && status == WEIR_OK; i++)
+    for (size_t i = 0; i < flow->outlet_count && status == WEIR_OK; i++)
         status = bind_outlet(work, &flow->outlets[i], &schema);
     weir_schema_free(&schema);
     return status;
@@ -173,7 +173,7 @@ static weir_status describe(binding *work, weir__inlet *inlet)
 static weir_status describe_anew(binding *work, weir__inlet *inlet)
 {
     weir__flow *flow = work->flow;
-    bool fresh = flow->bound_after == flow->session->flows_run;
+    bool fresh = flow->bound_after == flow->common.session->flows_run;
 
     if (inlet->described && (fresh || inlet->has_pipe))
         return WEIR_OK;
@@ -188,21 +188,21 @@ static weir_status describe_sources(binding *work, weir_schema *schema)
     weir__flow *flow = work->flow;
     weir_status status = WEIR_OK;
 
-    flow->inputs.size = 0;
-    for (size_t i = 0; i < flow->plan->source_count && status == WEIR_OK; i++) {
+    flow->common.inputs.size = 0;
+    for (size_t i = 0; i < flow->inlet_count && status == WEIR_OK; i++) {
         weir__inlet *inlet = &flow->inlets[i];
         status = describe_anew(work, inlet);
         if (status == WEIR_OK)
             status = i == 0 ? weir_schema_copy(schema, &inlet->schema)
                             : weir__schema_merge(schema, &inlet->schema);
         if (inlet->inputs.size > 0)
-            weir_buffer_append(&flow->inputs, inlet->inputs.data, inlet->inputs.size);
+            weir_buffer_append(&flow->common.inputs, inlet->inputs.data, inlet->inputs.size);
         else
-            weir_buffer_append(&flow->inputs, &unnamed, sizeof unnamed);
+            weir_buffer_append(&flow->common.inputs, &unnamed, sizeof unnamed);
     }
     flow->bound = true;
-    flow->bound_after = flow->session->flows_run;
-    return status == WEIR_OK && flow->inputs.failed ? WEIR_NO_MEMORY : status;
+    flow->bound_after = flow->common.session->flows_run;
+    return status == WEIR_OK && flow->common.inputs.failed ? WEIR_NO_MEMORY : status;
 }
 
 weir_status weir__flow_bind(weir__flow *flow, weir__inputs inputs, weir_error *error)
@@ -210,27 +210,28 @@ weir_status weir__flow_bind(weir__flow *flow, weir__inputs inputs, weir_error *e
     binding work = {.flow = flow, .error = error, .inputs = inputs, .everywhere = {.closed = true}};
     weir_schema input = {0};
 
-    weir_destroy(flow->pipeline);
-    flow->pipeline = NULL;
+    weir_destroy(flow->common.pipeline);
+    flow->common.pipeline = NULL;
 
     /* The pipeline comes first, because steps look their routes up in it. */
     weir_status status = describe_sources(&work, &input);
     if (status == WEIR_OK)
-        status = weir__shape_build(flow, error);
+        status = weir__pipeline_build(flow, error);
     if (status == WEIR_OK && flow->has_routes) {
-        flow->lenient = true;
+        flow->common.lenient = true;
         status = bind_steps_and_targets(&work, &input);
-        flow->lenient = false;
+        flow->common.lenient = false;
     }
     if (status == WEIR_OK)
         status = bind_steps_and_targets(&work, &input);
-    const weir__flow_hooks *hooks = &flow->plan->hooks;
+    const weir__flow_hooks *hooks = &flow->common.plan->hooks;
     if (status == WEIR_OK && hooks->bind != NULL)
         status =
             outcome(&work, &flow->context, hooks->bind(&flow->context, hooks->arg, &work.arriving));
     if (status == WEIR_OK) {
         size_t spare = work.widest - expected_columns(&input);
-        flow->ledger.kind.spare_columns = spare < MAX_SPARE_COLUMNS ? spare : MAX_SPARE_COLUMNS;
+        flow->common.ledger.kind.spare_columns =
+            spare < MAX_SPARE_COLUMNS ? spare : MAX_SPARE_COLUMNS;
     }
     weir_schema_free(&input);
     weir_schema_free(&work.everywhere);

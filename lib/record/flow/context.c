@@ -1,16 +1,15 @@
 /* What a component may ask of its context, and tell it. */
+#include "part.h"
 #include "schema.h"
-#include "works.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdarg.h>
-#include <string.h>
+#include <stdio.h>
 #include <time.h>
 
 const weir_settings *weir_context_settings(const weir_context *context)
 {
-    return &context->part->flow->plan->settings;
+    return &context->part->common->plan->settings;
 }
 
 const char *weir_context_label(const weir_context *context)
@@ -35,10 +34,10 @@ void *weir_context_worker(const weir_context *context)
 
 bool weir_context_stopped(const weir_context *context)
 {
-    const weir__flow *flow = context->part->flow;
+    const weir__common *common = context->part->common;
 
-    return flow->session->cancelled ||
-           (flow->pipeline != NULL && weir_last_error(flow->pipeline) != NULL);
+    return common->session->cancelled ||
+           (common->pipeline != NULL && weir_last_error(common->pipeline) != NULL);
 }
 
 /* A signal handler may stop a run, and can wake nobody, so this looks between short naps. */
@@ -63,8 +62,7 @@ weir_error *weir_context_error(weir_context *context)
     return &context->error;
 }
 
-/* One byte longer than a message, so that weir_error_set() is the one to cut it, and cuts it well.
- */
+/* A byte longer than a message, so that weir_error_set() is the one to cut it, between letters. */
 #define FORMAT_INTO(text, format)                           \
     char text[WEIR_MESSAGE_SIZE + 1];                       \
     va_list arguments;                                      \
@@ -76,17 +74,6 @@ weir_status weir_context_fail(weir_context *context, const char *format, ...)
 {
     FORMAT_INTO(text, format);
     return weir_error_set(&context->error, WEIR_FAILED, "%s", text);
-}
-
-weir_status weir__fail_at(weir_error *error, weir_origin origin, const char *segment,
-                          const char *text)
-{
-    char line[24] = "";
-
-    if (origin.line > 0)
-        (void)snprintf(line, sizeof line, ":%" PRIu64, origin.line);
-    return weir_error_set(error, WEIR_FAILED, "%s%s: %s%s%s", origin.file, line,
-                          segment != NULL ? segment : "", segment != NULL ? ": " : "", text);
 }
 
 weir_status weir_record_fail(weir_context *context, const weir_record *record, const char *format,
@@ -115,7 +102,7 @@ weir_status weir_schema_require(weir_context *context, const weir_schema *schema
 
     if (index != NULL)
         *index = found;
-    if (found >= 0 || !schema->closed || context->part->flow->lenient)
+    if (found >= 0 || !schema->closed || context->part->common->lenient)
         return WEIR_OK;
     return weir__schema_refuse(schema, node != NULL ? node : weir_context_node(context), name,
                                &context->error);
@@ -124,62 +111,47 @@ weir_status weir_schema_require(weir_context *context, const weir_schema *schema
 /* These calls return nothing, to keep steps simple, yet a count must not go missing in silence. */
 static void fail_unless_ok(const weir_context *context, weir_status status)
 {
-    weir__flow *flow = context->part->flow;
-
     if (status != WEIR_OK)
-        atomic_store_explicit(&flow->lost_statistic, true, memory_order_relaxed);
+        context->part->common->totals.lost_statistic = true;
 }
 
-static bool is_counted(const weir__flow *flow)
+static bool is_counted(const weir__common *common)
 {
-    return flow->pass != WEIR__REHEARSE && !flow->is_echo;
+    return common->pass != WEIR__REHEARSE && !common->is_echo;
 }
 
 void weir_context_count(weir_context *context, const char *name, int64_t amount)
 {
-    weir_stats *stats = context->part->flow->session->stats;
+    weir_stats *stats = context->part->common->session->stats;
 
-    if (is_counted(context->part->flow))
+    if (is_counted(context->part->common))
         fail_unless_ok(context, weir_stats_count(stats, name, (uint64_t)amount));
 }
 
 void weir_context_collect(weir_context *context, const char *name, const char *text, size_t size)
 {
-    weir_stats *stats = context->part->flow->session->stats;
+    weir_stats *stats = context->part->common->session->stats;
 
-    if (is_counted(context->part->flow))
+    if (is_counted(context->part->common))
         fail_unless_ok(context, weir_stats_collect(stats, name, text, size));
 }
 
 void weir_context_tally(weir_context *context, const char *name, uint64_t amount)
 {
-    weir__outlet *outlet = context->part->outlet;
-    size_t at = 0;
+    const weir__part *part = context->part;
 
-    if (outlet == NULL)
-        return;
-    pthread_mutex_lock(&outlet->part.flow->lock);
-    while (at < outlet->tally_count && strcmp(outlet->tallies[at].name, name) != 0)
-        at++;
-    if (at == outlet->tally_count && at < WEIR__MAX_TALLIES)
-        outlet->tallies[outlet->tally_count++].name = name;
-    if (at < WEIR__MAX_TALLIES)
-        outlet->tallies[at].value += amount;
-    pthread_mutex_unlock(&outlet->part.flow->lock);
+    if (part->outlet != NULL)
+        weir__totals_tally(&part->common->totals, part->tallies, name, amount);
 }
 
 uint64_t weir_context_rejected(const weir_context *context)
 {
-    return context->part->flow->refusals;
+    return context->part->common->rejects.reported;
 }
 
 void weir_context_delivered(weir_context *context, uint64_t count)
 {
-    weir__flow *flow = context->part->flow;
-
-    pthread_mutex_lock(&flow->lock);
-    flow->delivered += count;
-    pthread_mutex_unlock(&flow->lock);
+    weir__totals_add_delivered(&context->part->common->totals, count);
 }
 
 void weir_context_note(weir_context *context, const char *format, ...)
@@ -188,68 +160,43 @@ void weir_context_note(weir_context *context, const char *format, ...)
 
     FORMAT_INTO(text, format);
     weir_error_set(&note, WEIR_OK, "%s", text);
-    weir__session_add_note(context->part->flow->session, note.message);
+    weir__session_add_note(context->part->common->session, note.message);
 }
 
 void weir_context_log(weir_context *context, const char *format, ...)
 {
-    const weir__flow *flow = context->part->flow;
+    const weir__common *common = context->part->common;
 
     FORMAT_INTO(text, format);
-    if (flow->pipeline != NULL)
-        weir_log(flow->pipeline, WEIR_LOG_WARN, "%s: %s", context->part->path, text);
+    if (common->pipeline != NULL)
+        weir_log(common->pipeline, WEIR_LOG_WARN, "%s: %s", context->part->path, text);
 }
 
 const char *weir_context_text(weir_context *context, const char *text)
 {
-    return weir__session_text(context->part->flow->session, text);
+    return weir__session_text(context->part->common->session, text);
 }
 
 const weir_columns *weir_context_columns(weir_context *context, const weir_name *names,
                                          size_t count)
 {
-    return weir__catalog_list(context->part->flow->session->catalog, names, count, true);
+    return weir__catalog_list(context->part->common->session->catalog, names, count, true);
 }
 
 weir_status weir_context_share(weir_context *context, const char *name, void *object,
                                void (*destroy)(void *object))
 {
-    return weir__session_share(context->part->flow->session, name, object, destroy);
+    return weir__session_share(context->part->common->session, name, object, destroy);
 }
 
 void *weir_context_shared(const weir_context *context, const char *name)
 {
-    return weir__session_shared(context->part->flow->session, name);
-}
-
-weir_status weir_context_add_input(weir_context *context, const char *path, uint64_t size)
-{
-    weir__inlet *inlet = context->part->inlet;
-    weir_input_note note = {.path = path == NULL ? NULL : weir_context_text(context, path),
-                            .size = size};
-
-    if (inlet == NULL)
-        return weir_error_set(&context->error, WEIR_INVALID, "only a source has inputs");
-    if (path == NULL && context->part->flow->session->team != NULL)
-        return weir__spread_refuse(
-            context->part, "only one process can read a pipe or standard input; name a file",
-            &context->error);
-    weir_buffer_append(&inlet->inputs, &note, sizeof note);
-    inlet->has_pipe = inlet->has_pipe || path == NULL;
-    return inlet->inputs.failed || (path != NULL && note.path == NULL) ? WEIR_NO_MEMORY : WEIR_OK;
-}
-
-void weir_context_input_grows(weir_context *context)
-{
-    const weir__inlet *inlet = context->part->inlet;
-
-    if (inlet != NULL && inlet->inputs.size > 0)
-        ((weir_input_note *)(inlet->inputs.data + inlet->inputs.size))[-1].grows = true;
+    return weir__session_shared(context->part->common->session, name);
 }
 
 const weir_input_note *weir_context_inputs(const weir_context *context, size_t *count)
 {
-    const weir_buffer *inputs = &context->part->flow->inputs;
+    const weir_buffer *inputs = &context->part->common->inputs;
 
     *count = inputs->size / sizeof(weir_input_note);
     return (const weir_input_note *)inputs->data;

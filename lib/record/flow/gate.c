@@ -1,11 +1,9 @@
-/* A gate puts records back in input order for the step behind it.
- *
- * It parks each record that comes for the first time. Once no record of the oldest block that it
- * has not let through can still come, it sends that block's parked records on in list order. A
+/* A gate parks each record that comes for the first time. Once no record of the oldest block that
+ * it has not let through can still come, it sends that block's parked records on in list order. A
  * record that has been this far before is in a loop, and goes straight through; so a record only
  * ever waits for records that have not come as far, and no cycle can close. The gate holds a unit
  * of each block's `live` count until then, which keeps the block and its list in place. */
-#include "works.h"
+#include "gate.h"
 
 static weir_status let_through(weir__gate *gate, weir_instance *self, weir__block *block)
 {
@@ -24,7 +22,7 @@ static weir_status let_through(weir__gate *gate, weir_instance *self, weir__bloc
     weir_status status = WEIR_OK;
     if (gate->records.size > 0)
         status = weir_emit(self, gate->records.data, gate->records.size / sizeof(weir__record *));
-    return status == WEIR_OK ? weir__ledger_gate_done(&gate->flow->ledger, self, block) : status;
+    return status == WEIR_OK ? weir__ledger_gate_done(gate->ledger, self, block) : status;
 }
 
 static weir_status open_for_ready_blocks(weir__gate *gate, weir_instance *self)
@@ -33,7 +31,7 @@ static weir_status open_for_ready_blocks(weir__gate *gate, weir_instance *self)
 
     while (status == WEIR_OK) {
         if (gate->block == NULL)
-            gate->block = weir__ledger_block(&gate->flow->ledger, gate->sequence);
+            gate->block = weir__ledger_block(gate->ledger, gate->sequence);
         /* Acquire pairs with the ledger's count_down(). */
         if (gate->block == NULL || atomic_load_explicit(&gate->block->gates[gate->index].upstream,
                                                         memory_order_acquire) > 0)
@@ -55,7 +53,7 @@ static weir_status receive(weir_instance *self, void *items, size_t count, void 
     if (record->gates_passed > gate->index)
         return weir_forward(self, count);
 
-    weir__passage passage = {.ledger = &gate->flow->ledger, .self = self, .to = gate->index + 1};
+    weir__passage passage = {.ledger = gate->ledger, .self = self, .to = gate->index + 1};
     atomic_store_explicit(&record->parked_at, (uint16_t)(gate->index + 1), memory_order_relaxed);
     record->block->gates[gate->index].parked++;
     weir__passage_add(&passage, record);
@@ -65,5 +63,6 @@ static weir_status receive(weir_instance *self, void *items, size_t count, void 
 /* With batches of one, neither a nudge nor a block's last record ever waits for company. */
 weir_segment weir__gate_segment(weir__gate *gate)
 {
+    gate->sequence = 0;
     return (weir_segment){.label = gate->label, .handler = receive, .arg = gate, .batch_size = 1};
 }

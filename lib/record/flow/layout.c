@@ -1,6 +1,6 @@
 #include "layout.h"
 
-#include "works.h"
+#include "part.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -16,7 +16,7 @@ typedef struct placing {
 static weir_status add_name(weir_context *context, weir__layout *layout, const char *name)
 {
     const weir_columns *wider =
-        weir__columns_extend(layout->columns, name, &context->part->flow->session->texts);
+        weir__columns_extend(layout->columns, name, &context->part->common->session->texts);
 
     if (wider == NULL)
         return WEIR_NO_MEMORY;

@@ -9,6 +9,8 @@
  * always falls last, because at zero the block may be written and used again. */
 #include "ledger.h"
 
+#define RECORDS_MISSING "records went missing on their way; this is a fault in weir"
+
 enum {
     FIRST_WANTED = 8 << 10,
     LEAST_WANTED = 1 << 10,
@@ -61,7 +63,7 @@ static size_t bytes_in_flight(const weir__ledger *ledger)
     return bytes;
 }
 
-bool weir__ledger_has_room(void *arg)
+static bool has_room(void *arg)
 {
     weir__ledger *ledger = arg;
 
@@ -73,7 +75,7 @@ bool weir__ledger_has_room(void *arg)
     return room;
 }
 
-bool weir__ledger_is_empty(void *arg)
+static bool is_empty(void *arg)
 {
     weir__ledger *ledger = arg;
 
@@ -116,6 +118,34 @@ weir__block *weir__ledger_admit(weir__ledger *ledger)
         enter(ledger, block);
     pthread_mutex_unlock(&ledger->lock);
     return block;
+}
+
+static weir_status wait_for(weir__ledger *ledger, weir_instance *self, bool (*ready)(void *ledger))
+{
+    weir_status status = weir_source_wait(self, ready, ledger);
+
+    return status == WEIR_STALLED ? weir_fail(self, RECORDS_MISSING) : status;
+}
+
+weir_status weir__ledger_admit_with_room(weir__ledger *ledger, weir_instance *self,
+                                         weir__block **block)
+{
+    weir_status status = wait_for(ledger, self, has_room);
+
+    if (status != WEIR_OK)
+        return status;
+    *block = weir__ledger_admit(ledger);
+    return *block == NULL ? WEIR_NO_MEMORY : WEIR_OK;
+}
+
+weir_status weir__ledger_drain(weir__ledger *ledger, weir_instance *self)
+{
+    return wait_for(ledger, self, is_empty);
+}
+
+weir_status weir__ledger_check_empty(weir__ledger *ledger, weir_error *error)
+{
+    return is_empty(ledger) ? WEIR_OK : weir_error_set(error, WEIR_FAILED, RECORDS_MISSING);
 }
 
 static size_t added_count(const weir__block *block)

@@ -25,18 +25,23 @@ typedef struct weir__ledger {
 
 void weir__ledger_init(weir__ledger *ledger);
 
-/** Frees every block, in flight or not, and starts counting anew. No other call may be under way.
- */
+/** Frees every block, in flight or not, and counts anew. No other call may be under way. */
 void weir__ledger_clear(weir__ledger *ledger);
 void weir__ledger_free(weir__ledger *ledger);
-
-/** For weir_source_wait(). */
-bool weir__ledger_has_room(void *ledger);
-bool weir__ledger_is_empty(void *ledger);
 
 /** An empty block, next in input order, which stays in flight until weir__ledger_let_go() at least.
  *  NULL if memory ran out. One thread at a time. */
 weir__block *weir__ledger_admit(weir__ledger *ledger);
+
+/** For a source's `read`: waits until there is room, and then admits a block. */
+weir_status weir__ledger_admit_with_room(weir__ledger *ledger, weir_instance *self,
+                                         weir__block **block);
+
+/** For a source's `read`: waits until every block has been written. */
+weir_status weir__ledger_drain(weir__ledger *ledger, weir_instance *self);
+
+/** After a run that succeeded: fails if any block was left in flight. */
+weir_status weir__ledger_check_empty(weir__ledger *ledger, weir_error *error);
 
 /** Counts and numbers the records that were added to the block. They start behind `gates_passed`
  *  gates. */

@@ -1,7 +1,8 @@
-/* The life of a part, and of the contexts in which it is called. */
-#include "works.h"
+#include "part.h"
 
+#include <inttypes.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,6 +38,17 @@ void weir__part_unmake(weir__part *part)
     part->self = NULL;
 }
 
+weir_status weir__part_refuse_ranks(const weir__part *part, const char *reason, weir_error *error)
+{
+    const char *name = part->about != NULL ? part->about->name : part->path;
+
+    if (strcmp(name, part->path) == 0)
+        return weir_node_refuse(part->use->node, error, "%s cannot run across ranks: %s", name,
+                                reason);
+    return weir_node_refuse(part->use->node, error, "%s (%s) cannot run across ranks: %s",
+                            part->path, name, reason);
+}
+
 /* An `allow` makes a context for each record, so the long message is left alone. */
 void weir__context_init(weir_context *context, weir__part *part)
 {
@@ -64,7 +76,7 @@ void weir__context_free(weir_context *context)
 {
     if (context->has_worker && context->part->about->worker_close != NULL)
         context->part->about->worker_close(context->part->self, context->worker);
-    weir__destinations_free(context);
+    weir_pool_free(&context->pool);
     weir_buffer_free(&context->records);
 }
 
@@ -87,28 +99,13 @@ weir_status weir__context_check(weir_context *context, weir_instance *self, weir
     return weir_fail_with(self, &context->error);
 }
 
-weir_status weir__crew_add(void **state, weir__part *part)
+weir_status weir__fail_at(weir_error *error, weir_origin origin, const char *segment,
+                          const char *text)
 {
-    weir__crew *old = *state;
-    size_t count = old != NULL ? old->count : 0;
-    weir__crew *crew = realloc(old, sizeof *crew + (count + 1) * sizeof *crew->contexts);
+    char line[24] = "";
 
-    *state = crew;
-    if (crew == NULL) {
-        free(old); /* its contexts hold nothing yet */
-        return WEIR_NO_MEMORY;
-    }
-    weir__context_init(&crew->contexts[count], part);
-    crew->count = count + 1;
-    return WEIR_OK;
-}
-
-void weir__crew_destroy(void *state, void *unused)
-{
-    weir__crew *crew = state;
-
-    (void)unused;
-    for (size_t i = 0; crew != NULL && i < crew->count; i++)
-        weir__context_free(&crew->contexts[i]);
-    free(crew);
+    if (origin.line > 0)
+        (void)snprintf(line, sizeof line, ":%" PRIu64, origin.line);
+    return weir_error_set(error, WEIR_FAILED, "%s%s: %s%s%s", origin.file, line,
+                          segment != NULL ? segment : "", segment != NULL ? ": " : "", text);
 }

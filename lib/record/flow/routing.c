@@ -1,11 +1,8 @@
-/* Copying records and choosing their routes during a call, and acting on it afterwards.
- *
- * Nothing is sent while a step runs. So a step never finds later steps running inside its own call,
- * every record stays readable until it returns, and none can be forgotten. */
-#include "works.h"
+#include "routing.h"
+
+#include "stage.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct weir__destination {
@@ -64,7 +61,7 @@ static weir_status add_destination(weir_context *context, weir_route route, cons
             return WEIR_NOT_FOUND;
     }
 
-    destination *added = malloc(sizeof *added + strlen(location) + 1);
+    destination *added = weir_pool_alloc(&context->pool, 1, sizeof *added + strlen(location) + 1);
     if (added == NULL)
         return WEIR_NO_MEMORY;
     *added = (destination){.next = context->destinations,
@@ -78,21 +75,6 @@ static weir_status add_destination(weir_context *context, weir_route route, cons
         added->entry = to->gate->label;
     context->destinations = added;
     return WEIR_OK;
-}
-
-void weir__destinations_free(weir_context *context)
-{
-    while (context->destinations != NULL) {
-        destination *first = context->destinations;
-        context->destinations = first->next;
-        free(first);
-    }
-}
-
-void weir_context_forgo_routes(weir_context *context)
-{
-    if (context->part->stage != NULL)
-        context->part->stage->routes = false;
 }
 
 weir_status weir_record_send(weir_context *context, weir_record *record, weir_route route,
@@ -131,8 +113,9 @@ weir_record *weir_record_copy(weir_context *context, weir_record *record)
     if (!context->processing || original->block == NULL)
         return NULL;
 
-    weir__flow *flow = context->part->flow;
-    if (!weir__ledger_may_grow(&flow->ledger, original->block, flow->plan->settings.max_memory)) {
+    weir__common *common = context->part->common;
+    if (!weir__ledger_may_grow(&common->ledger, original->block,
+                               common->plan->settings.max_memory)) {
         context->overgrown = record;
         return NULL;
     }
@@ -154,7 +137,7 @@ weir_record *weir_record_copy(weir_context *context, weir_record *record)
 static weir_status sort_out(weir_context *context, weir_instance *self, weir_record **records,
                             size_t count)
 {
-    weir__passage ended = weir__passage_to_end(&context->part->flow->ledger, self);
+    weir__passage ended = weir__passage_to_end(&context->part->common->ledger, self);
 
     context->records.size = 0;
     for (size_t i = 0; i < count; i++) {
@@ -250,7 +233,7 @@ weir_status weir__route_records(weir_context *context, weir_instance *self, weir
 weir_status weir__launch_block(weir_context *context, weir_instance *self, weir__block *block,
                                size_t gates_passed)
 {
-    weir__ledger *ledger = &context->part->flow->ledger;
+    weir__ledger *ledger = &context->part->common->ledger;
     size_t count;
     weir_record **records = weir__block_added(block, &count);
 

@@ -2,7 +2,7 @@
  * All four are sequentially consistent, so at least one of the two stops the pipeline. */
 #include "session.h"
 
-#include "team.h"
+#include "ranks/team.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -126,6 +126,13 @@ void weir__session_cancel(weir__session *session)
     if (running != NULL)
         weir_cancel(running);
     session->cancelling--;
+}
+
+weir_status weir__session_check(const weir__session *session, weir_error *error)
+{
+    if (!session->cancelled)
+        return WEIR_OK;
+    return weir_error_set(error, WEIR_CANCELLED, "%s", weir_status_text(WEIR_CANCELLED));
 }
 
 void weir__session_watch(weir__session *session, weir_instance *pipeline)

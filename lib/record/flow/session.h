@@ -28,6 +28,9 @@ weir_status weir__session_share(weir__session *session, const char *name, void *
                                 void (*destroy)(void *object));
 void *weir__session_shared(weir__session *session, const char *name);
 
+/** Fails if the session has been cancelled. */
+weir_status weir__session_check(const weir__session *session, weir_error *error);
+
 /** Names the pipeline that a cancel stops. After NULL, no cancel touches the last one any more. */
 void weir__session_watch(weir__session *session, weir_instance *pipeline);
 

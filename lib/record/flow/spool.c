@@ -1,298 +1,23 @@
-/* The temporary file in which finished blocks wait while targets survey their rows.
- *
- * Each block is a header, its input, and its packed records, whose text is mostly a reference into
- * that input. Only this process reads the file, so what lasts as long as the run, such as a file's
- * name or a list of columns, is stored as its address. */
-#include "works.h"
+#include "spool.h"
+
+#include "packing.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <weir/scratch.h>
 
+/* Each block is a header, its input, and its packed records. A file's name lasts for the run. */
 typedef struct header {
     uint64_t input_size, packed_size, consumed, from_step;
     const char *file;
 } header;
-
-enum { NUMBER_ROOM = 10, ABSENT = 0, INLINE = 1, IN_INPUT = 2 };
 
 static weir_status fail(weir_error *error, const char *action)
 {
     return weir_error_set(error, WEIR_FAILED,
                           "cannot %s a temporary file in %s: %s; TMPDIR chooses the folder", action,
                           weir_scratch_folder(), strerror(errno));
-}
-
-weir_status weir__spool_open(weir__flow *flow, weir_error *error)
-{
-    int file;
-    weir_status status = weir_scratch_open(&file, error);
-
-    if (status == WEIR_OK && (flow->spool = fdopen(file, "w+")) == NULL) {
-        status = fail(error, "make");
-        close(file);
-    }
-    return status;
-}
-
-/* Packing. Numbers take seven bits a byte. */
-
-typedef struct packer {
-    weir_buffer *out;
-    const weir_block *block;
-    const weir_columns *columns; /* of the last record that had its values stored */
-    size_t offset;               /* where the last reference into the input began */
-} packer;
-
-static void put_number(packer *packer, uint64_t number)
-{
-    weir_buffer *out = packer->out;
-
-    if (out->capacity - out->size < NUMBER_ROOM && weir_buffer_reserve(out, NUMBER_ROOM) == NULL)
-        return;
-    for (; number >= 0x80; number >>= 7)
-        out->data[out->size++] = (char)(number | 0x80);
-    out->data[out->size++] = (char)number;
-}
-
-static void put_signed(packer *packer, int64_t number)
-{
-    put_number(packer, (uint64_t)number << 1 ^ (number < 0 ? UINT64_MAX : 0));
-}
-
-static void put_bytes(packer *packer, const char *bytes, size_t size)
-{
-    size_t offset = (uintptr_t)bytes - (uintptr_t)packer->block->data;
-
-    if (bytes == NULL) {
-        put_number(packer, ABSENT);
-    } else if (offset < packer->block->size && size <= packer->block->size - offset) {
-        put_number(packer, size << 2 | IN_INPUT);
-        put_signed(packer, (int64_t)offset - (int64_t)packer->offset);
-        packer->offset = offset;
-    } else {
-        put_number(packer, size << 2 | INLINE);
-        weir_buffer_append(packer->out, bytes, size);
-    }
-}
-
-static void put_columns(packer *packer, const weir_columns *columns)
-{
-    put_number(packer, columns != packer->columns);
-    if (columns == packer->columns)
-        return;
-    packer->columns = columns;
-    put_number(packer, columns->id != 0 ? (uintptr_t)columns : 0);
-    if (columns->id != 0)
-        return;
-    put_number(packer, columns->count);
-    for (size_t i = 0; i < columns->count; i++)
-        put_bytes(packer, columns->names[i].text, columns->names[i].size);
-}
-
-static void put_value(packer *packer, const weir_value *value)
-{
-    put_number(packer, (uint64_t)value->flags << 4 | value->type);
-    if (value->type != WEIR_TEXT && value->type != WEIR_NULL)
-        put_signed(packer, value->scale);
-    if (weir_value_has_bytes(value)) {
-        put_bytes(packer, value->size == 0 ? "" : value->text, value->size);
-    } else if (value->type != WEIR_NULL) {
-        put_signed(packer, value->integer);
-        put_number(packer, value->size);
-    }
-}
-
-static void put_record(packer *packer, const weir__record *record)
-{
-    bool shows_values =
-        record->mark == WEIR__ARRIVED || (record->mark == WEIR__REJECTED && record->raw == NULL);
-    const weir_columns *columns = shows_values ? record->public.columns : weir__no_columns;
-
-    put_number(packer, (uint64_t)record->flags << 3 | record->mark);
-    if (record->flags & WEIR__INPUT) {
-        put_signed(packer, (int64_t)(record->line - packer->block->line));
-        put_bytes(packer, record->raw, record->raw_size);
-    }
-    put_columns(packer, columns);
-    for (size_t i = 0; i < columns->count; i++)
-        put_value(packer, &record->public.values[i]);
-    if (record->mark == WEIR__ARRIVED) {
-        put_number(packer, record->target);
-    } else if (record->mark == WEIR__REJECTED) {
-        size_t size = sizeof *record->refusal + strlen(record->refusal->reason) + 1;
-        put_number(packer, size);
-        weir_buffer_append(packer->out, record->refusal, size);
-    }
-}
-
-void weir__spool_pack(const weir__block *block, weir_buffer *packed)
-{
-    packer packer = {.out = packed, .block = &block->public};
-
-    put_number(&packer, block->public.line);
-    for (const weir__record *record = block->first; record != NULL;
-         record = weir__record_next(record))
-        put_record(&packer, record);
-}
-
-weir_status weir__spool_write(weir__flow *flow, const weir__block *block, const weir_buffer *packed)
-{
-    const weir_block *input = &block->public;
-    header head = {input->data == NULL ? 0 : input->size, packed->size, input->consumed,
-                   block->from_step, input->file};
-
-    if (fwrite(&head, sizeof head, 1, flow->spool) != 1 ||
-        (head.input_size > 0 && fwrite(input->data, input->size, 1, flow->spool) != 1) ||
-        fwrite(packed->data, packed->size, 1, flow->spool) != 1)
-        return fail(&flow->context.error, "write");
-    return WEIR_OK;
-}
-
-/* Unpacking, in the same order. */
-
-typedef struct unpacker {
-    const char *at;
-    weir__block *block;
-    const weir_columns *columns;
-    size_t offset;
-} unpacker;
-
-static uint64_t take_number(unpacker *unpacker)
-{
-    uint64_t number = 0;
-
-    for (unsigned shift = 0;; shift += 7) {
-        uint8_t byte = (uint8_t)*unpacker->at++;
-        number |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return number;
-    }
-}
-
-static int64_t take_signed(unpacker *unpacker)
-{
-    uint64_t number = take_number(unpacker);
-
-    return (int64_t)(number >> 1 ^ (number & 1 ? UINT64_MAX : 0));
-}
-
-static weir_name take_bytes(unpacker *unpacker)
-{
-    uint64_t number = take_number(unpacker);
-    weir_name bytes = {NULL, number >> 2};
-
-    if (number & IN_INPUT) {
-        unpacker->offset += (size_t)take_signed(unpacker);
-        bytes.text = unpacker->block->public.data + unpacker->offset;
-    } else if (number & INLINE) {
-        bytes.text = unpacker->at;
-        unpacker->at += bytes.size;
-    }
-    return bytes;
-}
-
-static const weir_columns *take_columns(unpacker *unpacker)
-{
-    if (take_number(unpacker) == 0)
-        return unpacker->columns;
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    unpacker->columns = (const weir_columns *)(uintptr_t)take_number(unpacker);
-    if (unpacker->columns != NULL)
-        return unpacker->columns;
-
-    size_t count = take_number(unpacker);
-    weir_name *names = weir_block_alloc(&unpacker->block->public, count * sizeof *names);
-    if (names == NULL)
-        return NULL;
-    for (size_t i = 0; i < count; i++)
-        names[i] = take_bytes(unpacker);
-    return unpacker->columns = weir_block_columns(&unpacker->block->public, names, count);
-}
-
-static weir_value take_value(unpacker *unpacker)
-{
-    uint64_t kind = take_number(unpacker);
-    weir_value value = {.type = kind & 0xf, .flags = (uint8_t)(kind >> 4)};
-
-    if (value.type != WEIR_TEXT && value.type != WEIR_NULL)
-        value.scale = (int16_t)take_signed(unpacker);
-    if (weir_value_has_bytes(&value)) {
-        weir_name bytes = take_bytes(unpacker);
-        value.text = bytes.text;
-        value.size = (uint32_t)bytes.size;
-    } else if (value.type != WEIR_NULL) {
-        value.integer = take_signed(unpacker);
-        value.size = (uint32_t)take_number(unpacker);
-    }
-    return value;
-}
-
-/* A record that was made from another follows it, and has its origin. */
-static weir__record *take_origin(unpacker *unpacker, bool is_input)
-{
-    weir__block *block = unpacker->block;
-    uint64_t line = is_input ? block->public.line + (uint64_t)take_signed(unpacker) : 0;
-    weir_name raw = is_input ? take_bytes(unpacker) : (weir_name){0};
-    const weir_columns *columns = take_columns(unpacker);
-
-    if (columns == NULL)
-        return NULL;
-    if (is_input)
-        return weir__record_of(weir_block_add(&block->public, columns, line, raw.text, raw.size));
-    block->last = weir__record_clone(block->last, block->last);
-    if (block->last == NULL || weir_record_reshape(&block->last->public, columns, NULL) != WEIR_OK)
-        return NULL;
-    return block->last;
-}
-
-static weir_status take_record(unpacker *unpacker)
-{
-    uint64_t state = take_number(unpacker);
-    weir__record *record = take_origin(unpacker, (state >> 3) & WEIR__INPUT);
-
-    if (record == NULL)
-        return WEIR_NO_MEMORY;
-    record->mark = state & 7;
-    record->flags = (uint8_t)(state >> 3);
-    for (size_t i = 0; i < record->public.columns->count; i++)
-        record->public.values[i] = take_value(unpacker);
-    if (record->mark == WEIR__ARRIVED) {
-        record->target = take_number(unpacker);
-    } else if (record->mark == WEIR__REJECTED) {
-        size_t size = take_number(unpacker);
-        void *aligned = weir_block_alloc(&unpacker->block->public, size);
-        if (aligned == NULL)
-            return WEIR_NO_MEMORY;
-        record->refusal = memcpy(aligned, unpacker->at, size);
-        unpacker->at += size;
-    }
-    return WEIR_OK;
-}
-
-static weir_status unpack_block(weir_instance *self, void *items, size_t count, void *arg)
-{
-    weir__flow *flow = arg;
-    weir__block *block = *(weir__block **)items;
-    unpacker unpacker = {.at = block->public.note, .block = block};
-    weir_status status = WEIR_OK;
-
-    (void)count;
-    block->public.line = take_number(&unpacker);
-    while (unpacker.at < block->public.data + block->public.size && status == WEIR_OK)
-        status = take_record(&unpacker);
-    if (status != WEIR_OK)
-        return status;
-
-    /* The records' ways have ended already. */
-    weir__passage ended = weir__passage_to_end(&flow->ledger, self);
-    ended.block = block;
-    weir__block_added(block, &ended.count);
-    weir__ledger_fill(&flow->ledger, self, block, 0);
-    status = weir__passage_report(&ended);
-    return status == WEIR_OK ? weir__ledger_let_go(&flow->ledger, self, block) : status;
 }
 
 static weir_status fail_run(weir_instance *self, const char *action)
@@ -303,30 +28,83 @@ static weir_status fail_run(weir_instance *self, const char *action)
     return weir_fail_with(self, &error);
 }
 
+weir_status weir__spool_open(weir__spool *spool, weir__ledger *ledger, weir_error *error)
+{
+    int file;
+    weir_status status = weir_scratch_open(&file, error);
+
+    spool->ledger = ledger;
+    if (status == WEIR_OK && (spool->file = fdopen(file, "w+")) == NULL) {
+        status = fail(error, "make");
+        close(file);
+    }
+    return status;
+}
+
+void weir__spool_close(weir__spool *spool)
+{
+    if (spool->file != NULL)
+        (void)fclose(spool->file); /* nothing in it is needed any more */
+    spool->file = NULL;
+}
+
+weir_status weir__spool_write(weir__spool *spool, weir_instance *self, const weir__block *block,
+                              const weir_buffer *packed)
+{
+    const weir_block *input = &block->public;
+    header head = {input->data == NULL ? 0 : input->size, packed->size, input->consumed,
+                   block->from_step, input->file};
+
+    if (fwrite(&head, sizeof head, 1, spool->file) != 1 ||
+        (head.input_size > 0 && fwrite(input->data, input->size, 1, spool->file) != 1) ||
+        fwrite(packed->data, packed->size, 1, spool->file) != 1)
+        return fail_run(self, "write");
+    return WEIR_OK;
+}
+
+static weir_status unpack_block(weir_instance *self, void *items, size_t count, void *arg)
+{
+    weir__spool *spool = arg;
+    weir__block *block = *(weir__block **)items;
+    weir_status status = weir__block_unpack(block);
+
+    (void)count;
+    if (status != WEIR_OK)
+        return status;
+
+    /* The records' ways have ended already. */
+    weir__passage ended = weir__passage_to_end(spool->ledger, self);
+    ended.block = block;
+    weir__block_added(block, &ended.count);
+    weir__ledger_fill(spool->ledger, self, block, 0);
+    status = weir__passage_report(&ended);
+    return status == WEIR_OK ? weir__ledger_let_go(spool->ledger, self, block) : status;
+}
+
 static weir_status rewind_spool(weir_instance *self, void *arg)
 {
-    weir__flow *flow = arg;
+    weir__spool *spool = arg;
 
-    return fseek(flow->spool, 0, SEEK_SET) == 0 ? WEIR_OK : fail_run(self, "write");
+    return fseek(spool->file, 0, SEEK_SET) == 0 ? WEIR_OK : fail_run(self, "write");
 }
 
 static weir_status read_block(weir_instance *self, bool *ended, void *arg)
 {
-    weir__flow *flow = arg;
+    weir__spool *spool = arg;
     weir__block *block;
     header head;
 
-    *ended = fread(&head, sizeof head, 1, flow->spool) != 1;
+    *ended = fread(&head, sizeof head, 1, spool->file) != 1;
     if (*ended)
-        return ferror(flow->spool) ? fail_run(self, "read") : WEIR_OK;
+        return ferror(spool->file) ? fail_run(self, "read") : WEIR_OK;
 
     size_t size = head.input_size + head.packed_size;
-    weir_status status = weir__admit_block(flow, self, &block);
+    weir_status status = weir__ledger_admit_with_room(spool->ledger, self, &block);
     if (status == WEIR_OK)
         status = weir_block_reserve(&block->public, size);
     if (status != WEIR_OK)
         return status;
-    if (fread(block->public.data, size, 1, flow->spool) != 1)
+    if (fread(block->public.data, size, 1, spool->file) != 1)
         return fail_run(self, "read");
     block->public.size = size;
     block->public.note = block->public.data + head.input_size;
@@ -336,10 +114,10 @@ static weir_status read_block(weir_instance *self, bool *ended, void *arg)
     return weir_emit(self, &block, 1);
 }
 
-weir_source weir__spool_source(weir__flow *flow)
+weir_source weir__spool_source(weir__spool *spool)
 {
     return (weir_source){.label = "(spool)",
-                         .arg = flow,
+                         .arg = spool,
                          .open = rewind_spool,
                          .read = read_block,
                          .decode = unpack_block,

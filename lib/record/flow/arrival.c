@@ -1,18 +1,8 @@
-/* The end of a record's way: the fan-out to the targets that allow it, and its arrival at one. */
-#include "works.h"
+#include "arrival.h"
+
+#include "crew.h"
 
 enum { BATCH_SIZE = 256 };
-
-weir_status weir__crew_for_targets(weir_instance *self, void **state, void *arg)
-{
-    weir__flow *flow = arg;
-    weir_status status = WEIR_OK;
-
-    (void)self;
-    for (size_t i = 0; i < flow->plan->target_count && status == WEIR_OK; i++)
-        status = weir__crew_add(state, &flow->outlets[i].part);
-    return status;
-}
 
 /* The first target that allows a record gets the record itself, and each other a twin. */
 static weir_status offer(weir_context *context, weir__record *record, size_t *takers)
@@ -38,10 +28,10 @@ static weir_status offer(weir_context *context, weir__record *record, size_t *ta
 
 static weir_status fan_out(weir_instance *self, void *items, size_t count, void *arg)
 {
-    weir__flow *flow = arg;
+    const weir__outlet *outlets = arg;
     weir__crew *crew = weir_worker_state(self);
     weir__record **records = items;
-    weir__passage ended = weir__passage_to_end(&flow->ledger, self);
+    weir__passage ended = weir__passage_to_end(&outlets->part.common->ledger, self);
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; i < count && status == WEIR_OK; i++) {
@@ -58,21 +48,21 @@ static weir_status fan_out(weir_instance *self, void *items, size_t count, void 
     for (size_t target = 0; target < crew->count && status == WEIR_OK; target++) {
         weir_buffer *taken = &crew->contexts[target].records;
         if (taken->size > 0)
-            status = weir_inject_at(self, flow->outlets[target].label, taken->data,
+            status = weir_inject_at(self, outlets[target].label, taken->data,
                                     taken->size / sizeof(weir__record *));
         taken->size = 0;
     }
     return status == WEIR_OK ? weir__passage_report(&ended) : status;
 }
 
-weir_segment weir__fan_out_segment(weir__flow *flow)
+weir_segment weir__fan_out_segment(weir__outlet *outlets)
 {
     return (weir_segment){.label = "(fan-out)",
                           .handler = fan_out,
-                          .arg = flow,
+                          .arg = outlets,
                           .batch_size = BATCH_SIZE,
                           .workers = WEIR_ALL_WORKERS,
-                          .worker_open = weir__crew_for_targets,
+                          .worker_open = weir__crew_for_outlets,
                           .worker_close = weir__crew_destroy};
 }
 
@@ -80,7 +70,7 @@ static weir_status arrive(weir_instance *self, void *items, size_t count, void *
 {
     const weir__outlet *outlet = arg;
     weir__record **records = items;
-    weir__passage ended = weir__passage_to_end(&outlet->part.flow->ledger, self);
+    weir__passage ended = weir__passage_to_end(&outlet->part.common->ledger, self);
 
     for (size_t i = 0; i < count; i++) {
         records[i]->mark = WEIR__ARRIVED;

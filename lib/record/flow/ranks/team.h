@@ -4,10 +4,10 @@
  * more, with its failure; the others hear of it in whichever they come to next; and after that no
  * rank goes to another, since each now has the same failure to return. So no rank waits for one
  * that has left. An alarm cancels the ranks that are still at work, to bring them there soon. */
-#ifndef WEIR_RECORD_TEAM_H
-#define WEIR_RECORD_TEAM_H
+#ifndef WEIR_RECORD_RANKS_TEAM_H
+#define WEIR_RECORD_RANKS_TEAM_H
 
-#include "session.h"
+#include "record/flow/session.h"
 
 #include <weir/cluster.h>
 
@@ -44,6 +44,11 @@ weir_status weir__team_exchange(weir__team *team, const char *purpose, const wei
 /** Likewise, with one message for one rank, or for WEIR__ALL_RANKS. */
 weir_status weir__team_send(weir__team *team, const char *purpose, const weir_buffer *message,
                             ptrdiff_t to, weir_error *error);
+
+/** A failure that all ranks know of ends their meetings. Between these two, which all must call,
+ *  they meet again as if there had been none. */
+void weir__team_set_failure_aside(weir__team *team);
+void weir__team_restore_failure(weir__team *team, const weir_error *failure);
 
 /** `team` may be NULL. */
 void weir__team_destroy(weir__team *team);

@@ -1,24 +1,54 @@
-/* A source of records as a source of the engine: `read` fills blocks, `decode` sends their records.
- */
-#include "works.h"
+#include "inlet.h"
 
-static weir_status wait_for(weir__flow *flow, weir_instance *self, bool (*ready)(void *ledger))
+#include "routing.h"
+
+void weir__inlet_unmake(weir__inlet *inlet)
 {
-    weir_status status = weir_source_wait(self, ready, &flow->ledger);
+    weir__crew_destroy(inlet->crew, NULL);
+    inlet->crew = NULL;
+    for (size_t i = 0; inlet->steps != NULL && i < inlet->plan->step_count; i++)
+        weir__part_unmake(&inlet->steps[i]);
+    weir__part_unmake(&inlet->part);
+    weir__context_free(&inlet->context);
+    weir_schema_free(&inlet->schema);
+    weir_buffer_free(&inlet->inputs);
+    inlet->described = false;
+}
 
-    if (status == WEIR_STALLED)
-        return weir_fail(self, WEIR__RECORDS_MISSING);
+weir_status weir__inlet_make(weir__inlet *inlet, weir_error *error)
+{
+    weir__inlet_unmake(inlet);
+    weir__context_init(&inlet->context, &inlet->part);
+
+    weir_status status = weir__part_make(&inlet->part, error);
+    for (size_t i = 0; i < inlet->plan->step_count && status == WEIR_OK; i++)
+        status = weir__part_make(&inlet->steps[i], error);
     return status;
 }
 
-weir_status weir__admit_block(weir__flow *flow, weir_instance *self, weir__block **block)
+weir_status weir_context_add_input(weir_context *context, const char *path, uint64_t size)
 {
-    weir_status status = wait_for(flow, self, weir__ledger_has_room);
+    weir__inlet *inlet = context->part->inlet;
+    weir_input_note note = {.path = path == NULL ? NULL : weir_context_text(context, path),
+                            .size = size};
 
-    if (status != WEIR_OK)
-        return status;
-    *block = weir__ledger_admit(&flow->ledger);
-    return *block == NULL ? WEIR_NO_MEMORY : WEIR_OK;
+    if (inlet == NULL)
+        return weir_error_set(&context->error, WEIR_INVALID, "only a source has inputs");
+    if (path == NULL && context->part->common->session->team != NULL)
+        return weir__part_refuse_ranks(
+            context->part, "only one process can read a pipe or standard input; name a file",
+            &context->error);
+    weir_buffer_append(&inlet->inputs, &note, sizeof note);
+    inlet->has_pipe = inlet->has_pipe || path == NULL;
+    return inlet->inputs.failed || (path != NULL && note.path == NULL) ? WEIR_NO_MEMORY : WEIR_OK;
+}
+
+void weir_context_input_grows(weir_context *context)
+{
+    const weir__inlet *inlet = context->part->inlet;
+
+    if (inlet != NULL && inlet->inputs.size > 0)
+        ((weir_input_note *)(inlet->inputs.data + inlet->inputs.size))[-1].grows = true;
 }
 
 static weir_status crew_for_source(weir_instance *self, void **state, void *arg)
@@ -72,7 +102,7 @@ static weir_status decode_block(weir_instance *self, void *items, size_t count, 
     weir_status status = WEIR_OK;
 
     (void)count;
-    if (!inlet->part.flow->plan->settings.limited)
+    if (!inlet->part.common->plan->settings.limited)
         status = decode_bytes(inlet, crew, self, block);
     for (size_t i = 1; i < crew->count && status == WEIR_OK; i++) {
         weir_context *context = &crew->contexts[i];
@@ -85,7 +115,7 @@ static weir_status decode_block(weir_instance *self, void *items, size_t count, 
 /* Only a decoded block says how many records it holds, so under a limit the reader decodes. */
 static weir_status apply_limit(weir__inlet *inlet, weir_instance *self, weir__block *block)
 {
-    weir__flow *flow = inlet->part.flow;
+    weir__common *common = inlet->part.common;
     void *crew = inlet->crew;
     weir_status status = crew == NULL ? crew_for_source(self, &crew, inlet) : WEIR_OK;
     size_t count;
@@ -93,29 +123,45 @@ static weir_status apply_limit(weir__inlet *inlet, weir_instance *self, weir__bl
     inlet->crew = crew;
     if (status == WEIR_OK)
         status = decode_bytes(inlet, crew, self, block);
-    weir__block_truncate(block, flow->records_left);
+    weir__block_truncate(block, common->records_left);
     weir__block_added(block, &count);
-    flow->records_left -= count;
+    common->records_left -= count;
     return status;
 }
 
-static bool has_reached_limit(const weir__flow *flow)
+static bool has_reached_limit(const weir__common *common)
 {
-    return flow->plan->settings.limited && flow->records_left == 0;
+    return common->plan->settings.limited && common->records_left == 0;
+}
+
+/* An earlier record may be bad too, and the first fault in input order is the one to name. */
+static weir_status fail_in_turn(weir__inlet *inlet, weir_instance *self, weir__block *block,
+                                weir_status fault)
+{
+    weir__ledger *ledger = &inlet->part.common->ledger;
+
+    /* Nothing is known to be whole in the block of a read that failed. */
+    weir__block_truncate(block, 0);
+    weir__ledger_fill(ledger, self, block, 0);
+
+    weir_status status = weir__ledger_let_go(ledger, self, block);
+    if (status == WEIR_OK)
+        status = weir__ledger_drain(ledger, self);
+    return status == WEIR_OK ? weir__context_check(&inlet->context, self, fault) : status;
 }
 
 static weir_status read_block(weir_instance *self, bool *ended, void *arg)
 {
     weir__inlet *inlet = arg;
-    weir__flow *flow = inlet->part.flow;
+    weir__common *common = inlet->part.common;
     const weir_source_type *type = inlet->plan->type;
     weir__block *block;
 
-    *ended = has_reached_limit(flow) || inlet->is_elsewhere;
+    *ended = has_reached_limit(common) || inlet->is_elsewhere;
     if (*ended)
         return WEIR_OK;
 
-    weir_status status = weir__admit_block(flow, self, &block);
+    weir_status status = weir__ledger_admit_with_room(&common->ledger, self, &block);
     if (status != WEIR_OK)
         return status;
 
@@ -123,18 +169,9 @@ static weir_status read_block(weir_instance *self, bool *ended, void *arg)
     weir_status fault = type->read(&inlet->context, inlet->part.self, &block->public, ended);
     if (block->public.file == NULL)
         block->public.file = inlet->part.path;
-    if (fault != WEIR_OK) {
-        /* Nothing is known to be whole in the block of a read that failed. */
-        weir__block_truncate(block, 0);
-        weir__ledger_fill(&flow->ledger, self, block, 0);
-        status = weir__ledger_let_go(&flow->ledger, self, block);
-        /* An earlier record may be bad too, and the first fault in input order is the one to name.
-         */
-        if (status == WEIR_OK)
-            status = wait_for(flow, self, weir__ledger_is_empty);
-        return status != WEIR_OK ? status : weir__context_check(&inlet->context, self, fault);
-    }
-    if (flow->plan->settings.limited)
+    if (fault != WEIR_OK)
+        return fail_in_turn(inlet, self, block, fault);
+    if (common->plan->settings.limited)
         status = apply_limit(inlet, self, block);
     return status == WEIR_OK ? weir_emit(self, &block, 1) : status;
 }
@@ -145,7 +182,7 @@ static weir_status open_source(weir_instance *self, void *arg)
     const weir__source_plan *plan = inlet->plan;
     weir_status status = WEIR_OK;
 
-    if (has_reached_limit(inlet->part.flow) || inlet->is_elsewhere)
+    if (has_reached_limit(inlet->part.common) || inlet->is_elsewhere)
         return WEIR_OK;
     for (size_t i = 0; !inlet->steps_open && i < plan->step_count && status == WEIR_OK; i++) {
         weir_context context;

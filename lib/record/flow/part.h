@@ -1,16 +1,19 @@
-/* A component in use, and the context of a call into it. */
-#ifndef WEIR_RECORD_CONTEXT_H
-#define WEIR_RECORD_CONTEXT_H
+/* A part is a component in use: a source, step or target with its options read. Each call into one
+ * gets a context. */
+#ifndef WEIR_RECORD_PART_H
+#define WEIR_RECORD_PART_H
 
-#include "flow.h"
+#include "common.h"
 
-/** A component with its options read. */
+#include <weir/pool.h>
+
 typedef struct weir__part {
-    weir__flow *flow;
+    weir__common *common;
     const weir_component *about; /* NULL for a pipe, and for the flow itself */
     const weir__use *use;
     const char *path;
-    void *self; /* NULL until it is configured */
+    void *self;             /* NULL until it is configured */
+    weir__tallies *tallies; /* of the target that it is, or is a step of; else NULL */
     /* What it is a part of; one of them at most. */
     struct weir__inlet *inlet;
     struct weir__stage *stage;
@@ -21,18 +24,22 @@ struct weir_context {
     weir__part *part;
     void *worker;
     bool has_worker;
-    bool processing;              /* in a step's `process` */
-    bool consuming;               /* in a target's `write` or `finish` */
-    bool eventful;                /* a record of the batch in hand was copied or sent */
-    const weir_record *overgrown; /* one that max_memory did not let the step copy */
-    struct weir__destination *destinations;
-    weir_buffer records; /* room for sorting them */
+    bool processing;                        /* in a step's `process` */
+    bool consuming;                         /* in a target's `write` or `finish` */
+    bool eventful;                          /* a record of the batch in hand was copied or sent */
+    const weir_record *overgrown;           /* one that max_memory did not let the step copy */
+    struct weir__destination *destinations; /* that records were sent to, in `pool` */
+    weir_pool pool;
+    weir_buffer records; /* room for listing records */
     weir_error error;
 };
 
 /** Makes the part's `self` and configures it. Unmake it also if this fails. */
 weir_status weir__part_make(weir__part *part, weir_error *error);
 void weir__part_unmake(weir__part *part);
+
+/** Refuses the job, because this part cannot run across ranks. */
+weir_status weir__part_refuse_ranks(const weir__part *part, const char *reason, weir_error *error);
 
 void weir__context_init(weir_context *context, weir__part *part);
 
@@ -45,19 +52,6 @@ weir_status weir__context_outcome(weir_context *context, weir_status status, wei
 
 /** Likewise, but a failure stops the pipeline. */
 weir_status weir__context_check(weir_context *context, weir_instance *self, weir_status status);
-
-/** The contexts of one worker that calls into several parts. */
-typedef struct weir__crew {
-    size_t count;
-    weir_context contexts[];
-} weir__crew;
-
-/** For a weir_worker_open: adds a context to the unused crew at `*state`, which starts as NULL. A
- *  failure frees the crew. */
-weir_status weir__crew_add(void **state, weir__part *part);
-
-/** A weir_worker_close. */
-void weir__crew_destroy(void *state, void *unused);
 
 /** Writes "file:line: segment: text", less what is not known. `segment` may be NULL. */
 weir_status weir__fail_at(weir_error *error, weir_origin origin, const char *segment,

@@ -203,3 +203,15 @@ weir_status weir__session_agree(weir__session *session, weir_status status, weir
     team->has_alarmed = team->agreed = true;
     return status;
 }
+
+void weir__team_set_failure_aside(weir__team *team)
+{
+    team->failure.status = WEIR_OK;
+    team->agreed = false;
+}
+
+void weir__team_restore_failure(weir__team *team, const weir_error *failure)
+{
+    team->failure = *failure;
+    team->agreed = true;
+}

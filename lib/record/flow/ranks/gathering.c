@@ -1,6 +1,6 @@
-/* Bringing what the ranks have counted and noted to rank 0, which alone judges and reports it. */
+#include "gathering.h"
+
 #include "team.h"
-#include "works.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -29,38 +29,62 @@ static void add_name(weir_buffer *message, const char *name)
     weir_message_add_text(message, name, strlen(name));
 }
 
+static weir_status lay_out_names(weir_context *context, weir__layout *layout, weir_buffer message)
+{
+    weir_status status = WEIR_OK;
+
+    while (message.size > 0 && status == WEIR_OK)
+        status = weir__layout_add(context, layout, NULL, weir_message_take_text(&message));
+    return status;
+}
+
+weir_status weir__ranks_join_layouts(weir__outlet *outlet)
+{
+    weir_context *context = &outlet->context;
+    const weir_columns *own = outlet->layout.columns;
+    const weir_buffer *received;
+    weir_buffer message = {0};
+
+    if (weir_rank_count(context) == 1 || outlet->schema.settled)
+        return WEIR_OK;
+    for (size_t i = 0; i < own->count; i++)
+        weir_message_add_text(&message, own->names[i].text, own->names[i].size);
+    weir_status status = weir_ranks_gather(context, &message, &received);
+    weir_buffer_free(&message);
+    if (status != WEIR_OK)
+        return status;
+
+    outlet->layout = (weir__layout){.columns = weir__no_columns};
+    for (size_t rank = 0; rank < weir_rank_count(context) && status == WEIR_OK; rank++)
+        status = lay_out_names(context, &outlet->layout, received[rank]);
+    return status;
+}
+
 static void pack_counts(weir__flow *flow, weir_buffer *message)
 {
-    totals own = {flow->progress.counts, flow->progress.consumed, flow->refusals};
+    weir__progress progress = weir__flow_progress(flow);
+    totals own = {progress.counts, progress.consumed, flow->common.rejects.reported};
 
     weir_buffer_append(message, &own, sizeof own);
-    for (size_t i = 0; i < flow->plan->target_count; i++) {
-        const weir__outlet *outlet = &flow->outlets[i];
-        add_number(message, outlet->tally_count);
-        for (size_t j = 0; j < outlet->tally_count; j++) {
-            add_name(message, outlet->tallies[j].name);
-            add_number(message, outlet->tallies[j].value);
+    for (size_t i = 0; i < flow->outlet_count; i++) {
+        const weir__tallies *tallies = &flow->outlets[i].tallies;
+        add_number(message, tallies->count);
+        for (size_t j = 0; j < tallies->count; j++) {
+            add_name(message, tallies->items[j].name);
+            add_number(message, tallies->items[j].value);
         }
     }
 }
 
 static void take_counts(weir__flow *flow, weir_buffer *message)
 {
-    weir_job_counts *counts = &flow->progress.counts;
     totals other;
 
     weir_message_take(message, &other, sizeof other);
-    pthread_mutex_lock(&flow->lock);
-    counts->read += other.counts.read;
-    counts->created += other.counts.created;
-    counts->written += other.counts.written;
-    counts->dropped += other.counts.dropped;
-    counts->rejected += other.counts.rejected;
-    flow->progress.consumed += other.consumed;
-    pthread_mutex_unlock(&flow->lock);
-    flow->refusals += other.refusals;
+    weir__totals_add(&flow->common.totals, other.counts, other.consumed);
+    flow->common.rejects.reported += other.refusals;
 
-    for (size_t i = 0; i < flow->plan->target_count; i++) {
+    for (size_t i = 0; i < flow->outlet_count; i++) {
         weir_context *context = &flow->outlets[i].context;
         for (uint64_t left = take_number(message); left > 0; left--) {
             const char *name = weir_context_text(context, weir_message_take_text(message).text);
@@ -68,7 +92,7 @@ static void take_counts(weir__flow *flow, weir_buffer *message)
             if (name != NULL)
                 weir_context_tally(context, name, amount);
             else
-                flow->lost_statistic = true;
+                flow->common.totals.lost_statistic = true;
         }
     }
 }
@@ -76,7 +100,7 @@ static void take_counts(weir__flow *flow, weir_buffer *message)
 /* Statistics last through a job's documents, so only what is new is sent. */
 static void pack_statistics(weir__flow *flow, weir_buffer *message)
 {
-    weir_stats *stats = flow->session->stats, *reported = flow->team->reported;
+    weir_stats *stats = flow->common.session->stats, *reported = flow->common.team->reported;
     weir_statistic statistic;
     weir_buffer key = {0};
 
@@ -119,7 +143,7 @@ static void take_statistics(weir__flow *flow, weir_buffer *message)
 
 static weir_status add_up(weir__flow *flow, weir_error *error)
 {
-    weir__team *team = flow->team;
+    weir__team *team = flow->common.team;
     weir_buffer message = {0};
 
     if (team->rank > 0) {
@@ -136,54 +160,53 @@ static weir_status add_up(weir__flow *flow, weir_error *error)
     return status;
 }
 
-/* A failure that all ranks know of ends their meetings; but here all of them take them up again. */
+/* A failed run's message and summary need the totals too. */
 static weir_status despite_failure(weir__flow *flow, weir_status status,
                                    weir_status (*act)(weir__flow *flow, weir_error *error),
                                    weir_error *error)
 {
-    weir__team *team = flow->team;
+    weir__team *team = flow->common.team;
     weir_error later;
 
-    status = weir__session_agree(flow->session, status, error);
+    status = weir__session_agree(flow->common.session, status, error);
     if (team == NULL)
         return status;
     if (status == WEIR_OK)
-        return weir__session_agree(flow->session, act(flow, error), error);
+        return weir__session_agree(flow->common.session, act(flow, error), error);
 
-    team->failure.status = WEIR_OK;
-    team->agreed = false;
-    (void)weir__session_agree(flow->session, act(flow, &later), &later);
-    team->failure = *error;
-    team->agreed = true;
+    weir__team_set_failure_aside(team);
+    (void)weir__session_agree(flow->common.session, act(flow, &later), &later);
+    weir__team_restore_failure(team, error);
     return status;
 }
 
 static weir_status gather(weir__flow *flow, weir_error *error)
 {
-    const weir__flow_hooks *hooks = &flow->plan->hooks;
-    uint64_t limit = flow->plan->settings.max_rejects;
+    const weir__flow_hooks *hooks = &flow->common.plan->hooks;
+    uint64_t limit = flow->common.plan->settings.max_rejects;
     weir_status status = add_up(flow, error);
 
     if (status == WEIR_OK && hooks->gather != NULL)
         status =
             weir__context_outcome(&flow->context, hooks->gather(&flow->context, hooks->arg), error);
-    if (status == WEIR_OK && flow->plan->settings.rejects && flow->refusals > limit)
+    if (status == WEIR_OK && flow->common.plan->settings.rejects &&
+        flow->common.rejects.reported > limit)
         return weir_error_set(error, WEIR_FAILED,
                               "more records were rejected than the limit of %" PRIu64
                               " allows: %" PRIu64 " on all ranks together",
-                              limit, flow->refusals);
+                              limit, flow->common.rejects.reported);
     return status;
 }
 
 /* A table or a script may not have given every rank the same records. */
 static weir_status compare_stores(weir__flow *flow, weir_error *error)
 {
-    weir__team *team = flow->session->team;
+    weir__team *team = flow->common.session->team;
     weir_buffer sizes = {0};
 
-    for (size_t i = 0; i < flow->plan->target_count; i++)
+    for (size_t i = 0; i < flow->outlet_count; i++)
         if (flow->outlets[i].plan->type->about.ranks == WEIR_RANKS_WHOLE)
-            add_number(&sizes, flow->outlets[i].tallies[WEIR__WRITTEN].value);
+            add_number(&sizes, flow->outlets[i].tallies.items[0].value);
     weir_status status = weir__team_send(team, "comparing", &sizes, 0, error);
     for (size_t rank = 1; status == WEIR_OK && team->rank == 0 && rank < team->count; rank++)
         if (sizes.size > 0 && memcmp(team->received[rank].data, sizes.data, sizes.size) != 0)
@@ -195,34 +218,35 @@ static weir_status compare_stores(weir__flow *flow, weir_error *error)
     return status;
 }
 
-weir_status weir__spread_gather(weir__flow *flow, weir_status status, weir_error *error)
+weir_status weir__ranks_gather(weir__flow *flow, weir_status status, weir_error *error)
 {
-    if (status == WEIR_OK && flow->team == NULL && flow->session->team != NULL)
+    if (status == WEIR_OK && flow->common.team == NULL && flow->common.session->team != NULL)
         status = compare_stores(flow, error);
     return despite_failure(flow, status, gather, error);
 }
 
 static weir_status gather_last_words(weir__flow *flow, weir_error *error)
 {
-    weir__team *team = flow->team;
+    weir__team *team = flow->common.team;
     weir_buffer message = {0};
     const char *note;
 
-    add_number(&message, flow->delivered);
-    for (size_t i = 0; team->rank > 0 && (note = weir__session_note(flow->session, i)) != NULL; i++)
+    add_number(&message, flow->common.totals.delivered);
+    for (size_t i = 0;
+         team->rank > 0 && (note = weir__session_note(flow->common.session, i)) != NULL; i++)
         add_name(&message, note);
     weir_status status = weir__team_send(team, "closing", &message, 0, error);
     weir_buffer_free(&message);
     for (size_t rank = 1; status == WEIR_OK && team->rank == 0 && rank < team->count; rank++) {
         weir_buffer other = team->received[rank];
-        flow->delivered += take_number(&other);
+        weir__totals_add_delivered(&flow->common.totals, take_number(&other));
         while (other.size > 0)
-            weir__session_add_note(flow->session, weir_message_take_text(&other).text);
+            weir__session_add_note(flow->common.session, weir_message_take_text(&other).text);
     }
     return status;
 }
 
-weir_status weir__spread_leave(weir__flow *flow, weir_status status, weir_error *error)
+weir_status weir__ranks_leave(weir__flow *flow, weir_status status, weir_error *error)
 {
     return despite_failure(flow, status, gather_last_words, error);
 }

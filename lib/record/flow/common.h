@@ -1,0 +1,41 @@
+/* What all parts of one flow have in common. It knows none of them. */
+#ifndef WEIR_RECORD_COMMON_H
+#define WEIR_RECORD_COMMON_H
+
+#include "ledger.h"
+#include "rejects.h"
+#include "session.h"
+#include "totals.h"
+
+/** Targets that survey their rows get two passes. */
+typedef enum weir__pass {
+    WEIR__DELIVER,  /* sources to targets */
+    WEIR__SURVEY,   /* sources to surveys; then WEIR__DELIVER */
+    WEIR__SPOOL,    /* sources to surveys and a temporary file; then WEIR__REPLAY */
+    WEIR__REPLAY,   /* that file to targets */
+    WEIR__REHEARSE, /* across ranks, before any of those: sources to nowhere */
+} weir__pass;
+
+/** While records run, only the last four change, and each says who may change it. */
+typedef struct weir__common {
+    weir__session *session;
+    const weir__flow_plan *plan;
+    weir_buffer inputs;      /* an array of weir_input_note, of all sources */
+    bool lenient;            /* a first binding only gathers columns, and refuses none */
+    struct weir__team *team; /* NULL unless the input is divided among ranks */
+    bool is_echo;            /* it repeats rank 0's flow, only to fill this rank's memory */
+    weir__pass pass;
+    weir_instance *pipeline; /* of that pass */
+
+    weir__ledger ledger;
+    weir__totals totals;
+    weir__rejects rejects;
+    uint64_t records_left; /* under a limit; the reader's */
+} weir__common;
+
+static inline bool weir__pass_delivers(weir__pass pass)
+{
+    return pass == WEIR__DELIVER || pass == WEIR__REPLAY;
+}
+
+#endif

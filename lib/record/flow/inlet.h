@@ -1,0 +1,31 @@
+/* An inlet is a source in use. To the engine, its `read` fills blocks and its `decode` sends their
+ * records on. */
+#ifndef WEIR_RECORD_INLET_H
+#define WEIR_RECORD_INLET_H
+
+#include "crew.h"
+
+typedef struct weir__inlet {
+    weir__part part;
+    const weir__source_plan *plan;
+    weir__part *steps; /* one for each in the plan */
+    weir_context context;
+    weir__crew *crew; /* for decoding on the reading thread */
+    weir_schema schema;
+    weir_buffer inputs; /* an array of weir_input_note */
+    uint64_t read;      /* records, in this pass */
+    bool described, has_pipe, open, steps_open;
+
+    /* Across ranks, with the inputs of all sources laid end to end: */
+    uint64_t *starts;              /* where each of this one's starts, and the last one ends */
+    uint64_t share_from, share_to; /* the stretch that this rank reads */
+    bool is_elsewhere;             /* another rank reads all of this source */
+} weir__inlet;
+
+/** Makes the source's parts, anew if it has them. Unmake it also if this fails. */
+weir_status weir__inlet_make(weir__inlet *inlet, weir_error *error);
+void weir__inlet_unmake(weir__inlet *inlet);
+
+weir_source weir__inlet_source(weir__inlet *inlet);
+
+#endif

@@ -1,0 +1,99 @@
+#include "outlet.h"
+
+#include "crew.h"
+
+weir_status weir__outlet_open(weir__outlet *outlet)
+{
+    const weir_target_type *type = outlet->plan->type;
+    weir_context *context = &outlet->context;
+    weir_status status = WEIR_OK;
+    bool is_wanted = outlet->part.common->is_echo
+                         ? type->about.ranks == WEIR_RANKS_WHOLE
+                         : type->internal || !weir_context_settings(context)->dry_run;
+
+    if (is_wanted) {
+        if (type->open != NULL)
+            status = type->open(context, outlet->part.self, &outlet->schema, &outlet->needs);
+        outlet->open = status == WEIR_OK;
+    }
+    if (outlet->needs & WEIR_NEEDS_SURVEY)
+        outlet->needs |= WEIR_NEEDS_TABLE;
+    outlet->growing = (outlet->needs & WEIR_NEEDS_TABLE) && !outlet->schema.settled;
+    if (status == WEIR_OK && outlet->schema.settled)
+        status = weir__layout_expect(context, &outlet->layout, &outlet->schema);
+    return status == WEIR_OK ? weir__layout_publish(context, &outlet->layout) : status;
+}
+
+weir_status weir__outlet_begin(weir__outlet *outlet)
+{
+    const weir_target_type *type = outlet->plan->type;
+    weir_context *context = &outlet->context;
+    weir_status status = WEIR_OK;
+
+    /* With no rows to learn the columns from, those that were expected are the best there is. */
+    if ((outlet->needs & WEIR_NEEDS_SURVEY) && outlet->layout.columns->count == 0)
+        status = weir__layout_expect(context, &outlet->layout, &outlet->schema);
+    if (outlet->needs & WEIR_NEEDS_SURVEY)
+        outlet->growing = false;
+    if (status == WEIR_OK)
+        status = weir__layout_publish(context, &outlet->layout);
+    if (status == WEIR_OK && outlet->open && type->begin != NULL)
+        status = type->begin(context, outlet->part.self, outlet->layout.columns);
+    return status;
+}
+
+weir_status weir__outlet_finish(weir__outlet *outlet)
+{
+    const weir_target_type *type = outlet->plan->type;
+
+    outlet->context.consuming = true;
+    return outlet->open && type->finish != NULL ? type->finish(&outlet->context, outlet->part.self)
+                                                : WEIR_OK;
+}
+
+weir_status weir__outlet_close(weir__outlet *outlet, bool keep)
+{
+    const weir_target_type *type = outlet->plan->type;
+
+    if (!outlet->open || type->close == NULL)
+        return WEIR_OK;
+    return type->close(&outlet->context, outlet->part.self, keep);
+}
+
+void weir__outlet_unmake(weir__outlet *outlet)
+{
+    weir__stage_unmake(&outlet->steps);
+    weir__part_unmake(&outlet->part);
+    weir__context_free(&outlet->context);
+    weir_schema_free(&outlet->schema);
+}
+
+weir_status weir__outlet_prepare(weir_context *context, weir__share *share, weir_rows *rows)
+{
+    const weir__outlet *outlet = context->part->outlet;
+    const weir_target_type *type = outlet->plan->type;
+    weir_status (*call)(weir_context *, void *, const weir_rows *) =
+        weir__pass_delivers(outlet->part.common->pass) ? type->encode : type->survey;
+    weir_status status = WEIR_OK;
+
+    share->encoded.size = 0;
+    if (outlet->needs & WEIR_NEEDS_TABLE)
+        status = weir__layout_fill(context, share, rows);
+    if (status != WEIR_OK || call == NULL)
+        return status;
+    status = weir__context_open_worker(context);
+    if (status == WEIR_OK)
+        status = call(context, outlet->part.self, rows);
+    return status == WEIR_OK && share->encoded.failed ? WEIR_NO_MEMORY : status;
+}
+
+weir_status weir__crew_for_outlets(weir_instance *self, void **state, void *outlets)
+{
+    weir__outlet *each = outlets;
+    weir_status status = WEIR_OK;
+
+    (void)self;
+    for (size_t i = 0; i < each->part.common->plan->target_count && status == WEIR_OK; i++)
+        status = weir__crew_add(state, &each[i].part);
+    return status;
+}

@@ -1,0 +1,177 @@
+#include "division.h"
+
+#include "team.h"
+
+#include <string.h>
+#include <weir/ranks.h>
+#include <xxhash.h>
+
+void weir__ranks_choose(weir__flow *flow)
+{
+    weir__team *team = flow->common.session->team;
+    const weir__flow_plan *plan = flow->common.plan;
+    bool whole = false;
+
+    for (size_t i = 0; i < plan->target_count; i++)
+        whole = whole || plan->targets[i].type->about.ranks == WEIR_RANKS_WHOLE;
+    flow->common.team = whole ? NULL : team;
+    flow->common.is_echo = whole && team != NULL && team->rank > 0;
+}
+
+static const char *stage_obstacle(const weir__stage *stage, bool may_be_skipped)
+{
+    const weir__step_plan *plan = stage->plan;
+    const weir__flow_plan *whole = stage->part.common->plan;
+
+    if (plan->type->about.ranks == WEIR_RANKS_ADDS && may_be_skipped)
+        return "its results would not come after all the records that `allow` lets pass it by";
+    for (size_t i = 0; plan->type->compare != NULL && i < whole->source_count; i++)
+        if (whole->sources[i].type->open == NULL)
+            return "it needs the input twice, and a source cannot start over";
+    return NULL;
+}
+
+static weir_status check_declared(const weir__part *part, weir_error *error)
+{
+    if (part->about->ranks != WEIR_RANKS_REFUSED)
+        return WEIR_OK;
+    return weir__part_refuse_ranks(part, "it is made for one process", error);
+}
+
+static weir_status check_stage(const weir__stage *stage, bool may_be_skipped, weir_error *error)
+{
+    const weir__step_plan *plan = stage->plan;
+    weir_status status = WEIR_OK;
+
+    if (!stage->enabled)
+        return WEIR_OK;
+    may_be_skipped = may_be_skipped || plan->allow.test != NULL;
+    if (plan->type != NULL) {
+        const char *obstacle = stage_obstacle(stage, may_be_skipped);
+        return obstacle != NULL ? weir__part_refuse_ranks(&stage->part, obstacle, error)
+                                : check_declared(&stage->part, error);
+    }
+    for (size_t i = 0; i < plan->step_count && status == WEIR_OK; i++)
+        status = check_stage(&stage->children[i], may_be_skipped, error);
+    return status;
+}
+
+weir_status weir__ranks_check(const weir__flow *flow, weir_error *error)
+{
+    weir_status status = WEIR_OK;
+
+    if (flow->common.team == NULL)
+        return WEIR_OK;
+    for (size_t i = 0; i < flow->inlet_count && status == WEIR_OK; i++)
+        status = check_declared(&flow->inlets[i].part, error);
+    if (status == WEIR_OK)
+        status = check_stage(&flow->steps, false, error);
+    for (size_t i = 0; i < flow->outlet_count && status == WEIR_OK; i++)
+        if ((status = check_stage(&flow->outlets[i].steps, false, error)) == WEIR_OK)
+            status = check_declared(&flow->outlets[i].part, error);
+    return status;
+}
+
+static uint64_t fingerprint(weir__flow *flow)
+{
+    const weir_settings *settings = &flow->common.plan->settings;
+    const char *identity = settings->identity != NULL ? settings->identity : "";
+    size_t count;
+    const weir_input_note *inputs = weir_context_inputs(&flow->context, &count);
+    uint64_t hash = XXH3_64bits_withSeed(identity, strlen(identity), settings->limit);
+
+    for (size_t i = 0; i < count; i++) {
+        const char *path = inputs[i].path != NULL ? inputs[i].path : "";
+        hash = XXH3_64bits_withSeed(path, strlen(path), hash + inputs[i].size);
+    }
+    return hash;
+}
+
+weir_status weir__ranks_enter(weir__flow *flow, weir_error *error)
+{
+    weir__team *team = flow->common.session->team;
+
+    if (team == NULL)
+        return WEIR_OK;
+
+    uint64_t own = fingerprint(flow);
+    weir_status status =
+        weir__team_send(team, "entering", &(weir_buffer){.data = (char *)&own, .size = sizeof own},
+                        WEIR__ALL_RANKS, error);
+    for (size_t rank = 1; rank < team->count && status == WEIR_OK; rank++)
+        if (memcmp(team->received[rank].data, team->received[0].data, sizeof own) != 0)
+            status = weir_error_set(error, WEIR_FAILED,
+                                    "ranks 0 and %zu see different jobs or input files; all need "
+                                    "the same, at the same paths",
+                                    rank);
+    return status;
+}
+
+/* Each input weighs a byte more than its size, so that an empty one also falls to some rank. A
+ * source that has named no input counts as one that is empty. */
+static weir_status place_inputs(weir__flow *flow, weir__inlet *inlet, uint64_t *end)
+{
+    const weir_input_note *notes = (const weir_input_note *)inlet->inputs.data;
+    size_t count = inlet->inputs.size / sizeof *notes;
+
+    inlet->starts = weir_pool_alloc(&flow->pool, count + 2, sizeof *inlet->starts);
+    if (inlet->starts == NULL)
+        return WEIR_NO_MEMORY;
+    inlet->starts[0] = *end;
+    for (size_t i = 0; i < count || i == 0; i++)
+        inlet->starts[i + 1] = *end += (i < count ? notes[i].size : 0) + 1;
+    return WEIR_OK;
+}
+
+/* Only one reader can tell where a limit falls. */
+static uint64_t start_of_share(const weir__flow *flow, size_t rank, uint64_t total)
+{
+    size_t count = flow->common.team->count;
+
+    if (flow->common.plan->settings.limited)
+        return rank == 0 ? 0 : total;
+    return total / count * rank + (total % count * rank + count - 1) / count;
+}
+
+bool weir_ranks_share(const weir_context *context, size_t index, uint64_t *from, uint64_t *to)
+{
+    const weir__inlet *inlet = context->part->inlet;
+    uint64_t start = inlet->starts[index], last = inlet->starts[index + 1] - 1;
+
+    if (inlet->share_from == inlet->share_to || inlet->share_from > last ||
+        inlet->share_to <= start)
+        return false;
+    *from = inlet->share_from > start ? inlet->share_from - start : 0;
+    *to = (inlet->share_to < last ? inlet->share_to : last) - start;
+    return true;
+}
+
+static weir_status divide(weir__inlet *inlet)
+{
+    const weir_source_type *type = inlet->plan->type;
+    uint64_t from = 0, to = 0;
+
+    if (type->divide != NULL)
+        return type->divide(&inlet->context, inlet->part.self);
+    inlet->is_elsewhere = !weir_ranks_share(&inlet->context, 0, &from, &to) || from > 0;
+    return WEIR_OK;
+}
+
+weir_status weir__ranks_divide(weir__flow *flow, weir_error *error)
+{
+    weir_status status = weir__session_agree(flow->common.session, WEIR_OK, error);
+    uint64_t total = 0;
+
+    if (status != WEIR_OK || flow->common.team == NULL)
+        return status;
+    for (size_t i = 0; i < flow->inlet_count; i++)
+        if (place_inputs(flow, &flow->inlets[i], &total) != WEIR_OK)
+            return weir_error_no_memory(error);
+    for (size_t i = 0; i < flow->inlet_count && status == WEIR_OK; i++) {
+        weir__inlet *inlet = &flow->inlets[i];
+        inlet->share_from = start_of_share(flow, flow->common.team->rank, total);
+        inlet->share_to = start_of_share(flow, flow->common.team->rank + 1, total);
+        status = weir__context_outcome(&inlet->context, divide(inlet), error);
+    }
+    return status;
+}

@@ -1,0 +1,21 @@
+/* Reporting rejected records in input order, and holding them to their limit. Any thread marks the
+ * records that it holds, with weir_record_reject(); all that is here is the consumer's. */
+#ifndef WEIR_RECORD_REJECTS_H
+#define WEIR_RECORD_REJECTS_H
+
+#include "record/blocks/block.h"
+
+typedef struct weir__rejects {
+    uint64_t reported;
+    weir__block *in_hand; /* the block that targets are writing, or NULL */
+} weir__rejects;
+
+/** Reports the rejects in a block's list from `first` on, which may be NULL. Fails at the first
+ *  that the job does not tolerate. */
+weir_status weir__rejects_report(weir_context *context, const weir__record *first);
+
+/** Call it before more of the block in hand is written. If that block's rejects pass the limit, it
+ *  reports them and fails. */
+weir_status weir__rejects_check_limit(weir_context *context);
+
+#endif
