@@ -59,6 +59,9 @@ enum {
     /* A node that maps columns to values. A job may also write it the other way round, as in
      * `price: {range: [1, 5]}`, so the component must take a list of what was written, too. */
     WEIR_OPTION_BY_COLUMN = 32,
+    /* Names files that are read, besides those of a source's `path`, so nothing else of the job may
+     * replace them. */
+    WEIR_OPTION_READS = 64,
 };
 
 /** A row of an option table, which ends with a row of zeros. If the table's only row is a main

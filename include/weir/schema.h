@@ -22,6 +22,8 @@ typedef struct weir_schema {
     bool closed;     /* no record has any other column, so naming one is a mistake */
     bool settled;    /* closed, and these are the columns to write, though a record may lack some */
     uint32_t *index; /* weir's own */
+    weir_spelling marks; /* how the sources write numbers in text */
+    bool marks_vary;     /* they do not agree */
 } weir_schema;
 
 /** Adds a column at the end, without looking for one of that name. The name is copied. */

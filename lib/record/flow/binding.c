@@ -144,22 +144,29 @@ static weir_status bind_steps_and_targets(binding *work, const weir_schema *inpu
     return status;
 }
 
+static weir_status ask_source(weir__inlet *inlet, weir__inputs inputs)
+{
+    const weir__source_plan *plan = inlet->plan;
+    weir_status status = WEIR_OK;
+
+    if (inputs != WEIR__INPUTS_DUE && plan->foreseen != NULL)
+        return weir_schema_copy(&inlet->schema, plan->foreseen);
+    if (inputs == WEIR__INPUTS_STALE)
+        return WEIR_OK;
+    if (plan->type->describe != NULL)
+        status = plan->type->describe(&inlet->context, inlet->part.self, &inlet->schema);
+    inlet->described = status == WEIR_OK;
+    if (status != WEIR_NOT_FOUND || inputs == WEIR__INPUTS_DUE)
+        return status;
+    weir_schema_free(&inlet->schema);
+    return WEIR_OK;
+}
+
 static weir_status describe(binding *work, weir__inlet *inlet)
 {
     const weir__source_plan *plan = inlet->plan;
-    weir_context *context = &inlet->context;
-    weir_status status = WEIR_OK;
+    weir_status status = outcome(work, &inlet->context, ask_source(inlet, work->inputs));
 
-    if (work->inputs == WEIR__INPUTS_STALE)
-        status = WEIR_NOT_FOUND;
-    else if (plan->type->describe != NULL)
-        status = plan->type->describe(context, inlet->part.self, &inlet->schema);
-    inlet->described = status == WEIR_OK;
-    if (status == WEIR_NOT_FOUND && work->inputs != WEIR__INPUTS_DUE) {
-        weir_schema_free(&inlet->schema);
-        status = WEIR_OK;
-    }
-    status = outcome(work, context, status);
     for (size_t i = 0; i < plan->step_count && status == WEIR_OK; i++) {
         weir_context step;
         weir__context_init(&step, &inlet->steps[i]);
@@ -237,4 +244,11 @@ weir_status weir__flow_bind(weir__flow *flow, weir__inputs inputs, weir_error *e
     weir_schema_free(&work.everywhere);
     weir_schema_free(&work.arriving);
     return status == WEIR_NO_MEMORY ? weir_error_no_memory(error) : status;
+}
+
+const weir_schema *weir__flow_target_schema(const weir__flow *flow, size_t target)
+{
+    const weir_schema *schema = &flow->outlets[target].schema;
+
+    return schema->closed && !flow->has_routes ? schema : NULL;
 }

@@ -44,6 +44,8 @@ typedef struct weir__source_plan {
      * decoded, and only change, drop and reject. */
     const weir__step_plan *steps;
     size_t step_count;
+    /* The columns of an input that an earlier document has yet to write, or NULL. */
+    const weir_schema *foreseen;
 } weir__source_plan;
 
 typedef struct weir__target_plan {
@@ -122,6 +124,9 @@ typedef enum weir__inputs {
 /** Asks the sources for their columns, and checks the steps and targets against them. The last call
  *  before running must be with WEIR__INPUTS_DUE. */
 weir_status weir__flow_bind(weir__flow *flow, weir__inputs inputs, weir_error *error);
+
+/** After a bind: the columns that a target will get, or NULL unless they are certain. */
+const weir_schema *weir__flow_target_schema(const weir__flow *flow, size_t target);
 
 /** Runs a bound flow, once. */
 weir_status weir__flow_run(weir__flow *flow, weir_error *error);

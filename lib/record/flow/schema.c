@@ -123,7 +123,10 @@ weir_status weir_schema_copy(weir_schema *copy, const weir_schema *schema)
 {
     size_t slots = index_of(schema).slot_count;
 
-    *copy = (weir_schema){.closed = schema->closed, .settled = schema->settled};
+    *copy = (weir_schema){.closed = schema->closed,
+                          .settled = schema->settled,
+                          .marks = schema->marks,
+                          .marks_vary = schema->marks_vary};
     if (schema->count == 0)
         return WEIR_OK;
     copy->columns = reallocarray(NULL, room_for(schema->count), sizeof *copy->columns);
@@ -159,6 +162,11 @@ static ptrdiff_t counterpart(const weir_schema *schema, const weir_schema *other
     return found;
 }
 
+static bool is_same_mark(const char *a, const char *b)
+{
+    return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
+}
+
 weir_status weir__schema_merge(weir_schema *schema, const weir_schema *other)
 {
     weir_status status = WEIR_OK;
@@ -178,6 +186,9 @@ weir_status weir__schema_merge(weir_schema *schema, const weir_schema *other)
     }
     schema->closed = schema->closed && other->closed;
     schema->settled = schema->settled && other->settled;
+    schema->marks_vary = schema->marks_vary || other->marks_vary ||
+                         !is_same_mark(schema->marks.decimal_mark, other->marks.decimal_mark) ||
+                         !is_same_mark(schema->marks.thousands_mark, other->marks.thousands_mark);
     return status;
 }
 

@@ -50,15 +50,18 @@ static bool walk_module(const weir_module *module, void *arg)
     return true;
 }
 
-/* Walks what needs no loading. */
-static bool walk_present(const weir__registry *registry, walk *way)
+static bool walk_own(const weir__registry *registry, const walk *way)
 {
-    if (!walk_module(registry->builtins, way))
-        return false;
     for (size_t i = 0; i < registry->own_count; i++)
         if (registry->own[i].role == way->role && !way->visit(&registry->own[i], way->arg))
             return false;
     return true;
+}
+
+/* Walks what needs no loading. */
+static bool walk_present(const weir__registry *registry, walk *way)
+{
+    return walk_module(registry->builtins, way) && walk_own(registry, way);
 }
 
 void weir__registry_each(const weir__registry *registry, weir_role role,
@@ -94,14 +97,20 @@ weir_status weir__registry_find(const weir__registry *registry, weir_role role, 
     walk way = {role, is_another, &(search){name, entry}};
 
     *entry = (weir__entry){0};
-    if (!walk_present(registry, &way))
+    if (!walk_module(registry->builtins, &way)) {
+        entry->is_ours = true;
+        return WEIR_OK;
+    }
+    if (!walk_own(registry, &way))
         return WEIR_OK;
 
     const char *ours = shipped_module(name);
     const weir_module *module = NULL;
     weir_status status = weir__module_load(ours != NULL ? ours : name, &module, error);
-    if (status == WEIR_OK && !walk_module(module, &way))
+    if (status == WEIR_OK && !walk_module(module, &way)) {
+        entry->is_ours = ours != NULL;
         return WEIR_OK;
+    }
     if (status != WEIR_OK && status != WEIR_NOT_FOUND)
         return status;
 

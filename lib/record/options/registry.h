@@ -8,6 +8,7 @@ typedef struct weir__entry {
     weir_role role;
     const weir_component *about; /* the first member of that role's type */
     void *arg;
+    bool is_ours; /* from weir__registry_find(): built in, or from a module that comes with weir */
 } weir__entry;
 
 /** Threads may share one while nothing is added. */
