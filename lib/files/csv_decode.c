@@ -1,4 +1,4 @@
-/* Splits a block of whole rows into records. A row on one line with the right number of fields is
+/* Splits a block of whole rows into records. A row with the right number of fields is
  * taken straight from the vector reader's index; any other is read again by the scalar reader. */
 #include "csv.h"
 
@@ -195,6 +195,16 @@ static const uint32_t *pass(const uint32_t *offsets, uint32_t start)
     return offsets;
 }
 
+/* Whether the first line end among these separators is the last of them. */
+static bool end_one_row(const char *text, const uint32_t *ends, size_t count, char delimiter)
+{
+    size_t delimiters = 0;
+
+    while (delimiters < count && text[ends[delimiters]] == delimiter)
+        delimiters++;
+    return delimiters == count - 1;
+}
+
 static weir_status decode_indexed(decoder *in, const weir__csv_index *index)
 {
     const weir__csv_layout *layout = in->layout;
@@ -205,8 +215,10 @@ static weir_status decode_indexed(decoder *in, const weir__csv_index *index)
     weir_status status = WEIR_OK;
 
     for (uint32_t start = 0; text + start < in->end && status == WEIR_OK;) {
-        uint32_t stop = *line_end;
-        if ((size_t)(last - ends) < fields || ends[fields - 1] != stop || stop - start < fields ||
+        bool enough = (size_t)(last - ends) >= fields;
+        uint32_t stop = enough ? ends[fields - 1] : start;
+        if (stop - start < fields ||
+            (stop != *line_end && !end_one_row(text, ends, fields, layout->dialect.delimiter[0])) ||
             text + stop > in->valid_end || stop - start > in->max_record ||
             (layout->trailing && ends[count - 1] + 1 != stop)) {
             const char *at = text + start;
@@ -234,7 +246,8 @@ static weir_status decode_indexed(decoder *in, const weir__csv_index *index)
         }
         start = stop + 1 + (text[stop] == '\r' && text[stop + 1] == '\n');
         ends += fields;
-        line_end++;
+        while (__builtin_expect(*line_end++ != stop, 0))
+            in->line++;
     }
     return status;
 }

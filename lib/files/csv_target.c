@@ -11,20 +11,8 @@ typedef struct {
     bool header;
     weir__csv_dialect dialect;
     special_bytes special; /* those that call for quotes, and a few more */
+    bool bare_numbers;     /* no number holds one of them */
 } csv_target;
-
-static inline const char *text_of(const weir_value *value, char room[WEIR_VALUE_ROOM], size_t *size)
-{
-    size_t printed;
-
-    *size = value->size;
-    if (__builtin_expect(value->type == WEIR_TEXT, 1))
-        return value->text;
-
-    const char *text = weir_value_print(value, room, &printed);
-    *size = printed;
-    return text;
-}
 
 static char *put_quoted(char *out, const char *text, size_t size, char quote)
 {
@@ -75,6 +63,12 @@ static char *put_doubtful(const csv_target *target, char *out, const char *text,
     return size > 0 ? mempcpy(out, text, size) : out;
 }
 
+static inline bool is_plain_number(const weir_value *value)
+{
+    return (value->type == WEIR_INTEGER || value->type == WEIR_DECIMAL) &&
+           !(value->flags & WEIR_SPELLED);
+}
+
 SHARED weir_status put_row(piece_copier *copy, weir_context *context, const csv_target *target,
                            const weir_value *values, size_t count, bool wary, weir_buffer *buffer)
 {
@@ -89,11 +83,20 @@ SHARED weir_status put_row(piece_copier *copy, weir_context *context, const csv_
     if (!take_cursor(&to, buffer, TEXT_PIECE))
         return WEIR_NO_MEMORY;
     for (const weir_value *value = values; value < values + count; value++) {
-        size_t size;
-        const char *text = text_of(value, room, &size);
-        if (!make_room(&to, buffer, 2 * size + TEXT_PIECE))
+        const char *text = value->text;
+        size_t size = value->size, printed;
+        /* Printed in place, since a copy would have to wait for each digit to be stored. */
+        bool in_place = value->type != WEIR_TEXT && target->bare_numbers && is_plain_number(value);
+        if (value->type != WEIR_TEXT) {
+            if (!make_room(&to, buffer, WEIR_VALUE_ROOM + TEXT_PIECE))
+                return WEIR_NO_MEMORY;
+            text = weir_value_print(value, in_place ? to.at : room, &printed);
+            size = printed;
+        }
+        if (!in_place && !make_room(&to, buffer, 2 * size + TEXT_PIECE))
             return WEIR_NO_MEMORY;
-        if (__builtin_expect(!wary && copy_plain(copy, to.at, text, size, special), 1))
+        if (__builtin_expect(in_place || (!wary && copy_plain(copy, to.at, text, size, special)),
+                             1))
             to.at += size;
         else if ((to.at = put_doubtful(target, to.at, text, size, count == 1, wary)) == NULL)
             return weir_error_set(weir_context_error(context), WEIR_INVALID,
@@ -180,6 +183,8 @@ static weir_status configure(weir_context *context, void *self)
     target->special =
         (special_bytes){(unsigned char)target->dialect.delimiter[0],
                         quote != WEIR__CSV_NO_QUOTE ? (unsigned char)quote : '\n', '\r'};
+    target->bare_numbers = strchr("-.0123456789e", target->special.one) == NULL &&
+                           strchr("-.0123456789e", target->special.other) == NULL;
     return status == WEIR_OK ? weir_file_target_configure(context, self, &format) : status;
 }
 

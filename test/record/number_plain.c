@@ -1,7 +1,9 @@
 #include "record/values/number.h"
+#include "support/support.h"
 
 #include <criterion/criterion.h>
 #include <inttypes.h>
+#include <regex.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -32,4 +34,33 @@ Test(number_plain, numbers_print_as_the_c_library_would)
             }
         }
     }
+}
+
+Test(number_plain, short_text_is_read_only_if_it_is_a_number_and_prints_back)
+{
+    /* Beside digits: their neighbours, and bytes that carry when digits are sought by adding. */
+    static const char bytes[] = "00112345678999....-/: \xB0\xBA\xCF\xFF";
+    test_random random = {11};
+    regex_t plain;
+    size_t numbers = 0;
+
+    cr_assert_eq(regcomp(&plain, "^-?(0|[1-9][0-9]*)(\\.[0-9]+)?$", REG_EXTENDED | REG_NOSUB), 0);
+    for (int round = 0; round < 100000; round++) {
+        char text[12] = "", room[WEIR_VALUE_ROOM];
+        size_t size = 1 + test_random_below(&random, 10), printed;
+        size_t choices = round % 2 == 0 ? sizeof bytes - 1 : strcspn(bytes, ".") + 1;
+        weir_value value;
+
+        for (size_t i = 0; i < size; i++)
+            text[i] = bytes[test_random_below(&random, choices)];
+        bool read = weir_value_read_plain_number(text, size, &value);
+        if (read != (regexec(&plain, text, 0, NULL, 0) == 0))
+            cr_assert_fail("%s was %s", text, read ? "read" : "refused");
+        const char *back = read ? weir_value_print(&value, room, &printed) : NULL;
+        if (read && (printed != size || memcmp(back, text, size) != 0))
+            cr_assert_fail("%s came back as %.*s", text, (int)printed, back);
+        numbers += read;
+    }
+    regfree(&plain);
+    cr_assert_gt(numbers, 10000);
 }

@@ -110,6 +110,16 @@ const weir_columns *weir_block_columns(weir_block *block, const weir_name *names
     return memory == NULL ? NULL : weir__columns_place(memory, names, count);
 }
 
+/* An arena was last used several blocks ago, and often on another core. Asking early for the memory
+ * of the records to come spares each of them a wait. */
+static void prefetch_ahead(const weir__record *record, size_t size)
+{
+    enum { CACHE_LINE = 64, DISTANCE = 2048 };
+
+    for (size_t at = 0; at < size && at < DISTANCE; at += CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)record + DISTANCE + at), 1);
+}
+
 weir_record *weir_block_add(weir_block *block, const weir_columns *columns, uint64_t line,
                             const char *raw, size_t raw_size)
 {
@@ -125,6 +135,7 @@ weir_record *weir_block_add(weir_block *block, const weir_columns *columns, uint
 
     if (record == NULL)
         return NULL;
+    prefetch_ahead(record, sizeof *record + capacity * sizeof(weir_value));
     weir__push_pointer(&whole->added, record);
     if (whole->added.failed)
         return NULL;
