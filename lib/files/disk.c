@@ -2,21 +2,45 @@
  * of a large one goes straight to the disk: it must get there before the job ends anyway, and new
  * pages of cache cost as much as encoding what goes in them.
  *
- * One stretch is filled while a thread writes and syncs the other. Each sender is joined before the
- * next starts, so stretches reach the file in order and no fault goes unseen. */
+ * The caller fills a ring and one thread sends it. Bytes from `sent` to `ready` are that thread's
+ * and the rest are the caller's; both marks move only under the lock. A fault stops the sender, and
+ * the caller's last write waits for it, so no fault goes unseen. */
 #include "disk.h"
 
 #include "system.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
-enum { WRITEBACK_STEP = 4 << 20, CACHED_START = 8 << 20, STRETCH = 8 << 20, HUGE_PAGE = 2 << 20 };
+enum {
+    WRITEBACK_STEP = 4 << 20,
+    CACHED_START = 8 << 20,
+    PIECE = 2 << 20, /* a large page, which is quicker to pin than many small ones */
+    RING = 8 * PIECE,
+    SYNC_STEP = 4 * PIECE,
+};
+
+/* Marks are positions in the file, so a piece of the ring is a whole piece of the file. */
+typedef struct weir__sender {
+    int descriptor;
+    const char *name;
+    char *ring;
+    pthread_t thread;
+    uint64_t filled; /* the caller's own */
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t moved;
+    uint64_t sent, ready;
+    bool busy, ending, dismissed;
+    weir_error fault;
+} sender;
 
 static weir_status write_cached(weir__disk_writer *writer, int descriptor, const char *name,
                                 const char *bytes, size_t size, weir_error *error)
@@ -30,98 +54,152 @@ static weir_status write_cached(weir__disk_writer *writer, int descriptor, const
     return status;
 }
 
-/* Over a network, or where the file system compresses, direct writes do more harm than good. */
-static void try_going_direct(weir__disk_writer *writer, int descriptor)
+/* Whatever a direct write leaves undone is written the usual way, which names any fault. */
+static weir_status send_bytes(const sender *self, const char *bytes, size_t size, weir_error *error)
+{
+    size_t done = 0;
+
+    if (size >= PIECE && fcntl(self->descriptor, F_SETFL, O_DIRECT) == 0) {
+        ssize_t written = write(self->descriptor, bytes, size - size % PIECE);
+        done = written > 0 ? (size_t)written : 0;
+        if (fcntl(self->descriptor, F_SETFL, 0) != 0)
+            return weir__system_fail(error, self->name, "write");
+    }
+    return weir__write_all(NULL, self->descriptor, self->name, bytes + done, size - done, error);
+}
+
+static size_t next_size(const sender *self)
+{
+    size_t start = self->sent % RING;
+    size_t most = start % PIECE != 0 ? PIECE - start % PIECE : MIN(RING - start, RING / 2);
+
+    return MIN(self->ready - self->sent, most);
+}
+
+/* With nothing to send, it empties the disk's own cache, which would otherwise all be left to the
+ * end. */
+static void *keep_sending(void *arg)
+{
+    sender *self = arg;
+    weir_error fault = {0};
+    uint64_t unsynced = 0;
+
+    pthread_mutex_lock(&self->lock);
+    while (!self->dismissed && fault.status == WEIR_OK) {
+        const char *bytes = self->ring + self->sent % RING;
+        size_t size = next_size(self);
+
+        if (size == 0 && (unsynced < SYNC_STEP || self->ending)) {
+            pthread_cond_wait(&self->moved, &self->lock);
+            continue;
+        }
+        self->busy = true;
+        pthread_mutex_unlock(&self->lock);
+        if (size > 0)
+            send_bytes(self, bytes, size, &fault);
+        else if (fdatasync(self->descriptor) != 0)
+            weir__system_fail(&fault, self->name, "write");
+        unsynced = size > 0 ? unsynced + size : 0;
+        pthread_mutex_lock(&self->lock);
+        self->busy = false;
+        self->sent += size;
+        self->fault = fault;
+        pthread_cond_signal(&self->moved);
+    }
+    pthread_mutex_unlock(&self->lock);
+    return NULL;
+}
+
+static void free_sender(sender *self)
+{
+    pthread_cond_destroy(&self->moved);
+    pthread_mutex_destroy(&self->lock);
+    free(self->ring);
+    free(self);
+}
+
+/* NULL if the page cache is to be used after all. Over a network, or where the file system
+ * compresses, direct writes do more harm than good. */
+static sender *start_sender(int descriptor, const char *name)
 {
     off_t position = lseek(descriptor, 0, SEEK_CUR);
     struct statfs system;
 
-    writer->asked = true;
     if (position < 0 || fstatfs(descriptor, &system) != 0 ||
         (system.f_type != EXT4_SUPER_MAGIC && system.f_type != XFS_SUPER_MAGIC))
-        return;
-    writer->due = HUGE_PAGE - (size_t)(position % HUGE_PAGE);
-    writer->filling = writer->stretches = aligned_alloc(HUGE_PAGE, 2 * (size_t)STRETCH);
-    if (writer->stretches != NULL) /* large pages are quicker to pin */
-        (void)madvise(writer->stretches, 2 * (size_t)STRETCH, MADV_HUGEPAGE);
-}
+        return NULL;
 
-/* Whatever a direct write leaves undone is written the usual way, which names any fault. The sync
- * empties the disk's own cache, which would otherwise all be left to the end. */
-static void *send_stretch(void *arg)
-{
-    weir__disk_errand *errand = arg;
-    int descriptor = errand->descriptor;
-    size_t done = 0;
-
-    if (errand->size == STRETCH && fcntl(descriptor, F_SETFL, O_DIRECT) == 0) {
-        ssize_t written = write(descriptor, errand->bytes, errand->size);
-        done = written > 0 ? (size_t)written : 0;
-        if (fcntl(descriptor, F_SETFL, 0) != 0) {
-            weir__system_fail(&errand->error, errand->name, "write");
-            return NULL;
-        }
+    sender *self = malloc(sizeof *self);
+    if (self == NULL)
+        return NULL;
+    *self = (sender){.descriptor = descriptor, .name = name, .ring = aligned_alloc(PIECE, RING)};
+    self->sent = self->ready = self->filled = (uint64_t)position;
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->moved, NULL);
+    if (self->ring == NULL || pthread_create(&self->thread, NULL, keep_sending, self) != 0) {
+        free_sender(self);
+        return NULL;
     }
-    if (weir__write_all(NULL, descriptor, errand->name, errand->bytes + done, errand->size - done,
-                        &errand->error) == WEIR_OK &&
-        errand->size == STRETCH && fdatasync(descriptor) != 0)
-        weir__system_fail(&errand->error, errand->name, "write");
-    return NULL;
+    (void)madvise(self->ring, RING, MADV_HUGEPAGE);
+    return self;
 }
 
-static weir_status wait_for_sender(weir__disk_writer *writer, weir_error *error)
+/* Waits until the next piece is free or, after the last, until the sender has done all. */
+static weir_status hand_over(sender *self, bool last, weir_error *error)
 {
-    const weir_error *fault = &writer->errand.error;
+    pthread_mutex_lock(&self->lock);
+    self->ready = self->filled;
+    self->ending = last;
+    pthread_cond_signal(&self->moved);
+    while (self->fault.status == WEIR_OK && (last ? self->busy || self->sent < self->ready
+                                                  : self->ready - self->sent > RING - PIECE))
+        pthread_cond_wait(&self->moved, &self->lock);
 
-    if (writer->sending)
-        pthread_join(writer->sender, NULL);
-    writer->sending = false;
-    return fault->status == WEIR_OK ? WEIR_OK
-                                    : weir_error_set(error, fault->status, "%s", fault->message);
-}
-
-static weir_status hand_over(weir__disk_writer *writer, int descriptor, const char *name, bool last,
-                             weir_error *error)
-{
-    weir_status status = wait_for_sender(writer, error);
-
+    weir_status status = self->fault.status;
     if (status != WEIR_OK)
-        return status;
-    writer->errand = (weir__disk_errand){
-        .descriptor = descriptor, .name = name, .bytes = writer->filling, .size = writer->used};
-    writer->filling = writer->stretches + (writer->filling == writer->stretches ? STRETCH : 0);
-    writer->used = 0;
-    writer->due = STRETCH;
-    writer->sending =
-        !last && pthread_create(&writer->sender, NULL, send_stretch, &writer->errand) == 0;
-    if (writer->sending)
-        return WEIR_OK;
-    send_stretch(&writer->errand);
-    return wait_for_sender(writer, error);
+        weir_error_set(error, status, "%s", self->fault.message);
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+static weir_status write_direct(sender *self, const char *bytes, size_t size, weir_error *error)
+{
+    weir_status status = WEIR_OK;
+
+    for (size_t at = 0, taken; at < size && status == WEIR_OK; at += taken) {
+        taken = MIN(size - at, PIECE - self->filled % PIECE);
+        memcpy(self->ring + self->filled % RING, bytes + at, taken);
+        self->filled += taken;
+        if (self->filled % PIECE == 0)
+            status = hand_over(self, false, error);
+    }
+    return status;
 }
 
 weir_status weir__disk_write(weir__disk_writer *writer, int descriptor, const char *name,
                              const char *bytes, size_t size, bool last, weir_error *error)
 {
-    weir_status status = WEIR_OK;
-
-    if (!writer->asked && writer->cached >= CACHED_START)
-        try_going_direct(writer, descriptor);
-    if (writer->stretches == NULL)
+    if (!writer->asked && writer->cached >= CACHED_START) {
+        writer->asked = true;
+        writer->sender = start_sender(descriptor, name);
+    }
+    if (writer->sender == NULL)
         return write_cached(writer, descriptor, name, bytes, size, error);
 
-    for (size_t at = 0, taken; at < size && status == WEIR_OK; at += taken) {
-        taken = size - at < writer->due - writer->used ? size - at : writer->due - writer->used;
-        memcpy(writer->filling + writer->used, bytes + at, taken);
-        writer->used += taken;
-        if (writer->used == writer->due)
-            status = hand_over(writer, descriptor, name, false, error);
-    }
-    return status == WEIR_OK && last ? hand_over(writer, descriptor, name, true, error) : status;
+    weir_status status = write_direct(writer->sender, bytes, size, error);
+    return status == WEIR_OK && last ? hand_over(writer->sender, true, error) : status;
 }
 
 void weir__disk_writer_free(weir__disk_writer *writer)
 {
-    (void)wait_for_sender(writer, NULL);
-    free(writer->stretches);
+    sender *self = writer->sender;
+
+    if (self == NULL)
+        return;
+    pthread_mutex_lock(&self->lock);
+    self->dismissed = true;
+    pthread_cond_signal(&self->moved);
+    pthread_mutex_unlock(&self->lock);
+    pthread_join(self->thread, NULL);
+    free_sender(self);
 }

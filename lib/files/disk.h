@@ -2,29 +2,13 @@
 #ifndef WEIR_FILES_DISK_H
 #define WEIR_FILES_DISK_H
 
-#include <pthread.h>
 #include <weir/context.h>
-
-/** A stretch on its way to the disk. */
-typedef struct weir__disk_errand {
-    int descriptor;
-    const char *name;
-    char *bytes;
-    size_t size;
-    weir_error error;
-} weir__disk_errand;
 
 /** Zero it. Nothing else may write to its file, or move the file's position, once it has begun. */
 typedef struct weir__disk_writer {
-    uint64_t cached;  /* bytes that went through the page cache */
-    bool asked;       /* whether the file takes direct writes */
-    char *stretches;  /* two, or NULL unless it does */
-    char *filling;    /* one of them */
-    size_t used, due; /* bytes in that one, and from its start to the next whole one's */
-
-    bool sending; /* then `errand` is the sender's, until it is joined */
-    pthread_t sender;
-    weir__disk_errand errand;
+    uint64_t cached;             /* bytes that went through the page cache */
+    bool asked;                  /* whether the file takes direct writes */
+    struct weir__sender *sender; /* NULL unless it does */
 } weir__disk_writer;
 
 /** Some bytes, and a fault, may be held back until the `last`. `name` is for messages, and must
