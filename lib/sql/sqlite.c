@@ -212,7 +212,6 @@ static weir_db_result queue(weir_db_link *link, weir_db_statement *statement,
             return result;
         count_changes(self, total);
     }
-    weir__sqlite_write_early(self);
     return WEIR_DB_OK;
 }
 

@@ -2,6 +2,8 @@
 #ifndef WEIR_SQL_SQLITE_H
 #define WEIR_SQL_SQLITE_H
 
+#include "syncer.h"
+
 #include <sqlite3.h>
 #include <weir/database.h>
 
@@ -15,9 +17,8 @@ typedef struct weir__sqlite {
     sqlite3 *database;
     weir_buffer claims;
     bool is_open, read_only, made_file;
-    bool has_begun, writes_early;
-    int file;         /* open if it writes early */
-    int pages_synced; /* SQLite's count of pages written, when the disk was last started */
+    bool has_begun;
+    weir__syncer *syncer; /* only for a large load into a new file */
 } weir__sqlite;
 
 weir_db_result weir__sqlite_fail(weir__sqlite *self, int code);
@@ -29,7 +30,5 @@ weir_db_result weir__sqlite_claim(weir_db_link *link, uint64_t key, bool *taken)
 weir_db_result weir__sqlite_unclaim(weir_db_link *link, uint64_t key);
 /** Takes the result of a BEGIN, and returns what it should be. */
 weir_db_result weir__sqlite_after_begin(weir__sqlite *self, weir_db_result result);
-/** Starts the disk on what SQLite has written, so that the final sync has little left to do. */
-void weir__sqlite_write_early(weir__sqlite *self);
 
 #endif

@@ -15,7 +15,6 @@ enum {
     WRITER_NAPS = 50, /* then it counts as a retry, which waits for longer */
     READER_NAPS = 30000,
     STEPS_BETWEEN_CANCEL_CHECKS = 100000,
-    PAGES_BETWEEN_WRITEBACKS = 128,
 };
 
 typedef struct claim {
@@ -56,10 +55,9 @@ static int configure(weir__sqlite *self, const weir_db_address *address)
         code = sqlite3_exec(database, "PRAGMA query_only = ON", NULL, NULL, NULL);
     if (code == SQLITE_OK && address->bulk && self->made_file) {
         code = sqlite3_exec(database, "PRAGMA page_size = 65536", NULL, NULL, NULL);
-        /* Closing this descriptor drops every lock that the process has on the file, so it is only
-         * opened on a file that nobody else can be using yet. */
-        self->file = open(path_of(self), O_RDONLY | O_CLOEXEC);
-        self->writes_early = self->file >= 0;
+        /* Stopping the syncer drops every lock that the process has on the file, so it is only
+         * started on a file that nobody else can be using yet. */
+        self->syncer = weir__syncer_start(path_of(self));
     }
     return code;
 }
@@ -122,8 +120,7 @@ void weir__sqlite_disconnect(weir_db_link *link)
     if (self->made_file)
         remove_if_empty(self);
     sqlite3_close(self->database);
-    if (self->writes_early)
-        close(self->file);
+    weir__syncer_stop(self->syncer);
     for (size_t i = 0; i < self->claims.size / sizeof *claims; i++)
         close(claims[i].folder);
     weir_buffer_free(&self->claims);
@@ -157,24 +154,10 @@ weir_db_result weir__sqlite_after_begin(weir__sqlite *self, weir_db_result resul
         self->made_file = false;
         return weir_db_fail(&self->link, WEIR_DB_LOST, "the file was removed or replaced");
     }
-    if (result == WEIR_DB_OK && !self->has_begun && !self->writes_early)
+    if (result == WEIR_DB_OK && !self->has_begun && self->syncer == NULL)
         widen_cache(self->database);
     self->has_begun |= result == WEIR_DB_OK;
     return result;
-}
-
-void weir__sqlite_write_early(weir__sqlite *self)
-{
-    int pages = 0, unused;
-
-    if (!self->writes_early)
-        return;
-    sqlite3_db_status(self->database, SQLITE_DBSTATUS_CACHE_WRITE, &pages, &unused, 0);
-    if (pages - self->pages_synced >= PAGES_BETWEEN_WRITEBACKS) {
-        self->pages_synced = pages;
-        /* Only a hint: a failure to write shows in SQLite's own sync. */
-        (void)sync_file_range(self->file, 0, 0, SYNC_FILE_RANGE_WRITE);
-    }
 }
 
 /* A claim is a lock on one byte of the file's folder, which leaves nothing behind and cannot
