@@ -6,11 +6,6 @@
 
 #include <weir/input.h>
 
-typedef struct weir__json_span {
-    size_t start, size; /* in the block's data */
-    uint64_t line;
-} weir__json_span;
-
 /** The `note` of a block that was cut. */
 typedef struct weir__json_spans {
     size_t count;
@@ -30,10 +25,5 @@ void weir__json_cutter_start(weir__json_cutter *cutter);
 /** Fills an empty block from that file. Only what lies between the records is checked. */
 weir_status weir__json_cut(weir_context *context, weir__json_cutter *cutter, weir_block *block,
                            bool *file_ended);
-
-/** If the text starts with something that people often take for JSON, says so. Otherwise NULL. */
-const char *weir__json_name_habit(const char *text, size_t size);
-
-#define WEIR__JSON_LAST_COMMA "a comma stands after the last item"
 
 #endif

@@ -1,14 +1,13 @@
 #include "json_decoder.h"
 
+#include "json_fault.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <weir/keys.h>
 
-enum {
-    RECENT_LISTS = 8,
-    DEEPEST = 4096, /* the parser recurses, and this much fits any thread's stack */
-};
+enum { RECENT_LISTS = 8 };
 
 struct weir__json_decoder {
     weir__json_parser *parser;
@@ -24,7 +23,8 @@ weir__json_decoder *weir__json_decoder_create(const weir_settings *settings)
 
     if (decoder == NULL)
         return NULL;
-    decoder->max_depth = settings->max_depth < DEEPEST ? settings->max_depth : DEEPEST;
+    decoder->max_depth =
+        settings->max_depth < WEIR__JSON_DEEPEST ? settings->max_depth : WEIR__JSON_DEEPEST;
     decoder->max_columns = settings->max_columns;
     decoder->parser = weir__json_parser_create(decoder->max_depth);
     if (decoder->parser != NULL)
@@ -67,75 +67,6 @@ static const weir_columns *new_columns(weir_context *context, weir__json_decoder
     memmove(&decoder->recent[1], &decoder->recent[0], sizeof decoder->recent - sizeof columns);
     decoder->recent[0] = columns;
     return columns;
-}
-
-static size_t before_space(const char *text, size_t at)
-{
-    while (at > 0 && weir__json_is_space(text[--at]))
-        continue;
-    return at;
-}
-
-/* The parser stops at a closing bracket that follows a comma, or just after it. */
-static bool has_last_comma(const char *text, size_t size, size_t at)
-{
-    if (at == size || (text[at] != ']' && text[at] != '}'))
-        at = before_space(text, at);
-    return (text[at] == ']' || text[at] == '}') && text[before_space(text, at)] == ',';
-}
-
-static const char *name_cause(const char *text, size_t size, const weir__json_parsed *parsed)
-{
-    size_t at = parsed->fault_at;
-
-    if (has_last_comma(text, size, at))
-        return WEIR__JSON_LAST_COMMA;
-    const char *habit = weir__json_name_habit(text + at, size - at);
-    return habit != NULL ? habit : parsed->fault;
-}
-
-static void explain_non_object(const char *text, size_t size, weir_buffer *reason)
-{
-    const char *habit = weir__json_name_habit(text, size);
-
-    if (habit != NULL)
-        weir_buffer_printf(reason, "not valid JSON: %s, near ", habit);
-    else
-        weir_buffer_printf(reason, "a record must be a JSON object, but this is %s",
-                           text[0] == '[' ? "an array: " : "");
-    weir_text_quote(text, size, reason);
-}
-
-static void explain_fault(const weir__json_decoder *decoder, const char *text,
-                          const weir__json_span *span, const weir__json_parsed *parsed,
-                          weir_buffer *reason)
-{
-    size_t valid = weir_text_valid_prefix(text, span->size);
-    size_t at = valid < span->size ? valid : parsed->fault_at;
-
-    if (valid < span->size) {
-        weir_buffer_printf(reason, WEIR_NOT_UTF8, (unsigned char)text[valid]);
-    } else if (text[0] != '{') {
-        explain_non_object(text, span->size, reason);
-        return;
-    } else if (parsed->too_deep) {
-        weir_buffer_printf(reason, "nested deeper than the limit of %" PRIu64 "%s",
-                           decoder->max_depth,
-                           decoder->max_depth < DEEPEST ? "; `max_depth` raises it" : "");
-        return;
-    } else {
-        weir_buffer_printf(reason, "not valid JSON: %s", name_cause(text, span->size, parsed));
-        if (at < span->size) {
-            weir_buffer_printf(reason, ", near ");
-            weir_text_quote(text + at, span->size - at, reason);
-        }
-    }
-
-    uint64_t line = span->line;
-    for (size_t i = 0; i < at && at < span->size; i++)
-        line += text[i] == '\n';
-    if (line != span->line)
-        weir_buffer_printf(reason, " (line %" PRIu64 ")", line);
 }
 
 /* Whether the keys can be columns. If not, the reason is appended. */
@@ -218,7 +149,7 @@ weir_status weir__json_decode(weir_context *context, weir__json_decoder *decoder
 
     decoder->text.size = 0;
     if (status == WEIR_INVALID) {
-        explain_fault(decoder, text, span, &object, &decoder->text);
+        weir__json_explain(text, span, &object, decoder->max_depth, &decoder->text);
         return add_rejected(context, block, span, &decoder->text);
     }
     if (status == WEIR_OK && lone)

@@ -1,4 +1,4 @@
-/* One JSON value, checked and split into its members by simdjson. */
+/* One JSON object, checked and split into its members by simdjson. */
 #ifndef WEIR_FILES_JSON_PARSER_H
 #define WEIR_FILES_JSON_PARSER_H
 
@@ -7,6 +7,12 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/** Where a value's text is. */
+typedef struct weir__json_span {
+    size_t start, size; /* in the block's data */
+    uint64_t line;
+} weir__json_span;
 
 /** One thread uses a parser at a time. */
 typedef struct weir__json_parser weir__json_parser;
@@ -23,6 +29,8 @@ typedef struct weir__json_parsed {
     size_t fault_at;
     bool too_deep;
 } weir__json_parsed;
+
+enum { WEIR__JSON_DEEPEST = 4096 }; /* the parser recurses, and this much fits any thread's stack */
 
 /** NULL if memory ran out. */
 weir__json_parser *weir__json_parser_create(uint64_t max_depth);
