@@ -182,23 +182,3 @@ weir_status xml_guard_refuse_file(weir_context *context, const xml_guard *guard)
         return weir_node_refuse(file, error, "%s: %s", file->text, xml_guard_cause(guard));
     return weir_node_refuse(file, error, "%s:%u: %s", file->text, guard->line, guard->cause);
 }
-
-weir_status xml_schema_load(weir_context *context, weir_texts files, xmlSchemaPtr *schema)
-{
-    xml_guard guard = {.files = files};
-
-    if (files.count == 0 || *schema != NULL)
-        return WEIR_OK;
-    xml_guard_enter(&guard);
-    xmlSchemaParserCtxtPtr parser = xmlSchemaNewParserCtxt(files.items[0].text);
-    if (parser != NULL)
-        *schema = xmlSchemaParse(parser);
-    xmlSchemaFreeParserCtxt(parser);
-    xml_guard_leave(&guard);
-
-    if (*schema != NULL && !guard.failed)
-        return WEIR_OK;
-    xmlSchemaFree(*schema);
-    *schema = NULL;
-    return xml_guard_refuse_file(context, &guard);
-}

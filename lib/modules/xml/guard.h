@@ -5,7 +5,6 @@
 #define WEIR_XML_GUARD_H
 
 #include <libxml/xmlerror.h>
-#include <libxml/xmlschemas.h>
 #include <weir/context.h>
 
 /** Set `files`, and zero the rest. It may be entered many times, and keeps the first fault. */
@@ -33,11 +32,5 @@ const char *xml_guard_cause(const xml_guard *guard);
 
 /** Refuses a job for the fault in a stylesheet or schema, the first of the guard's files. */
 weir_status xml_guard_refuse_file(weir_context *context, const xml_guard *guard);
-
-/** Compiles the first of `files`, which may include the others, unless there are none or `*schema`
- *  is set. Threads may share the result. The caller frees it with xmlSchemaFree(). */
-weir_status xml_schema_load(weir_context *context, weir_texts files, xmlSchemaPtr *schema);
-
-#define XML_XSD_HELP "an XML Schema to check against, then any files that it includes"
 
 #endif

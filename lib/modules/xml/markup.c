@@ -7,11 +7,6 @@
 
 enum { LONGEST_TAG = 64 << 10 }; /* it is searched for each attribute */
 
-static void put(xml_markup *markup, const char *text)
-{
-    weir_buffer_append(markup->out, text, strlen(text));
-}
-
 static void put_base64(const weir_value *bytes, weir_buffer *out)
 {
     size_t start = out->size;
@@ -42,16 +37,16 @@ size_t xml_put_tag(xml_markup *markup, const char *name, size_t size)
 {
     size_t tag = markup->out->size;
 
-    put(markup, "<");
+    xml_put(markup->out, "<");
     xml_append_name(name, size, markup->out);
     return tag;
 }
 
 static void put_end_tag(xml_markup *markup, const char *name, size_t size)
 {
-    put(markup, "</");
+    xml_put(markup->out, "</");
     xml_append_name(name, size, markup->out);
-    put(markup, ">");
+    xml_put(markup->out, ">");
 }
 
 static bool is_named(const char *name, size_t size, const char *wanted)
@@ -67,25 +62,25 @@ bool xml_put_attribute(xml_markup *markup, size_t tag, const char *name, size_t 
 
     if (start - tag > LONGEST_TAG || is_named(name, size, "xmlns"))
         return false;
-    put(markup, " ");
+    xml_put(markup->out, " ");
     if (is_named(name, size, "xml:lang"))
-        put(markup, "xml:lang");
+        xml_put(markup->out, "xml:lang");
     else
         xml_append_name(name, size, out);
-    put(markup, "=\"");
+    xml_put(markup->out, "=\"");
     if (!out->failed &&
         memmem(out->data + tag, start - tag, out->data + start, out->size - start)) {
         out->size = start;
         return false;
     }
     put_text(markup, value, true);
-    put(markup, "\"");
+    xml_put(markup->out, "\"");
     return true;
 }
 
 void xml_put_rest(xml_markup *markup, const char *name, size_t size, const weir_value *value)
 {
-    put(markup, ">");
+    xml_put(markup->out, ">");
     put_text(markup, value, false);
     put_end_tag(markup, name, size);
 }
@@ -108,14 +103,14 @@ static void put_members(xml_markup *markup, size_t tag, const weir_value *object
             (open && key.size > 1 && key.text[0] == '@' && value.type != WEIR_JSON &&
              xml_put_attribute(markup, tag, key.text + 1, key.size - 1, &value)))
             continue;
-        put(markup, open ? ">" : "");
+        xml_put(markup->out, open ? ">" : "");
         open = false;
         if (is_named(key.text, key.size, "#text") && value.type != WEIR_JSON)
             put_text(markup, &value, false);
         else
             xml_put_elements(markup, key.text, key.size, &value);
     }
-    put(markup, open ? ">" : "");
+    xml_put(markup->out, open ? ">" : "");
     markup->out->failed |= key_room.failed || value_room.failed;
     weir_buffer_free(&key_room);
     weir_buffer_free(&value_room);
@@ -127,13 +122,14 @@ static void put_element(xml_markup *markup, const char *name, size_t size, const
     size_t tag = xml_put_tag(markup, name, size);
 
     if (value->type == WEIR_NULL)
-        put(markup, " xmlns:xsi=\"http://www.w3.org/2001/XMLSchema-instance\" xsi:nil=\"true\"");
+        xml_put(markup->out,
+                " xmlns:xsi=\"http://www.w3.org/2001/XMLSchema-instance\" xsi:nil=\"true\"");
     if (value->type != WEIR_JSON) {
         xml_put_rest(markup, name, size, value);
         return;
     }
     if (is_array(value)) {
-        put(markup, ">");
+        xml_put(markup->out, ">");
         xml_put_elements(markup, "item", strlen("item"), value);
     } else {
         put_members(markup, tag, value);

@@ -1,6 +1,8 @@
 /* The xml source: streams a document, and makes a record of each element at one path. */
 #include "element.h"
 #include "outline.h"
+#include "schema.h"
+#include "selector.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -27,31 +29,6 @@ typedef struct xml_source {
     weir_block *block;
     const weir_columns *recent;
 } xml_source;
-
-/* Compares from the end: /a/b must reach back to the root, and a/b or //a/b need not. */
-static bool matches(const char *path, const char *const *open, size_t depth)
-{
-    const char *end = path + strlen(path);
-    bool from_root = path[0] == '/' && path[1] != '/';
-
-    for (;; depth--) {
-        while (end > path && end[-1] == '/')
-            end--;
-        if (end == path || depth == 0)
-            return end == path && (depth == 0 || !from_root);
-
-        const char *step = end, *local = NULL;
-        for (; step > path && step[-1] != '/'; step--)
-            if (step[-1] == ':')
-                local = step;
-        local = local != NULL ? local : step;
-        size_t size = (size_t)(end - local);
-        if (*local != '*' &&
-            (strncmp(open[depth - 1], local, size) != 0 || open[depth - 1][size] != '\0'))
-            return false;
-        end = step;
-    }
-}
 
 static weir_status check_size(const xml_source *source, weir_status status)
 {
@@ -85,8 +62,8 @@ static weir_status start_outside(xml_source *source, const xml_tag *tag, bool *i
     weir_buffer_append(&source->open, &tag->name.local, sizeof(char *));
     if (source->open.failed || xml_outline_start(&source->outline, tag) != WEIR_OK)
         return WEIR_NO_MEMORY;
-    *is_record =
-        matches(path, (const char *const *)source->open.data, source->open.size / sizeof(char *));
+    *is_record = xml_selector_matches(path, (const char *const *)source->open.data,
+                                      source->open.size / sizeof(char *));
 
     xml_path *here = source->outline.current;
     here->is_record |= *is_record && source->outline.untracked_depth == 0;
@@ -272,12 +249,7 @@ static weir_status configure(weir_context *context, void *self)
 {
     xml_source *source = self;
 
-    if (source->records_at != NULL && strncmp(source->records_at, "./", 2) == 0)
-        source->records_at += source->records_at[2] == '/' ? 1 : 2;
-
-    const char *path = source->records_at;
-    if (path != NULL && (path[strspn(path, "/")] == '\0' || strpbrk(path, "[]@()| ") != NULL ||
-                         strstr(path + 1, "//") != NULL))
+    if (source->records_at != NULL && !xml_selector_check(&source->records_at))
         return weir_node_refuse(weir_context_node(context), weir_context_error(context),
                                 "records_at must be a path of element names, such as "
                                 "/feed/entry, /feed/* or //entry");

@@ -5,6 +5,7 @@
 #include "guard.h"
 
 #include <libxml/parser.h>
+#include <libxml/xmlschemas.h>
 #include <weir/input.h>
 
 /** The run shares something under this name once an `xslt` step is bound. */

@@ -1,5 +1,6 @@
 /* The xml target: an element for each record, with a child or an attribute for each value. */
 #include "markup.h"
+#include "schema.h"
 #include "stream.h"
 #include "text.h"
 
@@ -17,11 +18,6 @@ typedef struct xml_target {
     bool chose_names;
 } xml_target;
 
-static void put(weir_buffer *out, const char *text)
-{
-    weir_buffer_append(out, text, strlen(text));
-}
-
 static weir_status begin(weir_context *context, void *self, const weir_columns *columns,
                          weir_buffer *header, weir_buffer *footer)
 {
@@ -30,12 +26,12 @@ static weir_status begin(weir_context *context, void *self, const weir_columns *
     (void)columns;
     weir_buffer_printf(header, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<%s", target->root);
     if (target->namespace != NULL) {
-        put(header, " xmlns=\"");
+        xml_put(header, " xmlns=\"");
         if (xml_append_text(target->namespace, strlen(target->namespace), true, header) >= 0)
             return weir_context_fail(context, "namespace holds a control character");
-        put(header, "\"");
+        xml_put(header, "\"");
     }
-    put(header, ">\n");
+    xml_put(header, ">\n");
     weir_buffer_printf(footer, "</%s>\n", target->root);
     return WEIR_OK;
 }
@@ -85,9 +81,9 @@ static weir_status put_fields(weir_context *context, const xml_target *target,
         if (value->type == WEIR_NULL || is_attribute(target, record->columns, i) != attributes)
             continue;
         if (!attributes) {
-            put(out, "    ");
+            xml_put(out, "    ");
             i = put_child(target, record, i, &markup);
-            put(out, "\n");
+            xml_put(out, "\n");
         } else if (!xml_put_attribute(&markup, out->size, name->text, name->size, value)) {
             return weir_error_set(weir_context_error(context), WEIR_INVALID,
                                   "%s: cannot be the name of an attribute", name->text);
@@ -105,22 +101,22 @@ static weir_status encode(weir_context *context, void *self, const weir_rows *ro
 {
     const xml_target *target = self;
 
-    put(out, "  <");
-    put(out, target->record);
+    xml_put(out, "  <");
+    xml_put(out, target->record);
     weir_status status = put_fields(context, target, rows->records[index], true, out);
     size_t tag_end = out->size;
-    put(out, ">\n");
+    xml_put(out, ">\n");
     if (status == WEIR_OK)
         status = put_fields(context, target, rows->records[index], false, out);
 
     /* A schema may allow no content at all, not even white space. */
     if (out->size == tag_end + 2) {
         out->size = tag_end;
-        put(out, "/>\n");
+        xml_put(out, "/>\n");
     } else {
-        put(out, "  </");
-        put(out, target->record);
-        put(out, ">\n");
+        xml_put(out, "  </");
+        xml_put(out, target->record);
+        xml_put(out, ">\n");
     }
     return status;
 }

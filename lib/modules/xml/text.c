@@ -5,6 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+void xml_put(weir_buffer *out, const char *markup)
+{
+    weir_buffer_append(out, markup, strlen(markup));
+}
+
 /* A parser turns a bare carriage return into a line feed, and in attributes any of them into a
  * space. */
 static const char *reference_for(unsigned char byte, bool in_attribute)
@@ -29,6 +34,8 @@ static const char *reference_for(unsigned char byte, bool in_attribute)
     }
 }
 
+/* libxml2's own escapers allocate for each value, stop at a NUL, and let through the characters
+ * that no parser will take. */
 int xml_append_text(const char *text, size_t size, bool in_attribute, weir_buffer *out)
 {
     const unsigned char *bytes = (const unsigned char *)text;

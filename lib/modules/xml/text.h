@@ -4,6 +4,9 @@
 
 #include <weir/buffer.h>
 
+/** Appends markup as it is. */
+void xml_put(weir_buffer *out, const char *markup);
+
 /** Appends escaped text. Returns -1, or the first character that XML has no way to hold. */
 int xml_append_text(const char *text, size_t size, bool in_attribute, weir_buffer *out);
 

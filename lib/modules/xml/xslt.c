@@ -1,4 +1,5 @@
 /* The xslt step. Workers share the compiled stylesheet and schema, which they only read. */
+#include "schema.h"
 #include "stream.h"
 #include "watch.h"
 
