@@ -51,6 +51,11 @@ WEIR_API weir_status weir_output_finish(weir_context *context, weir_output *outp
 /** Keeps the file, finishing it if need be, or discards it. Frees `output`, which may be NULL. */
 WEIR_API weir_status weir_output_close(weir_output *output, bool keep, weir_error *error);
 
+/** Any thread: writes all the bytes to a file of the caller's own, such as a temporary one. `name`
+ *  is for the message. */
+WEIR_API weir_status weir_write_all(int descriptor, const char *name, const void *bytes,
+                                    size_t size, weir_error *error);
+
 /* The file target. It adds `mode`, and splitting by {column}, to the above.
  *
  * A format makes a weir_file_target the FIRST member of its `self`, starts its option table with

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <weir/output.h>
 
 enum { STOP_CHECK_MS = 50, COPY_PORTION = 256 << 10 };
 
@@ -46,6 +47,12 @@ weir_status weir__write_all(weir_context *context, int descriptor, const char *n
             status = weir__system_fail(error, name, "write");
     }
     return status;
+}
+
+weir_status weir_write_all(int descriptor, const char *name, const void *bytes, size_t size,
+                           weir_error *error)
+{
+    return weir__write_all(NULL, descriptor, name, bytes, size, error);
 }
 
 weir_status weir__read_through(weir_context *context, int from, const char *name,

@@ -1,1 +1,1 @@
-weir_module(xlsx PACKAGES libzip expat xlsxwriter)
+weir_module(xlsx PACKAGES libzip expat xlsxwriter libutf8proc)

@@ -90,8 +90,8 @@ static const char *read_shared_text(xlsx_sheet *sheet, weir_value *value)
 
     if (weir_value_read_plain_number(sheet->stored.data, sheet->stored.size, &index) &&
         index.type == WEIR_INTEGER && index.integer >= 0)
-        sheet->status = xlsx_workbook_string(sheet->part.context, sheet->workbook,
-                                             (size_t)index.integer, &string);
+        sheet->status = xlsx_strings_find(sheet->part.context, &sheet->workbook->strings,
+                                          (size_t)index.integer, &string);
     *value = weir_value_text(string.text, string.size);
     return string.text != NULL ? NULL : "refers to a string that the workbook does not have";
 }
@@ -157,11 +157,17 @@ static void on_end(void *arg, const char *element)
 }
 
 weir_status xlsx_sheet_open(weir_context *context, xlsx_sheet *sheet, xlsx_workbook *workbook,
-                            const xlsx_sheet_entry *entry)
+                            const xlsx_sheet_entry *entry, uint64_t skip)
 {
+    xlsx_sheet_close(sheet);
     sheet->workbook = workbook;
-    return xlsx_part_open(context, &sheet->part, &workbook->archive, entry->path,
-                          (xlsx_handler){on_start, on_end, sheet});
+
+    weir_status status = xlsx_part_open(context, &sheet->part, &workbook->archive, entry->path,
+                                        (xlsx_handler){on_start, on_end, sheet});
+    while (status == WEIR_OK && (status = xlsx_sheet_next(context, sheet)) == WEIR_OK &&
+           sheet->count > 0 && sheet->row <= skip)
+        continue;
+    return status;
 }
 
 weir_status xlsx_sheet_next(weir_context *context, xlsx_sheet *sheet)

@@ -28,9 +28,10 @@ typedef struct xlsx_sheet {
     weir_status status;
 } xlsx_sheet;
 
-/** Takes a sheet that is zeroed or closed. xlsx_sheet_close() follows in any case. */
+/** Reads the first row after row `skip` that has anything in it. `sheet` may be zeroed, closed or
+ *  open. xlsx_sheet_close() follows in any case. */
 weir_status xlsx_sheet_open(weir_context *context, xlsx_sheet *sheet, xlsx_workbook *workbook,
-                            const xlsx_sheet_entry *entry);
+                            const xlsx_sheet_entry *entry, uint64_t skip);
 
 /** Reads the next row that has anything in it. */
 weir_status xlsx_sheet_next(weir_context *context, xlsx_sheet *sheet);

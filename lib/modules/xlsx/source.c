@@ -1,10 +1,8 @@
 /* The xlsx source: a record for each row of one sheet. A record's line is its row. */
 #include "table.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -44,16 +42,9 @@ static weir_status copy_to_scratch(weir_context *context, weir_input *input, int
 
     while (status == WEIR_OK &&
            (status = weir_input_read(context, input, portion, sizeof portion, &size)) == WEIR_OK &&
-           size > 0) {
-        for (size_t done = 0; done < size && status == WEIR_OK;) {
-            ssize_t written = write(*descriptor, portion + done, size - done);
-            if (written >= 0)
-                done += (size_t)written;
-            else if (errno != EINTR)
-                status = weir_context_fail(context, "%s: cannot make a temporary copy: %s",
-                                           input->name, strerror(errno));
-        }
-    }
+           size > 0)
+        status = weir_write_all(*descriptor, "a workbook's temporary copy", portion, size,
+                                weir_context_error(context));
     return status;
 }
 
@@ -149,9 +140,7 @@ static weir_status read_block(weir_context *context, void *self, weir_block *blo
     if (status != WEIR_OK || sheet->count > 0)
         return status;
 
-    /* A part's checksum is tested only at its end. */
-    weir_name unused;
-    status = xlsx_workbook_string(context, &source->table.workbook, SIZE_MAX, &unused);
+    status = xlsx_strings_finish(context, &source->table.workbook.strings);
     xlsx_table_close(&source->table);
     source->reading = false;
     return status;

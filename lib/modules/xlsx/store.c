@@ -7,23 +7,7 @@
 
 enum { LARGEST_HEAD = 16 << 20, LARGEST_TAIL = 256 << 10 };
 
-static weir_status fail(weir_context *context)
-{
-    return weir_context_fail(context, "cannot keep a workbook's strings in a temporary file: %s",
-                             strerror(errno));
-}
-
-static weir_status write_tail(weir_context *context, xlsx_store *store)
-{
-    for (size_t done = 0; done < store->tail.size;) {
-        ssize_t size = write(store->file, store->tail.data + done, store->tail.size - done);
-        if (size < 0)
-            return fail(context);
-        done += (size_t)size;
-    }
-    store->tail.size = 0;
-    return WEIR_OK;
-}
+static const char file_name[] = "the temporary file of a workbook's strings";
 
 weir_status xlsx_store_add(weir_context *context, xlsx_store *store, const void *bytes, size_t size)
 {
@@ -34,7 +18,9 @@ weir_status xlsx_store_add(weir_context *context, xlsx_store *store, const void 
         status = weir_scratch_open(&store->file, weir_context_error(context));
         store->spilled = status == WEIR_OK;
     } else if (store->tail.size > LARGEST_TAIL) {
-        status = write_tail(context, store);
+        status = weir_write_all(store->file, file_name, store->tail.data, store->tail.size,
+                                weir_context_error(context));
+        store->tail.size = 0;
     }
     if (status != WEIR_OK)
         return status;
@@ -57,7 +43,7 @@ weir_status xlsx_store_read(weir_context *context, const xlsx_store *store, size
     else if (offset >= tail_start)
         memcpy(into, store->tail.data + (offset - tail_start), size);
     else if (pread(store->file, into, size, (off_t)(offset - store->head.size)) != (ssize_t)size)
-        return fail(context);
+        return weir_context_fail(context, "%s: cannot read: %s", file_name, strerror(errno));
     return WEIR_OK;
 }
 

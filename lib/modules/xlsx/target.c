@@ -1,6 +1,7 @@
 /* The xlsx target. One workbook is written as its rows come, and copied to the output when it is
  * whole. Under a split path, the file target sorts the bare values into files, and each of those is
  * then made a workbook. */
+#include "spool.h"
 #include "writer.h"
 
 #include <string.h>
@@ -16,81 +17,27 @@ typedef struct xlsx_target {
     xlsx_writer writer;
 } xlsx_target;
 
-/* A split path. A row is a line feed, so that no file seems compressed; its values; their bytes. */
-
 static weir_status encode_row(weir_context *context, void *self, const weir_rows *rows,
                               size_t index, weir_buffer *out)
 {
-    const weir_value *values = rows->values[index];
-
     (void)self;
-    weir_buffer_append(out, "\n", 1);
-    weir_buffer_append(out, values, rows->columns->count * sizeof *values);
-    for (size_t i = 0; i < rows->columns->count; i++)
-        if (weir_value_has_bytes(&values[i]))
-            weir_buffer_append(out, values[i].text, values[i].size);
-    return xlsx_check_row(context, rows->columns, values);
-}
-
-/* Leaves `into` short only at the end of the file. */
-static weir_status read_bytes(weir_context *context, weir_input *rows, size_t wanted,
-                              weir_buffer *into)
-{
-    into->size = 0;
-    weir_status status = weir_buffer_reserve(into, wanted + 1) != NULL ? WEIR_OK : WEIR_NO_MEMORY;
-
-    for (size_t size = 1; status == WEIR_OK && size > 0 && into->size < wanted; into->size += size)
-        status =
-            weir_input_read(context, rows, into->data + into->size, wanted - into->size, &size);
-    return status;
-}
-
-static weir_status read_row(weir_context *context, weir_input *rows, size_t count,
-                            weir_buffer *cells, weir_buffer *bytes)
-{
-    weir_status status = read_bytes(context, rows, count * sizeof(weir_value), cells);
-    weir_value *values = (weir_value *)cells->data;
-    size_t size = 0;
-
-    if (status != WEIR_OK)
-        return status;
-    for (size_t i = 0; i < cells->size / sizeof *values; i++)
-        size += weir_value_has_bytes(&values[i]) ? values[i].size : 0;
-    if ((status = read_bytes(context, rows, size, bytes)) != WEIR_OK)
-        return status;
-    if (cells->size < count * sizeof *values || bytes->size < size)
-        return weir_context_fail(context, "%s: a temporary file is cut off", rows->name);
-
-    const char *at = bytes->data;
-    for (size_t i = 0; i < count; i++) {
-        if (weir_value_has_bytes(&values[i])) {
-            values[i].text = at;
-            at += values[i].size;
-        }
-    }
-    return WEIR_OK;
+    xlsx_spool_row(rows->values[index], rows->columns->count, out);
+    return xlsx_check_row(context, rows->columns, rows->values[index]);
 }
 
 static weir_status pack(weir_context *context, void *self, weir_input *rows, int packed)
 {
     const xlsx_target *target = self;
     xlsx_writer writer = {.path = rows->name, .sheet_name = target->sheet_name, .file = packed};
-    weir_buffer cells = {0}, bytes = {0};
-    size_t count = target->columns->count;
     weir_status status = xlsx_writer_open(context, &writer, target->columns);
 
-    while (status == WEIR_OK && (status = read_bytes(context, rows, 1, &bytes)) == WEIR_OK &&
-           bytes.size > 0 && (status = read_row(context, rows, count, &cells, &bytes)) == WEIR_OK)
-        status = xlsx_writer_add(context, &writer, (const weir_value *)cells.data, count);
+    if (status == WEIR_OK)
+        status = xlsx_spool_replay(context, rows, target->columns->count, &writer);
     if (status == WEIR_OK)
         status = xlsx_writer_finish(context, &writer);
     xlsx_writer_close(&writer);
-    weir_buffer_free(&cells);
-    weir_buffer_free(&bytes);
     return status;
 }
-
-/* Either kind of path. */
 
 static bool is_split(const xlsx_target *target)
 {

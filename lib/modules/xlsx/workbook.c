@@ -19,16 +19,11 @@ typedef struct reading {
     bool in_formats, in_cell_styles, failed;
 } reading;
 
-static void keep(reading *state, char **place, const char *before, size_t size, const char *text)
+static void keep(reading *state, char **place, const char *text)
 {
-    char *joined = NULL;
-
-    if (asprintf(&joined, "%.*s%s", (int)size, before, text) < 0) {
-        state->failed = true;
-        return;
-    }
     free(*place);
-    *place = joined;
+    *place = strdup(text);
+    state->failed |= *place == NULL;
 }
 
 static bool has_type(const char **attributes, const char *type)
@@ -38,14 +33,19 @@ static bool has_type(const char **attributes, const char *type)
     return last != NULL && strcmp(last + 1, type) == 0;
 }
 
+/* A relation's target is a path from the archive's root, or from the main part's folder. */
 static void keep_target(reading *state, char **place, const char **attributes)
 {
     const char *target = xlsx_attribute(attributes, "Target");
+    weir_buffer path = {0};
 
-    if (target[0] == '/' || state->folder_size == 0)
-        keep(state, place, "", 0, target + (target[0] == '/'));
-    else
-        keep(state, place, state->main_path, state->folder_size, target);
+    if (target[0] != '/')
+        weir_buffer_append(&path, state->main_path, state->folder_size);
+    weir_buffer_printf(&path, "%s", target + (target[0] == '/'));
+    state->failed |= path.failed;
+    if (!path.failed)
+        keep(state, place, path.data);
+    weir_buffer_free(&path);
 }
 
 static void on_package_relation(void *state, const char *element, const char **attributes)
@@ -68,8 +68,8 @@ static void on_main_element(void *arg, const char *element, const char **attribu
                weir_buffer_reserve(sheets, sizeof(xlsx_sheet_entry)) != NULL) {
         xlsx_sheet_entry sheet = {.hidden =
                                       strcasestr(xlsx_attribute(attributes, "state"), "hidden")};
-        keep(state, &sheet.name, "", 0, xlsx_attribute(attributes, "name"));
-        keep(state, &sheet.id, "", 0, xlsx_attribute(attributes, "id"));
+        keep(state, &sheet.name, xlsx_attribute(attributes, "name"));
+        keep(state, &sheet.id, xlsx_attribute(attributes, "id"));
         weir_buffer_append(sheets, &sheet, sizeof sheet);
     }
 }
@@ -155,52 +155,6 @@ static weir_status read_main_parts(weir_context *context, reading *state)
     return status;
 }
 
-void xlsx_runs_start(xlsx_runs *runs, xlsx_part *part, const char *element, weir_buffer *text)
-{
-    runs->in_guide |= strcmp(element, "rPh") == 0;
-    runs->start = text->size;
-    if (!runs->in_guide && strcmp(element, "t") == 0)
-        part->text = text;
-}
-
-void xlsx_runs_end(xlsx_runs *runs, const char *element, weir_buffer *text)
-{
-    runs->in_guide &= strcmp(element, "rPh") != 0;
-    if (text->size > runs->start)
-        text->size =
-            runs->start + xlsx_unescape(text->data + runs->start, text->size - runs->start);
-    runs->start = text->size;
-}
-
-static void on_string_start(void *arg, const char *element, const char **attributes)
-{
-    xlsx_workbook *workbook = arg;
-
-    (void)attributes;
-    xlsx_runs_start(&workbook->runs, &workbook->strings_part, element, &workbook->string);
-}
-
-static void on_string_end(void *arg, const char *element)
-{
-    xlsx_workbook *workbook = arg;
-    xlsx_part *part = &workbook->strings_part;
-    xlsx_store *strings = &workbook->strings, *ends = &workbook->string_ends;
-
-    xlsx_runs_end(&workbook->runs, element, &workbook->string);
-    if (strcmp(element, "si") != 0 || workbook->strings_status != WEIR_OK)
-        return;
-    weir_status status =
-        workbook->string.failed
-            ? WEIR_NO_MEMORY
-            : xlsx_store_add(part->context, strings, workbook->string.data, workbook->string.size);
-    if (status == WEIR_OK)
-        status = xlsx_store_add(part->context, ends, &strings->size, sizeof strings->size);
-    workbook->strings_status = status;
-    workbook->string.size = 0;
-    if (status != WEIR_OK || ends->size / sizeof(size_t) > workbook->strings_wanted)
-        xlsx_part_pause(part);
-}
-
 weir_status xlsx_workbook_open(weir_context *context, xlsx_workbook *workbook)
 {
     reading state = {.workbook = workbook};
@@ -215,10 +169,7 @@ weir_status xlsx_workbook_open(weir_context *context, xlsx_workbook *workbook)
     if (status == WEIR_OK && state.strings_path != NULL &&
         zip_name_locate(workbook->archive.zip, state.strings_path, ZIP_FL_NOCASE) >= 0)
         status =
-            xlsx_part_open(context, &workbook->strings_part, &workbook->archive, state.strings_path,
-                           (xlsx_handler){on_string_start, on_string_end, workbook});
-    else
-        workbook->strings_part.ended = true;
+            xlsx_strings_open(context, &workbook->strings, &workbook->archive, state.strings_path);
 
     free(state.main_path);
     free(state.strings_path);
@@ -238,11 +189,7 @@ void xlsx_workbook_close(xlsx_workbook *workbook)
     }
     weir_buffer_free(&workbook->sheets);
     weir_buffer_free(&workbook->formats);
-    weir_buffer_free(&workbook->string);
-    weir_buffer_free(&workbook->found);
-    xlsx_store_free(&workbook->strings);
-    xlsx_store_free(&workbook->string_ends);
-    xlsx_part_close(&workbook->strings_part);
+    xlsx_strings_close(&workbook->strings);
     xlsx_archive_close(&workbook->archive);
     *workbook = (xlsx_workbook){0};
 }
@@ -252,33 +199,4 @@ xlsx_format xlsx_workbook_format(const xlsx_workbook *workbook, size_t style)
     const xlsx_format *formats = (const xlsx_format *)workbook->formats.data;
 
     return style < workbook->formats.size / sizeof *formats ? formats[style] : (xlsx_format){0};
-}
-
-weir_status xlsx_workbook_string(weir_context *context, xlsx_workbook *workbook, size_t index,
-                                 weir_name *string)
-{
-    const xlsx_store *ends = &workbook->string_ends;
-    weir_status status = WEIR_OK;
-    size_t start = 0, end = 0;
-
-    *string = (weir_name){0};
-    workbook->strings_wanted = index;
-    if (index >= ends->size / sizeof end)
-        status = xlsx_part_read(context, &workbook->strings_part);
-    if (status == WEIR_OK)
-        status = workbook->strings_status;
-    if (status != WEIR_OK || index >= ends->size / sizeof end)
-        return status;
-
-    if (index > 0)
-        status = xlsx_store_read(context, ends, (index - 1) * sizeof end, &start, sizeof start);
-    if (status == WEIR_OK)
-        status = xlsx_store_read(context, ends, index * sizeof end, &end, sizeof end);
-    if (status != WEIR_OK)
-        return status;
-    char *room = weir_buffer_reserve(&workbook->found, end - start + 1);
-    if (room == NULL)
-        return WEIR_NO_MEMORY;
-    *string = (weir_name){room, end - start};
-    return xlsx_store_read(context, &workbook->strings, start, room, end - start);
 }

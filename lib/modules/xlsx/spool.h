@@ -1,0 +1,16 @@
+/* Rows as bare values, for a split path, under which they wait until each file's are together. */
+#ifndef WEIR_XLSX_SPOOL_H
+#define WEIR_XLSX_SPOOL_H
+
+#include "writer.h"
+
+#include <weir/input.h>
+
+/** Any worker: appends one row. */
+void xlsx_spool_row(const weir_value *values, size_t count, weir_buffer *out);
+
+/** Adds all the rows of a file, each of `count` values, to an open writer. */
+weir_status xlsx_spool_replay(weir_context *context, weir_input *rows, size_t count,
+                              xlsx_writer *writer);
+
+#endif
