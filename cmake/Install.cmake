@@ -35,6 +35,8 @@ install(FILES cmake/weir-config.cmake ${PROJECT_BINARY_DIR}/weir-config-version.
 if(TARGET weir-command)
     install(TARGETS weir-command COMPONENT runtime)
 endif()
+install(FILES README.md CHANGELOG.md TYPE DOC COMPONENT runtime)
+install(DIRECTORY docs examples TYPE DOC COMPONENT runtime PATTERN CMakeLists.txt EXCLUDE)
 
 get_property(modules GLOBAL PROPERTY WEIR_MODULES)
 foreach(module IN LISTS modules)

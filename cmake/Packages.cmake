@@ -12,7 +12,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${CMAKE_LIBRARY_OUTPUT_DIRECTORY
 
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_NAME weir)
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SECTION utils)
-set(CPACK_COMPONENT_RUNTIME_DESCRIPTION "The weir command and the shared libraries.")
+set(CPACK_COMPONENT_RUNTIME_DESCRIPTION "The weir command, the shared libraries and the manual.")
 
 set(CPACK_DEBIAN_DEV_PACKAGE_SECTION libdevel)
 set(CPACK_COMPONENT_DEV_DESCRIPTION "Headers, static libraries, pkg-config and CMake files.")
@@ -26,8 +26,11 @@ get_property(modules GLOBAL PROPERTY WEIR_MODULES)
 foreach(module IN LISTS modules)
     string(TOUPPER ${module} component)
     set(CPACK_DEBIAN_${component}_PACKAGE_SECTION libs)
-    set(CPACK_COMPONENT_${component}_DESCRIPTION "The ${module} module.")
+    set(CPACK_COMPONENT_${component}_DESCRIPTION
+        "The ${module} module, which weir loads when a job or a launcher needs it.")
     set(CPACK_COMPONENT_${component}_DEPENDS runtime)
 endforeach()
+list(TRANSFORM modules PREPEND weir-)
+list(JOIN modules ", " CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS)
 
 include(CPack)

@@ -21,7 +21,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FENCE = re.compile(r"^( *)```(\S*)([^\n]*)\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
-LINK = re.compile(r"\]\((?![a-z]+:)([^)#\s]+)[^)]*\)")
+LINK = re.compile(r"\]\((?![a-z]+:)([^)#\s]*)#?([^)\s]*)\)")
+HEADING = re.compile(r"^#+ (.*)$", re.MULTILINE)
 SECONDS_PER_BLOCK = 120
 
 Result = subprocess.CompletedProcess[str]
@@ -100,13 +101,24 @@ def compare(expected: str, result: Result | None) -> None:
         raise ExampleError(f"the output is:\n{result.stdout}")
 
 
+def anchors(path: Path) -> set[str]:
+    """The page's headings, as GitHub spells them in links."""
+    headings = HEADING.findall(FENCE.sub("", path.read_text(encoding="utf-8")))
+    plain = (re.sub(r"\]\([^)]*\)|[^\w -]", "", heading.lower()) for heading in headings)
+    return {heading.replace(" ", "-") for heading in plain}
+
+
+def broken_links(path: Path) -> Iterator[str]:
+    for name, anchor in LINK.findall(FENCE.sub("", path.read_text(encoding="utf-8"))):
+        linked = path.parent / (name or path.name)
+        if not linked.exists() or (anchor and anchor not in anchors(linked)):
+            yield f"{path}: the link to {name}#{anchor} leads nowhere"
+
+
 def faults(path: Path) -> Iterator[str]:
-    page = path.read_text(encoding="utf-8")
-    for link in LINK.findall(FENCE.sub("", page)):
-        if not (path.parent / link).exists():
-            yield f"{path}: the link to {link} leads nowhere"
+    yield from broken_links(path)
     result = None
-    for block in blocks(page):
+    for block in blocks(path.read_text(encoding="utf-8")):
         try:
             if "output" in block.words:
                 compare(block.text, result)

@@ -104,6 +104,19 @@ packages_work() {
     load_with "$PWD/tree/usr"
 }
 
+manuals_work() {
+    local page
+    enter_scratch
+    for page in "$prefix"/share/man/man?/*; do groff -man -ww -z "$page" 2>>warnings; done
+    if grep . warnings; then return 1; fi
+    bash -n "$prefix/share/bash-completion/completions/weir"
+    zsh -n "$prefix/share/zsh/vendor-completions/_weir"
+    shopt -s nullglob
+    # Debian's own Python is the one that sees Debian's packages.
+    /usr/bin/python3 "$root/test/install/check_schema.py" "$prefix/share/weir/job.schema.json" \
+        "$prefix"/share/doc/weir/docs/*.md "$root"/bench/jobs/*.yaml "$shared"/acceptance/jobs/*.yaml
+}
+
 stage_install() {
     need_release
     $ok || return 0
@@ -115,6 +128,7 @@ stage_install() {
     check "install: pkg-config weir-job, static" link_by_pkg_config weir-job job.c --static
     check "install: find_package" link_by_find_package
     check "install: FetchContent" link_by_fetch_content
+    check "install: manual pages, completions and the JSON Schema" manuals_work
     check "install: a moved tree" moved_tree_works
     check "install: Debian packages" packages_work
 }
