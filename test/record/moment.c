@@ -97,6 +97,8 @@ Test(moment, formats)
     EXPECT_EXAMPLES(WEIR_TIMESTAMP, FORMAT("%s"), {"-0.25", "1969-12-31T23:59:59.750Z"},
                     {"1706695200000", "!format"});
     EXPECT_EXAMPLES(WEIR_TIMESTAMP, FORMAT("%s %z"), {"0 +0100", "1970-01-01T01:00:00+01:00"});
+    EXPECT_EXAMPLES(WEIR_TIMESTAMP, FORMAT("%F %R %Z %z"),
+                    {"2024-02-01 10:00 GMT +0100", "2024-02-01T10:00:00+01:00"});
 }
 
 Test(moment, the_calendar_agrees_with_the_c_library)

@@ -48,7 +48,7 @@ static weir_status on_start(weir_context *context, void *arg)
     return weir__rejects_open(context, &run->rejects);
 }
 
-static weir_status on_records(weir_context *context, void *arg, weir__moment moment,
+static weir_status on_records(weir_context *context, void *arg, weir__hook_point moment,
                               weir_record *const *records, size_t count)
 {
     weir__document_run *run = arg;

@@ -103,7 +103,7 @@ static weir_status prepare_block(weir_instance *self, void *items, size_t count,
 }
 
 static weir_status call_hook(const weir__delivery *delivery, weir_instance *self,
-                             weir__moment moment, const weir_rows *rows)
+                             weir__hook_point moment, const weir_rows *rows)
 {
     const weir__flow_hooks *hooks = &delivery->common->plan->hooks;
 

@@ -62,7 +62,11 @@ typedef struct weir__rejection {
     const weir_record *record; /* its values can be read if origin.raw is NULL */
 } weir__rejection;
 
-typedef enum weir__moment { WEIR__ON_LOADING, WEIR__ON_LOADED, WEIR__ON_WRITE } weir__moment;
+typedef enum weir__hook_point {
+    WEIR__ON_LOADING,
+    WEIR__ON_LOADED,
+    WEIR__ON_WRITE
+} weir__hook_point;
 
 /** Each may be NULL. They never overlap, and a status other than WEIR_OK fails the flow. Across
  *  ranks, only rank 0 has `on_start`, `validate` and `on_end` called. */
@@ -73,7 +77,7 @@ typedef struct weir__flow_hooks {
     /** Before any target is opened. */
     weir_status (*on_start)(weir_context *context, void *arg);
     /** The records of one block for one target, in input order, to be read only. */
-    weir_status (*on_records)(weir_context *context, void *arg, weir__moment moment,
+    weir_status (*on_records)(weir_context *context, void *arg, weir__hook_point moment,
                               weir_record *const *records, size_t count);
     /** In input order, if settings.rejects is set. */
     weir_status (*on_reject)(weir_context *context, void *arg, const weir__rejection *rejection);

@@ -34,7 +34,7 @@ void weir__registry_each(const weir__registry *registry, weir_role role,
 const weir_component *weir__module_component(const weir_module *module, weir_role role,
                                              size_t index);
 
-/* registry_modules.c */
+/* modules.c */
 
 /** As weir_module_symbol(), for the module's table. */
 weir_status weir__module_load(const char *name, const weir_module **module, weir_error *error);

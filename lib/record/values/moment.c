@@ -84,11 +84,12 @@ const char *weir__moment_to_timestamp(const moment *time, weir_value *value)
     if (time->weekday != 0 && time->weekday != (days - FIRST_DAY) % 7 + 1)
         return "that date falls on another day of the week";
 
-    int hour = time->half == 0 ? time->hour : time->hour % 12 + (time->half == 2 ? 12 : 0);
+    int hour = time->half == WHOLE_DAY ? time->hour
+                                       : time->hour % 12 + (time->half == AFTER_NOON ? 12 : 0);
     int of_day = hour * 3600 + time->minute * 60 + time->second;
     bool ends_day = of_day == SECONDS_PER_DAY && time->nanosecond == 0 && days < LAST_DAY;
-    if ((time->half != 0 && time->hour > 12) || (hour > 23 && !ends_day) || time->minute > 59 ||
-        time->second > 59)
+    if ((time->half != WHOLE_DAY && time->hour > 12) || (hour > 23 && !ends_day) ||
+        time->minute > 59 || time->second > 59)
         return "the clock has no such time";
 
     *value = (weir_value){.integer = (int64_t)days * SECONDS_PER_DAY + of_day - time->offset * 60,

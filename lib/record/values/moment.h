@@ -9,13 +9,15 @@
 
 enum { SECONDS_PER_DAY = 86400, ISO_DATE_SIZE = sizeof "yyyy-mm-dd" - 1 };
 
+typedef enum { WHOLE_DAY, BEFORE_NOON, AFTER_NOON } day_half;
+
 /* A date and time as written, not yet checked against the calendar. */
 typedef struct {
     int year, month, day;
     int weekday; /* 1 for Monday to 7, or 0 if none was named */
     int hour, minute, second, nanosecond;
-    int half;   /* 1 before noon, 2 after, or 0 on a clock of 24 hours */
-    int offset; /* minutes east of UTC */
+    day_half half; /* WHOLE_DAY on a clock of 24 hours */
+    int offset;    /* minutes east of UTC */
     bool zoned;
 } moment;
 
@@ -38,7 +40,7 @@ size_t weir__time_print(const weir_value *value, char room[WEIR_VALUE_ROOM]);
 bool weir__take_number(cursor *text, size_t fewest_digits, size_t most_digits, int *number);
 bool weir__take_month_name(cursor *text, int *month);
 bool weir__take_weekday(cursor *text, int *weekday);
-bool weir__take_half(cursor *text, int *half);
+bool weir__take_half(cursor *text, day_half *half);
 bool weir__take_zone(cursor *text, moment *time);
 /* The digits after a second's decimal mark, unless they are finer than a nanosecond. */
 bool weir__take_nanoseconds(cursor *text, int *nanosecond);

@@ -57,6 +57,7 @@ typedef struct {
     cursor text;
     moment *time;
     int day_of_year;
+    bool is_counted; /* the time came from %s */
 } reading;
 
 /* A number may lack its leading zero, unless another follows with nothing between: under %Y%m%d,
@@ -89,16 +90,15 @@ static bool take_unix_time(cursor *text, moment *time)
 }
 
 /* An offset labels the clock's time, but must leave a count of seconds since 1970 as it is. */
-static bool take_zone(cursor *text, moment *time)
+static bool take_zone(cursor *text, moment *time, bool is_counted)
 {
-    bool counted = time->zoned && time->offset == 0;
     weir_value instant;
 
-    if (counted && weir__moment_to_timestamp(time, &instant) != NULL)
+    if (is_counted && weir__moment_to_timestamp(time, &instant) != NULL)
         return false;
     if (!weir__take_zone(text, time))
         return false;
-    if (counted)
+    if (is_counted)
         weir__moment_from_seconds(instant.integer + time->offset * 60, time);
     return true;
 }
@@ -152,8 +152,9 @@ static bool take_directive(reading *state, char letter, bool packed, const char 
         return weir__take_half(text, &time->half);
     case 'z':
     case 'Z':
-        return take_zone(text, time);
+        return take_zone(text, time, state->is_counted);
     case 's':
+        state->is_counted = true;
         return take_unix_time(text, time);
     case 'F':
         return take_format(state, "%Y-%m-%d");

@@ -49,7 +49,7 @@ bool weir__take_weekday(cursor *text, int *weekday)
     return take_name(text, names, weekday);
 }
 
-bool weir__take_half(cursor *text, int *half)
+bool weir__take_half(cursor *text, day_half *half)
 {
     int first = cursor_peek(text, 0) | 0x20;
 
@@ -63,7 +63,7 @@ bool weir__take_half(cursor *text, int *half)
     if (dotted)
         cursor_take(&rest, ".");
     *text = rest;
-    *half = first == 'a' ? 1 : 2;
+    *half = first == 'a' ? BEFORE_NOON : AFTER_NOON;
     return true;
 }
 

@@ -30,7 +30,7 @@ static void skip_zone_name(cursor *text)
     }
 
     cursor rest = *text;
-    int half;
+    day_half half;
     if (weir__take_half(&rest, &half))
         return;
     while (is_letter(cursor_peek(&rest, 0)))
