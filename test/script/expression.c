@@ -56,6 +56,14 @@ Test(expression, no_integer_loses_a_digit)
             "2 ^ 64", "18446744073709551616",
             "math.max(1, r.big)", "9007199254740993",
             "12LL + 1", "13",
+            "0x10LL + 0x20000000000001", "9007199254741009",
+            "tonumber('ffffffffffffffff', 16)", "18446744073709551615",
+            "tonumber(' 0x20000000000001 ')", "9007199254740993",
+            "tonumber('zz', 36)", "1295",
+            "('%020d %.0f %s'):format(r.big .. '', r.big .. '', '09007199254740993')", "'00009007199254740993 9007199254740993 09007199254740993'",
+            "('% d|%.18d'):format(r.big, -r.big)", "' 9007199254740993|-009007199254740993'",
+            "math.fmod(r.big .. '', 10) .. ' ' .. math.modf(r.big .. '')", "'3 9007199254740993'",
+            "('x123456789012345'):match(123456789012345)", "'123456789012345'",
             "6 / 2", "3",
             "7 / 2", "3.5");
 }
@@ -76,6 +84,9 @@ Test(expression, decimals_are_exact)
             "('%07.3f|%-4d|%.0f'):format(r.d, r.d, r.d)", "'004.500|4   |5'",
             "local t = {[r.d] = 1, [9] = 2} return t[decimal('4.5')] + t[r.d * 2]", "3",
             "local n = 0 for i = 1, r.d * 2 do n = i end return n", "9",
+            "({[4.5] = 'found'})[r.d]", "'found'",
+            "('ab'):rep(r.d * 2 - 7):sub(r.d * 2 - 7) .. utf8.sub('éa', r.d * 2 - 7)", "'baba'",
+            "('%s'):format(1234567.123456789)", "'1234567.123456789'",
             "type(r.d)", "'number'",
             "tonumber(r.d)", "4.5",
             "tonumber('nan')", "null");
@@ -98,6 +109,7 @@ Test(expression, dates_and_timestamps)
     RESULTS("r.day + 2", "'2024-03-01'",
             "date('2024-03-01') - r.day", "2",
             "r.day >= '2024-02-28' and r.day < '2024-03-01' and r.day == '2024-02-28'", "true",
+            "({['2024-02-28'] = 'found'})[r.day]", "'found'",
             "r.day.year * 100 + r.day.month + r.day.weekday", "202405",
             "r.at + 1800.5", "'2024-02-29T00:00:00.500+01:00'",
             "r.at - timestamp('2024-02-28T22:29:59.5Z')", "0.5",
@@ -139,6 +151,7 @@ Test(expression, rewriting_keeps_the_meaning_of_lua)
             "local n = 0 for i = 1, 4 do if i % 2 == 0 then goto on end n = n + i ::on:: end return n", "4",
             "local n = 0 repeat local m = n + 1; n = m until m > 2 while n < 5 do n = n + 1 end return n", "5",
             "local v = setmetatable({n = 1}, {__add = function(a, b) return a.n + b end}) return v + 2", "3",
+            "local t, k = {{}, function(u) u.x = 2 end}, 1 t[k][k] = 1 t[2](t[k]); (t)[k].y = 3 return(t)[k]", "{'1':1,'x':2,'y':3}",
             "local r = {x = 1} return r.x", "1",
             "getmetatable({a = 1})", "null");
 }
@@ -155,6 +168,7 @@ Test(expression, errors_name_the_record_the_code_and_the_cause)
     assert_failed(evaluate("r.digits > 1"), "`types`");
     assert_failed(evaluate("r.d / 0"), "zero");
     assert_failed(evaluate("r.t:sub(1, 6)"), "not valid UTF-8");
+    assert_failed(evaluate("r.none[r.i]"), "job.yaml:7: r.none is null");
     assert_failed(evaluate("print"), "a function is not a value");
     assert_failed(evaluate("r.day.yaer"), "\"year\"");
     assert_failed(evaluate("r.day + 1e9"), "years 1 to 9999");

@@ -16,6 +16,10 @@ local main = {}
 jit.opt.start("maxrecord=16000", "maxirconst=2000", "maxsnap=2000", "maxmcode=16384",
     "sizemcode=256", "loopunroll=60", "instunroll=16", "callunroll=8")
 
+-- Nothing here minds a pause, so each collection runs to its end. Dead strings then leave the
+-- string table sooner, which makes every new one cheaper.
+collectgarbage("setstepmul", 100000)
+
 function main.explain(problem)
     return call.placed and problem or loader.explain(problem)
 end

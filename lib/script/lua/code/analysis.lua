@@ -53,6 +53,10 @@ function analysis.parameter(node)
 end
 
 local function read_number(text)
+    local hexadecimal = text:match("^0[xX](%x+)[uU]?[lL]*$")
+    if hexadecimal then
+        return values.parse_in_base(hexadecimal, 16)
+    end
     local digits = text:match("^(%d+)[uU]?[lL][lL]$") or text:match("^%d+%.?%d*$")
     local number = tonumber(digits or text)
     local safe_below = text:find(".", 1, true) and 1e13 or values.LIMIT

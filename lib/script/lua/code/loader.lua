@@ -159,7 +159,7 @@ end
 -- The message for an error that is being raised, or that has ended `thread`.
 function loader.explain(problem, thread)
     local message = select(2, pcall(sandbox.tostring, problem))
-    message = tostring(message):gsub("^weir:%d+: ", "")
+    message = tostring(message):gsub("^weir:%d+: ", ""):gsub(" to 'expression'", "")
     local name, line, rest = message:match("^(lua#%d+):(%d+): (.*)")
     if places[name] then
         message = rest

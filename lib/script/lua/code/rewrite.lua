@@ -9,7 +9,7 @@ local calls = {
     ["^"] = "power", ["<"] = "less", ["<="] = "at_most", [">"] = "greater", [">="] = "at_least",
 }
 
-local helpers = {"negate", "length", "text", "numeric", "same", "key", "tick"}
+local helpers = {"negate", "length", "text", "numeric", "same", "key", "at", "tick"}
 for _, name in pairs(calls) do
     helpers[#helpers + 1] = name
 end
@@ -131,8 +131,15 @@ function rewriters.number(node)
 end
 
 function rewriters.index(node)
-    if node.key then
+    if node.key and node.assigned then
         rewrite_key(node.key)
+    elseif node.key and node.key.kind ~= "string" then
+        tokens[node.key.first - 1].replacement, tokens[node.last].replacement = ",", ","
+        -- It may begin a statement, which must not get a parenthesis in front.
+        wrap(node, " __at(", spelling(node.base) .. ")")
+        if node.parent and node.parent.kind == "return" then
+            wrap(node, "(", ")")
+        end
     end
 end
 

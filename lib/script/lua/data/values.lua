@@ -202,6 +202,16 @@ function values.compute(operation, a, b)
     return read(result)
 end
 
+-- The whole number that these digits spell in a base from 2 to 36.
+function values.parse_in_base(digits, base)
+    local number = 0
+    for digit in string.gmatch(digits, ".") do
+        number = values.compute(values.MULTIPLY, number, base)
+        number = values.compute(values.ADD, number, tonumber(digit, 36))
+    end
+    return number
+end
+
 -- A value in a few words, for a message.
 function values.describe(x)
     local kind = type(x)

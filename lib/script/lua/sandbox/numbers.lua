@@ -21,7 +21,7 @@ local function as_float(x)
     return is_exact(x) and to_float(x) or x
 end
 
-for name in string.gmatch([[acos asin atan atan2 cos cosh deg exp fmod frexp ldexp log log10
+for name in string.gmatch([[acos asin atan atan2 cos cosh deg exp frexp ldexp log log10
     pow rad random sin sinh sqrt tan tanh]], "%w+") do
     local native = math[name]
     numbers.math[name] = function(...)
@@ -52,18 +52,18 @@ function numbers.math.ceil(x)
     return operators.subtract(0, numbers.math.floor(operators.negate(number_from(x, "ceil"))))
 end
 
-local float_fmod = numbers.math.fmod
-
 -- Unlike `%`, its result has the sign of x.
 function numbers.math.fmod(x, y)
+    x, y = number_from(x, "fmod"), number_from(y, "fmod")
     if not (is_exact(x) or is_exact(y)) then
-        return float_fmod(x, y)
+        return math.fmod(x, y)
     end
     local rest = operators.remainder(numbers.math.abs(x), numbers.math.abs(y))
     return operators.less(x, 0) and operators.negate(rest) or rest
 end
 
 function numbers.math.modf(x)
+    x = number_from(x, "modf")
     if not is_exact(x) then
         return math.modf(x)
     end
@@ -92,16 +92,27 @@ end
 numbers.math.min = extreme("min", operators.less)
 numbers.math.max = extreme("max", operators.greater)
 
+-- The exact number, if the text that Lua has read as a large one has no exponent.
+local function read_large(text, base)
+    local sign, digits = string.match(text, "^%s*([+-]?)0[xX](%x+)%s*$")
+    if digits and (base or 16) == 16 then
+        base = 16
+    elseif (base or 10) ~= 10 then
+        sign, digits = string.match(text, "^%s*([+-]?)(%w+)%s*$")
+    else
+        return not string.find(text, "[eExX]") and values.parse_number(text)
+    end
+    local number = values.parse_in_base(digits, base)
+    return sign == "-" and operators.negate(number) or number
+end
+
 -- As Lua's, but with no "nan" or "inf", and no digit of a large number lost.
 function numbers.tonumber(x, base)
-    if base then
+    if type(x) == "string" then
+        local number = (base or not string.find(x, "[nN]")) and tonumber(x, base) or nil
+        return number and math.abs(number) >= values.LIMIT and read_large(x, base) or number
+    elseif base then
         return tonumber(x, base)
-    elseif type(x) == "string" then
-        local number = not string.find(x, "[nN]") and tonumber(x) or nil
-        if number and math.abs(number) >= values.LIMIT and not string.find(x, "[eExX]") then
-            return values.parse_number(x)
-        end
-        return number
     elseif is_exact(x) then
         return math.abs((to_float(x))) < values.LIMIT and to_float(x) or x
     end

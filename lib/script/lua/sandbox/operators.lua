@@ -266,6 +266,26 @@ function operators.key(x)
     return found
 end
 
+-- Reads `t[key]`. A decimal or a time also finds the entry of the number or text that it equals.
+function operators.at(t, key, name)
+    if type(t) == "nil" or type(t) == "number" or type(t) == "boolean" then
+        fail("%s is %s, which has no entries", name, describe(t))
+    elseif not is_box(key) then
+        return t[key]
+    end
+    local found = t[operators.key(key)]
+    if type(found) ~= "nil" then
+        return found
+    elseif is_time(key) then
+        return t[values.print(key)]
+    end
+    local number, same = to_float(key)
+    if same then
+        return t[number]
+    end
+    return nil
+end
+
 local PATIENCE = 10000
 local countdown = ffi.new("int[1]", PATIENCE)
 

@@ -16,6 +16,11 @@ local function as_text(x)
     return (type(x) == "number" or is_box(x)) and values.print(x) or x
 end
 
+-- A place or a count may be an exact number too.
+local function as_count(x)
+    return values.is_exact(x) and (values.to_float(x)) or x
+end
+
 local function to_text(x)
     if record.view_of(x) or type(x) == "table" and (shapes.shape_of(x) or not getmetatable(x)) then
         return encode_json(x)
@@ -100,7 +105,7 @@ texts.utf8 = {
     len = on_text("utf8.len", function(text) return #character_starts(text) end),
     sub = on_text("utf8.sub", function(text, first, last)
         local starts = character_starts(text)
-        last = last or -1
+        first, last = as_count(first), as_count(last or -1)
         first = math.max(first < 0 and #starts + first + 1 or first, 1)
         last = math.max(last < 0 and #starts + last + 1 or last, 0)
         return string.sub(text, starts[first] or #text + 1, (starts[last + 1] or #text + 1) - 1)
@@ -111,9 +116,12 @@ texts.bytes = on_text("bytes", values.bytes)
 
 texts.string = {char = string.char, upper = texts.upper, lower = texts.lower, trim = texts.trim,
     split = texts.split}
-for name in string.gmatch("byte find gmatch len match rep reverse sub", "%a+") do
+for name, as_second in pairs({byte = as_count, len = as_count, rep = as_count, reverse = as_count,
+    sub = as_count, find = as_text, gmatch = as_text, match = as_text}) do
     local native = string[name]
-    texts.string[name] = function(text, ...) return native(as_text(text), ...) end
+    texts.string[name] = function(text, second, third, fourth)
+        return native(as_text(text), as_second(second), as_count(third), fourth)
+    end
 end
 
 function texts.string.gsub(text, pattern, replacement, most)
@@ -123,7 +131,7 @@ function texts.string.gsub(text, pattern, replacement, most)
     elseif type(given) == "function" then
         replacement = function(...) return as_text((given(...))) end
     end
-    return string.gsub(as_text(text), pattern, as_text(replacement), most)
+    return string.gsub(as_text(text), as_text(pattern), as_text(replacement), as_count(most))
 end
 
 return texts
