@@ -24,10 +24,28 @@ static weir_status add(const weir__total *total, weir__measurer *by, weir_value 
     return status;
 }
 
+/* Quickly rules out most words, dates and times, since a conversion that fails is slow. */
+static bool may_spell_number(const char *text, size_t size)
+{
+    bool has_digit = false;
+
+    for (size_t i = 0; i < size; i++) {
+        bool is_digit = text[i] >= '0' && text[i] <= '9';
+        char lower = (char)(text[i] | ' ');
+        if (lower >= 'a' && lower <= 'z' && lower != 'e')
+            return false;
+        if (is_digit && i + 2 < size &&
+            (text[i + 1] == '-' || text[i + 1] == '/' || text[i + 1] == ':'))
+            return false;
+        has_digit |= is_digit;
+    }
+    return has_digit;
+}
+
 /* Text that spells a number stands for it, so that 9 comes before 10 in a column with no type. */
 static weir_value worth_of(weir_value value, weir_buffer *scratch)
 {
-    if (value.type == WEIR_TEXT && strchr("0123456789+-. ", value.text[0]) != NULL)
+    if (value.type == WEIR_TEXT && may_spell_number(value.text, value.size))
         (void)weir_value_convert(&value, WEIR_DECIMAL, NULL, scratch, NULL);
     return value;
 }

@@ -44,6 +44,13 @@ Test(keyed, aggregate_is_exact_and_in_order_of_first_appearance)
                   "{'sum_v':0.3,'first_w':'a','last_w':'ccc','count':3,'filled':2}\n");
 }
 
+Test(keyed, extremes_take_every_spelling_that_a_sum_does)
+{
+    assert_output(run_steps("v,day\n3,2024-10-01\n−5,2024-09-30\n\t20,\n1e1,\n",
+                            "- aggregate: {sum: v, min: [v, day], max: v}"),
+                  "{'sum_v':28,'min_v':'−5','min_day':'2024-09-30','max_v':'\\t20'}\n");
+}
+
 Test(keyed, aggregate_of_nothing)
 {
     assert_output(run_steps("k,v\n", "- aggregate: {count: n, sum: v}"), "{'n':0,'sum_v':null}\n");
