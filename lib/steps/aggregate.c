@@ -2,6 +2,7 @@
 #include "key.h"
 #include "steps.h"
 #include "total.h"
+#include "values.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -151,12 +152,13 @@ static weir_type result_type(weir__measure measure, weir_type input)
 static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 {
     aggregate *self = arg;
-    weir_schema made = {.closed = true, .settled = true};
+    weir_schema made = weir__schema_after(schema);
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; status == WEIR_OK && i < self->outputs.count; i++) {
         const weir__listed *output = &self->outputs.items[i];
         weir_type type = WEIR_NULL;
+        self->measurers[i].marks = weir__marks_in(schema);
         if (output->from.name == NULL) {
             status = weir_schema_add(context, &made, output->name, WEIR_INTEGER);
             continue;

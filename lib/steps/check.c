@@ -16,6 +16,7 @@ typedef struct rule {
     weir_pattern *pattern;
     weir_value bound;
     weir_buffer bound_bytes;
+    weir_spelling marks; /* of the text that it is compared with */
     weir_expression *expression;
 } rule;
 
@@ -222,7 +223,8 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; status == WEIR_OK && i < self->count; i++) {
-        const rule *at = &self->rules[i];
+        rule *at = &self->rules[i];
+        at->marks = weir__marks_in(schema);
         status = at->kind == EXPRESSION
                      ? weir_expression_bind(context, at->expression, schema, NULL)
                      : weir_schema_require(context, schema, at->node, at->column.name, NULL);
@@ -250,7 +252,7 @@ static const char *try_bound(const rule *at, weir_value value, worker *mine)
     int order = 0;
 
     if ((value.type == WEIR_TEXT &&
-         weir_value_convert(&value, at->bound.type, NULL, &mine->scratch, NULL) != WEIR_OK) ||
+         weir_value_convert(&value, at->bound.type, &at->marks, &mine->scratch, NULL) != WEIR_OK) ||
         !weir_value_compare(&value, &at->bound, &order))
         return at->bound.type == WEIR_DECIMAL ? "is not a number, to compare with "
                                               : "is not a date, to compare with ";

@@ -41,6 +41,13 @@ weir_status weir__listed_bind(weir_context *context, const weir__listed *column,
 weir_status weir__bind_result(weir_context *context, const weir_schema *input, const char *from,
                               weir_schema *schema, const char *name, weir_type type);
 
+/** An empty schema, for a step that makes all its columns from those of `input`. */
+static inline weir_schema weir__schema_after(const weir_schema *input)
+{
+    return (weir_schema){
+        .closed = true, .settled = true, .marks = input->marks, .marks_vary = input->marks_vary};
+}
+
 /** As weir__listed_bind() for all, without their types. */
 weir_status weir__column_list_bind(weir_context *context, const weir__column_list *list,
                                    const weir_schema *schema);

@@ -1,6 +1,7 @@
 #include "conversions.h"
 
 #include "column_list.h"
+#include "values.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@ typedef struct weir__conversion {
     const char *type_name;
     weir_type type;
     weir_spelling spelling;
+    bool has_common_marks;
     weir_texts nulls;
     weir_column column;
 } conversion;
@@ -83,9 +85,8 @@ static weir_status read_column(weir_context *context, const weir__conversions *s
         return refuse_type(context, column);
 
     bool is_number = column->type >= WEIR_INTEGER && column->type <= WEIR_FLOAT;
-    if (is_number && spelling->format == NULL && spelling->decimal_mark == NULL &&
-        spelling->thousands_mark == NULL)
-        *spelling = self->marks;
+    column->has_common_marks = is_number && spelling->format == NULL &&
+                               spelling->decimal_mark == NULL && spelling->thousands_mark == NULL;
     if (weir_spelling_check(spelling, column->type, error) != WEIR_OK)
         return weir_node_refuse(column->node, error, "%s: %s", column->node->key, error->message);
     return WEIR_OK;
@@ -115,13 +116,15 @@ void weir__conversions_free(weir__conversions *self)
     free(self->items);
 }
 
-weir_status weir__conversions_bind(weir_context *context, const weir__conversions *self,
+weir_status weir__conversions_bind(weir_context *context, weir__conversions *self,
                                    weir_schema *schema)
 {
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; status == WEIR_OK && i < self->count; i++) {
-        const conversion *column = &self->items[i];
+        conversion *column = &self->items[i];
+        if (column->has_common_marks)
+            column->spelling = weir__marks_in(schema);
         status = weir_schema_require(context, schema, column->node, column->column.name, NULL);
         if (status == WEIR_OK)
             status = weir__bind_result(context, schema, column->column.name, schema,

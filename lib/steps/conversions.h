@@ -8,11 +8,10 @@
     "a map from columns to text, integer, decimal, float, boolean, date or timestamp, or to " \
     "{type, format}"
 
-/** Set what is known of the first three, and zero the rest. */
+/** Set what is known of the first two, and zero the rest. */
 typedef struct weir__conversions {
     const weir_node *map;
-    weir_spelling marks; /* for numbers in columns that have none of their own */
-    weir_texts nulls;    /* likewise, for any type */
+    weir_texts nulls; /* for columns that have none of their own */
     struct weir__conversion *items;
     size_t count;
 } weir__conversions;
@@ -21,7 +20,8 @@ typedef struct weir__conversions {
 weir_status weir__conversions_read(weir_context *context, weir__conversions *self);
 void weir__conversions_free(weir__conversions *self);
 
-weir_status weir__conversions_bind(weir_context *context, const weir__conversions *self,
+/** Numbers with no marks of their own take the schema's. */
+weir_status weir__conversions_bind(weir_context *context, weir__conversions *self,
                                    weir_schema *schema);
 
 /** Any worker: converts the records, and rejects each that has a value which does not fit. */

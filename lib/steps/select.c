@@ -26,7 +26,7 @@ static void destroy(void *arg)
 static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 {
     selection *self = arg;
-    weir_schema chosen = {.closed = true, .settled = true};
+    weir_schema chosen = weir__schema_after(schema);
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; status == WEIR_OK && i < self->list.count; i++) {

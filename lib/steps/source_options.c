@@ -6,6 +6,7 @@
 
 typedef struct reading {
     weir__conversions types;
+    weir_spelling marks;
     bool trim;
     weir_column file, line;
 } reading;
@@ -13,7 +14,10 @@ typedef struct reading {
 static weir_status configure(weir_context *context, void *arg)
 {
     reading *self = arg;
+    weir_error *error = weir_context_error(context);
 
+    if (weir_spelling_check(&self->marks, WEIR_DECIMAL, error) != WEIR_OK)
+        return weir_node_refuse(weir_context_node(context), error, "%s", error->message);
     return weir__conversions_read(context, &self->types);
 }
 
@@ -50,6 +54,8 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     reading *self = arg;
     weir_status status = bind_origin(context, schema, self->file.name, WEIR_TEXT);
 
+    schema->marks = self->marks;
+    schema->marks_vary = false;
     if (status == WEIR_OK)
         status = bind_origin(context, schema, self->line.name, WEIR_INTEGER);
     return status == WEIR_OK ? weir__conversions_bind(context, &self->types, schema) : status;
@@ -112,10 +118,10 @@ static weir_status process(weir_context *context, void *arg, weir_record **recor
 
 static const weir_option options[] = {
     {"types", WEIR_OPTION_NODE, offsetof(reading, types.map), WEIR__TYPES_HELP, NULL, 0, NULL},
-    {"decimal_mark", WEIR_OPTION_TEXT, offsetof(reading, types.marks.decimal_mark),
-     "what stands before the decimals of a typed number, if not a point", NULL, 0, NULL},
-    {"thousands_mark", WEIR_OPTION_TEXT, offsetof(reading, types.marks.thousands_mark),
-     "what groups the digits of a typed number", NULL, 0, NULL},
+    {"decimal_mark", WEIR_OPTION_TEXT, offsetof(reading, marks.decimal_mark),
+     "what stands before the decimals of a number, if not a point", NULL, 0, NULL},
+    {"thousands_mark", WEIR_OPTION_TEXT, offsetof(reading, marks.thousands_mark),
+     "what groups the digits of a number", NULL, 0, NULL},
     {"nulls", WEIR_OPTION_TEXTS, offsetof(reading, types.nulls), "the marks that mean null", NULL,
      0, NULL},
     {"trim", WEIR_OPTION_FLAG, offsetof(reading, trim), "removes the spaces around each value",

@@ -13,7 +13,7 @@ static weir_status add(const weir__total *total, weir__measurer *by, weir_value 
     weir_status status = WEIR_OK;
 
     if (value.type != WEIR_INTEGER && value.type != WEIR_DECIMAL) {
-        status = weir_value_convert(&value, WEIR_DECIMAL, NULL, &digits, error);
+        status = weir_value_convert(&value, WEIR_DECIMAL, &by->marks, &digits, error);
         if (status == WEIR_OK && value.scale == 0 && !(value.flags & WEIR_SPELLED))
             value.type = WEIR_INTEGER;
     }
@@ -43,18 +43,19 @@ static bool may_spell_number(const char *text, size_t size)
 }
 
 /* Text that spells a number stands for it, so that 9 comes before 10 in a column with no type. */
-static weir_value worth_of(weir_value value, weir_buffer *scratch)
+static weir_value worth_of(weir_value value, const weir_spelling *marks, weir_buffer *scratch)
 {
     if (value.type == WEIR_TEXT && may_spell_number(value.text, value.size))
-        (void)weir_value_convert(&value, WEIR_DECIMAL, NULL, scratch, NULL);
+        (void)weir_value_convert(&value, WEIR_DECIMAL, marks, scratch, NULL);
     return value;
 }
 
 /* Text comes after all else. */
-static weir_status compare(const weir_value *a, const weir_value *b, int *order, weir_error *error)
+static weir_status compare(const weir_value *a, const weir_value *b, const weir_spelling *marks,
+                           int *order, weir_error *error)
 {
     weir_buffer a_digits = {0}, b_digits = {0};
-    weir_value x = worth_of(*a, &a_digits), y = worth_of(*b, &b_digits);
+    weir_value x = worth_of(*a, marks, &a_digits), y = worth_of(*b, marks, &b_digits);
     weir_status status = a_digits.failed || b_digits.failed ? WEIR_NO_MEMORY : WEIR_OK;
 
     if ((x.type == WEIR_TEXT) != (y.type == WEIR_TEXT))
@@ -81,7 +82,7 @@ weir_status weir__total_try(const weir__total *total, weir__measurer *by, const 
     if (measure == WEIR__SUM || measure == WEIR__MEAN)
         return add(total, by, *value, error);
     if (total->count > 0 && (measure == WEIR__MIN || measure == WEIR__MAX))
-        status = compare(value, &total->value, &order, error);
+        status = compare(value, &total->value, &by->marks, &order, error);
     bool wins = total->count == 0 || measure == WEIR__LAST || (measure == WEIR__MIN && order < 0) ||
                 (measure == WEIR__MAX && order > 0);
     by->next = wins ? *value : total->value;

@@ -28,9 +28,10 @@ typedef struct weir__total {
  *  which is rejected for a later column has changed none. */
 typedef struct weir__measurer {
     weir__measure measure;
-    bool passes_over; /* the value that was tried last is blank */
-    bool inexact;     /* it is a float */
-    weir_value next;  /* the total's value with it, which may point into it or `scratch` */
+    weir_spelling marks; /* for text that spells a number */
+    bool passes_over;    /* the value that was tried last is blank */
+    bool inexact;        /* it is a float */
+    weir_value next;     /* the total's value with it, which may point into it or `scratch` */
     weir_buffer scratch;
 } weir__measurer;
 

@@ -2,7 +2,7 @@
 #ifndef WEIR_STEPS_VALUES_H
 #define WEIR_STEPS_VALUES_H
 
-#include <weir/value.h>
+#include <weir/schema.h>
 
 /** Null, or text with nothing but spaces. */
 static inline bool weir__is_blank(const weir_value *value)
@@ -14,6 +14,12 @@ static inline bool weir__is_blank(const weir_value *value)
         return value->type == WEIR_NULL;
     weir_text_trim(&text, &size);
     return size == 0;
+}
+
+/** How to read text as a number. */
+static inline weir_spelling weir__marks_in(const weir_schema *schema)
+{
+    return schema->marks_vary ? (weir_spelling){0} : schema->marks;
 }
 
 /** Appends a value for a message. */

@@ -53,3 +53,23 @@ Test(types, mistakes)
     assert_refused(read_with("n,m\n1,2\n", "types: {n: {type: date, fromat: x}}"), "format");
     assert_refused(read_with("n,m\n1,2\n", "types: [n]"), "types takes a map");
 }
+
+static test_result run_on_german(const char *steps)
+{
+    test_write("in.csv", "n;m\n1.000;x\n2,5;y\n");
+    return run_job(
+        test_format("source: {csv: {path: in.csv, decimal_mark: ',', thousands_mark: .}}\n"
+                    "target: {jsonl: '-'}\nsteps:\n- select: n\n%s\n",
+                    steps));
+}
+
+Test(types, later_steps_read_numbers_with_the_marks_of_the_source)
+{
+    assert_output(run_on_german("- types: {n: decimal}"), "{'n':1000}\n{'n':2.5}\n");
+    assert_output(run_on_german("- aggregate: {sum: n, max: n}\n- types: {max_n: integer}"),
+                  "{'sum_n':1002.5,'max_n':1000}\n");
+    assert_failed(run_on_german("- check: {range: {n: [1, 2.5]}}"), "\"1.000\" is above 2.5");
+    assert_output(
+        run_on_german("- filter: r.n ~= '2,5'\n- types: {n: {type: decimal, decimal_mark: .}}"),
+        "{'n':1.000}\n");
+}
