@@ -71,8 +71,9 @@ static weir_status reject_width(const decoder *in, weir_record *record, const we
         hint = "if the header is further down, set `skip`; if the data ends above this line, set "
                "`until`";
     else if (fields > wanted && count == 1)
-        hint = "if there is a header further down, set `skip`; if there is one column, set "
-               "`delimiter` to a character that it does not hold";
+        hint = "if this line is the header, set `skip` to the lines above it; if there is one "
+               "column, set "
+               "`delimiter: none`";
     else if (fields > wanted && near_top)
         hint = "a value that holds the delimiter needs quotes; if the header is further down, set "
                "`skip`";
