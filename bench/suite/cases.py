@@ -17,6 +17,7 @@ TOTALS = (
     " sum(length(zip)), sum(quantity), round(sum(price)), sum(length(note)) FROM orders"
 )
 TEXT_ORDERS = "read_csv('orders.csv', all_varchar = true)"
+WITH_EMPTY_TEXT = "FROM read_csv('orders.csv', all_varchar = true, force_not_null = ['note'])"
 
 
 def server_url(name: str) -> str:
@@ -31,8 +32,8 @@ def job(name: str, options: str = "") -> str:
     return f"weir run {JOBS}/{name}.yaml --quiet {options}"
 
 
-def duckdb(query: str, form: str = "csv") -> str:
-    return "duckdb -c " + quote(f"COPY ({query}) TO 'out' (FORMAT {form})")
+def duckdb(query: str, form: str = "csv", path: str = "out") -> str:
+    return "duckdb -c " + quote(f"COPY ({query}) TO '{path}' (FORMAT {form})")
 
 
 def miller(arguments: str) -> str:
@@ -64,15 +65,32 @@ def transform() -> Case:
 
 
 def to_json_lines() -> Case:
-    keeping_empty_text = "read_csv('orders.csv', all_varchar = true, force_not_null = ['note'])"
+    copy = "dd if=orders.jsonl of=out bs=8M oflag=direct conv=fsync"
     answer = "tr -d ' ' <out | cksum"  # Miller puts a space after each colon and comma
     return Case(
         "to-jsonl",
         "CSV to JSON Lines",
         [
             to_file("weir", "weir load --quiet orders.csv out --to jsonl", answer=answer),
-            to_file("DuckDB", duckdb(f"FROM {keeping_empty_text}", "json"), "duckdb", answer),
+            to_file("DuckDB", duckdb(WITH_EMPTY_TEXT, "json"), "duckdb", answer),
             to_file("Miller", miller("-S --icsv --ojsonl --jvquoteall cat orders.csv"), "mlr", answer),
+            to_file("dd of the finished output", copy, "dd", answer),
+        ],
+    )
+
+
+def without_disk() -> Case:
+    """What is timed is thrown away, so each answer comes from a second run."""
+    lines = [
+        ("weir", "weir load --quiet orders.csv - --to jsonl", "weir"),
+        ("DuckDB", duckdb(WITH_EMPTY_TEXT, "json", "/dev/stdout"), "duckdb"),
+    ]
+    return Case(
+        "no-disk",
+        "CSV to JSON Lines, into `/dev/null`",
+        [
+            Contestant(name, f"{run} >/dev/null", f"{run} | cksum", program=program)
+            for name, run, program in lines
         ],
     )
 
@@ -239,6 +257,6 @@ def sizes() -> Case:
 
 
 def all_cases() -> list[Case]:
-    makers = [transform, to_json_lines, from_json_lines, aggregate, script]
+    makers = [transform, to_json_lines, without_disk, from_json_lines, aggregate, script]
     makers += [sqlite, postgres, statements, mariadb, threads, ranks, sizes]
     return [make() for make in makers]
