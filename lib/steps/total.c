@@ -2,6 +2,7 @@
 
 #include "values.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Text and floats are added as the decimals that they spell, so no sum depends on its order. */
@@ -81,7 +82,10 @@ weir_status weir__total_try(const weir__total *total, weir__measurer *by, const 
         return WEIR_OK;
     if (measure == WEIR__SUM || measure == WEIR__MEAN)
         return add(total, by, *value, error);
-    if (total->count > 0 && (measure == WEIR__MIN || measure == WEIR__MAX))
+    bool orders = measure == WEIR__MIN || measure == WEIR__MAX;
+    if (orders && value->type == WEIR_FLOAT && isnan(value->real))
+        return weir_error_set(error, WEIR_INVALID, "NaN has no order");
+    if (orders && total->count > 0)
         status = compare(value, &total->value, &by->marks, &order, error);
     bool wins = total->count == 0 || measure == WEIR__LAST || (measure == WEIR__MIN && order < 0) ||
                 (measure == WEIR__MAX && order > 0);

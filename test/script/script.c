@@ -70,6 +70,21 @@ Test(script, nested_values_can_be_changed_in_place)
                   "{'a':{'k':1.0,'n':null,'l':[[],null],'new':101},'b':[1E2]}\n");
 }
 
+Test(script, inserting_and_removing_count_the_nulls_of_an_array)
+{
+    assert_output(each(quoted("{'a':[1,null,3,null],'b':[null,2,null],'c':[1,null,null]}\n"),
+                       "table.insert(r.a, 5) table.insert(r.b, 1, 0) "
+                       "r.d = table.remove(r.c, 1) table.remove(r.c) return r"),
+                  "{'a':[1,null,3,null,5],'b':[0,null,2,null],'c':[null],'d':1}\n");
+}
+
+Test(script, an_added_column_is_found_as_any_other_is)
+{
+    assert_output(each("{\"a\":1}\n", "r['Été Total'] = 1 r.b = r['été_total'] "
+                                      "r['été total'] = 2 r.c = r['Été Total'] return r"),
+                  "{'a':1,'Été Total':2,'b':1,'c':2}\n");
+}
+
 Test(script, batch_open_and_close)
 {
     assert_output(run_script(three,

@@ -63,6 +63,9 @@ Test(keyed, a_rejected_record_changes_no_total)
                             "- aggregate: {key: k, count: n, sum: [v, w]}" WITH_REJECTS),
                   "{'k':'a','n':1,'sum_v':1,'sum_w':1}\n");
     assert_counts(3, 1, 1, 1, 2);
+    assert_output(
+        run_steps("v\nnan\n1.5\n", "- types: {v: float}\n- aggregate: {max: v}" WITH_REJECTS),
+        "{'max_v':1.5}\n");
 }
 
 static test_result join(const char *store, const char *kept, const char *input, const char *steps)

@@ -76,7 +76,7 @@ end
 
 local function copy_change(i, target, view)
     local column = view.order[i]
-    local value = view.changes[column.name]
+    local value = view.changes[column.key]
     if type(value) ~= "table" or not is_untouched(target, column, value) then
         need(C.weir__store(target, column.handle, stage(value)) == 0)
     end

@@ -10,7 +10,7 @@ local decode_json = require("data/json_decode")
 local shapes = require("data/shapes")
 local values = require("data/values")
 
-local C, call, fail = bindings.C, bindings.call, errors.fail
+local C, call, scratch, fail = bindings.C, bindings.call, bindings.scratch, errors.fail
 local type, rawget, JSON = type, rawget, values.JSON
 
 local VIEW = {} -- the key of a record's view, which `pairs` and `next` hide from users
@@ -27,6 +27,13 @@ local function check_name(name)
 end
 record.check_name = check_name
 
+-- The same for all names that would find one column.
+local function folded(name)
+    scratch.size = 0
+    C.weir_text_lower(name, #name, scratch)
+    return (string.gsub(errors.scratch_text(), " ", "_"))
+end
+
 local function look_up(columns, name)
     if type(name) ~= "string" then
         check_name(name)
@@ -35,13 +42,15 @@ local function look_up(columns, name)
     if index >= 0 then
         name = ffi.string(columns.names[index].text)
     end
-    return {index = index, name = name, handle = ffi.new("weir_column", name)}
+    local key = index >= 0 and name or "\0" .. folded(name)
+    return {index = index, name = name, key = key, handle = ffi.new("weir_column", name)}
 end
 
 local MAX_REMEMBERED = 10000
 local remembered, remembered_count = {}, 0
 
--- Where a name leads among these columns: its index or -1, and the column's own spelling.
+-- Where a name leads among these columns: its index or -1, the column's own spelling, and the
+-- key under which a view keeps changes to it.
 local function find(columns, name)
     local id = columns.id
     local column = remembered[id] and remembered[id][name]
@@ -74,12 +83,12 @@ local function note_change(view, column, value)
     if not view.changes then
         view.changes, view.changed, view.order = {}, {}, {}
     end
-    if view.changed[column.name] ~= view.turn then
-        view.changed[column.name] = view.turn
+    if view.changed[column.key] ~= view.turn then
+        view.changed[column.key] = view.turn
         view.count = view.count + 1
         view.order[view.count] = column
     end
-    view.changes[column.name] = value
+    view.changes[column.key] = value
 end
 
 local function check_known(name)
@@ -93,8 +102,8 @@ local function get(r, name)
     local view = r[VIEW]
     local base = use(view)
     local column = find(base.columns, name)
-    if view.count > 0 and view.changed[column.name] == view.turn then
-        return view.changes[column.name]
+    if view.count > 0 and view.changed[column.key] == view.turn then
+        return view.changes[column.key]
     elseif column.index < 0 then
         return check_known(name)
     end
@@ -131,7 +140,7 @@ local Record = {__index = get, __newindex = set, __metatable = "record"}
 -- A record with nothing behind it yet, and its view, which has:
 --   own      the flow's record, during the call that brought it
 --   held     the copy in Lua's memory, if `base` is one
---   changes  what was written, by name; `changed` has the `turn` in which each name last was, so
+--   changes  what was written, by key; `changed` has the `turn` in which each key last was, so
 --            that nothing needs clearing between records, and `order` lists `count` of the columns
 --   sent     whether `own` has been used for a send
 --   spent    whether the code is done with it, so that a table may overwrite `own` without a copy

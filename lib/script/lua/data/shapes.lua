@@ -35,6 +35,11 @@ function shapes.length_with_nulls(t)
     return shape and shape.has_nulls and math.max(table.maxn(t), shape.length)
 end
 
+-- Records that such an array has been given another length.
+function shapes.set_length(t, length)
+    shape_of(t).length = type(t[length]) == "nil" and length or 0
+end
+
 local function rank(key)
     return values.is_number(key) and 1 or type(key) == "string" and 2 or values.is_box(key) and 3
         or type(key) == "boolean" and 4 or 5

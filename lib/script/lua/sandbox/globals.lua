@@ -26,7 +26,7 @@ local sandbox = pick(_G, "assert error pcall xpcall select unpack rawequal setme
 sandbox.os = pick(os, "clock date difftime time")
 sandbox.bit = pick(bit, "arshift band bnot bor bswap bxor lshift rol ror rshift tobit tohex")
 sandbox.coroutine = pick(coroutine, "create resume status wrap")
-sandbox.table = pick(table, "insert maxn move remove sort")
+sandbox.table = pick(table, "maxn move sort")
 sandbox.table.unpack = unpack
 sandbox.table.concat = texts.concat
 local from_texts = pick(texts, "bytes json lower print split string tostring trim upper utf8")
@@ -96,6 +96,34 @@ function sandbox.ipairs(t)
         return elements_to(length), t, 0
     end
     return ipairs(t)
+end
+
+function sandbox.table.insert(t, ...)
+    local length = shapes.length_with_nulls(t)
+    if not length then
+        return table.insert(t, ...)
+    end
+    local at, value = ...
+    if select("#", ...) == 1 then
+        at, value = length + 1, at
+    end
+    table.move(t, at, length, at + 1)
+    t[at] = value
+    shapes.set_length(t, math.max(length + 1, at))
+end
+
+function sandbox.table.remove(t, at)
+    local length = shapes.length_with_nulls(t)
+    if not length then
+        return table.remove(t, at)
+    end
+    at = at or length
+    local removed = t[at]
+    if at >= 1 and at <= length then
+        table.move(t, at + 1, length + 1, at)
+        shapes.set_length(t, length - 1)
+    end
+    return removed
 end
 
 function sandbox.next(t, after)

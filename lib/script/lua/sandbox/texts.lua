@@ -40,7 +40,7 @@ end
 
 function texts.concat(list, separator, first, last)
     local parts = {}
-    first, last = first or 1, last or #list
+    first, last = first or 1, last or shapes.length_with_nulls(list) or #list
     for i = first, last do
         parts[i] = as_text(list[i])
     end
