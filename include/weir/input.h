@@ -2,7 +2,8 @@
  *
  * A source makes a weir_input the FIRST member of its `self`, starts its option table with
  * WEIR_INPUT_OPTIONS, and uses the calls below that take `self` as its own, or calls them from its
- * own. No call here is for `decode`, except weir_lines_start() and weir_lines_next().
+ * own. One thread uses an input at a time, so no call here is for `decode`, except
+ * weir_lines_start() and weir_lines_next().
  *
  * A failure leaves its message, which names the file, in the context. Bytes are not checked to be
  * UTF-8: that is work for `decode`. */

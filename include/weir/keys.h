@@ -8,7 +8,8 @@
 extern "C" {
 #endif
 
-/** As weir_block_columns(), but repeated keys are first made distinct as a header's names are. */
+/** As weir_block_columns(), but repeated keys are first made distinct as a header's names are.
+ *  For the thread that has the block. `keys` are copied; NULL if memory ran out. */
 WEIR_API const weir_columns *weir_keys_columns(weir_block *block, const weir_name *keys,
                                                size_t count);
 

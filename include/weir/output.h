@@ -48,7 +48,8 @@ WEIR_API bool weir_output_is_direct(const weir_output *output);
 WEIR_API weir_status weir_output_finish(weir_context *context, weir_output *output,
                                         weir_error *error);
 
-/** Keeps the file, finishing it if need be, or discards it. Frees `output`, which may be NULL. */
+/** Keeps the file, finishing it if need be, or discards it, as it must after any call on it has
+ *  failed. Frees `output`, which may be NULL. */
 WEIR_API weir_status weir_output_close(weir_output *output, bool keep, weir_error *error);
 
 /** Any thread: writes all the bytes to a file of the caller's own, such as a temporary one. `name`

@@ -1,4 +1,4 @@
-/* Where an output will stand: its path and its folders. */
+/* Where an output will stand, and the hidden names that it has beside that place meanwhile. */
 #ifndef WEIR_FILES_PLACE_H
 #define WEIR_FILES_PLACE_H
 
@@ -10,19 +10,22 @@ typedef struct weir__place {
     char anchor[PATH_MAX]; /* the deepest folder on the way that was there */
 } weir__place;
 
-/* These set errno and return false. */
+/* A call that fails returns false and sets errno. */
+
 bool weir__place_find(weir__place *place, const char *path);
+
+/** Make the folders that were missing, and remove them again as far as they are empty. */
 bool weir__place_make_folders(const weir__place *place);
-/** Makes lasting the names in all folders from the file's up to the anchor. */
-bool weir__place_sync(const weir__place *place);
+void weir__place_remove_folders(const weir__place *place);
+
+/** Make lasting the names in one folder, or in all from the file's up to the anchor. */
 bool weir__sync_folder(const char *path);
+bool weir__place_sync(const weir__place *place);
+
 /** Writes "folder/.weir-" and random digits. */
 bool weir__hidden_name(const char *folder, char name[PATH_MAX]);
 
 /** Whether a folder's entry has such a name. */
 bool weir__is_hidden_name(const char *name);
-
-/** Removes the folders that were missing, as far as they are empty. */
-void weir__place_remove_folders(const weir__place *place);
 
 #endif

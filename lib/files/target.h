@@ -1,4 +1,4 @@
-/* The file target's state, which its one-file and split halves share. */
+/* The file target's state, and the steps that one file, a split and a part share. */
 #ifndef WEIR_FILES_TARGET_H
 #define WEIR_FILES_TARGET_H
 

@@ -289,7 +289,8 @@ static const weir_option options[] = {
      0, NULL},
     {"lists", WEIR_OPTION_TEXTS, offsetof(xml_source, element.lists),
      "children that are read as a list even where there is only one", NULL, 0, NULL},
-    {"xsd", WEIR_OPTION_TEXTS, offsetof(xml_source, xsd), XML_XSD_HELP, NULL, 0, NULL},
+    {"xsd", WEIR_OPTION_TEXTS, offsetof(xml_source, xsd), XML_XSD_HELP, NULL, WEIR_OPTION_READS,
+     NULL},
     {0},
 };
 

@@ -270,7 +270,8 @@ static const weir_option options[] = {
      "columns to write as attributes", NULL, 0, NULL},
     {"namespace", WEIR_OPTION_TEXT, offsetof(xml_target, namespace), "the elements' namespace",
      NULL, 0, NULL},
-    {"xsd", WEIR_OPTION_TEXTS, offsetof(xml_target, xsd), XML_XSD_HELP, NULL, 0, NULL},
+    {"xsd", WEIR_OPTION_TEXTS, offsetof(xml_target, xsd), XML_XSD_HELP, NULL, WEIR_OPTION_READS,
+     NULL},
     {0},
 };
 

@@ -212,7 +212,7 @@ static void destroy(void *self)
 static const weir_option options[] = {
     {"stylesheet", WEIR_OPTION_TEXTS, offsetof(xslt_step, stylesheet),
      "an XSLT 1.0 stylesheet, then any files that it includes or reads", NULL,
-     WEIR_OPTION_REQUIRED | WEIR_OPTION_MAIN, NULL},
+     WEIR_OPTION_REQUIRED | WEIR_OPTION_MAIN | WEIR_OPTION_READS, NULL},
     {"params", WEIR_OPTION_NODE, offsetof(xslt_step, params),
      "a map of the stylesheet's parameters, passed as text", NULL, 0, NULL},
     {"column", WEIR_OPTION_TEXT, offsetof(xslt_step, column.name),
@@ -220,7 +220,8 @@ static const weir_option options[] = {
     {"into", WEIR_OPTION_TEXT, offsetof(xslt_step, into.name),
      "the column for the result, if it is another", NULL, 0, NULL},
     {"xsd", WEIR_OPTION_TEXTS, offsetof(xslt_step, xsd),
-     "an XML Schema that the result must fit, then any files that it includes", NULL, 0, NULL},
+     "an XML Schema that the result must fit, then any files that it includes", NULL,
+     WEIR_OPTION_READS, NULL},
     {0},
 };
 
