@@ -46,3 +46,49 @@ Test(registry, a_file_that_is_no_library_is_named)
     setenv("WEIR_MODULE_PATH", test_folder(), 1);
     must_refuse(SOURCE "steps: [broken]\n" TARGET, "the module \"broken\" cannot be loaded");
 }
+
+Test(registry, only_a_users_module_may_count_under_any_name, .init = find_user_modules)
+{
+    test_write("job.yaml", MASKING("name") "validate: writen > 0\n");
+    test_write("in.csv", INPUT);
+    test_result checked = test_weir("check", "job.yaml");
+    cr_assert_eq(checked.status, 0);
+    test_assert_contains(checked.err, "unknown count \"writen\"");
+    must_refuse(SOURCE TARGET "validate: writen > 0\n---\n" MASKING("name"), "unknown count");
+}
+
+Test(registry, a_misspelt_count_is_found_early_with_one_of_weirs_own_modules)
+{
+    if (!test_exists(test_format("%s/xml.so", test_module_folder())))
+        cr_skip_test("the xml module is not built");
+    setenv("WEIR_MODULE_PATH", test_module_folder(), 1);
+    must_refuse(SOURCE "target: {xml: out.xml}\nvalidate: writen > 0\n", "unknown count");
+}
+
+static outcome run_with_rules(const char *yaml, const weir_job_options *options)
+{
+    static const weir_option table[] = {
+        {"file", WEIR_OPTION_TEXT, .flags = WEIR_OPTION_MAIN | WEIR_OPTION_READS}, {0}};
+    static const weir_step_type rules = {.about = {"rules", "", table, .size = sizeof(char *)}};
+    static const weir_step_type *const steps[] = {&rules, NULL};
+    weir_job *job = weir_job_create();
+
+    weir_job_define_module(job, &(weir_module){WEIR_MODULE_VERSION, .steps = steps}, NULL);
+    weir_job_read_text(job, test_format(SOURCE "steps: [steps: [rules: my.rules]]\n%s", yaml));
+    outcome result = run_job(job, options);
+    weir_job_destroy(job);
+    return result;
+}
+
+Test(registry, no_output_replaces_a_file_that_an_option_reads)
+{
+    const weir_job_options stats = {.stats_path = "my.rules"};
+
+    test_write("my.rules", "mine");
+    test_assert_contains(run_with_rules(TARGET, &stats).message, "is also an input");
+    test_assert_contains(run_with_rules(TARGET "rejects: my.rules\n", NULL).message,
+                         "is also an input");
+    test_assert_contains(run_with_rules("target: {csv: my.rules}\n", NULL).message,
+                         "is also an input");
+    assert_file("my.rules", "mine");
+}

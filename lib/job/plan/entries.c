@@ -162,18 +162,6 @@ static weir_status check_option_names(weir__planner *planner, const entry *it)
     return WEIR_OK;
 }
 
-static bool is_built_in(const weir__planner *planner, const entry *it)
-{
-    const weir_component *about;
-
-    for (size_t i = 0;
-         (about = weir__module_component(planner->job->registry.builtins, it->role, i)) != NULL;
-         i++)
-        if (about == it->component.about)
-            return true;
-    return false;
-}
-
 static weir_status read_entry(weir__planner *planner, weir_role role, const weir_node *node,
                               entry *it, weir__use *use)
 {
@@ -202,7 +190,7 @@ static weir_status read_entry(weir__planner *planner, weir_role role, const weir
         return weir_node_refuse(it->options, planner->error,
                                 "%s and steps are both in one step; put a '-' before each",
                                 about->name);
-    planner->has_add_ons |= !is_built_in(planner, it);
+    planner->has_add_ons |= !it->component.is_ours;
     if ((status = weir__plan_respell(planner, about, it->options)) ||
         (status = check_option_names(planner, it)) ||
         (status = weir__params_fill_options(&planner->params, about->options, it->options)))

@@ -54,12 +54,47 @@ static bool is_among(const char *path, weir_texts paths, const char *dash)
     return false;
 }
 
+static bool use_consults(const weir__use *use, const weir_component *about, const char *path)
+{
+    for (const weir_option *option = about->options; option != NULL && option->name != NULL;
+         option++)
+        if ((option->flags & WEIR_OPTION_READS) &&
+            is_among(path, paths_in(use, about, option), "-"))
+            return true;
+    return false;
+}
+
+static bool steps_consult(const weir__step_plan *steps, size_t count, const char *path)
+{
+    for (size_t i = 0; i < count; i++)
+        if (steps[i].type != NULL ? use_consults(&steps[i].use, &steps[i].type->about, path)
+                                  : steps_consult(steps[i].steps, steps[i].step_count, path))
+            return true;
+    return false;
+}
+
+bool weir__document_consults(const weir__document *document, const char *path)
+{
+    const weir__flow_plan *flow = &document->flow;
+
+    for (size_t i = 0; i < flow->source_count; i++)
+        if (use_consults(&flow->sources[i].use, &flow->sources[i].type->about, path))
+            return true;
+    for (size_t i = 0; i < flow->target_count; i++) {
+        const weir__target_plan *target = &flow->targets[i];
+        if (use_consults(&target->use, &target->type->about, path) ||
+            steps_consult(target->steps, target->step_count, path))
+            return true;
+    }
+    return steps_consult(&flow->steps, 1, path);
+}
+
 bool weir__document_reads(const weir__document *document, const char *path)
 {
     for (size_t i = 0; i < document->flow.source_count; i++)
         if (is_among(path, weir__source_paths(&document->flow.sources[i]), "/dev/stdin"))
             return true;
-    return false;
+    return weir__document_consults(document, path);
 }
 
 bool weir__document_writes(const weir__document *document, const char *path)

@@ -12,8 +12,13 @@ weir_texts weir__target_paths(const weir__target_plan *target);
 /** Whether two paths name one regular file, which need not exist yet. */
 bool weir__same_path(const char *a, const char *b);
 
-/** Whether an option of any of the document's components names the file. Globs are not expanded. */
+/* Whether a document names the file in that way. Globs are not expanded. */
+
+/** In an option with WEIR_OPTION_READS, such as a stylesheet. */
+bool weir__document_consults(const weir__document *document, const char *path);
+/** So, or as a source's input. */
 bool weir__document_reads(const weir__document *document, const char *path);
+/** As a target's output. */
 bool weir__document_writes(const weir__document *document, const char *path);
 
 #endif

@@ -3,8 +3,10 @@
 #include "job/plan/feeds.h"
 #include "job/plan/paths.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <weir/header.h>
 
 static weir__feed feed_of(const weir__document_run *run, size_t source)
 {
@@ -32,17 +34,82 @@ static void note_missing(const weir__document_run *run, const weir__source_plan 
     }
 }
 
-weir_status weir__bind_early(weir__document_run *run, weir_error *error)
+/* Adds the columns that a source will find in the header that is written from `written`. */
+static weir_status add_header(weir_context *context, const weir_schema *written, weir_type type,
+                              weir_schema *schema)
+{
+    weir_name *names = calloc(written->count, sizeof *names);
+    const weir_columns *columns = NULL;
+    bool is_first = schema->count == 0;
+
+    if (names == NULL)
+        return WEIR_NO_MEMORY;
+    for (size_t i = 0; i < written->count; i++)
+        names[i] = (weir_name){written->columns[i].name, strlen(written->columns[i].name)};
+    weir_status status = weir_header_columns(context, names, written->count, &columns);
+    for (size_t i = 0; status == WEIR_OK && i < columns->count; i++)
+        status = (is_first ? weir_schema_add : weir_schema_set)(context, schema,
+                                                                columns->names[i].text, type);
+    free(names);
+    return status;
+}
+
+/* Fills an empty schema for a source that is fed. It is left open unless all is known. */
+static weir_status foresee(const weir__document_run *run, const weir__source_plan *source,
+                           weir_schema *schema)
+{
+    const weir__document_run *first = run - run->index;
+    weir_texts paths = weir__source_paths(source);
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; status == WEIR_OK && i < paths.count; i++) {
+        weir__feeder feeder;
+        const weir_schema *written =
+            weir__find_feeder(run->results->plan, run->index, source, paths.items[i].text, &feeder)
+                ? weir__flow_target_schema(first[feeder.document].flow, feeder.target)
+                : NULL;
+        if (written == NULL || written->count == 0)
+            return WEIR_OK;
+        status = add_header(weir__flow_context(run->flow), written, feeder.type, schema);
+    }
+    schema->closed = status == WEIR_OK;
+    /* Any other failure will come again, with its place, when the real header is read. */
+    return status == WEIR_NO_MEMORY ? status : WEIR_OK;
+}
+
+/* `schemas` has an empty one for each source. */
+static weir_status bind_foreseeing(weir__document_run *run, weir_schema *schemas, weir_error *error)
 {
     bool checking = run->document->flow.settings.checking;
     weir__inputs inputs = checking ? WEIR__INPUTS_AWAITED : WEIR__INPUTS_DUE;
 
     for (size_t i = 0; i < run->document->flow.source_count; i++) {
+        weir__source_plan *source = &run->document->sources[i];
         weir__feed feed = feed_of(run, i);
         if (feed != WEIR__UNFED)
             inputs = WEIR__INPUTS_AWAITED;
-        if (feed != WEIR__FED && checking)
-            note_missing(run, &run->document->sources[i]);
+        if (feed == WEIR__FED && foresee(run, source, &schemas[i]) != WEIR_OK)
+            return weir_error_no_memory(error);
+        if (feed == WEIR__FED)
+            source->foreseen = &schemas[i];
+        else if (checking)
+            note_missing(run, source);
     }
-    return weir__flow_bind(run->flow, weir__is_fed(run) ? WEIR__INPUTS_STALE : inputs, error);
+    return weir__flow_bind(run->flow, inputs, error);
+}
+
+weir_status weir__bind_early(weir__document_run *run, weir_error *error)
+{
+    size_t count = run->document->flow.source_count;
+    weir_schema *schemas = calloc(count, sizeof *schemas);
+
+    if (schemas == NULL)
+        return weir_error_no_memory(error);
+    weir_status status = bind_foreseeing(run, schemas, error);
+    for (size_t i = 0; i < count; i++) {
+        run->document->sources[i].foreseen = NULL;
+        weir_schema_free(&schemas[i]);
+    }
+    free(schemas);
+    return status;
 }

@@ -41,6 +41,12 @@ static weir_status check_document(const weir__document_run *runs, size_t index, 
     if (job_path != NULL && weir__document_writes(document, job_path))
         return weir_node_refuse(document->flow.steps.use.node, error,
                                 "a target would replace the job file itself");
+    for (size_t i = 0; i < document->flow.target_count; i++) {
+        weir_texts outputs = weir__target_paths(&document->flow.targets[i]);
+        if (outputs.count > 0 && weir__document_consults(document, outputs.items->text))
+            return weir_node_refuse(outputs.items, error, "the target, %s, is also an input",
+                                    outputs.items->text);
+    }
     return WEIR_OK;
 }
 

@@ -74,8 +74,8 @@ static weir_status define(weir_job *job, weir_role role, const char *name, callb
     else
         made->target = (weir_target_type){about, .write = write_rows};
     made->call = call;
-    return weir__registry_add(&job->registry, (weir__entry){role, &made->source.about, &made->call},
-                              &job->error);
+    return weir__registry_add(
+        &job->registry, (weir__entry){role, &made->source.about, .arg = &made->call}, &job->error);
 }
 
 weir_status weir_job_define_source(weir_job *job, const char *name, weir_source_function *function,

@@ -151,8 +151,6 @@ static weir_status ask_source(weir__inlet *inlet, weir__inputs inputs)
 
     if (inputs != WEIR__INPUTS_DUE && plan->foreseen != NULL)
         return weir_schema_copy(&inlet->schema, plan->foreseen);
-    if (inputs == WEIR__INPUTS_STALE)
-        return WEIR_OK;
     if (plan->type->describe != NULL)
         status = plan->type->describe(&inlet->context, inlet->part.self, &inlet->schema);
     inlet->described = status == WEIR_OK;

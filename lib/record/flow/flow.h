@@ -122,7 +122,6 @@ weir_status weir__flow_create(weir__session *session, const weir__flow_plan *pla
 typedef enum weir__inputs {
     WEIR__INPUTS_DUE,
     WEIR__INPUTS_AWAITED, /* one that is missing is taken as one whose columns are unknown */
-    WEIR__INPUTS_STALE,   /* so are those that are there, since they are about to be replaced */
 } weir__inputs;
 
 /** Asks the sources for their columns, and checks the steps and targets against them. The last call
