@@ -51,7 +51,8 @@ Test(chains, a_mistake_about_an_earlier_documents_file_is_found_before_that_is_w
                        "target: {csv: new/mid.tsv.gz}\n---\nsource: {csv: new/mid.tsv.gz}\nsteps: "
                        "[select: nmae]\n" TARGET,
                 "nmae");
-    cr_assert_not(test_exists("mid.csv"));
+    must_refuse(chain("csv: 'by/{id}.csv'", "csv: 'by/*.csv'", "select: nmae"), "nmae");
+    cr_assert_not(test_exists("mid.csv") || test_exists("by"));
 }
 
 Test(chains, nothing_is_foreseen_that_the_reader_will_not_find)

@@ -98,22 +98,41 @@ static bool reads_back(const weir__source_plan *source, const weir__target_plan 
     return false;
 }
 
-bool weir__find_feeder(const weir__plan *plan, size_t document, const weir__source_plan *source,
-                       const char *path, weir__feeder *feeder)
+static bool list_feeders_of(const weir__plan *plan, size_t document,
+                            const weir__source_plan *source, const char *input,
+                            weir_buffer *feeders)
 {
-    while (document > 0 && feed_from(&plan->documents[document - 1], path) != WEIR__FED)
-        document--;
-    if (document == 0 || strpbrk(path, "*?[{") != NULL)
-        return false;
+    size_t size_before = feeders->size;
 
-    const weir__flow_plan *last = &plan->documents[document - 1].flow;
-    for (size_t i = 0; i < last->target_count; i++) {
-        const char *output = output_of(&last->targets[i]);
-        *feeder = (weir__feeder){.document = document - 1, .target = i};
-        if (output != NULL && weir__same_path(output, path))
-            return reads_back(source, &last->targets[i], &feeder->type);
+    while (document-- > 0) {
+        const weir__document *earlier = &plan->documents[document];
+        if (earlier->rejects_path != NULL && may_write(earlier->rejects_path, input))
+            return false;
+        for (size_t i = 0; i < earlier->flow.target_count; i++) {
+            weir__feeder feeder = {document, .target = i};
+            const char *output = output_of(&earlier->flow.targets[i]);
+            if (output == NULL || !may_write(output, input))
+                continue;
+            if (!reads_back(source, &earlier->flow.targets[i], &feeder.type))
+                return false;
+            weir_buffer_append(feeders, &feeder, sizeof feeder);
+            /* This one takes the place of whatever was there. */
+            if (weir__same_path(output, input))
+                return true;
+        }
     }
-    return false;
+    return feeders->size > size_before && weir__finds_nothing(input);
+}
+
+bool weir__list_feeders(const weir__plan *plan, size_t document, const weir__source_plan *source,
+                        weir_buffer *feeders)
+{
+    weir_texts inputs = weir__source_paths(source);
+
+    for (size_t i = 0; i < inputs.count; i++)
+        if (!list_feeders_of(plan, document, source, inputs.items[i].text, feeders))
+            return false;
+    return true;
 }
 
 /* Whether a path or glob finds the file, which need not exist yet. */

@@ -13,15 +13,16 @@ typedef enum weir__feed {
 /** For a source of the document of that index. It looks at the files as they are now. */
 weir__feed weir__feed_of(const weir__plan *plan, size_t document, const weir__source_plan *source);
 
-/** The target whose columns a source will find in the header of a file. */
+/** A target whose columns a source may find in the header of a file. */
 typedef struct weir__feeder {
     size_t document, target;
     weir_type type; /* of each of those columns, as read */
 } weir__feeder;
 
-/** False unless it is sure that the source reads `path` back just as one target wrote it. */
-bool weir__find_feeder(const weir__plan *plan, size_t document, const weir__source_plan *source,
-                       const char *path, weir__feeder *feeder);
+/** Appends a weir__feeder for each target that may write one of the source's inputs. False unless
+ *  the source will read nothing else, and will read those just as they were written. */
+bool weir__list_feeders(const weir__plan *plan, size_t document, const weir__source_plan *source,
+                        weir_buffer *feeders);
 
 /** Across ranks a file target leaves parts, which need not be files of its format until they are
  *  joined. This refuses a document that would read them. */

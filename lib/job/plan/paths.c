@@ -4,8 +4,10 @@
 #include "files/system.h"
 #include "record/options/options.h"
 
+#include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static weir_texts paths_in(const weir__use *use, const weir_component *about,
                            const weir_option *option)
@@ -42,6 +44,16 @@ bool weir__same_path(const char *a, const char *b)
         return S_ISREG(first.st_mode) && stat(b, &second) == 0 && weir__same_file(&first, &second);
     return weir__place_find(&here, a) && weir__place_find(&there, b) &&
            strcmp(here.path, there.path) == 0;
+}
+
+bool weir__finds_nothing(const char *input)
+{
+    glob_t found = {0};
+    bool nothing = strcmp(input, "-") != 0 && access(input, F_OK) != 0 &&
+                   glob(input, GLOB_NOSORT, NULL, &found) == GLOB_NOMATCH;
+
+    globfree(&found);
+    return nothing;
 }
 
 /* `dash` is what "-" stands for, since a shell may have put a file there. */

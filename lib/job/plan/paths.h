@@ -12,6 +12,9 @@ weir_texts weir__target_paths(const weir__target_plan *target);
 /** Whether two paths name one regular file, which need not exist yet. */
 bool weir__same_path(const char *a, const char *b);
 
+/** Whether no file has that name, or matches it as a glob. */
+bool weir__finds_nothing(const char *input);
+
 /* Whether a document names the file in that way. Globs are not expanded. */
 
 /** In an option with WEIR_OPTION_READS, such as a stylesheet. */

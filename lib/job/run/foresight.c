@@ -5,7 +5,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <weir/header.h>
 
 static weir__feed feed_of(const weir__document_run *run, size_t source)
@@ -26,12 +25,10 @@ static void note_missing(const weir__document_run *run, const weir__source_plan 
 {
     weir_texts paths = weir__source_paths(source);
 
-    for (size_t i = 0; i < paths.count; i++) {
-        const char *path = paths.items[i].text;
-        if (strcmp(path, "-") != 0 && strpbrk(path, "*?[") == NULL && access(path, F_OK) != 0)
+    for (size_t i = 0; i < paths.count; i++)
+        if (weir__finds_nothing(paths.items[i].text))
             weir__results_note(run->results, "%s is not there, so no column of it was checked",
-                               path);
-    }
+                               paths.items[i].text);
 }
 
 /* Adds the columns that a source will find in the header that is written from `written`. */
@@ -59,20 +56,20 @@ static weir_status foresee(const weir__document_run *run, const weir__source_pla
                            weir_schema *schema)
 {
     const weir__document_run *first = run - run->index;
-    weir_texts paths = weir__source_paths(source);
-    weir_status status = WEIR_OK;
+    weir_buffer list = {0};
+    bool known = weir__list_feeders(run->results->plan, run->index, source, &list);
+    const weir__feeder *feeders = (const weir__feeder *)list.data;
+    weir_status status = list.failed ? WEIR_NO_MEMORY : WEIR_OK;
 
-    for (size_t i = 0; status == WEIR_OK && i < paths.count; i++) {
-        weir__feeder feeder;
+    for (size_t i = 0; known && status == WEIR_OK && i < list.size / sizeof *feeders; i++) {
         const weir_schema *written =
-            weir__find_feeder(run->results->plan, run->index, source, paths.items[i].text, &feeder)
-                ? weir__flow_target_schema(first[feeder.document].flow, feeder.target)
-                : NULL;
-        if (written == NULL || written->count == 0)
-            return WEIR_OK;
-        status = add_header(weir__flow_context(run->flow), written, feeder.type, schema);
+            weir__flow_target_schema(first[feeders[i].document].flow, feeders[i].target);
+        known = written != NULL && written->count > 0;
+        if (known)
+            status = add_header(weir__flow_context(run->flow), written, feeders[i].type, schema);
     }
-    schema->closed = status == WEIR_OK;
+    schema->closed = known && status == WEIR_OK;
+    weir_buffer_free(&list);
     /* Any other failure will come again, with its place, when the real header is read. */
     return status == WEIR_NO_MEMORY ? status : WEIR_OK;
 }
