@@ -10,9 +10,9 @@ typedef struct weir__rejects {
     weir__block *in_hand; /* the block that targets are writing, or NULL */
 } weir__rejects;
 
-/** Reports the rejects in a block's list from `first` on, which may be NULL. Fails at the first
+/** Reports the rejects in a block's list from `record` on, which may be NULL. Fails at the first
  *  that the job does not tolerate. */
-weir_status weir__rejects_report(weir_context *context, const weir__record *first);
+weir_status weir__rejects_report(weir_context *context, const weir__record *record);
 
 /** Call it before more of the block in hand is written. If that block's rejects pass the limit, it
  *  reports them and fails. */
