@@ -51,9 +51,8 @@ enum {
     WEIR_DB_ZONED = 1,   /* a timestamp column that holds instants */
     WEIR_DB_INEXACT = 2, /* a decimal column that holds an integer or else a double */
     WEIR_DB_LOOSE = 4,   /* such a column that also holds text, unless that looks like a number */
-    WEIR_DB_TRIMS = 8,   /* a text column that drops trailing spaces */
-    WEIR_DB_PLACES = 16, /* a text column that takes a number for the place of a member */
-    WEIR_DB_YEARS = 32,  /* an integer column that adds a century to 1 to 99 */
+    WEIR_DB_STAMPS_NULL = 8, /* a timestamp column that stores the present time for a null */
+    WEIR_DB_WORDS = 16,      /* a column with no type that takes a boolean as true or false */
 };
 
 enum { WEIR_DB_ANY_SCALE = INT16_MAX };
@@ -64,6 +63,11 @@ typedef struct weir_db_column {
     unsigned traits;
     uint32_t length; /* most characters of text, or bytes of an integer or float; 0 for no limit */
     int scale;       /* most decimals of a number or of a second, or WEIR_DB_ANY_SCALE */
+    const char *declared; /* as `columns_query` gave it; weir sets and owns it */
+    /** For what the fields above cannot say. It gets the text of each value that fits them and is
+     * not null, on any thread. Returns NULL, or how the column would change it, in static words
+     * that follow the value in a message. May be NULL, and must be for text with no `length`. */
+    const char *(*vet)(const struct weir_db_column *column, weir_name text);
 } weir_db_column;
 
 /** Rows for `copy`. Each value is null or has its column's type; an integer passes as a decimal. */
@@ -109,6 +113,7 @@ typedef struct weir_db_dialect {
     const char *begin, *insert, *update; /* the statements' first words */
     const char *read_latest;             /* follows a SELECT that must see all that is committed */
     const char *use_indexes;             /* run before rows are found by their key, or NULL */
+    const char *keep_values;             /* run before a table is loaded, or NULL */
     const char *use_utc;                 /* run before zoned columns are filled, or NULL */
     /* Whether column %n differs from parameter %?, for columns with a type and for those without.
      * NULL if an UPDATE counts only the rows that it really changed. */
@@ -122,6 +127,15 @@ typedef struct weir_db_dialect {
     /* A row if inserting runs no trigger, rule, policy or function of the user's. Set it only where
      * an INSERT of several rows is faster and, given that, does the same as one for each. */
     const char *inert_query;
+
+    /* Two ways to replace rows that another table refers to. Each may be NULL. The first puts off
+     * the checks of foreign keys until the commit. */
+    const char *defer_references;
+    /* The second deletes all rows and inserts others in one statement, at whose end they are
+     * checked. It takes the table twice (%t), its columns twice (%c) and the table of new rows
+     * (%t). It is used if `referrers_query`, about a schema and a table, gives a row. */
+    const char *swap_rows, *referrers_query;
+    const char *orphan_query; /* says which reference `check_deferred` refused; may be NULL */
 
     const char *home_query;   /* the schema in which a new table is made */
     const char *schema_query; /* a row if the schema in its parameter exists; may be NULL */

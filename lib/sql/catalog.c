@@ -71,7 +71,7 @@ static bool read_column(void *arg, const weir_value *row, size_t width)
     weir__catalog_table *table = job->table;
     const char *name = weir__pool_value(job->pool, &row[0]);
     const char *declared = weir__pool_value(job->pool, &row[1]);
-    weir_db_column column = {.scale = WEIR_DB_ANY_SCALE};
+    weir_db_column column = {.scale = WEIR_DB_ANY_SCALE, .declared = declared};
 
     (void)width;
     if (name == NULL || declared == NULL)
@@ -99,13 +99,6 @@ void weir__catalog_table_free(weir__catalog_table *table)
     weir_buffer_free(&table->name_list);
     weir_buffer_free(&table->type_list);
     *table = (weir__catalog_table){0};
-}
-
-weir_db_result weir__catalog_exists(weir__connection *connection, const weir__table_name *name,
-                                    bool *exists)
-{
-    *exists = false;
-    return ask_about(connection, connection->dialect->columns_query, name, note_row, exists);
 }
 
 weir_db_result weir__catalog_has_rows(weir__connection *connection, const weir__table_name *name,
@@ -166,11 +159,17 @@ weir_db_result weir__catalog_is_unique(weir__connection *connection, const weir_
     return result;
 }
 
-weir_db_result weir__catalog_is_inert(weir__connection *connection, const weir__table_name *name,
-                                      bool *inert)
+weir_db_result weir__catalog_test(weir__connection *connection, const char *query,
+                                  const weir__table_name *name, bool *holds)
 {
-    *inert = false;
-    return ask_about(connection, connection->dialect->inert_query, name, note_row, inert);
+    *holds = false;
+    return query == NULL ? WEIR_DB_OK : ask_about(connection, query, name, note_row, holds);
+}
+
+weir_db_result weir__catalog_exists(weir__connection *connection, const weir__table_name *name,
+                                    bool *exists)
+{
+    return weir__catalog_test(connection, connection->dialect->columns_query, name, exists);
 }
 
 weir_db_result weir__catalog_require_rollback(weir__connection *connection,

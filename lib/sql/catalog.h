@@ -27,9 +27,9 @@ weir_db_result weir__catalog_exists(weir__connection *connection, const weir__ta
 weir_db_result weir__catalog_has_rows(weir__connection *connection, const weir__table_name *name,
                                       bool *has_rows);
 
-/** Whether the dialect's `inert_query` gives a row. */
-weir_db_result weir__catalog_is_inert(weir__connection *connection, const weir__table_name *name,
-                                      bool *inert);
+/** Whether one of the dialect's queries about a table, which may be NULL, gives a row. */
+weir_db_result weir__catalog_test(weir__connection *connection, const char *query,
+                                  const weir__table_name *name, bool *holds);
 
 /** Whether an index makes exactly these columns unique. */
 weir_db_result weir__catalog_is_unique(weir__connection *connection, const weir__table_name *name,

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SECONDS_PER_DAY = 86400, NANOSECOND_DIGITS = 9, CENTURY = 100 };
+enum { SECONDS_PER_DAY = 86400, NANOSECOND_DIGITS = 9 };
 
 const char weir__fit_no_memory[] = "needs more memory than there is";
 
@@ -84,10 +84,6 @@ static weir__complaint fit_text(const weir_db_column *column, const weir_record 
     if (column->length != 0 && value->size > column->length &&
         count_characters(value) > column->length)
         return "is too long";
-    if ((column->traits & WEIR_DB_TRIMS) && value->size > 0 && value->text[value->size - 1] == ' ')
-        return "would lose its trailing spaces";
-    if ((column->traits & WEIR_DB_PLACES) && looks_like_number(value))
-        return "would be taken for the place of a member";
     return NULL;
 }
 
@@ -110,8 +106,6 @@ static weir__complaint fit_integer(const weir_db_column *column, const weir_reco
         if (complaint != NULL)
             return complaint;
     }
-    if ((column->traits & WEIR_DB_YEARS) && value->integer > 0 && value->integer < CENTURY)
-        return "would be given a century";
     if (column->length == 0 || column->length >= sizeof(int64_t))
         return NULL;
 
@@ -121,7 +115,17 @@ static weir__complaint fit_integer(const weir_db_column *column, const weir_reco
 
 static bool has_more_decimals(const weir_db_column *column, const weir_value *number)
 {
-    return column->scale != WEIR_DB_ANY_SCALE && weir__digits_of(number).needed > column->scale;
+    char room[WEIR_VALUE_ROOM];
+    size_t size;
+
+    if (column->scale == WEIR_DB_ANY_SCALE)
+        return false;
+    if (number->type != WEIR_FLOAT)
+        return weir__digits_of(number).needed > column->scale;
+
+    const char *text = weir_value_print(number, room, &size);
+    weir_value printed = weir_value_number(text, size);
+    return weir__digits_of(&printed).needed > column->scale;
 }
 
 /* Whether the shortest digits that stand for the nearest 32-bit float are those of the double. */
@@ -154,6 +158,8 @@ static weir__complaint fit_float(const weir_db_dialect *dialect, const weir_db_c
         *value = weir_value_float(real);
     } else if (!isfinite(value->real) && !(dialect->flags & WEIR_DB_NAN)) {
         return "is not a finite number";
+    } else if (!asked && isfinite(value->real) && has_more_decimals(column, value)) {
+        return rounded;
     }
     if (column->length != sizeof(float))
         return NULL;
@@ -259,8 +265,27 @@ static weir__complaint fit(const weir_db_dialect *dialect, const weir_db_column 
     case WEIR_BYTES:
         return fit_bytes(record, value);
     default:
+        if (value->type == WEIR_BOOLEAN && (column->traits & WEIR_DB_WORDS))
+            return print(record, value);
         return fit_untyped(column, value);
     }
+}
+
+static weir__complaint vet(const weir_db_column *column, const weir_value *value)
+{
+    char room[WEIR_VALUE_ROOM];
+    weir_name text;
+
+    text.text = weir_value_print(value, room, &text.size);
+    return column->vet(column, text);
+}
+
+/* Where no value is empty, even the empty string of JSON or of a database means null. */
+static bool means_null(const weir_db_column *column, const weir_value *value)
+{
+    return weir__is_blank(value) ||
+           (value->type == WEIR_TEXT && value->size == 0 && column->type != WEIR_TEXT &&
+            column->type != WEIR_BYTES && column->type != WEIR_NULL);
 }
 
 weir__complaint weir__fit_row(const weir_db_dialect *dialect, const weir_db_column *columns,
@@ -275,11 +300,15 @@ weir__complaint weir__fit_row(const weir_db_dialect *dialect, const weir_db_colu
         weir__complaint complaint = NULL;
 
         *value = values[i];
-        if (weir__is_blank(value) || (value->type == WEIR_TEXT && value->size == 0 &&
-                                      column->type != WEIR_TEXT && column->type != WEIR_NULL))
+        if (means_null(column, value)) {
             *value = (weir_value){0};
-        else if (value->type != WEIR_TEXT || column->type != WEIR_TEXT || column->length != 0)
+            if (column->traits & WEIR_DB_STAMPS_NULL)
+                complaint = "is empty, and would become the present time";
+        } else if (value->type != WEIR_TEXT || column->type != WEIR_TEXT || column->length != 0) {
             complaint = fit(dialect, column, record, value);
+            if (column->vet != NULL && complaint == NULL)
+                complaint = vet(column, value);
+        }
         if (complaint == NULL && no_nul && value->type == WEIR_TEXT && value->size != 0 &&
             memchr(value->text, '\0', value->size) != NULL)
             complaint = "holds a NUL character, which this database cannot store";

@@ -41,6 +41,18 @@ weir_db_result weir__begin(weir__connection *connection)
     return result;
 }
 
+static void name_orphan(weir__connection *connection)
+{
+    weir_error refusal = connection->link->error;
+    weir_buffer orphan = {0};
+
+    (void)weir__ask_text(connection, connection->dialect->orphan_query, NULL, 0, &orphan);
+    connection->link->error = refusal;
+    if (orphan.data != NULL)
+        weir_db_fail(connection->link, WEIR_DB_REFUSED, "%s: %s", refusal.message, orphan.data);
+    weir_buffer_free(&orphan);
+}
+
 weir_db_result weir__check_deferred(weir__connection *connection)
 {
     weir_db_result result = weir__drain(connection);
@@ -48,7 +60,10 @@ weir_db_result weir__check_deferred(weir__connection *connection)
     /* Another target's rows, still to come, may be what these refer to. */
     if (result != WEIR_DB_OK || connection->depth > 1 || connection->driver->check_deferred == NULL)
         return result;
-    return connection->driver->check_deferred(connection->link);
+    result = connection->driver->check_deferred(connection->link);
+    if (result == WEIR_DB_REFUSED && connection->dialect->orphan_query != NULL)
+        name_orphan(connection);
+    return result;
 }
 
 weir_db_result weir__commit(weir__connection *connection)

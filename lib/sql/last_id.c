@@ -25,14 +25,13 @@ static label label_of(const weir__last_id *id)
 bool weir__last_id_set(weir__last_id *id, const weir_value *value)
 {
     char room[WEIR_VALUE_ROOM];
-    size_t size = value->size;
+    size_t size;
 
     if (value->type == WEIR_NULL || value->type == WEIR_INTEGER) {
         id->value = *value;
         return true;
     }
-    const char *text =
-        value->type == WEIR_BYTES ? value->text : weir_value_print(value, room, &size);
+    const char *text = weir_value_print(value, room, &size);
     id->bytes.size = 0;
     weir_buffer_append(&id->bytes, text, size);
     id->value = weir_db_value(value->type == WEIR_BYTES ? WEIR_BYTES : WEIR_TEXT, id->bytes.data,
@@ -54,12 +53,11 @@ void weir__last_ids_write(const weir__last_ids *ids, weir_buffer *memory)
     for (size_t i = 0; i < ids->count; i++) {
         const weir_value *value = &ids->items[i].value;
         char room[WEIR_VALUE_ROOM];
-        size_t size = value->size;
+        size_t size;
 
         if (value->type == WEIR_NULL)
             continue;
-        const char *text =
-            value->type == WEIR_INTEGER ? weir_value_print(value, room, &size) : value->text;
+        const char *text = weir_value_print(value, room, &size);
         weir_buffer_printf(memory, "%s%c", label_of(&ids->items[i]).text,
                            value->type == WEIR_INTEGER ? 'i'
                            : value->type == WEIR_TEXT  ? 't'

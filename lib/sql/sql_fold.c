@@ -13,26 +13,26 @@ static bool may_fold(const weir__sql_job *self)
     const weir__sql_list *queries = &self->queries;
 
     return queries->count == 1 && queries->items[0].template.plain_row_at != 0 &&
-           queries->feeds == 0 && self->committer.options.debug < 2 &&
-           self->committer.connection->dialect->inert_query != NULL;
+           queries->feeds == 0 && self->committer.options.debug < 2;
 }
 
 static weir_db_result consider(weir__sql_job *self)
 {
-    bool inert = false;
+    weir__connection *connection = self->committer.connection;
+    bool inert;
 
     if (!may_fold(self))
         return WEIR_DB_OK;
 
     const weir__sql_template *template = &self->queries.items[0].template;
     weir_db_result result =
-        weir__catalog_is_inert(self->committer.connection, &template->table, &inert);
+        weir__catalog_test(connection, connection->dialect->inert_query, &template->table, &inert);
     if (result != WEIR_DB_OK || !inert)
         return result;
 
     size_t width = self->queries.width;
     self->fold.rows = weir__rows_per_statement(width, MOST_ROWS);
-    self->fold.statement.dialect = self->committer.connection->dialect;
+    self->fold.statement.dialect = connection->dialect;
     weir__statement_append(&self->fold.statement, template->clauses[0].statement.text.data,
                            template->plain_row_at);
     weir__statement_add_rows(&self->fold.statement, self->fold.rows, width);

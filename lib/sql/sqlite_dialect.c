@@ -51,5 +51,9 @@ const weir_db_dialect weir__sqlite_dialect = {
                       " WHERE t.type = 'table' AND k.\"table\" = ?2 COLLATE NOCASE"
                       " AND t.name <> ?2 COLLATE NOCASE"
                       " AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT')",
+    .defer_references = "PRAGMA defer_foreign_keys = ON",
+    .orphan_query =
+        "SELECT printf('a row of \"%s\" refers to one that \"%s\" lacks', \"table\", parent)"
+        " FROM pragma_foreign_key_check LIMIT 1",
     .home_query = "SELECT 'main'",
 };

@@ -64,6 +64,7 @@ struct weir__table_target {
     weir__table_name name;
     weir__catalog_table found;
     bool is_new, holds_rows;
+    bool needs_swap; /* its rows are to be replaced, and others refer to them */
     uint64_t claim;
     void **claim_slot; /* NULL unless this target holds the claim */
 

@@ -63,8 +63,13 @@ static const weir__table_mode create = {
 static weir_db_result inspect_references(void *arg)
 {
     weir__table_target *self = arg;
+    weir__connection *connection = self->committer.connection;
+    weir_db_result result = weir__catalog_require_no_cascade(connection, &self->name);
 
-    return weir__catalog_require_no_cascade(self->committer.connection, &self->name);
+    return result == WEIR_DB_OK
+               ? weir__catalog_test(connection, connection->dialect->referrers_query, &self->name,
+                                    &self->needs_swap)
+               : result;
 }
 
 static weir_status open_replace(weir_context *context, weir__table_target *self)
@@ -79,6 +84,38 @@ static weir_db_result delete_all(weir__table_target *self)
 
     weir__statement_add(&delete, "DELETE FROM %t", &self->name);
     return weir__execute_once(self->committer.connection, &delete);
+}
+
+/* References are put off only if they must be, since a row that breaks one can then no longer be
+ * rejected by itself. */
+static weir_db_result delete_all_referred(weir__table_target *self)
+{
+    weir__connection *connection = self->committer.connection;
+    weir_db_result result = weir__savepoint(connection);
+
+    if (result != WEIR_DB_OK)
+        return result;
+    result = delete_all(self);
+    weir_db_result ended = weir__savepoint_end(connection, result);
+    if (ended != WEIR_DB_OK || result == WEIR_DB_OK)
+        return ended;
+    result = weir__execute(connection, connection->dialect->defer_references);
+    return result == WEIR_DB_OK ? delete_all(self) : result;
+}
+
+static weir_db_result empty_table(weir__table_target *self)
+{
+    weir__connection *connection = self->committer.connection;
+    weir_db_result result = connection->dialect->defer_references == NULL
+                                ? delete_all(self)
+                                : delete_all_referred(self);
+
+    if (result != WEIR_DB_REFUSED)
+        return result;
+    return weir_db_fail(connection->link, WEIR_DB_FAILED,
+                        "mode replace cannot empty table \"%s\"; mode upsert with missing: delete "
+                        "would leave rows that others refer to in place. The cause: %s",
+                        self->table, connection->link->error.message);
 }
 
 static weir_status require_input(weir_context *context, const weir__table_target *self)
@@ -99,7 +136,7 @@ static weir_status finish_replace(weir_context *context, weir__table_target *sel
 
 static const weir__table_mode replace = {.removes_rows = "mode replace",
                                          .open = open_replace,
-                                         .make_room = delete_all,
+                                         .make_room = empty_table,
                                          .apply = insert,
                                          .finish = finish_replace};
 

@@ -1,9 +1,9 @@
 /* The routes by which rows reach their table.
  *
- * Where one transaction can hold the whole load, or the load commits in steps, the table is filled
- * in place. Otherwise the rows go to a staging table, on any number of connections and ranks, and
- * one last act of rank 0 changes the table: a new one is renamed, and into one that exists the rows
- * are moved. */
+ * Where one transaction can take the rows as they come, or the load commits in steps, the table is
+ * filled in place. Otherwise the rows go to a staging table, on any number of connections and
+ * ranks, and one last act of rank 0 changes the table: a new one is renamed, and into one that
+ * exists the rows are moved. */
 #include "table.h"
 
 #include <weir/ranks.h>
@@ -164,6 +164,15 @@ static weir_status begin_moved(weir_context *context, weir__table_target *self)
     return status == WEIR_OK ? begin_staged(context, self, make_staging_like_table) : status;
 }
 
+static weir_db_result swap_rows(weir__table_target *self)
+{
+    weir__statement swap = {.dialect = self->committer.connection->dialect};
+
+    weir__statement_add(&swap, swap.dialect->swap_rows, &self->name, &self->name, &self->loaded,
+                        &self->loaded, self->filled);
+    return weir__execute_once(self->committer.connection, &swap);
+}
+
 static weir_db_result move_rows(weir__table_target *self)
 {
     weir__connection *connection = self->committer.connection;
@@ -186,7 +195,7 @@ static weir_db_result fill_from_staging(weir__table_target *self)
     if (result == WEIR_DB_OK)
         result = weir__resume_tidy(&self->committer.resume);
     if (result == WEIR_DB_OK)
-        result = move_rows(self);
+        result = self->needs_swap ? swap_rows(self) : move_rows(self);
     return result == WEIR_DB_OK ? weir__check_deferred(connection) : result;
 }
 
@@ -202,9 +211,11 @@ static weir_status finish_moved(weir_context *context, weir__table_target *self)
     if (result != WEIR_DB_REFUSED)
         return weir__connection_status(context, connection, result);
     return weir_context_fail(context,
-                             "table \"%s\" is unchanged, because it refused a row: %s; with "
-                             "commit_every, ranks can name or reject such a row",
-                             self->table, connection->link->error.message);
+                             "table \"%s\" is unchanged, because it refused its new rows: %s%s",
+                             self->table, connection->link->error.message,
+                             self->mode->removes_rows != NULL
+                                 ? ""
+                                 : "; with commit_every, ranks can name or reject such a row");
 }
 
 static weir_db_result commit_move(weir__table_target *self)
@@ -231,5 +242,5 @@ const weir__table_route *weir__table_choose_route(const weir_context *context,
         return &in_place;
     if (self->is_new)
         return is_shared || ddl_commits(self) ? &renamed : &in_place;
-    return is_shared ? &moved : &in_place;
+    return is_shared || self->needs_swap ? &moved : &in_place;
 }

@@ -80,6 +80,62 @@ ON_ALL(tables, replace_empties_no_other_table)
     cr_assert_eq(db_count(db, "child"), 1);
 }
 
+static void make_family(database *db)
+{
+    db_run(db, "CREATE TABLE t (a INTEGER PRIMARY KEY, b TEXT, c INTEGER DEFAULT 5);"
+               "INSERT INTO t VALUES (1, 'old', 0), (2, 'old', 0);"
+               "CREATE TABLE child (a INTEGER, FOREIGN KEY (a) REFERENCES t (a));"
+               "INSERT INTO child VALUES (1)");
+}
+
+static void replace_a_parent(database *db)
+{
+    make_family(db);
+    test_write("t.csv", "a,b\n2,new\n3,new\n");
+    assert_failed(test_weir("load", "t.csv", db->place, "--mode", "replace"), "\"child\"");
+    assert_rows(db, ALL_ROWS, "1|old|0\n2|old|0\n");
+
+    test_write("t.csv", "a,b\n3,new\nx,misfit\n1,new\n");
+    assert_done(run_job(db, LOAD("mode: replace") REJECTS, STATS), "2 written");
+    assert_rows(db, ALL_ROWS, "1|new|5\n3|new|5\n");
+    assert_rows(db, "SELECT a FROM child", "1\n");
+    cr_assert_str_eq(db_tables(db), "child\nt\n");
+}
+
+ON_SQLITE(tables, replace_puts_off_references_to_its_rows)
+{
+    replace_a_parent(db);
+}
+
+ON_POSTGRES(tables, replace_swaps_rows_that_others_refer_to)
+{
+    replace_a_parent(db);
+}
+
+ON_MARIADB(tables, replace_names_the_mode_for_rows_that_others_refer_to)
+{
+    make_family(db);
+    test_write("t.csv", "a,b\n1,new\n");
+    test_result refusal = assert_failed(run_job(db, LOAD("mode: replace"), STATS), "`child`");
+    test_assert_contains(refusal.err, "upsert with missing: delete");
+    assert_done(run_job(db, LOAD("mode: upsert, key: a, missing: delete"), STATS), "1 deleted");
+}
+
+ON_SQLITE(tables, a_parent_and_its_child_are_replaced_together_or_not_at_all)
+{
+    const char *job = "source: {csv: t.csv}\ntargets:\n"
+                      "  - {TABLE{table: t, mode: replace}, allow: r.a ~= '9'}\n"
+                      "  - {TABLE{table: child, mode: replace}}\n";
+
+    make_family(db);
+    test_write("t.csv", "a\n7\n9\n");
+    assert_failed(run_job(db, job, STATS), "FOREIGN KEY");
+    assert_rows(db, "SELECT * FROM t JOIN child USING (a)", "1|old|0\n");
+    test_write("t.csv", "a\n7\n");
+    assert_done(run_job(db, job, STATS), "");
+    assert_rows(db, "SELECT * FROM t JOIN child USING (a)", "7|NULL|5\n");
+}
+
 ON_ALL(tables, upsert_takes_rows_in_order)
 {
     db_run(db, "CREATE TABLE t (a INTEGER, b TEXT, c TEXT, d INTEGER NOT NULL);"

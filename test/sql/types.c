@@ -143,6 +143,126 @@ ON_MARIADB(types, a_number_is_no_member_and_gets_no_century)
     assert_rows(db, "SELECT * FROM t", "b2|1|1924\n");
 }
 
+/* Of the values, as JSON, the column must keep the first `kept` and reject the rest. */
+typedef struct trial {
+    const char *type, *cause;
+    int kept;
+    const char *values[8];
+} trial;
+
+static void try_columns(database *db, const trial *trials, size_t count)
+{
+    for (const trial *each = trials; each < trials + count; each++) {
+        const char *input = "", *rejected = "";
+
+        for (int i = 0; each->values[i] != NULL; i++) {
+            input = test_format("%s{\"v\":%s}\n", input, each->values[i]);
+            rejected = i < each->kept ? "" : test_format("%s%d ", rejected, i + 1);
+        }
+        db_run(db, "DROP TABLE IF EXISTS t; CREATE TABLE t (v %s)", each->type);
+        assert_done(test_weir("load", test_write("t.jsonl", input), db->place, "--rejects",
+                              "rejects.jsonl"),
+                    each->cause);
+        cr_assert_str_eq(rejected_lines(), rejected, "%s rejected %s", each->type,
+                         rejected_lines());
+    }
+}
+
+#define Q(text) "\"" text "\""
+
+ON_MARIADB(types, no_column_bends_a_value_to_its_liking)
+{
+    static const trial trials[] = {
+        {"ENUM('a','é','5')",
+         "exactly one of",
+         3,
+         {Q("a"), Q("é"), "5", Q("A"), Q("e"), Q("1"), Q("a ")}},
+        {"ENUM('it''s','b\\\\c','x\\ny','p,q)','')",
+         "exactly one of",
+         5,
+         {Q("it's"), Q("b\\\\c"), Q("x\\ny"), Q("p,q)"), Q(""), Q("IT'S")}},
+        {"ENUM('😀','😁') COLLATE utf8mb4_bin", "exactly one of", 2, {Q("😀"), Q("😁"), Q("a")}},
+        {"ENUM('a','😀') COLLATE utf8mb4_general_ci", "exactly one of", 1, {Q("a"), Q("😁")}},
+        {"SET('a','b','c')",
+         "spelling and order",
+         3,
+         {Q("a,c"), Q("b"), Q(""), Q("c,a"), Q("a,a"), Q("A"), Q("a,")}},
+        {"BINARY(3)", "padded", 1, {Q("abc"), Q("a"), Q("")}},
+        {"CHAR(3)", "trailing spaces", 1, {Q(" a"), Q("a ")}},
+        {"BIT(64)", "out of range", 1, {"5", "-1"}},
+        {"TIME", "not a time", 3, {Q("10:30"), Q("103000"), Q("-01:00:00"), Q("1030"), "10"}},
+        {"TIMESTAMP NOT NULL", "present time", 1, {Q("2024-01-01T00:00:00"), "null"}},
+    };
+
+    try_columns(db, trials, sizeof trials / sizeof *trials);
+}
+
+ON_POSTGRES(types, nor_does_one_here)
+{
+    const trial trials[] = {
+        {"\"char\"", "one byte", 2, {Q("a"), Q(""), Q("ab"), Q("é"), "12"}},
+        {"name", "too long", 1, {test_format(Q("%063d"), 0), test_format(Q("é%062d"), 0)}},
+        {"time",
+         "follows the time",
+         4,
+         {Q("10:00"), Q("10:00:00.5Z"), Q("10:00 PM"), Q("103000"), Q("10:00:00+02"),
+          Q("2024-01-01 10:00"), Q("now")}},
+        {"timetz", "not a time", 1, {Q("10:00+02"), Q("2024-01-01 10:00+02"), Q("10:30.5")}},
+        {"interval day",
+         "finer units",
+         4,
+         {Q("3"), Q("1 year 2 mons -3 days"), Q("P2W"), Q("1 day 00:00:00"), Q("1 day 10:00"),
+          Q("1.5 days"), Q("3 hours")}},
+        {"interval year",
+         "finer units",
+         2,
+         {Q("-1 years"), Q("1-0"), Q("1 year 6 months"), Q("1-6")}},
+        {"interval hour to minute", "finer units", 1, {Q("10:30:00"), Q("10:30:01")}},
+        {"money", "decimal mark", 2, {Q("$1,000.50"), "1.5", Q("1,5")}},
+        {"oid", "below zero", 1, {"7", "-1", Q("007")}},
+        {"varchar(3)[]",
+         "too long",
+         2,
+         {Q("{abc , \\\"a \\\",NULL}"), Q("[0:0]={a}"), Q("{a,\\\"abc \\\"}")}},
+        {"\"char\"[]", "one byte", 1, {Q("{{a},{b}}"), Q("{a,bc}")}},
+        {"date[]",
+         "time of day",
+         1,
+         {Q("{2024-01-01,infinity}"), Q("{\\\"2024-01-01 10:00:00\\\"}"), Q("{01/02/2024}")}},
+        {"tsrange",
+         "lose an offset",
+         2,
+         {Q("[\\\"2024-01-01 10:00:00\\\",)"), Q("empty"), Q("[2024-01-01T10:00:00+02:00,)"),
+          Q("(,2024-01-01T10:00:00.1234567]")}},
+        {"tstzrange[]",
+         "ISO 8601",
+         1,
+         {Q("{\\\"[\\\\\\\"2024-01-01 10:00:00+02\\\\\\\",)\\\"}"), Q("{\\\"[now,)\\\"}")}},
+    };
+
+    try_columns(db, trials, sizeof trials / sizeof *trials);
+}
+
+ON_POSTGRES(types, true_stays_true_and_empty_stays_empty)
+{
+    db_run(db, "CREATE TABLE t (doc jsonb, flag bit(1), bytes bytea)");
+    test_write("t.jsonl", "{\"doc\":true,\"flag\":true,\"bytes\":\"\"}\n");
+    assert_done(test_weir("load", "t.jsonl", db->place), "");
+    assert_rows(db, "TABLE t", "true|1|\\x\n");
+}
+
+ON_MARIADB(types, a_zero_is_no_request_for_a_number_and_a_float_is_not_rounded)
+{
+    db_run(db, "CREATE TABLE t (id %s, v DOUBLE(5,2))", db->identity);
+    test_write("t.csv", "id\n0\n8\n");
+    assert_done(run_job(db,
+                        "source: {csv: t.csv}\nsteps: [set: {v: 1.25 + tonumber(r.id) / 1000}]\n"
+                        "target: {TABLE{table: t}}\nrejects: {path: rejects.jsonl}\n",
+                        STATS),
+                "1.258\" would be rounded");
+    assert_rows(db, "SELECT * FROM t", "0|1.25\n");
+}
+
 ON_SERVERS(types, seven_decimals_of_a_second_are_text)
 {
     test_write("t.csv", "at\n2024-01-01T10:00:00.1234560\n");

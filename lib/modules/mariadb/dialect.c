@@ -1,65 +1,5 @@
-/* MariaDB's SQL, and what its columns do to values. */
+/* MariaDB's SQL. */
 #include "mariadb.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-static bool is_one_of(const char *declared, const char *names)
-{
-    size_t size = strcspn(declared, "( ");
-
-    for (const char *end; (end = strchr(names, ' ')) != NULL; names = end + 1) {
-        if ((size_t)(end - names) == size && strncmp(declared, names, size) == 0)
-            return true;
-    }
-    return false;
-}
-
-static bool lists_a_number(const char *declared)
-{
-    for (const char *at = declared; (at = strchr(at, '\'')) != NULL;) {
-        size_t size = strspn(++at, "0123456789+-.");
-        if (size > 0 && at[size] == '\'')
-            return true;
-    }
-    return false;
-}
-
-void maria_classify(const char *declared, weir_db_column *column)
-{
-    const char *open = strchr(declared, '('), *comma = strchr(declared, ',');
-    int first = open == NULL ? 0 : (int)strtol(open + 1, NULL, 10);
-    int scale = comma == NULL ? WEIR_DB_ANY_SCALE : (int)strtol(comma + 1, NULL, 10);
-
-    if (is_one_of(declared, "bigint ") && strstr(declared, "unsigned") != NULL)
-        *column = (weir_db_column){WEIR_DECIMAL, 0, 0, 0};
-    else if (is_one_of(declared, "tinyint smallint mediumint int bigint bit "))
-        column->type = WEIR_INTEGER;
-    else if (is_one_of(declared, "year "))
-        *column = (weir_db_column){WEIR_INTEGER, WEIR_DB_YEARS, 0, WEIR_DB_ANY_SCALE};
-    else if (is_one_of(declared, "decimal "))
-        *column = (weir_db_column){WEIR_DECIMAL, 0, 0, scale};
-    else if (is_one_of(declared, "float double "))
-        *column = (weir_db_column){WEIR_FLOAT, 0, declared[0] == 'f' ? 4 : 8, scale};
-    else if (is_one_of(declared, "char varchar "))
-        *column = (weir_db_column){WEIR_TEXT, declared[0] == 'c' ? WEIR_DB_TRIMS : 0U,
-                                   (uint32_t)first, WEIR_DB_ANY_SCALE};
-    else if (is_one_of(declared, "tinytext text mediumtext longtext "))
-        column->type = WEIR_TEXT;
-    else if (is_one_of(declared, "enum set "))
-        *column = (weir_db_column){WEIR_TEXT,
-                                   WEIR_DB_TRIMS | (lists_a_number(declared) ? 0U : WEIR_DB_PLACES),
-                                   UINT32_MAX, WEIR_DB_ANY_SCALE};
-    else if (is_one_of(declared, "binary varbinary tinyblob blob mediumblob longblob "))
-        *column = (weir_db_column){WEIR_BYTES, 0, (uint32_t)first, WEIR_DB_ANY_SCALE};
-    else if (is_one_of(declared, "date "))
-        column->type = WEIR_DATE;
-    else if (is_one_of(declared, "time "))
-        column->scale = first;
-    else if (is_one_of(declared, "datetime timestamp "))
-        *column =
-            (weir_db_column){WEIR_TIMESTAMP, declared[0] == 't' ? WEIR_DB_ZONED : 0U, 0, first};
-}
 
 #define SCHEMA "COALESCE(NULLIF(?, ''), DATABASE())"
 #define TABLE " table_schema = " SCHEMA " AND table_name = ?"
@@ -91,9 +31,12 @@ const weir_db_dialect maria_dialect = {
     .insert = "INSERT",
     .read_latest = " FOR UPDATE",
     .update = "UPDATE",
+    /* Else an AUTO_INCREMENT column takes 0 as a request for the next number. */
+    .keep_values = "SET sql_mode = CONCAT(@@sql_mode, ',NO_AUTO_VALUE_ON_ZERO')",
     .use_utc = "SET time_zone = '+00:00'",
-    .columns_query = "SELECT column_name, column_type FROM information_schema.columns WHERE" TABLE
-                     " ORDER BY ordinal_position",
+    .columns_query = "SELECT column_name, CONCAT_WS(' ', column_type, collation_name,"
+                     " IF(is_nullable = 'NO', 'not null', NULL)) FROM information_schema.columns"
+                     " WHERE" TABLE " ORDER BY ordinal_position",
     .uniques_query =
         "SELECT index_name, IF(sub_part IS NULL, column_name, '')"
         " FROM information_schema.statistics WHERE" TABLE " AND NOT non_unique ORDER BY 1",

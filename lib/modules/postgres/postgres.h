@@ -6,6 +6,8 @@
 #include <libpq-fe.h>
 #include <weir/database.h>
 
+enum { POSTGRES_MAX_NAME = 63 };
+
 typedef enum postgres_copying {
     POSTGRES_NO_COPY,
     POSTGRES_TEXT_COPY,
@@ -23,6 +25,8 @@ typedef struct postgres {
 } postgres;
 
 extern const weir_db_dialect postgres_dialect;
+
+/* columns.c */
 void postgres_classify(const char *declared, weir_db_column *column);
 
 /* connect.c */

@@ -1,0 +1,291 @@
+/* What PostgreSQL's columns do to values. */
+#include "postgres.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MICROSECOND_DIGITS = 6, CENT_DIGITS = 2, CLOCK_DIGITS = 6, GROUP_DIGITS = 3 };
+
+typedef const char *vetter(const weir_db_column *column, weir_name text);
+
+static const char digits[] = "0123456789";
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Whether the declared type, or that of its elements, has this first word or words. */
+static bool is(const char *declared, const char *name)
+{
+    return starts_with(declared, name) && strchr("([ ", declared[strlen(name)]) != NULL;
+}
+
+static bool is_word(weir_name text, const char *word)
+{
+    return text.size == strlen(word) && strncasecmp(text.text, word, text.size) == 0;
+}
+
+/* No time, interval or sum of money that makes sense is cut by this. */
+typedef struct string {
+    char text[4 * WEIR_VALUE_ROOM];
+} string;
+
+static string string_of(weir_name text)
+{
+    string copy;
+
+    snprintf(copy.text, sizeof copy.text, "%.*s", (int)text.size, text.text);
+    return copy;
+}
+
+static const char *vet_byte(const weir_db_column *column, weir_name text)
+{
+    (void)column;
+    return text.size > 1 ? "is longer than the one byte that the column keeps" : NULL;
+}
+
+static const char *vet_name(const weir_db_column *column, weir_name text)
+{
+    (void)column;
+    return text.size > POSTGRES_MAX_NAME ? "is too long" : NULL;
+}
+
+/* The server refuses other text that is too long, but cuts spaces in silence. */
+static const char *vet_spaces(const weir_db_column *column, weir_name text)
+{
+    const char *open = strchr(column->declared, '(');
+    size_t count = 0;
+
+    for (size_t i = 0; i < text.size; i++)
+        count += ((unsigned char)text.text[i] & 0xC0U) != 0x80U;
+    return open != NULL && count > strtoul(open + 1, NULL, 10) && text.text[text.size - 1] == ' '
+               ? "is too long"
+               : NULL;
+}
+
+static const char *vet_unsigned(const weir_db_column *column, weir_name text)
+{
+    weir_value number;
+
+    (void)column;
+    return weir_value_read_plain_number(text.text, text.size, &number) && text.text[0] != '-'
+               ? NULL
+               : "is not a plain number, or is below zero";
+}
+
+/* The server would drop a date, and an offset unless the column keeps one. */
+static const char *vet_time(const weir_db_column *column, weir_name text)
+{
+    string copy = string_of(text);
+    const char *at = copy.text + strspn(copy.text, " ");
+    size_t size = strspn(at, "0123456789:");
+    bool has_colon = memchr(at, ':', size) != NULL;
+    bool has_seconds = has_colon ? strchr(at, ':') != memrchr(at, ':', size) : size == CLOCK_DIGITS;
+
+    if (!has_seconds && (!has_colon || at[size] == '.'))
+        return "is not a time such as 15:04:05";
+    at += strspn(at, "0123456789:.");
+    at += strspn(at, " aApPmM");
+    if (strstr(column->declared, " with ") != NULL)
+        return NULL;
+    return at[strspn(at, "zZ+0: ")] == '\0' ? NULL : "would lose what follows the time";
+}
+
+/* For the elements of an array or a range. */
+static const char *vet_moment(const weir_db_column *column, weir_name text)
+{
+    const char *declared = column->declared;
+    weir_value moment;
+
+    if (is_word(text, "infinity") || is_word(text, "-infinity") || is_word(text, "empty"))
+        return NULL;
+    if (!weir_value_read_iso_time(text.text, text.size, &moment))
+        return "holds something that is not an ISO 8601 date or time";
+    if (moment.type == WEIR_TIMESTAMP && starts_with(declared, "date"))
+        return "would lose a time of day";
+    bool keeps_offset = starts_with(declared, "tstz") || strstr(declared, " with ") != NULL;
+    return (moment.flags & WEIR_ZONED) && moment.scale != 0 && !keeps_offset
+               ? "would lose an offset"
+               : NULL;
+}
+
+/* The place of a unit from years to seconds, by its first letters. */
+static int rank_of(const char *unit)
+{
+    static const char *const units[] = {"y", "mo", "d", "h", "m", "s"};
+    int rank = 0;
+
+    if (strncasecmp(unit, "ms", 2) == 0 || strncasecmp(unit, "mil", 3) == 0 ||
+        strncasecmp(unit, "mic", 3) == 0)
+        unit = "s";
+    if (tolower((unsigned char)*unit) == 'w')
+        unit = "d";
+    while (rank < 5 && strncasecmp(unit, units[rank], strlen(units[rank])) != 0)
+        rank++;
+    return rank;
+}
+
+/* A column such as `interval day` drops all finer units. */
+static const char *vet_interval(const weir_db_column *column, weir_name text)
+{
+    const char *last_field = strrchr(column->declared, ' ');
+    string copy = string_of(text);
+    int rank = 0;
+
+    for (const char *at = copy.text; last_field != NULL && *(at += strcspn(at, digits)) != '\0';) {
+        const char *end = at + strspn(at, digits), *unit = end + strspn(end, " ");
+        char before = at == copy.text ? ' ' : at[-1];
+
+        if (before == ':' || (before == '-' && at - 1 > copy.text && at[-2] != ' '))
+            rank++;
+        else if (before == '.')
+            rank = rank_of("s");
+        else
+            rank = *end == ':' ? rank_of("h") : isalpha((unsigned char)*unit) ? rank_of(unit) : 0;
+        if (rank > rank_of(last_field + 1) && at + strspn(at, "0") != end)
+            return "has finer units than the column keeps";
+        at = end;
+    }
+    return NULL;
+}
+
+/* The declared type is followed by a sample, with the server's decimal mark. The other mark is
+ * passed over wherever it stands, so 1,5 could become 15. */
+static const char *vet_money(const weir_db_column *column, weir_name text)
+{
+    string copy = string_of(text);
+    char grouping = strstr(column->declared, "0,5") != NULL ? '.' : ',';
+
+    for (const char *at = copy.text; (at = strchr(at, grouping)) != NULL;) {
+        size_t size = strspn(++at, digits);
+        if (size != 0 && size != GROUP_DIGITS)
+            return "has a decimal mark that the server would pass over";
+    }
+    return NULL;
+}
+
+static vetter *find_vetter(const char *declared)
+{
+    static const struct {
+        const char *name;
+        vetter *vet;
+    } vetters[] = {
+        {"\"char\"", vet_byte},        {"name", vet_name},           {"character", vet_spaces},
+        {"oid", vet_unsigned},         {"xid", vet_unsigned},        {"time", vet_time},
+        {"interval", vet_interval},    {"money", vet_money},         {"date", vet_moment},
+        {"timestamp", vet_moment},     {"daterange", vet_moment},    {"datemultirange", vet_moment},
+        {"tsrange", vet_moment},       {"tsmultirange", vet_moment}, {"tstzrange", vet_moment},
+        {"tstzmultirange", vet_moment}};
+
+    for (size_t i = 0; i < sizeof vetters / sizeof *vetters; i++) {
+        if (is(declared, vetters[i].name))
+            return vetters[i].vet;
+    }
+    return NULL;
+}
+
+/* Takes the next element off an array or a range, without its quotes. */
+static bool take_element(weir_name *rest, const char *brackets, weir_name *element)
+{
+    const char *at = rest->text, *end = at + rest->size;
+
+    while (at < end && (*at == ' ' || strchr(brackets, *at) != NULL))
+        at++;
+    if (at == end)
+        return false;
+
+    bool quoted = *at == '"';
+    const char *start = at += quoted;
+    while (at < end && strchr(quoted ? "\"" : brackets, *at) == NULL)
+        at += *at == '\\' && at + 1 < end ? 2 : 1;
+    *element = (weir_name){start, (size_t)(at - start)};
+    if (!quoted)
+        weir_text_trim(&element->text, &element->size);
+    at += at < end;
+    *rest = (weir_name){at, (size_t)(end - at)};
+    return true;
+}
+
+static const char *vet_elements(const weir_db_column *column, weir_name text)
+{
+    vetter *vet = find_vetter(column->declared);
+    bool is_range = strstr(column->declared, "range") != NULL;
+    const char *complaint = NULL;
+    weir_name element;
+
+    /* An array may start with its bounds, as in [0:1]={a,b}. */
+    if (!is_range && text.size > 0 && text.text[0] == '[')
+        take_element(&text, "{", &element);
+    while (complaint == NULL && take_element(&text, is_range ? "{}[](),\"\\" : "{},", &element))
+        complaint = is_word(element, "NULL") ? NULL : vet(column, element);
+    return complaint;
+}
+
+/* Also of the elements of an array. */
+static int decimals_kept(const char *declared)
+{
+    const char *open = strchr(declared, '('), *comma = strchr(declared, ',');
+
+    if (is(declared, "numeric") && comma != NULL)
+        return (int)strtol(comma + 1, NULL, 10);
+    if (is(declared, "interval") || is(declared, "time") || is(declared, "timestamp") ||
+        (starts_with(declared, "ts") && find_vetter(declared) != NULL))
+        return open == NULL ? MICROSECOND_DIGITS : (int)strtol(open + 1, NULL, 10);
+    return is(declared, "money") && !strstr(declared, "0,5") ? CENT_DIGITS : WEIR_DB_ANY_SCALE;
+}
+
+/* Binary COPY checks no types, so a column gets one here only if it is exactly that. */
+static void find_type(const char *declared, weir_db_column *column)
+{
+    static const struct {
+        const char *name;
+        weir_type type;
+        uint32_t length;
+    } types[] = {{"text", WEIR_TEXT, 0},
+                 {"character", WEIR_TEXT, 0},
+                 {"bpchar", WEIR_TEXT, 0},
+                 {"smallint", WEIR_INTEGER, 2},
+                 {"integer", WEIR_INTEGER, 4},
+                 {"bigint", WEIR_INTEGER, 8},
+                 {"real", WEIR_FLOAT, 4},
+                 {"double precision", WEIR_FLOAT, 8},
+                 {"numeric", WEIR_DECIMAL, 0},
+                 {"boolean", WEIR_BOOLEAN, 0},
+                 {"date", WEIR_DATE, 0},
+                 {"timestamp", WEIR_TIMESTAMP, 0},
+                 {"bytea", WEIR_BYTES, 0},
+                 {"json", WEIR_JSON, 0},
+                 {"name", WEIR_TEXT, POSTGRES_MAX_NAME}};
+    const char *open = strchr(declared, '(');
+
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
+        if (is(declared, types[i].name)) {
+            column->type = types[i].type;
+            column->length = types[i].length;
+        }
+    }
+    if (column->type == WEIR_TEXT && open != NULL)
+        column->length = (uint32_t)strtoul(open + 1, NULL, 10);
+    if (column->type == WEIR_TIMESTAMP && strstr(declared, " with ") != NULL)
+        column->traits = WEIR_DB_ZONED;
+}
+
+void postgres_classify(const char *declared, weir_db_column *column)
+{
+    vetter *vet = find_vetter(declared);
+
+    column->scale = decimals_kept(declared);
+    if (strchr(declared, '[') != NULL || strstr(declared, "range") != NULL) {
+        column->vet = vet == NULL ? NULL : vet_elements;
+        return;
+    }
+    find_type(declared, column);
+    if (column->type == WEIR_NULL || is(declared, "name"))
+        column->vet = vet;
+    if (column->type == WEIR_NULL && !is(declared, "bit"))
+        column->traits = WEIR_DB_WORDS;
+}
