@@ -4,15 +4,6 @@
 
 #include <string.h>
 
-char *weir__pool_value(weir_pool *pool, const weir_value *value)
-{
-    char room[WEIR_VALUE_ROOM];
-    size_t size;
-    const char *text = weir_value_print(value, room, &size);
-
-    return weir_pool_text(pool, text, size);
-}
-
 static weir_db_result ask_about(weir__connection *connection, const char *sql,
                                 const weir__table_name *name, weir__row_reader *read, void *arg)
 {
@@ -104,13 +95,11 @@ void weir__catalog_table_free(weir__catalog_table *table)
 weir_db_result weir__catalog_has_rows(weir__connection *connection, const weir__table_name *name,
                                       bool *has_rows)
 {
-    weir__statement query = {.dialect = connection->dialect, .prepared.once = true};
+    weir__statement query = {.dialect = connection->dialect};
 
     *has_rows = false;
     weir__statement_add(&query, "SELECT 1 FROM %t LIMIT 1", name);
-    weir_db_result result = weir__query(connection, &query, NULL, note_row, has_rows);
-    weir__statement_free(&query);
-    return result;
+    return weir__query_once(connection, &query, NULL, note_row, has_rows);
 }
 
 typedef struct index_search {

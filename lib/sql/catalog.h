@@ -3,7 +3,6 @@
 #define WEIR_SQL_CATALOG_H
 
 #include "connection.h"
-#include <weir/pool.h>
 
 /** All zeros is a table that does not exist. */
 typedef struct weir__catalog_table {
@@ -40,9 +39,6 @@ weir_db_result weir__catalog_require_rollback(weir__connection *connection,
                                               const weir__table_name *name);
 weir_db_result weir__catalog_require_no_cascade(weir__connection *connection,
                                                 const weir__table_name *name);
-
-/** A value of a row as a string in `pool`, or NULL if memory ran out. */
-char *weir__pool_value(weir_pool *pool, const weir_value *value);
 
 /** A hash of a schema's name, or of the usual one's if that is empty. Claims can be seen from every
  *  schema, so this is part of their keys. */

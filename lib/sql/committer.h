@@ -1,12 +1,14 @@
-/* A load applies rows of values in transactions. It finds the rows that the database refuses,
- * retries, and commits each step together with its position.
+/* The committer applies a target's rows in transactions. It finds the rows that the database
+ * refuses, retries, and commits each step together with the load's position.
  *
  * Rows are applied as they come, so rejects stay in input order, and are held until their commit in
- * case they must be replayed. Each call is made with the connection entered. */
+ * case they must be replayed. Every call after connecting is made between weir__committer_enter()
+ * and weir__committer_leave(), whose lock guards all of the fields. */
 #ifndef WEIR_SQL_COMMITTER_H
 #define WEIR_SQL_COMMITTER_H
 
 #include "resume.h"
+#include "uncommitted.h"
 
 typedef struct weir__commit_options {
     uint64_t commit_every; /* 0 is one transaction */
@@ -22,31 +24,20 @@ typedef struct weir__effects {
 /** What the target does. All but `apply` may be NULL. */
 typedef struct weir__committer_work {
     /** On each connection after the first. */
-    weir_db_result (*on_reconnect)(void *self);
+    weir_db_result (*on_reconnect)(void *target);
     /** In the first transaction of a load that is not resumed, and again if that is rolled back. */
-    weir_db_result (*initialize)(void *self);
-    /** Applies rows, and waits for the database. If it succeeds it may change the load's `memory`.
-     */
-    weir_db_result (*apply)(void *self, const weir_value *values, size_t count,
+    weir_db_result (*initialize)(void *target);
+    /** Applies rows, and waits for the database. Only a success may change `memory`. */
+    weir_db_result (*apply)(void *target, const weir_value *values, size_t count,
                             weir__effects *effects);
     /** Takes out of `memory` what a refused row would have replaced. */
-    void (*spoil)(void *self, uint64_t spoiled);
+    void (*spoil)(void *target, uint64_t spoiled);
 } weir__committer_work;
-
-/** A row of the open transaction. */
-typedef struct weir__uncommitted_row {
-    weir_record *record;
-    const weir_value *values;
-    weir__position at;
-    char *refusal; /* why it was rejected, or NULL */
-    uint64_t spoiled;
-    bool is_copy;
-} weir__uncommitted_row;
 
 typedef struct weir__committer {
     weir__commit_options options;
     const weir__committer_work *work;
-    void *self;
+    void *target; /* what `work` is given */
     size_t width; /* values in a row */
     weir__connection *connection;
     weir__resume resume;
@@ -55,11 +46,11 @@ typedef struct weir__committer {
     uint64_t commits;
 
     weir_context *context; /* of the call in progress */
-    weir_buffer pending;
-    size_t first_pending, held_size;
-    bool in_transaction, ending, finished;
-    bool is_staged;   /* so there is no `initialize`, and a commit delivers nothing yet */
-    bool forgot_rows; /* so the transaction cannot be replayed */
+    weir__uncommitted uncommitted;
+    bool in_transaction;
+    bool ending, finished; /* the last commit is under way, or made */
+    bool is_staged;        /* so there is no `initialize`, and a commit delivers nothing yet */
+    bool forgot_rows;      /* so the transaction cannot be replayed */
     weir__effects committed_effects;
     weir_buffer committed_memory;
     struct {
@@ -72,33 +63,32 @@ typedef struct weir__committer {
     uint64_t failures; /* since the last commit */
 } weir__committer;
 
-/** Connects. `options`, `work` and `self` must be set. If this succeeds the load must be closed. */
-weir_status weir__committer_connect(weir_context *context, weir__committer *committer,
+/** Connects. `options`, `work` and `target` must be set. A success must be followed by a close. */
+weir_status weir__committer_connect(weir_context *context, weir__committer *self,
                                     const weir__address *address);
 /** Gives up the open transaction, and leaves and closes the connection. */
-void weir__committer_close(weir__committer *committer);
+void weir__committer_close(weir__committer *self);
 
-void weir__committer_enter(weir_context *context, weir__committer *committer);
-void weir__committer_leave(weir__committer *committer);
+void weir__committer_enter(weir_context *context, weir__committer *self);
+void weir__committer_leave(weir__committer *self);
 
-/** Reads weir_progress, once no other run holds the load. `tracks` asks for a position to be kept.
- */
-weir_status weir__committer_open(weir__committer *committer, const weir_schema *schema,
-                                 bool tracks);
+/** Reads weir_progress, once no other run holds the load. `tracks` asks to record a position. */
+weir_status weir__committer_open(weir__committer *self, const weir_schema *schema, bool tracks);
 
 /** Repeats `attempt`, outside any transaction, for as long as it may be retried. */
-weir_status weir__committer_retry(weir__committer *committer,
-                                  weir_db_result (*attempt)(void *self));
+weir_status weir__committer_retry(weir__committer *self, weir_db_result (*attempt)(void *target));
 
 /** Opens the first transaction. `commit_now` keeps what `initialize` did. */
-weir_status weir__committer_begin(weir__committer *committer, bool commit_now);
+weir_status weir__committer_begin(weir__committer *self, bool commit_now);
 
 /** `values` has `width` values for each row. */
-weir_status weir__committer_write(weir__committer *committer, const weir_rows *rows,
+weir_status weir__committer_write(weir__committer *self, const weir_rows *rows,
                                   const weir_value *values);
 /** Counts rows that were inserted without it, after which a transaction cannot be replayed. */
-void weir__committer_count_bypass(weir__committer *committer, size_t rows);
-weir_status weir__committer_finish(weir__committer *committer);
-weir_status weir__committer_keep(weir__committer *committer);
+void weir__committer_count_bypass(weir__committer *self, size_t rows);
+/** After the last row: finds what the last commit would refuse. */
+weir_status weir__committer_finish(weir__committer *self);
+/** Makes the last commit. All ranks must come to it. */
+weir_status weir__committer_keep(weir__committer *self);
 
 #endif

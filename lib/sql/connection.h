@@ -10,6 +10,7 @@
 #include "statement.h"
 
 #include <pthread.h>
+#include <weir/pool.h>
 
 typedef struct weir__connection {
     const weir_db_driver *driver;
@@ -80,9 +81,16 @@ weir_db_result weir__drain(weir__connection *connection);
 /** Takes one row, whose values last only for the call. Returns false if memory ran out. */
 typedef bool weir__row_reader(void *arg, const weir_value *row, size_t width);
 
+/** A value of a row as a string in `pool`, or NULL if memory ran out. */
+char *weir__pool_value(weir_pool *pool, const weir_value *value);
+
 weir_db_result weir__prepare(weir__connection *connection, weir__statement *statement);
 weir_db_result weir__query(weir__connection *connection, weir__statement *statement,
                            const weir_value *parameters, weir__row_reader *read, void *arg);
+
+/** Likewise, and frees the statement. */
+weir_db_result weir__query_once(weir__connection *connection, weir__statement *statement,
+                                const weir_value *parameters, weir__row_reader *read, void *arg);
 
 /** Runs one of the dialect's queries, whose parameters are text. */
 weir_db_result weir__ask(weir__connection *connection, const char *sql,

@@ -197,20 +197,36 @@ weir_db_result weir__query(weir__connection *connection, weir__statement *statem
     return all_read ? result : weir_db_no_memory(connection->link);
 }
 
+weir_db_result weir__query_once(weir__connection *connection, weir__statement *statement,
+                                const weir_value *parameters, weir__row_reader *read, void *arg)
+{
+    statement->prepared.once = true;
+    weir_db_result result = weir__query(connection, statement, parameters, read, arg);
+
+    weir__statement_free(statement);
+    return result;
+}
+
+char *weir__pool_value(weir_pool *pool, const weir_value *value)
+{
+    char room[WEIR_VALUE_ROOM];
+    size_t size;
+    const char *text = weir_value_print(value, room, &size);
+
+    return weir_pool_text(pool, text, size);
+}
+
 weir_db_result weir__ask(weir__connection *connection, const char *sql,
                          const char *const *parameters, size_t count, weir__row_reader *read,
                          void *arg)
 {
-    weir__statement statement = {.dialect = connection->dialect,
-                                 .prepared = {.parameter_count = count, .once = true}};
+    weir__statement statement = {.dialect = connection->dialect, .prepared.parameter_count = count};
     weir_value values[MAX_ASK_PARAMETERS] = {0};
 
     for (size_t i = 0; i < count; i++)
         values[i] = weir_value_text(parameters[i], strlen(parameters[i]));
     weir__statement_add(&statement, "%s", sql);
-    weir_db_result result = weir__query(connection, &statement, values, read, arg);
-    weir__statement_free(&statement);
-    return result;
+    return weir__query_once(connection, &statement, values, read, arg);
 }
 
 static bool read_first_text(void *arg, const weir_value *row, size_t width)

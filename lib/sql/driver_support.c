@@ -1,7 +1,6 @@
-/* What weir does for every driver. */
+/* The calls that weir offers to drivers. */
 #include <stdarg.h>
 #include <stdio.h>
-
 #include <string.h>
 #include <weir/database.h>
 

@@ -1,8 +1,31 @@
 #include "progress_table.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { FORMAT_VERSION = 1 };
+
+void weir__share_append(weir_buffer *paths, size_t rank, size_t count)
+{
+    if (count > 1)
+        weir_buffer_printf(paths, "rank %zu of %zu\n", rank, count);
+}
+
+/* Real paths start with a slash. */
+weir__share weir__share_of(const weir__progress_entry *entry)
+{
+    const char *line = strstr(entry->paths, "\nrank ");
+    char *end;
+
+    if (line == NULL)
+        return (weir__share){strlen(entry->paths), 0, 1};
+
+    weir__share share = {(size_t)(line + 1 - entry->paths),
+                         strtoul(line + strlen("\nrank "), &end, 10), 0};
+    if (strncmp(end, " of ", strlen(" of ")) == 0)
+        share.count = strtoul(end + strlen(" of "), NULL, 10);
+    return share;
+}
 
 static weir_value number(uint64_t bits)
 {
@@ -68,22 +91,14 @@ static bool read_refusal(void *arg, const weir_value *row, size_t width)
     return refusal.reason != NULL && !into->list->failed;
 }
 
-static weir_db_result run_once(weir__progress_table *progress, weir__statement *statement,
-                               const weir_value *parameters, weir__row_reader *read, void *arg)
-{
-    weir_db_result result = weir__query(progress->connection, statement, parameters, read, arg);
-
-    weir__statement_free(statement);
-    return result;
-}
-
-static weir_db_result read_entries(weir__progress_table *progress, weir_buffer *entries)
+static weir_db_result read_entries(weir__progress_table *progress)
 {
     weir__statement query = new_statement(progress);
     uint64_t version = 0;
 
     weir__statement_add(&query, "SELECT max(version) FROM %t", &progress->name);
-    weir_db_result result = run_once(progress, &query, NULL, read_number, &version);
+    weir_db_result result =
+        weir__query_once(progress->connection, &query, NULL, read_number, &version);
     if (result != WEIR_DB_OK)
         return result;
     if (version > FORMAT_VERSION)
@@ -95,11 +110,14 @@ static weir_db_result read_entries(weir__progress_table *progress, weir_buffer *
                         "SELECT load_id, job, paths, targets, content, content_size, records, part,"
                         " consumed, finished, stamp, memory FROM %t WHERE entry = 0",
                         &progress->name);
-    return run_once(progress, &query, NULL, read_entry, &(reading){&progress->pool, entries});
+    result = weir__query_once(progress->connection, &query, NULL, read_entry,
+                              &(reading){&progress->pool, &progress->list});
+    progress->entries = (const weir__progress_entry *)progress->list.data;
+    progress->count = result == WEIR_DB_OK ? progress->list.size / sizeof *progress->entries : 0;
+    return result;
 }
 
-weir_db_result weir__progress_open(weir__progress_table *progress, weir__connection *connection,
-                                   weir_buffer *entries)
+weir_db_result weir__progress_open(weir__progress_table *progress, weir__connection *connection)
 {
     weir_buffer home = {0};
 
@@ -118,13 +136,14 @@ weir_db_result weir__progress_open(weir__progress_table *progress, weir__connect
         result = weir_db_no_memory(connection->link);
     if (result == WEIR_DB_OK)
         result = weir__catalog_exists(connection, &progress->name, &progress->exists);
-    return result == WEIR_DB_OK && progress->exists ? read_entries(progress, entries) : result;
+    return result == WEIR_DB_OK && progress->exists ? read_entries(progress) : result;
 }
 
 void weir__progress_close(weir__progress_table *progress)
 {
     weir__statement_free(&progress->update);
     weir__statement_free(&progress->refuse);
+    weir_buffer_free(&progress->list);
     weir_pool_free(&progress->pool);
 }
 
@@ -153,8 +172,8 @@ weir_db_result weir__progress_read_refusals(weir__progress_table *progress, uint
                         "SELECT records, part, reason FROM %t WHERE load_id = %? AND entry > 0"
                         " ORDER BY records, part",
                         &progress->name);
-    return run_once(progress, &query, (weir_value[]){number(id)}, read_refusal,
-                    &(reading){&progress->pool, refusals});
+    return weir__query_once(progress->connection, &query, (weir_value[]){number(id)}, read_refusal,
+                            &(reading){&progress->pool, refusals});
 }
 
 weir_db_result weir__progress_read_stamp(weir__progress_table *progress, uint64_t id,
@@ -169,7 +188,8 @@ weir_db_result weir__progress_read_stamp(weir__progress_table *progress, uint64_
         return result;
     weir__statement_add(&query, "SELECT stamp FROM %t WHERE load_id = %? AND entry = 0",
                         &progress->name);
-    return run_once(progress, &query, (weir_value[]){number(id)}, read_number, stamp);
+    return weir__query_once(progress->connection, &query, (weir_value[]){number(id)}, read_number,
+                            stamp);
 }
 
 static weir_db_result change(weir__progress_table *progress, weir__statement *statement,

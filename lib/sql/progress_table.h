@@ -24,6 +24,15 @@ typedef struct weir__progress_entry {
     const char *memory;
 } weir__progress_entry;
 
+/** Across ranks, an entry's paths are followed by a line such as "rank 2 of 5". */
+typedef struct weir__share {
+    size_t files_size; /* of the paths before that line */
+    size_t rank, count;
+} weir__share;
+
+void weir__share_append(weir_buffer *paths, size_t rank, size_t count);
+weir__share weir__share_of(const weir__progress_entry *entry);
+
 typedef struct weir__refusal {
     weir__position at;
     const char *reason;
@@ -33,13 +42,16 @@ typedef struct weir__progress_table {
     weir__connection *connection;
     weir__table_name name;
     bool exists;
+    const weir__progress_entry *entries; /* one for each load, as they were when it was opened */
+    size_t count;
+
+    weir_buffer list;
     weir__statement update, refuse;
     weir_pool pool; /* holds what was read */
 } weir__progress_table;
 
-/** Finds the table, and appends each load's weir__progress_entry. Fails on a newer format. */
-weir_db_result weir__progress_open(weir__progress_table *progress, weir__connection *connection,
-                                   weir_buffer *entries);
+/** Finds the table, and reads its entries. Fails on a newer format. */
+weir_db_result weir__progress_open(weir__progress_table *progress, weir__connection *connection);
 void weir__progress_close(weir__progress_table *progress);
 
 weir_db_result weir__progress_create(weir__progress_table *progress);
@@ -53,7 +65,7 @@ weir_db_result weir__progress_read_stamp(weir__progress_table *progress, uint64_
                                          uint64_t *stamp);
 
 /** Stores a position in place of the one stamped `previous`, or as a new load if that is 0. It
- * fails if someone else has changed the load meanwhile. */
+ *  fails if someone else has changed the load meanwhile. */
 weir_db_result weir__progress_write(weir__progress_table *progress,
                                     const weir__progress_entry *entry, uint64_t previous);
 

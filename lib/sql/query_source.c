@@ -3,7 +3,6 @@
 #include "connection.h"
 #include "options.h"
 #include "template.h"
-#include <weir/pool.h>
 
 #include <string.h>
 #include <weir/header.h>

@@ -20,7 +20,7 @@ typedef struct weir__resume {
     uint64_t home; /* a hash of the schema of weir_progress, which is mixed into each claim */
     weir__progress_table progress;
     weir__progress_entry mine; /* its position and stamp are those last committed */
-    weir_buffer paths, tables, entries;
+    weir_buffer paths, tables;
     weir_buffer stale;   /* ids of loads to forget with the first commit */
     uint64_t stored_as;  /* the id under which the resumed load stands until then */
     bool grows, is_done; /* `is_done`: it finished before, on the same content */
@@ -35,7 +35,6 @@ typedef struct weir__resume {
 
 /** What a target knows about its tables. */
 typedef struct weir__resume_facts {
-
     bool all_gone;    /* so no earlier load into them counts */
     const char *gone; /* one of them, if only some are gone */
     bool wipes;       /* a new load starts by removing their rows */
@@ -55,28 +54,29 @@ weir_db_result weir__resume_claim(weir_context *context, const weir__resume *res
 /** Reads weir_progress. It may be repeated. */
 weir_db_result weir__resume_read(weir__resume *resume, weir__connection *connection);
 
-/** Whether weir_progress knows any load. */
-bool weir__resume_has_history(const weir__resume *resume);
-
 /** Names a table that the load writes to. */
 void weir__resume_add_table(weir__resume *resume, const weir__table_name *table);
+
+/** Whether a stored load wrote to one of those, and whether it also read one of the same files. */
+bool weir__resume_shares_table(const weir__resume *resume, const weir__progress_entry *entry);
+bool weir__resume_overlaps(const weir__resume *resume, const weir__progress_entry *entry);
+
+/** Resumes from that entry. */
+weir_status weir__resume_go_on(weir_context *context, weir__resume *resume,
+                               const weir__progress_entry *entry, bool same_content);
+weir_status weir__resume_mark_stale(weir__resume *resume, const weir__progress_entry *entry);
+
+/** Forgets stale loads and makes the table. It may be repeated. */
+weir_db_result weir__resume_tidy(weir__resume *resume);
+
+/* resume_decide.c */
 
 /** Resumes, starts a new load, or refuses. */
 weir_status weir__resume_decide(weir_context *context, weir__resume *resume,
                                 const weir__resume_facts *facts);
 
-/** Forgets stale loads and makes the table. It may be repeated. */
-weir_db_result weir__resume_tidy(weir__resume *resume);
-
-/** Resumes from that entry. */
-weir_status weir__resume_go_on(weir_context *context, weir__resume *resume,
-                               const weir__progress_entry *entry, bool same_content);
-bool weir__resume_shares_table(const weir__resume *resume, const weir__progress_entry *entry);
-
 /* resume_ranks.c */
 
-void weir__resume_label_rank(const weir_context *context, weir_buffer *paths);
-bool weir__resume_is_of_ranks(const char *paths);
 /** On rank 0, or on one machine, once it has decided by its own entry: judges those of other ranks,
  *  and of other numbers of ranks. `forgets` says that no earlier load counts. */
 weir_status weir__resume_weigh_ranks(weir_context *context, weir__resume *resume, bool forgets);

@@ -1,12 +1,11 @@
-/* Exactly once across ranks. Each rank records its own position in its own share, under the load's
- * paths followed by a line such as "rank 2 of 5".
+/* Exactly once across ranks. Each rank records its own position in its own share, in an
+ * entry of its own.
  *
  * Rank 0 commits first and finishes last, so its entry speaks for the whole load: it alone decides
  * whether the load is new, and if so forgets the other ranks' entries. Shares are the same only for
  * the same content and number of ranks, so nothing else is resumed. */
 #include "resume.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <weir/ranks.h>
 
@@ -14,43 +13,6 @@ typedef struct verdict {
     bool resuming, is_done;
     uint64_t content, content_size;
 } verdict;
-
-/* What an entry's paths say. Real paths start with a slash. */
-typedef struct label {
-    size_t paths_size, rank, count;
-} label;
-
-void weir__resume_label_rank(const weir_context *context, weir_buffer *paths)
-{
-    if (weir_rank_count(context) > 1)
-        weir_buffer_printf(paths, "rank %zu of %zu\n", weir_rank(context),
-                           weir_rank_count(context));
-}
-
-static label read_label(const char *paths)
-{
-    const char *line = strstr(paths, "\nrank ");
-    char *end;
-
-    if (line == NULL)
-        return (label){strlen(paths), 0, 1};
-
-    label found = {(size_t)(line + 1 - paths), strtoul(line + strlen("\nrank "), &end, 10), 0};
-    if (strncmp(end, " of ", strlen(" of ")) == 0)
-        found.count = strtoul(end + strlen(" of "), NULL, 10);
-    return found;
-}
-
-bool weir__resume_is_of_ranks(const char *paths)
-{
-    return read_label(paths).count != 1;
-}
-
-static const weir__progress_entry *list_entries(const weir__resume *resume, size_t *count)
-{
-    *count = resume->entries.size / sizeof(weir__progress_entry);
-    return (const weir__progress_entry *)resume->entries.data;
-}
 
 static bool has_same_content(const weir__progress_entry *a, const weir__progress_entry *b)
 {
@@ -67,49 +29,76 @@ static weir_status refuse_count(weir_context *context, const weir__progress_entr
                              count == 1 ? "" : "s", weir_rank_count(context), count);
 }
 
-weir_status weir__resume_weigh_ranks(weir_context *context, weir__resume *resume, bool forgets)
+static weir_status refuse_change(weir_context *context)
+{
+    return weir_context_fail(
+        context, "the job or its input has changed since a part of it was loaded, "
+                 "and a load across ranks cannot go on then; --again starts from the top");
+}
+
+/* An entry for just the files of this run. */
+static weir_status weigh_same_files(weir_context *context, weir__resume *resume,
+                                    const weir__progress_entry *entry, bool forgets)
 {
     const weir__progress_entry *mine = &resume->mine;
-    label own = read_label(mine->paths);
-    size_t count;
-    const weir__progress_entry *entries = list_entries(resume, &count);
+    weir__share other = weir__share_of(entry);
+    bool same_job = entry->job == mine->job;
+    bool is_same_load = same_job && has_same_content(entry, mine);
+    bool leads_another = other.count != weir_rank_count(context) && other.rank == 0 &&
+                         (same_job || weir__resume_shares_table(resume, entry));
 
-    for (const weir__progress_entry *entry = entries; count > 0; entry++, count--) {
-        label other = read_label(entry->paths);
-        bool same_job = entry->job == mine->job;
-        bool leads_another = other.count != own.count && other.rank == 0 &&
-                             (same_job || weir__resume_shares_table(resume, entry));
+    if (leads_another && !forgets && (!entry->finished || is_same_load))
+        return refuse_count(context, entry, other.count);
+    if (resume->resuming)
+        return weir_rank_count(context) > 1 && entry->id == resume->stored_as && !is_same_load
+                   ? refuse_change(context)
+                   : WEIR_OK;
+    if (entry->id != mine->id && (same_job || (leads_another && !entry->finished)))
+        return weir__resume_mark_stale(resume, entry);
+    return WEIR_OK;
+}
 
-        if (other.paths_size != own.paths_size ||
-            memcmp(entry->paths, mine->paths, own.paths_size) != 0)
-            continue;
-        if (leads_another && !forgets &&
-            (!entry->finished || (same_job && has_same_content(entry, mine))))
-            return refuse_count(context, entry, other.count);
-        if (own.count > 1 && resume->resuming && entry->id == resume->stored_as &&
-            !(same_job && has_same_content(entry, mine)))
-            return weir_context_fail(context,
-                                     "the job or its input has changed since ranks loaded a part "
-                                     "of it, so they cannot go on; --again starts from the top");
-        if (!resume->resuming && entry->id != mine->id &&
-            (same_job || (leads_another && !entry->finished)))
-            weir_buffer_append(&resume->stale, &entry->id, sizeof entry->id);
+/* A pattern may match other files than it did, and the shares have then moved. */
+static weir_status weigh_other_files(weir_context *context, weir__resume *resume,
+                                     const weir__progress_entry *entry, bool forgets)
+{
+    weir__share other = weir__share_of(entry);
+    bool involves_ranks = other.count > 1 || weir_rank_count(context) > 1;
+
+    if (!involves_ranks || entry->finished || resume->resuming ||
+        !weir__resume_overlaps(resume, entry))
+        return WEIR_OK;
+    if (forgets)
+        return weir__resume_mark_stale(resume, entry);
+    return other.rank == 0 ? refuse_change(context) : WEIR_OK;
+}
+
+weir_status weir__resume_weigh_ranks(weir_context *context, weir__resume *resume, bool forgets)
+{
+    size_t size = weir__share_of(&resume->mine).files_size;
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < resume->progress.count && status == WEIR_OK; i++) {
+        const weir__progress_entry *entry = &resume->progress.entries[i];
+
+        if (weir__share_of(entry).files_size == size &&
+            memcmp(entry->paths, resume->mine.paths, size) == 0)
+            status = weigh_same_files(context, resume, entry, forgets);
+        else
+            status = weigh_other_files(context, resume, entry, forgets);
     }
-    return resume->stale.failed ? WEIR_NO_MEMORY : WEIR_OK;
+    return status;
 }
 
 /* Rank 0 initializes the load, so any other always counts as resuming, if only from the top. */
 static weir_status follow(weir_context *context, weir__resume *resume, verdict lead)
 {
-    size_t count;
-    const weir__progress_entry *entries = list_entries(resume, &count);
-
     resume->resuming = true;
     resume->stored_as = resume->mine.id;
     resume->mine.content = lead.content;
     resume->mine.content_size = lead.content_size;
-    for (size_t i = 0; lead.resuming && i < count; i++) {
-        weir__progress_entry entry = entries[i];
+    for (size_t i = 0; lead.resuming && i < resume->progress.count; i++) {
+        weir__progress_entry entry = resume->progress.entries[i];
         entry.finished = lead.is_done;
         if (entry.id == resume->mine.id)
             return weir__resume_go_on(context, resume, &entry, true);

@@ -13,7 +13,6 @@ static bool same_table(const weir__table_name *a, const weir__table_name *b)
 static weir_status find_last_id(weir_context *context, const weir_node *node, weir__last_ids *ids,
                                 weir__marker *marker)
 {
-
     for (marker->last_id = 0; marker->last_id < ids->count; marker->last_id++) {
         const weir__last_id *id = &ids->items[marker->last_id];
         if (same_table(&id->table, &marker->table) && strcmp(id->column, marker->column) == 0 &&

@@ -1,4 +1,4 @@
-/* Running the sql target's statements. */
+/* Running the sql target's statements for a record. */
 #include "column_fit.h"
 #include "sql_target.h"
 
@@ -167,9 +167,8 @@ static weir_db_result insert_for_ids(weir__sql_job *self, weir__sql_item *item)
     return result;
 }
 
-/* `*skipped` gains the ids that the statement would have fed, had its conditions let it run. */
-static weir_db_result run_item(weir__sql_job *self, weir__sql_item *item, const weir_value *row,
-                               uint64_t *skipped)
+weir_db_result weir__sql_run_item(weir__sql_job *self, weir__sql_item *item, const weir_value *row,
+                                  uint64_t *skipped)
 {
     weir__connection *connection = self->committer.connection;
     weir__clause *clause = &item->template.clauses[0];
@@ -185,24 +184,25 @@ static weir_db_result run_item(weir__sql_job *self, weir__sql_item *item, const 
     if (item->feeds != 0)
         return insert_for_ids(self, item);
     /* Not every statement can be prepared. */
-    if (item->template.verb > WEIR__SELECTS && clause->statement.prepared.parameter_count == 0)
+    if (!weir__verb_takes_rows(item->template.verb) &&
+        clause->statement.prepared.parameter_count == 0)
         return weir__execute(connection, clause->statement.text.data);
     return weir__queue(connection, &clause->statement, self->parameters, 1);
 }
 
-static weir_db_result recall_ids(weir__sql_job *self)
+weir_db_result weir__sql_recall_ids(weir__sql_job *self)
 {
     return weir__last_ids_read(&self->ids, &self->committer.memory)
                ? WEIR_DB_OK
                : weir_db_no_memory(self->committer.connection->link);
 }
 
-static weir_db_result apply(void *arg, const weir_value *values, size_t count,
-                            weir__effects *effects)
+weir_db_result weir__sql_apply(void *arg, const weir_value *values, size_t count,
+                               weir__effects *effects)
 {
     weir__sql_job *self = arg;
     weir__sql_list *queries = &self->queries;
-    weir_db_result result = recall_ids(self);
+    weir_db_result result = weir__sql_recall_ids(self);
     uint64_t skipped = 0;
     size_t folded = 0;
 
@@ -210,7 +210,8 @@ static weir_db_result apply(void *arg, const weir_value *values, size_t count,
         result = weir__sql_fold(self, values, count, &folded);
     for (size_t row = folded; row < count && result == WEIR_DB_OK; row++) {
         for (size_t i = 0; i < queries->count && result == WEIR_DB_OK; i++)
-            result = run_item(self, &queries->items[i], values + row * queries->width, &skipped);
+            result = weir__sql_run_item(self, &queries->items[i], values + row * queries->width,
+                                        &skipped);
     }
     if (result == WEIR_DB_OK)
         result = weir__drain(self->committer.connection);
@@ -221,7 +222,7 @@ static weir_db_result apply(void *arg, const weir_value *values, size_t count,
 }
 
 /* Later records must not attach to the row before the one that was rejected. */
-static void spoil(void *arg, uint64_t spoiled)
+void weir__sql_spoil(void *arg, uint64_t spoiled)
 {
     weir__sql_job *self = arg;
 
@@ -229,123 +230,3 @@ static void spoil(void *arg, uint64_t spoiled)
     weir__last_ids_clear(&self->ids, spoiled);
     weir__last_ids_write(&self->ids, &self->committer.memory);
 }
-
-static weir_db_result run_initializer(weir__sql_job *self, size_t index)
-{
-    weir__sql_item *item = &self->initialize.items[index];
-    weir_db_link *link = self->committer.connection->link;
-    uint64_t unused = 0;
-    weir_db_result result = run_item(self, item, self->initial_values, &unused);
-
-    if (result == WEIR_DB_OK)
-        result = weir__drain(self->committer.connection);
-    if (result == WEIR_DB_OK || link->error.status == WEIR_NO_MEMORY)
-        return result;
-    return weir_db_fail(link, result, "statement %zu of initialize: %s", index + 1,
-                        link->error.message);
-}
-
-static bool starts_session(const weir__sql_job *self, size_t index)
-{
-    return index < self->leading || self->initialize.items[index].template.verb == WEIR__SETS_EARLY;
-}
-
-weir_db_result weir__sql_start_session(void *arg)
-{
-    weir__sql_job *self = arg;
-    weir_db_result result = WEIR_DB_OK;
-
-    /* After a busy database it goes on where it was, as ATTACH cannot be repeated. */
-    while (self->next_in_session < self->initialize.count && result == WEIR_DB_OK) {
-        if (starts_session(self, self->next_in_session))
-            result = run_initializer(self, self->next_in_session);
-        self->next_in_session += result == WEIR_DB_OK;
-    }
-    return result;
-}
-
-void weir__sql_try_settings(weir__sql_job *self)
-{
-    for (size_t i = self->leading; i < self->initialize.count; i++) {
-        if (self->initialize.items[i].template.verb == WEIR__SETS)
-            (void)run_initializer(self, i);
-    }
-}
-
-weir_db_result weir__sql_restore_session(void *arg)
-{
-    weir__sql_job *self = arg;
-    bool initialized = self->committer.commits > 0 || self->committer.resume.resuming;
-    size_t end = initialized ? self->initialize.count : self->next_initializer;
-    weir_db_result result = recall_ids(self);
-
-    for (size_t i = self->leading; i < end && result == WEIR_DB_OK; i++) {
-        const weir__sql_template *template = &self->initialize.items[i].template;
-        if (template->verb == WEIR__SETS || template->verb == WEIR__MAKES_TEMP ||
-            weir__sql_is_temporary(self, &template->table))
-            result = run_initializer(self, i);
-    }
-    return result;
-}
-
-static weir_db_result on_reconnect(void *arg)
-{
-    weir__sql_job *self = arg;
-
-    self->next_in_session = 0;
-    weir_db_result result = weir__sql_start_session(self);
-    return result == WEIR_DB_OK ? weir__sql_restore_session(self) : result;
-}
-
-bool weir__sql_commits_by_itself(const weir__sql_job *self, const weir__sql_item *item)
-{
-    weir__verb verb = item->template.verb;
-
-    return (self->address.driver->dialect->flags & WEIR_DB_DDL_COMMITS) && verb > WEIR__SELECTS &&
-           verb != WEIR__SETS && verb != WEIR__SETS_EARLY;
-}
-
-/* Makes a definite end of what the database may have committed, so that a retry starts after it. */
-static weir_db_result start_afresh(weir__sql_job *self, size_t next)
-{
-    weir__committer *committer = &self->committer;
-    weir_db_result result = weir__execute(committer->connection, "COMMIT");
-
-    if (result != WEIR_DB_OK)
-        return result;
-    self->next_initializer = next;
-    weir__last_ids_write(&self->ids, &committer->committed_memory);
-    return weir__execute(committer->connection, committer->connection->dialect->begin);
-}
-
-static weir_db_result require_rollback(weir__sql_job *self)
-{
-    weir_db_result result = WEIR_DB_OK;
-
-    for (size_t i = 0; i < self->queries.count && result == WEIR_DB_OK; i++) {
-        const weir__table_name *table = &self->queries.items[i].template.table;
-        if (table->name != NULL)
-            result = weir__catalog_require_rollback(self->committer.connection, table);
-    }
-    return result;
-}
-
-static weir_db_result initialize(void *arg)
-{
-    weir__sql_job *self = arg;
-    weir_db_result result = recall_ids(self);
-
-    for (size_t i = self->next_initializer; i < self->initialize.count && result == WEIR_DB_OK;
-         i++) {
-        if (starts_session(self, i))
-            continue;
-        result = run_initializer(self, i);
-        if (result == WEIR_DB_OK && weir__sql_commits_by_itself(self, &self->initialize.items[i]))
-            result = start_afresh(self, i + 1);
-    }
-    weir__last_ids_write(&self->ids, &self->committer.memory);
-    return result == WEIR_DB_OK ? require_rollback(self) : result;
-}
-
-const weir__committer_work weir__sql_work = {
-    .on_reconnect = on_reconnect, .initialize = initialize, .apply = apply, .spoil = spoil};

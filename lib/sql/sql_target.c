@@ -5,15 +5,17 @@
 #include "fingerprint.h"
 #include "options.h"
 
-#include <string.h>
-#include <strings.h>
+static const weir__committer_work work = {.on_reconnect = weir__sql_on_reconnect,
+                                          .initialize = weir__sql_initialize,
+                                          .apply = weir__sql_apply,
+                                          .spoil = weir__sql_spoil};
 
 static weir_status configure(weir_context *context, void *arg)
 {
     weir__sql_job *self = arg;
 
-    self->committer.work = &weir__sql_work;
-    self->committer.self = self;
+    self->committer.work = &work;
+    self->committer.target = self;
     if (self->query_texts.count == 0)
         return weir_node_refuse(weir_context_node(context), weir_context_error(context),
                                 "queries needs at least one statement");
@@ -39,17 +41,6 @@ static void destroy(void *arg)
 static weir_status bind_columns(weir_context *context, void *self, const weir_schema *schema)
 {
     return weir__sql_bind(context, &((weir__sql_job *)self)->queries, schema);
-}
-
-bool weir__sql_is_temporary(const weir__sql_job *self, const weir__table_name *table)
-{
-    for (size_t i = 0; i < self->initialize.count && table->name != NULL; i++) {
-        const weir__sql_template *made = &self->initialize.items[i].template;
-        if (made->verb == WEIR__MAKES_TEMP && made->table.name != NULL &&
-            strcasecmp(made->table.name, table->name) == 0)
-            return true;
-    }
-    return false;
 }
 
 /* The lasting table whose rows a statement changes, or NULL. */
@@ -95,7 +86,7 @@ static weir_status consult_history(weir_context *context, weir__sql_job *self)
         weir__verb verb = self->initialize.items[i].template.verb;
         self->facts.wipes |= verb == WEIR__DELETES || verb == WEIR__DROPS;
     }
-    if (weir__resume_has_history(&self->committer.resume))
+    if (self->committer.resume.progress.count > 0)
         status = weir__committer_retry(&self->committer, find_gone);
     return status == WEIR_OK ? weir__resume_decide(context, &self->committer.resume, &self->facts)
                              : status;
@@ -110,7 +101,7 @@ static void free_statements(weir__sql_list *list)
     }
 }
 
-/* Called with the load entered. */
+/* Called with the committer entered. */
 static void release(weir__sql_job *self)
 {
     free_statements(&self->initialize);

@@ -72,6 +72,19 @@ weir_status weir__sql_share_ids(weir_context *context, weir__sql_job *self);
 /** Computes a list's markers, for a record or for NULL. */
 weir_status weir__sql_evaluate(weir_context *context, weir__sql_job *self, weir__sql_list *list,
                                const weir_record *record, weir_value *values);
+/** `*skipped` gains the ids that the statement would have fed, had its conditions let it run. */
+weir_db_result weir__sql_run_item(weir__sql_job *self, weir__sql_item *item, const weir_value *row,
+                                  uint64_t *skipped);
+/** Reads `ids` from the committer's memory. */
+weir_db_result weir__sql_recall_ids(weir__sql_job *self);
+weir_db_result weir__sql_apply(void *arg, const weir_value *values, size_t count,
+                               weir__effects *effects);
+void weir__sql_spoil(void *arg, uint64_t spoiled);
+
+/* sql_initialize.c */
+
+weir_db_result weir__sql_initialize(void *arg);
+weir_db_result weir__sql_on_reconnect(void *arg);
 /** Runs the statements of `initialize` that must come before anything else on a connection. */
 weir_db_result weir__sql_start_session(void *arg);
 /** Runs its later SET and USE statements, whether they work or not. */
@@ -79,8 +92,6 @@ void weir__sql_try_settings(weir__sql_job *self);
 /** Repeats the rest of what `initialize` has done to a session. */
 weir_db_result weir__sql_restore_session(void *arg);
 bool weir__sql_commits_by_itself(const weir__sql_job *self, const weir__sql_item *item);
-extern const weir__committer_work weir__sql_work;
-
 /** Whether `initialize` makes that table with CREATE TEMP. */
 bool weir__sql_is_temporary(const weir__sql_job *self, const weir__table_name *table);
 

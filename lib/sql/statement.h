@@ -1,5 +1,4 @@
-/* The text of a statement, put together so that a name is always quoted and a value always bound.
- */
+/* The text of a statement, made so that a name is always quoted and a value always bound. */
 #ifndef WEIR_SQL_STATEMENT_H
 #define WEIR_SQL_STATEMENT_H
 

@@ -53,7 +53,7 @@ static weir_status configure(weir_context *context, weir__table_target *self, co
 {
     self->mode = weir__table_choose_mode(self->options.mode, self->options.missing);
     self->committer.work = &weir__table_work;
-    self->committer.self = self;
+    self->committer.target = self;
 
     weir_status status = check_options(context, self);
     if (status == WEIR_OK)

@@ -188,6 +188,12 @@ static const word *find_plain_row(const word *at)
     return end != NULL && end[is_sign(end, ';')].token.kind == WEIR__TOKEN_END ? values + 1 : NULL;
 }
 
+static bool names_a_table(weir__verb verb)
+{
+    return verb == WEIR__INSERTS || verb == WEIR__UPDATES || verb == WEIR__DELETES ||
+           verb == WEIR__DROPS || verb == WEIR__MAKES_TEMP;
+}
+
 static weir_status read_first_words(parser *self, const word *at)
 {
     weir__sql_template *template = self->template;
@@ -200,8 +206,7 @@ static weir_status read_first_words(parser *self, const word *at)
         at = find_outside_brackets(at, "INSERT REPLACE UPDATE MERGE DELETE SELECT ");
     template->verb = verb_of(at);
     template->has_returning = !ends_clause(find_outside_brackets(at, "RETURNING "));
-    if (template->verb > WEIR__DELETES && template->verb != WEIR__DROPS &&
-        template->verb != WEIR__MAKES_TEMP)
+    if (!names_a_table(template->verb))
         return WEIR_OK;
 
     for (at++; is_modifier(at);)

@@ -3,9 +3,9 @@
 #define WEIR_SQL_TEMPLATE_H
 
 #include "statement.h"
-#include <weir/pool.h>
 
 #include <weir/expression.h>
+#include <weir/pool.h>
 
 typedef enum weir__marker_kind { WEIR__FIELD, WEIR__CODE, WEIR__LAST_ID } weir__marker_kind;
 
@@ -40,6 +40,12 @@ typedef enum weir__verb {
     WEIR__MAKES_TEMP,
     WEIR__DOES_OTHER,
 } weir__verb;
+
+/** Whether it reads or changes rows, and not the schema or the session. */
+static inline bool weir__verb_takes_rows(weir__verb verb)
+{
+    return verb <= WEIR__SELECTS;
+}
 
 typedef struct weir__sql_template {
     weir__clause *clauses;

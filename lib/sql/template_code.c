@@ -1,5 +1,5 @@
 /* The Lua in a template. */
-#include "catalog.h"
+#include "connection.h"
 #include "template.h"
 
 #include <string.h>

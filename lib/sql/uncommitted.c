@@ -1,35 +1,17 @@
-/* The rows of the open transaction, held for a replay. */
-#include "transaction.h"
+#include "uncommitted.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-weir__uncommitted_row *weir__pending_rows(const weir__committer *committer)
+bool weir__uncommitted_add(weir__uncommitted *list, weir__uncommitted_row row)
 {
-    return committer->pending.size == 0
-               ? NULL
-               : (weir__uncommitted_row *)committer->pending.data + committer->first_pending;
-}
+    weir_buffer *storage = &list->storage;
 
-size_t weir__pending_count(const weir__committer *committer)
-{
-    return committer->pending.size / sizeof(weir__uncommitted_row) - committer->first_pending;
-}
-
-void weir__pending_release(weir__committer *committer, size_t count)
-{
-    weir__uncommitted_row *rows = weir__pending_rows(committer);
-
-    for (size_t i = 0; i < count; i++) {
-        free(rows[i].refusal);
-        if (rows[i].is_copy) {
-            free(rows[i].record);
-            free((void *)rows[i].values);
-        }
-    }
-    committer->first_pending += count;
-    if (weir__pending_count(committer) == 0)
-        committer->pending.size = committer->first_pending = committer->held_size = 0;
+    weir_buffer_append(storage, &row, sizeof row);
+    if (storage->failed)
+        return false;
+    list->rows = (weir__uncommitted_row *)(storage->data + storage->size) - ++list->count;
+    return true;
 }
 
 static weir_value *copy_values(const weir_value *values, size_t count, size_t *size)
@@ -52,21 +34,38 @@ static weir_value *copy_values(const weir_value *values, size_t count, size_t *s
     return copy;
 }
 
-bool weir__pending_hold(weir__committer *committer)
+bool weir__uncommitted_copy(weir__uncommitted *list, size_t width)
 {
-    weir__uncommitted_row *rows = weir__pending_rows(committer);
-
-    for (size_t i = weir__pending_count(committer); i > 0 && !rows[i - 1].is_copy; i--) {
-        weir__uncommitted_row *row = &rows[i - 1];
+    for (size_t i = list->count; i > 0 && !list->rows[i - 1].is_copy; i--) {
+        weir__uncommitted_row *row = &list->rows[i - 1];
         size_t size, raw_size = weir_record_origin(row->record).raw_size;
 
         row->is_copy = true;
-        row->values = copy_values(row->values, committer->width, &size);
+        row->values = copy_values(row->values, width, &size);
         size += row->record->columns->count * sizeof(weir_value) + 2 * raw_size + 2 * sizeof *row;
         row->record = weir_record_keep(row->record);
-        committer->held_size += size;
+        list->copied_size += size;
         if (row->values == NULL || row->record == NULL)
             return false;
     }
     return true;
+}
+
+void weir__uncommitted_release(weir__uncommitted *list, size_t count)
+{
+    for (; count > 0; count--, list->count--, list->rows++) {
+        free(list->rows->refusal);
+        if (list->rows->is_copy) {
+            free(list->rows->record);
+            free((void *)list->rows->values);
+        }
+    }
+    if (list->count == 0)
+        list->storage.size = list->copied_size = 0;
+}
+
+void weir__uncommitted_free(weir__uncommitted *list)
+{
+    weir__uncommitted_release(list, list->count);
+    weir_buffer_free(&list->storage);
 }

@@ -381,6 +381,16 @@ ON_MARIADB(types, a_row_beyond_the_packet_limit_is_rejected_alone)
     cr_assert_eq(stat_of("stats.json", "retries"), 0);
 }
 
+ON_MARIADB(types, a_float_comes_out_with_all_its_digits)
+{
+    const char *csv = "f\n0.1\n1.2345678\n16777216\n";
+
+    db_run(db, "CREATE TABLE t (f FLOAT)");
+    assert_done(test_weir("load", test_write("t.csv", csv), db->place), "3 written");
+    assert_done(run_job(db, COPY_OUT("SELECT f FROM t ORDER BY f"), STATS), "");
+    cr_assert_str_eq(test_read("out.csv", NULL), csv, "%s", test_read("out.csv", NULL));
+}
+
 ON_ALL(types, a_query_keeps_them)
 {
     static const char *const bytes[] = {"x'00ff'", "'\\x00ff'", "x'00ff'"};

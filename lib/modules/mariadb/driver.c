@@ -70,8 +70,8 @@ static const char *column_name(const weir_db_statement *prepared, size_t column)
 }
 
 /* Runs it for as many of the rows as it can, and says how many those were. */
-static weir_db_result run(maria *self, weir_db_statement *prepared, const weir_value *parameters,
-                          size_t *count)
+static weir_db_result run_some(maria *self, weir_db_statement *prepared,
+                               const weir_value *parameters, size_t *count)
 {
     maria_statement *statement = prepared->handle;
     size_t width = prepared->parameter_count;
@@ -88,7 +88,7 @@ static weir_db_result run(maria *self, weir_db_statement *prepared, const weir_v
     if (*count == 1 || mysql_stmt_errno(statement->handle) != ER_UNSUPPORTED_PS)
         return maria_fail(self, statement->handle);
     statement->no_arrays = true;
-    return run(self, prepared, parameters, count);
+    return run_some(self, prepared, parameters, count);
 }
 
 static weir_db_result start(weir_db_link *link, weir_db_statement *prepared,
@@ -96,7 +96,7 @@ static weir_db_result start(weir_db_link *link, weir_db_statement *prepared,
 {
     maria *self = maria_enter(link);
     maria_statement *statement = prepared->handle;
-    weir_db_result result = run(self, prepared, parameters, &(size_t){1});
+    weir_db_result result = run_some(self, prepared, parameters, &(size_t){1});
 
     /* Some statements, such as INSERT ... RETURNING, tell their columns only now. */
     if (result == WEIR_DB_OK)
@@ -127,7 +127,7 @@ static weir_db_result queue(weir_db_link *link, weir_db_statement *prepared,
 
     for (size_t done = 0, sent; done < count && result == WEIR_DB_OK; done += sent) {
         sent = count - done;
-        result = run(self, prepared, parameters + done * prepared->parameter_count, &sent);
+        result = run_some(self, prepared, parameters + done * prepared->parameter_count, &sent);
         if (result == WEIR_DB_OK)
             result = discard_rows(self, ((maria_statement *)prepared->handle)->handle);
     }

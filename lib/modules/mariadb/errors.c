@@ -62,18 +62,15 @@ weir_db_result maria_fail(maria *self, MYSQL_STMT *statement)
                         "%s", mysql_error(self->connection));
 }
 
-static MYSQL_RES *ask(maria *self, const char *sql)
-{
-    return mysql_query(self->connection, sql) == 0 ? mysql_store_result(self->connection) : NULL;
-}
-
 weir_db_result maria_check_warnings(maria *self)
 {
     weir_db_result result = WEIR_DB_OK;
 
     if (mysql_warning_count(self->connection) == 0)
         return WEIR_DB_OK;
-    MYSQL_RES *warnings = ask(self, "SHOW WARNINGS");
+    MYSQL_RES *warnings = mysql_query(self->connection, "SHOW WARNINGS") == 0
+                              ? mysql_store_result(self->connection)
+                              : NULL;
     if (warnings == NULL)
         return maria_fail(self, NULL);
     for (MYSQL_ROW row; result == WEIR_DB_OK && (row = mysql_fetch_row(warnings)) != NULL;) {
@@ -82,16 +79,4 @@ weir_db_result maria_check_warnings(maria *self)
     }
     mysql_free_result(warnings);
     return result;
-}
-
-weir_db_result maria_ask_number(maria *self, const char *sql, uint64_t *number)
-{
-    MYSQL_RES *answer = ask(self, sql);
-
-    if (answer == NULL)
-        return maria_fail(self, NULL);
-    MYSQL_ROW row = mysql_fetch_row(answer);
-    *number = row == NULL || row[0] == NULL ? 0 : strtoull(row[0], NULL, 10);
-    mysql_free_result(answer);
-    return WEIR_DB_OK;
 }

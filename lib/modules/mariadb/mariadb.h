@@ -23,16 +23,48 @@ typedef struct maria_statement {
     bool no_arrays;    /* the server cannot run it over an array of parameters */
 } maria_statement;
 
+typedef enum maria_setting {
+    MARIA_HOST,
+    MARIA_PORT,
+    MARIA_SOCKET,
+    MARIA_DATABASE,
+    MARIA_USER,
+    MARIA_PASSWORD,
+    MARIA_OPTION_FILE,
+    MARIA_OPTION_GROUP,
+    MARIA_SSL,
+    MARIA_SSL_VERIFY,
+    MARIA_SSL_CA,
+    MARIA_SSL_CERT,
+    MARIA_SSL_KEY,
+    MARIA_SETTING_COUNT,
+} maria_setting;
+
+typedef struct maria_settings {
+    char *text;                              /* in which the values lie */
+    const char *values[MARIA_SETTING_COUNT]; /* NULL where none was given */
+} maria_settings;
+
 extern const weir_db_dialect maria_dialect;
+
+/* columns.c */
 void maria_classify(const char *declared, weir_db_column *column);
+
+/* address.c */
+
+/** `list` is zeroed. The caller frees its `text`, also after a failure. */
+weir_status maria_read_address(const weir_db_address *address, maria_settings *list,
+                               weir_error *error);
+weir_status maria_check_address(const weir_db_address *address, weir_error *error);
 
 /* connect.c */
 
 /** The driver's struct. Every call from weir starts with this, so that its waits can be stopped. */
 maria *maria_enter(weir_db_link *link);
-weir_status maria_check_address(const weir_db_address *address, weir_error *error);
 weir_db_result maria_connect(weir_db_link *link, const weir_db_address *address);
 void maria_disconnect(weir_db_link *link);
+/** Runs a query about the session that gives one number. */
+weir_db_result maria_ask_number(maria *self, const char *sql, uint64_t *number);
 
 /* errors.c */
 
@@ -40,8 +72,6 @@ void maria_disconnect(weir_db_link *link);
 weir_db_result maria_fail(maria *self, MYSQL_STMT *statement);
 /** Refuses the last statement if the server only warned of having changed a value. */
 weir_db_result maria_check_warnings(maria *self);
-/** Runs a query that gives one number. */
-weir_db_result maria_ask_number(maria *self, const char *sql, uint64_t *number);
 
 /* parameters.c */
 

@@ -93,11 +93,10 @@ static void fill_text(maria *self, weir_value value, const char **text, unsigned
     self->bytes.size += *text == room ? size : 0;
 }
 
-static bool fill_column(maria *self, MYSQL_BIND *bind, const column_arrays *arrays,
+/* Returns false if a value cannot be sent. */
+static bool fill_column(maria *self, enum enum_field_types type, const column_arrays *arrays,
                         const weir_value *values, size_t width, size_t count)
 {
-    enum enum_field_types type = common_type(values, width, count);
-
     for (size_t row = 0; row < count; row++) {
         const weir_value *value = &values[row * width];
 
@@ -110,16 +109,26 @@ static bool fill_column(maria *self, MYSQL_BIND *bind, const column_arrays *arra
         else
             fill_text(self, *value, &arrays->cells[row].text, &arrays->sizes[row]);
     }
-
-    *bind = (MYSQL_BIND){.buffer_type = type, .buffer = arrays->cells};
-    bind->length = is_fixed(type) ? NULL : arrays->sizes;
-    if (count > 1)
-        bind->u.indicator = arrays->indicators;
-    else if (values->type == WEIR_NULL)
-        bind->buffer_type = MYSQL_TYPE_NULL;
-    else if (!is_fixed(type))
-        bind->buffer = (void *)arrays->cells->text;
     return true;
+}
+
+static MYSQL_BIND bind_array(enum enum_field_types type, const column_arrays *arrays)
+{
+    return (MYSQL_BIND){.buffer_type = type,
+                        .buffer = arrays->cells,
+                        .length = is_fixed(type) ? NULL : arrays->sizes,
+                        .u.indicator = arrays->indicators};
+}
+
+/* Outside an array, null is a type, and text is not behind a further pointer. */
+static MYSQL_BIND bind_one(enum enum_field_types type, const column_arrays *arrays)
+{
+    if (*arrays->indicators == STMT_INDICATOR_NULL)
+        return (MYSQL_BIND){.buffer_type = MYSQL_TYPE_NULL};
+    if (is_fixed(type))
+        return (MYSQL_BIND){.buffer_type = type, .buffer = arrays->cells};
+    return (MYSQL_BIND){
+        .buffer_type = type, .buffer = (void *)arrays->cells->text, .length = arrays->sizes};
 }
 
 weir_db_result maria_bind(maria *self, MYSQL_STMT *statement, const weir_value *values,
@@ -142,9 +151,12 @@ weir_db_result maria_bind(maria *self, MYSQL_STMT *statement, const weir_value *
     char *indicators = (char *)(sizes + total);
     for (size_t i = 0; i < width; i++) {
         column_arrays arrays = {cells + i * count, sizes + i * count, indicators + i * count};
-        if (!fill_column(self, &binds[i], &arrays, values + i, width, count))
+        enum enum_field_types type = common_type(values + i, width, count);
+
+        if (!fill_column(self, type, &arrays, values + i, width, count))
             return weir_db_fail(&self->link, WEIR_DB_REFUSED,
                                 "MariaDB cannot store NaN or infinity");
+        binds[i] = count > 1 ? bind_array(type, &arrays) : bind_one(type, &arrays);
     }
     if (mysql_stmt_attr_set(statement, STMT_ATTR_ARRAY_SIZE, &array_size) != 0 ||
         mysql_stmt_bind_param(statement, binds) != 0)

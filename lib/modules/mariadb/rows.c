@@ -67,14 +67,14 @@ static bool read_column(maria_statement *statement, unsigned index, weir_value *
     const MYSQL_FIELD *field = mysql_fetch_field_direct(statement->description, index);
     char *room = statement->bytes.data + statement->bytes.size;
     unsigned long size = 0;
-    my_bool flags[2];
+    my_bool is_null, is_cut;
     double real = 0;
     MYSQL_BIND bind = {.buffer_type = MYSQL_TYPE_STRING,
                        .buffer = room,
                        .buffer_length = statement->columns[index].length_value + ROOM_FOR_NUMBERS,
                        .length = &size,
-                       .is_null = &flags[0],
-                       .error = &flags[1]};
+                       .is_null = &is_null,
+                       .error = &is_cut};
 
     if (field->type == MYSQL_TYPE_DOUBLE) {
         bind.buffer_type = MYSQL_TYPE_DOUBLE;

@@ -3,6 +3,7 @@
  * Every call into MPI is made under one lock and none of them blocks, so a thread that waits for
  * other ranks never keeps another from raising or hearing an alarm. MPI's own faults end all ranks,
  * which is its default, so its results need no checks. */
+#include <limits.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <sched.h>
@@ -20,6 +21,7 @@ enum {
     PAUSE_NS = 500000,
 };
 
+/* What each rank first tells each other one, so that room can be made for its bytes. */
 typedef struct heading {
     uint64_t mark, size;
 } heading;
@@ -59,7 +61,7 @@ static void *require(void *memory)
 }
 
 /* MPI's own waits spin, which would take a core from ranks that are still at work. */
-static void wait_for(MPI_Request *requests, size_t count, bool may_be_long)
+static void wait_for(MPI_Request *requests, size_t count, unsigned eager_tries)
 {
     for (unsigned tries = 0;; tries++) {
         int done = 0;
@@ -68,25 +70,42 @@ static void wait_for(MPI_Request *requests, size_t count, bool may_be_long)
         pthread_mutex_unlock(&lock);
         if (done)
             return;
-        if (may_be_long && tries >= EAGER_TRIES)
+        if (tries >= eager_tries)
             nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
         else
             sched_yield();
     }
 }
 
-static void post(const weir_buffer *bytes, int rank, bool sending, weir_buffer *requests)
+/* MPI counts bytes in an int, so a message goes in pieces. */
+static int piece_size(const weir_buffer *bytes, size_t at)
 {
-    for (size_t at = 0; at < bytes->size; at += PIECE_SIZE) {
-        int size = bytes->size - at < PIECE_SIZE ? (int)(bytes->size - at) : PIECE_SIZE;
-        MPI_Request *request = require(weir_buffer_reserve(requests, sizeof(MPI_Request)));
+    return bytes->size - at < PIECE_SIZE ? (int)(bytes->size - at) : PIECE_SIZE;
+}
 
-        requests->size += sizeof(MPI_Request);
-        if (sending)
-            MPI_Isend(bytes->data + at, size, MPI_BYTE, rank, DATA_TAG, MPI_COMM_WORLD, request);
-        else
-            MPI_Irecv(bytes->data + at, size, MPI_BYTE, rank, DATA_TAG, MPI_COMM_WORLD, request);
-    }
+static MPI_Request *add_request(weir_buffer *requests)
+{
+    MPI_Request *request = require(weir_buffer_reserve(requests, sizeof(MPI_Request)));
+
+    requests->size += sizeof(MPI_Request);
+    return request;
+}
+
+static void start_receiving(weir_buffer *bytes, size_t size, int rank, weir_buffer *requests)
+{
+    if (size > 0)
+        require(weir_buffer_reserve(bytes, size));
+    bytes->size = size;
+    for (size_t at = 0; at < size; at += PIECE_SIZE)
+        MPI_Irecv(bytes->data + at, piece_size(bytes, at), MPI_BYTE, rank, DATA_TAG, MPI_COMM_WORLD,
+                  add_request(requests));
+}
+
+static void start_sending(const weir_buffer *bytes, int rank, weir_buffer *requests)
+{
+    for (size_t at = 0; at < bytes->size; at += PIECE_SIZE)
+        MPI_Isend(bytes->data + at, piece_size(bytes, at), MPI_BYTE, rank, DATA_TAG, MPI_COMM_WORLD,
+                  add_request(requests));
 }
 
 static void exchange_headings(const heading *sent, heading *received)
@@ -96,7 +115,7 @@ static void exchange_headings(const heading *sent, heading *received)
     pthread_mutex_lock(&lock);
     MPI_Ialltoall(sent, 2, MPI_UINT64_T, received, 2, MPI_UINT64_T, MPI_COMM_WORLD, &request);
     pthread_mutex_unlock(&lock);
-    wait_for(&request, 1, true);
+    wait_for(&request, 1, EAGER_TRIES);
 }
 
 static void exchange(uint64_t mark, const weir_buffer *sent, uint64_t *marks, weir_buffer *received)
@@ -111,19 +130,17 @@ static void exchange(uint64_t mark, const weir_buffer *sent, uint64_t *marks, we
     pthread_mutex_lock(&lock);
     for (int rank = 0; rank < rank_count; rank++) {
         marks[rank] = in[rank].mark;
-        if (in[rank].size > 0)
-            require(weir_buffer_reserve(&received[rank], in[rank].size));
-        received[rank].size = in[rank].size;
-        post(&received[rank], rank, false, &requests);
+        start_receiving(&received[rank], in[rank].size, rank, &requests);
     }
     /* Each rank starts with another, so that none is asked for all at once. */
     for (int i = 0; i < rank_count; i++) {
         int rank = (own_rank + i) % rank_count;
-        post(&sent[rank], rank, true, &requests);
+        start_sending(&sent[rank], rank, &requests);
     }
     pthread_mutex_unlock(&lock);
+    /* All ranks have come by now, and the bytes move only while MPI is asked. */
     if (requests.size > 0)
-        wait_for((MPI_Request *)requests.data, requests.size / sizeof(MPI_Request), false);
+        wait_for((MPI_Request *)requests.data, requests.size / sizeof(MPI_Request), UINT_MAX);
     weir_buffer_free(&requests);
     free(out);
 }
@@ -146,6 +163,7 @@ static void raise_alarm(unsigned run)
     pthread_mutex_unlock(&lock);
 }
 
+/* An alarm is never received, so it goes on ringing for whoever asks. */
 static bool is_alarmed(unsigned run)
 {
     int found = 0;
@@ -156,6 +174,10 @@ static bool is_alarmed(unsigned run)
     return found;
 }
 
-WEIR_API const weir_transport weir_mpi_transport = {join, leave, exchange, raise_alarm, is_alarmed};
+WEIR_API const weir_transport weir_mpi_transport = {.join = join,
+                                                    .leave = leave,
+                                                    .exchange = exchange,
+                                                    .alarm = raise_alarm,
+                                                    .is_alarmed = is_alarmed};
 
 WEIR_MODULE(.sources = NULL);

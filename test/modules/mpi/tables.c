@@ -111,6 +111,32 @@ ON_POSTGRES(tables, a_killed_load_resumes_with_as_many_ranks)
     assert_done(run_ranks(3, "run job.yaml"), "already loaded");
 }
 
+ON_POSTGRES(tables, no_change_to_a_killed_load_doubles_its_rows)
+{
+    const char *stepwise =
+        "source: {csv: 't*.csv'}\ntarget: {TABLE{table: t, mode: append, commit_every: 10}}\n";
+    const char *at_once = "source: {csv: 't*.csv'}\ntarget: {TABLE{table: t, mode: append}}\n";
+
+    prepare(db, "{}");
+    job_write(db, "job.yaml", stepwise);
+    signal_halfway(db, 2, SIGKILL);
+    db_run(db, "DROP INDEX held");
+    long committed = db_count(db, "t");
+
+    test_write("t2.csv", "n\n901\n");
+    assert_failed(run_job_on(db, 3, stepwise), "input has changed");
+    assert_failed(run_job(db, stepwise, STATS), "input has changed");
+    cr_assert_eq(unlink("t2.csv"), 0);
+    assert_failed(run_job_on(db, 2, at_once), "set commit_every again");
+    assert_failed(run_job(db, at_once, STATS), "partly loaded by 3 ranks");
+    cr_assert_eq(db_count(db, "t"), committed);
+
+    test_write("t2.csv", "n\n901\n");
+    job_write(db, "job.yaml", stepwise);
+    assert_done(run_ranks(3, "run job.yaml --again"), "901 written");
+    assert_rows(db, "SELECT count(*) FROM weir_progress WHERE finished = 0", "0\n");
+}
+
 ON_SERVERS(tables, an_interrupted_sql_target_is_initialized_once)
 {
     prepare(db, "{sql: {dsn: DSN, commit_every: 10, initialize: INSERT INTO starts VALUES (1), "

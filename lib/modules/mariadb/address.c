@@ -1,0 +1,126 @@
+/* Reading a URL or a DSN, which the client library cannot. */
+#include "mariadb.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_PORT = 65535 };
+
+static const struct {
+    const char *name;
+    maria_setting setting;
+} names[] = {{"host", MARIA_HOST},
+             {"hostname", MARIA_HOST},
+             {"port", MARIA_PORT},
+             {"socket", MARIA_SOCKET},
+             {"", MARIA_DATABASE},
+             {"database", MARIA_DATABASE},
+             {"dbname", MARIA_DATABASE},
+             {"db", MARIA_DATABASE},
+             {"user", MARIA_USER},
+             {"password", MARIA_PASSWORD},
+             {"read_default_file", MARIA_OPTION_FILE},
+             {"read_default_group", MARIA_OPTION_GROUP},
+             {"ssl", MARIA_SSL},
+             {"ssl_verify_server_cert", MARIA_SSL_VERIFY},
+             {"ssl_ca", MARIA_SSL_CA},
+             {"ssl_ca_file", MARIA_SSL_CA},
+             {"ssl_cert", MARIA_SSL_CERT},
+             {"ssl_client_cert", MARIA_SSL_CERT},
+             {"ssl_key", MARIA_SSL_KEY},
+             {"ssl_client_key", MARIA_SSL_KEY}};
+
+/* Returns NULL for an empty or missing part. */
+static char *unescape(char *text)
+{
+    char *to = text;
+
+    for (const char *from = text; from != NULL && *from != '\0'; from++) {
+        bool escaped =
+            from[0] == '%' && isxdigit((unsigned char)from[1]) && isxdigit((unsigned char)from[2]);
+        *to++ = escaped ? (char)strtol((char[]){from[1], from[2], '\0'}, NULL, 16) : *from;
+        from += escaped ? 2 : 0;
+    }
+    if (to == text)
+        return NULL;
+    *to = '\0';
+    return text;
+}
+
+static bool set(maria_settings *list, const char *key, const char *value)
+{
+    if (strncmp(key, "mysql_", strlen("mysql_")) == 0 ||
+        strncmp(key, "mariadb_", strlen("mariadb_")) == 0)
+        key = strchr(key, '_') + 1;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        if (strcmp(key, names[i].name) == 0) {
+            list->values[names[i].setting] = value;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Reads [user[:password]@][host][:port][/database] and returns the query after it, or NULL. */
+static char *read_url(maria_settings *list, char *rest)
+{
+    char *path = strsep(&rest, "?"), *host = strsep(&path, "/");
+
+    if (strchr(host, '@') != NULL) {
+        char *password = strsep(&host, "@");
+        list->values[MARIA_USER] = unescape(strsep(&password, ":"));
+        list->values[MARIA_PASSWORD] = unescape(password);
+    }
+    char *port = host;
+    if (*host == '[') {
+        port = host + 1;
+        host = strsep(&port, "]");
+    }
+    strsep(&port, ":");
+    list->values[MARIA_HOST] = unescape(host);
+    list->values[MARIA_PORT] = unescape(port);
+    list->values[MARIA_DATABASE] = unescape(path);
+    return rest;
+}
+
+/* No message quotes the address, which may hold a password. */
+weir_status maria_read_address(const weir_db_address *address, maria_settings *list,
+                               weir_error *error)
+{
+    const char *key;
+    char *value, *rest = list->text = strdup(address->place);
+
+    if (rest == NULL)
+        return weir_error_no_memory(error);
+    if (address->is_url)
+        rest = read_url(list, strstr(rest, "://") + strlen("://"));
+    while (weir_db_next_setting(&rest, address->is_url ? '&' : ';', &key, &value)) {
+        if (!set(list, key, address->is_url ? unescape(value) : value))
+            return weir_error_set(
+                error, WEIR_INVALID,
+                "the address has an unknown setting; these are known: host, port, "
+                "socket, database, user, password, read_default_file, "
+                "read_default_group, ssl, ssl_verify_server_cert, ssl_ca, ssl_cert "
+                "and ssl_key");
+    }
+    list->values[MARIA_USER] = address->user == NULL ? list->values[MARIA_USER] : address->user;
+    list->values[MARIA_PASSWORD] =
+        address->pass == NULL ? list->values[MARIA_PASSWORD] : address->pass;
+
+    const char *port = list->values[MARIA_PORT];
+    if (port != NULL &&
+        (port[strspn(port, "0123456789")] != '\0' || strtoul(port, NULL, 10) > MAX_PORT))
+        return weir_error_set(error, WEIR_INVALID, "the address's port is not a number up to %d",
+                              MAX_PORT);
+    return WEIR_OK;
+}
+
+weir_status maria_check_address(const weir_db_address *address, weir_error *error)
+{
+    maria_settings list = {0};
+    weir_status status = maria_read_address(address, &list, error);
+
+    free(list.text);
+    return status;
+}
