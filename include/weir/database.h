@@ -214,6 +214,9 @@ WEIR_API bool weir_db_next_setting(char **rest, char separator, const char **key
  *  into. */
 WEIR_API weir_value weir_db_value(weir_type type, const char *text, size_t size);
 
+/** The double that the fewest digits which stand for a 32-bit float mean: 0.1 for 0.1F. */
+WEIR_API double weir_db_widen(float single);
+
 #ifdef __cplusplus
 }
 #endif

@@ -122,6 +122,14 @@ weir_status weir__address_read(weir_context *context, weir__address *address, co
                             cause.message);
 }
 
+const char *weir__address_file(const char *text)
+{
+    weir_db_address where = {0};
+    char name[MAX_DRIVER_NAME];
+
+    return split(text, name, &where) && strcasecmp(name, "sqlite") == 0 ? where.place : NULL;
+}
+
 weir_status weir__address_check_writers(weir_context *context, const weir__address *address)
 {
     if (!(address->driver->dialect->flags & WEIR_DB_IS_FILE))

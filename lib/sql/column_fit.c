@@ -4,8 +4,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { SECONDS_PER_DAY = 86400, NANOSECOND_DIGITS = 9 };
@@ -128,20 +126,9 @@ static bool has_more_decimals(const weir_db_column *column, const weir_value *nu
     return weir__digits_of(&printed).needed > column->scale;
 }
 
-/* Whether the shortest digits that stand for the nearest 32-bit float are those of the double. */
 static bool single_keeps(double real)
 {
-    float single = (float)real;
-    char text[WEIR_VALUE_ROOM];
-
-    if (!isfinite(real) || (double)single == real)
-        return true;
-    for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, (double)single);
-        if (strtof(text, NULL) == single)
-            break;
-    }
-    return strtod(text, NULL) == real;
+    return !isfinite(real) || (double)(float)real == real || weir_db_widen((float)real) == real;
 }
 
 static weir__complaint fit_float(const weir_db_dialect *dialect, const weir_db_column *column,

@@ -1,6 +1,8 @@
 /* The calls that weir offers to drivers. */
+#include <float.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <weir/database.h>
 
@@ -69,4 +71,16 @@ weir_value weir_db_value(weir_type type, const char *text, size_t size)
     weir_status status = weir_value_convert(&value, type, NULL, &scratch, NULL);
     weir_buffer_free(&scratch);
     return status == WEIR_OK && !weir_value_has_bytes(&value) ? value : as_text;
+}
+
+double weir_db_widen(float single)
+{
+    char text[WEIR_VALUE_ROOM];
+
+    for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, (double)single);
+        if (strtof(text, NULL) == single)
+            break;
+    }
+    return strtod(text, NULL);
 }

@@ -62,28 +62,39 @@ weir_db_result maria_open_rows(maria *self, maria_statement *statement)
                : maria_fail(self, statement->handle);
 }
 
+static bool fetch_as(maria_statement *statement, unsigned index, enum enum_field_types type,
+                     void *room, unsigned long *size)
+{
+    my_bool is_null, is_cut;
+    MYSQL_BIND bind = {.buffer_type = type,
+                       .buffer = room,
+                       .buffer_length = *size,
+                       .length = size,
+                       .is_null = &is_null,
+                       .error = &is_cut};
+
+    return mysql_stmt_fetch_column(statement->handle, &bind, index, 0) == 0;
+}
+
+/* The library would print a float with too few digits, so only the other types come as text. */
 static bool read_column(maria_statement *statement, unsigned index, weir_value *value)
 {
     const MYSQL_FIELD *field = mysql_fetch_field_direct(statement->description, index);
     char *room = statement->bytes.data + statement->bytes.size;
-    unsigned long size = 0;
-    my_bool is_null, is_cut;
-    double real = 0;
-    MYSQL_BIND bind = {.buffer_type = MYSQL_TYPE_STRING,
-                       .buffer = room,
-                       .buffer_length = statement->columns[index].length_value + ROOM_FOR_NUMBERS,
-                       .length = &size,
-                       .is_null = &is_null,
-                       .error = &is_cut};
+    unsigned long size = statement->columns[index].length_value + ROOM_FOR_NUMBERS;
 
-    if (field->type == MYSQL_TYPE_DOUBLE) {
-        bind.buffer_type = MYSQL_TYPE_DOUBLE;
-        bind.buffer = &real;
+    if (type_of(field) == WEIR_FLOAT) {
+        *value = weir_value_float(0);
+        if (!fetch_as(statement, index, MYSQL_TYPE_DOUBLE, &value->real,
+                      &(unsigned long){sizeof(double)}))
+            return false;
+        if (field->type == MYSQL_TYPE_FLOAT)
+            value->real = weir_db_widen((float)value->real);
+        return true;
     }
-    if (mysql_stmt_fetch_column(statement->handle, &bind, index, 0) != 0)
+    if (!fetch_as(statement, index, MYSQL_TYPE_STRING, room, &size))
         return false;
-    *value = field->type == MYSQL_TYPE_DOUBLE ? weir_value_float(real)
-                                              : weir_db_value(type_of(field), room, size);
+    *value = weir_db_value(type_of(field), room, size);
     statement->bytes.size += size;
     return true;
 }

@@ -7,6 +7,7 @@ endif()
 
 set(sql ${PROJECT_SOURCE_DIR}/test/sql)
 weir_test(mpi NEEDS weir-command weir-module-mpi weir-module-postgres weir-module-mariadb
+    weir-module-xml
     SOURCES files.c launcher.c tables.c ${sql}/database.c ${sql}/jobs.c ${sql}/servers.c
     PACKAGES sqlite3 libpq libmariadb
     DEFINITIONS SERVERS_SCRIPT="${sql}/servers.sh" MPIRUN="${WEIR_MPIRUN}")
