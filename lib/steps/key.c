@@ -94,7 +94,7 @@ static void add_whole_record(key_maker *maker, const weir_record *record)
 }
 
 /* A key whose `bytes` are NULL has been added to the maker's, which may still move. */
-static weir__key draft_key(key_maker *maker, const weir_record *record)
+static void draft_key(key_maker *maker, const weir_record *record, weir__key *key)
 {
     const weir__column_list *columns = maker->columns;
     size_t start = maker->bytes.size;
@@ -103,11 +103,13 @@ static weir__key draft_key(key_maker *maker, const weir_record *record)
         add_whole_record(maker, record);
     for (size_t i = 0; columns != NULL && i < columns->count; i++) {
         weir_value value = weir__listed_value(&columns->items[i], record);
-        if (columns->count == 1 && value.type == WEIR_TEXT)
-            return (weir__key){.bytes = value.text, .size = value.size};
+        if (columns->count == 1 && value.type == WEIR_TEXT) {
+            *key = (weir__key){.bytes = value.text, .size = value.size};
+            return;
+        }
         weir__key_add(&maker->bytes, i, &value);
     }
-    return (weir__key){.size = maker->bytes.size - start};
+    *key = (weir__key){.size = maker->bytes.size - start};
 }
 
 static weir_status make_keys(key_maker *maker, weir_record *const *records, size_t count,
@@ -115,7 +117,7 @@ static weir_status make_keys(key_maker *maker, weir_record *const *records, size
 {
     maker->bytes.size = 0;
     for (size_t i = 0; i < count; i++)
-        keys[i] = draft_key(maker, records[i]);
+        draft_key(maker, records[i], &keys[i]);
     if (maker->bytes.failed || maker->sorted.failed)
         return WEIR_NO_MEMORY;
 

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
 enum {
     FIRST_SLOTS = 64,
@@ -28,11 +27,6 @@ typedef struct weir__slab {
     size_t used, size;
     char bytes[];
 } slab;
-
-weir__key weir__key_of(const char *bytes, size_t size)
-{
-    return (weir__key){bytes, size, XXH3_64bits(bytes, size)};
-}
 
 weir_status weir__key_table_charge(weir_context *context, weir__key_table *table,
                                    const weir_record *record, size_t size)

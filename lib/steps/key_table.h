@@ -7,6 +7,7 @@
 #define WEIR_STEPS_KEY_TABLE_H
 
 #include <weir/context.h>
+#include <xxhash.h>
 
 /** Bytes that stand for a key, and which it does not own. See key.h for how they are made. */
 typedef struct weir__key {
@@ -15,7 +16,10 @@ typedef struct weir__key {
     uint64_t hash;
 } weir__key;
 
-weir__key weir__key_of(const char *bytes, size_t size);
+static inline weir__key weir__key_of(const char *bytes, size_t size)
+{
+    return (weir__key){bytes, size, XXH3_64bits(bytes, size)};
+}
 
 /** Set `payload_size`, a multiple of 8, and zero the rest. */
 typedef struct weir__key_table {
