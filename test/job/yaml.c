@@ -21,6 +21,7 @@ Test(yaml, faults_are_named_with_their_lines)
     must_refuse("# only a comment\n", "the job is empty");
     must_refuse("```yaml\n" SOURCE TARGET "```\n", "remove any ``` lines");
     must_refuse("source:\xc2\xa0\n  csv: in.csv\n" TARGET, "no-break spaces");
+    must_refuse(SOURCE TARGET "steps:\n- select:\xc2\xa0name\n", "no-break space");
     must_refuse("- a\n", "must be a map");
 }
 

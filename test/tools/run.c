@@ -32,6 +32,12 @@ Test(run, check_needs_no_input_and_leaves_standard_input_alone)
     assert_says(0, "weir check job.yaml", "absent.csv is not there");
 }
 
+Test(run, the_summary_tells_documents_apart)
+{
+    test_write("job.yaml", JOB "---\nsource: {csv: out.csv}\ntarget: {csv: '-'}\n");
+    assert_says(0, "weir run job.yaml", "document 1, csv: 2 written\n  document 2, csv: 2 written");
+}
+
 Test(run, labels_stay_text_in_every_drawing)
 {
     test_write("job.yaml", JOB);

@@ -37,7 +37,7 @@ static void show_counts(const weir_progress *progress, bool dry_run)
     weir_buffer_free(&line);
 }
 
-static void show_targets(const weir_execution *execution)
+static void show_targets(const weir_execution *execution, size_t documents)
 {
     weir_target_result target;
     bool several = weir_execution_target(execution, 1, &target);
@@ -47,7 +47,10 @@ static void show_targets(const weir_execution *execution)
         for (size_t j = several ? 0 : COMMON_TALLIES; j < target.tally_count; j++)
             if (j == 0 || target.tallies[j].value > 0)
                 add_count(&line, target.tallies[j].value, target.tallies[j].name);
-        if (line.size > 0)
+        if (line.size > 0 && documents > 1)
+            say(TONE_PLAIN, "  document %zu, %s: %s", target.document, target.label,
+                text_of(&line));
+        else if (line.size > 0)
             say(TONE_PLAIN, "  %s: %s", target.label, text_of(&line));
         weir_buffer_free(&line);
     }
@@ -82,7 +85,7 @@ void show_summary(weir_execution *execution, const weir_job_options *options)
     const char *bottleneck = weir_execution_bottleneck(execution);
 
     show_counts(&progress, options->dry_run);
-    show_targets(execution);
+    show_targets(execution, progress.documents);
     show_counters(weir_execution_stats(execution));
     show_notes(execution);
     if (bottleneck != NULL && progress.seconds >= ADVICE_SECONDS)

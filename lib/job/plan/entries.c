@@ -76,7 +76,11 @@ static weir_status refuse_key(weir__planner *planner, const entry *it, const wei
     weir_status status = weir__refuse_component(&planner->job->registry, it->role, item->key,
                                                 usage_table(it), item, planner->error);
 
-    if (is_end && (is_file || is_option))
+    if (strstr(item->key, "\xc2\xa0") != NULL)
+        weir_error_set(planner->error, status,
+                       "%s; it holds a no-break space, which YAML does not take for a space",
+                       planner->error->message);
+    else if (is_end && (is_file || is_option))
         weir_error_set(planner->error, status,
                        "%s; the format is the key, as in %s: {csv: orders.csv}",
                        planner->error->message, weir_role_name(it->role));
