@@ -30,7 +30,7 @@ WEIR_API void weir_expression_free(weir_expression *expression);
 
 /** Checks the columns that the code names. A NULL schema says that there will be no record, so
  *  naming one is refused. Unless it is NULL, `*type` gets the type of the result, or WEIR_NULL if
- *  that is not known. Call it as often as needed, but not during an evaluation. */
+ *  that is not known. Call it as often as needed, but not while records flow. */
 WEIR_API weir_status weir_expression_bind(weir_context *context, weir_expression *expression,
                                           const weir_schema *schema, weir_type *type);
 
