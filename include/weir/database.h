@@ -127,14 +127,13 @@ typedef struct weir_db_dialect {
     /* A row if inserting runs no trigger, rule, policy or function of the user's. Set it only where
      * an INSERT of several rows is faster and, given that, does the same as one for each. */
     const char *inert_query;
+    const char *referred_query; /* each column that other rows may refer to; may be NULL */
 
-    /* Two ways to replace rows that another table refers to. Each may be NULL. The first puts off
-     * the checks of foreign keys until the commit. */
-    const char *defer_references;
-    /* The second deletes all rows and inserts others in one statement, at whose end they are
-     * checked. It takes the table twice (%t), its columns twice (%c) and the table of new rows
-     * (%t). It is used if `referrers_query`, about a schema and a table, gives a row. */
-    const char *swap_rows, *referrers_query;
+    /* With that query, one of two ways to replace such rows. The first puts off the checks of
+     * foreign keys until the commit. The second deletes all rows and inserts others in one
+     * statement; it takes the table twice (%t), its columns twice (%c) and a table of new rows
+     * (%t). */
+    const char *defer_references, *swap_rows;
     const char *orphan_query; /* says which reference `check_deferred` refused; may be NULL */
 
     const char *home_query;   /* the schema in which a new table is made */

@@ -103,8 +103,7 @@ weir_db_result weir__catalog_has_rows(weir__connection *connection, const weir__
 }
 
 typedef struct index_search {
-    const char *const *columns;
-    size_t count;
+    const weir__column_set *columns;
     weir_pool pool;
     const char *index;    /* whose columns are being read */
     size_t seen, matched; /* of them */
@@ -113,7 +112,8 @@ typedef struct index_search {
 
 static bool is_match(const index_search *search)
 {
-    return search->found || (search->seen == search->count && search->matched == search->count);
+    return search->found ||
+           (search->seen == search->columns->count && search->matched == search->seen);
 }
 
 static bool read_index_column(void *arg, const weir_value *row, size_t width)
@@ -131,15 +131,15 @@ static bool read_index_column(void *arg, const weir_value *row, size_t width)
         search->seen = search->matched = 0;
     }
     search->seen++;
-    for (size_t i = 0; i < search->count; i++)
-        search->matched += strcmp(column, search->columns[i]) == 0;
+    search->matched +=
+        weir__column_set_find(search->columns, (weir_name){column, strlen(column)}) >= 0;
     return true;
 }
 
 weir_db_result weir__catalog_is_unique(weir__connection *connection, const weir__table_name *name,
                                        const weir__column_set *columns, bool *unique)
 {
-    index_search search = {.columns = columns->names, .count = columns->count, .index = ""};
+    index_search search = {.columns = columns, .index = ""};
     weir_db_result result =
         ask_about(connection, connection->dialect->uniques_query, name, read_index_column, &search);
 
@@ -159,6 +159,42 @@ weir_db_result weir__catalog_exists(weir__connection *connection, const weir__ta
                                     bool *exists)
 {
     return weir__catalog_test(connection, connection->dialect->columns_query, name, exists);
+}
+
+typedef struct referred_search {
+    const weir__column_set *columns;
+    size_t *places, count;
+    bool lacks_one;
+} referred_search;
+
+static bool read_referred(void *arg, const weir_value *row, size_t width)
+{
+    referred_search *search = arg;
+    char room[WEIR_VALUE_ROOM];
+    size_t size;
+    const char *name = weir_value_print(&row[0], room, &size);
+    ptrdiff_t place = weir__column_set_find(search->columns, (weir_name){name, size});
+
+    (void)width;
+    search->lacks_one |= place < 0;
+    if (place >= 0 && search->count < search->columns->count)
+        search->places[search->count++] = (size_t)place;
+    return true;
+}
+
+weir_db_result weir__catalog_find_referred(weir__connection *connection,
+                                           const weir__table_name *name,
+                                           const weir__column_set *columns, size_t *places,
+                                           size_t *count)
+{
+    const char *query = connection->dialect->referred_query;
+    referred_search search = {.columns = columns};
+
+    search.places = places;
+    weir_db_result result =
+        query == NULL ? WEIR_DB_OK : ask_about(connection, query, name, read_referred, &search);
+    *count = search.lacks_one ? 0 : search.count;
+    return result;
 }
 
 weir_db_result weir__catalog_require_rollback(weir__connection *connection,

@@ -34,6 +34,13 @@ weir_db_result weir__catalog_test(weir__connection *connection, const char *quer
 weir_db_result weir__catalog_is_unique(weir__connection *connection, const weir__table_name *name,
                                        const weir__column_set *columns, bool *unique);
 
+/** Finds the places among `columns` of those that other rows may refer to, in `places`, which has
+ *  room for all. `*count` is 0 if there are none, or if one is not among them. */
+weir_db_result weir__catalog_find_referred(weir__connection *connection,
+                                           const weir__table_name *name,
+                                           const weir__column_set *columns, size_t *places,
+                                           size_t *count);
+
 /** These fail if the table cannot roll back, and if emptying it would change another table. */
 weir_db_result weir__catalog_require_rollback(weir__connection *connection,
                                               const weir__table_name *name);

@@ -160,21 +160,31 @@ static weir_status apply_last(weir__committer *self, size_t count)
 }
 
 /* A load in one transaction holds rows only while they are few, and only if it can lose them. */
-static weir_status hold_or_forget(weir__committer *self)
+static bool may_replay(const weir__committer *self)
+{
+    if (self->options.commit_every != 0)
+        return true;
+    return !self->forgot_rows && self->uncommitted.copied_size <= MAX_HELD_SIZE &&
+           !(self->connection->dialect->flags & WEIR_DB_IS_FILE);
+}
+
+static weir_status forget_rows(weir__committer *self)
 {
     size_t count = self->uncommitted.count;
-    const weir__uncommitted_row *rows = self->uncommitted.rows;
+    weir_db_result result = weir__transaction_write_refusals(self, self->uncommitted.rows, count,
+                                                             &self->resume.refusal_count);
 
-    if (self->options.commit_every != 0 ||
-        !(self->forgot_rows || self->uncommitted.copied_size > MAX_HELD_SIZE ||
-          (self->connection->dialect->flags & WEIR_DB_IS_FILE)))
-        return weir__uncommitted_copy(&self->uncommitted, self->width) ? WEIR_OK : WEIR_NO_MEMORY;
-
-    weir_db_result result =
-        weir__transaction_write_refusals(self, rows, count, &self->resume.refusal_count);
     self->forgot_rows |= count > 0;
     weir__uncommitted_release(&self->uncommitted, count);
     return weir__connection_status(self->context, self->connection, result);
+}
+
+/* The rows' block is about to go. */
+static weir_status hold_or_forget(weir__committer *self)
+{
+    if (!may_replay(self))
+        return forget_rows(self);
+    return weir__uncommitted_copy(&self->uncommitted, self->width) ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
 weir_status weir__committer_write(weir__committer *self, const weir_rows *rows,

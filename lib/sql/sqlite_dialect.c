@@ -51,6 +51,10 @@ const weir_db_dialect weir__sqlite_dialect = {
                       " WHERE t.type = 'table' AND k.\"table\" = ?2 COLLATE NOCASE"
                       " AND t.name <> ?2 COLLATE NOCASE"
                       " AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT')",
+    .referred_query =
+        "SELECT DISTINCT c.name FROM sqlite_schema t, pragma_foreign_key_list(t.name) k,"
+        " pragma_table_xinfo(?2) c WHERE t.type = 'table' AND k.\"table\" = ?2 COLLATE NOCASE"
+        " AND iif(k.\"to\" IS NULL, c.pk > 0, c.name = k.\"to\" COLLATE NOCASE)",
     .defer_references = "PRAGMA defer_foreign_keys = ON",
     .orphan_query =
         "SELECT printf('a row of \"%s\" refers to one that \"%s\" lacks', \"table\", parent)"

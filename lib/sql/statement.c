@@ -5,6 +5,15 @@
 
 enum { MAX_PARAMETERS = 2000 };
 
+ptrdiff_t weir__column_set_find(const weir__column_set *set, weir_name name)
+{
+    for (size_t i = 0; i < set->count; i++) {
+        if (strlen(set->names[i]) == name.size && memcmp(set->names[i], name.text, name.size) == 0)
+            return (ptrdiff_t)i;
+    }
+    return -1;
+}
+
 void weir__statement_append(weir__statement *statement, const char *text, size_t size)
 {
     weir_buffer *out = &statement->text;

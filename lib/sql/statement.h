@@ -25,6 +25,9 @@ typedef struct weir__column_set {
     size_t count;
 } weir__column_set;
 
+/** The place of the column with just that name, or -1. */
+ptrdiff_t weir__column_set_find(const weir__column_set *set, weir_name name);
+
 /**
  * Appends `format`, in which %s takes text as it is, %n a name, %t a weir__table_name pointer,
  * %c a weir__column_set pointer, %d an int, and %? is the next parameter.

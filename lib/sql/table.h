@@ -17,6 +17,11 @@ enum { WEIR__KEEP_MISSING, WEIR__DELETE_MISSING };
 
 typedef struct weir__table_target weir__table_target;
 
+/** Some places in a row. */
+typedef struct weir__places {
+    size_t *items, count;
+} weir__places;
+
 /** The functions are in the order of a run. All but `apply` and `finish` may be NULL. */
 typedef struct weir__table_mode {
     const char *removes_rows; /* if it does, the option that asks for that */
@@ -26,6 +31,8 @@ typedef struct weir__table_mode {
     /** Only for a table that exists. */
     weir_status (*open)(weir_context *context, weir__table_target *self);
     weir_status (*survey)(weir_context *context, weir__table_target *self, const weir_rows *rows);
+    /** Only for a table that exists, once `loaded` is known and before the route is chosen. */
+    weir_status (*begin)(weir_context *context, weir__table_target *self);
     /** Adds what the mode needs to the definition of the table that is filled. */
     weir_db_result (*equip)(weir__table_target *self);
     /** In the transaction, before any new row is in the table. */
@@ -39,7 +46,7 @@ typedef struct weir__table_mode {
 
 typedef struct weir__table_route {
     bool is_staged;
-    /** Makes the table that is filled, if need be, and matches `loaded` to its columns. */
+    /** Makes the table that is filled, if need be, and begins the committer. */
     weir_status (*begin)(weir_context *context, weir__table_target *self);
     /** After the last row: does all that can be done short of changing the table. May be NULL. */
     weir_status (*finish)(weir_context *context, weir__table_target *self);
@@ -64,7 +71,6 @@ struct weir__table_target {
     weir__table_name name;
     weir__catalog_table found;
     bool is_new, holds_rows;
-    bool needs_swap; /* its rows are to be replaced, and others refer to them */
     uint64_t claim;
     void **claim_slot; /* NULL unless this target holds the claim */
 
@@ -81,8 +87,12 @@ struct weir__table_target {
     weir__staging staging;
     weir__statement create;
     weir__column_set loaded; /* one for each column of the rows */
+    weir__places required;   /* where a row may not be null */
     weir__inserter inserter;
     weir__lanes lanes;
+
+    /* For mode replace: the columns that other rows refer to, if the input has them all. */
+    weir__places referred;
 
     /* For mode upsert. */
     weir__column_set key;

@@ -83,8 +83,7 @@ static weir_status settle_columns(weir_context *context, weir__table_target *sel
     return weir__table_name_columns(context, self, *columns, &self->loaded);
 }
 
-static weir_status take_route(weir_context *context, weir__table_target *self,
-                              const weir_columns *columns, size_t lanes)
+static void choose_route(const weir_context *context, weir__table_target *self, size_t lanes)
 {
     self->route = weir__table_choose_route(context, self, lanes);
     if (self->route->is_staged) {
@@ -92,9 +91,29 @@ static weir_status take_route(weir_context *context, weir__table_target *self,
         self->filled = &self->staging.table;
         self->committer.is_staged = true;
     }
+}
 
-    weir_status status = self->is_new ? weir__table_design(context, self, columns) : WEIR_OK;
-    return status == WEIR_OK ? self->route->begin(context, self) : status;
+static weir_status begin_old_table(weir_context *context, weir__table_target *self)
+{
+    weir_status status = weir__table_match(context, self, &self->loaded);
+
+    if (status == WEIR_OK && self->mode->begin != NULL)
+        status = self->mode->begin(context, self);
+    if (status != WEIR_OK)
+        return status;
+    choose_route(context, self, 0);
+    return self->route->begin(context, self);
+}
+
+static weir_status begin_new_table(weir_context *context, weir__table_target *self,
+                                   const weir_columns *columns, size_t lanes)
+{
+    choose_route(context, self, lanes);
+
+    weir_status status = weir__table_design(context, self, columns);
+    if (status == WEIR_OK)
+        status = self->route->begin(context, self);
+    return status == WEIR_OK ? weir__table_match(context, self, &self->loaded) : status;
 }
 
 static weir_status prepare_statements(weir_context *context, weir__table_target *self, size_t lanes)
@@ -120,7 +139,8 @@ weir_status weir__table_begin(weir_context *context, weir__table_target *self,
     if (status == WEIR_OK)
         status = settle_columns(context, self, &columns);
     if (status == WEIR_OK)
-        status = take_route(context, self, columns, lanes);
+        status = self->is_new ? begin_new_table(context, self, columns, lanes)
+                              : begin_old_table(context, self);
     if (status == WEIR_OK && self->loaded.count > 0)
         status = prepare_statements(context, self, lanes);
     return status;

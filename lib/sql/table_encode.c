@@ -22,8 +22,8 @@ static weir_status reject_misfit(weir_context *context, weir_record *record, con
 static weir__complaint check_key(const weir__table_target *self, const weir_value *row,
                                  size_t *failed)
 {
-    for (size_t i = 0; i < self->key.count; i++) {
-        *failed = self->upsert.key_places[i];
+    for (size_t i = 0; i < self->required.count; i++) {
+        *failed = self->required.items[i];
         if (row[*failed].type == WEIR_NULL)
             return "is empty, and a key cannot be";
     }

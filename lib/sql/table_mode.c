@@ -60,22 +60,37 @@ static const weir__table_mode create = {
 
 /* replace */
 
-static weir_db_result inspect_references(void *arg)
+static weir_db_result require_no_cascade(void *arg)
 {
     weir__table_target *self = arg;
-    weir__connection *connection = self->committer.connection;
-    weir_db_result result = weir__catalog_require_no_cascade(connection, &self->name);
 
-    return result == WEIR_DB_OK
-               ? weir__catalog_test(connection, connection->dialect->referrers_query, &self->name,
-                                    &self->needs_swap)
-               : result;
+    return weir__catalog_require_no_cascade(self->committer.connection, &self->name);
 }
 
 static weir_status open_replace(weir_context *context, weir__table_target *self)
 {
     (void)context;
-    return self->holds_rows ? weir__committer_retry(&self->committer, inspect_references) : WEIR_OK;
+    return self->holds_rows ? weir__committer_retry(&self->committer, require_no_cascade) : WEIR_OK;
+}
+
+static weir_db_result find_referred(void *arg)
+{
+    weir__table_target *self = arg;
+
+    return weir__catalog_find_referred(self->committer.connection, &self->name, &self->loaded,
+                                       self->referred.items, &self->referred.count);
+}
+
+/* A key that the database made up for a new row could be an old row's, whose children would then
+ * change their parent. So rows that others refer to are replaced only by rows that bring their
+ * keys. */
+static weir_status begin_replace(weir_context *context, weir__table_target *self)
+{
+    (void)context;
+    self->referred.items = weir_pool_alloc(&self->pool, self->loaded.count, sizeof(size_t));
+    if (self->referred.items == NULL)
+        return WEIR_NO_MEMORY;
+    return self->holds_rows ? weir__committer_retry(&self->committer, find_referred) : WEIR_OK;
 }
 
 static weir_db_result delete_all(weir__table_target *self)
@@ -99,6 +114,7 @@ static weir_db_result delete_all_referred(weir__table_target *self)
     weir_db_result ended = weir__savepoint_end(connection, result);
     if (ended != WEIR_DB_OK || result == WEIR_DB_OK)
         return ended;
+    self->required = self->referred;
     result = weir__execute(connection, connection->dialect->defer_references);
     return result == WEIR_DB_OK ? delete_all(self) : result;
 }
@@ -106,9 +122,10 @@ static weir_db_result delete_all_referred(weir__table_target *self)
 static weir_db_result empty_table(weir__table_target *self)
 {
     weir__connection *connection = self->committer.connection;
-    weir_db_result result = connection->dialect->defer_references == NULL
-                                ? delete_all(self)
-                                : delete_all_referred(self);
+    weir_db_result result =
+        self->referred.count > 0 && connection->dialect->defer_references != NULL
+            ? delete_all_referred(self)
+            : delete_all(self);
 
     if (result != WEIR_DB_REFUSED)
         return result;
@@ -136,6 +153,7 @@ static weir_status finish_replace(weir_context *context, weir__table_target *sel
 
 static const weir__table_mode replace = {.removes_rows = "mode replace",
                                          .open = open_replace,
+                                         .begin = begin_replace,
                                          .make_room = empty_table,
                                          .apply = insert,
                                          .finish = finish_replace};
@@ -179,7 +197,10 @@ static weir_status plan_upsert(weir_context *context, weir__table_target *self)
                                   .columns = &self->loaded,
                                   .key = &self->key,
                                   .inserter = &self->inserter};
-    return weir__upsert_plan(context, &self->upsert);
+
+    weir_status status = weir__upsert_plan(context, &self->upsert);
+    self->required = (weir__places){self->upsert.key_places, self->key.count};
+    return status;
 }
 
 static weir_db_result apply_upsert(weir__table_target *self, const weir_value *values, size_t count,

@@ -43,7 +43,7 @@ static weir_db_result make_room(weir__table_target *self)
                                                                   : WEIR_DB_OK;
 }
 
-/* Rank 0 has made the table by the time that the others look at it. */
+/* Rank 0 has made a new table by the time that the others look at it. */
 static weir_status begin_together(weir_context *context, weir__table_target *self)
 {
     weir_status status = weir__committer_begin(&self->committer, false);
@@ -52,7 +52,7 @@ static weir_status begin_together(weir_context *context, weir__table_target *sel
         status = weir_ranks_wait(context);
     if (status == WEIR_OK && self->is_new && weir_rank(context) > 0)
         status = weir__committer_retry(&self->committer, weir__table_describe);
-    return status == WEIR_OK ? weir__table_match(context, self, &self->loaded) : status;
+    return status;
 }
 
 /* In place */
@@ -159,9 +159,12 @@ static weir_db_result make_staging_like_table(void *arg)
 
 static weir_status begin_moved(weir_context *context, weir__table_target *self)
 {
-    weir_status status = weir__table_match(context, self, &self->loaded);
+    return begin_staged(context, self, make_staging_like_table);
+}
 
-    return status == WEIR_OK ? begin_staged(context, self, make_staging_like_table) : status;
+static bool needs_swap(const weir__table_target *self)
+{
+    return self->referred.count > 0 && self->address.driver->dialect->swap_rows != NULL;
 }
 
 static weir_db_result swap_rows(weir__table_target *self)
@@ -195,7 +198,7 @@ static weir_db_result fill_from_staging(weir__table_target *self)
     if (result == WEIR_DB_OK)
         result = weir__resume_tidy(&self->committer.resume);
     if (result == WEIR_DB_OK)
-        result = self->needs_swap ? swap_rows(self) : move_rows(self);
+        result = needs_swap(self) ? swap_rows(self) : move_rows(self);
     return result == WEIR_DB_OK ? weir__check_deferred(connection) : result;
 }
 
@@ -242,5 +245,5 @@ const weir__table_route *weir__table_choose_route(const weir_context *context,
         return &in_place;
     if (self->is_new)
         return is_shared || ddl_commits(self) ? &renamed : &in_place;
-    return is_shared || self->needs_swap ? &moved : &in_place;
+    return is_shared || needs_swap(self) ? &moved : &in_place;
 }

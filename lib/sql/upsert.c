@@ -88,13 +88,12 @@ weir_status weir__upsert_plan(weir_context *context, weir__upsert *upsert)
     if (upsert->key_places == NULL)
         return WEIR_NO_MEMORY;
     for (size_t i = 0; i < upsert->key->count; i++) {
-        size_t *place = &upsert->key_places[i];
-        while (*place < upsert->columns->count &&
-               strcmp(upsert->columns->names[*place], upsert->key->names[i]) != 0)
-            ++*place;
-        if (*place == upsert->columns->count)
-            return weir_context_fail(context, "no record has the key column \"%s\"",
-                                     upsert->key->names[i]);
+        const char *name = upsert->key->names[i];
+        ptrdiff_t place = weir__column_set_find(upsert->columns, (weir_name){name, strlen(name)});
+
+        if (place < 0)
+            return weir_context_fail(context, "no record has the key column \"%s\"", name);
+        upsert->key_places[i] = (size_t)place;
     }
 
     write_lookup(upsert, &upsert->find_many, KEYS_PER_LOOKUP);

@@ -112,6 +112,21 @@ ON_POSTGRES(tables, replace_swaps_rows_that_others_refer_to)
     replace_a_parent(db);
 }
 
+/* The database would number the new row 1, and so hand it the old row's children. */
+ON_ALL(tables, replace_gives_no_child_another_parent)
+{
+    db_run(db,
+           "CREATE TABLE t (a %s PRIMARY KEY, b TEXT); INSERT INTO t VALUES (1, 'old');"
+           "CREATE TABLE child (a INTEGER, FOREIGN KEY (a) REFERENCES t (a));"
+           "INSERT INTO child VALUES (1)",
+           db->kind == POSTGRES ? "serial" : "INTEGER");
+    test_write("t.csv", "b\nother\n");
+    assert_failed(run_job(db, LOAD("mode: replace"), STATS), "upsert with missing: delete");
+    test_write("t.csv", "a,b\n,other\n");
+    assert_failed(run_job(db, LOAD("mode: replace"), STATS), "");
+    assert_rows(db, ALL_ROWS, "1|old\n");
+}
+
 ON_MARIADB(tables, replace_names_the_mode_for_rows_that_others_refer_to)
 {
     make_family(db);

@@ -50,8 +50,9 @@ const weir_db_dialect postgres_dialect = {
     .cascades_query = "SELECT conrelid::regclass FROM pg_constraint WHERE confrelid = " TABLE
                       " AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd')",
     /* A table that takes no room has no rows. */
-    .referrers_query =
-        "SELECT 1 FROM pg_constraint WHERE confrelid = " TABLE
+    .referred_query =
+        "SELECT DISTINCT attname FROM pg_constraint JOIN pg_attribute"
+        " ON attrelid = confrelid AND attnum = ANY (confkey) WHERE confrelid = " TABLE
         " AND conrelid <> confrelid AND NOT condeferred AND pg_relation_size(conrelid) > 0",
     /* The count makes the DELETE run first. Another target of the same job may hold a lock on an
      * old row until this one has finished, so the wait must end. */
