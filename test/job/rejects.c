@@ -75,6 +75,9 @@ Test(rejects, no_side_file_takes_the_place_of_another_of_the_jobs)
     must_refuse(SOURCE TARGET "rejects: alias.csv\n", "3: the rejects file, alias.csv, is also an");
     must_refuse("source: {csv: 'i*.csv'}\n" TARGET "rejects: in.csv\n", "also an input");
     must_refuse(SOURCE TARGET "rejects: ./out.csv\n", "also a target");
+    must_refuse(SOURCE "target: {sql: {dsn: 'dbi:SQLite:dbname=a.db', queries: SELECT 1}}\n"
+                       "rejects: a.db\n",
+                "also a target");
     must_refuse(SOURCE TARGET "rejects: job.yaml\n", "also the job file");
     must_refuse(SOURCE "target: {csv: job.yaml}\n", "the job file itself");
 

@@ -3,6 +3,7 @@
 #include "files/place.h"
 #include "files/system.h"
 #include "record/options/options.h"
+#include "sql/address.h"
 
 #include <glob.h>
 #include <string.h>
@@ -109,10 +110,20 @@ bool weir__document_reads(const weir__document *document, const char *path)
     return weir__document_consults(document, path);
 }
 
+static bool target_writes(const weir__target_plan *target, const char *path)
+{
+    const weir_component *about = &target->type->about;
+    weir_texts dsn = paths_in(&target->use, about, weir_option_find(about->options, "dsn"));
+    const char *database = dsn.count > 0 ? weir__address_file(dsn.items->text) : NULL;
+
+    return is_among(path, weir__target_paths(target), "/dev/stdout") ||
+           (database != NULL && weir__same_path(path, database));
+}
+
 bool weir__document_writes(const weir__document *document, const char *path)
 {
     for (size_t i = 0; i < document->flow.target_count; i++)
-        if (is_among(path, weir__target_paths(&document->flow.targets[i]), "/dev/stdout"))
+        if (target_writes(&document->flow.targets[i], path))
             return true;
     return false;
 }

@@ -21,7 +21,7 @@ bool weir__finds_nothing(const char *input);
 bool weir__document_consults(const weir__document *document, const char *path);
 /** So, or as a source's input. */
 bool weir__document_reads(const weir__document *document, const char *path);
-/** As a target's output. */
+/** As a target's output, or as the database file in its `dsn`. */
 bool weir__document_writes(const weir__document *document, const char *path);
 
 #endif
