@@ -146,7 +146,7 @@ Test(failing, chained_documents)
                               "sources: [csv: out/a.csv, memory: kinds]\n"
                               "target: {jsonl: out/b.jsonl}",
                       .before = OLD_CSV,
-                      .chained = true});
+                      .keeps_early = true});
 }
 
 Test(failing, reports)

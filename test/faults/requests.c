@@ -33,6 +33,17 @@ WRAP(size_t, fwrite, EIO, break_stream(stream),
      (const void *items, size_t size, size_t count, FILE *stream), (items, size, count, stream))
 WRAP(int, fflush, EIO, EOF, (FILE * stream), (stream))
 
+WRAPPER(int, asprintf, (char **text, const char *format, ...));
+int wrap_asprintf(char **text, const char *format, ...)
+{
+    va_list list;
+
+    va_start(list, format);
+    int size = wrap_vasprintf(text, format, list);
+    va_end(list);
+    return size;
+}
+
 static sqlite3_mem_methods sqlite_memory;
 
 static void *sqlite_allocate(int size)

@@ -91,8 +91,17 @@ static ending run(const sweeper *self, int threads)
     return end;
 }
 
+static picture observe(const sweeper *self)
+{
+    if (self->job.observe != NULL)
+        self->job.observe();
+    return picture_take();
+}
+
 static void restore(const sweeper *self)
 {
+    if (self->job.reset != NULL)
+        self->job.reset();
     picture_wipe();
     for (size_t i = 0; i < self->old_count; i++)
         test_write_bytes(self->old[i].path, self->old[i].bytes, self->old[i].size);
@@ -120,7 +129,7 @@ static void check_file(const sweeper *self, const picture *now, const char *path
     uint64_t content = picture_content(now, path);
     bool is_old = content == picture_content(&self->before, path);
     bool is_new = content == picture_content(&self->after, path);
-    bool may_be_new = self->job.chained || strstr(end->error.message, " kept") != NULL;
+    bool may_be_new = self->job.keeps_early || strstr(end->error.message, " kept") != NULL;
     bool tells_of_failure = strstr(path, "rejects") != NULL || strstr(path, "timed") != NULL;
 
     if (end->status == WEIR_OK)
@@ -132,7 +141,7 @@ static void check_file(const sweeper *self, const picture *now, const char *path
 
 static void check(sweeper *self, const ending *end, const char *fault)
 {
-    const picture now = picture_take(), *const lists[] = {&now, &self->before, &self->after};
+    const picture now = observe(self), *const lists[] = {&now, &self->before, &self->after};
 
     for (size_t list = 0; list < 3; list++)
         for (size_t i = 0; i < lists[list]->count; i++)
@@ -203,7 +212,9 @@ static void prepare(sweeper *self)
     test_write("job.yaml", self->job.yaml);
     if (self->job.before != NULL)
         cr_assert_eq(test_shell(self->job.before).status, 0);
-    self->before = picture_take();
+    if (self->job.reset != NULL)
+        self->job.reset();
+    self->before = observe(self);
     for (size_t i = 1; i < self->before.count; i++) {
         cr_assert_lt(self->old_count, MOST_OLD_FILES);
         old_file *old = &self->old[self->old_count++];
@@ -214,7 +225,7 @@ static void prepare(sweeper *self)
     ending end = run(self, 2);
     cr_assert(end.status == WEIR_OK && end.counts.written > 0, "%s", end.error.message);
     self->counts = end.counts;
-    self->after = picture_take();
+    self->after = observe(self);
     self->descriptors = open_descriptors();
     restore(self);
 }

@@ -12,8 +12,12 @@
 typedef struct swept_job {
     const char *yaml;   /* reads in.csv, in.csv.gz, in.jsonl or in.json; writes under out/ */
     const char *before; /* a line of sh that makes the files that are in out/ beforehand */
-    bool chained;       /* its documents each keep their output, whatever becomes of the next */
+    bool keeps_early;   /* it keeps some output before it ends, whatever fails afterwards */
     bool reports;       /* it also writes statistics, a trace and a report */
+
+    /* For an output that is not a plain file. */
+    void (*observe)(void); /* turns it into one under out/ */
+    void (*reset)(void);   /* makes it as it was beforehand */
 } swept_job;
 
 void sweep(swept_job job);

@@ -53,11 +53,13 @@ static bool write_place(const weir_db_address *address, weir_buffer *out)
 weir_status postgres_check_address(const weir_db_address *address, weir_error *error)
 {
     weir_buffer place = {0};
-    PQconninfoOption *parsed =
-        write_place(address, &place) ? PQconninfoParse(place.data, NULL) : NULL;
+    bool written = write_place(address, &place);
+    PQconninfoOption *parsed = written ? PQconninfoParse(place.data, NULL) : NULL;
 
     weir_buffer_free(&place);
     PQconninfoFree(parsed);
+    if (!written)
+        return weir_error_no_memory(error);
     /* libpq's own message would quote the text, password and all. */
     return parsed == NULL
                ? weir_error_set(error, WEIR_INVALID,

@@ -22,10 +22,14 @@ bool faults_strike(const char *call, int cause);
 /* The call that has failed since faults_arm(), or "". */
 const char *faults_struck(void);
 
-/* The labels give the functions the names that the linker's --wrap expects. */
+/* The labels give the functions the names that the linker's --wrap expects. Modules call them too.
+ */
+#define WRAPPER(type, name, parameters) \
+    __attribute__((visibility("default"))) type wrap_##name parameters __asm__("__wrap_" #name)
+
 #define WRAP(type, name, cause, failure, parameters, arguments)                 \
     type real_##name parameters __asm__("__real_" #name);                       \
-    type wrap_##name parameters __asm__("__wrap_" #name);                       \
+    WRAPPER(type, name, parameters);                                            \
     type wrap_##name parameters                                                 \
     {                                                                           \
         return faults_strike(#name, cause) ? (failure) : real_##name arguments; \
