@@ -13,6 +13,14 @@ if(NOT WEIR_SANITIZE MATCHES "fuzzer-no-link")
     return()
 endif()
 
+# Tracing comparisons helps to find keywords. CSV has none, and it would take most of the time.
+set_source_files_properties(csv_vector.c ${PROJECT_SOURCE_DIR}/lib/files/csv_vector.c
+    DIRECTORY . ${PROJECT_SOURCE_DIR}/lib/files
+    PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
+
+# LuaJIT seeds its hashes at random, so paths through this layer would make each run a different one.
+target_compile_options(weir-layer-script PRIVATE -fno-sanitize=fuzzer-no-link)
+
 add_custom_target(fuzzers)
 foreach(harness IN LISTS harnesses)
     cmake_path(GET harness STEM name)
@@ -20,7 +28,5 @@ foreach(harness IN LISTS harnesses)
     target_include_directories(fuzz-${name} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
     target_link_libraries(fuzz-${name} PRIVATE weir-job-static)
     target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
-    # The checks that clang adds to the JSON parser need the sanitizers' C++ half.
-    set_target_properties(fuzz-${name} PROPERTIES LINKER_LANGUAGE CXX)
     add_dependencies(fuzzers fuzz-${name})
 endforeach()
