@@ -23,10 +23,20 @@ endif()
 if(WEIR_SANITIZE)
     add_compile_options(-fsanitize=${WEIR_SANITIZE} -fno-sanitize-recover=all
         -fno-omit-frame-pointer)
+    # This one needs the sanitizers' C++ half, which Clang leaves out of a C program.
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize=vptr>)
+    # A module brings the shared library into a static program, and with it a second of each global.
+    if(CMAKE_C_COMPILER_ID STREQUAL "Clang" AND WEIR_SANITIZE MATCHES address)
+        add_compile_options(-fsanitize-address-use-odr-indicator)
+    endif()
     add_link_options(-fsanitize=${WEIR_SANITIZE})
 endif()
 
-if(WEIR_COVERAGE)
+# Clang's own counters follow the source, whatever the optimiser and the sanitizers make of it.
+if(WEIR_COVERAGE AND CMAKE_C_COMPILER_ID STREQUAL "Clang")
+    add_compile_options(-fprofile-instr-generate -fcoverage-mapping -fprofile-update=atomic)
+    add_link_options(-fprofile-instr-generate)
+elseif(WEIR_COVERAGE)
     add_compile_options(--coverage -fprofile-update=atomic)
     add_link_options(--coverage)
 endif()

@@ -1,17 +1,18 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds weir and runs every check.
 #
-#   tools/test.sh            the default stages
-#   tools/test.sh STAGE...   only these
+#   tools/test.sh [STAGE...]          these stages, or else the default ones
+#   tools/test.sh --long [STAGE...]   the same in full, or else the long ones: it takes hours
 #
-# Default stages: release examples acceptance docs install layers format tidy scripts address thread
-# Other stages:   clang coverage arm fuzz faults planted
+# Default stages: release examples acceptance docs install layers format tidy scripts address coverage thread fuzz planted arm
+# Long stages:    schedules faults fuzz planted arm clang
 set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/setup.sh"
 
 work=$root/build-test
 shared=${WEIR_SHARED:-$root/../shared}
+seed=${WEIR_SEED:-1}
 passed=0
 failed=0
 failures=()
@@ -50,6 +51,8 @@ enter_scratch() {
 source "$root/tools/checks/arm.sh"
 # shellcheck source=tools/checks/builds.sh
 source "$root/tools/checks/builds.sh"
+# shellcheck source=tools/checks/coverage.sh
+source "$root/tools/checks/coverage.sh"
 # shellcheck source=tools/checks/lint.sh
 source "$root/tools/checks/lint.sh"
 # shellcheck source=tools/checks/programs.sh
@@ -59,8 +62,15 @@ source "$root/tools/checks/proof.sh"
 # shellcheck source=test/install/checks.sh
 source "$root/test/install/checks.sh"
 
+long=false
+kind=Default
+if [[ ${1-} == --long ]]; then
+    long=true
+    kind=Long
+    shift
+fi
 stages=("$@")
-(($# > 0)) || read -ra stages < <(sed -n 's/^# Default stages://p' "$0")
+(($# > 0)) || read -ra stages < <(sed -n "s/^# $kind stages://p" "$0")
 for stage in "${stages[@]}"; do
     if ! declare -F "stage_$stage" >/dev/null; then
         sed -n '2,/^set /s/^# \?//p' "$0" >&2

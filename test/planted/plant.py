@@ -1,11 +1,12 @@
 """Plants each fault of faults.txt in a copy of the tree, and checks that the tests notice it.
 
-    plant.py FOLDER [NAME...]
-
-FOLDER holds the copy and its build, and is reused. The working tree is never changed.
+Every fault must still fit the code, whether it is among those tried or not. The working tree is
+never changed.
 """
 
+import argparse
 import os
+import random
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -60,8 +61,6 @@ def passes(build: Path, fault: Fault) -> bool:
 def try_fault(tree: Path, build: Path, fault: Fault) -> str:
     path = tree / fault.path
     text = path.read_text()
-    if text.count(fault.right) != 1:
-        return "DOES NOT FIT the code any more"
     path.write_text(text.replace(fault.right, fault.wrong))
     try:
         return "SURVIVED" if passes(build, fault) else "caught"
@@ -69,10 +68,31 @@ def try_fault(tree: Path, build: Path, fault: Fault) -> str:
         path.write_text(text)
 
 
+def fits(fault: Fault) -> bool:
+    path = ROOT / fault.path
+    return path.exists() and path.read_text().count(fault.right) == 1
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds the copy and its build, and is reused")
+    parser.add_argument("names", nargs="*", help="the faults to try; by default all")
+    parser.add_argument("--sample", type=int, help="try only so many, chosen by the seed")
+    parser.add_argument("--seed", type=int, default=1)
+    return parser.parse_args()
+
+
 def main() -> int:
-    folder, chosen = Path(sys.argv[1]).resolve(), sys.argv[2:]
+    arguments = parse_arguments()
+    faults = read_faults()
+    if stale := [fault.name for fault in faults if not fits(fault)]:
+        sys.exit(f"These no longer fit the code, so change them in faults.txt: {', '.join(stale)}")
+    faults = [fault for fault in faults if not arguments.names or fault.name in arguments.names]
+    if arguments.sample:
+        faults = random.Random(arguments.seed).sample(faults, arguments.sample)
+
+    folder = arguments.folder.resolve()
     tree, build = folder / "tree", folder / "build"
-    faults = [fault for fault in read_faults() if not chosen or fault.name in chosen]
     copy_tree(tree)
     subprocess.run(["cmake", "-S", tree, "-B", build, "-G", "Ninja", "-DWEIR_TESTS=ON",
                     "-DCMAKE_BUILD_TYPE=None", "--log-level=WARNING"], check=True)

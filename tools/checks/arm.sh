@@ -6,7 +6,8 @@
 # packages and architectures are left as they are.
 make_sysroot() {
     local sysroot=$1 state=$1.apt package packages link
-    local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
+    local apt=(apt-get -qq -o Acquire::Retries=5
+        -o APT::Architecture=arm64 -o APT::Architectures=arm64
         -o Dir::State="$state" -o Dir::State::status="$state/status" -o Dir::Cache="$state")
 
     mapfile -t packages < <(sed -n 's/^build \(.*-dev\)$/\1/p' "$root/tools/packages.txt")
@@ -24,10 +25,27 @@ make_sysroot() {
     done
 }
 
+build_for_arm() {
+    local programs=(test-engine test-files)
+    ! $long || programs=(all)
+    configure "$work/arm" --toolchain "$root/cmake/aarch64.cmake" -DWEIR_SYSROOT="$work/arm-sysroot" \
+        -DWEIR_TESTS=ON -DWEIR_WERROR=ON -DWEIR_LTO=OFF
+    cmake --build "$work/arm" --parallel "$cores" --target "${programs[@]}"
+}
+
 stage_arm() {
+    if ! grep -qx ID=debian /etc/os-release; then
+        echo "skip  arm: this is not Debian"
+        return
+    fi
     check "arm: fetch libraries" make_sysroot "$work/arm-sysroot"
     $ok || return 0
-    check "arm: build" build_for_tests arm --toolchain "$root/cmake/aarch64.cmake" \
-        -DWEIR_SYSROOT="$work/arm-sysroot" -DWEIR_LTO=OFF
-    if $ok; then run_tests arm --tests-regex '^(engine|record|files)'; fi
+    check "arm: build" build_for_arm
+    $ok || return 0
+    if $long; then
+        run_tests arm --tests-regex '^(engine|record|files)'
+    else
+        CRITERION_TEST_PATTERN='@(threads|send|run|csv_vector|plain_text)/*' \
+            run_tests arm --tests-regex '^(engine|files)$'
+    fi
 }

@@ -26,12 +26,6 @@ run_tests() {
     failed=$((failed + (failing > 0 ? failing - 1 : 0)))
 }
 
-# build_and_test NAME [CMAKE_OPTION...]
-build_and_test() {
-    check "$1: build" build_for_tests "$@"
-    if $ok; then run_tests "$1"; fi
-}
-
 build_and_install() {
     build_for_tests release -DCMAKE_BUILD_TYPE=Release -DWEIR_BENCHMARKS=ON
     cmake --install "$work/release" --prefix "$prefix"
@@ -63,42 +57,45 @@ catches() {
     [[ $output == *"$3"* ]]
 }
 
-sanitize() {
-    build_and_test "$1" -DWEIR_SANITIZE="$2" -DWEIR_EXAMPLES=OFF -DCMAKE_BUILD_TYPE=None \
-        -DCMAKE_C_FLAGS='-O1 -g1' -DCMAKE_CXX_FLAGS='-O1 -g1'
+with_clang=(-DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++)
+built_quickly=(-DWEIR_EXAMPLES=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1'
+    -DCMAKE_CXX_FLAGS='-O1 -g1')
+
+# One build serves three ends: it is Clang's, it has two sanitizers, and it counts coverage.
+build_for_address() {
+    build_for_tests address "${with_clang[@]}" "${built_quickly[@]}" \
+        -DWEIR_SANITIZE=address,undefined -DWEIR_COVERAGE=ON
+}
+
+# Builds it and runs its tests once, however many stages need that. Sets `ok` if it was built.
+need_address() {
+    if [[ -z ${address_ok-} ]]; then
+        export LLVM_PROFILE_FILE=$scratch/counts/%m.profraw
+        check "address: build" build_for_address
+        address_ok=$ok
+        if $ok; then run_tests address; fi
+    fi
+    ok=$address_ok
 }
 
 stage_address() {
-    sanitize address address,undefined
+    need_address
+    $ok || return 0
     check "address: catches a planted overflow" catches address overflow heap-buffer-overflow
     check "address: catches a planted leak" catches address leak 'detected memory leaks'
     check "address: catches planted undefined behaviour" catches address undefined \
         'signed integer overflow'
 }
 
+# The tests of limits are left out: they are slow here, and a sanitizer lifts their cap on memory.
 stage_thread() {
-    sanitize thread thread
+    check "thread: build" build_for_tests thread "${built_quickly[@]}" -DWEIR_SANITIZE=thread
+    $ok || return 0
+    run_tests thread --exclude-regex '^limits$'
     check "thread: catches a planted race" catches thread race 'data race'
 }
 
 stage_clang() {
-    build_and_test clang -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
-}
-
-stage_coverage() {
-    local folder run lines least
-    [[ ! -d $work/coverage ]] || find "$work/coverage" -name '*.gcda' -delete
-    build_and_test coverage -DWEIR_COVERAGE=ON -DCMAKE_BUILD_TYPE=Debug
-    check "coverage: report" gcovr --root "$root" --filter lib/ --filter tools/weir/ -j "$cores" \
-        --csv "$work/coverage/lines.csv" --html-details "$work/coverage/index.html" "$work/coverage"
-    $ok || return 0
-    for folder in lib/*/ lib/modules/*/ tools/weir/; do
-        read -r run lines < <(awk -F, -v folder="$folder" 'index($1, folder) == 1 { lines += $2; run += $3 }
-            END { print run + 0, lines + 0 }' "$work/coverage/lines.csv")
-        ((lines > 0)) || continue
-        least=90
-        [[ $folder != lib/engine/ ]] || least=95
-        check "coverage: $folder runs $((100 * run / lines))% of $lines lines, and must run $least%" \
-            test $((100 * run)) -ge $((least * lines))
-    done
+    check "clang: build" build_for_tests clang "${with_clang[@]}"
+    if $ok; then run_tests clang; fi
 }

@@ -2,19 +2,26 @@
 # Stages of tools/test.sh that go looking for faults. docs/promises.md says what each shows.
 
 build_fuzzers() {
-    configure "$work/fuzz" -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DWEIR_TESTS=ON \
-        -DWEIR_SANITIZE=fuzzer-no-link,address,undefined -DWEIR_EXAMPLES=OFF \
-        -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1' -DCMAKE_CXX_FLAGS='-O1 -g1'
+    configure "$work/fuzz" "${with_clang[@]}" "${built_quickly[@]}" -DWEIR_TESTS=ON \
+        -DWEIR_SANITIZE=fuzzer-no-link,address,undefined
     cmake --build "$work/fuzz" --parallel "$cores" --target fuzzers
 }
 
-# What it learns is kept for the next run, and an input that fails is kept beside that.
+# fuzz NAME: an input that fails is saved in build-test/fuzz.
 fuzz() {
-    local corpus=$work/fuzz/corpus/$1
-    mkdir -p "$corpus"
-    at_fixed_addresses "$work/fuzz/bin/fuzz-$1" -max_total_time="${WEIR_FUZZ_SECONDS:-3}" \
-        -seed="${WEIR_SEED:-1}" -timeout=30 -artifact_prefix="$corpus-" "$corpus" \
-        "$root/test/fuzz/seeds/$1"
+    local seconds=${WEIR_FUZZ_SECONDS-} corpus=$work/fuzz/corpus/$1 extent inputs
+
+    if $long || [[ -n $seconds ]]; then
+        # What it learns is kept for the next time.
+        mkdir -p "$corpus"
+        extent=(-max_total_time="${seconds:-600}" "$corpus")
+    else
+        # No clock, no corpus and no random addresses, so every run tries the same inputs.
+        extent=(-runs=15000)
+    fi
+    inputs=$(printf '%s,' "test/fuzz/seeds/$1"/*)
+    at_fixed_addresses "$work/fuzz/bin/fuzz-$1" -seed="$seed" -seed_inputs="${inputs%,}" \
+        -timeout=60 -artifact_prefix="$work/fuzz/$1-" "${extent[@]}"
 }
 
 stage_fuzz() {
@@ -27,14 +34,25 @@ stage_fuzz() {
     done
 }
 
-stage_faults() {
-    check "faults: build" build_for_tests faults -DWEIR_SANITIZE=address,undefined \
-        -DWEIR_EXAMPLES=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1'
+stage_schedules() {
+    need_release
     $ok || return 0
-    check "faults: every request of every job" at_fixed_addresses env WEIR_FAULTS=all \
-        "$work/faults/bin/test-faults" --jobs "$cores"
+    check "schedules: 100,000 random pipelines" "$work/release/bin/stress-engine" pipelines 100000 "$seed"
+    check "schedules: ten minutes of chains" "$work/release/bin/stress-engine" soak 600 "$seed"
+}
+
+stage_faults() {
+    local program
+    check "faults: build" build_for_address
+    $ok || return 0
+    for program in bin/test-faults test/faults/bin/test-faults-modules; do
+        check "faults: every request of ${program##*/}" at_fixed_addresses env WEIR_FAULTS=all \
+            LLVM_PROFILE_FILE=/dev/null "$work/address/$program" --jobs "$cores"
+    done
 }
 
 stage_planted() {
-    check "planted faults are all caught" python3 test/planted/plant.py "$work/planted"
+    local sample=(--sample 5 --seed "$seed")
+    ! $long || sample=()
+    check "planted faults are caught" python3 test/planted/plant.py "${sample[@]}" "$work/planted"
 }

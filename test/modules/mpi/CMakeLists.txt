@@ -1,7 +1,7 @@
-# Open MPI is not built with the sanitizers, which report its own leaks and threads. test/ranks runs
-# everything above the transport under them.
+# Open MPI is not built with the sanitizers, which report its own leaks and threads. test/ranks looks
+# for both in everything above the transport.
 find_program(WEIR_MPIRUN NAMES mpirun.openmpi mpirun)
-if(WEIR_SANITIZE OR NOT WEIR_MPIRUN OR NOT TARGET weir-module-mpi)
+if(WEIR_SANITIZE STREQUAL "thread" OR NOT WEIR_MPIRUN OR NOT TARGET weir-module-mpi)
     return()
 endif()
 
@@ -11,3 +11,6 @@ weir_test(mpi NEEDS weir-command weir-module-mpi weir-module-postgres weir-modul
     SOURCES files.c launcher.c tables.c ${sql}/database.c ${sql}/jobs.c ${sql}/servers.c
     PACKAGES sqlite3 libpq libmariadb
     DEFINITIONS SERVERS_SCRIPT="${sql}/servers.sh" MPIRUN="${WEIR_MPIRUN}")
+if(TEST mpi)
+    set_tests_properties(mpi PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+endif()
