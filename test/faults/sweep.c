@@ -109,8 +109,8 @@ static void restore(const sweeper *self)
 
 static bool names_the_cause(const char *message)
 {
-    static const char *const causes[] = {"memory", "Input/output error", "a thread",
-                                         "File too large", "disk I/O error"};
+    static const char *const causes[] = {"memory",         "Input/output error", "a thread",
+                                         "File too large", "disk I/O error",     "may be full"};
 
     for (size_t i = 0; i < sizeof causes / sizeof *causes; i++)
         if (strstr(message, causes[i]) != NULL)

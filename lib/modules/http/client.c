@@ -10,8 +10,8 @@ enum { MAX_REDIRECTS = 5 };
 
 static const double longest_time = 86400;
 
-/* "scheme://host:port" of an http or https URL, for the caller to free. Otherwise NULL. */
-static char *server_of(const char *url)
+/* "scheme://host:port" of an http or https URL, for the caller to free. Otherwise empty. */
+static weir_buffer server_of(const char *url)
 {
     CURLU *parts = curl_url();
     char *scheme = NULL, *host = NULL, *port = NULL;
@@ -27,9 +27,7 @@ static char *server_of(const char *url)
     curl_free(host);
     curl_free(port);
     curl_url_cleanup(parts);
-    if (server.failed)
-        weir_buffer_free(&server);
-    return server.data;
+    return server;
 }
 
 static bool is_header_name(const char *name)
@@ -83,7 +81,10 @@ weir_status http_client_configure(weir_context *context, http_client *client)
     const weir_node *node = weir_context_node(context);
     weir_error *error = weir_context_error(context);
 
-    client->server = server_of(client->url);
+    weir_buffer server = server_of(client->url);
+    client->server = server.data;
+    if (server.failed)
+        return weir_error_no_memory(error);
     if (client->server == NULL)
         return weir_node_refuse(
             node, error, "url must be a well-formed http:// or https:// URL, with no spaces");
@@ -204,9 +205,9 @@ static const char *redirect_to_follow(const http_client *client, long code)
     if ((code != 307 && code != 308) ||
         curl_easy_getinfo(client->curl, CURLINFO_REDIRECT_URL, &url) != CURLE_OK || url == NULL)
         return NULL;
-    char *server = server_of(url);
-    bool same = server != NULL && strcasecmp(server, client->server) == 0;
-    free(server);
+    weir_buffer server = server_of(url);
+    bool same = server.size > 0 && strcasecmp(server.data, client->server) == 0;
+    weir_buffer_free(&server);
     return same ? url : NULL;
 }
 
