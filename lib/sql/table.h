@@ -109,12 +109,12 @@ struct weir__table_target {
 /** Looks at the table, claims it and consults earlier loads. */
 weir_status weir__table_open(weir_context *context, weir__table_target *self);
 /** Reads `found` from the table that is filled. */
-weir_db_result weir__table_describe(void *self);
+weir_db_result weir__table_describe(void *arg);
 
 /* table_survey.c */
 
 /** On any worker, without the committer entered. */
-weir_status weir__table_survey(weir_context *context, void *self, const weir_rows *rows);
+weir_status weir__table_survey(weir_context *context, void *arg, const weir_rows *rows);
 /** Leaves each rank with the survey of all. */
 weir_status weir__table_join_surveys(weir_context *context, weir__table_target *self,
                                      const weir_columns *columns);
@@ -153,6 +153,6 @@ extern const weir__committer_work weir__table_work;
 /* table_encode.c */
 
 /** Fits rows to `loaded`, or rejects them. On any worker, without the committer entered. */
-weir_status weir__table_encode(weir_context *context, void *self, const weir_rows *rows);
+weir_status weir__table_encode(weir_context *context, void *arg, const weir_rows *rows);
 
 #endif
