@@ -218,7 +218,7 @@ ON_POSTGRES(types, nor_does_one_here)
          2,
          {Q("-1 years"), Q("1-0"), Q("1 year 6 months"), Q("1-6")}},
         {"interval hour to minute", "finer units", 1, {Q("10:30:00"), Q("10:30:01")}},
-        {"money", "decimal mark", 2, {Q("$1,000.50"), "1.5", Q("1,5")}},
+        {"money", "decimal mark", 2, {Q("$1,000.50"), "1.5", Q("1,5"), Q("-")}},
         {"oid", "below zero", 1, {"7", "-1", Q("007")}},
         {"varchar(3)[]",
          "too long",

@@ -160,6 +160,8 @@ static const char *vet_money(const weir_db_column *column, weir_name text)
     string copy = string_of(text);
     char grouping = strstr(column->declared, "0,5") != NULL ? '.' : ',';
 
+    if (strpbrk(copy.text, digits) == NULL)
+        return "has no digits, and would become zero";
     for (const char *at = copy.text; (at = strchr(at, grouping)) != NULL;) {
         size_t size = strspn(++at, digits);
         if (size != 0 && size != GROUP_DIGITS)
