@@ -116,7 +116,15 @@ typedef struct weir_rows {
 enum {
     WEIR_NEEDS_TABLE = 1,  /* see weir_rows */
     WEIR_NEEDS_SURVEY = 2, /* every row goes through `survey` before `begin`; implies the table */
+    /* Beside a survey: discarded work leaves no trace, so `begin` may come after a sample of the
+     * rows. Each row then goes through `survey` just before `encode`, and `survey` must call
+     * weir_context_guessed_wrong() if `begin` would have done otherwise. After that, a new column
+     * or a reject, the target is discarded, and a new one gets a whole survey. */
+    WEIR_MAY_GUESS = 4,
 };
+
+/** The least number of records in such a sample. */
+enum { WEIR_SAMPLE_RECORDS = 100000 };
 
 typedef struct weir_target_type {
     weir_component about;

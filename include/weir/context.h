@@ -139,6 +139,9 @@ WEIR_API uint64_t weir_context_rejected(const weir_context *context);
 /** Says that a target has put this many more records beyond recall, for a failure to mention. */
 WEIR_API void weir_context_delivered(weir_context *context, uint64_t count);
 
+/** In a target's `survey`, after its `begin`: see WEIR_MAY_GUESS. */
+WEIR_API void weir_context_guessed_wrong(weir_context *context);
+
 /** Adds a line to the summary, unless the same line is there. */
 WEIR_API void weir_context_note(weir_context *context, const char *format, ...)
     WEIR_CONTEXT_FORMAT(2);

@@ -142,6 +142,11 @@ int weir__output_descriptor(const weir_output *output)
     return output->regular ? output->draft.descriptor : output->held;
 }
 
+bool weir__output_is_regular(const weir_output *output)
+{
+    return output->regular;
+}
+
 bool weir_output_is_direct(const weir_output *output)
 {
     return weir__output_descriptor(output) < 0;

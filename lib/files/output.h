@@ -10,4 +10,7 @@ weir_status weir__output_hold(weir_output *output, weir_error *error);
 /** The file that the output is written to, which stays its own, or -1 if it is direct. */
 int weir__output_descriptor(const weir_output *output);
 
+/** Whether it is a regular file, of which nothing is seen until it is kept. */
+bool weir__output_is_regular(const weir_output *output);
+
 #endif

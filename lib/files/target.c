@@ -87,6 +87,8 @@ weir_status weir_file_target_open(weir_context *context, void *self, const weir_
         status = weir__output_hold(state->output, error);
     if (status != WEIR_OK)
         weir_file_target_close(context, self, false);
+    else if (target->mode != WEIR_OUTPUT_APPEND && weir__output_is_regular(state->output))
+        *needs |= WEIR_MAY_GUESS;
     return status;
 }
 

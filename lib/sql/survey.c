@@ -3,6 +3,7 @@
 #include "digits.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     INTEGER = 1 << 0,
@@ -248,24 +249,42 @@ static weir_type choose(const weir__finding *finding, weir_type declared,
                             : WEIR_TEXT;
 }
 
-const weir__sighting *weir__finding_choose(const weir__finding *finding, weir_type declared,
-                                           weir__statement *out)
+static const char *name_of(weir_type type, const weir__finding *finding,
+                           const weir_db_dialect *dialect)
 {
-    const weir_db_dialect *dialect = out->dialect;
-    weir_type type = choose(finding, declared, dialect);
-    const char *name = dialect->types[type];
-
     if (type == WEIR_TIMESTAMP && (finding->seen & (UTC_TIME | OFFSET_TIME)) && dialect->zoned_type)
-        name = dialect->zoned_type;
-    else if (type == WEIR_TIMESTAMP && (finding->seen & FRACTION) && dialect->fraction_type)
-        name = dialect->fraction_type;
-    weir__statement_add(out, "%s", name == NULL ? dialect->types[WEIR_TEXT] : name);
-    if (type == WEIR_DECIMAL && dialect->sized_decimals)
-        weir__statement_add(out, "(%d,%d)", whole_digits(finding) + finding->scale, finding->scale);
+        return dialect->zoned_type;
+    if (type == WEIR_TIMESTAMP && (finding->seen & FRACTION) && dialect->fraction_type)
+        return dialect->fraction_type;
+    return dialect->types[dialect->types[type] != NULL ? type : WEIR_TEXT];
+}
 
-    if (type != WEIR_TEXT || !(finding->seen & NUMBERS))
-        return NULL;
-    if (finding->text.number != 0)
-        return finding->number.number <= last_watched(finding) ? &finding->text : NULL;
-    return finding->float_loss.number != 0 ? &finding->float_loss : NULL;
+static weir__sighting cause_of_text(const weir__finding *finding)
+{
+    if (!(finding->seen & NUMBERS))
+        return (weir__sighting){0};
+    if (finding->text.number == 0)
+        return finding->float_loss;
+    return finding->number.number <= last_watched(finding) ? finding->text : (weir__sighting){0};
+}
+
+weir__choice weir__finding_choose(const weir__finding *finding, weir_type declared,
+                                  const weir_db_dialect *dialect)
+{
+    weir_type type = choose(finding, declared, dialect);
+    weir__choice choice = {.type = name_of(type, finding, dialect)};
+
+    if (type == WEIR_DECIMAL && dialect->sized_decimals) {
+        choice.digits = whole_digits(finding) + finding->scale;
+        choice.scale = finding->scale;
+    }
+    if (type == WEIR_TEXT)
+        choice.cause = cause_of_text(finding);
+    return choice;
+}
+
+bool weir__choices_agree(weir__choice a, weir__choice b)
+{
+    return strcmp(a.type, b.type) == 0 && a.digits == b.digits && a.scale == b.scale &&
+           a.cause.number == b.cause.number;
 }

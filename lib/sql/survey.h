@@ -2,9 +2,8 @@
 #ifndef WEIR_SQL_SURVEY_H
 #define WEIR_SQL_SURVEY_H
 
-#include "statement.h"
-
 #include <weir/component.h>
+#include <weir/database.h>
 
 /** Where a kind of value was seen. */
 typedef struct weir__sighting {
@@ -27,9 +26,16 @@ void weir__findings_add(weir__finding *findings, const weir_db_dialect *dialect,
                         const weir_rows *rows);
 void weir__finding_merge(weir__finding *finding, const weir__finding *other);
 
-/** Appends the type that holds every value unchanged. `declared` is the schema's type. If numbers
- *  have to be text, it returns the value that made it so, else NULL. */
-const weir__sighting *weir__finding_choose(const weir__finding *finding, weir_type declared,
-                                           weir__statement *out);
+/** A column's type in SQL. */
+typedef struct weir__choice {
+    const char *type;
+    int digits, scale;    /* 0 unless the type takes a size */
+    weir__sighting cause; /* if numbers have to be text, the value that made it so */
+} weir__choice;
+
+/** The type that holds every value unchanged. `declared` is the schema's type. */
+weir__choice weir__finding_choose(const weir__finding *finding, weir_type declared,
+                                  const weir_db_dialect *dialect);
+bool weir__choices_agree(weir__choice a, weir__choice b);
 
 #endif

@@ -53,6 +53,11 @@ typedef struct weir__table_route {
     weir_status (*keep)(weir_context *context, weir__table_target *self);
 } weir__table_route;
 
+typedef struct weir__designed_column {
+    weir_type declared;
+    weir__choice choice;
+} weir__designed_column;
+
 struct weir__table_target {
     struct {
         int mode, missing;
@@ -74,11 +79,13 @@ struct weir__table_target {
     uint64_t claim;
     void **claim_slot; /* NULL unless this target holds the claim */
 
-    /* Under the connection's lock, as blocks are surveyed on any worker. */
     struct {
+        pthread_mutex_t lock; /* blocks are surveyed on any worker, also while others are written */
         uint64_t rows;
         weir_buffer findings;
         const weir_columns *columns; /* one for each finding */
+        weir__designed_column *designed;
+        size_t designed_count;
     } survey;
 
     /* From `begin`. */
@@ -146,6 +153,8 @@ weir_db_result weir__table_initialize(void *self);
 
 /* table_begin.c */
 
+/** Whether the table is new, and nothing of it is seen until all its rows are in. */
+bool weir__table_is_made_at_once(const weir__table_target *self);
 weir_status weir__table_begin(weir_context *context, weir__table_target *self,
                               const weir_columns *columns);
 extern const weir__committer_work weir__table_work;

@@ -3,7 +3,7 @@
 
 #include <weir/pipeline.h>
 
-enum { STREAMED_ROWS = 100000, USUAL_LANES = 4 };
+enum { STREAMED_ROWS = WEIR_SAMPLE_RECORDS, USUAL_LANES = 4 };
 
 static bool fills_zoned_column(const weir__column_set *loaded)
 {
@@ -48,14 +48,19 @@ static weir_db_result apply(void *arg, const weir_value *values, size_t count,
 const weir__committer_work weir__table_work = {
     .on_reconnect = on_reconnect, .initialize = weir__table_initialize, .apply = apply};
 
+bool weir__table_is_made_at_once(const weir__table_target *self)
+{
+    return self->is_new && !self->mode->by_key && self->committer.options.commit_every == 0 &&
+           !self->committer.resume.tracking;
+}
+
 /* With none, the rows go through the committer. */
 static size_t count_lanes(const weir_context *context, const weir__table_target *self)
 {
     const weir_settings *settings = weir_context_settings(context);
     const weir_db_driver *driver = self->address.driver;
 
-    if (!self->is_new || self->mode->by_key || self->survey.rows < STREAMED_ROWS ||
-        self->committer.options.commit_every != 0 || self->committer.resume.tracking)
+    if (!weir__table_is_made_at_once(self) || self->survey.rows < STREAMED_ROWS)
         return 0;
     if (driver->copy == NULL)
         return driver->dialect->flags & WEIR_DB_IS_FILE ? 1 : 0;

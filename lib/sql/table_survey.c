@@ -7,13 +7,12 @@
 
 enum { RANK_SHIFT = 44 };
 
-static void recall_findings(weir_context *context, weir__table_target *self, weir__finding *into,
-                            size_t count)
+static void recall_findings(weir__table_target *self, weir__finding *into, size_t count)
 {
-    weir__committer_enter(context, &self->committer);
+    pthread_mutex_lock(&self->survey.lock);
     for (size_t i = 0; i < count && i < self->survey.findings.size / sizeof *into; i++)
         into[i] = ((const weir__finding *)self->survey.findings.data)[i];
-    weir__committer_leave(&self->committer);
+    pthread_mutex_unlock(&self->survey.lock);
 }
 
 /* Sees that there are findings for that many columns. Returns false if memory ran out. */
@@ -38,6 +37,23 @@ static weir_status merge_findings(weir__table_target *self, const weir_columns *
     return WEIR_OK;
 }
 
+static weir__choice choose_type(const weir__table_target *self, size_t index, weir_type declared)
+{
+    return weir__finding_choose((const weir__finding *)self->survey.findings.data + index, declared,
+                                self->address.driver->dialect);
+}
+
+/* Until the table is designed, no column is. */
+static bool design_holds(const weir__table_target *self)
+{
+    for (size_t i = 0; i < self->survey.designed_count; i++) {
+        const weir__designed_column *column = &self->survey.designed[i];
+        if (!weir__choices_agree(column->choice, choose_type(self, i, column->declared)))
+            return false;
+    }
+    return true;
+}
+
 weir_status weir__table_survey(weir_context *context, void *arg, const weir_rows *rows)
 {
     weir__table_target *self = arg;
@@ -49,17 +65,23 @@ weir_status weir__table_survey(weir_context *context, void *arg, const weir_rows
     if (fresh == NULL)
         return WEIR_NO_MEMORY;
     if (count > 0) {
-        recall_findings(context, self, fresh, count);
+        recall_findings(self, fresh, count);
         weir__findings_add(fresh, self->address.driver->dialect, rows);
     }
 
-    weir__committer_enter(context, &self->committer);
+    pthread_mutex_lock(&self->survey.lock);
     self->survey.rows += rows->count;
     weir_status status = merge_findings(self, rows->columns, fresh, count);
-    if (status == WEIR_OK && self->mode->survey != NULL)
-        status = self->mode->survey(context, self, rows);
-    weir__committer_leave(&self->committer);
+    if (status == WEIR_OK && !design_holds(self))
+        weir_context_guessed_wrong(context);
+    pthread_mutex_unlock(&self->survey.lock);
     free(fresh);
+    if (status != WEIR_OK || self->mode->survey == NULL)
+        return status;
+
+    weir__committer_enter(context, &self->committer);
+    status = self->mode->survey(context, self, rows);
+    weir__committer_leave(&self->committer);
     return status;
 }
 
@@ -156,17 +178,21 @@ static void explain_text(weir_context *context, const char *name, const weir__si
 static void add_column(weir_context *context, weir__table_target *self, size_t index,
                        weir_type declared, weir_buffer *summary)
 {
-    const weir__finding *findings = (const weir__finding *)self->survey.findings.data;
+    weir__choice choice = choose_type(self, index, declared);
     const char *name = self->loaded.names[index], *comma = index == 0 ? "" : ", ";
     weir__statement *create = &self->create;
 
     weir__statement_add(create, "%s%n ", comma, name);
     size_t type_at = create->text.size;
-    const weir__sighting *cause = weir__finding_choose(&findings[index], declared, create);
+    weir__statement_add(create, "%s", choice.type);
+    if (choice.digits != 0)
+        weir__statement_add(create, "(%d,%d)", choice.digits, choice.scale);
     if (!create->text.failed)
         weir_buffer_printf(summary, "%s%s %s", comma, name, create->text.data + type_at);
-    if (cause != NULL)
-        explain_text(context, name, cause);
+    if (choice.cause.number != 0)
+        explain_text(context, name, &choice.cause);
+    self->survey.designed[self->survey.designed_count++] =
+        (weir__designed_column){declared, choice};
 }
 
 weir_status weir__table_design(weir_context *context, weir__table_target *self,
@@ -181,7 +207,9 @@ weir_status weir__table_design(weir_context *context, weir__table_target *self,
                           self->table);
         return WEIR_OK;
     }
-    if (!widen(self, columns->count))
+    self->survey.designed =
+        weir_pool_alloc(&self->pool, columns->count, sizeof *self->survey.designed);
+    if (self->survey.designed == NULL || !widen(self, columns->count))
         return WEIR_NO_MEMORY;
 
     create->dialect = dialect;

@@ -98,16 +98,20 @@ static void release(weir__table_target *self)
     weir__statement_free(&self->create);
     weir__committer_close(&self->committer);
     weir_buffer_free(&self->survey.findings);
+    pthread_mutex_destroy(&self->survey.lock);
     weir_schema_free(&self->schema);
     weir__catalog_table_free(&self->found);
     weir_pool_free(&self->pool);
 }
 
-/* A survey also lets a source finish with the file before this target writes to it. */
-static bool needs_survey(weir_context *context, const weir__table_target *self)
+static unsigned needs_of(weir_context *context, const weir__table_target *self)
 {
-    return self->is_new || !self->schema.settled || self->mode->survey != NULL ||
-           weir__connection_is_read(context, self->committer.connection);
+    /* A survey also lets a source finish with the file before this target writes to it. */
+    if (self->mode->survey != NULL || weir__connection_is_read(context, self->committer.connection))
+        return WEIR_NEEDS_SURVEY;
+    if (weir__table_is_made_at_once(self))
+        return WEIR_NEEDS_SURVEY | WEIR_MAY_GUESS;
+    return self->is_new || !self->schema.settled ? WEIR_NEEDS_SURVEY : WEIR_NEEDS_TABLE;
 }
 
 static weir_status open_table(weir_context *context, void *arg, const weir_schema *schema,
@@ -119,11 +123,12 @@ static weir_status open_table(weir_context *context, void *arg, const weir_schem
     weir_status status = weir__committer_connect(context, &self->committer, &self->address);
     if (status != WEIR_OK)
         return status;
+    pthread_mutex_init(&self->survey.lock, NULL);
     weir__committer_enter(context, &self->committer);
     status = weir_schema_copy(&self->schema, schema);
     if (status == WEIR_OK)
         status = weir__table_open(context, self);
-    *needs = WEIR_NEEDS_TABLE | (needs_survey(context, self) ? WEIR_NEEDS_SURVEY : 0U);
+    *needs = needs_of(context, self);
     if (status == WEIR_OK)
         weir__committer_leave(&self->committer);
     else

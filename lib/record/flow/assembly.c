@@ -137,11 +137,9 @@ static weir_status make_outlet(assembly *work, size_t index)
     outlet->index = index;
     outlet->part = part_of(flow, &plan->type->about, &plan->use);
     outlet->part.outlet = outlet;
-    outlet->tallies = (weir__tallies){{{"written", 0}, {"rejected", 0}}, 2};
     outlet->part.tallies = work->tallies = &outlet->tallies;
-    outlet->layout.columns = weir__no_columns;
     (void)snprintf(outlet->label, sizeof outlet->label, "(target %zu)", index + 1);
-    weir__context_init(&outlet->context, &outlet->part);
+    weir__outlet_clear(outlet);
     flow->has_steps = flow->has_steps || plan->allow.test != NULL;
 
     outlet->steps_plan = (weir__step_plan){

@@ -11,12 +11,14 @@
 typedef enum weir__pass {
     WEIR__DELIVER,  /* sources to targets */
     WEIR__SURVEY,   /* sources to surveys; then WEIR__DELIVER */
+    WEIR__SAMPLE,   /* a survey that is cut short if the input is long; then WEIR__GUESS */
+    WEIR__GUESS,    /* sources to surveys and targets; if it is cut short, then WEIR__SURVEY */
     WEIR__SPOOL,    /* sources to surveys and a temporary file; then WEIR__REPLAY */
     WEIR__REPLAY,   /* that file to targets */
     WEIR__REHEARSE, /* across ranks, before any of those: sources to nowhere */
 } weir__pass;
 
-/** While records run, only the last four change, and each says who may change it. */
+/** While records run, only the last five change, and each says who may change it. */
 typedef struct weir__common {
     weir__session *session;
     const weir__flow_plan *plan;
@@ -31,11 +33,12 @@ typedef struct weir__common {
     weir__totals totals;
     weir__rejects rejects;
     uint64_t records_left; /* under a limit; the reader's */
+    atomic_bool cut_short; /* any thread may set it, and then no more is read in this pass */
 } weir__common;
 
 static inline bool weir__pass_delivers(weir__pass pass)
 {
-    return pass == WEIR__DELIVER || pass == WEIR__REPLAY;
+    return pass == WEIR__DELIVER || pass == WEIR__GUESS || pass == WEIR__REPLAY;
 }
 
 #endif

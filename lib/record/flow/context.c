@@ -154,6 +154,14 @@ void weir_context_delivered(weir_context *context, uint64_t count)
     weir__totals_add_delivered(&context->part->common->totals, count);
 }
 
+void weir_context_guessed_wrong(weir_context *context)
+{
+    weir__common *common = context->part->common;
+
+    if (common->pass == WEIR__GUESS)
+        common->cut_short = true;
+}
+
 void weir_context_note(weir_context *context, const char *format, ...)
 {
     weir_error note;

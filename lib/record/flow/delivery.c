@@ -13,10 +13,10 @@ static weir_status survey_share(weir_context *context, weir__block *block, weir_
     if (!(outlet->needs & WEIR_NEEDS_SURVEY) || outlet->plan->type->survey == NULL)
         return WEIR_OK;
     if (!weir__rows_need_slicing(block, &share->rows))
-        return weir__outlet_prepare(context, share, &share->rows);
+        return weir__outlet_survey(context, share, &share->rows);
     for (weir_rows rest = share->rows; rest.count > 0 && status == WEIR_OK;) {
         weir_rows slice = weir__rows_take_slice(&rest);
-        status = weir__outlet_prepare(context, share, &slice);
+        status = weir__outlet_survey(context, share, &slice);
     }
     return status;
 }
@@ -28,7 +28,7 @@ static weir_status encode_share(weir_context *context, weir__block *block, weir_
 
     share->is_sliced =
         (outlet->needs & WEIR_NEEDS_TABLE) && weir__rows_need_slicing(block, &share->rows);
-    return outlet->open && !share->is_sliced ? weir__outlet_prepare(context, share, &share->rows)
+    return outlet->open && !share->is_sliced ? weir__outlet_encode(context, share, &share->rows)
                                              : WEIR_OK;
 }
 
@@ -87,6 +87,22 @@ static weir_status encode_block(const weir__delivery *delivery, weir_instance *s
     return status;
 }
 
+/* A block that shows the guess to be wrong is not encoded, and then none is written any more. The
+ * consumer knows, since it gets the block from the thread that looked. */
+static weir_status guess_block(const weir__delivery *delivery, weir_instance *self,
+                               weir__block *block)
+{
+    weir__common *common = delivery->common;
+    weir_status status = common->cut_short ? WEIR_OK : for_each_share(self, block, survey_share);
+
+    if (status == WEIR_OK && !common->cut_short)
+        status = for_each_share(self, block, encode_share);
+    /* What the target refused, it might take after a whole survey. */
+    if (block->marked_again)
+        common->cut_short = true;
+    return status;
+}
+
 static weir_status prepare_block(weir_instance *self, void *items, size_t count,
                                  weir_buffer *packed, void *arg)
 {
@@ -97,6 +113,8 @@ static weir_status prepare_block(weir_instance *self, void *items, size_t count,
     (void)count;
     if (status != WEIR_OK || delivery->common->pass == WEIR__REHEARSE)
         return status;
+    if (delivery->common->pass == WEIR__GUESS)
+        return guess_block(delivery, self, block);
     return weir__pass_delivers(delivery->common->pass)
                ? encode_block(delivery, self, block)
                : survey_block(delivery, self, block, packed);
@@ -163,14 +181,14 @@ static weir_status write_slice(const weir__delivery *delivery, weir_context *enc
 {
     weir__outlet *outlet = encoder->part->outlet;
     weir__share *share = &block->shares[outlet->index];
-    weir_status status = weir__outlet_prepare(encoder, share, &slice);
+    weir_status status = weir__outlet_encode(encoder, share, &slice);
     bool stops = false;
 
     while (status == WEIR_OK && !delivery->common->plan->settings.rejects &&
            weir__rows_cut_at_reject(&slice)) {
         stops = true;
         weir__rows_sift(&slice);
-        status = weir__outlet_prepare(encoder, share, &slice);
+        status = weir__outlet_encode(encoder, share, &slice);
     }
     weir__rows_sift(&slice);
     status = weir__context_check(encoder, self, status);
@@ -222,6 +240,10 @@ static weir_status write_block(weir_instance *self, void *items, size_t count,
     weir_status status = WEIR_OK;
 
     (void)count;
+    if (delivery->common->pass == WEIR__GUESS && delivery->common->cut_short) {
+        weir__ledger_retire(&delivery->common->ledger, self, block);
+        return WEIR_OK;
+    }
     if (weir__pass_delivers(delivery->common->pass))
         status = write_shares(delivery, self, block);
     else if (delivery->common->pass == WEIR__SPOOL)

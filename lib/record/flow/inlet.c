@@ -129,9 +129,12 @@ static weir_status apply_limit(weir__inlet *inlet, weir_instance *self, weir__bl
     return status;
 }
 
-static bool has_reached_limit(const weir__common *common)
+static bool has_read_enough(weir__common *common)
 {
-    return common->plan->settings.limited && common->records_left == 0;
+    if (common->pass == WEIR__SAMPLE &&
+        weir__totals_progress(&common->totals).counts.read >= WEIR_SAMPLE_RECORDS)
+        common->cut_short = true;
+    return common->cut_short || (common->plan->settings.limited && common->records_left == 0);
 }
 
 /* An earlier record may be bad too, and the first fault in input order is the one to name. */
@@ -157,7 +160,7 @@ static weir_status read_block(weir_instance *self, bool *ended, void *arg)
     const weir_source_type *type = inlet->plan->type;
     weir__block *block;
 
-    *ended = has_reached_limit(common) || inlet->is_elsewhere;
+    *ended = has_read_enough(common) || inlet->is_elsewhere;
     if (*ended)
         return WEIR_OK;
 
@@ -182,7 +185,7 @@ static weir_status open_source(weir_instance *self, void *arg)
     const weir__source_plan *plan = inlet->plan;
     weir_status status = WEIR_OK;
 
-    if (has_reached_limit(inlet->part.common) || inlet->is_elsewhere)
+    if (has_read_enough(inlet->part.common) || inlet->is_elsewhere)
         return WEIR_OK;
     for (size_t i = 0; !inlet->steps_open && i < plan->step_count && status == WEIR_OK; i++) {
         weir_context context;

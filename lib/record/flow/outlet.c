@@ -2,6 +2,14 @@
 
 #include "crew.h"
 
+void weir__outlet_clear(weir__outlet *outlet)
+{
+    outlet->tallies = (weir__tallies){{{"written", 0}, {"rejected", 0}}, 2};
+    outlet->layout = (weir__layout){.columns = weir__no_columns};
+    outlet->needs = 0;
+    weir__context_init(&outlet->context, &outlet->part);
+}
+
 weir_status weir__outlet_open(weir__outlet *outlet)
 {
     const weir_target_type *type = outlet->plan->type;
@@ -33,7 +41,7 @@ weir_status weir__outlet_begin(weir__outlet *outlet)
     /* With no rows to learn the columns from, those that were expected are the best there is. */
     if ((outlet->needs & WEIR_NEEDS_SURVEY) && outlet->layout.columns->count == 0)
         status = weir__layout_expect(context, &outlet->layout, &outlet->schema);
-    if (outlet->needs & WEIR_NEEDS_SURVEY)
+    if ((outlet->needs & WEIR_NEEDS_SURVEY) && outlet->part.common->pass != WEIR__GUESS)
         outlet->growing = false;
     if (status == WEIR_OK)
         status = weir__layout_publish(context, &outlet->layout);
@@ -60,6 +68,24 @@ weir_status weir__outlet_close(weir__outlet *outlet, bool keep)
     return type->close(&outlet->context, outlet->part.self, keep);
 }
 
+weir_status weir__outlet_start_over(weir__outlet *outlet)
+{
+    const weir_target_type *type = outlet->plan->type;
+    weir_context *context = &outlet->context;
+    weir_status status = weir__outlet_close(outlet, false);
+
+    outlet->open = false;
+    if (status != WEIR_OK)
+        return status;
+    weir__context_free(context);
+    weir__part_unmake(&outlet->part);
+    weir__outlet_clear(outlet);
+    status = weir__part_make(&outlet->part, &context->error);
+    if (status == WEIR_OK && type->bind != NULL)
+        status = type->bind(context, outlet->part.self, &outlet->schema);
+    return status == WEIR_OK ? weir__outlet_open(outlet) : status;
+}
+
 void weir__outlet_unmake(weir__outlet *outlet)
 {
     weir__stage_unmake(&outlet->steps);
@@ -68,12 +94,10 @@ void weir__outlet_unmake(weir__outlet *outlet)
     weir_schema_free(&outlet->schema);
 }
 
-weir_status weir__outlet_prepare(weir_context *context, weir__share *share, weir_rows *rows)
+static weir_status hand_rows(weir_context *context, weir__share *share, weir_rows *rows,
+                             weir_status (*call)(weir_context *, void *, const weir_rows *))
 {
     const weir__outlet *outlet = context->part->outlet;
-    const weir_target_type *type = outlet->plan->type;
-    weir_status (*call)(weir_context *, void *, const weir_rows *) =
-        weir__pass_delivers(outlet->part.common->pass) ? type->encode : type->survey;
     weir_status status = WEIR_OK;
 
     share->encoded.size = 0;
@@ -85,6 +109,16 @@ weir_status weir__outlet_prepare(weir_context *context, weir__share *share, weir
     if (status == WEIR_OK)
         status = call(context, outlet->part.self, rows);
     return status == WEIR_OK && share->encoded.failed ? WEIR_NO_MEMORY : status;
+}
+
+weir_status weir__outlet_survey(weir_context *context, weir__share *share, weir_rows *rows)
+{
+    return hand_rows(context, share, rows, context->part->outlet->plan->type->survey);
+}
+
+weir_status weir__outlet_encode(weir_context *context, weir__share *share, weir_rows *rows)
+{
+    return hand_rows(context, share, rows, context->part->outlet->plan->type->encode);
 }
 
 weir_status weir__crew_for_outlets(weir_instance *self, void **state, void *outlets)

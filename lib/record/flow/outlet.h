@@ -23,15 +23,20 @@ typedef struct weir__outlet {
 
 /* Its life, in order, on the thread that runs the flow. A failure's message is in its context. */
 
+void weir__outlet_clear(weir__outlet *outlet);
 weir_status weir__outlet_open(weir__outlet *outlet);
 weir_status weir__outlet_begin(weir__outlet *outlet);
 weir_status weir__outlet_finish(weir__outlet *outlet);
 weir_status weir__outlet_close(weir__outlet *outlet, bool keep);
 void weir__outlet_unmake(weir__outlet *outlet);
 
-/** Hands rows of its share to the target's `survey` or `encode`, whichever this pass is for.
- *  Whoever holds the block may, with a context of its own. */
-weir_status weir__outlet_prepare(weir_context *context, weir__share *share, weir_rows *rows);
+/** Discards an open target's work, and opens a new one in its place. */
+weir_status weir__outlet_start_over(weir__outlet *outlet);
+
+/** Each hands rows of its share to the target. Whoever holds the block may, with a context of its
+ *  own. */
+weir_status weir__outlet_survey(weir_context *context, weir__share *share, weir_rows *rows);
+weir_status weir__outlet_encode(weir_context *context, weir__share *share, weir_rows *rows);
 
 /** A weir_worker_open whose argument is the array of outlets: a crew with a context for each. */
 weir_status weir__crew_for_outlets(weir_instance *self, void **state, void *outlets);

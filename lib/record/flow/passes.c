@@ -63,6 +63,7 @@ static weir_status prepare_pass(weir__flow *flow, weir__pass pass, weir_error *e
 {
     flow->common.pipeline = NULL;
     flow->common.pass = pass;
+    flow->common.cut_short = false;
     weir__ledger_clear(&flow->common.ledger);
     return weir__pipeline_build(flow, error);
 }
@@ -113,11 +114,31 @@ static weir_status deliver(weir__flow *flow, weir__spool *spool, weir_error *err
 }
 
 /* Steps must run only once, and a pipe can be read only once. Otherwise reading twice is faster. */
-static weir_status survey(weir__flow *flow, weir__spool *spool, weir_error *error)
+static bool can_reread(weir__flow *flow)
+{
+    uint64_t total;
+
+    return !flow->has_steps && measure_inputs(flow, &total);
+}
+
+static weir_status deliver_surveyed(weir__flow *flow, weir__spool *spool, weir_error *error)
+{
+    uint64_t surveyed = weir__flow_progress(flow).counts.read;
+
+    flow->earlier_pipeline = flow->common.pipeline;
+    weir_status status =
+        prepare_pass(flow, spool->file != NULL ? WEIR__REPLAY : WEIR__DELIVER, error);
+    if (status == WEIR_OK)
+        status = deliver(flow, spool, error);
+    if (status == WEIR_OK && weir__flow_progress(flow).counts.read != surveyed)
+        return weir_error_set(error, WEIR_FAILED, "the input changed while it was being read");
+    return status;
+}
+
+static weir_status survey_and_deliver(weir__flow *flow, weir__spool *spool, weir_error *error)
 {
     weir__block_kind *kind = &flow->common.ledger.kind;
-    uint64_t total;
-    bool rereads = !flow->has_steps && measure_inputs(flow, &total);
+    bool rereads = can_reread(flow);
     weir_status status = rereads ? WEIR_OK : weir__spool_open(spool, &flow->common.ledger, error);
 
     if (status == WEIR_OK)
@@ -126,20 +147,60 @@ static weir_status survey(weir__flow *flow, weir__spool *spool, weir_error *erro
         return status;
     if (!rereads)
         kind->gate_count = kind->spare_columns = 0; /* a replay has no steps */
-    flow->earlier_pipeline = flow->common.pipeline;
-    return prepare_pass(flow, rereads ? WEIR__DELIVER : WEIR__REPLAY, error);
+    return deliver_surveyed(flow, spool, error);
 }
 
-static weir_status survey_and_deliver(weir__flow *flow, weir__spool *spool, weir_error *error)
+/* Nothing may be seen to happen twice if the guess is wrong. */
+static bool may_guess(weir__flow *flow)
 {
-    weir_status status = survey(flow, spool, error);
-    uint64_t surveyed = weir__flow_progress(flow).counts.read;
+    const weir__flow_plan *plan = flow->common.plan;
 
-    if (status == WEIR_OK)
-        status = deliver(flow, spool, error);
-    if (status == WEIR_OK && weir__flow_progress(flow).counts.read != surveyed)
-        return weir_error_set(error, WEIR_FAILED, "the input changed while it was being read");
-    return status;
+    return flow->outlet_count == 1 && (flow->outlets->needs & WEIR_MAY_GUESS) &&
+           flow->common.session->team == NULL && !plan->settings.rejects &&
+           plan->hooks.on_records == NULL && can_reread(flow);
+}
+
+/* A target that cannot begin on a sample might on the whole, and else will fail again. */
+static weir_status guess(weir__flow *flow, weir_error *error)
+{
+    flow->earlier_pipeline = flow->common.pipeline;
+    weir_status status = prepare_pass(flow, WEIR__GUESS, error);
+
+    if (status != WEIR_OK)
+        return status;
+    flow->common.cut_short = weir__outlet_begin(flow->outlets) != WEIR_OK;
+    return flow->common.cut_short ? WEIR_OK : run_from_sources(flow, WEIR__GUESS, NULL, error);
+}
+
+static weir_status start_over(weir__flow *flow, weir_error *error)
+{
+    weir_destroy(flow->earlier_pipeline);
+    weir_destroy(flow->common.pipeline);
+    flow->earlier_pipeline = NULL;
+
+    weir_status status = prepare_pass(flow, WEIR__SURVEY, error);
+    return status == WEIR_OK ? weir__flow_for_outlets(flow, weir__outlet_start_over, error)
+                             : status;
+}
+
+/* The first rows of a long input nearly always say all that a survey would, and then one pass will
+ * do. Every row is surveyed all the same, so the outcome is always that of a whole survey. */
+static weir_status sample_and_deliver(weir__flow *flow, weir__spool *spool, weir_error *error)
+{
+    weir__common *common = &flow->common;
+    size_t notes = weir__session_count_notes(common->session);
+    weir_status status = run_from_sources(flow, WEIR__SAMPLE, NULL, error);
+
+    if (status != WEIR_OK)
+        return status;
+    if (!common->cut_short)
+        return deliver_surveyed(flow, spool, error);
+    status = guess(flow, error);
+    if (!common->cut_short)
+        return status;
+    weir__session_keep_notes(common->session, notes);
+    status = start_over(flow, error);
+    return status == WEIR_OK ? survey_and_deliver(flow, spool, error) : status;
 }
 
 static bool needs_survey(const weir__flow *flow)
@@ -160,8 +221,9 @@ weir_status weir__flow_run_passes(weir__flow *flow, weir_error *error)
            (stage = weir__flow_search(flow, find_uncompared, NULL)) != NULL)
         status = rehearse(flow, stage, error);
     if (status == WEIR_OK)
-        status = needs_survey(flow) ? survey_and_deliver(flow, &spool, error)
-                                    : deliver(flow, &spool, error);
+        status = !needs_survey(flow) ? deliver(flow, &spool, error)
+                 : may_guess(flow)   ? sample_and_deliver(flow, &spool, error)
+                                     : survey_and_deliver(flow, &spool, error);
     weir__spool_close(&spool);
     return status;
 }

@@ -81,7 +81,7 @@ static void tally(const weir__part *part, const weir__record *record)
     weir__pass pass = part->common->pass;
 
     if (part->tallies != NULL && record->mark != WEIR__REJECTED && pass != WEIR__SURVEY &&
-        pass != WEIR__REHEARSE)
+        pass != WEIR__SAMPLE && pass != WEIR__REHEARSE)
         weir__totals_tally(&part->common->totals, part->tallies, "rejected", 1);
 }
 

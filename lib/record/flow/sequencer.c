@@ -6,12 +6,15 @@ static weir_status lay_out(weir__outlet *outlet, weir_instance *self, weir__bloc
     weir_status status = WEIR_OK;
 
     if (outlet->growing && outlet->part.common->pass != WEIR__REHEARSE) {
+        size_t known = outlet->layout.columns->count;
         weir_context context;
         weir__context_init(&context, &outlet->part);
         for (const weir__record *record = block->first; record != NULL && status == WEIR_OK;
              record = weir__record_next(record))
             if (record->mark == WEIR__ARRIVED && record->target == outlet->index)
                 status = weir__layout_cover(&context, &outlet->layout, &record->public);
+        if (outlet->layout.columns->count > known)
+            weir_context_guessed_wrong(&context);
         status = weir__context_check(&context, self, status);
     }
     block->shares[outlet->index].rows = (weir_rows){.columns = outlet->layout.columns};

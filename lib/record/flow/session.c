@@ -72,6 +72,21 @@ const char *weir__session_note(weir__session *session, size_t index)
     return note;
 }
 
+size_t weir__session_count_notes(weir__session *session)
+{
+    pthread_mutex_lock(&session->lock);
+    size_t count = session->notes.size / sizeof(const char *);
+    pthread_mutex_unlock(&session->lock);
+    return count;
+}
+
+void weir__session_keep_notes(weir__session *session, size_t count)
+{
+    pthread_mutex_lock(&session->lock);
+    session->notes.size = count * sizeof(const char *);
+    pthread_mutex_unlock(&session->lock);
+}
+
 void weir__session_add_note(weir__session *session, const char *note)
 {
     const char *other;
