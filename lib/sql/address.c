@@ -70,10 +70,12 @@ static bool has_bare_password(const char *url)
 static weir_status find_driver(weir__address *address, const char *name, weir_error *error)
 {
     const void *symbol = &weir__sqlite_driver;
+    weir_status status = strcmp(name, "sqlite") == 0
+                             ? WEIR_OK
+                             : weir_module_symbol(name, "weir_db_driver_entry", &symbol, error);
 
-    if (strcmp(name, "sqlite") != 0 &&
-        weir_module_symbol(name, "weir_db_driver_entry", &symbol, error) != WEIR_OK)
-        return WEIR_INVALID;
+    if (status != WEIR_OK)
+        return status;
     address->driver = symbol;
     if (address->driver->version != WEIR_DB_VERSION)
         return weir_error_set(error, WEIR_INVALID,
@@ -115,9 +117,12 @@ weir_status weir__address_read(weir_context *context, weir__address *address, co
                                const char *text)
 {
     weir_error cause = {0};
+    weir_status status = read_address(address, driver, text, &cause);
 
-    if (read_address(address, driver, text, &cause) == WEIR_OK)
+    if (status == WEIR_OK)
         return WEIR_OK;
+    if (status == WEIR_NO_MEMORY)
+        return weir_error_no_memory(weir_context_error(context));
     return weir_node_refuse(weir_context_node(context), weir_context_error(context), "%s",
                             cause.message);
 }

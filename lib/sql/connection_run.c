@@ -2,7 +2,6 @@
 #include "connection.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_ASK_PARAMETERS = 2 };
@@ -170,31 +169,45 @@ weir_db_result weir__copy(weir__connection *connection, const weir_db_rows *rows
     return result;
 }
 
-weir_db_result weir__query(weir__connection *connection, weir__statement *statement,
-                           const weir_value *parameters, weir__row_reader *read, void *arg)
+static weir_value *room_for_row(const weir_db_statement *prepared, weir_buffer *room)
 {
-    weir_db_statement *prepared = &statement->prepared;
-    weir_db_result result = weir__drain(connection);
+    return (weir_value *)weir_buffer_reserve(room,
+                                             (prepared->column_count + 1) * sizeof(weir_value));
+}
 
-    if (result == WEIR_DB_OK)
-        result = weir__prepare(connection, statement);
-    if (result != WEIR_DB_OK)
-        return result;
-    result = connection->driver->start(connection->link, prepared, parameters);
-    if (result != WEIR_DB_OK)
-        return result;
-    weir_value *row = calloc(prepared->column_count + 1, sizeof *row);
-    if (row == NULL)
-        return weir_db_no_memory(connection->link);
+/* All rows are fetched, also once `read` has failed, so that the connection can be used again. */
+static weir_db_result fetch_all(weir__connection *connection, weir_db_statement *prepared,
+                                weir_value *row, weir__row_reader *read, void *arg)
+{
+    weir_db_result result = WEIR_DB_OK;
+    bool end = false, all_read = row != NULL;
 
-    bool end = false, all_read = true;
-    while (result == WEIR_DB_OK && !end) {
+    while (row != NULL && result == WEIR_DB_OK && !end) {
         result = connection->driver->fetch(connection->link, prepared, row, &end);
         if (result == WEIR_DB_OK && !end && all_read)
             all_read = read(arg, row, prepared->column_count);
     }
-    free(row);
     return all_read ? result : weir_db_no_memory(connection->link);
+}
+
+weir_db_result weir__query(weir__connection *connection, weir__statement *statement,
+                           const weir_value *parameters, weir__row_reader *read, void *arg)
+{
+    weir_db_statement *prepared = &statement->prepared;
+    weir_buffer room = {0};
+    weir_db_result result = weir__drain(connection);
+
+    if (result == WEIR_DB_OK)
+        result = weir__prepare(connection, statement);
+    /* Room is made before there are rows to leave unread, though a few statements widen later. */
+    if (result == WEIR_DB_OK && room_for_row(prepared, &room) == NULL)
+        result = weir_db_no_memory(connection->link);
+    if (result == WEIR_DB_OK)
+        result = connection->driver->start(connection->link, prepared, parameters);
+    if (result == WEIR_DB_OK)
+        result = fetch_all(connection, prepared, room_for_row(prepared, &room), read, arg);
+    weir_buffer_free(&room);
+    return result;
 }
 
 weir_db_result weir__query_once(weir__connection *connection, weir__statement *statement,
