@@ -71,8 +71,9 @@ static size_t count_lanes(const weir_context *context, const weir__table_target 
     if (settings->threads < 0)
         return 1;
 
+    /* Even on two cores: each of a server's sessions often waits for its log or for the others. */
     size_t threads = settings->threads == 0 ? weir_cpu_count() : (size_t)settings->threads;
-    return threads > USUAL_LANES ? USUAL_LANES : threads;
+    return threads > 1 ? USUAL_LANES : 1;
 }
 
 /* An input with no records has no columns, but its schema may foretell them. */

@@ -230,10 +230,10 @@ static const weir_option mariadb_options[] = {
 static const weir_option postgres_options[] = {
     WEIR__SERVER_OPTIONS(weir__table_target),
     TABLE_OPTIONS,
-    WEIR__OPTION(
-        weir__table_target, options.connections, "connections", COUNT,
-        "how many fill a large new table; 1 keeps its rows in input order, 0 follows the threads",
-        .initial = "0", .flags = WEIR_OPTION_TUNING),
+    WEIR__OPTION(weir__table_target, options.connections, "connections", COUNT,
+                 "how many fill a large new table; 1 keeps its rows in input order, 0 is 4, or 1 "
+                 "on one thread",
+                 .initial = "0", .flags = WEIR_OPTION_TUNING),
     {0}};
 
 #define TABLE_TARGET(driver, help_)                                          \
