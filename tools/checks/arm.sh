@@ -10,10 +10,11 @@ make_sysroot() {
         -o APT::Architecture=arm64 -o APT::Architectures=arm64
         -o Dir::State="$state" -o Dir::State::status="$state/status" -o Dir::Cache="$state")
 
+    ! cmp -s "$root/tools/packages.txt" "$state/fetched" || return 0
     mapfile -t packages < <(sed -n 's/^build \(.*-dev\)$/\1/p' "$root/tools/packages.txt")
     mkdir -p "$state/lists/partial" "$state/archives/partial"
     : >"$state/status"
-    "${apt[@]}" update
+    "${apt[@]}" update || echo "Going on with the sources that answered."
     "${apt[@]}" install -y --download-only --no-install-recommends \
         "${packages[@]}" libc6-dev libstdc++6 libcriterion-dev
     for package in "$state"/archives/*.deb; do
@@ -23,6 +24,7 @@ make_sysroot() {
     find "$sysroot" -lname '/*' | while read -r link; do
         ln -sfn "$sysroot$(readlink "$link")" "$link"
     done
+    cp "$root/tools/packages.txt" "$state/fetched"
 }
 
 build_for_arm() {
