@@ -14,6 +14,7 @@ typedef struct weir_schema_column {
     const char *name; /* lasts as long as the run */
     weir_type type;   /* WEIR_NULL if it is not known, or varies */
     bool stray;       /* not expected here, but a routed record may bring it */
+    bool computed;    /* a step made its values, so the sources' marks do not hold for them */
 } weir_schema_column;
 
 typedef struct weir_schema {
@@ -23,14 +24,14 @@ typedef struct weir_schema {
     bool settled;    /* closed, and these are the columns to write, though a record may lack some */
     uint32_t *index; /* weir's own */
     weir_spelling marks; /* how the sources write numbers in text */
-    bool marks_vary;     /* they do not agree */
+    bool marks_vary;     /* they do not agree, or a step may have rewritten any column */
 } weir_schema;
 
 /** Adds a column at the end, without looking for one of that name. The name is copied. */
 WEIR_API weir_status weir_schema_add(weir_context *context, weir_schema *schema, const char *name,
                                      weir_type type);
 
-/** Does to the schema what weir_record_set() does to a record. */
+/** Does to the schema what weir_record_set() does to a record. The column becomes `computed`. */
 WEIR_API weir_status weir_schema_set(weir_context *context, weir_schema *schema, const char *name,
                                      weir_type type);
 

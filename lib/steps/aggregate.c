@@ -158,11 +158,11 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     for (size_t i = 0; status == WEIR_OK && i < self->outputs.count; i++) {
         const weir__listed *output = &self->outputs.items[i];
         weir_type type = WEIR_NULL;
-        self->measurers[i].marks = weir__marks_in(schema);
         if (output->from.name == NULL) {
             status = weir_schema_add(context, &made, output->name, WEIR_INTEGER);
             continue;
         }
+        self->measurers[i].marks = weir__marks_in(schema, output->from.name);
         status = weir__listed_bind(context, output, schema, &type);
         if (status == WEIR_OK)
             status = weir__bind_result(context, schema, output->from.name, &made, output->name,

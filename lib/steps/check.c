@@ -224,7 +224,8 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 
     for (size_t i = 0; status == WEIR_OK && i < self->count; i++) {
         rule *at = &self->rules[i];
-        at->marks = weir__marks_in(schema);
+        if (at->kind != EXPRESSION)
+            at->marks = weir__marks_in(schema, at->column.name);
         status = at->kind == EXPRESSION
                      ? weir_expression_bind(context, at->expression, schema, NULL)
                      : weir_schema_require(context, schema, at->node, at->column.name, NULL);

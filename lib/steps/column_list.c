@@ -1,5 +1,7 @@
 #include "column_list.h"
 
+#include "values.h"
+
 #include <string.h>
 
 weir_status weir__column_list_add(weir_context *context, weir__column_list *list,
@@ -68,7 +70,16 @@ weir_status weir__bind_result(weir_context *context, const weir_schema *input, c
 {
     if (input->closed && strcmp(name, from) == 0 && weir_schema_find(input, from) < 0)
         return WEIR_OK;
-    return (schema == input ? weir_schema_set : weir_schema_add)(context, schema, name, type);
+
+    bool computed = weir__is_computed(input, from);
+    weir_status status =
+        (schema == input ? weir_schema_set : weir_schema_add)(context, schema, name, type);
+    if (status != WEIR_OK)
+        return status;
+
+    ptrdiff_t index = schema == input ? weir_schema_find(schema, name) : -1;
+    schema->columns[index >= 0 ? (size_t)index : schema->count - 1].computed = computed;
+    return WEIR_OK;
 }
 
 weir_status weir__column_list_bind(weir_context *context, const weir__column_list *list,

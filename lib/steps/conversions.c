@@ -124,7 +124,7 @@ weir_status weir__conversions_bind(weir_context *context, weir__conversions *sel
     for (size_t i = 0; status == WEIR_OK && i < self->count; i++) {
         conversion *column = &self->items[i];
         if (column->has_common_marks)
-            column->spelling = weir__marks_in(schema);
+            column->spelling = weir__marks_in(schema, column->column.name);
         status = weir_schema_require(context, schema, column->node, column->column.name, NULL);
         if (status == WEIR_OK)
             status = weir__bind_result(context, schema, column->column.name, schema,

@@ -56,6 +56,8 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 
     schema->marks = self->marks;
     schema->marks_vary = false;
+    for (size_t i = 0; i < schema->count; i++)
+        schema->columns[i].computed = false;
     if (status == WEIR_OK)
         status = bind_origin(context, schema, self->line.name, WEIR_INTEGER);
     return status == WEIR_OK ? weir__conversions_bind(context, &self->types, schema) : status;

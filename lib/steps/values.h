@@ -16,10 +16,18 @@ static inline bool weir__is_blank(const weir_value *value)
     return size == 0;
 }
 
-/** How to read text as a number. */
-static inline weir_spelling weir__marks_in(const weir_schema *schema)
+static inline bool weir__is_computed(const weir_schema *schema, const char *column)
 {
-    return schema->marks_vary ? (weir_spelling){0} : schema->marks;
+    ptrdiff_t index = weir_schema_find(schema, column);
+
+    return index >= 0 && schema->columns[index].computed;
+}
+
+/** How to read a column's text as a number. */
+static inline weir_spelling weir__marks_in(const weir_schema *schema, const char *column)
+{
+    return schema->marks_vary || weir__is_computed(schema, column) ? (weir_spelling){0}
+                                                                   : schema->marks;
 }
 
 /** Appends a value for a message. */

@@ -73,3 +73,22 @@ Test(types, later_steps_read_numbers_with_the_marks_of_the_source)
         run_on_german("- filter: r.n ~= '2,5'\n- types: {n: {type: decimal, decimal_mark: .}}"),
         "{'n':1.000}\n");
 }
+
+Test(types, text_that_a_step_made_is_not_read_with_the_marks_of_the_source)
+{
+    const char *const makers[] = {
+        "set: {n: '\"1.125\"'}",
+        "set: {m: '\"1.125\"'}\n- select: {n: m}",
+        "script: function each(self, r) r.n = '1.125' return r end",
+        "script: function each(self, r) r[lower('N')] = '1.125' return r end",
+    };
+
+    for (size_t i = 0; i < sizeof makers / sizeof *makers; i++) {
+        assert_output(run_on_german(test_format("- %s\n- types: {n: decimal}", makers[i])),
+                      "{'n':1.125}\n{'n':1.125}\n");
+        assert_output(run_on_german(test_format("- %s\n- check: {range: {n: [1, 2]}}\n"
+                                                "- aggregate: {sum: n}",
+                                                makers[i])),
+                      "{'sum_n':2.250}\n");
+    }
+}

@@ -63,8 +63,9 @@ static weir_status append(weir_schema *schema, weir_schema_column column)
 weir_status weir_schema_add(weir_context *context, weir_schema *schema, const char *name,
                             weir_type type)
 {
-    name = weir_context_text(context, name);
-    return name == NULL ? WEIR_NO_MEMORY : append(schema, (weir_schema_column){name, type, false});
+    weir_schema_column column = {.name = weir_context_text(context, name), .type = type};
+
+    return column.name == NULL ? WEIR_NO_MEMORY : append(schema, column);
 }
 
 weir_status weir_schema_set(weir_context *context, weir_schema *schema, const char *name,
@@ -74,11 +75,16 @@ weir_status weir_schema_set(weir_context *context, weir_schema *schema, const ch
 
     if (index >= 0 && !schema->columns[index].stray) {
         schema->columns[index].type = type;
+        schema->columns[index].computed = true;
         return WEIR_OK;
     }
     if (index >= 0)
         weir_schema_remove(schema, (size_t)index);
-    return weir_schema_add(context, schema, name, type);
+
+    weir_status status = weir_schema_add(context, schema, name, type);
+    if (status == WEIR_OK)
+        schema->columns[schema->count - 1].computed = true;
+    return status;
 }
 
 void weir_schema_remove(weir_schema *schema, size_t index)
@@ -179,9 +185,12 @@ weir_status weir__schema_merge(weir_schema *schema, const weir_schema *other)
             weir_schema_remove(schema, (size_t)found);
             found = -1;
         }
-        if (found < 0)
+        if (found < 0) {
             status = append(schema, column);
-        else if (schema->columns[found].type != column.type && !column.stray)
+            continue;
+        }
+        schema->columns[found].computed |= column.computed;
+        if (schema->columns[found].type != column.type && !column.stray)
             schema->columns[found].type = WEIR_NULL;
     }
     schema->closed = schema->closed && other->closed;
@@ -198,7 +207,8 @@ weir_status weir__schema_add_strays(weir_schema *schema, const weir_schema *othe
 
     for (size_t i = 0; i < other->count && status == WEIR_OK; i++)
         if (counterpart(schema, other, i) < 0)
-            status = append(schema, (weir_schema_column){other->columns[i].name, WEIR_NULL, true});
+            status = append(schema, (weir_schema_column){other->columns[i].name, WEIR_NULL, true,
+                                                         other->columns[i].computed});
     return status;
 }
 

@@ -30,8 +30,14 @@ typedef struct weir_node {
     bool quoted;
 } weir_node;
 typedef struct { const char *wanted, *best; size_t distance; } weir_nearest;
-typedef struct { const char *name; weir_type type; bool stray; } weir_schema_column;
-typedef struct { weir_schema_column *columns; size_t count; bool closed, settled; } weir_schema;
+typedef struct { const char *name; weir_type type; bool stray, computed; } weir_schema_column;
+typedef struct {
+    weir_schema_column *columns;
+    size_t count;
+    bool closed, settled;
+    const void *index, *marks[3];
+    bool marks_vary;
+} weir_schema;
 typedef struct { const char *name; int64_t value; bool counter; } weir_named_count;
 typedef struct { const weir_schema *list; size_t count; } weir__known_columns;
 typedef struct { weir_record record; const char *file; uint64_t line; } weir__held;

@@ -35,7 +35,7 @@ function entries.bind()
 end
 
 local function open_up(schema)
-    schema.closed, schema.settled = false, false
+    schema.closed, schema.settled, schema.marks_vary = false, false, true
     for i = 0, tonumber(schema.count) - 1 do
         schema.columns[i].type = values.NULL
     end
