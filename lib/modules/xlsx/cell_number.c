@@ -12,6 +12,7 @@ enum {
     DAYS_1900_TO_1904 = 1462,
     AFTER_LAST_SERIAL = 2958466, /* 10000-01-01 */
     ROUND_DIGITS = 12,           /* so few, of 15, are no accident */
+    PLAIN_EXPONENT = 30,         /* within which a number is written out */
 };
 
 size_t xlsx_significant_digits(const char *text, size_t size)
@@ -36,6 +37,21 @@ double xlsx_as_meant(double number)
                : number;
 }
 
+/* Once in a CSV file, 5e-07 would be loaded as text. A sum is printed with no exponent. */
+static weir_value written_out(weir_value number, char room[XLSX_NUMBER_ROOM])
+{
+    weir_value zero = weir_value_integer(0), sum;
+    weir_buffer scratch = {0};
+
+    if (weir_value_compute(WEIR_ADD, &number, &zero, &sum, &scratch, NULL) == WEIR_OK) {
+        size_t size;
+        const char *text = weir_value_print(&sum, room, &size);
+        number = weir_value_number(memmove(room, text, size), size);
+    }
+    weir_buffer_free(&scratch);
+    return number;
+}
+
 /* With the fewest digits that give the number back: a workbook stores 1.1 as 1.1000000000000001. */
 static weir_value shortest(double number, char room[XLSX_NUMBER_ROOM])
 {
@@ -47,6 +63,8 @@ static weir_value shortest(double number, char room[XLSX_NUMBER_ROOM])
         real.real = xlsx_as_meant(number);
         text = weir_value_print(&real, room, &size);
     }
+    if (memchr(text, 'e', size) != NULL && fabs(log10(fabs(number))) <= PLAIN_EXPONENT)
+        return written_out(weir_value_number(text, size), room);
     return weir_value_number(text, size);
 }
 
