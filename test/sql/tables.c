@@ -112,6 +112,15 @@ ON_POSTGRES(tables, replace_swaps_rows_that_others_refer_to)
     replace_a_parent(db);
 }
 
+ON_ALL(tables, replace_rejects_rows_singly_where_no_child_refers_to_one)
+{
+    make_family(db);
+    db_run(db, "UPDATE child SET a = NULL");
+    test_write("t.csv", "a,b\n1,new\n1,again\n");
+    assert_done(run_job(db, LOAD("mode: replace") REJECTS, STATS), "1 rejected");
+    assert_rows(db, ALL_ROWS, "1|new|5\n");
+}
+
 /* The database would number the new row 1, and so hand it the old row's children. */
 ON_ALL(tables, replace_gives_no_child_another_parent)
 {

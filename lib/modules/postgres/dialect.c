@@ -49,11 +49,19 @@ const weir_db_dialect postgres_dialect = {
                      " AND indpred IS NULL ORDER BY 1",
     .cascades_query = "SELECT conrelid::regclass FROM pg_constraint WHERE confrelid = " TABLE
                       " AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd')",
-    /* A table that takes no room has no rows. */
+    /* query_to_xml() is how a query runs another that it has put together. A table that may not be
+     * read is taken to refer, unless it takes no room. */
     .referred_query =
         "SELECT DISTINCT attname FROM pg_constraint JOIN pg_attribute"
-        " ON attrelid = confrelid AND attnum = ANY (confkey) WHERE confrelid = " TABLE
-        " AND conrelid <> confrelid AND NOT condeferred AND pg_relation_size(conrelid) > 0",
+        " ON attrelid = confrelid AND attnum = ANY (confkey) WHERE CASE"
+        " WHEN confrelid IS DISTINCT FROM " TABLE " OR conrelid = confrelid OR condeferred"
+        "  THEN false WHEN pg_relation_size(conrelid) = 0 THEN false"
+        " WHEN has_schema_privilege(connamespace, 'USAGE')"
+        "  AND has_table_privilege(conrelid, 'SELECT') THEN query_to_xml(format("
+        "   'SELECT FROM ONLY %s WHERE ROW(%s) IS NOT NULL LIMIT 1', conrelid::regclass,"
+        "   (SELECT string_agg(quote_ident(attname), ',') FROM pg_attribute"
+        "    WHERE attrelid = conrelid AND attnum = ANY (conkey))), false, true, '')::text <> ''"
+        " ELSE true END",
     /* The count makes the DELETE run first. Another target of the same job may hold a lock on an
      * old row until this one has finished, so the wait must end. */
     .swap_rows = "SET LOCAL lock_timeout = '1min'; WITH gone AS (DELETE FROM %t RETURNING 1)"
