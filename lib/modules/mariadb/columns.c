@@ -2,6 +2,7 @@
  * and by "not null" if it is that. */
 #include "mariadb.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -118,8 +119,12 @@ static const char *vet_year(const weir_db_column *column, weir_name text)
 /* Bare digits are read from the right, so 1030 is ten and a half minutes. */
 static const char *vet_time(const weir_db_column *column, weir_name text)
 {
+    size_t count = 0;
+
     (void)column;
-    return text.size == CLOCK_DIGITS || (text.size > 0 && memchr(text.text, ':', text.size))
+    while (count < text.size && isdigit((unsigned char)text.text[count]))
+        count++;
+    return count == CLOCK_DIGITS || (text.size > 0 && memchr(text.text, ':', text.size))
                ? NULL
                : "is not a time such as 15:04:05";
 }

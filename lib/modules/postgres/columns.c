@@ -12,6 +12,7 @@ enum { MICROSECOND_DIGITS = 6, CENT_DIGITS = 2, CLOCK_DIGITS = 6, GROUP_DIGITS =
 typedef const char *vetter(const weir_db_column *column, weir_name text);
 
 static const char digits[] = "0123456789";
+static const char rounded[] = "would be rounded";
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -29,7 +30,7 @@ static bool is_word(weir_name text, const char *word)
     return text.size == strlen(word) && strncasecmp(text.text, word, text.size) == 0;
 }
 
-/* No time, interval or sum of money that makes sense is cut by this. */
+/* No number, time, interval or sum of money that makes sense is cut by this. */
 typedef struct string {
     char text[4 * WEIR_VALUE_ROOM];
 } string;
@@ -60,8 +61,10 @@ static const char *vet_spaces(const weir_db_column *column, weir_name text)
     const char *open = strchr(column->declared, '(');
     size_t count = 0;
 
-    for (size_t i = 0; i < text.size; i++)
+    for (size_t i = 0; i < text.size; i++) {
+        i += text.text[i] == '\\' && i + 1 < text.size;
         count += ((unsigned char)text.text[i] & 0xC0U) != 0x80U;
+    }
     return open != NULL && count > strtoul(open + 1, NULL, 10) && text.text[text.size - 1] == ' '
                ? "is too long"
                : NULL;
@@ -77,11 +80,54 @@ static const char *vet_unsigned(const weir_db_column *column, weir_name text)
                : "is not a plain number, or is below zero";
 }
 
+/* From the first digit that is not zero to the last, without the point. */
+static string significant_digits(const char *number)
+{
+    string found;
+    size_t count = 0, kept = 0;
+
+    for (const char *at = number; isdigit((unsigned char)*at) || *at == '.'; at++) {
+        if (*at == '.' || (*at == '0' && count == 0))
+            continue;
+        found.text[count++] = *at;
+        kept = *at == '0' ? kept : count;
+    }
+    found.text[kept] = '\0';
+    return found;
+}
+
+/* Whether the stored float has all the digits of `number`. The server does not always print the
+ * fewest, and what it prints must load again. */
+static bool float_keeps(const char *number, double stored)
+{
+    string given = significant_digits(number), printed;
+
+    snprintf(printed.text, sizeof printed.text, "%.*e", (int)strlen(given.text) - 1, stored);
+    return strcmp(given.text, significant_digits(printed.text).text) == 0;
+}
+
+/* For the elements of an array or a range. */
+static const char *vet_number(const weir_db_column *column, weir_name text)
+{
+    string copy = string_of(text);
+    const char *number = copy.text + strspn(copy.text, " +-");
+
+    if (number[0] == '0' && strchr(".eE ", number[1]) == NULL)
+        return "holds something that is not a plain number";
+    if (column->scale != WEIR_DB_ANY_SCALE && strpbrk(number, "eE") != NULL)
+        return "holds an exponent, which could hide decimals that would be rounded";
+    if (is(column->declared, "real"))
+        return float_keeps(number, strtof(number, NULL)) ? NULL : rounded;
+    if (is(column->declared, "double"))
+        return float_keeps(number, strtod(number, NULL)) ? NULL : rounded;
+    return NULL;
+}
+
 /* The server would drop a date, and an offset unless the column keeps one. */
 static const char *vet_time(const weir_db_column *column, weir_name text)
 {
     string copy = string_of(text);
-    const char *at = copy.text + strspn(copy.text, " ");
+    const char *at = copy.text + strspn(copy.text, " T");
     size_t size = strspn(at, "0123456789:");
     bool has_colon = memchr(at, ':', size) != NULL;
     bool has_seconds = has_colon ? strchr(at, ':') != memrchr(at, ':', size) : size == CLOCK_DIGITS;
@@ -92,6 +138,7 @@ static const char *vet_time(const weir_db_column *column, weir_name text)
     at += strspn(at, " aApPmM");
     if (strstr(column->declared, " with ") != NULL)
         return NULL;
+    at += strncasecmp(at, "UTC", strlen("UTC")) == 0 ? strlen("UTC") : 0;
     return at[strspn(at, "zZ+0: ")] == '\0' ? NULL : "would lose what follows the time";
 }
 
@@ -113,42 +160,85 @@ static const char *vet_moment(const weir_db_column *column, weir_name text)
                : NULL;
 }
 
-/* The place of a unit from years to seconds, by its first letters. */
-static int rank_of(const char *unit)
-{
-    static const char *const units[] = {"y", "mo", "d", "h", "m", "s"};
-    int rank = 0;
+enum { YEARS, MONTHS, DAYS, HOURS, MINUTES, SECONDS };
 
-    if (strncasecmp(unit, "ms", 2) == 0 || strncasecmp(unit, "mil", 3) == 0 ||
-        strncasecmp(unit, "mic", 3) == 0)
-        unit = "s";
-    if (tolower((unsigned char)*unit) == 'w')
-        unit = "d";
-    while (rank < 5 && strncasecmp(unit, units[rank], strlen(units[rank])) != 0)
-        rank++;
-    return rank;
+/* A unit of an interval is known by its first letters. The server turns a fraction of it into
+ * `parts` of the rank `below`. */
+typedef struct unit {
+    const char *start;
+    int rank, below;
+    unsigned parts;
+} unit;
+
+static const unit *unit_of(const char *name)
+{
+    static const unit units[] = {{"mille", YEARS, MONTHS, 12000}, {"c", YEARS, MONTHS, 1200},
+                                 {"dec", YEARS, MONTHS, 120},     {"y", YEARS, MONTHS, 12},
+                                 {"mo", MONTHS, DAYS, 30},        {"w", DAYS, DAYS, 7},
+                                 {"d", DAYS, HOURS, 24},          {"h", HOURS, MINUTES, 60},
+                                 {"ms", SECONDS, SECONDS, 1000},  {"milli", SECONDS, SECONDS, 1000},
+                                 {"mic", SECONDS, SECONDS, 1},    {"us", SECONDS, SECONDS, 1},
+                                 {"m", MINUTES, SECONDS, 60},     {"", SECONDS, SECONDS, 1000000}};
+    const unit *found = units;
+
+    while (strncasecmp(name, found->start, strlen(found->start)) != 0)
+        found++;
+    return found;
 }
 
-/* A column such as `interval day` drops all finer units. */
+/* Whether `count` decimals come to a whole number of parts. */
+static bool is_whole(const char *decimals, size_t count, unsigned parts)
+{
+    unsigned carried = 0;
+
+    while (count > 0) {
+        carried += (unsigned)(decimals[--count] - '0') * parts;
+        if (carried % 10 != 0)
+            return false;
+        carried /= 10;
+    }
+    return true;
+}
+
+/* The unit that follows a number. In ISO 8601, an M is a month until a T has come. */
+static const unit *unit_after(const char *text, const char *end, const unit *otherwise)
+{
+    const char *name = end + strspn(end, " ");
+
+    if (*text == 'P' && *name == 'M' && memchr(text, 'T', (size_t)(end - text)) == NULL)
+        return unit_of("month");
+    return isalpha((unsigned char)*name) ? unit_of(name) : otherwise;
+}
+
+/* A column such as `interval day` drops all finer units. Any column rounds a fraction of a year to
+ * months, and one of a second to microseconds. */
 static const char *vet_interval(const weir_db_column *column, weir_name text)
 {
     const char *last_field = strrchr(column->declared, ' ');
+    const unit *finest = unit_of(last_field == NULL ? "second" : last_field + 1);
     string copy = string_of(text);
-    int rank = 0;
+    int rank = YEARS;
 
-    for (const char *at = copy.text; last_field != NULL && *(at += strcspn(at, digits)) != '\0';) {
-        const char *end = at + strspn(at, digits), *unit = end + strspn(end, " ");
+    for (const char *at = copy.text; *(at += strcspn(at, ".0123456789")) != '\0';) {
+        const char *point = at + strspn(at, digits), *decimals = point + (*point == '.');
+        size_t count = strspn(decimals, digits);
+        const unit *own = unit_after(copy.text, decimals + count, finest);
         char before = at == copy.text ? ' ' : at[-1];
 
-        if (before == ':' || (before == '-' && at - 1 > copy.text && at[-2] != ' '))
+        if (before == ':' ||
+            (before == '-' && at - 1 > copy.text && isdigit((unsigned char)at[-2])))
             rank++;
-        else if (before == '.')
-            rank = rank_of("s");
         else
-            rank = *end == ':' ? rank_of("h") : isalpha((unsigned char)*unit) ? rank_of(unit) : 0;
-        if (rank > rank_of(last_field + 1) && at + strspn(at, "0") != end)
+            rank = *point == ':' ? HOURS : *point == '-' ? YEARS : own->rank;
+
+        int reached = is_whole(decimals, count, 1)            ? rank
+                      : is_whole(decimals, count, own->parts) ? own->below
+                                                              : SECONDS;
+        if (reached > finest->rank && at + strspn(at, "0.") < decimals + count)
             return "has finer units than the column keeps";
-        at = end;
+        if ((own->rank == YEARS || own->rank == SECONDS) && !is_whole(decimals, count, own->parts))
+            return rounded;
+        at = decimals + count;
     }
     return NULL;
 }
@@ -175,13 +265,20 @@ static vetter *find_vetter(const char *declared)
     static const struct {
         const char *name;
         vetter *vet;
-    } vetters[] = {
-        {"\"char\"", vet_byte},        {"name", vet_name},           {"character", vet_spaces},
-        {"oid", vet_unsigned},         {"xid", vet_unsigned},        {"time", vet_time},
-        {"interval", vet_interval},    {"money", vet_money},         {"date", vet_moment},
-        {"timestamp", vet_moment},     {"daterange", vet_moment},    {"datemultirange", vet_moment},
-        {"tsrange", vet_moment},       {"tsmultirange", vet_moment}, {"tstzrange", vet_moment},
-        {"tstzmultirange", vet_moment}};
+    } vetters[] = {{"\"char\"", vet_byte},         {"name", vet_name},
+                   {"character", vet_spaces},      {"oid", vet_unsigned},
+                   {"xid", vet_unsigned},          {"time", vet_time},
+                   {"interval", vet_interval},     {"money", vet_money},
+                   {"date", vet_moment},           {"timestamp", vet_moment},
+                   {"daterange", vet_moment},      {"datemultirange", vet_moment},
+                   {"tsrange", vet_moment},        {"tsmultirange", vet_moment},
+                   {"tstzrange", vet_moment},      {"tstzmultirange", vet_moment},
+                   {"smallint", vet_number},       {"integer", vet_number},
+                   {"bigint", vet_number},         {"numeric", vet_number},
+                   {"real", vet_number},           {"double", vet_number},
+                   {"int4range", vet_number},      {"int8range", vet_number},
+                   {"numrange", vet_number},       {"int4multirange", vet_number},
+                   {"int8multirange", vet_number}, {"nummultirange", vet_number}};
 
     for (size_t i = 0; i < sizeof vetters / sizeof *vetters; i++) {
         if (is(declared, vetters[i].name))
