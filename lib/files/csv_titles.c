@@ -26,8 +26,8 @@ static int signs_of_a_program(const weir__csv_reading *read)
     if (header->tight == 0 || header->numeric)
         return 0;
 
-    bool is_grid = header->row.fields > 2 && !(header->traits & WEIR__CSV_AMOUNT) &&
-                   weir__csv_is_most(read->agreeing, read->rows);
+    bool is_grid =
+        !(header->traits & WEIR__CSV_AMOUNT) && weir__csv_is_most(read->agreeing, read->rows);
     return is_grid || (header->traits & WEIR__CSV_QUOTES) ? STRONG : WEAK;
 }
 

@@ -109,13 +109,11 @@ Test(csv_source, asks_when_a_value_could_pass_for_a_header)
 {
     const char *columns[] = {
         "name\nSmith, John\nDoe, Jane\n",
-        "Full name\nSmith,John\nDoe,Jane\n",
         "What is your name?\nSmith, John\nDoe, Jane\n",
         "name\n\nSmith, John\nDoe, Jane\n",
-        "name\r\r\nSmith,John\r\r\nDoe,Jane\r\r\n",
+        "name\r\r\nSmith, John\r\r\nDoe, Jane\r\r\n",
         "name\nCher\nSmith, John\nDoe, Jane\n",
         "address\n1 High St, Leeds, UK\n22 Elm Rd, York, UK\n",
-        "tags\nred;blue\ngreen;red\n",
         "Position in degrees\n51.5;0.1\n48.8;2.3\n",
         "code\n1|a|b\n2|c|d\n",
     };
@@ -132,6 +130,7 @@ Test(csv_source, asks_when_a_value_could_pass_for_a_header)
 
 Test(csv_source, skips_a_title_above_a_table_of_text)
 {
+    expect("Kunden\nName;Ort\nAnna;Köln\n", "Name|Ort\nAnna|Köln\n");
     expect("Staff\nname,city\nAda,London\n", "name|city\nAda|London\n");
     expect("Staff\nname, city\nAda, London\nBo, Oslo\n", "name|city\nAda|London\nBo|Oslo\n");
     expect("Staff\n\nName,City\nAda,London\n", "Name|City\nAda|London\n");
