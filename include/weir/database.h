@@ -141,7 +141,7 @@ typedef struct weir_db_dialect {
     const char *stages_query; /* schema and name of each weir_stage_ table; may be NULL */
 } weir_db_dialect;
 
-enum { WEIR_DB_VERSION = 1 };
+enum { WEIR_DB_VERSION = 2 };
 
 typedef struct weir_db_driver {
     unsigned version;
