@@ -48,10 +48,8 @@ endfunction()
 
 # weir_layer(NAME ...): one folder of lib/, compiled once for the static and the shared library.
 function(weir_layer name)
-    weir_parse_arguments("" "" "" ${ARGN})
-    if(NOT arg_SOURCES)
-        return()
-    endif()
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
+    weir_parse_arguments("" "" "" ${ARGN} SOURCES ${sources})
     set(target weir-layer-${name})
     add_library(${target} OBJECT)
     weir_apply_arguments(${target})

@@ -1,2 +1,1 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-weir_layer(job SOURCES ${sources} PACKAGES yaml-0.1)
+weir_layer(job PACKAGES yaml-0.1)

@@ -2,8 +2,8 @@
 #ifndef TEST_FILES_CSV_AGREEMENT_H
 #define TEST_FILES_CSV_AGREEMENT_H
 
-#include "files/csv_vector.h"
-#include "files/line_ends.h"
+#include "files/common/line_ends.h"
+#include "files/csv/vector.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "files/plain_text.h"
+#include "files/common/plain_text.h"
 
 #include <criterion/criterion.h>
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-#include "files/template.h"
+#include "files/output/template.h"
 #include "support/support.h"
 
 #include <criterion/criterion.h>

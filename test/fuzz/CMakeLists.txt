@@ -14,7 +14,7 @@ if(NOT WEIR_SANITIZE MATCHES "fuzzer-no-link")
 endif()
 
 # Tracing comparisons helps to find keywords. CSV has none, and it would take most of the time.
-set_source_files_properties(csv_vector.c ${PROJECT_SOURCE_DIR}/lib/files/csv_vector.c
+set_source_files_properties(csv_vector.c ${PROJECT_SOURCE_DIR}/lib/files/csv/vector.c
     DIRECTORY . ${PROJECT_SOURCE_DIR}/lib/files
     PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
 

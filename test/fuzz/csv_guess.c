@@ -1,5 +1,5 @@
 /* A guess about a CSV file stays within it, and is the same however the file arrives. */
-#include "files/csv_guess.h"
+#include "files/csv/guess.h"
 
 #include <stdlib.h>
 #include <string.h>

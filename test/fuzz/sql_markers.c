@@ -1,7 +1,7 @@
 /* The first byte chooses a database's quoting rules, and the rest is a statement of the sql target.
  * What is accepted must have a parameter for each marker, and no marker left in its SQL. */
-#include "sql/template.h"
-#include "sql/tokens.h"
+#include "sql/statements/template.h"
+#include "sql/statements/tokens.h"
 
 #include <stdlib.h>
 

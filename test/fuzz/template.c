@@ -1,6 +1,6 @@
 /* The input is three lines: a path template and two values. Neither value may change how deep the
  * path goes, and they may not share a file where letter case and normalisation are ignored. */
-#include "files/template.h"
+#include "files/output/template.h"
 
 #include <limits.h>
 #include <stdlib.h>

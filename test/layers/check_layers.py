@@ -11,19 +11,25 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 RECORD = [f"record/{name}" for name in ("values", "options", "blocks", "flow")]
+FILES = [f"files/{name}" for name in ("common", "input", "output", "csv", "json", "text")]
+SQL = [f"sql/{name}" for name in ("common", "sqlite", "connection", "commit", "table", "statements")]
 JOB = [f"job/{name}" for name in ("setup", "plan", "results", "run", "writer")]
-LAYERS = [f"lib/{name}" for name in ("engine", *RECORD, "script", "steps", "files", "sql", *JOB)]
+LAYERS = [f"lib/{name}" for name in ("engine", *RECORD, "script", "steps", *FILES, *SQL, *JOB)]
 MODULES = sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("lib/modules/*/"))
 FOLDERS = [*LAYERS, *MODULES, "tools/weir", "examples"]
 
-# These see only include/weir/, so a user's own code can do whatever they do.
-CLIENTS = {"lib/steps", "lib/files", "lib/sql", "lib/job/writer", *MODULES, "tools/weir", "examples"}
+# Beyond themselves these see only include/weir/, so a user's own code can do whatever they do.
+CLIENTS = ["lib/steps", "lib/files", "lib/sql", "lib/job/writer", *MODULES, "tools/weir", "examples"]
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 
 def may_use(user: str, owner: str) -> bool:
     return owner == user or (owner in LAYERS and FOLDERS.index(owner) < FOLDERS.index(user))
+
+
+def is_closed_to(user: str, owner: str) -> bool:
+    return any(Path(user).is_relative_to(it) and not Path(owner).is_relative_to(it) for it in CLIENTS)
 
 
 def folder_of(path: Path) -> str | None:
@@ -39,7 +45,7 @@ def include_faults(folder: str) -> Iterator[str]:
             owner = next((folder_of(path) for path in places if path.is_file()), None)
             if owner in (None, folder):
                 continue
-            if folder in CLIENTS or not may_use(folder, str(owner)):
+            if is_closed_to(folder, str(owner)) or not may_use(folder, str(owner)):
                 yield f"{source.relative_to(ROOT)} includes {name}, which belongs to {owner}"
 
 
@@ -63,7 +69,7 @@ def symbol_faults(build: Path) -> Iterator[str]:
         yield f"{build} holds no compiled layers"
     for folder in FOLDERS:
         for name in sorted(symbols(build, folder, "--undefined-only") & owners.keys()):
-            private = name.startswith("weir__") and folder in CLIENTS and owners[name] != folder
+            private = name.startswith("weir__") and is_closed_to(folder, owners[name])
             if private or not may_use(folder, owners[name]):
                 yield f"{folder} uses {name}, which belongs to {owners[name]}"
 

@@ -1,6 +1,6 @@
 #include "feeds.h"
 
-#include "files/parts.h"
+#include "files/output/parts.h"
 #include "paths.h"
 
 #include <fnmatch.h>

@@ -1,9 +1,9 @@
 #include "paths.h"
 
-#include "files/place.h"
-#include "files/system.h"
+#include "files/common/system.h"
+#include "files/output/place.h"
 #include "record/options/options.h"
-#include "sql/address.h"
+#include "sql/connection/address.h"
 
 #include <glob.h>
 #include <string.h>

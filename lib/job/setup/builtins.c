@@ -1,10 +1,10 @@
 /* The sources, steps and targets that need no module, in the order in which help lists them. */
 #include "builtins.h"
 
-#include "files/csv.h"
-#include "files/formats.h"
+#include "files/common/formats.h"
+#include "files/csv/csv.h"
 #include "script/script.h"
-#include "sql/components.h"
+#include "sql/common/components.h"
 #include "steps/steps.h"
 
 static const weir_source_type *const sources[] = {

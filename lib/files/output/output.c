@@ -1,0 +1,237 @@
+/* An output's bytes are compressed if its name says so. They then go to the draft of a regular
+ * file, or to a receiver, such as a pipe or a device, which cannot give them back. */
+#include "output.h"
+
+#include "disk.h"
+#include "draft.h"
+#include "files/common/compression.h"
+#include "files/common/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *const weir_output_modes[] = {"replace", "create", "append", NULL};
+
+struct weir_output {
+    char name[PATH_MAX];
+    bool finished;
+    weir__packer *packer; /* may be NULL */
+    weir_buffer packed;
+
+    bool regular;
+    weir__draft draft;
+    weir__disk_writer disk;
+
+    int receiver;
+    int held; /* the temporary file in which its bytes wait, or -1 */
+    weir__claim claim;
+};
+
+/* The descriptor that a path stands for, or -1. Opening it anew would truncate or misplace. */
+static int inherited_descriptor(const char *path)
+{
+    static const char numbered[] = "/dev/fd/";
+    char *end;
+
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    if (strncmp(path, numbered, sizeof numbered - 1) != 0)
+        return -1;
+    long number = strtol(path + sizeof numbered - 1, &end, 10);
+    return *end == '\0' && number > 0 && number < INT_MAX ? (int)number : -1;
+}
+
+static weir_status open_inherited(weir_context *context, weir_output *output, int inherited,
+                                  weir_error *error)
+{
+    char path[WEIR__DESCRIPTOR_PATH_SIZE];
+    struct stat found;
+
+    if (inherited == STDOUT_FILENO)
+        snprintf(output->name, sizeof output->name, "standard output");
+    if (fstat(inherited, &found) != 0)
+        return weir__system_fail(error, output->name, "write");
+    /* A pipe of our own can be written without blocking, and so without missing a cancel. */
+    if (S_ISFIFO(found.st_mode))
+        output->receiver =
+            open(weir__descriptor_path(inherited, path), O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    if (output->receiver < 0 && (output->receiver = fcntl(inherited, F_DUPFD_CLOEXEC, 0)) < 0)
+        return weir__system_fail(error, output->name, "write");
+
+    output->claim.path = output->name;
+    weir_status status = weir__claim_take(&output->claim, output->name, error);
+    if (status != WEIR_OK)
+        return status;
+    return weir__check_one_old(context, output->name, &found, WEIR_OUTPUT_REPLACE, error);
+}
+
+static weir_status open_receiver(weir_context *context, weir_output *output,
+                                 const struct stat *found, weir_error *error)
+{
+    const int flags = O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
+
+    while ((output->receiver = open(output->name, flags)) < 0) {
+        if (errno != ENXIO || !S_ISFIFO(found->st_mode))
+            return weir__system_fail(error, output->name, "write");
+        /* The pipe has no reader yet, and nothing but time tells when it has. */
+        if (!weir_context_sleep(context, 0.01))
+            return weir_error_set(error, WEIR_CANCELLED, "%s", weir_status_text(WEIR_CANCELLED));
+    }
+    return WEIR_OK;
+}
+
+static weir_status open_path(weir_context *context, weir_output *output, const char *path,
+                             weir_output_mode mode, weir_error *error)
+{
+    weir__compression compression = weir__compression_of_path(path);
+    int inherited = inherited_descriptor(path);
+    int threads = context != NULL ? weir_context_settings(context)->threads : 0;
+
+    if (snprintf(output->name, sizeof output->name, "%s", path) >= PATH_MAX)
+        return weir_error_set(error, WEIR_FAILED, "%.60s...: the path is too long", path);
+    if (compression != WEIR__PLAIN &&
+        (output->packer = weir__packer_create(compression, threads)) == NULL)
+        return weir_error_no_memory(error);
+    if (inherited >= 0)
+        return open_inherited(context, output, inherited, error);
+
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (!exists && errno != ENOENT)
+        return weir__system_fail(error, path, "write");
+    if (exists && !S_ISREG(old.st_mode))
+        return open_receiver(context, output, &old, error);
+
+    output->regular = true;
+    output->draft.name = output->name;
+    output->draft.mode = mode;
+    return weir__draft_open(context, &output->draft, exists ? &old : NULL, error);
+}
+
+weir_status weir_output_open(weir_context *context, const char *path, weir_output_mode mode,
+                             weir_output **output, weir_error *error)
+{
+    weir_output *made = calloc(1, sizeof *made);
+
+    *output = NULL;
+    if (made == NULL)
+        return weir_error_no_memory(error);
+    made->receiver = made->held = -1;
+
+    weir_status status = open_path(context, made, path, mode, error);
+    if (status == WEIR_OK)
+        *output = made;
+    else
+        weir_output_close(made, false, NULL);
+    return status;
+}
+
+weir_status weir__output_hold(weir_output *output, weir_error *error)
+{
+    return weir_output_is_direct(output) ? weir_scratch_open(&output->held, error) : WEIR_OK;
+}
+
+int weir__output_descriptor(const weir_output *output)
+{
+    return output->regular ? output->draft.descriptor : output->held;
+}
+
+bool weir__output_is_regular(const weir_output *output)
+{
+    return output->regular;
+}
+
+bool weir_output_is_direct(const weir_output *output)
+{
+    return weir__output_descriptor(output) < 0;
+}
+
+static weir_status put(weir_context *context, weir_output *output, const char *bytes, size_t size,
+                       bool last, weir_error *error)
+{
+    if (output->packer != NULL) {
+        output->packed.size = 0;
+        weir__pack(output->packer, bytes, size, last, &output->packed);
+        if (output->packed.failed)
+            return weir_error_no_memory(error);
+        bytes = output->packed.data;
+        size = output->packed.size;
+    }
+
+    if (output->regular)
+        return weir__disk_write(&output->disk, output->draft.descriptor, output->name, bytes, size,
+                                last, error);
+    return weir__write_all(context, output->held >= 0 ? output->held : output->receiver,
+                           output->name, bytes, size, error);
+}
+
+weir_status weir_output_write(weir_context *context, weir_output *output, const void *bytes,
+                              size_t size, weir_error *error)
+{
+    return put(context, output, bytes, size, false, error);
+}
+
+static weir_status put_portion(weir_context *context, void *output, const char *bytes, size_t size,
+                               weir_error *error)
+{
+    return put(context, output, bytes, size, false, error);
+}
+
+weir_status weir_output_copy(weir_context *context, weir_output *output, int descriptor,
+                             weir_error *error)
+{
+    return weir__read_through(context, descriptor, output->name, put_portion, output, error);
+}
+
+weir_status weir_output_finish(weir_context *context, weir_output *output, weir_error *error)
+{
+    if (output->finished)
+        return WEIR_OK;
+    output->finished = true;
+
+    weir_status status = put(context, output, NULL, 0, true, error);
+    return status == WEIR_OK && output->regular ? weir__draft_finish(&output->draft, error)
+                                                : status;
+}
+
+static weir_status keep_output(weir_output *output, weir_error *error)
+{
+    weir_status status = weir_output_finish(NULL, output, error);
+
+    if (status != WEIR_OK)
+        return status;
+    if (output->regular)
+        return weir__draft_keep(&output->draft, error);
+    if (output->held >= 0)
+        status = weir__copy_file(NULL, output->held, output->receiver, output->name, error);
+    if (close(output->receiver) != 0 && status == WEIR_OK)
+        status = weir__system_fail(error, output->name, "write");
+    output->receiver = -1;
+    return status;
+}
+
+weir_status weir_output_close(weir_output *output, bool keep, weir_error *error)
+{
+    if (output == NULL)
+        return WEIR_OK;
+
+    weir_status status = keep ? keep_output(output, error) : WEIR_OK;
+    weir__disk_writer_free(&output->disk);
+    if (output->regular)
+        weir__draft_close(&output->draft);
+    if (output->receiver >= 0)
+        close(output->receiver);
+    if (output->held >= 0)
+        close(output->held);
+    weir__claim_release(&output->claim);
+    weir__packer_destroy(output->packer);
+    weir_buffer_free(&output->packed);
+    free(output);
+    return status;
+}

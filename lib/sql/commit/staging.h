@@ -1,0 +1,28 @@
+/* A staging table is filled in place of another, where one transaction cannot hold the load. Its
+ * name holds the number that its run has claimed, so one whose number can be claimed was left by a
+ * run that died. */
+#ifndef WEIR_SQL_STAGING_H
+#define WEIR_SQL_STAGING_H
+
+#include "sql/connection/connection.h"
+
+typedef struct weir__staging {
+    weir__table_name table;
+    char name[sizeof "weir_stage_0123456789abcdef"];
+} weir__staging;
+
+/** Names one for `table`. The run must hold the claim on `key`. */
+void weir__staging_name(weir__staging *staging, const weir__table_name *table, uint64_t key);
+weir_db_result weir__staging_drop(weir__connection *connection, const weir__table_name *staging);
+/** Renames it to `table`. */
+weir_db_result weir__staging_publish(weir__connection *connection, const weir__staging *staging,
+                                     const weir__table_name *table);
+
+/** Connects anew and drops it, unless another run has taken it over by then. */
+void weir__staging_discard(weir__connection *connection, const weir__staging *staging,
+                           uint64_t key);
+
+/** Drops those that dead runs left, as far as it is allowed to. */
+void weir__staging_sweep(weir__connection *connection);
+
+#endif

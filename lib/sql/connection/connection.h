@@ -1,0 +1,106 @@
+/* A connection as the rest of this layer uses it: statements are prepared when needed, and again
+ * after the connection was lost.
+ *
+ * A database file has one writer at a time, so a job's targets share one connection to it. Every
+ * use therefore lies between weir__connection_enter() and weir__connection_leave(). */
+#ifndef WEIR_SQL_CONNECTION_H
+#define WEIR_SQL_CONNECTION_H
+
+#include "address.h"
+#include "sql/common/statement.h"
+
+#include <pthread.h>
+#include <weir/pool.h>
+
+typedef struct weir__connection {
+    const weir_db_driver *driver;
+    const weir_db_dialect *dialect;
+    weir_db_address where;
+    weir_db_link *link;
+    pthread_mutex_t lock;
+    weir__statement *prepared;
+    void **shared_as;
+    unsigned users;
+    unsigned depth; /* of transactions: the users after the first get savepoints */
+    unsigned savepoints;
+    bool connected, sending;
+} weir__connection;
+
+/** A pointer, at first NULL, that all of the run's components find under one name. NULL if memory
+ *  ran out. */
+void **weir__run_slot(weir_context *context, const char *format, ...) WEIR_PRINTF(2, 3);
+
+/** On failure `*connection` is NULL and the message is in the context. */
+weir_status weir__connection_open(weir_context *context, const weir__address *address,
+                                  weir__connection **connection);
+/** `connection` may be NULL. The user's statements must have been freed. */
+void weir__connection_close(weir__connection *connection);
+weir_db_result weir__connection_reopen(weir__connection *connection);
+
+/** Whether one of the job's sources reads the file that this connection writes. */
+bool weir__connection_is_read(weir_context *context, const weir__connection *connection);
+
+/** Waiting ends when `context` is stopped; it may be NULL. */
+void weir__connection_enter(weir__connection *connection, const weir_context *context);
+void weir__connection_leave(weir__connection *connection);
+
+/** Turns a result into a status, and moves a failure's message to the context. */
+weir_status weir__connection_status(weir_context *context, const weir__connection *connection,
+                                    weir_db_result result);
+
+/** Sleeps, unless the run is stopped meanwhile. */
+weir_db_result weir__connection_pause(weir__connection *connection, unsigned milliseconds);
+
+/** Takes a claim, waiting for whoever has it. */
+weir_db_result weir__connection_claim(weir_context *context, weir__connection *connection,
+                                      uint64_t key);
+
+weir_db_result weir__begin(weir__connection *connection);
+/** Waits for what was sent, and finds what a commit would refuse. */
+weir_db_result weir__check_deferred(weir__connection *connection);
+/** Not even a cancel interrupts it. After a failure the transaction is still to be rolled back. */
+weir_db_result weir__commit(weir__connection *connection);
+/** Keeps the link's message, unless it fails. */
+weir_db_result weir__rollback(weir__connection *connection);
+
+weir_db_result weir__savepoint(weir__connection *connection);
+/** Keeps the work since the savepoint, or undoes it if its `result` was a refusal, whose message is
+ *  kept. Returns OK if the transaction can go on. */
+weir_db_result weir__savepoint_end(weir__connection *connection, weir_db_result result);
+
+weir_db_result weir__execute(weir__connection *connection, const char *sql);
+/** Runs a statement that has no parameters, and frees it. */
+weir_db_result weir__execute_once(weir__connection *connection, weir__statement *statement);
+
+/** These two may return before the database has answered; any other call waits for it first. */
+weir_db_result weir__queue(weir__connection *connection, weir__statement *statement,
+                           const weir_value *parameters, size_t count);
+weir_db_result weir__copy(weir__connection *connection, const weir_db_rows *rows);
+weir_db_result weir__drain(weir__connection *connection);
+
+/** Takes one row, whose values last only for the call. Returns false if memory ran out. */
+typedef bool weir__row_reader(void *arg, const weir_value *row, size_t width);
+
+/** A value of a row as a string in `pool`, or NULL if memory ran out. */
+char *weir__pool_value(weir_pool *pool, const weir_value *value);
+
+weir_db_result weir__prepare(weir__connection *connection, weir__statement *statement);
+weir_db_result weir__query(weir__connection *connection, weir__statement *statement,
+                           const weir_value *parameters, weir__row_reader *read, void *arg);
+
+/** Likewise, and frees the statement. */
+weir_db_result weir__query_once(weir__connection *connection, weir__statement *statement,
+                                const weir_value *parameters, weir__row_reader *read, void *arg);
+
+/** Runs one of the dialect's queries, whose parameters are text. */
+weir_db_result weir__ask(weir__connection *connection, const char *sql,
+                         const char *const *parameters, size_t count, weir__row_reader *read,
+                         void *arg);
+/** Likewise, and leaves the first value in `answer` as a string. With no row, `data` stays NULL. */
+weir_db_result weir__ask_text(weir__connection *connection, const char *sql,
+                              const char *const *parameters, size_t count, weir_buffer *answer);
+
+/** Leaves an empty statement of the same dialect. */
+void weir__statement_free(weir__statement *statement);
+
+#endif

@@ -1,0 +1,246 @@
+/* The sqlite, postgres and mariadb sources: the rows of a query, as the database sends them. */
+#include "sql/common/components.h"
+#include "sql/common/options.h"
+#include "sql/connection/connection.h"
+#include "template.h"
+
+#include <string.h>
+#include <weir/header.h>
+
+typedef struct query_source {
+    const char *place;
+    weir_texts sql;
+    weir__address address;
+    weir__sql_template template;
+    weir_value *parameters;
+
+    weir__connection *connection;
+    weir__statement query;
+    const weir_columns *columns;
+    weir_value *row;
+    uint64_t rows_read;
+    weir_pool pool;
+} query_source;
+
+static weir_status compute_parameters(weir_context *context, query_source *self)
+{
+    const weir__sql_template *template = &self->template;
+    bool is_plain = template->clause_count == 1;
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < template->marker_count; i++)
+        is_plain &= template->markers[i].kind == WEIR__CODE;
+    if (!is_plain)
+        return weir_node_refuse(
+            self->sql.items, weir_context_error(context),
+            "a query has no record, so its only markers are <<< CODE >>> and NAME()");
+    self->parameters = weir_pool_alloc(&self->pool, template->marker_count, sizeof(weir_value));
+    if (self->parameters == NULL)
+        return WEIR_NO_MEMORY;
+    for (size_t i = 0; i < template->marker_count && status == WEIR_OK; i++) {
+        status = weir_expression_bind(context, template->markers[i].expression, NULL, NULL);
+        if (status == WEIR_OK)
+            status = weir__marker_constant(context, &template->markers[i], &self->pool,
+                                           &self->parameters[i]);
+    }
+    return status;
+}
+
+static weir_status configure(weir_context *context, query_source *self, const char *driver)
+{
+    if (self->sql.count != 1)
+        return weir_node_refuse(weir_context_node(context), weir_context_error(context),
+                                "query is one statement");
+    self->address.where.read_only = true;
+
+    weir_status status = weir__address_read(context, &self->address, driver, self->place);
+    if (status == WEIR_OK)
+        status = weir__sql_template_compile(context, &self->template, self->sql.items,
+                                            self->address.driver->dialect, &self->pool);
+    return status == WEIR_OK ? compute_parameters(context, self) : status;
+}
+
+static void destroy(void *arg)
+{
+    query_source *self = arg;
+
+    weir__sql_template_free(&self->template);
+    weir_pool_free(&self->pool);
+}
+
+/* Repeated names get _2, _3, as in a CSV header. NULL if memory ran out. */
+static const weir_columns *name_columns(weir_context *context, query_source *self)
+{
+    size_t count = self->query.prepared.column_count;
+    weir_name *names = weir_pool_alloc(&self->pool, count, sizeof *names);
+    const weir_columns *columns = NULL;
+    weir_buffer storage = {0};
+
+    if (names == NULL)
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        const char *name = self->address.driver->column_name(&self->query.prepared, i);
+        if (name == NULL)
+            return NULL;
+        names[i] = (weir_name){name, strlen(name)};
+    }
+    if (weir_header_names(names, count, false, &storage) == WEIR_OK)
+        columns = weir_context_columns(context, names, count);
+    weir_buffer_free(&storage);
+    return columns;
+}
+
+static void close_query(weir_context *context, void *arg)
+{
+    query_source *self = arg;
+
+    (void)context;
+    weir__statement_free(&self->query);
+    weir__connection_close(self->connection);
+    self->connection = NULL;
+}
+
+static weir_status prepare(weir_context *context, query_source *self, const weir_columns **columns)
+{
+    weir_status status = weir__connection_open(context, &self->address, &self->connection);
+
+    if (status != WEIR_OK)
+        return status;
+    self->query.dialect = self->connection->dialect;
+    self->query.prepared.parameter_count = self->template.marker_count;
+    weir__statement_add(&self->query, "%s", self->template.clauses[0].statement.text.data);
+    self->connection->link->context = context;
+    status = weir__connection_status(context, self->connection,
+                                     weir__prepare(self->connection, &self->query));
+    if (status != WEIR_OK)
+        return status;
+    if (self->query.prepared.column_count == 0) {
+        weir_context_fail(context, "the query gives no columns; it should be a SELECT");
+        return WEIR_FAILED;
+    }
+    *columns = name_columns(context, self);
+    return *columns == NULL ? WEIR_NO_MEMORY : WEIR_OK;
+}
+
+static weir_status describe(weir_context *context, void *arg, weir_schema *schema)
+{
+    query_source *self = arg;
+
+    if (weir_context_settings(context)->checking)
+        return WEIR_OK;
+    weir_status status = prepare(context, self, &self->columns);
+    close_query(context, self);
+    /* An earlier document may be about to make the file or the table. */
+    if (status == WEIR_FAILED)
+        status = weir_context_error(context)->status = WEIR_NOT_FOUND;
+    if (status != WEIR_OK)
+        return status;
+
+    for (size_t i = 0; i < self->columns->count && status == WEIR_OK; i++)
+        status = weir_schema_add(context, schema, self->columns->names[i].text, WEIR_NULL);
+    schema->closed = schema->settled = true;
+    return status;
+}
+
+static weir_status start(weir_context *context, query_source *self)
+{
+    const weir_columns *columns = NULL;
+    weir_status status = prepare(context, self, &columns);
+
+    if (status != WEIR_OK)
+        return status;
+    if (columns != self->columns)
+        return weir_context_fail(context, "the query's columns have changed since the job started");
+    self->rows_read = 0;
+    self->row = weir_pool_alloc(&self->pool, self->columns->count, sizeof *self->row);
+    if (self->row == NULL)
+        return WEIR_NO_MEMORY;
+    return weir__connection_status(context, self->connection,
+                                   self->address.driver->start(self->connection->link,
+                                                               &self->query.prepared,
+                                                               self->parameters));
+}
+
+static weir_status open_query(weir_context *context, void *self)
+{
+    weir_status status = start(context, self);
+
+    if (status != WEIR_OK)
+        close_query(context, self);
+    return status;
+}
+
+/* A row's number stands in for its line. */
+static weir_status add_row(weir_context *context, query_source *self, weir_block *block,
+                           size_t *size)
+{
+    weir_record *record = weir_block_add(block, self->columns, ++self->rows_read, NULL, 0);
+    const char *bad_column = NULL;
+
+    if (record == NULL)
+        return WEIR_NO_MEMORY;
+    for (size_t i = 0; i < self->columns->count; i++) {
+        weir_value *value = &record->values[i];
+
+        *value = self->row[i];
+        *size += weir_value_has_bytes(value) ? value->size : 0;
+        if (weir_record_adopt(record, value) != WEIR_OK)
+            return WEIR_NO_MEMORY;
+        if (value->type == WEIR_TEXT &&
+            weir_text_valid_prefix(value->text, value->size) != value->size) {
+            value->type = WEIR_BYTES;
+            bad_column = self->columns->names[i].text;
+        }
+    }
+    return bad_column == NULL
+               ? WEIR_OK
+               : weir_record_reject(context, record, "column \"%s\" is not UTF-8", bad_column);
+}
+
+static weir_status read_rows(weir_context *context, void *arg, weir_block *block, bool *end)
+{
+    query_source *self = arg;
+    weir__connection *connection = self->connection;
+    weir_status status = WEIR_OK;
+    size_t size = 0;
+
+    block->file = connection->driver->name;
+    block->line = self->rows_read + 1;
+    connection->link->context = context;
+    while (status == WEIR_OK && !weir_block_is_full(block) && size <= block->wanted) {
+        weir_db_result result =
+            connection->driver->fetch(connection->link, &self->query.prepared, self->row, end);
+        if (result != WEIR_DB_OK || *end)
+            return weir__connection_status(context, connection, result);
+        status = add_row(context, self, block, &size);
+    }
+    return status;
+}
+
+#define QUERY_OPTION                                                                       \
+    WEIR__OPTION(query_source, sql, "query", TEXTS, "a SELECT, whose rows become records", \
+                 .flags = WEIR_OPTION_REQUIRED | WEIR_OPTION_CODE)
+
+static const weir_option file_options[] = {WEIR__FILE_OPTIONS(query_source), QUERY_OPTION, {0}};
+static const weir_option server_options[] = {WEIR__SERVER_OPTIONS(query_source), QUERY_OPTION, {0}};
+
+#define QUERY_SOURCE(driver, options_, help_)                                                    \
+    static weir_status configure_##driver(weir_context *context, void *self)                     \
+    {                                                                                            \
+        return configure(context, self, #driver);                                                \
+    }                                                                                            \
+    const weir_source_type weir__##driver##_source = {.about = {.name = #driver,                 \
+                                                                .help = (help_),                 \
+                                                                .options = (options_),           \
+                                                                .size = sizeof(query_source),    \
+                                                                .ranks = WEIR_RANKS_SHARED,      \
+                                                                .configure = configure_##driver, \
+                                                                .destroy = destroy},             \
+                                                      .describe = describe,                      \
+                                                      .open = open_query,                        \
+                                                      .read = read_rows,                         \
+                                                      .close = close_query}
+
+QUERY_SOURCE(sqlite, file_options, "streams the rows of a query on a SQLite file");
+QUERY_SOURCE(postgres, server_options, "streams the rows of a PostgreSQL query");
+QUERY_SOURCE(mariadb, server_options, "streams the rows of a MariaDB query");

@@ -1,0 +1,232 @@
+/* The sql target: statements of the job's own, for each record. */
+#include "target.h"
+
+#include "sql/common/components.h"
+#include "sql/common/fingerprint.h"
+#include "sql/common/options.h"
+
+static const weir__committer_work work = {.on_reconnect = weir__sql_on_reconnect,
+                                          .initialize = weir__sql_initialize,
+                                          .apply = weir__sql_apply,
+                                          .spoil = weir__sql_spoil};
+
+static weir_status configure(weir_context *context, void *arg)
+{
+    weir__sql_job *self = arg;
+
+    self->committer.work = &work;
+    self->committer.target = self;
+    if (self->query_texts.count == 0)
+        return weir_node_refuse(weir_context_node(context), weir_context_error(context),
+                                "queries needs at least one statement");
+    weir_status status = weir__address_read(context, &self->address, NULL, self->place);
+    if (status == WEIR_OK)
+        status = weir__sql_compile(context, self);
+    return status == WEIR_OK ? weir__sql_check_ranks(context, self) : status;
+}
+
+static void destroy(void *arg)
+{
+    weir__sql_job *self = arg;
+
+    weir__sql_list_free(&self->initialize);
+    weir__sql_list_free(&self->queries);
+    weir__statement_free(&self->fold.statement);
+    weir__last_ids_free(&self->ids);
+    weir_buffer_free(&self->values);
+    weir_buffer_free(&self->scratch);
+    weir_pool_free(&self->pool);
+}
+
+static weir_status bind_columns(weir_context *context, void *self, const weir_schema *schema)
+{
+    return weir__sql_bind(context, &((weir__sql_job *)self)->queries, schema);
+}
+
+/* The lasting table whose rows a statement changes, or NULL. */
+static const weir__table_name *changed_table(const weir__sql_job *self, const weir__sql_item *item)
+{
+    const weir__table_name *table = &item->template.table;
+
+    return table->name == NULL || weir__sql_is_temporary(self, table) ? NULL : table;
+}
+
+static weir_db_result find_gone(void *arg)
+{
+    weir__sql_job *self = arg;
+    weir_db_result result = WEIR_DB_OK;
+    bool any_exists = false;
+
+    self->facts.gone = NULL;
+    weir__sql_try_settings(self);
+    for (size_t i = 0; i < self->queries.count && result == WEIR_DB_OK; i++) {
+        const weir__table_name *table = changed_table(self, &self->queries.items[i]);
+        bool exists = false;
+
+        if (table == NULL)
+            continue;
+        result = weir__catalog_exists(self->committer.connection, table, &exists);
+        any_exists |= exists;
+        self->facts.gone = exists ? self->facts.gone : table->name;
+    }
+    self->facts.all_gone = self->facts.gone != NULL && !any_exists;
+    return result;
+}
+
+static weir_status consult_history(weir_context *context, weir__sql_job *self)
+{
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < self->queries.count; i++) {
+        const weir__table_name *table = changed_table(self, &self->queries.items[i]);
+        if (table != NULL)
+            weir__resume_add_table(&self->committer.resume, table);
+    }
+    for (size_t i = 0; i < self->initialize.count; i++) {
+        weir__verb verb = self->initialize.items[i].template.verb;
+        self->facts.wipes |= verb == WEIR__DELETES || verb == WEIR__DROPS;
+    }
+    if (self->committer.resume.progress.count > 0)
+        status = weir__committer_retry(&self->committer, find_gone);
+    return status == WEIR_OK ? weir__resume_decide(context, &self->committer.resume, &self->facts)
+                             : status;
+}
+
+static void free_statements(weir__sql_list *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        weir__sql_template *template = &list->items[i].template;
+        for (size_t at = 0; at < template->clause_count; at++)
+            weir__statement_free(&template->clauses[at].statement);
+    }
+}
+
+/* Called with the committer entered. */
+static void release(weir__sql_job *self)
+{
+    free_statements(&self->initialize);
+    free_statements(&self->queries);
+    weir__committer_close(&self->committer);
+}
+
+static weir_status open_target(weir_context *context, void *arg, const weir_schema *schema,
+                               unsigned *needs)
+{
+    weir__sql_job *self = arg;
+    weir__committer *committer = &self->committer;
+    weir_status status =
+        weir__sql_evaluate(context, self, &self->initialize, NULL, self->initial_values);
+
+    if (status == WEIR_OK)
+        status = weir__committer_connect(context, committer, &self->address);
+    if (status != WEIR_OK)
+        return status;
+
+    weir__committer_enter(context, committer);
+    committer->width = self->queries.width;
+    /* A survey lets a source finish with the file before this target writes to it. */
+    *needs = weir__connection_is_read(context, committer->connection) ? WEIR_NEEDS_SURVEY : 0;
+    status = weir__committer_retry(committer, weir__sql_start_session);
+    if (status == WEIR_OK)
+        status = weir__committer_open(
+            committer, schema, committer->options.commit_every != 0 || weir__inputs_grow(context));
+    if (status == WEIR_OK)
+        status = consult_history(context, self);
+    if (status == WEIR_OK)
+        weir__committer_leave(committer);
+    else
+        release(self);
+    return status;
+}
+
+static weir_status begin(weir_context *context, void *arg, const weir_columns *columns)
+{
+    weir__sql_job *self = arg;
+    const weir__sql_list *initialize = &self->initialize;
+    /* If the database has kept all of `initialize` by itself, a rerun must not repeat it. */
+    bool is_kept = initialize->count > 0 &&
+                   weir__sql_commits_by_itself(self, &initialize->items[initialize->count - 1]);
+
+    (void)columns;
+    weir__committer_enter(context, &self->committer);
+    weir_status status = weir__committer_begin(&self->committer, is_kept);
+    if (status == WEIR_OK)
+        status = weir__sql_share_ids(context, self);
+    if (status == WEIR_OK && self->committer.resume.resuming)
+        status = weir__committer_retry(&self->committer, weir__sql_restore_session);
+    weir__committer_leave(&self->committer);
+    return status;
+}
+
+/* Markers are computed here, once and in input order, and never again for a retry. */
+static weir_status write_rows(weir_context *context, void *arg, const weir_rows *rows)
+{
+    weir__sql_job *self = arg;
+    size_t width = self->queries.width;
+    weir_value *values = (weir_value *)weir_buffer_reserve(
+        &self->values, (rows->count * width + 1) * sizeof *values);
+    weir_status status = values == NULL ? WEIR_NO_MEMORY : WEIR_OK;
+
+    for (size_t i = 0; i < rows->count && status == WEIR_OK; i++)
+        status =
+            weir__sql_evaluate(context, self, &self->queries, rows->records[i], values + i * width);
+    if (status != WEIR_OK)
+        return status;
+
+    weir__committer_enter(context, &self->committer);
+    status = weir__committer_write(&self->committer, rows, values);
+    weir__committer_leave(&self->committer);
+    return status;
+}
+
+static weir_status finish(weir_context *context, void *arg)
+{
+    weir__sql_job *self = arg;
+
+    weir__committer_enter(context, &self->committer);
+    weir_status status = weir__committer_finish(&self->committer);
+    weir__committer_leave(&self->committer);
+    return status;
+}
+
+static weir_status close_target(weir_context *context, void *arg, bool keep)
+{
+    weir__sql_job *self = arg;
+
+    weir__committer_enter(context, &self->committer);
+    weir_status status = keep ? weir__committer_keep(&self->committer) : WEIR_OK;
+    release(self);
+    return status;
+}
+
+static const weir_option options[] = {
+    WEIR__OPTION(weir__sql_job, place, "dsn", TEXT,
+                 "dbi:SQLite:dbname=FILE, dbi:Pg:..., dbi:MariaDB:..., dbi:mysql:... or a URL",
+                 .flags = WEIR_OPTION_REQUIRED | WEIR_OPTION_SECRET),
+    WEIR__LOGIN_OPTIONS(weir__sql_job),
+    WEIR__OPTION(weir__sql_job, initialize_texts, "initialize", TEXTS,
+                 "statements that run once for each load", .flags = WEIR_OPTION_CODE),
+    WEIR__OPTION(weir__sql_job, query_texts, "queries", TEXTS,
+                 "statements that run for each record",
+                 .flags = WEIR_OPTION_REQUIRED | WEIR_OPTION_CODE),
+    WEIR__OPTION(weir__sql_job, per_rank, "per_rank", FLAG,
+                 "across ranks, the order in which records are applied does not matter",
+                 .flags = WEIR_OPTION_TUNING),
+    WEIR__COMMIT_OPTIONS(weir__sql_job, "1000"),
+    {0}};
+
+const weir_target_type weir__sql_target = {
+    .about = {.name = "sql",
+              .help = "runs SQL statements for each record",
+              .options = options,
+              .size = sizeof(weir__sql_job),
+              .ranks = WEIR_RANKS_SHARED,
+              .configure = configure,
+              .destroy = destroy},
+    .bind = bind_columns,
+    .open = open_target,
+    .begin = begin,
+    .write = write_rows,
+    .finish = finish,
+    .close = close_target,
+};

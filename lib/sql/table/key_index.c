@@ -1,0 +1,59 @@
+#include "key_index.h"
+
+#include "sql/common/fingerprint.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static bool needs_prefix(const weir_db_dialect *dialect, const weir_db_column *column)
+{
+    return dialect->index_prefix != NULL && column->length == 0 &&
+           (column->type == WEIR_TEXT || column->type == WEIR_BYTES);
+}
+
+static weir_db_result make_index(weir__connection *connection, const weir__table_name *table,
+                                 const weir__column_set *key, bool unique)
+{
+    const weir_db_dialect *dialect = connection->dialect;
+    weir__statement index = {.dialect = dialect};
+    uint64_t hash = weir__hash_text(unique, table->name);
+    char name[sizeof "weir_key_0123456789abcdef"];
+
+    for (size_t i = 0; i < key->count; i++)
+        hash = weir__hash_text(hash, key->names[i]);
+    snprintf(name, sizeof name, "weir_key_%016" PRIx64, hash);
+
+    if (dialect->before_create != NULL)
+        weir__statement_add(&index, "%s", dialect->before_create);
+    weir__statement_add(&index, "CREATE %sINDEX %n ON %t (", unique ? "UNIQUE " : "", name, table);
+    for (size_t i = 0; i < key->count; i++) {
+        bool cut = !unique && needs_prefix(dialect, &key->types[i]);
+        weir__statement_add(&index, "%n%s%s", key->names[i], cut ? dialect->index_prefix : "",
+                            i + 1 < key->count ? ", " : ")");
+    }
+    return weir__execute_once(connection, &index);
+}
+
+weir_db_result weir__key_index_make(weir__connection *connection, const weir__table_name *table,
+                                    const weir__column_set *key)
+{
+    return make_index(connection, table, key, false);
+}
+
+weir_db_result weir__key_index_make_unique(weir__connection *connection,
+                                           const weir__table_name *table,
+                                           const weir__column_set *key)
+{
+    bool unique, is_hashed = false;
+    weir_db_result result = weir__catalog_is_unique(connection, table, key, &unique);
+
+    if (result != WEIR_DB_OK || unique)
+        return result;
+    result = make_index(connection, table, key, true);
+
+    /* A unique index on unlimited text is a hash, which no search can use. */
+    for (size_t i = 0; i < key->count; i++)
+        is_hashed |= needs_prefix(connection->dialect, &key->types[i]);
+    return result == WEIR_DB_OK && is_hashed ? weir__key_index_make(connection, table, key)
+                                             : result;
+}

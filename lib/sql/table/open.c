@@ -1,0 +1,125 @@
+/* What a load finds out before any input is spent: whether its table is there, whether the turn is
+ * its own, and what earlier loads have done. */
+#include "sql/common/fingerprint.h"
+#include "table.h"
+
+#include <weir/ranks.h>
+
+weir_db_result weir__table_describe(void *arg)
+{
+    weir__table_target *self = arg;
+
+    return weir__catalog_describe(self->committer.connection, self->filled, &self->pool,
+                                  &self->found);
+}
+
+static weir_db_result inspect(void *arg)
+{
+    weir__table_target *self = arg;
+    weir__connection *connection = self->committer.connection;
+    weir_db_result result =
+        weir__catalog_resolve(connection, &self->pool, self->table, &self->name);
+
+    if (result == WEIR_DB_OK)
+        result = weir__table_describe(self);
+    self->is_new = self->found.count == 0;
+    self->holds_rows = false;
+    if (result != WEIR_DB_OK || self->is_new)
+        return result;
+    result = weir__catalog_has_rows(connection, &self->name, &self->holds_rows);
+    return result == WEIR_DB_OK ? weir__catalog_require_rollback(connection, &self->name) : result;
+}
+
+/* On a server, loads that decide a table's whole contents, or may need its staging table, take
+ * turns. */
+static bool needs_claim(const weir_context *context, const weir__table_target *self)
+{
+    if ((self->address.driver->dialect->flags & WEIR_DB_IS_FILE) ||
+        self->committer.options.commit_every != 0)
+        return false;
+    return !self->mode->only_adds || self->is_new || weir_rank_count(context) > 1;
+}
+
+static weir_db_result number_claim(void *arg)
+{
+    weir__table_target *self = arg;
+    uint64_t schema;
+    weir_db_result result =
+        weir__catalog_hash_schema(self->committer.connection, self->name.schema, &schema);
+
+    self->claim = weir__hash_text(schema, self->name.name);
+    return result;
+}
+
+/* A second target of the same run would wait for the claim for ever. */
+static weir_status take_claim(weir_context *context, weir__table_target *self)
+{
+    weir__connection *connection = self->committer.connection;
+    void **slot =
+        weir__run_slot(context, "table %ju", (uintmax_t)weir__hash_text(self->claim, self->place));
+
+    if (slot == NULL)
+        return WEIR_NO_MEMORY;
+    if (*slot != NULL)
+        return weir_context_fail(context, "two targets would each make or replace table \"%s\"",
+                                 self->table);
+    *slot = self;
+    self->claim_slot = slot;
+    return weir__connection_status(context, connection,
+                                   weir__connection_claim(context, connection, self->claim));
+}
+
+/* Rank 0 holds the claim for all. Whoever had it before may have changed the table. */
+static weir_status wait_for_turn(weir_context *context, weir__table_target *self)
+{
+    weir_status status = weir__committer_retry(&self->committer, number_claim);
+
+    if (status == WEIR_OK && weir_rank(context) == 0)
+        status = take_claim(context, self);
+    if (status == WEIR_OK)
+        status = weir_ranks_wait(context);
+    return status == WEIR_OK ? weir__committer_retry(&self->committer, inspect) : status;
+}
+
+static weir_status consult_history(weir_context *context, weir__table_target *self)
+{
+    weir__resume *resume = &self->committer.resume;
+    /* The table of a log may be emptied by whoever consumes it. */
+    weir__resume_facts facts = {.all_gone = self->is_new || (!self->holds_rows && !resume->grows),
+                                .wipes = self->mode->removes_rows != NULL};
+
+    weir__resume_add_table(resume, &self->name);
+    return weir__resume_decide(context, resume, &facts);
+}
+
+static weir_status check_expected_columns(weir_context *context, weir__table_target *self)
+{
+    const weir_columns *columns = weir__table_expected_columns(context, self);
+    weir__column_set set;
+
+    if (columns == NULL)
+        return WEIR_NO_MEMORY;
+    weir_status status = weir__table_name_columns(context, self, columns, &set);
+    return status == WEIR_OK && !self->is_new ? weir__table_match(context, self, &set) : status;
+}
+
+weir_status weir__table_open(weir_context *context, weir__table_target *self)
+{
+    weir__committer *committer = &self->committer;
+    bool follows_log = weir__inputs_grow(context) && self->mode->removes_rows == NULL;
+
+    self->filled = &self->name;
+    weir_status status = weir__committer_open(committer, &self->schema,
+                                              committer->options.commit_every != 0 || follows_log);
+    if (status == WEIR_OK)
+        status = weir__committer_retry(committer, inspect);
+    if (status == WEIR_OK && needs_claim(context, self))
+        status = wait_for_turn(context, self);
+    if (status == WEIR_OK)
+        status = consult_history(context, self);
+    if (status == WEIR_OK && !self->is_new && self->mode->open != NULL)
+        status = self->mode->open(context, self);
+    if (status == WEIR_OK && self->schema.settled)
+        status = check_expected_columns(context, self);
+    return status;
+}

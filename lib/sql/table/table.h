@@ -1,0 +1,167 @@
+/* The target that loads a table, for its parts.
+ *
+ * Two choices shape a load, and each is a table of functions. The mode says what becomes of the
+ * rows that the table holds. The route says how the new rows get there. */
+#ifndef WEIR_SQL_TABLE_H
+#define WEIR_SQL_TABLE_H
+
+#include "lanes.h"
+#include "seen_keys.h"
+#include "sql/commit/staging.h"
+#include "survey.h"
+#include "upsert.h"
+
+/* The values of the options `mode` and `missing`. */
+enum { WEIR__CREATE, WEIR__APPEND, WEIR__REPLACE, WEIR__UPSERT };
+enum { WEIR__KEEP_MISSING, WEIR__DELETE_MISSING };
+
+typedef struct weir__table_target weir__table_target;
+
+/** Some places in a row. */
+typedef struct weir__places {
+    size_t *items, count;
+} weir__places;
+
+/** The functions are in the order of a run. All but `apply` and `finish` may be NULL. */
+typedef struct weir__table_mode {
+    const char *removes_rows; /* if it does, the option that asks for that */
+    bool only_adds;           /* so other loads may be at work on the table too */
+    bool by_key;              /* so the order of the rows matters */
+
+    /** Only for a table that exists. */
+    weir_status (*open)(weir_context *context, weir__table_target *self);
+    weir_status (*survey)(weir_context *context, weir__table_target *self, const weir_rows *rows);
+    /** Only for a table that exists, once `loaded` is known and before the route is chosen. */
+    weir_status (*begin)(weir_context *context, weir__table_target *self);
+    /** Adds what the mode needs to the definition of the table that is filled. */
+    weir_db_result (*equip)(weir__table_target *self);
+    /** In the transaction, before any new row is in the table. */
+    weir_db_result (*make_room)(weir__table_target *self);
+    weir_status (*plan)(weir_context *context, weir__table_target *self);
+    weir_db_result (*apply)(weir__table_target *self, const weir_value *values, size_t count,
+                            weir__effects *effects);
+    /** Judges the whole load before it is kept, and reports on it. */
+    weir_status (*finish)(weir_context *context, weir__table_target *self);
+} weir__table_mode;
+
+typedef struct weir__table_route {
+    bool is_staged;
+    /** Makes the table that is filled, if need be, and begins the committer. */
+    weir_status (*begin)(weir_context *context, weir__table_target *self);
+    /** After the last row: does all that can be done short of changing the table. May be NULL. */
+    weir_status (*finish)(weir_context *context, weir__table_target *self);
+    weir_status (*keep)(weir_context *context, weir__table_target *self);
+} weir__table_route;
+
+typedef struct weir__designed_column {
+    weir_type declared;
+    weir__choice choice;
+} weir__designed_column;
+
+struct weir__table_target {
+    struct {
+        int mode, missing;
+        weir_texts key;
+        bool allow_empty;
+        uint64_t connections;
+    } options;
+    const char *place, *table;
+    weir__address address;
+    weir__committer committer;
+    const weir__table_mode *mode;
+
+    /* From `open`. */
+    weir_pool pool;
+    weir_schema schema;
+    weir__table_name name;
+    weir__catalog_table found;
+    bool is_new, holds_rows;
+    uint64_t claim;
+    void **claim_slot; /* NULL unless this target holds the claim */
+
+    struct {
+        pthread_mutex_t lock; /* blocks are surveyed on any worker, also while others are written */
+        uint64_t rows;
+        weir_buffer findings;
+        const weir_columns *columns; /* one for each finding */
+        weir__designed_column *designed;
+        size_t designed_count;
+    } survey;
+
+    /* From `begin`. */
+    const weir__table_route *route;
+    const weir__table_name *filled; /* `name`, or that of `staging` */
+    weir__staging staging;
+    weir__statement create;
+    weir__column_set loaded; /* one for each column of the rows */
+    weir__places required;   /* where a row may not be null */
+    weir__inserter inserter;
+    weir__lanes lanes;
+
+    /* For mode replace: the columns that other rows refer to, if the input has them all. */
+    weir__places referred;
+
+    /* For mode upsert. */
+    weir__column_set key;
+    weir__upsert upsert;
+    weir__seen_keys seen;
+
+    uint64_t all_rows; /* from `finish`: those applied, on all ranks */
+};
+
+/* Unless it says otherwise, each function is called with the committer entered. */
+
+/* open.c */
+
+/** Looks at the table, claims it and consults earlier loads. */
+weir_status weir__table_open(weir_context *context, weir__table_target *self);
+/** Reads `found` from the table that is filled. */
+weir_db_result weir__table_describe(void *arg);
+
+/* design.c */
+
+/** On any worker, without the committer entered. */
+weir_status weir__table_survey(weir_context *context, void *arg, const weir_rows *rows);
+/** Leaves each rank with the survey of all. */
+weir_status weir__table_join_surveys(weir_context *context, weir__table_target *self,
+                                     const weir_columns *columns);
+/** Writes `create` from the survey, and tells the summary. */
+weir_status weir__table_design(weir_context *context, weir__table_target *self,
+                               const weir_columns *columns);
+
+/* columns.c */
+
+/** The columns that the schema foretells, or NULL if memory ran out. */
+const weir_columns *weir__table_expected_columns(weir_context *context, weir__table_target *self);
+/** Gives `set` the names that the rows' columns would have in a new table. */
+weir_status weir__table_name_columns(weir_context *context, weir__table_target *self,
+                                     const weir_columns *columns, weir__column_set *set);
+/** Finds each of the set's names in `found`, and takes its spelling and type from there. */
+weir_status weir__table_match(weir_context *context, weir__table_target *self,
+                              weir__column_set *set);
+
+/* mode.c */
+
+const weir__table_mode *weir__table_choose_mode(int mode, int missing);
+
+/* route.c */
+
+const weir__table_route *weir__table_choose_route(const weir_context *context,
+                                                  const weir__table_target *self, size_t lanes);
+/** The work of the first transaction, on the route that has no staging table. */
+weir_db_result weir__table_initialize(void *self);
+
+/* begin.c */
+
+/** Whether the table is new, and nothing of it is seen until all its rows are in. */
+bool weir__table_is_made_at_once(const weir__table_target *self);
+weir_status weir__table_begin(weir_context *context, weir__table_target *self,
+                              const weir_columns *columns);
+extern const weir__committer_work weir__table_work;
+
+/* encode.c */
+
+/** Fits rows to `loaded`, or rejects them. On any worker, without the committer entered. */
+weir_status weir__table_encode(weir_context *context, void *arg, const weir_rows *rows);
+
+#endif

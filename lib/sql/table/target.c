@@ -1,0 +1,262 @@
+/* The sqlite, postgres and mariadb targets: one implementation over three drivers. */
+#include "sql/common/components.h"
+#include "sql/common/options.h"
+#include "table.h"
+
+#include <string.h>
+#include <weir/ranks.h>
+
+enum { BULK_INPUT_SIZE = 8 << 20 };
+
+static const char *const modes[] = {"create", "append", "replace", "upsert", NULL};
+static const char *const missing_choices[] = {"keep", "delete", NULL};
+
+static weir_status check_options(weir_context *context, const weir__table_target *self)
+{
+    const weir_node *node = weir_context_node(context);
+    weir_error *error = weir_context_error(context);
+    bool is_upsert = self->options.mode == WEIR__UPSERT;
+    bool in_steps = self->committer.options.commit_every != 0;
+
+    if (is_upsert && self->options.key.count == 0)
+        return weir_node_refuse(node, error, "mode upsert needs a key");
+    if (!is_upsert && (self->options.key.count > 0 || self->options.missing != WEIR__KEEP_MISSING))
+        return weir_node_refuse(node, error, "key and missing are for mode upsert");
+    if (self->mode->removes_rows != NULL && (in_steps || weir_context_settings(context)->limited))
+        return weir_node_refuse(
+            node, error, "%s removes rows, so it must take the whole input at once: leave out %s",
+            self->mode->removes_rows, in_steps ? "commit_every" : "--limit");
+    if (self->options.connections > WEIR__MAX_LANES)
+        return weir_node_refuse(node, error, "connections is at most %d", WEIR__MAX_LANES);
+    if (self->table[0] == '\0')
+        return weir_node_refuse(node, error, "the table's name is empty");
+    return WEIR_OK;
+}
+
+static weir_status check_database(weir_context *context, const weir__table_target *self)
+{
+    const weir_db_driver *driver = self->address.driver;
+    size_t max_name = driver->dialect->max_name;
+
+    if (max_name != 0 && strlen(self->table) > max_name)
+        return weir_node_refuse(weir_context_node(context), weir_context_error(context),
+                                "%s would cut the table's name to %zu bytes", driver->name,
+                                max_name);
+    weir_status status = weir__address_check_writers(context, &self->address);
+    if (status == WEIR_OK && self->mode->by_key)
+        return weir_ranks_refuse(context, "with mode upsert the last record of a key must win, and "
+                                          "ranks write in no order");
+    return status;
+}
+
+static weir_status configure(weir_context *context, weir__table_target *self, const char *driver)
+{
+    self->mode = weir__table_choose_mode(self->options.mode, self->options.missing);
+    self->committer.work = &weir__table_work;
+    self->committer.target = self;
+
+    weir_status status = check_options(context, self);
+    if (status == WEIR_OK)
+        status = weir__address_read(context, &self->address, driver, self->place);
+    return status == WEIR_OK ? check_database(context, self) : status;
+}
+
+static weir_status bind_key(weir_context *context, void *self, const weir_schema *schema)
+{
+    weir_texts key = ((const weir__table_target *)self)->options.key;
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < key.count && status == WEIR_OK; i++)
+        status = weir_schema_require(context, schema, &key.items[i], key.items[i].text, NULL);
+    return status;
+}
+
+static bool is_bulk(const weir_context *context, const weir__table_target *self)
+{
+    size_t count;
+    const weir_input_note *inputs = weir_context_inputs(context, &count);
+    uint64_t size = 0;
+
+    for (size_t i = 0; i < count; i++)
+        size += inputs[i].size;
+    return !self->mode->by_key && self->committer.options.commit_every == 0 &&
+           size >= BULK_INPUT_SIZE;
+}
+
+/* Called with the committer entered. */
+static void release(weir__table_target *self)
+{
+    weir__lanes_close(&self->lanes);
+    if (self->claim_slot != NULL) {
+        if (self->filled == &self->staging.table)
+            weir__staging_discard(self->committer.connection, &self->staging, self->claim);
+        *self->claim_slot = NULL;
+    }
+    weir__upsert_free(&self->upsert);
+    weir__seen_keys_free(&self->seen);
+    weir__inserter_free(&self->inserter);
+    weir__statement_free(&self->create);
+    weir__committer_close(&self->committer);
+    weir_buffer_free(&self->survey.findings);
+    pthread_mutex_destroy(&self->survey.lock);
+    weir_schema_free(&self->schema);
+    weir__catalog_table_free(&self->found);
+    weir_pool_free(&self->pool);
+}
+
+static unsigned needs_of(weir_context *context, const weir__table_target *self)
+{
+    /* A survey also lets a source finish with the file before this target writes to it. */
+    if (self->mode->survey != NULL || weir__connection_is_read(context, self->committer.connection))
+        return WEIR_NEEDS_SURVEY;
+    if (weir__table_is_made_at_once(self))
+        return WEIR_NEEDS_SURVEY | WEIR_MAY_GUESS;
+    return self->is_new || !self->schema.settled ? WEIR_NEEDS_SURVEY : WEIR_NEEDS_TABLE;
+}
+
+static weir_status open_table(weir_context *context, void *arg, const weir_schema *schema,
+                              unsigned *needs)
+{
+    weir__table_target *self = arg;
+
+    self->address.where.bulk = is_bulk(context, self);
+    weir_status status = weir__committer_connect(context, &self->committer, &self->address);
+    if (status != WEIR_OK)
+        return status;
+    pthread_mutex_init(&self->survey.lock, NULL);
+    weir__committer_enter(context, &self->committer);
+    status = weir_schema_copy(&self->schema, schema);
+    if (status == WEIR_OK)
+        status = weir__table_open(context, self);
+    *needs = needs_of(context, self);
+    if (status == WEIR_OK)
+        weir__committer_leave(&self->committer);
+    else
+        release(self);
+    return status;
+}
+
+static weir_status begin(weir_context *context, void *arg, const weir_columns *columns)
+{
+    weir__table_target *self = arg;
+
+    weir__committer_enter(context, &self->committer);
+    weir_status status = weir__table_begin(context, self, columns);
+    weir__committer_leave(&self->committer);
+    return status;
+}
+
+static weir_status write_rows(weir_context *context, void *arg, const weir_rows *rows)
+{
+    weir__table_target *self = arg;
+    const weir_value *values = (const weir_value *)rows->encoded->data;
+    weir_status status;
+
+    weir__committer_enter(context, &self->committer);
+    if (self->lanes.count > 0) {
+        weir__committer_count_bypass(&self->committer, rows->count);
+        status = weir__lanes_send(context, &self->lanes, &self->inserter, values, rows->count);
+    } else {
+        status = weir__committer_write(&self->committer, rows, values);
+    }
+    weir__committer_leave(&self->committer);
+    return status;
+}
+
+static weir_status count_all_rows(weir_context *context, weir__table_target *self)
+{
+    uint64_t *rows = &self->all_rows;
+    const weir_buffer *received;
+
+    *rows = self->committer.effects.applied;
+    if (weir_rank_count(context) == 1)
+        return WEIR_OK;
+
+    weir_status status = weir_ranks_gather(
+        context, &(weir_buffer){.data = (char *)rows, .size = sizeof *rows}, &received);
+    *rows = 0;
+    for (size_t rank = 0; rank < weir_rank_count(context) && status == WEIR_OK; rank++)
+        *rows += *(const uint64_t *)received[rank].data;
+    return status;
+}
+
+static weir_status finish(weir_context *context, void *arg)
+{
+    weir__table_target *self = arg;
+
+    weir__committer_enter(context, &self->committer);
+    weir_status status = weir__lanes_drain(context, &self->lanes);
+    if (status == WEIR_OK)
+        status = weir__committer_finish(&self->committer);
+    if (status == WEIR_OK)
+        status = count_all_rows(context, self);
+    if (status == WEIR_OK)
+        status = self->mode->finish(context, self);
+    if (status == WEIR_OK && self->route->finish != NULL)
+        status = self->route->finish(context, self);
+    weir__committer_leave(&self->committer);
+    return status;
+}
+
+static weir_status close_table(weir_context *context, void *arg, bool keep)
+{
+    weir__table_target *self = arg;
+
+    weir__committer_enter(context, &self->committer);
+    weir_status status = keep ? self->route->keep(context, self) : WEIR_OK;
+    release(self);
+    return status;
+}
+
+#define TABLE_OPTIONS                                                                            \
+    WEIR__OPTION(weir__table_target, table, "table", TEXT,                                       \
+                 "the table, which is made if it is missing", .flags = WEIR_OPTION_REQUIRED),    \
+        WEIR__OPTION(weir__table_target, options.mode, "mode", CHOICE,                           \
+                     "what to do with the rows that it holds", .initial = "create",              \
+                     .choices = modes),                                                          \
+        WEIR__OPTION(weir__table_target, options.key, "key", TEXTS,                              \
+                     "for upsert: the columns that identify a row", .flags = 0),                 \
+        WEIR__OPTION(weir__table_target, options.missing, "missing", CHOICE,                     \
+                     "for upsert: what becomes of rows that the input lacks", .initial = "keep", \
+                     .choices = missing_choices),                                                \
+        WEIR__OPTION(weir__table_target, options.allow_empty, "allow_empty", FLAG,               \
+                     "let an input with no records empty the table", .initial = "false"),        \
+        WEIR__COMMIT_OPTIONS(weir__table_target, "0")
+
+static const weir_option sqlite_options[] = {
+    WEIR__FILE_OPTIONS(weir__table_target), TABLE_OPTIONS, {0}};
+static const weir_option mariadb_options[] = {
+    WEIR__SERVER_OPTIONS(weir__table_target), TABLE_OPTIONS, {0}};
+static const weir_option postgres_options[] = {
+    WEIR__SERVER_OPTIONS(weir__table_target),
+    TABLE_OPTIONS,
+    WEIR__OPTION(weir__table_target, options.connections, "connections", COUNT,
+                 "how many fill a large new table; 1 keeps its rows in input order, 0 is 4, or 1 "
+                 "on one thread",
+                 .initial = "0", .flags = WEIR_OPTION_TUNING),
+    {0}};
+
+#define TABLE_TARGET(driver, help_)                                          \
+    static weir_status configure_##driver(weir_context *context, void *self) \
+    {                                                                        \
+        return configure(context, self, #driver);                            \
+    }                                                                        \
+    const weir_target_type weir__##driver##_target = {                       \
+        .about = {.name = #driver,                                           \
+                  .help = (help_),                                           \
+                  .options = driver##_options,                               \
+                  .size = sizeof(weir__table_target),                        \
+                  .ranks = WEIR_RANKS_SHARED,                                \
+                  .configure = configure_##driver},                          \
+        .bind = bind_key,                                                    \
+        .open = open_table,                                                  \
+        .survey = weir__table_survey,                                        \
+        .begin = begin,                                                      \
+        .encode = weir__table_encode,                                        \
+        .write = write_rows,                                                 \
+        .finish = finish,                                                    \
+        .close = close_table}
+
+TABLE_TARGET(sqlite, "loads a table of a SQLite file");
+TABLE_TARGET(postgres, "loads a PostgreSQL table");
+TABLE_TARGET(mariadb, "loads a MariaDB table");
