@@ -43,6 +43,12 @@ enum {
     WEIR_DECIMAL_DIGITS = 100000, /* the most on each side of the point, to convert or compute */
 };
 
+enum {
+    WEIR_DAY_SECONDS = 86400,
+    WEIR_FIRST_DAY = -719162, /* 0001-01-01, the first date that weir reads */
+    WEIR_LAST_DAY = 2932896,  /* 9999-12-31, the last */
+};
+
 typedef struct weir_value {
     union {
         const char *text;

@@ -6,7 +6,6 @@
 
 enum {
     DAYS_BEFORE_2000 = 10957,
-    SECONDS_PER_DAY = 86400,
     NUMERIC_BASE = 10000,
     NUMERIC_NEGATIVE = 0x4000,
     MAX_NUMERIC_GROUPS = 7,
@@ -84,7 +83,7 @@ static char *put_timestamp(char *out, const weir_db_column *column, const weir_v
     /* Only the server knows which time zone a local time is taken in. */
     if ((column->traits & WEIR_DB_ZONED) && !(value->flags & WEIR_ZONED))
         return NULL;
-    if (__builtin_mul_overflow(value->integer - (int64_t)DAYS_BEFORE_2000 * SECONDS_PER_DAY,
+    if (__builtin_mul_overflow(value->integer - (int64_t)DAYS_BEFORE_2000 * WEIR_DAY_SECONDS,
                                1000000, &microseconds))
         return NULL;
     return put_sized(out, 8, (uint64_t)microseconds + value->size / 1000);

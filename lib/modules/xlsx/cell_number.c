@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    DAY_MILLISECONDS = 86400000,
+    DAY_MILLISECONDS = 1000 * WEIR_DAY_SECONDS,
     DAYS_1900_TO_1904 = 1462,
     AFTER_LAST_SERIAL = 2958466, /* 10000-01-01 */
     ROUND_DIGITS = 12,           /* so few, of 15, are no accident */

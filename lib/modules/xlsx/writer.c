@@ -13,7 +13,6 @@
 
 enum {
     LONGEST_TEXT = 32767,
-    DAY_SECONDS = 86400,
     CREATED = 315532800, /* 1980, as in the archive, so that equal records give equal bytes */
     COLUMN_WIDTH = 19,   /* a date that does not fit is shown as ##### */
 };
@@ -79,7 +78,8 @@ static bool as_number(xlsx_writer *writer, const weir_value *value, double *numb
         *format = FORMAT(writer, date, "yyyy-mm-dd");
         return *number >= XLSX_MARCH_1900;
     case WEIR_TIMESTAMP:
-        *number = ((double)value->integer + value->size / 1e9) / DAY_SECONDS + XLSX_SERIAL_1970;
+        *number =
+            ((double)value->integer + value->size / 1e9) / WEIR_DAY_SECONDS + XLSX_SERIAL_1970;
         *format = FORMAT(writer, timestamp, "yyyy-mm-dd hh:mm:ss");
         return *number >= XLSX_MARCH_1900 && !(value->flags & WEIR_ZONED) &&
                value->size % 1000000 == 0;

@@ -12,8 +12,6 @@
 enum {
     DAYS_PER_400_YEARS = 146097,
     DAYS_BEFORE_1970 = 719468, /* from 1 March of the year 0 */
-    FIRST_DAY = -719162,       /* 0001-01-01 */
-    LAST_DAY = 2932896,        /* 9999-12-31 */
 };
 
 static int64_t floor_divide(int64_t a, int64_t b)
@@ -64,9 +62,9 @@ static void set_date(int64_t days, moment *time)
 
 void weir__moment_from_seconds(int64_t seconds, moment *time)
 {
-    int of_day = (int)((seconds % SECONDS_PER_DAY + SECONDS_PER_DAY) % SECONDS_PER_DAY);
+    int of_day = (int)((seconds % WEIR_DAY_SECONDS + WEIR_DAY_SECONDS) % WEIR_DAY_SECONDS);
 
-    set_date(floor_divide(seconds, SECONDS_PER_DAY), time);
+    set_date(floor_divide(seconds, WEIR_DAY_SECONDS), time);
     time->hour = of_day / 3600;
     time->minute = of_day / 60 % 60;
     time->second = of_day % 60;
@@ -81,18 +79,18 @@ const char *weir__moment_to_timestamp(const moment *time, weir_value *value)
         return "the calendar has no such day";
 
     int days = days_since_1970(time);
-    if (time->weekday != 0 && time->weekday != (days - FIRST_DAY) % 7 + 1)
+    if (time->weekday != 0 && time->weekday != (days - WEIR_FIRST_DAY) % 7 + 1)
         return "that date falls on another day of the week";
 
     int hour = time->half == WHOLE_DAY ? time->hour
                                        : time->hour % 12 + (time->half == AFTER_NOON ? 12 : 0);
     int of_day = hour * 3600 + time->minute * 60 + time->second;
-    bool ends_day = of_day == SECONDS_PER_DAY && time->nanosecond == 0 && days < LAST_DAY;
+    bool ends_day = of_day == WEIR_DAY_SECONDS && time->nanosecond == 0 && days < WEIR_LAST_DAY;
     if ((time->half != WHOLE_DAY && time->hour > 12) || (hour > 23 && !ends_day) ||
         time->minute > 59 || time->second > 59)
         return "the clock has no such time";
 
-    *value = (weir_value){.integer = (int64_t)days * SECONDS_PER_DAY + of_day - time->offset * 60,
+    *value = (weir_value){.integer = (int64_t)days * WEIR_DAY_SECONDS + of_day - time->offset * 60,
                           .size = (uint32_t)time->nanosecond,
                           .type = WEIR_TIMESTAMP,
                           .flags = time->zoned ? WEIR_ZONED : 0,
@@ -111,9 +109,9 @@ bool weir__timestamp_to_date(weir_value *value)
 {
     int64_t seconds = local_seconds(value);
 
-    if (seconds % SECONDS_PER_DAY != 0 || value->size != 0)
+    if (seconds % WEIR_DAY_SECONDS != 0 || value->size != 0)
         return false;
-    *value = (weir_value){.integer = seconds / SECONDS_PER_DAY, .type = WEIR_DATE};
+    *value = (weir_value){.integer = seconds / WEIR_DAY_SECONDS, .type = WEIR_DATE};
     return true;
 }
 

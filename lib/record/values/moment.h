@@ -7,7 +7,7 @@
 
 #include <weir/value.h>
 
-enum { SECONDS_PER_DAY = 86400, ISO_DATE_SIZE = sizeof "yyyy-mm-dd" - 1 };
+enum { ISO_DATE_SIZE = sizeof "yyyy-mm-dd" - 1 };
 
 typedef enum { WHOLE_DAY, BEFORE_NOON, AFTER_NOON } day_half;
 

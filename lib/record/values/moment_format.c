@@ -207,7 +207,7 @@ static bool apply_day_of_year(int day_of_year, moment *time)
 
     if (weir__moment_to_timestamp(&date, &new_year) != NULL)
         return false;
-    weir__moment_from_seconds(new_year.integer + (int64_t)(day_of_year - 1) * SECONDS_PER_DAY,
+    weir__moment_from_seconds(new_year.integer + (int64_t)(day_of_year - 1) * WEIR_DAY_SECONDS,
                               &date);
     time->month = date.month;
     time->day = date.day;

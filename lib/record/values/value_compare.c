@@ -83,8 +83,8 @@ static bool is_time(const weir_value *value)
 
 static int compare_times(const weir_value *a, const weir_value *b)
 {
-    __int128 x = (__int128)a->integer * (a->type == WEIR_DATE ? SECONDS_PER_DAY : 1);
-    __int128 y = (__int128)b->integer * (b->type == WEIR_DATE ? SECONDS_PER_DAY : 1);
+    __int128 x = (__int128)a->integer * (a->type == WEIR_DATE ? WEIR_DAY_SECONDS : 1);
+    __int128 y = (__int128)b->integer * (b->type == WEIR_DATE ? WEIR_DAY_SECONDS : 1);
 
     return x != y ? ORDER(x, y) : ORDER(a->size, b->size);
 }

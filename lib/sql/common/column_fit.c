@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SECONDS_PER_DAY = 86400, NANOSECOND_DIGITS = 9 };
+enum { NANOSECOND_DIGITS = 9 };
 
 const char weir__fit_no_memory[] = "needs more memory than there is";
 
@@ -191,7 +191,7 @@ static weir__complaint fit_time(const weir_db_column *column, weir_value *value)
     if (value->type == WEIR_TEXT && !weir_value_read_iso_time(value->text, value->size, value))
         return "is not an ISO 8601 date or time; if it stands for one, say so in `types`";
     if (value->type == WEIR_DATE && column->type == WEIR_TIMESTAMP)
-        *value = (weir_value){.type = WEIR_TIMESTAMP, .integer = value->integer * SECONDS_PER_DAY};
+        *value = (weir_value){.type = WEIR_TIMESTAMP, .integer = value->integer * WEIR_DAY_SECONDS};
     if (value->type != column->type)
         return column->type == WEIR_DATE ? "is not a date" : "is not a timestamp";
     if (value->type == WEIR_DATE)

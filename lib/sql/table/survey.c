@@ -31,9 +31,6 @@ enum {
     /* A column of text is watched for numbers, only for the summary, over this many records. */
     WATCHED_RECORDS = 10000,
     INTEGER_DIGITS = 19,
-    FIRST_DAY = -719162, /* 0001-01-01 */
-    LAST_DAY = 2932896,  /* 9999-12-31 */
-    SECONDS_PER_DAY = 86400,
     LONGEST_ISO_TIME = sizeof "2000-01-01T00:00:00.000000" - 1, /* less its Z */
 };
 
@@ -87,9 +84,9 @@ static uint32_t measure_written(weir__finding *finding, const weir_value *text,
 static uint32_t kind_of_time(const weir_value *time)
 {
     if (time->type == WEIR_DATE)
-        return time->integer < FIRST_DAY || time->integer > LAST_DAY ? TEXT : DATE;
-    if (time->integer < (int64_t)FIRST_DAY * SECONDS_PER_DAY ||
-        time->integer >= (int64_t)(LAST_DAY + 1) * SECONDS_PER_DAY || time->size % 1000 != 0)
+        return time->integer < WEIR_FIRST_DAY || time->integer > WEIR_LAST_DAY ? TEXT : DATE;
+    if (time->integer < (int64_t)WEIR_FIRST_DAY * WEIR_DAY_SECONDS ||
+        time->integer >= (int64_t)(WEIR_LAST_DAY + 1) * WEIR_DAY_SECONDS || time->size % 1000 != 0)
         return TEXT;
 
     uint32_t fraction = time->size != 0 ? FRACTION : 0;
