@@ -2,8 +2,7 @@
 #include "csv.h"
 
 #include "files/common/plain_text.h"
-
-#include <weir/output.h>
+#include "files/output/target.h"
 
 typedef struct {
     weir_file_target file;
@@ -188,6 +187,16 @@ static weir_status configure(weir_context *context, void *self)
     return status == WEIR_OK ? weir_file_target_configure(context, self, &format) : status;
 }
 
+static weir_status open_target(weir_context *context, void *self, const weir_schema *schema,
+                               unsigned *needs)
+{
+    weir_status status = weir_file_target_open(context, self, schema, needs);
+
+    if (status == WEIR_OK && weir__file_target_may_guess(self))
+        *needs |= WEIR_MAY_GUESS;
+    return status;
+}
+
 static const weir_option options[] = {
     WEIR_FILE_TARGET_OPTIONS,
     {"delimiter", WEIR_OPTION_TEXT, offsetof(csv_target, delimiter),
@@ -209,5 +218,11 @@ const weir_target_type weir__csv_target = {
               .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = weir_file_target_destroy},
-    WEIR_FILE_TARGET_CALLS,
+    .bind = weir_file_target_bind,
+    .open = open_target,
+    .begin = weir_file_target_begin,
+    .encode = weir_file_target_encode,
+    .write = weir_file_target_write,
+    .finish = weir_file_target_finish,
+    .close = weir_file_target_close,
 };

@@ -87,9 +87,14 @@ weir_status weir_file_target_open(weir_context *context, void *self, const weir_
         status = weir__output_hold(state->output, error);
     if (status != WEIR_OK)
         weir_file_target_close(context, self, false);
-    else if (target->mode != WEIR_OUTPUT_APPEND && weir__output_is_regular(state->output))
-        *needs |= WEIR_MAY_GUESS;
     return status;
+}
+
+bool weir__file_target_may_guess(const weir_file_target *target)
+{
+    const weir_output *output = target->state->output;
+
+    return output != NULL && weir__output_is_regular(output) && target->mode != WEIR_OUTPUT_APPEND;
 }
 
 weir_status weir_file_target_begin(weir_context *context, void *self, const weir_columns *columns)
