@@ -50,7 +50,7 @@ typedef struct weir_source_type {
      *  input, and is then called again if an earlier document may have made it. */
     weir_status (*describe)(weir_context *context, void *self, weir_schema *schema);
 
-    /** Starts from the top. */
+    /** Starts from the top, also if the last reading was closed before its end. */
     weir_status (*open)(weir_context *context, void *self);
     /** Puts the next stretch of input, perhaps none, in an empty block: as records, or as bytes for
      *  `decode`. If it fails, blocks read earlier are still judged first. */
@@ -140,7 +140,7 @@ typedef struct weir_target_type {
      *  the rows wait in a temporary file. */
     weir_status (*survey)(weir_context *context, void *self, const weir_rows *rows);
     /** Called once, before the first `encode`, also if there are no rows. With a settled schema or
-     *  after a survey, `columns` are all that there will be. */
+     *  after a whole survey, `columns` are all that there will be. */
     weir_status (*begin)(weir_context *context, void *self, const weir_columns *columns);
     /** Any worker: prepares rows for `write`, and may be asked to do so again for fewer of them.
      *  Records that it rejects or drops are taken out of the rows that `write` gets. */

@@ -212,6 +212,60 @@ Test(flow, a_survey_rereads_a_file_only_if_there_are_no_steps)
     }
 }
 
+enum { GUESSING = WEIR_NEEDS_SURVEY | WEIR_MAY_GUESS, LONG = WEIR_SAMPLE_RECORDS + 20000 };
+
+Test(flow, a_source_that_is_read_again_counts_once)
+{
+    for (unsigned variant = 0; variant < 3; variant++) {
+        numbers source = {.count = LONG, .is_file = true, .counts = variant == 2 ? LONG : 1};
+        listing target = {.needs = variant == 0 ? WEIR_NEEDS_SURVEY : GUESSING};
+        outcome result = run(&source, NULL, 0, &target, (weir_settings){.threads = 2});
+
+        cr_assert(result.status == WEIR_OK && result.counts.written == LONG);
+        cr_assert_eq(result.counted, (uint64_t)(LONG - source.counts + 1), "variant %u", variant);
+        take_text(&target);
+    }
+}
+
+Test(flow, dropped_records_are_no_part_of_a_sample)
+{
+    numbers source = {.count = LONG, .is_file = true, .blank = LONG - 5};
+    listing target = {.needs = GUESSING};
+
+    cr_assert_eq(run(&source, NULL, 0, &target, (weir_settings){.threads = 2}).status, WEIR_OK);
+    cr_assert_eq(target.surveyed_at_begin, 5);
+    take_text(&target);
+}
+
+Test(flow, a_reject_in_a_slice_ends_a_guess)
+{
+    numbers source = {.count = LONG, .is_file = true, .wide = WIDE};
+    listing target = {.needs = GUESSING, .refuses_in_encode = 2};
+    weir_target_type type = listing_target;
+
+    type.survey = NULL; /* which would have every row spread out */
+    outcome result = run_flow((weir__flow_plan){
+        .settings.threads = 2,
+        .sources = &(weir__source_plan){.use.arg = &source, .type = &numbers_source},
+        .source_count = 1,
+        .targets = &(weir__target_plan){.use.arg = &target, .type = &type},
+        .target_count = 1});
+
+    cr_assert_str_eq(result.error.message, "numbers.txt:2: listing: cannot encode");
+    cr_assert_eq(target.opened, 2);
+    take_text(&target);
+}
+
+Test(flow, with_no_steps_only_a_window_of_blocks_is_read_ahead)
+{
+    numbers source = {.count = LONG};
+    listing target = {.refuses_in_write = 1, .nap = 0.1};
+
+    cr_assert_eq(run(&source, NULL, 0, &target, (weir_settings){.threads = 8}).status, WEIR_FAILED);
+    cr_assert_leq(source.made, (4 + 3 * 8) * 37);
+    take_text(&target);
+}
+
 Test(flow, a_table_takes_in_columns_as_they_come_up_to_a_limit)
 {
     numbers source = {.count = 300, .ragged = true};

@@ -58,7 +58,7 @@ static void widen(weir_record *record, size_t count)
 
 static weir_status read_numbers(weir_context *context, void *self, weir_block *block, bool *end)
 {
-    const numbers *source = weir_context_arg(context);
+    numbers *source = weir_context_arg(context);
     int64_t *made = self, last = source->fails_at > 0 ? source->fails_at : source->count;
 
     if (source->fails_at > 0 && *made == last)
@@ -70,7 +70,12 @@ static weir_status read_numbers(weir_context *context, void *self, weir_block *b
         widen(record, *made == 1 ? source->wide : 0);
         if (*made == source->bad)
             weir_record_reject(context, record, "unreadable");
+        if (*made <= source->blank)
+            weir_record_drop(record);
+        if (source->counts > 0 && *made >= source->counts)
+            weir_context_count(context, "numbers", 1);
     }
+    source->made = *made;
     *end = *made == source->count;
     return WEIR_OK;
 }
@@ -180,6 +185,7 @@ static weir_status open_listing(weir_context *context, void *self, const weir_sc
     listing *target = weir_context_arg(context);
 
     (void)self, (void)schema;
+    target->opened++;
     target->inputs = 0;
     *needs = target->needs;
     return WEIR_OK;
@@ -194,8 +200,11 @@ static weir_status survey_listing(weir_context *context, void *self, const weir_
 
 static weir_status begin_listing(weir_context *context, void *self, const weir_columns *columns)
 {
+    listing *target = weir_context_arg(context);
+
     (void)self;
-    ((listing *)weir_context_arg(context))->columns_at_begin = columns->count;
+    target->columns_at_begin = columns->count;
+    target->surveyed_at_begin = target->surveyed;
     return WEIR_OK;
 }
 
@@ -247,7 +256,7 @@ static weir_status write_listing(weir_context *context, void *self, const weir_r
             return weir_context_fail(context, "the inputs are out of order");
     for (size_t i = 0; i < rows->count && status == WEIR_OK; i++) {
         int64_t n = n_of(rows->records[i]);
-        if (n == target->refuses_in_write)
+        if (n == target->refuses_in_write && weir_context_sleep(context, target->nap))
             status = weir_record_reject(context, rows->records[i], "cannot write");
         if (n == target->refuses_late)
             target->held = weir_record_keep(rows->records[i]);
@@ -333,6 +342,7 @@ outcome run_flow(weir__flow_plan plan)
     if (result.status == WEIR_OK)
         result.status = weir__flow_run(flow, &result.error);
     result.counts = weir__flow_progress(flow).counts;
+    result.counted = weir_stats_counter(stats, "numbers");
     result.rejects = take_buffer(&rejects);
     weir__flow_destroy(flow);
     weir__session_destroy(session);

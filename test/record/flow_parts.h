@@ -12,7 +12,10 @@ typedef struct numbers {
     bool is_file;     /* it may be read twice */
     bool ragged;      /* each record has a column of its own as well */
     size_t wide;      /* the first record has this many more columns, all null */
+    int64_t blank;    /* the source drops this many at the start */
+    int64_t counts;   /* from this one on, it counts them as "numbers" */
     unsigned opened;
+    int64_t made; /* in the last reading */
 } numbers;
 
 extern const weir_source_type numbers_source;
@@ -46,6 +49,9 @@ typedef struct listing {
     size_t most_cells;             /* in one `write` */
     _Atomic uint64_t surveyed;
     size_t columns_at_begin;
+    uint64_t surveyed_at_begin;
+    unsigned opened;
+    double nap; /* in seconds, before it refuses in `write` */
     bool closed, kept;
     weir_record *held;
 } listing;
@@ -56,6 +62,7 @@ typedef struct outcome {
     weir_status status;
     weir_error error;
     weir_job_counts counts;
+    uint64_t counted;    /* as "numbers" */
     const char *rejects; /* "line segment reason", a line for each */
 } outcome;
 

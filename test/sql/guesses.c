@@ -74,6 +74,14 @@ ON_SQLITE(guesses, a_key_at_the_end)
                      "n,a,b\n1," WIDE ",\n0,,late\n140002\n");
 }
 
+ON_SQLITE(guesses, a_note_on_the_last_row_keeps_its_place)
+{
+    write_numbered("t.csv", "n,a,wide\n", "%d,x," WIDE "\n", 1, PAST_THE_SAMPLE);
+    write_numbered("t.csv", NULL, "Total,%d\n", 0, 0);
+    test_assert_contains(notes_of(load("t.csv", db->place, "--until", "Total")),
+                         "`until` ends the data here\n  new table");
+}
+
 ON_SQLITE(guesses, a_right_one_spares_the_rest_of_a_pass)
 {
     write_numbered("t.csv", "n,a,wide\n", "%d,x," WIDE "\n", 1, 2 * PAST_THE_SAMPLE);
@@ -89,6 +97,8 @@ ON_ALL(guesses, a_bad_last_row_leaves_no_table)
 {
     write_numbered("t.csv", "n,a,wide\n", "%d,x," WIDE "\n", 1, PAST_THE_SAMPLE);
     write_numbered("t.csv", NULL, "%d,x\n", 0, 0);
-    assert_failed(load("t.csv", db->place), "t.csv:140002: the row has 2 fields");
+    test_result result = load("t.csv", db->place);
+    assert_failed(result, "t.csv:140002: the row has 2 fields");
+    cr_assert_null(strstr(result.err, "new table"), "%s", result.err);
     cr_assert_str_eq(db_tables(db), "");
 }

@@ -115,16 +115,26 @@ static void fail_unless_ok(const weir_context *context, weir_status status)
         context->part->common->totals.lost_statistic = true;
 }
 
-static bool is_counted(const weir__common *common)
+/* A source that is read more than once counts only the last time. A count cannot be taken back, so
+ * one that comes during a guess ends the guess. */
+static bool is_counted(weir_context *context)
 {
-    return common->pass != WEIR__REHEARSE && !common->is_echo;
+    const weir__common *common = context->part->common;
+    weir__pass pass = common->pass;
+
+    if (pass == WEIR__REHEARSE || common->is_echo)
+        return false;
+    if (context->part->inlet == NULL)
+        return true;
+    weir_context_guessed_wrong(context);
+    return pass != WEIR__SURVEY && pass != WEIR__SAMPLE && pass != WEIR__GUESS;
 }
 
 void weir_context_count(weir_context *context, const char *name, int64_t amount)
 {
     weir_stats *stats = context->part->common->session->stats;
 
-    if (is_counted(context->part->common))
+    if (is_counted(context))
         fail_unless_ok(context, weir_stats_count(stats, name, (uint64_t)amount));
 }
 
@@ -132,7 +142,7 @@ void weir_context_collect(weir_context *context, const char *name, const char *t
 {
     weir_stats *stats = context->part->common->session->stats;
 
-    if (is_counted(context->part->common))
+    if (is_counted(context))
         fail_unless_ok(context, weir_stats_collect(stats, name, text, size));
 }
 

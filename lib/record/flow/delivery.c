@@ -187,6 +187,7 @@ static weir_status write_slice(const weir__delivery *delivery, weir_context *enc
     while (status == WEIR_OK && !delivery->common->plan->settings.rejects &&
            weir__rows_cut_at_reject(&slice)) {
         stops = true;
+        weir_context_guessed_wrong(encoder);
         weir__rows_sift(&slice);
         status = weir__outlet_encode(encoder, share, &slice);
     }
@@ -232,6 +233,14 @@ static weir_status write_shares(const weir__delivery *delivery, weir_instance *s
     return status;
 }
 
+/* Records that were dropped, or have no columns, say nothing about the rest. */
+static void add_to_sample(weir__common *common, const weir_rows *rows)
+{
+    common->sampled += rows->columns->count > 0 ? rows->count : 0;
+    if (common->sampled >= WEIR_SAMPLE_RECORDS)
+        common->cut_short = true;
+}
+
 static weir_status write_block(weir_instance *self, void *items, size_t count,
                                const weir_buffer *packed, void *arg)
 {
@@ -248,6 +257,8 @@ static weir_status write_block(weir_instance *self, void *items, size_t count,
         status = write_shares(delivery, self, block);
     else if (delivery->common->pass == WEIR__SPOOL)
         status = weir__spool_write(delivery->spool, self, block, packed);
+    else if (delivery->common->pass == WEIR__SAMPLE)
+        add_to_sample(delivery->common, &block->shares->rows);
     if (status == WEIR_OK)
         status = settle(delivery, self, block);
     if (status == WEIR_OK)

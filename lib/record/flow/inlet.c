@@ -129,11 +129,8 @@ static weir_status apply_limit(weir__inlet *inlet, weir_instance *self, weir__bl
     return status;
 }
 
-static bool has_read_enough(weir__common *common)
+static bool has_read_enough(const weir__common *common)
 {
-    if (common->pass == WEIR__SAMPLE &&
-        weir__totals_progress(&common->totals).counts.read >= WEIR_SAMPLE_RECORDS)
-        common->cut_short = true;
     return common->cut_short || (common->plan->settings.limited && common->records_left == 0);
 }
 

@@ -160,16 +160,30 @@ static bool may_guess(weir__flow *flow)
            plan->hooks.on_records == NULL && can_reread(flow);
 }
 
-/* A target that cannot begin on a sample might on the whole, and else will fail again. */
+/* What the target notes as it begins is true only once all rows have borne it out, and then stands
+ * where it would after a whole survey. */
 static weir_status guess(weir__flow *flow, weir_error *error)
 {
-    flow->earlier_pipeline = flow->common.pipeline;
-    weir_status status = prepare_pass(flow, WEIR__GUESS, error);
+    weir__common *common = &flow->common;
 
+    flow->earlier_pipeline = common->pipeline;
+    weir_status status = prepare_pass(flow, WEIR__GUESS, error);
     if (status != WEIR_OK)
         return status;
-    flow->common.cut_short = weir__outlet_begin(flow->outlets) != WEIR_OK;
-    return flow->common.cut_short ? WEIR_OK : run_from_sources(flow, WEIR__GUESS, NULL, error);
+
+    size_t first_note = weir__session_count_notes(common->session);
+    /* A target that cannot begin on a sample might on the whole, and else will fail again. */
+    if (weir__outlet_begin(flow->outlets) != WEIR_OK)
+        common->cut_short = true;
+    size_t end_of_notes = weir__session_count_notes(common->session);
+
+    if (!common->cut_short)
+        status = run_from_sources(flow, WEIR__GUESS, NULL, error);
+    if (status == WEIR_OK && !common->cut_short)
+        weir__session_postpone_notes(common->session, first_note, end_of_notes);
+    else
+        weir__session_drop_notes(common->session, first_note, end_of_notes);
+    return status;
 }
 
 static weir_status start_over(weir__flow *flow, weir_error *error)
@@ -188,18 +202,19 @@ static weir_status start_over(weir__flow *flow, weir_error *error)
 static weir_status sample_and_deliver(weir__flow *flow, weir__spool *spool, weir_error *error)
 {
     weir__common *common = &flow->common;
-    size_t notes = weir__session_count_notes(common->session);
     weir_status status = run_from_sources(flow, WEIR__SAMPLE, NULL, error);
+    weir_error fault;
 
     if (status != WEIR_OK)
         return status;
     if (!common->cut_short)
         return deliver_surveyed(flow, spool, error);
-    status = guess(flow, error);
+    status = guess(flow, &fault);
     if (!common->cut_short)
-        return status;
-    weir__session_keep_notes(common->session, notes);
-    status = start_over(flow, error);
+        return status == WEIR_OK ? WEIR_OK : weir_error_set(error, status, "%s", fault.message);
+    status = weir__session_check(common->session, error);
+    if (status == WEIR_OK)
+        status = start_over(flow, error);
     return status == WEIR_OK ? survey_and_deliver(flow, spool, error) : status;
 }
 

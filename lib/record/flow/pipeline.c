@@ -106,7 +106,8 @@ static void find_stages(weir__flow *flow)
 }
 
 /* The window holds what the workers, the source and the consumer are each busy with, and as much
- * again waiting. More threads than cores need no more. */
+ * again waiting. More threads than cores need no more. Only steps are worth more blocks to fill
+ * their batches: a block of a few sparse records is large as a table, which nothing weighs. */
 static void size_window(weir__flow *flow)
 {
     weir__ledger *ledger = &flow->common.ledger;
@@ -118,6 +119,8 @@ static void size_window(weir__flow *flow)
     ledger->window = 4 + 3 * cores;
     ledger->max_bytes = (24 + 4 * cores) << 20;
     ledger->batch_demand = 0;
+    if (!flow->has_steps)
+        return;
     for (size_t i = 0; (process = weir_stage(flow->common.pipeline, i)) != NULL; i++) {
         weir_figures figures = weir_figures_of(process);
         size_t batch =

@@ -80,10 +80,31 @@ size_t weir__session_count_notes(weir__session *session)
     return count;
 }
 
-void weir__session_keep_notes(weir__session *session, size_t count)
+static void move_to_end(weir__session *session, size_t first, size_t end)
+{
+    const char **notes = (const char **)session->notes.data;
+    size_t last = session->notes.size / sizeof *notes - 1;
+
+    for (size_t moved = first; moved < end; moved++) {
+        const char *note = notes[first];
+        for (size_t i = first; i < last; i++)
+            notes[i] = notes[i + 1];
+        notes[last] = note;
+    }
+}
+
+void weir__session_postpone_notes(weir__session *session, size_t first, size_t end)
 {
     pthread_mutex_lock(&session->lock);
-    session->notes.size = count * sizeof(const char *);
+    move_to_end(session, first, end);
+    pthread_mutex_unlock(&session->lock);
+}
+
+void weir__session_drop_notes(weir__session *session, size_t first, size_t end)
+{
+    pthread_mutex_lock(&session->lock);
+    move_to_end(session, first, end);
+    session->notes.size -= (end - first) * sizeof(const char *);
     pthread_mutex_unlock(&session->lock);
 }
 
