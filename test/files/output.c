@@ -13,7 +13,11 @@ TestSuite(output, .timeout = 60);
 static weir_error error;
 static bool only_renames; /* as NFS does */
 
-int renameat2(int in, const char *from, int into, const char *to, unsigned flags)
+/* Takes the place of the C library's. */
+int test_rename(int in, const char *from, int into, const char *to,
+                unsigned flags) __asm__("renameat2");
+
+int test_rename(int in, const char *from, int into, const char *to, unsigned flags)
 {
     errno = EINVAL;
     return only_renames ? -1 : (int)syscall(SYS_renameat2, in, from, into, to, flags);
