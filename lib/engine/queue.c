@@ -144,13 +144,18 @@ static void absorb(weir__queue *queue, weir__stack *stack,
     }
 }
 
+void weir__queue_absorb_front(weir__queue *queue)
+{
+    absorb(queue, &queue->front, prepend);
+}
+
 bool weir__queue_try_lock(weir__queue *queue)
 {
     /* Acquire pairs with the release in weir__queue_unlock(), and protects the private list. */
     if (atomic_exchange_explicit(&queue->locked, true, memory_order_acquire))
         return false;
     absorb(queue, &queue->back, append);
-    absorb(queue, &queue->front, prepend);
+    weir__queue_absorb_front(queue);
     return true;
 }
 

@@ -31,6 +31,9 @@ void weir__queue_push_front(weir_instance *to, weir__chunk *chunk);
 bool weir__queue_try_lock(weir__queue *queue);
 void weir__queue_unlock(weir__queue *queue);
 
+/* Under the flag: takes in what has been pushed to the front meanwhile. */
+void weir__queue_absorb_front(weir__queue *queue);
+
 /*
  * Under the flag: removes up to `count` items, in whole batches unless `count` is less than one.
  * Returns NULL if there is no memory.

@@ -25,9 +25,14 @@ static bool has_lingered(weir_instance *process)
 /* Under the flag: how many items a run may take. */
 static size_t claimable(weir_instance *process, size_t batch_size)
 {
-    size_t held = process->queue.held;
+    if (!weir__has_free_slot(process))
+        return 0;
+    /* The run that freed the slot may have given items back since the flag was won. They go first.
+     */
+    weir__queue_absorb_front(&process->queue);
 
-    if (held == 0 || !weir__has_free_slot(process))
+    size_t held = process->queue.held;
+    if (held == 0)
         return 0;
     size_t full = held / batch_size;
     if (full > 0)

@@ -1,10 +1,9 @@
 /*
  * The engine's scans over its counters, with other threads' work at every point between their
- * reads.
- *
- * This links the stress build of the engine, which calls shake() before each atomic operation. Here
- * that runs batches of an inline pipeline, so one thread can play out every interleaving in turn.
+ * reads. That work is batches of an inline pipeline, so one thread can play out every interleaving.
  */
+#include "points.h"
+
 #include <criterion/criterion.h>
 #include <engine/frontier.h>
 #include <engine/inline.h>
@@ -17,22 +16,14 @@ enum { MOST_MOVES = 4 };
 static weir__pipeline *pipeline;
 
 static struct {
-    bool playing;
-    unsigned operations; /* That the scan has made so far. */
     unsigned moves, moved;
     unsigned before[MOST_MOVES]; /* The operation before which each move comes. They never fall. */
 } script;
 
-void shake(void)
+static void play(unsigned point)
 {
-    if (!script.playing)
-        return;
-    script.playing = false;
-    for (; script.moved < script.moves && script.before[script.moved] == script.operations;
-         script.moved++)
+    for (; script.moved < script.moves && script.before[script.moved] == point; script.moved++)
         weir__step(pipeline, STEP_FULL, 0);
-    script.operations++;
-    script.playing = true;
 }
 
 static weir_status send_on(weir_instance *self, void *items, size_t count, void *arg)
@@ -59,13 +50,13 @@ static unsigned count_fooled(bool (*finds_no_work)(void), size_t place, unsigned
 {
     start_cycle(place);
     script.moves = moves;
-    script.operations = script.moved = 0;
-    script.playing = true;
+    script.moved = 0;
+    at_each_point(play);
     unsigned fooled = finds_no_work();
-    script.playing = false;
+    unsigned end = at_each_point(NULL);
     weir_destroy(pipeline->root);
 
-    unsigned first = moves > 0 ? script.before[moves - 1] : 0, end = script.operations;
+    unsigned first = moves > 0 ? script.before[moves - 1] : 0;
     for (unsigned at = first; at < end && moves < MOST_MOVES; at++) {
         script.before[moves] = at;
         fooled += count_fooled(finds_no_work, place, moves + 1);
@@ -126,16 +117,15 @@ static unsigned cost_of_search(size_t count)
 
     cr_assert_eq(weir_enqueue(last, &root, 1), WEIR_OK);
     weir__frontier_advance(root->pipeline);
-    script.operations = 0;
-    script.playing = true;
+    at_each_point(play);
     weir_instance *found = weir__first_unfinished(root->pipeline);
-    script.playing = false;
+    unsigned cost = at_each_point(NULL);
     cr_expect_eq(found, last);
 
     cr_assert_eq(weir_enqueue(weir_child(root, 1), &root, 1), WEIR_OK);
     cr_expect_eq(weir__first_unfinished(root->pipeline), weir_child(root, 1));
     weir_destroy(root);
-    return script.operations;
+    return cost;
 }
 
 Test(scans, the_search_passes_no_process_before_the_frontier)
