@@ -137,7 +137,7 @@ struct weir__pipeline {
     atomic_uint routes_version; /* Rises when a remembered route may be wrong, or on a stop. */
     _Atomic weir__phase phase;
     bool is_inline;
-    unsigned threads;
+    unsigned threads, surplus; /* The pool's, and how many of them are more than the cores. */
     weir_options options;
     weir_instance *root, *output;
 

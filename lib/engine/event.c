@@ -23,11 +23,12 @@ uint64_t weir__now_ns(void)
     return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
-bool weir__spin(atomic_uint *spinners, bool (*found)(const void *arg), const void *arg)
+bool weir__spin(atomic_uint *spinners, unsigned extra, bool (*found)(const void *arg),
+                const void *arg)
 {
     bool has_found = false;
 
-    if (atomic_fetch_add(spinners, 1) < MOST_SPINNERS) {
+    if (atomic_fetch_add(spinners, 1) < MOST_SPINNERS + extra) {
         for (uint64_t end_ns = weir__now_ns() + SPIN_NS; !has_found && weir__now_ns() < end_ns;) {
             sched_yield();
             has_found = found(arg);

@@ -23,9 +23,11 @@ uint64_t weir__now_ns(void);
 
 /*
  * Yields for a moment, as work often comes sooner than a sleeper could be woken, and returns
- * whether `found` became true. Only a few of the threads that share `spinners` do so at a time.
+ * whether `found` became true. Of the threads that share `spinners`, only a few and `extra` more do
+ * so at a time.
  */
-bool weir__spin(atomic_uint *spinners, bool (*found)(const void *arg), const void *arg);
+bool weir__spin(atomic_uint *spinners, unsigned extra, bool (*found)(const void *arg),
+                const void *arg);
 
 /* Wakes all its sleepers at once. */
 typedef struct {

@@ -49,7 +49,8 @@ static void *serve(void *arg)
         weir_instance *process = look(worker).process;
 
         if (process == NULL) {
-            if (!weir__spin(&crew_of(worker)->spinners, can_go_on, worker))
+            if (!weir__spin(&crew_of(worker)->spinners, worker->pipeline->surplus, can_go_on,
+                            worker))
                 doze(worker);
         } else if (!weir__work(process, worker, crew_of(worker))) {
             sched_yield(); /* Whoever has the flag may be waiting for this core. */
@@ -79,6 +80,9 @@ void weir__threads_start(weir__pipeline *pipeline)
 {
     size_t total = pipeline->threads;
 
+    /* Threads beyond the cores often find that another took their work. To yield then costs far
+     * less than to sleep and be woken again. */
+    pipeline->surplus = (unsigned)(total - weir__least(total, weir_cpu_count()));
     for (size_t i = 0; i < pipeline->blocking_count; i++)
         total += pipeline->blocking[i]->workers;
     pipeline->workers = weir__allocate_lines(total, sizeof *pipeline->workers);

@@ -45,7 +45,7 @@ static void help(const need *need)
     if (process != NULL) {
         if (!weir__work(process, need->frame->worker, NULL))
             sched_yield();
-    } else if (!weir__spin(&pipeline->spinning_senders, can_go_on, need)) {
+    } else if (!weir__spin(&pipeline->spinning_senders, 0, can_go_on, need)) {
         unsigned key = weir__event_announce(senders);
         weir__outlook outlook = later_work(need);
         if (outlook.process == NULL && !is_met(need))
