@@ -87,11 +87,10 @@ stage_address() {
         'signed integer overflow'
 }
 
-# The tests of limits are left out: they are slow here, and a sanitizer lifts their cap on memory.
 stage_thread() {
     check "thread: build" build_for_tests thread "${built_quickly[@]}" -DWEIR_SANITIZE=thread
     $ok || return 0
-    run_tests thread --exclude-regex '^limits$'
+    run_tests thread
     check "thread: catches a planted race" catches thread race 'data race'
 }
 
