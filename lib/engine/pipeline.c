@@ -23,6 +23,11 @@ static weir_status configure(weir__pipeline *pipeline, weir_error *error)
     pipeline->threads = pipeline->is_inline     ? 1
                         : options->threads == 0 ? weir_cpu_count()
                                                 : (unsigned)options->threads;
+    /* Threads beyond the cores often find that another took their work. To yield then costs far
+     * less than to sleep and be woken again. */
+    if (options->threads > 0)
+        pipeline->surplus =
+            pipeline->threads - (unsigned)weir__least(pipeline->threads, weir_cpu_count());
     pipeline->forced_log_level = weir__log_level_from_environment();
 
     pipeline->stats = options->stats != NULL ? options->stats : weir_stats_create(0);

@@ -80,9 +80,6 @@ void weir__threads_start(weir__pipeline *pipeline)
 {
     size_t total = pipeline->threads;
 
-    /* Threads beyond the cores often find that another took their work. To yield then costs far
-     * less than to sleep and be woken again. */
-    pipeline->surplus = (unsigned)(total - weir__least(total, weir_cpu_count()));
     for (size_t i = 0; i < pipeline->blocking_count; i++)
         total += pipeline->blocking[i]->workers;
     pipeline->workers = weir__allocate_lines(total, sizeof *pipeline->workers);
