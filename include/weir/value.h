@@ -36,6 +36,9 @@ enum {
     WEIR_ZONED = 2,
     /* Made by `types`, so a target may take the value by its worth and not its spelling. */
     WEIR_CONVERTED = 4,
+    /* Empty text that a CSV file wrote as "". It is empty text in a text column, and null in any
+     * other. An empty cell has no flag, and is null in every column of a database. */
+    WEIR_QUOTED = 8,
 };
 
 enum {

@@ -22,11 +22,16 @@ static weir_status read_ends(weir_context *context, weir_input *old, size_t want
     return start->failed ? weir_error_no_memory(weir_context_error(context)) : status;
 }
 
+/* `text` was read without its byte-order mark, so the header's does not count. */
 static bool starts_with_line(const weir_buffer *text, const weir_buffer *line)
 {
-    size_t size = line->size - 1;
+    size_t mark = line->size >= 3 && memcmp(line->data, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
 
-    return text->size >= size && memcmp(text->data, line->data, size) == 0 &&
+    if (line->size == mark)
+        return true;
+
+    size_t size = line->size - mark - 1;
+    return text->size >= size && memcmp(text->data, line->data + mark, size) == 0 &&
            (text->size == size || text->data[size] == '\n' || text->data[size] == '\r');
 }
 
