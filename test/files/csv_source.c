@@ -80,6 +80,15 @@ Test(csv_source, passes_over_marks_line_ends_and_empty_rows)
     test_assert_contains(counts.out, "\"dropped\":1,");
 }
 
+Test(csv_source, counts_the_blank_lines_of_one_column)
+{
+    test_write("in.csv", "a\nx\n\n\"\"\r\n\r\ny\n");
+    cr_assert_eq(test_weir("load", "in.csv", "out.csv", "--stats", "stats.json").status, 0);
+    test_result counts = test_shell("tr -d ' \\n' <stats.json");
+    test_assert_contains(counts.out, "\"read\":5,");
+    test_assert_contains(counts.out, "\"dropped\":2,");
+}
+
 Test(csv_source, skips_titles_and_names_them)
 {
     expect("Fees\n\na;b\n1;2,5\n", "a|b\n1|2,5\n");
@@ -279,14 +288,10 @@ Test(csv_source, refuses_what_is_past_a_limit)
 static void add_field(test_random *random, weir_buffer *written, weir_buffer *expected)
 {
     static const char *const forms[][2] = {
-        {"plain", "plain"},
-        {"", ""},
-        {"\"\"", ""},
-        {"\"quoted\"", "quoted"},
-        {"\"a,b\"", "\"a,b\""},
-        {"\"x\"\"y\"", "\"x\"\"y\""},
-        {"3\" é", "\"3\"\" é\""},
-        {"\"l\r\n1,2,3\n\"", "\"l\r\n1,2,3\n\""},
+        {"plain", "plain"},       {"", ""},
+        {"\"\"", "\"\""},         {"\"quoted\"", "quoted"},
+        {"\"a,b\"", "\"a,b\""},   {"\"x\"\"y\"", "\"x\"\"y\""},
+        {"3\" é", "\"3\"\" é\""}, {"\"l\r\n1,2,3\n\"", "\"l\r\n1,2,3\n\""},
     };
     const char *const *form = forms[test_random_below(random, sizeof forms / sizeof *forms)];
 

@@ -74,3 +74,43 @@ Test(csv_target, rejects_what_it_cannot_write_without_quotes)
     test_assert_contains(result.err, "in.jsonl:2:");
     cr_assert_not(test_exists("out.csv"));
 }
+
+Test(csv_target, keeps_empty_text_and_null_apart)
+{
+    const char *table = "a,b,c\n\"\",,x\n,\"\",\"y\"\"\"\n\"\",,\n";
+
+    cr_assert_str_eq(write_with("{\"a\":\"\",\"b\":null}\n", "path: '-'").out, "a,b\n\"\",\n");
+    cr_assert_str_eq(write_with("{\"a\":\"\"}\n{\"a\":null}\n", "path: '-'").out, "a\n\"\"\n\n");
+    test_write("in.csv", table);
+    cr_assert_str_eq(test_weir("load", "in.csv", "-", "--to", "csv").out, table);
+    cr_assert_str_eq(test_weir("load", "in.csv", "-", "--to", "csv", "--until", "^end").out, table);
+}
+
+Test(csv_target, keeps_the_record_of_a_null_number_that_is_alone)
+{
+    test_write("in.csv", "n\n1\n\"\"\n");
+    cr_assert_str_eq(test_weir("load", "in.csv", "-", "--to", "csv", "--type", "n=integer").out,
+                     "n\n1\n\"\"\n");
+}
+
+Test(csv_target, spells_bytes_in_hexadecimal)
+{
+    test_result result = test_shell("echo a | weir load - in.db --table t && weir load in.db - "
+                                    "--to csv --query \"select 1 n, x'00ff2c' v, x'' e\"");
+
+    cr_assert_str_eq(result.out, "n,v,e\n1,\\x00ff2c,\\x\n", "%s", result.err);
+}
+
+Test(csv_target, keeps_text_from_running_in_a_spreadsheet)
+{
+    const char *records = "{\"=a\":\"=1+1\",\"b\":\"-4.50\",\"c\":-3}\n"
+                          "{\"=a\":\" @x,y\",\"b\":\"-1+cmd\",\"c\":\"a;=b\"}\n";
+    const char *rows = "'=1+1,-4.50,-3\n\"' @x,y\",'-1+cmd,\"a;=b\"\n";
+
+    for (int run = 0; run < 2; run++) {
+        test_result result = write_with(records, "path: out.csv, excel: true, mode: append");
+        cr_assert_eq(result.status, 0, "%s", result.err);
+    }
+    cr_assert_str_eq(test_read("out.csv", NULL),
+                     test_format("\xEF\xBB\xBF'=a,b,c\n%s%s", rows, rows));
+}

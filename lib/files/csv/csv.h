@@ -18,6 +18,7 @@ typedef struct weir__csv_layout {
     const weir__csv_vector *vector; /* may be NULL */
     const weir_columns *columns;    /* NULL if the file is empty */
     bool trailing;                  /* each row has one more field, which is empty */
+    bool quotes_all;                /* the header has quotes around its first name */
     size_t data_offset;
     uint64_t data_line;
 } weir__csv_layout;

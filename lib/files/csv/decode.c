@@ -35,6 +35,8 @@ static weir_status unquote_fields(const decoder *in, weir_record *record)
                                       "field %zu has text after its closing quote; a quote inside "
                                       "quotes must be doubled, or set `quote: none`",
                                       i + 1);
+        if (value->size == 0)
+            value->flags = WEIR_QUOTED;
         if (field == WEIR__CSV_DOUBLED) {
             char *room = weir_block_alloc(in->block, value->size);
             if (room == NULL)
@@ -93,6 +95,16 @@ static bool ends_bare(const decoder *in, const weir_record *record, const weir__
     return weir__csv_row_is_empty(&in->layout->dialect, &rest);
 }
 
+/* "" is a value, unless the file puts quotes around everything. In a file of one column, nothing
+ * else could show an empty value. */
+static bool is_empty_row(const weir__csv_layout *layout, const weir__csv_row *row)
+{
+    if (layout->columns->count == 1 && row->fields == 1)
+        return weir__csv_is_blank(row->text, row->size);
+    return weir__csv_row_is_empty(&layout->dialect, row) &&
+           (layout->quotes_all || memchr(row->text, layout->dialect.quote, row->size) == NULL);
+}
+
 static weir_status judge_row(decoder *in, weir_record *record, const weir__csv_row *row)
 {
     const weir__csv_layout *layout = in->layout;
@@ -106,9 +118,7 @@ static weir_status judge_row(decoder *in, weir_record *record, const weir__csv_r
     }
     if (row->unclosed)
         return weir_record_reject(in->context, record, WEIR__CSV_UNCLOSED);
-    /* In a file of one column, quotes are what tells an empty value from an empty row. */
-    if (count == 1 && row->fields == 1 ? weir__csv_is_blank(row->text, row->size)
-                                       : weir__csv_row_is_empty(&layout->dialect, row)) {
+    if (is_empty_row(layout, row)) {
         weir_record_drop(record);
         return WEIR_OK;
     }
@@ -135,7 +145,7 @@ static weir_status decode_scalar(decoder *in, const char **at)
             return weir_context_fail(in->context, "%s:%" PRIu64 ": " WEIR__CSV_UNCLOSED,
                                      in->block->file, in->line);
     }
-    if (row.size > 0 && (count == 1 || row.fields > 1 || !weir__csv_is_blank(row.text, row.size))) {
+    if (count == 1 || row.fields > 1 || !weir__csv_is_blank(row.text, row.size)) {
         /* A row of the wrong width gets no values, so that it takes no room for them. */
         bool fits = row.fields == count + layout->trailing;
         weir_record *record =
@@ -173,8 +183,9 @@ static inline void fill_values(weir_value *values, size_t count, const char *tex
         size_t end = ends[i];
         set_text(&values[i], text + start, (uint32_t)(end - start));
         if (__builtin_expect((unsigned char)text[start] == quote, 0)) {
-            values[i].text++;
-            values[i].size -= 2;
+            set_text(&values[i], text + start + 1, (uint32_t)(end - start - 2));
+            if (__builtin_expect(end - start == 2, 0))
+                values[i].flags = WEIR_QUOTED;
         }
         start = end + 1;
     }
@@ -241,8 +252,10 @@ static weir_status decode_indexed(decoder *in, const weir__csv_index *index)
             oddity = pass(oddity, stop);
         } else {
             fill_values(record->values, count, text, start, ends, layout->dialect.quote);
-            if (fields > 1 ? are_empty(record->values, count)
-                           : weir__csv_is_blank(text + start, stop - start))
+            if ((fields == 1 || are_empty(record->values, count)) &&
+                is_empty_row(
+                    layout,
+                    &(weir__csv_row){.text = text + start, .size = stop - start, .fields = fields}))
                 weir_record_drop(record);
         }
         start = stop + 1 + (text[stop] == '\r' && text[stop + 1] == '\n');

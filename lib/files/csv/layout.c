@@ -185,6 +185,8 @@ weir_status weir__csv_find_layout(weir_context *context, weir_input *input, size
         .vector = weir__csv_vector_for(&top.guess.dialect),
         .columns = named,
         .trailing = top.guess.trailing,
+        .quotes_all = top.guess.header.size > 0 &&
+                      (unsigned char)top.guess.header.text[0] == top.guess.dialect.quote,
         .data_offset = (size_t)(top.guess.data - top.text),
         .data_line = line_of(&top, top.guess.data),
     };
