@@ -154,7 +154,7 @@ typedef struct weir_target_type {
     weir_status (*close)(weir_context *context, void *self, bool keep);
 } weir_target_type;
 
-enum { WEIR_MODULE_VERSION = 2 };
+enum { WEIR_MODULE_VERSION = 3 };
 
 /** What a module offers. Each list ends with NULL, or is NULL. */
 typedef struct weir_module {

@@ -35,7 +35,7 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
         status = weir__listed_bind(context, column, schema, &type);
         if (status == WEIR_OK)
             status =
-                weir__bind_result(context, schema, column->from.name, &chosen, column->name, type);
+                weir__bind_unchanged(context, schema, column->from.name, &chosen, column->name);
     }
     weir_schema_free(status == WEIR_OK ? schema : &chosen);
     if (status == WEIR_OK)

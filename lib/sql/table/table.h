@@ -8,8 +8,9 @@
 #include "lanes.h"
 #include "seen_keys.h"
 #include "sql/commit/staging.h"
-#include "survey.h"
 #include "upsert.h"
+
+#include <weir/survey.h>
 
 /* The values of the options `mode` and `missing`. */
 enum { WEIR__CREATE, WEIR__APPEND, WEIR__REPLACE, WEIR__UPSERT };
@@ -54,8 +55,8 @@ typedef struct weir__table_route {
 } weir__table_route;
 
 typedef struct weir__designed_column {
-    weir_type declared;
-    weir__choice choice;
+    const weir_schema_column *source; /* NULL if the schema lacks it */
+    weir_finding finding;
 } weir__designed_column;
 
 struct weir__table_target {
@@ -80,10 +81,9 @@ struct weir__table_target {
     void **claim_slot; /* NULL unless this target holds the claim */
 
     struct {
-        pthread_mutex_t lock; /* blocks are surveyed on any worker, also while others are written */
-        uint64_t rows;
-        weir_buffer findings;
-        const weir_columns *columns; /* one for each finding */
+        _Atomic uint64_t
+            rows; /* blocks are surveyed on any worker, also while others are written */
+        weir_survey *types;
         weir__designed_column *designed;
         size_t designed_count;
     } survey;
@@ -120,6 +120,8 @@ weir_db_result weir__table_describe(void *arg);
 
 /* design.c */
 
+/** NULL if memory ran out. */
+weir_survey *weir__table_create_survey(const weir_db_driver *driver);
 /** On any worker, without the committer entered. */
 weir_status weir__table_survey(weir_context *context, void *arg, const weir_rows *rows);
 /** Leaves each rank with the survey of all. */

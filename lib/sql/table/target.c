@@ -97,8 +97,7 @@ static void release(weir__table_target *self)
     weir__inserter_free(&self->inserter);
     weir__statement_free(&self->create);
     weir__committer_close(&self->committer);
-    weir_buffer_free(&self->survey.findings);
-    pthread_mutex_destroy(&self->survey.lock);
+    weir_survey_free(self->survey.types);
     weir_schema_free(&self->schema);
     weir__catalog_table_free(&self->found);
     weir_pool_free(&self->pool);
@@ -123,9 +122,9 @@ static weir_status open_table(weir_context *context, void *arg, const weir_schem
     weir_status status = weir__committer_connect(context, &self->committer, &self->address);
     if (status != WEIR_OK)
         return status;
-    pthread_mutex_init(&self->survey.lock, NULL);
     weir__committer_enter(context, &self->committer);
-    status = weir_schema_copy(&self->schema, schema);
+    self->survey.types = weir__table_create_survey(self->address.driver);
+    status = self->survey.types == NULL ? WEIR_NO_MEMORY : weir_schema_copy(&self->schema, schema);
     if (status == WEIR_OK)
         status = weir__table_open(context, self);
     *needs = needs_of(context, self);
