@@ -10,11 +10,42 @@
 extern "C" {
 #endif
 
+/** What a declared type is, where a weir_type does not say it all. */
+typedef enum weir_kind {
+    WEIR_KIND_PLAIN,
+    WEIR_KIND_TIME,     /* text such as 15:04:05.25, with an offset if `zoned` */
+    WEIR_KIND_INTERVAL, /* text: a length of time, as its system writes one */
+    WEIR_KIND_UUID,     /* text of 36 characters */
+    WEIR_KIND_JSON,     /* of type WEIR_JSON, but a string, number or boolean comes as that */
+    WEIR_KIND_FIXED,    /* text or bytes that are padded to `length` */
+    WEIR_KIND_OTHER,    /* text or bytes in a form that only `name` explains, such as a range */
+} weir_kind;
+
+/** A column's type as its source declares it. Zero means no limit, or nothing said. A value that
+ *  `type` has no room for, such as the date `infinity` or the decimal `NaN`, comes as text. */
+typedef struct weir_declaration {
+    weir_type type; /* WEIR_NULL if the column takes any value */
+    weir_kind kind;
+    uint32_t length;  /* most characters of text, or most bytes */
+    int precision;    /* most digits of a decimal; with 0, its scale is free too */
+    int scale;        /* decimals of a number, or of a second; from 0 to a number's precision */
+    unsigned bits;    /* of an integer or a float; 0 counts as 64 */
+    bool is_unsigned; /* an integer; one of 64 bits comes as a decimal if it is 2^63 or more */
+    bool zoned;       /* a timestamp that is a moment, or a time with an offset */
+    bool advisory;    /* the source does not enforce it, so values of other types may come */
+    /* The source's own name for the type, of any length, and whose name it is: "numeric(10,2)" of
+     * "postgres". Both are NULL, or neither. Only a target of that system may read the name. */
+    const char *name, *system;
+} weir_declaration;
+
 typedef struct weir_schema_column {
     const char *name; /* lasts as long as the run */
     weir_type type;   /* WEIR_NULL if it is not known, or varies */
     bool stray;       /* not expected here, but a routed record may bring it */
     bool computed;    /* a step made its values, so the sources' marks do not hold for them */
+    /* These two hold only while no step may have changed the column. See weir_schema_forget(). */
+    bool not_null;                    /* every record has a value here */
+    const weir_declaration *declared; /* or NULL; lasts as long as the run */
 } weir_schema_column;
 
 typedef struct weir_schema {
@@ -31,9 +62,23 @@ typedef struct weir_schema {
 WEIR_API weir_status weir_schema_add(weir_context *context, weir_schema *schema, const char *name,
                                      weir_type type);
 
-/** Does to the schema what weir_record_set() does to a record. The column becomes `computed`. */
+/** Does to the schema what weir_record_set() does to a record. The column becomes `computed`, and
+ *  loses its declaration. */
 WEIR_API weir_status weir_schema_set(weir_context *context, weir_schema *schema, const char *name,
                                      weir_type type);
+
+/** Gives the column at `index` a copy of the declaration, its texts included. */
+WEIR_API weir_status weir_schema_declare(weir_context *context, weir_schema *schema, size_t index,
+                                         const weir_declaration *declaration);
+
+/** For a column whose values may become anything: clears its type, declaration and `not_null`. */
+WEIR_API void weir_schema_forget(weir_schema_column *column);
+
+/** Leaves in `column` only what holds for the values of `other` too. */
+WEIR_API void weir_schema_widen(weir_schema_column *column, const weir_schema_column *other);
+
+/** Whether two declarations, of which either may be NULL, say the same. */
+WEIR_API bool weir_declarations_equal(const weir_declaration *a, const weir_declaration *b);
 
 WEIR_API void weir_schema_remove(weir_schema *schema, size_t index);
 

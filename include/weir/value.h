@@ -145,6 +145,15 @@ WEIR_API bool weir_value_read_plain_number(const char *text, size_t size, weir_v
 /** Likewise for an ISO 8601 date or timestamp. */
 WEIR_API bool weir_value_read_iso_time(const char *text, size_t size, weir_value *value);
 
+typedef struct weir_digit_count {
+    int whole;   /* before the point */
+    int written; /* after it */
+    int needed;  /* after it, without trailing zeros; negative for 1200 */
+} weir_digit_count;
+
+/** Counts the digits of an integer or a decimal. */
+WEIR_API weir_digit_count weir_value_digits(const weir_value *number);
+
 /** The double nearest to a number. Returns whether it prints back as a number of the same worth. */
 WEIR_API bool weir_value_to_double(const weir_value *value, double *real);
 

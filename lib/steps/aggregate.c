@@ -164,7 +164,9 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
         }
         self->measurers[i].marks = weir__marks_in(schema, output->from.name);
         status = weir__listed_bind(context, output, schema, &type);
-        if (status == WEIR_OK)
+        if (status == WEIR_OK && self->measurers[i].measure == WEIR__KEY)
+            status = weir__bind_unchanged(context, schema, output->from.name, &made, output->name);
+        else if (status == WEIR_OK)
             status = weir__bind_result(context, schema, output->from.name, &made, output->name,
                                        result_type(self->measurers[i].measure, type));
     }

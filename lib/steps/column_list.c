@@ -82,6 +82,21 @@ weir_status weir__bind_result(weir_context *context, const weir_schema *input, c
     return WEIR_OK;
 }
 
+weir_status weir__bind_unchanged(weir_context *context, const weir_schema *input, const char *from,
+                                 weir_schema *schema, const char *name)
+{
+    ptrdiff_t index = weir_schema_find(input, from);
+    weir_status status = weir__bind_result(context, input, from, schema, name, WEIR_NULL);
+
+    if (status == WEIR_OK && index >= 0) {
+        weir_schema_column *added = &schema->columns[schema->count - 1];
+        added->type = input->columns[index].type;
+        added->not_null = input->columns[index].not_null;
+        added->declared = input->columns[index].declared;
+    }
+    return status;
+}
+
 weir_status weir__column_list_bind(weir_context *context, const weir__column_list *list,
                                    const weir_schema *schema)
 {

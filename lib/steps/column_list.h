@@ -41,6 +41,10 @@ weir_status weir__listed_bind(weir_context *context, const weir__listed *column,
 weir_status weir__bind_result(weir_context *context, const weir_schema *input, const char *from,
                               weir_schema *schema, const char *name, weir_type type);
 
+/** Likewise adds to a new `schema` a column whose values are those of `from`, unchanged. */
+weir_status weir__bind_unchanged(weir_context *context, const weir_schema *input, const char *from,
+                                 weir_schema *schema, const char *name);
+
 /** An empty schema, for a step that makes all its columns from those of `input`. */
 static inline weir_schema weir__schema_after(const weir_schema *input)
 {

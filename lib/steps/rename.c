@@ -148,8 +148,7 @@ static void merge_spellings(const weir_node *entry, weir_schema *schema)
             continue;
         }
         ptrdiff_t first = index < kept ? index : kept, second = index < kept ? kept : index;
-        if (schema->columns[first].type != schema->columns[second].type)
-            schema->columns[first].type = WEIR_NULL;
+        weir_schema_widen(&schema->columns[first], &schema->columns[second]);
         weir_schema_remove(schema, (size_t)second);
         kept = first;
     }

@@ -49,6 +49,17 @@ static weir_status bind_origin(weir_context *context, weir_schema *schema, const
     return weir_schema_add(context, schema, name, type);
 }
 
+static void bind_cleaning(const reading *self, weir_schema_column *column)
+{
+    column->computed = false;
+    if (self->types.nulls.count > 0)
+        column->not_null = false;
+    /* A column of the declared type would pad the text again. */
+    if (self->trim && column->declared != NULL && column->declared->type == WEIR_TEXT &&
+        column->declared->kind == WEIR_KIND_FIXED)
+        column->declared = NULL;
+}
+
 static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 {
     reading *self = arg;
@@ -57,7 +68,7 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     schema->marks = self->marks;
     schema->marks_vary = false;
     for (size_t i = 0; i < schema->count; i++)
-        schema->columns[i].computed = false;
+        bind_cleaning(self, &schema->columns[i]);
     if (status == WEIR_OK)
         status = bind_origin(context, schema, self->line.name, WEIR_INTEGER);
     return status == WEIR_OK ? weir__conversions_bind(context, &self->types, schema) : status;

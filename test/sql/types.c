@@ -43,9 +43,10 @@ ON_ALL(types, come_from_the_values)
 {
     static const char *const expected[] = {
         "integer\nreal\nreal\ntext\ntext\ntext\ntext\ntext\ntext\ntext\ntext\n",
-        "bigint\nnumeric\nnumeric\nnumeric\nnumeric\ndate\ntimestamp without time zone\n"
+        "bigint\nnumeric\nnumeric\ntext\nnumeric\ndate\ntimestamp without time zone\n"
         "timestamp with time zone\ntext\ntext\ntext\n",
-        "bigint\ndecimal\ndecimal\ndecimal\ndecimal\ndate\ndatetime\ndatetime\nlongtext\nlongtext\n"
+        "bigint\ndecimal\ndecimal\nlongtext\ndecimal\ndate\ndatetime\ndatetime\nlongtext\nlongtext"
+        "\n"
         "longtext\n"};
 
     test_write("t.csv", "a,price,lone,version,huge,day,local,utc,offset,mixed,nothing\n"

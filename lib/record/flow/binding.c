@@ -31,7 +31,7 @@ static weir_status call_bind(weir_context *context, const weir_step_type *type, 
         return type->bind(context, context->part->self, schema);
     schema->closed = schema->settled = false;
     for (size_t i = 0; i < schema->count; i++)
-        schema->columns[i].type = WEIR_NULL;
+        weir_schema_forget(&schema->columns[i]);
     return WEIR_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "schema.h"
 
+#include "part.h"
 #include "record/blocks/names.h"
 
 #include <stdlib.h>
@@ -74,6 +75,7 @@ weir_status weir_schema_set(weir_context *context, weir_schema *schema, const ch
     ptrdiff_t index = weir_schema_find(schema, name);
 
     if (index >= 0 && !schema->columns[index].stray) {
+        weir_schema_forget(&schema->columns[index]);
         schema->columns[index].type = type;
         schema->columns[index].computed = true;
         return WEIR_OK;
@@ -85,6 +87,58 @@ weir_status weir_schema_set(weir_context *context, weir_schema *schema, const ch
     if (status == WEIR_OK)
         schema->columns[schema->count - 1].computed = true;
     return status;
+}
+
+weir_status weir_schema_declare(weir_context *context, weir_schema *schema, size_t index,
+                                const weir_declaration *declaration)
+{
+    weir_declaration *copy = weir__arena_take(&context->part->common->session->texts, sizeof *copy);
+
+    if (copy == NULL)
+        return WEIR_NO_MEMORY;
+    *copy = *declaration;
+    if (copy->name != NULL && ((copy->name = weir_context_text(context, copy->name)) == NULL ||
+                               (copy->system = weir_context_text(context, copy->system)) == NULL))
+        return WEIR_NO_MEMORY;
+    schema->columns[index].declared = copy;
+    return WEIR_OK;
+}
+
+void weir_schema_forget(weir_schema_column *column)
+{
+    column->type = WEIR_NULL;
+    column->not_null = false;
+    column->declared = NULL;
+}
+
+static bool is_same_text(const char *a, const char *b)
+{
+    return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
+}
+
+bool weir_declarations_equal(const weir_declaration *a, const weir_declaration *b)
+{
+    if (a == NULL || b == NULL)
+        return a == b;
+    return a->type == b->type && a->kind == b->kind && a->length == b->length &&
+           a->precision == b->precision && a->scale == b->scale && a->bits == b->bits &&
+           a->is_unsigned == b->is_unsigned && a->zoned == b->zoned && a->advisory == b->advisory &&
+           is_same_text(a->name, b->name) && is_same_text(a->system, b->system);
+}
+
+static void widen_declaration(weir_schema_column *column, const weir_schema_column *other)
+{
+    column->not_null = column->not_null && other->not_null;
+    if (!weir_declarations_equal(column->declared, other->declared))
+        column->declared = NULL;
+}
+
+void weir_schema_widen(weir_schema_column *column, const weir_schema_column *other)
+{
+    column->computed |= other->computed;
+    if (column->type != other->type)
+        column->type = WEIR_NULL;
+    widen_declaration(column, other);
 }
 
 void weir_schema_remove(weir_schema *schema, size_t index)
@@ -168,15 +222,21 @@ static ptrdiff_t counterpart(const weir_schema *schema, const weir_schema *other
     return found;
 }
 
-static bool is_same_mark(const char *a, const char *b)
+/* The records of `other` lack the column, or may have anything in it. */
+static void widen_by_absence(weir_schema_column *column, const weir_schema *other)
 {
-    return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
+    column->not_null = false;
+    if (!other->closed)
+        column->declared = NULL;
 }
 
 weir_status weir__schema_merge(weir_schema *schema, const weir_schema *other)
 {
     weir_status status = WEIR_OK;
 
+    for (size_t i = 0; i < schema->count; i++)
+        if (counterpart(other, schema, i) < 0)
+            widen_by_absence(&schema->columns[i], other);
     for (size_t i = 0; i < other->count && status == WEIR_OK; i++) {
         weir_schema_column column = other->columns[i];
         ptrdiff_t found = counterpart(schema, other, i);
@@ -186,18 +246,20 @@ weir_status weir__schema_merge(weir_schema *schema, const weir_schema *other)
             found = -1;
         }
         if (found < 0) {
+            widen_by_absence(&column, schema);
             status = append(schema, column);
-            continue;
+        } else if (column.stray) {
+            schema->columns[found].computed |= column.computed;
+            widen_declaration(&schema->columns[found], &column);
+        } else {
+            weir_schema_widen(&schema->columns[found], &column);
         }
-        schema->columns[found].computed |= column.computed;
-        if (schema->columns[found].type != column.type && !column.stray)
-            schema->columns[found].type = WEIR_NULL;
     }
     schema->closed = schema->closed && other->closed;
     schema->settled = schema->settled && other->settled;
     schema->marks_vary = schema->marks_vary || other->marks_vary ||
-                         !is_same_mark(schema->marks.decimal_mark, other->marks.decimal_mark) ||
-                         !is_same_mark(schema->marks.thousands_mark, other->marks.thousands_mark);
+                         !is_same_text(schema->marks.decimal_mark, other->marks.decimal_mark) ||
+                         !is_same_text(schema->marks.thousands_mark, other->marks.thousands_mark);
     return status;
 }
 
@@ -205,10 +267,17 @@ weir_status weir__schema_add_strays(weir_schema *schema, const weir_schema *othe
 {
     weir_status status = WEIR_OK;
 
-    for (size_t i = 0; i < other->count && status == WEIR_OK; i++)
-        if (counterpart(schema, other, i) < 0)
-            status = append(schema, (weir_schema_column){other->columns[i].name, WEIR_NULL, true,
-                                                         other->columns[i].computed});
+    for (size_t i = 0; i < other->count && status == WEIR_OK; i++) {
+        const weir_schema_column *column = &other->columns[i];
+        ptrdiff_t found = counterpart(schema, other, i);
+
+        if (found >= 0)
+            widen_declaration(&schema->columns[found], column);
+        else
+            status = append(schema, (weir_schema_column){.name = column->name,
+                                                         .stray = true,
+                                                         .computed = column->computed});
+    }
     return status;
 }
 

@@ -7,7 +7,8 @@
 /** Widens `schema` to describe the records of `other` too. */
 weir_status weir__schema_merge(weir_schema *schema, const weir_schema *other);
 
-/** Adds, as strays, the columns of `other` that `schema` lacks. */
+/** Adds, as strays, the columns of `other` that `schema` lacks. A column of both keeps its
+ *  declaration only if they agree on it. */
 weir_status weir__schema_add_strays(weir_schema *schema, const weir_schema *other);
 void weir__schema_remove_strays(weir_schema *schema);
 

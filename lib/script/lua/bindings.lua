@@ -30,7 +30,12 @@ typedef struct weir_node {
     bool quoted;
 } weir_node;
 typedef struct { const char *wanted, *best; size_t distance; } weir_nearest;
-typedef struct { const char *name; weir_type type; bool stray, computed; } weir_schema_column;
+typedef struct {
+    const char *name;
+    weir_type type;
+    bool stray, computed, not_null;
+    const void *declared;
+} weir_schema_column;
 typedef struct {
     weir_schema_column *columns;
     size_t count;

@@ -1,7 +1,5 @@
 #include "column_fit.h"
 
-#include "digits.h"
-
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -119,11 +117,11 @@ static bool has_more_decimals(const weir_db_column *column, const weir_value *nu
     if (column->scale == WEIR_DB_ANY_SCALE)
         return false;
     if (number->type != WEIR_FLOAT)
-        return weir__digits_of(number).needed > column->scale;
+        return weir_value_digits(number).needed > column->scale;
 
     const char *text = weir_value_print(number, room, &size);
     weir_value printed = weir_value_number(text, size);
-    return weir__digits_of(&printed).needed > column->scale;
+    return weir_value_digits(&printed).needed > column->scale;
 }
 
 static bool single_keeps(double real)

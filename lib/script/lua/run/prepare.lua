@@ -37,7 +37,8 @@ end
 local function open_up(schema)
     schema.closed, schema.settled, schema.marks_vary = false, false, true
     for i = 0, tonumber(schema.count) - 1 do
-        schema.columns[i].type = values.NULL
+        local column = schema.columns[i]
+        column.type, column.not_null, column.declared = values.NULL, false, nil
     end
 end
 

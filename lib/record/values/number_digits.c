@@ -1,4 +1,4 @@
-#include "digits.h"
+#include <weir/value.h>
 
 enum { MAX_EXPONENT = 1000000, MAX_PLACES = 1 << 30 };
 
@@ -7,14 +7,14 @@ static int clamp(int64_t places)
     return places > MAX_PLACES ? MAX_PLACES : places < -MAX_PLACES ? -MAX_PLACES : (int)places;
 }
 
-static weir__digits arrange(int64_t digits, int64_t trailing_zeros, int64_t scale)
+static weir_digit_count arrange(int64_t digits, int64_t trailing_zeros, int64_t scale)
 {
-    return (weir__digits){.whole = digits > scale ? clamp(digits - scale) : 0,
-                          .written = scale > 0 ? clamp(scale) : 0,
-                          .needed = digits == 0 ? -MAX_PLACES : clamp(scale - trailing_zeros)};
+    return (weir_digit_count){.whole = digits > scale ? clamp(digits - scale) : 0,
+                              .written = scale > 0 ? clamp(scale) : 0,
+                              .needed = digits == 0 ? -MAX_PLACES : clamp(scale - trailing_zeros)};
 }
 
-static weir__digits of_spelled(const char *text, const char *end)
+static weir_digit_count of_spelled(const char *text, const char *end)
 {
     int64_t digits = 0, zeros = 0, scale = 0, exponent = 0;
     bool after_point = false, negative = false;
@@ -36,7 +36,7 @@ static weir__digits of_spelled(const char *text, const char *end)
     return arrange(digits, zeros, negative ? scale + exponent : scale - exponent);
 }
 
-weir__digits weir__digits_of(const weir_value *number)
+weir_digit_count weir_value_digits(const weir_value *number)
 {
     int digits = 0, zeros = 0;
 
