@@ -39,6 +39,8 @@ enum {
     /* Empty text that a CSV file wrote as "". It is empty text in a text column, and null in any
      * other. An empty cell has no flag, and is null in every column of a database. */
     WEIR_QUOTED = 8,
+    /* A null in weir_rows that stands for a column which the record lacks. */
+    WEIR_ABSENT = 128,
 };
 
 enum {
