@@ -12,7 +12,7 @@ static size_t sizes[COUNT];
 static weir_value values[COUNT];
 static weir_buffer scratch;
 
-static void make_texts(weir_type type)
+static void make_texts(weir_value_type type)
 {
     for (unsigned i = 0; i < COUNT; i++) {
         unsigned n = i * 2654435761U % 1000003;
@@ -29,13 +29,13 @@ static void make_texts(weir_type type)
     }
 }
 
-static bool convert(weir_type type, int i)
+static bool convert(weir_value_type type, int i)
 {
     values[i] = weir_value_text(texts[i], sizes[i]);
     return weir_value_convert(&values[i], type, NULL, &scratch, NULL) == WEIR_OK;
 }
 
-static bool print(weir_type type, int i)
+static bool print(weir_value_type type, int i)
 {
     char room[WEIR_VALUE_ROOM];
     size_t size;
@@ -44,7 +44,7 @@ static bool print(weir_type type, int i)
     return values[i].type == type && size == sizes[i] && memcmp(text, texts[i], size) == 0;
 }
 
-static bool convert_by_libc(weir_type type, int i)
+static bool convert_by_libc(weir_value_type type, int i)
 {
     struct tm parts;
 
@@ -61,7 +61,7 @@ static int by_size(const void *a, const void *b)
 }
 
 /* The median round. A wrong answer ends the program. */
-static double nanoseconds(bool (*step)(weir_type, int), weir_type type)
+static double nanoseconds(bool (*step)(weir_value_type, int), weir_value_type type)
 {
     double rounds[ROUNDS];
 
@@ -81,7 +81,8 @@ static double nanoseconds(bool (*step)(weir_type, int), weir_type type)
 
 int main(void)
 {
-    const weir_type types[] = {WEIR_INTEGER, WEIR_DECIMAL, WEIR_FLOAT, WEIR_DATE, WEIR_TIMESTAMP};
+    const weir_value_type types[] = {WEIR_INTEGER, WEIR_DECIMAL, WEIR_FLOAT, WEIR_DATE,
+                                     WEIR_TIMESTAMP};
 
     printf("%-10s %8s %8s %8s\n", "type", "convert", "by libc", "print");
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {

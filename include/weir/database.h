@@ -59,7 +59,7 @@ enum { WEIR_DB_ANY_SCALE = INT16_MAX };
 
 /** What a table's column can hold unchanged. Limits that the database enforces may be left out. */
 typedef struct weir_db_column {
-    weir_type type; /* WEIR_NULL leaves each value to the database */
+    weir_value_type type; /* WEIR_NULL leaves each value to the database */
     unsigned traits;
     uint32_t length; /* most characters of text, or bytes of an integer or float; 0 for no limit */
     int scale;       /* most decimals of a number or of a second, or WEIR_DB_ANY_SCALE */
@@ -100,7 +100,7 @@ typedef struct weir_db_dialect {
     size_t max_columns;     /* of a table */
     size_t rows_per_insert; /* how many rows an INSERT should list, where there is no `copy` */
 
-    /* A new column's type, by weir_type; NULL where there is none, so that text is used. */
+    /* A new column's type, by weir_value_type; NULL where there is none, so that text is used. */
     const char *types[WEIR_BYTES + 1];
     const char *zoned_type;    /* NULL keeps UTC in a plain timestamp, and other offsets in text */
     const char *fraction_type; /* for timestamps with parts of a second, if that is another type */
@@ -211,7 +211,7 @@ WEIR_API bool weir_db_next_setting(char **rest, char separator, const char **key
 
 /** A value that a server sent as text, as `type` if it is one and else as text, which it may point
  *  into. */
-WEIR_API weir_value weir_db_value(weir_type type, const char *text, size_t size);
+WEIR_API weir_value weir_db_value(weir_value_type type, const char *text, size_t size);
 
 /** The double that the fewest digits which stand for a 32-bit float mean: 0.1 for 0.1F. */
 WEIR_API double weir_db_widen(float single);

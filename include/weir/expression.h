@@ -32,7 +32,7 @@ WEIR_API void weir_expression_free(weir_expression *expression);
  *  naming one is refused. Unless it is NULL, `*type` gets the type of the result, or WEIR_NULL if
  *  that is not known. Call it as often as needed, but not while records flow. */
 WEIR_API weir_status weir_expression_bind(weir_context *context, weir_expression *expression,
-                                          const weir_schema *schema, weir_type *type);
+                                          const weir_schema *schema, weir_value_type *type);
 
 /* Any number of threads may evaluate one expression at once, with no state of their own. An error
  * gives WEIR_FAILED and names the record's file and line. */

@@ -45,13 +45,13 @@ WEIR_API weir_status weir_pattern_match(const weir_pattern *pattern, const char 
                                         weir_match *match, weir_error *error);
 
 /** Where a group lies in the text. `start` is SIZE_MAX if it took no part. */
-typedef struct weir_span {
+typedef struct weir_match_group {
     size_t start, end;
-} weir_span;
+} weir_match_group;
 
 /** After a match: the first `*count` groups, until `match` is used again. Later ones took no part,
  *  or had no room. */
-WEIR_API const weir_span *weir_match_groups(const weir_match *match, uint32_t *count);
+WEIR_API const weir_match_group *weir_match_groups(const weir_match *match, uint32_t *count);
 
 #ifdef __cplusplus
 }

@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-/** What a declared type is, where a weir_type does not say it all. */
+/** What a declared type is, where a weir_value_type does not say it all. */
 typedef enum weir_kind {
     WEIR_KIND_PLAIN,
     WEIR_KIND_TIME,     /* text such as 15:04:05.25, with an offset if `zoned` */
@@ -24,7 +24,7 @@ typedef enum weir_kind {
 /** A column's type as its source declares it. Zero means no limit, or nothing said. A value that
  *  `type` has no room for, such as the date `infinity` or the decimal `NaN`, comes as text. */
 typedef struct weir_declaration {
-    weir_type type; /* WEIR_NULL if the column takes any value */
+    weir_value_type type; /* WEIR_NULL if the column takes any value */
     weir_kind kind;
     uint32_t length;  /* most characters of text, or most bytes */
     int precision;    /* most digits of a decimal; with 0, its scale is free too */
@@ -39,10 +39,10 @@ typedef struct weir_declaration {
 } weir_declaration;
 
 typedef struct weir_schema_column {
-    const char *name; /* lasts as long as the run */
-    weir_type type;   /* WEIR_NULL if it is not known, or varies */
-    bool stray;       /* not expected here, but a routed record may bring it */
-    bool computed;    /* a step made its values, so the sources' marks do not hold for them */
+    const char *name;     /* lasts as long as the run */
+    weir_value_type type; /* WEIR_NULL if it is not known, or varies */
+    bool stray;           /* not expected here, but a routed record may bring it */
+    bool computed;        /* a step made its values, so the sources' marks do not hold for them */
     /* These two hold only while no step may have changed the column. See weir_schema_forget(). */
     bool not_null;                    /* every record has a value here */
     const weir_declaration *declared; /* or NULL; lasts as long as the run */
@@ -60,12 +60,12 @@ typedef struct weir_schema {
 
 /** Adds a column at the end, without looking for one of that name. The name is copied. */
 WEIR_API weir_status weir_schema_add(weir_context *context, weir_schema *schema, const char *name,
-                                     weir_type type);
+                                     weir_value_type type);
 
 /** Does to the schema what weir_record_set() does to a record. The column becomes `computed`, and
  *  loses its declaration. */
 WEIR_API weir_status weir_schema_set(weir_context *context, weir_schema *schema, const char *name,
-                                     weir_type type);
+                                     weir_value_type type);
 
 /** Gives the column at `index` a copy of the declaration, its texts included. */
 WEIR_API weir_status weir_schema_declare(weir_context *context, weir_schema *schema, size_t index,

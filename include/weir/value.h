@@ -15,7 +15,7 @@
 extern "C" {
 #endif
 
-typedef enum weir_type {
+typedef enum weir_value_type {
     WEIR_NULL,      /* no value; in a schema, a type that is not known beforehand */
     WEIR_TEXT,      /* `size` bytes of UTF-8 at `text`, with no NUL after them */
     WEIR_INTEGER,   /* `integer` */
@@ -26,7 +26,7 @@ typedef enum weir_type {
     WEIR_TIMESTAMP, /* `integer` seconds since 1970-01-01T00:00:00 and `size` nanoseconds */
     WEIR_JSON,      /* an array or object, as `size` bytes of compact JSON at `text` */
     WEIR_BYTES,     /* `size` bytes of any kind at `text` */
-} weir_type;
+} weir_value_type;
 
 enum {
     /* A decimal held as `size` bytes of JSON number at `text`, because 64 bits cannot hold it or
@@ -61,7 +61,7 @@ typedef struct weir_value {
         double real;
     };
     uint32_t size;
-    uint8_t type; /* a weir_type */
+    uint8_t type; /* a weir_value_type */
     uint8_t flags;
     int16_t scale;
 } weir_value;
@@ -79,8 +79,8 @@ WEIR_API weir_value weir_value_number(const char *text, size_t size);
 WEIR_API bool weir_value_has_bytes(const weir_value *value);
 
 /** The name that job files use for a type, and the reverse. */
-WEIR_API const char *weir_type_name(weir_type type);
-WEIR_API bool weir_type_find(const char *name, weir_type *type);
+WEIR_API const char *weir_type_name(weir_value_type type);
+WEIR_API bool weir_type_find(const char *name, weir_value_type *type);
 
 enum { WEIR_VALUE_ROOM = 64 };
 
@@ -117,7 +117,7 @@ typedef struct weir_spelling {
 } weir_spelling;
 
 /** Checks a spelling before any value is read. */
-WEIR_API weir_status weir_spelling_check(const weir_spelling *spelling, weir_type type,
+WEIR_API weir_status weir_spelling_check(const weir_spelling *spelling, weir_value_type type,
                                          weir_error *error);
 
 /**
@@ -129,7 +129,7 @@ WEIR_API weir_status weir_spelling_check(const weir_spelling *spelling, weir_typ
  * Returns:   WEIR_INVALID, with the value untouched and a message that quotes it and names the
  *            fix, if it is not of that type or is ambiguous.
  */
-WEIR_API weir_status weir_value_convert(weir_value *value, weir_type type,
+WEIR_API weir_status weir_value_convert(weir_value *value, weir_value_type type,
                                         const weir_spelling *spelling, weir_buffer *scratch,
                                         weir_error *error);
 
@@ -137,8 +137,8 @@ enum { WEIR_PLAIN_BATCH = 64 };
 
 /** Does the same, faster, to those of up to WEIR_PLAIN_BATCH values that are text as programs write
  *  it. It returns a bit for each of the others, the first lowest, and leaves them as they are. */
-WEIR_API uint64_t weir_values_convert_plain(weir_value *const *values, size_t count, weir_type type,
-                                            const weir_spelling *spelling);
+WEIR_API uint64_t weir_values_convert_plain(weir_value *const *values, size_t count,
+                                            weir_value_type type, const weir_spelling *spelling);
 
 /** Reads text only if it is a number as weir prints one, -?(0|[1-9][0-9]*)(\.[0-9]+)?, giving what
  *  weir_value_number() gives. For finding a column's type. */

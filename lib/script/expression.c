@@ -55,7 +55,7 @@ void weir_expression_free(weir_expression *expression)
 }
 
 weir_status weir_expression_bind(weir_context *context, weir_expression *expression,
-                                 const weir_schema *schema, weir_type *type)
+                                 const weir_schema *schema, weir_value_type *type)
 {
     if (type != NULL)
         *type = weir__tree_is_whole(expression->tree) ? weir__tree_type(expression->tree, schema)

@@ -114,10 +114,10 @@ static bool is_exact(unsigned type)
     return type == WEIR_INTEGER || type == WEIR_DECIMAL;
 }
 
-static weir_type type_of(const node *at, const weir_schema *schema)
+static weir_value_type type_of(const node *at, const weir_schema *schema)
 {
-    weir_type left = at->left != NULL ? type_of(at->left, schema) : WEIR_NULL;
-    weir_type right = at->right != NULL ? type_of(at->right, schema) : WEIR_NULL;
+    weir_value_type left = at->left != NULL ? type_of(at->left, schema) : WEIR_NULL;
+    weir_value_type right = at->right != NULL ? type_of(at->right, schema) : WEIR_NULL;
 
     switch (at->operation) {
     case CONSTANT:
@@ -147,7 +147,7 @@ static weir_type type_of(const node *at, const weir_schema *schema)
     }
 }
 
-weir_type weir__tree_type(const weir__tree *tree, const weir_schema *schema)
+weir_value_type weir__tree_type(const weir__tree *tree, const weir_schema *schema)
 {
     return type_of(tree->root, schema);
 }

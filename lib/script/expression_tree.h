@@ -20,7 +20,7 @@ int weir__tree_add(weir__tree *tree, const char *spelling, int left, int right,
 bool weir__tree_is_whole(const weir__tree *tree);
 
 /** The type that a whole tree's result has unless it is null, or WEIR_NULL if that varies. */
-weir_type weir__tree_type(const weir__tree *tree, const weir_schema *schema);
+weir_value_type weir__tree_type(const weir__tree *tree, const weir_schema *schema);
 
 enum { WEIR__TREE_BATCH = 64, WEIR__TREE_ROOM = 32 << 10 };
 

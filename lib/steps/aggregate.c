@@ -140,7 +140,7 @@ static void destroy(void *arg)
     weir_buffer_free(&self->firsts);
 }
 
-static weir_type result_type(weir__measure measure, weir_type input)
+static weir_value_type result_type(weir__measure measure, weir_value_type input)
 {
     if (measure == WEIR__COUNT)
         return WEIR_INTEGER;
@@ -157,7 +157,7 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 
     for (size_t i = 0; status == WEIR_OK && i < self->outputs.count; i++) {
         const weir__listed *output = &self->outputs.items[i];
-        weir_type type = WEIR_NULL;
+        weir_value_type type = WEIR_NULL;
         if (output->from.name == NULL) {
             status = weir_schema_add(context, &made, output->name, WEIR_INTEGER);
             continue;

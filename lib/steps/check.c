@@ -74,7 +74,7 @@ static bool is_open_end(const weir_node *node)
 static weir_status read_bound(weir_context *context, check *self, rule_kind kind,
                               const char *column, const weir_node *node)
 {
-    static const weir_type types[] = {WEIR_DECIMAL, WEIR_TIMESTAMP};
+    static const weir_value_type types[] = {WEIR_DECIMAL, WEIR_TIMESTAMP};
 
     if (node == NULL || is_open_end(node))
         return WEIR_OK;
@@ -265,7 +265,7 @@ static const char *try_bound(const rule *at, weir_value value, worker *mine)
 static const char *try_choices(const rule *at, const weir_value *value, worker *mine)
 {
     weir_texts choices = weir__items_of(at->node);
-    weir_type type = value->type == WEIR_INTEGER ? WEIR_DECIMAL : value->type;
+    weir_value_type type = value->type == WEIR_INTEGER ? WEIR_DECIMAL : value->type;
 
     for (size_t i = 0; i < choices.count; i++) {
         weir_value choice = weir_value_text(choices.items[i].text, strlen(choices.items[i].text));

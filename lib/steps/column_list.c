@@ -55,7 +55,7 @@ weir_status weir__column_list_read(weir_context *context, weir__column_list *lis
 }
 
 weir_status weir__listed_bind(weir_context *context, const weir__listed *column,
-                              const weir_schema *schema, weir_type *type)
+                              const weir_schema *schema, weir_value_type *type)
 {
     ptrdiff_t index = -1;
     weir_status status =
@@ -66,7 +66,7 @@ weir_status weir__listed_bind(weir_context *context, const weir__listed *column,
 }
 
 weir_status weir__bind_result(weir_context *context, const weir_schema *input, const char *from,
-                              weir_schema *schema, const char *name, weir_type type)
+                              weir_schema *schema, const char *name, weir_value_type type)
 {
     if (input->closed && strcmp(name, from) == 0 && weir_schema_find(input, from) < 0)
         return WEIR_OK;
@@ -101,7 +101,7 @@ weir_status weir__column_list_bind(weir_context *context, const weir__column_lis
                                    const weir_schema *schema)
 {
     weir_status status = WEIR_OK;
-    weir_type type;
+    weir_value_type type;
 
     for (size_t i = 0; status == WEIR_OK && i < list->count; i++)
         status = weir__listed_bind(context, &list->items[i], schema, &type);

@@ -32,14 +32,14 @@ weir_status weir__column_list_read(weir_context *context, weir__column_list *lis
 
 /** Checks that the schema may have the column, and gives its type. */
 weir_status weir__listed_bind(weir_context *context, const weir__listed *column,
-                              const weir_schema *schema, weir_type *type);
+                              const weir_schema *schema, weir_value_type *type);
 
 /** Sets a column made from `from` in `input` itself, or adds it to a new `schema`. One that would
  * merely pass on a column that `input` lacks is left out: while a job with routes is searched for
  * all its columns, a missing one is not refused yet, and a misspelt name must not vouch for itself.
  */
 weir_status weir__bind_result(weir_context *context, const weir_schema *input, const char *from,
-                              weir_schema *schema, const char *name, weir_type type);
+                              weir_schema *schema, const char *name, weir_value_type type);
 
 /** Likewise adds to a new `schema` a column whose values are those of `from`, unchanged. */
 weir_status weir__bind_unchanged(weir_context *context, const weir_schema *input, const char *from,

@@ -9,7 +9,7 @@
 typedef struct weir__conversion {
     const weir_node *node;
     const char *type_name;
-    weir_type type;
+    weir_value_type type;
     weir_spelling spelling;
     bool has_common_marks;
     weir_texts nulls;
@@ -32,18 +32,18 @@ static weir_status refuse_type(weir_context *context, const conversion *column)
 {
     weir_nearest nearest = {.wanted = column->type_name};
 
-    for (weir_type type = WEIR_TEXT; type <= WEIR_TIMESTAMP; type++)
+    for (weir_value_type type = WEIR_TEXT; type <= WEIR_TIMESTAMP; type++)
         weir_nearest_offer(&nearest, weir_type_name(type));
     return weir_node_refuse(column->node, weir_context_error(context),
                             "unknown type \"%s\"; the nearest is \"%s\"", column->type_name,
                             nearest.best != NULL ? nearest.best : "text");
 }
 
-static bool find_type(const char *name, weir_type *type)
+static bool find_type(const char *name, weir_value_type *type)
 {
     static const struct {
         const char *name;
-        weir_type type;
+        weir_value_type type;
     } others[] = {{"string", WEIR_TEXT},  {"int", WEIR_INTEGER},  {"numeric", WEIR_DECIMAL},
                   {"double", WEIR_FLOAT}, {"bool", WEIR_BOOLEAN}, {"datetime", WEIR_TIMESTAMP}};
 

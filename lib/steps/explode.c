@@ -26,7 +26,7 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 {
     explode *self = arg;
     weir__listed column = {.from = self->from, .node = weir_context_node(context)};
-    weir_type type;
+    weir_value_type type;
     weir_status status = weir__listed_bind(context, &column, schema, &type);
 
     return status != WEIR_OK

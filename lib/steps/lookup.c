@@ -100,7 +100,7 @@ static weir_status bind_taken(weir_context *context, lookup *self, weir_schema *
     for (size_t i = 0; status == WEIR_OK && i < self->take.count; i++) {
         const weir__listed *column = &self->take.items[i];
         ptrdiff_t own = weir_schema_find(schema, column->name);
-        weir_type type;
+        weir_value_type type;
         self->into[i].name = column->name;
         status = weir__listed_bind(context, column, &self->store->schema, &type);
         if (self->missing == KEEP && own >= 0 && schema->columns[own].type != type)
@@ -138,9 +138,9 @@ static weir_status open_store(weir_context *context, void *arg)
 
 /* A value as the other side would have it: text as the store's type, and any other as its text. So
  * the decimal 4.50 and the text "4.50" find each other, though the key of the first is 4.5. */
-static weir_value twin_of(weir_value value, weir_type stored, weir_buffer *scratch)
+static weir_value twin_of(weir_value value, weir_value_type stored, weir_buffer *scratch)
 {
-    weir_type type = stored == WEIR_NULL ? WEIR_TEXT : stored;
+    weir_value_type type = stored == WEIR_NULL ? WEIR_TEXT : stored;
 
     if (value.type == WEIR_TEXT || stored == WEIR_NULL)
         (void)weir_value_convert(&value, type == WEIR_INTEGER ? WEIR_DECIMAL : type, NULL, scratch,

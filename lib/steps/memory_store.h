@@ -23,7 +23,8 @@ typedef struct weir__store {
     const char *name;
     weir_schema schema;
     weir__column_list key;
-    weir_type *key_types; /* for each, a type other than text that its values have, or WEIR_NULL */
+    weir_value_type
+        *key_types; /* for each, a type other than text that its values have, or WEIR_NULL */
     weir__key_table table;
     weir__kept *first, *last;
     bool filled;

@@ -25,7 +25,7 @@ static weir_status make_store(weir_context *context, writer *self)
         status = weir__column_list_read(context, &self->store->key, self->key_node);
     if (status != WEIR_OK)
         return status;
-    self->store->key_types = calloc(self->store->key.count + 1, sizeof(weir_type));
+    self->store->key_types = calloc(self->store->key.count + 1, sizeof(weir_value_type));
     return self->store->key_types != NULL ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
@@ -126,7 +126,7 @@ static weir_status keep(weir_context *context, void *arg, weir_record *record, c
     if (weir__key_is_lacking(context, record, &store->key, &status))
         return status;
     for (size_t i = 0; i < store->key.count; i++) {
-        weir_type type = weir__listed_value(&store->key.items[i], record).type;
+        weir_value_type type = weir__listed_value(&store->key.items[i], record).type;
         if (type > WEIR_TEXT)
             store->key_types[i] = type;
     }

@@ -31,7 +31,7 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 
     for (size_t i = 0; status == WEIR_OK && i < self->list.count; i++) {
         const weir__listed *column = &self->list.items[i];
-        weir_type type;
+        weir_value_type type;
         status = weir__listed_bind(context, column, schema, &type);
         if (status == WEIR_OK)
             status =

@@ -61,7 +61,7 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; status == WEIR_OK && i < self->count; i++) {
-        weir_type type;
+        weir_value_type type;
         status = weir_expression_bind(context, self->assignments[i].expression, schema, &type);
         if (status == WEIR_OK)
             status = weir_schema_set(context, schema, self->assignments[i].column.name, type);

@@ -40,7 +40,7 @@ static weir_status refuse_taken(weir_context *context, const weir_record *record
 }
 
 static weir_status bind_origin(weir_context *context, weir_schema *schema, const char *name,
-                               weir_type type)
+                               weir_value_type type)
 {
     if (name == NULL)
         return WEIR_OK;

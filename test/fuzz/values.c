@@ -43,7 +43,8 @@ static void check_undoing(const weir_value *value, weir_operation operation, wei
     weir_buffer_free(&second);
 }
 
-static void check_type(const char *text, size_t size, weir_type type, const weir_spelling *spelling)
+static void check_type(const char *text, size_t size, weir_value_type type,
+                       const weir_spelling *spelling)
 {
     weir_value value = weir_value_text(text, size), plain;
     weir_buffer scratch = {0};
@@ -75,7 +76,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     if (text != NULL) {
         memcpy(text, data, length);
-        for (weir_type type = WEIR_INTEGER; type <= WEIR_TIMESTAMP; type++)
+        for (weir_value_type type = WEIR_INTEGER; type <= WEIR_TIMESTAMP; type++)
             check_type(text, length, type, &(weir_spelling){.format = format});
     }
     free(text);

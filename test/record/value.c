@@ -161,9 +161,9 @@ Test(value, json)
 
 Test(value, type_names)
 {
-    weir_type found;
+    weir_value_type found;
 
-    for (weir_type type = WEIR_TEXT; type <= WEIR_BYTES; type++)
+    for (weir_value_type type = WEIR_TEXT; type <= WEIR_BYTES; type++)
         cr_expect(weir_type_find(weir_type_name(type), &found) && found == type);
     cr_expect_not(weir_type_find("number", &found));
 }

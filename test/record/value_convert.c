@@ -101,7 +101,7 @@ Test(convert, between_types)
 Test(convert, a_spelling_that_makes_no_sense_is_refused)
 {
     const struct {
-        weir_type type;
+        weir_value_type type;
         weir_spelling spelling;
         const char *message;
     } cases[] = {
@@ -141,7 +141,7 @@ Test(convert, jumbled_text)
             end = stpcpy(end, pieces[test_random_below(&random, sizeof pieces / sizeof *pieces)]);
 
         weir_value original = text_value(text);
-        for (weir_type type = WEIR_INTEGER; type <= WEIR_TIMESTAMP; type++) {
+        for (weir_value_type type = WEIR_INTEGER; type <= WEIR_TIMESTAMP; type++) {
             weir_value value = original;
             if (weir_value_convert(&value, type, NULL, &scratch, NULL) != WEIR_OK)
                 continue;

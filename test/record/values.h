@@ -52,7 +52,7 @@ static inline void expect_outcome(const char *what, weir_status status, weir_val
         cr_expect(status == WEIR_OK && !strcmp(outcome, expected), "%s gave %s", what, outcome);
 }
 
-static inline void expect_converted(weir_value value, weir_type type, weir_spelling spelling,
+static inline void expect_converted(weir_value value, weir_value_type type, weir_spelling spelling,
                                     const char *expected)
 {
     const char *before = printed(value);

@@ -29,7 +29,7 @@ typedef struct lines_source {
 
     weir_pattern *code; /* NULL if lines are taken whole */
     const weir_columns *columns;
-    weir_type *types;         /* of each column */
+    weir_value_type *types;   /* of each column */
     ptrdiff_t *group_columns; /* for each group, or -1 if it has no name */
     uint32_t groups;          /* the whole match included */
 } lines_source;
@@ -39,7 +39,7 @@ typedef struct worker {
     weir_buffer scratch;
 } worker;
 
-static weir_type log_column_type(const char *name)
+static weir_value_type log_column_type(const char *name)
 {
     if (strcmp(name, "time") == 0)
         return WEIR_TIMESTAMP;
@@ -139,7 +139,7 @@ static weir_status type_log_values(weir_context *context, const lines_source *so
 
     for (size_t i = 0; i < source->columns->count; i++) {
         weir_value *value = &record->values[i];
-        weir_type type = source->types[i];
+        weir_value_type type = source->types[i];
         if (value->size == 1 && value->text[0] == '-')
             *value = (weir_value){0};
         if (type == WEIR_TEXT)
@@ -182,7 +182,7 @@ static weir_status split_line(weir_context *context, const lines_source *source,
         return status;
 
     uint32_t count;
-    const weir_span *span = weir_match_groups(match, &count);
+    const weir_match_group *span = weir_match_groups(match, &count);
     memset(record->values, 0, source->columns->count * sizeof *record->values);
     for (uint32_t group = 0; group < count; group++, span++)
         if (source->group_columns[group] >= 0 && span->start != SIZE_MAX)

@@ -81,12 +81,12 @@ static bool options_agree(const weir__source_plan *source, const weir__target_pl
 }
 
 static bool reads_back(const weir__source_plan *source, const weir__target_plan *target,
-                       weir_type *type)
+                       weir_value_type *type)
 {
     /* The formats whose header names all columns. In others, a job may name any. */
     static const struct {
         const char *name;
-        weir_type type;
+        weir_value_type type;
     } formats[] = {{"csv", WEIR_TEXT}, {"xlsx", WEIR_NULL}};
 
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {

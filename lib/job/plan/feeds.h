@@ -16,7 +16,7 @@ weir__feed weir__feed_of(const weir__plan *plan, size_t document, const weir__so
 /** A target whose columns a source may find in the header of a file. */
 typedef struct weir__feeder {
     size_t document, target;
-    weir_type type; /* of each of those columns, as read */
+    weir_value_type type; /* of each of those columns, as read */
 } weir__feeder;
 
 /** Appends a weir__feeder for each target that may write one of the source's inputs. False unless

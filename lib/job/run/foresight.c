@@ -32,8 +32,8 @@ static void note_missing(const weir__document_run *run, const weir__source_plan 
 }
 
 /* Adds the columns that a source will find in the header that is written from `written`. */
-static weir_status add_header(weir_context *context, const weir_schema *written, weir_type type,
-                              weir_schema *schema)
+static weir_status add_header(weir_context *context, const weir_schema *written,
+                              weir_value_type type, weir_schema *schema)
 {
     weir_name *names = calloc(written->count, sizeof *names);
     const weir_columns *columns = NULL;

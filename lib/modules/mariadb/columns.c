@@ -131,7 +131,7 @@ static const char *vet_time(const weir_db_column *column, weir_name text)
 
 static const struct {
     const char *names;
-    weir_type type;
+    weir_value_type type;
     const char *(*vet)(const weir_db_column *column, weir_name text);
 } kinds[] = {
     {"tinyint smallint mediumint int bigint ", WEIR_INTEGER, NULL},

@@ -5,7 +5,7 @@
 
 enum { BINARY_CHARSET = 63, ROOM_FOR_NUMBERS = 400 };
 
-static weir_type type_of(const MYSQL_FIELD *field)
+static weir_value_type type_of(const MYSQL_FIELD *field)
 {
     switch (field->type) {
     case MYSQL_TYPE_TINY:

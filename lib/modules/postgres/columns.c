@@ -342,7 +342,7 @@ static void find_type(const char *declared, weir_db_column *column)
 {
     static const struct {
         const char *name;
-        weir_type type;
+        weir_value_type type;
         uint32_t length;
     } types[] = {{"text", WEIR_TEXT, 0},
                  {"character", WEIR_TEXT, 0},

@@ -40,7 +40,7 @@ void postgres_print(const weir_value *value, weir_buffer *out)
     }
 }
 
-static weir_type type_of(Oid oid)
+static weir_value_type type_of(Oid oid)
 {
     switch (oid) {
     case BOOL_OID:
@@ -80,7 +80,7 @@ static weir_value read_bytes(const char *text, size_t size, weir_buffer *bytes)
     return weir_db_value(WEIR_BYTES, start, (size_t)(bytes->data + bytes->size - start));
 }
 
-static weir_value read_value(weir_type type, const char *text, size_t size)
+static weir_value read_value(weir_value_type type, const char *text, size_t size)
 {
     if (type == WEIR_BOOLEAN)
         return weir_value_boolean(*text == 't');
@@ -103,7 +103,7 @@ bool postgres_read_row(const PGresult *result, weir_value *row, weir_buffer *byt
         return false;
 
     for (int i = 0; i < count; i++) {
-        weir_type type = type_of(PQftype(result, i));
+        weir_value_type type = type_of(PQftype(result, i));
         const char *text = PQgetvalue(result, 0, i);
         size_t size = (size_t)PQgetlength(result, 0, i);
 

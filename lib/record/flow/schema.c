@@ -62,7 +62,7 @@ static weir_status append(weir_schema *schema, weir_schema_column column)
 }
 
 weir_status weir_schema_add(weir_context *context, weir_schema *schema, const char *name,
-                            weir_type type)
+                            weir_value_type type)
 {
     weir_schema_column column = {.name = weir_context_text(context, name), .type = type};
 
@@ -70,7 +70,7 @@ weir_status weir_schema_add(weir_context *context, weir_schema *schema, const ch
 }
 
 weir_status weir_schema_set(weir_context *context, weir_schema *schema, const char *name,
-                            weir_type type)
+                            weir_value_type type)
 {
     ptrdiff_t index = weir_schema_find(schema, name);
 

@@ -86,8 +86,8 @@ static int precision_of(const weir__evidence *evidence)
     return (evidence->whole > INTEGER_DIGITS ? evidence->whole : INTEGER_DIGITS) + evidence->scale;
 }
 
-static weir_type choose_number(const weir__evidence *evidence, uint32_t kinds,
-                               const weir_storage *storage)
+static weir_value_type choose_number(const weir__evidence *evidence, uint32_t kinds,
+                                     const weir_storage *storage)
 {
     if (kinds == WEIR__SAW_INTEGER)
         return WEIR_INTEGER;
@@ -99,8 +99,8 @@ static weir_type choose_number(const weir__evidence *evidence, uint32_t kinds,
                                                                            : WEIR_TEXT;
 }
 
-static weir_type choose_type(const weir__evidence *evidence, weir_type expected,
-                             const weir_storage *storage)
+static weir_value_type choose_type(const weir__evidence *evidence, weir_value_type expected,
+                                   const weir_storage *storage)
 {
     uint32_t kinds = evidence->seen & WEIR__SAW_KINDS;
 
@@ -123,7 +123,7 @@ static weir_type choose_type(const weir__evidence *evidence, weir_type expected,
                                       : WEIR_TEXT;
 }
 
-static weir_declaration declare(const weir__evidence *evidence, weir_type type)
+static weir_declaration declare(const weir__evidence *evidence, weir_value_type type)
 {
     uint32_t seen = evidence->seen;
     weir_declaration found = {.type = type};
@@ -146,15 +146,15 @@ weir_finding weir__choose(const weir__evidence *evidence, const weir_storage *st
                           const weir_schema_column *column)
 {
     const weir_declaration *declared = column == NULL ? NULL : column->declared;
-    weir_type expected = declared != NULL ? declared->type
-                         : column != NULL ? column->type
-                                          : WEIR_NULL;
+    weir_value_type expected = declared != NULL ? declared->type
+                               : column != NULL ? column->type
+                                                : WEIR_NULL;
 
     if (declared != NULL && (weir__is_known(storage, column) ||
                              (holds(storage, declared) && bears_out(evidence, declared))))
         return (weir_finding){.declared = *declared};
 
-    weir_type type = choose_type(evidence, expected, storage);
+    weir_value_type type = choose_type(evidence, expected, storage);
     weir_finding finding = {
         .declared = declare(evidence, type), .whole_digits = evidence->whole, .surveyed = true};
     if (type == WEIR_TEXT) {

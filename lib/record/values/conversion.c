@@ -9,7 +9,7 @@
 typedef struct {
     const char *text;
     size_t size;
-    weir_type type;
+    weir_value_type type;
     const weir_spelling *spelling;
     weir_buffer *scratch;
     weir_error *error;
@@ -17,7 +17,7 @@ typedef struct {
 
 const weir_spelling weir__any_spelling = {0};
 
-static const char *article_of(weir_type type)
+static const char *article_of(weir_value_type type)
 {
     if (type == WEIR_TEXT || type == WEIR_JSON || type == WEIR_BYTES)
         return "";
@@ -249,8 +249,9 @@ static weir_status read_as_type(conversion *task, const weir_value *value, weir_
     }
 }
 
-weir_status weir__convert_any(weir_value *value, weir_type type, const weir_spelling *spelling,
-                              weir_buffer *scratch, weir_error *error)
+weir_status weir__convert_any(weir_value *value, weir_value_type type,
+                              const weir_spelling *spelling, weir_buffer *scratch,
+                              weir_error *error)
 {
     conversion task = {.type = type, .spelling = spelling, .scratch = scratch, .error = error};
     char room[WEIR_VALUE_ROOM];

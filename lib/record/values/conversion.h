@@ -7,7 +7,8 @@
 extern const weir_spelling weir__any_spelling;
 
 /* As weir_value_convert(), with a spelling and an empty `scratch`. */
-weir_status weir__convert_any(weir_value *value, weir_type type, const weir_spelling *spelling,
-                              weir_buffer *scratch, weir_error *error);
+weir_status weir__convert_any(weir_value *value, weir_value_type type,
+                              const weir_spelling *spelling, weir_buffer *scratch,
+                              weir_error *error);
 
 #endif

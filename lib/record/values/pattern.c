@@ -120,8 +120,8 @@ weir_status weir_pattern_match(const weir_pattern *pattern, const char *text, si
     return weir_error_set(error, WEIR_FAILED, "%s", explain(result, cause));
 }
 
-const weir_span *weir_match_groups(const weir_match *match, uint32_t *count)
+const weir_match_group *weir_match_groups(const weir_match *match, uint32_t *count)
 {
     *count = match->count;
-    return (const weir_span *)pcre2_get_ovector_pointer(match->data);
+    return (const weir_match_group *)pcre2_get_ovector_pointer(match->data);
 }

@@ -89,7 +89,8 @@ static weir_status check_boolean_format(const char *format, weir_error *error)
                           format);
 }
 
-weir_status weir_spelling_check(const weir_spelling *spelling, weir_type type, weir_error *error)
+weir_status weir_spelling_check(const weir_spelling *spelling, weir_value_type type,
+                                weir_error *error)
 {
     if (type == WEIR_NULL || type == WEIR_JSON)
         return weir_error_set(error, WEIR_INVALID, "nothing converts to %s", weir_type_name(type));

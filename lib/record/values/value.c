@@ -38,14 +38,14 @@ bool weir_value_has_bytes(const weir_value *value)
            (value->type == WEIR_DECIMAL && (value->flags & WEIR_SPELLED));
 }
 
-const char *weir_type_name(weir_type type)
+const char *weir_type_name(weir_value_type type)
 {
     return (size_t)type < TYPE_COUNT ? type_names[type] : "unknown";
 }
 
-bool weir_type_find(const char *name, weir_type *type)
+bool weir_type_find(const char *name, weir_value_type *type)
 {
-    for (weir_type candidate = WEIR_TEXT; (size_t)candidate < TYPE_COUNT; candidate++) {
+    for (weir_value_type candidate = WEIR_TEXT; (size_t)candidate < TYPE_COUNT; candidate++) {
         if (strcmp(name, type_names[candidate]) == 0) {
             *type = candidate;
             return true;

@@ -18,8 +18,8 @@ static char plain_mark(const weir_spelling *spelling)
 
 /* The result is made in place: a copy of a value that has just been written field by field would
  * wait for each of those writes. */
-static inline __attribute__((always_inline)) bool read_plain(weir_value *value, weir_type type,
-                                                             char mark)
+static inline __attribute__((always_inline)) bool read_plain(weir_value *value,
+                                                             weir_value_type type, char mark)
 {
     const char *text = value->text;
     size_t size = value->size;
@@ -41,7 +41,7 @@ static inline __attribute__((always_inline)) bool read_plain(weir_value *value, 
 }
 
 static inline __attribute__((always_inline)) uint64_t
-convert_plain(weir_value *const *values, size_t count, weir_type type, char mark)
+convert_plain(weir_value *const *values, size_t count, weir_value_type type, char mark)
 {
     uint64_t left = 0;
 
@@ -55,7 +55,7 @@ convert_plain(weir_value *const *values, size_t count, weir_type type, char mark
     return left;
 }
 
-uint64_t weir_values_convert_plain(weir_value *const *values, size_t count, weir_type type,
+uint64_t weir_values_convert_plain(weir_value *const *values, size_t count, weir_value_type type,
                                    const weir_spelling *spelling)
 {
     spelling = spelling != NULL ? spelling : &weir__any_spelling;
@@ -69,8 +69,9 @@ uint64_t weir_values_convert_plain(weir_value *const *values, size_t count, weir
     return convert_plain(values, count, type, plain_mark(spelling));
 }
 
-weir_status weir_value_convert(weir_value *value, weir_type type, const weir_spelling *spelling,
-                               weir_buffer *scratch, weir_error *error)
+weir_status weir_value_convert(weir_value *value, weir_value_type type,
+                               const weir_spelling *spelling, weir_buffer *scratch,
+                               weir_error *error)
 {
     scratch->size = 0;
     spelling = spelling != NULL ? spelling : &weir__any_spelling;

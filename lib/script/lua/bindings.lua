@@ -3,7 +3,7 @@ local ffi = require("ffi")
 
 -- The parts of the C headers that Lua reads. bindings.h declares the rest.
 ffi.cdef([[
-typedef int weir_status, weir_type, weir_route, weir_operation;
+typedef int weir_status, weir_value_type, weir_route, weir_operation;
 typedef struct weir_context weir_context;
 typedef struct weir__tree weir__tree;
 typedef struct { weir_status status; char message[1024]; } weir_error;
@@ -32,7 +32,7 @@ typedef struct weir_node {
 typedef struct { const char *wanted, *best; size_t distance; } weir_nearest;
 typedef struct {
     const char *name;
-    weir_type type;
+    weir_value_type type;
     bool stray, computed, not_null;
     const void *declared;
 } weir_schema_column;

@@ -17,7 +17,7 @@ static bool is_number(const weir_value *value)
 }
 
 /* Converts by worth, which fails rather than round. */
-static weir__complaint convert(const weir_record *record, weir_value *value, weir_type type,
+static weir__complaint convert(const weir_record *record, weir_value *value, weir_value_type type,
                                weir__complaint otherwise)
 {
     weir_buffer scratch = {0};

@@ -49,7 +49,7 @@ bool weir_db_next_setting(char **rest, char separator, const char **key, char **
     return true;
 }
 
-weir_value weir_db_value(weir_type type, const char *text, size_t size)
+weir_value weir_db_value(weir_value_type type, const char *text, size_t size)
 {
     weir_value as_text = weir_value_text(text, size);
     weir_value value = as_text;

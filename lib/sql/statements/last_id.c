@@ -70,7 +70,7 @@ void weir__last_ids_write(const weir__last_ids *ids, weir_buffer *memory)
 
 static bool read_id(weir__last_id *id, const char *text)
 {
-    weir_type type = *text == 'i' ? WEIR_INTEGER : *text == 't' ? WEIR_TEXT : WEIR_BYTES;
+    weir_value_type type = *text == 'i' ? WEIR_INTEGER : *text == 't' ? WEIR_TEXT : WEIR_BYTES;
     size_t size = *text == '\0' ? 0 : strcspn(text + 1, " ") / 2;
 
     id->bytes.size = 0;

@@ -67,7 +67,7 @@ static void write_update(weir__upsert *upsert)
 
     separator = " AND (";
     for (size_t i = 0; i < upsert->columns->count; i++) {
-        weir_type type = upsert->columns->types[i].type;
+        weir_value_type type = upsert->columns->types[i].type;
         const char *name = upsert->columns->names[i];
         if (is_key(upsert, i))
             continue;
