@@ -111,6 +111,7 @@ typedef struct weir_rows {
      */
     weir_record *const *inputs;
     size_t input_count;
+    bool continues; /* in `write`: this is a slice, and not the block's last */
 } weir_rows;
 
 enum {

@@ -37,6 +37,7 @@ typedef struct weir_db_link {
     const weir_context *context; /* for weir_db_stopped(); NULL when waiting must go on */
     uint64_t changed;            /* the driver adds the rows that each statement changed */
     weir_error error;            /* never holds a password */
+    unsigned patience_ms;        /* weir's: a longer wait is shown */
 } weir_db_link;
 
 typedef struct weir_db_statement {
@@ -136,6 +137,12 @@ typedef struct weir_db_dialect {
     const char *defer_references, *swap_rows;
     const char *orphan_query; /* says which reference `check_deferred` refused; may be NULL */
 
+    /* For a document's targets in one database on a server. They share a connection if the first
+     * query gives each the same text, and never if it is NULL. The second gives statements that
+     * restore the session's settings, one in each row. Those that cannot share run the third, after
+     * which a wait of a few seconds for a lock ends as WEIR_DB_BUSY. */
+    const char *login_query, *settings_query, *limit_lock_waits;
+
     const char *home_query;   /* the schema in which a new table is made */
     const char *schema_query; /* a row if the schema in its parameter exists; may be NULL */
     const char *stages_query; /* schema and name of each weir_stage_ table; may be NULL */
@@ -204,6 +211,9 @@ WEIR_API weir_db_result weir_db_no_memory(weir_db_link *link);
 
 /** Whether a call that is waiting should give up and fail. */
 WEIR_API bool weir_db_stopped(const weir_db_link *link);
+
+/** Says that a wait for the database has gone from `before_ms` to `now_ms`. A long one is shown. */
+WEIR_API void weir_db_waiting(const weir_db_link *link, uint64_t before_ms, uint64_t now_ms);
 
 /** Cuts the next `key=value` off writable settings that `separator` divides, and moves `*rest` past
  *  it. `*key` is empty if there was no `=`. Returns false at the end. */

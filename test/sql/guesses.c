@@ -97,8 +97,9 @@ ON_ALL(guesses, a_bad_last_row_leaves_no_table)
 {
     write_numbered("t.csv", "n,a,wide\n", "%d,x," WIDE "\n", 1, PAST_THE_SAMPLE);
     write_numbered("t.csv", NULL, "%d,x\n", 0, 0);
-    test_result result = load("t.csv", db->place);
+    test_result result = load("t.csv", db->place, STATS);
     assert_failed(result, "t.csv:140002: the row has 2 fields");
     cr_assert_null(strstr(result.err, "new table"), "%s", result.err);
+    cr_assert_eq(stat_of("stats.json", "written"), 0);
     cr_assert_str_eq(db_tables(db), "");
 }

@@ -47,6 +47,19 @@ const weir_db_dialect maria_dialect = {
     .forgetful_query = "SELECT engine FROM information_schema.tables"
                        " JOIN information_schema.engines USING (engine)"
                        " WHERE" TABLE " AND transactions <> 'YES' AND temporary <> 'Y'",
+    /* A target that has TLS must not send its rows over a network without it. */
+    .login_query = "SELECT CONCAT(REGEXP_REPLACE(USER(), '@[^@]*$', ''), ' ', variable_value <> ''"
+                   " OR SUBSTRING_INDEX(USER(), '@', -1) IN ('localhost', '127.0.0.1', '::1'))"
+                   " FROM information_schema.session_status WHERE variable_name = 'SSL_CIPHER'",
+    .settings_query =
+        "SELECT CONCAT('USE `', REPLACE(DATABASE(), '`', '``'), '`') FROM DUAL"
+        " WHERE DATABASE() IS NOT NULL UNION ALL SELECT CONCAT('SET time_zone = ',"
+        " QUOTE(@@time_zone), ', sql_mode = ', QUOTE(@@sql_mode), ', lc_time_names = ',"
+        " QUOTE(@@lc_time_names), ', foreign_key_checks = ', @@foreign_key_checks + 0,"
+        " ', unique_checks = ', @@unique_checks + 0, ', check_constraint_checks = ',"
+        " @@check_constraint_checks + 0, ', auto_increment_increment = ',"
+        " @@auto_increment_increment, ', auto_increment_offset = ', @@auto_increment_offset)",
+    .limit_lock_waits = "SET innodb_lock_wait_timeout = 4, lock_wait_timeout = 4",
     .home_query = "SELECT DATABASE()",
     .schema_query = "SELECT 1 FROM information_schema.schemata WHERE schema_name = ?",
     .stages_query = "SELECT table_schema, table_name FROM information_schema.tables"

@@ -71,6 +71,19 @@ const weir_db_dialect postgres_dialect = {
                    " AND NOT (relhastriggers OR relhasrules OR relrowsecurity) AND NOT EXISTS ("
                    "SELECT 1 FROM pg_depend part JOIN pg_depend used USING (classid, objid)"
                    " WHERE part.refobjid = c.oid AND used.refclassid = 'pg_proc'::regclass)",
+    /* A target that has TLS must not send its rows over a network without it. */
+    .login_query = "SELECT concat(session_user, ' ', ssl OR inet_client_addr() IS NULL"
+                   " OR inet_client_addr() = inet_server_addr())"
+                   " FROM pg_stat_ssl WHERE pid = pg_backend_pid()",
+    /* Setting only what differs spares those that need a privilege. */
+    .settings_query =
+        "SELECT format('SELECT set_config(n, v, false) FROM (VALUES %s) s (n, v)"
+        " WHERE current_setting(n) <> v', string_agg(format('(%L, %L)', n, current_setting(n)), "
+        "','))"
+        " FROM unnest('{role, search_path, TimeZone, DateStyle, IntervalStyle, lc_monetary,"
+        " lc_numeric, lc_time, default_text_search_config, default_tablespace, row_security,"
+        " session_replication_role, statement_timeout}'::text[]) n",
+    .limit_lock_waits = "SET lock_timeout = '4s'",
     .home_query = "SELECT current_schema()",
     .schema_query = "SELECT 1 FROM pg_namespace WHERE nspname = $1",
     .stages_query =

@@ -28,6 +28,10 @@ static weir_db_result wait_for(postgres *self, short events)
         return weir_db_fail(&self->link, WEIR_DB_FAILED, "stopped while waiting");
     if (poll(&socket, 1, STOP_CHECK_MS) < 0 && errno != EINTR)
         return weir_db_fail(&self->link, WEIR_DB_FAILED, "cannot wait for the server: %m");
+
+    uint64_t before = self->waited_ms;
+    self->waited_ms = socket.revents == 0 ? before + STOP_CHECK_MS : 0;
+    weir_db_waiting(&self->link, before, self->waited_ms);
     if ((socket.revents & ~POLLOUT) != 0 && !PQconsumeInput(self->connection))
         return weir_db_fail(&self->link, WEIR_DB_LOST, "the connection to the server was lost");
     return WEIR_DB_OK;

@@ -27,6 +27,7 @@ weir_rows weir__rows_take_slice(weir_rows *rest)
 
     if (fitting < rest->count) {
         slice.count = fitting;
+        slice.continues = true;
         slice.input_count = inputs_before(rest, input_of(rest->records[fitting - 1]) + 1);
     }
     rest->records += slice.count;

@@ -115,13 +115,11 @@ static weir_db_result require_rollback(weir__sql_job *self)
     return result;
 }
 
-weir_db_result weir__sql_initialize(void *arg)
+static weir_db_result initialize_up_to(weir__sql_job *self, size_t end)
 {
-    weir__sql_job *self = arg;
     weir_db_result result = weir__sql_recall_ids(self);
 
-    for (size_t i = self->next_initializer; i < self->initialize.count && result == WEIR_DB_OK;
-         i++) {
+    for (size_t i = self->next_initializer; i < end && result == WEIR_DB_OK; i++) {
         if (starts_session(self, i))
             continue;
         result = run_initializer(self, i);
@@ -129,5 +127,23 @@ weir_db_result weir__sql_initialize(void *arg)
             result = start_afresh(self, i + 1);
     }
     weir__last_ids_write(&self->ids, &self->committer.memory);
+    return result;
+}
+
+weir_db_result weir__sql_initialize_ahead(void *arg)
+{
+    weir__sql_job *self = arg;
+    size_t end = self->initialize.count;
+
+    while (end > 0 && !weir__sql_commits_by_itself(self, &self->initialize.items[end - 1]))
+        end--;
+    return initialize_up_to(self, end);
+}
+
+weir_db_result weir__sql_initialize(void *arg)
+{
+    weir__sql_job *self = arg;
+    weir_db_result result = initialize_up_to(self, self->initialize.count);
+
     return result == WEIR_DB_OK ? require_rollback(self) : result;
 }

@@ -14,8 +14,9 @@ static bool fills_zoned_column(const weir__column_set *loaded)
     return false;
 }
 
-static weir_db_result set_up_session(weir__table_target *self)
+static weir_db_result set_up_session(void *arg)
 {
+    weir__table_target *self = arg;
     weir__connection *connection = self->committer.connection;
     const weir_db_dialect *dialect = connection->dialect;
     weir_db_result result =
@@ -45,8 +46,10 @@ static weir_db_result apply(void *arg, const weir_value *values, size_t count,
     return self->mode->apply(self, values, count, effects);
 }
 
-const weir__committer_work weir__table_work = {
-    .on_reconnect = on_reconnect, .initialize = weir__table_initialize, .apply = apply};
+const weir__committer_work weir__table_work = {.on_reconnect = on_reconnect,
+                                               .initialize = weir__table_initialize,
+                                               .make_room = weir__table_make_room,
+                                               .apply = apply};
 
 bool weir__table_is_made_at_once(const weir__table_target *self)
 {
@@ -64,6 +67,8 @@ static size_t count_lanes(const weir_context *context, const weir__table_target 
         return 0;
     if (driver->copy == NULL)
         return driver->dialect->flags & WEIR_DB_IS_FILE ? 1 : 0;
+    if (weir__committer_is_shared(&self->committer))
+        return 0;
     if (settings->rejects)
         return 0; /* a server still refuses a row that is too wide for it */
     if (self->options.connections != 0)
@@ -95,7 +100,7 @@ static void choose_route(const weir_context *context, weir__table_target *self, 
     if (self->route->is_staged) {
         weir__staging_name(&self->staging, &self->name, self->claim);
         self->filled = &self->staging.table;
-        self->committer.is_staged = true;
+        self->committer.is_staged = !weir__committer_is_shared(&self->committer);
     }
 }
 
@@ -132,7 +137,7 @@ static weir_status prepare_statements(weir_context *context, weir__table_target 
                         loaded->types, loaded->count);
     weir__lanes_open(context, &self->lanes, connection, &self->address, lanes);
 
-    weir_status status = weir__connection_status(context, connection, set_up_session(self));
+    weir_status status = weir__committer_retry(&self->committer, set_up_session);
     return status == WEIR_OK && self->mode->plan != NULL ? self->mode->plan(context, self) : status;
 }
 

@@ -55,8 +55,8 @@ static weir_db_result number_claim(void *arg)
 static weir_status take_claim(weir_context *context, weir__table_target *self)
 {
     weir__connection *connection = self->committer.connection;
-    void **slot =
-        weir__run_slot(context, "table %ju", (uintmax_t)weir__hash_text(self->claim, self->place));
+    void **slot = weir__run_slot(context, "table %ju of database %ju", (uintmax_t)self->claim,
+                                 (uintmax_t)weir__committer_database(&self->committer));
 
     if (slot == NULL)
         return WEIR_NO_MEMORY;
@@ -109,6 +109,7 @@ weir_status weir__table_open(weir_context *context, weir__table_target *self)
     bool follows_log = weir__inputs_grow(context) && self->mode->removes_rows == NULL;
 
     self->filled = &self->name;
+    committer->empties = self->options.mode == WEIR__REPLACE ? &self->name : NULL;
     weir_status status = weir__committer_open(committer, &self->schema,
                                               committer->options.commit_every != 0 || follows_log);
     if (status == WEIR_OK)

@@ -3,7 +3,10 @@
  * Where one transaction can take the rows as they come, or the load commits in steps, the table is
  * filled in place. Otherwise the rows go to a staging table, on any number of connections and
  * ranks, and one last act of rank 0 changes the table: a new one is renamed, and into one that
- * exists the rows are moved. */
+ * exists the rows are moved.
+ *
+ * Targets that share a transaction must be kept by its one commit. So their new tables are filled
+ * in place, and a staging table is made and emptied inside that transaction. */
 #include "table.h"
 
 #include <weir/ranks.h>
@@ -63,14 +66,9 @@ static weir_status begin_in_place(weir_context *context, weir__table_target *sel
 
     if (ddl_commits(self) && !self->committer.resume.resuming)
         status = weir__committer_retry(&self->committer, make_table_ahead);
+    if (status == WEIR_OK && ddl_commits(self) && self->is_new && self->claim_slot != NULL)
+        self->committer.made = &self->name;
     return status == WEIR_OK ? begin_together(context, self) : status;
-}
-
-weir_db_result weir__table_initialize(void *self)
-{
-    weir_db_result result = ddl_commits(self) ? WEIR_DB_OK : make_table(self);
-
-    return result == WEIR_DB_OK ? make_room(self) : result;
 }
 
 static weir_status commit_rows(weir_context *context, weir__table_target *self)
@@ -159,12 +157,15 @@ static weir_db_result make_staging_like_table(void *arg)
 
 static weir_status begin_moved(weir_context *context, weir__table_target *self)
 {
-    return begin_staged(context, self, make_staging_like_table);
+    return self->committer.is_staged ? begin_staged(context, self, make_staging_like_table)
+                                     : begin_together(context, self);
 }
 
+/* The rows that refer to the old ones may be those that a later target removes first. */
 static bool needs_swap(const weir__table_target *self)
 {
-    return self->referred.count > 0 && self->address.driver->dialect->swap_rows != NULL;
+    return self->referred.count > 0 && !weir__committer_later_empties(&self->committer, NULL) &&
+           self->address.driver->dialect->swap_rows != NULL;
 }
 
 static weir_db_result swap_rows(weir__table_target *self)
@@ -193,7 +194,7 @@ static weir_db_result move_rows(weir__table_target *self)
 static weir_db_result fill_from_staging(weir__table_target *self)
 {
     weir__connection *connection = self->committer.connection;
-    weir_db_result result = weir__begin(connection);
+    weir_db_result result = connection->in_transaction ? WEIR_DB_OK : weir__begin(connection);
 
     if (result == WEIR_DB_OK)
         result = weir__resume_tidy(&self->committer.resume);
@@ -205,10 +206,11 @@ static weir_db_result fill_from_staging(weir__table_target *self)
 static weir_status finish_moved(weir_context *context, weir__table_target *self)
 {
     weir__connection *connection = self->committer.connection;
-    weir_status status = commit_rows(context, self);
+    weir_status status = self->committer.is_staged ? commit_rows(context, self) : WEIR_OK;
 
     if (status != WEIR_OK || weir_rank(context) > 0)
         return status;
+    weir__committer_count_bypass(&self->committer, 0); /* a replay would not move the rows */
 
     weir_db_result result = fill_from_staging(self);
     if (result != WEIR_DB_REFUSED)
@@ -228,11 +230,28 @@ static weir_db_result commit_move(weir__table_target *self)
 
 static weir_status keep_moved(weir_context *context, weir__table_target *self)
 {
-    return keep_staged(context, self, commit_move);
+    return self->committer.is_staged ? keep_staged(context, self, commit_move)
+                                     : commit_rows(context, self);
 }
 
 static const weir__table_route moved = {
     .is_staged = true, .begin = begin_moved, .finish = finish_moved, .keep = keep_moved};
+
+weir_db_result weir__table_initialize(void *arg)
+{
+    weir__table_target *self = arg;
+
+    if (self->route == &moved)
+        return make_staging_like_table(self);
+    return ddl_commits(self) ? WEIR_DB_OK : make_table(self);
+}
+
+weir_db_result weir__table_make_room(void *arg)
+{
+    weir__table_target *self = arg;
+
+    return self->route == &moved ? WEIR_DB_OK : make_room(self);
+}
 
 const weir__table_route *weir__table_choose_route(const weir_context *context,
                                                   const weir__table_target *self, size_t lanes)
@@ -242,6 +261,8 @@ const weir__table_route *weir__table_choose_route(const weir_context *context,
 
     if (self->loaded.count == 0 || committer->options.commit_every != 0 ||
         committer->resume.tracking)
+        return &in_place;
+    if (self->is_new && weir__committer_is_shared(committer))
         return &in_place;
     if (self->is_new)
         return is_shared || ddl_commits(self) ? &renamed : &in_place;

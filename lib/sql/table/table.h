@@ -150,8 +150,9 @@ const weir__table_mode *weir__table_choose_mode(int mode, int missing);
 
 const weir__table_route *weir__table_choose_route(const weir_context *context,
                                                   const weir__table_target *self, size_t lanes);
-/** The work of the first transaction, on the route that has no staging table. */
-weir_db_result weir__table_initialize(void *self);
+/** The work of the first transaction. A staging table is part of it only if it is shared. */
+weir_db_result weir__table_initialize(void *arg);
+weir_db_result weir__table_make_room(void *arg);
 
 /* begin.c */
 
