@@ -23,13 +23,14 @@ static int wait_for_socket(my_socket socket, my_bool reading, int timeout_ms)
 {
     struct pollfd watched = {.fd = socket, .events = reading ? POLLIN : POLLOUT};
 
-    for (int waited = 0; timeout_ms <= 0 || waited < timeout_ms;) {
+    for (uint64_t waited = 0; timeout_ms <= 0 || waited < (uint64_t)timeout_ms;
+         waited += STOP_CHECK_MS) {
         int ready = poll(&watched, 1, STOP_CHECK_MS);
         if (ready > 0 || (ready < 0 && errno != EINTR))
             return ready;
         if (weir_db_stopped(waiting_link))
             break;
-        waited += timeout_ms > 0 ? STOP_CHECK_MS : 0;
+        weir_db_waiting(waiting_link, waited, waited + STOP_CHECK_MS);
     }
     errno = ETIMEDOUT;
     return 0;

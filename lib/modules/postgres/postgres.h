@@ -19,6 +19,7 @@ typedef struct postgres {
     PGconn *connection;
     unsigned statements_named;
     size_t in_pipeline; /* statements whose results have not been read */
+    uint64_t waited_ms; /* since the server was last heard of */
     postgres_copying copying;
     PGresult *row;
     weir_buffer bytes, pointers;

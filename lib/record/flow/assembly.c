@@ -219,6 +219,7 @@ void weir__flow_destroy(weir__flow *flow)
     weir__ledger_free(&flow->common.ledger);
     weir_pool_free(&flow->pool);
     pthread_mutex_destroy(&flow->common.totals.lock);
+    weir__rejects_free(&flow->common.rejects);
     free(flow);
 }
 

@@ -173,6 +173,8 @@ static weir_status settle(const weir__delivery *delivery, weir_instance *self, w
     /* Rejects that are tolerated wait for the second pass, where those of targets join them. */
     if (for_good || !common->plan->settings.rejects)
         status = weir__rejects_report(delivery->context, block->first_refused);
+    if (status == WEIR_OK)
+        status = weir__rejects_count_late(delivery->context);
     return weir__context_check(delivery->context, self, status);
 }
 
@@ -192,6 +194,7 @@ static weir_status write_slice(const weir__delivery *delivery, weir_context *enc
         status = weir__outlet_encode(encoder, share, &slice);
     }
     weir__rows_sift(&slice);
+    slice.continues |= stops;
     status = weir__context_check(encoder, self, status);
     if (status == WEIR_OK)
         status = write_rows(delivery, outlet, self, block, &slice);

@@ -4,7 +4,7 @@
 
 void weir__outlet_clear(weir__outlet *outlet)
 {
-    outlet->tallies = (weir__tallies){{{"written", 0}, {"rejected", 0}}, 2};
+    weir__tallies_clear(&outlet->tallies);
     outlet->layout = (weir__layout){.columns = weir__no_columns};
     outlet->needs = 0;
     weir__context_init(&outlet->context, &outlet->part);
@@ -59,10 +59,22 @@ weir_status weir__outlet_finish(weir__outlet *outlet)
                                                 : WEIR_OK;
 }
 
+/* A guess must end as a whole survey would, which fails before it has written anything. */
+static void take_back_written(weir__outlet *outlet)
+{
+    weir__totals *totals = &outlet->part.common->totals;
+    uint64_t written = weir__totals_progress(totals).counts.written;
+
+    weir__totals_add(totals, (weir_job_counts){.written = -written}, 0);
+    weir__totals_tally(totals, &outlet->tallies, "written", -outlet->tallies.items[0].value);
+}
+
 weir_status weir__outlet_close(weir__outlet *outlet, bool keep)
 {
     const weir_target_type *type = outlet->plan->type;
 
+    if (!keep && outlet->part.common->pass == WEIR__GUESS)
+        take_back_written(outlet);
     if (!outlet->open || type->close == NULL)
         return WEIR_OK;
     return type->close(&outlet->context, outlet->part.self, keep);
@@ -92,6 +104,7 @@ void weir__outlet_unmake(weir__outlet *outlet)
     weir__part_unmake(&outlet->part);
     weir__context_free(&outlet->context);
     weir_schema_free(&outlet->schema);
+    weir__tallies_clear(&outlet->tallies);
 }
 
 static weir_status hand_rows(weir_context *context, weir__share *share, weir_rows *rows,

@@ -31,14 +31,63 @@ static weir_status report(weir_context *context, const weir_record *record, cons
     return status;
 }
 
+static bool is_fanned(const weir__record *record)
+{
+    return record->flags & (WEIR__FANNED | WEIR__TWIN);
+}
+
+/* Returns whether the number is new. Numbers come nearly in order, so the search starts at the end.
+ */
+static bool remember(weir_buffer *counted, uint64_t number)
+{
+    size_t count = counted->size / sizeof number, at = count;
+
+    if (weir_buffer_reserve(counted, sizeof number) == NULL)
+        return false;
+    uint64_t *numbers = (uint64_t *)counted->data;
+    while (at > 0 && numbers[at - 1] > number)
+        at--;
+    if (at > 0 && numbers[at - 1] == number)
+        return false;
+    memmove(&numbers[at + 1], &numbers[at], (count - at) * sizeof number);
+    numbers[at] = number;
+    counted->size += sizeof number;
+    return true;
+}
+
+weir_status weir__rejects_count_late(weir_context *context)
+{
+    weir__common *common = context->part->common;
+    weir__rejects *rejects = &common->rejects;
+    const uint64_t *late = (const uint64_t *)rejects->late.data;
+
+    for (size_t i = 0; i < rejects->late.size / sizeof *late; i++)
+        if (remember(&rejects->counted, late[i]))
+            weir__totals_add(&common->totals,
+                             (weir_job_counts){.written = -UINT64_C(1), .rejected = 1}, 0);
+    rejects->late.size = 0;
+    return rejects->late.failed || rejects->counted.failed ? WEIR_NO_MEMORY : WEIR_OK;
+}
+
+void weir__rejects_free(weir__rejects *rejects)
+{
+    weir_buffer_free(&rejects->counted);
+    weir_buffer_free(&rejects->late);
+}
+
 weir_status weir__rejects_report(weir_context *context, const weir__record *record)
 {
     weir_status status = WEIR_OK;
 
-    for (; record != NULL && status == WEIR_OK; record = weir__record_next(record))
-        if (record->mark == WEIR__REJECTED)
-            status = report(context, &record->public, record->refusal->segment,
-                            record->refusal->by_source, record->refusal->reason);
+    for (; record != NULL && status == WEIR_OK; record = weir__record_next(record)) {
+        if (record->mark != WEIR__REJECTED)
+            continue;
+        if (is_fanned(record))
+            (void)remember(&context->part->common->rejects.counted,
+                           weir_record_origin(&record->public).number);
+        status = report(context, &record->public, record->refusal->segment,
+                        record->refusal->by_source, record->refusal->reason);
+    }
     return status;
 }
 
@@ -92,11 +141,14 @@ static void recount_as_rejected(const weir__part *target, const weir__record *ke
     weir__totals *totals = &target->common->totals;
     weir__block *block = target->common->rejects.in_hand;
     weir_job_counts change = {.rejected = 1};
+    uint64_t number = weir_record_origin(&kept->public).number;
 
     weir__totals_tally(totals, target->tallies, "written", -UINT64_C(1));
-    if (kept->flags & (WEIR__FANNED | WEIR__TWIN))
+    if (is_fanned(kept)) {
+        weir_buffer_append(&target->common->rejects.late, &number, sizeof number);
         return;
-    if (block != NULL && weir_record_origin(&kept->public).number >= block->first_number)
+    }
+    if (block != NULL && number >= block->first_number)
         block->refused_late++;
     else
         change.written--;
@@ -131,6 +183,8 @@ static weir_status reject_kept(weir_context *context, weir__record *kept, const 
     recount_as_rejected(context->part, kept);
 
     weir_status status = report(context, &kept->public, context->part->path, false, reason);
+    if (status == WEIR_OK && context->part->common->rejects.in_hand == NULL)
+        status = weir__rejects_count_late(context);
     return status == WEIR_OK ? weir__rejects_check_limit(context) : status;
 }
 

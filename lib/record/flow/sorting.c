@@ -2,8 +2,8 @@
 
 enum { LOOK_AHEAD = 16 };
 
-/* A record that several targets were given counts once, by the best that became of it. */
-typedef enum fate { UNCOUNTED, DROPPED, REJECTED, WRITTEN, FATES } fate;
+/* A record that several targets were given counts once, by the last of these that befell it. */
+typedef enum fate { UNCOUNTED, DROPPED, WRITTEN, REJECTED, FATES } fate;
 
 static const fate fates[] = {[WEIR__ARRIVED] = WRITTEN,
                              [WEIR__DROPPED] = DROPPED,

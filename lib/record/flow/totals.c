@@ -1,5 +1,6 @@
 #include "totals.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 void weir__totals_start_pass(weir__totals *totals, weir__progress start)
@@ -38,6 +39,29 @@ void weir__totals_add_delivered(weir__totals *totals, uint64_t count)
     pthread_mutex_unlock(&totals->lock);
 }
 
+void weir__tallies_clear(weir__tallies *tallies)
+{
+    if (tallies->items != tallies->common)
+        free(tallies->items);
+    *tallies =
+        (weir__tallies){tallies->common, WEIR__COMMON_TALLIES, {{"written", 0}, {"rejected", 0}}};
+}
+
+static bool add_tally(weir__tallies *tallies, const char *name)
+{
+    bool is_first = tallies->items == tallies->common;
+    weir_tally *items =
+        realloc(is_first ? NULL : tallies->items, (tallies->count + 1) * sizeof *items);
+
+    if (items == NULL)
+        return false;
+    if (is_first)
+        memcpy(items, tallies->common, sizeof tallies->common);
+    items[tallies->count++] = (weir_tally){name, 0};
+    tallies->items = items;
+    return true;
+}
+
 void weir__totals_tally(weir__totals *totals, weir__tallies *tallies, const char *name,
                         uint64_t amount)
 {
@@ -46,9 +70,9 @@ void weir__totals_tally(weir__totals *totals, weir__tallies *tallies, const char
     pthread_mutex_lock(&totals->lock);
     while (at < tallies->count && strcmp(tallies->items[at].name, name) != 0)
         at++;
-    if (at == tallies->count && at < WEIR__MAX_TALLIES)
-        tallies->items[tallies->count++].name = name;
-    if (at < WEIR__MAX_TALLIES)
+    if (at < tallies->count || add_tally(tallies, name))
         tallies->items[at].value += amount;
+    else
+        totals->lost_statistic = true;
     pthread_mutex_unlock(&totals->lock);
 }

@@ -8,13 +8,17 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { WEIR__MAX_TALLIES = 16 };
+enum { WEIR__COMMON_TALLIES = 2 };
 
 /** One target's statistics. "written" is the first. */
 typedef struct weir__tallies {
-    weir_tally items[WEIR__MAX_TALLIES];
+    weir_tally *items; /* `common`, until there are more */
     size_t count;
+    weir_tally common[WEIR__COMMON_TALLIES];
 } weir__tallies;
+
+/** Leaves only "written" and "rejected", at 0, and holds no memory. `tallies` may be all zeros. */
+void weir__tallies_clear(weir__tallies *tallies);
 
 typedef struct weir__totals {
     pthread_mutex_t lock; /* guards the next two, and each target's tallies */
@@ -30,7 +34,7 @@ weir__progress weir__totals_progress(weir__totals *totals);
 void weir__totals_add(weir__totals *totals, weir_job_counts counts, uint64_t consumed);
 void weir__totals_add_delivered(weir__totals *totals, uint64_t count);
 
-/** `name` must last as long as the flow. One name too many is ignored. */
+/** `name` must last as long as the flow. */
 void weir__totals_tally(weir__totals *totals, weir__tallies *tallies, const char *name,
                         uint64_t amount);
 

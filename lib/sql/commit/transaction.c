@@ -1,22 +1,29 @@
+/* Beginning and committing a transaction for all its members. */
 #include "transaction.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
 
-enum { FIRST_WAIT_MS = 10, LONGEST_WAIT_MS = 3000 };
-
-/* Never 0, and unlike what any other run or call gets. */
-static uint64_t fresh_number(const weir__committer *self)
+uint64_t weir__fresh_number(void)
 {
+    static atomic_uint_least64_t calls;
     struct timespec now;
 
     clock_gettime(CLOCK_REALTIME, &now);
-    uint64_t parts[] = {(uint64_t)now.tv_sec, (uint64_t)now.tv_nsec, (uint64_t)getpid(),
-                        self->resume.mine.stamp};
+    uint64_t parts[] = {(uint64_t)now.tv_sec, (uint64_t)now.tv_nsec, (uint64_t)getpid(), calls++};
     return XXH3_64bits(parts, sizeof parts) | 1U;
+}
+
+bool weir__transaction_in_steps(const weir__transaction *transaction)
+{
+    for (const weir__committer *member = transaction->first; member != NULL; member = member->next)
+        if (member->options.commit_every == 0)
+            return false;
+    return true;
 }
 
 static void copy_text(weir_buffer *to, const weir_buffer *from)
@@ -25,71 +32,131 @@ static void copy_text(weir_buffer *to, const weir_buffer *from)
     weir_buffer_printf(to, "%s", from->size == 0 ? "" : from->data);
 }
 
-static weir_status failure(weir__committer *self, weir_db_result result)
+/* Stops at the first failure. */
+static weir_db_result for_each_member(weir__transaction *transaction,
+                                      weir_db_result (*act)(weir__committer *member))
 {
-    return weir__connection_status(self->context, self->connection, result);
-}
-
-weir_db_result weir__transaction_begin(weir__committer *self)
-{
-    bool ddl_commits = self->connection->dialect->flags & WEIR_DB_DDL_COMMITS;
-    bool is_first = self->commits == 0 && !self->is_staged;
     weir_db_result result = WEIR_DB_OK;
 
-    if (self->in_transaction)
-        return WEIR_DB_OK;
-    if (is_first && ddl_commits && self->resume.tracking && !self->resume.progress.exists) {
-        result = weir__progress_create(&self->resume.progress);
-        self->resume.progress.exists = result == WEIR_DB_OK;
+    for (weir__committer *member = transaction->first; member != NULL && result == WEIR_DB_OK;
+         member = member->next) {
+        weir__transaction_turn_to(member);
+        result = act(member);
     }
+    weir__transaction_turn_to(transaction->caller);
+    return result;
+}
+
+static bool is_starting(const weir__committer *member)
+{
+    return member->has_begun && member->commits == 0 && !member->is_staged &&
+           !member->resume.is_done;
+}
+
+static weir_db_result make_progress_table(weir__committer *member)
+{
+    weir__resume *resume = &member->resume;
+
+    if (!is_starting(member) || !resume->tracking || resume->progress.exists)
+        return WEIR_DB_OK;
+    weir_db_result result = weir__progress_create(&resume->progress);
+    resume->progress.exists = result == WEIR_DB_OK;
+    return result;
+}
+
+static weir_db_result initialize(weir__committer *member)
+{
+    if (!is_starting(member) || member->is_initialized)
+        return WEIR_DB_OK;
+    member->is_initialized = true;
+
+    weir_db_result result = weir__resume_tidy(&member->resume);
+    if (result == WEIR_DB_OK && !member->resume.resuming && member->work->initialize != NULL)
+        result = member->work->initialize(member->target);
+    return result == WEIR_DB_OK ? weir__transaction_save_settings(member) : result;
+}
+
+static weir_db_result make_room(weir__transaction *transaction)
+{
+    weir_db_result result = WEIR_DB_OK;
+
+    for (weir__committer *member = transaction->last; member != NULL && result == WEIR_DB_OK;
+         member = member->previous) {
+        weir__transaction_turn_to(member);
+        if (is_starting(member) && !member->resume.resuming && member->work->make_room != NULL)
+            result = member->work->make_room(member->target);
+    }
+    weir__transaction_turn_to(transaction->caller);
+    transaction->has_room = true;
+    return result;
+}
+
+weir_db_result weir__transaction_begin(weir__transaction *transaction)
+{
+    weir__connection *connection = transaction->connection;
+    weir_db_result result = WEIR_DB_OK;
+
+    if (connection->in_transaction && transaction->has_room)
+        return WEIR_DB_OK;
+    if (!connection->in_transaction && (connection->dialect->flags & WEIR_DB_DDL_COMMITS))
+        result = for_each_member(transaction, make_progress_table);
+    if (!connection->in_transaction && result == WEIR_DB_OK)
+        result = weir__begin(connection);
     if (result == WEIR_DB_OK)
-        result = weir__begin(self->connection);
-    self->in_transaction = result == WEIR_DB_OK;
-    if (result == WEIR_DB_OK && is_first)
-        result = weir__resume_tidy(&self->resume);
-    if (result == WEIR_DB_OK && is_first && !self->resume.resuming && self->work->initialize)
-        result = self->work->initialize(self->target);
+        result = for_each_member(transaction, initialize);
+    if (result == WEIR_DB_OK && transaction->last->has_begun)
+        result = make_room(transaction);
     return result == WEIR_DB_REFUSED ? WEIR_DB_FAILED : result;
 }
 
-weir_db_result weir__transaction_apply(weir__committer *self, weir__uncommitted_row *rows,
+weir_db_result weir__transaction_apply(weir__committer *member, weir__uncommitted_row *rows,
                                        size_t count)
 {
     weir__effects effects = {0};
-    weir_db_result result = self->work->apply(self->target, rows->values, count, &effects);
+
+    weir__transaction_turn_to(member);
+    weir_db_result result = member->work->apply(member->target, rows->values, count, &effects);
+    weir__transaction_turn_to(member->transaction->caller);
 
     rows->spoiled = effects.spoiled;
     if (result == WEIR_DB_OK) {
-        self->effects.applied += count;
-        self->effects.inserted += effects.inserted;
-        self->effects.updated += effects.updated;
+        member->effects.applied += count;
+        member->effects.inserted += effects.inserted;
+        member->effects.updated += effects.updated;
     }
     return result;
 }
 
-static void spoil(weir__committer *self, const weir__uncommitted_row *row)
+void weir__transaction_spoil(weir__committer *member, const weir__uncommitted_row *row)
 {
-    if (self->work->spoil != NULL)
-        self->work->spoil(self->target, row->spoiled);
+    if (member->work->spoil != NULL)
+        member->work->spoil(member->target, row->spoiled);
 }
 
-weir_status weir__transaction_reject(weir__committer *self, weir__uncommitted_row *row)
+weir_status weir__transaction_reject(weir__committer *member, weir__uncommitted_row *row)
 {
-    row->refusal = strdup(self->connection->link->error.message);
+    const weir__transaction *transaction = member->transaction;
+    weir_context *context = member->context;
+
+    row->refusal = strdup(member->connection->link->error.message);
     if (row->refusal == NULL)
         return WEIR_NO_MEMORY;
-    spoil(self, row);
-    /* By then the counts have been validated. */
-    if (self->ending)
-        return weir_record_fail(self->context, row->record, "%s", row->refusal);
-    return weir_record_reject(self->context, row->record, "%s", row->refusal);
+    weir__transaction_spoil(member, row);
+
+    /* By the last commit the counts have been validated. */
+    weir_status status = transaction->ending
+                             ? weir_record_fail(context, row->record, "%s", row->refusal)
+                             : weir_record_reject(context, row->record, "%s", row->refusal);
+    if (status != WEIR_OK && member != transaction->caller)
+        *weir_context_error(transaction->caller->context) = *weir_context_error(context);
+    return status;
 }
 
-weir_db_result weir__transaction_write_refusals(weir__committer *self,
-                                                const weir__uncommitted_row *rows, size_t count,
-                                                uint64_t *total)
+/* Records the rejected ones among the first `count` rows for a rerun, and adds them to `*total`. */
+static weir_db_result write_refusals(weir__committer *member, size_t count, uint64_t *total)
 {
-    weir__resume *resume = &self->resume;
+    const weir__uncommitted_row *rows = member->uncommitted.rows;
+    weir__resume *resume = &member->resume;
     weir_db_result result = WEIR_DB_OK;
 
     for (size_t i = 0; i < count && resume->tracking && result == WEIR_DB_OK; i++) {
@@ -100,198 +167,111 @@ weir_db_result weir__transaction_write_refusals(weir__committer *self,
     return result;
 }
 
-static weir_db_result write_position(weir__committer *self)
+static weir_db_result forget_rows(weir__committer *member)
 {
-    weir__resume *resume = &self->resume;
-    weir__progress_entry *entry = &self->commit.entry;
-    const weir__uncommitted_row *rows = self->uncommitted.rows;
+    size_t count = member->uncommitted.count;
+    weir_db_result result = write_refusals(member, count, &member->resume.refusal_count);
+
+    member->transaction->forgot_rows |= count > 0;
+    weir__uncommitted_release(&member->uncommitted, count);
+    return result;
+}
+
+weir_db_result weir__transaction_forget_rows(weir__transaction *transaction)
+{
+    return for_each_member(transaction, forget_rows);
+}
+
+static weir_db_result write_position(weir__committer *member)
+{
+    weir__resume *resume = &member->resume;
+    weir__progress_entry *entry = &member->commit.entry;
+
+    member->commit.refusals = resume->refusal_count;
+    if (member->memory.failed || member->committed_memory.failed)
+        return weir_db_no_memory(member->connection->link);
+    if (!resume->tracking || resume->is_done)
+        return WEIR_DB_OK;
 
     *entry = resume->mine;
-    entry->stamp = fresh_number(self);
-    entry->finished = self->commit.is_last;
-    entry->memory = self->memory.size == 0 ? "" : self->memory.data;
-    if (self->commit.is_last)
+    entry->stamp = weir__fresh_number();
+    entry->finished = member->commit.is_last;
+    entry->memory = member->memory.size == 0 ? "" : member->memory.data;
+    if (member->commit.is_last)
         entry->at = resume->now;
-    else if (self->commit.rows > 0)
-        entry->at = rows[self->commit.rows - 1].at;
+    else if (member->commit.rows > 0)
+        entry->at = member->uncommitted.rows[member->commit.rows - 1].at;
 
-    weir_db_result result =
-        weir__transaction_write_refusals(self, rows, self->commit.rows, &self->commit.refusals);
+    weir_db_result result = write_refusals(member, member->commit.rows, &member->commit.refusals);
     return result == WEIR_DB_OK ? weir__progress_write(&resume->progress, entry, resume->mine.stamp)
                                 : result;
 }
 
-static void note_commit(weir__committer *self)
+/* Returns how many rows the commit held. */
+static uint64_t note_commit(weir__committer *member)
 {
-    uint64_t applied = self->effects.applied - self->committed_effects.applied;
+    uint64_t applied = member->effects.applied - member->committed_effects.applied;
 
-    self->commit.sent = self->in_transaction = self->forgot_rows = false;
-    self->finished = self->commit.is_last;
-    self->commits++;
-    self->failures = 0;
-    self->committed_effects = self->effects;
-    copy_text(&self->committed_memory, &self->memory);
-    weir__uncommitted_release(&self->uncommitted, self->commit.rows);
-    self->resume.refusal_count = self->commit.refusals;
-    self->resume.mine.at = self->commit.entry.at;
-    self->resume.mine.stamp = self->commit.entry.stamp;
-
-    if (self->connection->depth == 0 && !self->is_staged)
-        weir_context_delivered(self->context, applied);
-    if (self->options.debug >= 1)
-        weir_context_log(self->context, "commit of %ju records", (uintmax_t)applied);
+    member->commits++;
+    member->committed_effects = member->effects;
+    copy_text(&member->committed_memory, &member->memory);
+    weir__uncommitted_release(&member->uncommitted, member->commit.rows);
+    member->resume.refusal_count = member->commit.refusals;
+    member->resume.mine.at = member->commit.entry.at;
+    member->resume.mine.stamp = member->commit.entry.stamp;
+    if (member->options.debug >= 1)
+        weir_context_log(member->context, "commit of %ju records", (uintmax_t)applied);
+    return applied;
 }
 
-/* Counts a retry and waits before it, for a random time that grows with each failure. */
-static weir_db_result wait_to_retry(weir__committer *self)
+void weir__transaction_committed(weir__transaction *transaction)
 {
-    weir_db_link *link = self->connection->link;
-    uint64_t longest = FIRST_WAIT_MS;
+    uint64_t most = 0;
 
-    if (self->failures == self->options.max_retries)
-        return weir_db_fail(link, WEIR_DB_FAILED, "%s; gave up after %ju retries (max_retries)",
-                            link->error.message, (uintmax_t)self->failures);
-    for (uint64_t i = 0; i < self->failures && longest < LONGEST_WAIT_MS; i++)
-        longest += longest / 2;
-    self->failures++;
-    weir_context_tally(self->context, "retries", 1);
-    if (self->options.debug >= 1)
-        weir_context_log(self->context, "retry %ju after: %s", (uintmax_t)self->failures,
-                         link->error.message);
-    return weir__connection_pause(self->connection,
-                                  (unsigned)(longest / 2 + fresh_number(self) % (longest / 2)));
+    transaction->commit_sent = transaction->forgot_rows = transaction->has_room = false;
+    transaction->finished = transaction->first->commit.is_last;
+    transaction->failures = 0;
+    /* The members' rows come from the same records, so they are not added up. */
+    for (weir__committer *member = transaction->first; member != NULL; member = member->next) {
+        uint64_t applied = note_commit(member);
+        most = applied > most && !member->is_staged ? applied : most;
+    }
+    weir_context_delivered(transaction->caller->context, most);
 }
 
-weir_db_result weir__transaction_commit(weir__committer *self, size_t count, bool is_last)
+void weir__transaction_rolled_back(weir__transaction *transaction)
 {
-    weir__connection *connection = self->connection;
-    weir_db_result result = WEIR_DB_OK;
+    transaction->has_room = false;
+    for (weir__committer *member = transaction->first; member != NULL; member = member->next) {
+        member->is_initialized = false;
+        member->effects = member->committed_effects;
+        copy_text(&member->memory, &member->committed_memory);
+    }
+}
 
-    self->commit.rows = count;
-    self->commit.refusals = self->resume.refusal_count;
-    self->commit.is_last = is_last;
-    if (self->memory.failed || self->committed_memory.failed)
-        return weir_db_no_memory(connection->link);
-    if (self->resume.tracking)
-        result = write_position(self);
+weir_db_result weir__transaction_commit_chosen(weir__transaction *transaction, bool is_last)
+{
+    weir__connection *connection = transaction->connection;
 
+    for (weir__committer *member = transaction->first; member != NULL; member = member->next)
+        member->commit.is_last = is_last;
+
+    weir_db_result result = for_each_member(transaction, write_position);
     while (result == WEIR_DB_OK) {
         result = weir__commit(connection);
-        self->commit.sent = result == WEIR_DB_LOST;
+        transaction->commit_sent = result == WEIR_DB_LOST;
         if (result != WEIR_DB_BUSY || !(connection->dialect->flags & WEIR_DB_IS_FILE))
             break;
-        result = wait_to_retry(self);
+        result = weir__transaction_wait_to_retry(transaction);
     }
     if (result == WEIR_DB_OK)
-        note_commit(self);
+        weir__transaction_committed(transaction);
     return result;
 }
 
-/* The claim is granted only when the old session has ended, so the stamp is then final. */
-static weir_db_result reconnect(weir__committer *self)
+weir_db_result weir__transaction_commit(weir__transaction *transaction, bool is_last)
 {
-    weir__resume *resume = &self->resume;
-    uint64_t stamp = 0;
-
-    if (weir__connection_reopen(self->connection) != WEIR_DB_OK)
-        return WEIR_DB_LOST;
-    weir_db_result result = WEIR_DB_OK;
-    if (resume->tracking)
-        result = weir__resume_claim(self->context, resume, self->connection);
-    if (result == WEIR_DB_OK && self->commit.sent)
-        result = weir__progress_read_stamp(&resume->progress, resume->mine.id, &stamp);
-    if (result == WEIR_DB_OK && self->commit.sent && stamp == self->commit.entry.stamp)
-        note_commit(self);
-    if (result == WEIR_DB_OK)
-        self->commit.sent = false;
-    if (result == WEIR_DB_OK && self->work->on_reconnect != NULL)
-        result = self->work->on_reconnect(self->target);
-    return result == WEIR_DB_BUSY ? WEIR_DB_LOST : result;
-}
-
-/* Adds to the link's message why a failure that could pass is not retried. */
-static bool is_final(weir__committer *self, weir_db_result result)
-{
-    weir_db_link *link = self->connection->link;
-
-    if (result == WEIR_DB_FAILED || weir_context_stopped(self->context) ||
-        (result == WEIR_DB_REFUSED && self->options.commit_every == 0))
-        return true;
-    if (self->commit.sent && !self->resume.tracking)
-        return weir_db_fail(link, WEIR_DB_FAILED,
-                            "%s; this was during a commit, so it is not known whether its %ju "
-                            "records were kept",
-                            link->error.message,
-                            (uintmax_t)(self->effects.applied - self->committed_effects.applied));
-    if (self->forgot_rows)
-        return weir_db_fail(link, WEIR_DB_FAILED, "%s; a load with commit_every would be retried",
-                            link->error.message);
-    return false;
-}
-
-weir_status weir__transaction_back_off(weir__committer *self, weir_db_result result)
-{
-    if (is_final(self, result))
-        return failure(self, result);
-    if (self->in_transaction && result != WEIR_DB_LOST) {
-        weir_db_result undone = weir__rollback(self->connection);
-        result = undone == WEIR_DB_OK ? result : undone;
-    }
-    self->in_transaction = false;
-
-    while (result == WEIR_DB_BUSY || result == WEIR_DB_LOST) {
-        bool lost = result == WEIR_DB_LOST;
-        result = wait_to_retry(self);
-        if (result == WEIR_DB_OK && lost)
-            result = reconnect(self);
-        result = result == WEIR_DB_REFUSED ? WEIR_DB_FAILED : result;
-    }
-    self->effects = self->committed_effects;
-    copy_text(&self->memory, &self->committed_memory);
-    return result == WEIR_DB_FAILED ? failure(self, result) : WEIR_OK;
-}
-
-static weir_db_result replay_row(weir__committer *self, weir__uncommitted_row *row)
-{
-    weir_db_result result = weir__transaction_begin(self);
-
-    if (result == WEIR_DB_OK && row->refusal != NULL)
-        spoil(self, row);
-    else if (result == WEIR_DB_OK)
-        result = weir__transaction_apply(self, row, 1);
-    return result;
-}
-
-static weir_status replay_together(weir__committer *self, weir_db_result result)
-{
-    while (result != WEIR_DB_OK) {
-        weir_status status = weir__transaction_back_off(self, result);
-        if (status != WEIR_OK)
-            return status;
-        result = WEIR_DB_OK;
-        for (size_t i = 0; i < self->uncommitted.count && result == WEIR_DB_OK; i++)
-            result = replay_row(self, &self->uncommitted.rows[i]);
-    }
-    return WEIR_OK;
-}
-
-weir_status weir__transaction_replay(weir__committer *self, weir_db_result result)
-{
-    if (self->options.commit_every == 0)
-        return replay_together(self, result);
-
-    weir_status status = weir__transaction_back_off(self, result);
-    while (status == WEIR_OK && self->uncommitted.count > 0) {
-        weir__uncommitted_row *row = self->uncommitted.rows;
-
-        result = replay_row(self, row);
-        if (result == WEIR_DB_OK)
-            result = weir__transaction_commit(self, 1, false);
-        if (result == WEIR_DB_REFUSED)
-            status =
-                row->refusal == NULL ? weir__transaction_reject(self, row) : failure(self, result);
-        if (result != WEIR_DB_OK && status == WEIR_OK)
-            status = weir__transaction_back_off(self, result);
-    }
-    return status;
+    for (weir__committer *member = transaction->first; member != NULL; member = member->next)
+        member->commit.rows = member->uncommitted.count;
+    return weir__transaction_commit_chosen(transaction, is_last);
 }

@@ -10,6 +10,7 @@ typedef struct weir__uncommitted_row {
     weir_record *record;
     const weir_value *values;
     weir__position at;
+    uint64_t turn; /* its place among the rows of all targets in the transaction */
     char *refusal; /* why it was rejected, or NULL; the list frees it */
     uint64_t spoiled;
     bool is_copy;

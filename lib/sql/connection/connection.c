@@ -1,4 +1,4 @@
-/* Making, sharing and ending connections. */
+/* Making and ending connections. */
 #include "connection.h"
 
 #include <stdarg.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { NAP_MS = 20, QUIET_WAIT_MS = 1000 };
+enum { NAP_MS = 20, QUIET_WAIT_MS = 1000, PATIENCE_MS = 10000 };
 
 void **weir__run_slot(weir_context *context, const char *format, ...)
 {
@@ -25,25 +25,25 @@ void **weir__run_slot(weir_context *context, const char *format, ...)
     return slot != NULL && weir_context_share(context, name, slot, free) == WEIR_OK ? slot : NULL;
 }
 
-/* Sets `*slot` to NULL if the database is not a file, or is not there yet. */
-static weir_status find_file_slot(weir_context *context, const weir_db_dialect *dialect,
-                                  const char *path, bool reading, void ***slot)
+/* The slot that is set if a source reads the file. It is NULL if the database is not a file. */
+static weir_status find_reader_slot(weir_context *context, const weir__connection *connection,
+                                    void ***slot)
 {
     struct stat file;
 
     *slot = NULL;
-    if (!(dialect->flags & WEIR_DB_IS_FILE) || stat(path, &file) != 0)
+    if (!(connection->dialect->flags & WEIR_DB_IS_FILE) ||
+        stat(connection->where.place, &file) != 0)
         return WEIR_OK;
-    *slot = weir__run_slot(context, "database file %ju:%ju, %s", (uintmax_t)file.st_dev,
-                           (uintmax_t)file.st_ino, reading ? "read" : "written");
+    *slot = weir__run_slot(context, "database file %ju:%ju", (uintmax_t)file.st_dev,
+                           (uintmax_t)file.st_ino);
     return *slot == NULL ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
 bool weir__connection_is_read(weir_context *context, const weir__connection *connection)
 {
     void **slot;
-    weir_status status =
-        find_file_slot(context, connection->dialect, connection->where.place, true, &slot);
+    weir_status status = find_reader_slot(context, connection, &slot);
 
     return status != WEIR_OK || (slot != NULL && *slot != NULL);
 }
@@ -74,8 +74,8 @@ static void disconnect(weir__connection *connection)
         unprepare(connection, connection->prepared);
     if (connection->connected)
         connection->driver->disconnect(connection->link);
-    connection->connected = connection->sending = false;
-    connection->depth = 0;
+    connection->connected = connection->sending = connection->in_transaction = false;
+    connection->in_force = NULL;
 }
 
 weir_db_result weir__connection_reopen(weir__connection *connection)
@@ -102,13 +102,12 @@ static weir__connection *create(const weir__address *address)
     connection->dialect = address->driver->dialect;
     connection->where = address->where;
     connection->link = link;
-    connection->users = 1;
+    link->patience_ms = PATIENCE_MS;
     return connection;
 }
 
-static weir_status connect_and_share(weir_context *context, weir__connection *connection)
+static weir_status dial(weir_context *context, weir__connection *connection)
 {
-    const weir_db_address *where = &connection->where;
     void **slot = NULL;
 
     connection->link->context = context;
@@ -116,36 +115,20 @@ static weir_status connect_and_share(weir_context *context, weir__connection *co
     connection->link->context = NULL;
 
     weir_status status = weir__connection_status(context, connection, result);
-    if (status == WEIR_OK)
-        status =
-            find_file_slot(context, connection->dialect, where->place, where->read_only, &slot);
-    if (slot != NULL && where->read_only) {
-        *slot = slot; /* only a mark: each source has a connection of its own */
-    } else if (slot != NULL) {
-        *slot = connection;
-        connection->shared_as = slot;
-    }
+    if (status == WEIR_OK && connection->where.read_only)
+        status = find_reader_slot(context, connection, &slot);
+    if (slot != NULL)
+        *slot = slot;
     return status;
 }
 
 weir_status weir__connection_open(weir_context *context, const weir__address *address,
                                   weir__connection **connection)
 {
-    void **slot;
+    weir__connection *fresh = create(address);
+    weir_status status = fresh == NULL ? WEIR_NO_MEMORY : dial(context, fresh);
 
     *connection = NULL;
-    weir_status status =
-        find_file_slot(context, address->driver->dialect, address->where.place, false, &slot);
-    if (status != WEIR_OK)
-        return status;
-    if (slot != NULL && *slot != NULL && !address->where.read_only) {
-        *connection = *slot;
-        (*connection)->users++;
-        return WEIR_OK;
-    }
-
-    weir__connection *fresh = create(address);
-    status = fresh == NULL ? WEIR_NO_MEMORY : connect_and_share(context, fresh);
     if (status == WEIR_OK)
         *connection = fresh;
     else
@@ -155,10 +138,8 @@ weir_status weir__connection_open(weir_context *context, const weir__address *ad
 
 void weir__connection_close(weir__connection *connection)
 {
-    if (connection == NULL || --connection->users > 0)
+    if (connection == NULL)
         return;
-    if (connection->shared_as != NULL)
-        *connection->shared_as = NULL;
     disconnect(connection);
     pthread_mutex_destroy(&connection->lock);
     free(connection->link);
@@ -188,6 +169,15 @@ weir_status weir__connection_status(weir_context *context, const weir__connectio
     return weir_error_set(
         weir_context_error(context), weir_context_stopped(context) ? WEIR_CANCELLED : error->status,
         "%s: %s", is_file ? connection->where.place : connection->driver->name, error->message);
+}
+
+void weir_db_waiting(const weir_db_link *link, uint64_t before_ms, uint64_t now_ms)
+{
+    if (link->context != NULL && before_ms < link->patience_ms && now_ms >= link->patience_ms)
+        weir_context_log((weir_context *)link->context,
+                         "still waiting for the database after %g seconds; another session may "
+                         "hold a lock that this one needs",
+                         link->patience_ms / 1e3);
 }
 
 weir_db_result weir__connection_pause(weir__connection *connection, unsigned milliseconds)

@@ -1,7 +1,7 @@
 /* A connection as the rest of this layer uses it: statements are prepared when needed, and again
  * after the connection was lost.
  *
- * A database file has one writer at a time, so a job's targets share one connection to it. Every
+ * A document's targets in one database share one connection, and may be called on any thread. Every
  * use therefore lies between weir__connection_enter() and weir__connection_leave(). */
 #ifndef WEIR_SQL_CONNECTION_H
 #define WEIR_SQL_CONNECTION_H
@@ -12,6 +12,11 @@
 #include <pthread.h>
 #include <weir/pool.h>
 
+/** One user's session settings, as the statements that restore them. Each ends with a NUL. */
+typedef struct weir__saved_settings {
+    weir_buffer statements;
+} weir__saved_settings;
+
 typedef struct weir__connection {
     const weir_db_driver *driver;
     const weir_db_dialect *dialect;
@@ -19,11 +24,10 @@ typedef struct weir__connection {
     weir_db_link *link;
     pthread_mutex_t lock;
     weir__statement *prepared;
-    void **shared_as;
-    unsigned users;
-    unsigned depth; /* of transactions: the users after the first get savepoints */
+    const weir__saved_settings *wanted;   /* for the next statement; NULL unless it is shared */
+    const weir__saved_settings *in_force; /* NULL if that is not known */
     unsigned savepoints;
-    bool connected, sending;
+    bool connected, sending, in_transaction;
 } weir__connection;
 
 /** A pointer, at first NULL, that all of the run's components find under one name. NULL if memory
@@ -55,6 +59,12 @@ weir_db_result weir__connection_pause(weir__connection *connection, unsigned mil
 weir_db_result weir__connection_claim(weir_context *context, weir__connection *connection,
                                       uint64_t key);
 
+/** Reads the session's settings. A failure leaves `settings` as they were. */
+weir_db_result weir__connection_save_settings(weir__connection *connection,
+                                              weir__saved_settings *settings);
+/** Puts those that are `wanted` in force. Running a statement does this by itself. */
+weir_db_result weir__connection_restore_settings(weir__connection *connection);
+
 weir_db_result weir__begin(weir__connection *connection);
 /** Waits for what was sent, and finds what a commit would refuse. */
 weir_db_result weir__check_deferred(weir__connection *connection);
@@ -64,6 +74,9 @@ weir_db_result weir__commit(weir__connection *connection);
 weir_db_result weir__rollback(weir__connection *connection);
 
 weir_db_result weir__savepoint(weir__connection *connection);
+/** Undoes the work since the savepoint after a refusal, whose message is kept. Returns OK if the
+ *  transaction can go on, and the savepoint then still stands. */
+weir_db_result weir__savepoint_undo(weir__connection *connection);
 /** Keeps the work since the savepoint, or undoes it if its `result` was a refusal, whose message is
  *  kept. Returns OK if the transaction can go on. */
 weir_db_result weir__savepoint_end(weir__connection *connection, weir_db_result result);

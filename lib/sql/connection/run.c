@@ -14,9 +14,26 @@ weir_db_result weir__drain(weir__connection *connection)
     return waiting ? connection->driver->drain(connection->link) : WEIR_DB_OK;
 }
 
-weir_db_result weir__execute(weir__connection *connection, const char *sql)
+/* Waits for what was sent, and gives the session the settings of whoever uses it next. */
+static weir_db_result get_ready(weir__connection *connection)
 {
     weir_db_result result = weir__drain(connection);
+
+    return result == WEIR_DB_OK && connection->wanted != NULL &&
+                   connection->wanted != connection->in_force
+               ? weir__connection_restore_settings(connection)
+               : result;
+}
+
+/* Likewise, but it lets a series of rows from one user go on. */
+static weir_db_result get_ready_to_send(weir__connection *connection)
+{
+    return connection->wanted == connection->in_force ? WEIR_DB_OK : get_ready(connection);
+}
+
+weir_db_result weir__execute(weir__connection *connection, const char *sql)
+{
+    weir_db_result result = get_ready(connection);
 
     return result == WEIR_DB_OK ? connection->driver->execute(connection->link, sql) : result;
 }
@@ -33,10 +50,10 @@ weir_db_result weir__execute_once(weir__connection *connection, weir__statement 
 
 weir_db_result weir__begin(weir__connection *connection)
 {
-    weir_db_result result = weir__execute(
-        connection, connection->depth == 0 ? connection->dialect->begin : "SAVEPOINT weir_target");
+    weir_db_result result = weir__execute(connection, connection->dialect->begin);
 
-    connection->depth += result == WEIR_DB_OK;
+    connection->in_transaction = result == WEIR_DB_OK;
+    connection->savepoints = 0;
     return result;
 }
 
@@ -56,8 +73,7 @@ weir_db_result weir__check_deferred(weir__connection *connection)
 {
     weir_db_result result = weir__drain(connection);
 
-    /* Another target's rows, still to come, may be what these refer to. */
-    if (result != WEIR_DB_OK || connection->depth > 1 || connection->driver->check_deferred == NULL)
+    if (result != WEIR_DB_OK || connection->driver->check_deferred == NULL)
         return result;
     result = connection->driver->check_deferred(connection->link);
     if (result == WEIR_DB_REFUSED && connection->dialect->orphan_query != NULL)
@@ -70,57 +86,68 @@ weir_db_result weir__commit(weir__connection *connection)
     const weir_context *context = connection->link->context;
 
     connection->link->context = NULL;
-    weir_db_result result =
-        weir__execute(connection, connection->depth == 1 ? "COMMIT" : "RELEASE weir_target");
+    weir_db_result result = weir__execute(connection, "COMMIT");
     connection->link->context = context;
-    connection->depth -= result == WEIR_DB_OK;
+    connection->in_transaction = result != WEIR_DB_OK;
     return result;
 }
 
 weir_db_result weir__rollback(weir__connection *connection)
 {
     weir_error cause = connection->link->error;
-    bool nested = --connection->depth > 0;
 
     (void)weir__drain(connection);
-    weir_db_result result = weir__execute(
-        connection, nested ? "ROLLBACK TO weir_target; RELEASE weir_target" : "ROLLBACK");
+    weir_db_result result = connection->driver->execute(connection->link, "ROLLBACK");
+    connection->in_transaction = false;
+    /* Where a rollback undoes DDL, it undoes SET too. */
+    if (!(connection->dialect->flags & WEIR_DB_DDL_COMMITS))
+        connection->in_force = NULL;
     if (result == WEIR_DB_OK)
         connection->link->error = cause;
     return result;
 }
 
 /* They are numbered, as on some databases a savepoint replaces an outer one of its name. */
-static weir_db_result do_savepoint(weir__connection *connection, const char *verb)
+static weir_db_result do_savepoint(weir__connection *connection, const char *verb, unsigned number)
 {
     char sql[sizeof "ROLLBACK TO SAVEPOINT weir_4294967295"];
 
-    snprintf(sql, sizeof sql, "%sSAVEPOINT weir_%u", verb, connection->savepoints);
+    snprintf(sql, sizeof sql, "%sSAVEPOINT weir_%u", verb, number);
     return weir__execute(connection, sql);
 }
 
 weir_db_result weir__savepoint(weir__connection *connection)
 {
-    weir_db_result result = do_savepoint(connection, "");
+    weir_db_result result = do_savepoint(connection, "", connection->savepoints);
 
     connection->savepoints += result == WEIR_DB_OK;
     return result;
 }
 
-weir_db_result weir__savepoint_end(weir__connection *connection, weir_db_result result)
+static weir_db_result after_refusal(weir__connection *connection, const char *verb)
 {
-    connection->savepoints--;
-    if (result != WEIR_DB_REFUSED)
-        return result == WEIR_DB_OK ? do_savepoint(connection, "RELEASE ") : result;
-
     weir_error refusal = connection->link->error;
-    result = do_savepoint(connection, "ROLLBACK TO ");
-    if (result == WEIR_DB_OK)
-        result = do_savepoint(connection, "RELEASE ");
+    weir_db_result result = do_savepoint(connection, verb, connection->savepoints - 1);
+
     if (result == WEIR_DB_LOST)
         return result;
     connection->link->error = refusal;
     return result == WEIR_DB_OK ? result : WEIR_DB_REFUSED; /* it took the transaction with it */
+}
+
+weir_db_result weir__savepoint_undo(weir__connection *connection)
+{
+    return after_refusal(connection, "ROLLBACK TO ");
+}
+
+weir_db_result weir__savepoint_end(weir__connection *connection, weir_db_result result)
+{
+    if (result == WEIR_DB_OK)
+        result = do_savepoint(connection, "RELEASE ", connection->savepoints - 1);
+    else if (result == WEIR_DB_REFUSED && (result = weir__savepoint_undo(connection)) == WEIR_DB_OK)
+        result = after_refusal(connection, "RELEASE ");
+    connection->savepoints--;
+    return result;
 }
 
 weir_db_result weir__prepare(weir__connection *connection, weir__statement *statement)
@@ -130,7 +157,7 @@ weir_db_result weir__prepare(weir__connection *connection, weir__statement *stat
     if (statement->text.failed)
         return weir_db_no_memory(connection->link);
 
-    weir_db_result result = weir__drain(connection);
+    weir_db_result result = get_ready(connection);
     if (result != WEIR_DB_OK)
         return result;
     statement->prepared.sql = statement->text.data;
@@ -153,7 +180,9 @@ weir_db_result weir__queue(weir__connection *connection, weir__statement *statem
     if (count == 0)
         return WEIR_DB_OK;
 
-    weir_db_result result = weir__prepare(connection, statement);
+    weir_db_result result = get_ready_to_send(connection);
+    if (result == WEIR_DB_OK)
+        result = weir__prepare(connection, statement);
     if (result == WEIR_DB_OK)
         result =
             connection->driver->queue(connection->link, &statement->prepared, parameters, count);
@@ -163,8 +192,10 @@ weir_db_result weir__queue(weir__connection *connection, weir__statement *statem
 
 weir_db_result weir__copy(weir__connection *connection, const weir_db_rows *rows)
 {
-    weir_db_result result = connection->driver->copy(connection->link, rows);
+    weir_db_result result = get_ready_to_send(connection);
 
+    if (result == WEIR_DB_OK)
+        result = connection->driver->copy(connection->link, rows);
     connection->sending = result == WEIR_DB_OK;
     return result;
 }
@@ -195,7 +226,7 @@ weir_db_result weir__query(weir__connection *connection, weir__statement *statem
 {
     weir_db_statement *prepared = &statement->prepared;
     weir_buffer room = {0};
-    weir_db_result result = weir__drain(connection);
+    weir_db_result result = get_ready(connection);
 
     if (result == WEIR_DB_OK)
         result = weir__prepare(connection, statement);

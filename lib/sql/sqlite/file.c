@@ -25,7 +25,9 @@ typedef struct claim {
 static int wait_while_busy(void *arg, int naps)
 {
     const weir__sqlite *self = arg;
+    uint64_t waited = (uint64_t)naps * BUSY_NAP_MS;
 
+    weir_db_waiting(&self->link, waited, waited + BUSY_NAP_MS);
     return naps < (self->read_only ? READER_NAPS : WRITER_NAPS) &&
            weir_context_sleep(self->link.context, BUSY_NAP_MS / 1e3);
 }

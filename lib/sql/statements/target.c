@@ -5,10 +5,22 @@
 #include "sql/common/fingerprint.h"
 #include "sql/common/options.h"
 
+#include <string.h>
+
 static const weir__committer_work work = {.on_reconnect = weir__sql_on_reconnect,
+                                          .initialize_ahead = weir__sql_initialize_ahead,
                                           .initialize = weir__sql_initialize,
                                           .apply = weir__sql_apply,
                                           .spoil = weir__sql_spoil};
+
+/* Whether it makes a temporary table, or sets a variable such as @total or app.tenant. */
+static bool names_a_thing(const weir__sql_item *item)
+{
+    const char *text = item->node->text;
+
+    return item->template.verb == WEIR__MAKES_TEMP ||
+           (item->template.verb == WEIR__SETS && strcspn(text, "@.") < strcspn(text, "='"));
+}
 
 static weir_status configure(weir_context *context, void *arg)
 {
@@ -22,6 +34,8 @@ static weir_status configure(weir_context *context, void *arg)
     weir_status status = weir__address_read(context, &self->address, NULL, self->place);
     if (status == WEIR_OK)
         status = weir__sql_compile(context, self);
+    for (size_t i = 0; i < self->initialize.count && status == WEIR_OK; i++)
+        self->committer.names_things |= names_a_thing(&self->initialize.items[i]);
     return status == WEIR_OK ? weir__sql_check_ranks(context, self) : status;
 }
 

@@ -83,6 +83,8 @@ void weir__sql_spoil(void *arg, uint64_t spoiled);
 
 /* initialize.c */
 
+/** Runs it up to the last statement that the database commits by itself. */
+weir_db_result weir__sql_initialize_ahead(void *arg);
 weir_db_result weir__sql_initialize(void *arg);
 weir_db_result weir__sql_on_reconnect(void *arg);
 /** Runs the statements of `initialize` that must come before anything else on a connection. */
