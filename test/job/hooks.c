@@ -90,7 +90,7 @@ Test(hooks, each_source_and_target_validates_its_own_counts)
              "targets:\n  - {sqlite: {path: a.db, table: t}, validate: inserted == 6 and rejected "
              "== 0}\n"
              "  - {csv: b.csv, steps: [check: r.id ~= '1'], validate: rejected == 2}\n"
-             "rejects: r.jsonl\nvalidate: read == 6 and written == 6\n",
+             "rejects: r.jsonl\nvalidate: read == 6 and written == 4 and rejected == 2\n",
              NULL);
     test_assert_contains(
         run_yaml("sources: [csv: in.csv, {csv: none.csv, validate: read > 0}]\n" TARGET, NULL)
