@@ -3,6 +3,7 @@
 #define WEIR_WEIR_H
 
 #include <weir/buffer.h>
+#include <weir/draft.h>
 #include <weir/instance.h>
 #include <weir/log.h>
 #include <weir/pipeline.h>

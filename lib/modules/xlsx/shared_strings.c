@@ -58,8 +58,11 @@ static void on_end(void *arg, const char *element)
 weir_status xlsx_strings_open(weir_context *context, xlsx_strings *strings,
                               const xlsx_archive *archive, const char *path)
 {
-    return xlsx_part_open(context, &strings->part, archive, path,
-                          (xlsx_handler){on_start, on_end, strings});
+    weir_status status = xlsx_part_open(context, &strings->part, archive, path,
+                                        (xlsx_handler){on_start, on_end, strings});
+
+    strings->part.is_held = true;
+    return status;
 }
 
 void xlsx_strings_close(xlsx_strings *strings)

@@ -202,7 +202,7 @@ static const weir_option options[] = {
     {"columns", WEIR_OPTION_TEXTS, FIELD(columns),
      "names for the columns from A on, where there is no header", NULL, 0, NULL},
     {"max_expansion", WEIR_OPTION_COUNT, FIELD(max_expansion),
-     "how many times its size a large part of the workbook may unpack to", "100",
+     "how many times its size a large part may unpack to, beyond its values", "100",
      WEIR_OPTION_TUNING, NULL},
     {0},
 };

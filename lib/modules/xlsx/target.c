@@ -6,6 +6,7 @@
 
 #include <string.h>
 #include <unistd.h>
+#include <weir/file_use.h>
 #include <weir/output.h>
 
 typedef struct xlsx_target {
@@ -118,7 +119,9 @@ static weir_status finish(weir_context *context, void *self)
     if (is_split(target))
         return weir_file_target_finish(context, self);
 
-    weir_status status = xlsx_writer_finish(context, &target->writer);
+    weir_status status = weir_file_target_check_empty(context, self, target->output);
+    if (status == WEIR_OK)
+        status = xlsx_writer_finish(context, &target->writer);
     if (status == WEIR_OK)
         status = weir_output_copy(context, target->output, target->writer.file, error);
     return status == WEIR_OK ? weir_output_finish(context, target->output, error) : status;
@@ -160,7 +163,7 @@ static weir_status configure(weir_context *context, void *self)
                                 "a sheet's name has 1 to 31 characters, none of [ ] : * ? / \\, "
                                 "and no ' at either end");
     if (strchr(target->file.path, '{') == NULL)
-        return WEIR_OK;
+        return weir_context_use_file(context, target->file.path, WEIR_FILE_OUTPUT);
     return weir_file_target_configure(
         context, self, &(weir_file_format){.table = true, .encode = encode_row, .pack = pack});
 }

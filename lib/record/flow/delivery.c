@@ -18,6 +18,7 @@ static weir_status survey_share(weir_context *context, weir__block *block, weir_
         weir_rows slice = weir__rows_take_slice(&rest);
         status = weir__outlet_survey(context, share, &slice);
     }
+    weir__share_free_table(share);
     return status;
 }
 
@@ -220,6 +221,7 @@ static weir_status write_share(const weir__delivery *delivery, weir__outlet *out
                      ? WEIR_CANCELLED
                      : write_slice(delivery, &encoder, self, block, weir__rows_take_slice(&rest));
     weir__context_free(&encoder);
+    weir__share_free_table(share);
     return status;
 }
 

@@ -1,4 +1,5 @@
 #include "address.h"
+#include "sql/sqlite/declare.h"
 #include "sql/sqlite/sqlite.h"
 
 #include <string.h>
@@ -120,19 +121,13 @@ weir_status weir__address_read(weir_context *context, weir__address *address, co
     weir_status status = read_address(address, driver, text, &cause);
 
     if (status == WEIR_OK)
-        return WEIR_OK;
+        return address->driver->dialect->flags & WEIR_DB_IS_FILE
+                   ? weir__sqlite_declare(context, address->where.place)
+                   : WEIR_OK;
     if (status == WEIR_NO_MEMORY)
         return weir_error_no_memory(weir_context_error(context));
     return weir_node_refuse(weir_context_node(context), weir_context_error(context), "%s",
                             cause.message);
-}
-
-const char *weir__address_file(const char *text)
-{
-    weir_db_address where = {0};
-    char name[MAX_DRIVER_NAME];
-
-    return split(text, name, &where) && strcasecmp(name, "sqlite") == 0 ? where.place : NULL;
 }
 
 weir_status weir__address_check_writers(weir_context *context, const weir__address *address)

@@ -14,9 +14,6 @@ typedef struct weir__address {
 weir_status weir__address_read(weir_context *context, weir__address *address, const char *driver,
                                const char *text);
 
-/** The SQLite file that a DSN or URL names, as a pointer into `text`, or NULL. */
-const char *weir__address_file(const char *text);
-
 /** Refuses a database file, if several ranks would write to it. */
 weir_status weir__address_check_writers(weir_context *context, const weir__address *address);
 

@@ -219,6 +219,25 @@ Test(xlsx, refuses_what_is_no_workbook_or_past_a_limit)
     expect_failure(run_source("xlsx", "", ""), "in", "not an xlsx workbook");
 }
 
+Test(xlsx, shared_strings_may_be_repetitive_while_they_can_be_held)
+{
+    const char *strings = repeated(test_format("<si><t>%s</t></si>", repeated("a", 30000)), 400);
+
+    write_workbook((workbook){.rows = ROW(TEXT("v")) ROW(NUMBER("1")), .strings = strings});
+    expect_records(run_source("xlsx", "", ""), "{'v':1}\n");
+    expect_failure(run_source("xlsx", "", "max_memory: 1MiB"), "zip bomb", "max_expansion");
+}
+
+Test(xlsx, a_repetitive_workbook_of_its_own_can_be_read)
+{
+    test_result result = test_shell(
+        test_format("(echo id,terms; seq -f '%%g,%s' 6000) >t.csv\n"
+                    "weir load t.csv t.xlsx && weir load t.xlsx out.csv && cmp t.csv out.csv",
+                    repeated("Terms apply.", 160)));
+
+    cr_assert_eq(result.status, 0, "%s", result.err);
+}
+
 static test_result write_from(const char *records, const char *options, const char *path)
 {
     test_write("records", json(records));
