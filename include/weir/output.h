@@ -14,8 +14,8 @@ extern "C" {
  * A name that ends in .gz or .zst is compressed. `-`, pipes and devices are written as the bytes
  * come, so they cannot be taken back. Missing folders are made, and removed again on discarding.
  *
- * `context` may be NULL. With one, a wait ends when the run stops, and a file is refused if it is
- * one of the run's inputs or another output has it open. Messages name the file. */
+ * `context` may be NULL. With one, a wait ends when the run stops, and the file is declared as in
+ * <weir/file_use.h>. A file that another output has open is refused. Messages name the file. */
 
 typedef struct weir_output weir_output;
 
@@ -95,6 +95,7 @@ typedef struct weir_file_format {
 typedef struct weir_file_target {
     const char *path;
     int mode; /* a weir_output_mode */
+    bool allow_empty;
     struct weir_file_target_state *state;
 } weir_file_target;
 
@@ -104,7 +105,9 @@ typedef struct weir_file_target {
      "the file, or - for standard output; .gz and .zst compress, {column} splits",           \
      NULL, WEIR_OPTION_REQUIRED | WEIR_OPTION_MAIN, NULL},                                   \
     {"mode", WEIR_OPTION_CHOICE, offsetof(weir_file_target, mode),                           \
-     "what to do about a file that is there: create refuses it", "replace", 0, weir_output_modes}
+     "what to do about a file that is there: create refuses it", "replace", 0, weir_output_modes}, \
+    {"allow_empty", WEIR_OPTION_FLAG, offsetof(weir_file_target, allow_empty),               \
+     "an input of zero bytes may replace a file that has content", NULL, 0, NULL}
 #define WEIR_FILE_TARGET_CALLS                                                               \
     .bind = weir_file_target_bind, .open = weir_file_target_open,                            \
     .begin = weir_file_target_begin, .encode = weir_file_target_encode,                      \
@@ -130,6 +133,11 @@ WEIR_API weir_status weir_file_target_write(weir_context *context, void *self,
                                             const weir_rows *rows);
 WEIR_API weir_status weir_file_target_finish(weir_context *context, void *self);
 WEIR_API weir_status weir_file_target_close(weir_context *context, void *self, bool keep);
+
+/** For the `finish` of a format that has the options above but opens its `output` itself: fails if
+ *  an empty input would replace a file that has content. */
+WEIR_API weir_status weir_file_target_check_empty(weir_context *context, const void *self,
+                                                  const weir_output *output);
 
 /** Whether a path, less any .gz or .zst, ends in `extension` (".tsv"), in any letter case. */
 WEIR_API bool weir_path_has_extension(const char *path, const char *extension);

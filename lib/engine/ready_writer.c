@@ -1,35 +1,17 @@
-/*
- * The ready-made targets of lines and of whole documents. A regular file is written as a draft
- * beside it, and renamed at the end. lib/files does this more thoroughly, but a program that links
- * only the engine cannot reach it.
- */
+/* The ready-made targets of lines and of whole documents. */
+#include "draft_place.h"
 #include "ready_file.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
     int descriptor;
     const char *name;
-    char *resolved;    /* Where links lead, if the file exists. */
-    weir_buffer draft; /* The name written under until the end; empty for a pipe or device. */
+    weir_draft *draft; /* It owns the descriptor. NULL for a pipe or device. */
 } writer;
-
-static void free_writer(writer *writer)
-{
-    free(writer->resolved);
-    weir_buffer_free(&writer->draft);
-    free(writer);
-}
-
-static const char *final_name(const writer *writer)
-{
-    return writer->resolved != NULL ? writer->resolved : writer->name;
-}
 
 static bool is_open_as(int descriptor, const struct stat *file)
 {
@@ -39,24 +21,18 @@ static bool is_open_as(int descriptor, const struct stat *file)
            opened.st_ino == file->st_ino;
 }
 
-/*
- * These two return a descriptor, or -1 with errno set. A draft's name is random, because a killed
- * run leaves its draft behind, and short, because the file's own may be as long as a name can be.
- */
-static int open_draft(writer *writer, mode_t mode)
+/* These two return a descriptor, or -1 with errno set. */
+static int open_draft(writer *writer)
 {
-    const char *name = final_name(writer), *slash = strrchr(name, '/');
-    uint64_t random = 0;
+    weir_place place;
 
-    if (getrandom(&random, sizeof random, 0) < 0)
+    if (!weir_place_find(&place, writer->name))
         return -1;
-    weir_buffer_printf(&writer->draft, "%.*s.weir-%016" PRIx64 ".part",
-                       slash != NULL ? (int)(slash + 1 - name) : 0, name, random);
-    if (writer->draft.failed) {
-        errno = ENOMEM;
+    errno = ENOENT;
+    if (*basename(writer->name) == '\0' || weir__place_lacks_folders(&place))
         return -1;
-    }
-    return open(writer->draft.data, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    writer->draft = weir_draft_open(&place);
+    return writer->draft != NULL ? weir_draft_descriptor(writer->draft) : -1;
 }
 
 static int open_path(writer *writer)
@@ -64,23 +40,13 @@ static int open_path(writer *writer)
     struct stat old;
 
     if (stat(writer->name, &old) != 0)
-        return errno == ENOENT ? open_draft(writer, DEFFILEMODE) : -1;
+        return errno == ENOENT ? open_draft(writer) : -1;
 
     /* /dev/stdout may lead to a file that the shell has opened, and is appending to. */
     for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
         if (is_open_as(stream, &old))
             return fcntl(stream, F_DUPFD_CLOEXEC, 0);
-    if (!S_ISREG(old.st_mode))
-        return open(writer->name, O_WRONLY | O_CLOEXEC);
-    if (access(writer->name, W_OK) != 0 ||
-        (writer->resolved = realpath(writer->name, NULL)) == NULL)
-        return -1;
-
-    /* The umask can only narrow the old mode, so a file system that refuses does no harm. */
-    int descriptor = open_draft(writer, old.st_mode & ACCESSPERMS);
-    if (descriptor >= 0)
-        (void)fchmod(descriptor, old.st_mode & ACCESSPERMS);
-    return descriptor;
+    return S_ISREG(old.st_mode) ? open_draft(writer) : open(writer->name, O_WRONLY | O_CLOEXEC);
 }
 
 static weir_status open_writer(weir_instance *self, void *arg)
@@ -99,7 +65,7 @@ static weir_status open_writer(weir_instance *self, void *arg)
         file->path != NULL ? open_path(writer) : fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     if (writer->descriptor < 0) {
         status = weir__fail_system(self, "create", writer->name);
-        free_writer(writer);
+        free(writer);
         return status;
     }
     file->state = writer;
@@ -119,22 +85,29 @@ static weir_status write_all(weir_instance *self, const writer *writer, const ch
     return weir__status(self->pipeline);
 }
 
+static weir_status keep_draft(weir_instance *self, const writer *writer)
+{
+    bool is_named;
+
+    if (!weir_draft_finish(writer->draft))
+        return weir__fail_system(self, "write", writer->name);
+    if (!weir_draft_keep(writer->draft, true, &is_named))
+        return weir__fail_system(self, is_named ? "sync the new" : "replace", writer->name);
+    return WEIR_OK;
+}
+
 static weir_status close_writer(weir_instance *self, bool keep, void *arg)
 {
     weir_file *file = arg;
     writer *writer = file->state;
-    const char *draft = writer->draft.data;
     weir_status status = WEIR_OK;
 
-    if (keep && draft != NULL && fsync(writer->descriptor) != 0)
+    if (writer->draft != NULL && keep)
+        status = keep_draft(self, writer);
+    if (writer->draft == NULL && close(writer->descriptor) != 0 && keep)
         status = weir__fail_system(self, "write", writer->name);
-    if (close(writer->descriptor) != 0 && keep)
-        status = weir__fail_system(self, "write", writer->name);
-    if (keep && status == WEIR_OK && draft != NULL && rename(draft, final_name(writer)) != 0)
-        status = weir__fail_system(self, "replace", writer->name);
-    if (draft != NULL && (!keep || status != WEIR_OK) && unlink(draft) != 0)
-        weir_log(self, WEIR_LOG_WARN, "cannot remove %s: %s", draft, strerror(errno));
-    free_writer(writer);
+    weir_draft_close(writer->draft);
+    free(writer);
     file->state = NULL;
     return status;
 }

@@ -1,8 +1,19 @@
 #include "bindings.h"
 
+#include <time.h>
+
 static const weir_node *weir__params(const weir_context *context)
 {
     return weir_context_settings(context)->params;
+}
+
+/* It is good to a few milliseconds, and cheap enough to read for each record. */
+static double weir__coarse_seconds(void)
+{
+    struct timespec now = {0};
+
+    (void)clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 static size_t weir__max_depth(const weir_context *context)

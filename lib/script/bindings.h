@@ -97,6 +97,7 @@ WEIR__CALL
       const char *)                                                                               \
     X(int, weir__tree_add, weir__tree *, const char *, int, int, const weir_value *)              \
     X(const weir_node *, weir__params, const weir_context *)                                      \
+    X(double, weir__coarse_seconds, void)                                                         \
     X(size_t, weir__max_depth, const weir_context *)                                              \
     X(size_t, weir__max_columns, const weir_context *)                                            \
     X(void, weir__read_number, const char *, size_t, weir_value *)                                \

@@ -3,6 +3,7 @@
  * puts it back. They are not worker state, because `finish` must reach them all. */
 #include "script.h"
 
+#include "record/flow/flow.h"
 #include "user_code.h"
 
 #include <pthread.h>
@@ -154,6 +155,7 @@ static weir_status finish_step(weir_context *context, void *arg, weir_block *blo
 
 static weir_status configure_source(weir_context *context, void *self)
 {
+    weir__context_expect_pauses(context);
     return configure(context, self, "source");
 }
 

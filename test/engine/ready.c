@@ -104,7 +104,7 @@ Test(ready, a_failure_leaves_the_old_file_and_no_other)
     test_assert_contains(copy_lines("in", "in/out", 0), "Not a directory");
     test_assert_contains(copy_lines("in", "/dev/full", 0), "cannot write /dev/full: No space");
     expect_file("out", "old", 3);
-    cr_assert_str_eq(test_shell("ls -A | grep -c part").out, "0\n");
+    cr_assert_str_eq(test_shell("ls -A | grep -c weir").out, "0\n");
 }
 
 Test(ready, a_replaced_file_keeps_its_mode_and_its_links)

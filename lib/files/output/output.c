@@ -3,16 +3,18 @@
 #include "output.h"
 
 #include "disk.h"
-#include "draft.h"
 #include "files/common/compression.h"
 #include "files/common/system.h"
+#include "regular.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <weir/file_use.h>
 
 const char *const weir_output_modes[] = {"replace", "create", "append", NULL};
 
@@ -23,7 +25,7 @@ struct weir_output {
     weir_buffer packed;
 
     bool regular;
-    weir__draft draft;
+    weir__regular file;
     weir__disk_writer disk;
 
     int receiver;
@@ -47,8 +49,7 @@ static int inherited_descriptor(const char *path)
     return *end == '\0' && number > 0 && number < INT_MAX ? (int)number : -1;
 }
 
-static weir_status open_inherited(weir_context *context, weir_output *output, int inherited,
-                                  weir_error *error)
+static weir_status open_inherited(weir_output *output, int inherited, weir_error *error)
 {
     char path[WEIR__DESCRIPTOR_PATH_SIZE];
     struct stat found;
@@ -65,10 +66,7 @@ static weir_status open_inherited(weir_context *context, weir_output *output, in
         return weir__system_fail(error, output->name, "write");
 
     output->claim.path = output->name;
-    weir_status status = weir__claim_take(&output->claim, output->name, error);
-    if (status != WEIR_OK)
-        return status;
-    return weir__check_one_old(context, output->name, &found, WEIR_OUTPUT_REPLACE, error);
+    return weir__claim_take(&output->claim, output->name, error);
 }
 
 static weir_status open_receiver(weir_context *context, weir_output *output,
@@ -99,7 +97,7 @@ static weir_status open_path(weir_context *context, weir_output *output, const c
         (output->packer = weir__packer_create(compression, threads)) == NULL)
         return weir_error_no_memory(error);
     if (inherited >= 0)
-        return open_inherited(context, output, inherited, error);
+        return open_inherited(output, inherited, error);
 
     struct stat old;
     bool exists = stat(path, &old) == 0;
@@ -109,9 +107,18 @@ static weir_status open_path(weir_context *context, weir_output *output, const c
         return open_receiver(context, output, &old, error);
 
     output->regular = true;
-    output->draft.name = output->name;
-    output->draft.mode = mode;
-    return weir__draft_open(context, &output->draft, exists ? &old : NULL, error);
+    output->file.name = output->name;
+    output->file.mode = mode;
+    return weir__regular_open(context, &output->file, exists ? &old : NULL, error);
+}
+
+static weir_status declare(weir_context *context, const char *path, weir_error *error)
+{
+    weir_status status = weir_context_use_file(context, path, WEIR_FILE_OUTPUT);
+
+    if (status == WEIR_OK || error == weir_context_error(context))
+        return status;
+    return weir_error_set(error, status, "%s", weir_context_error(context)->message);
 }
 
 weir_status weir_output_open(weir_context *context, const char *path, weir_output_mode mode,
@@ -124,7 +131,9 @@ weir_status weir_output_open(weir_context *context, const char *path, weir_outpu
         return weir_error_no_memory(error);
     made->receiver = made->held = -1;
 
-    weir_status status = open_path(context, made, path, mode, error);
+    weir_status status = context != NULL ? declare(context, path, error) : WEIR_OK;
+    if (status == WEIR_OK)
+        status = open_path(context, made, path, mode, error);
     if (status == WEIR_OK)
         *output = made;
     else
@@ -139,12 +148,17 @@ weir_status weir__output_hold(weir_output *output, weir_error *error)
 
 int weir__output_descriptor(const weir_output *output)
 {
-    return output->regular ? output->draft.descriptor : output->held;
+    return output->regular ? weir_draft_descriptor(output->file.draft) : output->held;
 }
 
 bool weir__output_is_regular(const weir_output *output)
 {
     return output->regular;
+}
+
+const char *weir__output_name(const weir_output *output)
+{
+    return output->name;
 }
 
 bool weir_output_is_direct(const weir_output *output)
@@ -165,8 +179,8 @@ static weir_status put(weir_context *context, weir_output *output, const char *b
     }
 
     if (output->regular)
-        return weir__disk_write(&output->disk, output->draft.descriptor, output->name, bytes, size,
-                                last, error);
+        return weir__disk_write(&output->disk, weir_draft_descriptor(output->file.draft),
+                                output->name, bytes, size, last, error);
     return weir__write_all(context, output->held >= 0 ? output->held : output->receiver,
                            output->name, bytes, size, error);
 }
@@ -196,7 +210,7 @@ weir_status weir_output_finish(weir_context *context, weir_output *output, weir_
     output->finished = true;
 
     weir_status status = put(context, output, NULL, 0, true, error);
-    return status == WEIR_OK && output->regular ? weir__draft_finish(&output->draft, error)
+    return status == WEIR_OK && output->regular ? weir__regular_finish(&output->file, error)
                                                 : status;
 }
 
@@ -207,7 +221,7 @@ static weir_status keep_output(weir_output *output, weir_error *error)
     if (status != WEIR_OK)
         return status;
     if (output->regular)
-        return weir__draft_keep(&output->draft, error);
+        return weir__regular_keep(&output->file, error);
     if (output->held >= 0)
         status = weir__copy_file(NULL, output->held, output->receiver, output->name, error);
     if (close(output->receiver) != 0 && status == WEIR_OK)
@@ -224,7 +238,7 @@ weir_status weir_output_close(weir_output *output, bool keep, weir_error *error)
     weir_status status = keep ? keep_output(output, error) : WEIR_OK;
     weir__disk_writer_free(&output->disk);
     if (output->regular)
-        weir__draft_close(&output->draft);
+        weir__regular_close(&output->file);
     if (output->receiver >= 0)
         close(output->receiver);
     if (output->held >= 0)

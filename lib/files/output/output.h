@@ -13,4 +13,7 @@ int weir__output_descriptor(const weir_output *output);
 /** Whether it is a regular file, of which nothing is seen until it is kept. */
 bool weir__output_is_regular(const weir_output *output);
 
+/** The path of a regular file, as it was given. */
+const char *weir__output_name(const weir_output *output);
+
 #endif

@@ -2,15 +2,16 @@
  * whenever a manifest is there, the parts that it lists are whole and of one run. */
 #include "parts.h"
 
-#include "claim.h"
 #include "files/common/compression.h"
 #include "files/common/system.h"
-#include "place.h"
+#include "replace.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+#include <weir/draft.h>
+#include <weir/file_use.h>
 #include <weir/ranks.h>
 
 static const char *whole_path(const weir_file_target *target)
@@ -70,7 +71,7 @@ weir_status weir__parts_check(weir_context *context, const weir_file_target *tar
 }
 
 typedef weir_status stale_visitor(weir_context *context, const weir_file_target *target,
-                                  const char *path, const struct stat *found);
+                                  const char *path);
 
 /* What an earlier run wrote under this path and no part will replace: the whole file of a run on
  * one machine, and the further parts of a run on more ranks. */
@@ -83,21 +84,25 @@ static weir_status visit_stale(weir_context *context, const weir_file_target *ta
     struct stat found;
 
     if (stat(whole_path(target), &found) == 0)
-        status = visit(context, target, whole_path(target), &found);
+        status = visit(context, target, whole_path(target));
     while (stat(weir__part_path(whole_path(target), end, path), &found) == 0)
         end++;
     /* From the last, so that a run which is killed here leaves no gap to hide the rest. */
     while (status == WEIR_OK && end-- > weir_rank_count(context))
         if (stat(weir__part_path(whole_path(target), end, path), &found) == 0)
-            status = visit(context, target, path, &found);
+            status = visit(context, target, path);
     return status;
 }
 
 static weir_status check_stale(weir_context *context, const weir_file_target *target,
-                               const char *path, const struct stat *found)
+                               const char *path)
 {
-    return weir__check_one_old(context, path, found, (weir_output_mode)target->mode,
-                               weir_context_error(context));
+    weir_status status = weir_context_use_file(context, path, WEIR_FILE_OUTPUT);
+
+    if (status != WEIR_OK)
+        return status;
+    return weir__replace_check_mode(path, (weir_output_mode)target->mode,
+                                    weir_context_error(context));
 }
 
 static weir_status remove_file(weir_context *context, const char *path)
@@ -108,9 +113,9 @@ static weir_status remove_file(weir_context *context, const char *path)
 }
 
 static weir_status remove_stale(weir_context *context, const weir_file_target *target,
-                                const char *path, const struct stat *found)
+                                const char *path)
 {
-    (void)target, (void)found;
+    (void)target;
     return remove_file(context, path);
 }
 
@@ -175,12 +180,12 @@ weir_status weir__parts_finish(weir_context *context, weir_file_target *target)
 static weir_status remove_old(weir_context *context, const weir_file_target *target)
 {
     char path[PATH_MAX + 1];
-    weir__place place;
+    weir_place place;
     weir_status status = remove_file(context, manifest_path(target, path));
 
     if (status == WEIR_OK)
         status = visit_stale(context, target, remove_stale);
-    if (status == WEIR_OK && !(weir__place_find(&place, path) && weir__place_sync(&place)))
+    if (status == WEIR_OK && !(weir_place_find(&place, path) && weir_place_sync(&place)))
         return weir__system_fail(weir_context_error(context), path, "replace");
     return status;
 }

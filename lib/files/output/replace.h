@@ -1,23 +1,18 @@
-/* How a draft takes a file's place, for one output and for each file of a split alike:
- *
- *   1. weir__replace_begin() makes the empty draft the heir of any old file.
- *   2. The caller writes the draft, syncs it, and gives it a spare name on the same file system.
- *   3. weir__replace_check() sees that nothing else has written to the path meanwhile.
- *   4. weir__replace_swap() exchanges the two names, so the old file is still at hand.
- *   5. The caller syncs the folder. If that or a later file fails, weir__replace_undo() brings the
- *      old file back. Either way it then removes the spare name.
- *
- * So the path has at all times the whole old file or the whole new one. Messages use `name`. */
+/* What an output's mode adds to the steps in <weir/draft.h>, for one file and for each file of a
+ * split alike. Messages use `name`. */
 #ifndef WEIR_FILES_REPLACE_H
 #define WEIR_FILES_REPLACE_H
 
 #include <sys/stat.h>
 #include <weir/output.h>
 
-/** Gives the draft the old file's permissions and, when appending, its bytes. Then `*lock` keeps
- *  other runs from appending until the caller closes it, also after a failure; else it is -1. */
-weir_status weir__replace_begin(weir_context *context, const char *name, const struct stat *old,
-                                weir_output_mode mode, int draft, int *lock, weir_error *error);
+/** For a file that is there: refuses it if the mode spares it. */
+weir_status weir__replace_check_mode(const char *name, weir_output_mode mode, weir_error *error);
+
+/** For appending: gives the draft the old file's bytes. `*lock` keeps other runs from appending
+ *  until the caller closes it, also after a failure, unless it is -1. */
+weir_status weir__replace_copy_old(weir_context *context, const char *name, int draft, int *lock,
+                                   weir_error *error);
 
 /** What is known of a file when it is copied to be appended to. */
 typedef struct weir__copied {
@@ -25,12 +20,8 @@ typedef struct weir__copied {
     off_t size;           /* or -1 if that is not known, nor whether there was a file */
 } weir__copied;
 
+/** Sees that nothing else has written to the path meanwhile. */
 weir_status weir__replace_check(const char *name, const char *path, weir_output_mode mode,
                                 weir__copied copied, weir_error *error);
-
-/** The draft may be a folder if the mode is WEIR_OUTPUT_CREATE. On failure these set errno, and the
- *  path is as it was before the call. */
-bool weir__replace_swap(const char *spare, const char *path, weir_output_mode mode);
-bool weir__replace_undo(const char *spare, const char *path);
 
 #endif

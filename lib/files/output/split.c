@@ -9,6 +9,7 @@
 #include "staging.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +32,7 @@ typedef struct {
 
 struct weir__split {
     weir_file_target *target;
-    weir__place folder;
+    weir_place folder;
     const char *name_start; /* what the template has between that folder and the first slot */
     FILE *spool;
     weir__staging *stage;
@@ -57,7 +58,7 @@ static bool open_spool(weir__split *split)
     errno = ENAMETOOLONG;
     if (snprintf(folder, sizeof folder, "%.*s.", (int)(split->name_start - before), before) >=
             PATH_MAX ||
-        !weir__place_find(&split->folder, folder))
+        !weir_place_find(&split->folder, folder))
         return false;
 
     int descriptor = weir_scratch_open_in(split->folder.anchor);

@@ -1,5 +1,5 @@
 /* The hidden folder holds `new`, a tree like the one that is wanted under the anchor, and while
- * that is being moved into place, a journal of the moves and a spare name for each (replace.h).
+ * that is being moved into place, a journal of the moves and a spare name for each (weir/draft.h).
  *
  * The journal is locked before it gets its name and for as long as the run lives. So a folder whose
  * journal can be locked is a killed run's, and the next stage in that place removes it. */
@@ -12,11 +12,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
+#include <weir/file_use.h>
 
 /* Above this, one sync of the whole file system is quicker than one of each file. */
 enum { MOST_SINGLE_SYNCS = 32, WALK_DESCRIPTORS = 4, SUFFIX_ROOM = 32 };
@@ -25,7 +27,6 @@ struct weir__staging {
     char anchor[PATH_MAX]; /* empty for the root */
     char hidden[PATH_MAX], tree[PATH_MAX + SUFFIX_ROOM];
     weir_output_mode mode;
-    weir_buffer inputs;
     weir__claim claim;
     size_t files;
     weir__copied copied; /* the same for all files, since nothing is remembered of any */
@@ -90,7 +91,7 @@ static void remove_abandoned(const char *anchor)
     if (folder == NULL)
         return;
     for (const struct dirent *entry; (entry = readdir(folder)) != NULL;) {
-        if (weir__is_hidden_name(entry->d_name) &&
+        if (weir_is_hidden_name(entry->d_name) &&
             snprintf(hidden, sizeof hidden, "%s/%s", anchor, entry->d_name) < PATH_MAX)
             remove_if_abandoned(hidden);
     }
@@ -120,7 +121,7 @@ weir_status weir__staging_open(weir_context *context, const char *anchor, weir_o
     remove_abandoned(anchor);
     made->mode = mode;
     snprintf(made->anchor, sizeof made->anchor, "%s", anchor[1] == '\0' ? "" : anchor);
-    if (!weir__hidden_name(made->anchor, made->hidden) || mkdir(made->hidden, 0700) != 0) {
+    if (!weir_hidden_name(made->anchor, made->hidden) || mkdir(made->hidden, 0700) != 0) {
         made->hidden[0] = '\0';
         return fail(context, anchor, "write");
     }
@@ -129,9 +130,7 @@ weir_status weir__staging_open(weir_context *context, const char *anchor, weir_o
         return fail(context, anchor, "write");
     made->copied = (weir__copied){found.st_ctim, -1};
     made->claim = (weir__claim){.path = made->anchor, .stage = made->tree};
-
-    weir_status status = weir__claim_take(&made->claim, anchor, error);
-    return status == WEIR_OK ? weir__list_inputs(context, &made->inputs, error) : status;
+    return weir__claim_take(&made->claim, anchor, error);
 }
 
 /* Makes a staged file's folders. A link in the place of one could lead out of the anchor. */
@@ -165,10 +164,12 @@ static weir_status take_over(weir_context *context, const weir__staging *stage, 
     if (!S_ISREG(old.st_mode))
         return weir_context_fail(context, "%s: is there, and is not a regular file", path);
 
-    weir_status status = weir__check_old(&stage->inputs, path, &old, stage->mode, error);
+    weir_status status = weir__replace_check_mode(path, stage->mode, error);
     int lock = -1;
-    if (status == WEIR_OK)
-        status = weir__replace_begin(context, path, &old, stage->mode, descriptor, &lock, error);
+    if (status == WEIR_OK && !weir_file_inherit(descriptor, path))
+        return fail(context, path, "write");
+    if (status == WEIR_OK && stage->mode == WEIR_OUTPUT_APPEND)
+        status = weir__replace_copy_old(context, path, descriptor, &lock, error);
     if (lock >= 0)
         close(lock); /* there may be too many files to hold them all */
     return status;
@@ -187,7 +188,9 @@ weir_status weir__staging_file(weir_context *context, weir__staging *stage, cons
     if (errno != ENOENT)
         return fail(context, path, "write");
 
-    weir_status status = weir__claim_check(&stage->claim, path, weir_context_error(context));
+    weir_status status = weir_context_check_output(context, path);
+    if (status == WEIR_OK)
+        status = weir__claim_check(&stage->claim, path, weir_context_error(context));
     if (status == WEIR_OK)
         status = make_folders(context, stage, path, staged);
     if (status != WEIR_OK)
@@ -295,7 +298,7 @@ static weir_status move_entry(weir_context *context, weir__staging *stage, char 
 
     if (is_folder && lstat(path, &old) == 0 && S_ISDIR(old.st_mode)) {
         weir_status status = visit_folder(context, stage, path, move_entry);
-        return status != WEIR_OK || weir__sync_folder(path) ? status : fail(context, path, "save");
+        return status != WEIR_OK || weir_folder_sync(path) ? status : fail(context, path, "save");
     }
 
     weir_status status =
@@ -304,7 +307,7 @@ static weir_status move_entry(weir_context *context, weir__staging *stage, char 
         return status;
     if (fwrite(path, strlen(path) + 1, 1, stage->journal) != 1 || fflush(stage->journal) != 0 ||
         rename(staged, spare_path(stage, stage->moves, spare)) != 0 ||
-        !weir__replace_swap(spare, path, mode))
+        !weir_file_swap(spare, path, mode != WEIR_OUTPUT_CREATE))
         return fail(context, path, "save");
     stage->moves++;
     return WEIR_OK;
@@ -319,7 +322,7 @@ static bool undo_moves(weir__staging *stage)
     rewind(stage->journal);
     for (size_t move = 0; move < stage->moves; move++)
         undone &= getdelim(&path, &room, '\0', stage->journal) > 0 &&
-                  weir__replace_undo(spare_path(stage, move, spare), path);
+                  weir_file_swap_back(spare_path(stage, move, spare), path);
     free(path);
     return undone;
 }
@@ -329,7 +332,7 @@ static weir_status move_all(weir_context *context, weir__staging *stage)
     weir_error *error = weir_context_error(context);
     weir_status status = visit_all(context, stage, move_entry);
 
-    if (status == WEIR_OK && !weir__sync_folder(stage->anchor[0] != '\0' ? stage->anchor : "/"))
+    if (status == WEIR_OK && !weir_folder_sync(stage->anchor[0] != '\0' ? stage->anchor : "/"))
         status = fail(context, stage->anchor, "save");
     if (status != WEIR_OK && !undo_moves(stage)) {
         weir_error_set(error, status, "%s; some files were replaced, and the old ones are in %s",
@@ -352,7 +355,6 @@ weir_status weir__staging_close(weir_context *context, weir__staging *stage, boo
         fclose(stage->journal);
     if (stage->hidden[0] != '\0')
         remove_tree(stage->hidden);
-    weir_buffer_free(&stage->inputs);
     free(stage);
     return status;
 }

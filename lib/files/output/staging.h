@@ -5,7 +5,8 @@
 #define WEIR_FILES_STAGING_H
 
 #include "claim.h"
-#include "place.h"
+
+#include <weir/draft.h>
 
 typedef struct weir__staging weir__staging;
 

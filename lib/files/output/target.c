@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <weir/file_use.h>
 #include <weir/ranks.h>
 
 weir_status weir_file_target_configure(weir_context *context, void *self,
@@ -38,7 +39,11 @@ weir_status weir_file_target_configure(weir_context *context, void *self,
                                 "%s: in this format, a path with braces must have a {column}, and "
                                 "cannot be compressed",
                                 target->path);
-    return status == WEIR_OK ? weir__parts_check(context, target) : weir_error_no_memory(error);
+    if (status != WEIR_OK)
+        return weir_error_no_memory(error);
+    if (state->template.count == 0)
+        status = weir_context_use_file(context, state->template.before, WEIR_FILE_OUTPUT);
+    return status == WEIR_OK ? weir__parts_check(context, target) : status;
 }
 
 void weir_file_target_destroy(void *self)
@@ -188,7 +193,9 @@ weir_status weir_file_target_finish(weir_context *context, void *self)
     if (state->split != NULL)
         return weir__split_finish(context, state->split);
 
-    weir_status status = weir_rank_count(context) > 1 ? weir__parts_finish(context, self) : WEIR_OK;
+    weir_status status = weir_file_target_check_empty(context, self, state->output);
+    if (status == WEIR_OK && weir_rank_count(context) > 1)
+        status = weir__parts_finish(context, self);
     if (status == WEIR_OK)
         status = weir_output_write(context, state->output, state->footer.data, state->footer.size,
                                    error);

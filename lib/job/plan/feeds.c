@@ -5,8 +5,29 @@
 
 #include <fnmatch.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
+#include <weir/draft.h>
+
+typedef struct output {
+    const char *path;
+    const char *key; /* the same for each spelling of a file; empty for a split */
+    size_t document;
+    const weir__target_plan *target; /* NULL for the rejects */
+} output;
+
+typedef struct output_list {
+    output *items;
+    size_t count;
+} output_list;
+
+/* A source that names one file finds its writers without a look at every other output. */
+typedef struct weir__outputs {
+    output_list all, splits; /* in the job's order */
+    output_list sorted;      /* by key, and then in the job's order */
+    size_t first_unnamed;    /* the first document with a target that names no file */
+} outputs;
 
 /* The target's one file or pattern of files, or NULL if it names none. */
 static const char *output_of(const weir__target_plan *target)
@@ -20,36 +41,131 @@ static weir__feed stronger(weir__feed a, weir__feed b)
     return a > b ? a : b;
 }
 
-static bool may_write(const char *output, const char *input)
+static const char *key_of(const char *path, weir_place *room)
 {
-    /* Only the last parts are compared, since the folders may not have been made yet. */
-    const char *written = basename(output), *read = basename(input);
+    struct stat found;
 
-    if (strpbrk(input, "*?[") != NULL)
-        return strchr(written, '{') != NULL || fnmatch(read, written, 0) == 0;
-    if (strchr(output, '{') != NULL)
-        return true;
-    return access(input, F_OK) == 0 ? weir__same_path(output, input) : strcmp(written, read) == 0;
+    if (strcmp(path, "-") == 0)
+        return path;
+    if (stat(path, &found) != 0)
+        return weir_place_find(room, path) ? room->path : path;
+    (void)snprintf(room->path, sizeof room->path, "%ju:%ju", (uintmax_t)found.st_dev,
+                   (uintmax_t)found.st_ino);
+    return room->path;
 }
 
-static weir__feed feed_from(const weir__document *earlier, const char *input)
+static int by_key(const void *left, const void *right)
 {
-    weir__feed feed = WEIR__UNFED;
+    const output *a = left, *b = right;
+    int order = strcmp(a->key, b->key);
 
-    if (earlier->rejects_path != NULL && may_write(earlier->rejects_path, input))
-        return WEIR__FED;
-    for (size_t i = 0; i < earlier->flow.target_count; i++) {
-        const weir__target_plan *target = &earlier->flow.targets[i];
-        const char *output = output_of(target);
+    return order != 0 ? order : (a->document > b->document) - (a->document < b->document);
+}
+
+static bool add_output(weir__plan *plan, output added)
+{
+    outputs *index = plan->outputs;
+    bool is_split = added.target != NULL && strchr(added.path, '{') != NULL;
+    weir_place room;
+
+    added.key = weir_pool_format(&plan->pool, "%s", is_split ? "" : key_of(added.path, &room));
+    output_list *kind = is_split ? &index->splits : &index->sorted;
+    index->all.items[index->all.count++] = kind->items[kind->count++] = added;
+    return added.key != NULL;
+}
+
+static bool add_outputs_of(weir__plan *plan, size_t at)
+{
+    const weir__document *document = &plan->documents[at];
+
+    for (size_t i = 0; i < document->flow.target_count; i++) {
+        const weir__target_plan *target = &document->flow.targets[i];
+        const char *path = output_of(target);
         if (target->type->internal)
             continue;
-        /* A target that names no file may write any. */
-        if (output == NULL)
-            feed = WEIR__MAY_BE_FED;
-        else if (may_write(output, input))
-            return WEIR__FED;
+        if (path == NULL && at < plan->outputs->first_unnamed)
+            plan->outputs->first_unnamed = at;
+        if (path != NULL && !add_output(plan, (output){path, .document = at, .target = target}))
+            return false;
     }
-    return feed;
+    return document->rejects_path == NULL ||
+           add_output(plan, (output){document->rejects_path, .document = at});
+}
+
+weir_status weir__feeds_index(weir__plan *plan, weir_error *error)
+{
+    size_t most = plan->count;
+
+    for (size_t i = 0; i < plan->count; i++)
+        most += plan->documents[i].flow.target_count;
+    outputs *index = plan->outputs = weir_pool_alloc(&plan->pool, 1, sizeof *index);
+    output *room = weir_pool_alloc(&plan->pool, 3 * most, sizeof *room);
+    if (index == NULL || room == NULL)
+        return weir_error_no_memory(error);
+    *index = (outputs){{room, 0}, {room + most, 0}, {room + 2 * most, 0}, SIZE_MAX};
+    for (size_t i = 0; i < plan->count; i++)
+        if (!add_outputs_of(plan, i))
+            return weir_error_no_memory(error);
+
+    output *sorted = index->sorted.items;
+    qsort(sorted, index->sorted.count, sizeof *sorted, by_key);
+    for (size_t i = 1; i < index->sorted.count; i++)
+        if (sorted[i].target == NULL && strcmp(sorted[i].key, sorted[i - 1].key) == 0)
+            plan->documents[sorted[i].document].shares_rejects = true;
+    return WEIR_OK;
+}
+
+static bool is_glob(const char *input)
+{
+    return strpbrk(input, "*?[") != NULL;
+}
+
+/* The last output before the document that is the very file that `input` names, or NULL. */
+static const output *last_writer(const outputs *index, size_t document, const char *input)
+{
+    weir_place room;
+    size_t low = 0;
+
+    if (document == 0 || is_glob(input) || strcmp(input, "-") == 0)
+        return NULL;
+    output wanted = {.key = key_of(input, &room), .document = document};
+    for (size_t high = index->sorted.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (by_key(&index->sorted.items[middle], &wanted) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const output *before = low > 0 ? &index->sorted.items[low - 1] : NULL;
+    return before != NULL && strcmp(before->key, wanted.key) == 0 ? before : NULL;
+}
+
+/* The outputs that may be among an input's files in another way than by being the one it names. */
+static output_list candidates_for(const outputs *index, const char *input)
+{
+    return is_glob(input) ? index->all : index->splits;
+}
+
+/* Only the last parts are compared, since the folders may not have been made yet. */
+static bool may_write(const output *candidate, const char *input)
+{
+    const char *written = basename(candidate->path);
+
+    return !is_glob(input) || strchr(written, '{') != NULL ||
+           fnmatch(basename(input), written, 0) == 0;
+}
+
+static weir__feed feed_of_input(const outputs *index, size_t document, const char *input)
+{
+    output_list candidates = candidates_for(index, input);
+
+    if (last_writer(index, document, input) != NULL)
+        return WEIR__FED;
+    for (size_t i = 0; i < candidates.count && candidates.items[i].document < document; i++)
+        if (may_write(&candidates.items[i], input))
+            return WEIR__FED;
+    /* A target that names no file may write any. */
+    return index->first_unnamed < document ? WEIR__MAY_BE_FED : WEIR__UNFED;
 }
 
 weir__feed weir__feed_of(const weir__plan *plan, size_t document, const weir__source_plan *source)
@@ -58,8 +174,7 @@ weir__feed weir__feed_of(const weir__plan *plan, size_t document, const weir__so
     weir__feed feed = inputs.count == 0 && document > 0 ? WEIR__MAY_BE_FED : WEIR__UNFED;
 
     for (size_t i = 0; i < inputs.count; i++)
-        for (size_t earlier = 0; earlier < document; earlier++)
-            feed = stronger(feed, feed_from(&plan->documents[earlier], inputs.items[i].text));
+        feed = stronger(feed, feed_of_input(plan->outputs, document, inputs.items[i].text));
     return feed;
 }
 
@@ -98,30 +213,37 @@ static bool reads_back(const weir__source_plan *source, const weir__target_plan 
     return false;
 }
 
+static bool add_feeder(const weir__plan *plan, const weir__source_plan *source,
+                       const output *writer, weir_buffer *feeders)
+{
+    weir__feeder feeder = {.document = writer->document};
+
+    if (writer->target == NULL || !reads_back(source, writer->target, &feeder.type))
+        return false;
+    feeder.target = (size_t)(writer->target - plan->documents[writer->document].flow.targets);
+    weir_buffer_append(feeders, &feeder, sizeof feeder);
+    return true;
+}
+
 static bool list_feeders_of(const weir__plan *plan, size_t document,
                             const weir__source_plan *source, const char *input,
                             weir_buffer *feeders)
 {
+    /* This one takes the place of whatever was there. */
+    const output *last = last_writer(plan->outputs, document, input);
+    output_list candidates = candidates_for(plan->outputs, input);
     size_t size_before = feeders->size;
 
-    while (document-- > 0) {
-        const weir__document *earlier = &plan->documents[document];
-        if (earlier->rejects_path != NULL && may_write(earlier->rejects_path, input))
+    for (size_t i = candidates.count; i-- > 0;) {
+        const output *candidate = &candidates.items[i];
+        if (last != NULL && candidate->document < last->document)
+            break;
+        if (candidate->document < document && may_write(candidate, input) &&
+            !add_feeder(plan, source, candidate, feeders))
             return false;
-        for (size_t i = 0; i < earlier->flow.target_count; i++) {
-            weir__feeder feeder = {document, .target = i};
-            const char *output = output_of(&earlier->flow.targets[i]);
-            if (output == NULL || !may_write(output, input))
-                continue;
-            if (!reads_back(source, &earlier->flow.targets[i], &feeder.type))
-                return false;
-            weir_buffer_append(feeders, &feeder, sizeof feeder);
-            /* This one takes the place of whatever was there. */
-            if (weir__same_path(output, input))
-                return true;
-        }
     }
-    return feeders->size > size_before && weir__finds_nothing(input);
+    return last != NULL ? add_feeder(plan, source, last, feeders)
+                        : feeders->size > size_before && weir__finds_nothing(input);
 }
 
 bool weir__list_feeders(const weir__plan *plan, size_t document, const weir__source_plan *source,
@@ -154,9 +276,8 @@ static bool finds_parts(const char *input, const weir__document *writer)
     char part[PATH_MAX + 1];
 
     for (size_t i = 0; i < writer->flow.target_count; i++) {
-        const char *output = output_of(&writer->flow.targets[i]);
-        if (output != NULL &&
-            (finds(input, output) || finds(input, weir__part_path(output, 0, part))))
+        const char *whole = output_of(&writer->flow.targets[i]);
+        if (whole != NULL && (finds(input, whole) || finds(input, weir__part_path(whole, 0, part))))
             return true;
     }
     return false;

@@ -10,7 +10,11 @@ typedef enum weir__feed {
     WEIR__FED,        /* what is there now, if anything, is not what the source will read */
 } weir__feed;
 
-/** For a source of the document of that index. It looks at the files as they are now. */
+/** Notes which documents write which files, and which share a rejects file. It and the two calls
+ *  below look at the files as they are, so all come before any document runs. */
+weir_status weir__feeds_index(weir__plan *plan, weir_error *error);
+
+/** For a source of the document of that index. */
 weir__feed weir__feed_of(const weir__plan *plan, size_t document, const weir__source_plan *source);
 
 /** A target whose columns a source may find in the header of a file. */

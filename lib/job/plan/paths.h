@@ -5,6 +5,10 @@
 
 #include "plan.h"
 
+/** What the job gave for one of the component's options, which may be NULL. */
+weir_texts weir__option_paths(const weir__use *use, const weir_component *about,
+                              const weir_option *option);
+
 /** Each is empty if the component has no `path`. */
 weir_texts weir__source_paths(const weir__source_plan *source);
 weir_texts weir__target_paths(const weir__target_plan *target);
@@ -14,14 +18,5 @@ bool weir__same_path(const char *a, const char *b);
 
 /** Whether no file has that name, or matches it as a glob. */
 bool weir__finds_nothing(const char *input);
-
-/* Whether a document names the file in that way. Globs are not expanded. */
-
-/** In an option with WEIR_OPTION_READS, such as a stylesheet. */
-bool weir__document_consults(const weir__document *document, const char *path);
-/** So, or as a source's input. */
-bool weir__document_reads(const weir__document *document, const char *path);
-/** As a target's output, or as the database file in its `dsn`. */
-bool weir__document_writes(const weir__document *document, const char *path);
 
 #endif

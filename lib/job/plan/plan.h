@@ -23,6 +23,7 @@ typedef struct weir__document {
     const weir_node *hooks;
     const weir_node *rejects;
     const char *rejects_path; /* may be NULL */
+    bool shares_rejects;      /* an earlier document has the same file; see weir__feeds_index() */
     bool has_add_ons; /* it or an earlier one has a user's component, which may count anything */
 } weir__document;
 
@@ -31,6 +32,7 @@ typedef struct weir__plan {
     weir__document *documents;
     size_t count;
     uint64_t max_list;
+    struct weir__outputs *outputs; /* see feeds.h */
 } weir__plan;
 
 /** The plan must be zeroed, and its pool freed whatever this returns. */

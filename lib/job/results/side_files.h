@@ -16,9 +16,13 @@ typedef struct weir__side_files {
     weir__timeline timeline;
 } weir__side_files;
 
-/** Also starts gathering what they need. They must be closed whatever this returns. */
-weir_status weir__side_files_open(weir__side_files *files, weir__results *results,
-                                  weir_error *error);
+/** For messages, such as "the trace file". */
+const char *weir__side_file_noun(weir__side_file file);
+
+/** Refuses to replace a file of another kind, and starts gathering what they need. They must be
+ *  closed whatever this returns. */
+weir_status weir__side_files_open(weir_context *context, weir__side_files *files,
+                                  weir__results *results, weir_error *error);
 
 /** Writes those that are open, and closes them. */
 weir_status weir__side_files_close(weir__side_files *files, weir__results *results,

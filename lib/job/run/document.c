@@ -1,7 +1,6 @@
 #include "document.h"
 
 #include "hooks.h"
-#include "job/plan/paths.h"
 
 enum { TRACE_SPANS = 200000 };
 
@@ -31,17 +30,9 @@ void weir__document_destroy(weir__document_run *run)
     run->flow = NULL;
 }
 
-static bool has_started_rejects(const weir__document_run *run)
-{
-    for (const weir__document_run *earlier = run - run->index; earlier < run; earlier++)
-        if (earlier->rejects.kept && weir__same_path(earlier->rejects.path, run->rejects.path))
-            return true;
-    return false;
-}
-
 weir_status weir__document_execute(weir__document_run *run, weir_error *error)
 {
-    run->rejects.appends = run->rejects.path != NULL && has_started_rejects(run);
+    run->rejects.appends = run->document->shares_rejects;
     weir__results_follow(run->results, run->index, run->flow);
 
     weir_status status = weir__flow_run(run->flow, error);

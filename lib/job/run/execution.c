@@ -2,10 +2,10 @@
  *
  * Only the thread that runs it writes to an execution. Others may cancel it, which takes two
  * atomics (see weir_execution_cancel()), and may ask its results as results.h says. */
+#include "declared_files.h"
 #include "foresight.h"
 #include "job/plan/feeds.h"
 #include "job/results/writers.h"
-#include "overlaps.h"
 
 #include <stdlib.h>
 #include <weir/ranks.h>
@@ -102,21 +102,37 @@ static weir_status make_flows(weir_execution *execution, weir_error *error)
     execution->runs = weir_pool_alloc(&plan->pool, plan->count, sizeof *execution->runs);
     if (execution->runs == NULL)
         return weir_error_no_memory(error);
+    weir__file_list *files = weir__session_files(execution->session);
+    status = weir__declare_job_files(files, execution->job, &execution->side_files, error);
     for (size_t i = 0; status == WEIR_OK && i < plan->count; i++) {
+        plan->documents[i].flow.document = i + 1;
         plan->documents[i].flow.settings.checking = execution->checking;
         execution->runs[i] = (weir__document_run){execution->job, &execution->options,
                                                   &execution->results, .index = i};
         status = weir__document_create(&execution->runs[i], execution->session, error);
+        if (status == WEIR_OK)
+            status = weir__declare_named_files(files, &plan->documents[i], error);
     }
     return status;
 }
 
+/* A run whose bind has failed still writes its statistics, so a clash takes the failure's place. */
+static weir_status declare_inputs(weir_execution *execution, const weir__document_run *run,
+                                  weir_status bound, weir_error *error)
+{
+    weir_status status = weir__declare_inputs(weir__session_files(execution->session), run, error);
+
+    return status != WEIR_OK ? status : bound;
+}
+
 static weir_status bind_early(weir_execution *execution, weir_error *error)
 {
-    weir_status status = WEIR_OK;
+    weir_status status = weir__feeds_index(&execution->plan, error);
 
-    for (size_t i = 0; status == WEIR_OK && i < execution->plan.count; i++)
-        status = weir__bind_early(&execution->runs[i], error);
+    for (size_t i = 0; status == WEIR_OK && i < execution->plan.count; i++) {
+        weir__document_run *run = &execution->runs[i];
+        status = declare_inputs(execution, run, weir__bind_early(run, error), error);
+    }
     if (status == WEIR_OK && weir_rank_count(weir__flow_context(execution->runs[0].flow)) > 1)
         return weir__refuse_reading_parts(&execution->plan, error);
     return status;
@@ -160,7 +176,7 @@ static weir_status run_documents(weir_execution *execution, weir_error *error)
     for (weir__document_run *run = execution->runs; run < execution->runs + count; run++) {
         /* Its inputs may be new since the early bind, and so may what its globs find. */
         if ((status = weir__flow_bind(run->flow, WEIR__INPUTS_DUE, error)) ||
-            (status = weir__refuse_overlaps(execution->runs, &execution->side_files, error)) ||
+            (status = declare_inputs(execution, run, WEIR_OK, error)) ||
             (status = weir__document_execute(run, error))) {
             mention_kept(execution, error);
             break;
@@ -178,9 +194,9 @@ static weir_status run(weir_execution *execution, weir_error *error)
 
     /* An input that cannot be read is a failed run, which has statistics like any other. */
     weir_error problem;
-    weir_status ready = weir__refuse_overlaps(execution->runs, &execution->side_files, &problem);
-    if (ready == WEIR_OK)
-        ready = weir__side_files_open(&execution->side_files, &execution->results, &problem);
+    weir_status ready =
+        weir__side_files_open(weir__flow_context(execution->runs[0].flow), &execution->side_files,
+                              &execution->results, &problem);
     if (status != WEIR_OK)
         return status;
     if (ready != WEIR_OK)
@@ -239,9 +255,8 @@ weir_status weir_execution_check(weir_execution *execution, weir_error *error)
         return status;
     weir_error *outcome = &execution->results.outcome;
     execution->checking = true;
-    if ((status = make_flows(execution, outcome)) == WEIR_OK &&
-        (status = bind_early(execution, outcome)) == WEIR_OK)
-        status = weir__refuse_overlaps(execution->runs, &execution->side_files, outcome);
+    if ((status = make_flows(execution, outcome)) == WEIR_OK)
+        status = bind_early(execution, outcome);
     return conclude(execution, status, error);
 }
 

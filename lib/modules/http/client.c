@@ -174,6 +174,29 @@ static bool list_headers(const http_client *client, const http_request *request,
            add_header(list, client->key_header, request->key) && add_header(list, "Expect", NULL);
 }
 
+/* Gives libcurl the URL's user or password as an option, which a redirect's URL cannot lose. */
+static bool set_credential(CURL *curl, CURLU *url, CURLUPart part, CURLoption option)
+{
+    char *text = NULL;
+    CURLUcode found = curl_url_get(url, part, &text, CURLU_URLDECODE);
+    bool set = found != CURLUE_OUT_OF_MEMORY && curl_easy_setopt(curl, option, text) == CURLE_OK;
+
+    curl_free(text);
+    return set;
+}
+
+/* They go with every request, so only redirects to the same server may be followed. */
+static bool set_credentials(const http_client *client)
+{
+    CURLU *url = curl_url();
+    bool set = url != NULL && curl_url_set(url, CURLUPART_URL, client->url, 0) == CURLUE_OK &&
+               set_credential(client->curl, url, CURLUPART_USER, CURLOPT_USERNAME) &&
+               set_credential(client->curl, url, CURLUPART_PASSWORD, CURLOPT_PASSWORD);
+
+    curl_url_cleanup(url);
+    return set;
+}
+
 static bool prepare(weir_context *context, http_client *client, const weir_buffer *body,
                     struct curl_slist *headers)
 {
@@ -183,7 +206,8 @@ static bool prepare(weir_context *context, http_client *client, const weir_buffe
         client->curl = curl_easy_init();
 
     CURL *curl = client->curl;
-    return curl != NULL && !curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L) &&
+    return curl != NULL && set_credentials(client) &&
+           !curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L) &&
            !curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https") &&
            !curl_easy_setopt(curl, CURLOPT_USERAGENT, "weir") &&
            !curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(client->timeout * 1000)) &&

@@ -11,6 +11,9 @@
 
 enum { PORTION = 64 << 10, LARGEST_PORTION = 256 << 20, SMALL_PART = 8 << 20 };
 
+/* The bytes of tags that a value may come with, and still be worth them. */
+enum { MARKUP_PER_VALUE = 256 };
+
 weir_status xlsx_archive_open(weir_context *context, xlsx_archive *archive, int descriptor)
 {
     struct stat found;
@@ -101,6 +104,7 @@ static void on_text(void *arg, const char *text, int size)
     if (part->text == NULL)
         return;
     weir_buffer_append(part->text, text, (size_t)size);
+    part->worth += (uint64_t)size + MARKUP_PER_VALUE;
     if (part->text->size > weir_context_settings(part->context)->max_record)
         xlsx_part_refuse(part, "holds a cell longer than the limit that `max_record` raises");
 }
@@ -112,17 +116,25 @@ static void on_doctype(void *part, const char *name, const char *system, const c
     xlsx_part_refuse(part, "has a DOCTYPE, which no workbook may");
 }
 
-static weir_status check_expansion(const xlsx_part *part, const zip_stat_t *found)
+/* A part is streamed, so its values cost no more than the records that they make, however well they
+ * were packed. What is limited is the unpacking that gives no value, or more than may be held. */
+static bool is_worth_its_cost(const xlsx_part *part, uint64_t parsed)
 {
-    const xlsx_archive *archive = part->archive;
-    uint64_t stored = found->comp_size < archive->size ? found->comp_size : archive->size;
+    uint64_t most = part->is_held ? weir_context_settings(part->context)->max_memory : UINT64_MAX;
+    uint64_t worth = part->worth < most ? part->worth : most;
+    uint64_t excess = parsed > worth ? parsed - worth : 0;
 
-    if (found->size <= SMALL_PART || found->size / (stored + 1) < archive->max_expansion)
-        return WEIR_OK;
-    return weir_context_fail(part->context,
-                             "%s: %s would unpack to more than %" PRIu64 " times its size, as a "
-                             "zip bomb does; `max_expansion` raises the limit",
-                             archive->name, part->path, archive->max_expansion);
+    return excess <= SMALL_PART || excess / (part->stored + 1) < part->archive->max_expansion;
+}
+
+static void refuse_expansion(xlsx_part *part)
+{
+    stop(part, weir_context_fail(part->context,
+                                 "%s: %s unpacks to more than %" PRIu64 " times its size, %s, as a "
+                                 "zip bomb does; `max_expansion` raises the limit",
+                                 part->archive->name, part->path, part->archive->max_expansion,
+                                 part->is_held ? "and to more than can be held or used"
+                                               : "not counting its values"));
 }
 
 weir_status xlsx_part_open(weir_context *context, xlsx_part *part, const xlsx_archive *archive,
@@ -137,9 +149,7 @@ weir_status xlsx_part_open(weir_context *context, xlsx_part *part, const xlsx_ar
     if (zip_stat(archive->zip, path, ZIP_FL_NOCASE, &found) != 0)
         return weir_context_fail(context, "%s: is not an xlsx workbook: it has no part %s",
                                  archive->name, path);
-    weir_status status = check_expansion(part, &found);
-    if (status != WEIR_OK)
-        return status;
+    part->stored = found.comp_size < archive->size ? found.comp_size : archive->size;
     part->size = found.size;
 
     if ((part->file = zip_fopen_index(archive->zip, found.index, 0)) == NULL) {
@@ -163,6 +173,10 @@ static enum XML_Status parse_more(xlsx_part *part)
 
     if (held > weir_context_settings(part->context)->max_record) {
         xlsx_part_refuse(part, "holds a tag longer than the limit that `max_record` raises");
+        return XML_STATUS_ERROR;
+    }
+    if (!is_worth_its_cost(part, part->fed - held)) {
+        refuse_expansion(part);
         return XML_STATUS_ERROR;
     }
     void *into = XML_GetBuffer(part->parser, (int)wanted);

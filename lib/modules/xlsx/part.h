@@ -26,6 +26,7 @@ typedef struct xlsx_handler {
 /** It must not move while it is open. */
 typedef struct xlsx_part {
     weir_buffer *text; /* where a handler wants the text that follows, or NULL */
+    bool is_held;      /* set it after opening, if that text is kept until the workbook is closed */
     bool ended;
 
     const xlsx_archive *archive;
@@ -35,15 +36,16 @@ typedef struct xlsx_part {
     XML_Parser parser;
     weir_context *context;
     weir_status status;
-    uint64_t size, fed, depth;
+    uint64_t size, stored, fed, depth;
+    uint64_t worth; /* the bytes that its values account for */
     bool paused, all_fed;
 } xlsx_part;
 
-/** Refuses a part that is missing or expands too much. xlsx_part_close() follows in any case. */
+/** Refuses a part that is missing. xlsx_part_close() follows in any case. */
 weir_status xlsx_part_open(weir_context *context, xlsx_part *part, const xlsx_archive *archive,
                            const char *path, xlsx_handler handler);
 
-/** Calls the handler until it pauses or the part ends. */
+/** Calls the handler until it pauses or the part ends. Refuses a zip bomb. */
 weir_status xlsx_part_read(weir_context *context, xlsx_part *part);
 
 /** Leaves all zeros. */

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <libxml/SAX2.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     PORTION = 64 << 10,
@@ -53,6 +54,18 @@ bool xml_is_instance_name(const xml_name *name)
     return name->uri != NULL && strcmp(name->uri, "http://www.w3.org/2001/XMLSchema-instance") == 0;
 }
 
+/* Before version 2.12, libxml2 compares each attribute of a tag with all the others. */
+static void limit_attributes(xml_stream *stream, size_t count)
+{
+    uint64_t columns = stream->settings->max_columns;
+    uint64_t limit = columns > LEAST_NAMES ? columns : LEAST_NAMES;
+
+    if (count > limit)
+        xml_guard_fail(&stream->guard, line_of(stream),
+                       "a tag has more than %" PRIu64 " attributes; `max_columns` raises the limit",
+                       limit);
+}
+
 static void on_start(void *parser, const xmlChar *local, const xmlChar *prefix, const xmlChar *uri,
                      int namespace_count, const xmlChar **namespaces, int attribute_count,
                      int defaulted_count, const xmlChar **attributes)
@@ -65,6 +78,7 @@ static void on_start(void *parser, const xmlChar *local, const xmlChar *prefix, 
 
     (void)namespace_count, (void)namespaces, (void)defaulted_count;
     stream->after_cr = false;
+    limit_attributes(stream, tag.attribute_count);
     if (++stream->depth > limit)
         xml_guard_fail(&stream->guard, line_of(stream),
                        "nested deeper than the limit of %" PRIu64 "%s", limit,
@@ -187,6 +201,25 @@ static size_t held_back(const xml_stream *stream)
     return input != NULL ? (size_t)(input->end - input->cur) : 0;
 }
 
+/* How many values an unfinished start tag has so far. */
+static size_t count_held_attributes(const xml_stream *stream)
+{
+    size_t count = 0,
+           size = stream->parser->instate == XML_PARSER_START_TAG ? held_back(stream) : 0;
+    xmlChar quote = 0;
+
+    for (size_t i = 0; i < size; i++) {
+        xmlChar byte = stream->parser->input->cur[i];
+        if (quote == 0 && (byte == '"' || byte == '\'')) {
+            quote = byte;
+            count++;
+        } else if (byte == quote) {
+            quote = 0;
+        }
+    }
+    return count;
+}
+
 static void parse(xml_stream *stream, const char *bytes, size_t size)
 {
     bool ended = size == 0;
@@ -205,6 +238,7 @@ static void parse(xml_stream *stream, const char *bytes, size_t size)
     int result = xmlParseChunk(stream->parser, bytes, (int)size, ended);
     if (result != 0 && stream->parser->wellFormed == 0)
         xml_guard_fail(&stream->guard, line_of(stream), "the document is not well-formed XML");
+    limit_attributes(stream, count_held_attributes(stream));
     if (ended && stream->validator != NULL && xmlSchemaIsValid(stream->validator) != 1)
         xml_guard_fail(&stream->guard, line_of(stream), "the document does not fit the schema");
 }
@@ -230,7 +264,8 @@ weir_status xml_stream_feed(weir_context *context, xml_stream *stream, const cha
     if (stream->parser == NULL && !start_parser(stream))
         stream->status = WEIR_NO_MEMORY;
     for (size_t part; stream->status == WEIR_OK && !stream->guard.failed; bytes += part) {
-        part = size < LARGEST_PORTION ? size : LARGEST_PORTION;
+        /* A tag must be seen to be past its limit before libxml2 has all of it. */
+        part = MIN(size, MIN(PORTION + held_back(stream) / 2, LARGEST_PORTION));
         parse(stream, bytes, part);
         if ((size -= part) == 0)
             break;

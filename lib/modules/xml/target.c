@@ -36,17 +36,26 @@ static weir_status begin(weir_context *context, void *self, const weir_columns *
     return WEIR_OK;
 }
 
-static bool is_attribute(const xml_target *target, const weir_columns *columns, size_t index)
+/* Says for each of the record's columns whether `attributes` names it. NULL if memory ran out. */
+static const bool *find_attributes(const xml_target *target, const weir_record *record)
 {
-    for (size_t i = 0; i < target->attributes.count; i++)
-        if (weir_columns_find(columns, target->attributes.items[i].text) == (ptrdiff_t)index)
-            return true;
-    return false;
+    size_t count = record->columns->count;
+    bool *named = weir_record_alloc(record, count + 1);
+
+    if (named == NULL)
+        return NULL;
+    memset(named, 0, count);
+    for (size_t i = 0; i < target->attributes.count; i++) {
+        ptrdiff_t at = weir_columns_find(record->columns, target->attributes.items[i].text);
+        if (at >= 0)
+            named[at] = true;
+    }
+    return named;
 }
 
 /* Takes `price@currency` just after `price`, as the source gives them, for an attribute of it.
  * Returns the index of the last column that it wrote. */
-static size_t put_child(const xml_target *target, const weir_record *record, size_t index,
+static size_t put_child(const weir_record *record, const bool *is_attribute, size_t index,
                         xml_markup *markup)
 {
     const weir_name *names = record->columns->names, *name = &names[index];
@@ -56,42 +65,43 @@ static size_t put_child(const xml_target *target, const weir_record *record, siz
         xml_put_elements(markup, name->text, name->size, value);
         return index;
     }
-    size_t tag = xml_put_tag(markup, name->text, name->size), next = index + 1;
+    size_t next = index + 1;
+    xml_put_tag(markup, name->text, name->size);
     for (size_t skip = name->size + 1; next < record->columns->count; next++) {
         const weir_value *own = &record->values[next];
         if (names[next].size <= skip || names[next].text[name->size] != '@' ||
             memcmp(names[next].text, name->text, name->size) != 0 || own->type == WEIR_JSON ||
-            is_attribute(target, record->columns, next) ||
-            (own->type != WEIR_NULL && !xml_put_attribute(markup, tag, names[next].text + skip,
-                                                          names[next].size - skip, own)))
+            is_attribute[next] ||
+            (own->type != WEIR_NULL &&
+             !xml_put_attribute(markup, names[next].text + skip, names[next].size - skip, own)))
             break;
     }
     xml_put_rest(markup, name->text, name->size, value);
     return next - 1;
 }
 
-static weir_status put_fields(weir_context *context, const xml_target *target,
-                              const weir_record *record, bool attributes, weir_buffer *out)
+static weir_status put_fields(weir_context *context, const weir_record *record,
+                              const bool *is_attribute, bool attributes, xml_markup *markup)
 {
-    xml_markup markup = {.out = out};
+    weir_buffer *out = markup->out;
 
     for (size_t i = 0; i < record->columns->count; i++) {
         const weir_name *name = &record->columns->names[i];
         const weir_value *value = &record->values[i];
-        if (value->type == WEIR_NULL || is_attribute(target, record->columns, i) != attributes)
+        if (value->type == WEIR_NULL || is_attribute[i] != attributes)
             continue;
         if (!attributes) {
             xml_put(out, "    ");
-            i = put_child(target, record, i, &markup);
+            i = put_child(record, is_attribute, i, markup);
             xml_put(out, "\n");
-        } else if (!xml_put_attribute(&markup, out->size, name->text, name->size, value)) {
+        } else if (!xml_put_attribute(markup, name->text, name->size, value)) {
             return weir_error_set(weir_context_error(context), WEIR_INVALID,
                                   "%s: cannot be the name of an attribute", name->text);
         }
-        if (markup.refused)
+        if (markup->refused)
             return weir_error_set(weir_context_error(context), WEIR_INVALID,
                                   "%s: holds the character U+%04X, which XML has no way to write",
-                                  name->text, (unsigned)markup.character);
+                                  name->text, (unsigned)markup->character);
     }
     return WEIR_OK;
 }
@@ -100,14 +110,20 @@ static weir_status encode(weir_context *context, void *self, const weir_rows *ro
                           weir_buffer *out)
 {
     const xml_target *target = self;
+    const weir_record *record = rows->records[index];
+    const bool *is_attribute = find_attributes(target, record);
+    xml_markup markup = {.out = out};
 
+    if (is_attribute == NULL)
+        return WEIR_NO_MEMORY;
     xml_put(out, "  <");
     xml_put(out, target->record);
-    weir_status status = put_fields(context, target, rows->records[index], true, out);
+    weir_status status = put_fields(context, record, is_attribute, true, &markup);
     size_t tag_end = out->size;
     xml_put(out, ">\n");
     if (status == WEIR_OK)
-        status = put_fields(context, target, rows->records[index], false, out);
+        status = put_fields(context, record, is_attribute, false, &markup);
+    xml_markup_free(&markup);
 
     /* A schema may allow no content at all, not even white space. */
     if (out->size == tag_end + 2) {

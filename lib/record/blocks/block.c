@@ -34,6 +34,12 @@ void weir__block_destroy(weir__block *block)
     free(block);
 }
 
+void weir__share_free_table(weir__share *share)
+{
+    weir_buffer_free(&share->cells);
+    weir_buffer_free(&share->encoded);
+}
+
 static void empty_buffer(weir_buffer *buffer)
 {
     if (buffer->capacity > KEPT_BYTES)

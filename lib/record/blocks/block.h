@@ -124,6 +124,10 @@ static inline size_t weir__table_size(const weir_rows *rows)
     return rows->count * rows->columns->count * sizeof(weir_value);
 }
 
+/** After a share's last slice. Otherwise every block would keep the room for one, and the memory of
+ *  a run would depend on how far its source ever got ahead. */
+void weir__share_free_table(weir__share *share);
+
 /** What a delivered block took as records or as a table, whichever is more, and as encoded. */
 size_t weir__block_overhead(const weir__block *block);
 

@@ -3,6 +3,8 @@
 #ifndef WEIR_RECORD_FLOW_H
 #define WEIR_RECORD_FLOW_H
 
+#include "file_list.h"
+
 #include <weir/cluster.h>
 #include <weir/component.h>
 #include <weir/weir.h>
@@ -91,6 +93,7 @@ typedef struct weir__flow_hooks {
 
 typedef struct weir__flow_plan {
     weir_settings settings;
+    size_t document; /* its place in the job, from 1 */
     const weir__source_plan *sources;
     size_t source_count;
     weir__step_plan steps; /* a pipe */
@@ -108,6 +111,8 @@ void weir__session_destroy(weir__session *session);
 void weir__session_cancel(weir__session *session);
 /** The summary's line of that index, or NULL past the last. */
 const char *weir__session_note(weir__session *session, size_t index);
+/** The files that the run touches. */
+weir__file_list *weir__session_files(weir__session *session);
 
 /** Before any flow is made: spreads the session's flows over the cluster, which may be NULL. */
 weir_status weir__session_join(weir__session *session, weir_cluster *cluster, weir_error *error);
@@ -138,6 +143,9 @@ void weir__flow_destroy(weir__flow *flow);
 
 /** A context of the flow itself, for the caller's own use outside weir__flow_run(). */
 weir_context *weir__flow_context(weir__flow *flow);
+
+/** In a source's `configure`: says that it may fall silent for long, as a pipe may. */
+void weir__context_expect_pauses(weir_context *context);
 
 typedef struct weir__progress {
     weir_job_counts counts;

@@ -58,6 +58,11 @@ void weir__context_init(weir_context *context, weir__part *part)
     context->error.message[0] = '\0';
 }
 
+void weir__context_expect_pauses(weir_context *context)
+{
+    context->part->pauses = true;
+}
+
 weir_status weir__context_open_worker(weir_context *context)
 {
     const weir__part *part = context->part;

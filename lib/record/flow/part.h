@@ -14,6 +14,7 @@ typedef struct weir__part {
     const char *path;
     void *self;             /* NULL until it is configured */
     weir__tallies *tallies; /* of the target that it is, or is a step of; else NULL */
+    bool pauses;            /* see weir__context_expect_pauses() */
     /* What it is a part of; one of them at most. */
     struct weir__inlet *inlet;
     struct weir__stage *stage;

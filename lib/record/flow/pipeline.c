@@ -73,7 +73,7 @@ static bool describe_flow(weir__flow *flow, weir_segment *root)
                            .child_count = count,
                            .batch_size = plan->steps.batch_size};
     for (size_t i = 0; i < plan->source_count && flow->common.pass != WEIR__REPLAY; i++)
-        if (flow->inlets[i].has_pipe)
+        if (flow->inlets[i].has_pipe || flow->inlets[i].part.pauses)
             root->linger_ms = PIPE_LINGER_MS;
     return true;
 }

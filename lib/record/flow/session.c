@@ -30,6 +30,7 @@ weir__session *weir__session_create(weir_stats *stats)
     }
     session->stats = stats;
     weir__arena_init(&session->texts);
+    weir__file_list_init(&session->files);
     pthread_mutex_init(&session->lock, NULL);
     return session;
 }
@@ -43,10 +44,16 @@ void weir__session_destroy(weir__session *session)
         if (shared->destroy != NULL)
             shared->destroy(shared->object);
     weir_buffer_free(&session->notes);
+    weir__file_list_free(&session->files);
     weir__arena_free(&session->texts);
     weir__catalog_destroy(session->catalog);
     pthread_mutex_destroy(&session->lock);
     free(session);
+}
+
+weir__file_list *weir__session_files(weir__session *session)
+{
+    return &session->files;
 }
 
 const char *weir__session_text(weir__session *session, const char *text)

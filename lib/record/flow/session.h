@@ -10,6 +10,7 @@ struct weir__session {
     weir_stats *stats;
     weir__catalog *catalog;
     weir__arena texts;
+    weir__file_list files;
     size_t flows_run;
     struct weir__team *team; /* NULL unless there are several ranks */
 

@@ -1,4 +1,5 @@
 /* Checking and compiling the sql target's statements, with no connection. */
+#include "attach.h"
 #include "target.h"
 
 #include <string.h>
@@ -36,7 +37,10 @@ static weir_status compile_item(weir_context *context, weir__sql_job *self, weir
         if (item->template.markers[i].kind == WEIR__LAST_ID)
             status = find_last_id(context, item->node, &self->ids, &item->template.markers[i]);
     }
-    return status;
+    if (status != WEIR_OK)
+        return status;
+    return weir__sql_declare_attached(context, &item->template, item->node,
+                                      self->address.driver->dialect, &self->pool);
 }
 
 static weir_status compile_list(weir_context *context, weir__sql_job *self, weir_texts texts,

@@ -119,6 +119,20 @@ Test(http, follows_only_redirects_that_keep_body_and_server)
     cr_expect_eq(other.count, 0);
 }
 
+Test(http, a_redirect_to_the_same_server_keeps_the_credentials)
+{
+    server moved = {0};
+
+    start(&moved, "a\n", "", "");
+    moved.answers[0] = test_format("308 X\r\nLocation: http://127.0.0.1:%d/b", moved.port);
+    test_result result = test_weir("run", "job.yaml");
+    server_stop(&moved);
+    expect_success(result, &moved, 2);
+    test_assert_contains(moved.requests[1].text.data, "POST /b ");
+    for (size_t i = 0; i < 2; i++)
+        test_assert_contains(moved.requests[i].text.data, "Authorization: Basic YW5uOmh1bnRlcjI=");
+}
+
 Test(http, finds_the_refused_record)
 {
     server strict = {0}, lenient = {0}, locked = {.answers = {"401 X"}},

@@ -5,6 +5,7 @@ local errors = require("errors")
 local loader = require("code/loader")
 local params = require("data/params")
 local record = require("data/record")
+local operators = require("sandbox/operators")
 local sending = require("sandbox/sending")
 
 local C, call = bindings.C, bindings.call
@@ -114,12 +115,13 @@ function entries.close()
 end
 
 local function read_source()
+    operators.now_and_then = sending.hand_over_if_due
     run("open")
     local name = rawget(globals, "read") and "read" or "each"
     local result = run(name)
     while result do
         if result ~= true then
-            sending.emit(result)
+            sending.emit_from_source(result)
         end
         result = run(name)
     end

@@ -289,6 +289,9 @@ end
 local PATIENCE = 10000
 local countdown = ffi.new("int[1]", PATIENCE)
 
+-- Called while code runs for long. A source puts its own in its place.
+function operators.now_and_then() end
+
 -- Stands in every loop and function, since no hook can interrupt compiled code. Once the run has
 -- stopped it fails every time, so a pcall in a loop cannot hold out. Code that is called
 -- because of a failure may finish.
@@ -301,6 +304,7 @@ function operators.tick()
             errors.pass_on(errors.CANCELLED)
         end
         countdown[0] = PATIENCE
+        operators.now_and_then()
     end
 end
 

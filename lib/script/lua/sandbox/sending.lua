@@ -22,13 +22,35 @@ local sending = {
 
 local made = 0
 
+local LONGEST_HOLD = 0.02 -- seconds
+local due = math.huge -- when the block must go on; never while it is empty
+local is_adding = false -- its last record is not yet whole
+
+local function may_yield()
+    return coroutine.running() == sending.producer and coroutine.isyieldable()
+end
+
+local function hand_over_block()
+    coroutine.yield()
+    due = math.huge
+end
+
+-- A slow source's records go on without waiting for their block to fill.
+function sending.hand_over_if_due()
+    if not is_adding and C.weir__coarse_seconds() > due and may_yield() then
+        hand_over_block()
+    end
+end
+
 local function add_to_block(view)
     local block, held = call.block, view and view.held
     local other_file = held and block.file ~= nil and block.file ~= held.file
-    if (other_file or C.weir_block_is_full(block))
-        and coroutine.running() == sending.producer and coroutine.isyieldable() then
-        coroutine.yield()
+    if (other_file or C.weir_block_is_full(block)) and may_yield() then
+        hand_over_block()
         block = call.block
+    end
+    if due == math.huge then
+        due = C.weir__coarse_seconds() + LONGEST_HOLD
     end
     made = made + 1
     local line = sending.numbered and made or 0
@@ -137,8 +159,15 @@ function actions.step.reject(x, reason)
     reject(copy, reason)
 end
 
-actions.source.emit = actions.step.emit
-actions.source.reject = actions.step.reject
+for _, name in ipairs({"emit", "reject"}) do
+    local action = actions.step[name]
+    actions.source[name] = function(x, reason)
+        is_adding = true
+        action(x, reason)
+        is_adding = false
+        sending.hand_over_if_due()
+    end
+end
 
 function actions.target.reject(x, reason)
     local view = record.view_of(x)
@@ -148,7 +177,7 @@ function actions.target.reject(x, reason)
     reject(view.own, reason)
 end
 
-sending.emit = actions.step.emit
+sending.emit, sending.emit_from_source = actions.step.emit, actions.source.emit
 
 -- Scripts may keep fields of their own in it.
 function sending.new_self(kind)
