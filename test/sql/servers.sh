@@ -44,7 +44,7 @@ make_postgres() {
 }
 
 start_postgres() {
-    local options="-c deadlock_timeout=50ms -c fsync=off"
+    local options="-c deadlock_timeout=50ms -c fsync=off -c wal_level=logical"
     [[ ! -f $folder/durable ]] || options=
     as_server pg_ctl start --wait --pgdata="$folder/postgres" --log="$folder/postgres/log" \
         --options="-h 127.0.0.1 -p $(<"$folder/postgres.port") -k $folder $options"

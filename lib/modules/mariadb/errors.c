@@ -42,6 +42,8 @@ static weir_db_result classify(unsigned code, const char *state)
     case ER_CHECKREAD:
         return WEIR_DB_BUSY;
     case ER_TOO_BIG_ROWSIZE:
+    case ER_VIEW_CHECK_FAILED:
+    case ER_NO_DEFAULT_FOR_VIEW_FIELD:
         return WEIR_DB_REFUSED;
     default:
         return changes_a_value(code) || strncmp(state, "22", 2) == 0 ||

@@ -91,6 +91,10 @@ static weir_db_result classify_error(const postgres *self, const PGresult *answe
     /* Two sessions made the same table at once. */
     if (is_one_of(state, "23505 ") && strcmp(field(answer, PG_DIAG_SCHEMA_NAME), "pg_catalog") == 0)
         return WEIR_DB_BUSY;
+    /* A row that a policy refuses has the same code as a missing privilege. */
+    if (is_one_of(state, "42501 ") &&
+        strcmp(field(answer, PG_DIAG_SOURCE_FUNCTION), "ExecWithCheckOptions") == 0)
+        return WEIR_DB_REFUSED;
     return is_one_of(state, "21 22 23 44 54000 P0001 ") ? WEIR_DB_REFUSED : WEIR_DB_FAILED;
 }
 

@@ -1,6 +1,8 @@
 /* Running statements on SQLite. */
 #include "sqlite.h"
 
+#include "quotes.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -55,7 +57,7 @@ static weir_db_result execute(weir_db_link *link, const char *sql)
     /* Some errors roll back by themselves. */
     if (strcmp(sql, "ROLLBACK") == 0 && sqlite3_get_autocommit(self->database))
         return WEIR_DB_OK;
-    int code = sqlite3_exec(self->database, sql, NULL, NULL, NULL);
+    int code = weir__sqlite_exec(self->database, sql);
     weir_db_result result = code == SQLITE_OK ? WEIR_DB_OK : weir__sqlite_fail(self, code);
     count_changes(self, total);
     return strcmp(sql, weir__sqlite_dialect.begin) == 0 ? weir__sqlite_after_begin(self, result)
@@ -77,7 +79,7 @@ static weir_db_result prepare(weir_db_link *link, weir_db_statement *statement)
     weir__sqlite *self = (weir__sqlite *)link;
     sqlite3_stmt *handle = NULL;
     const char *rest = NULL;
-    int code = sqlite3_prepare_v2(self->database, statement->sql, -1, &handle, &rest);
+    int code = weir__sqlite_prepare(self->database, statement->sql, &handle, &rest);
 
     statement->handle = handle;
     if (code != SQLITE_OK)

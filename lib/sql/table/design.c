@@ -137,6 +137,7 @@ weir_status weir__table_design(weir_context *context, weir__table_target *self,
                         dialect->before_create == NULL ? "" : dialect->before_create, self->filled);
     for (size_t i = 0; i < columns->count; i++)
         add_column(context, self, i, source_of(&self->schema, columns->names[i].text), &summary);
+    weir__table_add_key(self, columns);
     weir__statement_add(create, ")%s", dialect->table_options);
 
     bool failed = summary.failed || create->text.failed;
