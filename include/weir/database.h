@@ -91,6 +91,8 @@ enum {
     WEIR_DB_BACKSLASHES = 1 << 8,      /* \ escapes in strings, "x" is one, # starts a comment */
     WEIR_DB_DOLLAR_QUOTES = 1 << 9,    /* $a$text$a$, E'text' and nested comments */
     WEIR_DB_BRACKETS = 1 << 10,        /* [name] */
+    WEIR_DB_LISTS_DEFAULT = 1 << 11,   /* DEFAULT may stand for a value in VALUES */
+    WEIR_DB_KEEPS_VERSIONS = 1 << 12,  /* each update of a row slows the next, until the commit */
 };
 
 /** The database's SQL, where databases differ. */
@@ -111,20 +113,52 @@ typedef struct weir_db_dialect {
     const char *table_options; /* follows the columns of CREATE TABLE */
     const char *index_prefix;  /* follows unlimited text in an index, if that needs one */
 
-    const char *begin, *insert, *update; /* the statements' first words */
-    const char *read_latest;             /* follows a SELECT that must see all that is committed */
-    const char *use_indexes;             /* run before rows are found by their key, or NULL */
-    const char *keep_values;             /* run before a table is loaded, or NULL */
-    const char *use_utc;                 /* run before zoned columns are filled, or NULL */
-    /* Whether column %n differs from parameter %?, for columns with a type and for those without.
-     * NULL if an UPDATE counts only the rows that it really changed. */
-    const char *differs, *differs_untyped;
+    const char *begin;            /* the statement */
+    const char *insert, *update;  /* first words that override a table's own conflict clauses */
+    const char *refuse_conflicts; /* ends an INSERT to the same effect; %n is any column */
+    const char *keep_ids;         /* precedes VALUES, so that given ids are taken; may be NULL */
+    const char *read_latest;      /* follows a SELECT that must see all that is committed */
+    const char *lock_rows;        /* follows a SELECT whose rows others must not change */
+    const char *lift_timeout;     /* lets a session's statements take any time; may be NULL */
+    const char *use_indexes;      /* run before rows are found by their key, or NULL */
+    const char *keep_values;      /* run before a table is loaded, or NULL */
+    const char *use_utc;          /* run before zoned columns are filled, or NULL */
+    /* Whether a column differs from a value. Each may name the column (%n) twice, and every
+     * parameter (%?) is the value. The second also tells a from A and 1.1 from 1.10, whatever the
+     * column's type and collation. The first is NULL if an UPDATE counts only the rows that it
+     * really changed. */
+    const char *differs, *differs_exactly;
 
     /* Queries with two parameters, a schema (empty for the usual one) and a table. */
-    const char *columns_query;   /* each column's name and declared type; none if it is missing */
-    const char *uniques_query;   /* index and column of each whole unique index, by index */
-    const char *cascades_query;  /* a table whose rows change when this one's are deleted */
-    const char *forgetful_query; /* its engine, if that has no transactions; may be NULL */
+    const char *columns_query; /* each column's name and declared type; none if it is missing */
+    const char *uniques_query; /* index and column of each whole unique index, by index */
+    const char *twin_query;    /* a table whose name differs only in letter case; may be NULL */
+    const char
+        *published_query;  /* a row if replicas would get this new table's rows; may be NULL */
+    const char *unpublish; /* with that query: keeps table %t from them */
+    /* A row for each of these words that holds. "view". "unreadable": the user may not read it.
+     * "hides": a policy may hide rows. "triggers": a change may run a trigger or a rule. "single":
+     * only an INSERT for each row does what that would. "conflicts": it has conflict clauses. */
+    const char *traits_query;
+    /* Each column that may get something other than null when it is left out, and what it gets, as
+     * SQL that another table could use, or null if there is none. */
+    const char *defaults_query;
+    /* For each column that a sequence numbers: the column, the sequence as SQL, whether the user
+     * may move it, whether it rises, and its least and greatest values. May be NULL. */
+    const char *sequences_query;
+    const char *move_sequence; /* with that query: moves %s past number %s, and never back */
+    const char *reach_query;   /* why a DELETE could take another table's rows, in words */
+    /* For each foreign key by which a DELETE changes other rows, by table: that table's schema and
+     * name, whether it is this one, and what follows FROM in a query for its rows (weir_child) that
+     * refer to one of these (weir_row), or null if some may be hidden. */
+    const char *cascades_query;
+    /* Without parameters, where that query may miss keys: how many tables the session has opened,
+     * or always 0 for a user who sees every key. */
+    const char *opened_query;
+    /* Its engine, if that has no transactions, or null if it is a view. May be NULL. With it go the
+     * schema and name of each table that a view is seen to use, and, for a view that shows none, a
+     * statement on the view (%t) and a column (%n) that is refused if it has no transactions. */
+    const char *forgetful_query, *behind_query, *probe_view;
     /* A row if inserting runs no trigger, rule, policy or function of the user's. Set it only where
      * an INSERT of several rows is faster and, given that, does the same as one for each. */
     const char *inert_query;

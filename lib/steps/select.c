@@ -2,18 +2,34 @@
 #include "reshape.h"
 #include "steps.h"
 
+#include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
+#include <weir/ranks.h>
+
+/* What the records have shown of one listed column. */
+typedef struct sighting {
+    bool found;
+    weir_nearest nearest; /* among their columns, until it is found */
+} sighting;
 
 typedef struct selection {
     const weir_node *node;
     weir__column_list list;
+    pthread_mutex_t lock; /* any worker may plan */
+    sighting *sightings;
 } selection;
 
 static weir_status configure(weir_context *context, void *arg)
 {
     selection *self = arg;
 
-    return weir__column_list_read(context, &self->list, self->node);
+    pthread_mutex_init(&self->lock, NULL);
+    weir_status status = weir__column_list_read(context, &self->list, self->node);
+    if (status != WEIR_OK)
+        return status;
+    self->sightings = calloc(self->list.count + 1, sizeof *self->sightings);
+    return self->sightings == NULL ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
 static void destroy(void *arg)
@@ -21,6 +37,8 @@ static void destroy(void *arg)
     selection *self = arg;
 
     weir__column_list_free(&self->list);
+    free(self->sightings);
+    pthread_mutex_destroy(&self->lock);
 }
 
 static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
@@ -43,19 +61,46 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     return status;
 }
 
+/* Returns false if memory ran out. */
+static bool offer_names(weir_context *context, weir_nearest *nearest, const char *wanted,
+                        const weir_columns *columns)
+{
+    const char *before = nearest->best;
+
+    nearest->wanted = wanted;
+    for (size_t i = 0; i < columns->count; i++)
+        weir_nearest_offer(nearest, columns->names[i].text);
+    if (nearest->best == before)
+        return true;
+    /* The name may last only as long as its block. */
+    nearest->best = weir_context_text(context, nearest->best);
+    return nearest->best != NULL;
+}
+
+/* A column that the record lacks stays absent. */
 static weir_status plan(weir_context *context, void *arg, const weir_columns *old,
                         weir__layout *layout)
 {
-    const selection *self = arg;
+    selection *self = arg;
+    bool failed = false;
 
-    (void)context;
-    layout->count = self->list.count;
-    for (size_t i = 0; i < layout->count; i++) {
+    layout->count = 0;
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < self->list.count; i++) {
         const weir__listed *column = &self->list.items[i];
-        layout->names[i] = (weir_name){column->name, strlen(column->name)};
-        layout->from[i] = weir_columns_find(old, column->from.name);
+        sighting *seen = &self->sightings[i];
+        ptrdiff_t from = weir_columns_find(old, column->from.name);
+
+        seen->found |= from >= 0;
+        if (from >= 0) {
+            layout->names[layout->count] = (weir_name){column->name, strlen(column->name)};
+            layout->from[layout->count++] = from;
+        } else if (!seen->found) {
+            failed |= !offer_names(context, &seen->nearest, column->from.name, old);
+        }
     }
-    return WEIR_OK;
+    pthread_mutex_unlock(&self->lock);
+    return failed ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
 static weir_status process(weir_context *context, void *arg, weir_record **records, size_t count)
@@ -63,6 +108,24 @@ static weir_status process(weir_context *context, void *arg, weir_record **recor
     selection *self = arg;
 
     return weir__reshape(context, self, plan, self->list.count, records, count);
+}
+
+static weir_status finish(weir_context *context, void *arg, weir_block *block, bool *end)
+{
+    const selection *self = arg;
+
+    (void)block;
+    for (size_t i = 0; i < self->list.count; i++) {
+        const sighting *seen = &self->sightings[i];
+
+        if (!seen->found && seen->nearest.best != NULL)
+            weir_context_note(context,
+                              "select: no record%s had column \"%s\"; the nearest is \"%s\"",
+                              weir_rank_count(context) > 1 ? " in one rank's share" : "",
+                              seen->nearest.wanted, seen->nearest.best);
+    }
+    *end = true;
+    return WEIR_OK;
 }
 
 static const weir_option options[] = {
@@ -84,4 +147,5 @@ const weir_step_type weir__select_step = {
               .worker_close = weir__reshape_close},
     .bind = bind,
     .process = process,
+    .finish = finish,
 };

@@ -9,7 +9,7 @@
 TestSuite(tables, .timeout = 120);
 
 #define LOAD(options) "source: {csv: t.csv}\ntarget: {TABLE{table: t, " options "}}\n"
-#define REJECTS "rejects: {path: rejects.jsonl}\n"
+#define REJECTS "rejects: {path: rejects.jsonl, limit: 100}\n"
 #define ALL_ROWS "SELECT * FROM t ORDER BY 1"
 
 ON_ALL(tables, rows_are_never_touched_without_a_mode)

@@ -3,10 +3,16 @@
 
 #define SCHEMA "COALESCE(NULLIF(?, ''), DATABASE())"
 #define TABLE " table_schema = " SCHEMA " AND table_name = ?"
+#define QUOTED(name) "CONCAT('`', REPLACE(" name ", '`', '``'), '`')"
+#define FULL_NAME "CONCAT(" QUOTED("k.table_schema") ", '.', " QUOTED("k.table_name") ")"
+#define PARENT_COLUMN QUOTED("referenced_column_name")
+#define CHILD_COLUMN QUOTED("column_name")
+#define ITS_COLUMNS " FROM information_schema.columns WHERE" TABLE
+#define SEQUENCE "SUBSTRING(column_default, 9, CHAR_LENGTH(column_default) - 9)"
 
 const weir_db_dialect maria_dialect = {
-    .flags =
-        WEIR_DB_DDL_COMMITS | WEIR_DB_CASELESS_COLUMNS | WEIR_DB_BACKSLASHES | WEIR_DB_RENAME_MOVES,
+    .flags = WEIR_DB_DDL_COMMITS | WEIR_DB_CASELESS_COLUMNS | WEIR_DB_BACKSLASHES |
+             WEIR_DB_RENAME_MOVES | WEIR_DB_LISTS_DEFAULT,
     .quote = '`',
     .max_columns = 1017,
     .rows_per_insert = 1,
@@ -30,23 +36,73 @@ const weir_db_dialect maria_dialect = {
     .begin = "START TRANSACTION",
     .insert = "INSERT",
     .read_latest = " FOR UPDATE",
+    .lock_rows = " FOR UPDATE",
     .update = "UPDATE",
+    .lift_timeout = "SET max_statement_time = 0",
+    .differs_exactly = "BINARY CONVERT(%n USING utf8mb4) <> BINARY %?",
     /* Else an AUTO_INCREMENT column takes 0 as a request for the next number. */
     .keep_values = "SET sql_mode = CONCAT(@@sql_mode, ',NO_AUTO_VALUE_ON_ZERO')",
     .use_utc = "SET time_zone = '+00:00'",
     .columns_query = "SELECT column_name, CONCAT_WS(' ', column_type, collation_name,"
                      " IF(is_nullable = 'NO', 'not null', NULL)) FROM information_schema.columns"
                      " WHERE" TABLE " ORDER BY ordinal_position",
+    /* A key whose starts are unique is unique, but only a primary one is sure to be meant so. */
     .uniques_query =
-        "SELECT index_name, IF(sub_part IS NULL, column_name, '')"
+        "SELECT index_name, IF(sub_part IS NULL OR index_name = 'PRIMARY', column_name, '')"
         " FROM information_schema.statistics WHERE" TABLE " AND NOT non_unique ORDER BY 1",
-    .cascades_query = "SELECT table_name FROM information_schema.referential_constraints"
-                      " WHERE unique_constraint_schema = " SCHEMA " AND referenced_table_name = ?"
-                      " AND table_name <> referenced_table_name"
-                      " AND delete_rule NOT IN ('NO ACTION', 'RESTRICT')",
+    .twin_query = "SELECT table_name FROM information_schema.tables WHERE table_schema = " SCHEMA
+                  " AND BINARY LOWER(table_name) = BINARY LOWER(?)",
+    /* A view may hide triggers, and DEFAULT in one gives 0 to a column that numbers itself. */
+    .traits_query =
+        "SELECT word FROM (SELECT MAX(table_schema) s, MAX(table_name) t,"
+        "  MAX(FIND_IN_SET('select', privileges)) may_read" ITS_COLUMNS ") c"
+        " JOIN (SELECT 'view' word UNION SELECT 'unreadable' UNION SELECT 'single'"
+        "  UNION SELECT 'triggers') words"
+        " WHERE IF(word = 'unreadable', NOT may_read, EXISTS ("
+        "  SELECT 1 FROM information_schema.views WHERE table_schema = s AND table_name = t)"
+        " OR word = 'triggers' AND EXISTS (SELECT 1 FROM information_schema.triggers"
+        "  WHERE event_object_schema = s AND event_object_table = t))",
+    /* A column that numbers itself takes a null as it takes a gap. One that is NOT NULL may have a
+     * default that is not shown. Another table cannot use a default that names a column. */
+    .defaults_query =
+        "SELECT column_name, IF(INSTR(column_default, '`') AND LEFT(column_default, 1) <> CHAR(39)"
+        "  AND column_default NOT LIKE 'nextval(`%`)', NULL, column_default)" ITS_COLUMNS
+        " AND extra NOT LIKE '%auto_increment%'"
+        " AND (is_nullable = 'NO' OR BINARY column_default <> 'NULL' OR is_generated = 'ALWAYS')",
+    .sequences_query = "SELECT column_name, " SEQUENCE ", 1, 1, 1, 9223372036854775806" ITS_COLUMNS
+                       " AND column_default LIKE 'nextval(`%`)'",
+    .move_sequence = "DO SETVAL(%s, %s)",
+    .reach_query = "SELECT 'it is a view' FROM information_schema.tables WHERE" TABLE
+                   " AND table_type = 'VIEW'",
+    .cascades_query =
+        "SELECT k.table_schema, k.table_name, BINARY k.table_schema = k.referenced_table_schema"
+        "  AND BINARY k.table_name = k.referenced_table_name,"
+        " CONCAT(" FULL_NAME ", ' weir_child WHERE ', GROUP_CONCAT('weir_row.', " PARENT_COLUMN ","
+        "  ' = weir_child.', " CHILD_COLUMN " SEPARATOR ' AND '))"
+        " FROM information_schema.key_column_usage k"
+        " JOIN information_schema.referential_constraints r"
+        "  USING (constraint_schema, constraint_name)"
+        " WHERE BINARY k.referenced_table_schema = " SCHEMA
+        " AND BINARY k.referenced_table_name = ? AND delete_rule NOT IN ('NO ACTION', 'RESTRICT')"
+        " GROUP BY BINARY k.table_schema, BINARY k.table_name, constraint_name",
+    .opened_query =
+        "SELECT IF(EXISTS (SELECT 1 FROM information_schema.user_privileges"
+        "  WHERE privilege_type = 'DELETE' AND REPLACE(grantee, CHAR(39), '') = CURRENT_USER()),"
+        " 0, CAST(SUM(variable_value) AS SIGNED)) FROM information_schema.session_status"
+        " WHERE variable_name IN ('TABLE_OPEN_CACHE_HITS', 'TABLE_OPEN_CACHE_MISSES')",
     .forgetful_query = "SELECT engine FROM information_schema.tables"
-                       " JOIN information_schema.engines USING (engine)"
-                       " WHERE" TABLE " AND transactions <> 'YES' AND temporary <> 'Y'",
+                       " LEFT JOIN information_schema.engines USING (engine) WHERE" TABLE
+                       " AND (table_type = 'VIEW' OR transactions <> 'YES' AND temporary <> 'Y')",
+    /* A view's definition names its tables in full. */
+    .behind_query = "SELECT table_schema, table_name FROM information_schema.tables k WHERE INSTR(("
+                    " SELECT BINARY view_definition FROM information_schema.views WHERE" TABLE
+                    "), " FULL_NAME ")",
+    /* Even an INSERT of no rows begins a transaction, if the table has any. */
+    .probe_view = "BEGIN NOT ATOMIC DECLARE begun BOOL DEFAULT @@in_transaction;"
+                  " IF NOT begun THEN BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION SET begun = 1;"
+                  "  SET autocommit = 0; INSERT INTO %t (%n) SELECT NULL FROM DUAL WHERE 0;"
+                  "  SET begun = @@in_transaction; END; SET autocommit = 1; END IF;"
+                  " IF NOT begun THEN SIGNAL SQLSTATE '45000'; END IF; END",
     /* A target that has TLS must not send its rows over a network without it. */
     .login_query = "SELECT CONCAT(REGEXP_REPLACE(USER(), '@[^@]*$', ''), ' ', variable_value <> ''"
                    " OR SUBSTRING_INDEX(USER(), '@', -1) IN ('localhost', '127.0.0.1', '::1'))"

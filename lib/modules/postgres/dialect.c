@@ -3,9 +3,15 @@
 
 #define TABLE "to_regclass(concat(quote_ident(nullif($1, '')) || '.', quote_ident($2)))"
 
+/* The table and all that hold its rows: its partitions, and tables that inherit. */
+#define TREE                                             \
+    "WITH RECURSIVE tree (id) AS (SELECT " TABLE "::oid" \
+    " UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = id) "
+#define IN_TREE " IN (SELECT id FROM tree)"
+
 const weir_db_dialect postgres_dialect = {
     .flags = WEIR_DB_NUMBERED | WEIR_DB_LOWERS_NAMES | WEIR_DB_NO_NUL | WEIR_DB_NAN |
-             WEIR_DB_DOLLAR_QUOTES,
+             WEIR_DB_DOLLAR_QUOTES | WEIR_DB_LISTS_DEFAULT | WEIR_DB_KEEPS_VERSIONS,
     .quote = '"',
     .max_name = POSTGRES_MAX_NAME,
     .max_columns = 1600,
@@ -26,12 +32,16 @@ const weir_db_dialect postgres_dialect = {
     .begin = "BEGIN",
     .insert = "INSERT",
     .update = "UPDATE",
+    .keep_ids = " OVERRIDING SYSTEM VALUE",
     .read_latest = "",
+    .lock_rows = " FOR UPDATE",
+    .lift_timeout = "SET statement_timeout = 0",
     /* A plan that was made while the table was small would scan it for every row. */
     .use_indexes = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off",
     .differs = "%n IS DISTINCT FROM %?",
     /* Not every type has equality. The CASE gives the parameter the column's type. */
-    .differs_untyped = "%n::text IS DISTINCT FROM (CASE WHEN false THEN %n ELSE %? END)::text",
+    .differs_exactly =
+        "%n::text COLLATE \"C\" IS DISTINCT FROM (CASE WHEN false THEN %n ELSE %? END)::text",
     /* A domain is followed down to the type that it stands on. */
     .columns_query =
         "WITH RECURSIVE c (number, name, type, modifier) AS ("
@@ -47,8 +57,94 @@ const weir_db_dialect postgres_dialect = {
                      " LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = k"
                      " WHERE indrelid = " TABLE " AND indisunique AND indisvalid AND indimmediate"
                      " AND indpred IS NULL ORDER BY 1",
-    .cascades_query = "SELECT conrelid::regclass FROM pg_constraint WHERE confrelid = " TABLE
-                      " AND conrelid <> confrelid AND confdeltype IN ('c', 'n', 'd')",
+    .twin_query = "SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace"
+                  " WHERE CASE $1::text WHEN '' THEN nspname = ANY (current_schemas(false))"
+                  " ELSE nspname = $1 END AND relkind IN ('r', 'p', 'v', 'm', 'f')"
+                  " AND lower(relname::text COLLATE \"default\") = lower($2::text)",
+    /* A publication of a schema is found by its dependency, which older servers just lack. */
+    .published_query =
+        "SELECT $1::text, $2::text FROM pg_publication WHERE puballtables OR EXISTS ("
+        " SELECT FROM pg_depend JOIN pg_namespace n ON n.oid = refobjid"
+        " WHERE classid = to_regclass('pg_catalog.pg_publication_namespace')"
+        " AND nspname = coalesce(nullif($1, ''), current_schema()))",
+    .unpublish = "ALTER TABLE %t SET UNLOGGED",
+    /* COPY passes over rules, and refuses policies and most views. It runs AFTER triggers only at
+     * its end, and a function in a default or a check may not see the rows before. In a trigger's
+     * type, 7 masks its level, its timing and INSERT, and 5 is AFTER INSERT FOR EACH ROW. */
+    .traits_query =
+        TREE "SELECT word FROM pg_class c, LATERAL (VALUES ('view', relkind = 'v'),"
+             " ('unreadable', NOT has_any_column_privilege(c.oid, 'SELECT')),"
+             " ('hides', row_security_active(c.oid)),"
+             " ('triggers', relhasrules OR EXISTS ("
+             "  SELECT FROM pg_trigger WHERE NOT tgisinternal AND tgrelid" IN_TREE ")),"
+             " ('single', relhasrules OR row_security_active(c.oid) OR EXISTS ("
+             "  SELECT FROM pg_trigger WHERE NOT tgisinternal AND tgtype & 7 = 5"
+             "  AND tgrelid" IN_TREE ") OR EXISTS ("
+             "  SELECT FROM pg_depend part JOIN pg_depend used USING (classid, objid)"
+             "  JOIN pg_proc f ON f.oid = used.refobjid JOIN pg_language l ON l.oid = prolang"
+             "  WHERE part.refobjid = c.oid AND used.refclassid = 'pg_proc'::regclass"
+             "  AND classid IN ('pg_attrdef'::regclass, 'pg_constraint'::regclass)"
+             "  AND provolatile <> 'i' AND lanname <> 'c'))"
+             ") traits (word, holds) WHERE holds AND c.oid = " TABLE,
+    /* A view's columns take the defaults of its table. */
+    .defaults_query =
+        "SELECT attname, CASE WHEN attgenerated <> '' THEN NULL WHEN attidentity <> '' THEN"
+        "  format('nextval(%L)', pg_get_serial_sequence(attrelid::regclass::text, attname))"
+        " ELSE coalesce(pg_get_expr(adbin, adrelid), pg_get_expr(typdefaultbin, 0)) END"
+        " FROM pg_attribute JOIN pg_class c ON c.oid = attrelid JOIN pg_type t ON t.oid = atttypid"
+        " LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum"
+        " WHERE attrelid = " TABLE " AND attnum > 0 AND NOT attisdropped AND"
+        " (atthasdef OR attidentity <> '' OR typdefaultbin IS NOT NULL OR relkind = 'v')",
+    /* A column may be numbered in the table, in one that it is a partition of, or under the same
+     * name in one behind a view. The sequence belongs to the column, or its default names it. */
+    .sequences_query =
+        "WITH RECURSIVE above (id) AS (SELECT " TABLE
+        "::oid UNION SELECT next FROM above, LATERAL ("
+        "  SELECT inhparent FROM pg_inherits WHERE inhrelid = id"
+        "  UNION SELECT refobjid FROM pg_rewrite r JOIN pg_depend ON objid = r.oid"
+        "  WHERE ev_class = id AND ev_type = '1' AND classid = 'pg_rewrite'::regclass) n (next))"
+        " SELECT DISTINCT attname, quote_literal(seqrelid::regclass),"
+        "  (has_sequence_privilege(seqrelid, 'UPDATE')"
+        "   AND has_sequence_privilege(seqrelid, 'SELECT, USAGE'))::int,"
+        "  (seqincrement > 0)::int, seqmin, seqmax"
+        " FROM above JOIN pg_attribute ON attrelid = id, LATERAL ("
+        "  SELECT objid FROM pg_depend WHERE refclassid = 'pg_class'::regclass"
+        "  AND refobjid = attrelid AND refobjsubid = attnum AND classid = 'pg_class'::regclass"
+        "  UNION SELECT refobjid FROM pg_attrdef d JOIN pg_depend"
+        "  ON classid = 'pg_attrdef'::regclass AND objid = d.oid"
+        "  WHERE adrelid = attrelid AND adnum = attnum) s (sequence)"
+        " JOIN pg_sequence ON seqrelid = sequence",
+    /* One that has given no number since it was made or restarted does not tell where it stands,
+     * so a number is taken, and put back if the sequence is past the id already. */
+    .move_sequence = "WITH state AS (SELECT name, id, seqincrement > 0 AS rises, last,"
+                     "  coalesce(last, nextval(name)) AS at"
+                     "  FROM (VALUES (%s::regclass, '%s'::bigint)) given (name, id)"
+                     "  JOIN pg_sequence ON seqrelid = name, pg_sequence_last_value(name) last)"
+                     " SELECT CASE WHEN at = id OR (at < id) = rises THEN setval(name, id)"
+                     "  WHEN last IS NULL THEN setval(name, at, false) END FROM state",
+    .reach_query =
+        TREE "SELECT reason FROM pg_class c, LATERAL (SELECT CASE"
+             " WHEN relkind = 'v' THEN 'it is a view'"
+             " WHEN relkind = 'f' THEN format('the rows of \"%s\" are on another server', relname)"
+             " WHEN c.oid <> " TABLE " THEN CASE WHEN NOT relispartition"
+             "  THEN format('\"%s\" inherits from it', relname) END"
+             " WHEN EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '4')"
+             "  THEN 'it has a rule for DELETE' END) r (reason)"
+             " WHERE reason IS NOT NULL AND c.oid" IN_TREE,
+    /* A key between partitioned tables has a copy for each partition. */
+    .cascades_query =
+        TREE "SELECT nspname, relname, (conrelid" IN_TREE ")::int,"
+             " CASE WHEN NOT row_security_active(conrelid) THEN"
+             "  format('%s weir_child WHERE %s', conrelid::regclass, ("
+             "   SELECT string_agg(format('weir_row.%I = weir_child.%I', p.attname, f.attname),"
+             "    ' AND ') FROM unnest(confkey, conkey) pair (parent, child)"
+             "   JOIN pg_attribute p ON p.attrelid = confrelid AND p.attnum = parent"
+             "   JOIN pg_attribute f ON f.attrelid = conrelid AND f.attnum = child)) END"
+             " FROM pg_constraint k JOIN pg_class c ON c.oid = conrelid"
+             " JOIN pg_namespace n ON n.oid = relnamespace"
+             " WHERE confrelid" IN_TREE " AND confdeltype IN ('c', 'n', 'd') AND NOT EXISTS ("
+             "  SELECT FROM pg_constraint up WHERE up.oid = k.conparentid"
+             "  AND up.confrelid" IN_TREE ") ORDER BY 1, 2",
     /* query_to_xml() is how a query runs another that it has put together. A table that may not be
      * read is taken to refer, unless it takes no room. */
     .referred_query =

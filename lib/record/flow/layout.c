@@ -134,7 +134,9 @@ static weir_status spread(weir_context *context, const weir_rows *rows, const we
             if (status != WEIR_OK)
                 return status;
         }
-        values[row] = memset(cells, 0, table->count * sizeof *cells);
+        values[row] = cells;
+        for (size_t i = 0; i < table->count; i++)
+            cells[i] = (weir_value){.flags = WEIR_ABSENT};
         for (size_t i = 0; i < record->columns->count; i++)
             cells[known->at[i]] = record->values[i];
         cells += table->count;

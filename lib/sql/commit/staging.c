@@ -25,8 +25,43 @@ weir_db_result weir__staging_drop(weir__connection *connection, const weir__tabl
     return weir__execute_once(connection, &drop);
 }
 
-weir_db_result weir__staging_publish(weir__connection *connection, const weir__staging *staging,
-                                     const weir__table_name *table)
+weir_db_result weir__staging_unpublish(weir__connection *connection, const weir__staging *staging)
+{
+    weir__statement alter = {.dialect = connection->dialect};
+
+    if (connection->dialect->unpublish == NULL)
+        return WEIR_DB_OK;
+    weir__statement_add(&alter, connection->dialect->unpublish, &staging->table);
+    return weir__execute_once(connection, &alter);
+}
+
+static bool read_count(void *count, const weir_value *row, size_t width)
+{
+    (void)width;
+    *(uint64_t *)count = (uint64_t)row->integer;
+    return true;
+}
+
+weir_db_result weir__staging_check_rows(weir__connection *connection, const weir__staging *staging,
+                                        uint64_t count)
+{
+    weir__statement query = {.dialect = connection->dialect};
+    uint64_t found = 0;
+
+    if (connection->dialect->unpublish == NULL)
+        return WEIR_DB_OK;
+    weir__statement_add(&query, "SELECT count(*) FROM %t", &staging->table);
+
+    weir_db_result result = weir__query_once(connection, &query, NULL, read_count, &found);
+    if (result != WEIR_DB_OK || found == count)
+        return result;
+    return weir_db_fail(connection->link, WEIR_DB_FAILED,
+                        "the staging table lost rows, as it does when the server crashes; nothing "
+                        "was changed, so run the load again");
+}
+
+weir_db_result weir__staging_rename(weir__connection *connection, const weir__staging *staging,
+                                    const weir__table_name *table)
 {
     weir__statement rename = {.dialect = connection->dialect};
     bool moves = connection->dialect->flags & WEIR_DB_RENAME_MOVES;
@@ -34,24 +69,6 @@ weir_db_result weir__staging_publish(weir__connection *connection, const weir__s
     weir__statement_add(&rename, "ALTER TABLE %t RENAME TO %t", &staging->table,
                         &(weir__table_name){moves ? table->schema : "", table->name});
     return weir__execute_once(connection, &rename);
-}
-
-typedef struct found_tables {
-    weir_pool pool;
-    weir_buffer list;
-} found_tables;
-
-static bool read_table(void *arg, const weir_value *row, size_t width)
-{
-    found_tables *found = arg;
-    weir__table_name staging = {weir__pool_value(&found->pool, &row[0]),
-                                weir__pool_value(&found->pool, &row[1])};
-
-    (void)width;
-    if (staging.schema == NULL || staging.name == NULL)
-        return false;
-    weir_buffer_append(&found->list, &staging, sizeof staging);
-    return !found->list.failed;
 }
 
 static bool drop_unless_claimed(weir__connection *connection, const weir__table_name *table,
@@ -92,13 +109,15 @@ static void drop_if_abandoned(weir__connection *connection, const weir__table_na
 void weir__staging_sweep(weir__connection *connection)
 {
     const char *sql = connection->dialect->stages_query;
-    found_tables found = {0};
+    weir_pool pool = {0};
+    weir_buffer list = {0};
 
-    if (sql != NULL && weir__ask(connection, sql, NULL, 0, read_table, &found) == WEIR_DB_OK) {
-        const weir__table_name *tables = (const weir__table_name *)found.list.data;
-        for (size_t i = 0; i < found.list.size / sizeof *tables; i++)
+    if (sql != NULL &&
+        weir__catalog_list_tables(connection, sql, NULL, &pool, &list) == WEIR_DB_OK) {
+        const weir__table_name *tables = (const weir__table_name *)list.data;
+        for (size_t i = 0; i < list.size / sizeof *tables; i++)
             drop_if_abandoned(connection, &tables[i]);
     }
-    weir_buffer_free(&found.list);
-    weir_pool_free(&found.pool);
+    weir_buffer_free(&list);
+    weir_pool_free(&pool);
 }

@@ -14,9 +14,15 @@ typedef struct weir__staging {
 /** Names one for `table`. The run must hold the claim on `key`. */
 void weir__staging_name(weir__staging *staging, const weir__table_name *table, uint64_t key);
 weir_db_result weir__staging_drop(weir__connection *connection, const weir__table_name *staging);
+/** Keeps its rows from replicas, which have no such table and would stop at the first. It is then
+ *  of no use to rename, and a crash of the server empties it. */
+weir_db_result weir__staging_unpublish(weir__connection *connection, const weir__staging *staging);
+/** Fails if such a crash has cost it any of `count` rows. */
+weir_db_result weir__staging_check_rows(weir__connection *connection, const weir__staging *staging,
+                                        uint64_t count);
 /** Renames it to `table`. */
-weir_db_result weir__staging_publish(weir__connection *connection, const weir__staging *staging,
-                                     const weir__table_name *table);
+weir_db_result weir__staging_rename(weir__connection *connection, const weir__staging *staging,
+                                    const weir__table_name *table);
 
 /** Connects anew and drops it, unless another run has taken it over by then. */
 void weir__staging_discard(weir__connection *connection, const weir__staging *staging,

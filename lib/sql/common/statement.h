@@ -25,6 +25,11 @@ typedef struct weir__column_set {
     size_t count;
 } weir__column_set;
 
+/** Some places in a row. */
+typedef struct weir__places {
+    size_t *items, count;
+} weir__places;
+
 /** The place of the column with just that name, or -1. */
 ptrdiff_t weir__column_set_find(const weir__column_set *set, weir_name name);
 

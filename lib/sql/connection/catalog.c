@@ -4,10 +4,12 @@
 
 #include <string.h>
 
-static weir_db_result ask_about(weir__connection *connection, const char *sql,
-                                const weir__table_name *name, weir__row_reader *read, void *arg)
+weir_db_result weir__catalog_ask(weir__connection *connection, const char *query,
+                                 const weir__table_name *name, weir__row_reader *read, void *arg)
 {
-    return weir__ask(connection, sql, (const char *[]){name->schema, name->name}, 2, read, arg);
+    if (query == NULL)
+        return WEIR_DB_OK;
+    return weir__ask(connection, query, (const char *[]){name->schema, name->name}, 2, read, arg);
 }
 
 static bool note_row(void *found, const weir_value *row, size_t width)
@@ -34,6 +36,32 @@ weir_db_result weir__catalog_resolve(weir__connection *connection, weir_pool *po
         weir__ask(connection, connection->dialect->schema_query, &schema, 1, note_row, &found);
     if (found)
         *name = (weir__table_name){schema, dot + 1};
+    return result;
+}
+
+weir_db_result weir__catalog_check_new_name(weir__connection *connection,
+                                            const weir__table_name *name)
+{
+    const weir_db_dialect *dialect = connection->dialect;
+    const char *dot = strchr(name->name, '.');
+    weir_buffer twin = {0};
+
+    if (dot != NULL && name->schema[0] == '\0' && dialect->schema_query != NULL)
+        return weir_db_fail(connection->link, WEIR_DB_FAILED,
+                            "there is no schema \"%.*s\" for table \"%s\"; if the dot is part of "
+                            "the table's name, write its schema before it",
+                            (int)(dot - name->name), name->name, dot + 1);
+    if (dialect->twin_query == NULL)
+        return WEIR_DB_OK;
+
+    weir_db_result result = weir__ask_text(connection, dialect->twin_query,
+                                           (const char *[]){name->schema, name->name}, 2, &twin);
+    if (result == WEIR_DB_OK && twin.data != NULL)
+        result = weir_db_fail(connection->link, WEIR_DB_FAILED,
+                              "there is no table \"%s\", but there is \"%s\"; weir makes no table "
+                              "whose name differs from another's only in letter case",
+                              name->name, twin.data);
+    weir_buffer_free(&twin);
     return result;
 }
 
@@ -77,8 +105,9 @@ weir_db_result weir__catalog_describe(weir__connection *connection, const weir__
                                       weir_pool *pool, weir__catalog_table *table)
 {
     weir__catalog_table_free(table);
-    weir_db_result result = ask_about(connection, connection->dialect->columns_query, name,
-                                      read_column, &(description){connection->driver, pool, table});
+    weir_db_result result =
+        weir__catalog_ask(connection, connection->dialect->columns_query, name, read_column,
+                          &(description){connection->driver, pool, table});
     table->names = (const weir_name *)table->name_list.data;
     table->count = table->name_list.size / sizeof(weir_name);
     table->types = (const weir_db_column *)table->type_list.data;
@@ -140,8 +169,8 @@ weir_db_result weir__catalog_is_unique(weir__connection *connection, const weir_
                                        const weir__column_set *columns, bool *unique)
 {
     index_search search = {.columns = columns, .index = ""};
-    weir_db_result result =
-        ask_about(connection, connection->dialect->uniques_query, name, read_index_column, &search);
+    weir_db_result result = weir__catalog_ask(connection, connection->dialect->uniques_query, name,
+                                              read_index_column, &search);
 
     *unique = is_match(&search);
     weir_pool_free(&search.pool);
@@ -152,7 +181,35 @@ weir_db_result weir__catalog_test(weir__connection *connection, const char *quer
                                   const weir__table_name *name, bool *holds)
 {
     *holds = false;
-    return query == NULL ? WEIR_DB_OK : ask_about(connection, query, name, note_row, holds);
+    return weir__catalog_ask(connection, query, name, note_row, holds);
+}
+
+typedef struct table_search {
+    weir_pool *pool;
+    weir_buffer *list;
+} table_search;
+
+static bool read_table(void *arg, const weir_value *row, size_t width)
+{
+    const table_search *search = arg;
+    weir__table_name table = {weir__pool_value(search->pool, &row[0]),
+                              weir__pool_value(search->pool, &row[1])};
+
+    (void)width;
+    if (table.schema == NULL || table.name == NULL)
+        return false;
+    weir_buffer_append(search->list, &table, sizeof table);
+    return !search->list->failed;
+}
+
+weir_db_result weir__catalog_list_tables(weir__connection *connection, const char *query,
+                                         const weir__table_name *name, weir_pool *pool,
+                                         weir_buffer *list)
+{
+    table_search search = {pool, list};
+
+    return name == NULL ? weir__ask(connection, query, NULL, 0, read_table, &search)
+                        : weir__catalog_ask(connection, query, name, read_table, &search);
 }
 
 weir_db_result weir__catalog_exists(weir__connection *connection, const weir__table_name *name,
@@ -191,43 +248,7 @@ weir_db_result weir__catalog_find_referred(weir__connection *connection,
     referred_search search = {.columns = columns};
 
     search.places = places;
-    weir_db_result result =
-        query == NULL ? WEIR_DB_OK : ask_about(connection, query, name, read_referred, &search);
+    weir_db_result result = weir__catalog_ask(connection, query, name, read_referred, &search);
     *count = search.lacks_one ? 0 : search.count;
-    return result;
-}
-
-weir_db_result weir__catalog_require_rollback(weir__connection *connection,
-                                              const weir__table_name *name)
-{
-    const char *sql = connection->dialect->forgetful_query;
-    weir_buffer engine = {0};
-
-    if (sql == NULL)
-        return WEIR_DB_OK;
-    weir_db_result result =
-        weir__ask_text(connection, sql, (const char *[]){name->schema, name->name}, 2, &engine);
-    if (result == WEIR_DB_OK && engine.data != NULL)
-        result = weir_db_fail(connection->link, WEIR_DB_FAILED,
-                              "table \"%s\" uses %s, which cannot undo a failed load; change its "
-                              "engine to InnoDB",
-                              name->name, engine.data);
-    weir_buffer_free(&engine);
-    return result;
-}
-
-weir_db_result weir__catalog_require_no_cascade(weir__connection *connection,
-                                                const weir__table_name *name)
-{
-    weir_buffer other = {0};
-    weir_db_result result = weir__ask_text(connection, connection->dialect->cascades_query,
-                                           (const char *[]){name->schema, name->name}, 2, &other);
-
-    if (result == WEIR_DB_OK && other.data != NULL)
-        result = weir_db_fail(connection->link, WEIR_DB_FAILED,
-                              "replacing the rows of \"%s\" would delete or change rows of \"%s\", "
-                              "through a foreign key; use mode upsert with missing: delete",
-                              name->name, other.data);
-    weir_buffer_free(&other);
     return result;
 }

@@ -26,6 +26,45 @@ weir_db_result weir__catalog_exists(weir__connection *connection, const weir__ta
 weir_db_result weir__catalog_has_rows(weir__connection *connection, const weir__table_name *name,
                                       bool *has_rows);
 
+/** What a load must know of a table besides its columns. All zeros is a plain one. */
+typedef struct weir__table_traits {
+    bool is_view;
+    bool is_unreadable;      /* by this user */
+    bool hides_rows;         /* a policy may, from this user */
+    bool has_triggers;       /* or rules, which can tell how the rows came */
+    bool one_by_one;         /* nothing faster does what an INSERT for each row does */
+    bool resolves_conflicts; /* by clauses of its own, such as ON CONFLICT IGNORE */
+} weir__table_traits;
+
+weir_db_result weir__catalog_read_traits(weir__connection *connection, const weir__table_name *name,
+                                         weir__table_traits *traits);
+
+/** What some columns get when an INSERT leaves them out. Both are NULL if that is null for all. */
+typedef struct weir__defaults {
+    bool *exist;
+    const char **sql; /* for another table to use; empty if there is no such SQL */
+} weir__defaults;
+
+/** The arrays have an item for each of `columns`, and lie in `pool`. */
+weir_db_result weir__catalog_read_defaults(weir__connection *connection,
+                                           const weir__table_name *name,
+                                           const weir__column_set *columns, weir_pool *pool,
+                                           weir__defaults *defaults);
+
+/** For a table that is missing: fails if its name looks like a slip. */
+weir_db_result weir__catalog_check_new_name(weir__connection *connection,
+                                            const weir__table_name *name);
+
+/** Runs one of the dialect's queries about a table. NULL gives no rows. */
+weir_db_result weir__catalog_ask(weir__connection *connection, const char *query,
+                                 const weir__table_name *name, weir__row_reader *read, void *arg);
+
+/** For a query that gives schemas and tables: appends a weir__table_name for each to `list`, with
+ *  its text in `pool`. `name` is NULL if the query has no parameters. */
+weir_db_result weir__catalog_list_tables(weir__connection *connection, const char *query,
+                                         const weir__table_name *name, weir_pool *pool,
+                                         weir_buffer *list);
+
 /** Whether one of the dialect's queries about a table, which may be NULL, gives a row. */
 weir_db_result weir__catalog_test(weir__connection *connection, const char *query,
                                   const weir__table_name *name, bool *holds);
@@ -41,11 +80,9 @@ weir_db_result weir__catalog_find_referred(weir__connection *connection,
                                            const weir__column_set *columns, size_t *places,
                                            size_t *count);
 
-/** These fail if the table cannot roll back, and if emptying it would change another table. */
+/** Fails if the table, or one behind it if it is a view, cannot roll back. */
 weir_db_result weir__catalog_require_rollback(weir__connection *connection,
                                               const weir__table_name *name);
-weir_db_result weir__catalog_require_no_cascade(weir__connection *connection,
-                                                const weir__table_name *name);
 
 /** A hash of a schema's name, or of the usual one's if that is empty. Claims can be seen from every
  *  schema, so this is part of their keys. */

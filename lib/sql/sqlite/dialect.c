@@ -23,6 +23,8 @@ void weir__sqlite_classify(const char *declared, weir_db_column *column)
     }
 }
 
+#define ITSELF " FROM sqlite_schema WHERE name = ?2 COLLATE NOCASE"
+
 const weir_db_dialect weir__sqlite_dialect = {
     .flags = WEIR_DB_IS_FILE | WEIR_DB_CASELESS_COLUMNS | WEIR_DB_BRACKETS,
     .quote = '"',
@@ -36,21 +38,33 @@ const weir_db_dialect weir__sqlite_dialect = {
     .table_options = "",
     /* A transaction that starts by reading fails at once, with no wait, if it then cannot write. */
     .begin = "BEGIN IMMEDIATE",
-    /* OR ABORT overrides a table's ON CONFLICT clauses, which would drop rows in silence. */
     .insert = "INSERT OR ABORT",
-    .read_latest = "",
     .update = "UPDATE OR ABORT",
-    .differs = "%n IS NOT %? COLLATE BINARY",
-    .differs_untyped = "%n IS NOT %? COLLATE BINARY",
+    .refuse_conflicts = " ON CONFLICT DO UPDATE SET %n = weir_refuse()",
+    .read_latest = "",
+    .lock_rows = "",
+    .differs = "%n IS NOT %?",
+    .differs_exactly = "(%n IS NOT %? COLLATE BINARY OR typeof(%n) <> typeof(%?))",
     .columns_query = "SELECT name, type FROM pragma_table_info(?2, iif(?1 = '', NULL, ?1))",
     .uniques_query = "SELECT 'i' || i.name, c.name"
                      " FROM pragma_index_list(?2) i, pragma_index_info(i.name) c"
                      " WHERE i.\"unique\" AND NOT i.partial"
                      " UNION ALL SELECT 'p', name FROM pragma_table_info(?2) WHERE pk ORDER BY 1",
-    .cascades_query = "SELECT t.name FROM sqlite_schema t, pragma_foreign_key_list(t.name) k"
-                      " WHERE t.type = 'table' AND k.\"table\" = ?2 COLLATE NOCASE"
-                      " AND t.name <> ?2 COLLATE NOCASE"
-                      " AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT')",
+    .traits_query = "SELECT 'view'" ITSELF " AND type = 'view'"
+                    " UNION SELECT 'conflicts'" ITSELF " AND type = 'table'"
+                    " AND (sql LIKE '%ON%CONFLICT%' OR sql LIKE 'CREATE VIRTUAL%')"
+                    " UNION SELECT 'triggers' FROM sqlite_schema"
+                    " WHERE type = 'trigger' AND tbl_name = ?2 COLLATE NOCASE",
+    .defaults_query = "SELECT name, NULL FROM pragma_table_info(?2) WHERE dflt_value IS NOT NULL",
+    .reach_query = "SELECT 'it is a view'" ITSELF " AND type = 'view'",
+    .cascades_query =
+        "SELECT '', t.name, t.name = ?2 COLLATE NOCASE, printf('\"%w\" weir_child WHERE %s', "
+        "t.name,"
+        "  group_concat(printf('weir_row.\"%w\" = weir_child.\"%w\"', coalesce(k.\"to\","
+        "   (SELECT name FROM pragma_table_info(?2) WHERE pk = k.seq + 1)), k.\"from\"), ' AND '))"
+        " FROM sqlite_schema t, pragma_foreign_key_list(t.name) k"
+        " WHERE t.type = 'table' AND k.\"table\" = ?2 COLLATE NOCASE"
+        " AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT') GROUP BY t.name, k.id",
     .referred_query =
         "SELECT DISTINCT c.name FROM sqlite_schema t, pragma_foreign_key_list(t.name) k,"
         " pragma_table_xinfo(?2) c WHERE t.type = 'table' AND k.\"table\" = ?2 COLLATE NOCASE"

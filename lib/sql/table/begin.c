@@ -2,6 +2,7 @@
 #include "table.h"
 
 #include <weir/pipeline.h>
+#include <weir/ranks.h>
 
 enum { STREAMED_ROWS = WEIR_SAMPLE_RECORDS, USUAL_LANES = 4 };
 
@@ -31,9 +32,9 @@ static weir_db_result on_reconnect(void *arg)
 {
     weir__table_target *self = arg;
     weir__committer *committer = &self->committer;
-    weir_db_result result = WEIR_DB_OK;
+    weir_db_result result = weir__table_lift_timeout(self);
 
-    if (self->claim_slot != NULL)
+    if (result == WEIR_DB_OK && self->claim_slot != NULL)
         result = weir__connection_claim(committer->context, committer->connection, self->claim);
     return result == WEIR_DB_OK && self->loaded.types != NULL ? set_up_session(self) : result;
 }
@@ -42,8 +43,28 @@ static weir_db_result apply(void *arg, const weir_value *values, size_t count,
                             weir__effects *effects)
 {
     weir__table_target *self = arg;
+    weir__committer *committer = &self->committer;
+    weir_db_result result = self->mode->apply(self, values, count, effects);
 
-    return self->mode->apply(self, values, count, effects);
+    if (result != WEIR_DB_OK)
+        return result;
+    weir__sequences_watch(&self->sequences, values, count);
+    /* Any step may be the last that is committed. */
+    return committer->options.commit_every == 0
+               ? WEIR_DB_OK
+               : weir__sequences_move(committer->context, &self->sequences, committer->connection);
+}
+
+/* Rank 0 moves them for all. */
+weir_status weir__table_move_sequences(weir_context *context, weir__table_target *self)
+{
+    weir__connection *connection = self->committer.connection;
+    weir_status status = weir__sequences_join(context, &self->sequences);
+
+    if (status != WEIR_OK || weir_rank(context) > 0)
+        return status;
+    return weir__connection_status(context, connection,
+                                   weir__sequences_move(context, &self->sequences, connection));
 }
 
 const weir__committer_work weir__table_work = {.on_reconnect = on_reconnect,
@@ -71,6 +92,8 @@ static size_t count_lanes(const weir_context *context, const weir__table_target 
         return 0;
     if (settings->rejects)
         return 0; /* a server still refuses a row that is too wide for it */
+    if (self->is_published)
+        return 1; /* more would need a staging table, whose rows a replica must not get */
     if (self->options.connections != 0)
         return self->options.connections;
     if (settings->threads < 0)
@@ -104,10 +127,24 @@ static void choose_route(const weir_context *context, weir__table_target *self, 
     }
 }
 
+static weir_db_result inspect_columns(void *arg)
+{
+    weir__table_target *self = arg;
+    weir__connection *connection = self->committer.connection;
+    weir_db_result result = weir__catalog_read_defaults(connection, &self->name, &self->loaded,
+                                                        &self->pool, &self->defaults);
+
+    return result == WEIR_DB_OK ? weir__sequences_find(&self->sequences, connection, &self->name,
+                                                       &self->loaded, &self->pool)
+                                : result;
+}
+
 static weir_status begin_old_table(weir_context *context, weir__table_target *self)
 {
     weir_status status = weir__table_match(context, self, &self->loaded);
 
+    if (status == WEIR_OK)
+        status = weir__committer_retry(&self->committer, inspect_columns);
     if (status == WEIR_OK && self->mode->begin != NULL)
         status = self->mode->begin(context, self);
     if (status != WEIR_OK)
@@ -133,8 +170,11 @@ static weir_status prepare_statements(weir_context *context, weir__table_target 
     weir__connection *connection = self->committer.connection;
 
     self->committer.width = loaded->count;
-    weir__inserter_make(&self->inserter, connection->dialect, self->filled, loaded->names,
-                        loaded->types, loaded->count);
+    weir__inserter_make(
+        &self->inserter,
+        (weir__destination){connection->dialect, self->filled, loaded,
+                            self->route->is_staged ? (weir__table_traits){0} : self->traits,
+                            self->defaults.exist});
     weir__lanes_open(context, &self->lanes, connection, &self->address, lanes);
 
     weir_status status = weir__committer_retry(&self->committer, set_up_session);

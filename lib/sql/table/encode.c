@@ -30,6 +30,42 @@ static weir__complaint check_key(const weir__table_target *self, const weir_valu
     return NULL;
 }
 
+/* A staging table has the defaults of its table, as far as they can be copied. */
+static bool can_default(const weir__table_target *self, size_t place)
+{
+    return !self->route->is_staged || self->defaults.exist == NULL ||
+           !self->defaults.exist[place] || weir__table_can_stage_default(self, place);
+}
+
+/* Fits each stretch of values between absent ones, which stay as they are. */
+static weir__complaint fit_sparse(const weir__table_target *self, const weir_record *record,
+                                  const weir_value *values, weir_value *fitted, size_t *failed)
+{
+    const weir__column_set *loaded = &self->loaded;
+
+    for (size_t first = 0, end = 0; first < loaded->count; first = ++end) {
+        while (end < loaded->count && !weir__is_absent(&values[end]))
+            end++;
+
+        weir__complaint complaint =
+            end == first
+                ? NULL
+                : weir__fit_row(self->address.driver->dialect, loaded->types + first, end - first,
+                                record, values + first, fitted + first, failed);
+        if (complaint != NULL) {
+            *failed += first;
+            return complaint;
+        }
+        if (end == loaded->count)
+            break;
+        *failed = end;
+        if (!can_default(self, end))
+            return "is absent, and ranks can give it its default only with commit_every";
+        fitted[end] = values[end];
+    }
+    return NULL;
+}
+
 weir_status weir__table_encode(weir_context *context, void *arg, const weir_rows *rows)
 {
     const weir__table_target *self = arg;
@@ -43,15 +79,18 @@ weir_status weir__table_encode(weir_context *context, void *arg, const weir_rows
     for (size_t i = 0; i < rows->count && status == WEIR_OK; i++) {
         weir_value *fitted = (weir_value *)(rows->encoded->data + rows->encoded->size);
         size_t at;
-        weir__complaint complaint = weir__fit_row(dialect, loaded->types, loaded->count,
-                                                  rows->records[i], rows->values[i], fitted, &at);
+        weir_record *record = rows->records[i];
+        weir__complaint complaint = record->columns == rows->columns
+                                        ? weir__fit_row(dialect, loaded->types, loaded->count,
+                                                        record, rows->values[i], fitted, &at)
+                                        : fit_sparse(self, record, rows->values[i], fitted, &at);
         if (complaint == NULL)
             complaint = check_key(self, fitted, &at);
         if (complaint == NULL)
             rows->encoded->size += row_size;
         else
-            status = reject_misfit(context, rows->records[i], loaded->names[at],
-                                   &rows->values[i][at], complaint);
+            status =
+                reject_misfit(context, record, loaded->names[at], &rows->values[i][at], complaint);
     }
     return status;
 }

@@ -1,22 +1,35 @@
-/* Adding rows to some columns of a table, in the fastest way that the driver has. */
+/* Adding rows to some columns of a table, in the fastest way that leaves what an INSERT for each
+ * row would leave. */
 #ifndef WEIR_SQL_INSERTER_H
 #define WEIR_SQL_INSERTER_H
 
-#include "sql/connection/connection.h"
+#include "shapes.h"
+#include "sql/connection/catalog.h"
 
+/** Where rows go. What it points to must outlive its users. */
+typedef struct weir__destination {
+    const weir_db_dialect *dialect;
+    const weir__table_name *table;
+    const weir__column_set *columns;
+    weir__table_traits traits;
+    const bool *has_default; /* for each column; NULL if none has one */
+} weir__destination;
+
+/** It must stay where it was made. */
 typedef struct weir__inserter {
-    weir__statement into, many, one;
-    const weir_db_column *types;
-    size_t width, rows_in_many;
+    weir__destination to;
+    weir__statement into, many;
+    size_t rows_in_many;
+    weir__shapes singles;
+    weir_buffer rows, parameters;
 } weir__inserter;
 
-void weir__inserter_make(weir__inserter *inserter, const weir_db_dialect *dialect,
-                         const weir__table_name *table, const char *const *names,
-                         const weir_db_column *types, size_t width);
-/** May return before the database has answered. */
+void weir__inserter_make(weir__inserter *inserter, weir__destination to);
+/** A value that is absent gets its column's default. It may return before the database has
+ *  answered. */
 weir_db_result weir__inserter_send(weir__inserter *inserter, weir__connection *connection,
                                    const weir_value *values, size_t count);
-/** Likewise, but waits, and says how many rows the table gained. */
+/** Likewise, but waits, and adds the rows that the table gained to `*inserted`. */
 weir_db_result weir__inserter_run(weir__inserter *inserter, weir__connection *connection,
                                   const weir_value *values, size_t count, uint64_t *inserted);
 void weir__inserter_free(weir__inserter *inserter);

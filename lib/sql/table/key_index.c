@@ -5,6 +5,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* The room in an index, and the most that a number or a time takes of it, at four bytes each. */
+enum { INDEX_CHARACTERS = 768, NUMBER_CHARACTERS = 8 };
+
 static bool needs_prefix(const weir_db_dialect *dialect, const weir_db_column *column)
 {
     return dialect->index_prefix != NULL && column->length == 0 &&
@@ -56,4 +59,40 @@ weir_db_result weir__key_index_make_unique(weir__connection *connection,
         is_hashed |= needs_prefix(connection->dialect, &key->types[i]);
     return result == WEIR_DB_OK && is_hashed ? weir__key_index_make(connection, table, key)
                                              : result;
+}
+
+static bool is_string(const weir_db_column *column)
+{
+    return column->type == WEIR_TEXT || column->type == WEIR_BYTES;
+}
+
+/* The key's strings share the room of an index, and a longer one is indexed by its start. */
+weir_db_result weir__key_index_make_primary(weir__connection *connection,
+                                            const weir__table_name *table,
+                                            const weir__column_set *key)
+{
+    const weir_db_dialect *dialect = connection->dialect;
+    weir__statement alter = {.dialect = dialect};
+    int room = INDEX_CHARACTERS, strings = 0;
+    bool unique;
+    weir_db_result result = weir__catalog_is_unique(connection, table, key, &unique);
+
+    if (result != WEIR_DB_OK || unique)
+        return result;
+    for (size_t i = 0; i < key->count; i++) {
+        strings += is_string(&key->types[i]);
+        room -= is_string(&key->types[i]) ? 0 : NUMBER_CHARACTERS;
+    }
+    weir__statement_add(&alter, "%sALTER TABLE %t ADD PRIMARY KEY (", dialect->before_create,
+                        table);
+    for (size_t i = 0; i < key->count; i++) {
+        const weir_db_column *column = &key->types[i];
+
+        weir__statement_add(&alter, "%n", key->names[i]);
+        if (is_string(column) &&
+            (column->length == 0 || column->length > (uint32_t)(room / strings)))
+            weir__statement_add(&alter, "(%d)", room / strings);
+        weir__statement_add(&alter, i + 1 < key->count ? ", " : ")");
+    }
+    return weir__execute_once(connection, &alter);
 }

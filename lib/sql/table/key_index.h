@@ -13,4 +13,9 @@ weir_db_result weir__key_index_make_unique(weir__connection *connection,
                                            const weir__table_name *table,
                                            const weir__column_set *key);
 
+/** For a new table, in a dialect whose indexes need prefixes: likewise, as its primary key. */
+weir_db_result weir__key_index_make_primary(weir__connection *connection,
+                                            const weir__table_name *table,
+                                            const weir__column_set *key);
+
 #endif

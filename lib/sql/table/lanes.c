@@ -1,12 +1,19 @@
 #include "lanes.h"
 
+/* A lane's one statement lasts as long as the load. If this fails, so does sending. */
+static void lift_timeout(weir__connection *lane)
+{
+    if (lane->dialect->lift_timeout != NULL)
+        (void)weir__execute(lane, lane->dialect->lift_timeout);
+}
+
 void weir__lanes_open(weir_context *context, weir__lanes *lanes, weir__connection *own,
                       const weir__address *address, size_t wanted)
 {
     *lanes = (weir__lanes){.connections = {own}, .count = wanted > 0};
     while (lanes->count < wanted &&
            weir__connection_open(context, address, &lanes->connections[lanes->count]) == WEIR_OK)
-        lanes->count++;
+        lift_timeout(lanes->connections[lanes->count++]);
 }
 
 weir_status weir__lanes_send(weir_context *context, weir__lanes *lanes, weir__inserter *inserter,

@@ -1,5 +1,6 @@
 /* The modes: what a load does about the rows that its table holds. */
 #include "key_index.h"
+#include "reach.h"
 #include "table.h"
 
 static weir_status status_of(weir_context *context, weir__table_target *self, weir_db_result result)
@@ -40,8 +41,13 @@ static weir_db_result refuse_rows(weir__table_target *self)
 
 static weir_status open_create(weir_context *context, weir__table_target *self)
 {
-    bool is_taken = self->holds_rows && !self->committer.resume.resuming;
+    if (self->traits.is_unreadable)
+        return weir_context_fail(context,
+                                 "this user may not read table \"%s\", so it is not known to be "
+                                 "empty; choose --mode append",
+                                 self->table);
 
+    bool is_taken = self->shows_rows && !self->committer.resume.resuming;
     return is_taken ? status_of(context, self, refuse_rows(self)) : WEIR_OK;
 }
 
@@ -60,17 +66,35 @@ static const weir__table_mode create = {
 
 /* replace */
 
-static weir_db_result require_no_cascade(void *arg)
+static weir_db_result require_own_rows(void *arg)
 {
     weir__table_target *self = arg;
 
-    return weir__catalog_require_no_cascade(self->committer.connection, &self->name);
+    return weir__reach_check_table(self->committer.connection, &self->name,
+                                   self->mode->removes_rows);
 }
 
 static weir_status open_replace(weir_context *context, weir__table_target *self)
 {
     (void)context;
-    return self->holds_rows ? weir__committer_retry(&self->committer, require_no_cascade) : WEIR_OK;
+    return weir__committer_retry(&self->committer, require_own_rows);
+}
+
+static weir_db_result require_no_cascade(void *arg)
+{
+    weir__table_target *self = arg;
+    weir__connection *connection = self->committer.connection;
+    const char *asker = self->mode->removes_rows;
+    weir__cascades cascades = {0};
+    weir_db_result result = weir__reach_find_cascades(connection, &self->name, asker, &cascades);
+
+    for (size_t i = 0; i < cascades.count && result == WEIR_DB_OK; i++) {
+        if (!cascades.items[i].is_own && !weir__committer_later_empties(&self->committer, &cascades.items[i].child))
+            result = weir__reach_refuse(connection, &self->name, asker, &cascades.items[i],
+                                        "use mode upsert with missing: delete");
+    }
+    weir__cascades_free(&cascades);
+    return result;
 }
 
 static weir_db_result find_referred(void *arg)
@@ -90,7 +114,10 @@ static weir_status begin_replace(weir_context *context, weir__table_target *self
     self->referred.items = weir_pool_alloc(&self->pool, self->loaded.count, sizeof(size_t));
     if (self->referred.items == NULL)
         return WEIR_NO_MEMORY;
-    return self->holds_rows ? weir__committer_retry(&self->committer, find_referred) : WEIR_OK;
+    if (!self->may_hold_rows)
+        return WEIR_OK;
+    weir_status status = weir__committer_retry(&self->committer, require_no_cascade);
+    return status == WEIR_OK ? weir__committer_retry(&self->committer, find_referred) : status;
 }
 
 static weir_db_result delete_all(weir__table_target *self)
@@ -146,8 +173,15 @@ static weir_status require_input(weir_context *context, const weir__table_target
 
 static weir_status finish_replace(weir_context *context, weir__table_target *self)
 {
-    weir_status status = require_input(context, self);
+    if (weir_context_rejected(context) > 0 &&
+        weir_context_settings(context)->max_rejects == UINT64_MAX)
+        return weir_context_fail(context,
+                                 "table \"%s\" is unchanged, because records were rejected and "
+                                 "mode replace would lose their old rows; give rejects a limit "
+                                 "(--max-rejects) to allow some",
+                                 self->table);
 
+    weir_status status = require_input(context, self);
     return status == WEIR_OK ? report_inserts(context, self) : status;
 }
 
@@ -173,6 +207,23 @@ static weir_status find_key(weir_context *context, weir__table_target *self)
     return weir__table_match(context, self, &self->key);
 }
 
+/* Where an index needs prefixes, the key is added once the table shows its columns' sizes. */
+void weir__table_add_key(weir__table_target *self, const weir_columns *columns)
+{
+    weir_texts key = self->options.key;
+
+    if (self->create.dialect->index_prefix != NULL)
+        return;
+    for (size_t i = 0; i < key.count; i++) {
+        if (weir_columns_find(columns, key.items[i].text) < 0)
+            return; /* which is reported when the key is looked for */
+    }
+    for (size_t i = 0; i < key.count; i++)
+        weir__statement_add(&self->create, "%s%n%s", i == 0 ? ", PRIMARY KEY (" : "",
+                            self->loaded.names[weir_columns_find(columns, key.items[i].text)],
+                            i + 1 < key.count ? ", " : ")");
+}
+
 static weir_db_result make_key_unique(weir__table_target *self)
 {
     weir_context *context = self->committer.context;
@@ -181,6 +232,10 @@ static weir_db_result make_key_unique(weir__table_target *self)
     if (self->key.count == 0 && find_key(context, self) != WEIR_OK)
         return weir_db_fail(connection->link, WEIR_DB_FAILED, "%s",
                             weir_context_error(context)->message);
+    if (self->traits.is_view)
+        return WEIR_DB_OK;
+    if (self->is_new && connection->dialect->index_prefix != NULL)
+        return weir__key_index_make_primary(connection, self->filled, &self->key);
 
     weir_db_result result = weir__key_index_make_unique(connection, self->filled, &self->key);
     if (result != WEIR_DB_REFUSED)
@@ -192,14 +247,11 @@ static weir_db_result make_key_unique(weir__table_target *self)
 
 static weir_status plan_upsert(weir_context *context, weir__table_target *self)
 {
-    self->upsert = (weir__upsert){.connection = self->committer.connection,
-                                  .table = self->filled,
-                                  .columns = &self->loaded,
-                                  .key = &self->key,
-                                  .inserter = &self->inserter};
+    self->upsert = (weir__upsert){
+        .connection = self->committer.connection, .key = &self->key, .inserter = &self->inserter};
 
     weir_status status = weir__upsert_plan(context, &self->upsert);
-    self->required = (weir__places){self->upsert.key_places, self->key.count};
+    self->required = self->upsert.key_places;
     return status;
 }
 
@@ -241,8 +293,10 @@ static weir_db_result begin_keys(void *arg)
 
 static weir_status open_mirror(weir_context *context, weir__table_target *self)
 {
-    weir_status status = find_key(context, self);
+    weir_status status = weir__committer_retry(&self->committer, require_own_rows);
 
+    if (status == WEIR_OK)
+        status = find_key(context, self);
     return status == WEIR_OK ? weir__committer_retry(&self->committer, begin_keys) : status;
 }
 
@@ -255,7 +309,8 @@ static weir_status add_keys(weir_context *context, weir__table_target *self, con
 
 static weir_db_result delete_missing(weir__table_target *self)
 {
-    return self->is_new ? WEIR_DB_OK : weir__seen_keys_delete_others(&self->seen);
+    return self->is_new ? WEIR_DB_OK
+                        : weir__seen_keys_delete_others(&self->seen, self->mode->removes_rows);
 }
 
 static weir_status finish_mirror(weir_context *context, weir__table_target *self)

@@ -13,21 +13,50 @@ weir_db_result weir__table_describe(void *arg)
                                   &self->found);
 }
 
+weir_db_result weir__table_lift_timeout(void *arg)
+{
+    weir__connection *connection = ((weir__table_target *)arg)->committer.connection;
+    const char *sql = connection->dialect->lift_timeout;
+
+    return sql == NULL ? WEIR_DB_OK : weir__execute(connection, sql);
+}
+
+static weir_db_result inspect_new(weir__table_target *self)
+{
+    weir__connection *connection = self->committer.connection;
+    weir_db_result result = weir__catalog_check_new_name(connection, &self->name);
+
+    self->traits = (weir__table_traits){0};
+    return result == WEIR_DB_OK
+               ? weir__catalog_test(connection, connection->dialect->published_query, &self->name,
+                                    &self->is_published)
+               : result;
+}
+
+static weir_db_result inspect_old(weir__table_target *self)
+{
+    weir__connection *connection = self->committer.connection;
+    weir_db_result result = weir__catalog_read_traits(connection, &self->name, &self->traits);
+
+    if (result == WEIR_DB_OK && !self->traits.is_unreadable)
+        result = weir__catalog_has_rows(connection, &self->name, &self->shows_rows);
+    self->may_hold_rows = self->shows_rows || self->traits.is_unreadable || self->traits.hides_rows;
+    return result == WEIR_DB_OK ? weir__catalog_require_rollback(connection, &self->name) : result;
+}
+
 static weir_db_result inspect(void *arg)
 {
     weir__table_target *self = arg;
-    weir__connection *connection = self->committer.connection;
     weir_db_result result =
-        weir__catalog_resolve(connection, &self->pool, self->table, &self->name);
+        weir__catalog_resolve(self->committer.connection, &self->pool, self->table, &self->name);
 
     if (result == WEIR_DB_OK)
         result = weir__table_describe(self);
-    self->is_new = self->found.count == 0;
-    self->holds_rows = false;
-    if (result != WEIR_DB_OK || self->is_new)
+    if (result != WEIR_DB_OK)
         return result;
-    result = weir__catalog_has_rows(connection, &self->name, &self->holds_rows);
-    return result == WEIR_DB_OK ? weir__catalog_require_rollback(connection, &self->name) : result;
+    self->is_new = self->found.count == 0;
+    self->is_published = self->shows_rows = self->may_hold_rows = false;
+    return self->is_new ? inspect_new(self) : inspect_old(self);
 }
 
 /* On a server, loads that decide a table's whole contents, or may need its staging table, take
@@ -85,7 +114,8 @@ static weir_status consult_history(weir_context *context, weir__table_target *se
 {
     weir__resume *resume = &self->committer.resume;
     /* The table of a log may be emptied by whoever consumes it. */
-    weir__resume_facts facts = {.all_gone = self->is_new || (!self->holds_rows && !resume->grows),
+    weir__resume_facts facts = {.all_gone =
+                                    self->is_new || (!self->may_hold_rows && !resume->grows),
                                 .wipes = self->mode->removes_rows != NULL};
 
     weir__resume_add_table(resume, &self->name);
@@ -110,8 +140,10 @@ weir_status weir__table_open(weir_context *context, weir__table_target *self)
 
     self->filled = &self->name;
     committer->empties = self->options.mode == WEIR__REPLACE ? &self->name : NULL;
-    weir_status status = weir__committer_open(committer, &self->schema,
-                                              committer->options.commit_every != 0 || follows_log);
+    weir_status status = weir__committer_retry(committer, weir__table_lift_timeout);
+    if (status == WEIR_OK)
+        status = weir__committer_open(committer, &self->schema,
+                                      committer->options.commit_every != 0 || follows_log);
     if (status == WEIR_OK)
         status = weir__committer_retry(committer, inspect);
     if (status == WEIR_OK && needs_claim(context, self))

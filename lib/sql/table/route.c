@@ -123,7 +123,7 @@ static weir_status begin_renamed(weir_context *context, weir__table_target *self
 static weir_db_result rename_staging(weir__table_target *self)
 {
     weir_db_result result =
-        weir__staging_publish(self->committer.connection, &self->staging, &self->name);
+        weir__staging_rename(self->committer.connection, &self->staging, &self->name);
 
     if (result == WEIR_DB_OK)
         self->filled = &self->name;
@@ -140,7 +140,30 @@ static const weir__table_route renamed = {
 
 /* Moved */
 
-/* It has no keys, over which one rank could wait for another. */
+/* The defaults of a view are its table's, which the catalog does not tell. */
+bool weir__table_can_stage_default(const weir__table_target *self, size_t place)
+{
+    return !self->traits.is_view && self->defaults.sql[place][0] != '\0';
+}
+
+static weir_db_result copy_defaults(weir__table_target *self)
+{
+    weir__connection *connection = self->committer.connection;
+    weir__statement alter = {.dialect = connection->dialect};
+
+    for (size_t i = 0; i < self->loaded.count && self->defaults.exist != NULL; i++) {
+        if (!self->defaults.exist[i] || !weir__table_can_stage_default(self, i))
+            continue;
+        weir__statement_add(&alter, alter.text.size == 0 ? "ALTER TABLE %t" : ",", self->filled);
+        weir__statement_add(&alter, " ALTER %n SET DEFAULT (%s)", self->loaded.names[i],
+                            self->defaults.sql[i]);
+    }
+    return alter.text.size > 0 || alter.text.failed ? weir__execute_once(connection, &alter)
+                                                    : WEIR_DB_OK;
+}
+
+/* It has no keys, over which one rank could wait for another. The outer join lets every column hold
+ * a null, so that the table itself decides what one means. */
 static weir_db_result make_staging_like_table(void *arg)
 {
     weir__table_target *self = arg;
@@ -150,15 +173,34 @@ static weir_db_result make_staging_like_table(void *arg)
 
     if (result != WEIR_DB_OK)
         return result;
-    weir__statement_add(&create, "CREATE TABLE %t%s AS SELECT %c FROM %t WHERE 1 = 0", self->filled,
-                        connection->dialect->table_options, &self->loaded, &self->name);
-    return weir__execute_once(connection, &create);
+    weir__statement_add(&create,
+                        "CREATE TABLE %t%s AS SELECT %c FROM (SELECT 1 AS weir_one) weir_one"
+                        " LEFT JOIN %t ON 1 = 0 WHERE 1 = 0",
+                        self->filled, connection->dialect->table_options, &self->loaded,
+                        &self->name);
+    result = weir__execute_once(connection, &create);
+    if (result == WEIR_DB_OK)
+        result = weir__staging_unpublish(connection, &self->staging);
+    return result == WEIR_DB_OK ? copy_defaults(self) : result;
+}
+
+/* For a new table whose rows replicas must get, as they would not by a rename. */
+static weir_db_result make_unpublished_staging(void *arg)
+{
+    weir__table_target *self = arg;
+    weir_db_result result = make_new_staging(self);
+
+    return result == WEIR_DB_OK
+               ? weir__staging_unpublish(self->committer.connection, &self->staging)
+               : result;
 }
 
 static weir_status begin_moved(weir_context *context, weir__table_target *self)
 {
-    return self->committer.is_staged ? begin_staged(context, self, make_staging_like_table)
-                                     : begin_together(context, self);
+    if (!self->committer.is_staged)
+        return begin_together(context, self);
+    return begin_staged(context, self,
+                        self->is_new ? make_unpublished_staging : make_staging_like_table);
 }
 
 /* The rows that refer to the old ones may be those that a later target removes first. */
@@ -177,16 +219,27 @@ static weir_db_result swap_rows(weir__table_target *self)
     return weir__execute_once(self->committer.connection, &swap);
 }
 
+static weir_db_result make_table_like_staging(weir__table_target *self)
+{
+    weir__statement create = {.dialect = self->committer.connection->dialect};
+
+    weir__statement_add(&create, "CREATE TABLE %t (LIKE %t INCLUDING ALL)", &self->name,
+                        self->filled);
+    return weir__execute_once(self->committer.connection, &create);
+}
+
 static weir_db_result move_rows(weir__table_target *self)
 {
     weir__connection *connection = self->committer.connection;
     weir__statement insert = {.dialect = connection->dialect};
-    weir_db_result result = make_room(self);
+    const char *keep_ids = connection->dialect->keep_ids;
+    weir_db_result result = self->is_new ? make_table_like_staging(self) : make_room(self);
 
     if (result != WEIR_DB_OK)
         return result;
-    weir__statement_add(&insert, "INSERT INTO %t (%c) SELECT %c FROM %t", &self->name,
-                        &self->loaded, &self->loaded, self->filled);
+    weir__statement_add(&insert, "INSERT INTO %t (%c)%s SELECT %c FROM %t", &self->name,
+                        &self->loaded, keep_ids == NULL ? "" : keep_ids, &self->loaded,
+                        self->filled);
     return weir__execute_once(connection, &insert);
 }
 
@@ -198,6 +251,8 @@ static weir_db_result fill_from_staging(weir__table_target *self)
 
     if (result == WEIR_DB_OK)
         result = weir__resume_tidy(&self->committer.resume);
+    if (result == WEIR_DB_OK)
+        result = weir__staging_check_rows(connection, &self->staging, self->all_rows);
     if (result == WEIR_DB_OK)
         result = needs_swap(self) ? swap_rows(self) : move_rows(self);
     return result == WEIR_DB_OK ? weir__check_deferred(connection) : result;
@@ -264,7 +319,7 @@ const weir__table_route *weir__table_choose_route(const weir_context *context,
         return &in_place;
     if (self->is_new && weir__committer_is_shared(committer))
         return &in_place;
-    if (self->is_new)
+    if (self->is_new && !self->is_published)
         return is_shared || ddl_commits(self) ? &renamed : &in_place;
     return is_shared || needs_swap(self) ? &moved : &in_place;
 }

@@ -1,6 +1,7 @@
 #include "seen_keys.h"
 
 #include "key_index.h"
+#include "reach.h"
 #include "sql/common/column_fit.h"
 #include "sql/common/fingerprint.h"
 
@@ -17,8 +18,9 @@ weir_db_result weir__seen_keys_begin(weir__seen_keys *seen, weir__connection *co
         .connection = connection, .table = table, .key = key, .temporary = {"", seen->name}};
     snprintf(seen->name, sizeof seen->name, "weir_seen_%016" PRIx64,
              weir__hash_text(0, table->name));
-    weir__inserter_make(&seen->inserter, connection->dialect, &seen->temporary, key->names,
-                        key->types, key->count);
+    weir__inserter_make(&seen->inserter, (weir__destination){.dialect = connection->dialect,
+                                                             .table = &seen->temporary,
+                                                             .columns = key});
 
     weir__statement_add(&create,
                         "CREATE TEMPORARY TABLE IF NOT EXISTS %t AS SELECT %c FROM %t WHERE 1 = 0",
@@ -61,19 +63,93 @@ weir_db_result weir__seen_keys_add(weir__seen_keys *seen, weir_texts names, cons
     return result == WEIR_DB_REFUSED ? WEIR_DB_OK : result;
 }
 
-weir_db_result weir__seen_keys_delete_others(weir__seen_keys *seen)
+/* Appends the test that the input has the key of `row`. */
+static void add_seen_test(const weir__seen_keys *seen, weir__statement *statement,
+                          const weir__table_name *row)
+{
+    weir__statement_add(statement, "EXISTS (SELECT 1 FROM %t", &seen->temporary);
+    for (size_t i = 0; i < seen->key->count; i++)
+        weir__statement_add(statement, " %s %t.%n = %t.%n", i == 0 ? "WHERE" : "AND", row,
+                            seen->key->names[i], &seen->temporary, seen->key->names[i]);
+    weir__statement_add(statement, ")");
+}
+
+static void select_others(const weir__seen_keys *seen, weir__statement *query)
+{
+    weir__statement_add(query, "SELECT 1 FROM %t weir_row WHERE NOT ", seen->table);
+    add_seen_test(seen, query, &(weir__table_name){"", "weir_row"});
+}
+
+static bool note_row(void *found, const weir_value *row, size_t width)
+{
+    (void)row, (void)width;
+    *(bool *)found = true;
+    return true;
+}
+
+/* A row of the table itself may follow the one that it refers to, if it is to go anyway. */
+static weir_db_result find_followers(const weir__seen_keys *seen, const weir__cascade *cascade,
+                                     bool *found)
+{
+    weir__statement query = {.dialect = seen->connection->dialect};
+
+    *found = cascade->children[0] == '\0';
+    if (*found)
+        return WEIR_DB_OK;
+    select_others(seen, &query);
+    weir__statement_add(&query, " AND EXISTS (SELECT 1 FROM %s", cascade->children);
+    if (cascade->is_own) {
+        weir__statement_add(&query, " AND ");
+        add_seen_test(seen, &query, &(weir__table_name){"", "weir_child"});
+    }
+    weir__statement_add(&query, "%s) LIMIT 1", query.dialect->read_latest);
+    return weir__query_once(seen->connection, &query, NULL, note_row, found);
+}
+
+/* The rows are locked first, so that none gains a child after it was found to have none. */
+static weir_db_result require_no_followers(const weir__seen_keys *seen, const char *asker,
+                                           const weir__cascades *cascades)
+{
+    weir__statement lock = {.dialect = seen->connection->dialect};
+    bool has_others = false, found = false;
+
+    select_others(seen, &lock);
+    weir__statement_add(&lock, "%s", lock.dialect->lock_rows);
+    weir_db_result result = weir__query_once(seen->connection, &lock, NULL, note_row, &has_others);
+
+    for (size_t i = 0; i < cascades->count && has_others && result == WEIR_DB_OK; i++) {
+        result = find_followers(seen, &cascades->items[i], &found);
+        if (result == WEIR_DB_OK && found)
+            result = weir__reach_refuse(seen->connection, seen->table, asker, &cascades->items[i],
+                                        "first delete those that refer to a missing key");
+    }
+    return result;
+}
+
+static weir_db_result check_reach(const weir__seen_keys *seen, const char *asker)
+{
+    weir__cascades cascades = {0};
+    weir_db_result result =
+        weir__reach_find_cascades(seen->connection, seen->table, asker, &cascades);
+
+    if (result == WEIR_DB_OK && cascades.count > 0)
+        result = require_no_followers(seen, asker, &cascades);
+    weir__cascades_free(&cascades);
+    return result;
+}
+
+weir_db_result weir__seen_keys_delete_others(weir__seen_keys *seen, const char *asker)
 {
     weir__connection *connection = seen->connection;
     weir__statement delete = {.dialect = connection->dialect};
+    weir_db_result result = check_reach(seen, asker);
 
-    weir__statement_add(&delete, "DELETE FROM %t WHERE NOT EXISTS (SELECT 1 FROM %t", seen->table,
-                        &seen->temporary);
-    for (size_t i = 0; i < seen->key->count; i++)
-        weir__statement_add(&delete, " %s %t.%n = %t.%n", i == 0 ? "WHERE" : "AND", seen->table,
-                            seen->key->names[i], &seen->temporary, seen->key->names[i]);
-    weir__statement_add(&delete, ")");
+    if (result != WEIR_DB_OK)
+        return result;
+    weir__statement_add(&delete, "DELETE FROM %t WHERE NOT ", seen->table);
+    add_seen_test(seen, &delete, seen->table);
     connection->link->changed = 0;
-    weir_db_result result = weir__execute_once(connection, &delete);
+    result = weir__execute_once(connection, &delete);
     seen->deleted = connection->link->changed;
     return result;
 }

@@ -25,7 +25,8 @@ weir_db_result weir__seen_keys_begin(weir__seen_keys *seen, weir__connection *co
                                      const weir__table_name *table, const weir__column_set *key);
 /** `names` are what the job calls the key's columns. */
 weir_db_result weir__seen_keys_add(weir__seen_keys *seen, weir_texts names, const weir_rows *rows);
-weir_db_result weir__seen_keys_delete_others(weir__seen_keys *seen);
+/** Fails if that could change any other row. `asker` is the option that wants it. */
+weir_db_result weir__seen_keys_delete_others(weir__seen_keys *seen, const char *asker);
 void weir__seen_keys_free(weir__seen_keys *seen);
 
 #endif

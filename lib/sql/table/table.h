@@ -7,6 +7,7 @@
 
 #include "lanes.h"
 #include "seen_keys.h"
+#include "sequences.h"
 #include "sql/commit/staging.h"
 #include "upsert.h"
 
@@ -17,11 +18,6 @@ enum { WEIR__CREATE, WEIR__APPEND, WEIR__REPLACE, WEIR__UPSERT };
 enum { WEIR__KEEP_MISSING, WEIR__DELETE_MISSING };
 
 typedef struct weir__table_target weir__table_target;
-
-/** Some places in a row. */
-typedef struct weir__places {
-    size_t *items, count;
-} weir__places;
 
 /** The functions are in the order of a run. All but `apply` and `finish` may be NULL. */
 typedef struct weir__table_mode {
@@ -76,7 +72,10 @@ struct weir__table_target {
     weir_schema schema;
     weir__table_name name;
     weir__catalog_table found;
-    bool is_new, holds_rows;
+    weir__table_traits traits;
+    bool is_new;
+    bool is_published;              /* a new table's rows will go to replicas */
+    bool shows_rows, may_hold_rows; /* they differ if rows can be hidden from this user */
     uint64_t claim;
     void **claim_slot; /* NULL unless this target holds the claim */
 
@@ -95,6 +94,8 @@ struct weir__table_target {
     weir__statement create;
     weir__column_set loaded; /* one for each column of the rows */
     weir__places required;   /* where a row may not be null */
+    weir__defaults defaults;
+    weir__sequences sequences;
     weir__inserter inserter;
     weir__lanes lanes;
 
@@ -115,6 +116,8 @@ struct weir__table_target {
 
 /** Looks at the table, claims it and consults earlier loads. */
 weir_status weir__table_open(weir_context *context, weir__table_target *self);
+/** Readies a session, at first and after each new connection. */
+weir_db_result weir__table_lift_timeout(void *arg);
 /** Reads `found` from the table that is filled. */
 weir_db_result weir__table_describe(void *arg);
 
@@ -146,10 +149,15 @@ weir_status weir__table_match(weir_context *context, weir__table_target *self,
 
 const weir__table_mode *weir__table_choose_mode(int mode, int missing);
 
+/** Appends to `create` the primary key that the mode wants, where that can stand among columns. */
+void weir__table_add_key(weir__table_target *self, const weir_columns *columns);
+
 /* route.c */
 
 const weir__table_route *weir__table_choose_route(const weir_context *context,
                                                   const weir__table_target *self, size_t lanes);
+/** Whether a staging table can give a column the default that it has in the table. */
+bool weir__table_can_stage_default(const weir__table_target *self, size_t place);
 /** The work of the first transaction. A staging table is part of it only if it is shared. */
 weir_db_result weir__table_initialize(void *arg);
 weir_db_result weir__table_make_room(void *arg);
@@ -160,6 +168,8 @@ weir_db_result weir__table_make_room(void *arg);
 bool weir__table_is_made_at_once(const weir__table_target *self);
 weir_status weir__table_begin(weir_context *context, weir__table_target *self,
                               const weir_columns *columns);
+/** Moves the sequences past the ids that have been applied. All ranks must come to it. */
+weir_status weir__table_move_sequences(weir_context *context, weir__table_target *self);
 extern const weir__committer_work weir__table_work;
 
 /* encode.c */

@@ -94,6 +94,7 @@ static void release(weir__table_target *self)
     }
     weir__upsert_free(&self->upsert);
     weir__seen_keys_free(&self->seen);
+    weir__sequences_free(&self->sequences);
     weir__inserter_free(&self->inserter);
     weir__statement_free(&self->create);
     weir__committer_close(&self->committer);
@@ -193,6 +194,8 @@ static weir_status finish(weir_context *context, void *arg)
         status = self->mode->finish(context, self);
     if (status == WEIR_OK && self->route->finish != NULL)
         status = self->route->finish(context, self);
+    if (status == WEIR_OK)
+        status = weir__table_move_sequences(context, self);
     weir__committer_leave(&self->committer);
     return status;
 }

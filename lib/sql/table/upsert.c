@@ -7,160 +7,79 @@
 
 enum { KEYS_PER_LOOKUP = 32 };
 
+typedef enum presence { UNKNOWN, MISSING, PRESENT } presence;
+
 /* A row of the batch. */
 typedef struct candidate {
-    uint64_t hash; /* of its key */
     const weir_value *values;
-    bool is_present;
+    uint64_t hash; /* of its key */
+    size_t first;  /* the first row of the batch that has this key */
+    presence presence;
 } candidate;
 
-static void pick(weir_buffer *picks, size_t place)
+/* A collation may take a and A for one key. The row then gets the record's spelling. */
+static bool is_collated(const weir_db_column *column)
 {
-    weir_buffer_append(picks, &place, sizeof place);
+    return column->type == WEIR_TEXT || column->type == WEIR_NULL;
 }
 
-static void add_key_test(const weir__upsert *upsert, weir__statement *statement)
-{
-    for (size_t i = 0; i < upsert->key->count; i++)
-        weir__statement_add(statement, " %s %n = %?", i == 0 ? "WHERE" : "AND",
-                            upsert->key->names[i]);
-}
-
+/* For each key: null if the table lacks it, 1 if it has it, and 2 if it spells it otherwise. */
 static void write_lookup(weir__upsert *upsert, weir__statement *lookup, size_t count)
 {
-    lookup->dialect = upsert->connection->dialect;
-    for (size_t i = 0; i < count; i++) {
-        weir__statement_add(lookup, "%s (SELECT 1 FROM %t", i == 0 ? "SELECT" : ",", upsert->table);
-        add_key_test(upsert, lookup);
-        weir__statement_add(lookup, " LIMIT 1%s)", lookup->dialect->read_latest);
-    }
-}
+    const weir__destination *to = &upsert->inserter->to;
+    const weir__column_set *key = upsert->key;
+    /* A lock finds only rows that the policies let this user update. */
+    const char *lock = to->traits.hides_rows ? to->dialect->lock_rows : to->dialect->read_latest;
 
-static bool is_key(const weir__upsert *upsert, size_t place)
-{
-    for (size_t i = 0; i < upsert->key->count; i++) {
-        if (upsert->key_places[i] == place)
-            return true;
+    lookup->dialect = to->dialect;
+    for (size_t row = 0; row < count; row++) {
+        weir__statement_add(lookup, "%s (SELECT CASE WHEN 1 = 0", row == 0 ? "SELECT" : ",");
+        for (size_t i = 0; i < key->count; i++) {
+            if (!is_collated(&key->types[i]))
+                continue;
+            weir__statement_add(lookup, " OR ");
+            weir__statement_add(lookup, to->dialect->differs_exactly, key->names[i], key->names[i]);
+            while (count == 1 && !upsert->find_picks.failed &&
+                   upsert->find_picks.size / sizeof(size_t) < lookup->prepared.parameter_count)
+                weir_buffer_append(&upsert->find_picks, &upsert->key_places.items[i],
+                                   sizeof(size_t));
+        }
+        weir__statement_add(lookup, " THEN 2 ELSE 1 END FROM %t", to->table);
+        weir__add_key_test(lookup, to->columns, &upsert->key_places);
+        weir__statement_add(lookup, " LIMIT 1%s)", lock);
     }
-    return false;
-}
-
-static void write_update(weir__upsert *upsert)
-{
-    weir__statement *update = &upsert->update;
-    const weir_db_dialect *dialect = update->dialect;
-    const char *separator = "SET";
-
-    weir__statement_add(update, "%s %t", dialect->update, upsert->table);
-    for (size_t i = 0; i < upsert->columns->count; i++) {
-        if (is_key(upsert, i))
-            continue;
-        weir__statement_add(update, " %s %n = %?", separator, upsert->columns->names[i]);
-        pick(&upsert->update_picks, i);
-        separator = ",";
-    }
-    add_key_test(upsert, update);
-    for (size_t i = 0; i < upsert->key->count; i++)
-        pick(&upsert->update_picks, upsert->key_places[i]);
-    if (dialect->differs == NULL)
-        return;
-
-    separator = " AND (";
-    for (size_t i = 0; i < upsert->columns->count; i++) {
-        weir_value_type type = upsert->columns->types[i].type;
-        const char *name = upsert->columns->names[i];
-        if (is_key(upsert, i))
-            continue;
-        weir__statement_add(update, "%s", separator);
-        weir__statement_add(update,
-                            type == WEIR_NULL || type == WEIR_JSON ? dialect->differs_untyped
-                                                                   : dialect->differs,
-                            name, name);
-        pick(&upsert->update_picks, i);
-        separator = " OR ";
-    }
-    weir__statement_add(update, ")");
 }
 
 weir_status weir__upsert_plan(weir_context *context, weir__upsert *upsert)
 {
-    upsert->key_places = calloc(upsert->key->count, sizeof(size_t));
-    if (upsert->key_places == NULL)
+    const weir__destination *to = &upsert->inserter->to;
+    size_t count = upsert->key->count, *places = calloc(count, sizeof *places);
+
+    if (places == NULL)
         return WEIR_NO_MEMORY;
-    for (size_t i = 0; i < upsert->key->count; i++) {
+    upsert->key_places = (weir__places){places, count};
+    for (size_t i = 0; i < count; i++) {
         const char *name = upsert->key->names[i];
-        ptrdiff_t place = weir__column_set_find(upsert->columns, (weir_name){name, strlen(name)});
+        ptrdiff_t place = weir__column_set_find(to->columns, (weir_name){name, strlen(name)});
 
         if (place < 0)
             return weir_context_fail(context, "no record has the key column \"%s\"", name);
-        upsert->key_places[i] = (size_t)place;
+        places[i] = (size_t)place;
     }
 
     write_lookup(upsert, &upsert->find_many, KEYS_PER_LOOKUP);
     write_lookup(upsert, &upsert->find_one, 1);
-    upsert->update.dialect = upsert->connection->dialect;
-    if (upsert->columns->count > upsert->key->count)
-        write_update(upsert);
-    return upsert->update_picks.failed ? WEIR_NO_MEMORY : WEIR_OK;
-}
-
-/* Lists the values at `places`, or the first ones if that is NULL, of each row that is or is not
- * present. Returns how many rows those are. */
-static size_t gather(weir__upsert *upsert, const candidate *rows, size_t count, bool present,
-                     const size_t *places, size_t width)
-{
-    weir_value *out = (weir_value *)upsert->parameters.data;
-    size_t found = 0;
-
-    for (size_t row = 0; row < count; row++) {
-        for (size_t i = 0; i < width && rows[row].is_present == present; i++)
-            *out++ = rows[row].values[places == NULL ? i : places[i]];
-        found += rows[row].is_present == present;
-    }
-    return found;
-}
-
-static bool read_presence(void *arg, const weir_value *answers, size_t width)
-{
-    candidate *rows = arg;
-
-    for (size_t i = 0; i < width; i++)
-        rows[i].is_present = answers[i].type != WEIR_NULL;
-    return true;
-}
-
-static weir_db_result look_up(weir__upsert *upsert, candidate *rows, size_t count)
-{
-    weir_db_result result = WEIR_DB_OK;
-
-    for (size_t done = 0, step; done < count && result == WEIR_DB_OK; done += step) {
-        step = count - done >= KEYS_PER_LOOKUP ? KEYS_PER_LOOKUP : 1;
-        gather(upsert, rows + done, step, false, upsert->key_places, upsert->key->count);
-        result =
-            weir__query(upsert->connection, step == 1 ? &upsert->find_one : &upsert->find_many,
-                        (const weir_value *)upsert->parameters.data, read_presence, rows + done);
-    }
-    return result;
-}
-
-static int by_place(const void *a, const void *b)
-{
-    const candidate *x = a, *y = b;
-
-    return (x->values > y->values) - (x->values < y->values);
-}
-
-static int by_hash(const void *a, const void *b)
-{
-    const candidate *x = a, *y = b;
-
-    return x->hash != y->hash ? (x->hash > y->hash ? 1 : -1) : by_place(a, b);
+    weir_buffer_append(&upsert->find_picks, places, count * sizeof *places);
+    weir__updater_make(&upsert->updater, to, &upsert->key_places);
+    return upsert->find_picks.failed ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
 static bool have_same_key(const weir__upsert *upsert, const candidate *a, const candidate *b)
 {
-    for (size_t i = 0; i < upsert->key->count; i++) {
-        size_t place = upsert->key_places[i];
+    if (a->hash != b->hash)
+        return false;
+    for (size_t i = 0; i < upsert->key_places.count; i++) {
+        size_t place = upsert->key_places.items[i];
         int order;
         if (!weir_value_compare(&a->values[place], &b->values[place], &order) || order != 0)
             return false;
@@ -168,29 +87,112 @@ static bool have_same_key(const weir__upsert *upsert, const candidate *a, const 
     return true;
 }
 
-/* A new key that comes again will be present by then. If only the table's collation makes two keys
- * the same, the second is refused, and the batch is halved until they part. */
-static void mark_repeats(const weir__upsert *upsert, candidate *rows, size_t count)
+/* If only the table's collation makes two new keys the same, the second is refused, and the batch
+ * is halved until they part. Returns NULL if memory ran out. */
+static candidate *list_candidates(weir__upsert *upsert, const weir_value *values, size_t count)
 {
-    for (size_t row = 0; row < count; row++) {
-        for (size_t i = 0; i < upsert->key->count; i++)
-            rows[row].hash =
-                weir__hash_values(rows[row].hash, &rows[row].values[upsert->key_places[i]], 1);
+    size_t slot_count = 2 * count + 1;
+    candidate *rows = (candidate *)weir_buffer_reserve(&upsert->candidates, count * sizeof *rows);
+    /* A hash table of rows, counted from 1. */
+    size_t *slots = (size_t *)weir_buffer_reserve(&upsert->slots, slot_count * sizeof *slots);
+
+    if (rows == NULL || slots == NULL)
+        return NULL;
+    memset(slots, 0, slot_count * sizeof *slots);
+    for (size_t i = 0; i < count; i++) {
+        candidate *row = &rows[i];
+
+        *row = (candidate){.values = values + i * upsert->inserter->to.columns->count};
+        for (size_t part = 0; part < upsert->key_places.count; part++)
+            row->hash =
+                weir__hash_values(row->hash, &row->values[upsert->key_places.items[part]], 1);
+
+        size_t slot = row->hash % slot_count;
+        while (slots[slot] != 0 && !have_same_key(upsert, &rows[slots[slot] - 1], row))
+            slot = (slot + 1) % slot_count;
+        if (slots[slot] == 0)
+            slots[slot] = i + 1;
+        row->first = slots[slot] - 1;
     }
-    qsort(rows, count, sizeof *rows, by_hash);
-    for (size_t i = 1; i < count; i++)
-        rows[i].is_present |=
-            rows[i].hash == rows[i - 1].hash && have_same_key(upsert, &rows[i - 1], &rows[i]);
-    qsort(rows, count, sizeof *rows, by_place);
+    return rows;
 }
 
-static weir_db_result insert_absent(weir__upsert *upsert, const candidate *rows, size_t count,
-                                    uint64_t *inserted)
-{
-    size_t absent = gather(upsert, rows, count, false, NULL, upsert->columns->count);
+typedef struct lookup {
+    weir__upsert *upsert;
+    candidate *const *rows;
+} lookup;
 
-    return weir__inserter_run(upsert->inserter, upsert->connection,
-                              (const weir_value *)upsert->parameters.data, absent, inserted);
+static bool read_presence(void *arg, const weir_value *answers, size_t width)
+{
+    const lookup *asked = arg;
+
+    for (size_t i = 0; i < width; i++) {
+        bool is_present = answers[i].type != WEIR_NULL;
+
+        asked->rows[i]->presence = is_present ? PRESENT : MISSING;
+        asked->upsert->found_other_spelling |= is_present && answers[i].integer == 2;
+    }
+    return true;
+}
+
+/* `count` is 1 or KEYS_PER_LOOKUP. */
+static weir_db_result look_up(weir__upsert *upsert, candidate *const *rows, size_t count)
+{
+    const size_t *picks = (const size_t *)upsert->find_picks.data;
+    size_t width = upsert->find_picks.size / sizeof *picks;
+    weir_value *keys =
+        (weir_value *)weir_buffer_reserve(&upsert->parameters, count * width * sizeof *keys);
+
+    if (keys == NULL)
+        return weir_db_no_memory(upsert->connection->link);
+    for (size_t row = 0; row < count; row++) {
+        for (size_t i = 0; i < width; i++)
+            keys[row * width + i] = rows[row]->values[picks[i]];
+    }
+    return weir__query(upsert->connection, count == 1 ? &upsert->find_one : &upsert->find_many,
+                       keys, read_presence, &(lookup){upsert, rows});
+}
+
+static weir_db_result look_up_all(weir__upsert *upsert, candidate *rows, size_t count)
+{
+    candidate *waiting[KEYS_PER_LOOKUP];
+    size_t waiting_count = 0;
+    weir_db_result result = WEIR_DB_OK;
+
+    for (size_t i = 0; i < count && result == WEIR_DB_OK; i++) {
+        if (rows[i].first == i)
+            waiting[waiting_count++] = &rows[i];
+        if (waiting_count == KEYS_PER_LOOKUP) {
+            result = look_up(upsert, waiting, waiting_count);
+            waiting_count = 0;
+        }
+    }
+    for (size_t i = 0; i < waiting_count && result == WEIR_DB_OK; i++)
+        result = look_up(upsert, &waiting[i], 1);
+
+    /* A new key that comes again will be present by then, unless a trigger sees to it. */
+    for (size_t i = 0; i < count; i++) {
+        if (rows[i].first != i &&
+            (rows[rows[i].first].presence == PRESENT || !upsert->inserter->to.traits.has_triggers))
+            rows[i].presence = PRESENT;
+    }
+    return result;
+}
+
+static weir_db_result insert_missing(weir__upsert *upsert, const candidate *rows, size_t count,
+                                     uint64_t *inserted)
+{
+    size_t width = upsert->inserter->to.columns->count, missing = 0;
+    weir_value *values =
+        (weir_value *)weir_buffer_reserve(&upsert->parameters, count * width * sizeof *values);
+
+    if (values == NULL)
+        return weir_db_no_memory(upsert->connection->link);
+    for (size_t i = 0; i < count; i++) {
+        if (rows[i].presence == MISSING)
+            memcpy(values + missing++ * width, rows[i].values, width * sizeof *values);
+    }
+    return weir__inserter_run(upsert->inserter, upsert->connection, values, missing, inserted);
 }
 
 /* Before a row is rejected, it looks again: another transaction may have just added the key. */
@@ -201,33 +203,65 @@ static weir_db_result insert_alone(weir__upsert *upsert, candidate *row, uint64_
 
     if (result != WEIR_DB_OK)
         return result;
-    result = insert_absent(upsert, row, 1, inserted);
+    result = insert_missing(upsert, row, 1, inserted);
     weir_db_result ended = weir__savepoint_end(connection, result);
     if (ended != WEIR_DB_OK || result == WEIR_DB_OK)
         return ended;
 
     weir_error refusal = connection->link->error;
     *inserted = 0;
-    result = look_up(upsert, row, 1);
-    if (result != WEIR_DB_OK || row->is_present)
+    result = look_up(upsert, &row, 1);
+    if (result != WEIR_DB_OK || row->presence == PRESENT)
         return result;
     connection->link->error = refusal;
     return WEIR_DB_REFUSED;
 }
 
 static weir_db_result update_present(weir__upsert *upsert, const candidate *rows, size_t count,
-                                     uint64_t *updated)
+                                     size_t batch_size, uint64_t *updated)
 {
-    weir__connection *connection = upsert->connection;
-    size_t present = gather(upsert, rows, count, true, (const size_t *)upsert->update_picks.data,
-                            upsert->update_picks.size / sizeof(size_t));
+    const weir_value **values =
+        (const weir_value **)weir_buffer_reserve(&upsert->rows, count * sizeof(weir_value *));
+    size_t *numbers = (size_t *)weir_buffer_reserve(&upsert->key_numbers, count * sizeof *numbers);
+    weir__updates updates = {values, numbers, 0, batch_size, upsert->found_other_spelling};
 
-    connection->link->changed = 0;
-    weir_db_result result = weir__queue(connection, &upsert->update,
-                                        (const weir_value *)upsert->parameters.data, present);
-    if (result == WEIR_DB_OK)
-        result = weir__drain(connection);
-    *updated = connection->link->changed;
+    if (values == NULL || numbers == NULL)
+        return weir_db_no_memory(upsert->connection->link);
+    for (size_t i = 0; i < count; i++) {
+        values[updates.count] = rows[i].values;
+        numbers[updates.count] = rows[i].first;
+        updates.count += rows[i].presence == PRESENT;
+    }
+    return weir__updater_run(&upsert->updater, upsert->connection, updates, updated);
+}
+
+/* Inserts the missing ones among some rows of a batch, and then updates the others. */
+static weir_db_result apply_together(weir__upsert *upsert, candidate *rows, size_t count,
+                                     size_t batch_size, weir__effects *effects)
+{
+    weir_db_result result = batch_size == 1 && rows->presence == MISSING
+                                ? insert_alone(upsert, rows, &effects->inserted)
+                                : insert_missing(upsert, rows, count, &effects->inserted);
+
+    return result == WEIR_DB_OK ? update_present(upsert, rows, count, batch_size, &effects->updated)
+                                : result;
+}
+
+static weir_db_result apply_in_order(weir__upsert *upsert, candidate *rows, size_t count,
+                                     weir__effects *effects)
+{
+    weir_db_result result = WEIR_DB_OK;
+
+    for (size_t first = 0, end = 1; first < count && result == WEIR_DB_OK; first = end++) {
+        candidate *row = &rows[first];
+
+        if (row->presence == UNKNOWN)
+            result = look_up(upsert, &row, 1);
+        while (end < count && rows[end].presence == row->presence)
+            end++;
+        if (result == WEIR_DB_OK)
+            result = apply_together(upsert, row, end - first, count, effects);
+    }
     return result;
 }
 
@@ -236,37 +270,33 @@ weir_db_result weir__upsert_apply(weir__upsert *upsert, const weir_value *values
 {
     weir__connection *connection = upsert->connection;
     const char *use_indexes = connection->dialect->use_indexes;
-    candidate *rows = (candidate *)weir_buffer_reserve(&upsert->candidates, count * sizeof *rows);
+    candidate *rows = list_candidates(upsert, values, count);
 
-    /* An update names each column at most twice. */
-    if (rows == NULL || !weir_buffer_reserve(&upsert->parameters,
-                                             2 * count * upsert->columns->count * sizeof *values))
+    if (rows == NULL)
         return weir_db_no_memory(connection->link);
-    for (size_t i = 0; i < count; i++)
-        rows[i] = (candidate){.values = values + i * upsert->columns->count};
+    upsert->found_other_spelling = false;
 
     weir_db_result result =
         use_indexes == NULL ? WEIR_DB_OK : weir__execute(connection, use_indexes);
     if (result == WEIR_DB_OK)
-        result = look_up(upsert, rows, count);
+        result = look_up_all(upsert, rows, count);
     if (result != WEIR_DB_OK)
         return result;
-    mark_repeats(upsert, rows, count);
-    result = count == 1 && !rows->is_present
-                 ? insert_alone(upsert, rows, &effects->inserted)
-                 : insert_absent(upsert, rows, count, &effects->inserted);
-    if (result != WEIR_DB_OK || upsert->update_picks.size == 0)
-        return result;
-    return update_present(upsert, rows, count, &effects->updated);
+    return upsert->inserter->to.traits.has_triggers
+               ? apply_in_order(upsert, rows, count, effects)
+               : apply_together(upsert, rows, count, count, effects);
 }
 
 void weir__upsert_free(weir__upsert *upsert)
 {
     weir__statement_free(&upsert->find_many);
     weir__statement_free(&upsert->find_one);
-    weir__statement_free(&upsert->update);
-    weir_buffer_free(&upsert->update_picks);
+    weir__updater_free(&upsert->updater);
+    weir_buffer_free(&upsert->find_picks);
     weir_buffer_free(&upsert->candidates);
+    weir_buffer_free(&upsert->slots);
     weir_buffer_free(&upsert->parameters);
-    free(upsert->key_places);
+    weir_buffer_free(&upsert->rows);
+    weir_buffer_free(&upsert->key_numbers);
+    free(upsert->key_places.items);
 }

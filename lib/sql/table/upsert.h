@@ -2,24 +2,26 @@
  *
  * Each batch asks which of its keys the table has, inserts the other rows, and then updates the
  * rest in order. That ends as one row at a time would, also if a key comes twice, and a row that is
- * only updated need not fill the table's other columns. */
+ * only updated need not fill the table's other columns. Triggers could tell the difference, so a
+ * table that has some gets its inserts and updates in the order of the rows. */
 #ifndef WEIR_SQL_UPSERT_H
 #define WEIR_SQL_UPSERT_H
 
-#include "inserter.h"
 #include "sql/commit/committer.h"
+#include "updater.h"
 
-/** Set the first five fields, which must outlive it, and zero the rest. */
+/** Set the first three fields, which must outlive it, and zero the rest. */
 typedef struct weir__upsert {
     weir__connection *connection;
-    const weir__table_name *table;
-    const weir__column_set *columns, *key;
+    const weir__column_set *key;
     weir__inserter *inserter;
 
-    size_t *key_places; /* among the columns */
-    weir__statement find_many, find_one, update;
-    weir_buffer update_picks; /* for each parameter, its place in a row */
-    weir_buffer candidates, parameters;
+    weir__places key_places; /* among the inserter's columns */
+    weir__statement find_many, find_one;
+    weir_buffer find_picks; /* for each parameter of `find_one`, its place in a row */
+    weir__updater updater;
+    bool found_other_spelling; /* of a key in this batch */
+    weir_buffer candidates, slots, parameters, rows, key_numbers;
 } weir__upsert;
 
 /** Writes the statements. It fails if a column of the key is not among the others. */

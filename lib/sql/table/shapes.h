@@ -1,0 +1,45 @@
+/* Running a statement for rows that lack some of their columns.
+ *
+ * A row's shape is the set of columns that it has, and each shape needs a statement of its own. The
+ * first shapes keep theirs. Input can have any number of them, so a later one's statement is used
+ * once and released. */
+#ifndef WEIR_SQL_SHAPES_H
+#define WEIR_SQL_SHAPES_H
+
+#include "sql/connection/connection.h"
+
+static inline bool weir__is_absent(const weir_value *value)
+{
+    return value->type == WEIR_NULL && (value->flags & WEIR_ABSENT);
+}
+
+typedef struct weir__shape {
+    weir__statement statement; /* empty if there is nothing to do for such a row */
+    weir_buffer picks;         /* for each parameter, its place in a row */
+    uint64_t hash;
+    bool has[]; /* for each column */
+} weir__shape;
+
+/** Says that the parameters which the statement has gained take the value at `place` in a row. */
+void weir__shape_pick(weir__shape *shape, size_t place);
+
+/** Set the first five fields, and zero the rest. */
+typedef struct weir__shapes {
+    const weir_db_dialect *dialect;
+    size_t width;
+    const bool *optional; /* in other columns, absent is just null; NULL if all are optional */
+    /** Writes the statement for `shape->has`. */
+    void (*write)(const void *arg, weir__shape *shape);
+    const void *arg;
+
+    weir_buffer kept; /* pointers to shapes */
+    size_t kept_size; /* in columns */
+    weir_buffer parameters;
+} weir__shapes;
+
+/** Runs each row's statement, in order. It may return before the database has answered. */
+weir_db_result weir__shapes_queue(weir__shapes *shapes, weir__connection *connection,
+                                  const weir_value *const *rows, size_t count);
+void weir__shapes_free(weir__shapes *shapes);
+
+#endif
