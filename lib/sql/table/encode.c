@@ -30,11 +30,18 @@ static weir__complaint check_key(const weir__table_target *self, const weir_valu
     return NULL;
 }
 
-/* A staging table has the defaults of its table, as far as they can be copied. */
-static bool can_default(const weir__table_target *self, size_t place)
+static weir__complaint check_absence(const weir__table_target *self, size_t place)
 {
-    return !self->route->is_staged || self->defaults.exist == NULL ||
-           !self->defaults.exist[place] || weir__table_can_stage_default(self, place);
+    if (self->defaults.exist == NULL || !self->defaults.exist[place])
+        return NULL;
+    /* Its default could be an old row's key, whose children would then change their parent. */
+    for (size_t i = 0; i < self->referred.count; i++) {
+        if (self->referred.items[i] == place)
+            return "is absent, and other rows refer to this column";
+    }
+    if (self->route->is_staged && !weir__table_can_stage_default(self, place))
+        return "is absent, and the staging table of this load cannot compute its default";
+    return NULL;
 }
 
 /* Fits each stretch of values between absent ones, which stay as they are. */
@@ -59,8 +66,9 @@ static weir__complaint fit_sparse(const weir__table_target *self, const weir_rec
         if (end == loaded->count)
             break;
         *failed = end;
-        if (!can_default(self, end))
-            return "is absent, and ranks can give it its default only with commit_every";
+        complaint = check_absence(self, end);
+        if (complaint != NULL)
+            return complaint;
         fitted[end] = values[end];
     }
     return NULL;

@@ -149,6 +149,8 @@ weir_status weir__table_match(weir_context *context, weir__table_target *self,
 
 const weir__table_mode *weir__table_choose_mode(int mode, int missing);
 
+/* mode_upsert.c */
+
 /** Appends to `create` the primary key that the mode wants, where that can stand among columns. */
 void weir__table_add_key(weir__table_target *self, const weir_columns *columns);
 
