@@ -53,6 +53,7 @@ typedef struct weir_schema {
     size_t count;
     bool closed;     /* no record has any other column, so naming one is a mistake */
     bool settled;    /* closed, and these are the columns to write, though a record may lack some */
+    bool sparse;     /* they were picked from records that each had columns of their own */
     uint32_t *index; /* weir's own */
     weir_spelling marks; /* how the sources write numbers in text */
     bool marks_vary;     /* they do not agree, or a step may have rewritten any column */

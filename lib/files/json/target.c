@@ -61,7 +61,7 @@ static weir_status open_target(weir_context *context, void *self, const weir_sch
 {
     weir_status status = weir_file_target_open(context, self, schema, needs);
 
-    if (schema->settled)
+    if (schema->settled && !schema->sparse)
         *needs |= WEIR_NEEDS_TABLE;
     return status;
 }

@@ -193,7 +193,7 @@ static weir_status open_target(weir_context *context, void *self, const weir_sch
 {
     http_target *target = self;
 
-    target->as_table = schema->settled;
+    target->as_table = schema->settled && !schema->sparse;
     *needs = target->as_table ? WEIR_NEEDS_TABLE : 0;
     if (target->key_seed != NULL)
         target->seed =

@@ -43,6 +43,7 @@ static weir_db_result classify(unsigned code, const char *state)
         return WEIR_DB_BUSY;
     case ER_TOO_BIG_ROWSIZE:
     case ER_VIEW_CHECK_FAILED:
+    case ER_NO_PARTITION_FOR_GIVEN_VALUE:
     case ER_NO_DEFAULT_FOR_VIEW_FIELD:
         return WEIR_DB_REFUSED;
     default:

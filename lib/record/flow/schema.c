@@ -185,6 +185,7 @@ weir_status weir_schema_copy(weir_schema *copy, const weir_schema *schema)
 
     *copy = (weir_schema){.closed = schema->closed,
                           .settled = schema->settled,
+                          .sparse = schema->sparse,
                           .marks = schema->marks,
                           .marks_vary = schema->marks_vary};
     if (schema->count == 0)
