@@ -56,7 +56,7 @@ enum {
     WEIR_DB_WORDS = 16,      /* a column with no type that takes a boolean as true or false */
 };
 
-enum { WEIR_DB_ANY_SCALE = INT16_MAX };
+enum { WEIR_DB_ANY_SCALE = INT16_MAX, WEIR_DB_TRAITS_QUERIES = 3 };
 
 /** What a table's column can hold unchanged. Limits that the database enforces may be left out. */
 typedef struct weir_db_column {
@@ -136,10 +136,11 @@ typedef struct weir_db_dialect {
     const char
         *published_query;  /* a row if replicas would get this new table's rows; may be NULL */
     const char *unpublish; /* with that query: keeps table %t from them */
-    /* A row for each of these words that holds. "view". "unreadable": the user may not read it.
-     * "hides": a policy may hide rows. "triggers": a change may run a trigger or a rule. "single":
-     * only an INSERT for each row does what that would. "conflicts": it has conflict clauses. */
-    const char *traits_query;
+    /* Between them, a row for each of these words that holds. "view". "unreadable": the user may
+     * not read it. "hides": a policy may hide rows. "triggers": a change may run a trigger or a
+     * rule. "single": only an INSERT for each row does what that would. "conflicts": it has
+     * conflict clauses. */
+    const char *traits_queries[WEIR_DB_TRAITS_QUERIES];
     /* Each column that may get something other than null when it is left out, and what it gets, as
      * SQL that another table could use, or null if there is none. */
     const char *defaults_query;

@@ -47,6 +47,7 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     weir_schema chosen = weir__schema_after(schema);
     weir_status status = WEIR_OK;
 
+    chosen.sparse = schema->sparse || !schema->settled;
     for (size_t i = 0; status == WEIR_OK && i < self->list.count; i++) {
         const weir__listed *column = &self->list.items[i];
         weir_value_type type;

@@ -25,7 +25,7 @@ Test(columns, select_orders_renames_and_finds_other_spellings)
     assert_output(run_steps(people, "- select: [first_name, {key: id}]"),
                   "{'first_name':'Ann','key':'1'}\n{'first_name':'Bo','key':'2'}\n");
     assert_output(run_steps("{\"a\":1}\n{\"b\":2,\"a\":3}\n", "- select: [b, a]"),
-                  "{'b':null,'a':1}\n{'b':2,'a':3}\n");
+                  "{'a':1}\n{'b':2,'a':3}\n");
     assert_refused(run_steps(people, "- select: [id, citty]"),
                    "job.yaml:4: there is no column \"citty\"; the nearest is \"city\"");
     assert_refused(run_steps(people, "- select: [id, id]"), "named twice");

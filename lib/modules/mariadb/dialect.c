@@ -53,15 +53,12 @@ const weir_db_dialect maria_dialect = {
     .twin_query = "SELECT table_name FROM information_schema.tables WHERE table_schema = " SCHEMA
                   " AND BINARY LOWER(table_name) = BINARY LOWER(?)",
     /* A view may hide triggers, and DEFAULT in one gives 0 to a column that numbers itself. */
-    .traits_query =
-        "SELECT word FROM (SELECT MAX(table_schema) s, MAX(table_name) t,"
-        "  MAX(FIND_IN_SET('select', privileges)) may_read" ITS_COLUMNS ") c"
-        " JOIN (SELECT 'view' word UNION SELECT 'unreadable' UNION SELECT 'single'"
-        "  UNION SELECT 'triggers') words"
-        " WHERE IF(word = 'unreadable', NOT may_read, EXISTS ("
-        "  SELECT 1 FROM information_schema.views WHERE table_schema = s AND table_name = t)"
-        " OR word = 'triggers' AND EXISTS (SELECT 1 FROM information_schema.triggers"
-        "  WHERE event_object_schema = s AND event_object_table = t))",
+    .traits_queries = {"SELECT word FROM information_schema.views JOIN (SELECT 'view' word"
+                       " UNION SELECT 'triggers' UNION SELECT 'single') words WHERE" TABLE,
+                       "SELECT 'triggers' FROM information_schema.triggers"
+                       " WHERE event_object_schema = " SCHEMA " AND event_object_table = ?",
+                       "SELECT 'unreadable'" ITS_COLUMNS
+                       " HAVING NOT MAX(FIND_IN_SET('select', privileges))"},
     /* A column that numbers itself takes a null as it takes a gap. One that is NOT NULL may have a
      * default that is not shown. Another table cannot use a default that names a column. */
     .defaults_query =
@@ -114,7 +111,8 @@ const weir_db_dialect maria_dialect = {
         " QUOTE(@@lc_time_names), ', foreign_key_checks = ', @@foreign_key_checks + 0,"
         " ', unique_checks = ', @@unique_checks + 0, ', check_constraint_checks = ',"
         " @@check_constraint_checks + 0, ', auto_increment_increment = ',"
-        " @@auto_increment_increment, ', auto_increment_offset = ', @@auto_increment_offset)",
+        " @@auto_increment_increment, ', auto_increment_offset = ', @@auto_increment_offset,"
+        " ', max_statement_time = ', @@max_statement_time)",
     .limit_lock_waits = "SET innodb_lock_wait_timeout = 4, lock_wait_timeout = 4",
     .home_query = "SELECT DATABASE()",
     .schema_query = "SELECT 1 FROM information_schema.schemata WHERE schema_name = ?",

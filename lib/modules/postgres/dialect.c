@@ -71,21 +71,21 @@ const weir_db_dialect postgres_dialect = {
     /* COPY passes over rules, and refuses policies and most views. It runs AFTER triggers only at
      * its end, and a function in a default or a check may not see the rows before. In a trigger's
      * type, 7 masks its level, its timing and INSERT, and 5 is AFTER INSERT FOR EACH ROW. */
-    .traits_query =
-        TREE "SELECT word FROM pg_class c, LATERAL (VALUES ('view', relkind = 'v'),"
-             " ('unreadable', NOT has_any_column_privilege(c.oid, 'SELECT')),"
-             " ('hides', row_security_active(c.oid)),"
-             " ('triggers', relhasrules OR EXISTS ("
-             "  SELECT FROM pg_trigger WHERE NOT tgisinternal AND tgrelid" IN_TREE ")),"
-             " ('single', relhasrules OR row_security_active(c.oid) OR EXISTS ("
-             "  SELECT FROM pg_trigger WHERE NOT tgisinternal AND tgtype & 7 = 5"
-             "  AND tgrelid" IN_TREE ") OR EXISTS ("
-             "  SELECT FROM pg_depend part JOIN pg_depend used USING (classid, objid)"
-             "  JOIN pg_proc f ON f.oid = used.refobjid JOIN pg_language l ON l.oid = prolang"
-             "  WHERE part.refobjid = c.oid AND used.refclassid = 'pg_proc'::regclass"
-             "  AND classid IN ('pg_attrdef'::regclass, 'pg_constraint'::regclass)"
-             "  AND provolatile <> 'i' AND lanname <> 'c'))"
-             ") traits (word, holds) WHERE holds AND c.oid = " TABLE,
+    .traits_queries =
+        {TREE "SELECT word FROM pg_class c, LATERAL (VALUES ('view', relkind = 'v'),"
+              " ('unreadable', NOT has_any_column_privilege(c.oid, 'SELECT')),"
+              " ('hides', row_security_active(c.oid)),"
+              " ('triggers', relhasrules OR EXISTS ("
+              "  SELECT FROM pg_trigger WHERE NOT tgisinternal AND tgrelid" IN_TREE ")),"
+              " ('single', relhasrules OR row_security_active(c.oid) OR EXISTS ("
+              "  SELECT FROM pg_trigger WHERE NOT tgisinternal AND tgtype & 7 = 5"
+              "  AND tgrelid" IN_TREE ") OR EXISTS ("
+              "  SELECT FROM pg_depend part JOIN pg_depend used USING (classid, objid)"
+              "  JOIN pg_proc f ON f.oid = used.refobjid JOIN pg_language l ON l.oid = prolang"
+              "  WHERE part.refobjid = c.oid AND used.refclassid = 'pg_proc'::regclass"
+              "  AND classid IN ('pg_attrdef'::regclass, 'pg_constraint'::regclass)"
+              "  AND provolatile <> 'i' AND lanname <> 'c'))"
+              ") traits (word, holds) WHERE holds AND c.oid = " TABLE},
     /* A view's columns take the defaults of its table. */
     .defaults_query =
         "SELECT attname, CASE WHEN attgenerated <> '' THEN NULL WHEN attidentity <> '' THEN"

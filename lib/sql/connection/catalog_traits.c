@@ -27,9 +27,13 @@ static bool read_trait(void *arg, const weir_value *row, size_t width)
 weir_db_result weir__catalog_read_traits(weir__connection *connection, const weir__table_name *name,
                                          weir__table_traits *traits)
 {
+    const char *const *queries = connection->dialect->traits_queries;
+    weir_db_result result = WEIR_DB_OK;
+
     *traits = (weir__table_traits){0};
-    return weir__catalog_ask(connection, connection->dialect->traits_query, name, read_trait,
-                             traits);
+    for (size_t i = 0; i < WEIR_DB_TRAITS_QUERIES && result == WEIR_DB_OK; i++)
+        result = weir__catalog_ask(connection, queries[i], name, read_trait, traits);
+    return result;
 }
 
 typedef struct default_search {

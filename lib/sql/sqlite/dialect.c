@@ -50,11 +50,11 @@ const weir_db_dialect weir__sqlite_dialect = {
                      " FROM pragma_index_list(?2) i, pragma_index_info(i.name) c"
                      " WHERE i.\"unique\" AND NOT i.partial"
                      " UNION ALL SELECT 'p', name FROM pragma_table_info(?2) WHERE pk ORDER BY 1",
-    .traits_query = "SELECT 'view'" ITSELF " AND type = 'view'"
-                    " UNION SELECT 'conflicts'" ITSELF " AND type = 'table'"
-                    " AND (sql LIKE '%ON%CONFLICT%' OR sql LIKE 'CREATE VIRTUAL%')"
-                    " UNION SELECT 'triggers' FROM sqlite_schema"
-                    " WHERE type = 'trigger' AND tbl_name = ?2 COLLATE NOCASE",
+    .traits_queries = {"SELECT 'view'" ITSELF " AND type = 'view'"
+                       " UNION SELECT 'conflicts'" ITSELF " AND type = 'table'"
+                       " AND (sql LIKE '%ON%CONFLICT%' OR sql LIKE 'CREATE VIRTUAL%')"
+                       " UNION SELECT 'triggers' FROM sqlite_schema"
+                       " WHERE type = 'trigger' AND tbl_name = ?2 COLLATE NOCASE"},
     .defaults_query = "SELECT name, NULL FROM pragma_table_info(?2) WHERE dflt_value IS NOT NULL",
     .reach_query = "SELECT 'it is a view'" ITSELF " AND type = 'view'",
     .cascades_query =

@@ -17,7 +17,7 @@ weir_db_result weir__seen_keys_begin(weir__seen_keys *seen, weir__connection *co
     *seen = (weir__seen_keys){
         .connection = connection, .table = table, .key = key, .temporary = {"", seen->name}};
     snprintf(seen->name, sizeof seen->name, "weir_seen_%016" PRIx64,
-             weir__hash_text(0, table->name));
+             weir__hash_text(weir__hash_text(0, table->schema), table->name));
     weir__inserter_make(&seen->inserter, (weir__destination){.dialect = connection->dialect,
                                                              .table = &seen->temporary,
                                                              .columns = key});

@@ -158,3 +158,30 @@ Test(tables, statements_that_depend_on_order_are_refused)
                "target: {sql: {dsn: 'dbi:Pg:dbname=none', queries: 'UPDATE t SET n = $log->{n}'}}");
     assert_refused(run_ranks(2, "run job.yaml"), "per_rank");
 }
+
+ON_SERVERS(tables, absent_columns_get_their_defaults_and_sequences_move)
+{
+    db_run(db, "CREATE TABLE t (id %s, n INTEGER DEFAULT 7)", db->identity);
+    write_numbered("t.jsonl", "{}\n{\"id\":2000,\"n\":null}\n", "{\"id\":%d}\n", 3001, 3900);
+    assert_done(run_job_on(db, 2, "source: {jsonl: t.jsonl}\ntarget: {TABLE{table: t}}\n"),
+                "902 written");
+    assert_rows(db, "SELECT count(*), sum(n) FROM t WHERE id > 0", "902|6307\n");
+    db_run(db, "INSERT INTO t (n) VALUES (0)");
+    assert_rows(db, "SELECT count(*) FROM t WHERE n = 0 AND id > 3900", "1\n");
+}
+
+ON_POSTGRES(tables, a_new_one_reaches_a_replica)
+{
+    db_run(db, "CREATE PUBLICATION %1$s FOR TABLES IN SCHEMA %1$s", db->own_name);
+    db_run(db, "SELECT pg_create_logical_replication_slot('%s', 'pgoutput', true)", db->own_name);
+    write_numbered("t.csv", "n\n", "%d\n", 1, 900);
+    assert_done(run_job_on(db, 2, CSV "target: {TABLE{table: t}}\n"), "900 written");
+    cr_assert_str_eq(db_tables(db), "t\n");
+    cr_assert_str_eq(db_run(db,
+                            "SELECT count(*) FILTER (WHERE position('weir_' IN data) > 0),"
+                            " count(*) FILTER (WHERE get_byte(data, 0) = ascii('I'))"
+                            " FROM pg_logical_slot_get_binary_changes('%1$s', NULL, NULL,"
+                            " 'proto_version', '1', 'publication_names', '%1$s')",
+                            db->own_name),
+                     "0|900\n");
+}
