@@ -29,6 +29,15 @@ bool weir_db_stopped(const weir_db_link *link)
     return link->context != NULL && weir_context_stopped(link->context);
 }
 
+void weir_db_waiting(const weir_db_link *link, uint64_t before_ms, uint64_t now_ms)
+{
+    if (link->context != NULL && before_ms < link->patience_ms && now_ms >= link->patience_ms)
+        weir_context_log((weir_context *)link->context,
+                         "still waiting for the database after %g seconds; another session may "
+                         "hold a lock that this one needs",
+                         link->patience_ms / 1e3);
+}
+
 bool weir_db_next_setting(char **rest, char separator, const char **key, char **value)
 {
     const char separators[] = {separator, '\0'};
