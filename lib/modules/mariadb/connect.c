@@ -1,8 +1,8 @@
-/* Connecting. The client library reads MYSQL_PWD and the [client] and [weir] groups of the usual
- * option files. */
+/* Connecting. The address wins over the option files. The client library reads MYSQL_PWD. */
 #include "mariadb.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -11,7 +11,7 @@
 enum { STOP_CHECK_MS = 50, CONNECT_SECONDS = 30 };
 
 /* The library's hook for waiting takes no argument. */
-static _Thread_local const weir_db_link *waiting_link;
+static _Thread_local weir_db_link *waiting_link;
 
 maria *maria_enter(weir_db_link *link)
 {
@@ -19,10 +19,30 @@ maria *maria_enter(weir_db_link *link)
     return (maria *)link;
 }
 
+/* Under TLS the library asks to wait for input also when it cannot write, and tries again after any
+ * answer above 0. So a full socket is taken for a write, and each wait is short in case it was full
+ * only a moment ago. */
+static int wait_under_tls(maria *self, my_socket socket)
+{
+    struct pollfd watched = {.fd = socket, .events = POLLOUT};
+    uint64_t before = self->waited_ms;
+
+    watched.events = poll(&watched, 1, 0) == 0 ? POLLIN | POLLOUT : POLLIN;
+    if (poll(&watched, 1, STOP_CHECK_MS) > 0) {
+        self->waited_ms = 0;
+        return 1;
+    }
+    self->waited_ms += STOP_CHECK_MS;
+    weir_db_waiting(&self->link, before, self->waited_ms);
+    return !weir_db_stopped(&self->link);
+}
+
 static int wait_for_socket(my_socket socket, my_bool reading, int timeout_ms)
 {
     struct pollfd watched = {.fd = socket, .events = reading ? POLLIN : POLLOUT};
 
+    if (((maria *)waiting_link)->has_tls)
+        return wait_under_tls((maria *)waiting_link, socket);
     for (uint64_t waited = 0; timeout_ms <= 0 || waited < (uint64_t)timeout_ms;
          waited += STOP_CHECK_MS) {
         int ready = poll(&watched, 1, STOP_CHECK_MS);
@@ -36,28 +56,59 @@ static int wait_for_socket(my_socket socket, my_bool reading, int timeout_ms)
     return 0;
 }
 
-static bool is_on(const char *value)
+static unsigned number_or(const char *text, unsigned otherwise)
 {
-    return value != NULL && strcmp(value, "0") != 0 && strcmp(value, "false") != 0;
+    return text == NULL ? otherwise : (unsigned)strtoul(text, NULL, 10);
 }
 
-static bool set_options(MYSQL *connection, const char *const *values)
+/* The library takes localhost for the usual socket whatever the port, and would reach another
+ * server than the one that the address names. */
+static bool names_other_port(const maria_settings *address, const maria_settings *files)
 {
+    unsigned usual = number_or(files->values[MARIA_PORT], MARIADB_PORT);
+
+    return address->values[MARIA_SOCKET] == NULL &&
+           number_or(address->values[MARIA_PORT], usual) != usual;
+}
+
+/* Reads the option files into `all`, and lays the address over them. */
+static weir_status gather_settings(const maria_settings *address, maria_settings *all,
+                                   maria_tls *tls, weir_error *error)
+{
+    weir_status status = maria_read_option_files(address->values[MARIA_OPTION_FILE],
+                                                 address->values[MARIA_OPTION_GROUP], all, error);
+
+    if (status == WEIR_OK)
+        status = maria_choose_tls(all, tls, error);
+    if (status == WEIR_OK)
+        status = maria_choose_tls(address, tls, error);
+    if (names_other_port(address, all))
+        all->values[MARIA_PROTOCOL] = "tcp";
+    for (size_t i = 0; i < MARIA_SETTING_COUNT; i++)
+        all->values[i] = address->values[i] != NULL ? address->values[i] : all->values[i];
+    return status;
+}
+
+static bool set_options(MYSQL *connection, const char *const *values, bool compresses)
+{
+    bool is_tcp = values[MARIA_PROTOCOL] != NULL && strcasecmp(values[MARIA_PROTOCOL], "tcp") == 0;
     const struct {
         enum mysql_option option;
         const void *value;
     } options[] = {
-        {MYSQL_READ_DEFAULT_GROUP,
-         values[MARIA_OPTION_GROUP] == NULL ? "weir" : values[MARIA_OPTION_GROUP]},
-        {MYSQL_READ_DEFAULT_FILE, values[MARIA_OPTION_FILE]},
         {MYSQL_SET_CHARSET_NAME, "utf8mb4"},
-        {MYSQL_OPT_CONNECT_TIMEOUT, &(unsigned){CONNECT_SECONDS}},
+        {MYSQL_OPT_CONNECT_TIMEOUT,
+         &(unsigned){number_or(values[MARIA_CONNECT_TIMEOUT], CONNECT_SECONDS)}},
         {MYSQL_OPT_LOCAL_INFILE, &(unsigned){0}}, /* a server must not ask for our files */
-        {MYSQL_OPT_SSL_ENFORCE, is_on(values[MARIA_SSL]) ? &(my_bool){1} : NULL},
-        {MYSQL_OPT_SSL_VERIFY_SERVER_CERT, is_on(values[MARIA_SSL_VERIFY]) ? &(my_bool){1} : NULL},
-        {MYSQL_OPT_SSL_CA, values[MARIA_SSL_CA]},
-        {MYSQL_OPT_SSL_CERT, values[MARIA_SSL_CERT]},
-        {MYSQL_OPT_SSL_KEY, values[MARIA_SSL_KEY]},
+        {MYSQL_OPT_RECONNECT, &(my_bool){0}},     /* that would lose the transaction unnoticed */
+        {MYSQL_OPT_PROTOCOL, is_tcp ? &(unsigned){MYSQL_PROTOCOL_TCP} : NULL},
+        {MYSQL_OPT_COMPRESS, compresses ? &(my_bool){1} : NULL},
+        {MYSQL_OPT_BIND, values[MARIA_BIND_ADDRESS]},
+        {MYSQL_INIT_COMMAND, values[MARIA_INIT_COMMAND]},
+        {MYSQL_PLUGIN_DIR, values[MARIA_PLUGIN_DIR]},
+        {MYSQL_DEFAULT_AUTH, values[MARIA_DEFAULT_AUTH]},
+        {MARIADB_OPT_RESTRICTED_AUTH, values[MARIA_RESTRICTED_AUTH]},
+        {MYSQL_SERVER_PUBLIC_KEY, values[MARIA_SERVER_PUBLIC_KEY]},
     };
 
     for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
@@ -68,21 +119,34 @@ static bool set_options(MYSQL *connection, const char *const *values)
     return mysql_optionsv(connection, MARIADB_OPT_IO_WAIT, wait_for_socket) == 0;
 }
 
-static weir_db_result dial(maria *self, const char *const *values)
+/* On a socket that blocks, the TLS library would do the waiting, and not wait_for_socket(). */
+static weir_db_result keep_waits_stoppable(maria *self)
 {
-    unsigned port =
-        values[MARIA_PORT] == NULL ? 0 : (unsigned)strtoul(values[MARIA_PORT], NULL, 10);
+    if (fcntl(mysql_get_socket(self->connection), F_SETFL, O_NONBLOCK) != 0)
+        return weir_db_fail(&self->link, WEIR_DB_FAILED, "cannot set up the socket: %m");
+    self->has_tls = true;
+    return WEIR_DB_OK;
+}
 
+static weir_db_result dial(maria *self, const maria_settings *list, maria_tls tls)
+{
+    const char *const *values = list->values;
+    bool compresses = false;
+
+    if (maria_read_switch(list, MARIA_COMPRESS, &compresses, &self->link.error) != WEIR_OK)
+        return WEIR_DB_FAILED;
     self->connection = mysql_init(NULL);
-    if (self->connection == NULL || !set_options(self->connection, values))
+    if (self->connection == NULL || !set_options(self->connection, values, compresses) ||
+        !maria_set_tls(self->connection, list, tls))
         return weir_db_no_memory(&self->link);
     if (mysql_real_connect(self->connection, values[MARIA_HOST], values[MARIA_USER],
-                           values[MARIA_PASSWORD], values[MARIA_DATABASE], port,
-                           values[MARIA_SOCKET], 0) == NULL)
+                           values[MARIA_PASSWORD], values[MARIA_DATABASE],
+                           number_or(values[MARIA_PORT], 0), values[MARIA_SOCKET], 0) == NULL)
         return maria_fail(self, NULL);
+    if (mysql_get_ssl_cipher(self->connection) != NULL)
+        return keep_waits_stoppable(self);
     /* The library goes on in the clear if the server has no TLS. */
-    if ((is_on(values[MARIA_SSL]) || values[MARIA_SSL_CA] != NULL) &&
-        mysql_get_ssl_cipher(self->connection) == NULL)
+    if (!tls.is_off && tls.is_required)
         return weir_db_fail(&self->link, WEIR_DB_FAILED,
                             "TLS was asked for, and the server has none");
     return WEIR_DB_OK;
@@ -101,15 +165,13 @@ weir_db_result maria_ask_number(maria *self, const char *sql, uint64_t *number)
     return WEIR_DB_OK;
 }
 
-/* Option files are read last, and may have chosen otherwise. A connection that came back by itself
- * would have lost its transaction. */
+/* An option file's init-command may have chosen otherwise. */
 static weir_db_result set_up_session(maria *self, bool read_only)
 {
     MYSQL *connection = self->connection;
     uint64_t max_packet = 0;
 
-    if (mysql_optionsv(connection, MYSQL_OPT_RECONNECT, &(my_bool){0}) != 0 ||
-        mysql_set_character_set(connection, "utf8mb4") != 0 ||
+    if (mysql_set_character_set(connection, "utf8mb4") != 0 ||
         mysql_query(connection, "SET autocommit = 1, sql_notes = 1, max_error_count = 65535,"
                                 " net_write_timeout = 86400,"
                                 " sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''),"
@@ -131,13 +193,17 @@ weir_db_result maria_connect(weir_db_link *link, const weir_db_address *address)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     maria *self = maria_enter(link);
-    maria_settings list = {0};
+    maria_settings given = {0}, all = {0};
+    maria_tls tls = {0};
 
     pthread_once(&once, start_library);
-    weir_db_result result = maria_read_address(address, &list, &link->error) == WEIR_OK
-                                ? dial(self, list.values)
-                                : WEIR_DB_FAILED;
-    free(list.text);
+    weir_status status = maria_read_address(address, &given, &link->error);
+    if (status == WEIR_OK)
+        status = gather_settings(&given, &all, &tls, &link->error);
+
+    weir_db_result result = status == WEIR_OK ? dial(self, &all, tls) : WEIR_DB_FAILED;
+    weir_pool_free(&given.pool);
+    weir_pool_free(&all.pool);
     return result == WEIR_DB_OK ? set_up_session(self, address->read_only) : result;
 }
 

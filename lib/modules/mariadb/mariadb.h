@@ -4,10 +4,13 @@
 
 #include <mysql.h>
 #include <weir/database.h>
+#include <weir/pool.h>
 
 typedef struct maria {
     weir_db_link link;
     MYSQL *connection;
+    bool has_tls;       /* set once it is logged in */
+    uint64_t waited_ms; /* under TLS, since the server was last heard of */
     size_t max_packet;
     weir_buffer binds, cells, bytes; /* of the parameters that are being sent */
 } maria;
@@ -37,13 +40,39 @@ typedef enum maria_setting {
     MARIA_SSL_CA,
     MARIA_SSL_CERT,
     MARIA_SSL_KEY,
+    /* From here on, only option files give them. */
+    MARIA_SSL_MODE,
+    MARIA_SSL_CAPATH,
+    MARIA_SSL_PASSPHRASE,
+    MARIA_SSL_CIPHER,
+    MARIA_SSL_CRL,
+    MARIA_SSL_CRLPATH,
+    MARIA_SSL_FP,
+    MARIA_SSL_FP_LIST,
+    MARIA_TLS_VERSION,
+    MARIA_PROTOCOL,
+    MARIA_CONNECT_TIMEOUT,
+    MARIA_COMPRESS,
+    MARIA_BIND_ADDRESS,
+    MARIA_INIT_COMMAND,
+    MARIA_PLUGIN_DIR,
+    MARIA_DEFAULT_AUTH,
+    MARIA_RESTRICTED_AUTH,
+    MARIA_SERVER_PUBLIC_KEY,
     MARIA_SETTING_COUNT,
 } maria_setting;
 
 typedef struct maria_settings {
-    char *text;                              /* in which the values lie */
+    weir_pool pool;                          /* in which the values lie */
     const char *values[MARIA_SETTING_COUNT]; /* NULL where none was given */
 } maria_settings;
+
+/** All zeros uses TLS if the server offers it. */
+typedef struct maria_tls {
+    bool is_off; /* whatever the other two say */
+    bool is_required;
+    bool verifies; /* the certificate's chain and host */
+} maria_tls;
 
 extern const weir_db_dialect maria_dialect;
 
@@ -52,10 +81,29 @@ void maria_classify(const char *declared, weir_db_column *column);
 
 /* address.c */
 
-/** `list` is zeroed. The caller frees its `text`, also after a failure. */
+/** `list` is zeroed. The caller frees its pool, also after a failure. */
 weir_status maria_read_address(const weir_db_address *address, maria_settings *list,
                                weir_error *error);
 weir_status maria_check_address(const weir_db_address *address, weir_error *error);
+/** MARIA_SETTING_COUNT if there is none of that name. */
+maria_setting maria_setting_called(const char *name);
+bool maria_is_switch(maria_setting setting);
+/** Leaves `*is_on` alone if the setting was not given. */
+weir_status maria_read_switch(const maria_settings *list, maria_setting setting, bool *is_on,
+                              weir_error *error);
+
+/* option_files.c */
+
+/** Reads the file `only`, or the usual ones if that is NULL. `group` may be NULL too. */
+weir_status maria_read_option_files(const char *only, const char *group, maria_settings *list,
+                                    weir_error *error);
+
+/* tls.c */
+
+/** Changes `*tls` by what the list says, so the list that comes last wins. */
+weir_status maria_choose_tls(const maria_settings *list, maria_tls *tls, weir_error *error);
+/** Returns false if memory ran out. */
+bool maria_set_tls(MYSQL *connection, const maria_settings *list, maria_tls tls);
 
 /* connect.c */
 

@@ -171,15 +171,6 @@ weir_status weir__connection_status(weir_context *context, const weir__connectio
         "%s: %s", is_file ? connection->where.place : connection->driver->name, error->message);
 }
 
-void weir_db_waiting(const weir_db_link *link, uint64_t before_ms, uint64_t now_ms)
-{
-    if (link->context != NULL && before_ms < link->patience_ms && now_ms >= link->patience_ms)
-        weir_context_log((weir_context *)link->context,
-                         "still waiting for the database after %g seconds; another session may "
-                         "hold a lock that this one needs",
-                         link->patience_ms / 1e3);
-}
-
 weir_db_result weir__connection_pause(weir__connection *connection, unsigned milliseconds)
 {
     if (weir_context_sleep(connection->link->context, milliseconds / 1e3))
