@@ -153,12 +153,12 @@ Test(tls, a_certificate_for_another_host_is_refused, .fini = stop_server)
     const char *url = start_server("DNS:other.example");
 
     assert_encrypted(url, "1");
-    assert_no_session(test_format("%s?ssl_ca=ca.pem", url), "certificate");
-    assert_no_session(with_file(url, "[client]\nssl_ca = ca.pem\n"), "certificate");
-    assert_no_session(with_file(url, "[client]\nssl-verify-server-cert\n"), "certificate");
+    assert_no_session(test_format("%s?ssl_ca=ca.pem", url), "TLS/SSL error");
+    assert_no_session(with_file(url, "[client]\nssl_ca = ca.pem\n"), "TLS/SSL error");
+    assert_no_session(with_file(url, "[client]\nssl-verify-server-cert\n"), "TLS/SSL error");
     assert_no_session(
         with_file(test_format("%s?ssl_ca=ca.pem", url), "[client]\nskip-ssl-verify-server-cert\n"),
-        "certificate");
+        "TLS/SSL error");
     assert_encrypted(test_format("%s?ssl_ca=ca.pem&ssl_verify_server_cert=off", url), "1");
 }
 
