@@ -2,9 +2,15 @@
 
 enum { SLICE_BYTES = 1 << 20, TOLERATED_BYTES = 2 * SLICE_BYTES };
 
+/* Blocks shrink as their tables grow, but those of a few very sparse records cannot shrink enough.
+ * Each block in flight would then hold a large table, and how many do is a matter of timing. */
+enum { TOLERATED_GROWTH = 32 };
+
 bool weir__rows_need_slicing(const weir__block *block, const weir_rows *rows)
 {
-    return weir__table_size(rows) > weir__block_taken(block) + TOLERATED_BYTES;
+    size_t table = weir__table_size(rows), records = weir__block_taken(block);
+
+    return table > records + TOLERATED_BYTES || table > records * TOLERATED_GROWTH;
 }
 
 static size_t input_of(const weir_record *record)
