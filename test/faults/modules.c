@@ -127,3 +127,8 @@ ON_EACH_SERVER(statements,
                      "    - |\n"
                      "      INSERT INTO t (id, kind) VALUES ($log->{id}, <<< upper(log.kind) >>>)\n"
                      "      SKIP-CONDITION: SELECT 1 FROM t WHERE id = $log->{id}\n")
+ON_EACH_SERVER(shared, TYPED "targets:\n"
+                             "- {TABLE{table: t, mode: replace}}\n"
+                             "- sql:\n"
+                             "    dsn: DSN\n"
+                             "    queries: UPDATE t SET tags = 'seen' WHERE id = $log->{id}\n")

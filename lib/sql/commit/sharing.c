@@ -259,7 +259,6 @@ weir_status weir__committer_connect(weir_context *context, weir__committer *self
 {
     void **list = weir__run_slot(context, "transactions");
     search search = {.member = self, .token = weir__fresh_number()};
-    weir_status status = WEIR_OK;
 
     if (list == NULL)
         return WEIR_NO_MEMORY;
@@ -267,16 +266,19 @@ weir_status weir__committer_connect(weir_context *context, weir__committer *self
     self->context = context;
     search.database = search.token;
     search.found = find_file(list, address);
-    if (search.found == NULL)
-        status = weir__connection_open(context, address, &search.own);
-    if (search.own != NULL) {
-        search.asked = search.own;
-        search.own->link->context = context;
-        status = find_server(&search, list);
+    if (search.found != NULL) {
+        add_member(search.found, self);
+        return WEIR_OK;
     }
+
+    weir_status status = weir__connection_open(context, address, &search.own);
+    if (status != WEIR_OK)
+        return status;
+    search.asked = search.own;
+    search.own->link->context = context;
+    status = find_server(&search, list);
     if (status == WEIR_OK && search.found == NULL)
         return start_transaction(&search, list);
-
     weir__connection_close(search.own);
     if (status == WEIR_OK)
         add_member(search.found, self);

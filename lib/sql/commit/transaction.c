@@ -229,7 +229,7 @@ void weir__transaction_committed(weir__transaction *transaction)
     uint64_t most = 0;
 
     transaction->commit_sent = transaction->forgot_rows = transaction->has_room = false;
-    transaction->finished = transaction->first->commit.is_last;
+    transaction->finished = transaction->caller->commit.is_last;
     transaction->failures = 0;
     /* The members' rows come from the same records, so they are not added up. */
     for (weir__committer *member = transaction->first; member != NULL; member = member->next) {
