@@ -16,6 +16,7 @@ weir_status weir__document_create(weir__document_run *run, weir__session *sessio
     plan->hooks = weir__hooks_for(run);
     plan->engine = (weir_options){.logger = options->logger,
                                   .logger_arg = options->logger_arg,
+                                  .executor = options->executor,
                                   .trace_capacity = options->trace_path != NULL ? TRACE_SPANS : 0};
     weir_status status = weir__flow_create(session, plan, &run->flow, error);
     return status == WEIR_OK ? weir__hooks_compile(run, error) : status;
