@@ -39,6 +39,7 @@ typedef struct weir_job_options {
     void *logger_arg;
 
     struct weir_cluster *cluster; /* the ranks to spread the run over: see <weir/cluster.h> */
+    weir_executor *executor;      /* as in weir_options */
 } weir_job_options;
 
 /** weir_job_run(job, options, error) makes an execution, runs it and destroys it. */

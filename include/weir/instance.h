@@ -34,19 +34,20 @@ WEIR_API weir_instance *weir_find(const weir_instance *self, const char *locatio
 /** The pipeline's `args`. */
 WEIR_API void *weir_args(const weir_instance *self);
 
-/** The size of the pipeline's items. */
+/** The size of the items that `self` takes; for a source, that the shape takes. */
 WEIR_API size_t weir_item_size(const weir_instance *self);
 
 /** The size of the pool; 1 with WEIR_INLINE. */
 WEIR_API unsigned weir_thread_count(const weir_instance *self);
 
 /**
- * The state that `worker_open` made for the call in hand. In the `close` of a serial process, its
- * one state, or NULL if no batch ever came. Anywhere else, NULL.
+ * The state that `worker_open` made for the handler call, `on_tick` or `worker_finish` in hand. In
+ * the `close` of a serial process with no `key`, its one state, or NULL if no batch ever came.
+ * Anywhere else, NULL.
  */
 WEIR_API void *weir_worker_state(const weir_instance *self);
 
-/** The number of items queued in or under `self`. */
+/** The number of items queued, and of deferred results still open, in or under `self`. */
 WEIR_API size_t weir_pending(const weir_instance *self);
 
 /** The batch size in force; whether it is the instance's own; and its setter, where 0 inherits. */

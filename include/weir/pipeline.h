@@ -2,6 +2,7 @@
 #ifndef WEIR_PIPELINE_H
 #define WEIR_PIPELINE_H
 
+#include <weir/executor.h>
 #include <weir/log.h>
 #include <weir/segment.h>
 #include <weir/stats.h>
@@ -15,7 +16,7 @@ extern "C" {
 
 /** Zero is every field's default. */
 typedef struct weir_options {
-    size_t item_size;    /**< Default: sizeof(void *). */
+    size_t item_size;    /**< Default: that of the first `takes`, or sizeof(void *). */
     int threads;         /**< The pool's size, or WEIR_INLINE. Default: weir_cpu_count(). */
     void *args;          /**< For weir_args(), for `drop`, and for segments with no `arg`. */
     weir_drop *drop;     /**< Gets every item that the engine discards, undequeued output too. */
@@ -23,6 +24,15 @@ typedef struct weir_options {
     weir_logger *logger; /**< Default: a line on standard error. */
     void *logger_arg;
     size_t trace_capacity; /**< How many spans of <weir/profile.h> to keep. Default: none. */
+
+    /**
+     * The pipeline waits while this many items are undequeued, so weir_flush() and weir_finish()
+     * need another thread to dequeue. Default: no limit.
+     */
+    size_t output_limit;
+
+    /** Its threads are the pool, unless `threads` is WEIR_INLINE. Default: a pool of its own. */
+    weir_executor *executor;
 } weir_options;
 
 /**
@@ -31,6 +41,9 @@ typedef struct weir_options {
  * It returns NULL, and an error that names the segment, for a bad description. `options` and
  * `error` may be NULL. Segments open and threads start with the first work.
  * The macro passes the sizes of the caller's structs, so that later versions can add fields.
+ *
+ * Threads do not survive fork(). In the child, a pipeline that had started any has stopped with
+ * WEIR_INVALID, and weir_destroy() leaves it alone.
  */
 #define weir_init(...) weir_init_sized(sizeof(weir_segment), sizeof(weir_options), __VA_ARGS__)
 WEIR_API weir_instance *weir_init_sized(size_t segment_size, size_t options_size,
@@ -43,7 +56,10 @@ WEIR_API weir_instance *weir_init_sized(size_t segment_size, size_t options_size
  */
 WEIR_API void weir_destroy(weir_instance *root);
 
-/** Returns when nothing is queued or running. From the pipeline's own callbacks: WEIR_INVALID. */
+/**
+ * Returns when the items enqueued before the call, and all that came of them, have been processed.
+ * Other threads may go on enqueuing. From the pipeline's own callbacks: WEIR_INVALID.
+ */
 WEIR_API weir_status weir_flush(weir_instance *root);
 
 /**
@@ -54,13 +70,21 @@ WEIR_API weir_status weir_flush(weir_instance *root);
 WEIR_API weir_status weir_finish(weir_instance *root);
 
 /**
- * Returns the ready count once it is at least `count`, or nothing is left to do. From the
- * pipeline's own callbacks it returns at once.
+ * Returns the ready count once it is at least `count` or `output_limit`, or nothing is left to do.
+ * From the pipeline's own callbacks it returns at once.
  */
 WEIR_API size_t weir_prepare(weir_instance *root, size_t count);
 
 /** Moves up to `capacity` ready items to the caller, who then owns them. Never waits for work. */
 WEIR_API size_t weir_dequeue(weir_instance *root, void *items, size_t capacity);
+
+/**
+ * The same, but first waits until an item is ready, the pipeline has finished or stopped, or
+ * `timeout_ms` has passed; a negative one never does. It does not make part-filled batches run.
+ * From the pipeline's own callbacks it does not wait.
+ */
+WEIR_API size_t weir_dequeue_wait(weir_instance *root, void *items, size_t capacity,
+                                  int timeout_ms);
 
 /** The number of items in the output. */
 WEIR_API size_t weir_ready(const weir_instance *root);
@@ -73,6 +97,13 @@ WEIR_API bool weir_is_exhausted(weir_instance *root);
  * gets the segment's path and the numbers of the items in hand in front.
  */
 WEIR_API weir_status weir_fail(weir_instance *self, const char *format, ...) WEIR_PRINTF(2, 3);
+
+/**
+ * Like weir_fail(), and gives the whole batch in hand to `drop`. It is for a handler that has not
+ * yet sent or freed any of its items. It takes back a weir_forward().
+ */
+WEIR_API weir_status weir_fail_batch(weir_instance *self, const char *format, ...)
+    WEIR_PRINTF(2, 3);
 
 /** Stops the pipeline with a copy of `error`, exactly as given, and returns its status. */
 WEIR_API weir_status weir_fail_with(weir_instance *self, const weir_error *error);

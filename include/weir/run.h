@@ -56,6 +56,13 @@ typedef struct weir_source {
      */
     weir_hook *close;
     weir_end_hook *on_end;
+
+    /**
+     * All the sources so marked are read at the same time, when the first of them has its turn.
+     * Each has a thread for its `on_start`, `validate`, `open` and `read`, and its items keep their
+     * order. They close together. With WEIR_INLINE they take turns, one `read` each.
+     */
+    bool concurrent;
 } weir_source;
 
 /** What a target's validator is told. */
@@ -153,7 +160,7 @@ WEIR_API weir_status weir_run_sized(size_t source_size, size_t target_size, weir
  * weir_source_wake(). Whenever nothing else can run, part-filled batches do, upstream first.
  *
  * Returns: WEIR_OK; the pipeline's status if it stops; or WEIR_STALLED, without failing it, if
- *          nothing is queued or running and `ready` is still false.
+ *          nothing is queued, running or being read and `ready` is still false.
  */
 WEIR_API weir_status weir_source_wait(weir_instance *self, bool (*ready)(void *arg), void *arg);
 

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <weir/status.h>
 
 #ifdef __cplusplus
@@ -28,10 +29,20 @@ typedef bool weir_allow(const void *item, void *arg);
 /** Takes items that the engine discards. Several threads may call it at once. */
 typedef void weir_drop(void *items, size_t count, void *args);
 
+/** Gives an item's key, such as a hash of one field. It must depend on nothing but the item. */
+typedef uint64_t weir_key(const void *item, void *arg);
+
+/** A type of item. Two types with the same name are the same type. weir_init() copies it. */
+typedef struct weir_type {
+    const char *name;
+    size_t size;
+    weir_drop *drop; /**< Gets discarded items of this type, with the pipeline's `args`. */
+} weir_type;
+
 /** A step in the life of a segment, source or target. Anything but WEIR_OK fails the pipeline. */
 typedef weir_status weir_hook(weir_instance *self, void *arg);
 
-/** Makes the state of one call slot, just before the slot's first batch and on its thread. */
+/** Makes the state of a call slot or partition, just before its first batch, on that thread. */
 typedef weir_status weir_worker_open(weir_instance *self, void **state, void *arg);
 
 /** Frees what a successful weir_worker_open made, once no handler can run again. */
@@ -51,6 +62,9 @@ typedef enum weir_log_level {
 
 enum {
     WEIR_DEFAULT_BATCH_SIZE = 200,
+    WEIR_DEFAULT_PARTITIONS = 16,
+    WEIR_DEFAULT_DEFERRED_LIMIT = 256,
+    WEIR_MAX_PARTITIONS = 4096,
     WEIR_MAX_THREADS = 4096,  /**< In the pool, and in each blocking process. */
     WEIR_MAX_SEGMENTS = 4096, /**< In a shape. */
     WEIR_MAX_DEPTH = 256,
@@ -93,6 +107,49 @@ typedef struct weir_segment {
     /** State for weir_worker_state(): one for each call at a time, so a serial process has one. */
     weir_worker_open *worker_open;
     weir_worker_close *worker_close; /**< Runs after every segment's `close`. */
+
+    /**
+     * Runs for each state that was opened, on any thread of the process, when all that was sent so
+     * far has been processed and before `close`. It may send and fail. What it sends goes on in
+     * the order of the partitions or slots. It does not run once the pipeline has stopped.
+     */
+    weir_hook *worker_finish;
+
+    /**
+     * Gives each item to one of the process's partitions: equal keys go to the same one, in order.
+     * Each batch is split into one call for each partition that it has items for. Calls on a
+     * partition never overlap, and weir_worker_state() is the partition's. Unless `unordered`, the
+     * output depends only on the input and the batch size, and not on the threads.
+     */
+    weir_key *key;
+    unsigned partitions; /**< Default: WEIR_DEFAULT_PARTITIONS. */
+
+    /**
+     * `on_tick` runs about every `tick_ms` for each open state, until the process closes, and never
+     * beside another call on that state. It may send. A process with neither `worker_open` nor
+     * `key` has one state that is open from the start.
+     */
+    unsigned tick_ms;
+    weir_hook *on_tick;
+
+    /**
+     * The most items that wait for a process, or one batch for each worker if that is more.
+     * Inherited. Default: what the process gets through in a few milliseconds.
+     */
+    size_t queue_limit;
+
+    /** No new batch starts while this many are open. Default: WEIR_DEFAULT_DEFERRED_LIMIT. */
+    size_t deferred_limit;
+
+    const weir_type *takes; /**< The items that enter. Default: what comes before it gives. */
+    const weir_type *gives; /**< The items that it sends. Default: `takes`; for a pipe, what its
+                                 last child gives. */
+
+    /**
+     * Items that skip the segment keep their place among those that enter it. They wait in its
+     * queues, and a call ends where one comes. Inherited, and it overrides `unordered`.
+     */
+    bool keep_order;
 } weir_segment;
 
 /** WEIR_PROCESS("label", handler) or WEIR_PROCESS("label", handler, .batch_size = 8). */

@@ -5,6 +5,9 @@
  *            deliver go to `drop`.
  * Threads:   a call may wait for room, and inside a callback it may run later processes meanwhile,
  *            so hold no lock across it.
+ * Types:     the items are of the type that `self` gives, but for weir_enqueue() and
+ *            weir_recycle() of the type that it takes. A send to a segment that takes another type
+ *            fails the pipeline.
  * Returns:   WEIR_OK, or the status that the pipeline has stopped with.
  *
  * Items that "enter" an instance go on to its drain if it is disabled or its `allow` refuses them.
@@ -19,7 +22,10 @@
 extern "C" {
 #endif
 
-/** The items enter `self`. For any number of outside threads; it runs no handler. */
+/**
+ * The items enter `self`. For any number of outside threads. It runs no handler, except to keep to
+ * a `queue_limit` with WEIR_INLINE.
+ */
 WEIR_API weir_status weir_enqueue(weir_instance *self, const void *items, size_t count);
 
 /** The items enter the drain of `self`. */
@@ -27,7 +33,8 @@ WEIR_API weir_status weir_emit(weir_instance *self, const void *items, size_t co
 
 /**
  * Emits, with no copy, the first `count` items of the batch as they stand when the handler
- * returns, even if it fails. The last call wins. Only for the handler's own thread.
+ * returns, even if it fails. The last call wins. Only for the handler's own thread, and for a
+ * process that takes and gives items of the same size.
  */
 WEIR_API weir_status weir_forward(weir_instance *self, size_t count);
 
@@ -47,7 +54,8 @@ WEIR_API weir_status weir_inject_after(weir_instance *self, const char *location
 
 /**
  * The items go to the front of the queue of `self` in the order given, ahead of those recycled
- * earlier, with no `allow` or enabled check. Only for the handler's own thread.
+ * earlier, with no `allow` or enabled check. With a `key`, those that still belong to the partition
+ * in hand are its next call. Only for the handler's own thread.
  */
 WEIR_API weir_status weir_recycle(weir_instance *self, const void *items, size_t count);
 
@@ -57,6 +65,26 @@ WEIR_API weir_status weir_recycle(weir_instance *self, const void *items, size_t
  */
 WEIR_API weir_status weir_post(weir_instance *self, weir_instance *process, const void *items,
                                size_t count);
+
+/** Results that will come later. */
+typedef struct weir_deferred weir_deferred;
+
+/**
+ * Keeps a place among the items that `self` emits, for weir_complete() to fill. Until then it is
+ * pending work and, unless the process is `unordered`, later results wait behind it. A call may
+ * defer any number of times. It never waits: `deferred_limit` holds back new batches.
+ *
+ * Threads: only the thread that is in the handler, or in a hook, of the process `self`.
+ * Returns: NULL if the pipeline has stopped, or if this call fails it.
+ */
+WEIR_API weir_deferred *weir_defer(weir_instance *self);
+
+/**
+ * Emits the items, perhaps none, in the place that was kept, and frees `deferred`. Call it exactly
+ * once for each, from any thread. It never waits. After a stop, and even after weir_destroy(), it
+ * gives the items to `drop`.
+ */
+WEIR_API weir_status weir_complete(weir_deferred *deferred, const void *items, size_t count);
 
 #ifdef __cplusplus
 }

@@ -4,6 +4,8 @@
 
 #include <weir/buffer.h>
 #include <weir/draft.h>
+#include <weir/event_loop.h>
+#include <weir/executor.h>
 #include <weir/instance.h>
 #include <weir/log.h>
 #include <weir/pipeline.h>
@@ -14,5 +16,6 @@
 #include <weir/send.h>
 #include <weir/stats.h>
 #include <weir/status.h>
+#include <weir/version.h>
 
 #endif

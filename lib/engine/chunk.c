@@ -83,6 +83,17 @@ weir__chunk *weir__chunks_reverse(weir__chunk *head)
     return reversed;
 }
 
+weir__chunk *weir__chunks_pop_all(weir__stack *stack)
+{
+    weir__chunk *oldest = NULL;
+
+    for (ck_stack_entry_t *entry = weir__stack_pop_all(stack); entry != NULL; entry = entry->next) {
+        ((weir__chunk *)entry)->next = oldest;
+        oldest = (weir__chunk *)entry;
+    }
+    return oldest;
+}
+
 static void free_list(weir__chunk *head)
 {
     while (head != NULL) {

@@ -52,6 +52,9 @@ void weir__chunk_put(weir__depot *depot, weir__cache *cache, weir__chunk *chunk)
 /* Turns a list round, and returns its new head. */
 weir__chunk *weir__chunks_reverse(weir__chunk *head);
 
+/* Empties a stack of chunks into a list, oldest first. */
+weir__chunk *weir__chunks_pop_all(weir__stack *stack);
+
 void weir__cache_free(weir__cache *cache);
 void weir__depot_free(weir__depot *depot);
 

@@ -13,7 +13,7 @@
 #define SPIN_NS 250000
 #endif
 
-enum { NS_PER_SECOND = 1000000000, MOST_SPINNERS = 2 };
+enum { NS_PER_SECOND = 1000000000, MOST_SPINNERS = 2, CREDIT_PER_WAIT_NS = 10000 };
 
 uint64_t weir__now_ns(void)
 {
@@ -23,18 +23,32 @@ uint64_t weir__now_ns(void)
     return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
+/* How spinning has gone for this thread. */
+static _Thread_local struct {
+    uint64_t credit_ns;             /* How long it may spin. */
+    uint64_t paused_ns, resumed_ns; /* When its last wait began and ended. */
+} history;
+
 bool weir__spin(atomic_uint *spinners, unsigned extra, bool (*found)(const void *arg),
                 const void *arg)
 {
+    uint64_t now_ns = weir__now_ns(), last_wait_ns = history.resumed_ns - history.paused_ns;
+    uint64_t credit_ns = history.credit_ns + CREDIT_PER_WAIT_NS + (now_ns - history.resumed_ns);
+    uint64_t end_ns = now_ns + (credit_ns < SPIN_NS ? credit_ns : SPIN_NS);
     bool has_found = false;
 
-    if (atomic_fetch_add(spinners, 1) < MOST_SPINNERS + extra) {
-        for (uint64_t end_ns = weir__now_ns() + SPIN_NS; !has_found && weir__now_ns() < end_ns;) {
-            sched_yield();
-            has_found = found(arg);
+    history.paused_ns = now_ns;
+    if (now_ns + last_wait_ns <= end_ns) {
+        if (atomic_fetch_add(spinners, 1) < MOST_SPINNERS + extra) {
+            for (; !has_found && now_ns < end_ns; now_ns = weir__now_ns()) {
+                sched_yield();
+                has_found = found(arg);
+            }
         }
+        atomic_fetch_sub(spinners, 1);
     }
-    atomic_fetch_sub(spinners, 1);
+    history.credit_ns = now_ns < end_ns ? end_ns - now_ns : 0;
+    history.resumed_ns = now_ns;
     return has_found;
 }
 
@@ -46,6 +60,7 @@ static void sleep_on(atomic_uint *epoch, unsigned key, uint64_t deadline_ns)
 
     (void)syscall(SYS_futex, epoch, FUTEX_WAIT_BITSET_PRIVATE, key,
                   deadline_ns == NEVER ? NULL : &deadline, NULL, FUTEX_BITSET_MATCH_ANY);
+    history.resumed_ns = weir__now_ns();
 }
 
 static void wake(atomic_uint *epoch, int sleepers)
@@ -91,9 +106,10 @@ static bool rings_by(uint64_t alarm_ns, uint64_t deadline_ns)
     return deadline_ns == NEVER || (alarm_ns != 0 && alarm_ns <= deadline_ns);
 }
 
-bool weir__crew_wakes_by(const weir__crew *crew, uint64_t deadline_ns)
+void weir__crew_wake_by(weir__crew *crew, uint64_t deadline_ns)
 {
-    return rings_by(atomic_load(&crew->alarm_ns), deadline_ns);
+    if (!rings_by(atomic_load(&crew->alarm_ns), deadline_ns))
+        weir__crew_wake_one(crew);
 }
 
 void weir__crew_sleep(weir__crew *crew, unsigned key, uint64_t deadline_ns)

@@ -19,12 +19,15 @@
 
 #define NEVER UINT64_MAX
 
+enum { NS_PER_MS = 1000000 };
+
 uint64_t weir__now_ns(void);
 
 /*
  * Yields for a moment, as work often comes sooner than a sleeper could be woken, and returns
  * whether `found` became true. Of the threads that share `spinners`, only a few and `extra` more do
- * so at a time.
+ * so at a time. A thread earns that time by working, and spends it only if it would have been
+ * enough for its last wait.
  */
 bool weir__spin(atomic_uint *spinners, unsigned extra, bool (*found)(const void *arg),
                 const void *arg);
@@ -62,7 +65,8 @@ unsigned weir__crew_announce(weir__crew *crew);
 void weir__crew_sleep(weir__crew *crew, unsigned key, uint64_t deadline_ns);
 void weir__crew_leave(weir__crew *crew);
 
-bool weir__crew_wakes_by(const weir__crew *crew, uint64_t deadline_ns);
+/* Wakes a sleeper unless one has a timer for that time or sooner. 0 is now. */
+void weir__crew_wake_by(weir__crew *crew, uint64_t deadline_ns);
 void weir__crew_wake_one(weir__crew *crew);
 void weir__crew_wake_all(weir__crew *crew);
 

@@ -2,7 +2,8 @@
 
 #include "frame.h"
 #include "message.h"
-#include "schedule.h"
+#include "spawn.h"
+#include "wake.h"
 
 #include <inttypes.h>
 #include <sched.h>
@@ -17,30 +18,50 @@ static void stop(weir__pipeline *pipeline, const weir_error *error)
     if (atomic_compare_exchange_strong(&pipeline->error, &none, error)) {
         atomic_fetch_add(&pipeline->routes_version, 1);
         weir__wake_everyone(pipeline);
+        weir__signal_fd(pipeline);
     }
+}
+
+/* It wakes nobody: there is nobody to wake, and the descriptor is also the parent's. */
+bool weir__is_forked(weir__pipeline *pipeline)
+{
+    static const weir_error forked = {
+        WEIR_INVALID, "the pipeline's threads did not survive fork(): make a new one in the child"};
+    unsigned generation = atomic_load_explicit(&pipeline->generation, memory_order_relaxed);
+
+    if (generation == 0 || generation == weir__generation())
+        return false;
+    atomic_store(&pipeline->error, &forked);
+    return true;
 }
 
 void weir_cancel(weir_instance *root)
 {
     static const weir_error cancelled = {WEIR_CANCELLED, "cancelled"};
 
-    if (root != NULL)
+    if (root != NULL && !weir__is_forked(root->pipeline))
         stop(root->pipeline, &cancelled);
 }
 
 const weir_error *weir_last_error(const weir_instance *root)
 {
-    return atomic_load(&root->pipeline->error);
+    (void)weir__is_forked(root->pipeline);
+    const weir_error *error = atomic_load(&root->pipeline->error);
+
+    if (error != NULL)
+        weir__received(&root->pipeline->error);
+    return error;
 }
 
 weir_status weir_fail_with(weir_instance *self, const weir_error *error)
 {
     weir__pipeline *pipeline = self->pipeline;
 
-    if (!atomic_exchange(&pipeline->failing, true)) {
+    if (!weir__is_forked(pipeline) && !atomic_exchange(&pipeline->failing, true)) {
         pipeline->failure = *error;
         if (error->status == WEIR_OK)
             pipeline->failure.status = WEIR_FAILED;
+        weir__given(&pipeline->error);
         stop(pipeline, &pipeline->failure);
     }
     while (!weir__stopped(pipeline))
@@ -102,6 +123,24 @@ weir_status weir_fail(weir_instance *self, const char *format, ...)
     va_start(arguments, format);
     weir_status status = fail(self, WEIR_FAILED, format, arguments);
     va_end(arguments);
+    return status;
+}
+
+weir_status weir_fail_batch(weir_instance *self, const char *format, ...)
+{
+    weir__frame *frame = weir__frame_of(self);
+    va_list arguments;
+
+    va_start(arguments, format);
+    weir_status status = fail(self, WEIR_FAILED, format, arguments);
+    va_end(arguments);
+
+    /* A target only borrows its items, and they go to `drop` anyway. */
+    if (frame != NULL && frame->in_handler && !frame->batch_dropped && !weir__is_target(self)) {
+        frame->batch_dropped = true;
+        frame->forwarded = frame->forwardable = 0;
+        weir__drop(self->takes, frame->batch.items, frame->batch.count);
+    }
     return status;
 }
 

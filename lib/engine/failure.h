@@ -16,4 +16,7 @@ weir_status weir__fail_memory(weir_instance *self);
 /* Fails the pipeline if the callback `name` returned a failure. Returns the pipeline's status. */
 weir_status weir__check(weir_instance *self, const char *name, weir_status result);
 
+/* Whether this is a forked child, without the pipeline's threads. If so, it has now stopped. */
+bool weir__is_forked(weir__pipeline *pipeline);
+
 #endif

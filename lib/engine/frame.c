@@ -2,18 +2,6 @@
 
 _Thread_local weir__frame *weir__top_frame;
 
-void weir__frame_enter(weir__frame *frame)
-{
-    frame->outer = weir__top_frame;
-    frame->since_ns = weir__now_ns();
-    weir__top_frame = frame;
-}
-
-void weir__frame_leave(weir__frame *frame)
-{
-    weir__top_frame = frame->outer;
-}
-
 /* A figure has one writer at a time, and its readers need no order. */
 static void raise_figure(_Atomic uint64_t *figure, uint64_t amount)
 {
@@ -54,7 +42,6 @@ void *weir_worker_state(const weir_instance *self)
 {
     const weir__frame *frame = weir__frame_in(self->pipeline);
 
-    if (frame == NULL || frame->self != self || frame->slot == NULL)
-        return NULL;
-    return frame->claimed != NULL || self->segment.workers <= 1 ? frame->slot->state : NULL;
+    return frame != NULL && frame->self == self && frame->state != NULL ? frame->state->value
+                                                                        : NULL;
 }

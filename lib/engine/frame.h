@@ -23,26 +23,35 @@ typedef struct {
 
 typedef struct weir__frame {
     weir_instance *self;
+    size_t forwarded;   /* Of the batch in hand. */
+    size_t forwardable; /* The most that `forwarded` may be without a closer look. */
+    size_t kept;        /* Forwarded items, moved up to the start of `claimed`. */
+    weir__batch batch;
+    bool interrupted; /* The call in hand has recycled or deferred. */
+    bool in_handler;
+    bool batch_dropped;
+    weir__chunk *claimed;  /* The batches of a run. */
+    weir__chunk *recycled; /* Newest first. */
+
     struct weir__frame *outer;
     weir__worker *worker; /* NULL on a thread that is not the pipeline's. */
     weir__slot *slot;     /* NULL where no figures are kept. */
+    weir__state *state;
     size_t first_later;
     weir__wait_style wait_style;
+    size_t allowance; /* How many more items it may hand over without waiting for room. */
     bool eager;
+    bool is_outsider; /* It stands for a thread that sends from outside any callback. */
+    bool has_ticket;
     bool awaits_turn; /* An earlier ticket may not have handed over yet. */
+    bool hoards;      /* It must not wait for that turn, however much it has sent. */
     uint64_t ticket;
 
-    weir__chunk *outbox; /* Newest first. */
+    struct weir__tape *tape; /* If set, its sends are recorded there instead. */
+    weir__chunk *outbox;     /* Newest first. */
     unsigned outbox_chunks;
     unsigned routes_version;  /* When `drain_chunk` was found. */
     weir__chunk *drain_chunk; /* The chunk of the outbox that weir_emit() may add to directly. */
-    weir__chunk *recycled;    /* Newest first. */
-
-    weir__chunk *claimed; /* The batches of a run; NULL in a hook. */
-    size_t kept;          /* Forwarded items, moved up to the start of `claimed`. */
-    size_t forwarded;     /* Of the batch in hand. */
-    size_t forwardable;   /* The most that `forwarded` may be. */
-    weir__batch batch;
 
     uint64_t items_in, items_out, batches; /* Not yet added to the slot's. */
     uint64_t since_ns, busy_ns;
@@ -60,14 +69,49 @@ static inline weir__frame *weir__frame_in(const weir__pipeline *pipeline)
     return frame;
 }
 
+/* The innermost frame of this thread in a callback of `self`, or NULL. */
+static inline weir__frame *weir__frame_of(const weir_instance *self)
+{
+    weir__frame *frame = weir__top_frame;
+
+    while (frame != NULL && frame->self != self)
+        frame = frame->outer;
+    return frame;
+}
+
 static inline weir__cache *weir__frame_cache(const weir__frame *frame)
 {
     return frame->worker != NULL ? &frame->worker->cache : NULL;
 }
 
-/* Makes a frame this thread's innermost, and starts its clock. */
-void weir__frame_enter(weir__frame *frame);
-void weir__frame_leave(weir__frame *frame);
+static inline weir__chunk *weir__frame_get_chunk(const weir__frame *frame, size_t bytes)
+{
+    return weir__chunk_get(&frame->self->pipeline->depot, weir__frame_cache(frame), bytes);
+}
+
+static inline void weir__frame_put_chunk(const weir__frame *frame, weir__chunk *chunk)
+{
+    weir__chunk_put(&frame->self->pipeline->depot, weir__frame_cache(frame), chunk);
+}
+
+static inline bool weir__has_turn(weir__frame *frame)
+{
+    if (frame->awaits_turn && atomic_load(&frame->self->window.turn) == frame->ticket)
+        frame->awaits_turn = false;
+    return !frame->awaits_turn;
+}
+
+/* Makes a frame this thread's innermost. Its `since_ns` starts its clock. */
+static inline void weir__frame_enter(weir__frame *frame)
+{
+    frame->outer = weir__top_frame;
+    weir__top_frame = frame;
+}
+
+static inline void weir__frame_leave(weir__frame *frame)
+{
+    weir__top_frame = frame->outer;
+}
 
 /* Each adds the time since the last of them to one of the slot's figures. */
 void weir__frame_count_busy(weir__frame *frame);

@@ -10,6 +10,7 @@ void weir__hook_begin(weir__frame *frame, weir_instance *self)
     *frame = (weir__frame){.self = self, .first_later = self->first_later, .eager = self->eager};
     if (atomic_load(&pipeline->phase) == PHASE_RUNNING)
         frame->wait_style = pipeline->is_inline ? WAIT_HELPING : WAIT_ASLEEP;
+    frame->since_ns = weir__now_ns();
     weir__frame_enter(frame);
 }
 

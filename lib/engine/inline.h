@@ -7,12 +7,20 @@
 /* Which batch runs when none is full. */
 typedef enum {
     STEP_FULL,      /* None. */
-    STEP_LINGERING, /* The first that has a linger: no timer could ring during the next read. */
+    STEP_LINGERED,  /* The first whose linger has run out. */
+    STEP_LINGERING, /* The first that has a linger: no timer could ring once the caller has left. */
     STEP_UPSTREAM,  /* The first. */
     STEP_FULLEST    /* The first of the fullest, in whole percent. */
 } weir__step_kind;
 
 /* Runs one batch from the place `first` on. Returns false if none is due, or after a stop. */
 bool weir__step(weir__pipeline *pipeline, weir__step_kind kind, size_t first);
+
+/*
+ * After that has returned false: unless `is_met`, sleeps until a timer rings, `deadline_ns` comes,
+ * or another thread changes something. If a batch has become due meanwhile, it runs that instead.
+ */
+void weir__step_or_sleep(weir__pipeline *pipeline, weir__step_kind kind, size_t first,
+                         bool (*is_met)(const void *arg), const void *arg, uint64_t deadline_ns);
 
 #endif

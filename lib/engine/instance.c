@@ -1,5 +1,5 @@
 /* Reading the tree. */
-#include "queue.h"
+#include "capacity.h"
 
 #include <string.h>
 
@@ -50,7 +50,7 @@ void *weir_args(const weir_instance *self)
 
 size_t weir_item_size(const weir_instance *self)
 {
-    return self->pipeline->options.item_size;
+    return (self->kind == WEIR_STAGE_DECODE ? self->gives : self->takes)->size;
 }
 
 unsigned weir_thread_count(const weir_instance *self)
@@ -63,13 +63,18 @@ bool weir_has_allow(const weir_instance *self)
     return self->segment.allow != NULL;
 }
 
+static size_t pending_in(const weir_instance *instance)
+{
+    return weir__waiting(instance) + atomic_load(&instance->held.open);
+}
+
 size_t weir_pending(const weir_instance *self)
 {
-    size_t pending = weir__queued(self);
+    size_t pending = pending_in(self);
 
     for (const weir_instance *under = self->following; under != NULL && under->depth > self->depth;
          under = under->following)
-        pending += weir__queued(under);
+        pending += pending_in(under);
     return pending;
 }
 

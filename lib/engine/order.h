@@ -1,5 +1,5 @@
 /*
- * Keeping the results of a parallel process in order.
+ * Keeping the results of a parallel or keyed process in order.
  *
  * Each claim takes a ticket, and only the ticket whose turn it is hands over. A run that ends
  * early parks its outbox in a berth and then looks at the turn again; the holder of the turn
@@ -15,27 +15,11 @@
 
 #include "frame.h"
 
-enum { BERTHS_PER_WORKER = 4 };
-
-static inline bool weir__window_is_full(const weir__window *window)
-{
-    if (window->berths == NULL)
-        return false;
-    uint64_t next_ticket = atomic_load(&window->next_ticket);
-    return next_ticket >= atomic_load(&window->turn) + window->size;
-}
-
-static inline bool weir__has_turn(weir__frame *frame)
-{
-    if (frame->awaits_turn && atomic_load(&frame->self->window.turn) == frame->ticket)
-        frame->awaits_turn = false;
-    return !frame->awaits_turn;
-}
-
 /*
- * Hands over the outbox of a run that has ended, now or in its turn, and never waits. Returns the
- * number of claimed items, this run's and others', whose results it has handed over.
+ * Hands over the outbox of a run that has ended, now or in its turn, and never waits for that turn.
+ * `claimed` is the run's number of items, or 0 for a visit. Returns the work, this run's and
+ * others', whose results it has handed over.
  */
-size_t weir__order_finish(weir__frame *frame, size_t claimed);
+weir__amount weir__order_finish(weir__frame *frame, size_t claimed);
 
 #endif

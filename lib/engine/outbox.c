@@ -1,9 +1,10 @@
 #include "outbox.h"
 
+#include "capacity.h"
 #include "failure.h"
-#include "order.h"
-#include "queue.h"
-#include "schedule.h"
+#include "hand_over.h"
+#include "held.h"
+#include "tape.h"
 #include "wait.h"
 
 #include <string.h>
@@ -15,7 +16,8 @@ weir__chunk *weir__outbox_open_chunk(const weir__frame *frame, const weir_instan
 {
     weir__chunk *chunk = frame->outbox;
 
-    while (chunk != NULL && chunk->to != to)
+    /* Nothing may be added ahead of a deferred result, whose limit is 0. */
+    while (chunk != NULL && chunk->to != to && chunk->to != NULL)
         chunk = chunk->next;
     return chunk != NULL && chunk->count < chunk->limit ? chunk : NULL;
 }
@@ -26,7 +28,7 @@ void weir__outbox_add_chunk(weir__frame *frame, weir_instance *to, weir__chunk *
     chunk->limit = chunk->count;
     chunk->next = frame->outbox;
     frame->outbox = chunk;
-    frame->outbox_chunks++;
+    frame->outbox_chunks += to != NULL;
     frame->drain_chunk = NULL; /* It may no longer be the newest for its queue. */
 }
 
@@ -39,55 +41,35 @@ weir__chunk *weir__outbox_take(weir__frame *frame)
     return chunks;
 }
 
-void weir__outbox_hand_over(weir__chunk *chunks, weir__cache *cache)
-{
-    while (chunks != NULL) {
-        weir__chunk *chunk = chunks;
-        chunks = chunk->next;
-        weir__queue_push(chunk->to, cache, chunk);
-    }
-}
-
 void weir__outbox_flush(weir__frame *frame)
 {
     if (frame->outbox == NULL)
         return;
     weir__frame_count_busy(frame);
     weir__wait_for_turn(frame);
-
-    for (weir__chunk *next = weir__outbox_take(frame); next != NULL;) {
-        weir__chunk *chunk = next;
-        weir_instance *to = chunk->to;
-
-        next = chunk->next;
-        weir__queue_push(to, weir__frame_cache(frame), chunk);
-        weir__notify(to->pipeline, NULL);
-        weir__wait_for_room(frame, to, 0);
-    }
+    weir__hand_over(frame, weir__outbox_take(frame));
 }
 
-/* These two return how many of the items they took: none if there is no memory. */
-static size_t add_to_queue(weir__frame *frame, weir_instance *to, const char *items, size_t count)
+/* Between deferred results there are few items, and many such chunks may be held at once. */
+static size_t next_chunk_limit(const weir__frame *frame, const weir_instance *to, size_t count)
 {
-    count = weir__least(count, atomic_load(&to->chunk_items));
-    weir__added added = weir__queue_add(to, weir__frame_cache(frame), items, count);
+    size_t limit = weir__hand_over_size(to);
 
-    if (added == ADDED_NOTHING)
-        return 0;
-    if (added == ADDED_WORK)
-        weir__notify(to->pipeline, NULL);
-    weir__wait_for_room(frame, to, 0);
-    return count;
+    if (!atomic_load(&frame->self->held.in_use))
+        return limit;
+    size_t before = frame->outbox != NULL ? frame->outbox->count : 0;
+    return weir__least(limit, weir__most(count + 2 * before, SMALLEST_CHUNK / to->items.size));
 }
 
+/* Returns how many of the items it took: none if there is no memory. */
 static size_t add_to_chunk(weir__frame *frame, weir_instance *to, const char *items, size_t count)
 {
     size_t size = to->items.size;
     weir__chunk *chunk = weir__outbox_open_chunk(frame, to);
 
     if (chunk == NULL) {
-        size_t limit = atomic_load(&to->chunk_items);
-        chunk = weir__chunk_get(&to->pipeline->depot, weir__frame_cache(frame), limit * size);
+        size_t limit = next_chunk_limit(frame, to, count);
+        chunk = weir__frame_get_chunk(frame, limit * size);
         if (chunk == NULL)
             return 0;
         weir__outbox_add_chunk(frame, to, chunk);
@@ -99,16 +81,26 @@ static size_t add_to_chunk(weir__frame *frame, weir_instance *to, const char *it
     chunk->count += count;
 
     bool due = frame->eager || chunk->count == chunk->limit;
-    if ((due && weir__has_turn(frame)) || frame->outbox_chunks > MOST_CHUNKS_HELD)
+    if ((due && weir__has_turn(frame)) ||
+        (frame->outbox_chunks > MOST_CHUNKS_HELD && !frame->hoards))
         weir__outbox_flush(frame);
     return count;
+}
+
+static size_t add_some(weir__frame *frame, weir_instance *to, const char *items, size_t count)
+{
+    if (frame->tape != NULL)
+        return weir__tape_add(frame, to, items, count);
+    if (frame->eager && frame->outbox == NULL && weir__has_turn(frame) &&
+        (frame->is_outsider || !weir__holds_results(frame->self)))
+        return weir__hand_over_items(frame, to, items, count);
+    return add_to_chunk(frame, to, items, count);
 }
 
 void weir__outbox_add(weir__frame *frame, weir_instance *to, const char *items, size_t count)
 {
     while (count > 0) {
-        bool direct = frame->eager && frame->outbox == NULL && weir__has_turn(frame);
-        size_t added = (direct ? add_to_queue : add_to_chunk)(frame, to, items, count);
+        size_t added = add_some(frame, to, items, count);
 
         if (added == 0) {
             weir__fail_memory(frame->self);

@@ -7,7 +7,7 @@
 /* Takes items for the queue of `to`, and may wait for room. With no memory, it drops and fails. */
 void weir__outbox_add(weir__frame *frame, weir_instance *to, const char *items, size_t count);
 
-/* Takes a whole chunk for the queue of `to`. */
+/* Takes a whole chunk for the queue of `to`; if that is NULL, the chunk of a deferred result. */
 void weir__outbox_add_chunk(weir__frame *frame, weir_instance *to, weir__chunk *chunk);
 
 /* The chunk that the next items for `to` would join, or NULL. */
@@ -16,8 +16,7 @@ weir__chunk *weir__outbox_open_chunk(const weir__frame *frame, const weir_instan
 /* Hands everything over, waiting for the frame's turn and for room. */
 void weir__outbox_flush(weir__frame *frame);
 
-/* Empties the outbox into a list, and hands such a list over without waiting or notifying. */
+/* Empties the outbox into a list, oldest first. */
 weir__chunk *weir__outbox_take(weir__frame *frame);
-void weir__outbox_hand_over(weir__chunk *chunks, weir__cache *cache);
 
 #endif

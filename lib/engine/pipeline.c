@@ -1,10 +1,39 @@
-/* Making and freeing a pipeline, and reading its output. */
+/* Making and freeing a pipeline. */
+#include "pipeline.h"
+
+#include "failure.h"
 #include "life.h"
 #include "logging.h"
+#include "pool.h"
 #include "queue.h"
 #include "tree.h"
+#include "types.h"
+#include "work.h"
 
 #include <stdlib.h>
+#include <unistd.h>
+
+static void choose_pool(weir__pipeline *pipeline)
+{
+    weir_options *options = &pipeline->options;
+
+    pipeline->is_inline = options->threads == WEIR_INLINE;
+    pipeline->pool = &pipeline->own_pool;
+    if (pipeline->is_inline) {
+        options->executor = NULL;
+        pipeline->threads = 1;
+    } else if (options->executor != NULL) {
+        pipeline->pool = &options->executor->crew;
+        pipeline->threads = options->executor->size;
+        pipeline->generation = options->executor->generation;
+    } else {
+        /* Threads beyond the cores often find that another took their work. To yield then costs far
+         * less than to sleep and be woken again. */
+        unsigned cores = weir_cpu_count();
+        pipeline->threads = options->threads > 0 ? (unsigned)options->threads : cores;
+        pipeline->surplus = pipeline->threads > cores ? pipeline->threads - cores : 0;
+    }
+}
 
 static weir_status configure(weir__pipeline *pipeline, weir_error *error)
 {
@@ -17,17 +46,13 @@ static weir_status configure(weir__pipeline *pipeline, weir_error *error)
     if (options->item_size > WEIR_MAX_ITEM_SIZE)
         return weir_error_set(error, WEIR_INVALID, "item_size is %zu, but must be at most %d",
                               options->item_size, WEIR_MAX_ITEM_SIZE);
-    if (options->item_size == 0)
-        options->item_size = sizeof(void *);
-    pipeline->is_inline = options->threads == WEIR_INLINE;
-    pipeline->threads = pipeline->is_inline     ? 1
-                        : options->threads == 0 ? weir_cpu_count()
-                                                : (unsigned)options->threads;
-    /* Threads beyond the cores often find that another took their work. To yield then costs far
-     * less than to sleep and be woken again. */
-    if (options->threads > 0)
-        pipeline->surplus =
-            pipeline->threads - (unsigned)weir__least(pipeline->threads, weir_cpu_count());
+    pipeline->input_type =
+        (weir__item_type){.size = options->item_size != 0 ? options->item_size : sizeof(void *),
+                          .drop = options->drop,
+                          .arg = options->args};
+    choose_pool(pipeline);
+    if (weir__is_forked(pipeline))
+        return weir_error_set(error, WEIR_INVALID, "the executor's threads did not survive fork()");
     pipeline->forced_log_level = weir__log_level_from_environment();
 
     pipeline->stats = options->stats != NULL ? options->stats : weir_stats_create(0);
@@ -41,6 +66,7 @@ static weir_status configure(weir__pipeline *pipeline, weir_error *error)
 static void free_pipeline(weir__pipeline *pipeline)
 {
     weir__tree_free(pipeline);
+    weir__types_free(pipeline);
     weir__cache_free(&pipeline->inline_worker.cache);
     weir__depot_free(&pipeline->depot);
     if (pipeline->options.stats == NULL)
@@ -54,6 +80,15 @@ static void free_pipeline(weir__pipeline *pipeline)
     free(pipeline->occupied);
     free(pipeline->trace);
     free(pipeline);
+}
+
+void weir__pipeline_release(weir__pipeline *pipeline)
+{
+    weir__given(&pipeline->references);
+    if (atomic_fetch_sub(&pipeline->references, 1) == 1) {
+        weir__received(&pipeline->references);
+        free_pipeline(pipeline);
+    }
 }
 
 weir_instance *weir_init_sized(size_t segment_size, size_t options_size, const weir_segment *shape,
@@ -71,21 +106,27 @@ weir_instance *weir_init_sized(size_t segment_size, size_t options_size, const w
 
     pipeline->starting = pipeline->settings = pipeline->logging = pipeline->stepping =
         (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    pipeline->work = weir__work;
+    pipeline->fd = -1;
+    pipeline->references = 1;
     if (options != NULL)
         weir__copy_sized(&pipeline->options, sizeof pipeline->options, options, options_size);
-    if (configure(pipeline, error) == WEIR_OK &&
-        weir__tree_build(pipeline, shape, segment_size, error) == WEIR_OK)
-        return pipeline->root;
-    free_pipeline(pipeline);
-    return NULL;
+    if (configure(pipeline, error) != WEIR_OK ||
+        weir__tree_build(pipeline, shape, segment_size, error) != WEIR_OK) {
+        free_pipeline(pipeline);
+        return NULL;
+    }
+    if (pipeline->options.executor != NULL)
+        atomic_fetch_add(&pipeline->options.executor->references, 1);
+    return pipeline->root;
 }
 
 void weir_destroy(weir_instance *root)
 {
-    if (root == NULL)
+    /* In a forked child, any part of it may have been half changed. */
+    if (root == NULL || weir__is_forked(root->pipeline))
         return;
     weir__pipeline *pipeline = root->pipeline;
-    const weir__stages *stages = atomic_load(&pipeline->stages);
 
     weir_cancel(root);
     weir__halt(pipeline);
@@ -93,23 +134,9 @@ void weir_destroy(weir_instance *root)
     weir__close_segments(pipeline);
     weir__wind_up(pipeline);
 
-    /* An enqueue that raced with weir_finish() may have left items behind the halt. */
-    for (size_t i = 0; i < stages->count; i++)
-        weir__queue_discard(stages->at[i]);
-    free_pipeline(pipeline);
-}
-
-size_t weir_ready(const weir_instance *root)
-{
-    return weir__queued(root->pipeline->output);
-}
-
-size_t weir_dequeue(weir_instance *root, void *items, size_t capacity)
-{
-    return weir_ready(root) > 0 ? weir__queue_copy_out(root->pipeline->output, items, capacity) : 0;
-}
-
-bool weir_is_exhausted(weir_instance *root)
-{
-    return weir_prepare(root, 1) == 0;
+    int fd = atomic_exchange(&pipeline->fd, -1);
+    if (fd >= 0)
+        (void)close(fd); /* An eventfd has nothing to lose. */
+    weir_executor_destroy(pipeline->options.executor);
+    weir__pipeline_release(pipeline);
 }

@@ -17,6 +17,7 @@ weir_figures weir_figures_of(const weir_instance *self)
     weir_figures figures = {.kind = self->kind,
                             .workers = self->workers,
                             .batch_size = weir_batch_size(self),
+                            .items_out = figure(&self->completed),
                             .skipped = weir__counter_sum(&self->skipped),
                             .rejected = figure(&self->rejected),
                             .queued = weir_pending(self),
@@ -39,6 +40,7 @@ weir_instance *weir_stage(const weir_instance *root, size_t index)
 {
     const weir__stages *stages = atomic_load(&root->pipeline->stages);
 
+    weir__received(&root->pipeline->stages);
     return index < stages->count ? stages->at[index] : NULL;
 }
 
@@ -83,7 +85,7 @@ void weir_find_bottleneck(const weir_instance *root, weir_bottleneck *bottleneck
     *bottleneck = (weir_bottleneck){0};
     for (size_t i = 0; (stage = weir_stage(root, i)) != NULL; i++) {
         double busy = (double)weir_figures_of(stage).busy_ns / elapsed_ns;
-        if (stage->kind != WEIR_STAGE_READ && stage->crew == &pipeline->pool)
+        if (stage->kind != WEIR_STAGE_READ && stage->crew == pipeline->pool)
             pool_load += busy / pipeline->threads;
         if (busy / stage->workers > bottleneck->load) {
             bottleneck->stage = stage;

@@ -1,6 +1,7 @@
 #include "queue.h"
 
 #include "frontier.h"
+#include "wake.h"
 
 #include <sched.h>
 #include <string.h>
@@ -55,7 +56,7 @@ static bool count_in(weir_instance *to, size_t count, uint64_t arrived_ns)
     uint64_t earlier = atomic_fetch_add(&to->queue.in, count);
 
     if (is_output(to)) {
-        weir__event_wake(&to->queue.changed);
+        weir__announce_output(to->pipeline);
         return false;
     }
 
@@ -71,13 +72,18 @@ static bool count_in(weir_instance *to, size_t count, uint64_t arrived_ns)
 static void count_out(weir_instance *from, size_t count)
 {
     atomic_fetch_add(&from->queue.taken, count);
-    if (is_output(from) || weir__queued(from) > 0)
+    if (is_output(from) || from->has_chores || weir__queued(from) > 0)
         return;
 
     /* A sender that counts meanwhile either finds the bit clear or is seen here. */
     atomic_fetch_and(occupied_word(from), ~occupied_bit(from));
     if (weir__queued(from) > 0)
         mark_occupied(from);
+}
+
+void weir__queue_watch(const weir_instance *process)
+{
+    mark_occupied(process);
 }
 
 bool weir__step_to_occupied(const weir__pipeline *pipeline, size_t *place, size_t first)
@@ -131,13 +137,7 @@ static weir__chunk *remove_head(weir__queue *queue)
 static void absorb(weir__queue *queue, weir__stack *stack,
                    void (*place)(weir__queue *queue, weir__chunk *chunk))
 {
-    weir__chunk *oldest = NULL;
-
-    for (ck_stack_entry_t *entry = weir__stack_pop_all(stack); entry != NULL; entry = entry->next) {
-        ((weir__chunk *)entry)->next = oldest;
-        oldest = (weir__chunk *)entry;
-    }
-    while (oldest != NULL) {
+    for (weir__chunk *oldest = weir__chunks_pop_all(stack); oldest != NULL;) {
         weir__chunk *chunk = oldest;
         oldest = chunk->next;
         place(queue, chunk);
@@ -154,13 +154,21 @@ bool weir__queue_try_lock(weir__queue *queue)
     /* Acquire pairs with the release in weir__queue_unlock(), and protects the private list. */
     if (atomic_exchange_explicit(&queue->locked, true, memory_order_acquire))
         return false;
+    weir__received(&queue->locked);
     absorb(queue, &queue->back, append);
     weir__queue_absorb_front(queue);
     return true;
 }
 
+void weir__queue_lock(weir__queue *queue)
+{
+    while (!weir__queue_try_lock(queue))
+        sched_yield();
+}
+
 void weir__queue_unlock(weir__queue *queue)
 {
+    weir__given(&queue->locked);
     atomic_store_explicit(&queue->locked, false, memory_order_release);
 }
 
@@ -293,8 +301,7 @@ void weir__queue_renew_linger(weir_instance *process)
 static size_t lock_with(weir_instance *from, size_t wanted)
 {
     for (;; sched_yield()) {
-        if (!weir__queue_try_lock(&from->queue))
-            continue;
+        weir__queue_lock(&from->queue);
         size_t count = weir__least(wanted, weir__queued(from));
         if (from->queue.held >= count)
             return count;

@@ -27,8 +27,9 @@ weir__added weir__queue_add(weir_instance *to, weir__cache *cache, const void *i
 void weir__queue_push(weir_instance *to, weir__cache *cache, weir__chunk *chunk);
 void weir__queue_push_front(weir_instance *to, weir__chunk *chunk);
 
-/* Winning the flag brings `held` up to date. */
+/* Winning the flag brings `held` up to date. No sender or claimer uses the call that waits. */
 bool weir__queue_try_lock(weir__queue *queue);
+void weir__queue_lock(weir__queue *queue);
 void weir__queue_unlock(weir__queue *queue);
 
 /* Under the flag: takes in what has been pushed to the front meanwhile. */
@@ -50,7 +51,10 @@ size_t weir__queue_copy_out(weir_instance *from, void *items, size_t capacity);
 /* Gives every item to `drop`. */
 void weir__queue_discard(weir_instance *from);
 
-/* Moves `*place` down to the next queue that may hold items, unless none does from `first` on. */
+/* Has a process with chores looked at from now on, whether or not it holds items. */
+void weir__queue_watch(const weir_instance *process);
+
+/* Moves `*place` down to the next process that may have work, unless none does from `first` on. */
 bool weir__step_to_occupied(const weir__pipeline *pipeline, size_t *place, size_t first);
 
 static inline size_t weir__queued(const weir_instance *instance)

@@ -35,7 +35,7 @@ static weir_status collect(weir_instance *self, void *items, size_t count,
     (void)encoded;
     weir_buffer_append(&collection->items, items, count * weir_item_size(self));
     if (collection->items.failed) {
-        weir__drop(&weir_root(self)->items, items, count);
+        weir__drop(self->takes, items, count);
         return weir__fail_memory(self);
     }
     collection->count += count;

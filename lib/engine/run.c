@@ -1,7 +1,9 @@
 /* weir_run(): the order in which sources, segments and targets open and close. */
 #include "failure.h"
+#include "flush.h"
 #include "hook.h"
 #include "life.h"
+#include "reading.h"
 #include "settings.h"
 #include "source.h"
 #include "target.h"
@@ -91,6 +93,7 @@ static void attach(run *run)
     pthread_mutex_lock(&pipeline->settings);
     for (size_t i = 0; i < stages->count; i++)
         weir__settings_apply_to(stages->at[i]);
+    weir__given(&pipeline->stages);
     atomic_store(&pipeline->stages, stages);
     pthread_mutex_unlock(&pipeline->settings);
 
@@ -115,15 +118,11 @@ static void open_targets(run *run)
 
 static void read_sources(run *run)
 {
-    for (size_t i = 0; i < run->source_count && !weir__stopped(run->pipeline); i++) {
-        if (i > 0)
-            weir__source_end(&run->sources[i - 1]);
-        weir__source_read(&run->sources[i]);
-    }
+    weir__read_sources(run->pipeline, run->sources, run->source_count);
     weir__close_segments(run->pipeline);
     for (size_t i = 0; i < run->source_count; i++)
         weir__source_end(&run->sources[i]);
-    weir__flush(run->pipeline);
+    weir__drive(run->pipeline, SIZE_MAX);
 }
 
 static weir_counts count_run(const run *run)
@@ -199,7 +198,7 @@ static weir_status end_targets(run *run)
 /* Takes `starting` if the pipeline has done nothing yet. */
 static bool reserve(weir__pipeline *pipeline)
 {
-    if (weir__frame_in(pipeline) != NULL)
+    if (weir__frame_in(pipeline) != NULL || weir__is_forked(pipeline))
         return false;
     pthread_mutex_lock(&pipeline->starting);
     if (atomic_load(&pipeline->phase) == PHASE_FRESH)
@@ -225,6 +224,7 @@ weir_status weir_run_sized(size_t source_size, size_t target_size, weir_instance
         weir__fail_memory(root);
         run.source_count = run.target_count = 0;
     }
+    pipeline->is_run = true;
     copy_sources(&run, (const char *)sources, source_size);
     copy_targets(&run, (const char *)targets, target_size);
     if (!weir__stopped(pipeline))

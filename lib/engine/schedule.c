@@ -1,16 +1,79 @@
 #include "schedule.h"
 
+#include "capacity.h"
 #include "frontier.h"
-#include "order.h"
-#include "queue.h"
+#include "partition.h"
+#include "pool.h"
+#include "visit.h"
 
-bool weir__has_free_slot(const weir_instance *process)
+/* Completed results may wait behind an open one, up to this many chunks for each that may be open.
+ */
+enum { HELD_PER_DEFERRED = 2 };
+
+static bool has_free_slot(const weir_instance *process)
 {
-    return atomic_load(&process->queue.running) < process->workers &&
-           !weir__window_is_full(&process->window);
+    return atomic_load(&process->queue.running) < process->workers;
 }
 
-static bool source_asks_for(const weir_instance *process)
+static bool window_is_full(const weir__window *window)
+{
+    if (window->berths == NULL)
+        return false;
+    uint64_t next_ticket = atomic_load(&window->next_ticket);
+    return next_ticket >= atomic_load(&window->turn) + window->size;
+}
+
+bool weir__may_begin(const weir_instance *process)
+{
+    return has_free_slot(process) && !window_is_full(&process->window) &&
+           (process->partitions == NULL || weir__may_add_round(process));
+}
+
+static bool may_defer_more(const weir_instance *process)
+{
+    size_t limit = process->segment.deferred_limit;
+
+    return !atomic_load(&process->held.in_use) ||
+           (atomic_load(&process->held.open) < limit &&
+            weir__open_tasks(process) / HELD_PER_DEFERRED < limit);
+}
+
+bool weir__may_claim(const weir_instance *process)
+{
+    return weir__may_begin(process) && may_defer_more(process) &&
+           (process->partitions == NULL ||
+            atomic_load(&process->queue.split) < weir__limit(process));
+}
+
+static bool has_chore_for(const weir_instance *process, const weir__worker *worker,
+                          uint64_t *deadline_ns)
+{
+    if (!process->has_chores || !has_free_slot(process))
+        return false;
+    return (process->partitions != NULL && weir__pieces_are_ready(process, worker)) ||
+           (weir__visit_find(process) < process->state_count && weir__may_begin(process)) ||
+           weir__tick_is_due(process, deadline_ns);
+}
+
+bool weir__has_chore(const weir_instance *process, uint64_t *deadline_ns)
+{
+    return has_chore_for(process, NULL, deadline_ns);
+}
+
+bool weir__has_lingered(const weir_instance *process, uint64_t *deadline_ns)
+{
+    uint64_t due_ns = atomic_load(&process->queue.due_ns);
+
+    if (due_ns == 0)
+        return false;
+    if (due_ns <= weir__now_ns())
+        return true;
+    if (due_ns < *deadline_ns)
+        *deadline_ns = due_ns;
+    return false;
+}
+
+static bool is_marked(const weir_instance *process)
 {
     return atomic_load(&process->queue.taken) < atomic_load(&process->queue.asked_until);
 }
@@ -22,45 +85,70 @@ static weir_instance *flush_asks_for(const weir__pipeline *pipeline)
 
 bool weir__is_asked_for(const weir_instance *process)
 {
-    return source_asks_for(process) || flush_asks_for(process->pipeline) == process;
+    return is_marked(process) || flush_asks_for(process->pipeline) == process;
 }
 
-static bool has_batch(const weir_instance *process, size_t queued, uint64_t *deadline_ns)
+static bool has_batch(const weir_instance *process, uint64_t *deadline_ns)
 {
-    if (queued >= atomic_load(&process->batch_size) || source_asks_for(process))
-        return true;
+    size_t queued = weir__queued(process);
 
-    uint64_t due_ns = atomic_load(&process->queue.due_ns);
-    if (due_ns == 0)
-        return false;
-    if (due_ns <= weir__now_ns())
-        return true;
-    if (due_ns < *deadline_ns)
-        *deadline_ns = due_ns;
-    return false;
+    return queued > 0 && weir__may_claim(process) &&
+           (queued >= atomic_load(&process->batch_size) || is_marked(process) ||
+            weir__has_lingered(process, deadline_ns));
 }
 
-weir__outlook weir__look(weir__pipeline *pipeline, const weir__crew *crew, size_t first)
+bool weir__output_is_full(const weir__pipeline *pipeline)
+{
+    return pipeline->options.output_limit != 0 && weir__room(pipeline->output) == 0;
+}
+
+/* Concurrent sources are not upstream of each other, so they are looked at in rotation. */
+static weir_instance *look_at_sources(const weir__pipeline *pipeline, uint64_t *deadline_ns)
+{
+    size_t turn = atomic_load(&pipeline->source_turn);
+
+    for (size_t i = 0; i < pipeline->source_places; i++) {
+        weir_instance *decode = weir__process_at(pipeline, (turn + i) % pipeline->source_places);
+        if (has_batch(decode, deadline_ns))
+            return decode;
+    }
+    return NULL;
+}
+
+weir__outlook weir__look(weir__pipeline *pipeline, const weir__crew *crew, size_t first,
+                         const weir__worker *worker)
 {
     weir__outlook outlook = {.deadline_ns = NEVER};
+    size_t place = pipeline->flow_count;
 
-    for (size_t place = pipeline->flow_count; weir__step_to_occupied(pipeline, &place, first);) {
+    if (weir__output_is_full(pipeline))
+        return outlook;
+    while (weir__step_to_occupied(pipeline, &place, weir__most(first, pipeline->source_places))) {
         weir_instance *process = weir__process_at(pipeline, place);
-        size_t queued = weir__queued(process);
 
-        if (queued > 0 && process->crew == crew && weir__has_free_slot(process) &&
-            has_batch(process, queued, &outlook.deadline_ns)) {
-            outlook.process = process;
-            return outlook;
+        if (process->crew == crew) {
+            if (has_chore_for(process, worker, &outlook.deadline_ns) ||
+                has_batch(process, &outlook.deadline_ns))
+                return (weir__outlook){process, outlook.deadline_ns};
+
+            /* Another thread's pieces are the last resort. */
+            if (outlook.process == NULL && process->partitions != NULL && has_free_slot(process) &&
+                weir__pieces_are_ready(process, NULL))
+                outlook.process = process;
         }
-        if (queued > atomic_load(&process->queue_limit))
+        if (weir__room(process) == 0 && !process->capacity.is_guarded)
             return outlook;
     }
 
-    weir_instance *asked = flush_asks_for(pipeline);
-    if (asked != NULL && asked->crew == crew && asked->position >= first &&
-        weir__queued(asked) > 0 && weir__has_free_slot(asked))
-        outlook.process = asked;
+    weir_instance *found = NULL;
+    if (first < pipeline->source_places && crew == pipeline->pool)
+        found = look_at_sources(pipeline, &outlook.deadline_ns);
+    if (found == NULL && (found = flush_asks_for(pipeline)) != NULL &&
+        (found->crew != crew || found->position < first || weir__queued(found) == 0 ||
+         !weir__may_claim(found)))
+        found = NULL;
+    if (found != NULL)
+        outlook.process = found;
     return outlook;
 }
 
@@ -68,16 +156,18 @@ static uint64_t total_done(const weir__pipeline *pipeline)
 {
     uint64_t done = 0;
 
-    for (size_t i = 0; i < pipeline->flow_count; i++)
-        done += atomic_load(&weir__process_at(pipeline, i)->queue.done);
+    for (size_t i = 0; i < pipeline->flow_count; i++) {
+        const weir__queue *queue = &weir__process_at(pipeline, i)->queue;
+        done += atomic_load(&queue->done) + atomic_load(&queue->tasks_done);
+    }
     return done;
 }
 
 /*
  * Every `done` is read before any `in`. Counters only rise, and `done` never passes `in`, so equal
  * sums prove that they were equal in every queue at the instant between the two passes, whatever
- * the cycles. models/termination.pml checks this. The search before it proves nothing: it only
- * spares a busy pipeline the two passes.
+ * the cycles. Tasks are counted in the same way. models/termination.pml checks this. The search
+ * before it proves nothing: it only spares a busy pipeline the two passes.
  */
 bool weir__is_idle(const weir__pipeline *pipeline)
 {
@@ -85,8 +175,10 @@ bool weir__is_idle(const weir__pipeline *pipeline)
         return false;
 
     uint64_t done = total_done(pipeline), in = 0;
-    for (size_t i = 0; i < pipeline->flow_count; i++)
-        in += atomic_load(&weir__process_at(pipeline, i)->queue.in);
+    for (size_t i = 0; i < pipeline->flow_count; i++) {
+        const weir__queue *queue = &weir__process_at(pipeline, i)->queue;
+        in += atomic_load(&queue->in) + atomic_load(&queue->tasks_in);
+    }
     return in == done;
 }
 
@@ -111,65 +203,96 @@ bool weir__is_at_rest(const weir__pipeline *pipeline, size_t likely_busy)
         const weir_instance *process = weir__process_at(pipeline, i);
         if (weir__queued(process) >= atomic_load(&process->batch_size))
             return false;
-        taken += atomic_load(&process->queue.taken);
+        taken += atomic_load(&process->queue.taken) + atomic_load(&process->queue.tasks_in);
     }
     return taken == done;
 }
 
+bool weir__closing_is_due(const weir__pipeline *pipeline)
+{
+    return atomic_load(&pipeline->closing.by_pool) && !atomic_load(&pipeline->closing.busy) &&
+           !weir__is_over(pipeline) && weir__is_idle(pipeline);
+}
+
+/* When `crew` is next needed: 0 if it is now. */
+static uint64_t next_need_ns(weir__pipeline *pipeline, const weir__crew *crew, size_t first)
+{
+    weir__outlook outlook = weir__look(pipeline, crew, first, NULL);
+
+    if (outlook.process != NULL || (crew == pipeline->pool && weir__closing_is_due(pipeline)))
+        return 0;
+    return outlook.deadline_ns;
+}
+
 static void notify_crew(weir__pipeline *pipeline, weir__crew *crew, size_t first)
 {
-    if (!weir__crew_needs_waking(crew))
-        return;
+    if (weir__crew_needs_waking(crew))
+        weir__crew_wake_by(crew, next_need_ns(pipeline, crew, first));
+}
 
-    weir__outlook outlook = weir__look(pipeline, crew, first);
-    if (outlook.process != NULL || !weir__crew_wakes_by(crew, outlook.deadline_ns))
-        weir__crew_wake_one(crew);
+/* An executor's threads look only at pipelines whose seats ask for it. */
+static void notify_executor(weir__pipeline *pipeline, const weir__crew *looking)
+{
+    weir__seat *seat = atomic_load(&pipeline->seat);
+    uint64_t need_ns = seat != NULL ? next_need_ns(pipeline, pipeline->pool, 0) : NEVER;
+
+    if (need_ns == NEVER)
+        return;
+    weir__lower_to(&seat->due_ns, need_ns);
+    if (looking != pipeline->pool && weir__crew_needs_waking(pipeline->pool))
+        weir__crew_wake_by(pipeline->pool, need_ns);
 }
 
 void weir__notify(weir__pipeline *pipeline, const weir__crew *looking)
 {
     weir__event_wake(&pipeline->senders);
-    if (looking != &pipeline->pool)
-        notify_crew(pipeline, &pipeline->pool, 0);
+    if (pipeline->options.executor != NULL)
+        notify_executor(pipeline, looking);
+    else if (looking != pipeline->pool)
+        notify_crew(pipeline, pipeline->pool, 0);
     for (size_t i = 0; i < pipeline->blocking_count; i++) {
         weir_instance *process = pipeline->blocking[i];
-        if (looking != process->crew && weir__queued(process) > 0)
+        if (looking != process->crew && (process->has_chores || weir__queued(process) > 0))
             notify_crew(pipeline, process->crew, process->position);
     }
 }
 
-void weir__notify_finished(weir_instance *process)
+static void wake_source(weir_instance *process)
 {
     weir__pipeline *pipeline = process->pipeline;
-    uint64_t done = atomic_load(&process->queue.done);
-
-    if (done != atomic_load(&process->queue.taken))
-        return;
 
     /* A source that has ended waits for its own `decode` alone, not for the stages after it. */
     bool drained = process->kind == WEIR_STAGE_DECODE &&
                    atomic_load(&process->queue.asked_until) == UINT64_MAX;
-    if (weir__event_is_awaited(&pipeline->source) &&
-        (drained || weir__is_at_rest(pipeline, process->position)))
+    if (drained || weir__is_at_rest(pipeline, process->position))
         weir__event_wake(&pipeline->source);
-
-    if (atomic_load(&pipeline->demand) > 0 && weir__is_idle(pipeline)) {
-        weir__event_wake(&pipeline->idle);
-        weir__event_wake(&pipeline->output->queue.changed);
-    }
 }
 
-void weir__wake_everyone(weir__pipeline *pipeline)
+void weir__count_done(weir_instance *process, weir__amount amount, const weir__crew *looking)
 {
-    const weir__stages *stages = atomic_load(&pipeline->stages);
+    weir__pipeline *pipeline = process->pipeline;
+    weir__queue *queue = &process->queue;
 
-    weir__crew_wake_all(&pipeline->pool);
-    weir__event_wake(&pipeline->senders);
-    weir__event_wake(&pipeline->idle);
-    weir__event_wake(&pipeline->source);
-    weir__event_wake(&pipeline->output->queue.changed);
-    for (size_t i = 0; i < stages->count; i++) {
-        weir__crew_wake_all(&stages->at[i]->own_crew);
-        weir__event_wake(&stages->at[i]->queue.changed);
+    weir__given(&pipeline->progress);
+    if (amount.tasks > 0)
+        atomic_fetch_add(&queue->tasks_done, amount.tasks);
+    uint64_t done = atomic_fetch_add(&queue->done, amount.items) + amount.items;
+    bool is_awaited = atomic_load(&pipeline->demand) > 0;
+
+    if (is_awaited)
+        weir__frontier_advance(pipeline);
+    weir__notify(pipeline, looking);
+    if (is_awaited && done >= atomic_load(&queue->flush_mark)) {
+        atomic_store(&queue->flush_mark, UINT64_MAX);
+        weir__event_wake(&pipeline->progress);
+    }
+
+    if (atomic_load(&queue->done) != atomic_load(&queue->taken))
+        return;
+    if (weir__event_is_awaited(&pipeline->source))
+        wake_source(process);
+    if (is_awaited && weir__is_idle(pipeline)) {
+        weir__event_wake(&pipeline->progress);
+        weir__event_wake(&pipeline->output->queue.changed);
     }
 }

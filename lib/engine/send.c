@@ -1,4 +1,7 @@
-/* The calls of <weir/send.h>. */
+/* The calls of <weir/send.h> that a callback makes at once. */
+#include "send.h"
+
+#include "entry.h"
 #include "failure.h"
 #include "life.h"
 #include "outbox.h"
@@ -9,72 +12,65 @@
 /* Keeps the usual path of the caller free of this one's registers and stack. */
 #define SELDOM __attribute__((noinline))
 
-typedef void delivery(weir__frame *frame, weir_instance *to, const char *items, size_t count);
-
 /* In slices, so that a stop ends a long send and `allow` needs little scratch memory. */
-static weir_status send_in(weir__frame *frame, delivery *deliver, weir_instance *to,
-                           const char *items, size_t count)
+weir_status weir__send_in(weir__frame *frame, weir__delivery *deliver, weir_instance *to,
+                          const char *items, size_t count)
 {
     weir__pipeline *pipeline = to->pipeline;
     size_t slice = pipeline->is_inline ? count : atomic_load(&to->chunk_items);
 
+    if (atomic_load(&pipeline->phase) == PHASE_FINISHED) {
+        weir__drop(to->takes, items, count);
+        return weir__stopped(pipeline) ? weir__status(pipeline) : WEIR_INVALID;
+    }
     weir__route_kept(frame);
     while (count > 0 && !weir__stopped(pipeline)) {
         slice = weir__least(slice, count);
         deliver(frame, to, items, slice);
-        items += slice * to->items.size;
+        items += slice * to->takes->size;
         count -= slice;
     }
-    weir__drop(&to->items, items, count);
+    weir__drop(to->takes, items, count);
     return weir__status(pipeline);
 }
 
-/* `from` is the instance that the caller speaks for, or NULL for weir_enqueue(). */
-static weir_status send(weir_instance *from, delivery *deliver, weir_instance *to,
+/* After failing the pipeline over a send that has nowhere to go. */
+static weir_status discard(const weir_instance *from, const void *items, size_t count)
+{
+    weir__drop(from->gives, items, count);
+    return weir__status(from->pipeline);
+}
+
+/* `from` is the instance that the caller speaks for. */
+static weir_status send(weir_instance *from, weir__delivery *deliver, weir_instance *to,
                         const void *items, size_t count)
 {
     weir__pipeline *pipeline = to->pipeline;
     weir__frame *frame = weir__frame_in(pipeline);
 
-    if (frame == NULL && atomic_load(&pipeline->phase) == PHASE_FRESH)
-        weir__start(pipeline);
-    if (frame != NULL && deliver == weir__route)
-        frame->items_out += count;
-    if (atomic_load(&pipeline->phase) == PHASE_FINISHED) {
-        weir__drop(&to->items, items, count);
-        return weir__stopped(pipeline) ? weir__status(pipeline) : WEIR_INVALID;
+    if (to != from->drain && to->takes != from->gives) {
+        weir__fail(from, WEIR_INVALID, "it gives %s, but sent to \"%s\", which takes %s",
+                   weir__type_name(from->gives), to->path, weir__type_name(to->takes));
+        return discard(from, items, count);
     }
-    if (frame != NULL)
-        return send_in(frame, deliver, to, items, count);
+    if (frame != NULL) {
+        frame->items_out += deliver == weir__route ? count : 0;
+        return weir__send_in(frame, deliver, to, items, count);
+    }
 
     /* A thread that sends for a handler may be what that handler's worker waits for: it helps. */
-    weir__frame visitor = {.self = from != NULL ? from : to, .eager = true};
-    if (!pipeline->is_inline) {
-        visitor.wait_style = from != NULL ? WAIT_HELPING : WAIT_ASLEEP;
-        visitor.first_later = from != NULL ? from->first_later : 0;
-    }
-    return send_in(&visitor, deliver, to, items, count);
-}
-
-/* Fails the pipeline over a send that has nowhere to go. */
-static weir_status refuse(weir_instance *self, const void *items, size_t count, const char *why)
-{
-    weir_status status = weir__fail(self, WEIR_INVALID, "%s", why);
-
-    weir__drop(&self->pipeline->root->items, items, count);
-    return status;
+    (void)weir__start(pipeline); /* In a forked child the pipeline has now stopped. */
+    weir__frame outsider = {.self = from,
+                            .eager = true,
+                            .is_outsider = true,
+                            .first_later = from->first_later,
+                            .wait_style = pipeline->is_inline ? WAIT_NEVER : WAIT_HELPING};
+    return weir__send_in(&outsider, deliver, to, items, count);
 }
 
 static weir_status refuse_target(weir_instance *self)
 {
     return weir__fail(self, WEIR_INVALID, "a target only borrows its items, and cannot send them");
-}
-
-weir_status weir_enqueue(weir_instance *self, const void *items, size_t count)
-{
-    if (weir__is_hidden(self))
-        return refuse(self, items, count, "weir_enqueue() needs a segment of the shape");
-    return send(NULL, weir__route, self, items, count);
 }
 
 /* Lets the next emits go straight into the outbox, until a chunk fills or a route changes. */
@@ -89,7 +85,7 @@ SELDOM static weir_status emit_and_remember(weir_instance *self, const void *ite
 
     weir_status status = send(self, weir__route, self->drain, items, count);
     weir__frame *frame = weir__top_frame;
-    if (frame != NULL && frame->self == self && !frame->eager) {
+    if (frame != NULL && frame->self == self && !frame->eager && frame->tape == NULL) {
         frame->routes_version = atomic_load(&self->pipeline->routes_version);
         frame->drain_chunk = weir__stopped(self->pipeline)
                                  ? NULL
@@ -121,11 +117,9 @@ weir_status weir_emit(weir_instance *self, const void *items, size_t count)
 /* The frame of the handler of `self`, if this thread is in it. */
 static weir__frame *handler_frame(const weir_instance *self)
 {
-    weir__frame *frame = weir__top_frame;
+    weir__frame *frame = weir__frame_of(self);
 
-    while (frame != NULL && frame->self != self)
-        frame = frame->outer;
-    return frame != NULL && frame->claimed != NULL ? frame : NULL;
+    return frame != NULL && frame->in_handler ? frame : NULL;
 }
 
 SELDOM static weir_status check_and_forward(weir_instance *self, size_t count)
@@ -139,6 +133,15 @@ SELDOM static weir_status check_and_forward(weir_instance *self, size_t count)
     if (count > frame->batch.count)
         return weir__fail(self, WEIR_INVALID, "weir_forward() of %zu items from a batch of %zu",
                           count, frame->batch.count);
+    if (frame->batch_dropped)
+        return weir__status(self->pipeline);
+    if (count > 0 && !self->can_forward) {
+        weir__fail(self, WEIR_INVALID, "weir_forward() cannot turn %s into %s: use weir_emit()",
+                   weir__type_name(self->takes), weir__type_name(self->gives));
+        frame->batch_dropped = true;
+        weir__drop(self->takes, frame->batch.items, count);
+        return weir__status(self->pipeline);
+    }
     frame->forwarded = count;
     return weir__status(self->pipeline);
 }
@@ -177,10 +180,9 @@ static weir_status inject_near(weir_instance *self, const char *location, bool a
     if (found != NULL)
         return send(self, weir__route, after ? found->drain : found, items, count);
 
-    weir_status status = weir__fail(self, WEIR_NOT_FOUND, "there is no segment \"%s\"",
-                                    location != NULL ? location : "");
-    weir__drop(&self->pipeline->root->items, items, count);
-    return status;
+    weir__fail(self, WEIR_NOT_FOUND, "there is no segment \"%s\"",
+               location != NULL ? location : "");
+    return discard(self, items, count);
 }
 
 weir_status weir_inject_at(weir_instance *self, const char *location, const void *items,
@@ -198,9 +200,11 @@ weir_status weir_inject_after(weir_instance *self, const char *location, const v
 weir_status weir_post(weir_instance *self, weir_instance *process, const void *items, size_t count)
 {
     if (process == NULL || process->pipeline != self->pipeline ||
-        process->kind != WEIR_STAGE_PROCESS)
-        return refuse(self, items, count, "weir_post() needs a process of the same pipeline");
-    return send(self, weir__outbox_add, process, items, count);
+        process->kind != WEIR_STAGE_PROCESS) {
+        weir__fail(self, WEIR_INVALID, "weir_post() needs a process of the same pipeline");
+        return discard(self, items, count);
+    }
+    return send(self, weir__route_into, process, items, count);
 }
 
 /* Recycled chunks fill from the end, as each call's items go ahead of the last one's. */
@@ -210,8 +214,7 @@ static bool recycle(weir__frame *frame, const void *items, size_t count)
     weir__chunk *chunk = frame->recycled;
 
     if (chunk == NULL || chunk->begin < count) {
-        chunk =
-            weir__chunk_get(&frame->self->pipeline->depot, weir__frame_cache(frame), count * size);
+        chunk = weir__frame_get_chunk(frame, count * size);
         if (chunk == NULL)
             return false;
         chunk->begin = weir__chunk_bytes(chunk) / size;
@@ -220,7 +223,8 @@ static bool recycle(weir__frame *frame, const void *items, size_t count)
     }
     chunk->begin -= count;
     chunk->count += count;
-    memcpy(weir__chunk_item(chunk, 0, size), items, count * size);
+    weir__entries_wrap(frame->self, NULL, weir__chunk_item(chunk, 0, size), items, count);
+    frame->interrupted = true;
     frame->items_out += count;
     return true;
 }
@@ -237,6 +241,6 @@ weir_status weir_recycle(weir_instance *self, const void *items, size_t count)
         return weir__status(self->pipeline);
     else
         weir__fail_memory(self);
-    weir__drop(&self->items, items, count);
+    weir__drop(self->takes, items, count);
     return weir__status(self->pipeline);
 }

@@ -1,27 +1,8 @@
 #include "settings.h"
 
-#include "schedule.h"
-
-enum { SPARE_CHUNKS = 16 };
-
-static void size_queue(weir_instance *instance, size_t batch_size)
-{
-    size_t fitting = weir__most(1, CHUNK_BYTES / instance->items.size);
-    size_t chunk_items = fitting < batch_size ? fitting : fitting - fitting % batch_size;
-    size_t spare = weir__most(SPARE_CHUNKS, 2 * (size_t)instance->workers) * fitting;
-
-    /* A source's or a target's items may be heavy, so they are counted in batches alone. */
-    if (weir__is_hidden(instance)) {
-        chunk_items = weir__least(chunk_items, batch_size);
-        spare = weir__least(spare, weir__least(batch_size, spare) * instance->workers);
-    }
-
-    /* The limit is over one batch, so that an over-full queue can always run. */
-    size_t batches = (size_t)instance->workers + 1;
-    size_t limit = batch_size > SIZE_MAX / 2 / batches ? SIZE_MAX : batches * batch_size + spare;
-    atomic_store(&instance->chunk_items, chunk_items);
-    atomic_store(&instance->queue_limit, instance->fixed_limit ? instance->fixed_limit : limit);
-}
+#include "capacity.h"
+#include "failure.h"
+#include "wake.h"
 
 void weir__settings_apply_to(weir_instance *instance)
 {
@@ -38,7 +19,7 @@ void weir__settings_apply_to(weir_instance *instance)
     if (instance->own_enabled == SWITCH_INHERIT && instance->parent != NULL)
         enabled = atomic_load(&instance->parent->enabled);
 
-    size_queue(instance, batch_size);
+    weir__capacity_set_bounds(instance, batch_size);
     atomic_store(&instance->batch_size, batch_size);
     atomic_store(&instance->log_level, level);
     atomic_store(&instance->enabled, enabled);
@@ -75,7 +56,8 @@ void weir_set_batch_size(weir_instance *self, size_t batch_size)
     begin_change(self);
     atomic_store(&self->own_batch_size, batch_size);
     end_change(self);
-    weir__wake_everyone(self->pipeline); /* A batch may have become full, or a queue roomy. */
+    if (!weir__is_forked(self->pipeline))
+        weir__wake_everyone(self->pipeline); /* A batch may have become full, or a queue roomy. */
 }
 
 static void set_switch(weir_instance *self, weir__switch value)

@@ -1,15 +1,15 @@
 #include "source.h"
 
+#include "closing.h"
 #include "failure.h"
 #include "hook.h"
 #include "inline.h"
-#include "life.h"
 #include "outbox.h"
+#include "pool.h"
 #include "queue.h"
 #include "schedule.h"
 #include "trace.h"
 #include "tree.h"
-#include "work.h"
 
 const char *weir__source_fault(const weir_source *description)
 {
@@ -31,6 +31,7 @@ static weir_instance *create_decode(const weir_source *description, weir__pipeli
                                   .batch_size = description->batch_size,
                                   .workers = WEIR_ALL_WORKERS,
                                   .linger_ms = pipeline->root->segment.linger_ms,
+                                  .queue_limit = pipeline->root->segment.queue_limit,
                                   .worker_open = description->worker_open,
                                   .worker_close = description->worker_close};
     weir_instance *decode =
@@ -45,6 +46,9 @@ static weir_instance *create_decode(const weir_source *description, weir__pipeli
         decode->items.drop = description->drop;
         decode->items.arg = description->arg;
     }
+    decode->takes = &decode->items;
+    decode->can_forward = decode->takes->size == decode->gives->size;
+    decode->concurrent = description->concurrent;
     return decode;
 }
 
@@ -72,23 +76,34 @@ bool weir__source_build(weir__source *source, weir__pipeline *pipeline, weir__st
     return true;
 }
 
-static void read_once(weir__source *source, bool *ended)
+bool weir__source_read_once(weir__source *source)
 {
+    bool ended = false;
     weir_instance *self = source->read;
     const _Atomic uint64_t *sent = &self->slots->items_out;
     uint64_t sent_before = atomic_load_explicit(sent, memory_order_relaxed);
     weir__frame frame;
 
+    if (weir__stopped(self->pipeline))
+        return false;
     weir__hook_begin(&frame, self);
     uint64_t began_ns = frame.since_ns;
     frame.slot = self->slots;
     frame.batches = 1;
-    weir__hook_end(&frame, "read", source->description.read(self, ended, source->description.arg));
+    weir__hook_end(&frame, "read", source->description.read(self, &ended, source->description.arg));
     weir__trace_add(&frame, began_ns,
                     atomic_load_explicit(sent, memory_order_relaxed) - sent_before);
 
     while (self->pipeline->is_inline && weir__step(self->pipeline, STEP_LINGERING, 0))
         continue;
+    return !ended;
+}
+
+static bool is_drained(const void *arg)
+{
+    const weir_instance *decode = arg;
+
+    return weir__stopped(decode->pipeline) || weir__is_finished(decode);
 }
 
 /* The stages after `decode` keep their part-filled batches, for the next source to fill. */
@@ -98,19 +113,20 @@ static void drain(weir_instance *decode)
 
     atomic_store(&decode->queue.asked_until, UINT64_MAX);
     weir__notify(pipeline, NULL);
+    while (pipeline->is_inline && !is_drained(decode))
+        if (!weir__step(pipeline, STEP_UPSTREAM, 0))
+            weir__step_or_sleep(pipeline, STEP_UPSTREAM, 0, is_drained, decode, NEVER);
     for (;;) {
         unsigned key = weir__event_announce(&pipeline->source);
 
-        if (weir__stopped(pipeline) || weir__is_finished(decode))
-            return;
-        if (pipeline->is_inline)
-            weir__step(pipeline, STEP_UPSTREAM, 0);
-        else
-            weir__event_sleep(&pipeline->source, key, NEVER);
+        if (is_drained(decode))
+            break;
+        weir__sleep(&pipeline->source, key, NEVER);
     }
+    weir__received(&pipeline->progress);
 }
 
-void weir__source_read(weir__source *source)
+void weir__source_open(weir__source *source)
 {
     const weir_source *description = &source->description;
     weir_instance *self = source->read;
@@ -118,7 +134,7 @@ void weir__source_read(weir__source *source)
 
     if (weir__stopped(pipeline))
         return;
-    if (source->decode != NULL)
+    if (source->decode != NULL && !description->concurrent)
         atomic_store(&pipeline->flow[0], source->decode);
     source->started = true;
     weir__hook_call(self, "on_start", description->on_start, description->arg);
@@ -128,9 +144,11 @@ void weir__source_read(weir__source *source)
         source->opened = weir__hook_call(self, "open", description->open, description->arg);
 
     weir_log(self, WEIR_LOG_INFO, "reading");
-    for (bool ended = false; !ended && !weir__stopped(pipeline);)
-        read_once(source, &ended);
-    if (source->decode != NULL && !weir__stopped(pipeline))
+}
+
+void weir__source_drain(weir__source *source)
+{
+    if (source->decode != NULL && !weir__stopped(source->read->pipeline))
         drain(source->decode);
 }
 
@@ -142,7 +160,7 @@ void weir__source_end(weir__source *source)
     if (!source->started)
         return;
     if (source->decode != NULL)
-        weir__close_worker_states(source->decode);
+        weir__close_states(source->decode);
     source->read->spent = true;
     if (source->opened)
         weir__hook_call(self, "close", description->close, description->arg);
@@ -157,7 +175,7 @@ static bool ask_upstream(weir__pipeline *pipeline)
     for (size_t i = 0; i < pipeline->flow_count; i++) {
         weir_instance *process = weir__process_at(pipeline, i);
         if (weir__queued(process) > 0) {
-            atomic_store(&process->queue.asked_until, atomic_load(&process->queue.in));
+            weir__raise_to(&process->queue.asked_until, atomic_load(&process->queue.in));
             weir__notify(pipeline, NULL);
             return true;
         }
@@ -165,22 +183,49 @@ static bool ask_upstream(weir__pipeline *pipeline)
     return false;
 }
 
-/* The pipeline's state is read before `ready`, so that what its last run did is seen. */
-static weir_status await(weir__pipeline *pipeline, bool (*ready)(void *arg), void *arg)
+typedef struct {
+    weir__pipeline *pipeline;
+    bool (*ready)(void *arg);
+    void *arg;
+} condition;
+
+static bool may_go_on(const void *arg)
 {
+    const condition *condition = arg;
+
+    weir__received(&condition->pipeline->source);
+    return weir__stopped(condition->pipeline) || condition->ready(condition->arg);
+}
+
+static bool may_go_on_or_stalls(const void *arg)
+{
+    return weir__is_idle(((const condition *)arg)->pipeline) || may_go_on(arg);
+}
+
+/* The pipeline's state is read before `ready`, so that what its last run did is seen. */
+static weir_status await(const condition *condition)
+{
+    weir__pipeline *pipeline = condition->pipeline;
+
     for (;;) {
-        unsigned key = weir__event_announce(&pipeline->source);
+        unsigned key = pipeline->is_inline ? 0 : weir__event_announce(&pipeline->source);
+        bool is_alone = atomic_load(&pipeline->readers) == 0;
         bool at_rest = weir__is_at_rest(pipeline, 0);
         bool idle = at_rest && weir__is_idle(pipeline);
 
-        if (weir__stopped(pipeline) || ready(arg))
+        if (at_rest)
+            weir__received(&pipeline->progress);
+        if (may_go_on(condition))
             return weir__status(pipeline);
-        if (idle)
+        if (idle && is_alone)
             return WEIR_STALLED;
-        if (pipeline->is_inline)
-            weir__step(pipeline, STEP_UPSTREAM, 0);
-        else if (!at_rest || ask_upstream(pipeline))
-            weir__event_sleep(&pipeline->source, key, NEVER);
+        if (pipeline->is_inline) {
+            if (!weir__step(pipeline, STEP_UPSTREAM, 0))
+                weir__step_or_sleep(pipeline, STEP_UPSTREAM, 0, may_go_on_or_stalls, condition,
+                                    NEVER);
+        } else if (!at_rest || ask_upstream(pipeline) || !is_alone) {
+            weir__sleep(&pipeline->source, key, NEVER);
+        }
     }
 }
 
@@ -196,7 +241,9 @@ weir_status weir_source_wait(weir_instance *self, bool (*ready)(void *arg), void
         return weir__status(pipeline);
 
     weir__frame_count_busy(frame);
-    weir_status status = await(pipeline, ready, arg);
+    atomic_fetch_sub(&pipeline->readers, 1);
+    weir_status status = await(&(condition){pipeline, ready, arg});
+    atomic_fetch_add(&pipeline->readers, 1);
     weir__frame_count_waiting(frame);
     return status;
 }
@@ -204,6 +251,9 @@ weir_status weir_source_wait(weir_instance *self, bool (*ready)(void *arg), void
 void weir_source_wake(weir_instance *self)
 {
     /* Always a write, so that it orders the caller's change however weakly that was made. */
+    weir__given(&self->pipeline->source);
     atomic_fetch_add(&self->pipeline->source.epoch, 1);
     weir__event_wake(&self->pipeline->source);
+    if (self->pipeline->is_inline)
+        weir__event_wake(&self->pipeline->senders);
 }

@@ -11,6 +11,8 @@
 #ifndef WEIR_ENGINE_STACK_H
 #define WEIR_ENGINE_STACK_H
 
+#include "sanitizer.h"
+
 /* The builtins, which the Kit picks under analysers, lack the pop for several consumers. */
 #define CK_USE_CC_BUILTINS 0
 #include <ck_pr.h>
@@ -24,34 +26,6 @@
 #pragma clang attribute pop
 #endif
 
-#if defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-#define WEIR_THREAD_SANITIZER
-#endif
-#endif
-
-#if defined(__SANITIZE_THREAD__) || defined(WEIR_THREAD_SANITIZER)
-#include <sanitizer/tsan_interface.h>
-void AnnotateIgnoreReadsBegin(const char *file, int line);
-void AnnotateIgnoreReadsEnd(const char *file, int line);
-void AnnotateIgnoreWritesBegin(const char *file, int line);
-void AnnotateIgnoreWritesEnd(const char *file, int line);
-#define UNWATCHED(statement)                           \
-    do {                                               \
-        AnnotateIgnoreReadsBegin(__FILE__, __LINE__);  \
-        AnnotateIgnoreWritesBegin(__FILE__, __LINE__); \
-        statement;                                     \
-        AnnotateIgnoreWritesEnd(__FILE__, __LINE__);   \
-        AnnotateIgnoreReadsEnd(__FILE__, __LINE__);    \
-    } while (0)
-#define GIVEN(entry) __tsan_release(entry)
-#define RECEIVED(entry) __tsan_acquire(entry)
-#else
-#define UNWATCHED(statement) statement
-#define GIVEN(entry) (void)(entry)
-#define RECEIVED(entry) (void)(entry)
-#endif
-
 typedef struct {
     _Alignas(16) ck_stack_t entries; /* A pop swaps two words at once. */
 } weir__stack;
@@ -59,7 +33,7 @@ typedef struct {
 /* `entry` is the first member of what is pushed. */
 static inline void weir__stack_push(weir__stack *stack, ck_stack_entry_t *entry)
 {
-    GIVEN(entry);
+    weir__given(entry);
     UNWATCHED(ck_stack_push_mpmc(&stack->entries, entry));
 }
 
@@ -69,7 +43,7 @@ static inline void *weir__stack_pop(weir__stack *stack)
 
     UNWATCHED(entry = ck_stack_pop_mpmc(&stack->entries));
     if (entry != NULL)
-        RECEIVED(entry);
+        weir__received(entry);
     return entry;
 }
 
@@ -82,7 +56,7 @@ static inline ck_stack_entry_t *weir__stack_pop_all(weir__stack *stack)
     if (newest != NULL)
         UNWATCHED(newest = ck_stack_batch_pop_upmc(&stack->entries));
     for (ck_stack_entry_t *entry = newest; entry != NULL; entry = entry->next)
-        RECEIVED(entry);
+        weir__received(entry);
     return newest;
 }
 

@@ -90,6 +90,8 @@ static node *descend(_Atomic(node *) **link, const char *name, bool is_list)
 {
     for (uint64_t hash = hash_of(name);; hash >>= BRANCH_BITS) {
         node *at = atomic_load(*link);
+        if (at != NULL)
+            weir__received(at);
         if (at == NULL || (at->is_list == is_list && strcmp(at->name, name) == 0))
             return at;
         *link = &at->branches[hash % BRANCHES];
@@ -129,6 +131,8 @@ static node *find_or_create(weir_stats *stats, const char *name, bool is_list)
     named = descend(&link, name, is_list);
     if (named == NULL) {
         named = create(stats, name, is_list);
+        if (named != NULL)
+            weir__given(named);
         atomic_store(link, named);
     }
     pthread_mutex_unlock(&stats->lock);

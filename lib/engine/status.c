@@ -3,6 +3,12 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <weir/version.h>
+
+const char *weir_version(void)
+{
+    return WEIR_VERSION_STRING;
+}
 
 const char *weir_status_text(weir_status status)
 {

@@ -159,7 +159,7 @@ static weir_status hand_over(weir_instance *self, void *parcels, size_t count, v
 
     (void)count;
     call_batch_hook(self, "on_loading", description->on_loading, parcel, description->arg);
-    weir__wait_for_room(frame, self->drain, 1);
+    weir__wait_for_room(frame, self->drain);
     call_batch_hook(self, "on_loaded", description->on_loaded, parcel, description->arg);
     return pass_on(self, parcel);
 }
@@ -258,15 +258,20 @@ static weir_instance *add_stage(weir__target *target, weir__pipeline *pipeline,
     if (stage == NULL)
         return NULL;
 
+    stage->takes = stage->gives = pipeline->root->gives;
+    stage->items = *stage->takes;
     stage->single = true;
     stage->eager = kind == WEIR_STAGE_WRITE;
     if (kind != WEIR_STAGE_ENCODE) {
         stages->at[stages->count - 1]->drain = stage;
+        stage->capacity.is_guarded = stages->at[stages->count - 1]->kind == WEIR_STAGE_HAND_OVER;
         stage->gatherer = target->encode;
-        stage->items = (weir__item_type){sizeof(parcel *), drop_parcels, target};
-        stage->fixed_limit = description->queue_batches != 0
-                                 ? description->queue_batches
-                                 : QUEUED_BATCHES + QUEUED_BATCHES_PER_THREAD * pipeline->threads;
+        stage->items =
+            (weir__item_type){.size = sizeof(parcel *), .drop = drop_parcels, .arg = target};
+        stage->capacity.fixed =
+            description->queue_batches != 0
+                ? description->queue_batches
+                : QUEUED_BATCHES + QUEUED_BATCHES_PER_THREAD * pipeline->threads;
     }
     stages->at[stages->count++] = stage;
     return stage;
@@ -282,6 +287,7 @@ bool weir__target_build(weir__target *target, weir__pipeline *pipeline, weir__st
                                  .linger_ms = description->linger_ms != 0
                                                   ? description->linger_ms
                                                   : pipeline->root->segment.linger_ms,
+                                 .queue_limit = pipeline->root->segment.queue_limit,
                                  .worker_open = open_worker,
                                  .worker_close = close_worker};
     const weir_segment hooks = {.label = "hand-over", .handler = hand_over, .batch_size = 1};

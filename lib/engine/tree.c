@@ -1,13 +1,12 @@
 #include "tree.h"
 
-#include "order.h"
+#include "partition.h"
 #include "settings.h"
+#include "types.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { NS_PER_MS = 1000000 };
 
 typedef struct {
     weir__pipeline *pipeline;
@@ -54,15 +53,22 @@ static bool equip(weir_instance *process)
     const weir_segment *segment = &process->segment;
     unsigned workers = worker_count(pipeline, segment);
 
-    process->crew = segment->blocking ? &process->own_crew : &pipeline->pool;
+    process->crew = segment->blocking ? &process->own_crew : pipeline->pool;
     process->single = pipeline->is_inline || segment->blocking;
     process->eager = process->single || process->linger_ns != 0;
-    process->run_batches = 1;
+    process->has_chores =
+        segment->key != NULL || process->tick_ns != 0 || segment->worker_finish != NULL;
+    process->capacity.is_strict = segment->queue_limit != 0;
+    process->run_items = pipeline->is_inline ? SIZE_MAX : 0;
     process->slots = weir__allocate_lines(workers, sizeof *process->slots);
-    if (process->slots == NULL)
+    process->state_count = segment->key != NULL ? segment->partitions : workers;
+    process->states = weir__allocate_lines(process->state_count, sizeof *process->states);
+    if (process->slots == NULL || process->states == NULL ||
+        (segment->key != NULL && (process->partitions = weir__partitions_create(process)) == NULL))
         return false;
     process->workers = workers;
-    if (workers == 1 || segment->unordered)
+    if ((workers == 1 && segment->key == NULL) ||
+        (segment->unordered && segment->worker_finish == NULL))
         return true;
 
     process->window.size = (size_t)workers * BERTHS_PER_WORKER;
@@ -76,6 +82,8 @@ static void free_instance(weir_instance *instance)
         return;
     free(instance->window.berths);
     free(instance->slots);
+    free(instance->states);
+    free(instance->partitions);
     free(instance->children);
     free(instance->path);
     free(instance);
@@ -96,7 +104,15 @@ weir_instance *weir__instance_create(weir__pipeline *pipeline, const weir_segmen
     instance->segment.children = NULL;
     if (segment->arg == NULL)
         instance->segment.arg = options->args;
-    instance->items = (weir__item_type){options->item_size, options->drop, options->args};
+    if (segment->partitions == 0)
+        instance->segment.partitions = WEIR_DEFAULT_PARTITIONS;
+    if (segment->deferred_limit == 0)
+        instance->segment.deferred_limit = WEIR_DEFAULT_DEFERRED_LIMIT;
+    instance->segment.unordered &= !segment->keep_order;
+    instance->takes = instance->gives = &pipeline->input_type;
+    instance->items = pipeline->input_type;
+    instance->tick_ns = segment->on_tick != NULL ? (uint64_t)segment->tick_ms * NS_PER_MS : 0;
+    instance->tick_due_ns = NEVER;
     instance->linger_ns = (uint64_t)segment->linger_ms * NS_PER_MS;
     instance->own_batch_size = segment->batch_size;
     instance->own_enabled = segment->disabled ? SWITCH_OFF : SWITCH_INHERIT;
@@ -125,8 +141,13 @@ static const char *fault_of(const weir_segment *segment)
         return "it has both a handler and children";
     if (segment->handler == NULL && !is_pipe)
         return "it has neither a handler nor children";
-    if (is_pipe && (segment->worker_open != NULL || segment->worker_close != NULL))
+    if (is_pipe && (segment->worker_open != NULL || segment->worker_close != NULL ||
+                    segment->worker_finish != NULL))
         return "only a process can have worker state";
+    if (is_pipe && (segment->key != NULL || segment->on_tick != NULL))
+        return "only a process can have a key or on_tick";
+    if (segment->partitions > WEIR_MAX_PARTITIONS)
+        return "it asks for more partitions than WEIR_MAX_PARTITIONS";
     if (segment->blocking && segment->workers > WEIR_MAX_THREADS &&
         segment->workers != WEIR_ALL_WORKERS)
         return "it asks for more threads than WEIR_MAX_THREADS";
@@ -176,6 +197,16 @@ static void adopt(builder *builder, weir_instance *parent, weir_instance *instan
     parent->children[parent->child_count++] = instance;
 }
 
+/* The settings that never change. settings.c has the others. */
+static void inherit(weir_segment *segment, const weir_segment *parent)
+{
+    if (segment->linger_ms == 0)
+        segment->linger_ms = parent->linger_ms;
+    if (segment->queue_limit == 0)
+        segment->queue_limit = parent->queue_limit;
+    segment->keep_order |= parent->keep_order;
+}
+
 static weir_status build(builder *builder, const void *description, weir_instance *parent)
 {
     weir_segment segment;
@@ -184,8 +215,8 @@ static weir_status build(builder *builder, const void *description, weir_instanc
     const char *fault = fault_of(&segment);
     if (fault != NULL || (fault = fault_of_place(builder, parent, segment.label)) != NULL)
         return refuse(builder, parent, segment.label, fault);
-    if (segment.linger_ms == 0 && parent != NULL)
-        segment.linger_ms = parent->segment.linger_ms;
+    if (parent != NULL)
+        inherit(&segment, &parent->segment);
 
     weir_instance *instance = weir__instance_create(
         builder->pipeline, &segment, segment.handler != NULL ? WEIR_STAGE_PROCESS : WEIR_STAGE_PIPE,
@@ -218,7 +249,14 @@ weir_status weir__tree_build(weir__pipeline *pipeline, const weir_segment *shape
         weir__instance_create(pipeline, &(weir_segment){.label = "output"}, WEIR_STAGE_PIPE, NULL);
     if (stages == NULL || pipeline->output == NULL)
         return weir_error_no_memory(builder.error);
+    if ((status = weir__types_assign(pipeline, error)) != WEIR_OK)
+        return status;
 
+    size_t output_limit = pipeline->options.output_limit;
+    pipeline->output->position = SIZE_MAX;
+    pipeline->output->capacity.fixed = output_limit != 0 ? output_limit : SIZE_MAX;
+    pipeline->output->capacity.is_strict = output_limit != 0;
+    pipeline->closing.at = weir__first_process(pipeline->root);
     for (weir_instance *at = pipeline->root; at != NULL; at = at->following) {
         at->drain = at->next != NULL     ? at->next
                     : at->parent != NULL ? at->parent->drain

@@ -1,34 +1,33 @@
 #include "wait.h"
 
+#include "capacity.h"
 #include "inline.h"
-#include "order.h"
-#include "queue.h"
+#include "pool.h"
 #include "schedule.h"
-#include "work.h"
 
 #include <sched.h>
 
-/* Room for `headroom` more items in `to` or, if that is NULL, the frame's turn. */
+/* Room in `to` or, if that is NULL, the frame's turn. */
 typedef struct {
     weir__frame *frame;
     weir_instance *to;
-    size_t headroom;
 } need;
 
-static bool is_met(const need *need)
+static bool is_met(const void *arg)
 {
-    if (weir__stopped(need->frame->self->pipeline))
+    const need *need = arg;
+
+    if (weir__is_over(need->frame->self->pipeline))
         return true;
-    if (need->to == NULL)
-        return weir__has_turn(need->frame);
-    return weir__queued(need->to) + need->headroom <= atomic_load(&need->to->queue_limit);
+    return need->to != NULL ? weir__room(need->to) > 0 : weir__has_turn(need->frame);
 }
 
 static weir__outlook later_work(const need *need)
 {
-    weir__pipeline *pipeline = need->frame->self->pipeline;
+    const weir__frame *frame = need->frame;
+    weir__pipeline *pipeline = frame->self->pipeline;
 
-    return weir__look(pipeline, &pipeline->pool, need->frame->first_later);
+    return weir__look(pipeline, pipeline->pool, frame->first_later, frame->worker);
 }
 
 static bool can_go_on(const void *need)
@@ -43,24 +42,28 @@ static void help(const need *need)
     weir_instance *process = later_work(need).process;
 
     if (process != NULL) {
-        if (!weir__work(process, need->frame->worker, NULL))
+        if (!pipeline->work(process, need->frame->worker, NULL))
             sched_yield();
     } else if (!weir__spin(&pipeline->spinning_senders, 0, can_go_on, need)) {
         unsigned key = weir__event_announce(senders);
         weir__outlook outlook = later_work(need);
         if (outlook.process == NULL && !is_met(need))
-            weir__event_sleep(senders, key, outlook.deadline_ns);
+            weir__sleep(senders, key, outlook.deadline_ns);
     }
 }
 
 static void doze(const need *need)
 {
-    weir__event *event =
-        need->to != NULL ? &need->to->queue.changed : &need->frame->self->pipeline->senders;
+    weir__pipeline *pipeline = need->frame->self->pipeline;
+    bool for_process = need->to != NULL && need->to != pipeline->output;
+    weir__event *event = for_process ? &need->to->queue.changed : &pipeline->senders;
     unsigned key = weir__event_announce(event);
 
-    if (!is_met(need))
-        weir__event_sleep(event, key, NEVER);
+    if (is_met(need))
+        return;
+    weir__sleep(event, key, NEVER);
+    if (for_process && weir__is_at_rest(pipeline, need->to->position))
+        weir__capacity_boost(need->to);
 }
 
 static void wait_until(const need *need)
@@ -70,23 +73,33 @@ static void wait_until(const need *need)
 
     weir__frame_count_busy(frame);
     while (!is_met(need)) {
-        if (pipeline->is_inline)
-            weir__step(pipeline, STEP_FULL, frame->first_later);
-        else if (frame->wait_style == WAIT_HELPING)
+        if (pipeline->is_inline) {
+            if (!weir__step(pipeline, STEP_FULL, frame->first_later))
+                weir__step_or_sleep(pipeline, STEP_FULL, frame->first_later, is_met, need, NEVER);
+        } else if (frame->wait_style == WAIT_HELPING) {
             help(need);
-        else
+        } else {
             doze(need);
+        }
     }
     weir__frame_count_waiting(frame);
 }
 
-void weir__wait_for_room(weir__frame *frame, weir_instance *to, size_t headroom)
+size_t weir__wait_for_room(weir__frame *frame, weir_instance *to)
 {
-    need room = {frame, to, headroom};
+    if (frame->wait_style == WAIT_NEVER || to->position < frame->first_later)
+        return SIZE_MAX;
 
-    if (frame->wait_style != WAIT_NEVER && to != to->pipeline->output &&
-        to->position >= frame->first_later && !is_met(&room))
-        wait_until(&room);
+    /* Inline, making room means running handlers, which an enqueue does only if it was asked to. */
+    if (frame->is_outsider && to->pipeline->is_inline && !to->capacity.is_strict)
+        return SIZE_MAX;
+    while (!weir__is_over(to->pipeline)) {
+        size_t room = weir__room(to);
+        if (room > 0)
+            return room;
+        wait_until(&(need){frame, to});
+    }
+    return SIZE_MAX;
 }
 
 void weir__wait_for_turn(weir__frame *frame)

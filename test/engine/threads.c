@@ -245,6 +245,7 @@ Test(threads, a_stalled_item_holds_back_only_a_window_of_others)
                                     .workers = 2,
                                     .blocking = true,
                                     .batch_size = 1,
+                                    .queue_limit = 100,
                                     .unordered = unordered};
         weir_instance *root = start(&shape, 2);
 
@@ -273,7 +274,7 @@ HANDLER(endless)
     weir_status status = WEIR_OK;
 
     for (uint64_t sent = 0; status == WEIR_OK; sent++) {
-        if (sent == 5000 && raise(SIGUSR1) != 0)
+        if (sent == 5000 && kill(getpid(), SIGUSR1) != 0)
             return WEIR_FAILED;
         status = weir_emit(self, items, count);
     }

@@ -1,0 +1,64 @@
+/*
+ * Which pieces of a keyed process may run.
+ *
+ * Rounds are split one at a time, so they join the list in the order of their items. A piece is
+ * ready if its partition is not busy and no earlier round has an unclaimed piece for it. Claims are
+ * made under the queue's flag and mark the partition busy; its thread clears that mark after the
+ * last call. So the calls on a partition keep their order and never overlap.
+ *
+ * A round of one call runs like any other ticket, and may wait for its turn. It does so only if
+ * nothing older was ready when it was claimed. The oldest unfinished piece was then running, on a
+ * call slot that it has since given up or will, so waiting calls never hold every slot.
+ *
+ * With light items a thread prefers its own share of the partitions, whose states then stay in its
+ * core's cache. It takes others when it finds nothing else to do.
+ */
+#ifndef WEIR_ENGINE_PARTITION_H
+#define WEIR_ENGINE_PARTITION_H
+
+#include "round.h"
+
+enum { MOST_WORDS = WEIR_MAX_PARTITIONS / WORD_BITS + 1 };
+
+struct weir__partitions {
+    _Atomic(weir__round *) fresh; /* Split, and not yet in the list. */
+    atomic_bool splitting;        /* From a round's claim until it is in the list. */
+    atomic_size_t listed;
+    weir__round *rounds; /* Those with unclaimed pieces, oldest first. Under the queue's flag. */
+    struct {
+        _Atomic uint64_t waiting, busy;
+    } words[MOST_WORDS];
+    _Alignas(CACHE_LINE) weir__tally tallies[];
+};
+
+/* Some pieces of one round, whose partitions share a word of the bitmaps. */
+typedef struct {
+    weir__round *round;
+    size_t word;
+    uint64_t bits;
+    bool is_oldest; /* Nothing older was ready. */
+} weir__pieces;
+
+/* NULL if there is no memory. The caller frees it. */
+weir__partitions *weir__partitions_create(const weir_instance *process);
+
+/* Whether `worker` has a piece of its own share to claim; if that is NULL, whether anyone has. */
+bool weir__pieces_are_ready(const weir_instance *process, const weir__worker *worker);
+
+/* Whether another round may begin. */
+bool weir__may_add_round(const weir_instance *process);
+
+/* Under the flag: adds a round to the list. */
+void weir__round_list(weir_instance *process, weir__round *round);
+
+/* The splitter's way of doing so, without the flag. The next claim completes it. */
+void weir__round_offer(weir_instance *process, weir__round *round);
+
+/* Under the flag: claims about a run's worth of pieces, as above. `bits` is 0 if none is ready. */
+weir__pieces weir__pieces_claim(weir_instance *process, const weir__worker *worker);
+
+/* Frees their partitions. Returns whether they were the last of their round, which the caller then
+ * owns. */
+bool weir__pieces_finish(weir_instance *process, const weir__pieces *pieces);
+
+#endif
