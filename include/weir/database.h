@@ -93,6 +93,7 @@ enum {
     WEIR_DB_BRACKETS = 1 << 10,        /* [name] */
     WEIR_DB_LISTS_DEFAULT = 1 << 11,   /* DEFAULT may stand for a value in VALUES */
     WEIR_DB_KEEPS_VERSIONS = 1 << 12,  /* each update of a row slows the next, until the commit */
+    WEIR_DB_EXACT_CASE = 1 << 13,      /* CASE passes on a column or a parameter unchanged */
 };
 
 /** The database's SQL, where databases differ. */

@@ -73,6 +73,15 @@ Test(failing, upsert)
                       .before = OLD_TABLE});
 }
 
+Test(failing, absent_columns)
+{
+    sweep((swept_job){
+        .yaml = "source: {jsonl: sparse.jsonl}\nsteps: [select: [id, kind, price, tags]]\n"
+                "target: {sqlite: {path: out/a.db, table: t, mode: upsert, key: id}}",
+        .before = OLD_TABLE "; printf '{\"id\":%s}\\n' '1,\"kind\":\"x\"' 2 '900,\"price\":1'"
+                            " >sparse.jsonl"});
+}
+
 Test(failing, statements)
 {
     sweep((swept_job){

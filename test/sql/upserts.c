@@ -140,7 +140,7 @@ ON_POSTGRES(upserts, numbers_that_are_equal_may_still_differ)
 
 ON_ALL(upserts, a_new_table_has_the_key_as_its_primary_key)
 {
-    test_write("t.csv", test_format("a,b,c,v\n1,x,%01000d,1\n2,x,y,2\n", 0));
+    test_write("t.csv", test_format("a,b,c,v\n1,x,%0200d,1\n2,x,y,2\n", 0));
     for (int night = 0; night < 2; night++)
         assert_done(run_job(db,
                             "source: {csv: t.csv}\n"
@@ -159,6 +159,13 @@ ON_ALL(upserts, a_new_table_has_the_key_as_its_primary_key)
                                 " WHERE table_schema = '%s' ORDER BY ordinal_position",
                                 db->own_name),
                          "PRIMARY KEY|c\nPRIMARY KEY|a\nPRIMARY KEY|b\n");
+}
+
+ON_ALL(upserts, long_keys_may_differ_only_at_their_ends)
+{
+    write_numbered("t.csv", "k,v\n", "x%01000d,1\n", 1, 3);
+    assert_done(UPSERT("t.csv", "k"), "3 inserted");
+    assert_done(UPSERT("t.csv", "k"), "3 unchanged");
 }
 
 ON_ALL(upserts, a_key_may_repeat_often_and_each_record_is_judged)

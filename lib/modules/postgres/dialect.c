@@ -11,7 +11,8 @@
 
 const weir_db_dialect postgres_dialect = {
     .flags = WEIR_DB_NUMBERED | WEIR_DB_LOWERS_NAMES | WEIR_DB_NO_NUL | WEIR_DB_NAN |
-             WEIR_DB_DOLLAR_QUOTES | WEIR_DB_LISTS_DEFAULT | WEIR_DB_KEEPS_VERSIONS,
+             WEIR_DB_DOLLAR_QUOTES | WEIR_DB_LISTS_DEFAULT | WEIR_DB_KEEPS_VERSIONS |
+             WEIR_DB_EXACT_CASE,
     .quote = '"',
     .max_name = POSTGRES_MAX_NAME,
     .max_columns = 1600,

@@ -26,7 +26,7 @@ void weir__sqlite_classify(const char *declared, weir_db_column *column)
 #define ITSELF " FROM sqlite_schema WHERE name = ?2 COLLATE NOCASE"
 
 const weir_db_dialect weir__sqlite_dialect = {
-    .flags = WEIR_DB_IS_FILE | WEIR_DB_CASELESS_COLUMNS | WEIR_DB_BRACKETS,
+    .flags = WEIR_DB_IS_FILE | WEIR_DB_CASELESS_COLUMNS | WEIR_DB_BRACKETS | WEIR_DB_EXACT_CASE,
     .quote = '"',
     .max_columns = 2000,
     .rows_per_insert = 64,
@@ -50,11 +50,12 @@ const weir_db_dialect weir__sqlite_dialect = {
                      " FROM pragma_index_list(?2) i, pragma_index_info(i.name) c"
                      " WHERE i.\"unique\" AND NOT i.partial"
                      " UNION ALL SELECT 'p', name FROM pragma_table_info(?2) WHERE pk ORDER BY 1",
-    .traits_queries = {"SELECT 'view'" ITSELF " AND type = 'view'"
-                       " UNION SELECT 'conflicts'" ITSELF " AND type = 'table'"
-                       " AND (sql LIKE '%ON%CONFLICT%' OR sql LIKE 'CREATE VIRTUAL%')"
-                       " UNION SELECT 'triggers' FROM sqlite_schema"
-                       " WHERE type = 'trigger' AND tbl_name = ?2 COLLATE NOCASE"},
+    .traits_queries =
+        {"SELECT 'view'" ITSELF " AND type = 'view'"
+         " UNION SELECT 'conflicts'" ITSELF " AND type = 'table'"
+         " AND (upper(sql) GLOB '*[^A-Z_]CONFLICT[^A-Z_]*' OR sql LIKE 'CREATE VIRTUAL%')"
+         " UNION SELECT 'triggers' FROM sqlite_schema"
+         " WHERE type = 'trigger' AND tbl_name = ?2 COLLATE NOCASE"},
     .defaults_query = "SELECT name, NULL FROM pragma_table_info(?2) WHERE dflt_value IS NOT NULL",
     .reach_query = "SELECT 'it is a view'" ITSELF " AND type = 'view'",
     .cascades_query =

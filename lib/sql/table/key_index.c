@@ -61,6 +61,11 @@ weir_db_result weir__key_index_make_unique(weir__connection *connection,
                                              : result;
 }
 
+bool weir__key_index_covers(const weir_value *value, size_t column_count)
+{
+    return !weir_value_has_bytes(value) || value->size <= INDEX_CHARACTERS / column_count;
+}
+
 static bool is_string(const weir_db_column *column)
 {
     return column->type == WEIR_TEXT || column->type == WEIR_BYTES;

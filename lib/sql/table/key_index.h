@@ -13,6 +13,8 @@ weir_db_result weir__key_index_make_unique(weir__connection *connection,
                                            const weir__table_name *table,
                                            const weir__column_set *key);
 
+/** Whether a primary key is sure to cover all of a value, if it has that many columns. */
+bool weir__key_index_covers(const weir_value *value, size_t column_count);
 /** For a new table, in a dialect whose indexes need prefixes: likewise, as its primary key. */
 weir_db_result weir__key_index_make_primary(weir__connection *connection,
                                             const weir__table_name *table,

@@ -15,6 +15,22 @@ static weir_status find_key(weir_context *context, weir__table_target *self)
     return weir__table_match(context, self, &self->key);
 }
 
+void weir__table_measure_keys(weir__table_target *self, const weir_rows *rows)
+{
+    weir_texts key = self->options.key;
+
+    if (!self->is_new || self->address.driver->dialect->index_prefix == NULL)
+        return;
+    for (size_t i = 0; i < key.count; i++) {
+        ptrdiff_t place = weir_columns_find(rows->columns, key.items[i].text);
+
+        for (size_t row = 0; row < rows->count && place >= 0; row++) {
+            if (!weir__key_index_covers(&rows->values[row][place], key.count))
+                self->has_long_key = true;
+        }
+    }
+}
+
 /* Where an index needs prefixes, the key is added once the table shows its columns' sizes. */
 void weir__table_add_key(weir__table_target *self, const weir_columns *columns)
 {
@@ -42,7 +58,7 @@ static weir_db_result make_key_unique(weir__table_target *self)
                             weir_context_error(context)->message);
     if (self->traits.is_view)
         return WEIR_DB_OK;
-    if (self->is_new && connection->dialect->index_prefix != NULL)
+    if (self->is_new && connection->dialect->index_prefix != NULL && !self->has_long_key)
         return weir__key_index_make_primary(connection, self->filled, &self->key);
 
     weir_db_result result = weir__key_index_make_unique(connection, self->filled, &self->key);

@@ -6,12 +6,27 @@
 
 enum { MAX_KEPT = 256, MAX_KEPT_COLUMNS = 16384 };
 
-void weir__shape_pick(weir__shape *shape, size_t place)
+typedef struct pick {
+    size_t place;
+    bool presence;
+} pick;
+
+static void add_picks(weir__shape *shape, pick next)
 {
-    size_t wanted = shape->statement.prepared.parameter_count * sizeof place;
+    size_t wanted = shape->statement.prepared.parameter_count * sizeof next;
 
     while (shape->picks.size < wanted && !shape->picks.failed)
-        weir_buffer_append(&shape->picks, &place, sizeof place);
+        weir_buffer_append(&shape->picks, &next, sizeof next);
+}
+
+void weir__shape_pick(weir__shape *shape, size_t place)
+{
+    add_picks(shape, (pick){place, false});
+}
+
+void weir__shape_pick_presence(weir__shape *shape, size_t place)
+{
+    add_picks(shape, (pick){place, true});
 }
 
 static bool has(const weir__shapes *shapes, const weir_value *row, size_t place)
@@ -46,10 +61,15 @@ static weir__shape *find_kept(const weir__shapes *shapes, const weir__shape *wan
     return NULL;
 }
 
+static bool is_full(const weir__shapes *shapes)
+{
+    return shapes->kept.size == MAX_KEPT * sizeof(weir__shape *) ||
+           shapes->kept_size >= MAX_KEPT_COLUMNS;
+}
+
 static bool keep(weir__shapes *shapes, weir__shape *shape)
 {
-    if (shapes->kept.size == MAX_KEPT * sizeof(weir__shape *) ||
-        shapes->kept_size >= MAX_KEPT_COLUMNS)
+    if (is_full(shapes))
         return false;
     weir_buffer_append(&shapes->kept, &shape, sizeof(weir__shape *));
     shapes->kept_size += shapes->width;
@@ -68,20 +88,25 @@ static weir__shape *shape_of(weir__shapes *shapes, const weir_value *row)
     shape->hash = XXH3_64bits(shape->has, shapes->width);
 
     weir__shape *known = find_kept(shapes, shape);
-    if (known != NULL) {
+    if (known != NULL || shapes->general != NULL) {
         free(shape);
-        return known;
+        return known != NULL ? known : shapes->general;
+    }
+    if (is_full(shapes) && shapes->may_generalize) {
+        memset(shape->has, true, shapes->width);
+        shape->is_general = true;
+        shapes->general = shape;
     }
     shape->statement.dialect = shapes->dialect;
     shapes->write(shapes->arg, shape);
-    shape->statement.prepared.once = !keep(shapes, shape);
+    shape->statement.prepared.once = !shape->is_general && !keep(shapes, shape);
     return shape;
 }
 
 static weir_db_result queue_alike(weir__shapes *shapes, weir__connection *connection,
                                   weir__shape *shape, const weir_value *const *rows, size_t count)
 {
-    const size_t *picks = (const size_t *)shape->picks.data;
+    const pick *picks = (const pick *)shape->picks.data;
     size_t width = shape->picks.size / sizeof *picks;
     weir_value *parameters = (weir_value *)weir_buffer_reserve(
         &shapes->parameters, (count * width + 1) * sizeof *parameters);
@@ -92,7 +117,9 @@ static weir_db_result queue_alike(weir__shapes *shapes, weir__connection *connec
         return WEIR_DB_OK;
     for (size_t row = 0; row < count; row++) {
         for (size_t i = 0; i < width; i++)
-            parameters[row * width + i] = rows[row][picks[i]];
+            parameters[row * width + i] =
+                picks[i].presence ? weir_value_boolean(has(shapes, rows[row], picks[i].place))
+                                  : rows[row][picks[i].place];
     }
     return weir__queue(connection, &shape->statement, parameters, count);
 }
@@ -122,6 +149,8 @@ void weir__shapes_free(weir__shapes *shapes)
 
     for (size_t i = 0; i < shapes->kept.size / sizeof(weir__shape *); i++)
         free_shape(kept[i]);
+    if (shapes->general != NULL)
+        free_shape(shapes->general);
     weir_buffer_free(&shapes->kept);
     weir_buffer_free(&shapes->parameters);
 }

@@ -1,8 +1,8 @@
 /* Running a statement for rows that lack some of their columns.
  *
  * A row's shape is the set of columns that it has, and each shape needs a statement of its own. The
- * first shapes keep theirs. Input can have any number of them, so a later one's statement is used
- * once and released. */
+ * first shapes keep theirs. Input can have any number of them, so later ones share a
+ * general statement, which is told what each row has, or else get one that is used once. */
 #ifndef WEIR_SQL_SHAPES_H
 #define WEIR_SQL_SHAPES_H
 
@@ -15,15 +15,18 @@ static inline bool weir__is_absent(const weir_value *value)
 
 typedef struct weir__shape {
     weir__statement statement; /* empty if there is nothing to do for such a row */
-    weir_buffer picks;         /* for each parameter, its place in a row */
+    weir_buffer picks;         /* for each parameter, what it takes from a row */
     uint64_t hash;
-    bool has[]; /* for each column */
+    bool is_general; /* it `has` every column */
+    bool has[];      /* for each column */
 } weir__shape;
 
 /** Says that the parameters which the statement has gained take the value at `place` in a row. */
 void weir__shape_pick(weir__shape *shape, size_t place);
+/** Likewise, but they take whether the row has that value. */
+void weir__shape_pick_presence(weir__shape *shape, size_t place);
 
-/** Set the first five fields, and zero the rest. */
+/** Set the first six fields, and zero the rest. */
 typedef struct weir__shapes {
     const weir_db_dialect *dialect;
     size_t width;
@@ -31,9 +34,11 @@ typedef struct weir__shapes {
     /** Writes the statement for `shape->has`. */
     void (*write)(const void *arg, weir__shape *shape);
     const void *arg;
+    bool may_generalize;
 
     weir_buffer kept; /* pointers to shapes */
     size_t kept_size; /* in columns */
+    weir__shape *general;
     weir_buffer parameters;
 } weir__shapes;
 

@@ -104,6 +104,7 @@ struct weir__table_target {
 
     /* For mode upsert. */
     weir__column_set key;
+    _Atomic bool has_long_key; /* the survey met one that is too long for a primary key */
     weir__upsert upsert;
     weir__seen_keys seen;
 
@@ -151,6 +152,8 @@ const weir__table_mode *weir__table_choose_mode(int mode, int missing);
 
 /* mode_upsert.c */
 
+/** On any worker, without the committer entered. */
+void weir__table_measure_keys(weir__table_target *self, const weir_rows *rows);
 /** Appends to `create` the primary key that the mode wants, where that can stand among columns. */
 void weir__table_add_key(weir__table_target *self, const weir_columns *columns);
 

@@ -136,6 +136,12 @@ static weir_status open_table(weir_context *context, void *arg, const weir_schem
     return status;
 }
 
+static weir_status survey(weir_context *context, void *self, const weir_rows *rows)
+{
+    weir__table_measure_keys(self, rows);
+    return weir__table_survey(context, self, rows);
+}
+
 static weir_status begin(weir_context *context, void *arg, const weir_columns *columns)
 {
     weir__table_target *self = arg;
@@ -252,7 +258,7 @@ static const weir_option postgres_options[] = {
                   .configure = configure_##driver},                          \
         .bind = bind_key,                                                    \
         .open = open_table,                                                  \
-        .survey = weir__table_survey,                                        \
+        .survey = survey,                                                    \
         .begin = begin,                                                      \
         .encode = weir__table_encode,                                        \
         .write = write_rows,                                                 \

@@ -51,6 +51,10 @@ static void add_change_test(const weir__updater *updater, weir__shape *shape, bo
         weir__statement_add(update, tests == 0                    ? " AND (("
                                     : tests % TESTS_IN_GROUP == 0 ? ") OR ("
                                                                   : " OR ");
+        if (shape->is_general) {
+            weir__statement_add(update, "%? AND ");
+            weir__shape_pick_presence(shape, i);
+        }
         weir__statement_add(
             update, has_spellings(&columns->types[i]) ? dialect->differs_exactly : dialect->differs,
             columns->names[i], columns->names[i]);
@@ -58,6 +62,17 @@ static void add_change_test(const weir__updater *updater, weir__shape *shape, bo
         tests++;
     }
     weir__statement_add(update, "))");
+}
+
+static void add_assignment(weir__shape *shape, size_t place, const char *name)
+{
+    weir__statement_add(&shape->statement, "%n = ", name);
+    if (shape->is_general) {
+        weir__statement_add(&shape->statement, "CASE WHEN NOT %? THEN %n ELSE ", name);
+        weir__shape_pick_presence(shape, place);
+    }
+    weir__statement_add(&shape->statement, shape->is_general ? "%? END" : "%?");
+    weir__shape_pick(shape, place);
 }
 
 static void write_update(const weir__updater *updater, weir__shape *shape, bool sets_key)
@@ -73,8 +88,9 @@ static void write_update(const weir__updater *updater, weir__shape *shape, bool 
             weir__statement_add(update, "%s %t SET ",
                                 to->traits.resolves_conflicts ? to->dialect->update : "UPDATE",
                                 to->table);
-        weir__statement_add(update, set == 1 ? "%n = %?" : ", %n = %?", to->columns->names[i]);
-        weir__shape_pick(shape, i);
+        else
+            weir__statement_add(update, ", ");
+        add_assignment(shape, i, to->columns->names[i]);
     }
     if (set == 0)
         return;
@@ -100,12 +116,14 @@ void weir__updater_make(weir__updater *updater, const weir__destination *to,
                         const weir__places *key)
 {
     size_t width = to->columns->count;
+    /* A trigger can tell which columns a statement sets. */
+    bool general = (to->dialect->flags & WEIR_DB_EXACT_CASE) && !to->traits.has_triggers;
 
-    *updater =
-        (weir__updater){.to = to,
-                        .key = key,
-                        .keeping_key = {to->dialect, width, NULL, write_keeping_key, updater},
-                        .setting_key = {to->dialect, width, NULL, write_setting_key, updater}};
+    *updater = (weir__updater){
+        .to = to,
+        .key = key,
+        .keeping_key = {to->dialect, width, NULL, write_keeping_key, updater, general},
+        .setting_key = {to->dialect, width, NULL, write_setting_key, updater, general}};
 }
 
 static weir_db_result run_each(weir__updater *updater, weir__connection *connection,
