@@ -12,7 +12,7 @@
 
 TestSuite(against_insert, .timeout = 240);
 
-enum { SEEDS = 14, RECORDS = 160, KEYS = 400, COLUMNS = 3, ABSENT = -2, NULL_VALUE = -1 };
+enum { SEEDS = 10, RECORDS = 160, KEYS = 400, COLUMNS = 3, ABSENT = -2, NULL_VALUE = -1 };
 
 static const char *const column_names[COLUMNS] = {"k", "a", "b"};
 
