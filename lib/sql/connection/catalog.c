@@ -46,7 +46,9 @@ weir_db_result weir__catalog_check_new_name(weir__connection *connection,
     const char *dot = strchr(name->name, '.');
     weir_buffer twin = {0};
 
-    if (dot != NULL && name->schema[0] == '\0' && dialect->schema_query != NULL)
+    /* A name such as "Sales Jan. 2024" is not meant to have a schema. */
+    bool names_schema = name->name[strcspn(name->name, ". ")] == '.';
+    if (names_schema && name->schema[0] == '\0' && dialect->schema_query != NULL)
         return weir_db_fail(connection->link, WEIR_DB_FAILED,
                             "there is no schema \"%.*s\" for table \"%s\"; if the dot is part of "
                             "the table's name, write its schema before it",
