@@ -290,6 +290,7 @@ static void drop_if_empty(weir__connection *connection, const weir__table_name *
 {
     bool has_rows = true;
 
+    connection->link->context = NULL; /* the run has stopped, which would end every wait */
     if ((!connection->in_transaction || weir__rollback(connection) == WEIR_DB_OK) &&
         weir__catalog_has_rows(connection, table, &has_rows) == WEIR_DB_OK && !has_rows)
         (void)weir__staging_drop(connection, table);
