@@ -288,10 +288,12 @@ weir_status weir__committer_connect(weir_context *context, weir__committer *self
 /* A rerun would otherwise find a table whose types came from input that has since been mended. */
 static void drop_if_empty(weir__connection *connection, const weir__table_name *table)
 {
+    const char *limit = connection->dialect->limit_lock_waits;
     bool has_rows = true;
 
     connection->link->context = NULL; /* the run has stopped, which would end every wait */
     if ((!connection->in_transaction || weir__rollback(connection) == WEIR_DB_OK) &&
+        (limit == NULL || weir__execute(connection, limit) == WEIR_DB_OK) &&
         weir__catalog_has_rows(connection, table, &has_rows) == WEIR_DB_OK && !has_rows)
         (void)weir__staging_drop(connection, table);
 }
