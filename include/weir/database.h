@@ -8,7 +8,8 @@
 #ifndef WEIR_DATABASE_H
 #define WEIR_DATABASE_H
 
-#include <weir/context.h>
+#include <weir/pool.h>
+#include <weir/survey.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -54,6 +55,10 @@ enum {
     WEIR_DB_LOOSE = 4,   /* such a column that also holds text, unless that looks like a number */
     WEIR_DB_STAMPS_NULL = 8, /* a timestamp column that stores the present time for a null */
     WEIR_DB_WORDS = 16,      /* a column with no type that takes a boolean as true or false */
+    WEIR_DB_HAS_EMPTY = 32,  /* a column with no type of which empty text is a value */
+    WEIR_DB_FLEXIBLE = 64,   /* it can also hold values of other types, and infinity */
+    WEIR_DB_PARSED = 128,    /* a JSON column that would drop a repeated key */
+    WEIR_DB_OWN = 256,       /* set by weir: its values come from a column of just this type */
 };
 
 enum { WEIR_DB_ANY_SCALE = INT16_MAX, WEIR_DB_TRAITS_QUERIES = 3 };
@@ -69,9 +74,28 @@ typedef struct weir_db_column {
      * not null, on any thread. Returns NULL, or how the column would change it, in static words
      * that follow the value in a message. May be NULL, and must be for text with no `length`. */
     const char *(*vet)(const struct weir_db_column *column, weir_name text);
+    /** Whether the column keeps a value that `type` has no room for, such as the date `infinity`,
+     *  if it is sent as this text. On any thread. May be NULL. */
+    bool (*takes)(const struct weir_db_column *column, weir_name text);
 } weir_db_column;
 
-/** Rows for `copy`. Each value is null or has its column's type; an integer passes as a decimal. */
+/** A column of a query's rows. */
+typedef struct weir_db_output {
+    bool is_declared;
+    bool not_null;
+    /* Its name is what `columns_query` gives for such a column, less any " not null" at the end. */
+    weir_declaration declared;
+} weir_db_output;
+
+/** A column of a table that is being made. */
+typedef struct weir_db_new_column {
+    weir_declaration declared; /* it has a name only if that is one of this database's types */
+    bool surveyed, not_null;
+    size_t
+        row_size; /* the driver's, for a limit on rows: 0 at first, then as the last one left it */
+} weir_db_new_column;
+
+/** Rows for `copy`. Each value is null, text or of its column's type; an integer is a decimal. */
 typedef struct weir_db_rows {
     const char *into; /* the table and its list of columns, as SQL */
     const weir_db_column *columns;
@@ -86,7 +110,6 @@ enum {
     WEIR_DB_LOWERS_NAMES = 1 << 3,     /* a name without quotes means its lower case */
     WEIR_DB_CASELESS_COLUMNS = 1 << 4, /* `a` and `A` are one column */
     WEIR_DB_NO_NUL = 1 << 5,           /* text cannot hold a NUL */
-    WEIR_DB_NAN = 1 << 6,              /* a float can be NaN or infinite */
     WEIR_DB_RENAME_MOVES = 1 << 7,     /* RENAME TO moves a table unless it names the schema */
     WEIR_DB_BACKSLASHES = 1 << 8,      /* \ escapes in strings, "x" is one, # starts a comment */
     WEIR_DB_DOLLAR_QUOTES = 1 << 9,    /* $a$text$a$, E'text' and nested comments */
@@ -106,10 +129,7 @@ typedef struct weir_db_dialect {
 
     /* A new column's type, by weir_value_type; NULL where there is none, so that text is used. */
     const char *types[WEIR_BYTES + 1];
-    const char *zoned_type;    /* NULL keeps UTC in a plain timestamp, and other offsets in text */
-    const char *fraction_type; /* for timestamps with parts of a second, if that is another type */
-    int max_digits, max_scale; /* of an exact decimal */
-    bool sized_decimals;       /* the decimal type is followed by (digits, scale) */
+    weir_storage storage;
     const char *before_create; /* stands before CREATE TABLE and CREATE INDEX, or NULL */
     const char *table_options; /* follows the columns of CREATE TABLE */
     const char *index_prefix;  /* follows unlimited text in an index, if that needs one */
@@ -123,7 +143,6 @@ typedef struct weir_db_dialect {
     const char *lift_timeout;     /* lets a session's statements take any time; may be NULL */
     const char *use_indexes;      /* run before rows are found by their key, or NULL */
     const char *keep_values;      /* run before a table is loaded, or NULL */
-    const char *use_utc;          /* run before zoned columns are filled, or NULL */
     /* Whether a column differs from a value. Each may name the column (%n) twice, and every
      * parameter (%?) is the value. The second also tells a from A and 1.1 from 1.10, whatever the
      * column's type and collation. The first is NULL if an UPDATE counts only the rows that it
@@ -181,10 +200,11 @@ typedef struct weir_db_dialect {
 
     const char *home_query;   /* the schema in which a new table is made */
     const char *schema_query; /* a row if the schema in its parameter exists; may be NULL */
+    const char *type_query;   /* a row if the type in its parameter exists; may be NULL */
     const char *stages_query; /* schema and name of each weir_stage_ table; may be NULL */
 } weir_db_dialect;
 
-enum { WEIR_DB_VERSION = 2 };
+enum { WEIR_DB_VERSION = 3 };
 
 typedef struct weir_db_driver {
     unsigned version;
@@ -236,6 +256,13 @@ typedef struct weir_db_driver {
 
     /** Reads a type as `columns_query` gave it, into a column with no type and no limits. */
     void (*classify)(const char *declared, weir_db_column *column);
+    /** For a source: fills a zeroed output for each column of a prepared query, with texts from
+     *  `pool`, and sees that its values will come in one style whatever the server's settings. The
+     *  outputs outlast the statement. */
+    weir_db_result (*declare)(weir_db_link *link, const weir_db_statement *statement,
+                              weir_pool *pool, weir_db_output *outputs);
+    /** For a table target: appends the type of a column that the dialect's `storage` holds. */
+    void (*name_type)(weir_db_new_column *column, weir_buffer *sql);
 } weir_db_driver;
 
 /* For drivers. */
@@ -256,11 +283,11 @@ WEIR_API void weir_db_waiting(const weir_db_link *link, uint64_t before_ms, uint
 WEIR_API bool weir_db_next_setting(char **rest, char separator, const char **key, char **value);
 
 /** A value that a server sent as text, as `type` if it is one and else as text, which it may point
- *  into. */
+ *  into. JSON stays text. */
 WEIR_API weir_value weir_db_value(weir_value_type type, const char *text, size_t size);
 
-/** The double that the fewest digits which stand for a 32-bit float mean: 0.1 for 0.1F. */
-WEIR_API double weir_db_widen(float single);
+/** Whether a query has a word, such as LEFT, by which a NOT NULL column could give nulls. */
+WEIR_API bool weir_db_may_add_nulls(const char *sql);
 
 #ifdef __cplusplus
 }

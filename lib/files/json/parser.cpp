@@ -115,7 +115,7 @@ struct weir__json_parser {
             rewritten = true;
         }
         value.type = WEIR_TEXT;
-        value.flags = WEIR_CONVERTED; /* "123" is text, and "" is not null */
+        value.flags = WEIR_CONVERTED | WEIR_STRING; /* "123" is text, and "" is not null */
         value.text = text.data();
         value.size = uint32_t(text.size());
         return simdjson::SUCCESS;

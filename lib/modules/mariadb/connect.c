@@ -172,10 +172,12 @@ static weir_db_result set_up_session(maria *self, bool read_only)
     uint64_t max_packet = 0;
 
     if (mysql_set_character_set(connection, "utf8mb4") != 0 ||
-        mysql_query(connection, "SET autocommit = 1, sql_notes = 1, max_error_count = 65535,"
-                                " net_write_timeout = 86400,"
-                                " sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''),"
-                                " 'STRICT_ALL_TABLES', 'NO_ENGINE_SUBSTITUTION')") != 0 ||
+        mysql_query(connection,
+                    "SET autocommit = 1, sql_notes = 1, max_error_count = 65535,"
+                    " net_write_timeout = 86400,"
+                    " sql_mode = CONCAT_WS(',', NULLIF(REGEXP_REPLACE(@@sql_mode,"
+                    " 'EMPTY_STRING_IS_NULL|PAD_CHAR_TO_FULL_LENGTH', 'STRICT_ALL_TABLES'), ''),"
+                    " 'STRICT_ALL_TABLES', 'NO_ENGINE_SUBSTITUTION')") != 0 ||
         (read_only && mysql_query(connection, "SET SESSION TRANSACTION READ ONLY") != 0))
         return maria_fail(self, NULL);
 
@@ -213,6 +215,8 @@ void maria_disconnect(weir_db_link *link)
 
     if (self->connection != NULL)
         mysql_close(self->connection);
+    maria_forget_zone(self);
+    weir_buffer_free(&self->zone.values);
     weir_buffer_free(&self->binds);
     weir_buffer_free(&self->cells);
     weir_buffer_free(&self->bytes);

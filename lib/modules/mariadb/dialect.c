@@ -24,10 +24,11 @@ const weir_db_dialect maria_dialect = {
               [WEIR_DATE] = "DATE",
               [WEIR_TIMESTAMP] = "DATETIME",
               [WEIR_BYTES] = "LONGBLOB"},
-    .fraction_type = "DATETIME(6)",
-    .max_digits = 65,
-    .max_scale = 38,
-    .sized_decimals = true,
+    .storage = {.second_digits = 6,
+                .recent_moments = true,
+                .max_digits = 65,
+                .max_scale = 38,
+                .system = "mariadb"},
     /* Other collations take a and A, trailing spaces, or any two emoji for the same. */
     .table_options = " ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_nopad_bin",
     /* Else a few hundred text columns are refused, for a row that could be too large. */
@@ -42,10 +43,15 @@ const weir_db_dialect maria_dialect = {
     .differs_exactly = "BINARY CONVERT(%n USING utf8mb4) <> BINARY %?",
     /* Else an AUTO_INCREMENT column takes 0 as a request for the next number. */
     .keep_values = "SET sql_mode = CONCAT(@@sql_mode, ',NO_AUTO_VALUE_ON_ZERO')",
-    .use_utc = "SET time_zone = '+00:00'",
-    .columns_query = "SELECT column_name, CONCAT_WS(' ', column_type, collation_name,"
-                     " IF(is_nullable = 'NO', 'not null', NULL)) FROM information_schema.columns"
-                     " WHERE" TABLE " ORDER BY ordinal_position",
+    /* JSON is stored as text with a check, which is slow to look for and so is looked for last. */
+    .columns_query =
+        "SELECT column_name, CONCAT(IF(data_type = 'longtext' AND collation_name = 'utf8mb4_bin',"
+        " IF(EXISTS (SELECT 1 FROM information_schema.check_constraints k"
+        "  WHERE k.constraint_schema = c.table_schema AND k.table_name = c.table_name"
+        "  AND k.constraint_name = column_name AND check_clause LIKE 'json_valid(%'),"
+        " 'json', " MARIA_TYPE_NAME "), " MARIA_TYPE_NAME
+        "), IF(is_nullable = 'NO', ' not null', ''))"
+        " FROM information_schema.columns c WHERE" TABLE " ORDER BY ordinal_position",
     /* A key whose starts are unique is unique, but only a primary one is sure to be meant so. */
     .uniques_query =
         "SELECT index_name, IF(sub_part IS NULL OR index_name = 'PRIMARY', column_name, '')"

@@ -6,6 +6,14 @@
 #include <weir/database.h>
 #include <weir/pool.h>
 
+/* A column's type in information_schema.columns, as CREATE TABLE takes it. */
+#define MARIA_TYPE_NAME                                                                          \
+    "CONCAT(CONCAT_WS(' COLLATE ', column_type, collation_name), IF(data_type = 'datetime' AND " \
+    "column_comment = 'UTC', ' COMMENT ''UTC''', ''))"
+
+/* Marks a DATETIME that holds moments, which a TIMESTAMP can only from 1970 to 2038. */
+#define MARIA_IN_UTC " COMMENT 'UTC'"
+
 typedef struct maria {
     weir_db_link link;
     MYSQL *connection;
@@ -13,15 +21,25 @@ typedef struct maria {
     uint64_t waited_ms; /* under TLS, since the server was last heard of */
     size_t max_packet;
     weir_buffer binds, cells, bytes; /* of the parameters that are being sent */
+
+    struct {
+        struct maria_probe *probes;
+        size_t probe_count;
+        weir_buffer values;
+        bool is_fixed; /* for one statement */
+    } zone;
 } maria;
 
 typedef struct maria_statement {
     MYSQL_STMT *handle;
     MYSQL_RES *description; /* NULL until it is known to give rows */
     MYSQL_BIND *columns;
+    weir_value_type *types;        /* of the columns */
+    const weir_db_output *outputs; /* of a source; else NULL */
     size_t column_count;
     weir_buffer bytes; /* of the row that was fetched */
     bool changes_rows; /* so its warnings matter even if it gives rows too */
+    bool sets_zone;    /* it may change the session's time zone */
     bool is_open;      /* rows are still to come */
     bool no_arrays;    /* the server cannot run it over an array of parameters */
 } maria_statement;
@@ -78,6 +96,24 @@ extern const weir_db_dialect maria_dialect;
 
 /* columns.c */
 void maria_classify(const char *declared, weir_db_column *column);
+
+/* declarations.c */
+
+/** What a field's type is, less its name. */
+weir_declaration maria_type_of(const MYSQL_FIELD *field);
+weir_db_result maria_declare(weir_db_link *link, const weir_db_statement *prepared, weir_pool *pool,
+                             weir_db_output *outputs);
+void maria_name_type(weir_db_new_column *column, weir_buffer *sql);
+
+/* zone.c */
+
+/** Points `*values` at rows whose moments are the session's local times, and may take fewer rows.
+ *  maria_restore_zone() follows, once they have run. */
+weir_db_result maria_localize(maria *self, const weir_value **values, size_t width, size_t *count);
+/** Returns the statement's `result`, unless it fails itself. */
+weir_db_result maria_restore_zone(maria *self, weir_db_result result);
+/** For when the session's zone may have changed. */
+void maria_forget_zone(maria *self);
 
 /* address.c */
 

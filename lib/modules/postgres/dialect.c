@@ -10,7 +10,7 @@
 #define IN_TREE " IN (SELECT id FROM tree)"
 
 const weir_db_dialect postgres_dialect = {
-    .flags = WEIR_DB_NUMBERED | WEIR_DB_LOWERS_NAMES | WEIR_DB_NO_NUL | WEIR_DB_NAN |
+    .flags = WEIR_DB_NUMBERED | WEIR_DB_LOWERS_NAMES | WEIR_DB_NO_NUL |
              WEIR_DB_DOLLAR_QUOTES | WEIR_DB_LISTS_DEFAULT | WEIR_DB_KEEPS_VERSIONS |
              WEIR_DB_EXACT_CASE,
     .quote = '"',
@@ -26,9 +26,13 @@ const weir_db_dialect postgres_dialect = {
               [WEIR_TIMESTAMP] = "timestamp",
               [WEIR_JSON] = "json",
               [WEIR_BYTES] = "bytea"},
-    .zoned_type = "timestamptz",
-    .max_digits = 131072,
-    .max_scale = 16383,
+    .storage = {.second_digits = 6,
+                .offsets = true,
+                .nan = true,
+                .max_digits = 131072,
+                .max_scale = 16383,
+                .unsized_decimals = true,
+                .system = "postgres"},
     .table_options = "",
     .begin = "BEGIN",
     .insert = "INSERT",
@@ -183,6 +187,7 @@ const weir_db_dialect postgres_dialect = {
     .limit_lock_waits = "SET lock_timeout = '4s'",
     .home_query = "SELECT current_schema()",
     .schema_query = "SELECT 1 FROM pg_namespace WHERE nspname = $1",
+    .type_query = "SELECT 1 WHERE to_regtype($1) IS NOT NULL",
     .stages_query =
         "SELECT n.nspname, relname FROM pg_class JOIN pg_namespace n"
         " ON n.oid = relnamespace WHERE relname LIKE 'weir\\_stage\\_%' AND relkind = 'r'",

@@ -79,6 +79,13 @@ static const char *column_name(const weir_db_statement *statement, size_t column
     return PQfname(((const prepared *)statement->handle)->description, (int)column);
 }
 
+static weir_db_result declare(weir_db_link *link, const weir_db_statement *statement,
+                              weir_pool *pool, weir_db_output *outputs)
+{
+    return postgres_declare((postgres *)link, statement->sql,
+                            ((const prepared *)statement->handle)->description, pool, outputs);
+}
+
 static weir_db_result send_statement(postgres *self, const weir_db_statement *statement,
                                      const weir_value *parameters)
 {
@@ -251,6 +258,8 @@ WEIR_API const weir_db_driver weir_db_driver_entry = {
     .claim = claim,
     .unclaim = unclaim,
     .classify = postgres_classify,
+    .declare = declare,
+    .name_type = postgres_name_type,
 };
 
 /* The source and the target are built in, and load this driver. */

@@ -30,6 +30,16 @@ extern const weir_db_dialect postgres_dialect;
 /* columns.c */
 void postgres_classify(const char *declared, weir_db_column *column);
 
+/* declarations.c */
+weir_db_result postgres_declare(postgres *self, const char *sql, const PGresult *description,
+                                weir_pool *pool, weir_db_output *outputs);
+void postgres_name_type(weir_db_new_column *column, weir_buffer *sql);
+
+/* moments.c */
+
+/** Appends the server's text of a moment, or of an array or range of them, with each in UTC. */
+void postgres_move_to_utc(const char *text, weir_buffer *out);
+
 /* connect.c */
 weir_status postgres_check_address(const weir_db_address *address, weir_error *error);
 weir_db_result postgres_connect(weir_db_link *link, const weir_db_address *address);
@@ -50,6 +60,8 @@ weir_db_result postgres_finish(postgres *self, PGresult **last);
 
 /* values.c */
 
+/** What a type is, less its name and its limits. */
+weir_declaration postgres_type_of(Oid oid);
 /** Appends a value as PostgreSQL reads it from text. */
 void postgres_print(const weir_value *value, weir_buffer *out);
 /** Fills `row` from a result's first row. Some values point into `bytes`. */

@@ -1,27 +1,5 @@
-/* SQLite's SQL, and what its columns do to values. */
+/* SQLite's SQL. */
 #include "sqlite.h"
-
-#include <string.h>
-
-/* These are SQLite's rules of affinity, in its order. */
-void weir__sqlite_classify(const char *declared, weir_db_column *column)
-{
-    if (strcasestr(declared, "INT")) {
-        column->type = WEIR_INTEGER;
-    } else if (strcasestr(declared, "CHAR") || strcasestr(declared, "CLOB") ||
-               strcasestr(declared, "TEXT")) {
-        column->type = WEIR_TEXT;
-    } else if (strcasestr(declared, "BLOB") || declared[0] == '\0') {
-        column->type = WEIR_NULL;
-    } else if (strcasestr(declared, "REAL") || strcasestr(declared, "FLOA") ||
-               strcasestr(declared, "DOUB")) {
-        column->type = WEIR_FLOAT;
-    } else {
-        bool numeric = strcasestr(declared, "NUM") || strcasestr(declared, "DEC");
-        column->type = WEIR_DECIMAL;
-        column->traits = WEIR_DB_INEXACT | (numeric ? 0U : WEIR_DB_LOOSE);
-    }
-}
 
 #define ITSELF " FROM sqlite_schema WHERE name = ?2 COLLATE NOCASE"
 
@@ -35,6 +13,7 @@ const weir_db_dialect weir__sqlite_dialect = {
               [WEIR_FLOAT] = "REAL",
               [WEIR_BOOLEAN] = "BOOLEAN",
               [WEIR_BYTES] = "BLOB"},
+    .storage = {.system = "sqlite"},
     .table_options = "",
     /* A transaction that starts by reading fails at once, with no wait, if it then cannot write. */
     .begin = "BEGIN IMMEDIATE",
@@ -45,7 +24,9 @@ const weir_db_dialect weir__sqlite_dialect = {
     .lock_rows = "",
     .differs = "%n IS NOT %?",
     .differs_exactly = "(%n IS NOT %? COLLATE BINARY OR typeof(%n) <> typeof(%?))",
-    .columns_query = "SELECT name, type FROM pragma_table_info(?2, iif(?1 = '', NULL, ?1))",
+    /* Outside a STRICT table, ANY is one more name that leans to numbers. */
+    .columns_query = "SELECT name, iif(type = 'ANY' AND EXISTS (SELECT 1 FROM pragma_table_list(?2)"
+                     " WHERE strict), '', type) FROM pragma_table_info(?2, iif(?1 = '', NULL, ?1))",
     .uniques_query = "SELECT 'i' || i.name, c.name"
                      " FROM pragma_index_list(?2) i, pragma_index_info(i.name) c"
                      " WHERE i.\"unique\" AND NOT i.partial"

@@ -6,26 +6,14 @@
 
 enum { STREAMED_ROWS = WEIR_SAMPLE_RECORDS, USUAL_LANES = 4 };
 
-static bool fills_zoned_column(const weir__column_set *loaded)
-{
-    for (size_t i = 0; i < loaded->count; i++) {
-        if (loaded->types[i].traits & WEIR_DB_ZONED)
-            return true;
-    }
-    return false;
-}
-
 static weir_db_result set_up_session(void *arg)
 {
     weir__table_target *self = arg;
     weir__connection *connection = self->committer.connection;
     const weir_db_dialect *dialect = connection->dialect;
-    weir_db_result result =
-        dialect->keep_values == NULL ? WEIR_DB_OK : weir__execute(connection, dialect->keep_values);
 
-    if (result == WEIR_DB_OK && dialect->use_utc != NULL && fills_zoned_column(&self->loaded))
-        result = weir__execute(connection, dialect->use_utc);
-    return result;
+    return dialect->keep_values == NULL ? WEIR_DB_OK
+                                        : weir__execute(connection, dialect->keep_values);
 }
 
 static weir_db_result on_reconnect(void *arg)

@@ -113,6 +113,8 @@ weir_status weir__table_match(weir_context *context, weir__table_target *self,
                                      takers[at], name, columns->names[at].text, self->table);
         takers[at] = name;
         set->types[i] = found->types[at];
+        if (weir__table_has_own_type(self, name, &set->types[i]))
+            set->types[i].traits |= WEIR_DB_OWN;
         set->names[i] = columns->names[at].text;
     }
     return WEIR_OK;

@@ -124,8 +124,11 @@ weir_db_result weir__table_describe(void *arg);
 
 /* design.c */
 
-/** NULL if memory ran out. */
-weir_survey *weir__table_create_survey(const weir_db_driver *driver);
+/** Whether the schema says all that a new table needs, so that no row need be seen first. */
+bool weir__table_is_declared(const weir__table_target *self);
+/** Whether the rows' column of that name comes unchanged from a column of the same type. */
+bool weir__table_has_own_type(const weir__table_target *self, const char *name,
+                              const weir_db_column *column);
 /** On any worker, without the committer entered. */
 weir_status weir__table_survey(weir_context *context, void *arg, const weir_rows *rows);
 /** Leaves each rank with the survey of all. */

@@ -109,6 +109,8 @@ static unsigned needs_of(weir_context *context, const weir__table_target *self)
     /* A survey also lets a source finish with the file before this target writes to it. */
     if (self->mode->survey != NULL || weir__connection_is_read(context, self->committer.connection))
         return WEIR_NEEDS_SURVEY;
+    if (weir__table_is_declared(self))
+        return WEIR_NEEDS_TABLE;
     if (weir__table_is_made_at_once(self))
         return WEIR_NEEDS_SURVEY | WEIR_MAY_GUESS;
     return self->is_new || !self->schema.settled ? WEIR_NEEDS_SURVEY : WEIR_NEEDS_TABLE;
@@ -124,7 +126,7 @@ static weir_status open_table(weir_context *context, void *arg, const weir_schem
     if (status != WEIR_OK)
         return status;
     weir__committer_enter(context, &self->committer);
-    self->survey.types = weir__table_create_survey(self->address.driver);
+    self->survey.types = weir_survey_create(self->address.driver->dialect->storage);
     status = self->survey.types == NULL ? WEIR_NO_MEMORY : weir_schema_copy(&self->schema, schema);
     if (status == WEIR_OK)
         status = weir__table_open(context, self);
