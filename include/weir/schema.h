@@ -16,7 +16,7 @@ typedef enum weir_kind {
     WEIR_KIND_TIME,     /* text such as 15:04:05.25, with an offset if `zoned` */
     WEIR_KIND_INTERVAL, /* text: a length of time, as its system writes one */
     WEIR_KIND_UUID,     /* text of 36 characters */
-    WEIR_KIND_JSON,     /* of type WEIR_JSON, but a string, number or boolean comes as that */
+    WEIR_KIND_JSON,     /* each value is WEIR_JSON, even one that is a string, number or null */
     WEIR_KIND_FIXED,    /* text or bytes that are padded to `length` */
     WEIR_KIND_OTHER,    /* text or bytes in a form that only `name` explains, such as a range */
 } weir_kind;

@@ -17,6 +17,7 @@ extern "C" {
 typedef struct weir_storage {
     int second_digits;         /* most decimals of a second; 0 if it has no dates or timestamps */
     bool offsets;              /* a time with an offset may be kept as its moment; else only UTC */
+    bool recent_moments;       /* its own type for moments holds only 1970 to 2037 */
     bool nan;                  /* a float may be NaN or infinite */
     int max_digits, max_scale; /* of an exact decimal; with 0, floats stand in where they can */
     bool unsized_decimals;     /* a decimal needs no precision and scale */

@@ -24,13 +24,13 @@ typedef enum weir_value_type {
     WEIR_BOOLEAN,   /* `integer` is 0 or 1 */
     WEIR_DATE,      /* `integer` days since 1970-01-01 */
     WEIR_TIMESTAMP, /* `integer` seconds since 1970-01-01T00:00:00 and `size` nanoseconds */
-    WEIR_JSON,      /* an array or object, as `size` bytes of compact JSON at `text` */
+    WEIR_JSON,      /* `size` bytes of JSON at `text`; see <weir/nested.h> */
     WEIR_BYTES,     /* `size` bytes of any kind at `text` */
 } weir_value_type;
 
 enum {
     /* A decimal held as `size` bytes of JSON number at `text`, because 64 bits cannot hold it or
-     * would not print it back as it was read (1e5, -0). */
+     * would not print it back as it was read (1e5, -0). Or JSON as its column spelled it. */
     WEIR_SPELLED = 1,
     /* A timestamp whose seconds are UTC, and whose `scale` is its offset in minutes. */
     WEIR_ZONED = 2,
@@ -39,6 +39,8 @@ enum {
     /* Empty text that a CSV file wrote as "". It is empty text in a text column, and null in any
      * other. An empty cell has no flag, and is null in every column of a database. */
     WEIR_QUOTED = 8,
+    /* Text that was a string in JSON, so that a JSON column keeps it as one. */
+    WEIR_STRING = 16,
     /* A null in weir_rows that stands for a column which the record lacks. */
     WEIR_ABSENT = 128,
 };
@@ -111,8 +113,8 @@ WEIR_API void weir_text_trim(const char **text, size_t *size);
 
 /** How text spells a typed value. Zero means any unambiguous spelling. */
 typedef struct weir_spelling {
-    const char *format;         /* as for strptime; or "yes/no"; or a number such as "1.234,5" */
-    const char *decimal_mark;   /* default "." */
+    const char *format;       /* as for strptime; "yes/no"; a number such as "1.234,5"; or "hex" */
+    const char *decimal_mark; /* default "." */
     const char *thousands_mark; /* default none */
 } weir_spelling;
 
@@ -158,6 +160,9 @@ WEIR_API weir_digit_count weir_value_digits(const weir_value *number);
 
 /** The double nearest to a number. Returns whether it prints back as a number of the same worth. */
 WEIR_API bool weir_value_to_double(const weir_value *value, double *real);
+
+/** The double that the fewest digits which stand for a 32-bit float mean: 0.1 for 0.1F. */
+WEIR_API double weir_float_widen(float single);
 
 /** Orders two numbers of any types by worth, two dates or timestamps by time, and text by bytes.
  *  Returns false if the two cannot be compared. */

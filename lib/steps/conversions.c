@@ -32,7 +32,7 @@ static weir_status refuse_type(weir_context *context, const conversion *column)
 {
     weir_nearest nearest = {.wanted = column->type_name};
 
-    for (weir_value_type type = WEIR_TEXT; type <= WEIR_TIMESTAMP; type++)
+    for (weir_value_type type = WEIR_TEXT; type <= WEIR_BYTES; type++)
         weir_nearest_offer(&nearest, weir_type_name(type));
     return weir_node_refuse(column->node, weir_context_error(context),
                             "unknown type \"%s\"; the nearest is \"%s\"", column->type_name,
@@ -45,7 +45,8 @@ static bool find_type(const char *name, weir_value_type *type)
         const char *name;
         weir_value_type type;
     } others[] = {{"string", WEIR_TEXT},  {"int", WEIR_INTEGER},  {"numeric", WEIR_DECIMAL},
-                  {"double", WEIR_FLOAT}, {"bool", WEIR_BOOLEAN}, {"datetime", WEIR_TIMESTAMP}};
+                  {"double", WEIR_FLOAT}, {"bool", WEIR_BOOLEAN}, {"datetime", WEIR_TIMESTAMP},
+                  {"base64", WEIR_BYTES}};
 
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         if (strcmp(name, others[i].name) == 0)
@@ -53,14 +54,15 @@ static bool find_type(const char *name, weir_value_type *type)
     return weir_type_find(name, type);
 }
 
-/* Takes `date:%d.%m.%Y` apart, which also may have a space for its colon. */
+/* Takes `date:%d.%m.%Y` or `bytes:hex` apart, which also may have a space for its colon. */
 static weir_status split_format(weir_context *context, conversion *column)
 {
     const char *whole = column->type_name, *gap = whole + strcspn(whole, ": ");
     const char *format = gap + strspn(gap, ": ");
     weir_buffer name = {0};
+    bool is_bytes = *format != '\0' && strncmp(whole, "bytes", strlen("bytes")) == 0;
 
-    if (strchr(format, '%') == NULL || column->spelling.format != NULL)
+    if ((strchr(format, '%') == NULL && !is_bytes) || column->spelling.format != NULL)
         return WEIR_OK;
     weir_buffer_printf(&name, "%.*s", (int)(gap - whole), whole);
     column->type_name = name.failed ? NULL : weir_context_text(context, name.data);
@@ -80,8 +82,7 @@ static weir_status read_column(weir_context *context, const weir__conversions *s
     weir_status status = weir_options_read(column_options, column->node, column, error);
     if (status != WEIR_OK || (status = split_format(context, column)) != WEIR_OK)
         return status;
-    if (!find_type(column->type_name, &column->type) || column->type == WEIR_NULL ||
-        column->type == WEIR_JSON)
+    if (!find_type(column->type_name, &column->type) || column->type == WEIR_NULL)
         return refuse_type(context, column);
 
     bool is_number = column->type >= WEIR_INTEGER && column->type <= WEIR_FLOAT;

@@ -94,7 +94,7 @@ static weir_status process(weir_context *context, void *arg, weir_record **recor
             continue;
         if (value->type == WEIR_TEXT && value->size > 0)
             status = split_text(context, self, records[i], *value);
-        else if (value->type == WEIR_JSON && value->text[0] == '[')
+        else if (weir_nested_opening(value) == '[')
             status = split_array(context, self, records[i], *value);
         else
             status = add_part(context, self, records[i], true, *value);

@@ -54,9 +54,7 @@ static void bind_cleaning(const reading *self, weir_schema_column *column)
     column->computed = false;
     if (self->types.nulls.count > 0)
         column->not_null = false;
-    /* A column of the declared type would pad the text again. */
-    if (self->trim && column->declared != NULL && column->declared->type == WEIR_TEXT &&
-        column->declared->kind == WEIR_KIND_FIXED)
+    if (self->trim && column->declared != NULL && column->declared->type == WEIR_TEXT)
         column->declared = NULL;
 }
 

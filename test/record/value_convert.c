@@ -17,6 +17,11 @@ Test(convert, integers)
         {"12 apples", "!not"}, {"NaN", "!not"}, {"5%", "!not"});
 }
 
+Test(convert, an_era_is_not_the_name_of_a_zone)
+{
+    EXPECT_EXAMPLES(WEIR_TIMESTAMP, ANY, {"0044-03-15 00:00:00+00 BC", "!not a timestamp"});
+}
+
 Test(convert, decimals_keep_their_digits)
 {
     EXPECT_EXAMPLES(

@@ -27,7 +27,8 @@ ON_ALL(types, hostile_names_stay_names)
 {
     const char *csv =
         "select,\"a\"\"b\",c`d,\"e); DROP TABLE x; --\",$1 ? %s,Größe,[f],g\\\n1,2,3,4,5,6,7,8\n";
-    const char *table = "it's \"a\".`table`";
+    const char *name = "it's \"a\".`table`";
+    const char *table = db->kind == SQLITE ? name : test_format("%s.%s", db->own_name, name);
 
     test_write("t.csv", csv);
     assert_done(test_weir("load", "t.csv", db->place, "--table", table), "");
@@ -42,7 +43,7 @@ ON_ALL(types, hostile_names_stay_names)
 ON_ALL(types, come_from_the_values)
 {
     static const char *const expected[] = {
-        "integer\nreal\nreal\ntext\ntext\ntext\ntext\ntext\ntext\ntext\ntext\n",
+        "integer\nreal(21,2)\nreal\ntext\ntext\ntext\ntext\ntext\ntext\ntext\ntext\n",
         "bigint\nnumeric\nnumeric\ntext\nnumeric\ndate\ntimestamp without time zone\n"
         "timestamp with time zone\ntext\ntext\ntext\n",
         "bigint\ndecimal\ndecimal\nlongtext\ndecimal\ndate\ndatetime\ndatetime\nlongtext\nlongtext"
@@ -188,7 +189,7 @@ ON_MARIADB(types, no_column_bends_a_value_to_its_liking)
          "spelling and order",
          3,
          {Q("a,c"), Q("b"), Q(""), Q("c,a"), Q("a,a"), Q("A"), Q("a,")}},
-        {"BINARY(3)", "padded", 1, {Q("abc"), Q("a"), Q("")}},
+        {"BINARY(3)", "padded", 1, {Q("\\\\x616263"), Q("\\\\x61"), Q("")}},
         {"CHAR(3)", "trailing spaces", 1, {Q(" a"), Q("a ")}},
         {"BIT(64)", "out of range", 1, {"5", "-1"}},
         {"TIME", "not a time", 3, {Q("10:30"), Q("103000"), Q("-01:00:00"), Q("1030"), "10"}},
@@ -360,7 +361,7 @@ ON_POSTGRES(types, binary_and_text_copy_agree)
             power *= 10;
         uint64_t digits = test_random_next(&random) >> (1 + test_random_below(&random, 63));
         csv = test_format("%s%d,%d,%d,%s%ju.%0*ju,%d.25,%d.1,f,%d-03-01,%d-02-28T01:02:03,2024-01-"
-                          "01T00:00:00Z,x\ty,é,[1],1\n",
+                          "01T00:00:00Z,x\ty,\\xc3,[1],1\n",
                           csv, number, number, number, i % 2 ? "-" : "",
                           (uintmax_t)((digits | 1U) / power), scale,
                           (uintmax_t)((digits | 1U) % power), number, number, 1900 + i, 1900 + i);

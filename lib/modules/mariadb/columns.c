@@ -1,5 +1,5 @@
-/* What MariaDB's columns do to values. A declared type is followed by its collation, if it has one,
- * and by "not null" if it is that. */
+/* What MariaDB's columns do to values. A declared type is followed by COLLATE and its
+ * collation, if it has one, and by "not null" if it is that. */
 #include "mariadb.h"
 
 #include <ctype.h>
@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { LONGEST_CHARACTER = 4, FIRST_LONGEST = 0xF0, CLOCK_DIGITS = 6 };
+enum { DATE_SIZE = sizeof "0000-00-00" - 1, DATETIME_SIZE = sizeof "0000-00-00 00:00:00" - 1 };
 
 static bool is_one_of(const char *declared, const char *names)
 {
@@ -129,6 +130,21 @@ static const char *vet_time(const weir_db_column *column, weir_name text)
                : "is not a time such as 15:04:05";
 }
 
+/* A date with a zero for its year, month or day, as the server prints it. */
+static bool takes_zeros(const weir_db_column *column, weir_name text)
+{
+    static const char shape[] = "0000-00-00 00:00:00.000000";
+
+    if (text.size != DATE_SIZE &&
+        (column->type == WEIR_DATE || text.size < DATETIME_SIZE || text.size >= sizeof shape))
+        return false;
+    for (size_t i = 0; i < text.size; i++)
+        if (shape[i] == '0' ? !isdigit((unsigned char)text.text[i]) : text.text[i] != shape[i])
+            return false;
+    return memcmp(text.text, "0000", strlen("0000")) == 0 ||
+           memmem(text.text, DATE_SIZE, "-00", strlen("-00"));
+}
+
 static const struct {
     const char *names;
     weir_value_type type;
@@ -144,6 +160,10 @@ static const struct {
     {"enum ", WEIR_TEXT, vet_enum},
     {"set ", WEIR_TEXT, vet_set},
     {"varbinary tinyblob blob mediumblob longblob ", WEIR_BYTES, NULL},
+    {"geometry point linestring polygon multipoint multilinestring multipolygon "
+     "geometrycollection ",
+     WEIR_BYTES, NULL},
+    {"json ", WEIR_JSON, NULL},
     {"binary ", WEIR_BYTES, vet_binary},
     {"date ", WEIR_DATE, NULL},
     {"datetime timestamp ", WEIR_TIMESTAMP, NULL},
@@ -176,7 +196,10 @@ void maria_classify(const char *declared, weir_db_column *column)
         }
     }
     read_limits(declared, column);
-    if (is_one_of(declared, "bigint ") && strstr(declared, "unsigned") != NULL) {
+    if (column->type == WEIR_DATE || column->type == WEIR_TIMESTAMP)
+        column->takes = takes_zeros;
+    if ((is_one_of(declared, "bigint ") && strstr(declared, "unsigned") != NULL) ||
+        strncmp(declared, "bit(64)", strlen("bit(64)")) == 0) {
         column->type = WEIR_DECIMAL; /* half of its numbers are beyond an integer */
         column->scale = 0;
     }

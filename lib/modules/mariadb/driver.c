@@ -14,6 +14,8 @@ static weir_db_result execute(weir_db_link *link, const char *sql)
     maria *self = maria_enter(link);
     int more = mysql_query(self->connection, sql);
 
+    if (strcasestr(sql, "time_zone") != NULL)
+        maria_forget_zone(self);
     /* A procedure gives several results. */
     for (; more == 0; more = mysql_next_result(self->connection)) {
         MYSQL_RES *rows = mysql_store_result(self->connection);
@@ -40,6 +42,7 @@ static weir_db_result prepare(weir_db_link *link, weir_db_statement *prepared)
     if (mysql_stmt_param_count(statement->handle) != prepared->parameter_count)
         return weir_db_fail(link, WEIR_DB_FAILED, "a parameter has no value; use a marker");
     statement->changes_rows = strcasestr(prepared->sql, "RETURNING") != NULL;
+    statement->sets_zone = strcasestr(prepared->sql, "time_zone") != NULL;
 
     weir_db_result result = maria_open_rows(self, statement);
     prepared->column_count = statement->column_count;
@@ -58,6 +61,7 @@ static void release(weir_db_link *link, weir_db_statement *prepared)
     if (statement->handle != NULL)
         mysql_stmt_close(statement->handle);
     free(statement->columns);
+    free(statement->types);
     weir_buffer_free(&statement->bytes);
     free(statement);
 }
@@ -82,13 +86,19 @@ static weir_db_result run_some(maria *self, weir_db_statement *prepared,
         return weir_db_fail(&self->link, WEIR_DB_REFUSED,
                             "the row is larger than the server's max_allowed_packet of %zu bytes",
                             self->max_packet);
-    weir_db_result result = maria_bind(self, statement->handle, parameters, width, *count);
+    const weir_value *values = parameters;
+    weir_db_result result = maria_localize(self, &values, width, count);
+    if (result == WEIR_DB_OK)
+        result = maria_bind(self, statement->handle, values, width, *count);
+    if (statement->sets_zone)
+        maria_forget_zone(self);
     if (result != WEIR_DB_OK || mysql_stmt_execute(statement->handle) == 0)
         return result;
     if (*count == 1 || mysql_stmt_errno(statement->handle) != ER_UNSUPPORTED_PS)
         return maria_fail(self, statement->handle);
     statement->no_arrays = true;
-    return run_some(self, prepared, parameters, count);
+    result = maria_restore_zone(self, WEIR_DB_OK);
+    return result == WEIR_DB_OK ? run_some(self, prepared, parameters, count) : result;
 }
 
 static weir_db_result start(weir_db_link *link, weir_db_statement *prepared,
@@ -103,7 +113,7 @@ static weir_db_result start(weir_db_link *link, weir_db_statement *prepared,
         result = maria_open_rows(self, statement);
     prepared->column_count = statement->column_count;
     statement->is_open = result == WEIR_DB_OK;
-    return result;
+    return statement->is_open ? result : maria_restore_zone(self, result);
 }
 
 static weir_db_result discard_rows(maria *self, MYSQL_STMT *handle)
@@ -130,6 +140,7 @@ static weir_db_result queue(weir_db_link *link, weir_db_statement *prepared,
         result = run_some(self, prepared, parameters + done * prepared->parameter_count, &sent);
         if (result == WEIR_DB_OK)
             result = discard_rows(self, ((maria_statement *)prepared->handle)->handle);
+        result = maria_restore_zone(self, result);
     }
     return result;
 }
@@ -174,6 +185,8 @@ WEIR_API const weir_db_driver weir_db_driver_entry = {
     .claim = claim,
     .unclaim = unclaim,
     .classify = maria_classify,
+    .declare = maria_declare,
+    .name_type = maria_name_type,
 };
 
 /* The source and the target are built in, and load this driver. */

@@ -83,7 +83,8 @@ static void fill_text(maria *self, weir_value value, const char **text, unsigned
     char *room = self->bytes.data + self->bytes.size;
     size_t size = value.size;
 
-    if (value.type == WEIR_TIMESTAMP) /* MariaDB reads no offsets, so an instant goes as UTC */
+    if (value.type ==
+        WEIR_TIMESTAMP) /* MariaDB reads no offsets, and a moment is local time by now */
         value = (weir_value){.type = WEIR_TIMESTAMP, .integer = value.integer, .size = value.size};
     if (value.type == WEIR_BOOLEAN)
         value = weir_value_integer(value.integer);

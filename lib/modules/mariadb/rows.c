@@ -1,37 +1,12 @@
 /* Fetching a statement's rows, one at a time. */
 #include "mariadb.h"
 
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-enum { BINARY_CHARSET = 63, ROOM_FOR_NUMBERS = 400 };
-
-static weir_value_type type_of(const MYSQL_FIELD *field)
-{
-    switch (field->type) {
-    case MYSQL_TYPE_TINY:
-    case MYSQL_TYPE_SHORT:
-    case MYSQL_TYPE_INT24:
-    case MYSQL_TYPE_LONG:
-    case MYSQL_TYPE_LONGLONG:
-    case MYSQL_TYPE_YEAR:
-        return WEIR_INTEGER;
-    case MYSQL_TYPE_DECIMAL:
-    case MYSQL_TYPE_NEWDECIMAL:
-        return WEIR_DECIMAL;
-    case MYSQL_TYPE_FLOAT:
-    case MYSQL_TYPE_DOUBLE:
-        return WEIR_FLOAT;
-    case MYSQL_TYPE_DATE:
-        return WEIR_DATE;
-    case MYSQL_TYPE_DATETIME:
-    case MYSQL_TYPE_TIMESTAMP:
-        return WEIR_TIMESTAMP;
-    case MYSQL_TYPE_TIME:
-        return WEIR_TEXT;
-    default:
-        return field->charsetnr == BINARY_CHARSET ? WEIR_BYTES : WEIR_TEXT;
-    }
-}
+enum { ROOM_FOR_NUMBERS = 400 };
 
 /* The columns are bound with no room, so that a fetch gives only their sizes. */
 weir_db_result maria_open_rows(maria *self, maria_statement *statement)
@@ -40,19 +15,24 @@ weir_db_result maria_open_rows(maria *self, maria_statement *statement)
 
     mysql_free_result(statement->description);
     free(statement->columns);
+    free(statement->types);
     statement->description = NULL;
     statement->columns = NULL;
+    statement->types = NULL;
     statement->column_count = 0;
     if (count == 0)
         return WEIR_DB_OK;
 
     statement->description = mysql_stmt_result_metadata(statement->handle);
     statement->columns = calloc(count, sizeof *statement->columns);
-    if (statement->description == NULL || statement->columns == NULL)
+    statement->types = calloc(count, sizeof *statement->types);
+    if (statement->description == NULL || statement->columns == NULL || statement->types == NULL)
         return weir_db_no_memory(&self->link);
     statement->column_count = count;
     for (size_t i = 0; i < count; i++) {
         MYSQL_BIND *column = &statement->columns[i];
+        statement->types[i] =
+            maria_type_of(mysql_fetch_field_direct(statement->description, (unsigned)i)).type;
         column->buffer_type = MYSQL_TYPE_STRING;
         column->length = &column->length_value;
         column->is_null = &column->is_null_value;
@@ -76,25 +56,52 @@ static bool fetch_as(maria_statement *statement, unsigned index, enum enum_field
     return mysql_stmt_fetch_column(statement->handle, &bind, index, 0) == 0;
 }
 
+/* Rewrites the bytes of a BIT as digits, and returns how many. A view's expression has digits. */
+static size_t spell_bits(const MYSQL_FIELD *field, char *bytes, size_t size)
+{
+    uint64_t bits = 0;
+
+    for (size_t i = 0; i < size; i++)
+        bits = bits << 8 | (unsigned char)bytes[i];
+    if (size != (field->length + 7) / 8 || (field->length < 64 && bits >> field->length != 0))
+        return size;
+    return (size_t)snprintf(bytes, ROOM_FOR_NUMBERS, "%" PRIu64, bits);
+}
+
+/* ZEROFILL and YEAR have zeros in front. */
+static weir_value read_number(weir_value_type type, const char *text, size_t size)
+{
+    for (; size > 1 && text[0] == '0' && isdigit((unsigned char)text[1]); size--)
+        text++;
+    return weir_db_value(type, text, size);
+}
+
 /* The library would print a float with too few digits, so only the other types come as text. */
 static bool read_column(maria_statement *statement, unsigned index, weir_value *value)
 {
     const MYSQL_FIELD *field = mysql_fetch_field_direct(statement->description, index);
     char *room = statement->bytes.data + statement->bytes.size;
     unsigned long size = statement->columns[index].length_value + ROOM_FOR_NUMBERS;
+    weir_value_type type = statement->types[index];
 
-    if (type_of(field) == WEIR_FLOAT) {
+    if (type == WEIR_FLOAT) {
         *value = weir_value_float(0);
         if (!fetch_as(statement, index, MYSQL_TYPE_DOUBLE, &value->real,
                       &(unsigned long){sizeof(double)}))
             return false;
         if (field->type == MYSQL_TYPE_FLOAT)
-            value->real = weir_db_widen((float)value->real);
+            value->real = weir_float_widen((float)value->real);
         return true;
     }
     if (!fetch_as(statement, index, MYSQL_TYPE_STRING, room, &size))
         return false;
-    *value = weir_db_value(type_of(field), room, size);
+    if (field->type == MYSQL_TYPE_BIT && type == WEIR_INTEGER)
+        size = spell_bits(field, room, size);
+    *value = type == WEIR_INTEGER || type == WEIR_DECIMAL ? read_number(type, room, size)
+                                                          : weir_db_value(type, room, size);
+    if (value->type == WEIR_TIMESTAMP && statement->outputs != NULL &&
+        statement->outputs[index].declared.zoned)
+        value->flags |= WEIR_ZONED;
     statement->bytes.size += size;
     return true;
 }
@@ -109,10 +116,10 @@ weir_db_result maria_fetch(weir_db_link *link, weir_db_statement *prepared, weir
 
     *end = code != 0 && code != MYSQL_DATA_TRUNCATED;
     statement->is_open = !*end;
-    if (*end && code != MYSQL_NO_DATA)
-        return maria_fail(self, statement->handle);
     if (*end)
-        return statement->changes_rows ? maria_check_warnings(self) : WEIR_DB_OK;
+        return maria_restore_zone(self, code != MYSQL_NO_DATA ? maria_fail(self, statement->handle)
+                                        : statement->changes_rows ? maria_check_warnings(self)
+                                                                  : WEIR_DB_OK);
 
     for (size_t i = 0; i < statement->column_count; i++)
         room += statement->columns[i].length_value + ROOM_FOR_NUMBERS;

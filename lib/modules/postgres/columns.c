@@ -8,6 +8,7 @@
 #include <strings.h>
 
 enum { MICROSECOND_DIGITS = 6, CENT_DIGITS = 2, CLOCK_DIGITS = 6, GROUP_DIGITS = 3 };
+enum { YEAR_DIGITS = 4, ERA_SIZE = sizeof " BC" - 1 };
 
 typedef const char *vetter(const weir_db_column *column, weir_name text);
 
@@ -70,6 +71,19 @@ static const char *vet_spaces(const weir_db_column *column, weir_name text)
                : NULL;
 }
 
+/* Text that fills the column is as the server shows it. In shorter text, spaces at the end could
+ * not be told from the padding. */
+static const char *vet_padding(const weir_db_column *column, weir_name text)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < text.size; i++)
+        count += ((unsigned char)text.text[i] & 0xC0U) != 0x80U;
+    return count > 0 && count < column->length && text.text[text.size - 1] == ' '
+               ? "would lose its trailing spaces"
+               : NULL;
+}
+
 static const char *vet_unsigned(const weir_db_column *column, weir_name text)
 {
     weir_value number;
@@ -106,7 +120,14 @@ static bool float_keeps(const char *number, double stored)
     return strcmp(given.text, significant_digits(printed.text).text) == 0;
 }
 
-/* For the elements of an array or a range. */
+static bool is_shape(const char *declared)
+{
+    return is(declared, "point") || is(declared, "line") || is(declared, "lseg") ||
+           is(declared, "box") || is(declared, "path") || is(declared, "polygon") ||
+           is(declared, "circle");
+}
+
+/* For the elements of an array, a range or a shape. */
 static const char *vet_number(const weir_db_column *column, weir_name text)
 {
     string copy = string_of(text);
@@ -118,7 +139,7 @@ static const char *vet_number(const weir_db_column *column, weir_name text)
         return "holds an exponent, which could hide decimals that would be rounded";
     if (is(column->declared, "real"))
         return float_keeps(number, strtof(number, NULL)) ? NULL : rounded;
-    if (is(column->declared, "double"))
+    if (is(column->declared, "double") || is_shape(column->declared))
         return float_keeps(number, strtod(number, NULL)) ? NULL : rounded;
     return NULL;
 }
@@ -284,7 +305,7 @@ static vetter *find_vetter(const char *declared)
         if (is(declared, vetters[i].name))
             return vetters[i].vet;
     }
-    return NULL;
+    return is_shape(declared) ? vet_number : NULL;
 }
 
 /* Takes the next element off an array or a range, without its quotes. */
@@ -312,14 +333,14 @@ static bool take_element(weir_name *rest, const char *brackets, weir_name *eleme
 static const char *vet_elements(const weir_db_column *column, weir_name text)
 {
     vetter *vet = find_vetter(column->declared);
-    bool is_range = strstr(column->declared, "range") != NULL;
+    bool is_range = strstr(column->declared, "range") != NULL || is_shape(column->declared);
     const char *complaint = NULL;
     weir_name element;
 
     /* An array may start with its bounds, as in [0:1]={a,b}. */
     if (!is_range && text.size > 0 && text.text[0] == '[')
         take_element(&text, "{", &element);
-    while (complaint == NULL && take_element(&text, is_range ? "{}[](),\"\\" : "{},", &element))
+    while (complaint == NULL && take_element(&text, is_range ? "{}[]()<>,;\"\\" : "{},", &element))
         complaint = is_word(element, "NULL") ? NULL : vet(column, element);
     return complaint;
 }
@@ -344,21 +365,14 @@ static void find_type(const char *declared, weir_db_column *column)
         const char *name;
         weir_value_type type;
         uint32_t length;
-    } types[] = {{"text", WEIR_TEXT, 0},
-                 {"character", WEIR_TEXT, 0},
-                 {"bpchar", WEIR_TEXT, 0},
-                 {"smallint", WEIR_INTEGER, 2},
-                 {"integer", WEIR_INTEGER, 4},
-                 {"bigint", WEIR_INTEGER, 8},
-                 {"real", WEIR_FLOAT, 4},
-                 {"double precision", WEIR_FLOAT, 8},
-                 {"numeric", WEIR_DECIMAL, 0},
-                 {"boolean", WEIR_BOOLEAN, 0},
-                 {"date", WEIR_DATE, 0},
-                 {"timestamp", WEIR_TIMESTAMP, 0},
-                 {"bytea", WEIR_BYTES, 0},
-                 {"json", WEIR_JSON, 0},
-                 {"name", WEIR_TEXT, POSTGRES_MAX_NAME}};
+    } types[] = {{"text", WEIR_TEXT, 0},       {"character", WEIR_TEXT, 0},
+                 {"bpchar", WEIR_TEXT, 0},     {"smallint", WEIR_INTEGER, 2},
+                 {"integer", WEIR_INTEGER, 4}, {"bigint", WEIR_INTEGER, 8},
+                 {"real", WEIR_FLOAT, 4},      {"double precision", WEIR_FLOAT, 8},
+                 {"numeric", WEIR_DECIMAL, 0}, {"boolean", WEIR_BOOLEAN, 0},
+                 {"date", WEIR_DATE, 0},       {"timestamp", WEIR_TIMESTAMP, 0},
+                 {"bytea", WEIR_BYTES, 0},     {"json", WEIR_JSON, 0},
+                 {"jsonb", WEIR_JSON, 0},      {"name", WEIR_TEXT, POSTGRES_MAX_NAME}};
     const char *open = strchr(declared, '(');
 
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
@@ -373,12 +387,49 @@ static void find_type(const char *declared, weir_db_column *column)
         column->traits = WEIR_DB_ZONED;
 }
 
+static bool has_empty(const char *declared)
+{
+    static const char *const names[] = {"citext", "\"char\"", "xml",      "bit varying",
+                                        "ltree",  "hstore",   "tsvector", "tsquery"};
+    const char *dot = strrchr(declared, '.');
+
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (is(dot == NULL ? declared : dot + 1, names[i]))
+            return true;
+    return false;
+}
+
+static bool takes_number(const weir_db_column *column, weir_name text)
+{
+    (void)column;
+    return is_word(text, "NaN") || is_word(text, "Infinity") || is_word(text, "-Infinity");
+}
+
+/* Infinity, or a year before 1 or after 9999 as the server prints it. */
+static bool takes_time(const weir_db_column *column, weir_name text)
+{
+    string copy = string_of(text), usual;
+    size_t year = strspn(copy.text, digits), size = strlen(copy.text);
+    bool is_bc = size > year + ERA_SIZE && strcmp(copy.text + size - ERA_SIZE, " BC") == 0;
+    weir_value time;
+
+    if (is_word(text, "infinity") || is_word(text, "-infinity"))
+        return true;
+    if (size != text.size || year < YEAR_DIGITS || (year == YEAR_DIGITS && !is_bc))
+        return false;
+    snprintf(usual.text, sizeof usual.text, "2000%.*s", (int)(size - year - (is_bc ? ERA_SIZE : 0)),
+             copy.text + year);
+    return weir_value_read_iso_time(usual.text, strlen(usual.text), &time) &&
+           (time.type == WEIR_DATE || column->type == WEIR_TIMESTAMP) &&
+           (time.scale == 0 || (column->traits & WEIR_DB_ZONED));
+}
+
 void postgres_classify(const char *declared, weir_db_column *column)
 {
     vetter *vet = find_vetter(declared);
 
     column->scale = decimals_kept(declared);
-    if (strchr(declared, '[') != NULL || strstr(declared, "range") != NULL) {
+    if (strchr(declared, '[') != NULL || strstr(declared, "range") != NULL || is_shape(declared)) {
         column->vet = vet == NULL ? NULL : vet_elements;
         return;
     }
@@ -387,4 +438,14 @@ void postgres_classify(const char *declared, weir_db_column *column)
         column->vet = vet;
     if (column->type == WEIR_NULL && !is(declared, "bit"))
         column->traits = WEIR_DB_WORDS;
+    if (has_empty(declared))
+        column->traits |= WEIR_DB_HAS_EMPTY;
+    if (is(declared, "jsonb"))
+        column->traits = WEIR_DB_PARSED;
+    if (starts_with(declared, "character("))
+        column->vet = vet_padding;
+    if (column->type == WEIR_DECIMAL)
+        column->takes = takes_number;
+    if (column->type == WEIR_DATE || column->type == WEIR_TIMESTAMP)
+        column->takes = takes_time;
 }

@@ -6,6 +6,7 @@
 
 enum {
     DAYS_BEFORE_2000 = 10957,
+    JSONB_VERSION = 1,
     NUMERIC_BASE = 10000,
     NUMERIC_NEGATIVE = 0x4000,
     MAX_NUMERIC_GROUPS = 7,
@@ -92,13 +93,19 @@ static char *put_timestamp(char *out, const weir_db_column *column, const weir_v
 /* NULL if it must go as text. */
 static char *put_value(char *out, const weir_db_column *column, const weir_value *value)
 {
+    bool is_jsonb = column->traits & WEIR_DB_PARSED;
+
     if (value->type == WEIR_NULL)
         return put32(out, UINT32_MAX);
+    if (value->type == WEIR_TEXT && column->type != WEIR_TEXT && column->type != WEIR_JSON)
+        return NULL;
     switch (column->type) {
     case WEIR_TEXT:
     case WEIR_JSON:
     case WEIR_BYTES:
-        out = put32(out, value->size);
+        out = put32(out, value->size + is_jsonb);
+        if (is_jsonb)
+            *out++ = JSONB_VERSION;
         return value->size == 0 ? out : mempcpy(out, value->text, value->size);
     case WEIR_INTEGER:
         return put_sized(out, column->length, (uint64_t)value->integer);

@@ -14,6 +14,7 @@ static bool add_column(xml_element *element, weir_block *block, const char *labe
         if (copy == NULL)
             return false;
         value.text = memcpy(copy, value.text, value.size);
+        value.flags = value.size == 0 ? WEIR_QUOTED : 0; /* null is left out, or is xsi:nil */
     }
     weir_buffer_append(&element->names, &(weir_name){label, strlen(label)}, sizeof(weir_name));
     weir_buffer_append(&element->values, &value, sizeof value);

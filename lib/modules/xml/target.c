@@ -61,7 +61,8 @@ static size_t put_child(const weir_record *record, const bool *is_attribute, siz
     const weir_name *names = record->columns->names, *name = &names[index];
     const weir_value *value = &record->values[index];
 
-    if (value->type == WEIR_JSON) {
+    /* Elements would lose what is a number, so a JSON column keeps its text. */
+    if (value->type == WEIR_JSON && !(value->flags & WEIR_SPELLED)) {
         xml_put_elements(markup, name->text, name->size, value);
         return index;
     }

@@ -22,12 +22,14 @@ static bool holds(const weir_storage *storage, const weir_declaration *declared)
 {
     if (declared->type == WEIR_TIMESTAMP && storage->second_digits != 0)
         return declared->scale <= storage->second_digits;
+    if (declared->type == WEIR_INTEGER && declared->is_unsigned && declared->bits % 64 == 0)
+        return storage->max_digits > INTEGER_DIGITS;
     if (declared->type != WEIR_DECIMAL)
         return declared->type != WEIR_NULL;
     if (declared->precision == 0)
         return storage->unsized_decimals;
     if (storage->max_digits == 0)
-        return declared->precision <= DBL_DIG;
+        return declared->precision <= (declared->scale == 0 ? INTEGER_DIGITS - 1 : DBL_DIG);
     return holds_decimal(storage, declared->precision, declared->scale);
 }
 
@@ -35,11 +37,15 @@ bool weir__is_known(const weir_storage *storage, const weir_schema_column *colum
 {
     const weir_declaration *declared = column == NULL ? NULL : column->declared;
 
-    return declared != NULL &&
-           (is_own(storage, declared) || (!declared->advisory && holds(storage, declared)));
+    if (declared == NULL)
+        return false;
+    bool may_be_far =
+        storage->recent_moments && declared->type == WEIR_TIMESTAMP && declared->zoned;
+    return is_own(storage, declared) ||
+           (!declared->advisory && !may_be_far && holds(storage, declared));
 }
 
-/* Whether the values are what an advisory declaration says. */
+/* Whether the values are what the declaration says, where that is in doubt. */
 static bool bears_out(const weir__evidence *evidence, const weir_declaration *declared)
 {
     static const uint32_t allowed[WEIR_BYTES + 1] = {
@@ -52,8 +58,14 @@ static bool bears_out(const weir__evidence *evidence, const weir_declaration *de
         [WEIR_TIMESTAMP] = WEIR__SAW_LOCAL_TIME,
         [WEIR_BYTES] = WEIR__SAW_BYTES,
     };
+    uint32_t kinds = evidence->seen & WEIR__SAW_KINDS;
 
-    if (evidence->seen & WEIR__SAW_KINDS & ~allowed[declared->type])
+    if (declared->type == WEIR_TIMESTAMP && declared->zoned)
+        return (kinds & ~(uint32_t)WEIR__SAW_UTC_TIME) == 0 &&
+               !(evidence->seen & WEIR__SAW_FAR_TIME);
+    if (declared->type == WEIR_BOOLEAN && kinds == WEIR__SAW_INTEGER)
+        return !(evidence->seen & WEIR__SAW_BEYOND_BIT);
+    if (kinds & ~allowed[declared->type])
         return false;
     if (declared->type == WEIR_TIMESTAMP)
         return !(evidence->seen & WEIR__SAW_NANOSECONDS);
@@ -126,10 +138,13 @@ static weir_value_type choose_type(const weir__evidence *evidence, weir_value_ty
 static weir_declaration declare(const weir__evidence *evidence, weir_value_type type)
 {
     uint32_t seen = evidence->seen;
+    /* Only a zero at the end shows that the decimals are fixed on purpose. */
+    bool is_fixed =
+        (seen & (WEIR__SAW_TRAILING_ZERO | WEIR__SAW_POINT_ZERO | WEIR__SAW_PADDED_DECIMAL)) &&
+        !(seen & WEIR__SAW_FLOAT) && has_fixed_decimals(evidence);
     weir_declaration found = {.type = type};
 
-    if (type == WEIR_DECIMAL ||
-        (type == WEIR_FLOAT && (seen & WEIR__SAW_TRAILING_ZERO) && !(seen & WEIR__SAW_FLOAT))) {
+    if (type == WEIR_DECIMAL || (type == WEIR_FLOAT && is_fixed)) {
         found.precision = precision_of(evidence);
         found.scale = evidence->scale;
     }

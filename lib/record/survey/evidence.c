@@ -7,8 +7,9 @@ enum {
     /* A column of text is watched for numbers, only for the summary, over this many records. */
     WATCHED_RECORDS = 10000,
     NANOSECOND_DIGITS = 9,
+    FIRST_OF_2038 = 2145916800,
     LAST_BIT = 31,
-    LONGEST_ISO_TIME = sizeof "2000-01-01T00:00:00.000000" - 1, /* less its Z */
+    BEFORE_FRACTION = sizeof "2000-01-01T00:00:00." - 1,
 };
 
 /* Up to the 15 digits that a double always keeps. */
@@ -65,6 +66,23 @@ static uint32_t measure_number(weir__evidence *evidence, const weir_value *numbe
     return weir_value_to_double(number, &unused) ? seen : seen | WEIR__SAW_BEYOND_FLOAT;
 }
 
+static int32_t decimals_of(const weir_value *number)
+{
+    return number->flags & WEIR_SPELLED ? weir_value_digits(number).written
+                                        : larger(number->scale, 0);
+}
+
+static uint32_t measure_typed(weir__evidence *evidence, const weir_value *number)
+{
+    uint32_t seen = measure_number(evidence, number);
+
+    evidence->fewest_gap = larger(evidence->fewest_gap, INT32_MAX - decimals_of(number));
+    if (number->type == WEIR_INTEGER)
+        return seen | ((uint64_t)number->integer > 1 ? WEIR__SAW_BEYOND_BIT : 0U);
+    bool is_padded = number->scale > 0 && number->integer % 10 == 0;
+    return seen | (is_padded ? WEIR__SAW_PADDED_DECIMAL : 0U);
+}
+
 static uint32_t bit_for(int32_t decimals)
 {
     return 1U << (decimals < LAST_BIT ? decimals : LAST_BIT);
@@ -88,8 +106,7 @@ static uint32_t measure_zeros(weir__evidence *evidence, const weir_value *text, 
 static uint32_t measure_written(weir__evidence *evidence, const weir_value *text,
                                 const weir_value *number)
 {
-    int32_t decimals =
-        number->flags & WEIR_SPELLED ? weir_value_digits(number).written : number->scale;
+    int32_t decimals = decimals_of(number);
 
     evidence->fewest_gap = larger(evidence->fewest_gap, INT32_MAX - decimals);
     return measure_number(evidence, number) | measure_zeros(evidence, text, decimals);
@@ -104,14 +121,16 @@ static uint32_t kind_of_time(const weir_storage *storage, const weir_value *time
         time->integer >= (int64_t)(WEIR_LAST_DAY + 1) * WEIR_DAY_SECONDS)
         return WEIR__SAW_TEXT;
 
-    uint32_t fraction = time->size % 1000 != 0 ? WEIR__SAW_NANOSECONDS
-                        : time->size != 0      ? WEIR__SAW_MICROSECONDS
-                                               : 0;
-    if (fraction == WEIR__SAW_NANOSECONDS && storage->second_digits < NANOSECOND_DIGITS)
+    uint32_t detail = time->size % 1000 != 0 ? WEIR__SAW_NANOSECONDS
+                      : time->size != 0      ? WEIR__SAW_MICROSECONDS
+                                             : 0;
+    if (detail == WEIR__SAW_NANOSECONDS && storage->second_digits < NANOSECOND_DIGITS)
         return WEIR__SAW_TEXT;
+    if (time->integer < 1 || time->integer >= FIRST_OF_2038)
+        detail |= WEIR__SAW_FAR_TIME;
     if (!(time->flags & WEIR_ZONED))
-        return WEIR__SAW_LOCAL_TIME | fraction;
-    return (time->scale == 0 ? WEIR__SAW_UTC_TIME : WEIR__SAW_OFFSET_TIME) | fraction;
+        return WEIR__SAW_LOCAL_TIME | detail;
+    return (time->scale == 0 ? WEIR__SAW_UTC_TIME : WEIR__SAW_OFFSET_TIME) | detail;
 }
 
 static uint32_t kind_of_text(weir__evidence *evidence, const weir_storage *storage,
@@ -129,7 +148,7 @@ static uint32_t kind_of_text(weir__evidence *evidence, const weir_storage *stora
 
     bool is_utc = value->text[value->size - 1] == 'Z';
     if (storage->second_digits == 0 || (evidence->seen & WEIR__SAW_TEXT) ||
-        value->size - is_utc > LONGEST_ISO_TIME ||
+        value->size - is_utc > BEFORE_FRACTION + (uint32_t)storage->second_digits ||
         !weir_value_read_iso_time(value->text, value->size, &read))
         return WEIR__SAW_TEXT | asked;
 
@@ -143,7 +162,7 @@ static uint32_t kind_of_typed(weir__evidence *evidence, const weir_storage *stor
     switch (value->type) {
     case WEIR_INTEGER:
     case WEIR_DECIMAL:
-        return measure_number(evidence, value);
+        return measure_typed(evidence, value);
     case WEIR_FLOAT:
         return isfinite(value->real) || storage->nan ? WEIR__SAW_FLOAT : WEIR__SAW_TEXT;
     case WEIR_BOOLEAN:

@@ -27,6 +27,9 @@ enum {
     WEIR__SAW_NANOSECONDS = 1 << 15,
     WEIR__SAW_ASKED_TEXT = 1 << 16, /* from `types`, or from a format that tells it from numbers */
     WEIR__SAW_ENOUGH = 1 << 17,     /* more text can teach nothing */
+    WEIR__SAW_PADDED_DECIMAL = 1 << 18, /* a decimal, and not text, such as 1.10 */
+    WEIR__SAW_BEYOND_BIT = 1 << 19,     /* an integer, and not text, that is neither 0 nor 1 */
+    WEIR__SAW_FAR_TIME = 1 << 20,       /* outside the years 1970 to 2037 */
 };
 
 /** Where a kind of value was seen. */
@@ -40,11 +43,11 @@ typedef struct weir__sighting {
 typedef struct weir__evidence {
     uint32_t seen;
     int32_t whole, scale; /* the most digits before and after the point */
-    /* The rest is of numbers that came as text. Of each mask, bit n stands for one that needs n
+    int32_t fewest_gap;   /* INT32_MAX less the fewest after it */
+    /* These masks are of numbers that came as text. Of each, bit n stands for one that needs n
      * decimals, or for the last bit more: written with just those, or with trailing zeros. */
     uint32_t bare, padded;
     uint32_t padded_to; /* likewise, the decimals that the latter were written with */
-    int32_t fewest_gap; /* INT32_MAX less the fewest decimals that any was written with */
     weir__sighting number, text, float_loss; /* the first of each */
 } weir__evidence;
 

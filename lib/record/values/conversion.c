@@ -1,9 +1,11 @@
 #include "conversion.h"
 
+#include "bytes.h"
 #include "moment.h"
 #include "number.h"
 
 #include <math.h>
+#include <weir/nested.h>
 
 /* One value on its way. Whatever its type was, it is read from the text that it prints as. */
 typedef struct {
@@ -200,16 +202,14 @@ static weir_status to_time(const conversion *task, weir_value *result)
     return reason == NULL ? WEIR_OK : refuse(task, reason);
 }
 
-/* Text and bytes */
+/* Text, bytes and JSON */
 
 static weir_status to_text(const conversion *task, const weir_value *value, weir_value *result)
 {
-    if (task->type == WEIR_TEXT && value->type == WEIR_BYTES &&
-        weir_text_valid_prefix(task->text, task->size) != task->size)
+    if (value->type == WEIR_BYTES && weir_text_valid_prefix(task->text, task->size) != task->size)
         return refuse(task, "it is not UTF-8");
 
     *result = weir_value_text(task->text, task->size);
-    result->type = (uint8_t)task->type;
     if (!weir_value_has_bytes(value)) {
         weir_buffer_append(task->scratch, task->text, task->size);
         result->text = task->scratch->data;
@@ -217,12 +217,43 @@ static weir_status to_text(const conversion *task, const weir_value *value, weir
     return WEIR_OK;
 }
 
+static weir_status to_bytes(const conversion *task, const weir_value *value, weir_value *result)
+{
+    weir_buffer *bytes = task->scratch;
+    const char *format = task->spelling->format;
+
+    /* An empty cell is null, but empty text is base64 for no bytes. */
+    if (task->size == 0 && !(value->flags & (WEIR_CONVERTED | WEIR_QUOTED))) {
+        *result = (weir_value){.type = WEIR_NULL};
+        return WEIR_OK;
+    }
+    if (!weir__bytes_read(task->text, task->size, format, bytes))
+        return format != NULL ? refuse_by_format(task)
+                              : refuse(task, "write it like \\x00ff or in base64, or give the "
+                                             "format \"hex\" or \"text\"");
+    *result = weir_value_text(bytes->size > 0 ? bytes->data : "", bytes->size);
+    result->type = WEIR_BYTES;
+    return WEIR_OK;
+}
+
+static weir_status to_json(const conversion *task, const weir_value *value, weir_value *result)
+{
+    weir_status status = to_text(task, value, result);
+
+    if (status != WEIR_OK || task->scratch->failed ||
+        weir_nested_read(result->text, result->size, WEIR_NESTED_DEPTH, result))
+        return status;
+    return refuse(task, "");
+}
+
 /* Choosing */
 
 static weir_status read_as_type(conversion *task, const weir_value *value, weir_value *result)
 {
-    if (task->type == WEIR_TEXT || task->type == WEIR_BYTES)
+    if (task->type == WEIR_TEXT)
         return to_text(task, value, result);
+    if (task->type == WEIR_BYTES)
+        return to_bytes(task, value, result);
 
     weir_text_trim(&task->text, &task->size);
     if (task->size == 0) {
@@ -244,6 +275,8 @@ static weir_status read_as_type(conversion *task, const weir_value *value, weir_
         return to_time(task, result);
     case WEIR_BOOLEAN:
         return to_boolean(task, result);
+    case WEIR_JSON:
+        return to_json(task, value, result);
     default:
         return refuse(task, "nothing converts to that type");
     }

@@ -20,7 +20,8 @@ static void skip_separators(cursor *text)
            cursor_take(text, ".") || cursor_take_word(text, "of") || cursor_take_word(text, "at"));
 }
 
-/* A zone's name may follow an offset, which makes it needless: +0100 (CET), +0000 UTC. */
+/* A zone's name may follow an offset, which makes it needless: +0100 (CET), +0000 UTC. An era is
+ * no such name. */
 static void skip_zone_name(cursor *text)
 {
     cursor_skip_spaces(text);
@@ -31,7 +32,8 @@ static void skip_zone_name(cursor *text)
 
     cursor rest = *text;
     day_half half;
-    if (weir__take_half(&rest, &half))
+    if (weir__take_half(&rest, &half) || cursor_take_word(&rest, "bc") ||
+        cursor_take_word(&rest, "bce"))
         return;
     while (is_letter(cursor_peek(&rest, 0)))
         rest.at++;

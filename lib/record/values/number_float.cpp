@@ -43,3 +43,13 @@ bool weir__float_read(const char *text, size_t size, double *real)
 {
     return std::from_chars(text, text + size, *real).ec == std::errc();
 }
+
+double weir_float_widen(float single)
+{
+    char text[WEIR_VALUE_ROOM];
+    char *end = std::to_chars(text, text + sizeof text, single, std::chars_format::scientific).ptr;
+    double real = single;
+
+    std::from_chars(text, end, real);
+    return real;
+}

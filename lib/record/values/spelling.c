@@ -1,4 +1,5 @@
 /* What a weir_spelling means, and whether it makes sense. */
+#include "bytes.h"
 #include "moment.h"
 #include "number.h"
 
@@ -92,7 +93,7 @@ static weir_status check_boolean_format(const char *format, weir_error *error)
 weir_status weir_spelling_check(const weir_spelling *spelling, weir_value_type type,
                                 weir_error *error)
 {
-    if (type == WEIR_NULL || type == WEIR_JSON)
+    if (type == WEIR_NULL)
         return weir_error_set(error, WEIR_INVALID, "nothing converts to %s", weir_type_name(type));
     if (spelling == NULL)
         return WEIR_OK;
@@ -104,5 +105,10 @@ weir_status weir_spelling_check(const weir_spelling *spelling, weir_value_type t
         return weir__moment_check_format(spelling->format, error);
     if (type == WEIR_BOOLEAN)
         return check_boolean_format(spelling->format, error);
+    if (type == WEIR_BYTES)
+        return weir__is_bytes_format(spelling->format)
+                   ? WEIR_OK
+                   : weir_error_set(error, WEIR_INVALID,
+                                    "the format of bytes is \"base64\", \"hex\" or \"text\"");
     return weir_error_set(error, WEIR_INVALID, "%s takes no format", weir_type_name(type));
 }

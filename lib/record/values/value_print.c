@@ -1,5 +1,6 @@
 /* Values as text and as JSON. */
 #include "moment.h"
+#include "nested.h"
 #include "number.h"
 
 #include <math.h>
@@ -71,6 +72,8 @@ void weir_value_to_json(const weir_value *value, weir_buffer *out)
             out->size += weir__plain_print(value->integer, weir__scale_of(value), end);
     } else if (value->type == WEIR_NULL) {
         weir_buffer_append(out, "null", 4);
+    } else if (value->type == WEIR_JSON && (value->flags & WEIR_SPELLED)) {
+        weir__nested_compact(value, out);
     } else if (value->type == WEIR_BYTES) {
         append_base64((const unsigned char *)value->text, value->size, out);
     } else {

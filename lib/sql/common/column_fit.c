@@ -1,35 +1,13 @@
 #include "column_fit.h"
 
-#include <float.h>
-#include <math.h>
+#include "number_fit.h"
+
 #include <string.h>
+#include <weir/nested.h>
 
 enum { NANOSECOND_DIGITS = 9 };
 
 const char weir__fit_no_memory[] = "needs more memory than there is";
-
-static const char not_plain[] = "is not a plain number; if it stands for one, say so in `types`";
-static const char rounded[] = "would be rounded";
-
-static bool is_number(const weir_value *value)
-{
-    return value->type == WEIR_INTEGER || value->type == WEIR_DECIMAL || value->type == WEIR_FLOAT;
-}
-
-/* Converts by worth, which fails rather than round. */
-static weir__complaint convert(const weir_record *record, weir_value *value, weir_value_type type,
-                               weir__complaint otherwise)
-{
-    weir_buffer scratch = {0};
-    weir_status status = weir_value_convert(value, type, NULL, &scratch, NULL);
-
-    if (status == WEIR_OK && scratch.size != 0)
-        status = weir_record_adopt(record, value);
-    weir_buffer_free(&scratch);
-    if (status == WEIR_NO_MEMORY)
-        return weir__fit_no_memory;
-    return status == WEIR_OK && value->type != WEIR_NULL ? NULL : otherwise;
-}
 
 static weir__complaint print(const weir_record *record, weir_value *value)
 {
@@ -50,23 +28,6 @@ static size_t count_characters(const weir_value *value)
     return count;
 }
 
-/* Errs on the side of yes. */
-static bool looks_like_number(const weir_value *value)
-{
-    bool has_digit = false;
-    char before = ' ';
-
-    for (size_t i = 0; i < value->size; before = value->text[i++]) {
-        char next = value->text[i];
-        bool is_sign = next == '+' || next == '-';
-        has_digit |= next >= '0' && next <= '9';
-        if (is_sign ? strchr(" \t\n\v\f\reE", before) == NULL
-                    : strchr("0123456789.eE \t\n\v\f\r", next) == NULL)
-            return false;
-    }
-    return has_digit;
-}
-
 static weir__complaint fit_text(const weir_db_column *column, const weir_record *record,
                                 weir_value *value)
 {
@@ -83,105 +44,34 @@ static weir__complaint fit_text(const weir_db_column *column, const weir_record 
     return NULL;
 }
 
-static bool read_number(weir_value *value)
+/* Other text is JSON itself, which the database checks. */
+static weir__complaint fit_json(const weir_db_column *column, const weir_record *record,
+                                weir_value *value)
 {
-    if (value->type == WEIR_BOOLEAN)
-        *value = weir_value_integer(value->integer);
-    if (value->type == WEIR_TEXT)
-        return weir_value_read_plain_number(value->text, value->size, value);
-    return is_number(value);
-}
+    bool is_string = value->type == WEIR_TEXT
+                         ? value->flags & WEIR_STRING
+                         : value->type == WEIR_DATE || value->type == WEIR_TIMESTAMP;
+    weir__complaint complaint = NULL;
+    weir_buffer scratch = {0};
 
-static weir__complaint fit_integer(const weir_db_column *column, const weir_record *record,
-                                   weir_value *value)
-{
-    if (!read_number(value))
-        return not_plain;
-    if (value->type != WEIR_INTEGER) {
-        weir__complaint complaint = convert(record, value, WEIR_INTEGER, "is not a 64-bit integer");
-        if (complaint != NULL)
-            return complaint;
+    if (is_string) {
+        weir_value_to_json(value, &scratch);
+        *value = weir_value_text(scratch.data, scratch.size);
+        scratch.failed = scratch.failed || weir_record_adopt(record, value) != WEIR_OK;
+    } else if (value->type != WEIR_JSON) {
+        complaint = fit_text(column, record, value);
     }
-    if (column->length == 0 || column->length >= sizeof(int64_t))
-        return NULL;
-
-    int64_t limit = INT64_C(1) << (column->length * 8 - 1);
-    return value->integer < -limit || value->integer >= limit ? "is out of range" : NULL;
-}
-
-static bool has_more_decimals(const weir_db_column *column, const weir_value *number)
-{
-    char room[WEIR_VALUE_ROOM];
-    size_t size;
-
-    if (column->scale == WEIR_DB_ANY_SCALE)
-        return false;
-    if (number->type != WEIR_FLOAT)
-        return weir_value_digits(number).needed > column->scale;
-
-    const char *text = weir_value_print(number, room, &size);
-    weir_value printed = weir_value_number(text, size);
-    return weir_value_digits(&printed).needed > column->scale;
-}
-
-static bool single_keeps(double real)
-{
-    return !isfinite(real) || (double)(float)real == real || weir_db_widen((float)real) == real;
-}
-
-static weir__complaint fit_float(const weir_db_dialect *dialect, const weir_db_column *column,
-                                 weir_value *value)
-{
-    if (!read_number(value))
-        return not_plain;
-
-    bool asked = value->type == WEIR_FLOAT && (value->flags & WEIR_CONVERTED);
-    if (value->type != WEIR_FLOAT) {
-        double real;
-        if (has_more_decimals(column, value) || !weir_value_to_double(value, &real))
-            return rounded;
-        *value = weir_value_float(real);
-    } else if (!isfinite(value->real) && !(dialect->flags & WEIR_DB_NAN)) {
-        return "is not a finite number";
-    } else if (!asked && isfinite(value->real) && has_more_decimals(column, value)) {
-        return rounded;
+    if (complaint == NULL && !is_string && (column->traits & WEIR_DB_PARSED)) {
+        if (value->type != WEIR_JSON &&
+            !weir_nested_read(value->text, value->size, WEIR_NESTED_DEPTH, value))
+            complaint = "is not JSON, or is nested too deeply";
+        else if (weir_nested_repeats_key(value, &scratch))
+            complaint = "repeats a key, of which the column would keep only the last";
     }
-    if (column->length != sizeof(float))
-        return NULL;
-    if (isfinite(value->real) && fabs(value->real) > FLT_MAX)
-        return "is out of range";
-    return asked || single_keeps(value->real) ? NULL : rounded;
-}
-
-static weir__complaint fit_decimal(const weir_db_column *column, const weir_record *record,
-                                   weir_value *value)
-{
-    if (!read_number(value))
-        return not_plain;
-    if (value->type == WEIR_FLOAT) {
-        weir__complaint complaint = convert(record, value, WEIR_DECIMAL, "is not a finite number");
-        if (complaint != NULL)
-            return complaint;
-    }
-    return has_more_decimals(column, value) ? rounded : NULL;
-}
-
-static weir__complaint fit_inexact(const weir_db_dialect *dialect, const weir_db_column *column,
-                                   weir_value *value)
-{
-    bool loose = column->traits & WEIR_DB_LOOSE;
-    bool was_text = value->type == WEIR_TEXT;
-    weir_value number = *value;
-
-    if (!read_number(&number)) {
-        if (!loose)
-            return not_plain;
-        return was_text && looks_like_number(value) ? "would be turned into a number" : NULL;
-    }
-    if (loose && was_text && number.type == WEIR_DECIMAL && value->text[value->size - 1] == '0')
-        return "would lose its trailing zeros";
-    *value = number;
-    return number.type == WEIR_INTEGER ? NULL : fit_float(dialect, column, value);
+    if (scratch.failed)
+        complaint = weir__fit_no_memory;
+    weir_buffer_free(&scratch);
+    return complaint;
 }
 
 static weir__complaint fit_time(const weir_db_column *column, weir_value *value)
@@ -194,21 +84,29 @@ static weir__complaint fit_time(const weir_db_column *column, weir_value *value)
         return column->type == WEIR_DATE ? "is not a date" : "is not a timestamp";
     if (value->type == WEIR_DATE)
         return NULL;
-    if ((value->flags & WEIR_ZONED) && value->scale != 0 && !(column->traits & WEIR_DB_ZONED))
-        return "would lose its offset";
+    if ((value->flags & WEIR_ZONED) && !(column->traits & WEIR_DB_ZONED)) {
+        if (value->scale != 0)
+            return "would lose its offset";
+        value->flags = 0; /* so that no driver moves it to the session's zone */
+    }
 
     uint32_t step = 1;
     for (int digits = column->scale; digits < NANOSECOND_DIGITS; digits++)
         step *= 10;
-    return value->size % step == 0 ? NULL : rounded;
+    return value->size % step == 0 ? NULL : weir__fit_rounded;
 }
 
 static weir__complaint fit_bytes(const weir_record *record, weir_value *value)
 {
-    weir__complaint complaint = value->type == WEIR_BYTES ? NULL : print(record, value);
+    static const char not_bytes[] =
+        "is not bytes such as \\x00ff; if it is base64, give it the type `bytes` in `types`";
 
-    value->type = WEIR_BYTES;
-    return complaint;
+    if (value->type == WEIR_BYTES)
+        return NULL;
+    if (value->type != WEIR_TEXT ||
+        (value->size > 0 && (value->size < 2 || memcmp(value->text, "\\x", 2) != 0)))
+        return not_bytes;
+    return weir__fit_convert(record, value, WEIR_BYTES, not_bytes);
 }
 
 /* The database reads the text by its own rules, and would round each number in it in silence. */
@@ -223,7 +121,7 @@ static weir__complaint fit_untyped(const weir_db_column *column, const weir_valu
         if (text[i] < '0' || text[i] > '9')
             place = text[i] == '.';
         else if (place > 0 && place++ > (size_t)column->scale && text[i] != '0')
-            return rounded;
+            return weir__fit_rounded;
     }
     return NULL;
 }
@@ -233,17 +131,17 @@ static weir__complaint fit(const weir_db_dialect *dialect, const weir_db_column 
 {
     switch (column->type) {
     case WEIR_TEXT:
-    case WEIR_JSON:
         return fit_text(column, record, value);
+    case WEIR_JSON:
+        return fit_json(column, record, value);
     case WEIR_INTEGER:
-        return fit_integer(column, record, value);
+        return weir__fit_integer(column, record, value);
     case WEIR_FLOAT:
-        return fit_float(dialect, column, value);
+        return weir__fit_float(dialect, column, value);
     case WEIR_DECIMAL:
-        return column->traits & WEIR_DB_INEXACT ? fit_inexact(dialect, column, value)
-                                                : fit_decimal(column, record, value);
+        return weir__fit_decimal(dialect, column, record, value);
     case WEIR_BOOLEAN:
-        return convert(record, value, WEIR_BOOLEAN, "is not true or false");
+        return weir__fit_convert(record, value, WEIR_BOOLEAN, "is not true or false");
     case WEIR_DATE:
     case WEIR_TIMESTAMP:
         return fit_time(column, value);
@@ -256,21 +154,62 @@ static weir__complaint fit(const weir_db_dialect *dialect, const weir_db_column 
     }
 }
 
-static weir__complaint vet(const weir_db_column *column, const weir_value *value)
+static weir_name text_of(const weir_value *value, char room[WEIR_VALUE_ROOM])
 {
-    char room[WEIR_VALUE_ROOM];
     weir_name text;
 
     text.text = weir_value_print(value, room, &text.size);
-    return column->vet(column, text);
+    return text;
+}
+
+/* Whether a column that holds values of any type leaves this one as it is. */
+static bool is_left_alone(const weir_db_column *column, const weir_value *value)
+{
+    if (column->type == WEIR_NULL || column->type == WEIR_BYTES || value->type == WEIR_BYTES)
+        return true;
+    if (value->type == WEIR_TEXT)
+        return column->type == WEIR_TEXT || !weir__looks_like_number(value);
+    return column->type != WEIR_TEXT && (value->type != WEIR_INTEGER || column->type != WEIR_FLOAT);
 }
 
 /* Where no value is empty, even the empty string of JSON or of a database means null. */
 static bool means_null(const weir_db_column *column, const weir_value *value)
 {
-    return weir__is_blank(value) ||
-           (value->type == WEIR_TEXT && value->size == 0 && column->type != WEIR_TEXT &&
-            column->type != WEIR_BYTES && column->type != WEIR_NULL);
+    if (value->type != WEIR_TEXT || value->size > 0)
+        return value->type == WEIR_NULL;
+    if (column->type == WEIR_TEXT || (column->traits & WEIR_DB_HAS_EMPTY))
+        return !(value->flags & (WEIR_CONVERTED | WEIR_QUOTED));
+    if (column->type == WEIR_JSON)
+        return !(value->flags & WEIR_STRING);
+    return !(value->flags & WEIR_CONVERTED) ||
+           (column->type != WEIR_BYTES && column->type != WEIR_NULL &&
+            !(column->traits & WEIR_DB_OWN));
+}
+
+static weir__complaint fit_value(const weir_db_dialect *dialect, const weir_db_column *column,
+                                 const weir_record *record, weir_value *value)
+{
+    const weir_value given = *value;
+    bool is_own = column->traits & WEIR_DB_OWN, is_flexible = column->traits & WEIR_DB_FLEXIBLE;
+    char room[WEIR_VALUE_ROOM];
+
+    if (is_own && (is_flexible ? is_left_alone(column, value) : column->type == WEIR_JSON))
+        return NULL;
+
+    weir__complaint complaint = fit(dialect, column, record, value);
+    if (complaint == NULL)
+        return column->vet == NULL || is_own ? NULL : column->vet(column, text_of(value, room));
+    if (complaint == weir__fit_no_memory)
+        return complaint;
+
+    /* What a column has given, another of its type holds, whether or not weir can tell. */
+    *value = given;
+    if (is_own && !is_flexible)
+        return NULL;
+    if (column->takes == NULL || !column->takes(column, text_of(value, room)) ||
+        fit_untyped(column, value) != NULL)
+        return complaint;
+    return print(record, value);
 }
 
 weir__complaint weir__fit_row(const weir_db_dialect *dialect, const weir_db_column *columns,
@@ -290,9 +229,7 @@ weir__complaint weir__fit_row(const weir_db_dialect *dialect, const weir_db_colu
             if (column->traits & WEIR_DB_STAMPS_NULL)
                 complaint = "is empty, and would become the present time";
         } else if (value->type != WEIR_TEXT || column->type != WEIR_TEXT || column->length != 0) {
-            complaint = fit(dialect, column, record, value);
-            if (column->vet != NULL && complaint == NULL)
-                complaint = vet(column, value);
+            complaint = fit_value(dialect, column, record, value);
         }
         if (complaint == NULL && no_nul && value->type == WEIR_TEXT && value->size != 0 &&
             memchr(value->text, '\0', value->size) != NULL)

@@ -1,8 +1,7 @@
 /* The calls that weir offers to drivers. */
-#include <float.h>
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <weir/database.h>
 
@@ -64,8 +63,8 @@ weir_value weir_db_value(weir_value_type type, const char *text, size_t size)
     weir_value value = as_text;
 
     as_text.flags = WEIR_CONVERTED; /* a database's '12' is no number, and its '' is not null */
-    if (type == WEIR_TEXT || type == WEIR_BYTES) {
-        as_text.type = (uint8_t)type;
+    if (type == WEIR_TEXT || type == WEIR_BYTES || type == WEIR_JSON) {
+        as_text.type = type == WEIR_BYTES ? WEIR_BYTES : WEIR_TEXT;
         return as_text;
     }
     if (type == WEIR_INTEGER || type == WEIR_DECIMAL) {
@@ -82,14 +81,19 @@ weir_value weir_db_value(weir_value_type type, const char *text, size_t size)
     return status == WEIR_OK && !weir_value_has_bytes(&value) ? value : as_text;
 }
 
-double weir_db_widen(float single)
+static bool is_in_word(char letter)
 {
-    char text[WEIR_VALUE_ROOM];
+    return isalpha((unsigned char)letter) || letter == '_';
+}
 
-    for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, (double)single);
-        if (strtof(text, NULL) == single)
-            break;
-    }
-    return strtod(text, NULL);
+bool weir_db_may_add_nulls(const char *sql)
+{
+    static const char *const words[] = {"left",   "right", "full",    "union",
+                                        "rollup", "cube",  "grouping"};
+
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        for (const char *at = sql; (at = strcasestr(at, words[i])) != NULL; at++)
+            if ((at == sql || !is_in_word(at[-1])) && !is_in_word(at[strlen(words[i])]))
+                return true;
+    return false;
 }

@@ -236,4 +236,6 @@ const weir_db_driver weir__sqlite_driver = {
     .claim = weir__sqlite_claim,
     .unclaim = weir__sqlite_unclaim,
     .classify = weir__sqlite_classify,
+    .declare = weir__sqlite_describe,
+    .name_type = weir__sqlite_name_type,
 };

@@ -10,7 +10,11 @@
 extern const weir_db_driver weir__sqlite_driver;
 extern const weir_db_dialect weir__sqlite_dialect;
 
+/* The columns. */
 void weir__sqlite_classify(const char *declared, weir_db_column *column);
+weir_db_result weir__sqlite_describe(weir_db_link *link, const weir_db_statement *statement,
+                                     weir_pool *pool, weir_db_output *outputs);
+void weir__sqlite_name_type(weir_db_new_column *column, weir_buffer *sql);
 
 typedef struct weir__sqlite {
     weir_db_link link;

@@ -6,6 +6,7 @@
 
 #include <string.h>
 #include <weir/header.h>
+#include <weir/nested.h>
 
 typedef struct query_source {
     const char *place;
@@ -17,7 +18,9 @@ typedef struct query_source {
     weir__connection *connection;
     weir__statement query;
     const weir_columns *columns;
+    weir_db_output *outputs; /* one for each column */
     weir_value *row;
+    weir_buffer scratch;
     uint64_t rows_read;
     weir_pool pool;
 } query_source;
@@ -65,6 +68,7 @@ static void destroy(void *arg)
     query_source *self = arg;
 
     weir__sql_template_free(&self->template);
+    weir_buffer_free(&self->scratch);
     weir_pool_free(&self->pool);
 }
 
@@ -100,7 +104,8 @@ static void close_query(weir_context *context, void *arg)
     self->connection = NULL;
 }
 
-static weir_status prepare(weir_context *context, query_source *self, const weir_columns **columns)
+static weir_status prepare(weir_context *context, query_source *self, const weir_columns **columns,
+                           weir_db_output **outputs)
 {
     weir_status status = weir__connection_open(context, &self->address, &self->connection);
 
@@ -119,7 +124,25 @@ static weir_status prepare(weir_context *context, query_source *self, const weir
         return WEIR_FAILED;
     }
     *columns = name_columns(context, self);
-    return *columns == NULL ? WEIR_NO_MEMORY : WEIR_OK;
+    *outputs = weir_pool_alloc(&self->pool, self->query.prepared.column_count, sizeof **outputs);
+    if (*columns == NULL || *outputs == NULL)
+        return WEIR_NO_MEMORY;
+    return weir__connection_status(context, self->connection,
+                                   self->address.driver->declare(self->connection->link,
+                                                                 &self->query.prepared, &self->pool,
+                                                                 *outputs));
+}
+
+/* The schema's own type is left open, as a date may be the text `infinity`. */
+static weir_status add_column(weir_context *context, weir_schema *schema, const char *name,
+                              const weir_db_output *output)
+{
+    weir_status status = weir_schema_add(context, schema, name, WEIR_NULL);
+
+    if (status != WEIR_OK || !output->is_declared)
+        return status;
+    schema->columns[schema->count - 1].not_null = output->not_null;
+    return weir_schema_declare(context, schema, schema->count - 1, &output->declared);
 }
 
 static weir_status describe(weir_context *context, void *arg, weir_schema *schema)
@@ -128,7 +151,7 @@ static weir_status describe(weir_context *context, void *arg, weir_schema *schem
 
     if (weir_context_settings(context)->checking)
         return WEIR_OK;
-    weir_status status = prepare(context, self, &self->columns);
+    weir_status status = prepare(context, self, &self->columns, &self->outputs);
     close_query(context, self);
     /* An earlier document may be about to make the file or the table. */
     if (status == WEIR_FAILED)
@@ -137,19 +160,28 @@ static weir_status describe(weir_context *context, void *arg, weir_schema *schem
         return status;
 
     for (size_t i = 0; i < self->columns->count && status == WEIR_OK; i++)
-        status = weir_schema_add(context, schema, self->columns->names[i].text, WEIR_NULL);
+        status = add_column(context, schema, self->columns->names[i].text, &self->outputs[i]);
     schema->closed = schema->settled = true;
     return status;
+}
+
+static bool have_same_types(const query_source *self, const weir_db_output *outputs)
+{
+    for (size_t i = 0; i < self->columns->count; i++)
+        if (!weir_declarations_equal(&outputs[i].declared, &self->outputs[i].declared))
+            return false;
+    return true;
 }
 
 static weir_status start(weir_context *context, query_source *self)
 {
     const weir_columns *columns = NULL;
-    weir_status status = prepare(context, self, &columns);
+    weir_db_output *outputs = NULL;
+    weir_status status = prepare(context, self, &columns, &outputs);
 
     if (status != WEIR_OK)
         return status;
-    if (columns != self->columns)
+    if (columns != self->columns || !have_same_types(self, outputs))
         return weir_context_fail(context, "the query's columns have changed since the job started");
     self->rows_read = 0;
     self->row = weir_pool_alloc(&self->pool, self->columns->count, sizeof *self->row);
@@ -170,31 +202,70 @@ static weir_status open_query(weir_context *context, void *self)
     return status;
 }
 
+/* SQLite keeps a decimal as an integer or a double. This gives it back the column's decimals. */
+static weir_status restore_decimal(query_source *self, const weir_record *record, int scale,
+                                   weir_value *value)
+{
+    weir_value zero = {.type = WEIR_DECIMAL,
+                       .scale = (int16_t)(scale <= WEIR_DECIMAL_SCALE ? scale : 0)};
+    weir_value number = *value;
+    char room[WEIR_VALUE_ROOM];
+    size_t size;
+    const char *text = value->type == WEIR_FLOAT ? weir_value_print(value, room, &size) : NULL;
+
+    /* One that is written with an exponent is no fixed decimal. */
+    if (text != NULL ? !weir_value_read_plain_number(text, size, &number)
+                     : value->type != WEIR_INTEGER)
+        return WEIR_OK;
+    weir_status status = weir_value_compute(WEIR_ADD, &number, &zero, value, &self->scratch, NULL);
+    return status == WEIR_OK ? weir_record_adopt(record, value) : status;
+}
+
+/* Returns NULL, or what is wrong with the text. */
+static const char *check_text(const weir_declaration *declared, size_t max_depth, weir_value *value)
+{
+    if (weir_text_valid_prefix(value->text, value->size) != value->size) {
+        value->type = WEIR_BYTES;
+        return "is not UTF-8";
+    }
+    if (declared->type == WEIR_JSON &&
+        !weir_nested_read(value->text, value->size, max_depth, value))
+        return "is not JSON, or is nested deeper than max_depth";
+    return NULL;
+}
+
 /* A row's number stands in for its line. */
 static weir_status add_row(weir_context *context, query_source *self, weir_block *block,
                            size_t *size)
 {
     weir_record *record = weir_block_add(block, self->columns, ++self->rows_read, NULL, 0);
-    const char *bad_column = NULL;
+    size_t max_depth = weir_context_settings(context)->max_depth;
+    const char *bad_column = NULL, *fault = NULL;
 
     if (record == NULL)
         return WEIR_NO_MEMORY;
     for (size_t i = 0; i < self->columns->count; i++) {
+        const weir_declaration *declared = &self->outputs[i].declared;
         weir_value *value = &record->values[i];
 
         *value = self->row[i];
         *size += weir_value_has_bytes(value) ? value->size : 0;
         if (weir_record_adopt(record, value) != WEIR_OK)
             return WEIR_NO_MEMORY;
-        if (value->type == WEIR_TEXT &&
-            weir_text_valid_prefix(value->text, value->size) != value->size) {
-            value->type = WEIR_BYTES;
+        if (declared->advisory && declared->type == WEIR_DECIMAL &&
+            restore_decimal(self, record, declared->scale, value) != WEIR_OK)
+            return WEIR_NO_MEMORY;
+
+        const char *found =
+            value->type == WEIR_TEXT ? check_text(declared, max_depth, value) : NULL;
+        if (found != NULL) {
+            fault = found;
             bad_column = self->columns->names[i].text;
         }
     }
     return bad_column == NULL
                ? WEIR_OK
-               : weir_record_reject(context, record, "column \"%s\" is not UTF-8", bad_column);
+               : weir_record_reject(context, record, "column \"%s\" %s", bad_column, fault);
 }
 
 static weir_status read_rows(weir_context *context, void *arg, weir_block *block, bool *end)

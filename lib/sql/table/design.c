@@ -1,43 +1,82 @@
-/* What the rows have held, on all workers and ranks, and the new table that follows from it. */
+/* The columns of a new table: as the source declares them, or else as the survey finds them. */
 #include "table.h"
 
+#include <string.h>
 #include <weir/ranks.h>
 
-enum { MICROSECOND_DIGITS = 6 };
-
-weir_survey *weir__table_create_survey(const weir_db_driver *driver)
+static const weir_schema_column *source_of(const weir_schema *schema, const char *name)
 {
-    const weir_db_dialect *dialect = driver->dialect;
+    ptrdiff_t at = weir_schema_find(schema, name);
 
-    return weir_survey_create(
-        (weir_storage){.second_digits = dialect->types[WEIR_DATE] != NULL ? MICROSECOND_DIGITS : 0,
-                       .offsets = dialect->zoned_type != NULL,
-                       .nan = dialect->flags & WEIR_DB_NAN,
-                       .max_digits = dialect->max_digits,
-                       .max_scale = dialect->max_scale});
+    return at < 0 ? NULL : &schema->columns[at];
 }
 
-static const char *name_of(const weir_declaration *declared, const weir_db_dialect *dialect)
+bool weir__table_is_declared(const weir__table_target *self)
 {
-    if (declared->zoned && dialect->zoned_type)
-        return dialect->zoned_type;
-    if (declared->type == WEIR_TIMESTAMP && declared->scale > 0 && dialect->fraction_type)
-        return dialect->fraction_type;
-    return dialect->types[dialect->types[declared->type] != NULL ? declared->type : WEIR_TEXT];
+    bool known = self->schema.settled;
+
+    for (size_t i = 0; known && i < self->schema.count; i++)
+        known = weir_survey_knows(self->survey.types, &self->schema.columns[i]);
+    return known;
 }
 
-/* Until the table is designed, no column is. */
+static bool is_own(const weir__table_target *self, const weir_declaration *declared)
+{
+    return declared != NULL && declared->system != NULL &&
+           strcmp(declared->system, self->address.driver->dialect->storage.system) == 0;
+}
+
+bool weir__table_has_own_type(const weir__table_target *self, const char *name,
+                              const weir_db_column *column)
+{
+    const weir_schema_column *source = source_of(&self->schema, name);
+
+    if (source == NULL || !is_own(self, source->declared))
+        return false;
+
+    size_t size = strlen(source->declared->name);
+    return strncmp(column->declared, source->declared->name, size) == 0 &&
+           (column->declared[size] == '\0' || strcmp(column->declared + size, " not null") == 0);
+}
+
+/* Keys such as 1 and 1.0 must not become one. */
+static weir_finding choose(const weir__table_target *self, size_t index,
+                           const weir_schema_column *source, bool is_key)
+{
+    weir_finding finding = weir_survey_choose(self->survey.types, index, source);
+
+    if (is_key && finding.may_merge)
+        finding.declared = (weir_declaration){.type = WEIR_TEXT};
+    return finding;
+}
+
+/* Running out of memory counts as a difference, which costs only a second pass. */
+static bool have_one_name(const weir_db_driver *driver, const weir_finding *a,
+                          const weir_finding *b)
+{
+    weir_buffer first = {0}, second = {0};
+
+    if (weir_declarations_equal(&a->declared, &b->declared))
+        return true;
+    if (!a->surveyed || !b->surveyed)
+        return false;
+    driver->name_type(&(weir_db_new_column){a->declared, .surveyed = true}, &first);
+    driver->name_type(&(weir_db_new_column){b->declared, .surveyed = true}, &second);
+    bool same = !first.failed && !second.failed && strcmp(first.data, second.data) == 0;
+    weir_buffer_free(&first);
+    weir_buffer_free(&second);
+    return same;
+}
+
+/* Until the table is designed, no column is. A table with a key is never designed from a sample. */
 static bool design_holds(const weir__table_target *self)
 {
-    const weir_db_dialect *dialect = self->address.driver->dialect;
-
     for (size_t i = 0; i < self->survey.designed_count; i++) {
         const weir__designed_column *column = &self->survey.designed[i];
-        weir_finding now = weir_survey_choose(self->survey.types, i, column->source);
-        if (name_of(&now.declared, dialect) != name_of(&column->finding.declared, dialect) ||
-            now.cause.number != column->finding.cause.number ||
-            (dialect->sized_decimals &&
-             !weir_declarations_equal(&now.declared, &column->finding.declared)))
+        weir_finding now = choose(self, i, column->source, false);
+
+        if (now.cause.number != column->finding.cause.number ||
+            !have_one_name(self->address.driver, &now, &column->finding))
             return false;
     }
     return true;
@@ -78,13 +117,6 @@ weir_status weir__table_join_surveys(weir_context *context, weir__table_target *
     return status == WEIR_OK ? weir_survey_join(context, self->survey.types, columns) : status;
 }
 
-static const weir_schema_column *source_of(const weir_schema *schema, const char *name)
-{
-    ptrdiff_t at = weir_schema_find(schema, name);
-
-    return at < 0 ? NULL : &schema->columns[at];
-}
-
 static void explain_text(weir_context *context, const char *name, const weir_origin *cause)
 {
     if (cause->line != 0)
@@ -95,24 +127,60 @@ static void explain_text(weir_context *context, const char *name, const weir_ori
                           name, (uintmax_t)cause->number);
 }
 
-static void add_column(weir_context *context, weir__table_target *self, size_t index,
-                       const weir_schema_column *source, weir_buffer *summary)
+static bool is_key(const weir__table_target *self, const weir_columns *columns, size_t index)
 {
-    const weir_db_dialect *dialect = self->address.driver->dialect;
-    weir_finding finding = weir_survey_choose(self->survey.types, index, source);
+    for (size_t i = 0; i < self->options.key.count; i++)
+        if (weir_columns_find(columns, self->options.key.items[i].text) == (ptrdiff_t)index)
+            return true;
+    return false;
+}
+
+/* Leaves the source's name for the type only if this database has it. Another database of the same
+ * system may lack an enum or an extension. */
+static weir_db_result check_name(const weir__table_target *self, weir_declaration *declared)
+{
+    weir__connection *connection = self->committer.connection;
+    const char *query = connection->dialect->type_query;
+    bool exists = is_own(self, declared);
+    weir_db_result result = WEIR_DB_OK;
+
+    if (exists && query != NULL && declared->kind == WEIR_KIND_OTHER) {
+        weir_buffer answer = {0};
+        result = weir__ask_text(connection, query, &declared->name, 1, &answer);
+        exists = answer.data != NULL;
+        weir_buffer_free(&answer);
+    }
+    if (!exists)
+        declared->name = declared->system = NULL;
+    return result;
+}
+
+/* `column` is as the one before left it. */
+static weir_status add_column(weir_context *context, weir__table_target *self,
+                              const weir_columns *columns, size_t index, weir_db_new_column *column,
+                              weir_buffer *summary)
+{
+    const weir_schema_column *source = source_of(&self->schema, columns->names[index].text);
+    weir_finding finding = choose(self, index, source, is_key(self, columns, index));
     const char *name = self->loaded.names[index], *comma = index == 0 ? "" : ", ";
     weir__statement *create = &self->create;
 
+    *column = (weir_db_new_column){finding.declared, finding.surveyed,
+                                   source != NULL && source->not_null, column->row_size};
+    weir_db_result result = check_name(self, &column->declared);
+    if (result != WEIR_DB_OK)
+        return weir__connection_status(context, self->committer.connection, result);
+
     weir__statement_add(create, "%s%n ", comma, name);
     size_t type_at = create->text.size;
-    weir__statement_add(create, "%s", name_of(&finding.declared, dialect));
-    if (finding.declared.type == WEIR_DECIMAL && dialect->sized_decimals)
-        weir__statement_add(create, "(%d,%d)", finding.declared.precision, finding.declared.scale);
+    self->address.driver->name_type(column, &create->text);
+    weir__statement_add(create, column->not_null ? " NOT NULL" : "");
     if (!create->text.failed)
         weir_buffer_printf(summary, "%s%s %s", comma, name, create->text.data + type_at);
     if (finding.cause.number != 0)
         explain_text(context, name, &finding.cause);
     self->survey.designed[self->survey.designed_count++] = (weir__designed_column){source, finding};
+    return WEIR_OK;
 }
 
 weir_status weir__table_design(weir_context *context, weir__table_target *self,
@@ -120,7 +188,9 @@ weir_status weir__table_design(weir_context *context, weir__table_target *self,
 {
     const weir_db_dialect *dialect = self->address.driver->dialect;
     weir__statement *create = &self->create;
+    weir_db_new_column column = {0};
     weir_buffer summary = {0};
+    weir_status status = WEIR_OK;
 
     if (columns->count == 0) {
         weir_context_note(context, "table \"%s\" was not made: the input has no columns",
@@ -135,14 +205,15 @@ weir_status weir__table_design(weir_context *context, weir__table_target *self,
     create->dialect = dialect;
     weir__statement_add(create, "%sCREATE TABLE IF NOT EXISTS %t (",
                         dialect->before_create == NULL ? "" : dialect->before_create, self->filled);
-    for (size_t i = 0; i < columns->count; i++)
-        add_column(context, self, i, source_of(&self->schema, columns->names[i].text), &summary);
+    for (size_t i = 0; i < columns->count && status == WEIR_OK; i++)
+        status = add_column(context, self, columns, i, &column, &summary);
     weir__table_add_key(self, columns);
     weir__statement_add(create, ")%s", dialect->table_options);
 
-    bool failed = summary.failed || create->text.failed;
-    if (!failed)
+    if (status == WEIR_OK && (summary.failed || create->text.failed))
+        status = WEIR_NO_MEMORY;
+    if (status == WEIR_OK)
         weir_context_note(context, "new table \"%s\": %s", self->table, summary.data);
     weir_buffer_free(&summary);
-    return failed ? WEIR_NO_MEMORY : WEIR_OK;
+    return status;
 }

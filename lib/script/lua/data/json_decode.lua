@@ -1,4 +1,4 @@
--- Valid, compact JSON as tables, with every digit and the order of the keys kept.
+-- Valid JSON as tables, with every digit and the order of the keys kept.
 local ffi = require("ffi")
 local bindings = require("bindings")
 local errors = require("errors")
@@ -26,11 +26,15 @@ local function parts_of(text)
 end
 
 local function decode(text)
+    local opening = string.match(text, "^%s*([%[{])")
+    if not opening then
+        return parts_of("[" .. text .. "]")[1]
+    end
     local parts, count, inner, has_nulls = parts_of(text)
     for _, index in ipairs(inner) do
         parts[index] = decode(parts[index])
     end
-    if string.sub(text, 1, 1) == "[" then
+    if opening == "[" then
         local length = type(parts[count]) == "nil" and count or 0
         return setmetatable(parts, shapes.array_shape(length, has_nulls))
     end

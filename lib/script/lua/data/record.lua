@@ -113,7 +113,9 @@ local function get(r, name)
     end
     -- The script may change the table, so it counts as written.
     local nested = decode_json(values.read(value))
-    note_change(view, column, nested)
+    if type(nested) == "table" then
+        note_change(view, column, nested)
+    end
     return nested
 end
 

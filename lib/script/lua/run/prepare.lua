@@ -54,6 +54,10 @@ function entries.add_written()
     elseif schema.count > count and code.writes_elsewhere or code.sends_tables then
         schema.settled = false
     end
+    -- A table that it sends may lack any column.
+    for i = 0, code.sends_tables and tonumber(schema.count) - 1 or -1 do
+        schema.columns[i].not_null = false
+    end
 end
 
 -- After it is bound: widens `changed_schema` by what it may send.
