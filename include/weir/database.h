@@ -198,6 +198,10 @@ typedef struct weir_db_dialect {
      * which a wait of a few seconds for a lock ends as WEIR_DB_BUSY. */
     const char *login_query, *settings_query, *limit_lock_waits;
 
+    /* Where weir_progress needs more than being a table; else NULL. The query takes the table's
+     * schema, for the statement that follows it on each connection before the table is used. */
+    const char *name_progress, *prepare_progress;
+
     const char *home_query;   /* the schema in which a new table is made */
     const char *schema_query; /* a row if the schema in its parameter exists; may be NULL */
     const char *type_query;   /* a row if the type in its parameter exists; may be NULL */

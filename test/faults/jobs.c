@@ -119,6 +119,26 @@ Test(failing, rejects)
                       .before = OLD_CSV});
 }
 
+Test(failing, old_rejects)
+{
+    sweep((swept_job){.yaml = CSV "steps: [check: {one_of: {kind: [a, b]}}]\n"
+                                  "target: {csv: out/a.csv}\nrejects: out/rejects.jsonl",
+                      .before = "echo '{\"file\":\"old.csv\",\"line\":2,\"segment\":\"csv\","
+                                "\"reason\":\"bad\"}' >out/rejects.jsonl"});
+}
+
+/* The stored entries are those of a replaced export, and of a log that has grown since. */
+Test(failing, rerun)
+{
+#define RERUN                                                      \
+    "sources: [csv: day.csv, csv: {path: day.log, grows: true}]\n" \
+    "target: {sqlite: {path: out/a.db, table: t, mode: append, once: true}}"
+    sweep((swept_job){.yaml = RERUN,
+                      .before =
+                          "printf 'n\\n1\\n' | tee day.csv >day.log; echo '" RERUN "' >first.yaml;"
+                          "weir run first.yaml; printf 'n\\n2\\n' >day.csv; echo 3 >>day.log"});
+}
+
 Test(failing, compressed)
 {
     sweep((swept_job){.yaml = "source: {csv: {path: 'in*.gz', encoding: latin1}}\n"

@@ -163,6 +163,7 @@ static weir_status configure_values(weir_context *context, void *self)
 {
     json_source *source = self;
 
+    source->input.part = source->records_at;
     source->cutter = weir__json_cutter_create(&source->input, source->records_at);
     return source->cutter != NULL ? weir_input_configure(context, self) : WEIR_NO_MEMORY;
 }

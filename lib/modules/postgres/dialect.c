@@ -185,6 +185,8 @@ const weir_db_dialect postgres_dialect = {
         " lc_numeric, lc_time, default_text_search_config, default_tablespace, row_security,"
         " session_replication_role, statement_timeout}'::text[]) n",
     .limit_lock_waits = "SET lock_timeout = '4s'",
+    .name_progress = postgres_name_progress,
+    .prepare_progress = postgres_prepare_progress,
     .home_query = "SELECT current_schema()",
     .schema_query = "SELECT 1 FROM pg_namespace WHERE nspname = $1",
     .type_query = "SELECT 1 WHERE to_regtype($1) IS NOT NULL",

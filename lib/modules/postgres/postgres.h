@@ -67,6 +67,9 @@ void postgres_print(const weir_value *value, weir_buffer *out);
 /** Fills `row` from a result's first row. Some values point into `bytes`. */
 bool postgres_read_row(const PGresult *result, weir_value *row, weir_buffer *bytes);
 
+/* progress.c */
+extern const char postgres_name_progress[], postgres_prepare_progress[];
+
 /* copy.c */
 weir_db_result postgres_copy(weir_db_link *link, const weir_db_rows *rows);
 weir_db_result postgres_end_copy(postgres *self);

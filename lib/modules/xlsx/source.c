@@ -178,6 +178,7 @@ static weir_status configure(weir_context *context, void *self)
         return weir_node_refuse(weir_context_node(context), weir_context_error(context),
                                 "`header_row` goes with neither `skip` nor `columns`");
     source->input.binary = true;
+    source->input.part = source->options.sheet;
     return weir_input_configure(context, self);
 }
 

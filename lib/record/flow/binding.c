@@ -202,7 +202,7 @@ static weir_status describe_sources(binding *work, weir_schema *schema)
                             : weir__schema_merge(schema, &inlet->schema);
         if (inlet->inputs.size > 0)
             weir_buffer_append(&flow->common.inputs, inlet->inputs.data, inlet->inputs.size);
-        else
+        else if (inlet->calls == NULL)
             weir_buffer_append(&flow->common.inputs, &unnamed, sizeof unnamed);
     }
     flow->bound = true;

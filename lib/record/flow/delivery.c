@@ -109,9 +109,12 @@ static weir_status prepare_block(weir_instance *self, void *items, size_t count,
 {
     const weir__delivery *delivery = arg;
     weir__block *block = *(weir__block **)items;
-    weir_status status = sort(delivery, block);
 
     (void)count;
+    if (delivery->common->pass != WEIR__REPLAY)
+        weir__tracking_arrived(&delivery->common->tracking, block);
+
+    weir_status status = sort(delivery, block);
     if (status != WEIR_OK || delivery->common->pass == WEIR__REHEARSE)
         return status;
     if (delivery->common->pass == WEIR__GUESS)
@@ -231,6 +234,7 @@ static weir_status write_shares(const weir__delivery *delivery, weir_instance *s
     weir__common *common = delivery->common;
     weir_status status = WEIR_OK;
 
+    weir__tracking_follow(&common->tracking, block);
     common->rejects.in_hand = block;
     for (size_t i = 0; i < common->plan->target_count && status == WEIR_OK; i++)
         status = write_share(delivery, &delivery->outlets[i], self, block);

@@ -15,7 +15,11 @@ typedef struct weir__outlet {
     weir_context context;
     weir_schema schema;
     weir__layout layout;
-    unsigned needs;
+    unsigned needs, traits;
+    /* If it stores positions: one for each input, its history's seed, and the ids that it had. */
+    const weir_position *positions;
+    uint64_t seed, *stored_ids;
+    size_t stored_count;
     bool open;
     bool growing; /* its layout takes in the columns that records bring */
     weir__tallies tallies;

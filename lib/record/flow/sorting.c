@@ -3,21 +3,24 @@
 enum { LOOK_AHEAD = 16 };
 
 /* A record that several targets were given counts once, by the last of these that befell it. */
-typedef enum fate { UNCOUNTED, DROPPED, WRITTEN, REJECTED, FATES } fate;
+typedef enum fate { UNCOUNTED, DROPPED, SKIPPED, WRITTEN, REJECTED, FATES } fate;
 
 static const fate fates[] = {[WEIR__ARRIVED] = WRITTEN,
                              [WEIR__DROPPED] = DROPPED,
                              [WEIR__REJECTED] = REJECTED,
-                             [WEIR__RETRACTED] = UNCOUNTED};
+                             [WEIR__RETRACTED] = UNCOUNTED,
+                             [WEIR__SKIPPED] = SKIPPED};
 
 static void set_counts(weir__block *block, uint64_t inputs, const uint64_t ended[FATES])
 {
-    uint64_t read = block->from_step ? 0 : inputs;
     uint64_t all = ended[WRITTEN] + ended[REJECTED] + ended[DROPPED];
+    uint64_t skipped = block->from_step ? 0 : ended[SKIPPED] < inputs ? ended[SKIPPED] : inputs;
+    uint64_t read = block->from_step ? 0 : inputs - skipped;
 
     /* A record that was read and then retracted with nothing in its place was dropped. */
     block->counts = (weir_job_counts){.read = read,
                                       .created = all > read ? all - read : 0,
+                                      .skipped = skipped,
                                       .written = ended[WRITTEN],
                                       .rejected = ended[REJECTED],
                                       .dropped = ended[DROPPED] + (all < read ? read - all : 0)};

@@ -28,6 +28,7 @@ void weir__totals_add(weir__totals *totals, weir_job_counts counts, uint64_t con
     sums->written += counts.written;
     sums->dropped += counts.dropped;
     sums->rejected += counts.rejected;
+    sums->skipped += counts.skipped;
     totals->progress.consumed += consumed;
     pthread_mutex_unlock(&totals->lock);
 }

@@ -43,10 +43,24 @@ static weir_db_result read_history(void *arg)
 
 weir_status weir__committer_open(weir__committer *self, const weir_schema *schema, bool tracks)
 {
-    weir_status status = weir__resume_open(self->context, &self->resume, self->connection, schema,
-                                           tracks, self->options.resume);
+    weir__resume_request request = {tracks, self->options.resume, self->options.once,
+                                    weir__committer_database(self)};
+    weir_status status =
+        weir__resume_open(self->context, &self->resume, self->connection, schema, request);
 
     return status == WEIR_OK ? retry(self, read_history, self) : status;
+}
+
+static weir_db_result inspect_tables(void *resume)
+{
+    return weir__resume_inspect(resume);
+}
+
+weir_status weir__committer_consult(weir__committer *self, const weir__resume_facts *facts)
+{
+    weir_status status = retry(self, inspect_tables, &self->resume);
+
+    return status == WEIR_OK ? weir__resume_decide(self->context, &self->resume, facts) : status;
 }
 
 static weir_db_result begin_transaction(void *transaction)

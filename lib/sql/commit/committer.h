@@ -16,7 +16,7 @@
 typedef struct weir__commit_options {
     uint64_t commit_every; /* 0 is one transaction */
     uint64_t max_retries, debug;
-    bool resume;
+    bool resume, once;
 } weir__commit_options;
 
 typedef struct weir__effects {
@@ -74,9 +74,7 @@ typedef struct weir__committer {
     weir_buffer committed_memory;
     struct {
         size_t rows;
-        uint64_t refusals;
         bool is_last;
-        weir__progress_entry entry;
     } commit;
 } weir__committer;
 
@@ -102,6 +100,9 @@ bool weir__committer_later_empties(const weir__committer *self, const weir__tabl
 
 /** Reads weir_progress, once no other run holds the load. `tracks` asks to record a position. */
 weir_status weir__committer_open(weir__committer *self, const weir_schema *schema, bool tracks);
+
+/** Looks at the tables that `resume` was given, and finds where the load stands in its input. */
+weir_status weir__committer_consult(weir__committer *self, const weir__resume_facts *facts);
 
 /** Repeats `attempt` for as long as it may be retried. It runs outside any transaction, unless an
  *  earlier target has begun one on a database whose DDL does not commit. Whatever changes the

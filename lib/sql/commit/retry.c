@@ -1,6 +1,8 @@
 /* What follows a deadlock, a busy lock or a lost connection: waiting, reconnecting or giving up. */
 #include "transaction.h"
 
+#include "sql/common/fingerprint.h"
+
 #include <time.h>
 
 enum { FIRST_WAIT_MS = 10, LONGEST_WAIT_MS = 3000 };
@@ -65,12 +67,11 @@ static weir__committer *find_witness(const weir__transaction *transaction)
 static weir_db_result learn_outcome(weir__transaction *transaction)
 {
     weir__committer *witness = find_witness(transaction);
-    weir__resume *resume = &witness->resume;
-    uint64_t stamp = 0;
+    bool was_committed;
 
     weir__transaction_turn_to(witness);
-    weir_db_result result = weir__progress_read_stamp(&resume->progress, resume->mine.id, &stamp);
-    if (result == WEIR_DB_OK && stamp == witness->commit.entry.stamp)
+    weir_db_result result = weir__resume_reconnect(&witness->resume, &was_committed);
+    if (result == WEIR_DB_OK && transaction->commit_sent && was_committed)
         weir__transaction_committed(transaction);
     if (result == WEIR_DB_OK)
         transaction->commit_sent = false;
@@ -88,7 +89,7 @@ static weir_db_result reconnect(weir__transaction *transaction)
     for (member = transaction->first; member != NULL && result == WEIR_DB_OK; member = member->next)
         if (member->resume.tracking)
             result = weir__resume_claim(transaction->caller->context, &member->resume, connection);
-    if (result == WEIR_DB_OK && transaction->commit_sent)
+    if (result == WEIR_DB_OK && find_witness(transaction) != NULL)
         result = learn_outcome(transaction);
     for (member = transaction->first; member != NULL && result == WEIR_DB_OK;
          member = member->next) {

@@ -6,6 +6,8 @@
 #include "staging.h"
 #include "transaction.h"
 
+#include "sql/common/fingerprint.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>

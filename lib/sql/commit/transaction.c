@@ -1,22 +1,10 @@
 /* Beginning and committing a transaction for all its members. */
 #include "transaction.h"
 
-#include <stdatomic.h>
+#include "sql/common/fingerprint.h"
+
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
-#include <xxhash.h>
-
-uint64_t weir__fresh_number(void)
-{
-    static atomic_uint_least64_t calls;
-    struct timespec now;
-
-    clock_gettime(CLOCK_REALTIME, &now);
-    uint64_t parts[] = {(uint64_t)now.tv_sec, (uint64_t)now.tv_nsec, (uint64_t)getpid(), calls++};
-    return XXH3_64bits(parts, sizeof parts) | 1U;
-}
 
 bool weir__transaction_in_steps(const weir__transaction *transaction)
 {
@@ -152,25 +140,22 @@ weir_status weir__transaction_reject(weir__committer *member, weir__uncommitted_
     return status;
 }
 
-/* Records the rejected ones among the first `count` rows for a rerun, and adds them to `*total`. */
-static weir_db_result write_refusals(weir__committer *member, size_t count, uint64_t *total)
+/* Records the rejected ones among the first `count` rows for a rerun. */
+static weir_db_result write_refusals(weir__committer *member, size_t count)
 {
     const weir__uncommitted_row *rows = member->uncommitted.rows;
-    weir__resume *resume = &member->resume;
     weir_db_result result = WEIR_DB_OK;
 
-    for (size_t i = 0; i < count && resume->tracking && result == WEIR_DB_OK; i++) {
+    for (size_t i = 0; i < count && result == WEIR_DB_OK; i++)
         if (rows[i].refusal != NULL)
-            result = weir__progress_write_refusal(&resume->progress, resume->mine.id, ++*total,
-                                                  &(weir__refusal){rows[i].at, rows[i].refusal});
-    }
+            result = weir__resume_store_refusal(&member->resume, &rows[i].at, rows[i].refusal);
     return result;
 }
 
 static weir_db_result forget_rows(weir__committer *member)
 {
     size_t count = member->uncommitted.count;
-    weir_db_result result = write_refusals(member, count, &member->resume.refusal_count);
+    weir_db_result result = write_refusals(member, count);
 
     member->transaction->forgot_rows |= count > 0;
     weir__uncommitted_release(&member->uncommitted, count);
@@ -184,27 +169,17 @@ weir_db_result weir__transaction_forget_rows(weir__transaction *transaction)
 
 static weir_db_result write_position(weir__committer *member)
 {
-    weir__resume *resume = &member->resume;
-    weir__progress_entry *entry = &member->commit.entry;
+    size_t rows = member->commit.rows;
 
-    member->commit.refusals = resume->refusal_count;
     if (member->memory.failed || member->committed_memory.failed)
         return weir_db_no_memory(member->connection->link);
-    if (!resume->tracking || resume->is_done)
-        return WEIR_DB_OK;
 
-    *entry = resume->mine;
-    entry->stamp = weir__fresh_number();
-    entry->finished = member->commit.is_last;
-    entry->memory = member->memory.size == 0 ? "" : member->memory.data;
-    if (member->commit.is_last)
-        entry->at = resume->now;
-    else if (member->commit.rows > 0)
-        entry->at = member->uncommitted.rows[member->commit.rows - 1].at;
-
-    weir_db_result result = write_refusals(member, member->commit.rows, &member->commit.refusals);
-    return result == WEIR_DB_OK ? weir__progress_write(&resume->progress, entry, resume->mine.stamp)
-                                : result;
+    weir_db_result result = write_refusals(member, rows);
+    if (result != WEIR_DB_OK)
+        return result;
+    return weir__resume_store(
+        &member->resume, rows > 0 ? &member->uncommitted.rows[rows - 1].at : NULL,
+        member->commit.is_last, member->memory.size == 0 ? "" : member->memory.data);
 }
 
 /* Returns how many rows the commit held. */
@@ -216,9 +191,7 @@ static uint64_t note_commit(weir__committer *member)
     member->committed_effects = member->effects;
     copy_text(&member->committed_memory, &member->memory);
     weir__uncommitted_release(&member->uncommitted, member->commit.rows);
-    member->resume.refusal_count = member->commit.refusals;
-    member->resume.mine.at = member->commit.entry.at;
-    member->resume.mine.stamp = member->commit.entry.stamp;
+    weir__resume_committed(&member->resume);
     if (member->options.debug >= 1)
         weir_context_log(member->context, "commit of %ju records", (uintmax_t)applied);
     return applied;

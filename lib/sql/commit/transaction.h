@@ -43,8 +43,6 @@ const weir__committer *weir__transaction_open_rival(const weir__transaction *tra
 
 /* transaction.c */
 
-/** Never 0, and unlike what any other run or call gets. */
-uint64_t weir__fresh_number(void);
 /** Whether it commits as it goes, which it does only if every member asks for that. */
 bool weir__transaction_in_steps(const weir__transaction *transaction);
 

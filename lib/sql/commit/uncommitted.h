@@ -2,7 +2,7 @@
 #ifndef WEIR_SQL_UNCOMMITTED_H
 #define WEIR_SQL_UNCOMMITTED_H
 
-#include "progress_table.h"
+#include "resume.h"
 
 #include <weir/record.h>
 

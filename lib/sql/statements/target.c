@@ -2,7 +2,6 @@
 #include "target.h"
 
 #include "sql/common/components.h"
-#include "sql/common/fingerprint.h"
 #include "sql/common/options.h"
 
 #include <string.h>
@@ -36,6 +35,8 @@ static weir_status configure(weir_context *context, void *arg)
         status = weir__sql_compile(context, self);
     for (size_t i = 0; i < self->initialize.count && status == WEIR_OK; i++)
         self->committer.names_things |= names_a_thing(&self->initialize.items[i]);
+    if (status == WEIR_OK)
+        weir__sql_declare(context, self);
     return status == WEIR_OK ? weir__sql_check_ranks(context, self) : status;
 }
 
@@ -55,55 +56,6 @@ static void destroy(void *arg)
 static weir_status bind_columns(weir_context *context, void *self, const weir_schema *schema)
 {
     return weir__sql_bind(context, &((weir__sql_job *)self)->queries, schema);
-}
-
-/* The lasting table whose rows a statement changes, or NULL. */
-static const weir__table_name *changed_table(const weir__sql_job *self, const weir__sql_item *item)
-{
-    const weir__table_name *table = &item->template.table;
-
-    return table->name == NULL || weir__sql_is_temporary(self, table) ? NULL : table;
-}
-
-static weir_db_result find_gone(void *arg)
-{
-    weir__sql_job *self = arg;
-    weir_db_result result = WEIR_DB_OK;
-    bool any_exists = false;
-
-    self->facts.gone = NULL;
-    weir__sql_try_settings(self);
-    for (size_t i = 0; i < self->queries.count && result == WEIR_DB_OK; i++) {
-        const weir__table_name *table = changed_table(self, &self->queries.items[i]);
-        bool exists = false;
-
-        if (table == NULL)
-            continue;
-        result = weir__catalog_exists(self->committer.connection, table, &exists);
-        any_exists |= exists;
-        self->facts.gone = exists ? self->facts.gone : table->name;
-    }
-    self->facts.all_gone = self->facts.gone != NULL && !any_exists;
-    return result;
-}
-
-static weir_status consult_history(weir_context *context, weir__sql_job *self)
-{
-    weir_status status = WEIR_OK;
-
-    for (size_t i = 0; i < self->queries.count; i++) {
-        const weir__table_name *table = changed_table(self, &self->queries.items[i]);
-        if (table != NULL)
-            weir__resume_add_table(&self->committer.resume, table);
-    }
-    for (size_t i = 0; i < self->initialize.count; i++) {
-        weir__verb verb = self->initialize.items[i].template.verb;
-        self->facts.wipes |= verb == WEIR__DELETES || verb == WEIR__DROPS;
-    }
-    if (self->committer.resume.progress.count > 0)
-        status = weir__committer_retry(&self->committer, find_gone);
-    return status == WEIR_OK ? weir__resume_decide(context, &self->committer.resume, &self->facts)
-                             : status;
 }
 
 static void free_statements(weir__sql_list *list)
@@ -131,6 +83,7 @@ static weir_status open_target(weir_context *context, void *arg, const weir_sche
     weir_status status =
         weir__sql_evaluate(context, self, &self->initialize, NULL, self->initial_values);
 
+    weir__sql_choose_steps(context, self);
     if (status == WEIR_OK)
         status = weir__committer_connect(context, committer, &self->address);
     if (status != WEIR_OK)
@@ -142,10 +95,7 @@ static weir_status open_target(weir_context *context, void *arg, const weir_sche
     *needs = weir__connection_is_read(context, committer->connection) ? WEIR_NEEDS_SURVEY : 0;
     status = weir__committer_retry(committer, weir__sql_start_session);
     if (status == WEIR_OK)
-        status = weir__committer_open(
-            committer, schema, committer->options.commit_every != 0 || weir__inputs_grow(context));
-    if (status == WEIR_OK)
-        status = consult_history(context, self);
+        status = weir__sql_consult_history(context, self, schema);
     if (status == WEIR_OK)
         weir__committer_leave(committer);
     else

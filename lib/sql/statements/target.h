@@ -34,7 +34,6 @@ typedef struct weir__sql_job {
     size_t leading; /* statements of `initialize` that only set up a session, at its start */
     size_t next_initializer; /* those before it were committed by the database itself */
     size_t next_in_session;
-    weir__resume_facts facts;
     weir_buffer values, scratch;
     struct {
         bool considered;
@@ -61,6 +60,15 @@ void weir__sql_list_free(weir__sql_list *list);
 /** Queues the first `*sent` rows, perhaps none, several to a statement. */
 weir_db_result weir__sql_fold(weir__sql_job *self, const weir_value *values, size_t count,
                               size_t *sent);
+
+/* reruns.c */
+
+/** In `configure`: tells the run what a rerun does to the target. */
+void weir__sql_declare(weir_context *context, const weir__sql_job *self);
+/** Before connecting: unless the job asks for steps, a load with no position is one transaction. */
+void weir__sql_choose_steps(weir_context *context, weir__sql_job *self);
+weir_status weir__sql_consult_history(weir_context *context, weir__sql_job *self,
+                                      const weir_schema *schema);
 
 /* ranks.c */
 weir_status weir__sql_check_ranks(weir_context *context, const weir__sql_job *self);

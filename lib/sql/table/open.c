@@ -110,16 +110,15 @@ static weir_status wait_for_turn(weir_context *context, weir__table_target *self
     return status == WEIR_OK ? weir__committer_retry(&self->committer, inspect) : status;
 }
 
-static weir_status consult_history(weir_context *context, weir__table_target *self)
+static weir_status consult_history(weir__table_target *self)
 {
-    weir__resume *resume = &self->committer.resume;
-    /* The table of a log may be emptied by whoever consumes it. */
-    weir__resume_facts facts = {.all_gone =
-                                    self->is_new || (!self->may_hold_rows && !resume->grows),
-                                .wipes = self->mode->removes_rows != NULL};
+    weir__resume_facts facts = {.wipes = self->mode->removes_rows != NULL,
+                                .by_key = self->mode->by_key,
+                                .needs_empty = self->options.mode == WEIR__CREATE};
 
-    weir__resume_add_table(resume, &self->name);
-    return weir__resume_decide(context, resume, &facts);
+    weir__resume_add_table(&self->committer.resume,
+                           (weir__loaded_table){self->name, .is_inserted_into = true});
+    return weir__committer_consult(&self->committer, &facts);
 }
 
 static weir_status check_expected_columns(weir_context *context, weir__table_target *self)
@@ -136,20 +135,21 @@ static weir_status check_expected_columns(weir_context *context, weir__table_tar
 weir_status weir__table_open(weir_context *context, weir__table_target *self)
 {
     weir__committer *committer = &self->committer;
-    bool follows_log = weir__inputs_grow(context) && self->mode->removes_rows == NULL;
+    bool tracks =
+        self->mode->removes_rows == NULL && (committer->options.commit_every != 0 ||
+                                             committer->options.once || weir__inputs_grow(context));
 
     self->filled = &self->name;
     committer->empties = self->options.mode == WEIR__REPLACE ? &self->name : NULL;
     weir_status status = weir__committer_retry(committer, weir__table_lift_timeout);
     if (status == WEIR_OK)
-        status = weir__committer_open(committer, &self->schema,
-                                      committer->options.commit_every != 0 || follows_log);
+        status = weir__committer_open(committer, &self->schema, tracks);
     if (status == WEIR_OK)
         status = weir__committer_retry(committer, inspect);
     if (status == WEIR_OK && needs_claim(context, self))
         status = wait_for_turn(context, self);
     if (status == WEIR_OK)
-        status = consult_history(context, self);
+        status = consult_history(self);
     if (status == WEIR_OK && !self->is_new && self->mode->open != NULL)
         status = self->mode->open(context, self);
     if (status == WEIR_OK && self->schema.settled)

@@ -46,7 +46,22 @@ static weir_status check_database(weir_context *context, const weir__table_targe
     if (status == WEIR_OK && self->mode->by_key)
         return weir_ranks_refuse(context, "with mode upsert the last record of a key must win, and "
                                           "ranks write in no order");
+    if (status == WEIR_OK && self->committer.options.once &&
+        self->committer.options.commit_every == 0)
+        return weir_ranks_refuse(context, "with `once` each records its own position, and they "
+                                          "cannot share one transaction; set commit_every");
     return status;
+}
+
+static unsigned traits_of(const weir__table_target *self)
+{
+    const weir__commit_options *options = &self->committer.options;
+    unsigned traits = self->options.mode == WEIR__APPEND ? WEIR_TARGET_APPENDS : 0;
+
+    if (self->mode->removes_rows == NULL && options->resume)
+        traits |= options->commit_every != 0 || options->once ? WEIR_TARGET_TRACKS
+                                                              : WEIR_TARGET_TRACKS_LOGS;
+    return traits | (options->commit_every != 0 ? WEIR_TARGET_COMMITS : 0);
 }
 
 static weir_status configure(weir_context *context, weir__table_target *self, const char *driver)
@@ -54,6 +69,7 @@ static weir_status configure(weir_context *context, weir__table_target *self, co
     self->mode = weir__table_choose_mode(self->options.mode, self->options.missing);
     self->committer.work = &weir__table_work;
     self->committer.target = self;
+    weir_target_declare(context, traits_of(self));
 
     weir_status status = check_options(context, self);
     if (status == WEIR_OK)

@@ -125,7 +125,7 @@ ON_POSTGRES(tables, no_change_to_a_killed_load_doubles_its_rows)
 
     test_write("t2.csv", "n\n901\n");
     assert_failed(run_job_on(db, 3, stepwise), "input has changed");
-    assert_failed(run_job(db, stepwise, STATS), "input has changed");
+    assert_failed(run_job(db, stepwise, STATS), "partly loaded by 3 ranks");
     cr_assert_eq(unlink("t2.csv"), 0);
     assert_failed(run_job_on(db, 2, at_once), "set commit_every again");
     assert_failed(run_job(db, at_once, STATS), "partly loaded by 3 ranks");
@@ -142,13 +142,28 @@ ON_SERVERS(tables, an_interrupted_sql_target_is_initialized_once)
     prepare(db, "{sql: {dsn: DSN, commit_every: 10, initialize: INSERT INTO starts VALUES (1), "
                 "queries: 'INSERT INTO t VALUES ($log->{n})'}}");
     test_assert_contains(signal_halfway(db, 1, SIGTERM).err, "already delivered");
-    assert_done(run_ranks(3, "run job.yaml"), "900 read");
+    assert_done(run_ranks(3, "run job.yaml"), " skipped");
     assert_rows(db, COUNTS, "900|900\n");
     cr_assert_eq(db_count(db, "starts"), 1);
 
     db_run(db, "DELETE FROM t");
     assert_done(run_ranks(2, "run job.yaml --again"), "900 written");
     cr_assert_eq(db_count(db, "weir_progress"), 2);
+}
+
+ON_POSTGRES(tables, any_number_of_ranks_loads_only_new_files)
+{
+    const char *job =
+        "source: {csv: 't*.csv'}\ntarget: {TABLE{table: t, mode: append, commit_every: 100}}\n";
+
+    write_numbered("t.csv", "n\n", "%d\n", 1, 900);
+    assert_done(run_job_on(db, 3, job), "900 written");
+    write_numbered("t-before.csv", "n\n", "%d\n", 901, 1000);
+    assert_done(run_job_on(db, 2, job), "100 written, 900 skipped");
+    assert_done(run_job(db, job, STATS), "0 written, 1,000 skipped");
+    write_numbered("t.csv", "n\n", "%d\n", 450, 900);
+    assert_failed(run_job_on(db, 2, job), "still holds many of the 900 records");
+    assert_rows(db, COUNTS, "1000|1000\n");
 }
 
 Test(tables, statements_that_depend_on_order_are_refused)
