@@ -15,9 +15,10 @@ extern "C" {
 
 typedef struct weir_context weir_context;
 
-/** What became of the records: read + created = written + dropped + rejected. */
+/** What became of the records: read + created = written + dropped + rejected. Those that an earlier
+ *  run has loaded are skipped, and are in none of the other counts. */
 typedef struct weir_job_counts {
-    uint64_t read, created, written, dropped, rejected;
+    uint64_t read, created, written, dropped, rejected, skipped;
 } weir_job_counts;
 
 /** What the user asked of this run. */
@@ -44,6 +45,9 @@ WEIR_API const weir_settings *weir_context_settings(const weir_context *context)
 WEIR_API const char *weir_context_label(const weir_context *context);
 WEIR_API const weir_node *weir_context_node(const weir_context *context);
 WEIR_API void *weir_context_arg(const weir_context *context);
+
+/** What the job wrote for one of the component's options, or NULL if it is left to its default. */
+WEIR_API const weir_node *weir_context_option(const weir_context *context, const char *name);
 
 /** What the component's `worker_open` made for this call, or NULL outside the calls that get one.
  */
@@ -179,7 +183,11 @@ WEIR_API weir_status weir_context_add_input(weir_context *context, const char *p
 /** Says that the input named last grows. */
 WEIR_API void weir_context_input_grows(weir_context *context);
 
-/** The inputs of all the document's sources. One that named none has an entry with no path. */
+/** Whether a source has named an input that is no regular file, such as a pipe. */
+WEIR_API bool weir_context_has_pipe(const weir_context *context);
+
+/** The inputs of all the document's sources. One that named none, and has no positions, has an
+ * entry with no path. */
 WEIR_API const weir_input_note *weir_context_inputs(const weir_context *context, size_t *count);
 
 #ifdef __cplusplus

@@ -11,6 +11,7 @@
 #define WEIR_INPUT_H
 
 #include <weir/component.h>
+#include <weir/position.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -25,6 +26,7 @@ typedef struct weir_input {
     bool binary;       /* a byte-order mark is left in place */
     bool cr_ends_line; /* a carriage return ends a line even with no line feed after it */
     uint64_t skip;     /* lines passed over at the top of each file, however they end */
+    const char *part;  /* which of a file's several sets of records is read, such as a sheet */
     /* Read-only: the file that weir_input_next() came to, named as in messages and origins. */
     const char *name;
     struct weir_input_state *state;
@@ -51,7 +53,8 @@ typedef struct weir_input {
 WEIR_API weir_status weir_input_configure(weir_context *context, void *self);
 WEIR_API void weir_input_destroy(void *self);
 
-/** For `describe`: finds the files and names them to the run. The schema is left alone. */
+/** For `describe`: finds the files, names them to the run, and gives them positions. The schema is
+ *  left alone. Where loaded files may have been taken away, a glob may find none. */
 WEIR_API weir_status weir_input_describe(weir_context *context, void *self, weir_schema *schema);
 
 /** After that: how many files there are, and the name of each, which lasts as long as the run. */
@@ -100,7 +103,8 @@ WEIR_API bool weir_lines_next(weir_lines *lines);
 
 /* Reading anything else, a file at a time. */
 
-/** Goes on to the next file, if there is one. Other ranks' files are passed over. */
+/** Goes on to the next file, if there is one. Other ranks' files are passed over, and so are
+ *  those that are already loaded. */
 WEIR_API weir_status weir_input_next(weir_context *context, weir_input *input, bool *found);
 
 /** Reads up to `room` bytes, waiting only if there are none. `*size` is 0 at the end of the file.

@@ -1,1 +1,1 @@
-weir_layer(job PACKAGES yaml-0.1)
+weir_layer(job PACKAGES yaml-0.1 libxxhash)

@@ -14,7 +14,7 @@ static void write_bad_input(void)
 
 Test(rejects, each_bad_record_is_one_line_in_input_order, .init = write_bad_input)
 {
-    test_write("r.jsonl", "from an earlier run\n");
+    must_run(TYPED TARGET "rejects: r.jsonl\n", NULL);
     weir_job_counts counts = must_run(TYPED TARGET "rejects: r.jsonl\n", NULL);
     const char *lines = test_read("r.jsonl", NULL);
 
@@ -25,6 +25,9 @@ Test(rejects, each_bad_record_is_one_line_in_input_order, .init = write_bad_inpu
     test_assert_contains(lines, "\"raw_base64\":\"NSz/\"}\n");
 
     must_run(SOURCE TARGET "rejects: r.jsonl\n", NULL);
+    assert_file("r.jsonl", lines);
+    test_write("bad.csv", INPUT);
+    must_run("source: {csv: bad.csv}\n" TARGET "rejects: r.jsonl\n", NULL);
     assert_file("r.jsonl", "");
 }
 
@@ -42,12 +45,14 @@ Test(rejects, passing_the_limit_keeps_the_rejects_and_no_target, .init = write_b
 
 Test(rejects, a_run_that_fails_with_none_and_a_dry_run_leave_the_file, .init = write_bad_input)
 {
-    test_write("r.jsonl", "earlier\n");
+    const char *earlier = "{\"file\":\"in.csv\",\"line\":2,\"segment\":\"\",\"reason\":\"\"}\n";
+
+    test_write("r.jsonl", earlier);
     cr_assert_eq(run_yaml(SOURCE TARGET "rejects: r.jsonl\nvalidate: 'false'\n", NULL).status,
                  WEIR_FAILED);
     weir_job_options dry = {.dry_run = true};
     cr_assert_eq(must_run(TYPED TARGET "rejects: r.jsonl\n", &dry).rejected, 3);
-    assert_file("r.jsonl", "earlier\n");
+    assert_file("r.jsonl", earlier);
     cr_assert_not(test_exists("out.csv"));
 }
 

@@ -48,7 +48,9 @@ ON_ALL(resume, after_success)
         assert_rows(db, COUNTS, "40|40\n");
         assert_done(run_job(db, job, "--again"), "40 written");
         write_input("other", true);
-        assert_done(run_job(db, job, STATS), "a new load");
+        assert_failed(run_job(db, job, STATS), "still holds many of the 40 records");
+        write_numbered("t.csv", "n,word\n", "%d,y\n", 1, 40);
+        assert_done(run_job(db, job, STATS), "40 written");
         assert_done(run_job(db, job, "--limit", "5"), "no position");
         assert_rows(db, COUNTS, "125|40\n");
         db_run(db, "DROP TABLE t");
@@ -65,7 +67,7 @@ ON_ALL(resume, after_the_input_was_mended)
 
         stop_halfway(db, job);
         write_input("first", true);
-        assert_done(run_job(db, job, STATS), "20 written, 20 dropped");
+        assert_done(run_job(db, job, STATS), "20 written, 20 skipped");
         assert_rows(db, COUNTS, "40|40\n");
 
         stop_halfway(db, job);
@@ -85,16 +87,21 @@ ON_ALL(resume, after_the_job_was_changed)
     for (size_t i = 0; i < 2; i++) {
         const char *job = test_format(CSV "%s", targets[i]);
         const char *changed = test_format("%ssteps: [filter: r.word == 'x']\n", job);
+        const char *stateful = test_format("%ssteps: [filter: r.word == 'x', unique: n]\n", job);
 
         stop_halfway(db, job);
-        assert_failed(run_job(db, changed, STATS), "committed 20 records");
-        assert_done(run_job(db, changed, "--continue"), "19 written");
-        assert_done(run_job(db, changed, STATS), "already loaded");
+        assert_done(run_job(db, changed, STATS), "19 written");
+        assert_done(run_job(db, job, STATS), "already loaded");
+        assert_rows(db, COUNTS, "39|39\n");
+
+        stop_halfway(db, job);
+        assert_failed(run_job(db, stateful, STATS), "committed 20 records");
+        assert_done(run_job(db, stateful, "--continue"), "19 written");
         assert_rows(db, COUNTS, "39|39\n");
 
         stop_halfway(db, job);
         assert_done(run_job(db, changed, "--again"), "38 written");
-        assert_rows(db, "SELECT count(*), min(finished) FROM weir_progress", "1|1\n");
+        assert_rows(db, "SELECT count(*), min(finished) FROM weir_progress", "2|1\n");
     }
 }
 
@@ -122,7 +129,7 @@ ON_ALL(resume, without_commit_every_it_still_goes_on)
     for (size_t i = 0; i < 2; i++) {
         stop_halfway(db, test_format(CSV "%s", targets[i]));
         write_input("first", true);
-        assert_done(run_job(db, at_once[i], STATS), "20 written, 20 dropped");
+        assert_done(run_job(db, at_once[i], STATS), "20 written, 20 skipped");
         assert_rows(db, COUNTS, "40|40\n");
     }
 }
@@ -165,14 +172,12 @@ ON_ALL(resume, a_pattern_may_match_other_files)
     stop_halfway(db, job);
     write_input("first", true);
     test_write("t-before.csv", "n,word\n0,x\n");
-    assert_failed(run_job(db, job, STATS), "20 records");
-    cr_assert_eq(rename("t-before.csv", "tail.csv"), 0);
     assert_done(run_job(db, job, STATS), "21 written");
     assert_done(run_job(db, job, STATS), "already loaded");
     assert_rows(db, COUNTS, "41|41\n");
 }
 
-ON_ALL(resume, a_growing_set_that_starts_elsewhere_is_not_doubled)
+ON_ALL(resume, a_growing_set_may_start_elsewhere)
 {
     const char *job = "source: {csv: {path: 'day*.csv', grows: true}}\n" SQL_INTO_T CREATE INSERT;
 
@@ -181,10 +186,10 @@ ON_ALL(resume, a_growing_set_that_starts_elsewhere_is_not_doubled)
     test_write("day3.csv", "n,word\n3,x\n");
     assert_done(run_job(db, job, STATS), "1 written");
     test_write("day1.csv", "n,word\n1,x\n");
-    assert_failed(run_job(db, job, STATS), "2 records");
+    assert_done(run_job(db, job, STATS), "1 written");
     cr_assert(unlink("day1.csv") == 0 && unlink("day2.csv") == 0);
-    assert_failed(run_job(db, job, STATS), "2 records");
-    assert_rows(db, COUNTS, "2|2\n");
+    assert_done(run_job(db, job, STATS), "already loaded");
+    assert_rows(db, COUNTS, "3|3\n");
 }
 
 ON_ALL(resume, a_grown_log)
@@ -224,11 +229,10 @@ ON_ALL(resume, last_ids_and_rejects_outlive_a_run)
     write_input("first", true);
     for (int i = 0; i < 2; i++) {
         assert_done(run_job(db, test_format("%srejects: {path: rejects.jsonl}\n", job), STATS),
-                    "2 rejected");
+                    i == 0 ? "2 rejected" : "40 skipped");
         cr_assert_str_eq(rejected_lines(), "4 27 ");
     }
     assert_rows(db, "SELECT run, count(*) FROM t GROUP BY run", "2|38\n");
-    assert_done(run_job(db, job, STATS), "an earlier run rejected 2");
 }
 
 ON_ALL(resume, nothing_is_committed_past_the_limit_on_rejects)
@@ -270,23 +274,6 @@ ON_SQLITE(resume, a_pipe_has_no_position)
     job_write(db, "job.yaml", "source: {csv: '-'}\n" SQL_INTO_T CREATE INSERT);
     assert_done(test_shell("cat t.csv | weir run job.yaml"), "no position");
     cr_assert_str_eq(db_tables(db), "t\n");
-}
-
-/* The stored rows were written by the weir that fixed the format, and must never be changed. */
-ON_ALL(resume, from_a_stored_version_1)
-{
-    const char *job = test_read(test_source_path("test/sql/version_1/job.yaml"), NULL);
-
-    test_write("t.csv", test_read(test_source_path("test/sql/version_1/input.csv"), NULL));
-    db_run(db, "%s", test_read(test_source_path("test/sql/version_1/stored.sql"), NULL));
-    db_run(db, "UPDATE weir_progress SET paths = '%s\n' WHERE entry = 0",
-           (char *)test_keep(realpath("t.csv", NULL)));
-    assert_done(run_job(db, job, STATS), "resumed after the 4 records");
-    assert_rows(db, "SELECT n FROM t ORDER BY n", "1\n2\n3\n4\n5\n");
-    cr_assert_str_eq(rejected_lines(), "4 ");
-
-    db_run(db, "UPDATE weir_progress SET version = 2");
-    assert_failed(run_job(db, job, STATS), "version 2");
 }
 
 static uint64_t microseconds_now(void)

@@ -28,7 +28,7 @@ static const weir_option run_flags[] = {
     FLAG(report, TEXT, "writes a report to this HTML file"),
     FLAG(again, FLAG, "loads from the top, whatever progress the database has recorded"),
     NAMED_FLAG("continue", carry_on, FLAG,
-               "skips the records that are committed, though the input or the job has changed"),
+               "goes on after what is committed, where a rerun has stopped to ask"),
     {0},
 };
 

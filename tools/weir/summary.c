@@ -28,6 +28,8 @@ static void show_counts(const weir_progress *progress, bool dry_run)
     if (counts->created > 0)
         add_count(&line, counts->created, "created");
     add_count(&line, counts->written, dry_run ? "would be written" : "written");
+    if (counts->skipped > 0)
+        add_count(&line, counts->skipped, "skipped");
     if (counts->dropped > 0)
         add_count(&line, counts->dropped, "dropped");
     if (counts->rejected > 0)

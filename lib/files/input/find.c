@@ -39,7 +39,8 @@ static int is_glob_fault(const char *path, int cause)
     return cause != ENOENT && cause != ENOTDIR;
 }
 
-static weir_status add_matches(weir_context *context, const char *pattern, weir_buffer *list)
+static weir_status add_matches(weir_context *context, const char *pattern, bool grows,
+                               weir_buffer *list)
 {
     weir_error *error = weir_context_error(context);
     weir_status status = WEIR_OK;
@@ -60,19 +61,23 @@ static weir_status add_matches(weir_context *context, const char *pattern, weir_
             status = add_file(context, strcmp(path, "-") == 0 ? "./-" : path, list);
     }
     globfree(&matches);
-    if (status == WEIR_OK && list->size == before)
+    if (status != WEIR_OK || list->size > before)
+        return status;
+    if (!weir_source_may_be_empty(context, grows))
         return weir_error_set(error, WEIR_NOT_FOUND, "%s: no file matches", pattern);
-    return status;
+    return WEIR_OK;
 }
 
-weir_status weir__input_find(weir_context *context, weir_texts paths, weir_buffer *list)
+weir_status weir__input_find(weir_context *context, const weir_input *input, weir_buffer *list)
 {
+    weir_texts paths = input->path;
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; i < paths.count && status == WEIR_OK; i++) {
         const char *path = paths.items[i].text;
         bool literal = strpbrk(path, "*?[") == NULL || access(path, F_OK) == 0;
-        status = literal ? add_file(context, path, list) : add_matches(context, path, list);
+        status = literal ? add_file(context, path, list)
+                         : add_matches(context, path, input->grows, list);
     }
     return status;
 }

@@ -19,10 +19,25 @@ static bool is_regular(const weir__input_file *file)
     return !file->standard && S_ISREG(file->found.st_mode);
 }
 
-static bool grows(const weir_input *input, size_t index)
+/* A pattern such as app.log* lists the live log first, so its time counts as well as its place. */
+bool weir__input_is_live(const weir_input *input, size_t index)
 {
-    return input->grows && index + 1 == input->state->count &&
-           is_regular(&input->state->files[index]);
+    const struct weir_input_state *state = input->state;
+
+    return input->grows && is_regular(&state->files[index]) &&
+           (index + 1 == state->count || index == state->newest);
+}
+
+static size_t find_newest(const weir__input_file *files, size_t count)
+{
+    size_t newest = 0;
+
+    for (size_t i = 1; i < count; i++) {
+        struct timespec own = files[i].found.st_mtim, best = files[newest].found.st_mtim;
+        if (own.tv_sec != best.tv_sec ? own.tv_sec > best.tv_sec : own.tv_nsec >= best.tv_nsec)
+            newest = i;
+    }
+    return newest;
 }
 
 static void free_files(weir__input_file *files, size_t count)
@@ -93,6 +108,7 @@ static void replace_files(struct weir_input_state *state, weir__input_file *file
     free_files(state->files, state->count);
     state->files = files;
     state->count = count;
+    state->newest = find_newest(files, count);
     state->next = 0;
 }
 
@@ -100,7 +116,7 @@ weir_status weir_input_describe(weir_context *context, void *self, weir_schema *
 {
     weir_input *input = self;
     weir_buffer list = {0};
-    weir_status status = weir__input_find(context, input->path, &list);
+    weir_status status = weir__input_find(context, input, &list);
 
     (void)schema;
     if (status != WEIR_OK) {
@@ -113,10 +129,10 @@ weir_status weir_input_describe(weir_context *context, void *self, weir_schema *
         const weir__input_file *file = &input->state->files[i];
         uint64_t size = S_ISREG(file->found.st_mode) ? (uint64_t)file->found.st_size : 0;
         status = weir_context_add_input(context, is_regular(file) ? file->name : NULL, size);
-        if (status == WEIR_OK && input->grows && i + 1 == input->state->count)
+        if (status == WEIR_OK && input->grows)
             weir_context_input_grows(context);
     }
-    return status;
+    return status == WEIR_OK ? weir__input_offer_positions(context, input) : status;
 }
 
 size_t weir_input_count(const weir_input *input)
@@ -129,8 +145,8 @@ const char *weir_input_name(const weir_input *input, size_t index)
     return input->state->files[index].name;
 }
 
-static weir_status open_file(weir_context *context, const weir_input *input, size_t index,
-                             weir__stream **stream)
+weir_status weir__input_open_stored(weir_context *context, const weir_input *input, size_t index,
+                                    weir__stored *stored)
 {
     const weir__input_file *file = &input->state->files[index];
     /* Without O_NONBLOCK, opening a named pipe would wait for its writer past any cancel. */
@@ -143,20 +159,28 @@ static weir_status open_file(weir_context *context, const weir_input *input, siz
     if (S_ISFIFO(file->found.st_mode))
         (void)fcntl(descriptor, F_SETPIPE_SZ, PIPE_CAPACITY); /* only a matter of speed */
 
-    weir__stored stored = {
+    *stored = (weir__stored){
         .name = file->name,
         .descriptor = descriptor,
         .regular = is_regular(file),
-        .grows = grows(input, index),
+        .grows = input->grows && is_regular(file),
         .expected = file->found,
         .offset = file->range.from,
         .end = file->range.to > 0 ? file->range.to : UINT64_MAX,
     };
-    if (stored.grows)
-        stored.end = (uint64_t)file->found.st_size;
+    if (stored->grows)
+        stored->end = (uint64_t)file->found.st_size;
+    return WEIR_OK;
+}
 
-    weir__stream_plan plan = {stored, input->state->encoding, input->binary, input->skip};
-    return weir__stream_open(&plan, stream, weir_context_error(context));
+static weir_status open_file(weir_context *context, const weir_input *input, size_t index,
+                             weir__stream **stream)
+{
+    weir__stream_plan plan = {.encoding = input->state->encoding, input->binary, input->skip};
+    weir_status status = weir__input_open_stored(context, input, index, &plan.file);
+
+    return status == WEIR_OK ? weir__stream_open(&plan, stream, weir_context_error(context))
+                             : status;
 }
 
 /* Only the first pipe may be looked at: its writer may not start the next until it is drained. */
@@ -216,7 +240,8 @@ weir_status weir_input_next(weir_context *context, weir_input *input, bool *foun
     struct weir_input_state *state = input->state;
 
     close_stream(state);
-    while (state->next < state->count && state->files[state->next].range.is_elsewhere)
+    while (state->next < state->count && (state->files[state->next].range.is_elsewhere ||
+                                          weir_source_skips(context, state->next)))
         state->next++;
     *found = state->next < state->count;
     if (!*found)
@@ -322,7 +347,7 @@ weir_status weir__input_text_offset(weir_context *context, weir_input *input, si
 
 bool weir__input_is_growing(const weir_input *input)
 {
-    return grows(input, weir__input_index(input));
+    return weir__input_is_live(input, weir__input_index(input));
 }
 
 void weir__input_leave_unfinished(weir_context *context, weir_block *block, size_t size)

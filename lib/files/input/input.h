@@ -23,6 +23,7 @@ struct weir_input_state {
     const char *encoding; /* NULL for UTF-8 */
     weir__input_file *files;
     size_t count;
+    size_t newest; /* the last of those that were written to last */
 
     weir__stream *stream; /* being read; or before that, the regular file last looked at */
     size_t peeked;
@@ -33,7 +34,42 @@ struct weir_input_state {
 };
 
 /** Appends a weir__input_file for each file that the paths name. */
-weir_status weir__input_find(weir_context *context, weir_texts paths, weir_buffer *list);
+weir_status weir__input_find(weir_context *context, const weir_input *input, weir_buffer *list);
+
+/** Opens a file as it is stored. The caller closes the descriptor. */
+weir_status weir__input_open_stored(weir_context *context, const weir_input *input, size_t index,
+                                    weir__stored *stored);
+
+/** Whether a log may still be added to, so that its unfinished last line waits. */
+bool weir__input_is_live(const weir_input *input, size_t index);
+
+/* content.c */
+
+/** A file's bytes; or a log's, unpacked. */
+typedef struct weir__content {
+    weir__stored file;
+    weir__stream *unpacked;
+} weir__content;
+
+/** It must be closed also after a failure. `*size` is 0 at the end. */
+weir_status weir__content_open(weir_context *context, const weir_input *input, size_t index,
+                               weir__content *content);
+weir_status weir__content_read(weir_context *context, weir__content *content, char *into,
+                               size_t room, size_t *size);
+void weir__content_close(weir__content *content);
+
+/** The path as UTF-8 that lasts as long as the run, or NULL if memory ran out. */
+const char *weir__input_spell_path(weir_context *context, const char *path);
+
+/** Says that the files have positions, unless one is a pipe. */
+weir_status weir__input_offer_positions(weir_context *context, const weir_input *input);
+
+/* recognize.c */
+
+weir_status weir__input_recognize(weir_context *context, void *self, weir_stored_position *stored,
+                                  size_t stored_count, weir_input_match *matches);
+
+/* input.c and lines.c */
 
 /** Which file weir_input_next() came to, and whether no other follows it. */
 size_t weir__input_index(const weir_input *input);

@@ -22,6 +22,8 @@ weir_status weir_file_target_configure(weir_context *context, void *self,
     if (state == NULL)
         return weir_error_no_memory(error);
     state->format = *format;
+    if (target->mode == WEIR_OUTPUT_APPEND)
+        weir_target_declare(context, WEIR_TARGET_APPENDS);
     state->separator_size = format->separator != NULL ? strlen(format->separator) : 0;
     if (target->mode == WEIR_OUTPUT_APPEND && !format->appends)
         return weir_node_refuse(node, error, "%s: mode append is not possible in this format",

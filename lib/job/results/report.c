@@ -74,6 +74,7 @@ static void add_summary(weir_buffer *out, weir__results *results, const char *ti
         {"read", progress.counts.read},
         {"created", progress.counts.created},
         {"written", progress.counts.written},
+        {"skipped", progress.counts.skipped},
         {"dropped", progress.counts.dropped},
         {"rejected", progress.counts.rejected},
         {"milliseconds", (uint64_t)(progress.seconds * 1000)},

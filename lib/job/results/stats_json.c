@@ -154,6 +154,7 @@ void weir__write_stats(weir__results *results, weir_buffer *out)
     add_count(out, ",\n  ", "written", progress.counts.written);
     add_count(out, ",\n  ", "dropped", progress.counts.dropped);
     add_count(out, ",\n  ", "rejected", progress.counts.rejected);
+    add_count(out, ",\n  ", "skipped", progress.counts.skipped);
     add_statistics(out, results->stats);
     add_arrays(out, results);
     add_text(out, ",\n  \"bottleneck\": ", results->bottleneck);

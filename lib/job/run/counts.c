@@ -57,6 +57,8 @@ weir_status weir__counts_list(weir_context *context, const weir__document_run *r
     for (size_t i = 0; weir_stats_at(run->results->stats, i, &statistic); i++)
         if (!statistic.is_list)
             add_count(list, statistic.name, statistic.count, true);
+    /* After the counters, as a job may have one of that name. */
+    add_count(list, "skipped", totals->skipped, false);
     if (of_target)
         add_count(list, "inserted", tallies[0].value, false);
     for (size_t i = 0; of_target && i < sizeof target_figures / sizeof *target_figures; i++)

@@ -33,6 +33,7 @@ void weir__document_destroy(weir__document_run *run)
 
 weir_status weir__document_execute(weir__document_run *run, weir_error *error)
 {
+    run->rejects.flow = run->flow;
     run->rejects.appends = run->document->shares_rejects;
     weir__results_follow(run->results, run->index, run->flow);
 

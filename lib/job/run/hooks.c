@@ -98,7 +98,7 @@ static weir_status validate(weir_context *context, void *arg, const weir_job_cou
             status = weir__validator_test(context, run, test, counts);
     if (status == WEIR_OK && callers(run)->validate != NULL)
         status = callers(run)->validate(context, counts, callers_arg(run));
-    return status;
+    return status == WEIR_OK ? weir__rejects_secure(context, &run->rejects) : status;
 }
 
 /* Every hook runs, even after another has failed. */

@@ -10,9 +10,13 @@ weir_status weir__rejects_open(weir_context *context, weir__rejects *file)
 {
     if (file->path == NULL || weir_context_settings(context)->dry_run)
         return WEIR_OK;
+
+    weir_status status = weir__rejects_check_old(context, file);
+    if (status != WEIR_OK)
+        return status;
     return weir_output_open(context, file->path,
-                            file->appends ? WEIR_OUTPUT_APPEND : WEIR_OUTPUT_REPLACE, &file->output,
-                            weir_context_error(context));
+                            file->old_lines != NULL ? WEIR_OUTPUT_REPLACE : WEIR_OUTPUT_APPEND,
+                            &file->output, weir_context_error(context));
 }
 
 static void add_text(weir_buffer *out, const char *key, const char *text, size_t size)
@@ -36,9 +40,12 @@ static void spell_record(const weir_record *record, weir_buffer *out)
     weir_buffer_printf(out, "}");
 }
 
-static void add_line(weir_buffer *out, const weir_rejection *rejection)
+static void add_line(weir__rejects *file, const weir_rejection *rejection)
 {
     const weir_origin *origin = &rejection->origin;
+    weir_buffer *out = &file->lines;
+    size_t start = out->size;
+    char tag[WEIR__TAG_SIZE];
 
     add_text(out, "{\"file\":", origin->file, strlen(origin->file));
     weir_buffer_printf(out, ",\"line\":%" PRIu64, origin->line);
@@ -52,7 +59,11 @@ static void add_line(weir_buffer *out, const weir_rejection *rejection)
         weir_buffer_printf(out, ",\"raw_base64\":");
         weir_value_to_json(&bytes, out);
     }
+    if (weir__flow_tag_input(file->flow, origin->file, tag))
+        weir_buffer_printf(out, ",\"input\":\"%s\"", tag);
     weir_buffer_printf(out, "}\n");
+    if (!out->failed && weir__rejects_has_line(file, out->data + start, out->size - start))
+        out->size = start;
 }
 
 static weir_status flush(weir_context *context, weir__rejects *file, weir_error *error)
@@ -76,12 +87,34 @@ static weir_status abandon_if_failed(weir__rejects *file, weir_status status)
     return status;
 }
 
+weir_status weir__rejects_spill(weir_context *context, weir__rejects *file)
+{
+    return file->lines.size < WRITE_SIZE ? WEIR_OK
+                                         : flush(context, file, weir_context_error(context));
+}
+
+/* What this run reads again is known only once the targets are open. */
+static weir_status carry_once(weir_context *context, weir__rejects *file)
+{
+    if (file->output == NULL || file->has_carried)
+        return WEIR_OK;
+    file->has_carried = true;
+
+    weir_status status = weir__flow_list_rereading(file->flow);
+    if (status == WEIR_OK && file->old_lines != NULL)
+        status = weir__rejects_carry(context, file);
+    return abandon_if_failed(file, status);
+}
+
 weir_status weir__rejects_add(weir_context *context, weir__rejects *file,
                               const weir__rejection *rejection)
 {
     weir_rejection shown = {rejection->origin, rejection->segment, rejection->reason};
     weir_buffer spelled = {0};
+    weir_status status = carry_once(context, file);
 
+    if (status != WEIR_OK)
+        return status;
     if (shown.origin.file == NULL)
         shown.origin.file = "";
     if (shown.origin.raw == NULL) {
@@ -90,34 +123,49 @@ weir_status weir__rejects_add(weir_context *context, weir__rejects *file,
         shown.origin.raw_size = spelled.size;
     }
     if (weir_rank(context) > 0 && !spelled.failed) {
-        weir_status status = weir__rejects_hold(context, file, &shown);
+        status = weir__rejects_hold(context, file, &shown);
         weir_buffer_free(&spelled);
         return status;
     }
     bool sound = !spelled.failed && weir__results_reject(file->results, shown);
     if (sound && file->output != NULL)
-        add_line(&file->lines, &shown);
+        add_line(file, &shown);
     weir_buffer_free(&spelled);
     file->count++;
 
-    weir_error *error = weir_context_error(context);
-    if (!sound)
-        return abandon_if_failed(file, weir_error_no_memory(error));
-    if (file->lines.size < WRITE_SIZE)
-        return WEIR_OK;
-    return abandon_if_failed(file, flush(context, file, error));
+    return abandon_if_failed(file, sound ? weir__rejects_spill(context, file)
+                                         : weir_error_no_memory(weir_context_error(context)));
 }
 
 weir_status weir__rejects_finish(weir_context *context, weir__rejects *file)
 {
     weir_error *error = weir_context_error(context);
+    weir_status status = carry_once(context, file);
 
     if (file->output == NULL)
-        return WEIR_OK;
-    weir_status status = flush(context, file, error);
+        return status;
+    status = flush(context, file, error);
     if (status == WEIR_OK)
         status = weir_output_finish(context, file->output, error);
     return abandon_if_failed(file, status);
+}
+
+static weir_status close_output(weir__rejects *file, bool keep, weir_error *error)
+{
+    weir_status status = weir_output_close(file->output, keep, error);
+
+    file->kept = keep && status == WEIR_OK;
+    file->output = NULL;
+    if (file->kept && file->old_lines != NULL)
+        *file->old_lines = file->carried;
+    return status;
+}
+
+weir_status weir__rejects_secure(weir_context *context, weir__rejects *file)
+{
+    if (file->output == NULL || file->count == 0 || !weir__flow_tracks(file->flow))
+        return WEIR_OK;
+    return close_output(file, true, weir_context_error(context));
 }
 
 static void note(const weir__rejects *file)
@@ -136,19 +184,18 @@ static void note(const weir__rejects *file)
 
 weir_status weir__rejects_close(weir__rejects *file, weir_status outcome, weir_error *error)
 {
-    bool keep = outcome == WEIR_OK || (outcome != WEIR_CANCELLED && file->count > 0);
+    bool keep = outcome == WEIR_OK ||
+                (file->count > 0 && (outcome != WEIR_CANCELLED || weir__flow_tracks(file->flow)));
     weir_status status = WEIR_OK;
 
     if (file->output != NULL && keep)
         status = abandon_if_failed(file, flush(NULL, file, error));
-    if (file->output != NULL) {
-        status = weir_output_close(file->output, keep, error);
-        file->kept = keep && status == WEIR_OK;
-        file->output = NULL;
-    }
+    if (file->output != NULL)
+        status = close_output(file, keep, error);
     if (file->held != NULL)
         (void)fclose(file->held); /* nothing in it is needed any more */
     weir_buffer_free(&file->lines);
+    weir_buffer_free(&file->known);
     note(file);
     return status;
 }

@@ -1,7 +1,12 @@
 /* The rejects file: one JSON line for each bad record.
  *
  * It is no target. When a job fails, its rejects are what the user needs to mend it, so they are
- * kept. But a run that failed with none, or was cancelled, leaves the last run's file alone. */
+ * kept. But a run that failed with none, or was cancelled and has no positions, leaves the last
+ * run's file alone.
+ *
+ * A run replaces only the lines of input that it reads again, and copies the others. With
+ * positions, a line has a tag by which its input is known after it has moved, or its name has been
+ * reused. */
 #ifndef WEIR_JOB_REJECTS_H
 #define WEIR_JOB_REJECTS_H
 
@@ -9,16 +14,24 @@
 
 #include <stdio.h>
 
-/** One document's. Set the first three fields, and zero the rest. */
+/** One document's. Set the first four fields, and zero the rest. */
 typedef struct weir__rejects {
     weir__results *results;
     const char *path; /* NULL if only the caller's hook takes them */
     bool appends;     /* an earlier document of this run has started the file */
+    weir__flow *flow;
     weir_output *output;
     weir_buffer lines; /* not yet written */
     FILE *held;        /* on a rank other than 0, those that it has yet to hand over */
     uint64_t count;
     bool kept;
+
+    /* See rejects_carry.c. */
+    bool has_carried;
+    uint64_t *
+        old_lines; /* how many at the file's start are of earlier runs; NULL if it is appended to */
+    uint64_t carried;
+    weir_buffer known; /* the sorted hashes of the tagged ones among them */
 } weir__rejects;
 
 weir_status weir__rejects_open(weir_context *context, weir__rejects *file);
@@ -26,8 +39,23 @@ weir_status weir__rejects_add(weir_context *context, weir__rejects *file,
                               const weir__rejection *rejection);
 /** Does all that can fail short of keeping the file. */
 weir_status weir__rejects_finish(weir_context *context, weir__rejects *file);
+/** Just before the targets are kept. No rerun reads settled input, so if there are positions and
+ *  rejects, this keeps the file first. */
+weir_status weir__rejects_secure(weir_context *context, weir__rejects *file);
 /** Keeps or discards the file. `outcome` is WEIR_OK if the targets kept their work. */
 weir_status weir__rejects_close(weir__rejects *file, weir_status outcome, weir_error *error);
+
+/** Writes the lines so far, if there are many. */
+weir_status weir__rejects_spill(weir_context *context, weir__rejects *file);
+
+/* rejects_carry.c */
+
+/** Fails if the path holds anything but rejects. Else sets `old_lines`, if some may have to go. */
+weir_status weir__rejects_check_old(weir_context *context, weir__rejects *file);
+/** Copies the old lines that stay. */
+weir_status weir__rejects_carry(weir_context *context, weir__rejects *file);
+/** Whether one of those says the same as this line. */
+bool weir__rejects_has_line(const weir__rejects *file, const char *line, size_t size);
 
 /* rejects_ranks.c */
 

@@ -60,6 +60,8 @@ static void add_statements(describing *work, const char *key, const char *const 
         add(work, &work->options, list);
 }
 
+enum { USUAL_STEP = 1000 };
+
 /* A failure of the job's own calls is told by its execution. False if memory ran out. */
 static bool describe(weir_job *job, const weir_sql_config *config)
 {
@@ -74,7 +76,7 @@ static bool describe(weir_job *job, const weir_sql_config *config)
     add_literal(&work, "user", config->user);
     add_literal(&work, "pass", config->pass);
     add_count(&work, "debug", config->debug);
-    add_count(&work, "commit_every", config->commit_every);
+    add_count(&work, "commit_every", config->commit_every > 0 ? config->commit_every : USUAL_STEP);
     add_count(&work, "max_retries", config->max_retries);
     add_statements(&work, "initialize", config->initialize);
     add_statements(&work, "queries", config->queries);

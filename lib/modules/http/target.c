@@ -10,6 +10,7 @@
 #include <sys/random.h>
 #include <weir/component.h>
 #include <weir/json.h>
+#include <weir/position.h>
 #include <weir/ranks.h>
 #include <xxhash.h>
 
@@ -207,6 +208,7 @@ static weir_status configure(weir_context *context, void *self)
 {
     http_target *target = self;
 
+    weir_target_declare(context, WEIR_TARGET_APPENDS);
     target->client.rate_limit /= (double)weir_rank_count(context); /* it is the server's limit */
     if (target->batch_size == 0)
         return weir_node_refuse(weir_context_node(context), weir_context_error(context),

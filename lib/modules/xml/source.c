@@ -253,6 +253,7 @@ static weir_status configure(weir_context *context, void *self)
         return weir_node_refuse(weir_context_node(context), weir_context_error(context),
                                 "records_at must be a path of element names, such as "
                                 "/feed/entry, /feed/* or //entry");
+    source->input.part = source->records_at;
     return weir_input_configure(context, self);
 }
 

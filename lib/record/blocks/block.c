@@ -29,6 +29,7 @@ void weir__block_destroy(weir__block *block)
         weir_buffer_free(&block->shares[i].encoded);
     }
     weir_buffer_free(&block->added);
+    weir_buffer_free(&block->hashes);
     weir__arena_free(&block->arena);
     free(block->public.data);
     free(block);
@@ -62,6 +63,9 @@ void weir__block_reset(weir__block *block)
         empty_buffer(&block->shares[i].encoded);
     }
     empty_buffer(&block->added);
+    empty_buffer(&block->hashes);
+    block->place = (weir__block_place){0};
+    block->is_decoded = false;
     weir__arena_reset(&block->arena);
     block->first = block->last = NULL;
     block->refused_late = 0;

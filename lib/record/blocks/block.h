@@ -19,6 +19,7 @@ typedef enum weir__mark {
     WEIR__DROPPED,
     WEIR__REJECTED, /* for `refusal` */
     WEIR__RETRACTED,
+    WEIR__SKIPPED, /* an earlier run has loaded it */
 } weir__mark;
 
 enum {
@@ -70,6 +71,12 @@ typedef struct weir__share {
     bool is_sliced;                              /* see slices.h */
 } weir__share;
 
+/** Where a block stands, if a target stores positions. See flow/tracking.h. */
+typedef struct weir__block_place {
+    size_t input;
+    uint64_t before; /* records of that input; until the block is written, perhaps fewer */
+} weir__block_place;
+
 /** What all blocks of a flow have in common. */
 typedef struct weir__block_kind {
     weir__catalog *catalog;
@@ -88,6 +95,9 @@ typedef struct weir__block {
     uint64_t *source_count;     /* gets the number read, if they come straight from a source */
     bool from_step;             /* those count as created, not as read */
     uint64_t first_number;
+    bool is_decoded; /* by the reader */
+    weir__block_place place;
+    weir_buffer hashes; /* one for each added record, with a place */
 
     /* The ledger's. */
     struct weir__block *next;

@@ -20,6 +20,7 @@ struct weir__flow {
     size_t inlet_count, outlet_count, gate_count;
     bool has_steps, has_routes;
 
+    struct weir__rereading *rereading; /* NULL until it is asked for */
     bool bound;
     size_t bound_after;              /* how many flows of the session had run by then */
     weir_instance *earlier_pipeline; /* of a survey, kept for its figures */

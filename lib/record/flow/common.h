@@ -6,6 +6,7 @@
 #include "rejects.h"
 #include "session.h"
 #include "totals.h"
+#include "tracking.h"
 
 /** Targets that survey their rows get two passes. */
 typedef enum weir__pass {
@@ -18,7 +19,7 @@ typedef enum weir__pass {
     WEIR__REHEARSE, /* across ranks, before any of those: sources to nowhere */
 } weir__pass;
 
-/** While records run, only the last six change, and each says who may change it. */
+/** While records run, only the last seven change, and each says who may change it. */
 typedef struct weir__common {
     weir__session *session;
     const weir__flow_plan *plan;
@@ -32,6 +33,7 @@ typedef struct weir__common {
     weir__ledger ledger;
     weir__totals totals;
     weir__rejects rejects;
+    weir__tracking tracking;
     uint64_t records_left; /* under a limit; the reader's */
     uint64_t sampled;      /* the consumer's */
     atomic_bool cut_short; /* any thread may set it, and then no more is read in this pass */

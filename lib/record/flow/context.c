@@ -22,6 +22,11 @@ const weir_node *weir_context_node(const weir_context *context)
     return context->part->use->node;
 }
 
+const weir_node *weir_context_option(const weir_context *context, const char *name)
+{
+    return weir_node_get(context->part->use->options, name);
+}
+
 void *weir_context_arg(const weir_context *context)
 {
     return context->part->use->arg;

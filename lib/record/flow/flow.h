@@ -159,6 +159,20 @@ weir__progress weir__flow_progress(weir__flow *flow);
 /** How many records one source gave. From `validate`, or after the run. */
 uint64_t weir__flow_read_from(const weir__flow *flow, size_t source);
 
+/* Telling a rerun's rejects from those of earlier runs. They are for hooks, from when the targets
+ * are open, and the first comes before the next two. */
+
+enum { WEIR__TAG_SIZE = 26 };
+
+weir_status weir__flow_list_rereading(weir__flow *flow);
+/** Gives the tag by which later runs know the input of that name. False if there are no positions.
+ */
+bool weir__flow_tag_input(const weir__flow *flow, const char *file, char tag[WEIR__TAG_SIZE]);
+/** Whether this run reads again all that a reject came from. `tag` may be NULL. */
+bool weir__flow_rereads(const weir__flow *flow, const char *file, const char *tag);
+/** Whether a target stores positions. */
+bool weir__flow_tracks(const weir__flow *flow);
+
 /** A target's statistics, "written" and "rejected" first. From `validate`, or after the run. */
 const weir_tally *weir__flow_tallies(const weir__flow *flow, size_t target, size_t *count);
 

@@ -12,7 +12,9 @@ void weir__inlet_unmake(weir__inlet *inlet)
     weir__context_free(&inlet->context);
     weir_schema_free(&inlet->schema);
     weir_buffer_free(&inlet->inputs);
+    weir_buffer_free(&inlet->names);
     inlet->described = false;
+    inlet->calls = NULL;
 }
 
 weir_status weir__inlet_make(weir__inlet *inlet, weir_error *error)
@@ -39,8 +41,11 @@ weir_status weir_context_add_input(weir_context *context, const char *path, uint
             context->part, "only one process can read a pipe or standard input; name a file",
             &context->error);
     weir_buffer_append(&inlet->inputs, &note, sizeof note);
+    weir__push_pointer(&inlet->names, path);
     inlet->has_pipe = inlet->has_pipe || path == NULL;
-    return inlet->inputs.failed || (path != NULL && note.path == NULL) ? WEIR_NO_MEMORY : WEIR_OK;
+    return inlet->inputs.failed || inlet->names.failed || (path != NULL && note.path == NULL)
+               ? WEIR_NO_MEMORY
+               : WEIR_OK;
 }
 
 void weir_context_input_grows(weir_context *context)
@@ -49,6 +54,67 @@ void weir_context_input_grows(weir_context *context)
 
     if (inlet != NULL && inlet->inputs.size > 0)
         ((weir_input_note *)(inlet->inputs.data + inlet->inputs.size))[-1].grows = true;
+}
+
+weir_status weir_source_offer_positions(weir_context *context, const char *key,
+                                        const weir_position_calls *calls)
+{
+    weir__inlet *inlet = context->part->inlet;
+
+    if (inlet == NULL)
+        return weir_error_set(&context->error, WEIR_INVALID, "only a source has positions");
+    inlet->key = weir_context_text(context, key);
+    inlet->calls = inlet->key != NULL ? calls : NULL;
+    return inlet->key != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
+bool weir_source_skips(const weir_context *context, size_t index)
+{
+    const weir__part *part = context->part;
+
+    return weir__tracking_skips(&part->common->tracking, part->inlet->first_input + index);
+}
+
+/* NULL unless some target stores positions. */
+static weir__tracked_input *tracked_input(const weir_context *context, size_t index)
+{
+    const weir__tracking *tracking = &context->part->common->tracking;
+
+    return weir__tracking_is_on(tracking)
+               ? &tracking->inputs[context->part->inlet->first_input + index]
+               : NULL;
+}
+
+const char *weir_source_cursor(const weir_context *context, size_t index)
+{
+    const weir__tracked_input *input = tracked_input(context, index);
+
+    return input != NULL ? input->cursor : NULL;
+}
+
+weir_status weir_source_reach(weir_context *context, size_t index, const char *cursor)
+{
+    weir__tracked_input *input = tracked_input(context, index);
+
+    if (input == NULL)
+        return WEIR_OK;
+    input->reached.cursor = weir_context_text(context, cursor);
+    return input->reached.cursor != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
+/* A file may be named twice, and then only the address of its name tells the two apart. */
+size_t weir__inlet_find_input(weir__inlet *inlet, const weir__block *block)
+{
+    const char *const *names = (const char *const *)inlet->names.data;
+    const char *file = block->public.file;
+    size_t count = weir__inlet_input_count(inlet), at = inlet->reading;
+
+    if (file == NULL || file == inlet->part.path)
+        return inlet->first_input + at;
+    while (at < count && names[at] != file)
+        at++;
+    inlet->reading = at < count ? at : inlet->reading;
+    return inlet->first_input + inlet->reading;
 }
 
 static weir_status crew_for_source(weir_instance *self, void **state, void *arg)
@@ -102,8 +168,10 @@ static weir_status decode_block(weir_instance *self, void *items, size_t count, 
     weir_status status = WEIR_OK;
 
     (void)count;
-    if (!inlet->part.common->plan->settings.limited)
+    if (!block->is_decoded)
         status = decode_bytes(inlet, crew, self, block);
+    if (status == WEIR_OK)
+        status = weir__tracking_decoded(&inlet->part.common->tracking, block);
     for (size_t i = 1; i < crew->count && status == WEIR_OK; i++) {
         weir_context *context = &crew->contexts[i];
         status = apply_step(context, inlet->plan->steps[i - 1].type, block);
@@ -112,20 +180,38 @@ static weir_status decode_block(weir_instance *self, void *items, size_t count, 
     return status == WEIR_OK ? weir__launch_block(&crew->contexts[0], self, block, 0) : status;
 }
 
-/* Only a decoded block says how many records it holds, so under a limit the reader decodes. */
+/* Only a decoded block says how many records it holds, so a reader that must count them decodes. */
+static weir_status decode_at_once(weir__inlet *inlet, weir_instance *self, weir__block *block)
+{
+    void *crew = inlet->crew;
+    weir_status status = crew == NULL ? crew_for_source(self, &crew, inlet) : WEIR_OK;
+
+    inlet->crew = crew;
+    block->is_decoded = true;
+    return status == WEIR_OK ? decode_bytes(inlet, crew, self, block) : status;
+}
+
 static weir_status apply_limit(weir__inlet *inlet, weir_instance *self, weir__block *block)
 {
     weir__common *common = inlet->part.common;
-    void *crew = inlet->crew;
-    weir_status status = crew == NULL ? crew_for_source(self, &crew, inlet) : WEIR_OK;
+    weir_status status = decode_at_once(inlet, self, block);
     size_t count;
 
-    inlet->crew = crew;
-    if (status == WEIR_OK)
-        status = decode_bytes(inlet, crew, self, block);
     weir__block_truncate(block, common->records_left);
     weir__block_added(block, &count);
     common->records_left -= count;
+    return status;
+}
+
+static weir_status find_place(weir__inlet *inlet, weir_instance *self, weir__block *block)
+{
+    weir__tracking *tracking = &inlet->part.common->tracking;
+
+    if (!weir__tracking_tag(tracking, block, weir__inlet_find_input(inlet, block)))
+        return WEIR_OK;
+
+    weir_status status = decode_at_once(inlet, self, block);
+    weir__tracking_count(tracking, block);
     return status;
 }
 
@@ -173,6 +259,8 @@ static weir_status read_block(weir_instance *self, bool *ended, void *arg)
         return fail_in_turn(inlet, self, block, fault);
     if (common->plan->settings.limited)
         status = apply_limit(inlet, self, block);
+    else if (weir__tracking_is_on(&common->tracking))
+        status = find_place(inlet, self, block);
     return status == WEIR_OK ? weir_emit(self, &block, 1) : status;
 }
 
@@ -192,6 +280,7 @@ static weir_status open_source(weir_instance *self, void *arg)
         status = weir__context_check(&context, self, status);
     }
     inlet->steps_open = true;
+    inlet->reading = 0;
     if (status == WEIR_OK && plan->type->open != NULL)
         status = weir__context_check(&inlet->context, self,
                                      plan->type->open(&inlet->context, inlet->part.self));

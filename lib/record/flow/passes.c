@@ -3,6 +3,7 @@
 #include "delivery.h"
 #include "pipeline.h"
 #include "ranks/gathering.h"
+#include "seeking.h"
 
 /* The size of all inputs, if all are regular files. */
 static bool measure_inputs(weir__flow *flow, uint64_t *total)
@@ -53,6 +54,7 @@ static weir_status run_from_sources(weir__flow *flow, weir__pass pass, weir__spo
         sources[i] = weir__inlet_source(&flow->inlets[i]);
         flow->inlets[i].read = 0;
     }
+    weir__tracking_rewind(&flow->common.tracking);
     flow->common.pass = pass;
     flow->common.records_left = flow->common.plan->settings.limit;
     return run_pass(flow, sources, flow->inlet_count, spool, error);
@@ -123,14 +125,14 @@ static bool can_reread(weir__flow *flow)
 
 static weir_status deliver_surveyed(weir__flow *flow, weir__spool *spool, weir_error *error)
 {
-    uint64_t surveyed = weir__flow_progress(flow).counts.read;
+    uint64_t surveyed = flow->common.ledger.numbers;
 
     flow->earlier_pipeline = flow->common.pipeline;
     weir_status status =
         prepare_pass(flow, spool->file != NULL ? WEIR__REPLAY : WEIR__DELIVER, error);
     if (status == WEIR_OK)
         status = deliver(flow, spool, error);
-    if (status == WEIR_OK && weir__flow_progress(flow).counts.read != surveyed)
+    if (status == WEIR_OK && flow->common.ledger.numbers != surveyed)
         return weir_error_set(error, WEIR_FAILED, "the input changed while it was being read");
     return status;
 }
@@ -155,9 +157,9 @@ static bool may_guess(weir__flow *flow)
 {
     const weir__flow_plan *plan = flow->common.plan;
 
-    return flow->outlet_count == 1 && (flow->outlets->needs & WEIR_MAY_GUESS) &&
-           flow->common.session->team == NULL && !plan->settings.rejects &&
-           plan->hooks.on_records == NULL && can_reread(flow);
+    return flow->outlet_count == 1 && !weir__flow_tracks(flow) &&
+           (flow->outlets->needs & WEIR_MAY_GUESS) && flow->common.session->team == NULL &&
+           !plan->settings.rejects && plan->hooks.on_records == NULL && can_reread(flow);
 }
 
 /* What the target notes as it begins is true only once all rows have borne it out, and then stands
@@ -240,5 +242,6 @@ weir_status weir__flow_run_passes(weir__flow *flow, weir_error *error)
                  : may_guess(flow)   ? sample_and_deliver(flow, &spool, error)
                                      : survey_and_deliver(flow, &spool, error);
     weir__spool_close(&spool);
+    weir__flow_count_skipped(flow);
     return status;
 }

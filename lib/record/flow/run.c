@@ -3,16 +3,21 @@
 #include "ranks/division.h"
 #include "ranks/gathering.h"
 #include "ranks/team.h"
+#include "seeking.h"
 
 #include <inttypes.h>
 
-/* If one target cannot keep its work, those after it discard theirs. */
+/* If one target cannot keep its work, those after it discard theirs. Those that store positions
+ * come last, since once they are kept no rerun gives the others that input. */
 static weir_status close_outlets(weir__flow *flow, weir_status status, weir_error *error)
 {
     size_t kept = 0;
 
-    for (size_t i = 0; i < flow->outlet_count; i++) {
-        weir__outlet *outlet = &flow->outlets[i];
+    for (size_t turn = 0; turn < 2 * flow->outlet_count; turn++) {
+        weir__outlet *outlet = &flow->outlets[turn % flow->outlet_count];
+        if ((outlet->positions != NULL) != (turn >= flow->outlet_count))
+            continue;
+
         weir_status closed = weir__outlet_close(outlet, status == WEIR_OK);
 
         if (status == WEIR_OK)
@@ -41,8 +46,12 @@ static weir_status start(weir__flow *flow, weir_error *error)
     if (hooks->on_start != NULL && leads(flow))
         status = weir__context_outcome(context, hooks->on_start(context, hooks->arg), error);
     if (status == WEIR_OK)
-        status = weir__ranks_divide(flow, error);
-    return status == WEIR_OK ? weir__flow_for_outlets(flow, weir__outlet_open, error) : status;
+        status = weir__session_agree(flow->common.session, WEIR_OK, error);
+    if (status == WEIR_OK)
+        status = weir__flow_for_outlets(flow, weir__outlet_open, error);
+    if (status == WEIR_OK)
+        status = weir__flow_seek(flow, error);
+    return status == WEIR_OK ? weir__ranks_divide(flow, error) : status;
 }
 
 static weir_status validate(weir__flow *flow, weir_error *error)
@@ -68,6 +77,9 @@ static weir_status end(weir__flow *flow, weir_status status, weir_error *error)
     if (status != WEIR_OK && delivered > 0)
         weir_error_set(error, status, "%s (%" PRIu64 " %s already delivered)", error->message,
                        delivered, delivered == 1 ? "record was" : "records were");
+    if (status != WEIR_OK && delivered > 0 && weir__flow_repeats_commits(flow))
+        weir_error_set(error, status, "%s; they are committed, and a rerun repeats them",
+                       error->message);
     if (hooks->on_end == NULL || !leads(flow))
         return status;
 
@@ -92,6 +104,8 @@ weir_status weir__flow_run(weir__flow *flow, weir_error *error)
         status = weir__session_agree(flow->common.session, validate(flow, error), error);
     status = weir__ranks_leave(flow, close_outlets(flow, status, error), error);
     weir__ledger_clear(&flow->common.ledger);
+    if (status == WEIR_OK)
+        status = weir__flow_tell_sources(flow, error);
     return end(flow, status, error);
 }
 

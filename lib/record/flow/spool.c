@@ -7,9 +7,11 @@
 #include <unistd.h>
 #include <weir/scratch.h>
 
-/* Each block is a header, its input, and its packed records. A file's name lasts for the run. */
+/* Each block is a header, its input, its packed records and their hashes. A file's name lasts for
+ * the run. */
 typedef struct header {
-    uint64_t input_size, packed_size, consumed, from_step;
+    uint64_t input_size, packed_size, consumed, from_step, hashes_size;
+    weir__block_place place;
     const char *file;
 } header;
 
@@ -52,12 +54,18 @@ weir_status weir__spool_write(weir__spool *spool, weir_instance *self, const wei
                               const weir_buffer *packed)
 {
     const weir_block *input = &block->public;
-    header head = {input->data == NULL ? 0 : input->size, packed->size, input->consumed,
-                   block->from_step, input->file};
+    header head = {input->data == NULL ? 0 : input->size,
+                   packed->size,
+                   input->consumed,
+                   block->from_step,
+                   block->hashes.size,
+                   block->place,
+                   input->file};
 
     if (fwrite(&head, sizeof head, 1, spool->file) != 1 ||
         (head.input_size > 0 && fwrite(input->data, input->size, 1, spool->file) != 1) ||
-        fwrite(packed->data, packed->size, 1, spool->file) != 1)
+        fwrite(packed->data, packed->size, 1, spool->file) != 1 ||
+        (head.hashes_size > 0 && fwrite(block->hashes.data, head.hashes_size, 1, spool->file) != 1))
         return fail_run(self, "write");
     return WEIR_OK;
 }
@@ -104,8 +112,13 @@ static weir_status read_block(weir_instance *self, bool *ended, void *arg)
         status = weir_block_reserve(&block->public, size);
     if (status != WEIR_OK)
         return status;
-    if (fread(block->public.data, size, 1, spool->file) != 1)
+    if (head.hashes_size > 0 && weir_buffer_reserve(&block->hashes, head.hashes_size) == NULL)
+        return WEIR_NO_MEMORY;
+    if (fread(block->public.data, size, 1, spool->file) != 1 ||
+        (head.hashes_size > 0 && fread(block->hashes.data, head.hashes_size, 1, spool->file) != 1))
         return fail_run(self, "read");
+    block->hashes.size = head.hashes_size;
+    block->place = head.place;
     block->public.size = size;
     block->public.note = block->public.data + head.input_size;
     block->public.file = head.file;

@@ -1,31 +1,12 @@
 #include "progress_table.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 1 };
+#define COLUMNS                                                                                \
+    "version, job, paths, targets, content, content_size, records, part, consumed, finished, " \
+    "stamp, memory, reason, load_id, entry"
 
-void weir__share_append(weir_buffer *paths, size_t rank, size_t count)
-{
-    if (count > 1)
-        weir_buffer_printf(paths, "rank %zu of %zu\n", rank, count);
-}
-
-/* Real paths start with a slash. */
-weir__share weir__share_of(const weir__progress_entry *entry)
-{
-    const char *line = strstr(entry->paths, "\nrank ");
-    char *end;
-
-    if (line == NULL)
-        return (weir__share){strlen(entry->paths), 0, 1};
-
-    weir__share share = {(size_t)(line + 1 - entry->paths),
-                         strtoul(line + strlen("\nrank "), &end, 10), 0};
-    if (strncmp(end, " of ", strlen(" of ")) == 0)
-        share.count = strtoul(end + strlen(" of "), NULL, 10);
-    return share;
-}
+enum { COLUMN_COUNT = 15 };
 
 static weir_value number(uint64_t bits)
 {
@@ -34,12 +15,18 @@ static weir_value number(uint64_t bits)
 
 static weir_value text(const char *string)
 {
-    return weir_value_text(string, strlen(string));
+    return string == NULL ? (weir_value){.type = WEIR_NULL}
+                          : weir_value_text(string, weir_text_valid_prefix(string, strlen(string)));
 }
 
 static uint64_t bits_of(const weir_value *value)
 {
     return value->type == WEIR_INTEGER ? (uint64_t)value->integer : 0;
+}
+
+static const char *text_of(weir_pool *pool, const weir_value *value)
+{
+    return value->type == WEIR_NULL ? "" : weir__pool_value(pool, value);
 }
 
 static weir__statement new_statement(const weir__progress_table *progress)
@@ -49,7 +36,7 @@ static weir__statement new_statement(const weir__progress_table *progress)
 
 typedef struct reading {
     weir_pool *pool;
-    weir_buffer *list;
+    weir_buffer *rows;
 } reading;
 
 static bool read_number(void *found, const weir_value *row, size_t width)
@@ -59,39 +46,31 @@ static bool read_number(void *found, const weir_value *row, size_t width)
     return true;
 }
 
-static bool read_entry(void *arg, const weir_value *row, size_t width)
+static bool read_row(void *arg, const weir_value *values, size_t width)
 {
     const reading *into = arg;
-    weir__progress_entry entry = {
-        .id = bits_of(&row[0]),
-        .job = bits_of(&row[1]),
-        .paths = weir__pool_value(into->pool, &row[2]),
-        .tables = weir__pool_value(into->pool, &row[3]),
-        .content = bits_of(&row[4]),
-        .content_size = bits_of(&row[5]),
-        .at = {bits_of(&row[6]), bits_of(&row[7]), bits_of(&row[8])},
-        .finished = bits_of(&row[9]) != 0,
-        .stamp = bits_of(&row[10]),
-        .memory = weir__pool_value(into->pool, &row[11]),
-    };
+    weir__progress_row row = {.version = bits_of(&values[0]),
+                              .job = bits_of(&values[1]),
+                              .paths = text_of(into->pool, &values[2]),
+                              .targets = text_of(into->pool, &values[3]),
+                              .content = bits_of(&values[4]),
+                              .content_size = bits_of(&values[5]),
+                              .records = bits_of(&values[6]),
+                              .part = bits_of(&values[7]),
+                              .consumed = bits_of(&values[8]),
+                              .finished = bits_of(&values[9]),
+                              .stamp = bits_of(&values[10]),
+                              .memory = text_of(into->pool, &values[11]),
+                              .reason = text_of(into->pool, &values[12]),
+                              .load_id = bits_of(&values[13]),
+                              .entry = bits_of(&values[14])};
 
     (void)width;
-    weir_buffer_append(into->list, &entry, sizeof entry);
-    return entry.paths && entry.tables && entry.memory && !into->list->failed;
+    weir_buffer_append(into->rows, &row, sizeof row);
+    return row.paths && row.targets && row.memory && row.reason && !into->rows->failed;
 }
 
-static bool read_refusal(void *arg, const weir_value *row, size_t width)
-{
-    const reading *into = arg;
-    weir__refusal refusal = {{bits_of(&row[0]), bits_of(&row[1]), 0},
-                             weir__pool_value(into->pool, &row[2])};
-
-    (void)width;
-    weir_buffer_append(into->list, &refusal, sizeof refusal);
-    return refusal.reason != NULL && !into->list->failed;
-}
-
-static weir_db_result read_entries(weir__progress_table *progress)
+static weir_db_result check_version(weir__progress_table *progress)
 {
     weir__statement query = new_statement(progress);
     uint64_t version = 0;
@@ -99,22 +78,57 @@ static weir_db_result read_entries(weir__progress_table *progress)
     weir__statement_add(&query, "SELECT max(version) FROM %t", &progress->name);
     weir_db_result result =
         weir__query_once(progress->connection, &query, NULL, read_number, &version);
+    if (result != WEIR_DB_OK || version <= WEIR__PROGRESS_VERSION)
+        return result;
+    return weir_db_fail(progress->connection->link, WEIR_DB_FAILED,
+                        "weir_progress has format version %ju, and this weir reads up to "
+                        "version %d; use a newer weir",
+                        (uintmax_t)version, WEIR__PROGRESS_VERSION);
+}
+
+/* Leaves the rows of version 1 in their list, and moves the others to theirs. */
+static weir_db_result read_runs(weir__progress_table *progress)
+{
+    weir__statement query = new_statement(progress);
+    size_t old_count = 0;
+
+    weir__statement_add(&query, "SELECT " COLUMNS " FROM %t WHERE entry = 0", &progress->name);
+    weir_db_result result = weir__query_once(progress->connection, &query, NULL, read_row,
+                                             &(reading){&progress->pool, &progress->old_list});
     if (result != WEIR_DB_OK)
         return result;
-    if (version > FORMAT_VERSION)
-        return weir_db_fail(progress->connection->link, WEIR_DB_FAILED,
-                            "weir_progress has format version %ju, and this weir reads up to "
-                            "version %d; use a newer weir",
-                            (uintmax_t)version, FORMAT_VERSION);
-    weir__statement_add(&query,
-                        "SELECT load_id, job, paths, targets, content, content_size, records, part,"
-                        " consumed, finished, stamp, memory FROM %t WHERE entry = 0",
-                        &progress->name);
-    result = weir__query_once(progress->connection, &query, NULL, read_entry,
-                              &(reading){&progress->pool, &progress->list});
-    progress->entries = (const weir__progress_entry *)progress->list.data;
-    progress->count = result == WEIR_DB_OK ? progress->list.size / sizeof *progress->entries : 0;
-    return result;
+
+    weir__progress_row *rows = (weir__progress_row *)progress->old_list.data;
+    for (size_t i = 0; i < progress->old_list.size / sizeof *rows; i++) {
+        weir__run_entry run = weir__run_entry_of(&rows[i]);
+        if (rows[i].version == WEIR__PROGRESS_VERSION)
+            weir_buffer_append(&progress->run_list, &run, sizeof run);
+        else
+            rows[old_count++] = rows[i];
+    }
+    if (progress->run_list.failed)
+        return weir_db_no_memory(progress->connection->link);
+    progress->old_loads = rows;
+    progress->old_count = old_count;
+    progress->runs = (const weir__run_entry *)progress->run_list.data;
+    progress->run_count = progress->run_list.size / sizeof *progress->runs;
+    return WEIR_DB_OK;
+}
+
+weir_db_result weir__progress_prepare(weir__progress_table *progress)
+{
+    weir__connection *connection = progress->connection;
+    const weir_db_dialect *dialect = connection->dialect;
+    weir_buffer unused = {0};
+
+    if (dialect->prepare_progress == NULL)
+        return WEIR_DB_OK;
+    weir_db_result result =
+        weir__ask_text(connection, dialect->name_progress, &progress->name.schema, 1, &unused);
+    weir_buffer_free(&unused);
+    if (result == WEIR_DB_OK)
+        result = weir__execute(connection, dialect->prepare_progress);
+    return result == WEIR_DB_REFUSED ? WEIR_DB_FAILED : result;
 }
 
 weir_db_result weir__progress_open(weir__progress_table *progress, weir__connection *connection)
@@ -123,8 +137,8 @@ weir_db_result weir__progress_open(weir__progress_table *progress, weir__connect
 
     /* The schema is spelled out, as a job's own statements may go on to choose another. */
     *progress = (weir__progress_table){.connection = connection,
-                                       .update.dialect = connection->dialect,
-                                       .refuse.dialect = connection->dialect};
+                                       .insert.dialect = connection->dialect,
+                                       .update.dialect = connection->dialect};
     weir_db_result result =
         weir__ask_text(connection, connection->dialect->home_query, NULL, 0, &home);
     progress->name = (weir__table_name){
@@ -136,14 +150,21 @@ weir_db_result weir__progress_open(weir__progress_table *progress, weir__connect
         result = weir_db_no_memory(connection->link);
     if (result == WEIR_DB_OK)
         result = weir__catalog_exists(connection, &progress->name, &progress->exists);
-    return result == WEIR_DB_OK && progress->exists ? read_entries(progress) : result;
+    if (result != WEIR_DB_OK || !progress->exists)
+        return result;
+    result = weir__progress_prepare(progress);
+    if (result == WEIR_DB_OK)
+        result = check_version(progress);
+    return result == WEIR_DB_OK ? read_runs(progress) : result;
 }
 
 void weir__progress_close(weir__progress_table *progress)
 {
+    weir__statement_free(&progress->insert);
     weir__statement_free(&progress->update);
-    weir__statement_free(&progress->refuse);
-    weir_buffer_free(&progress->list);
+    weir_buffer_free(&progress->run_list);
+    weir_buffer_free(&progress->old_list);
+    weir_buffer_free(&progress->text);
     weir_pool_free(&progress->pool);
 }
 
@@ -160,32 +181,27 @@ weir_db_result weir__progress_create(weir__progress_table *progress)
                         " memory %s, reason %s, PRIMARY KEY (load_id, entry))%s",
                         &progress->name, long_text, long_text, long_text, long_text,
                         create.dialect->table_options);
-    return weir__execute_once(progress->connection, &create);
+    weir_db_result result = weir__execute_once(progress->connection, &create);
+    return result == WEIR_DB_OK ? weir__progress_prepare(progress) : result;
 }
 
-weir_db_result weir__progress_read_refusals(weir__progress_table *progress, uint64_t id,
-                                            weir_buffer *refusals)
+weir_db_result weir__progress_read(weir__progress_table *progress, uint64_t load_id,
+                                   weir_buffer *rows)
 {
     weir__statement query = new_statement(progress);
 
-    weir__statement_add(&query,
-                        "SELECT records, part, reason FROM %t WHERE load_id = %? AND entry > 0"
-                        " ORDER BY records, part",
+    weir__statement_add(&query, "SELECT " COLUMNS " FROM %t WHERE load_id = %? AND entry <> 0",
                         &progress->name);
-    return weir__query_once(progress->connection, &query, (weir_value[]){number(id)}, read_refusal,
-                            &(reading){&progress->pool, refusals});
+    return weir__query_once(progress->connection, &query, (weir_value[]){number(load_id)}, read_row,
+                            &(reading){&progress->pool, rows});
 }
 
 weir_db_result weir__progress_read_stamp(weir__progress_table *progress, uint64_t id,
                                          uint64_t *stamp)
 {
     weir__statement query = new_statement(progress);
-    bool exists;
 
     *stamp = 0;
-    weir_db_result result = weir__catalog_exists(progress->connection, &progress->name, &exists);
-    if (result != WEIR_DB_OK || !exists)
-        return result;
     weir__statement_add(&query, "SELECT stamp FROM %t WHERE load_id = %? AND entry = 0",
                         &progress->name);
     return weir__query_once(progress->connection, &query, (weir_value[]){number(id)}, read_number,
@@ -201,79 +217,77 @@ static weir_db_result change(weir__progress_table *progress, weir__statement *st
         result = weir__drain(progress->connection);
     if (statement->prepared.once)
         weir__statement_free(statement);
-    return result == WEIR_DB_REFUSED ? WEIR_DB_FAILED : result;
+    return result;
 }
 
-static weir_db_result insert(weir__progress_table *progress, const weir__progress_entry *entry)
+static void compose_writes(weir__progress_table *progress)
 {
-    weir__statement statement = new_statement(progress);
-
-    weir__statement_add(&statement,
-                        "INSERT INTO %t (load_id, entry, version, job, paths, targets, records,"
-                        " part, stamp) VALUES (%?, 0, %d, %?, %?, %?, 0, 0, 0)",
-                        &progress->name, FORMAT_VERSION);
-    return change(progress, &statement,
-                  (weir_value[]){number(entry->id), number(entry->job), text(entry->paths),
-                                 text(entry->tables)});
+    weir__statement_add(&progress->insert, "INSERT INTO %t (" COLUMNS ") VALUES ", &progress->name);
+    weir__statement_add_rows(&progress->insert, 1, COLUMN_COUNT);
+    weir__statement_add(&progress->update,
+                        "UPDATE %t SET version = %?, job = %?, paths = %?, targets = %?,"
+                        " content = %?, content_size = %?, records = %?, part = %?, consumed = %?,"
+                        " finished = %?, stamp = %?, memory = %?, reason = %?"
+                        " WHERE load_id = %? AND entry = %? AND stamp = %?",
+                        &progress->name);
 }
 
-weir_db_result weir__progress_write(weir__progress_table *progress,
-                                    const weir__progress_entry *entry, uint64_t previous)
+weir_db_result weir__progress_write(weir__progress_table *progress, const weir__progress_row *row,
+                                    uint64_t previous)
 {
     weir_db_link *link = progress->connection->link;
-    weir_db_result result = previous == 0 ? insert(progress, entry) : WEIR_DB_OK;
 
-    if (result != WEIR_DB_OK)
-        return result;
+    if (progress->text.failed)
+        return weir_db_no_memory(link);
     if (progress->update.text.size == 0)
-        weir__statement_add(&progress->update,
-                            "UPDATE %t SET job = %?, paths = %?, targets = %?, content = %?,"
-                            " content_size = %?,"
-                            " records = %?, part = %?, consumed = %?, finished = %?, stamp = %?,"
-                            " memory = %? WHERE load_id = %? AND entry = 0 AND stamp = %?",
-                            &progress->name);
+        compose_writes(progress);
+
+    const weir_value values[] = {number(WEIR__PROGRESS_VERSION),
+                                 number(row->job),
+                                 text(row->paths),
+                                 text(row->targets),
+                                 number(row->content),
+                                 number(row->content_size),
+                                 number(row->records),
+                                 number(row->part),
+                                 number(row->consumed),
+                                 number(row->finished),
+                                 number(row->stamp),
+                                 text(row->memory),
+                                 text(row->reason),
+                                 number(row->load_id),
+                                 number(row->entry),
+                                 number(previous)};
     link->changed = 0;
-    result =
-        change(progress, &progress->update,
-               (weir_value[]){number(entry->job), text(entry->paths), text(entry->tables),
-                              number(entry->content), number(entry->content_size),
-                              number(entry->at.records), number(entry->at.part),
-                              number(entry->at.hash), number(entry->finished), number(entry->stamp),
-                              text(entry->memory), number(entry->id), number(previous)});
-    if (result == WEIR_DB_OK && link->changed != 1)
+    weir_db_result result =
+        change(progress, previous == 0 ? &progress->insert : &progress->update, values);
+    if (result == WEIR_DB_REFUSED)
+        return weir_db_fail(link, WEIR_DB_FAILED,
+                            "another run may have loaded the same input, as weir_progress refused "
+                            "this one's row: %s",
+                            link->error.message);
+    if (result == WEIR_DB_OK && previous != 0 && link->changed != 1)
         return weir_db_fail(link, WEIR_DB_FAILED,
                             "another run has changed this load's row in weir_progress");
     return result;
 }
 
-weir_db_result weir__progress_write_refusal(weir__progress_table *progress, uint64_t id,
-                                            uint64_t entry, const weir__refusal *refusal)
-{
-    size_t size = weir_text_valid_prefix(refusal->reason, strlen(refusal->reason));
-
-    if (progress->refuse.text.size == 0)
-        weir__statement_add(&progress->refuse,
-                            "INSERT INTO %t (load_id, entry, version, records, part, reason)"
-                            " VALUES (%?, %?, %d, %?, %?, %?)",
-                            &progress->name, FORMAT_VERSION);
-    return change(progress, &progress->refuse,
-                  (weir_value[]){number(id), number(entry), number(refusal->at.records),
-                                 number(refusal->at.part), weir_value_text(refusal->reason, size)});
-}
-
-weir_db_result weir__progress_forget(weir__progress_table *progress, uint64_t id)
+static weir_db_result change_load(weir__progress_table *progress, const char *format, uint64_t id)
 {
     weir__statement statement = new_statement(progress);
 
-    weir__statement_add(&statement, "DELETE FROM %t WHERE load_id = %?", &progress->name);
-    return change(progress, &statement, (weir_value[]){number(id)});
+    weir__statement_add(&statement, format, &progress->name);
+    weir_db_result result = change(progress, &statement, (weir_value[]){number(id)});
+    return result == WEIR_DB_REFUSED ? WEIR_DB_FAILED : result;
 }
 
-weir_db_result weir__progress_rename(weir__progress_table *progress, uint64_t id, uint64_t new_id)
+weir_db_result weir__progress_delete(weir__progress_table *progress, uint64_t load_id)
 {
-    weir__statement statement = new_statement(progress);
+    return change_load(progress, "DELETE FROM %t WHERE load_id = %?", load_id);
+}
 
-    weir__statement_add(&statement, "UPDATE %t SET load_id = %? WHERE load_id = %?",
-                        &progress->name);
-    return change(progress, &statement, (weir_value[]){number(new_id), number(id)});
+weir_db_result weir__progress_forget(weir__progress_table *progress, uint64_t load_id)
+{
+    return change_load(progress, "UPDATE %t SET memory = '' WHERE load_id = %? AND memory <> ''",
+                       load_id);
 }

@@ -1,79 +1,103 @@
-/* The weir_progress table, in format version 1. docs/exactly-once.md describes its columns.
+/* The weir_progress table, in format version 2. docs/exactly-once.md describes it.
  *
- * A load has one row with entry 0 for its position, and one more for each record that the database
- * refused. All are written in the transaction of the rows that they speak of. */
+ * A row stands for a run, for an input, or for a record that the database refused. All are written
+ * in the transaction of the rows that they speak of. The columns are those of version 1, so that
+ * migrating takes no DDL, which MariaDB would commit by itself. */
 #ifndef WEIR_SQL_PROGRESS_TABLE_H
 #define WEIR_SQL_PROGRESS_TABLE_H
 
 #include "sql/connection/catalog.h"
 
-/** How far a load has come. It does not depend on where blocks were cut. */
-typedef struct weir__position {
-    uint64_t records; /* read from the input */
-    uint64_t part;    /* rows that reached the target since the last of those was read */
-    uint64_t hash;    /* of those records */
-} weir__position;
+#include <weir/position.h>
 
-typedef struct weir__progress_entry {
+/** A row as it is stored. Text that is null is read as empty. */
+typedef struct weir__progress_row {
+    uint64_t load_id, entry, version, job;
+    const char *paths, *targets;
+    uint64_t content, content_size, records, part, consumed, finished, stamp;
+    const char *memory, *reason;
+} weir__progress_row;
+
+/** The last run of one job over input that is looked for in one way. Each rank has its own. */
+typedef struct weir__run_entry {
     uint64_t id, job;
-    const char *paths, *tables; /* each name ends in a line feed */
-    uint64_t content, content_size;
-    weir__position at;
+    const char *key;       /* of the sources; across ranks, and then a line such as "rank 2 of 5" */
+    const char *tables;    /* one a line */
+    uint64_t token;        /* shared by the runs that resume it, and carried by their inputs */
+    uint64_t empty_tables; /* a bit for each table that had no rows even after its commit */
+    bool is_once;          /* the job says `once` */
+    uint64_t added_rows;   /* committed, of those that steps add at their end */
     bool finished;
     uint64_t stamp; /* new for each commit */
     const char *memory;
-} weir__progress_entry;
+} weir__run_entry;
 
-/** Across ranks, an entry's paths are followed by a line such as "rank 2 of 5". */
+/** An input of a load; or under a run's token, one rank's share of it. */
+typedef struct weir__input_entry {
+    weir_position position;
+    uint64_t job; /* or the rank */
+    uint64_t token;
+    uint64_t order; /* among the inputs that its run read */
+    uint64_t stamp;
+} weir__input_entry;
+
 typedef struct weir__share {
-    size_t files_size; /* of the paths before that line */
+    size_t key_size; /* of the text before the rank's line */
     size_t rank, count;
 } weir__share;
 
-void weir__share_append(weir_buffer *paths, size_t rank, size_t count);
-weir__share weir__share_of(const weir__progress_entry *entry);
-
-typedef struct weir__refusal {
-    weir__position at;
-    const char *reason;
-} weir__refusal;
+weir__share weir__share_of(const char *key);
 
 typedef struct weir__progress_table {
     weir__connection *connection;
     weir__table_name name;
     bool exists;
-    const weir__progress_entry *entries; /* one for each load, as they were when it was opened */
-    size_t count;
+    /* As they were when it was opened. */
+    const weir__run_entry *runs;
+    const weir__progress_row *old_loads; /* of version 1 */
+    size_t run_count, old_count;
 
-    weir_buffer list;
-    weir__statement update, refuse;
+    weir_buffer run_list, old_list, text;
+    weir__statement insert, update;
     weir_pool pool; /* holds what was read */
 } weir__progress_table;
 
-/** Finds the table, and reads its entries. Fails on a newer format. */
+/** Finds the table, and reads its runs. Fails on a newer format. */
 weir_db_result weir__progress_open(weir__progress_table *progress, weir__connection *connection);
 void weir__progress_close(weir__progress_table *progress);
 
 weir_db_result weir__progress_create(weir__progress_table *progress);
+/** On each connection: makes a table that exists fit for use. See `prepare_progress`. */
+weir_db_result weir__progress_prepare(weir__progress_table *progress);
 
-/** Appends a load's refusals, in order. */
-weir_db_result weir__progress_read_refusals(weir__progress_table *progress, uint64_t id,
-                                            weir_buffer *refusals);
-
-/** The stamp of a load's last commit, or 0. */
+/** Appends the rows under that id that are no run's. A failure may have added some. */
+weir_db_result weir__progress_read(weir__progress_table *progress, uint64_t load_id,
+                                   weir_buffer *rows);
+/** The stamp of a run's last commit, or 0. */
 weir_db_result weir__progress_read_stamp(weir__progress_table *progress, uint64_t id,
                                          uint64_t *stamp);
 
-/** Stores a position in place of the one stamped `previous`, or as a new load if that is 0. It
- *  fails if someone else has changed the load meanwhile. */
-weir_db_result weir__progress_write(weir__progress_table *progress,
-                                    const weir__progress_entry *entry, uint64_t previous);
+/** Stores a row in place of the one stamped `previous`, or as a new one if that is 0. It fails if
+ *  someone else has written the row meanwhile. */
+weir_db_result weir__progress_write(weir__progress_table *progress, const weir__progress_row *row,
+                                    uint64_t previous);
 
-/** `entry` counts a load's refusals from 1. */
-weir_db_result weir__progress_write_refusal(weir__progress_table *progress, uint64_t id,
-                                            uint64_t entry, const weir__refusal *refusal);
+/** Deletes all rows under an id. */
+weir_db_result weir__progress_delete(weir__progress_table *progress, uint64_t load_id);
+/** Leaves nothing of a load's inputs but their ids, by which their rejects are still known. */
+weir_db_result weir__progress_forget(weir__progress_table *progress, uint64_t load_id);
 
-weir_db_result weir__progress_forget(weir__progress_table *progress, uint64_t id);
-weir_db_result weir__progress_rename(weir__progress_table *progress, uint64_t id, uint64_t new_id);
+/* progress_table_entries.c: what each kind of row keeps in which column. */
+
+enum { WEIR__PROGRESS_VERSION = 2 };
+
+weir__run_entry weir__run_entry_of(const weir__progress_row *row);
+weir__progress_row weir__run_entry_row(const weir__run_entry *run);
+
+/** It cuts up the row's `memory`, which weir__progress_read() made, and points into it. */
+weir__input_entry weir__input_entry_of(const weir__progress_row *row);
+/** The row's `memory` lies in `text`, which may have failed. `load_id` and `targets` are not set.
+ */
+weir__progress_row weir__input_entry_row(const weir__input_entry *input, weir_buffer *text);
 
 #endif

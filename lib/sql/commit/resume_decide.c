@@ -1,218 +1,239 @@
-/* What a run makes of earlier loads: it resumes one, starts a new one, or refuses. */
-#include "resume.h"
+/* What a run makes of earlier ones: it resumes one, starts anew on what is not loaded, or refuses.
+ */
+#include "resume_decision.h"
 #include "sql/common/fingerprint.h"
 
 #include <string.h>
 #include <weir/ranks.h>
 
-/* A server takes a moment to see that its client was killed. */
-enum { LINGER_MS = 200 };
+typedef struct tally {
+    size_t known, unsettled; /* inputs */
+    uint64_t pending;        /* records */
+    bool by_other_job;
+} tally;
 
-static weir_db_result is_running(weir__connection *connection, uint64_t id, bool *running)
+static tally count_inputs(const weir__resume *resume)
 {
-    const weir_db_driver *driver = connection->driver;
-    bool taken = false;
-    weir_db_result result = driver->claim(connection->link, id, &taken);
+    const weir_history *history = &resume->history;
+    tally found = {0};
 
-    if (result == WEIR_DB_OK && !taken)
-        result = weir__connection_pause(connection, LINGER_MS);
-    if (result == WEIR_DB_OK && !taken)
-        result = driver->claim(connection->link, id, &taken);
-    *running = !taken;
-    return taken ? driver->unclaim(connection->link, id) : result;
-}
+    for (size_t i = 0; i < history->count; i++) {
+        const weir_position *position = &history->positions[i];
+        size_t stored = history->matches[i].stored;
+        bool is_known = position->records > 0 || position->is_settled || position->cursor != NULL;
 
-/* The stored loads of the same files into the same tables. */
-typedef struct history {
-    const weir__progress_entry *own; /* by this job, of just these files */
-    /* By another job, or of only some of them; it stopped short or has a log to follow. */
-    const weir__progress_entry *other;
-    bool is_busy; /* this job is at work on some of them now */
-} history;
-
-/* Loads across ranks are weighed apart, unless they are of just this rank's share. */
-static bool is_comparable(const weir__resume *resume, const weir__progress_entry *entry)
-{
-    bool on_one_machine =
-        weir__share_of(entry).count == 1 && weir__share_of(&resume->mine).count == 1;
-
-    return weir__resume_overlaps(resume, entry) &&
-           (on_one_machine || strcmp(entry->paths, resume->mine.paths) == 0);
-}
-
-static weir_db_result find_history(weir__resume *resume, history *found)
-{
-    weir_db_result result = WEIR_DB_OK;
-
-    for (size_t i = 0; i < resume->progress.count && result == WEIR_DB_OK; i++) {
-        const weir__progress_entry *entry = &resume->progress.entries[i];
-        bool running = false;
-
-        if (entry->id == resume->mine.id) {
-            found->own = entry;
-        } else if ((!entry->finished || resume->grows) && is_comparable(resume, entry)) {
-            result = is_running(resume->progress.connection, resume->home ^ entry->id, &running);
-            found->is_busy |= running && entry->job == resume->mine.job;
-            if (!running && (found->other == NULL || !entry->finished))
-                found->other = entry;
-        }
+        found.known += is_known;
+        found.unsettled += !position->is_settled;
+        found.pending += position->records - position->settled;
+        found.by_other_job |=
+            is_known && stored != SIZE_MAX && resume->entries[stored].job != resume->mine.job;
     }
-    return result;
+    return found;
 }
 
-static weir_status hash_content(weir_context *context, weir__resume *resume,
-                                const weir__progress_entry *earlier, bool *same)
+/* What makes the run's load differ from this one, if it may be this job's before an edit. */
+static const char *find_edit(const weir__resume *resume, const weir__run_entry *run)
 {
-    weir__progress_entry *mine = &resume->mine;
-    uint64_t limit = UINT64_MAX, hash, size;
-    weir_status status = resume->grows ? weir__inputs_head_size(context, &limit) : WEIR_OK;
+    const char *own = resume->mine.tables;
 
-    if (status == WEIR_OK)
-        status = weir__inputs_hash(context, limit, &mine->content, &mine->content_size);
-    hash = mine->content;
-    size = mine->content_size;
-    if (status == WEIR_OK && earlier != NULL && resume->grows)
-        status = weir__inputs_hash(context, earlier->content_size, &hash, &size);
-    *same = earlier != NULL && hash == earlier->content && size == earlier->content_size;
-    return status;
+    if (strcmp(run->key, resume->mine.key) != 0 || strcmp(run->tables, own) == 0)
+        return NULL;
+    if (resume->only_changes)
+        return strncmp(run->tables, own, (size_t)(strrchr(own, ' ') - own)) == 0
+                   ? "changed the same tables with other statements"
+                   : NULL;
+    return strchr(run->tables, '(') == NULL &&
+                   weir__tables_within(run->tables, own) != weir__tables_within(own, run->tables)
+               ? "wrote to some of the same tables, but not to just these"
+               : NULL;
 }
 
-static weir_status start_anew(weir__resume *resume, const history *found, bool wipes)
+/* A job that has gained or lost a table is a new load, but the tables that it kept have its rows.
+ */
+static weir_status check_other_loads(const weir__decision *work)
 {
-    weir_status status = WEIR_OK;
+    const weir__resume *resume = work->resume;
+    const weir__progress_table *progress = &resume->progress;
 
-    for (size_t i = 0; i < resume->progress.count && status == WEIR_OK; i++) {
-        const weir__progress_entry *entry = &resume->progress.entries[i];
-        if (entry == found->own ||
-            (entry == found->other && (!entry->finished || entry->job == resume->mine.job)) ||
-            (wipes && weir__resume_shares_table(resume, entry)))
-            status = weir__resume_mark_stale(resume, entry);
+    if (resume->rows.size > 0 || work->afresh || work->repeats)
+        return WEIR_OK;
+    for (size_t i = 0; i < progress->run_count; i++) {
+        const char *edit = find_edit(resume, &progress->runs[i]);
+        if (edit != NULL && !weir__resume_has_opened(work->context, progress->runs[i].tables))
+            return weir_context_fail(
+                work->context,
+                "this input was loaded by a job that %s; --again loads it with "
+                "this one too",
+                edit);
     }
-    return status;
-}
-
-static bool is_obstacle(const weir_context *context, const history *found)
-{
-    /* This job has followed the log before, so the log was rotated. */
-    if (found->own != NULL && found->other->finished)
-        return false;
-    /* With no record committed there is nothing to double, unless by other ranks. */
-    return found->other->at.records > 0 || weir_context_settings(context)->carry_on ||
-           weir_rank_count(context) > 1;
-}
-
-/* The load to go on with, or NULL. `same` says that the job's own was of the same content. */
-static const weir__progress_entry *pick(const weir_context *context, const history *found,
-                                        bool same)
-{
-    if (found->own != NULL && (!found->own->finished || same))
-        return found->own;
-    return found->other != NULL && is_obstacle(context, found) ? found->other : NULL;
-}
-
-static weir_status check_resumable(weir_context *context, const weir__resume *resume,
-                                   const weir__progress_entry *earlier,
-                                   const weir__resume_facts *facts)
-{
-    if (facts->gone != NULL)
-        return weir_context_fail(
-            context,
-            "%ju records of this input are committed, but table \"%s\" is gone "
-            "and others are not; --again starts from the top",
-            (uintmax_t)earlier->at.records, facts->gone);
-    if (earlier->job != resume->mine.job && !weir_context_settings(context)->carry_on)
-        return weir_context_fail(context,
-                                 "the job has changed since an earlier run of it committed %ju "
-                                 "records; --continue skips that many, --again starts from the top",
-                                 (uintmax_t)earlier->at.records);
     return WEIR_OK;
 }
 
-static weir_status choose(weir_context *context, weir__resume *resume, const history *found,
-                          const weir__resume_facts *facts)
+static weir_status check_known(const weir__decision *work, tally found)
 {
-    const weir__progress_entry *own = found->own;
-    bool same;
+    weir_context *context = work->context;
 
-    if (found->is_busy)
-        return weir_context_fail(context, "another run of this job is loading some of these files");
-    weir_status status = hash_content(context, resume, own, &same);
-    if (status != WEIR_OK)
-        return status;
-    if (weir_context_settings(context)->again || facts->all_gone)
-        return start_anew(resume, found, facts->all_gone || facts->wipes);
-
-    const weir__progress_entry *earlier = pick(context, found, same);
-    if (earlier == NULL && own != NULL)
-        weir_context_note(context,
-                          "the input has changed since it was last loaded, so this is a new load");
-    if (earlier == NULL)
-        return start_anew(resume, found, facts->wipes);
-
-    status = check_resumable(context, resume, earlier, facts);
-    if (status == WEIR_OK && own != NULL && earlier != own)
-        status = weir__resume_mark_stale(resume, own);
-    return status == WEIR_OK ? weir__resume_go_on(context, resume, earlier, same && earlier == own)
-                             : status;
+    if (found.known > 0 && work->news.lost != NULL && !work->carries_on)
+        return weir_context_fail(context,
+                                 "records of this input are committed, but table \"%s\" is %s and "
+                                 "others are not; --again starts from the top, --continue loads "
+                                 "only what is new",
+                                 work->news.lost, work->news.fate);
+    if (found.known > 0 && work->facts->deletes && !work->resume->resuming && !work->carries_on)
+        return weir_context_fail(context,
+                                 "some of the input is already loaded, and initialize may delete "
+                                 "its rows; --again loads all of it, --continue only what is new");
+    if (work->resume->history.count == 0 && work->own == NULL && !work->resume->mine.is_once &&
+        work->resume->rows.size == 0 && work->resume->progress.old_count == 0)
+        return weir_context_fail(context, "%.*s: no file matches",
+                                 (int)strcspn(work->resume->mine.key, "\n"),
+                                 work->resume->mine.key);
+    return WEIR_OK;
 }
 
-static bool has_stopped_short(const weir__resume *resume)
+static void tell(const weir__decision *work, tally found)
 {
-    for (size_t i = 0; i < resume->progress.count; i++) {
-        const weir__progress_entry *entry = &resume->progress.entries[i];
-        if (!entry->finished && weir__share_of(entry).rank == 0 &&
-            weir__resume_overlaps(resume, entry))
-            return true;
+    weir_context *context = work->context;
+    size_t count = work->resume->history.count, settled = count - found.unsettled;
+
+    if (count == 0)
+        weir_context_note(context, "there is no input, so nothing was written");
+    else if (found.unsettled == 0)
+        weir_context_note(context, "this input is already loaded, so nothing was written; --again "
+                                   "loads it once more");
+    else if (settled > 0)
+        weir_context_note(context, "%zu of %zu files %s already loaded", settled, count,
+                          settled == 1 ? "was" : "were");
+    if (found.pending > 0 && work->resume->rank_count == 1)
+        weir_context_note(context, "resumed after the %ju records that were already committed",
+                          (uintmax_t)found.pending);
+    if (found.by_other_job)
+        weir_context_note(context, "the job has changed since that input was loaded; --again loads "
+                                   "it once more");
+    if (found.known > 0 && work->news.is_drained)
+        weir_context_note(context,
+                          "the table is empty, but with `once` others may have drained it; "
+                          "--again loads all the input once more");
+    if (settled > 0 && found.unsettled > 0 && !weir__inputs_grow(context) &&
+        weir_steps_keep_state(context))
+        weir_context_note(context, "steps that keep state saw only the new files");
+}
+
+/* Whether a run that resumes none still goes on where a finished one ended. */
+static bool follows_own(const weir__decision *work, tally found)
+{
+    bool is_log = weir__inputs_grow(work->context);
+
+    if (found.unsettled == 0)
+        return true;
+    if (work->afresh)
+        return false;
+    if (work->facts->needs_empty)
+        return found.known > 0 || (work->own != NULL && (is_log || work->resume->mine.is_once));
+    return work->facts->initializes && is_log && found.known > 0 &&
+           (work->own != NULL || work->resume->old.is_followed);
+}
+
+static weir_status decide(weir__decision *work)
+{
+    weir_context *context = work->context;
+    weir__resume *resume = work->resume;
+    weir_status status = check_other_loads(work);
+
+    if (status == WEIR_OK)
+        status = weir__resume_weigh_runs(work);
+    if (status == WEIR_OK)
+        status = weir__resume_migrate(context, resume, work->afresh, work->repeats);
+    if (status == WEIR_OK)
+        status = weir__resume_weigh_ranks(context, resume, work->afresh, work->repeats);
+    if (status != WEIR_OK)
+        return status;
+
+    tally found = count_inputs(resume);
+    bool is_unfinished = resume->resuming;
+    if (!is_unfinished && follows_own(work, found)) {
+        resume->resuming = true;
+        resume->mine.memory = work->own != NULL ? work->own->memory : resume->mine.memory;
     }
-    return false;
+    if (work->news.all_lost || (work->facts->wipes && !resume->resuming))
+        weir__resume_forget_loads(resume);
+    resume->is_done = found.unsettled == 0 && !is_unfinished;
+    status = check_known(work, found);
+    if (status == WEIR_OK)
+        tell(work, found);
+    return status;
 }
 
 /* A run in one transaction would double the rows of one that committed in steps and stopped short,
- * so it takes up that position. */
-static weir_status take_over(weir_context *context, weir__resume *resume,
-                             const weir__resume_facts *facts)
+ * so it takes up that one's positions. */
+static weir_status take_over(weir__decision *work)
 {
+    weir__resume *resume = work->resume;
     weir__connection *connection = resume->progress.connection;
+    bool must = false;
+    weir_status status = resume->can_track && !work->news.all_lost && !work->facts->wipes
+                             ? weir__resume_has_stopped_short(work->context, resume, &must)
+                             : WEIR_OK;
 
-    if (resume->tracking || !resume->can_track || facts->all_gone || facts->wipes ||
-        !has_stopped_short(resume))
-        return WEIR_OK;
-    if (weir_rank_count(context) > 1)
-        return weir_context_fail(context, "a run with commit_every loaded a part of this input; "
-                                          "set commit_every again");
+    if (status != WEIR_OK || !must)
+        return status;
+    if (resume->rank_count > 1)
+        return weir_context_fail(work->context, "a run with commit_every loaded a part of this "
+                                                "input; set commit_every again");
     resume->tracking = true;
 
-    weir_db_result result = weir__resume_claim(context, resume, connection);
+    weir_db_result result = weir__resume_claim(work->context, resume, connection);
     if (result == WEIR_DB_OK)
         result = weir__resume_read(resume, connection);
-    return weir__connection_status(context, connection, result);
+    if (result == WEIR_DB_OK)
+        result = weir__resume_inspect(resume);
+    return weir__connection_status(work->context, connection, result);
 }
 
-static weir_status decide(weir_context *context, weir__resume *resume,
-                          const weir__resume_facts *facts)
+static weir_status track(weir__decision *work)
 {
-    bool forgets = facts->all_gone || weir_context_settings(context)->again;
-    history found = {0};
+    weir_context *context = work->context;
+    weir__resume *resume = work->resume;
+    const weir__progress_table *progress = &resume->progress;
+    /* An upsert follows a log, unless its steps may sum it up. */
+    bool follows_log = weir__inputs_grow(context) && !weir_steps_keep_state(context);
 
-    if (!resume->tracking)
-        return start_anew(resume, &found, facts->all_gone || facts->wipes);
+    for (size_t i = 0; i < progress->run_count; i++)
+        if (progress->runs[i].id == resume->mine.id)
+            work->own = &progress->runs[i];
+    resume->mine.stamp = work->own != NULL ? work->own->stamp : 0;
+    resume->mine.token = weir__fresh_number();
+    work->afresh = work->news.all_lost || weir_context_settings(context)->again;
+    work->repeats = work->facts->wipes || (work->facts->by_key && !follows_log);
 
-    weir_status status =
-        weir__connection_status(context, resume->progress.connection, find_history(resume, &found));
+    weir_status status = weir__resume_find_inputs(context, resume,
+                                                  work->afresh    ? WEIR_RECALL_NOTHING
+                                                  : work->repeats ? WEIR_RECALL_PENDING
+                                                                  : WEIR_RECALL_ALL);
+    if (status == WEIR_OK && resume->rank == 0)
+        status = decide(work);
+    if (status == WEIR_OK && resume->rank == 0)
+        status = weir__resume_settle_inputs(resume);
+    for (size_t i = 0; status == WEIR_OK && i < resume->history.count; i++)
+        resume->is_done = resume->is_done && !resume->inputs[i].is_due;
     if (status == WEIR_OK)
-        status = choose(context, resume, &found, facts);
-    return status == WEIR_OK ? weir__resume_weigh_ranks(context, resume, forgets) : status;
+        status = weir__resume_agree(context, resume);
+    weir__resume_sort_refusals(resume);
+    return status == WEIR_OK && resume->refusals.failed ? WEIR_NO_MEMORY : status;
 }
 
 weir_status weir__resume_decide(weir_context *context, weir__resume *resume,
                                 const weir__resume_facts *facts)
 {
-    if (resume->tables.failed)
-        return WEIR_NO_MEMORY;
-    resume->mine.tables = resume->tables.size == 0 ? "" : resume->tables.data;
+    weir__decision work = {context, resume, facts, weir__resume_judge_tables(resume),
+                           .carries_on = weir_context_settings(context)->carry_on};
+    weir_status status = resume->tracking ? WEIR_OK : take_over(&work);
 
-    weir_status status = take_over(context, resume, facts);
-    if (status == WEIR_OK && weir_rank(context) == 0)
-        status = decide(context, resume, facts);
-    return status == WEIR_OK ? weir__resume_agree(context, resume) : status;
+    if (status != WEIR_OK || resume->tracking)
+        return status == WEIR_OK ? track(&work) : status;
+    if (resume->rank > 0)
+        resume->resuming = true; /* rank 0 initializes the load */
+    else if (work.news.all_lost || facts->wipes)
+        weir__resume_forget_loads(resume);
+    return WEIR_OK;
 }

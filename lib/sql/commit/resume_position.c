@@ -1,58 +1,112 @@
-/* Following a load's position through its input. */
+/* Following a load's position through its rows, and skipping those that are committed. */
 #include "resume.h"
-#include "sql/common/fingerprint.h"
 
+#include <stdlib.h>
 #include <xxhash.h>
 
-static bool is_after(weir__position a, weir__position b)
+uint64_t weir__refusal_key(uint64_t input, size_t rank, uint64_t records, uint64_t part)
 {
-    return a.records != b.records ? a.records > b.records : a.part > b.part;
+    const uint64_t parts[] = {input, rank, records, part};
+
+    return XXH3_64bits(parts, sizeof parts) | 1U;
 }
 
-/* Called before the position first moves beyond the stored one, so before any row is written. */
-static weir_status compare(weir_context *context, weir__resume *resume)
+static int by_key(const void *a, const void *b)
 {
-    resume->must_match = false;
-    if (resume->now.records == resume->from.records && resume->now.hash == resume->from.hash)
+    uint64_t x = ((const weir__refusal *)a)->key, y = ((const weir__refusal *)b)->key;
+
+    return (x > y) - (x < y);
+}
+
+void weir__resume_add_refusal(weir__resume *resume, weir__refusal refusal)
+{
+    weir_buffer_append(&resume->refusals, &refusal, sizeof refusal);
+}
+
+void weir__resume_sort_refusals(weir__resume *resume)
+{
+    if (resume->refusals.size > 0)
+        qsort(resume->refusals.data, resume->refusals.size / sizeof(weir__refusal),
+              sizeof(weir__refusal), by_key);
+}
+
+static const weir__refusal *find_refusal(const weir__resume *resume, uint64_t key)
+{
+    size_t count = resume->refusals.size / sizeof(weir__refusal);
+
+    return count == 0 ? NULL
+                      : bsearch(&(weir__refusal){.key = key}, resume->refusals.data, count,
+                                sizeof(weir__refusal), by_key);
+}
+
+static weir_status refuse_change(weir_context *context, const weir_position *from)
+{
+    if (weir_context_settings(context)->carry_on)
         return WEIR_OK;
     return weir_context_fail(context,
-                             "the input has changed within the %ju records that are already "
-                             "committed; --continue skips that many, --again starts from the top",
-                             (uintmax_t)resume->from.records);
+                             "%s has changed, or is now read differently, within the %ju records "
+                             "that are already committed; --continue skips that many, --again "
+                             "starts from the top",
+                             from->name, (uintmax_t)from->records);
 }
 
-static weir_status read_inputs(weir_context *context, weir__resume *resume, const weir_rows *rows,
-                               uint64_t last_number)
+/* The block that holds an input's last committed record is checked before any row of it is written.
+ */
+static weir_status compare(weir_context *context, const weir__resume *resume, const weir_rows *rows)
 {
-    weir__position *now = &resume->now;
+    if (rows->input_count == 0)
+        return WEIR_OK;
 
-    for (; resume->next_input < rows->input_count; resume->next_input++) {
-        weir_origin origin = weir_record_origin(rows->inputs[resume->next_input]);
-        if (origin.number > last_number)
-            break;
-        if (resume->must_match && now->records == resume->from.records &&
-            compare(context, resume) != WEIR_OK)
-            return WEIR_FAILED;
-        *now = (weir__position){now->records + 1, 0,
-                                XXH3_64bits_withSeed(origin.raw, origin.raw_size, now->hash)};
-    }
-    return WEIR_OK;
+    weir_row_place first = weir_record_place(context, rows->inputs[0]);
+    const weir_position *from = &resume->history.positions[first.input];
+    if (from->is_settled || from->hash == 0 || from->records < first.records ||
+        from->records - first.records >= rows->input_count ||
+        weir_record_place(context, rows->inputs[from->records - first.records]).hash == from->hash)
+        return WEIR_OK;
+    return refuse_change(context, from);
+}
+
+static bool is_committed(const weir__resume *resume)
+{
+    const weir_row_place *place = &resume->now.place;
+
+    if (place->input == resume->history.count)
+        return resume->now.part <= resume->mine.added_rows;
+
+    const weir_position *from = &resume->history.positions[place->input];
+    return place->records != from->records ? place->records < from->records
+                                           : from->part == 0 || resume->now.part <= from->part;
+}
+
+/* Version 1 counted the rows that steps add at their end as parts of the last record. */
+static bool is_committed_by_count(weir__resume *resume, const weir_record *record)
+{
+    weir__old_position *now = &resume->old.now, from = resume->old.from;
+    uint64_t number = weir_record_origin(record).number;
+
+    if (resume->now.place.input < resume->history.count && number != now->records)
+        *now = (weir__old_position){number, 0};
+    now->part++;
+    return now->records != from.records ? now->records < from.records : now->part <= from.part;
 }
 
 static weir_status pass_covered(weir_context *context, weir__resume *resume, weir_record *record)
 {
-    const weir__refusal *refusals = (const weir__refusal *)resume->refusals.data;
-    size_t count = resume->refusals.size / sizeof *refusals;
-    size_t *next = &resume->next_refusal;
+    const weir_row_place *place = &resume->now.place;
+    uint64_t id =
+        place->input < resume->history.count ? resume->history.positions[place->input].id : 0;
+    const weir__refusal *refusal =
+        find_refusal(resume, weir__refusal_key(id, resume->rank, place->records, resume->now.part));
 
-    while (*next < count && is_after(resume->now, refusals[*next].at))
-        ++*next;
-    if (*next < count && !is_after(refusals[*next].at, resume->now)) {
-        if (weir_context_settings(context)->rejects)
-            return weir_record_reject(context, record, "%s", refusals[*next].reason);
-        weir_context_note(context, "an earlier run rejected %zu of the skipped records", count);
-    }
-    weir_record_drop(record);
+    if (refusal == NULL && resume->old.load_id != 0)
+        refusal =
+            find_refusal(resume, weir__refusal_key(resume->old.load_id, resume->rank,
+                                                   resume->old.now.records, resume->old.now.part));
+    if (refusal != NULL && weir_context_settings(context)->rejects)
+        return weir_record_reject(context, record, "%s", refusal->reason);
+    if (refusal != NULL)
+        weir_context_note(context, "an earlier run rejected some of the skipped records");
+    weir_record_skip(record);
     return WEIR_OK;
 }
 
@@ -60,36 +114,42 @@ weir_status weir__resume_pass(weir_context *context, weir__resume *resume, const
                               size_t row, bool *covered)
 {
     weir_record *record = rows->records[row];
+    weir__position *now = &resume->now;
 
     *covered = false;
     if (!resume->tracking)
         return WEIR_OK;
 
-    weir_origin origin = weir_record_origin(record);
-    weir_status status = read_inputs(context, resume, rows, origin.number);
+    weir_status status = row == 0 ? compare(context, resume, rows) : WEIR_OK;
     if (status != WEIR_OK)
         return status;
-    resume->now.part++;
-    *covered = resume->is_done || !is_after(resume->now, resume->from);
-    if (!*covered && resume->must_match && compare(context, resume) != WEIR_OK)
-        return WEIR_FAILED;
-    if (origin.raw == NULL)
-        resume->now.hash =
-            weir__hash_values(resume->now.hash, record->values, record->columns->count);
+
+    weir_row_place place = weir_record_place(context, record);
+    now->part =
+        place.input == now->place.input && place.records == now->place.records ? now->part + 1 : 1;
+    now->place = place;
+    *covered = resume->old.load_id != 0 && is_committed_by_count(resume, record);
+    *covered = *covered || is_committed(resume);
     return *covered ? pass_covered(context, resume, record) : WEIR_OK;
 }
 
 weir_status weir__resume_end_block(weir_context *context, weir__resume *resume,
                                    const weir_rows *rows)
 {
-    weir_status status =
-        resume->tracking ? read_inputs(context, resume, rows, UINT64_MAX) : WEIR_OK;
-
-    resume->next_input = 0;
-    return status;
+    if (resume->old.load_id != 0 && rows->input_count > 0) {
+        uint64_t last = weir_record_origin(rows->inputs[rows->input_count - 1]).number;
+        if (last != resume->old.now.records)
+            resume->old.now = (weir__old_position){last, 0};
+    }
+    return resume->tracking && rows->count == 0 ? compare(context, resume, rows) : WEIR_OK;
 }
 
 weir_status weir__resume_end_input(weir_context *context, weir__resume *resume)
 {
-    return resume->must_match ? compare(context, resume) : WEIR_OK;
+    for (size_t i = 0; resume->tracking && i < resume->history.count; i++) {
+        const weir_position *from = &resume->history.positions[i];
+        if (resume->inputs[i].is_read && weir_position_reached(context, i)->records < from->records)
+            return refuse_change(context, from);
+    }
+    return WEIR_OK;
 }

@@ -1,127 +1,226 @@
-/* Exactly once across ranks. Each rank records its own position in its own share, in an
- * entry of its own.
+/* Exactly once across ranks. Rank 0 decides which inputs are read, and each rank records its own
+ * positions in its share of them, under the run's token.
  *
- * Rank 0 commits first and finishes last, so its entry speaks for the whole load: it alone decides
- * whether the load is new, and if so forgets the other ranks' entries. Shares are the same only for
- * the same content and number of ranks, so nothing else is resumed. */
+ * Rank 0 commits first and finishes last, so its entry speaks for the whole run, and its last
+ * commit turns the shares into one entry for each input. Shares are the same only for the same job,
+ * inputs and number of ranks. The token is a hash of just those, so a run resumes only one with its
+ * own. */
 #include "resume.h"
 
 #include <string.h>
 #include <weir/ranks.h>
+#include <xxhash.h>
 
-typedef struct verdict {
-    bool resuming, is_done;
-    uint64_t content, content_size;
-} verdict;
-
-static bool has_same_content(const weir__progress_entry *a, const weir__progress_entry *b)
+uint64_t weir__rank_id(uint64_t id, size_t rank, size_t count)
 {
-    return a->content == b->content && a->content_size == b->content_size;
+    return rank == 0 ? id : XXH3_64bits_withSeed((uint64_t[]){rank, count}, 2 * sizeof id, id) | 1U;
 }
 
-static weir_status refuse_count(weir_context *context, const weir__progress_entry *entry,
-                                size_t count)
+weir_status weir__resume_refuse_ranks(weir_context *context, size_t count)
 {
-    return weir_context_fail(context,
-                             "this input %s by %zu rank%s, and this run has %zu; run it with %zu, "
-                             "or with --again to start from the top",
-                             entry->finished ? "has been loaded" : "was partly loaded", count,
-                             count == 1 ? "" : "s", weir_rank_count(context), count);
-}
-
-static weir_status refuse_change(weir_context *context)
-{
+    if (count != weir_rank_count(context))
+        return weir_context_fail(
+            context,
+            "this input was partly loaded by %zu rank%s, and this run has %zu; "
+            "run it with %zu, or with --again to start from the top",
+            count, count == 1 ? "" : "s", weir_rank_count(context), count);
     return weir_context_fail(
         context, "the job or its input has changed since a part of it was loaded, "
                  "and a load across ranks cannot go on then; --again starts from the top");
 }
 
-/* An entry for just the files of this run. */
-static weir_status weigh_same_files(weir_context *context, weir__resume *resume,
-                                    const weir__progress_entry *entry, bool forgets)
+static weir_status make_token(weir_context *context, weir__resume *resume)
 {
-    const weir__progress_entry *mine = &resume->mine;
-    weir__share other = weir__share_of(entry);
-    bool same_job = entry->job == mine->job;
-    bool is_same_load = same_job && has_same_content(entry, mine);
-    bool leads_another = other.count != weir_rank_count(context) && other.rank == 0 &&
-                         (same_job || weir__resume_shares_table(resume, entry));
+    const weir_history *history = &resume->history;
+    uint64_t token = resume->mine.id + resume->rank_count;
 
-    if (leads_another && !forgets && (!entry->finished || is_same_load))
-        return refuse_count(context, entry, other.count);
-    if (resume->resuming)
-        return weir_rank_count(context) > 1 && entry->id == resume->stored_as && !is_same_load
-                   ? refuse_change(context)
-                   : WEIR_OK;
-    if (entry->id != mine->id && (same_job || (leads_another && !entry->finished)))
-        return weir__resume_mark_stale(resume, entry);
+    for (const weir_position *each = history->positions; each < history->positions + history->count;
+         each++) {
+        if (each->is_settled)
+            continue;
+        if (each->records > 0)
+            return weir__resume_refuse_ranks(context, 1);
+        token =
+            XXH3_64bits_withSeed(each->identity, strcspn(each->identity, " "), token + each->id);
+    }
+    resume->mine.token = token;
     return WEIR_OK;
 }
 
-/* A pattern may match other files than it did, and the shares have then moved. */
-static weir_status weigh_other_files(weir_context *context, weir__resume *resume,
-                                     const weir__progress_entry *entry, bool forgets)
+/* A document may have several targets in one table, whose runs stop together. */
+static bool is_other_targets(const weir__resume *resume, const weir__run_entry *run)
 {
-    weir__share other = weir__share_of(entry);
-    bool involves_ranks = other.count > 1 || weir_rank_count(context) > 1;
+    const weir__run_entry *own = weir__resume_live_run(resume, resume->mine.token);
 
-    if (!involves_ranks || entry->finished || resume->resuming ||
-        !weir__resume_overlaps(resume, entry))
-        return WEIR_OK;
-    if (forgets)
-        return weir__resume_mark_stale(resume, entry);
-    return other.rank == 0 ? refuse_change(context) : WEIR_OK;
+    return own != NULL && own != run && strcmp(own->key, run->key) == 0;
 }
 
-weir_status weir__resume_weigh_ranks(weir_context *context, weir__resume *resume, bool forgets)
+weir_status weir__resume_weigh_ranks(weir_context *context, weir__resume *resume, bool afresh,
+                                     bool may_restart)
 {
-    size_t size = weir__share_of(&resume->mine).files_size;
-    weir_status status = WEIR_OK;
+    const weir__progress_table *progress = &resume->progress;
+    weir_status status = resume->rank_count > 1 ? make_token(context, resume) : WEIR_OK;
 
-    for (size_t i = 0; i < resume->progress.count && status == WEIR_OK; i++) {
-        const weir__progress_entry *entry = &resume->progress.entries[i];
+    for (size_t i = 0; i < progress->run_count && status == WEIR_OK; i++) {
+        const weir__run_entry *run = &progress->runs[i];
+        size_t count = weir__share_of(run->key).count;
+        bool is_in_the_way = false;
 
-        if (weir__share_of(entry).files_size == size &&
-            memcmp(entry->paths, resume->mine.paths, size) == 0)
-            status = weigh_same_files(context, resume, entry, forgets);
-        else
-            status = weigh_other_files(context, resume, entry, forgets);
+        if (count > 1 && !is_other_targets(resume, run))
+            status = weir__resume_is_in_the_way(context, resume, run, &is_in_the_way);
+        if (!is_in_the_way)
+            continue;
+        if (!afresh && run->token == resume->mine.token) {
+            resume->resuming = true;
+            resume->mine.memory = run->memory;
+            resume->mine.added_rows = run->added_rows;
+        } else if (afresh || may_restart) {
+            weir__resume_retire_run(resume, run);
+        } else {
+            status = weir__resume_refuse_ranks(context, count);
+        }
     }
     return status;
 }
 
-/* Rank 0 initializes the load, so any other always counts as resuming, if only from the top. */
-static weir_status follow(weir_context *context, weir__resume *resume, verdict lead)
+typedef struct verdict {
+    bool resuming, is_done;
+    uint64_t token;
+} verdict;
+
+static void pack_verdict(const weir__resume *resume, weir_buffer *message)
 {
-    resume->resuming = true;
-    resume->stored_as = resume->mine.id;
-    resume->mine.content = lead.content;
-    resume->mine.content_size = lead.content_size;
-    for (size_t i = 0; lead.resuming && i < resume->progress.count; i++) {
-        weir__progress_entry entry = resume->progress.entries[i];
-        entry.finished = lead.is_done;
-        if (entry.id == resume->mine.id)
-            return weir__resume_go_on(context, resume, &entry, true);
+    verdict lead = {0};
+
+    lead.resuming = resume->resuming;
+    lead.is_done = resume->is_done;
+    lead.token = resume->mine.token;
+    weir_buffer_append(message, &lead, sizeof lead);
+    for (size_t i = 0; i < resume->history.count; i++) {
+        const weir_position *position = &resume->history.positions[i];
+        weir_buffer_append(message, &position->id, sizeof position->id);
+        weir_buffer_append(message, &position->is_settled, sizeof position->is_settled);
+        weir_message_add_text(message, position->name, strlen(position->name));
     }
-    return WEIR_OK;
+}
+
+/* Rank 0 initializes the load, so any other always counts as resuming, if only from the top. */
+static weir_status follow(weir__resume *resume, weir_buffer message, bool *resumes)
+{
+    const weir__progress_table *progress = &resume->progress;
+    verdict lead;
+
+    weir_message_take(&message, &lead, sizeof lead);
+    *resumes = lead.resuming;
+    resume->resuming = true;
+    resume->is_done = lead.is_done;
+    resume->mine.token = lead.token;
+    resume->mine.stamp = 0;
+    for (size_t i = 0; i < resume->history.count; i++) {
+        weir_position *position = &resume->history.positions[i];
+        weir_message_take(&message, &position->id, sizeof position->id);
+        weir_message_take(&message, &position->is_settled, sizeof position->is_settled);
+        weir_name name = weir_message_take_text(&message);
+        position->identity = "share";
+        if ((position->name = weir_pool_text(&resume->pool, name.text, name.size)) == NULL)
+            return WEIR_NO_MEMORY;
+    }
+    for (size_t i = 0; lead.resuming && i < progress->run_count; i++) {
+        const weir__run_entry *run = &progress->runs[i];
+        if (run->id == resume->mine.id && run->token == lead.token) {
+            resume->mine.stamp = run->stamp;
+            resume->mine.memory = run->memory;
+            resume->mine.added_rows = run->added_rows;
+        }
+    }
+    return weir__resume_settle_inputs(resume);
+}
+
+/* `index_of` gives the index of each input that is read, by its order. */
+static uint64_t take_share(weir__resume *resume, const weir__progress_row *row,
+                           const size_t *index_of)
+{
+    if (row->memory[0] == '\0') {
+        weir__resume_add_refusal(resume, (weir__refusal){row->entry, row->reason, false});
+        return 0;
+    }
+
+    weir__input_entry share = weir__input_entry_of(row);
+    if (share.job != resume->rank || share.order >= resume->history.count)
+        return 0;
+
+    weir_position *position = &resume->history.positions[index_of[share.order]];
+    position->records = share.position.records;
+    position->part = share.position.part;
+    position->hash = share.position.hash;
+    position->is_complete = share.position.is_complete;
+    resume->inputs[index_of[share.order]].share_stamp = share.stamp;
+    return position->records;
+}
+
+static weir_status read_shares(weir_context *context, weir__resume *resume)
+{
+    size_t *index_of = weir_pool_alloc(&resume->pool, resume->history.count, sizeof *index_of);
+    weir_buffer list = {0};
+    uint64_t records = 0;
+
+    if (index_of == NULL)
+        return WEIR_NO_MEMORY;
+    for (size_t i = 0; i < resume->history.count; i++)
+        if (resume->inputs[i].is_read)
+            index_of[resume->inputs[i].order] = i;
+
+    weir_status status = weir__resume_read_rows(context, resume, resume->mine.token, &list);
+    for (size_t i = 0; status == WEIR_OK && i < list.size / sizeof(weir__progress_row); i++)
+        records += take_share(resume, (const weir__progress_row *)list.data + i, index_of);
+    weir_buffer_free(&list);
+    if (status == WEIR_OK)
+        status = weir__resume_migrate_share(context, resume);
+    if (records + resume->old.from.records > 0)
+        weir_context_note(context, "rank %zu resumed after the %ju records that it had committed",
+                          resume->rank, (uintmax_t)(records + resume->old.from.records));
+    return status;
 }
 
 weir_status weir__resume_agree(weir_context *context, weir__resume *resume)
 {
-    verdict lead = {0};
+    bool resumes = resume->resuming;
+    weir_buffer message = {0};
     const weir_buffer *received;
 
-    if (weir_rank_count(context) == 1)
+    if (resume->rank_count == 1)
         return WEIR_OK;
-    lead.resuming = resume->resuming;
-    lead.is_done = resume->is_done;
-    lead.content = resume->mine.content;
-    lead.content_size = resume->mine.content_size;
+    if (resume->rank == 0)
+        pack_verdict(resume, &message);
 
-    weir_status status = weir_ranks_gather(
-        context, &(weir_buffer){.data = (char *)&lead, .size = sizeof lead}, &received);
-    if (status != WEIR_OK || weir_rank(context) == 0)
-        return status;
-    memcpy(&lead, received[0].data, sizeof lead);
-    return follow(context, resume, lead);
+    weir_status status = weir_ranks_gather(context, &message, &received);
+    weir_buffer_free(&message);
+    if (status == WEIR_OK && resume->rank > 0)
+        status = follow(resume, received[0], &resumes);
+    return status == WEIR_OK && resumes && resume->progress.exists ? read_shares(context, resume)
+                                                                   : status;
+}
+
+weir_db_result weir__resume_join_shares(weir__resume *resume, weir_position *totals)
+{
+    weir_buffer list = {0};
+    weir_db_result result = weir__progress_read(&resume->progress, resume->mine.token, &list);
+    const weir__progress_row *rows = (const weir__progress_row *)list.data;
+
+    for (size_t i = 0; result == WEIR_DB_OK && i < list.size / sizeof *rows; i++) {
+        weir__input_entry share = weir__input_entry_of(&rows[i]);
+        if (share.job == 0 || share.order >= resume->history.count)
+            continue;
+
+        weir_position *total = &totals[share.order];
+        total->hash = total->records == 0 ? share.position.hash : 0;
+        total->records += share.position.records;
+        for (size_t at = 0; at < share.position.sample.count; at++)
+            weir_sample_add(&total->sample, share.position.sample.hashes[at]);
+    }
+    weir_buffer_free(&list);
+    for (size_t rank = 1; rank < resume->rank_count && result == WEIR_DB_OK; rank++)
+        result = weir__progress_delete(&resume->progress,
+                                       weir__rank_id(resume->mine.id, rank, resume->rank_count));
+    return result;
 }

@@ -32,6 +32,9 @@
     WEIR__OPTION(type, committer.options.commit_every, "commit_every", COUNT,                      \
                  "records in each transaction; 0 makes the load all or nothing",                   \
                  .initial = (every), .flags = WEIR_OPTION_TUNING),                                 \
+        WEIR__OPTION(type, committer.options.once, "once", FLAG,                                   \
+                     "record which files are loaded, so that a rerun loads only new ones",         \
+                     .flags = WEIR_OPTION_TUNING),                                                 \
         WEIR__OPTION(type, committer.options.resume, "resume", FLAG,                               \
                      "record a position with each commit, for a rerun to go on from",              \
                      .initial = "true", .flags = WEIR_OPTION_TUNING),                              \

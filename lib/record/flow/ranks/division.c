@@ -108,7 +108,8 @@ weir_status weir__ranks_enter(weir__flow *flow, weir_error *error)
 }
 
 /* Each input weighs a byte more than its size, so that an empty one also falls to some rank. A
- * source that has named no input counts as one that is empty. */
+ * source that has named no input counts as one that is empty. One that is skipped weighs nothing.
+ */
 static weir_status place_inputs(weir__flow *flow, weir__inlet *inlet, uint64_t *end)
 {
     const weir_input_note *notes = (const weir_input_note *)inlet->inputs.data;
@@ -118,8 +119,10 @@ static weir_status place_inputs(weir__flow *flow, weir__inlet *inlet, uint64_t *
     if (inlet->starts == NULL)
         return WEIR_NO_MEMORY;
     inlet->starts[0] = *end;
-    for (size_t i = 0; i < count || i == 0; i++)
-        inlet->starts[i + 1] = *end += (i < count ? notes[i].size : 0) + 1;
+    for (size_t i = 0; i < count || i == 0; i++) {
+        bool is_skipped = i < count && weir_source_skips(&inlet->context, i);
+        inlet->starts[i + 1] = *end += is_skipped ? 0 : (i < count ? notes[i].size : 0) + 1;
+    }
     return WEIR_OK;
 }
 
@@ -138,7 +141,7 @@ bool weir_ranks_share(const weir_context *context, size_t index, uint64_t *from,
     const weir__inlet *inlet = context->part->inlet;
     uint64_t start = inlet->starts[index], last = inlet->starts[index + 1] - 1;
 
-    if (inlet->share_from == inlet->share_to || inlet->share_from > last ||
+    if (last + 1 == start || inlet->share_from == inlet->share_to || inlet->share_from > last ||
         inlet->share_to <= start)
         return false;
     *from = inlet->share_from > start ? inlet->share_from - start : 0;
@@ -159,11 +162,11 @@ static weir_status divide(weir__inlet *inlet)
 
 weir_status weir__ranks_divide(weir__flow *flow, weir_error *error)
 {
-    weir_status status = weir__session_agree(flow->common.session, WEIR_OK, error);
+    weir_status status = WEIR_OK;
     uint64_t total = 0;
 
-    if (status != WEIR_OK || flow->common.team == NULL)
-        return status;
+    if (flow->common.team == NULL)
+        return WEIR_OK;
     for (size_t i = 0; i < flow->inlet_count; i++)
         if (place_inputs(flow, &flow->inlets[i], &total) != WEIR_OK)
             return weir_error_no_memory(error);

@@ -1,0 +1,186 @@
+/* Positions: how far a load has come in each of its inputs, so that a rerun takes only the rest.
+ *
+ * A source says what its inputs are, and recognises them among the positions that an earlier run
+ * stored. A target stores the positions with its rows. The run stands between them: it counts each
+ * input's records, passes over what is loaded, and refuses input that may hold old records among
+ * new ones. A source on <weir/input.h> has all this with no code of its own.
+ *
+ * Unless a call says otherwise, it is for the thread that the component's own call came on, and
+ * text that it is given or gives lasts as long as the document runs. */
+#ifndef WEIR_POSITION_H
+#define WEIR_POSITION_H
+
+#include <weir/context.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { WEIR_SAMPLE_SIZE = 32 };
+
+/** The smallest distinct hashes of an input's records, in rising order. They tell whether other
+ *  content holds many of the same records. */
+typedef struct weir_sample {
+    uint32_t count;
+    uint32_t hashes[WEIR_SAMPLE_SIZE];
+} weir_sample;
+
+WEIR_API void weir_sample_add(weir_sample *sample, uint32_t hash);
+
+/** Where a load stands in one input. */
+typedef struct weir_position {
+    uint64_t id;          /* it stays with the input when that moves or grows */
+    const char *name;     /* for people, such as an absolute path */
+    const char *identity; /* one line by which the source recognises it; empty once forgotten */
+    const char *cursor;   /* where the source is to start, in its own terms; NULL for the top */
+
+    /* What is committed after the cursor. */
+    uint64_t records;
+    uint64_t part; /* rows made of the last of those records, or 0 for all of them */
+    uint64_t hash; /* of those records, or 0 if it is not known */
+    weir_sample sample;
+    bool is_complete; /* the input has no others */
+
+    /* Records are settled when the run that committed them has finished. Until then a rerun reads
+     * them again, for the sake of steps that keep state, of rejects and of other targets. */
+    uint64_t settled;
+    bool is_settled; /* it is complete, and none of it need be read again */
+} weir_position;
+
+/** Moves a position past a record with that hash. */
+WEIR_API void weir_position_advance(weir_position *position, uint64_t record_hash);
+
+/** Whether a run that did not finish has committed some of the input. */
+WEIR_API bool weir_position_is_pending(const weir_position *position);
+
+/* For sources. */
+
+typedef enum weir_likeness {
+    WEIR_INPUT_NEW,
+    WEIR_INPUT_SAME,
+    WEIR_INPUT_GROWN,  /* it starts with the stored input's records, and may have more */
+    WEIR_INPUT_COPY,   /* it equals a stored input that another of this run's continues */
+    WEIR_INPUT_FORKED, /* it starts like such an input, and has more */
+} weir_likeness;
+
+typedef struct weir_input_match {
+    const char *name, *identity;
+    weir_likeness likeness;
+    size_t stored; /* the index of the position that it is like */
+    /* Not 0 if a new input may be an edited version of a stored one of the same family. */
+    uint64_t family;
+} weir_input_match;
+
+/** A position that an earlier run stored. */
+typedef struct weir_stored_position {
+    weir_position position;
+    bool is_taken;   /* an input of this run is the same, or has grown from it */
+    uint64_t family; /* the source's to set, if it is not taken */
+    bool is_live;    /* the target's to set: the last run that read it has not finished */
+    bool is_dropped; /* the user has given up the rest of it */
+} weir_stored_position;
+
+typedef struct weir_position_calls {
+    /** Fills a zeroed match for each input that the source named, and marks what it takes. Of equal
+     *  positions it takes the first. It is called for each target that stores positions. */
+    weir_status (*recognize)(weir_context *context, void *self, weir_stored_position *stored,
+                             size_t stored_count, weir_input_match *matches);
+    /** May be NULL. All targets have kept the input's records up to `cursor`, which may be NULL. */
+    weir_status (*committed)(weir_context *context, void *self, size_t input, const char *cursor);
+} weir_position_calls;
+
+/** In `describe`: says that the source's inputs have positions. `key` is the same for each run that
+ *  looks for its input in the same way, and is copied. A source with several inputs reads them in
+ *  order, and sets each block's `file` to the very pointer with which it named that input. `open`
+ * and `read` may be called for a look at changed input before the reading that counts. */
+WEIR_API weir_status weir_source_offer_positions(weir_context *context, const char *key,
+                                                 const weir_position_calls *calls);
+
+/** In `describe`: whether to find no input is no fault, as its input may all have been loaded. */
+WEIR_API bool weir_source_may_be_empty(const weir_context *context, bool grows);
+
+/** From `open` on: whether to pass over the input that the source named `index`th, and else the
+ *  cursor after which to start it, or NULL. */
+WEIR_API bool weir_source_skips(const weir_context *context, size_t index);
+WEIR_API const char *weir_source_cursor(const weir_context *context, size_t index);
+
+/** In `read`, by the end of that input: reports the cursor after its last record, as one line. It
+ *  is copied, and stored with the run's last commit. */
+WEIR_API weir_status weir_source_reach(weir_context *context, size_t index, const char *cursor);
+
+/* For targets. */
+
+enum {
+    /* It adds to what earlier runs wrote, so it is not given input that another target's positions
+     * show as settled. A target that says nothing replaces its output, and is given all input. */
+    WEIR_TARGET_APPENDS = 1,
+    WEIR_TARGET_TRACKS = 2,      /* it will store positions, if the sources have them */
+    WEIR_TARGET_TRACKS_LOGS = 4, /* likewise, but only for input that grows */
+    WEIR_TARGET_COMMITS = 8,     /* what it delivers before the end is committed to a database */
+};
+
+/** In `configure`. */
+WEIR_API void weir_target_declare(weir_context *context, unsigned traits);
+
+/** From `open` on: the keys of all sources, or NULL unless each has positions. */
+WEIR_API const char *weir_positions_key(const weir_context *context);
+
+/** Whether a step keeps state, so that its rows depend on which records came before. */
+WEIR_API bool weir_steps_keep_state(const weir_context *context);
+
+typedef enum weir_recall {
+    WEIR_RECALL_ALL,
+    WEIR_RECALL_PENDING, /* inputs that are not pending start from the top */
+    WEIR_RECALL_NOTHING, /* all do; they only keep their ids */
+} weir_recall;
+
+typedef struct weir_history {
+    weir_stored_position *stored;
+    size_t stored_count;
+    uint64_t seed; /* tells this load's ids from those of other loads */
+    weir_recall memory;
+
+    /* The results, one of each for every input of the document. The target may change positions
+     * until its `open` returns. `stored` is SIZE_MAX where none is continued. */
+    weir_position *positions;
+    weir_input_match *matches;
+    size_t count;
+} weir_history;
+
+/** In `open`, if there is a key: finds each input's position. It fails if an input has changed so
+ *  that loading it could double records and skipping it could lose some. From then on the target
+ *  is not given settled records, and skips other committed ones itself. Across ranks only rank 0
+ *  finds positions; the others get blank ones. */
+WEIR_API weir_status weir_positions_find(weir_context *context, weir_history *history);
+
+typedef weir_status weir_record_reader(void *arg, size_t input, const weir_record *record,
+                                       uint64_t hash);
+
+/** After that, in `open`: shows the records of each wanted input, of which only the origins' `raw`
+ *  may be read. Nothing is counted. */
+WEIR_API weir_status weir_positions_scan(weir_context *context, const bool *wanted,
+                                         weir_record_reader *read, void *arg);
+
+/** Where a record, or the one that it was made from, stands in its input. */
+typedef struct weir_row_place {
+    size_t input;     /* one past the last, for a record that a step added at its end */
+    uint64_t records; /* up to and with this one */
+    uint64_t hash;    /* of those */
+    bool is_last;     /* the target gets no further row that was made of that record */
+} weir_row_place;
+
+/** In `write`, for one of the rows or their inputs. */
+WEIR_API weir_row_place weir_record_place(const weir_context *context, const weir_record *record);
+
+/** From `write` on: the `records`, `hash` and `sample` of an input up to the end of the block in
+ *  hand, and in `finish` or later its `cursor`. */
+WEIR_API const weir_position *weir_position_reached(const weir_context *context, size_t input);
+
+/** In `write`: ends a row that an earlier run has committed, counted as skipped. */
+WEIR_API void weir_record_skip(weir_record *record);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

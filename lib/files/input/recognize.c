@@ -1,0 +1,392 @@
+/* Recognising files among the positions that earlier runs stored.
+ *
+ * A file is known by its last name and its content, and a log by how its content starts. To spare
+ * reading it, a file whose inode, size and times are all unchanged is taken to have the content
+ * that was stored for it. No program can set a file's time of change back.
+ *
+ * An identity is "CONTENT SIZE PART STATUS KIND": hashes in hexadecimal of the content, of the part
+ * that is read and of the file's status, and a letter. It is stored, so it must stay readable. */
+#include "input.h"
+
+#include "files/common/system.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+#include <weir/pool.h>
+#define XXH_STATIC_LINKING_ONLY
+#include <xxhash.h>
+
+enum { PORTION = 128 << 10, IDENTITY_SIZE = 96 };
+
+/* A log's content is its text after unpacking. A waiting log has an unfinished last line that was
+ * left for later, and is due when nothing is added to that file any more. */
+enum { PLAIN = 'f', LOG = 'l', WAITING_LOG = 'w' };
+
+typedef struct identity {
+    uint64_t content, size, part, status;
+    char kind; /* 0 if it is no file's */
+    uint64_t path, last_name;
+} identity;
+
+typedef struct keyed {
+    uint64_t key;
+    size_t stored;
+} keyed;
+
+typedef struct recognition {
+    weir_context *context;
+    weir_input *input;
+    weir_stored_position *stored;
+    size_t stored_count;
+    weir_input_match *matches;
+    weir_pool pool;
+    identity *old, *own; /* of the stored positions, and of the files */
+    keyed *index;        /* sorted */
+    size_t indexed;
+    uint64_t *sizes; /* of stored logs: sorted, and distinct */
+    size_t size_count;
+    uint64_t *news; /* the families and paths of new files, sorted */
+    char *portion;
+} recognition;
+
+static uint64_t hash_text(const char *text)
+{
+    return XXH3_64bits(text, strlen(text));
+}
+
+static uint64_t mix(uint64_t a, uint64_t b, uint64_t c, uint64_t d)
+{
+    return XXH3_64bits((uint64_t[]){a, b, c, d}, 4 * sizeof a) | 1U;
+}
+
+static void hash_names(identity *file, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    file->path = hash_text(path);
+    file->last_name = hash_text(slash != NULL ? slash + 1 : path);
+}
+
+static identity parse(const weir_position *position)
+{
+    identity found = {0};
+    uint64_t *numbers[] = {&found.content, &found.size, &found.part, &found.status};
+    char *at = (char *)position->identity;
+
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        *numbers[i] = strtoull(at, &at, 16);
+        if (*at++ != ' ')
+            return (identity){0};
+    }
+    found.kind = *at;
+    hash_names(&found, position->name);
+    return found;
+}
+
+/* Where times are whole seconds, a file could change again with no sign of it. */
+static uint64_t hash_status(const struct stat *status)
+{
+    uint64_t facts[] = {status->st_ino,
+                        (uint64_t)status->st_size,
+                        (uint64_t)status->st_mtim.tv_sec,
+                        (uint64_t)status->st_mtim.tv_nsec,
+                        (uint64_t)status->st_ctim.tv_sec,
+                        (uint64_t)status->st_ctim.tv_nsec};
+    bool may_change_unseen =
+        status->st_ctim.tv_nsec == 0 && status->st_ctim.tv_sec + 2 >= time(NULL);
+
+    return may_change_unseen ? 0 : XXH3_64bits(facts, sizeof facts) | 1U;
+}
+
+static weir_status name_file(recognition *work, size_t index)
+{
+    const weir__input_file *file = &work->input->state->files[index];
+    const char *part = work->input->part;
+    char *path = realpath(file->name, NULL);
+
+    if (path == NULL)
+        return weir__system_fail(weir_context_error(work->context), file->name, "read");
+    work->matches[index].name = weir__input_spell_path(work->context, path);
+    free(path);
+    if (work->matches[index].name == NULL)
+        return WEIR_NO_MEMORY;
+    work->own[index] =
+        (identity){.part = part != NULL ? hash_text(part) : 0, .status = hash_status(&file->found)};
+    hash_names(&work->own[index], work->matches[index].name);
+    return WEIR_OK;
+}
+
+/* The ways in which a file may equal a stored one. Each gives 0 where it cannot tell. */
+typedef uint64_t key_maker(const identity *file);
+
+static uint64_t path_and_status(const identity *file)
+{
+    return file->status != 0 ? mix(file->path, file->part, file->status, 0) : 0;
+}
+
+static uint64_t name_and_status(const identity *file)
+{
+    return file->status != 0 ? mix(file->last_name, file->part, file->status, 0) : 0;
+}
+
+static uint64_t path_and_content(const identity *file)
+{
+    return mix(file->path, file->part, file->size, file->content);
+}
+
+static uint64_t name_and_content(const identity *file)
+{
+    return mix(file->last_name, file->part, file->size, file->content);
+}
+
+static uint64_t log_content(const identity *file)
+{
+    return file->kind != PLAIN ? mix(0, file->part, file->size, file->content) : 0;
+}
+
+static int by_number(const void *a, const void *b)
+{
+    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+
+    return (x > y) - (x < y);
+}
+
+static int by_key(const void *a, const void *b)
+{
+    const keyed *x = a, *y = b;
+
+    return x->key != y->key ? by_number(a, b) : (x->stored > y->stored) - (x->stored < y->stored);
+}
+
+static void index_stored(recognition *work, key_maker *key_of)
+{
+    work->indexed = 0;
+    for (size_t i = 0; i < work->stored_count; i++) {
+        uint64_t key = work->old[i].kind != 0 ? key_of(&work->old[i]) : 0;
+        if (key != 0)
+            work->index[work->indexed++] = (keyed){key, i};
+    }
+    qsort(work->index, work->indexed, sizeof *work->index, by_key);
+}
+
+/* The first stored position with that key that is not taken, else one that is, else SIZE_MAX. */
+static size_t look_up(const recognition *work, uint64_t key)
+{
+    size_t low = 0, found = SIZE_MAX;
+
+    for (size_t high = work->indexed; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (work->index[middle].key < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < work->indexed && work->index[low].key == key; low++) {
+        found = work->index[low].stored;
+        if (!work->stored[found].is_taken)
+            break;
+    }
+    return found;
+}
+
+static void take(recognition *work, size_t index, size_t stored, weir_likeness likeness)
+{
+    work->matches[index].likeness = likeness;
+    work->matches[index].stored = stored;
+    work->stored[stored].is_taken = true;
+}
+
+static void match_by(recognition *work, key_maker *key_of)
+{
+    index_stored(work, key_of);
+    for (size_t i = 0; i < work->input->state->count; i++) {
+        identity *own = &work->own[i];
+        size_t stored =
+            work->matches[i].likeness == WEIR_INPUT_NEW ? look_up(work, key_of(own)) : SIZE_MAX;
+
+        if (stored == SIZE_MAX || work->stored[stored].is_taken)
+            continue;
+        bool is_due = work->old[stored].kind == WAITING_LOG && !weir__input_is_live(work->input, i);
+        take(work, i, stored, is_due ? WEIR_INPUT_GROWN : WEIR_INPUT_SAME);
+        own->content = work->old[stored].content;
+        own->size = work->old[stored].size;
+        own->kind = is_due ? LOG : work->old[stored].kind;
+    }
+}
+
+/* Hashes a file's content. For a log, `*longest` is the longest stored one that it starts with. */
+static weir_status read_content(recognition *work, size_t index, size_t *longest, char *last)
+{
+    identity *own = &work->own[index];
+    const uint64_t *next = work->sizes, *end = next + work->size_count;
+    weir__content content;
+    XXH3_state_t state;
+    weir_status status = weir__content_open(work->context, work->input, index, &content);
+
+    XXH3_64bits_reset(&state);
+    for (size_t size = 1; status == WEIR_OK && size > 0;) {
+        if (next < end && *next == own->size) {
+            own->content = XXH3_64bits_digest(&state);
+            size_t found = look_up(work, log_content(own));
+            if (found != SIZE_MAX &&
+                (!work->stored[found].is_taken || work->stored[found].position.records > 0))
+                *longest = found;
+            next++;
+        }
+        size_t room = next < end && *next - own->size < PORTION ? *next - own->size : PORTION;
+        status = weir__content_read(work->context, &content, work->portion, room, &size);
+        if (size > 0)
+            *last = work->portion[size - 1];
+        XXH3_64bits_update(&state, work->portion, size);
+        own->size += size;
+    }
+    own->content = XXH3_64bits_digest(&state);
+    weir__content_close(&content);
+    return status;
+}
+
+static weir_status match_log(recognition *work, size_t index)
+{
+    identity *own = &work->own[index];
+    size_t stored = SIZE_MAX;
+    char last = '\n';
+
+    own->kind = LOG;
+    weir_status status = read_content(work, index, &stored, &last);
+    if (last != '\n' && weir__input_is_live(work->input, index))
+        own->kind = WAITING_LOG;
+    if (status != WEIR_OK || stored == SIZE_MAX)
+        return status;
+
+    const identity *old = &work->old[stored];
+    bool is_same = old->size == own->size && (old->kind == LOG || own->kind == WAITING_LOG);
+    if (work->stored[stored].is_taken) {
+        work->matches[index].likeness = is_same ? WEIR_INPUT_COPY : WEIR_INPUT_FORKED;
+        work->matches[index].stored = stored;
+    } else if (is_same) {
+        own->kind = old->kind;
+        take(work, index, stored, WEIR_INPUT_SAME);
+    } else {
+        /* If the last line that was loaded has grown, the committed records will not match. */
+        take(work, index, stored, WEIR_INPUT_GROWN);
+    }
+    return WEIR_OK;
+}
+
+static void list_log_sizes(recognition *work)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < work->stored_count; i++)
+        if (work->old[i].kind == LOG || work->old[i].kind == WAITING_LOG)
+            work->sizes[count++] = work->old[i].size;
+    qsort(work->sizes, count, sizeof *work->sizes, by_number);
+    for (size_t i = 0; i < count; i++)
+        if (i == 0 || work->sizes[i] != work->sizes[work->size_count - 1])
+            work->sizes[work->size_count++] = work->sizes[i];
+}
+
+static weir_status match_contents(recognition *work)
+{
+    weir_status status = WEIR_OK;
+
+    if (work->input->grows) {
+        list_log_sizes(work);
+        index_stored(work, log_content);
+    }
+    for (size_t i = 0; i < work->input->state->count && status == WEIR_OK; i++) {
+        if (work->matches[i].likeness != WEIR_INPUT_NEW)
+            continue;
+        work->own[i].kind = PLAIN;
+        status = work->input->grows ? match_log(work, i)
+                                    : read_content(work, i, &(size_t){0}, &(char){0});
+    }
+    if (status == WEIR_OK) {
+        match_by(work, path_and_content);
+        match_by(work, name_and_content);
+    }
+    return status;
+}
+
+/* A new file may be an edited version of a stored one with its last name, unless that one is still
+ * in its own, other place. */
+static void set_families(recognition *work)
+{
+    size_t count = work->input->state->count, new_count = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        const identity *own = &work->own[i];
+        work->matches[i].family = mix(own->last_name, own->part, 0, 0);
+        if (work->matches[i].likeness != WEIR_INPUT_NEW)
+            continue;
+        work->news[new_count++] = work->matches[i].family;
+        work->news[new_count++] = own->path;
+    }
+    qsort(work->news, new_count, sizeof *work->news, by_number);
+    for (size_t i = 0; i < work->stored_count; i++) {
+        const identity *old = &work->old[i];
+        uint64_t family = mix(old->last_name, old->part, 0, 0);
+        if (old->kind != 0 && !work->stored[i].is_taken &&
+            bsearch(&family, work->news, new_count, sizeof family, by_number) != NULL &&
+            (bsearch(&old->path, work->news, new_count, sizeof family, by_number) != NULL ||
+             access(work->stored[i].position.name, F_OK) != 0))
+            work->stored[i].family = family;
+    }
+}
+
+static weir_status spell_identity(recognition *work, size_t index)
+{
+    const identity *own = &work->own[index];
+    char text[IDENTITY_SIZE];
+
+    (void)snprintf(text, sizeof text, "%016" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %c",
+                   own->content, own->size, own->part, own->status, own->kind);
+    work->matches[index].identity = weir_context_text(work->context, text);
+    return work->matches[index].identity != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
+static weir_status recognize(recognition *work)
+{
+    size_t count = work->input->state->count;
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < work->stored_count; i++)
+        work->old[i] = parse(&work->stored[i].position);
+    for (size_t i = 0; i < count && status == WEIR_OK; i++)
+        status = name_file(work, i);
+    if (status != WEIR_OK)
+        return status;
+    match_by(work, path_and_status);
+    match_by(work, name_and_status);
+    status = match_contents(work);
+    if (status == WEIR_OK)
+        set_families(work);
+    for (size_t i = 0; i < count && status == WEIR_OK; i++)
+        status = spell_identity(work, i);
+    return status;
+}
+
+weir_status weir__input_recognize(weir_context *context, void *self, weir_stored_position *stored,
+                                  size_t stored_count, weir_input_match *matches)
+{
+    recognition work = {context, self, stored, stored_count, matches, .pool = {0}};
+    size_t count = work.input->state->count;
+
+    work.old = weir_pool_alloc(&work.pool, stored_count, sizeof *work.old);
+    work.own = weir_pool_alloc(&work.pool, count, sizeof *work.own);
+    work.index = weir_pool_alloc(&work.pool, stored_count, sizeof *work.index);
+    work.sizes = weir_pool_alloc(&work.pool, stored_count, sizeof *work.sizes);
+    work.news = weir_pool_alloc(&work.pool, 2 * count, sizeof *work.news);
+    work.portion = weir_pool_alloc(&work.pool, PORTION, 1);
+
+    weir_status status =
+        work.old && work.own && work.index && work.sizes && work.news && work.portion
+            ? recognize(&work)
+            : WEIR_NO_MEMORY;
+    weir_pool_free(&work.pool);
+    return status;
+}

@@ -1,0 +1,8 @@
+-- A load that has followed app.log for three records.
+CREATE TABLE t (n INTEGER);
+INSERT INTO t VALUES (1), (2), (3);
+
+INSERT INTO weir_progress VALUES
+    (-7787447705387833036, 0, 1, -7079673639390987590, 'FOLDER/app.log
+', 't
+', 2067757473135323665, 4, 3, 1, -2856602048095616284, 1, -6808240776180133987, '', NULL);
