@@ -185,7 +185,7 @@ const column_sample *column_samples(database_kind kind)
 
 static int draw(test_random *random, int least, int most)
 {
-    return least + (int)test_random_below(random, (uint64_t)(most - least + 1));
+    return least + (int)test_random_below(random, (uint64_t)((int64_t)most - least + 1));
 }
 
 static const char *draw_text(test_random *random)

@@ -31,7 +31,7 @@ static bool is_word(weir_name text, const char *word)
     return text.size == strlen(word) && strncasecmp(text.text, word, text.size) == 0;
 }
 
-/* No number, time, interval or sum of money that makes sense is cut by this. */
+/* No number, time or sum of money that makes sense is cut by this. */
 typedef struct string {
     char text[4 * WEIR_VALUE_ROOM];
 } string;
@@ -181,89 +181,6 @@ static const char *vet_moment(const weir_db_column *column, weir_name text)
                : NULL;
 }
 
-enum { YEARS, MONTHS, DAYS, HOURS, MINUTES, SECONDS };
-
-/* A unit of an interval is known by its first letters. The server turns a fraction of it into
- * `parts` of the rank `below`. */
-typedef struct unit {
-    const char *start;
-    int rank, below;
-    unsigned parts;
-} unit;
-
-static const unit *unit_of(const char *name)
-{
-    static const unit units[] = {{"mille", YEARS, MONTHS, 12000}, {"c", YEARS, MONTHS, 1200},
-                                 {"dec", YEARS, MONTHS, 120},     {"y", YEARS, MONTHS, 12},
-                                 {"mo", MONTHS, DAYS, 30},        {"w", DAYS, DAYS, 7},
-                                 {"d", DAYS, HOURS, 24},          {"h", HOURS, MINUTES, 60},
-                                 {"ms", SECONDS, SECONDS, 1000},  {"milli", SECONDS, SECONDS, 1000},
-                                 {"mic", SECONDS, SECONDS, 1},    {"us", SECONDS, SECONDS, 1},
-                                 {"m", MINUTES, SECONDS, 60},     {"", SECONDS, SECONDS, 1000000}};
-    const unit *found = units;
-
-    while (strncasecmp(name, found->start, strlen(found->start)) != 0)
-        found++;
-    return found;
-}
-
-/* Whether `count` decimals come to a whole number of parts. */
-static bool is_whole(const char *decimals, size_t count, unsigned parts)
-{
-    unsigned carried = 0;
-
-    while (count > 0) {
-        carried += (unsigned)(decimals[--count] - '0') * parts;
-        if (carried % 10 != 0)
-            return false;
-        carried /= 10;
-    }
-    return true;
-}
-
-/* The unit that follows a number. In ISO 8601, an M is a month until a T has come. */
-static const unit *unit_after(const char *text, const char *end, const unit *otherwise)
-{
-    const char *name = end + strspn(end, " ");
-
-    if (*text == 'P' && *name == 'M' && memchr(text, 'T', (size_t)(end - text)) == NULL)
-        return unit_of("month");
-    return isalpha((unsigned char)*name) ? unit_of(name) : otherwise;
-}
-
-/* A column such as `interval day` drops all finer units. Any column rounds a fraction of a year to
- * months, and one of a second to microseconds. */
-static const char *vet_interval(const weir_db_column *column, weir_name text)
-{
-    const char *last_field = strrchr(column->declared, ' ');
-    const unit *finest = unit_of(last_field == NULL ? "second" : last_field + 1);
-    string copy = string_of(text);
-    int rank = YEARS;
-
-    for (const char *at = copy.text; *(at += strcspn(at, ".0123456789")) != '\0';) {
-        const char *point = at + strspn(at, digits), *decimals = point + (*point == '.');
-        size_t count = strspn(decimals, digits);
-        const unit *own = unit_after(copy.text, decimals + count, finest);
-        char before = at == copy.text ? ' ' : at[-1];
-
-        if (before == ':' ||
-            (before == '-' && at - 1 > copy.text && isdigit((unsigned char)at[-2])))
-            rank++;
-        else
-            rank = *point == ':' ? HOURS : *point == '-' ? YEARS : own->rank;
-
-        int reached = is_whole(decimals, count, 1)            ? rank
-                      : is_whole(decimals, count, own->parts) ? own->below
-                                                              : SECONDS;
-        if (reached > finest->rank && at + strspn(at, "0.") < decimals + count)
-            return "has finer units than the column keeps";
-        if ((own->rank == YEARS || own->rank == SECONDS) && !is_whole(decimals, count, own->parts))
-            return rounded;
-        at = decimals + count;
-    }
-    return NULL;
-}
-
 /* The declared type is followed by a sample, with the server's decimal mark. The other mark is
  * passed over wherever it stands, so 1,5 could become 15. */
 static const char *vet_money(const weir_db_column *column, weir_name text)
@@ -286,20 +203,34 @@ static vetter *find_vetter(const char *declared)
     static const struct {
         const char *name;
         vetter *vet;
-    } vetters[] = {{"\"char\"", vet_byte},         {"name", vet_name},
-                   {"character", vet_spaces},      {"oid", vet_unsigned},
-                   {"xid", vet_unsigned},          {"time", vet_time},
-                   {"interval", vet_interval},     {"money", vet_money},
-                   {"date", vet_moment},           {"timestamp", vet_moment},
-                   {"daterange", vet_moment},      {"datemultirange", vet_moment},
-                   {"tsrange", vet_moment},        {"tsmultirange", vet_moment},
-                   {"tstzrange", vet_moment},      {"tstzmultirange", vet_moment},
-                   {"smallint", vet_number},       {"integer", vet_number},
-                   {"bigint", vet_number},         {"numeric", vet_number},
-                   {"real", vet_number},           {"double", vet_number},
-                   {"int4range", vet_number},      {"int8range", vet_number},
-                   {"numrange", vet_number},       {"int4multirange", vet_number},
-                   {"int8multirange", vet_number}, {"nummultirange", vet_number}};
+    } vetters[] = {{"\"char\"", vet_byte},
+                   {"name", vet_name},
+                   {"character", vet_spaces},
+                   {"oid", vet_unsigned},
+                   {"xid", vet_unsigned},
+                   {"time", vet_time},
+                   {"interval", postgres_vet_interval},
+                   {"money", vet_money},
+                   {"date", vet_moment},
+                   {"timestamp", vet_moment},
+                   {"daterange", vet_moment},
+                   {"datemultirange", vet_moment},
+                   {"tsrange", vet_moment},
+                   {"tsmultirange", vet_moment},
+                   {"tstzrange", vet_moment},
+                   {"tstzmultirange", vet_moment},
+                   {"smallint", vet_number},
+                   {"integer", vet_number},
+                   {"bigint", vet_number},
+                   {"numeric", vet_number},
+                   {"real", vet_number},
+                   {"double", vet_number},
+                   {"int4range", vet_number},
+                   {"int8range", vet_number},
+                   {"numrange", vet_number},
+                   {"int4multirange", vet_number},
+                   {"int8multirange", vet_number},
+                   {"nummultirange", vet_number}};
 
     for (size_t i = 0; i < sizeof vetters / sizeof *vetters; i++) {
         if (is(declared, vetters[i].name))

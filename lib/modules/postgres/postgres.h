@@ -35,6 +35,9 @@ weir_db_result postgres_declare(postgres *self, const char *sql, const PGresult 
                                 weir_pool *pool, weir_db_output *outputs);
 void postgres_name_type(weir_db_new_column *column, weir_buffer *sql);
 
+/* intervals.c */
+const char *postgres_vet_interval(const weir_db_column *column, weir_name text);
+
 /* moments.c */
 
 /** Appends the server's text of a moment, or of an array or range of them, with each in UTC. */
