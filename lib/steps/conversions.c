@@ -34,9 +34,14 @@ static weir_status refuse_type(weir_context *context, const conversion *column)
 
     for (weir_value_type type = WEIR_TEXT; type <= WEIR_BYTES; type++)
         weir_nearest_offer(&nearest, weir_type_name(type));
+    if (nearest.best == NULL)
+        return weir_node_refuse(
+            column->node, weir_context_error(context),
+            "unknown type \"%s\"; the commonest are text, integer, decimal, date and timestamp",
+            column->type_name);
     return weir_node_refuse(column->node, weir_context_error(context),
                             "unknown type \"%s\"; the nearest is \"%s\"", column->type_name,
-                            nearest.best != NULL ? nearest.best : "text");
+                            nearest.best);
 }
 
 static bool find_type(const char *name, weir_value_type *type)
