@@ -9,9 +9,6 @@
 extern "C" {
 #endif
 
-/** A title has only its first cell filled. So many may stand above a wider header. */
-enum { WEIR_MOST_TITLES = 10 };
-
 /**
  * Makes names distinct, in place: a repeated one gets _2, _3 and so on, but never a name that
  * another has already. With `tidy`, they are trimmed first, and an empty one becomes column_N.
@@ -27,13 +24,41 @@ WEIR_API weir_status weir_header_names(weir_name *names, size_t count, bool tidy
 WEIR_API weir_status weir_header_columns(weir_context *context, weir_name *names, size_t count,
                                          const weir_columns **columns);
 
+/** Likewise for a header of so many rows, one after the other in `names`. A column's names are
+ * joined by spaces, and one above the last row also heads the empty cells to its right. With no
+ * rows, the columns are column_1, column_2 and so on. */
+WEIR_API weir_status weir_header_stacked(weir_context *context, weir_name *names, size_t rows,
+                                         size_t count, const weir_columns **columns);
+
 /** Likewise for the names, at least one, that an option gives in a header's place. */
 WEIR_API weir_status weir_header_given(weir_context *context, weir_texts given,
                                        const weir_columns **columns);
 
-/** Tells the summary of a title that was skipped, unless it is blank. */
+/** Tells the summary of one of `count` rows above the header. Only the first few are quoted. */
 WEIR_API weir_status weir_header_note_title(weir_context *context, const char *file, uint64_t line,
-                                            const char *title, size_t size);
+                                            size_t index, size_t count, const char *title,
+                                            size_t size);
+
+/** Tells it of notes below the table, which start on that line and are dropped. */
+WEIR_API void weir_header_note_footer(weir_context *context, const char *file, uint64_t line);
+
+/** What a source has found out about the table in one file. */
+typedef struct weir_table_info {
+    const char *format;    /* the source's name, a constant */
+    const char *delimiter; /* "" if there is none */
+    char quote;            /* 0 if there is none */
+    const char *header;    /* as it is written, with its line ends; a sheet has none */
+    size_t header_size;
+    uint64_t header_line; /* 0 if there is no header; all lines above it were skipped */
+    uint64_t data_line;   /* the first below the header, or that was not skipped */
+} weir_table_info;
+
+/** A source makes a copy of it known to the run, before it gives any record of that file. */
+WEIR_API weir_status weir_table_info_publish(weir_context *context, const char *file,
+                                             const weir_table_info *info);
+
+/** That copy, which lasts as long as the run, or NULL. `file` is named as in a record's origin. */
+WEIR_API const weir_table_info *weir_table_info_find(const weir_context *context, const char *file);
 
 /** For a source with several files: adds one file's columns to `*all`, which starts as NULL, and
  *  respells `*columns` as earlier files had them. Differences are noted for the summary, and more

@@ -12,12 +12,15 @@ static const struct spelling {
     const char *word, *component;
     bool is_scheme;
 } spellings[] = {
-    {"csv", "csv", false},        {"tsv", "csv", false},          {"jsonl", "jsonl", false},
-    {"ndjson", "jsonl", false},   {"json", "json", false},        {"xml", "xml", false},
-    {"xlsx", "xlsx", false},      {"db", "sqlite", false},        {"sqlite", "sqlite", false},
-    {"sqlite3", "sqlite", false}, {"postgres", "postgres", true}, {"postgresql", "postgres", true},
-    {"mariadb", "mariadb", true}, {"mysql", "mariadb", true},     {"http", "http", true},
-    {"https", "http", true},
+    {"csv", "csv", false},          {"tsv", "csv", false},
+    {"jsonl", "jsonl", false},      {"ndjson", "jsonl", false},
+    {"json", "json", false},        {"xml", "xml", false},
+    {"xlsx", "xlsx", false},        {"xlsm", "xlsx", false},
+    {"geojson", "json", false},     {"db", "sqlite", false},
+    {"sqlite", "sqlite", false},    {"sqlite3", "sqlite", false},
+    {"postgres", "postgres", true}, {"postgresql", "postgres", true},
+    {"mariadb", "mariadb", true},   {"mysql", "mariadb", true},
+    {"http", "http", true},         {"https", "http", true},
 };
 
 enum { SPELLING_COUNT = sizeof spellings / sizeof *spellings };

@@ -43,8 +43,10 @@ static void add_harmless(weir_buffer *out, const char *text)
         if (text >= valid_end)
             valid_end = text + weir_text_valid_prefix(text, (size_t)(end - text));
         size_t escaped = text == valid_end ? 1 : control_size((const unsigned char *)text);
-        if (escaped == 0)
+        if (escaped == 0 || strncmp(text, "\ntry: --", strlen("\ntry: --")) == 0) {
+            escaped = 0; /* advice has a line of its own */
             weir_buffer_append(out, text++, 1);
+        }
         for (; escaped > 0; escaped--, text++) {
             if (*text == '\n' || *text == '\t')
                 weir_buffer_printf(out, "\\%c", *text == '\n' ? 'n' : 't');

@@ -5,7 +5,11 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { ADDED_ROOM = 64 }; /* "column_", two numbers and an underscore */
+enum {
+    ADDED_ROOM = 64,       /* "column_", two numbers and an underscore */
+    LONGEST_HEADING = 200, /* where it is repeated for the columns of its group */
+    QUOTED_TITLES = 3,
+};
 
 typedef struct {
     const weir_name *name;
@@ -89,6 +93,63 @@ weir_status weir_header_columns(weir_context *context, weir_name *names, size_t 
     return *columns != NULL ? WEIR_OK : weir_error_no_memory(weir_context_error(context));
 }
 
+/* The heading of a column in one row. A group ends where a row above starts another. */
+static weir_name heading_of(const weir_name *names, size_t count, size_t row, const size_t *starts)
+{
+    return row > 0 && starts[row] < starts[row - 1] ? (weir_name){0}
+                                                    : names[row * count + starts[row]];
+}
+
+static void join_names(const weir_name *names, size_t rows, size_t count, weir_name *joined,
+                       size_t *starts, weir_buffer *text)
+{
+    for (size_t column = 0; column < count; column++) {
+        size_t start = text->size;
+        bool is_named = names[(rows - 1) * count + column].size > 0;
+        for (size_t row = 0; row < rows; row++) {
+            if (names[row * count + column].size > 0 || !is_named)
+                starts[row] = column;
+
+            weir_name name = heading_of(names, count, row, starts);
+            if (name.size > 0 && text->size > start)
+                weir_buffer_append(text, " ", 1);
+            if (name.size > 0)
+                weir_buffer_append(text, name.text,
+                                   name.size < LONGEST_HEADING || starts[row] == column
+                                       ? name.size
+                                       : weir_text_valid_prefix(name.text, LONGEST_HEADING));
+        }
+        joined[column].size = text->size - start;
+    }
+}
+
+weir_status weir_header_stacked(weir_context *context, weir_name *names, size_t rows, size_t count,
+                                const weir_columns **columns)
+{
+    for (size_t i = 0; i < rows * count; i++) {
+        names[i].text = names[i].size > 0 ? names[i].text : "";
+        weir_text_trim(&names[i].text, &names[i].size);
+    }
+    if (rows == 1)
+        return weir_header_columns(context, names, count, columns);
+
+    weir_name *joined = calloc(1, count * sizeof *joined + rows * sizeof(size_t));
+    weir_buffer text = {0};
+    if (joined != NULL && rows > 0)
+        join_names(names, rows, count, joined, (size_t *)(joined + count), &text);
+
+    weir_status status = joined != NULL && !text.failed
+                             ? WEIR_OK
+                             : weir_error_no_memory(weir_context_error(context));
+    for (size_t i = 0, at = 0; i < count && status == WEIR_OK; at += joined[i++].size)
+        joined[i].text = joined[i].size > 0 ? text.data + at : "";
+    if (status == WEIR_OK)
+        status = weir_header_columns(context, joined, count, columns);
+    weir_buffer_free(&text);
+    free(joined);
+    return status;
+}
+
 weir_status weir_header_given(weir_context *context, weir_texts given, const weir_columns **columns)
 {
     weir_name *names = calloc(given.count, sizeof *names);
@@ -104,13 +165,16 @@ weir_status weir_header_given(weir_context *context, weir_texts given, const wei
 }
 
 weir_status weir_header_note_title(weir_context *context, const char *file, uint64_t line,
-                                   const char *title, size_t size)
+                                   size_t index, size_t count, const char *title, size_t size)
 {
     weir_buffer shown = {0};
 
-    weir_text_trim(&title, &size);
-    if (size == 0)
+    if (index == QUOTED_TITLES && count > index + 1)
+        weir_context_note(context, "%s:%" PRIu64 ": skipped %zu more lines above the header", file,
+                          line, count - index);
+    if (index >= QUOTED_TITLES && count > QUOTED_TITLES + 1)
         return WEIR_OK;
+    weir_text_trim(&title, &size);
     weir_text_quote(title, size, &shown);
 
     weir_status status = shown.failed ? weir_error_no_memory(weir_context_error(context)) : WEIR_OK;
@@ -118,6 +182,13 @@ weir_status weir_header_note_title(weir_context *context, const char *file, uint
         weir_context_note(context, "%s:%" PRIu64 ": skipped the title %s", file, line, shown.data);
     weir_buffer_free(&shown);
     return status;
+}
+
+void weir_header_note_footer(weir_context *context, const char *file, uint64_t line)
+{
+    weir_context_note(context,
+                      "%s:%" PRIu64 ": dropped the notes from here to the end; `as_is` keeps them",
+                      file, line);
 }
 
 static bool merge(weir_context *context, const weir_columns **all, const weir_columns **columns)

@@ -8,9 +8,9 @@ static weir__csv_stretch whole_rows(const weir__csv_layout *layout, const char *
     const char *at = text, *end = text + size;
 
     if (layout->vector != NULL)
-        return layout->vector->find_rows(&layout->dialect, text, size);
+        return layout->vector->find_rows(&layout->rules.dialect, text, size);
     for (weir__csv_row row;
-         at < end && (row = weir__csv_read_row(&layout->dialect, at, end, NULL, 0)).ended;)
+         at < end && (row = weir__csv_read_row(&layout->rules.dialect, at, end, NULL, 0)).ended;)
         at = row.next;
     size = (size_t)(at - text);
     return (weir__csv_stretch){size, weir__count_line_ends(text, size, true)};
@@ -26,7 +26,7 @@ static uint64_t follow(const void *arg, char *text, size_t size, bool *inside)
 {
     const weir__csv_layout *layout = arg;
 
-    text[-1] = (char)layout->dialect.quote;
+    text[-1] = (char)layout->rules.dialect.quote;
     size = with_line_feed(text, size) + *inside;
     text -= *inside;
 
@@ -39,9 +39,9 @@ static size_t rest_of_record(const void *arg, char *text, size_t size)
 {
     const weir__csv_layout *layout = arg;
 
-    text[-1] = (char)layout->dialect.quote;
-    weir__csv_row row =
-        weir__csv_read_row(&layout->dialect, text - 1, text + with_line_feed(text, size), NULL, 0);
+    text[-1] = (char)layout->rules.dialect.quote;
+    weir__csv_row row = weir__csv_read_row(&layout->rules.dialect, text - 1,
+                                           text + with_line_feed(text, size), NULL, 0);
     if (!row.ended)
         return 0;
     return row.next < text + size ? (size_t)(row.next - text) : size;
@@ -49,14 +49,15 @@ static size_t rest_of_record(const void *arg, char *text, size_t size)
 
 weir__cut_rules weir__csv_cut_rules(const weir__csv_layout *layout)
 {
-    bool quotes = layout->dialect.quote != WEIR__CSV_NO_QUOTE;
+    bool quotes = layout->rules.dialect.quote != WEIR__CSV_NO_QUOTE;
 
-    return (weir__cut_rules){.possible = layout->columns != NULL,
+    return (weir__cut_rules){.possible = layout->columns != NULL &&
+                                         layout->rules.dialect.escape == WEIR__CSV_BY_DOUBLING,
                              .cr_ends_line = true,
                              .data_offset = layout->data_offset,
                              .data_line = layout->data_line,
                              .arg = layout,
-                             .quote = layout->dialect.quote,
+                             .quote = layout->rules.dialect.quote,
                              .follow = quotes ? follow : NULL,
                              .rest_of_record = quotes ? rest_of_record : NULL};
 }

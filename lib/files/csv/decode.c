@@ -16,148 +16,146 @@ typedef struct {
     weir_context *context;
     const weir__csv_layout *layout;
     weir_block *block;
-    const char *end;
-    const char *valid_end; /* the next byte that is not UTF-8, or the end */
+    const char *end;       /* of the rows that are being decoded */
+    const char *valid_end; /* the next byte that is not UTF-8, or the block's end */
     uint64_t line, max_record;
+    weir_footer footer; /* what those rows are */
+    bool gives_advice;  /* no row was bad so far, and the first will stop the job */
 } decoder;
 
-static weir_status unquote_fields(const decoder *in, weir_record *record)
+static weir_status explain(decoder *in, const weir__csv_row *row, uint64_t line,
+                           weir__csv_verdict fault, weir_error *cause)
 {
-    const weir__csv_dialect *dialect = &in->layout->dialect;
+    bool gives_advice = in->gives_advice;
+
+    in->gives_advice = false;
+    weir__csv_explain(&in->layout->rules, row, line, fault, cause);
+    if (gives_advice && weir__csv_advise_at(in->block, line, cause) == WEIR_NO_MEMORY)
+        return weir_error_no_memory(weir_context_error(in->context));
+    return WEIR_OK;
+}
+
+static weir_status reject(decoder *in, weir_record *record, weir__csv_verdict fault)
+{
+    weir_origin origin = weir_record_origin(record);
+    weir__csv_row row = weir__csv_read_row(&in->layout->rules.dialect, origin.raw,
+                                           origin.raw + origin.raw_size, NULL, 0);
+    weir_error cause;
+    weir_status status = explain(in, &row, origin.line, fault, &cause);
+
+    return status == WEIR_OK ? weir_record_reject(in->context, record, "%s", cause.message)
+                             : status;
+}
+
+static weir_status unquote_fields(decoder *in, weir_record *record)
+{
+    const weir__csv_dialect *dialect = &in->layout->rules.dialect;
+    bool has_escapes = dialect->escape == WEIR__CSV_ALL_BY_BACKSLASH;
 
     for (size_t i = 0; i < record->columns->count; i++) {
         weir_value *value = &record->values[i];
-        if (value->size == 0 || (unsigned char)value->text[0] != dialect->quote)
+        bool quoted = value->size > 0 && (unsigned char)value->text[0] == dialect->quote;
+        if (!quoted && !has_escapes)
             continue;
+        if (value->size == 2 && memcmp(value->text, "\\N", 2) == 0) {
+            *value = (weir_value){0};
+            continue;
+        }
         weir__csv_field field = weir__csv_unquote(dialect, value);
         if (field == WEIR__CSV_BROKEN)
-            return weir_record_reject(in->context, record,
-                                      "field %zu has text after its closing quote; a quote inside "
-                                      "quotes must be doubled, or set `quote: none`",
-                                      i + 1);
+            return reject(in, record, WEIR__CSV_AFTER_QUOTE);
+        /* Where \N is null, nothing is empty text. */
         if (value->size == 0)
             value->flags = WEIR_QUOTED;
-        if (field == WEIR__CSV_DOUBLED) {
+        if (field == WEIR__CSV_ESCAPED) {
             char *room = weir_block_alloc(in->block, value->size);
             if (room == NULL)
                 return weir_error_no_memory(weir_context_error(in->context));
-            weir__csv_undouble(dialect, value, room);
+            weir__csv_unescape(dialect, value, quoted, room);
         }
     }
     return WEIR_OK;
 }
 
-static weir_status reject_width(const decoder *in, weir_record *record, const weir__csv_row *row)
+/* If the quote swallowed other rows, there is no telling how many, so none can be set aside. */
+static weir_status check_unclosed(decoder *in, weir__csv_row *row)
 {
-    const weir__csv_layout *layout = in->layout;
-    uint64_t breaks = weir__count_line_ends(row->text, row->size, true);
-    size_t fields = row->fields, count = layout->columns->count, wanted = count + layout->trailing;
-    bool near_top = in->line <= layout->data_line + 2 * WEIR_MOST_TITLES;
-    const char *hint = "if the data ends above this line, set `until`";
+    weir_error cause;
 
-    if (fields == wanted)
-        return weir_record_reject(in->context, record,
-                                  "a value follows the delimiter that ends the other lines; if it "
-                                  "is a column, name them all with `columns` and `skip: 1`");
-    if (breaks > 0)
-        return weir_record_reject(in->context, record,
-                                  "the row has %zu field%s, not %zu; quotes carry it on to line "
-                                  "%" PRIu64 ", so a closing quote may be missing",
-                                  fields, fields == 1 ? "" : "s", wanted, in->line + breaks);
-    if (fields + 1 == wanted && layout->trailing && in->line == layout->data_line)
-        hint = "if only the header ends with a delimiter, set `columns` and `skip: 1`";
-    else if (fields == wanted + 1 && in->line == layout->data_line &&
-             row->text[row->size - 1] == layout->dialect.delimiter[0])
-        hint = "if all lines but the header end with a delimiter, set `columns` and `skip: 1`";
-    else if (fields < wanted && in->line <= layout->data_line + 1)
-        hint = "if the header is further down, set `skip`; if the data ends above this line, set "
-               "`until`";
-    else if (fields > wanted && count == 1)
-        hint = "if this line is the header, set `skip` to the lines above it; if there is one "
-               "column, set "
-               "`delimiter: none`";
-    else if (fields > wanted && near_top)
-        hint = "a value that holds the delimiter needs quotes; if the header is further down, set "
-               "`skip`";
-    else if (fields > wanted)
-        hint = "a value that holds the delimiter needs quotes";
-    return weir_record_reject(in->context, record, "the row has %zu field%s, not %zu; %s", fields,
-                              fields == 1 ? "" : "s", wanted, hint);
+    while (row->text[row->size - 1] == '\n' || row->text[row->size - 1] == '\r')
+        row->size--;
+    if (weir__count_line_ends(row->text, row->size, true) == 0)
+        return WEIR_OK;
+
+    weir_status status = explain(in, row, in->line, WEIR__CSV_UNCLOSED, &cause);
+    return status != WEIR_OK ? status
+                             : weir_context_fail(in->context, "%s:%" PRIu64 ": %s", in->block->file,
+                                                 in->line, cause.message);
 }
 
-/* Whether the row's last field, which has no column, is empty. */
-static bool ends_bare(const decoder *in, const weir_record *record, const weir__csv_row *row)
+static weir__csv_verdict judge(decoder *in, const weir__csv_row *row)
 {
-    const weir_value *last = &record->values[record->columns->count - 1];
-    weir__csv_row rest = {.text = last->text + last->size};
-
-    rest.size = (size_t)(row->text + row->size - rest.text);
-    return weir__csv_row_is_empty(&in->layout->dialect, &rest);
-}
-
-/* "" is a value, unless the file puts quotes around everything. In a file of one column, nothing
- * else could show an empty value. */
-static bool is_empty_row(const weir__csv_layout *layout, const weir__csv_row *row)
-{
-    if (layout->columns->count == 1 && row->fields == 1)
-        return weir__csv_is_blank(row->text, row->size);
-    return weir__csv_row_is_empty(&layout->dialect, row) &&
-           (layout->quotes_all || memchr(row->text, layout->dialect.quote, row->size) == NULL);
-}
-
-static weir_status judge_row(decoder *in, weir_record *record, const weir__csv_row *row)
-{
-    const weir__csv_layout *layout = in->layout;
-    size_t count = layout->columns->count;
+    const char *block_end = in->block->data + in->block->size;
+    weir__csv_verdict verdict = weir__csv_judge_row(&in->layout->rules, row);
 
     if (in->valid_end < row->next) {
-        unsigned char byte = (unsigned char)*in->valid_end;
         in->valid_end =
-            row->next + weir_text_valid_prefix(row->next, (size_t)(in->end - row->next));
-        return weir_record_reject(in->context, record, WEIR_NOT_UTF8, byte);
+            row->next + weir_text_valid_prefix(row->next, (size_t)(block_end - row->next));
+        return verdict == WEIR__CSV_NO_ROW ? verdict : WEIR__CSV_NOT_UTF8;
     }
-    if (row->unclosed)
-        return weir_record_reject(in->context, record, WEIR__CSV_UNCLOSED);
-    if (is_empty_row(layout, row)) {
-        weir_record_drop(record);
-        return WEIR_OK;
+    if (verdict != WEIR__CSV_RECORD || in->footer == WEIR_FOOTER_NONE)
+        return verdict;
+    return in->footer == WEIR_FOOTER_NOTES ? WEIR__CSV_DROPPED : WEIR__CSV_NOTE;
+}
+
+/* Only a row that is a record gets values, so that a bad one takes no room for them. */
+static weir_status add_row(decoder *in, const weir__csv_row *row, weir__csv_verdict verdict)
+{
+    const weir__csv_rules *rules = &in->layout->rules;
+    bool has_values =
+        verdict == WEIR__CSV_RECORD ||
+        (verdict > WEIR__CSV_DROPPED && row->fields == rules->count + rules->trailing);
+    weir_record *record = weir_block_add(in->block, has_values ? in->layout->columns : NULL,
+                                         in->line, row->text, row->size);
+
+    if (record == NULL)
+        return weir_error_no_memory(weir_context_error(in->context));
+    if (has_values) {
+        weir__csv_read_row(&rules->dialect, row->text, row->text + row->size, record->values,
+                           rules->count);
+        for (size_t i = row->fields; i < rules->count; i++)
+            record->values[i] = weir_value_text(row->text, 0);
     }
-    if (row->fields != count + layout->trailing ||
-        (layout->trailing && !ends_bare(in, record, row)))
-        return reject_width(in, record, row);
-    return unquote_fields(in, record);
+    if (verdict != WEIR__CSV_DROPPED)
+        return verdict == WEIR__CSV_RECORD ? unquote_fields(in, record)
+                                           : reject(in, record, verdict);
+    weir_record_drop(record);
+    return WEIR_OK;
 }
 
 static weir_status decode_scalar(decoder *in, const char **at)
 {
-    const weir__csv_layout *layout = in->layout;
-    size_t count = layout->columns->count;
-    weir__csv_row row = weir__csv_read_row(&layout->dialect, *at, in->end, NULL, 0);
-    weir_status status = WEIR_OK;
+    weir__csv_row row = weir__csv_read_row(&in->layout->rules.dialect, *at,
+                                           in->block->data + in->block->size, NULL, 0);
 
     if (row.size > in->max_record)
         return weir_input_too_long(in->context, in->block->file, in->line);
-    if (row.unclosed) {
-        /* If it swallowed other rows, there is no telling how many, so none can be set aside. */
-        while (row.text[row.size - 1] == '\n' || row.text[row.size - 1] == '\r')
-            row.size--;
-        if (weir__count_line_ends(row.text, row.size, true) > 0)
-            return weir_context_fail(in->context, "%s:%" PRIu64 ": " WEIR__CSV_UNCLOSED,
-                                     in->block->file, in->line);
-    }
-    if (count == 1 || row.fields > 1 || !weir__csv_is_blank(row.text, row.size)) {
-        /* A row of the wrong width gets no values, so that it takes no room for them. */
-        bool fits = row.fields == count + layout->trailing;
-        weir_record *record =
-            weir_block_add(in->block, fits ? layout->columns : NULL, in->line, row.text, row.size);
-        if (record == NULL)
-            return weir_error_no_memory(weir_context_error(in->context));
-        if (fits)
-            weir__csv_read_row(&layout->dialect, *at, in->end, record->values, count);
-        status = judge_row(in, record, &row);
-    }
+
+    weir_status status = row.unclosed ? check_unclosed(in, &row) : WEIR_OK;
+    weir__csv_verdict verdict = judge(in, &row);
+    if (status == WEIR_OK && verdict != WEIR__CSV_NO_ROW)
+        status = add_row(in, &row, verdict);
     in->line += 1 + weir__count_line_ends(row.text, row.size, true);
     *at = row.next;
+    return status;
+}
+
+static weir_status decode_rest(decoder *in, const char *at)
+{
+    weir_status status = WEIR_OK;
+
+    while (at < in->end && status == WEIR_OK)
+        status = decode_scalar(in, &at);
     return status;
 }
 
@@ -217,10 +215,39 @@ static bool end_one_row(const char *text, const uint32_t *ends, size_t count, ch
     return delimiters == count - 1;
 }
 
+/* The first bytes of a row, in one word. Some may be past its end. */
+typedef struct {
+    uint64_t bytes, mask;
+} row_start;
+
+static row_start start_of(const char *text, size_t size)
+{
+    row_start start = {.bytes = size == 0};
+
+    size = size < sizeof start.bytes ? size : sizeof start.bytes;
+    if (size > 0)
+        memcpy(&start.bytes, text, size);
+    memset(&start.mask, 0xFF, size);
+    return start;
+}
+
+/* Whether a row starts as the header does, as a comment, or with a byte-order mark. */
+static inline bool is_suspect(const char *text, row_start header)
+{
+    const row_start comment = start_of("# ", 2), mark = start_of("\xEF\xBB\xBF", 3);
+    uint64_t word;
+
+    memcpy(&word, text, sizeof word);
+    return ((word & header.mask) == header.bytes) | ((word & comment.mask) == comment.bytes) |
+           ((word & mark.mask) == mark.bytes);
+}
+
 static weir_status decode_indexed(decoder *in, const weir__csv_index *index)
 {
     const weir__csv_layout *layout = in->layout;
-    const size_t count = layout->columns->count, fields = count + layout->trailing;
+    const weir__csv_rules *rules = &layout->rules;
+    const size_t count = rules->count, fields = count + rules->trailing;
+    const row_start header = start_of(rules->header, rules->header_size);
     const uint32_t *ends = index->separators, *last = ends + index->separator_count;
     const uint32_t *line_end = index->line_ends, *oddity = index->oddities;
     const char *text = in->block->data;
@@ -230,9 +257,11 @@ static weir_status decode_indexed(decoder *in, const weir__csv_index *index)
         bool enough = (size_t)(last - ends) >= fields;
         uint32_t stop = enough ? ends[fields - 1] : start;
         if (stop - start < fields ||
-            (stop != *line_end && !end_one_row(text, ends, fields, layout->dialect.delimiter[0])) ||
-            text + stop > in->valid_end || stop - start > in->max_record ||
-            (layout->trailing && ends[count - 1] + 1 != stop)) {
+            (stop != *line_end &&
+             (rules->distrusts_quotes ||
+              !end_one_row(text, ends, fields, rules->dialect.delimiter[0]))) ||
+            is_suspect(text + start, header) || text + stop > in->valid_end ||
+            stop - start > in->max_record || (rules->trailing && ends[count - 1] + 1 != stop)) {
             const char *at = text + start;
             status = decode_scalar(in, &at);
             start = (uint32_t)(at - text);
@@ -251,10 +280,10 @@ static weir_status decode_indexed(decoder *in, const weir__csv_index *index)
             status = unquote_fields(in, record);
             oddity = pass(oddity, stop);
         } else {
-            fill_values(record->values, count, text, start, ends, layout->dialect.quote);
-            if ((fields == 1 || are_empty(record->values, count)) &&
-                is_empty_row(
-                    layout,
+            fill_values(record->values, count, text, start, ends, rules->dialect.quote);
+            if ((fields == 1 || are_empty(record->values, count)) && !rules->as_is &&
+                weir__csv_is_empty_row(
+                    rules,
                     &(weir__csv_row){.text = text + start, .size = stop - start, .fields = fields}))
                 weir_record_drop(record);
         }
@@ -266,32 +295,45 @@ static weir_status decode_indexed(decoder *in, const weir__csv_index *index)
     return status;
 }
 
-weir_status weir__csv_decode(weir_context *context, const weir__csv_layout *layout,
-                             weir_block *block, weir_buffer *scratch)
+static weir_status decode_table(decoder *in, weir_buffer *scratch)
 {
-    decoder in = {
-        .context = context,
-        .layout = layout,
-        .block = block,
-        .end = block->data + block->size,
-        .valid_end = block->data + weir_text_valid_prefix(block->data, block->size),
-        .line = block->line,
-        .max_record = weir_context_settings(context)->max_record,
-    };
-    weir_status status = WEIR_OK;
+    const weir__csv_layout *layout = in->layout;
+    weir_block *block = in->block;
 
-    if (layout->vector == NULL || block->size > LARGEST_INDEXED) {
-        for (const char *at = block->data; at < in.end && status == WEIR_OK;)
-            status = decode_scalar(&in, &at);
-        return status;
-    }
+    if (layout->vector == NULL || block->size > LARGEST_INDEXED)
+        return decode_rest(in, block->data);
 
     size_t room = block->size + WEIR__CSV_CHUNK;
     uint32_t *offsets = (void *)weir_buffer_reserve(scratch, 3 * room * sizeof *offsets);
     if (offsets == NULL)
-        return weir_error_no_memory(weir_context_error(in.context));
+        return weir_error_no_memory(weir_context_error(in->context));
     weir__csv_index index = {offsets, offsets + room, offsets + 2 * room, 0};
     block->data[block->size] = '\0';
-    layout->vector->index(&layout->dialect, block->data, block->size, &index);
-    return decode_indexed(&in, &index);
+    layout->vector->index(&layout->rules.dialect, block->data, block->size, &index);
+    return decode_indexed(in, &index);
+}
+
+weir_status weir__csv_decode(weir_context *context, weir_block *block, weir_buffer *scratch)
+{
+    const weir__csv_block *note = block->note;
+    const char *end = block->data + block->size, *footer = note->footer.text;
+    decoder in = {
+        .context = context,
+        .layout = note->layout,
+        .block = block,
+        .end = note->footer.verdict != WEIR_FOOTER_NONE ? footer : end,
+        .valid_end = block->data + weir_text_valid_prefix(block->data, block->size),
+        .line = block->line,
+        .max_record = weir_context_settings(context)->max_record,
+        .gives_advice = !weir_context_settings(context)->rejects,
+    };
+    weir_status status = decode_table(&in, scratch);
+
+    if (status != WEIR_OK || in.end == end)
+        return status;
+    if (note->footer.verdict == WEIR_FOOTER_NOTES)
+        weir_header_note_footer(context, block->file, in.line);
+    in.footer = note->footer.verdict;
+    in.end = end;
+    return decode_rest(&in, footer);
 }

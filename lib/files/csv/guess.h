@@ -2,35 +2,31 @@
 #ifndef WEIR_FILES_CSV_GUESS_H
 #define WEIR_FILES_CSV_GUESS_H
 
-#include "row.h"
+#include "reading.h"
+#include "rules.h"
 
-typedef struct weir__csv_clues {
-    weir__csv_dialect dialect; /* as the options give it */
-    bool named_tsv;
-    size_t columns; /* how many the options name; then there is no header */
-    /* Whether the row that starts there ends the data. May be NULL. */
-    bool (*ends_data)(void *arg, const char *text, const char *end);
-    void *arg;
-} weir__csv_clues;
-
+/** It points into the text that it was made from. */
 typedef struct weir__csv_guess {
-    weir__csv_dialect dialect, header_dialect;
-    const char *top;      /* past any sep= line */
-    weir__csv_row header; /* its `fields` is 0 if there is none */
+    weir__csv_reading read;        /* with the delimiter that was chosen */
+    weir__csv_rules rules;         /* their `count` is 0 if the file has no rows */
+    const weir__csv_shape *header; /* its rows, or NULL */
+    size_t header_rows;
     const char *data;
-    bool trailing; /* each row ends with a delimiter */
-    bool in_doubt; /* the header could as well be a value, in a file of one column */
+    uint64_t data_line;
 } weir__csv_guess;
 
-typedef enum weir__csv_sample {
-    WEIR__CSV_PART, /* more may be asked for */
-    WEIR__CSV_MOST, /* as much as may be looked at */
-    WEIR__CSV_ALL,
-} weir__csv_sample;
+/**
+ * The guess does not depend on how much of a file it was given at a time, unless that is a pipe.
+ *
+ * Ownership: `guess` is zeroed or has been used, and must be freed in any case.
+ * Returns:   WEIR_NOT_FOUND if it needs more of the file; from WEIR__CSV_MOST, that means the first
+ *            row is longer. Otherwise WEIR_OK or WEIR_NO_MEMORY.
+ */
+weir_status weir__csv_make_guess(const weir__csv_options *options, weir__csv_top top,
+                                 weir__csv_guess *guess);
+void weir__csv_guess_free(weir__csv_guess *guess);
 
-/** Returns false if it needs more of the file; from WEIR__CSV_MOST, that means the first row is
- *  longer. The guess does not depend on how much it was given at a time. */
-bool weir__csv_make_guess(const weir__csv_clues *clues, const char *text, size_t size,
-                          weir__csv_sample sample, weir__csv_guess *guess);
+/** The text without a last line that has not ended, or the Ctrl-Z that ends a DOS file. */
+weir__csv_top weir__csv_whole_lines(weir__csv_top top);
 
 #endif

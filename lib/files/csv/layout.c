@@ -1,7 +1,13 @@
-/* Turns the guess about a file into its columns and the place where its data starts. */
+/* Turns the guess about a file into its columns and the place where its data starts, or stops with
+ * advice if it is in doubt. */
 #include "csv.h"
 
+#include "changes.h"
+#include "files/common/foreign.h"
+#include "files/common/json_outline.h"
 #include "files/common/line_ends.h"
+#include "files/input/input.h"
+#include "unusual.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -9,195 +15,380 @@
 #include <weir/header.h>
 #include <weir/output.h>
 
-enum { SMALL_SAMPLE = 64 << 10, LARGE_SAMPLE = 16 << 20, SAMPLE_SLACK = 2 << 20 };
+enum {
+    SMALL_SAMPLE = 64 << 10,
+    LARGE_SAMPLE = 16 << 20,
+    SAMPLE_SLACK = 2 << 20,
+    CHECKED_BYTES =
+        256 << 10,         /* of the first file, for a bad row that advice may need the top for */
+    TRIED_BYTES = 4 << 20, /* that advice is tried on */
+    KEPT_ROWS = 4,
+    KEPT_BYTES = 2 << 10,
+};
 
 typedef struct {
-    const char *name, *text;
-    uint64_t first_line;
+    weir_context *context;
+    weir_input *input;
+    size_t index;
+    const char *name;
+    bool is_regular, is_growing;
+    weir__csv_options options;
+    weir__csv_top top;
     weir__csv_guess guess;
 } file_top;
 
-static uint64_t line_of(const file_top *top, const char *at)
+/* A fault further down is left for the reading to meet, after the rows above it. */
+static weir_status look(file_top *file, size_t wanted, size_t most, bool *is_blocked)
 {
-    return top->first_line + weir__count_line_ends(top->text, (size_t)(at - top->text), true);
+    weir_input_start start;
+    weir_status status = weir_input_peek(file->context, file->input, file->index, wanted, &start);
+
+    *is_blocked = status == WEIR_FAILED && file->top.text != NULL;
+    if (*is_blocked)
+        status = weir_input_peek(file->context, file->input, file->index, 1, &start);
+    if (status != WEIR_OK || start.text == NULL)
+        return status;
+    file->top.text = start.text;
+    file->top.end = start.text + (start.size < most ? start.size : most);
+    file->top.extent = start.size >= most || *is_blocked ? WEIR__CSV_MOST
+                       : start.whole                     ? WEIR__CSV_ALL
+                       : file->is_regular                ? WEIR__CSV_PART
+                                                         : WEIR__CSV_ARRIVED;
+    return WEIR_OK;
 }
 
-/* No row with anything in it ends in the first `size` bytes. */
-static weir_status refuse_top(weir_context *context, const file_top *top, size_t size)
+static size_t size_of(const file_top *file)
 {
-    const char *row = top->guess.top, *end = top->text + size;
+    return (size_t)(file->top.end - file->top.text);
+}
+
+/* A pipe is not waited on. The guess is of no use afterwards. */
+static weir_status look_further(file_top *file, size_t bytes)
+{
+    bool is_blocked;
+    weir_status status =
+        file->is_regular && size_of(file) < bytes ? look(file, bytes, bytes, &is_blocked) : WEIR_OK;
+
+    if (size_of(file) > bytes)
+        file->top.end = file->top.text + bytes;
+    if (file->top.extent != WEIR__CSV_ALL || size_of(file) == bytes)
+        file->top.extent = WEIR__CSV_MOST;
+    return status;
+}
+
+static weir__csv_trial trial_of(const file_top *file)
+{
+    return (weir__csv_trial){
+        .options = file->options, .top = file->top, .has_encoding = file->input->encoding != NULL};
+}
+
+/* Adds advice to the failure that the context has. */
+static weir_status advise(file_top *file, bool is_json)
+{
+    weir_error *error = weir_context_error(file->context), cause = *error;
+    weir_status status = look_further(file, TRIED_BYTES);
+    weir__csv_trial trial = trial_of(file);
+    weir_advice advice;
+
+    if (status != WEIR_OK)
+        return status;
+    if (is_json)
+        weir__json_advise(file->top.text, size_of(file), true, &advice);
+    else
+        weir__csv_advise(&trial, &advice);
+    *error = cause;
+    return weir_advice_append(&advice, error);
+}
+
+/* Whoever says how the text is laid out knows that it is a table, though its first cell be JSON. */
+static weir_status refuse_other_formats(file_top *file)
+{
+    const weir__csv_options *options = &file->options;
+    const char *text = file->top.text, *name = weir__name_binary_format(text, size_of(file));
+    bool is_trusted = options->dialect.delimiter_size > 0 || options->place.headerless ||
+                      options->place.skip > 0 || options->place.header_first > 0;
+
+    if (name == NULL && !is_trusted)
+        name = weir__name_markup(text, size_of(file));
+    if (name != NULL)
+        return weir_context_fail(file->context, "%s: is %s", file->name, name);
+
+    bool is_json = !is_trusted && weir__json_is_at(text, size_of(file));
+    if (!is_json && weir__csv_wide_encoding(file->top) == NULL)
+        return WEIR_OK;
+    weir_context_fail(file->context, "%s: %s", file->name,
+                      is_json ? "is JSON, not CSV"
+                              : "is UTF-16 or the like, not UTF-8; set `encoding`");
+    return advise(file, is_json);
+}
+
+/* No row with anything in it ends in the sample. */
+static weir_status refuse_top(const file_top *file)
+{
+    const char *row = file->guess.data, *end = file->top.end;
 
     for (const char *at = row; at < end && *at != '\0' && strchr("\r\n\t ,;|", *at) != NULL; at++)
         row = *at == '\r' || *at == '\n' ? at + 1 : row;
-    if ((uint64_t)(end - row) > weir_context_settings(context)->max_record)
-        return weir_input_too_long(context, top->name, line_of(top, row));
-    return weir_context_fail(context,
+
+    uint64_t line = file->top.line +
+                    weir__count_line_ends(file->top.text, (size_t)(row - file->top.text), true);
+    if ((uint64_t)(end - row) > weir_context_settings(file->context)->max_record)
+        return weir_input_too_long(file->context, file->name, line);
+    return weir_context_fail(file->context,
                              "%s:%" PRIu64 ": there are only empty lines down to here, too many to "
                              "look below for a header; set `skip`",
-                             top->name, line_of(top, row));
+                             file->name, line);
 }
 
 /* Only a first row may make the sample larger than LARGE_SAMPLE, since it is held twice. */
-static weir_status guess_from_top(weir_context *context, weir_input *input, size_t index,
-                                  const weir__csv_clues *clues, file_top *top)
+static weir_status guess_from_top(file_top *file)
 {
-    uint64_t limit = weir_context_settings(context)->max_record;
+    uint64_t limit = weir_context_settings(file->context)->max_record;
     size_t most = (limit < UINT32_MAX ? (size_t)limit : UINT32_MAX) + (size_t)SAMPLE_SLACK;
 
-    for (size_t wanted = 1;;) {
-        weir_input_start start;
-        weir_status status = weir_input_peek(context, input, index, wanted, &start);
-        top->text = start.text;
-        if (status != WEIR_OK || start.text == NULL)
+    for (size_t wanted = file->is_regular ? (file->index == 0 ? CHECKED_BYTES : SMALL_SAMPLE / 2)
+                                          : 1;
+         ;) {
+        bool is_blocked;
+        weir_status status = file->top.text == NULL ? look(file, 1, most, &is_blocked) : WEIR_OK;
+        if (status != WEIR_OK || file->top.text == NULL ||
+            (status = look(file, wanted, most, &is_blocked)) != WEIR_OK)
             return status;
 
-        weir__csv_sample kind = start.size >= most ? WEIR__CSV_MOST
-                                : start.whole      ? WEIR__CSV_ALL
-                                                   : WEIR__CSV_PART;
-        size_t size = start.size < most ? start.size : most;
-        if ((size >= LARGE_SAMPLE &&
-             weir__csv_make_guess(clues, start.text, LARGE_SAMPLE, WEIR__CSV_MOST, &top->guess)) ||
-            weir__csv_make_guess(clues, start.text, size, kind, &top->guess))
-            return WEIR_OK;
-        if (kind == WEIR__CSV_MOST)
-            return refuse_top(context, top, size);
+        size_t size = size_of(file);
+        if (size < LARGE_SAMPLE && (status = refuse_other_formats(file)) != WEIR_OK)
+            return status;
+        weir__csv_top part = {file->top.text,
+                              file->top.text + (size < LARGE_SAMPLE ? 0 : LARGE_SAMPLE),
+                              file->top.line, WEIR__CSV_MOST};
+        status = size < LARGE_SAMPLE ? WEIR_NOT_FOUND
+                                     : weir__csv_make_guess(&file->options, part, &file->guess);
+        if (status == WEIR_NOT_FOUND)
+            status = weir__csv_make_guess(&file->options, file->top, &file->guess);
+        if (status != WEIR_NOT_FOUND)
+            return status == WEIR_OK ? status
+                                     : weir_error_no_memory(weir_context_error(file->context));
+        if (is_blocked)
+            return weir_input_peek(file->context, file->input, file->index, wanted,
+                                   &(weir_input_start){0});
+        if (file->top.extent == WEIR__CSV_MOST)
+            return refuse_top(file);
         wanted = size < SMALL_SAMPLE ? size + 1 : size < most / 4 ? 4 * size : most;
         if (size < LARGE_SAMPLE && wanted > LARGE_SAMPLE)
             wanted = LARGE_SAMPLE;
     }
 }
 
-static weir_status check_header(weir_context *context, const file_top *top, size_t count)
+static weir_status check_header_row(file_top *file, const weir__csv_row *header, uint64_t line)
 {
-    const weir_settings *settings = weir_context_settings(context);
-    const weir__csv_row *header = &top->guess.header;
-    uint64_t line = line_of(top, header->text);
+    weir_context *context = file->context;
     size_t valid = weir_text_valid_prefix(header->text, header->size);
 
-    if (valid < header->size)
-        return weir_context_fail(context, "%s:%" PRIu64 ": " WEIR_NOT_UTF8, top->name, line,
-                                 (unsigned char)header->text[valid]);
+    if (header->size > weir_context_settings(context)->max_record)
+        return weir_input_too_long(context, file->name, line);
     if (memchr(header->text, '\0', header->size) != NULL)
-        return weir_context_fail(context,
-                                 "%s:%" PRIu64
-                                 ": the header has a NUL byte; if the file is UTF-16, "
-                                 "set `encoding` to utf-16le or utf-16be",
-                                 top->name, line);
-    if (header->unclosed)
-        return weir_context_fail(context, "%s:%" PRIu64 ": " WEIR__CSV_UNCLOSED, top->name, line);
-    if (top->guess.in_doubt)
-        return weir_context_fail(context,
-                                 "%s:%" PRIu64 ": this line could be a header below a title, or a "
-                                 "value in a file of one column; if it is the header, set `skip: "
-                                 "%" PRIu64 "`; if there is one column, set `delimiter: none`",
-                                 top->name, line, line - 1);
-    if (count > settings->max_columns)
-        return weir_context_fail(context,
+        return weir_context_fail(
+            context,
+            "%s:%" PRIu64
+            ": the header has a NUL byte, so the file is not text, or needs an `encoding`",
+            file->name, line);
+    if (valid < header->size)
+        weir_context_fail(context, "%s:%" PRIu64 ": " WEIR_NOT_UTF8, file->name, line,
+                          (unsigned char)header->text[valid]);
+    else if (header->unclosed)
+        weir_context_fail(context, "%s:%" PRIu64 ": " WEIR__CSV_UNCLOSED_CAUSE, file->name, line);
+    else
+        return WEIR_OK;
+    return advise(file, false);
+}
+
+static weir_status check_guess(file_top *file)
+{
+    const weir__csv_guess *guess = &file->guess;
+    const weir_sample *sample = &guess->read.sample;
+    const weir_finding *finding = &guess->read.finding;
+    const weir_settings *settings = weir_context_settings(file->context);
+    weir_status status = WEIR_OK;
+    weir__csv_unusual unusual;
+
+    if (guess->rules.count > settings->max_columns && sample->count > 0)
+        return weir_context_fail(file->context,
                                  "%s:%" PRIu64 ": %zu columns are more than the limit of %" PRIu64
                                  "; `max_columns` raises it",
-                                 top->name, line, count, settings->max_columns);
-    if (header->size > settings->max_record)
-        return weir_input_too_long(context, top->name, line);
+                                 file->name, sample->rows[finding->header].line, guess->rules.count,
+                                 settings->max_columns);
+    for (size_t i = 0; i < guess->header_rows && status == WEIR_OK; i++)
+        status =
+            check_header_row(file, &guess->header[i].row, sample->rows[finding->header + i].line);
+    if (status != WEIR_OK)
+        return status;
+    if (!weir__csv_find_unusual(&file->options, file->top, guess, &unusual))
+        return weir_error_no_memory(weir_context_error(file->context));
+
+    /* The rows of a second table of another width are bad rows, which `rejects` may set aside. */
+    if (unusual.cause != NULL)
+        weir_context_fail(file->context, "%s:%" PRIu64 ": %s", file->name, unusual.line,
+                          unusual.cause);
+    else if (finding->doubt != WEIR_DOUBT_NONE && !(finding->is_other_apart && settings->rejects))
+        weir_finding_refuse(file->context, file->name, sample, finding);
+    else
+        return WEIR_OK;
+    return advise(file, false);
+}
+
+static weir_status note_preamble(const file_top *file)
+{
+    const weir__csv_reading *read = &file->guess.read;
+    size_t count = read->finding.header;
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < count && status == WEIR_OK; i++) {
+        const weir__csv_row *row = &read->shapes[i].row;
+        weir_value title = weir_value_text(row->text, row->size);
+        if (read->sample.rows[i].last == 0)
+            weir__csv_read_row(&read->dialect, row->text, row->text + row->size, &title, 1);
+        weir__csv_unquote(&read->dialect, &title);
+        status = weir_header_note_title(file->context, file->name, read->sample.rows[i].line, i,
+                                        count, title.text, title.size);
+    }
+    return status;
+}
+
+/* The layout outlives the sample, so it keeps a copy of the header and of a few records. */
+static weir_status keep_opening(const file_top *file, weir__csv_layout *layout)
+{
+    const weir__csv_guess *guess = &file->guess;
+    const weir__csv_reading *read = &guess->read;
+    const char *start = guess->header != NULL ? guess->header->row.text : guess->data,
+               *end = guess->data;
+
+    for (size_t i = read->finding.data;
+         i < read->sample.count && i < read->finding.data + KEPT_ROWS; i++) {
+        const weir__csv_row *row = &read->shapes[i].row;
+        if (!row->ended || row->next - guess->data > KEPT_BYTES ||
+            weir__csv_judge_row(&guess->rules, row) != WEIR__CSV_RECORD)
+            break;
+        end = row->next;
+    }
+
+    char *copy = malloc((size_t)(end - start) + 1);
+    if (copy == NULL)
+        return weir_error_no_memory(weir_context_error(file->context));
+    layout->trial = trial_of(file);
+    layout->trial.top.text = copy;
+    layout->trial.top.end = mempcpy(copy, start, (size_t)(end - start));
+    layout->header_size = (size_t)(guess->data - start);
+    layout->rules.header = guess->header != NULL ? copy : NULL;
     return WEIR_OK;
 }
 
-/* `room` is as large as the header. A name with text after its closing quote is taken as it is. */
-static void split_header(const weir__csv_guess *guess, weir_name *names, size_t count, char *room)
+static weir_status publish(const file_top *file, const weir__csv_layout *layout)
 {
-    const weir__csv_dialect *dialect = &guess->header_dialect;
-    const char *at = guess->header.text, *end = at + guess->header.size;
+    const weir__csv_guess *guess = &file->guess;
+    const weir__csv_dialect *dialect = &layout->rules.dialect;
+    bool has_delimiter =
+        dialect->delimiter[0] != WEIR__CSV_NO_DELIMITER && dialect->width_count == 0;
+    weir_table_info info = {
+        .format = "csv",
+        .delimiter = has_delimiter ? dialect->delimiter : "",
+        .quote = dialect->quote != WEIR__CSV_NO_QUOTE ? (char)dialect->quote : '\0',
+        .header = layout->trial.top.text,
+        .header_size = layout->header_size,
+        .header_line =
+            guess->header != NULL ? guess->read.sample.rows[guess->read.finding.header].line : 0,
+        .data_line = layout->data_line,
+    };
 
-    for (size_t i = 0; i < count; i++) {
-        weir_value name = weir__csv_read_field(dialect, &at, end);
-        if (weir__csv_unquote(dialect, &name) == WEIR__CSV_DOUBLED) {
-            weir__csv_undouble(dialect, &name, room);
-            room += name.size;
-        }
-        names[i] = (weir_name){name.text, name.size};
+    return weir_table_info_publish(file->context, file->name, &info);
+}
+
+/* The first bad row will stop the job. Advice is better if it can be tried from the top, and it is
+ * the first file that shows what a job's options lack. */
+static weir_status prepare_advice(file_top *file, weir__csv_layout *layout)
+{
+    weir__csv_top checked = file->top;
+
+    if (file->index > 0 || weir_context_settings(file->context)->rejects)
+        return WEIR_OK;
+    if (size_of(file) > CHECKED_BYTES) {
+        checked.end = checked.text + CHECKED_BYTES;
+        checked.extent = WEIR__CSV_MOST;
     }
-}
 
-/* A row of group headings above the real header looks like this. */
-static void note_unnamed(weir_context *context, const file_top *top, const weir_name *names,
-                         size_t count)
-{
-    size_t unnamed = 0;
+    weir__csv_fault fault = weir__csv_first_fault(&file->guess, checked, file->options.until);
+    /* Of a pipe, too little may have come to tell a footer. */
+    if (fault.verdict == WEIR__CSV_RECORD || (!file->is_regular && fault.records > KEPT_ROWS))
+        return WEIR_OK;
+    if ((layout->advice = malloc(sizeof *layout->advice)) == NULL)
+        return weir_error_no_memory(weir_context_error(file->context));
+    layout->advice_line = fault.line;
 
-    for (size_t i = 0; i < count; i++)
-        unnamed += names[i].size == 0;
-    if (unnamed > 1)
-        weir_context_note(context,
-                          "%s:%" PRIu64
-                          ": %zu columns have no name; if the header is further down, set `skip`",
-                          top->name, line_of(top, top->guess.header.text), unnamed);
-}
-
-static weir_status name_columns(weir_context *context, const file_top *top,
-                                weir__csv_layout *layout)
-{
-    size_t count = top->guess.header.fields - top->guess.trailing;
-    weir_status status = check_header(context, top, count);
-
-    if (status != WEIR_OK)
-        return status;
-    weir_name *names = malloc(count * sizeof *names + top->guess.header.size);
-    if (names == NULL)
-        return weir_error_no_memory(weir_context_error(context));
-    split_header(&top->guess, names, count, (char *)(names + count));
-    note_unnamed(context, top, names, count);
-    status = weir_header_columns(context, names, count, &layout->columns);
-    free(names);
+    weir_status status = look_further(file, TRIED_BYTES);
+    weir__csv_trial trial = trial_of(file);
+    if (status == WEIR_OK)
+        weir__csv_advise(&trial, layout->advice);
     return status;
 }
 
-static weir_status note_titles(weir_context *context, const file_top *top)
+static weir_status conclude(file_top *file, const weir_columns *named, weir__csv_layout *layout)
 {
-    const weir__csv_guess *guess = &top->guess;
-    weir_status status = WEIR_OK;
+    const weir__csv_guess *guess = &file->guess;
 
-    for (const char *at = guess->top; at < guess->header.text && status == WEIR_OK;) {
-        weir_value title;
-        weir__csv_row row = weir__csv_read_row(&guess->dialect, at, guess->header.text, &title, 1);
-        weir__csv_unquote(&guess->dialect, &title);
-        status =
-            weir_header_note_title(context, top->name, line_of(top, at), title.text, title.size);
-        at = row.next;
+    *layout = (weir__csv_layout){
+        .known = true,
+        .rules = guess->rules,
+        .vector = weir__csv_vector_for(&guess->rules.dialect),
+        .columns = named,
+        .data_offset = (size_t)(guess->data - file->top.text),
+        .data_line = guess->data_line,
+    };
+    /* A header that is still being written may yet change. */
+    if (guess->rules.count == 0 ||
+        (file->is_growing && guess->header != NULL && !guess->header->row.ended)) {
+        weir_context_note(file->context, "%s: has no header and no records", file->name);
+        return WEIR_OK;
     }
-    return status;
+
+    weir_status status = check_guess(file);
+    if (status == WEIR_OK && named == NULL)
+        status = weir__csv_name_columns(file->context, file->name, guess, file->options.row_names,
+                                        &layout->columns);
+    if (status == WEIR_OK)
+        status = note_preamble(file);
+    if (status == WEIR_OK)
+        status = keep_opening(file, layout);
+    if (status == WEIR_OK)
+        status = publish(file, layout);
+    return status == WEIR_OK ? prepare_advice(file, layout) : status;
 }
 
 weir_status weir__csv_find_layout(weir_context *context, weir_input *input, size_t index,
-                                  weir__csv_clues clues, const weir_columns *named,
+                                  weir__csv_options options, const weir_columns *named,
                                   weir__csv_layout *layout)
 {
-    file_top top = {.name = weir_input_name(input, index), .first_line = input->skip + 1};
+    const weir__input_file *listed = &input->state->files[index];
+    file_top file = {.context = context,
+                     .input = input,
+                     .index = index,
+                     .name = weir_input_name(input, index),
+                     .is_regular = !listed->standard && S_ISREG(listed->found.st_mode),
+                     .is_growing = input->grows && index + 1 == weir_input_count(input),
+                     .options = options,
+                     .top.line = input->skip + 1};
 
-    clues.named_tsv = weir_path_has_extension(top.name, ".tsv");
-    clues.columns = named != NULL ? named->count : 0;
+    file.options.named_tsv = weir_path_has_extension(file.name, ".tsv");
+    weir__csv_layout_free(layout);
+
+    weir_status status = guess_from_top(&file);
+    if (status == WEIR_OK && file.top.text != NULL)
+        status = conclude(&file, named, layout);
+    weir__csv_guess_free(&file.guess);
+    return status;
+}
+
+void weir__csv_layout_free(weir__csv_layout *layout)
+{
+    free((char *)layout->trial.top.text);
+    free(layout->advice);
     *layout = (weir__csv_layout){0};
-
-    weir_status status = guess_from_top(context, input, index, &clues, &top);
-    if (status != WEIR_OK || top.text == NULL)
-        return status;
-    *layout = (weir__csv_layout){
-        .known = true,
-        .dialect = top.guess.dialect,
-        .vector = weir__csv_vector_for(&top.guess.dialect),
-        .columns = named,
-        .trailing = top.guess.trailing,
-        .quotes_all = top.guess.header.size > 0 &&
-                      (unsigned char)top.guess.header.text[0] == top.guess.dialect.quote,
-        .data_offset = (size_t)(top.guess.data - top.text),
-        .data_line = line_of(&top, top.guess.data),
-    };
-    if (named != NULL)
-        return WEIR_OK;
-    /* A header that is still being written may yet change. */
-    if (top.guess.header.fields == 0 ||
-        (input->grows && index + 1 == weir_input_count(input) && !top.guess.header.ended)) {
-        weir_context_note(context, "%s: has no header and no records", top.name);
-        return WEIR_OK;
-    }
-    status = name_columns(context, &top, layout);
-    return status == WEIR_OK ? note_titles(context, &top) : status;
 }

@@ -2,72 +2,82 @@
 #ifndef WEIR_FILES_CSV_READING_H
 #define WEIR_FILES_CSV_READING_H
 
-#include "guess.h"
+#include "row.h"
+#include "until.h"
+
+#include <weir/finder.h>
 
 /** In order of preference, when all else is equal: the rarer in text, the likelier meant. */
-#define WEIR__CSV_DELIMITERS "\t;|,"
+#define WEIR__CSV_DELIMITERS "\x01\x1F\t;|,"
 
-/** What some cell of a row may have. Rows that have what the row above them lacks set it off. */
-enum {
-    WEIR__CSV_AMOUNT = 1, /* nothing but a number or a date; not a year, which may name a column */
-    WEIR__CSV_DIGIT = 2,
-    WEIR__CSV_CAPITAL = 4,
-    WEIR__CSV_SMALL_LETTER = 8,
-    WEIR__CSV_QUOTES = 16,
-};
-
-typedef struct weir__csv_shape {
-    weir__csv_row row;
-    size_t filled; /* up to the last cell that is not empty */
-    size_t tight;  /* delimiters with no space after them, unlike the commas of a sentence */
-    unsigned traits;
-    bool spaced;    /* a space follows every delimiter */
-    bool numeric;   /* no cell has anything but digits and the marks of a number */
-    bool misquoted; /* there are quotes that do not enclose a cell */
-    bool bare_end;  /* nothing follows the last delimiter */
-} weir__csv_shape;
-
-/** So many titles, a header, and rows that agree with it or not. */
-typedef struct weir__csv_reading {
+/** What the source's options say of how to read a file. */
+typedef struct weir__csv_options {
     weir__csv_dialect dialect;
-    weir__csv_shape first;  /* the first row with anything in it */
-    weir__csv_shape header; /* the first with more than its first cell filled */
-    size_t seen;            /* rows with anything in them */
-    bool starved;           /* it would have read on */
+    weir_table_place place;
+    size_t columns;         /* how many they name */
+    weir__csv_until *until; /* may be NULL */
+    bool short_rows, row_names, skip_headers;
+    bool named_tsv;
+} weir__csv_options;
 
-    size_t titles;
-    bool padded;    /* one has empty cells */
-    bool wordy;     /* one has more words than a column's name usually has */
-    bool set_apart; /* a blank row is just above the header, and none just below it */
+typedef enum weir__csv_extent {
+    WEIR__CSV_PART,    /* more may be asked for */
+    WEIR__CSV_ARRIVED, /* likewise, but of a pipe, which should not be waited on for long */
+    WEIR__CSV_MOST,    /* as much as may be looked at */
+    WEIR__CSV_ALL,
+} weir__csv_extent;
 
-    size_t rows;       /* below the header; of them, those that: */
-    size_t agreeing;   /* have as many fields as it */
-    size_t using_last; /* and something in the last */
-    size_t trailing;   /* have one more, which is empty; titles count too */
-    size_t wide;       /* have several; and of these, those that: */
-    size_t spaced;     /* have a space after every delimiter */
-    size_t unlike;     /* have any trait that the header lacks */
-    size_t measuring;  /* have an amount, which the header lacks */
-} weir__csv_reading;
-
+/** The text of a file from the line after `skip` on. */
 typedef struct weir__csv_top {
-    const weir__csv_clues *clues;
     const char *text, *end;
-    weir__csv_sample kind;
+    uint64_t line;
+    weir__csv_extent extent;
 } weir__csv_top;
 
-weir__csv_reading weir__csv_read_top(const weir__csv_top *top, weir__csv_dialect dialect);
+/** What matters of a row to CSV alone. */
+typedef struct weir__csv_shape {
+    weir__csv_row row;
+    size_t tight;         /* delimiters with no space beside them */
+    size_t quoted;        /* cells */
+    size_t single_quoted; /* cells between apostrophes */
+    bool spaced;          /* a space follows every delimiter */
+    bool misquoted;       /* there are quotes that do not enclose a cell */
+    bool spaced_quote;    /* spaces and then a quote start a cell */
+    bool bare_end;        /* nothing follows the last delimiter */
+} weir__csv_shape;
 
-/** Whether two rows have left no doubt, so that no other delimiter need be tried. */
-bool weir__csv_is_plain(const weir__csv_reading *read);
+typedef struct weir__csv_reading {
+    weir__csv_dialect dialect;
+    weir_sample sample;
+    weir__csv_shape *shapes; /* one for each row of the sample */
+    weir_finding finding;
+    const char *end; /* of what was read */
+    bool starved;    /* it would have read on */
+    bool is_full;    /* it has as many rows as were asked for */
+    weir_buffer shape_list;
+} weir__csv_reading;
+
+/** Reads up to so many rows that have something in them, and finds the table. `read` is zeroed or
+ * has been used, and must be freed also if this returns false because memory ran out. */
+bool weir__csv_read_top(const weir__csv_top *top, const weir__csv_options *options,
+                        weir__csv_dialect dialect, size_t rows, weir__csv_reading *read);
+void weir__csv_reading_free(weir__csv_reading *read);
 
 /** The first row of the text, read with spaces after its delimiters if it has them throughout. */
 weir__csv_shape weir__csv_shape_of(weir__csv_dialect dialect, const char *text, const char *end);
 
-/** Rows only count by majority, so that a bad one changes nothing. */
-static inline bool weir__csv_is_most(size_t part, size_t rows)
-{
-    return part > 0 && 2 * part >= rows;
-}
+/** The rows below a reading's header, against a width. */
+typedef struct weir__csv_tally {
+    size_t rows;       /* of them, those that: */
+    size_t agreeing;   /* have so many fields */
+    size_t using_last; /* and something in the last */
+    size_t trailing;   /* have one more, which is empty */
+    size_t longer;     /* have more in any other way */
+    size_t one_short;
+    size_t wide;   /* have several; and of these, those that: */
+    size_t spaced; /* have a space after every delimiter */
+} weir__csv_tally;
+
+weir__csv_tally weir__csv_count_rows(const weir__csv_reading *read, size_t fields);
 
 #endif

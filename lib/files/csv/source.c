@@ -3,7 +3,7 @@
 
 #include "files/common/line_ends.h"
 #include "files/input/input.h"
-#include "until.h"
+#include "options.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,68 +14,38 @@
 enum { LONG_ROW = 1 << 20 };
 
 typedef struct {
-    weir_input input;
-    const char *delimiter, *quote, *until_pattern;
-    weir_texts column_names;
-
-    weir__csv_clues clues;
-    const weir_columns *named; /* by the options */
-    weir__csv_until *until;
+    weir__csv_settings given;
 
     const weir_columns *all;   /* of the files seen so far */
     weir__csv_layout *layouts; /* one for each file, not changed once known */
+    size_t layout_count;
 
     weir__csv_layout *layout; /* of the file being read, or NULL between files */
     uint64_t line;
 } csv_source;
 
-static weir_status read_dialect(weir_context *context, csv_source *source)
+static void free_layouts(csv_source *source)
 {
-    weir__csv_dialect *dialect = &source->clues.dialect;
-    bool none = source->delimiter != NULL && strcmp(source->delimiter, "none") == 0;
-    weir_status status =
-        weir__csv_dialect_read(context, none ? NULL : source->delimiter, source->quote, dialect);
-
-    if (none)
-        dialect->delimiter[dialect->delimiter_size++] = '\xFF'; /* no UTF-8 has this byte */
-    return status;
-}
-
-static weir_status configure(weir_context *context, void *self)
-{
-    csv_source *source = self;
-    weir_status status = weir_input_configure(context, self);
-
-    if (status == WEIR_OK)
-        status = read_dialect(context, source);
-    if (status == WEIR_OK && source->column_names.count > 0)
-        status = weir_header_given(context, source->column_names, &source->named);
-    if (status == WEIR_OK && source->until_pattern != NULL) {
-        status = weir__csv_until_create(context, source->until_pattern, &source->until);
-        source->clues.ends_data = weir__csv_until_matches;
-        source->clues.arg = source->until;
-    }
-    return status;
+    while (source->layout_count > 0)
+        weir__csv_layout_free(&source->layouts[--source->layout_count]);
+    free(source->layouts);
 }
 
 static void destroy(void *self)
 {
-    csv_source *source = self;
-
-    weir__csv_until_destroy(source->until);
-    free(source->layouts);
-    weir_input_destroy(self);
+    free_layouts(self);
+    weir__csv_settings_destroy(self);
 }
 
 static weir_status find_layout(weir_context *context, csv_source *source, size_t index)
 {
     weir__csv_layout *layout = &source->layouts[index];
-    weir_status status =
-        weir__csv_find_layout(context, &source->input, index, source->clues, source->named, layout);
+    weir_status status = weir__csv_find_layout(context, &source->given.input, index,
+                                               source->given.options, source->given.named, layout);
 
     if (status != WEIR_OK || layout->columns == NULL)
         return status;
-    return weir_header_merge(context, weir_input_name(&source->input, index), &source->all,
+    return weir_header_merge(context, weir_input_name(&source->given.input, index), &source->all,
                              &layout->columns);
 }
 
@@ -87,12 +57,13 @@ static weir_status describe(weir_context *context, void *self, weir_schema *sche
 
     if (status != WEIR_OK)
         return status;
-    size_t count = weir_input_count(&source->input);
-    free(source->layouts);
+    size_t count = weir_input_count(&source->given.input);
+    free_layouts(source);
     if ((source->layouts = calloc(count, sizeof *source->layouts)) == NULL)
         return weir_error_no_memory(weir_context_error(context));
+    source->layout_count = count;
 
-    source->all = source->named;
+    source->all = source->given.named;
     for (size_t i = 0; i < count && status == WEIR_OK; i++) {
         status = find_layout(context, source, i);
         known &= source->layouts[i].known;
@@ -100,7 +71,8 @@ static weir_status describe(weir_context *context, void *self, weir_schema *sche
     for (size_t i = 0; status == WEIR_OK && source->all != NULL && i < source->all->count; i++)
         status = weir_schema_add(context, schema, source->all->names[i].text, WEIR_TEXT);
     /* An empty file says nothing of its columns, so a job that names some is not wrong. */
-    schema->closed = schema->settled = source->all != NULL && (known || source->named != NULL);
+    schema->closed = schema->settled =
+        source->all != NULL && (known || source->given.named != NULL);
     return status;
 }
 
@@ -111,7 +83,7 @@ static weir_status rule_cuts(weir_context *context, void *self, size_t index,
     const csv_source *source = self;
 
     (void)context;
-    if (source->until == NULL)
+    if (source->given.options.until == NULL)
         *rules = weir__csv_cut_rules(&source->layouts[index]);
     return WEIR_OK;
 }
@@ -133,91 +105,142 @@ static weir_status start_file(weir_context *context, csv_source *source)
 {
     char passed[4096];
     bool found;
-    weir_status status = weir_input_next(context, &source->input, &found);
+    weir_status status = weir_input_next(context, &source->given.input, &found);
 
     if (status != WEIR_OK || !found)
         return status;
 
-    size_t index = weir__input_index(&source->input);
+    size_t index = weir__input_index(&source->given.input);
     weir__csv_layout *layout = &source->layouts[index];
-    uint64_t cut_line = weir__input_cut_line(&source->input);
+    uint64_t cut_line = weir__input_cut_line(&source->given.input);
     if (!layout->known)
         status = find_layout(context, source, index);
     for (size_t left = cut_line > 0 ? 0 : layout->data_offset, size = 1;
          status == WEIR_OK && left > 0 && size > 0; left -= size)
-        status = weir_input_read(context, &source->input, passed,
+        status = weir_input_read(context, &source->given.input, passed,
                                  left < sizeof passed ? left : sizeof passed, &size);
     source->layout = layout->columns != NULL ? layout : NULL;
     source->line = cut_line > 0 ? cut_line : layout->data_line;
     return status;
 }
 
-/* Finds the block's whole rows, up to any that `until` matches. */
-static weir__csv_stretch find_rows(const csv_source *source, const weir_block *block, bool at_end,
-                                   bool *stopped)
+/* Finds the whole rows in the block's first bytes, up to any that `until` matches. */
+static weir__csv_stretch find_rows(const csv_source *source, const weir_block *block, size_t size,
+                                   bool at_end, bool *stopped)
 {
     const weir__csv_layout *layout = source->layout;
-    const char *at = block->data, *end = at + block->size;
+    weir__csv_until *until = source->given.options.until;
+    const char *at = block->data, *end = at + size;
 
-    if (layout->vector != NULL && source->until == NULL)
-        return layout->vector->find_rows(&layout->dialect, block->data, block->size);
+    if (layout->vector != NULL && until == NULL)
+        return layout->vector->find_rows(&layout->rules.dialect, block->data, size);
 
     while (at < end) {
-        weir__csv_row row = weir__csv_read_row(&layout->dialect, at, end, NULL, 0);
+        weir__csv_row row = weir__csv_read_row(&layout->rules.dialect, at, end, NULL, 0);
         bool has_line = row.ended || at_end || weir__count_line_ends(at, row.size, true) > 0;
-        *stopped =
-            source->until != NULL && has_line && weir__csv_until_matches(source->until, at, end);
+        *stopped = until != NULL && has_line && weir__csv_until_matches(until, at, end);
         if (*stopped || !row.ended)
             break;
         at = row.next;
     }
-    size_t size = (size_t)(at - block->data);
+    size = (size_t)(at - block->data);
     return (weir__csv_stretch){size, weir__count_line_ends(block->data, size, true)};
 }
 
-static weir_status fill(weir_context *context, csv_source *source, weir_block *block, bool *ended)
+static bool may_have_footer(const csv_source *source)
+{
+    return source->given.options.until == NULL && !weir__input_is_growing(&source->given.input);
+}
+
+/* Rows that could be a footer wait for the next block, so that a true one comes whole and at the
+ * end of the file, wherever the blocks fall. A slow pipe's bad row is not kept waiting. */
+static weir__csv_stretch rows_above_footer(const csv_source *source, const weir_block *block,
+                                           weir__csv_stretch rows, bool at_end)
+{
+    const weir__csv_rules *rules = &source->layout->rules;
+    size_t odd = weir__csv_odd_lines(rules, block->data, at_end ? block->size : rows.size, false);
+    bool stopped;
+
+    if (odd < rows.size && !at_end && weir_input_would_wait(&source->given.input))
+        odd = weir__csv_odd_lines(rules, block->data, rows.size, true);
+    if (odd >= rows.size)
+        return rows;
+    /* One byte more shows that no LF follows a CR. */
+    odd += odd > 0 && block->data[odd - 1] == '\r' && block->data[odd] != '\n';
+    return find_rows(source, block, odd, false, &stopped);
+}
+
+/* The block's first `whole` bytes are whole rows, and the rest is the start of one. */
+static weir_status fill(weir_context *context, csv_source *source, weir_block *block, size_t whole,
+                        bool *ended)
 {
     uint64_t limit = weir_context_settings(context)->max_record;
     size_t goal = block->size < LONG_ROW ? 0 : 2 * block->size;
     weir_status status;
 
-    if (block->size > limit && block->size - limit > 1)
-        return weir_input_too_long(context, source->input.name, source->line);
+    if (block->size - whole > limit && block->size - whole - limit > 1)
+        return weir_input_too_long(context, source->given.input.name, source->line);
     do
-        status =
-            weir_input_fill(context, &source->input, block, block->wanted + block->size / 8, ended);
+        status = weir_input_fill(context, &source->given.input, block,
+                                 block->wanted + block->size / 8, ended);
     while (status == WEIR_OK && !*ended && block->size < goal && block->size <= limit);
     return status;
 }
 
+static void finish_file(weir_context *context, csv_source *source, weir_block *block,
+                        weir__csv_stretch rows)
+{
+    const weir_input *input = &source->given.input;
+    weir__csv_block *note = block->note;
+    uint64_t cut = input->state->files[weir__input_index(input)].range.to;
+
+    if (weir__input_is_growing(input)) {
+        weir__input_leave_unfinished(context, block, rows.size);
+        return;
+    }
+    note->ends_file =
+        cut == 0 || cut >= (uint64_t)input->state->files[weir__input_index(input)].found.st_size;
+    if (note->ends_file && may_have_footer(source))
+        note->footer = weir__csv_find_footer(
+            &source->layout->rules, block->data + rows_above_footer(source, block, rows, true).size,
+            block->data + block->size);
+}
+
 static weir_status read_rows(weir_context *context, csv_source *source, weir_block *block)
 {
+    weir__csv_until *until = source->given.options.until;
+    weir__csv_block *note = block->note = weir_block_alloc(block, sizeof *note);
     weir__csv_stretch rows = {0};
     bool ended = false, stopped = false;
     weir_status status = WEIR_OK;
 
-    block->note = source->layout;
+    if (note == NULL)
+        return weir_error_no_memory(weir_context_error(context));
+    *note = (weir__csv_block){.layout = source->layout};
     block->line = source->line;
-    while (rows.size == 0 && !ended && !stopped) {
-        if ((status = fill(context, source, block, &ended)) != WEIR_OK)
+    for (size_t whole = 0; rows.size == 0 && !ended && !stopped;) {
+        if ((status = fill(context, source, block, whole, &ended)) != WEIR_OK)
             return status;
-        rows = find_rows(source, block, ended, &stopped);
+        block->size -= ended && block->size > 0 && block->data[block->size - 1] == '\x1A';
+        rows = find_rows(source, block, block->size, ended, &stopped);
+        whole = rows.size;
+        if (!ended && may_have_footer(source))
+            rows = rows_above_footer(source, block, rows, false);
     }
     source->line += rows.lines;
-    if (source->until != NULL &&
-        (status = weir__csv_until_fault(context, source->until, block->file)) != WEIR_OK)
+    if (until != NULL && (status = weir__csv_until_fault(context, until, block->file)) != WEIR_OK)
         return status;
     if (!ended && !stopped)
-        return weir_input_put_back(context, &source->input, block, rows.size);
+        return weir_input_put_back(context, &source->given.input, block, rows.size);
 
-    source->layout = NULL;
     if (stopped) {
         weir_context_note(context, "%s:%" PRIu64 ": `until` ends the data here", block->file,
                           source->line);
         block->size = rows.size;
-    } else if (weir__input_is_growing(&source->input)) {
-        weir__input_leave_unfinished(context, block, rows.size);
+    } else {
+        finish_file(context, source, block, rows);
     }
+    source->layout = NULL;
     return WEIR_OK;
 }
 
@@ -228,7 +251,7 @@ static weir_status read_block(weir_context *context, void *self, weir_block *blo
 
     if (status == WEIR_OK && source->layout != NULL)
         status = read_rows(context, source, block);
-    *end = source->layout == NULL && weir__input_is_last(&source->input);
+    *end = source->layout == NULL && weir__input_is_last(&source->given.input);
     return status;
 }
 
@@ -237,7 +260,7 @@ static weir_status decode(weir_context *context, void *self, weir_block *block)
     (void)self;
     if (block->size == 0)
         return WEIR_OK;
-    return weir__csv_decode(context, block->note, block, weir_context_worker(context));
+    return weir__csv_decode(context, block, weir_context_worker(context));
 }
 
 static weir_status open_worker(weir_context *context, void *self, void **worker)
@@ -254,30 +277,13 @@ static void close_worker(void *self, void *worker)
     free(worker);
 }
 
-static const weir_option options[] = {
-    WEIR_INPUT_OPTIONS,
-    {"delimiter", WEIR_OPTION_TEXT, offsetof(csv_source, delimiter),
-     "what stands between fields, tab or none; by default it is found from the file", NULL, 0,
-     NULL},
-    {"quote", WEIR_OPTION_TEXT, offsetof(csv_source, quote),
-     "the character around a field that holds a delimiter, or none", "\"", 0, NULL},
-    {"skip", WEIR_OPTION_COUNT, offsetof(csv_source, input.skip),
-     "lines to pass over at the top of each file", NULL, 0, NULL},
-    {"columns", WEIR_OPTION_TEXTS, offsetof(csv_source, column_names),
-     "the columns' names, where no header line follows", NULL, 0, NULL},
-    {"until", WEIR_OPTION_TEXT, offsetof(csv_source, until_pattern),
-     "a regular expression for the first line that is no longer data", NULL, 0, NULL},
-    WEIR_INPUT_GROWS_OPTION,
-    {0},
-};
-
 const weir_source_type weir__csv_source = {
     .about = {.name = "csv",
               .help = "reads CSV and other delimited text",
-              .options = options,
+              .options = weir__csv_source_options,
               .size = sizeof(csv_source),
               .ranks = WEIR_RANKS_SHARED,
-              .configure = configure,
+              .configure = weir__csv_configure,
               .destroy = destroy,
               .worker_open = open_worker,
               .worker_close = close_worker},

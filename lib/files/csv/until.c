@@ -1,6 +1,6 @@
 #include "until.h"
 
-#include "files/common/system.h"
+#include "row.h"
 
 #include <stdlib.h>
 #include <weir/pattern.h>
@@ -11,20 +11,13 @@ struct weir__csv_until {
     weir_error fault;
 };
 
-weir_status weir__csv_until_create(weir_context *context, const char *pattern,
-                                   weir__csv_until **until)
+weir_status weir__csv_until_create(const char *pattern, weir__csv_until **until, weir_error *error)
 {
-    weir_error *error = weir_context_error(context), cause;
     weir__csv_until *made = *until = calloc(1, sizeof *made);
 
     if (made == NULL || (made->match = weir_match_create(1)) == NULL)
         return weir_error_no_memory(error);
-    weir_status status =
-        weir_pattern_compile(pattern, WEIR_PATTERN_ANY_BYTES, &made->pattern, &cause);
-    if (status == WEIR_INVALID)
-        return weir_node_refuse(weir_context_node(context), error,
-                                "`until` is not a regular expression: %s", cause.message);
-    return status;
+    return weir_pattern_compile(pattern, WEIR_PATTERN_ANY_BYTES, &made->pattern, error);
 }
 
 void weir__csv_until_destroy(weir__csv_until *until)
@@ -36,13 +29,10 @@ void weir__csv_until_destroy(weir__csv_until *until)
     free(until);
 }
 
-bool weir__csv_until_matches(void *arg, const char *text, const char *end)
+bool weir__csv_until_matches(weir__csv_until *until, const char *text, const char *end)
 {
-    weir__csv_until *until = arg;
-    const char *stop = text;
+    const char *stop = weir__csv_line_end(text, end);
 
-    while (stop < end && *stop != '\n' && *stop != '\r')
-        stop++;
     return weir_pattern_match(until->pattern, text, (size_t)(stop - text), until->match,
                               &until->fault) != WEIR_NOT_FOUND;
 }

@@ -7,12 +7,11 @@
 typedef struct weir__csv_until weir__csv_until;
 
 /** It must be destroyed also if this fails. */
-weir_status weir__csv_until_create(weir_context *context, const char *pattern,
-                                   weir__csv_until **until);
+weir_status weir__csv_until_create(const char *pattern, weir__csv_until **until, weir_error *error);
 void weir__csv_until_destroy(weir__csv_until *until);
 
-/** Tries the first line of the text; `arg` is the pattern. */
-bool weir__csv_until_matches(void *arg, const char *text, const char *end);
+/** Tries the first line of the text. */
+bool weir__csv_until_matches(weir__csv_until *until, const char *text, const char *end);
 
 /** Fails if any try so far could not be decided. */
 weir_status weir__csv_until_fault(weir_context *context, const weir__csv_until *until,

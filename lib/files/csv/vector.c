@@ -347,5 +347,7 @@ const weir__csv_vector *const *weir__csv_vectors(void)
 
 const weir__csv_vector *weir__csv_vector_for(const weir__csv_dialect *dialect)
 {
-    return dialect->delimiter_size == 1 && !dialect->spaced ? *weir__csv_vectors() : NULL;
+    return dialect->delimiter_size == 1 && !dialect->spaced && weir__csv_is_ordinary(dialect)
+               ? *weir__csv_vectors()
+               : NULL;
 }

@@ -20,6 +20,7 @@ typedef struct level {
 
 struct weir__json_cutter {
     const char *records_at;
+    weir__json_shape shape;
     weir__json_path path;
     weir__json_scanner in;
     weir__json_parser *parser;
@@ -32,12 +33,15 @@ struct weir__json_cutter {
     char hint[80];    /* a key that was met where records_at wanted another */
     weir_error fault; /* held back until the records before it have been judged */
 
+    const char *names; /* the first array of a table */
+
     /* Of the block. */
     weir_buffer spans;
-    bool lone;
+    bool lone, starts_file;
 };
 
-weir__json_cutter *weir__json_cutter_create(weir_input *input, const char *records_at)
+weir__json_cutter *weir__json_cutter_create(weir_input *input, const char *records_at,
+                                            weir__json_shape shape)
 {
     weir__json_cutter *cutter = calloc(1, sizeof *cutter);
 
@@ -45,6 +49,7 @@ weir__json_cutter *weir__json_cutter_create(weir_input *input, const char *recor
         return NULL;
     cutter->in.input = input;
     cutter->records_at = records_at;
+    cutter->shape = shape;
     cutter->parser = weir__json_parser_create(1);
     if (cutter->parser != NULL &&
         (records_at == NULL || weir__json_path_parse(&cutter->path, records_at)))
@@ -145,14 +150,38 @@ static bool leads_on(weir__json_cutter *cutter, const weir_value *key)
     return false;
 }
 
-static bool take_record(weir__json_cutter *cutter)
+/* A keyed record starts with its key, at `start`. */
+static bool take_record(weir__json_cutter *cutter, size_t start)
 {
     weir__json_span span;
 
     if (!weir__json_cut_value(&cutter->in, &span))
         return false;
+    if (cutter->shape == WEIR__JSON_KEYED) {
+        span.size += span.start - start;
+        span.start = start;
+    }
+    span.names = cutter->names;
     weir_buffer_append(&cutter->spans, &span, sizeof span);
     return true;
+}
+
+/* Pages that follow each other mostly have the same names, and share one copy. */
+static bool take_names(weir__json_cutter *cutter)
+{
+    weir_buffer *text = &cutter->scalar;
+    weir__json_span span;
+
+    if (!weir__json_cut_value(&cutter->in, &span))
+        return false;
+    text->size = 0;
+    weir_buffer_append(text, cutter->in.block->data + span.start, span.size);
+    weir_buffer_append(text, "", 1);
+    if (!text->failed && (cutter->names == NULL || strcmp(cutter->names, text->data) != 0))
+        cutter->names = weir_context_text(cutter->in.context, text->data);
+    if (text->failed || cutter->names == NULL)
+        cutter->in.status = WEIR_NO_MEMORY;
+    return cutter->in.status == WEIR_OK;
 }
 
 static bool enter(weir__json_cutter *cutter, int bracket, bool on_path, bool holds_records)
@@ -177,9 +206,12 @@ static bool step_into_value(weir__json_cutter *cutter, bool on_path)
     bool arrived = on_path && depth_of(cutter) == cutter->path.count;
     weir_value unused;
 
+    if (arrived && cutter->shape == WEIR__JSON_KEYED)
+        return first == '{' ? enter(cutter, first, true, true)
+                            : weir__json_expected(&cutter->in, "an object of records");
     if (arrived && first == '{' && depth_of(cutter) == 0) {
         bool may_be_lone = cutter->records_at == NULL && cutter->top_values == 1;
-        bool taken = take_record(cutter);
+        bool taken = take_record(cutter, 0);
         cutter->lone = taken && may_be_lone && weir__json_peek(&cutter->in) == EOF;
         return taken;
     }
@@ -227,11 +259,16 @@ static bool step_inside(weir__json_cutter *cutter)
         cutter->levels.size -= sizeof(level);
         return true;
     }
-    if ((around->members++ > 0 && !pass_comma(&cutter->in, around)) ||
-        (around->closer == '}' && !read_key(cutter, &key)))
+    if (around->members++ > 0 && !pass_comma(&cutter->in, around))
         return false;
+
+    size_t start = cutter->in.at;
+    if (around->closer == '}' && !read_key(cutter, &key))
+        return false;
+    if (around->holds_records && cutter->shape == WEIR__JSON_TABLE && around->members == 1)
+        return take_names(cutter);
     if (around->holds_records)
-        return take_record(cutter);
+        return take_record(cutter, start);
     return step_into_value(cutter, around->on_path && leads_on(cutter, &key));
 }
 
@@ -251,6 +288,7 @@ static weir_status attach_spans(const weir__json_cutter *cutter, weir_block *blo
         return WEIR_NO_MEMORY;
     spans->count = cutter->spans.size / sizeof(weir__json_span);
     spans->lone = cutter->lone;
+    spans->starts_file = cutter->starts_file;
     if (spans->count > 0)
         memcpy(spans->items, cutter->spans.data, cutter->spans.size);
     block->note = spans;
@@ -279,6 +317,7 @@ weir_status weir__json_cut(weir_context *context, weir__json_cutter *cutter, wei
     cutter->in.at = 0;
     cutter->spans.size = 0;
     cutter->lone = false;
+    cutter->starts_file = cutter->top_values == 0;
     block->line = cutter->in.line;
 
     bool more = true;

@@ -3,6 +3,7 @@
 #define WEIR_FILES_JSON_CUTTER_H
 
 #include "parser.h"
+#include "shapes.h"
 
 #include <weir/input.h>
 
@@ -10,13 +11,15 @@
 typedef struct weir__json_spans {
     size_t count;
     bool lone; /* the one span is the whole file, and nothing said that it is a record */
+    bool starts_file;
     weir__json_span items[];
 } weir__json_spans;
 
 typedef struct weir__json_cutter weir__json_cutter;
 
 /** `records_at` may be NULL. It and `input` must outlive the cutter. NULL if memory ran out. */
-weir__json_cutter *weir__json_cutter_create(weir_input *input, const char *records_at);
+weir__json_cutter *weir__json_cutter_create(weir_input *input, const char *records_at,
+                                            weir__json_shape shape);
 void weir__json_cutter_destroy(weir__json_cutter *cutter);
 
 /** Gets ready for the file that the input has come to. */

@@ -12,6 +12,7 @@ extern "C" {
 typedef struct weir__json_span {
     size_t start, size; /* in the block's data */
     uint64_t line;
+    const char *names; /* of a table's row: its first array, which lasts as long as the run */
 } weir__json_span;
 
 /** One thread uses a parser at a time. */

@@ -16,6 +16,7 @@ typedef enum file_shape { NO_FILE, UNDECIDED, BY_LINES, BY_VALUES } file_shape;
 typedef struct json_source {
     weir_input input;
     const char *records_at;
+    int record_shape; /* a weir__json_shape */
     bool expects_lines;
     weir__json_cutter *cutter;
     file_shape shape; /* of the file being read */
@@ -116,7 +117,8 @@ static weir_status decode_lines(weir_context *context, const json_source *source
             start += 3;
         while (start < end && weir__json_is_space(*start))
             start++;
-        weir__json_span span = {(size_t)(start - block->data), (size_t)(end - start), line.number};
+        weir__json_span span = {(size_t)(start - block->data), (size_t)(end - start), line.number,
+                                NULL};
         if (span.size > 0)
             status = weir__json_decode(context, weir_context_worker(context), block, &span, false);
     }
@@ -128,7 +130,7 @@ static weir_status decode_block(weir_context *context, void *self, weir_block *b
     const weir__json_spans *spans = block->note;
     weir_status status = WEIR_OK;
 
-    weir__json_decoder_start(weir_context_worker(context));
+    weir__json_decoder_start(weir_context_worker(context), spans != NULL && spans->starts_file);
     if (spans == NULL)
         return decode_lines(context, self, block);
     for (size_t i = 0; i < spans->count && status == WEIR_OK; i++)
@@ -164,7 +166,8 @@ static weir_status configure_values(weir_context *context, void *self)
     json_source *source = self;
 
     source->input.part = source->records_at;
-    source->cutter = weir__json_cutter_create(&source->input, source->records_at);
+    source->cutter = weir__json_cutter_create(&source->input, source->records_at,
+                                              (weir__json_shape)source->record_shape);
     return source->cutter != NULL ? weir_input_configure(context, self) : WEIR_NO_MEMORY;
 }
 
@@ -185,8 +188,10 @@ static void destroy(void *self)
 
 static weir_status open_worker(weir_context *context, void *self, void **worker)
 {
-    (void)self;
-    *worker = weir__json_decoder_create(weir_context_settings(context));
+    const json_source *source = self;
+
+    *worker = weir__json_decoder_create(weir_context_settings(context),
+                                        (weir__json_shape)source->record_shape);
     return *worker != NULL ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
@@ -204,7 +209,15 @@ static void close_worker(void *self, void *worker)
 
 static const weir_option line_options[] = {
     WEIR_INPUT_OPTIONS, WEIR_INPUT_GROWS_OPTION, RECORDS_AT_OPTION, {0}};
-static const weir_option value_options[] = {WEIR_INPUT_OPTIONS, RECORDS_AT_OPTION, {0}};
+static const char *const shapes[] = {"objects", "table", "rows", "keyed", NULL};
+static const weir_option value_options[] = {
+    WEIR_INPUT_OPTIONS,
+    RECORDS_AT_OPTION,
+    {"shape", WEIR_OPTION_CHOICE, offsetof(json_source, record_shape),
+     "records are objects; arrays, below one of names or not; or the members of an object",
+     "objects", 0, shapes},
+    {0},
+};
 
 #define JSON_SOURCE(its_name, its_help, its_options, its_configure)               \
     {                                                                             \

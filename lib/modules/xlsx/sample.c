@@ -1,85 +1,79 @@
 #include "sample.h"
 
 #include <inttypes.h>
-#include <weir/header.h>
+#include <stdio.h>
+#include <weir/advice.h>
 
-weir_status xlsx_sample_take(weir_context *context, xlsx_sheet *sheet, xlsx_sample *top)
+enum { FIRST_ROWS = 128, MOST_ROWS = 2048, MOST_CELLS = 1 << 18 };
+
+weir_status xlsx_sample_take(weir_context *context, xlsx_sheet *sheet, size_t rows,
+                             weir_sample *sample)
 {
     weir_status status = WEIR_OK;
 
-    for (top->count = 0; status == WEIR_OK && sheet->count > 0 && top->count < XLSX_SAMPLE_ROWS;) {
-        xlsx_row_shape *shape = &top->rows[top->count++];
-        *shape = (xlsx_row_shape){.row = sheet->row,
-                                  .filled = sheet->count,
-                                  .first = sheet->cells[0].column,
-                                  .last = sheet->cells[sheet->count - 1].column};
-        for (size_t i = 0; i < sheet->count; i++)
-            shape->texts += sheet->cells[i].value.type == WEIR_TEXT;
+    for (size_t cells = 0; status == WEIR_OK && sheet->count > 0 && sample->count < rows &&
+                           (cells < MOST_CELLS || sample->count < FIRST_ROWS);) {
+        bool after_gap = sample->count > 0 && sample->rows[sample->count - 1].line + 1 < sheet->row;
+        if (!weir_sample_add_row(sample,
+                                 (weir_sample_row){.line = sheet->row, .after_gap = after_gap}))
+            return WEIR_NO_MEMORY;
+        for (const xlsx_cell *cell = sheet->cells; cell < sheet->cells + sheet->count;
+             cell++, cells++) {
+            char room[WEIR_VALUE_ROOM];
+            size_t size;
+            const char *text = weir_value_print(&cell->value, room, &size);
+            weir_text_trim(&text, &size);
+            /* A cell with a fault or with only spaces is still part of the table. */
+            if (!weir_sample_add_cell(sample, cell->column, size > 0 ? text : "?",
+                                      size > 0 ? size : 1))
+                return WEIR_NO_MEMORY;
+        }
         status = xlsx_sheet_next(context, sheet);
     }
     return status;
 }
 
-/* The first row with several cells, if those above it are titles. They look just like the top of a
- * table of one column with a remark beside a value, so the rows below decide. Sets `*doubt` if the
- * last title could as well be a header that lacks names, above a first record. */
-static size_t find_header(const xlsx_sample *top, bool *doubt)
+typedef struct {
+    const weir_sample *sample;
+    weir_table_place place;
+} sheet_trial;
+
+static bool try_place(weir_advice *advice, const void *options)
 {
-    size_t titles = 0, wide = 0;
+    const sheet_trial *now = options;
+    weir_finding finding = weir_sample_find(now->sample, &now->place);
+    weir_answer answers[WEIR_MOST_ANSWERS];
+    size_t count = weir_finding_answers(now->sample, &finding, &now->place, answers);
 
-    while (titles < top->count && top->rows[titles].filled == 1)
-        titles++;
-    if (titles == 0 || titles == top->count)
-        return 0;
-
-    const xlsx_row_shape *header = &top->rows[titles], *above = header - 1;
-    size_t below = top->count - titles - 1;
-    for (size_t i = titles + 1; i < top->count; i++)
-        wide += top->rows[i].filled > 1;
-    if (above->row + 1 < header->row)
-        return titles;
-    if (header->filled == 2 && above->first == header->last)
-        return titles - 1; /* its first column has no name */
-    if (2 * wide < below)
-        return 0;
-    *doubt = header->texts == 0 || (above->first > header->first && header->texts < header->filled);
-    return titles;
-}
-
-/* A row that looks more like the header than the one found, which may be a title of two cells or
- * labels over groups of columns: it is fuller, and all text where the rows below are not. */
-static const xlsx_row_shape *find_rival(const xlsx_sample *top, size_t header)
-{
-    const xlsx_row_shape *rows = top->rows, *rival = NULL;
-    size_t typed = 0, below = 0;
-
-    for (size_t i = header + 1; i < top->count; i++) {
-        if (rival == NULL && (rows[i].texts < rows[i].filled || i > WEIR_MOST_TITLES) &&
-            rows[i].filled > rows[header].filled)
-            return NULL;
-        below += rival != NULL;
-        typed += rival != NULL && rows[i].texts < rows[i].filled;
-        if (rival == NULL && rows[i].filled > rows[header].filled)
-            rival = &rows[i];
+    for (weir_answer *answer = answers; answer < answers + count; answer++) {
+        if (answer->place.last != now->place.last)
+            snprintf(answer->flags, sizeof answer->flags, "--last-row %" PRIu64,
+                     answer->place.last);
+        weir_advice_offer(advice, &(sheet_trial){now->sample, answer->place}, answer->flags, "%s",
+                          answer->reason);
     }
-    return rival != NULL && (2 * typed > below || rival->filled > 2 * rows[header].filled) ? rival
-                                                                                           : NULL;
+    return finding.doubt == WEIR_DOUBT_NONE;
 }
 
-weir_status xlsx_sample_find_header(weir_context *context, const char *file, const xlsx_sample *top,
-                                    size_t *header)
+weir_status xlsx_sample_find(weir_context *context, xlsx_sheet *sheet,
+                             const weir_table_place *place, weir_sample *sample,
+                             weir_finding *finding)
 {
-    bool doubt = false;
+    weir_status status = xlsx_sample_take(context, sheet, FIRST_ROWS, sample);
 
-    *header = find_header(top, &doubt);
-
-    const xlsx_row_shape *found = &top->rows[*header];
-    const xlsx_row_shape *first = *header > WEIR_MOST_TITLES ? top->rows : found - doubt;
-    const xlsx_row_shape *second = first != found ? found : find_rival(top, *header);
-    if (second == NULL)
+    if (status != WEIR_OK)
+        return status;
+    *finding = weir_sample_find(sample, place);
+    if (!finding->is_clear && sheet->count > 0) {
+        if ((status = xlsx_sample_take(context, sheet, MOST_ROWS, sample)) != WEIR_OK)
+            return status;
+        *finding = weir_sample_find(sample, place);
+    }
+    if (finding->doubt == WEIR_DOUBT_NONE)
         return WEIR_OK;
-    return weir_context_fail(context,
-                             "%s:%" PRIu64 ": the header could be this row, or row %" PRIu64
-                             ", which has more cells; set `header_row` to the right one",
-                             file, first->row, second->row);
+
+    weir_advice advice = {.trial = try_place};
+    try_place(&advice, &(sheet_trial){sample, *place});
+    weir_finding_refuse(context, sheet->workbook->archive.name, sample, finding);
+    return weir_advice_append(&advice, weir_context_error(context));
 }

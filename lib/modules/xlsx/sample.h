@@ -1,27 +1,19 @@
-/* The shapes of a sheet's first rows, and which of them is the header. */
+/* A sheet's first rows, and where its table is among them. */
 #ifndef WEIR_XLSX_SAMPLE_H
 #define WEIR_XLSX_SAMPLE_H
 
 #include "sheet.h"
 
-enum { XLSX_SAMPLE_ROWS = 100 };
+#include <weir/finder.h>
 
-typedef struct xlsx_row_shape {
-    uint64_t row;
-    size_t filled, texts; /* how many cells are */
-    size_t first, last;   /* the columns of the outermost filled ones */
-} xlsx_row_shape;
+/** Reads on from the row at which the sheet stands, until the sample has so many. */
+weir_status xlsx_sample_take(weir_context *context, xlsx_sheet *sheet, size_t rows,
+                             weir_sample *sample);
 
-typedef struct xlsx_sample {
-    xlsx_row_shape rows[XLSX_SAMPLE_ROWS];
-    size_t count;
-} xlsx_sample;
-
-/** Reads on from the row at which the sheet stands. */
-weir_status xlsx_sample_take(weir_context *context, xlsx_sheet *sheet, xlsx_sample *top);
-
-/** Gives an index into a sample that is not empty, or fails if two rows could be the header. */
-weir_status xlsx_sample_find_header(weir_context *context, const char *file, const xlsx_sample *top,
-                                    size_t *header);
+/** Takes as many rows as it needs. If the table is in doubt, it fails with advice. The caller frees
+ *  the sample in any case. */
+weir_status xlsx_sample_find(weir_context *context, xlsx_sheet *sheet,
+                             const weir_table_place *place, weir_sample *sample,
+                             weir_finding *finding);
 
 #endif

@@ -55,7 +55,7 @@ static void start_cell(xlsx_sheet *sheet, const char **attributes)
     sheet->next_column = column;
     sheet->style = strtoul(xlsx_attribute(attributes, "s"), NULL, 10);
     sheet->kind = kind_of(xlsx_attribute(attributes, "t"));
-    sheet->has_formula = sheet->has_value = false;
+    sheet->has_formula = sheet->has_value = sheet->is_inline = false;
     sheet->stored.size = 0;
 }
 
@@ -69,13 +69,18 @@ static void on_start(void *arg, const char *element, const char **attributes)
         return;
     }
     xlsx_runs_start(&sheet->runs, &sheet->part, element, &sheet->stored);
+    /* Some programs also give an inline string as a value, before it or after. */
+    if (strcmp(element, "is") == 0) {
+        sheet->is_inline = true;
+        sheet->stored.size = sheet->runs.start = 0;
+    }
     switch (element[1] == '\0' ? element[0] : 0) {
     case 'c':
         start_cell(sheet, attributes);
         break;
     case 'v':
         sheet->has_value = true;
-        sheet->part.text = &sheet->stored;
+        sheet->part.text = sheet->is_inline ? NULL : &sheet->stored;
         break;
     case 'f':
         sheet->has_formula = true;

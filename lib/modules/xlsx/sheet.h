@@ -24,7 +24,7 @@ typedef struct xlsx_sheet {
     weir_buffer cell_list, bytes, stored;
     size_t next_column, style;
     char kind;
-    bool in_row, has_formula, has_value;
+    bool in_row, has_formula, has_value, is_inline;
     weir_status status;
 } xlsx_sheet;
 

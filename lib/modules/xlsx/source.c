@@ -1,8 +1,7 @@
 /* The xlsx source: a record for each row of one sheet. A record's line is its row. */
-#include "table.h"
+#include "rows.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 typedef struct xlsx_source {
     weir_input input;
     xlsx_table_options options;
+    const char *header_row;
 
     const weir_columns *all; /* of the files seen so far */
     xlsx_table table;
@@ -75,34 +75,6 @@ static weir_status start_file(weir_context *context, xlsx_source *source)
     return status;
 }
 
-static weir_status add_row(weir_context *context, const xlsx_table *table, weir_block *block)
-{
-    const xlsx_sheet *sheet = &table->sheet;
-    size_t count = table->columns->count;
-    weir_record *record = weir_block_add(block, table->columns, sheet->row, NULL, 0);
-    const xlsx_cell *bad = NULL;
-    char letters[4];
-
-    if (record == NULL)
-        return WEIR_NO_MEMORY;
-    memset(record->values, 0, count * sizeof *record->values);
-    for (const xlsx_cell *cell = sheet->cells; cell < sheet->cells + sheet->count; cell++) {
-        size_t index = cell->column - table->first_column;
-        if (index >= count || cell->fault != NULL) {
-            bad = bad != NULL ? bad : cell;
-            continue;
-        }
-        record->values[index] = cell->value;
-        if (weir_record_adopt(record, &record->values[index]) != WEIR_OK)
-            return WEIR_NO_MEMORY;
-    }
-    if (bad == NULL)
-        return WEIR_OK;
-    return weir_record_reject(
-        context, record, "cell %s%" PRIu64 " %s", xlsx_column_letters(bad->column, letters),
-        sheet->row, bad->fault != NULL ? bad->fault : "is filled, but its column has no header");
-}
-
 static void report_progress(xlsx_source *source, weir_block *block)
 {
     const xlsx_part *part = &source->table.sheet.part;
@@ -118,7 +90,7 @@ static weir_status read_block(weir_context *context, void *self, weir_block *blo
     xlsx_source *source = self;
     xlsx_sheet *sheet = &source->table.sheet;
     weir_status status = WEIR_OK;
-    bool found = true;
+    bool found = true, ended = false;
 
     if (!source->reading) {
         status = weir_input_next(context, &source->input, &found);
@@ -131,13 +103,9 @@ static weir_status read_block(weir_context *context, void *self, weir_block *blo
 
     block->file = source->input.name;
     block->line = sheet->row;
-    while (status == WEIR_OK && sheet->count > 0 && !weir_block_is_full(block)) {
-        status = add_row(context, &source->table, block);
-        if (status == WEIR_OK)
-            status = xlsx_sheet_next(context, sheet);
-    }
+    status = xlsx_rows_read(context, &source->table, &source->options, block, &ended);
     report_progress(source, block);
-    if (status != WEIR_OK || sheet->count > 0)
+    if (status != WEIR_OK || !ended)
         return status;
 
     status = xlsx_strings_finish(context, &source->table.workbook.strings);
@@ -172,14 +140,12 @@ static weir_status describe(weir_context *context, void *self, weir_schema *sche
 static weir_status configure(weir_context *context, void *self)
 {
     xlsx_source *source = self;
+    weir_status status = weir_table_place_read(
+        context, source->header_row, source->options.columns.count > 0, &source->options.place);
 
-    if (source->options.header_row > 0 &&
-        (source->options.skip > 0 || source->options.columns.count > 0))
-        return weir_node_refuse(weir_context_node(context), weir_context_error(context),
-                                "`header_row` goes with neither `skip` nor `columns`");
     source->input.binary = true;
     source->input.part = source->options.sheet;
-    return weir_input_configure(context, self);
+    return status == WEIR_OK ? weir_input_configure(context, self) : status;
 }
 
 static void close_source(weir_context *context, void *self)
@@ -197,9 +163,17 @@ static const weir_option options[] = {
     WEIR_INPUT_PATH_OPTION,
     {"sheet", WEIR_OPTION_TEXT, FIELD(sheet),
      "its name, or its number from 1, if there are several", NULL, 0, NULL},
-    {"header_row", WEIR_OPTION_COUNT, FIELD(header_row),
-     "the row with the columns' names, if it is not found", NULL, 0, NULL},
-    {"skip", WEIR_OPTION_COUNT, FIELD(skip), "rows to pass over at the top", NULL, 0, NULL},
+    {"header_row", WEIR_OPTION_TEXT, offsetof(xlsx_source, header_row),
+     "the row with the columns' names, rows such as 1-2, or none; by default it is found", NULL, 0,
+     NULL},
+    {"skip", WEIR_OPTION_COUNT, FIELD(place.skip), "rows to pass over at the top", NULL, 0, NULL},
+    {"last_row", WEIR_OPTION_COUNT, FIELD(place.last), "the row with which the table ends", NULL, 0,
+     NULL},
+    {"skip_headers", WEIR_OPTION_FLAG, FIELD(skip_headers), "drop rows that repeat the header",
+     NULL, 0, NULL},
+    {"as_is", WEIR_OPTION_FLAG, FIELD(place.as_is),
+     "every row below the header is a record, even if it looks like a note or a header", NULL, 0,
+     NULL},
     {"columns", WEIR_OPTION_TEXTS, FIELD(columns),
      "names for the columns from A on, where there is no header", NULL, 0, NULL},
     {"max_expansion", WEIR_OPTION_COUNT, FIELD(max_expansion),

@@ -8,6 +8,31 @@
 #include <string.h>
 #include <weir/header.h>
 
+enum { MEASURED_ROWS = 100 };
+
+uint64_t xlsx_row_hash(const xlsx_sheet *sheet)
+{
+    const uint64_t prime = 0x100000001B3;
+    uint64_t hash = 1;
+
+    for (size_t i = 0; i < sheet->count; i++) {
+        if (sheet->cells[i].value.type != WEIR_TEXT)
+            return 0;
+    }
+    for (const xlsx_cell *cell = sheet->cells; cell < sheet->cells + sheet->count; cell++) {
+        hash = (hash ^ (cell->column + 1) << 8) * prime;
+        for (size_t i = 0; i < cell->value.size; i++)
+            hash = (hash ^ (unsigned char)cell->value.text[i]) * prime;
+    }
+    return hash;
+}
+
+static weir_status pass_row(weir_context *context, xlsx_table *table)
+{
+    table->last_row = table->sheet.row;
+    return xlsx_sheet_next(context, &table->sheet);
+}
+
 static weir_status pass_titles(weir_context *context, xlsx_table *table, size_t count)
 {
     xlsx_sheet *sheet = &table->sheet;
@@ -18,66 +43,98 @@ static weir_status pass_titles(weir_context *context, xlsx_table *table, size_t 
         char room[WEIR_VALUE_ROOM];
         size_t size = 0;
         const char *text = weir_value_print(&sheet->cells[0].value, room, &size);
-        status = weir_header_note_title(context, file, sheet->row, text, size);
+        status = weir_header_note_title(context, file, sheet->row, i, count, text, size);
         if (status == WEIR_OK)
-            status = xlsx_sheet_next(context, sheet);
+            status = pass_row(context, table);
     }
     return status;
 }
 
-static weir_status read_header(weir_context *context, xlsx_table *table, size_t count)
+/* Sets the sizes of the names, and adds their text to `text`. */
+static weir_status read_header_row(weir_context *context, xlsx_table *table, weir_name *names,
+                                   size_t count, weir_buffer *text)
 {
     xlsx_sheet *sheet = &table->sheet;
-    weir_name *names = calloc(count, sizeof *names + WEIR_VALUE_ROOM);
-    weir_status status = names != NULL ? WEIR_OK : WEIR_NO_MEMORY;
 
-    for (size_t i = 0; i < count && names != NULL; i++)
-        names[i].text = "";
-    for (size_t i = 0; i < sheet->count && status == WEIR_OK; i++) {
-        const xlsx_cell *cell = &sheet->cells[i];
+    for (const xlsx_cell *cell = sheet->cells; cell < sheet->cells + sheet->count; cell++) {
         size_t index = cell->column - table->first_column;
         const char *fault = index < count ? cell->fault : "changed while it was read";
-        char letters[4];
+        char room[WEIR_VALUE_ROOM], letters[4];
         if (fault == NULL) {
-            weir_name *name = &names[index];
-            char *room = (char *)(names + count) + index * WEIR_VALUE_ROOM;
-            name->text = weir_value_print(&cell->value, room, &name->size);
-            fault = memchr(name->text, '\0', name->size) != NULL ? "holds a NUL" : NULL;
+            const char *name = weir_value_print(&cell->value, room, &names[index].size);
+            weir_buffer_append(text, name, names[index].size);
+            fault = memchr(name, '\0', names[index].size) != NULL ? "holds a NUL" : NULL;
         }
         if (fault != NULL)
-            status = weir_context_fail(context, "%s:%" PRIu64 ": the header's cell in column %s %s",
-                                       table->workbook.archive.name, sheet->row,
-                                       xlsx_column_letters(cell->column, letters), fault);
+            return weir_context_fail(context, "%s:%" PRIu64 ": the header's cell in column %s %s",
+                                     table->workbook.archive.name, sheet->row,
+                                     xlsx_column_letters(cell->column, letters), fault);
     }
+    table->header_hash = count > 1 ? xlsx_row_hash(sheet) : 0;
+    return text->failed ? WEIR_NO_MEMORY : pass_row(context, table);
+}
+
+static weir_status read_header(weir_context *context, xlsx_table *table, size_t rows, size_t count)
+{
+    weir_name *names = calloc(rows * count + 1, sizeof *names);
+    weir_status status = names != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+    weir_buffer text = {0};
+
+    for (size_t i = 0; i < rows && status == WEIR_OK; i++)
+        status = read_header_row(context, table, names + i * count, count, &text);
+    for (size_t i = 0, at = 0; i < rows * count && status == WEIR_OK; at += names[i++].size)
+        names[i].text = names[i].size > 0 ? text.data + at : "";
     if (status == WEIR_OK)
-        status = weir_header_columns(context, names, count, &table->columns);
+        status = weir_header_stacked(context, names, rows, count, &table->columns);
+    weir_buffer_free(&text);
     free(names);
-    return status == WEIR_OK ? xlsx_sheet_next(context, sheet) : status;
+    return status;
 }
 
 /* The table spans the columns that its header and first rows use, wherever on the sheet they are.
  */
-static weir_status find_columns(weir_context *context, xlsx_table *table,
-                                const xlsx_sheet_entry *entry, uint64_t skip, bool may_guess)
+static size_t measure(xlsx_table *table, const weir_sample *top, uint64_t last_row)
 {
-    xlsx_sample top;
-    size_t header = 0, last = 0;
-    weir_status status = xlsx_sample_take(context, &table->sheet, &top);
-
-    if (status == WEIR_OK && top.count > 0 && may_guess)
-        status = xlsx_sample_find_header(context, table->workbook.archive.name, &top, &header);
-    if (status != WEIR_OK || top.count == 0)
-        return status;
+    size_t header = table->finding.header, last = 0;
 
     table->first_column = XLSX_MOST_COLUMNS;
-    for (const xlsx_row_shape *row = &top.rows[header]; row < top.rows + top.count; row++) {
+    for (size_t i = header; i < top->count && i < header + MEASURED_ROWS &&
+                            (last_row == 0 || top->rows[i].line <= last_row);
+         i++) {
+        const weir_sample_row *row = &top->rows[i];
         table->first_column = row->first < table->first_column ? row->first : table->first_column;
         last = row->last > last ? row->last : last;
     }
-    status = xlsx_sheet_open(context, &table->sheet, &table->workbook, entry, skip);
+    return last + 1 - table->first_column;
+}
+
+static weir_status find_columns(weir_context *context, xlsx_table *table,
+                                const xlsx_sheet_entry *entry, const weir_table_place *place,
+                                weir_sample *top)
+{
+    const weir_finding *found = &table->finding;
+    weir_status status = xlsx_sample_find(context, &table->sheet, place, top, &table->finding);
+
+    if (status != WEIR_OK || found->header == top->count)
+        return status;
+
+    size_t count = measure(table, top, place->last);
+    status = xlsx_sheet_open(context, &table->sheet, &table->workbook, entry, place->skip);
     if (status == WEIR_OK)
-        status = pass_titles(context, table, header);
-    return status == WEIR_OK ? read_header(context, table, last + 1 - table->first_column) : status;
+        status = pass_titles(context, table, found->header);
+    if (status == WEIR_OK)
+        status = read_header(context, table, found->header_rows, count);
+    if (status == WEIR_OK && found->data > found->header + found->header_rows)
+        status = pass_row(context, table);
+    if (status != WEIR_OK)
+        return status;
+
+    weir_table_info info = {.format = "xlsx",
+                            .delimiter = "",
+                            .header_line =
+                                found->header_rows > 0 ? top->rows[found->header].line : 0,
+                            .data_line = (table->last_row > 0 ? table->last_row : place->skip) + 1};
+    return weir_table_info_publish(context, table->workbook.archive.name, &info);
 }
 
 weir_status xlsx_table_open(weir_context *context, xlsx_table *table, const char *name,
@@ -85,7 +142,7 @@ weir_status xlsx_table_open(weir_context *context, xlsx_table *table, const char
 {
     xlsx_workbook *workbook = &table->workbook;
     const xlsx_sheet_entry *entry = NULL;
-    uint64_t skip = options->header_row > 0 ? options->header_row - 1 : options->skip;
+    weir_sample top = {0};
 
     workbook->archive = (xlsx_archive){.name = name, .max_expansion = options->max_expansion};
     weir_status status = xlsx_archive_open(context, &workbook->archive, descriptor);
@@ -94,11 +151,13 @@ weir_status xlsx_table_open(weir_context *context, xlsx_table *table, const char
     if (status == WEIR_OK)
         status = xlsx_choose_sheet(context, workbook, options->sheet, &entry);
     if (status == WEIR_OK && entry != NULL)
-        status = xlsx_sheet_open(context, &table->sheet, &table->workbook, entry, skip);
+        status =
+            xlsx_sheet_open(context, &table->sheet, &table->workbook, entry, options->place.skip);
     if (status == WEIR_OK && options->columns.count > 0)
         return weir_header_given(context, options->columns, &table->columns);
     if (status == WEIR_OK && entry != NULL)
-        status = find_columns(context, table, entry, skip, options->header_row == 0);
+        status = find_columns(context, table, entry, &options->place, &top);
+    weir_sample_free(&top);
     if (status == WEIR_OK && table->columns == NULL)
         weir_context_note(context, "%s: has no header and no records", name);
     return status;

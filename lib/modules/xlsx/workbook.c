@@ -43,6 +43,8 @@ static void keep_target(reading *state, char **place, const char **attributes)
         weir_buffer_append(&path, state->main_path, state->folder_size);
     weir_buffer_printf(&path, "%s", target + (target[0] == '/'));
     state->failed |= path.failed;
+    for (char *at = path.data; !path.failed && (at = strchr(at, '\\')) != NULL;)
+        *at = '/';
     if (!path.failed)
         keep(state, place, path.data);
     weir_buffer_free(&path);
@@ -167,7 +169,7 @@ weir_status xlsx_workbook_open(weir_context *context, xlsx_workbook *workbook)
         status = weir_context_fail(context, "%s: is not an xlsx workbook: it has no sheets",
                                    workbook->archive.name);
     if (status == WEIR_OK && state.strings_path != NULL &&
-        zip_name_locate(workbook->archive.zip, state.strings_path, ZIP_FL_NOCASE) >= 0)
+        xlsx_archive_find(&workbook->archive, state.strings_path) >= 0)
         status =
             xlsx_strings_open(context, &workbook->strings, &workbook->archive, state.strings_path);
 

@@ -1,0 +1,127 @@
+/* Finds the table in the first rows of a CSV file or a sheet.
+ *
+ * A source describes those rows in a sample. The finder judges them by their shape: how wide they
+ * are, which cells are filled, and with what kind of value. It says where the header and the
+ * records are, or what is in doubt and which answers there could be. One thread uses a sample at a
+ * time. */
+#ifndef WEIR_FINDER_H
+#define WEIR_FINDER_H
+
+#include <weir/context.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct weir_sample_row {
+    /* From the source. */
+    uint64_t line;
+    size_t fields;  /* empty ones too; 0 in a sheet, where all rows are as wide */
+    size_t tight;   /* delimiters with no space beside them, unlike the commas of a sentence */
+    bool after_gap; /* a blank line or an empty row is just above it */
+    bool quoted;    /* a cell is in quotes */
+    /* From its cells. */
+    size_t filled;
+    size_t first, last; /* the columns of the outermost filled ones, from 0 */
+    /* Private. */
+    size_t start, kept, amounts, values;
+    uint64_t hash;
+    unsigned marks, traits;
+} weir_sample_row;
+
+/** All zeros is an empty sample of a sheet. */
+typedef struct weir_sample {
+    char delimiter; /* its first byte, if the rows are text */
+    bool is_cut;    /* there is more below that could not be looked at */
+    weir_sample_row *rows;
+    size_t count;
+    weir_buffer row_list, cells; /* private */
+} weir_sample;
+
+/** Adds a row that has something in it, and then its cells from left to right. Blank cells may be
+ *  left out. Both return false if memory ran out. */
+WEIR_API bool weir_sample_add_row(weir_sample *sample, weir_sample_row row);
+WEIR_API bool weir_sample_add_cell(weir_sample *sample, size_t column, const char *text,
+                                   size_t size);
+
+/** Leaves an empty sample. */
+WEIR_API void weir_sample_free(weir_sample *sample);
+
+/** What the options say of where the table is, in lines from 1. Zeros leave it to the finder. */
+typedef struct weir_table_place {
+    uint64_t skip;
+    uint64_t header_first, header_last;
+    uint64_t last;   /* the table ends with this line */
+    bool headerless; /* the first line below `skip` is a record */
+    bool as_is;      /* all rows below the header are records, whatever they look like */
+} weir_table_place;
+
+/** Reads the option `header_row`, which may be NULL: a line, lines such as 2-3, or none. A line
+ *  takes the place of `skip`. With `named`, another option names the columns, so no row is a
+ * header. */
+WEIR_API weir_status weir_table_place_read(weir_context *context, const char *header_row,
+                                           bool named, weir_table_place *place);
+
+typedef enum weir_doubt {
+    WEIR_DOUBT_NONE,
+    WEIR_DOUBT_NO_HEADER,    /* `header` looks like a record */
+    WEIR_DOUBT_ONE_COLUMN,   /* `header` could be a value in a file of one column */
+    WEIR_DOUBT_TALL_HEADER,  /* the rows from `header` to `other` all look like a header */
+    WEIR_DOUBT_OTHER_HEADER, /* `other` could be the true header, or that of a second table */
+    WEIR_DOUBT_OTHER_ROWS,   /* the rows down to `other` are unlike all below it */
+} weir_doubt;
+
+/** Rows are given by their index in the sample, whose count stands for none. */
+typedef struct weir_finding {
+    size_t top;          /* the first row below `skip` */
+    size_t header, data; /* the header ends above `data`; they are equal if there is none */
+    size_t header_rows;  /* not counting a line of dashes below them */
+    weir_doubt doubt;
+    size_t other;
+    bool is_other_apart; /* the table above `other` stands, and those rows are not as wide */
+    bool is_clear;       /* more rows would not change the finding */
+
+    /* Of the records, for judging later rows. */
+    uint64_t typed; /* a bit for each of the first columns that holds numbers, dates or the like */
+    bool has_lone_rows; /* it is usual for a record to have only its first cell filled */
+} weir_finding;
+
+WEIR_API weir_finding weir_sample_find(const weir_sample *sample, const weir_table_place *place);
+
+/** Fails with a message that says what is in doubt. */
+WEIR_API weir_status weir_finding_refuse(weir_context *context, const char *file,
+                                         const weir_sample *sample, const weir_finding *finding);
+
+/** One way to settle a doubt. */
+typedef struct weir_answer {
+    weir_table_place place;
+    char flags[80]; /* for all of the change but `place.last`, which each format says in its way */
+    char reason[80];
+} weir_answer;
+
+enum { WEIR_MOST_ANSWERS = 4 };
+
+/** Lists them, the likeliest first, and returns how many there are. They have not been tried. */
+WEIR_API size_t weir_finding_answers(const weir_sample *sample, const weir_finding *finding,
+                                     const weir_table_place *place,
+                                     weir_answer answers[WEIR_MOST_ANSWERS]);
+
+/** Whether a cell could be one of a column that is `typed`: it is anything but words. */
+WEIR_API bool weir_cell_is_typed(const char *text, size_t size);
+
+/** What to make of the last rows of a table, if each has only its first cell filled. */
+typedef enum weir_footer {
+    WEIR_FOOTER_NONE, /* they are records */
+    WEIR_FOOTER_IN_DOUBT,
+    WEIR_FOOTER_NOTES,
+} weir_footer;
+
+/** Judges them from the first, which has this text, in a table of so many columns. */
+WEIR_API weir_footer weir_footer_judge(const weir_finding *table, size_t columns, bool after_gap,
+                                       const char *text, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

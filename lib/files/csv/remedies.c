@@ -1,0 +1,395 @@
+/* Each trial reads the sample until something is wrong, and offers the changes that suit that. An
+ * option that drops or pads rows could make any file read cleanly, so it is offered only where the
+ * rows look as it would have them, and only if no change of dialect helps. */
+#include "remedies.h"
+
+#include "changes.h"
+#include "files/common/line_ends.h"
+#include "unusual.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+typedef weir__csv_trial trial;
+
+enum { LONG_ENOUGH = 8, SHORTEST_TABLE = 3 };
+
+typedef struct {
+    weir_advice *advice;
+    const trial *now;
+    const weir__csv_guess *guess;
+    weir__csv_fault fault;
+} scene;
+
+static void offer_one_column(const scene *in)
+{
+    trial next = *in->now;
+
+    next.options.dialect = weir__csv_with_delimiter(next.options.dialect, WEIR__CSV_NO_DELIMITER);
+    if (in->now->options.dialect.delimiter_size == 0 || in->now->is_excerpt)
+        weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_DELIMITER, "--delimiter none",
+                        "there is one column");
+}
+
+static void offer_as_is(const scene *in, const char *reason)
+{
+    trial next = *in->now;
+
+    next.options.place.as_is = true;
+    weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_AS_IS, "--as-is", reason);
+}
+
+static bool offer_quote(const scene *in, int quote, const char *flags, const char *reason)
+{
+    trial next = *in->now;
+
+    next.options.dialect.quote = quote;
+    return weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_QUOTING, flags, reason);
+}
+
+static bool offer_single_quotes(const scene *in)
+{
+    return offer_quote(in, '\'', "--quote \"'\"", "apostrophes are the quotes");
+}
+
+static bool offer_space_before_quote(const scene *in)
+{
+    trial next = *in->now;
+
+    next.options.dialect.space_before_quote = true;
+    return weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_SPACING, "--space-before-quote",
+                           "spaces before a quote mean nothing");
+}
+
+static bool offer_escape(const scene *in, weir__csv_escape escape, const char *flags,
+                         const char *reason)
+{
+    trial next = *in->now;
+
+    next.options.dialect.escape = (int)escape;
+    return weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_QUOTING, flags, reason);
+}
+
+static void offer_widths(const scene *in, const weir__csv_unusual *found)
+{
+    char flags[16 + 5 * WEIR__CSV_MOST_ALIGNED] = "--widths";
+    trial next = *in->now;
+
+    for (size_t i = 0, size = strlen(flags); i < found->width_count; i++)
+        size += (size_t)snprintf(flags + size, sizeof flags - size, "%c%zu", i == 0 ? ' ' : ',',
+                                 found->widths[i]);
+    next.options.dialect =
+        weir__csv_with_widths(next.options.dialect, found->widths, found->width_count);
+    weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_DELIMITER, flags,
+                    "the columns have fixed widths");
+}
+
+static void offer_unusual(const scene *in, const weir__csv_unusual *found)
+{
+    size_t count = in->advice->count;
+    char flags[32] = "--delimiter spaces";
+    trial next = *in->now;
+
+    if (found->single_quotes || found->space_before_quote) {
+        (found->single_quotes ? offer_single_quotes : offer_space_before_quote)(in);
+        offer_as_is(in, "those marks are part of the values");
+        return;
+    }
+    next.options.dialect = weir__csv_with_delimiter(next.options.dialect, found->delimiter);
+    next.options.dialect.runs = found->delimiter == ' ';
+    if (found->delimiter > ' ')
+        weir_advice_spell(flags, sizeof flags, "--delimiter", &found->delimiter, 1);
+    if (found->delimiter != 0)
+        weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_DELIMITER, flags,
+                        "that parts the columns");
+    if (found->width_count > 0 && in->advice->count == count)
+        offer_widths(in, found);
+    offer_one_column(in);
+}
+
+static void offer_answers(const scene *in)
+{
+    const weir__csv_reading *read = &in->guess->read;
+    weir_answer answers[WEIR_MOST_ANSWERS];
+    size_t count =
+        weir_finding_answers(&read->sample, &read->finding, &in->now->options.place, answers);
+
+    for (const weir_answer *answer = answers; answer < answers + count; answer++) {
+        trial next = *in->now;
+        next.options.place = answer->place;
+        next.options.place.last = 0;
+        if (answer->place.last > 0)
+            weir__csv_offer_until(in->advice, in->now, in->guess, answer->place.last + 1,
+                                  answer->reason);
+        else if (!in->now->is_excerpt)
+            weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_TOP, answer->flags, answer->reason);
+    }
+    if (read->finding.header > 0 && read->sample.rows[0].fields == 1 &&
+        read->dialect.delimiter[0] >= ' ' && read->finding.doubt <= WEIR_DOUBT_ONE_COLUMN)
+        offer_one_column(in);
+}
+
+static bool has(const weir__csv_row *row, char one, char next)
+{
+    return memmem(row->text, row->size, (char[]){one, next}, 2) != NULL;
+}
+
+/* With no quoting, a cell that is rightly in quotes would keep them. Between tabs they are seldom
+ * needed, so there only the header counts. */
+static bool may_lack_quoting(const scene *in)
+{
+    const weir__csv_reading *read = &in->guess->read;
+    const weir__csv_row *bad = &in->fault.row;
+    size_t proper = 0;
+
+    for (size_t i = read->finding.header; i < read->sample.count; i++) {
+        const weir__csv_shape *shape = &read->shapes[i];
+        const char *end = shape->row.text + shape->row.size;
+        if (read->dialect.delimiter[0] != '\t' || i < read->finding.data)
+            proper += shape->quoted > 0 && !shape->misquoted &&
+                      weir__csv_line_end(shape->row.text, end) == end;
+    }
+    return proper == 0 && !(bad->unclosed && weir__csv_line_end(bad->text, bad->next) == bad->next);
+}
+
+static bool offer_dialects(const scene *in)
+{
+    const weir__csv_dialect *dialect = &in->guess->rules.dialect;
+    const weir__csv_row *row = &in->fault.row;
+    const char *text = in->guess->data, *end = in->now->top.end;
+    char quote = (char)dialect->quote, delimiter = dialect->delimiter[0];
+    bool has_quote =
+        dialect->quote != WEIR__CSV_NO_QUOTE && memchr(row->text, quote, row->size) != NULL;
+    bool helped = false;
+
+    if (has_quote && has(row, '\\', quote))
+        helped = offer_escape(in, WEIR__CSV_QUOTES_BY_BACKSLASH, "--escape backslash-quote",
+                              "a backslash escapes only quotes and itself");
+    if (has(row, '\\', delimiter) || (row->size > 0 && row->text[row->size - 1] == '\\') ||
+        (has_quote && has(row, '\\', quote) &&
+         (!helped || (text < end && (memmem(text, (size_t)(end - text), "\\N", 2) != NULL ||
+                                     memmem(text, (size_t)(end - text), "\\n", 2) != NULL)))))
+        helped |= offer_escape(in, WEIR__CSV_ALL_BY_BACKSLASH, "--escape backslash",
+                               "backslashes are escapes, as in \\n and \\N");
+    if (!helped && has_quote && has(row, ' ', quote) && has(row, delimiter, ' '))
+        helped = offer_space_before_quote(in);
+    if (!helped && !has_quote && (has(row, delimiter, '\'') || row->text[0] == '\''))
+        helped = offer_single_quotes(in);
+    if (helped || !has_quote)
+        return helped;
+    if (may_lack_quoting(in))
+        helped = offer_quote(in, WEIR__CSV_NO_QUOTE, "--quote none", "quotes are ordinary text");
+    if (!row->unclosed && weir__csv_broken_field(dialect, row) > 0)
+        helped |= offer_escape(in, WEIR__CSV_NOT_ESCAPED, "--escape none",
+                               "quotes inside quotes are not doubled");
+    return helped;
+}
+
+static bool offer_comment(const scene *in, const char *start)
+{
+    const weir__csv_rules *rules = &in->guess->rules;
+    size_t size = strlen(start);
+    trial next = *in->now;
+    char flags[32];
+
+    if (in->fault.row.size < size || memcmp(in->fault.row.text, start, size) != 0 ||
+        (rules->header_size >= size && memcmp(rules->header, start, size) == 0))
+        return false;
+    next.options.dialect.comment = start;
+    weir_advice_spell(flags, sizeof flags, "--comment", start, size);
+    return weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_COMMENT, flags,
+                           "such lines are comments");
+}
+
+/* Whether a row that is a record starts with that byte. */
+static bool has_record_with(const scene *in, char first)
+{
+    const weir__csv_reading *read = &in->guess->read;
+
+    for (size_t i = read->finding.header; i < read->sample.count; i++) {
+        const weir__csv_row *row = &read->shapes[i].row;
+        if (row->text[0] == first &&
+            (i < read->finding.data ||
+             weir__csv_judge_row(&in->guess->rules, row) == WEIR__CSV_RECORD))
+            return true;
+    }
+    return false;
+}
+
+static bool offer_comments(const scene *in)
+{
+    return offer_comment(in, has_record_with(in, '#') ? "# " : "#") || offer_comment(in, "//") ||
+           offer_comment(in, "-- ") || offer_comment(in, "% ");
+}
+
+/* Whether the rows from the fault on are something other than records, as far as is known. */
+static bool ends_table(const scene *in)
+{
+    const weir__csv_rules *rules = &in->guess->rules;
+    const char *end = weir__csv_whole_lines(in->now->top).end;
+    size_t others = 0;
+    bool apart = in->fault.after_gap || in->fault.verdict == WEIR__CSV_NOTE;
+
+    for (weir__csv_row row = in->fault.row; row.text < end;
+         row = weir__csv_read_row(&rules->dialect, row.next, end, NULL, 0)) {
+        weir__csv_verdict verdict = weir__csv_judge_row(rules, &row);
+        if (verdict == WEIR__CSV_RECORD && weir__csv_resemblance(rules, &row) >= (apart ? 1 : 0))
+            return false;
+        others += verdict > WEIR__CSV_DROPPED;
+    }
+    if (in->fault.records == 0 || (in->now->top.extent != WEIR__CSV_ALL && others < LONG_ENOUGH))
+        return false;
+    return apart || weir__csv_resemblance(rules, &in->fault.row) <= 0 ||
+           strncasecmp(in->fault.row.text, "total", in->fault.row.size < 5 ? 1 : 5) == 0;
+}
+
+static void offer_end(const scene *in)
+{
+    char reason[64];
+
+    snprintf(reason, sizeof reason, "the table ends above line %" PRIu64, in->fault.line);
+    if (ends_table(in))
+        weir__csv_offer_until(in->advice, in->now, in->guess, in->fault.line, reason);
+}
+
+/* A long run of rows of another width may be the table, and all above it a preamble. */
+static void offer_later_table(const scene *in)
+{
+    const weir__csv_reading *read = &in->guess->read;
+    const weir_sample_row *rows = read->sample.rows;
+    size_t end = read->sample.count;
+
+    while (end > 0 && rows[end - 1].filled == 1)
+        end--;
+
+    size_t start = end - (end > 0);
+    while (start > 0 && rows[start - 1].fields == rows[start].fields && !rows[start].after_gap)
+        start--;
+    if (in->now->is_excerpt || end - start < SHORTEST_TABLE || rows[start].line < in->fault.line ||
+        (start <= read->finding.data && in->guess->header != NULL &&
+         rows[start].fields + 1 >= rows[read->finding.header].fields &&
+         rows[read->finding.header].values == 0) ||
+        (end - start < in->fault.records && !rows[start].after_gap && rows[start - 1].filled > 1))
+        return;
+
+    char flags[32], reason[64];
+    trial next = *in->now;
+    next.options.place.skip = rows[start].line - 1;
+    snprintf(flags, sizeof flags, "--skip %" PRIu64, next.options.place.skip);
+    snprintf(reason, sizeof reason, "the table starts on line %" PRIu64, rows[start].line);
+    if (next.options.place.header_first == 0 && start > 0)
+        weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_SKIP, flags, reason);
+}
+
+static void offer_for_width(const scene *in)
+{
+    const weir__csv_rules *rules = &in->guess->rules;
+    const weir__csv_row *row = &in->fault.row;
+    weir__csv_tally below = weir__csv_count_rows(&in->guess->read, rules->count + 1);
+    bool spans = weir__count_line_ends(row->text, row->size, true) > 0;
+    bool is_short = row->fields < rules->count + rules->trailing;
+    trial next = *in->now;
+
+    if (rules->count == 1)
+        offer_one_column(in);
+    if (in->guess->header != NULL && rules->count > 1 && below.agreeing == below.rows &&
+        !in->now->is_excerpt) {
+        next.options.row_names = true;
+        weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_WIDTH, "--row-names",
+                        "the header has no name for the first column");
+        weir__csv_offer_columns(in->advice, in->now, in->guess, 1, "it has none for the last");
+        return;
+    }
+    if (row->fields == rules->count + 1 && rules->trailing && in->guess->header != NULL &&
+        !in->now->is_excerpt)
+        weir__csv_offer_columns(in->advice, in->now, in->guess, 1, "that is one more column");
+
+    size_t count = in->advice->count;
+    offer_end(in);
+    next.options.short_rows = true;
+    if ((is_short ? !spans && weir__csv_resemblance(rules, row) >= 0 &&
+                        !(row->fields == 1 && in->fault.after_gap && in->advice->count > count)
+                  : in->guess->header == NULL ||
+                        (row->fields == rules->count + 1 &&
+                         row->text[row->size - 1] == rules->dialect.delimiter[0])))
+        weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_WIDTH, "--short-rows",
+                        "rows leave out their last empty cells");
+    offer_later_table(in);
+}
+
+static void offer_for_fault(const scene *in)
+{
+    weir__csv_verdict verdict = in->fault.verdict;
+    trial next = *in->now;
+
+    if (verdict == WEIR__CSV_NOT_UTF8) {
+        weir__csv_offer_encodings(in->advice, in->now);
+    } else if (verdict == WEIR__CSV_HEADER_AGAIN) {
+        next.options.skip_headers = true;
+        weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_HEADERS, "--skip-headers",
+                        "the same table goes on below it");
+        weir__csv_offer_until(in->advice, in->now, in->guess, in->fault.line,
+                              "only the table above it is wanted");
+    } else if (verdict == WEIR__CSV_NOTE) {
+        offer_end(in);
+    } else if (!offer_comments(in) && !offer_dialects(in)) {
+        if (verdict == WEIR__CSV_WRONG_WIDTH)
+            offer_for_width(in);
+        else if (verdict != WEIR__CSV_SWALLOWS && !in->fault.row.unclosed)
+            offer_end(in);
+    }
+    if (verdict == WEIR__CSV_SWALLOWS || verdict == WEIR__CSV_NOTE || verdict == WEIR__CSV_REMARK)
+        offer_as_is(in, "that row is a record as it stands");
+}
+
+static bool try_guess(weir_advice *advice, const trial *now, const weir__csv_guess *guess)
+{
+    scene in = {advice, now, guess, weir__csv_first_fault(guess, now->top, now->options.until)};
+    const weir__csv_row *header = guess->header != NULL ? &guess->header->row : NULL;
+    const weir_finding *finding = &guess->read.finding;
+    weir__csv_unusual unusual;
+
+    advice->out_of_memory |= !weir__csv_find_unusual(&now->options, now->top, guess, &unusual);
+    if (header != NULL &&
+        (header->unclosed || weir_text_valid_prefix(header->text, header->size) < header->size))
+        in.fault = (weir__csv_fault){
+            .verdict = header->unclosed ? WEIR__CSV_UNCLOSED : WEIR__CSV_NOT_UTF8, .row = *header};
+    if (in.fault.verdict == WEIR__CSV_NOT_UTF8)
+        offer_for_fault(&in);
+    else if (unusual.cause != NULL)
+        offer_unusual(&in, &unusual);
+    else if (finding->doubt != WEIR_DOUBT_NONE)
+        offer_answers(&in);
+    else if (in.fault.verdict != WEIR__CSV_RECORD)
+        offer_for_fault(&in);
+    else
+        return in.fault.records > 0 || (now->is_excerpt && now->options.until != NULL);
+    return false;
+}
+
+static bool try_options(weir_advice *advice, const void *options)
+{
+    trial now = *(const trial *)options;
+    weir__csv_guess guess = {0};
+
+    if (weir__csv_wide_encoding(now.top) != NULL) {
+        weir__csv_offer_encodings(advice, &now);
+        return false;
+    }
+    for (; now.top.line <= now.options.place.skip && now.top.text < now.top.end; now.top.line++)
+        now.top.text = weir__csv_next_line(now.top.text, now.top.end);
+
+    weir_status status = weir__csv_make_guess(&now.options, now.top, &guess);
+    bool clean = status == WEIR_OK && guess.rules.count > 0 && try_guess(advice, &now, &guess);
+    advice->out_of_memory |= status == WEIR_NO_MEMORY;
+    weir__csv_guess_free(&guess);
+    return clean;
+}
+
+void weir__csv_advise(const trial *first, weir_advice *advice)
+{
+    *advice = (weir_advice){.trial = try_options};
+    try_options(advice, first);
+}

@@ -1,0 +1,176 @@
+#include "cell.h"
+
+#include <string.h>
+#include <strings.h>
+#include <weir/finder.h>
+#include <xxhash.h>
+
+enum { TELLING_BYTES = 128, LONGEST_DATE = 40, WORDS_IN_A_NOTE = 4 };
+
+static bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+static bool is_letter(char byte)
+{
+    return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
+}
+
+static bool is_among(char byte, const char *bytes)
+{
+    return byte != '\0' && strchr(bytes, byte) != NULL;
+}
+
+/* The size of the first of the words that the text starts with, in any letter case, or 0. */
+static size_t starts_with(const char *text, size_t size, const char *const *words)
+{
+    for (; *words != NULL; words++) {
+        if (((*words)[0] | 0x20) == (text[0] | 0x20) && strlen(*words) <= size &&
+            strncasecmp(text, *words, strlen(*words)) == 0)
+            return strlen(*words);
+    }
+    return 0;
+}
+
+static const char *pass_ornaments(const char *at, const char *end)
+{
+    static const char *const ornaments[] = {"+", "-", "(", ")", "$", "%",        " ", "<",
+                                            ">", "€", "£", "¥", "−", "\xC2\xA0", NULL};
+
+    for (size_t size;
+         at < end && !is_digit(*at) && (size = starts_with(at, (size_t)(end - at), ornaments)) > 0;)
+        at += size;
+    return at;
+}
+
+/* Two points are in a number only as 1.234.567 has them, and not as in a date. */
+static bool is_number(const char *at, const char *end)
+{
+    size_t digits = 0, marks = 0, group = 0;
+
+    for (at = pass_ornaments(at, end); at < end; at++) {
+        if (is_digit(*at)) {
+            digits++;
+            group++;
+        } else if (!is_among(*at, ".,'")) {
+            break;
+        } else if (marks++ > 0 && group != 3) {
+            return false;
+        } else {
+            group = 0;
+        }
+    }
+    if (end - at > 1 && (*at | 0x20) == 'e' && is_digit(end[-1])) {
+        for (at += 1 + is_among(at[1], "+-"); at < end && is_digit(*at);)
+            at++;
+    }
+    return digits > 0 && pass_ornaments(at, end) == end;
+}
+
+static bool is_date(const char *text, size_t size)
+{
+    static const char *const words[] = {
+        "january", "february", "march",    "april", "june", "july", "august", "september",
+        "october", "november", "december", "jan",   "feb",  "mar",  "apr",    "may",
+        "jun",     "jul",      "aug",      "sept",  "sep",  "oct",  "nov",    "dec",
+        "mon",     "tue",      "wed",      "thu",   "fri",  "sat",  "sun",    "utc",
+        "gmt",     "am",       "pm",       "t",     "z",    NULL};
+    bool spaced = false, may_be_spaced = is_among(text[0], "+(");
+
+    for (size_t at = 0, word; at < size; at += word) {
+        word = is_letter(text[at]) ? starts_with(text + at, size - at, words) : 1;
+        if (word == 0 || (word == 1 && at == 0 && is_letter(text[0])) ||
+            (is_letter(text[at]) ? at + word < size && is_letter(text[at + word])
+                                 : !is_digit(text[at]) && !is_among(text[at], "-/.:+(), ")))
+            return false;
+        spaced |= text[at] == ' ';
+        may_be_spaced |= text[at] == ':' || word > 1;
+    }
+    return size <= LONGEST_DATE && (!spaced || may_be_spaced);
+}
+
+static weir__cell_kind kind_of(const char *text, size_t size, size_t digits)
+{
+    static const char *const missing[] = {"nan", "na",  "n/a", "#n/a", "null", "none",
+                                          "nil", "\\n", "---", "--",   "-",    "...",
+                                          "..",  ".",   "*",   "?",    NULL};
+    static const char *const truths[] = {"true", "false", NULL};
+    static const char *const schemes[] = {"http://", "https://", NULL};
+    const char *sign = memchr(text, '@', size);
+    bool spaced = memchr(text, ' ', size) != NULL;
+
+    if (digits > 0 && is_number(text, text + size))
+        return WEIR__CELL_NUMBER;
+    if (digits > 0 && is_date(text, size))
+        return WEIR__CELL_DATE;
+    if (size <= 4 && starts_with(text, size, missing) == size)
+        return WEIR__CELL_MISSING;
+    if (size <= 5 && starts_with(text, size, truths) == size)
+        return WEIR__CELL_TRUTH;
+    if (!spaced && (starts_with(text, size, schemes) > 0 ||
+                    (sign > text && memchr(sign, '.', size - (size_t)(sign - text)) != NULL)))
+        return WEIR__CELL_ADDRESS;
+    return !spaced && digits >= 3 && 5 * digits >= 2 * size ? WEIR__CELL_CODE : WEIR__CELL_WORDS;
+}
+
+weir__cell weir__cell_of(const char *text, size_t size)
+{
+    weir__cell cell = {.hash = (uint32_t)XXH3_64bits(text, size), .whole = -1};
+    size_t digits = 0;
+
+    size = size < TELLING_BYTES ? size : TELLING_BYTES;
+    for (size_t i = 0; i < size; i++) {
+        digits += is_digit(text[i]);
+        if (is_letter(text[i]))
+            cell.traits |= text[i] & 0x20 ? WEIR__TRAIT_SMALL : WEIR__TRAIT_CAPITAL;
+    }
+    cell.traits |= digits > 0 ? WEIR__TRAIT_DIGIT : 0;
+    cell.kind = (uint8_t)kind_of(text, size, digits);
+    if (digits == size && size <= 9) {
+        cell.whole = 0;
+        for (size_t i = 0; i < size; i++)
+            cell.whole = 10 * cell.whole + (text[i] - '0');
+    }
+    return cell;
+}
+
+size_t weir__count_words(const char *text, size_t size)
+{
+    size_t words = 0;
+
+    for (size_t i = 0; i < size && i < TELLING_BYTES; i++)
+        words += text[i] != ' ' && (i == 0 || text[i - 1] == ' ');
+    return words;
+}
+
+bool weir_cell_is_typed(const char *text, size_t size)
+{
+    weir_text_trim(&text, &size);
+    return size == 0 || weir__cell_of(text, size).kind != WEIR__CELL_WORDS;
+}
+
+weir_footer weir_footer_judge(const weir_finding *table, size_t columns, bool after_gap,
+                              const char *text, size_t size)
+{
+    static const char *const labels[] = {
+        "note:", "notes:", "source:", "sources:", "footnote:", "footnotes:", "©", NULL};
+    static const char *const openings[] = {
+        "note ",   "source ",    "* ",       "** ",       "# ",         "(", "[",
+        "end of ", "generated ", "printed ", "exported ", "copyright ", NULL};
+
+    weir_text_trim(&text, &size);
+    if (columns < 2 || size == 0 || weir_cell_is_typed(text, size))
+        return WEIR_FOOTER_NONE;
+    if (starts_with(text, size, labels) > 0)
+        return table->has_lone_rows && !after_gap ? WEIR_FOOTER_IN_DOUBT : WEIR_FOOTER_NOTES;
+
+    bool is_prose = weir__count_words(text, size) >= WORDS_IN_A_NOTE || text[size - 1] == ':';
+    int signs = after_gap + (int)(table->typed & 1) +
+                (is_prose || starts_with(text, size, openings) > 0) - table->has_lone_rows;
+    if (signs == 3)
+        return WEIR_FOOTER_NOTES;
+    return signs == 2 || (signs == 1 && starts_with(text, size, openings) > 0 && is_prose)
+               ? WEIR_FOOTER_IN_DOUBT
+               : WEIR_FOOTER_NONE;
+}

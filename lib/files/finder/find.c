@@ -1,0 +1,377 @@
+/* The first row that is not a title, a comment or a rule is the header, until a row further down
+ * has a better claim. That row takes its place if those above it are lines of labels and values,
+ * and the evidence is strong. Any other better claim is a doubt, since rows would be lost either
+ * way. */
+#include "sample.h"
+#include "titles.h"
+
+typedef weir_sample_row row;
+
+enum { TALLEST_HEADER = 4, CLEAR_ROWS = 8, LONG_TABLE = 100 };
+
+/* The rows from the header so far down to the one that is being judged. */
+typedef struct {
+    const row *header, *second;
+    size_t count, most_filled;
+    size_t agreeing;       /* below the header, and as wide */
+    size_t colons, asides; /* labels with a colon; comments and sentences */
+    bool labels;           /* each is one of those, or is a word and a value */
+    bool worded;           /* each starts with words */
+    bool uniform;          /* all below the header have as many numbers and other values */
+} upper_rows;
+
+/* A title, a rule, or a comment that could not be a row of the table. */
+static bool is_aside(const weir__rows *rows, const row *at, const row *body)
+{
+    if (weir__row_is_rule(at))
+        return true;
+    if (at->filled == 1)
+        return at->first <= rows->left || at + 1 == rows->end || at[1].after_gap;
+    return (at->marks & WEIR__ROW_COMMENT) && body != NULL &&
+           (!weir__rows_agree(at, body) || (weir__row_is_prose(at) && !weir__row_is_prose(body)));
+}
+
+static const row *find_first_wide(const weir__rows *rows)
+{
+    const row *body = rows->first, *at = rows->first;
+
+    while (body < rows->end &&
+           (body->filled < 2 || (body->marks & WEIR__ROW_COMMENT) || weir__row_is_rule(body)))
+        body++;
+    if (body == rows->end)
+        body = NULL;
+    while (at < rows->end && is_aside(rows, at, body))
+        at++;
+    /* A commented line names the columns if records follow it at once. */
+    if (at == body && at > rows->first &&
+        (at[-1].marks & (WEIR__ROW_COMMENT | WEIR__ROW_WORDY)) == WEIR__ROW_COMMENT &&
+        at[-1].fields == at->fields && at[-1].filled >= at->filled && weir__is_record(rows, at))
+        return at - 1;
+    return at;
+}
+
+static bool starts_with_words(const weir__rows *rows, const row *at)
+{
+    return at->kept > 0 && weir__row_cells(rows, at)->kind == WEIR__CELL_WORDS;
+}
+
+static void add_upper(const weir__rows *rows, upper_rows *upper, const row *at)
+{
+    bool is_pair = at->filled <= 2 && at->last < at->first + 2 && starts_with_words(rows, at);
+    bool has_colon = at->marks & WEIR__ROW_COLON;
+    bool is_aside = (at->marks & WEIR__ROW_COMMENT) ||
+                    (weir__row_is_prose(at) && (at->marks & WEIR__ROW_WORDY));
+
+    if (upper->count++ == 0)
+        *upper =
+            (upper_rows){.header = at, .count = 1, .labels = true, .worded = true, .uniform = true};
+    else if (upper->second == NULL)
+        upper->second = at;
+    if (at->filled > upper->most_filled && !is_aside)
+        upper->most_filled = at->filled;
+    upper->agreeing += at != upper->header && weir__rows_agree(at, upper->header);
+    upper->colons += has_colon;
+    upper->asides += is_aside;
+    upper->labels &= is_pair || has_colon || is_aside;
+    upper->worded &= starts_with_words(rows, at);
+    upper->uniform &= upper->second == NULL ||
+                      (at->fields == upper->second->fields && at->values == upper->second->values &&
+                       at->amounts == upper->second->amounts);
+}
+
+static bool is_table(const upper_rows *upper)
+{
+    return upper->second != NULL && upper->uniform && upper->header->values == 0 &&
+           2 * (upper->colons + upper->asides) < upper->count &&
+           upper->count > (upper->second->amounts > 0 ? 2U : 4U);
+}
+
+/* A row that may be a header, and why. */
+typedef struct {
+    const row *at;
+    weir__evidence evidence;
+    bool evident;     /* it has names where the rows below have numbers or dates */
+    bool leads;       /* and the very next row is such a record */
+    bool fuller;      /* than any row above */
+    bool other_width; /* the rows below are as wide as it, and those above are not as the header */
+    bool titled, apart;
+    bool complete; /* it names all columns of the next row */
+} claim;
+
+static claim claim_of(const weir__rows *rows, const upper_rows *upper, const row *at)
+{
+    const row *next = at + 1 < rows->end && weir__row_is_rule(at + 1) ? at + 2 : at + 1;
+    claim made = {.at = at, .evidence = weir__compare(rows, at, at + 1)};
+    size_t corner = upper->header->first == rows->left + 1; /* row names often have no name */
+
+    made.evident = weir__is_header(&made.evidence);
+    made.leads = made.evident && next < rows->end &&
+                 weir__compare(rows, next, next + 1).unlike < made.evidence.unlike;
+    made.fuller = at->filled > upper->most_filled + corner;
+    made.other_width = !weir__rows_agree(at, upper->header) && upper->agreeing == 0 &&
+                       weir__is_most(made.evidence.agreeing, made.evidence.rows);
+    made.titled = at[-1].filled == 1 && at - 1 != upper->header && starts_with_words(rows, at - 1);
+    made.apart =
+        (at->after_gap || weir__row_is_rule(at - 1)) && next < rows->end && !next->after_gap;
+    made.complete = next < rows->end && at->filled >= next->filled;
+    return made;
+}
+
+/* Whether the rows above are a preamble beyond doubt. */
+static bool displaces(const upper_rows *upper, const claim *made)
+{
+    bool marked = upper->colons + upper->asides == upper->count || 2 * upper->colons > upper->count;
+    bool lone = upper->most_filled == 1;
+
+    if (!upper->labels || is_table(upper) ||
+        !weir__is_most(made->evidence.agreeing, made->evidence.rows))
+        return false;
+    if (made->evident)
+        return (made->fuller && (made->complete || made->apart || made->other_width)) ||
+               (made->leads && (marked || (made->apart && made->evidence.unlike > 1 &&
+                                           made->evidence.first_unlike && upper->worded)));
+    if (made->at->values > 0 || weir__row_is_prose(made->at) || !made->complete || lone)
+        return false;
+    return (made->apart && (made->fuller || marked)) ||
+           (marked && (made->other_width || (made->fuller && upper->most_filled > 0)));
+}
+
+/* Names of groups above the names of columns, or units below them. */
+static bool is_second_header_row(const upper_rows *upper, const claim *made)
+{
+    const row *top = upper->header, *at = made->at;
+    bool has_holes = top->filled + (top->first > at->first) < at->filled || top->filled == 1 ||
+                     (at->filled < top->filled && at->first > top->first &&
+                      made->evidence.unlike == at->filled && made->evidence.rows > 1);
+
+    if (at - top >= TALLEST_HEADER)
+        return false;
+    for (const row *above = top; above < at; above++) {
+        if (above[1].after_gap || !weir__rows_agree(above, at) ||
+            (above > top && above->amounts > 0))
+            return false;
+    }
+    if (!made->evident)
+        return at == top + 1 && at->values == 0 && made->evidence.rows > 0 &&
+               at->filled >= top->filled + 2 && at->filled >= 2 * top->filled;
+    return made->leads && (has_holes || (at->marks & WEIR__ROW_UNITS) ||
+                           (made->evidence.unique > 1 && made->evidence.rows > 1));
+}
+
+static bool is_other_header(const weir__rows *rows, const upper_rows *upper, const claim *made)
+{
+    const weir__evidence *evidence = &made->evidence;
+
+    if (made->at->hash == upper->header->hash)
+        return made->titled;
+    if (evidence->rows == 0 || 2 * evidence->wider > evidence->rows ||
+        (!made->evident && made->at->values > 0))
+        return false;
+    if (made->fuller && weir__is_most(evidence->agreeing, evidence->rows) &&
+        (made->evident || made->apart || (made->other_width && made->complete)))
+        return true;
+    if (made->leads)
+        return made->apart || made->titled || made->other_width ||
+               (evidence->unique > 1 && evidence->first_unlike && upper->worded &&
+                upper->count > 1);
+    return (made->other_width && (made->apart || made->titled)) ||
+           (made->titled && made->at[-1].after_gap &&
+            weir__compare(rows, upper->header, upper->header + 1).typed == 0 &&
+            (made->at->traits != made->at[1].traits) && made->at->traits == upper->header->traits);
+}
+
+/* An instrument writes its settings, and then its readings with no header. */
+static bool ends_settings(const weir__rows *rows, const upper_rows *upper, const claim *made)
+{
+    return upper->worded && upper->count > 1 && starts_with_words(rows, made->at) &&
+           made->evidence.first_unlike && made->evidence.unique > 0 &&
+           made->evidence.rows >= CLEAR_ROWS && made->at[1].values == made->at[1].kept &&
+           (!upper->uniform || upper->header->values > 0 || upper->colons > 0);
+}
+
+static size_t index_of(const weir__rows *rows, const row *at)
+{
+    return (size_t)(at - rows->sample->rows);
+}
+
+static void set_header(const weir__rows *rows, const row *header, size_t height,
+                       weir_finding *found)
+{
+    const row *data = header + height;
+
+    found->header = index_of(rows, header);
+    found->header_rows = height;
+    found->data =
+        index_of(rows, data) + (height > 0 && data < rows->end && weir__row_is_rule(data));
+}
+
+static void doubt(const weir__rows *rows, weir_doubt what, const row *other, weir_finding *found)
+{
+    found->doubt = what;
+    found->other = index_of(rows, other);
+}
+
+/* Most rows are records at first sight: they have values, and so has the next row. */
+static bool may_claim(const weir__rows *rows, const upper_rows *upper, const row *at)
+{
+    const row *next = at + 1;
+
+    if (next == rows->end || (at->filled == 1 && upper->header->filled > 1))
+        return false;
+    return at->after_gap || at->filled > upper->most_filled || at->fields != at[-1].fields ||
+           at[-1].filled == 1 || at->amounts < next->amounts || at->values < next->values ||
+           (upper->count == 1 && at->amounts == 0) || weir__row_is_rule(next) ||
+           weir__row_is_rule(at - 1);
+}
+
+/* With `fixed`, the options have settled the header, and only a second table is looked for. */
+static void weigh_claims(const weir__rows *rows, bool fixed, weir_finding *found)
+{
+    const row *all = rows->sample->rows;
+    upper_rows upper = {0};
+
+    add_upper(rows, &upper, &all[found->header + found->header_rows - (found->header_rows > 0)]);
+    for (const row *at = upper.header + 1; at < rows->end && found->doubt == WEIR_DOUBT_NONE;
+         at++) {
+        if (is_aside(rows, at, upper.header))
+            continue;
+        if (may_claim(rows, &upper, at) && (!fixed || upper.count > 1)) {
+            claim made = claim_of(rows, &upper, at);
+            if (!fixed && displaces(&upper, &made)) {
+                set_header(rows, at, 1, found);
+                upper.count = 0;
+            } else if (!fixed && is_second_header_row(&upper, &made)) {
+                doubt(rows, WEIR_DOUBT_TALL_HEADER, at, found);
+            } else if (is_other_header(rows, &upper, &made)) {
+                doubt(rows, WEIR_DOUBT_OTHER_HEADER, at, found);
+                found->is_other_apart = upper.agreeing > 0 && !weir__rows_agree(at, upper.header);
+            } else if (!fixed && ends_settings(rows, &upper, &made)) {
+                doubt(rows, WEIR_DOUBT_OTHER_ROWS, at, found);
+            }
+        }
+        add_upper(rows, &upper, at);
+    }
+}
+
+static void find_in_one_column(const weir__rows *rows, bool fixed, weir_finding *found)
+{
+    const row *header = rows->first;
+
+    while (header + 1 < rows->end && (header->marks & WEIR__ROW_REMARK) &&
+           !weir__is_record(rows, header + 1))
+        header++;
+    set_header(rows, header, 1, found);
+    found->doubt = WEIR_DOUBT_NONE;
+    for (const row *at = header + 1; !fixed && at + 2 < rows->end && at <= header + TALLEST_HEADER;
+         at++) {
+        weir__evidence evidence = weir__compare(rows, at, at + 1);
+        bool evident = evidence.unique > 0, apart = at->after_gap && !at[1].after_gap;
+        if (at->values > 0)
+            break;
+        if (!(at->marks & WEIR__ROW_WORDY) &&
+            evident + apart + ((header->marks & WEIR__ROW_WORDY) != 0) >= 2)
+            doubt(rows, WEIR_DOUBT_OTHER_HEADER, at, found);
+    }
+}
+
+static void find_header(const weir__rows *rows, const weir_table_place *place, weir_finding *found)
+{
+    const row *all = rows->sample->rows, *header = find_first_wide(rows);
+    bool fixed = place->skip > 0 && header == rows->first;
+
+    if (header < rows->end) {
+        set_header(rows, header, 1, found);
+        if (!(fixed && place->as_is))
+            weigh_claims(rows, fixed, found);
+        header = &all[found->header];
+    }
+
+    weir__titles titles = header < rows->end ? weir__judge_titles(rows, header) : WEIR__VALUES;
+    if (titles == WEIR__VALUES)
+        find_in_one_column(rows, place->skip > 0, found);
+    if (place->as_is && found->doubt == WEIR_DOUBT_OTHER_HEADER &&
+        all[found->other].hash == header->hash)
+        found->doubt = WEIR_DOUBT_NONE;
+    if (found->doubt == WEIR_DOUBT_NONE && weir__is_record(rows, &all[found->header]))
+        doubt(rows, WEIR_DOUBT_NO_HEADER, &all[found->header], found);
+    else if (found->doubt == WEIR_DOUBT_NONE && titles == WEIR__TITLES_IN_DOUBT)
+        doubt(rows, WEIR_DOUBT_ONE_COLUMN, header, found);
+}
+
+/* Titles, comments and lines of a label and a value may go on for long. Other rows are a table once
+ * there are many, or a few that all fit an evident header. */
+static bool is_clear(const row *header, const weir__evidence *evidence, size_t agreeing,
+                     size_t rows, weir_doubt doubt)
+{
+    bool evident = doubt == WEIR_DOUBT_NONE && weir__is_header(evidence);
+
+    if (header->filled < 2 || (header->marks & (WEIR__ROW_COLON | WEIR__ROW_REMARK)))
+        return false;
+    if (agreeing >= LONG_TABLE)
+        return evident || header->filled > 2;
+    return evident && agreeing == rows && rows >= CLEAR_ROWS &&
+           header->last + 1 >= header->fields && (header->filled > 2 || evidence->first_unlike);
+}
+
+static void describe_records(const weir__rows *rows, weir_finding *found)
+{
+    const row *all = rows->sample->rows, *data = &all[found->data], *header = &all[found->header];
+    const row *end = rows->end;
+    size_t lone = 0, agreeing = 0;
+
+    while (end > data && end[-1].filled == 1)
+        end--;
+    for (const row *at = data; at < end; at++) {
+        lone += at->filled == 1 && at->first == rows->left;
+        agreeing += at->fields == header->fields;
+    }
+    found->has_lone_rows = lone > 0 && 20 * lone >= (size_t)(end - data);
+
+    weir__evidence evidence = weir__compare(rows, header, data);
+    found->typed = evidence.typed;
+    found->is_clear =
+        is_clear(header, &evidence, agreeing, (size_t)(rows->end - data), found->doubt);
+}
+
+static weir__rows rows_in_place(const weir_sample *sample, const weir_table_place *place)
+{
+    weir__rows rows = {sample, sample->rows, sample->rows + sample->count, SIZE_MAX};
+
+    while (rows.first < rows.end && rows.first->line <= place->skip)
+        rows.first++;
+    while (rows.end > rows.first && place->last > 0 && rows.end[-1].line > place->last)
+        rows.end--;
+    for (const row *at = rows.first; at < rows.end; at++) {
+        if (at->first < rows.left && (at->filled > 1 || sample->delimiter != '\0'))
+            rows.left = at->first;
+    }
+    if (rows.left == SIZE_MAX && rows.first < rows.end)
+        rows.left = rows.first->first;
+    return rows;
+}
+
+weir_finding weir_sample_find(const weir_sample *sample, const weir_table_place *place)
+{
+    weir_finding found = {0};
+
+    if (sample->count == 0)
+        return found;
+
+    weir__rows rows = rows_in_place(sample, place);
+    if (rows.first == rows.end)
+        return (weir_finding){.top = sample->count, .header = sample->count, .data = sample->count};
+    found.top = index_of(&rows, rows.first);
+    if (place->headerless || place->header_first > 0) {
+        size_t height = !place->headerless;
+        while (height > 0 && rows.first + height < rows.end &&
+               rows.first[height].line <= place->header_last)
+            height++;
+        set_header(&rows, rows.first, height, &found);
+        if (!place->as_is && !place->headerless && rows.first[height - 1].filled > 1)
+            weigh_claims(&rows, true, &found);
+    } else {
+        find_header(&rows, place, &found);
+    }
+    describe_records(&rows, &found);
+    return found;
+}
