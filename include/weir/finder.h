@@ -24,7 +24,7 @@ typedef struct weir_sample_row {
     size_t filled;
     size_t first, last; /* the columns of the outermost filled ones, from 0 */
     /* Private. */
-    size_t start, kept, amounts, values;
+    size_t start, kept, words, amounts, values, word_count, value_bytes;
     uint64_t hash;
     unsigned marks, traits;
 } weir_sample_row;
@@ -83,6 +83,7 @@ typedef struct weir_finding {
 
     /* Of the records, for judging later rows. */
     uint64_t typed; /* a bit for each of the first columns that holds numbers, dates or the like */
+    size_t records; /* in the sample */
     bool has_lone_rows; /* it is usual for a record to have only its first cell filled */
 } weir_finding;
 
@@ -109,7 +110,12 @@ WEIR_API size_t weir_finding_answers(const weir_sample *sample, const weir_findi
 /** Whether a cell could be one of a column that is `typed`: it is anything but words. */
 WEIR_API bool weir_cell_is_typed(const char *text, size_t size);
 
-/** What to make of the last rows of a table, if each has only its first cell filled. */
+/** Whether a row whose first filled cell has this text looks like the sum of the table's records.
+ */
+WEIR_API bool weir_footer_is_total(const weir_finding *table, const char *text, size_t size);
+
+/** What to make of the last rows of a table, if each is a total or has only its first cell filled.
+ */
 typedef enum weir_footer {
     WEIR_FOOTER_NONE, /* they are records */
     WEIR_FOOTER_IN_DOUBT,

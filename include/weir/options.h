@@ -87,7 +87,8 @@ WEIR_API const weir_option *weir_option_find(const weir_option *table, const cha
 /** Finds the known name nearest to a misspelt one. Set `wanted`, zero the rest, offer each. */
 typedef struct weir_nearest {
     const char *wanted;
-    const char *best; /* NULL until one is offered */
+    const char *best; /* NULL until one is near: it differs in a third of its letters at most, or
+                       * one of the two holds the other */
     size_t distance;
 } weir_nearest;
 

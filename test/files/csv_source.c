@@ -72,7 +72,8 @@ Test(csv_source, finds_spaces_after_delimiters_and_delimiters_at_line_ends)
 
 Test(csv_source, passes_over_marks_line_ends_and_empty_rows)
 {
-    expect("\xEF\xBB\xBF\"a\",b\r1,2\r\n\n  \n3,4\n,\n\"\",\"\"\n,,,\n5,6", "a|b\n1|2\n3|4\n5|6\n");
+    expect("\xEF\xBB\xBF\"a\",\"b\"\r1,2\r\n\n  \n3,4\n,\n\"\",\"\"\n,,,\n5,6",
+           "a|b\n1|2\n3|4\n5|6\n");
     test_write("in.csv", "a,b\n1,2\n\n,\n");
     cr_assert_eq(test_weir("load", "in.csv", "out.csv", "--stats", "stats.json").status, 0);
     test_result counts = test_shell("tr -d ' \\n' <stats.json");
@@ -98,8 +99,8 @@ Test(csv_source, skips_titles_and_names_them)
     expect("Fees\n\na,b\n", "a|b\n");
     expect(",price\nx,1\n", "column_1|price\nx|1\n");
     expect("t\nt\nt\nt\nt\nt\nt\nt\nt\nt\na;b\n1;2\n", "a|b\n1|2\n");
-    expect_refusal("t\nt\nt\nt\nt\nt\nt\nt\nt\nt\nt\na;b\n1;2\n3;4\n", "in.csv:12:", "`skip`");
-    expect_refusal("Fees, 2024\na,b,c\n1,2,3\n", "in.csv:2:", "`skip`");
+    expect("t\nt\nt\nt\nt\nt\nt\nt\nt\nt\nt\na;b\n1;2\n3;4\n", "a|b\n1|2\n3|4\n");
+    expect("Fees, 2024\na,b,c\n1,2,3\n", "a|b|c\n1|2|3\n");
     test_assert_contains(read_with("\nFees\na,b\n1,2\n", "").err,
                          "in.csv:2: skipped the title \"Fees\"");
 }
@@ -110,7 +111,7 @@ Test(csv_source, keeps_the_values_of_one_column)
     expect("note\nhello\na;b\nfoo\nbar\n", "note\nhello\n'a;b'\nfoo\nbar\n");
     expect("note\nhello\na|b\n", "note\nhello\n'a|b'\n");
     expect("name\n\"Doe, J\"\n\"Roe, K\"\n", "name\n'Doe, J'\n'Roe, K'\n");
-    expect_refusal("price\n1,5\n2,5\n", "in.csv:2:", "`delimiter: none`");
+    expect_refusal("price\n1,5\n2,5\n", "in.csv:2:", "try: --delimiter none");
     expect_refusal("name\nx\nDoe, J\n", "in.csv:3:", "2 fields");
 }
 
@@ -128,10 +129,10 @@ Test(csv_source, asks_when_a_value_could_pass_for_a_header)
     };
 
     for (size_t i = 0; i < sizeof columns / sizeof *columns; i++) {
-        expect_refusal(columns[i], "`skip: ", "`delimiter: none`");
+        expect_refusal(columns[i], "--skip ", "try: --delimiter none");
         cr_expect_eq(run("path: in.csv", "rejects: bad").status, 1, "%s", columns[i]);
     }
-    expect_refusal(columns[0], "in.csv:2:", "`skip: 1`");
+    expect_refusal(columns[0], "in.csv:2:", "try: --skip 1");
     expect_with(columns[0], "skip: 1", "Smith|John\nDoe|Jane\n");
     expect_with(columns[0], "delimiter: none", "name\n'Smith, John'\n'Doe, Jane'\n");
     expect_with("a\tb\nnone;\n\"x\ny\"\n", "delimiter: none", "'a\tb'\n'none;'\n'x\ny'\n");
@@ -155,15 +156,15 @@ Test(csv_source, finds_the_header_below_a_title_among_many_bad_rows)
     expect_refusal("Fees\na,b\n1,2\nx\ny\nz\n", "in.csv:4:", "1 field, not 2");
     expect_refusal("Fees\na;b\nx\ny\n1;2\nz\n", "in.csv:3:", "1 field, not 2");
     cr_assert_str_eq(run("path: in.csv", "rejects: bad").out, "a|b\n1|2\n");
-    expect_refusal("Staff\nName,City\nAda,London\nx\ny\nz\n", "in.csv:2:", "`skip: 1`");
-    expect_refusal("Fees\n\na,b\nx\ny\nz\n", "in.csv:3:", "`skip: 2`");
+    expect_refusal("Staff\nName,City\nAda,London\nx\ny\nz\n", "in.csv:2:", "try: --skip 1");
+    expect_refusal("Fees\n\na,b\nx\ny\nz\n", "in.csv:3:", "try: --skip 2");
     expect("tags\nred;blue\ngreen;red\nblue\nblue\nred\n",
            "tags\n'red;blue'\n'green;red'\nblue\nblue\nred\n");
 }
 
 Test(csv_source, tidies_names)
 {
-    test_assert_contains(read_with("Size,,Price,\nw,h,net,tax\n1,2,3,4\n", "").err,
+    test_assert_contains(read_with("Size,,Price,\n1,2,3,4\n", "").err,
                          "in.csv:1: 2 columns have no name");
     expect(" tag ,tag,,tag_2,tag\n1,2,3,4,5\n", "tag|tag_3|column_3|tag_2|tag_4\n1|2|3|4|5\n");
     expect("\"a \"\"b\"\"\",\"c\nd\"\n1,2\n", "a \"b\"|'c\nd'\n1|2\n");
@@ -182,7 +183,7 @@ Test(csv_source, takes_odd_characters_as_text)
 
 Test(csv_source, names_the_line_and_cause_of_a_bad_row)
 {
-    expect_refusal("a,b\n\"1\n\",2\n\n3\n4,5\n", "in.csv:5:", "`until`");
+    expect_refusal("a,b\n\"1\n\",2\n\n3\n4,5\n", "in.csv:5:", "1 field, not 2");
     expect_refusal("a,b\r1,2\r1,2,3\r", "in.csv:3:", "3 fields, not 2");
     expect_refusal("a,b\n1,2\n3,\"x\n4,y\n", "in.csv:3:", "never closes");
     expect_refusal("a,\"b\n1,2\n", "in.csv:1:", "never closes");
@@ -395,7 +396,7 @@ Test(csv_source, tells_titles_from_headers_that_look_like_them)
     expect("name, tags\nx, a;b\ny, c;d\n", "name|tags\nx|a;b\ny|c;d\n");
     expect("Sales\n2023;2024\n1;2\n", "2023|2024\n1|2\n");
     expect("a,\n1,2\n", "a|column_2\n1|2\n");
-    expect_refusal("Sales,2024\nname;price\nx;1,5\ny;2,5\n", "in.csv:2", "`skip`");
+    expect("Sales,2024\nname;price\nx;1,5\ny;2,5\n", "name|price\nx|1,5\ny|2,5\n");
 }
 
 Test(csv_source, names_a_missing_quote_that_a_later_one_seems_to_close)
@@ -410,12 +411,12 @@ Test(csv_source, names_too_many_empty_lines_above_the_header)
     cr_assert_str_eq(run("path: in.csv, skip: 3000000", "max_record: 1KiB").out, "a|b\n1|2\n");
 }
 
-Test(csv_source, names_a_last_delimiter_that_only_some_lines_have)
+Test(csv_source, passes_over_a_last_delimiter_of_the_header_or_of_the_rows)
 {
-    expect_refusal("a,b\n1,2,\n3,4,\n", "in.csv:2",
-                   "all lines but the header end with a delimiter");
+    expect("a,b\n1,2,\n3,4,\n", "a|b\n1|2\n3|4\n");
     expect_with("a,b\n1,2,\n3,4,\n", "columns: [a, b], skip: 1", "a|b\n1|2\n3|4\n");
-    expect_refusal("a,b,\n1,2\n3,4\n", "in.csv:2", "only the header ends with a delimiter");
+    expect("a,b,\n1,2\n3,4\n", "a|b\n1|2\n3|4\n");
+    expect_refusal("a,b\n1,2\n3,,4\n5,6,\n", "in.csv:3", "3 fields, not 2");
 }
 
 Test(csv_source, finds_spaces_after_delimiters_among_many_bad_rows)

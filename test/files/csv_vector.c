@@ -33,6 +33,9 @@ Test(csv_vector, agrees_with_the_scalar_reader_wherever_a_block_ends)
 
 Test(csv_vector, agrees_in_other_dialects)
 {
-    check_at_every_cut(&(weir__csv_dialect){"\t", 1, '\'', false}, "'\"\t,\n\raaa", 30);
-    check_at_every_cut(&(weir__csv_dialect){";", 1, WEIR__CSV_NO_QUOTE, false}, "\";\n\xFFq", 30);
+    check_at_every_cut(&(weir__csv_dialect){.delimiter = "\t", .delimiter_size = 1, .quote = '\''},
+                       "'\"\t,\n\raaa", 30);
+    check_at_every_cut(
+        &(weir__csv_dialect){.delimiter = ";", .delimiter_size = 1, .quote = WEIR__CSV_NO_QUOTE},
+        "\";\n\xFFq", 30);
 }

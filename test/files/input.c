@@ -55,7 +55,7 @@ Test(input, decompresses_all_members_by_name_or_content)
 
 Test(input, refuses_compressed_data_that_is_cut_off_or_corrupt)
 {
-    expect_output("seq 400000 >n; gzip -1 <n >n.gz; zstd <n >n.zst", "");
+    expect_output("(echo n; seq 2 400000) >n; gzip -1 <n >n.gz; zstd <n >n.zst", "");
     expect_failure("head -c -1 n.gz >in.gz; weir load in.gz out.csv",
                    "in.gz:400001: the gzip data is cut off");
     expect_failure("head -c -1 n.zst >in.zst; weir load in.zst out.csv", "zstd data is cut off");
@@ -85,9 +85,10 @@ Test(input, converts_encodings)
 /* The output pipe holds the run back until the input has been changed. */
 static const char *while_reading(const char *change, const char *flags)
 {
-    return test_format("seq 3000000 >in.csv; (weir load in.csv - --to csv %s; echo $? >status) |"
-                       "(read first; %s; tail -n 1); exit $(cat status)",
-                       flags, change);
+    return test_format(
+        "(echo n; seq 2 3000000) >in.csv; (weir load in.csv - --to csv %s; echo $? >status) |"
+        "(read first; %s; tail -n 1); exit $(cat status)",
+        flags, change);
 }
 
 Test(input, refuses_a_file_that_changes_while_it_is_read)

@@ -142,10 +142,11 @@ Test(output, appends_rows_only_under_the_same_header)
 
 Test(output, compresses_to_the_same_bytes_on_any_threads)
 {
-    test_result result = test_shell(
-        "set -e; seq 200000 >in.csv; for x in gz zst; do weir load in.csv 1.csv.$x --threads 1;"
-        "cat in.csv | weir load - 8.csv.$x --threads 8; cmp 1.csv.$x 8.csv.$x; done;"
-        "gzip -dc 1.csv.gz | cmp - in.csv; zstd -dc 1.csv.zst | cmp - in.csv");
+    test_result result =
+        test_shell("set -e; (echo n; seq 200000) >in.csv; for x in gz zst; do weir load in.csv "
+                   "1.csv.$x --threads 1;"
+                   "cat in.csv | weir load - 8.csv.$x --threads 8; cmp 1.csv.$x 8.csv.$x; done;"
+                   "gzip -dc 1.csv.gz | cmp - in.csv; zstd -dc 1.csv.zst | cmp - in.csv");
 
     cr_assert_eq(result.status, 0, "%s%s", result.out, result.err);
 }
@@ -180,7 +181,7 @@ Test(output, is_never_an_input)
 
 Test(output, reports_a_full_disk_a_size_limit_and_a_closed_pipe)
 {
-    test_shell("seq 300000 >in.csv; echo old >out.csv");
+    test_shell("(echo n; seq 300000) >in.csv; echo old >out.csv");
     test_assert_contains(test_shell("weir load in.csv - --to csv >/dev/full").err, "No space left");
     test_assert_contains(test_shell("weir load in.csv - --to csv | true").err, "Broken pipe");
     test_assert_contains(test_shell("ulimit -f 64; weir load in.csv out.csv --mode replace").err,

@@ -87,7 +87,7 @@ Test(within, a_step_may_multiply_records)
     test_write("job.yaml",
                "source: {csv: '-'}\ntarget: {csv: '-'}\nsteps:\n"
                "- script: function each(self, r) for i = 1, 1000 do self:emit(r) end end");
-    expect_output(500, "seq 0 1000 | weir run job.yaml | wc -l", "1000001\n");
+    expect_output(500, "(echo n; seq 1000) | weir run job.yaml | wc -l", "1000001\n");
 }
 
 /* Short records come first, so that blocks have grown large by the time that the table is wide. */

@@ -54,7 +54,7 @@ Test(monitor, a_signal_ends_a_wait_for_input)
 
 Test(monitor, a_closed_pipe_and_a_size_limit_are_errors)
 {
-    expect(0, "seq 200000 > many.csv");
+    expect(0, "(echo n; seq 2 200000) > many.csv");
     assert_says(0, "(weir load many.csv - --to csv; echo status $? >&2) | head -c 1", "status 1");
     assert_says(1, "ulimit -f 64; weir load many.csv out.csv", "out.csv");
     cr_assert_not(test_exists("out.csv"));

@@ -75,6 +75,9 @@ static int refuse_flag(const command *of, const char *name)
     each_flag(of, offer_flag, &nearest);
     if (of->passes)
         each_passed_flag(offer_flag, &nearest);
+    if (nearest.best == NULL)
+        return refuse_usage("%s has no flag %s; `weir help %s` lists them", of->name,
+                            spell_flag(name), of->name);
     return refuse_usage("%s has no flag %s; the nearest is %s", of->name, spell_flag(name),
                         spell_flag(nearest.best));
 }

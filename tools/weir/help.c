@@ -164,6 +164,8 @@ static int refuse_topic(const char *name, const weir_error *cause)
         weir_nearest_offer(&nearest, known->name);
     for (weir_role role = WEIR_ROLE_SOURCE; role <= WEIR_ROLE_TARGET; role++)
         weir_catalog_each(role, offer_name, &nearest);
+    if (nearest.best == NULL)
+        return refuse_usage("there is no help on \"%s\"; `weir help` lists the topics", name);
     return refuse_usage("there is no help on \"%s\"; the nearest is \"%s\"", name, nearest.best);
 }
 

@@ -133,6 +133,8 @@ static int refuse_option(const load *job, const char *name)
 
     if (strcmp(name, "table") == 0 && option_of(&job->sources[0], "query") != NULL)
         advice = "a database is read with --query 'SELECT * FROM name'";
+    else if (strcmp(name, "header") == 0 && option_of(&job->sources[0], "header_row") != NULL)
+        advice = "an input without a header is read with --header-row none";
     else if (other != NULL)
         advice =
             format_text("the %s source has it, which --from %s chooses", other->name, other->name);

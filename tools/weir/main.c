@@ -33,6 +33,8 @@ static int refuse_command(const char *name)
         nearest.best = "run";
     else if (strpbrk(name, "./") != NULL)
         nearest.best = "load";
+    if (nearest.best == NULL)
+        return refuse_usage("unknown command \"%s\"; `weir help` lists them", name);
     return refuse_usage("unknown command \"%s\"; the nearest is \"%s\"", name, nearest.best);
 }
 

@@ -17,6 +17,10 @@ bool weir__csv_offer(weir_advice *advice, const trial *next, weir__csv_change ch
 {
     trial marked = *next;
 
+    /* Once any width will do, a wrong dialect would read cleanly too. */
+    if (next->options.short_rows && (next->changed & 1U << WEIR__CSV_NEW_WIDTH) &&
+        (change == WEIR__CSV_NEW_QUOTING || change == WEIR__CSV_NEW_AS_IS))
+        return false;
     marked.changed |= 1U << change;
     return marked.changed != next->changed &&
            weir_advice_offer(advice, &marked, flags, "%s", reason);
@@ -106,11 +110,11 @@ void weir__csv_offer_until(weir_advice *advice, const trial *now, const weir__cs
 }
 
 void weir__csv_offer_columns(weir_advice *advice, const trial *now, const weir__csv_guess *guess,
-                             size_t more, const char *reason)
+                             uint64_t skip, size_t more, const char *reason)
 {
     const weir__csv_rules *rules = &guess->rules;
     const char *at = rules->header, *end = at + rules->header_size;
-    char names[FLAGS_ROOM], skip[48], flags[FLAGS_ROOM];
+    char names[FLAGS_ROOM], start[48], flags[FLAGS_ROOM];
     size_t size = 0;
 
     if (rules->header_size + more >= sizeof names || guess->header_rows > 1 ||
@@ -129,9 +133,9 @@ void weir__csv_offer_columns(weir_advice *advice, const trial *now, const weir__
     trial next = *now;
     next.options.columns = rules->count + more;
     next.options.place.headerless = true;
-    next.options.place.skip = guess->data_line - 1;
-    snprintf(skip, sizeof skip, "--skip %" PRIu64 " --columns", next.options.place.skip);
-    if (weir_advice_spell(flags, sizeof flags, skip, names, size - 1))
+    next.options.place.skip = skip;
+    snprintf(start, sizeof start, "--skip %" PRIu64 " --columns", skip);
+    if (weir_advice_spell(flags, sizeof flags, start, names, size - 1))
         weir__csv_offer(advice, &next, WEIR__CSV_NEW_TOP, flags, reason);
 }
 

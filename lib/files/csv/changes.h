@@ -27,9 +27,11 @@ bool weir__csv_offer(weir_advice *advice, const weir__csv_trial *next, weir__csv
 void weir__csv_offer_until(weir_advice *advice, const weir__csv_trial *now,
                            const weir__csv_guess *guess, uint64_t line, const char *reason);
 
-/** Offers the header's names as `columns`, with so many more that have none. */
+/** Offers the header's names as `columns`, with so many more that have none, for the rows below
+ * line `skip`. */
 void weir__csv_offer_columns(weir_advice *advice, const weir__csv_trial *now,
-                             const weir__csv_guess *guess, size_t more, const char *reason);
+                             const weir__csv_guess *guess, uint64_t skip, size_t more,
+                             const char *reason);
 
 /** Offers the encoding that the text most likely has. Only the user can know, so it is never
  * assumed. */

@@ -11,7 +11,7 @@ typedef struct {
     weir__csv_tally below;
     bool supported;  /* most rows are as wide */
     bool headerless; /* by the options, or by its looks */
-    double numbers;  /* their share of the cells */
+    size_t values;   /* the bytes of the cells that are numbers, dates and the like */
 } candidate;
 
 size_t weir__csv_usual_width(const weir__csv_reading *read, const weir__csv_options *options)
@@ -34,7 +34,7 @@ size_t weir__csv_usual_width(const weir__csv_reading *read, const weir__csv_opti
 static bool weigh(const weir__csv_reading *read, const weir__csv_options *options, candidate *found)
 {
     const weir_sample *sample = &read->sample;
-    size_t header = read->finding.header, numbers = 0, cells = 1;
+    size_t header = read->finding.header;
 
     if (header == sample->count)
         return false;
@@ -45,16 +45,20 @@ static bool weigh(const weir__csv_reading *read, const weir__csv_options *option
                          .header = &read->shapes[header],
                          .below = weir__csv_count_rows(read, fields),
                          .headerless = options->place.headerless ||
-                                       read->finding.doubt == WEIR_DOUBT_NO_HEADER};
+                                       read->finding.doubt == WEIR_DOUBT_NO_HEADER ||
+                                       read->finding.doubt == WEIR_DOUBT_OTHER_ROWS};
     size_t fitting = found->below.agreeing + found->below.trailing +
                      (found->header->bare_end ? found->below.one_short : 0);
     found->supported = weir__is_most(
         options->short_rows ? found->below.wide - found->below.longer : fitting, found->below.rows);
-    for (size_t i = header; i < sample->count; i++) {
-        numbers += sample->rows[i].amounts;
-        cells += sample->rows[i].kept;
+    if (read->finding.doubt >= WEIR_DOUBT_OTHER_HEADER && read->finding.other + 1 < sample->count) {
+        weir__csv_tally other =
+            weir__csv_count_rows(read, sample->rows[read->finding.other + 1].fields);
+        found->supported |= sample->rows[read->finding.other + 1].fields > 1 &&
+                            weir__is_most(other.agreeing, other.rows);
     }
-    found->numbers = (double)numbers / (double)cells;
+    for (size_t i = 0; i < sample->count; i++)
+        found->values += sample->rows[i].value_bytes;
     if (!options->place.headerless)
         return fields > 1;
     return found->below.wide > 0 &&
@@ -69,25 +73,42 @@ static bool is_prose(const candidate *upper, const candidate *lower)
     shape header = weir__csv_shape_of(upper->read->dialect, row->text, row->text + row->size);
 
     return header.row.fields == 1 ||
-           (header.spaced && upper->header->spaced && 2 * upper->below.spaced <= upper->below.rows);
+           ((header.spaced ||
+             weir__row_is_sentence(&upper->read->sample.rows[upper->read->finding.header])) &&
+            upper->header->spaced && 2 * upper->below.spaced <= upper->below.rows);
 }
 
 /* Whether what `upper` takes for a header is a title that happens to hold that delimiter. Pieces of
  * numbers with decimal commas look like a table too, so one without a header must do better. */
 static bool displaces(const candidate *lower, const candidate *upper)
 {
-    int signs =
-        !upper->supported + (lower->header->tight > upper->header->tight) + is_prose(upper, lower);
+    int signs = !upper->supported + (lower->header->tight > upper->header->tight) +
+                is_prose(upper, lower) +
+                (lower->read->finding.typed != 0 && lower->below.agreeing == lower->below.rows &&
+                 upper->below.agreeing < upper->below.rows);
 
-    if (lower->headerless &&
-        (upper->supported || !is_prose(upper, lower) || lower->numbers < upper->numbers))
+    if (lower->headerless && ((upper->supported && upper->header->tight > 0) ||
+                              !is_prose(upper, lower) || lower->values < upper->values))
         return false;
     return lower->supported && signs >= 2;
+}
+
+/* A wrong delimiter cuts values apart or runs them together. That counts against a reading which is
+ * weak anyway, and not against a good one whose cells hold lists of numbers. */
+static bool has_far_more_values(const candidate *a, const candidate *b)
+{
+    bool is_weak = !b->supported || b->read->finding.doubt != WEIR_DOUBT_NONE ||
+                   (b->header->tight == 0 && 2 * b->below.spaced < b->below.rows);
+
+    return is_weak && a->supported && a->below.rows > 1 && 2 * a->values > 3 * b->values;
 }
 
 static bool is_better(const candidate *a, const candidate *b)
 {
     const shape *one = a->header, *other = b->header;
+
+    if (has_far_more_values(a, b) || has_far_more_values(b, a))
+        return a->values > b->values;
 
     if (one->row.text != other->row.text)
         return one->row.text > other->row.text ? displaces(a, b) : !displaces(b, a);
@@ -95,8 +116,8 @@ static bool is_better(const candidate *a, const candidate *b)
         return a->supported;
     if (one->misquoted != other->misquoted)
         return other->misquoted;
-    if ((a->headerless || b->headerless) && (a->numbers < b->numbers || a->numbers > b->numbers))
-        return a->numbers > b->numbers;
+    if ((a->headerless || b->headerless) && a->values != b->values)
+        return a->values > b->values;
     if (one->tight != other->tight)
         return one->tight > other->tight;
     return one->row.fields > other->row.fields;

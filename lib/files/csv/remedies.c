@@ -116,6 +116,9 @@ static void offer_answers(const scene *in)
     size_t count =
         weir_finding_answers(&read->sample, &read->finding, &in->now->options.place, answers);
 
+    if (read->shapes[0].row.text[0] == '\'' && read->dialect.quote == '"' &&
+        offer_single_quotes(in))
+        return;
     for (const weir_answer *answer = answers; answer < answers + count; answer++) {
         trial next = *in->now;
         next.options.place = answer->place;
@@ -126,6 +129,10 @@ static void offer_answers(const scene *in)
         else if (!in->now->is_excerpt)
             weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_TOP, answer->flags, answer->reason);
     }
+    if (read->finding.doubt == WEIR_DOUBT_TALL_HEADER && !in->now->is_excerpt)
+        weir__csv_offer_columns(in->advice, in->now, in->guess,
+                                read->sample.rows[read->finding.other].line, 0,
+                                "only the first of them has names");
     if (read->finding.header > 0 && read->sample.rows[0].fields == 1 &&
         read->dialect.delimiter[0] >= ' ' && read->finding.doubt <= WEIR_DOUBT_ONE_COLUMN)
         offer_one_column(in);
@@ -137,21 +144,26 @@ static bool has(const weir__csv_row *row, char one, char next)
 }
 
 /* With no quoting, a cell that is rightly in quotes would keep them. Between tabs they are seldom
- * needed, so there only the header counts. */
+ * needed, so there a few may be text. A quote that is open at the very end was cut off. */
 static bool may_lack_quoting(const scene *in)
 {
     const weir__csv_reading *read = &in->guess->read;
     const weir__csv_row *bad = &in->fault.row;
+    bool spans = weir__count_line_ends(bad->text, bad->size, true) > 0;
     size_t proper = 0;
 
+    if (!spans && (bad->unclosed || weir__csv_broken_field(&read->dialect, bad) == 0))
+        return false;
     for (size_t i = read->finding.header; i < read->sample.count; i++) {
         const weir__csv_shape *shape = &read->shapes[i];
-        const char *end = shape->row.text + shape->row.size;
+        if (shape->quoted == 0 || shape->misquoted ||
+            weir__count_line_ends(shape->row.text, shape->row.size, true) > 0)
+            continue;
         if (read->dialect.delimiter[0] != '\t' || i < read->finding.data)
-            proper += shape->quoted > 0 && !shape->misquoted &&
-                      weir__csv_line_end(shape->row.text, end) == end;
+            return false;
+        proper++;
     }
-    return proper == 0 && !(bad->unclosed && weir__csv_line_end(bad->text, bad->next) == bad->next);
+    return 4 * proper <= read->sample.count;
 }
 
 static bool offer_dialects(const scene *in)
@@ -220,8 +232,8 @@ static bool has_record_with(const scene *in, char first)
 
 static bool offer_comments(const scene *in)
 {
-    return offer_comment(in, has_record_with(in, '#') ? "# " : "#") || offer_comment(in, "//") ||
-           offer_comment(in, "-- ") || offer_comment(in, "% ");
+    return offer_comment(in, "# ") || (!has_record_with(in, '#') && offer_comment(in, "#")) ||
+           offer_comment(in, "//") || offer_comment(in, "-- ") || offer_comment(in, "% ");
 }
 
 /* Whether the rows from the fault on are something other than records, as far as is known. */
@@ -235,11 +247,14 @@ static bool ends_table(const scene *in)
     for (weir__csv_row row = in->fault.row; row.text < end;
          row = weir__csv_read_row(&rules->dialect, row.next, end, NULL, 0)) {
         weir__csv_verdict verdict = weir__csv_judge_row(rules, &row);
-        if (verdict == WEIR__CSV_RECORD && weir__csv_resemblance(rules, &row) >= (apart ? 1 : 0))
+        if (verdict == WEIR__CSV_RECORD && in->fault.verdict != WEIR__CSV_NOTE &&
+            weir__csv_resemblance(rules, &row) >= (apart ? 1 : 0))
             return false;
         others += verdict > WEIR__CSV_DROPPED;
     }
-    if (in->fault.records == 0 || (in->now->top.extent != WEIR__CSV_ALL && others < LONG_ENOUGH))
+    if (in->fault.records == 0 ||
+        (!apart && in->fault.row.fields >= rules->count && others < SHORTEST_TABLE) ||
+        (in->now->top.extent != WEIR__CSV_ALL && others < LONG_ENOUGH))
         return false;
     return apart || weir__csv_resemblance(rules, &in->fault.row) <= 0 ||
            strncasecmp(in->fault.row.text, "total", in->fault.row.size < 5 ? 1 : 5) == 0;
@@ -268,6 +283,7 @@ static void offer_later_table(const scene *in)
     while (start > 0 && rows[start - 1].fields == rows[start].fields && !rows[start].after_gap)
         start--;
     if (in->now->is_excerpt || end - start < SHORTEST_TABLE || rows[start].line < in->fault.line ||
+        rows[start].fields == in->guess->rules.count + in->guess->rules.trailing ||
         (start <= read->finding.data && in->guess->header != NULL &&
          rows[start].fields + 1 >= rows[read->finding.header].fields &&
          rows[read->finding.header].values == 0) ||
@@ -294,17 +310,20 @@ static void offer_for_width(const scene *in)
 
     if (rules->count == 1)
         offer_one_column(in);
-    if (in->guess->header != NULL && rules->count > 1 && below.agreeing == below.rows &&
+    if (in->guess->header != NULL && rules->count > 1 && in->fault.records == 0 &&
+        row->fields == rules->count + 1 && 10 * below.agreeing >= 9 * below.wide &&
         !in->now->is_excerpt) {
         next.options.row_names = true;
         weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_WIDTH, "--row-names",
                         "the header has no name for the first column");
-        weir__csv_offer_columns(in->advice, in->now, in->guess, 1, "it has none for the last");
+        weir__csv_offer_columns(in->advice, in->now, in->guess, in->guess->data_line - 1, 1,
+                                "it has none for the last");
         return;
     }
     if (row->fields == rules->count + 1 && rules->trailing && in->guess->header != NULL &&
         !in->now->is_excerpt)
-        weir__csv_offer_columns(in->advice, in->now, in->guess, 1, "that is one more column");
+        weir__csv_offer_columns(in->advice, in->now, in->guess, in->guess->data_line - 1, 1,
+                                "that is one more column");
 
     size_t count = in->advice->count;
     offer_end(in);

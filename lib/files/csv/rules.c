@@ -61,7 +61,8 @@ static bool swallows_rows(const weir__csv_rules *rules, const weir__csv_row *row
     const char *end = row->text + row->size;
     bool by_commas = rules->dialect.delimiter[0] == ',';
 
-    if (rules->count < (by_commas ? 3U : 2U) || weir__csv_line_end(row->text, end) == end)
+    if (rules->count < (by_commas ? 3U : 2U) || weir__csv_line_end(row->text, end) == end ||
+        memchr(row->text, rules->dialect.quote, row->size) == NULL)
         return false;
 
     weir__csv_rules unquoted = *rules;
@@ -173,7 +174,7 @@ void weir__csv_explain(const weir__csv_rules *rules, const weir__csv_row *row, u
     } else if (fault == WEIR__CSV_HEADER_AGAIN) {
         weir_error_set(cause, WEIR_FAILED, "the row repeats the header");
     } else if (fault == WEIR__CSV_NOTE) {
-        weir_error_set(cause, WEIR_FAILED, "the row looks like a note below the table");
+        weir_error_set(cause, WEIR_FAILED, "the row looks like a total or a note below the table");
     } else if (fault == WEIR__CSV_REMARK && has_right_width(rules, row)) {
         weir_error_set(cause, WEIR_FAILED, "the row looks like a comment");
     } else {

@@ -140,7 +140,8 @@ bool weir__csv_find_unusual(const weir__csv_options *options, weir__csv_top top,
         find_spaced_quote(read, found);
     if (found->cause != NULL || options->dialect.delimiter_size > 0 || options->columns > 0 ||
         read->sample.rows[finding->top].fields > 1 ||
-        (guess->rules.count > 1 && finding->doubt == WEIR_DOUBT_NONE))
+        (guess->rules.count > 1 && (finding->doubt == WEIR_DOUBT_NONE || finding->header > 1 ||
+                                    read->dialect.delimiter[0] != ',')))
         return true;
 
     top = weir__csv_whole_lines(top);

@@ -90,6 +90,17 @@ static bool is_date(const char *text, size_t size)
     return size <= LONGEST_DATE && (!spaced || may_be_spaced);
 }
 
+static bool is_code(const char *text, size_t size, size_t digits)
+{
+    if (digits < 3 || 5 * digits < 2 * size)
+        return false;
+    for (size_t i = 0; i < size; i++) {
+        if (!is_digit(text[i]) && !is_letter(text[i]) && !is_among(text[i], "-_./#"))
+            return false;
+    }
+    return true;
+}
+
 static weir__cell_kind kind_of(const char *text, size_t size, size_t digits)
 {
     static const char *const missing[] = {"nan", "na",  "n/a", "#n/a", "null", "none",
@@ -111,7 +122,7 @@ static weir__cell_kind kind_of(const char *text, size_t size, size_t digits)
     if (!spaced && (starts_with(text, size, schemes) > 0 ||
                     (sign > text && memchr(sign, '.', size - (size_t)(sign - text)) != NULL)))
         return WEIR__CELL_ADDRESS;
-    return !spaced && digits >= 3 && 5 * digits >= 2 * size ? WEIR__CELL_CODE : WEIR__CELL_WORDS;
+    return is_code(text, size, digits) ? WEIR__CELL_CODE : WEIR__CELL_WORDS;
 }
 
 weir__cell weir__cell_of(const char *text, size_t size)
@@ -150,6 +161,17 @@ bool weir_cell_is_typed(const char *text, size_t size)
     return size == 0 || weir__cell_of(text, size).kind != WEIR__CELL_WORDS;
 }
 
+bool weir_footer_is_total(const weir_finding *table, const char *text, size_t size)
+{
+    static const char *const labels[] = {"totals", "totale", "totaal", "total",     "grand total",
+                                         "summe",  "sum",    "gesamt", "insgesamt", NULL};
+
+    weir_text_trim(&text, &size);
+    size -= size > 0 && text[size - 1] == ':';
+    return table->typed != 0 && table->records > 2 && size > 0 && text[0] < 'a' &&
+           starts_with(text, size, labels) == size;
+}
+
 weir_footer weir_footer_judge(const weir_finding *table, size_t columns, bool after_gap,
                               const char *text, size_t size)
 {
@@ -162,6 +184,8 @@ weir_footer weir_footer_judge(const weir_finding *table, size_t columns, bool af
     weir_text_trim(&text, &size);
     if (columns < 2 || size == 0 || weir_cell_is_typed(text, size))
         return WEIR_FOOTER_NONE;
+    if (weir_footer_is_total(table, text, size))
+        return WEIR_FOOTER_IN_DOUBT;
     if (starts_with(text, size, labels) > 0)
         return table->has_lone_rows && !after_gap ? WEIR_FOOTER_IN_DOUBT : WEIR_FOOTER_NOTES;
 

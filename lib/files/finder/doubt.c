@@ -164,6 +164,9 @@ static void add_for_other_header(answer_list *list, const weir_finding *finding)
     if (is_fixed || rows[finding->other].hash == rows[finding->header].hash)
         return;
 
+    if (rows[finding->header].values > 0)
+        add_headerless(list, finding->header, finding->top);
+
     weir_answer *answer = add_header(list, finding->header, finding->header);
     size_t size = strlen(answer->flags);
     answer->place.as_is = true;
@@ -180,8 +183,13 @@ size_t weir_finding_answers(const weir_sample *sample, const weir_finding *findi
 
     switch (finding->doubt) {
     case WEIR_DOUBT_NO_HEADER:
-        add_headerless(&list, header, top);
-        if (header > top && weir__rows_agree(&sample->rows[top], &sample->rows[header]) &&
+        /* The first records may have only one cell filled. */
+        while (other > top && sample->rows[other - 1].values > 0 &&
+               !sample->rows[other].after_gap &&
+               sample->rows[other - 1].fields == sample->rows[header].fields)
+            other--;
+        add_headerless(&list, other, top);
+        if (other > top && weir__rows_agree(&sample->rows[top], &sample->rows[header]) &&
             sample->rows[top].fields != 1) {
             add_headerless(&list, top, top);
             add_header(&list, header - 1, header - 1);
@@ -201,8 +209,12 @@ size_t weir_finding_answers(const weir_sample *sample, const weir_finding *findi
         break;
     case WEIR_DOUBT_OTHER_ROWS:
         add_headerless(&list, other + 1, top);
-        add_header(&list, other, other);
-        add_header(&list, header, header);
+        add_header(&list, other + (sample->rows[other].values > 0),
+                   other + (sample->rows[other].values > 0));
+        if (sample->rows[header].values > 0)
+            add_headerless(&list, header, top);
+        if (header < other || sample->rows[other].values > 0)
+            add_header(&list, header, header);
         break;
     case WEIR_DOUBT_NONE:
         break;

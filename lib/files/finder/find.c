@@ -7,7 +7,7 @@
 
 typedef weir_sample_row row;
 
-enum { TALLEST_HEADER = 4, CLEAR_ROWS = 8, LONG_TABLE = 100 };
+enum { TALLEST_HEADER = 4, CLEAR_ROWS = 8, LONGEST_ALIKE = 12, LONG_TABLE = 100 };
 
 /* The rows from the header so far down to the one that is being judged. */
 typedef struct {
@@ -55,12 +55,15 @@ static bool starts_with_words(const weir__rows *rows, const row *at)
     return at->kept > 0 && weir__row_cells(rows, at)->kind == WEIR__CELL_WORDS;
 }
 
+static bool is_pair(const weir__rows *rows, const row *at)
+{
+    return at->filled <= 2 && at->last < at->first + 2 && starts_with_words(rows, at);
+}
+
 static void add_upper(const weir__rows *rows, upper_rows *upper, const row *at)
 {
-    bool is_pair = at->filled <= 2 && at->last < at->first + 2 && starts_with_words(rows, at);
     bool has_colon = at->marks & WEIR__ROW_COLON;
-    bool is_aside = (at->marks & WEIR__ROW_COMMENT) ||
-                    (weir__row_is_prose(at) && (at->marks & WEIR__ROW_WORDY));
+    bool is_aside = (at->marks & WEIR__ROW_COMMENT) || weir__row_is_sentence(at);
 
     if (upper->count++ == 0)
         *upper =
@@ -72,7 +75,7 @@ static void add_upper(const weir__rows *rows, upper_rows *upper, const row *at)
     upper->agreeing += at != upper->header && weir__rows_agree(at, upper->header);
     upper->colons += has_colon;
     upper->asides += is_aside;
-    upper->labels &= is_pair || has_colon || is_aside;
+    upper->labels &= is_pair(rows, at) || has_colon || is_aside;
     upper->worded &= starts_with_words(rows, at);
     upper->uniform &= upper->second == NULL ||
                       (at->fields == upper->second->fields && at->values == upper->second->values &&
@@ -105,8 +108,10 @@ static claim claim_of(const weir__rows *rows, const upper_rows *upper, const row
     size_t corner = upper->header->first == rows->left + 1; /* row names often have no name */
 
     made.evident = weir__is_header(&made.evidence);
-    made.leads = made.evident && next < rows->end &&
-                 weir__compare(rows, next, next + 1).unlike < made.evidence.unlike;
+    if (made.evident && next < rows->end) {
+        weir__evidence below = weir__compare(rows, next, next + 1);
+        made.leads = below.alike > 0 || below.unlike < made.evidence.unlike;
+    }
     made.fuller = at->filled > upper->most_filled + corner;
     made.other_width = !weir__rows_agree(at, upper->header) && upper->agreeing == 0 &&
                        weir__is_most(made.evidence.agreeing, made.evidence.rows);
@@ -140,9 +145,11 @@ static bool displaces(const upper_rows *upper, const claim *made)
 static bool is_second_header_row(const upper_rows *upper, const claim *made)
 {
     const row *top = upper->header, *at = made->at;
-    bool has_holes = top->filled + (top->first > at->first) < at->filled || top->filled == 1 ||
-                     (at->filled < top->filled && at->first > top->first &&
-                      made->evidence.unlike == at->filled && made->evidence.rows > 1);
+    bool has_holes = top->filled + (top->first > at->first) < at->filled || top->filled == 1;
+    bool has_units = (at->marks & WEIR__ROW_UNITS) ||
+                     (made->evidence.rows > 1 &&
+                      (made->evidence.unique > 1 ||
+                       (made->evidence.unique == at->words && at->words < top->filled)));
 
     if (at - top >= TALLEST_HEADER)
         return false;
@@ -154,8 +161,7 @@ static bool is_second_header_row(const upper_rows *upper, const claim *made)
     if (!made->evident)
         return at == top + 1 && at->values == 0 && made->evidence.rows > 0 &&
                at->filled >= top->filled + 2 && at->filled >= 2 * top->filled;
-    return made->leads && (has_holes || (at->marks & WEIR__ROW_UNITS) ||
-                           (made->evidence.unique > 1 && made->evidence.rows > 1));
+    return made->leads && (has_holes || has_units);
 }
 
 static bool is_other_header(const weir__rows *rows, const upper_rows *upper, const claim *made)
@@ -172,12 +178,33 @@ static bool is_other_header(const weir__rows *rows, const upper_rows *upper, con
         return true;
     if (made->leads)
         return made->apart || made->titled || made->other_width ||
-               (evidence->unique > 1 && evidence->first_unlike && upper->worded &&
-                upper->count > 1);
+               (upper->worded &&
+                (upper->header->values > 0
+                     ? upper->labels
+                     : evidence->unique > 1 && evidence->first_unlike && upper->count > 1));
     return (made->other_width && (made->apart || made->titled)) ||
            (made->titled && made->at[-1].after_gap &&
             weir__compare(rows, upper->header, upper->header + 1).typed == 0 &&
             (made->at->traits != made->at[1].traits) && made->at->traits == upper->header->traits);
+}
+
+/* Whether lines of labels end here, and records follow with no header. */
+static bool follows_labels(const weir__rows *rows, const upper_rows *upper, const claim *made)
+{
+    const row *at = made->at;
+    bool could_be_header = upper->count == 1 && upper->header->values == 0 && !made->apart;
+
+    if (!upper->labels || is_table(upper) || made->evident || (at->marks & WEIR__ROW_COLON) ||
+        !weir__is_record(rows, at))
+        return false;
+    if (upper->colons == upper->count && upper->most_filled == 2)
+        return true;
+    if (could_be_header || upper->most_filled < 2)
+        return false;
+    return (made->fuller && !is_pair(rows, at) &&
+            weir__is_most(made->evidence.agreeing, made->evidence.rows)) ||
+           (made->apart && upper->count > 1 && upper->worded && at->values > 0 &&
+            !starts_with_words(rows, at) && made->evidence.rows > 1);
 }
 
 /* An instrument writes its settings, and then its readings with no header. */
@@ -216,12 +243,45 @@ static bool may_claim(const weir__rows *rows, const upper_rows *upper, const row
 {
     const row *next = at + 1;
 
-    if (next == rows->end || (at->filled == 1 && upper->header->filled > 1))
+    if (next == rows->end || (at->filled == 1 && upper->count > 1 && upper->header->filled > 1))
         return false;
-    return at->after_gap || at->filled > upper->most_filled || at->fields != at[-1].fields ||
-           at[-1].filled == 1 || at->amounts < next->amounts || at->values < next->values ||
-           (upper->count == 1 && at->amounts == 0) || weir__row_is_rule(next) ||
-           weir__row_is_rule(at - 1);
+    if (upper->labels && is_pair(rows, at) &&
+        ((at->marks & WEIR__ROW_COLON) ||
+         (next->filled > 2 && (upper->count > 1 || upper->header->values > 0))))
+        return false;
+    return at->after_gap || (at[-1].marks & WEIR__ROW_COLON) || at->filled > upper->most_filled ||
+           at->fields != at[-1].fields || at[-1].filled == 1 || at->amounts < next->amounts ||
+           at->values < next->values || (upper->count == 1 && at->amounts == 0) ||
+           weir__row_is_rule(next) || weir__row_is_rule(at - 1);
+}
+
+/* Among lines of labels, any may look like a header by chance. If a wider table follows them and
+ * they hold no long table themselves, this gives its first row. */
+static const row *find_end_of_labels(const weir__rows *rows, const row *first)
+{
+    const row *at = first;
+    size_t alike = 0, wide = 0, below = 0;
+    bool has_pairs = false;
+
+    for (; at < rows->end; at++) {
+        if (at->filled == 1 || (at->marks & (WEIR__ROW_COLON | WEIR__ROW_REMARK)) ||
+            weir__row_is_sentence(at))
+            continue;
+        if (!is_pair(rows, at))
+            break;
+        if (!has_pairs && at > first && at->values == 0 && at + 1 < rows->end &&
+            !starts_with_words(rows, at + 1))
+            return at;
+        alike = at > first && at->values == at[-1].values && at->amounts == at[-1].amounts
+                    ? alike + 1
+                    : 0;
+        has_pairs = true;
+        if (alike > LONGEST_ALIKE)
+            return first;
+    }
+    for (; at + below < rows->end && below < CLEAR_ROWS; below++)
+        wide += at[below].last > at[below].first + 1 || !has_pairs;
+    return below > 1 && weir__is_most(wide, below) ? at : first;
 }
 
 /* With `fixed`, the options have settled the header, and only a second table is looked for. */
@@ -231,11 +291,14 @@ static void weigh_claims(const weir__rows *rows, bool fixed, weir_finding *found
     upper_rows upper = {0};
 
     add_upper(rows, &upper, &all[found->header + found->header_rows - (found->header_rows > 0)]);
+
+    const row *labels_end = fixed ? upper.header : find_end_of_labels(rows, upper.header);
     for (const row *at = upper.header + 1; at < rows->end && found->doubt == WEIR_DOUBT_NONE;
          at++) {
         if (is_aside(rows, at, upper.header))
             continue;
-        if (may_claim(rows, &upper, at) && (!fixed || upper.count > 1)) {
+        if ((at >= labels_end || at->after_gap || upper.most_filled == 1) &&
+            may_claim(rows, &upper, at) && (!fixed || upper.count > 1)) {
             claim made = claim_of(rows, &upper, at);
             if (!fixed && displaces(&upper, &made)) {
                 set_header(rows, at, 1, found);
@@ -245,6 +308,8 @@ static void weigh_claims(const weir__rows *rows, bool fixed, weir_finding *found
             } else if (is_other_header(rows, &upper, &made)) {
                 doubt(rows, WEIR_DOUBT_OTHER_HEADER, at, found);
                 found->is_other_apart = upper.agreeing > 0 && !weir__rows_agree(at, upper.header);
+            } else if (!fixed && follows_labels(rows, &upper, &made)) {
+                doubt(rows, WEIR_DOUBT_OTHER_ROWS, at - 1, found);
             } else if (!fixed && ends_settings(rows, &upper, &made)) {
                 doubt(rows, WEIR_DOUBT_OTHER_ROWS, at, found);
             }
@@ -308,7 +373,7 @@ static bool is_clear(const row *header, const weir__evidence *evidence, size_t a
     if (header->filled < 2 || (header->marks & (WEIR__ROW_COLON | WEIR__ROW_REMARK)))
         return false;
     if (agreeing >= LONG_TABLE)
-        return evident || header->filled > 2;
+        return (evident && header->fields <= 2) || header->filled > 2;
     return evident && agreeing == rows && rows >= CLEAR_ROWS &&
            header->last + 1 >= header->fields && (header->filled > 2 || evidence->first_unlike);
 }
@@ -329,6 +394,7 @@ static void describe_records(const weir__rows *rows, weir_finding *found)
 
     weir__evidence evidence = weir__compare(rows, header, data);
     found->typed = evidence.typed;
+    found->records = (size_t)(rows->end - data);
     found->is_clear =
         is_clear(header, &evidence, agreeing, (size_t)(rows->end - data), found->doubt);
 }

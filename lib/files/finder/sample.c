@@ -57,6 +57,8 @@ bool weir_sample_add_cell(weir_sample *sample, size_t column, const char *text, 
     if (row->filled++ == 0) {
         row->first = column;
         row->marks |= marks_of_first(text, size);
+    } else if (row->filled == 2 && text[size - 1] == ':') {
+        row->marks &= ~(unsigned)WEIR__ROW_COLON; /* a header may have one after every name */
     }
     row->last = column;
     if (row->kept == MOST_CELLS || column > UINT16_MAX)
@@ -67,6 +69,10 @@ bool weir_sample_add_cell(weir_sample *sample, size_t column, const char *text, 
     row->kept++;
     row->marks |= marks_of(text, size);
     row->traits |= cell.traits;
+    row->value_bytes += cell.kind > WEIR__CELL_WORDS ? size : 0;
+    if (cell.kind == WEIR__CELL_WORDS)
+        row->word_count += weir__count_words(text, size);
+    row->words += cell.kind == WEIR__CELL_WORDS;
     row->values += cell.kind > WEIR__CELL_WORDS;
     row->amounts += cell.kind == WEIR__CELL_NUMBER && !weir__cell_is_year(&cell);
     row->hash = (row->hash + cell.hash + column) * 0x9E3779B97F4A7C15;
@@ -180,7 +186,8 @@ weir__evidence weir__compare(const weir__rows *rows, const weir_sample_row *row,
     for (const weir_sample_row *other = below; other < rows->end && other < below + COMPARED_ROWS;
          other++) {
         if (other->hash == row->hash || weir__row_is_rule(other) ||
-            (other->filled == 1 && row->filled > 1) || (other->marks & WEIR__ROW_REMARK))
+            (other->filled == 1 && other->first == rows->left && row->filled > 1) ||
+            (other->marks & WEIR__ROW_REMARK))
             continue;
         found.rows++;
         found.agreeing += weir__rows_agree(row, other);

@@ -40,6 +40,12 @@ static inline bool weir__row_is_prose(const weir_sample_row *row)
     return row->fields > 1 && row->filled > 1 && row->tight + 1 < row->filled;
 }
 
+static inline bool weir__row_is_sentence(const weir_sample_row *row)
+{
+    return weir__row_is_prose(row) &&
+           ((row->marks & WEIR__ROW_WORDY) || row->word_count > row->filled + 1);
+}
+
 /** Rows only count by majority, so that a bad one changes nothing. */
 static inline bool weir__is_most(size_t part, size_t all)
 {

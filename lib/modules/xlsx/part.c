@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -137,16 +139,31 @@ static void refuse_expansion(xlsx_part *part)
                                                : "not counting its values"));
 }
 
+/* Some Windows programs name the parts with backslashes. */
+zip_int64_t xlsx_archive_find(const xlsx_archive *archive, const char *path)
+{
+    zip_int64_t index = zip_name_locate(archive->zip, path, ZIP_FL_NOCASE);
+    char other[PATH_MAX];
+
+    if (index >= 0)
+        return index;
+    snprintf(other, sizeof other, "%s", path);
+    for (char *slash = other; (slash = strchr(slash, '/')) != NULL;)
+        *slash = '\\';
+    return zip_name_locate(archive->zip, other, ZIP_FL_NOCASE);
+}
+
 weir_status xlsx_part_open(weir_context *context, xlsx_part *part, const xlsx_archive *archive,
                            const char *path, xlsx_handler handler)
 {
+    zip_int64_t index = xlsx_archive_find(archive, path);
     zip_stat_t found;
 
     *part = (xlsx_part){
         .archive = archive, .path = strdup(path), .handler = handler, .context = context};
     if (part->path == NULL)
         return WEIR_NO_MEMORY;
-    if (zip_stat(archive->zip, path, ZIP_FL_NOCASE, &found) != 0)
+    if (index < 0 || zip_stat_index(archive->zip, (zip_uint64_t)index, 0, &found) != 0)
         return weir_context_fail(context, "%s: is not an xlsx workbook: it has no part %s",
                                  archive->name, path);
     part->stored = found.comp_size < archive->size ? found.comp_size : archive->size;

@@ -16,6 +16,9 @@ typedef struct xlsx_archive {
 weir_status xlsx_archive_open(weir_context *context, xlsx_archive *archive, int descriptor);
 void xlsx_archive_close(xlsx_archive *archive);
 
+/** The index of a part, or -1. */
+zip_int64_t xlsx_archive_find(const xlsx_archive *archive, const char *path);
+
 /** Each may be NULL. Elements are named without their prefix. */
 typedef struct xlsx_handler {
     void (*start)(void *arg, const char *element, const char **attributes);

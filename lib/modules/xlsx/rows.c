@@ -46,13 +46,16 @@ static void follow_footer(const xlsx_table *table, weir_record *record, footer *
 {
     const xlsx_sheet *sheet = &table->sheet;
     const weir_value *first = &sheet->cells[0].value;
+    bool is_total =
+        first->type == WEIR_TEXT && weir_footer_is_total(&table->finding, first->text, first->size);
+    bool is_lone = first->type == WEIR_TEXT && sheet->count == 1 &&
+                   sheet->cells[0].column == table->first_column;
 
-    if (sheet->count > 1 || sheet->cells[0].column != table->first_column ||
-        first->type != WEIR_TEXT || notes->count == LONGEST_FOOTER) {
+    if (!(is_total || is_lone) || notes->count == LONGEST_FOOTER) {
         notes->count = 0;
         return;
     }
-    if (notes->count == 0)
+    if (notes->count == 0 || is_total)
         notes->verdict =
             weir_footer_judge(&table->finding, table->columns->count,
                               table->last_row + 1 < sheet->row, first->text, first->size);
@@ -68,7 +71,7 @@ static weir_status settle_footer(weir_context *context, const footer *notes)
     weir_status status = WEIR_OK;
     weir_error cause;
 
-    weir_error_set(&cause, WEIR_FAILED, "the row looks like a note below the table");
+    weir_error_set(&cause, WEIR_FAILED, "the row looks like a total or a note below the table");
     if (stops)
         weir_error_set(&cause, WEIR_FAILED,
                        "%s\ntry: --last-row %" PRIu64 "  # if the table ends above it"

@@ -44,11 +44,17 @@ static size_t edit_distance(const char *a, const char *b)
 void weir_nearest_offer(weir_nearest *nearest, const char *name)
 {
     size_t distance = edit_distance(nearest->wanted, name);
+    size_t size = strnlen(name, COMPARED), wanted_size = strnlen(nearest->wanted, COMPARED);
+    size_t longer = size > wanted_size ? size : wanted_size;
 
     /* Someone who writes "delim" means "delimiter", though a short name is fewer edits away. */
-    if (strlen(nearest->wanted) >= 3 && strcasestr(name, nearest->wanted) != NULL)
-        distance = least(distance, 2);
-    if (nearest->best == NULL || distance < nearest->distance) {
+    bool is_part = (wanted_size >= 3 && strcasestr(name, nearest->wanted) != NULL) ||
+                   (size >= 4 && strcasestr(nearest->wanted, name) != NULL);
+    bool is_near = is_part || distance <= (longer + 1) / 3;
+
+    if (is_part)
+        distance = least(distance, size > wanted_size ? 2 : 3);
+    if (is_near && (nearest->best == NULL || distance < nearest->distance)) {
         nearest->best = name;
         nearest->distance = distance;
     }

@@ -1,4 +1,4 @@
-#include "../../files/formats.h"
+#include "../../files/advice.h"
 
 #include <weir/buffer.h>
 #include <zip.h>
@@ -169,14 +169,14 @@ Test(xlsx, finds_the_header)
     expect_records(read_workbook((workbook){.rows = ROW(TEXT("t")) ROW(NUMBER("1"))},
                                  "skip: 1, columns: [a, b]"),
                    "{'a':1,'b':null}\n");
-    expect_failure(
-        read_rows(test_format("%s" ROW(TEXT("a") TEXT("b")), repeated(ROW(TEXT("t")), 11))),
-        "row 12", "`header_row`");
+    expect_records(read_rows(test_format("%s" ROW(TEXT("a") TEXT("b")) ROW(NUMBER("1") NUMBER("2")),
+                                         repeated(ROW(TEXT("t")), 300))),
+                   "{'a':1,'b':2}\n");
 
     workbook grouped = {.rows = ROW(TEXT("g") TEXT_AT("C1", "h")) ROW(TEXT("a") TEXT("b") TEXT("c"))
-                            ROW(NUMBER("1"))};
-    expect_failure(read_workbook(grouped, ""), "row 2", "`header_row`");
-    expect_records(read_workbook(grouped, "header_row: 2"), "{'a':1,'b':null,'c':null}\n");
+                            ROW(NUMBER("1") NUMBER("2"))};
+    expect_failure(read_workbook(grouped, ""), "in:2:", "try: --header-row 2");
+    expect_records(read_workbook(grouped, "header_row: 2"), "{'a':1,'b':2,'c':null}\n");
     expect_records(read_rows(""), "");
 }
 
@@ -321,13 +321,64 @@ Test(xlsx, writes_a_workbook_for_each_value)
                    "records:1", "32767");
 }
 
-Test(xlsx, asks_whether_a_row_of_numbers_is_the_header)
+static void expect_sheet(const char *rows, const char *flags, const char *records)
 {
-    workbook years = {.rows = ROW(TEXT("Sales")) ROW(NUMBER("2023") NUMBER("2024"))
-                          ROW(NUMBER("1") NUMBER("2"))};
+    write_workbook((workbook){.rows = rows});
+    cr_assert_eq(rename(test_path("in"), test_path("in.xlsm")), 0);
+    expect_file_read("in.xlsm", flags, json(records));
+}
 
-    expect_failure(read_workbook(years, ""), "row 2", "`header_row`");
-    expect_records(read_workbook(years, "header_row: 2"), "{'2023':1,'2024':2}\n");
-    expect_failure(read_rows(ROW(TEXT_AT("C1", "price")) ROW(TEXT("x") NUMBER("1") NUMBER("2"))),
-                   "row 2", "`header_row`");
+#define HEADER ROW(TEXT("n") TEXT("item"))
+#define BODY ROW(NUMBER("1") TEXT("x")) ROW(NUMBER("2") TEXT("y"))
+#define RECORDS "{'n':1,'item':'x'}\n{'n':2,'item':'y'}\n"
+
+Test(xlsx, finds_the_table_as_in_csv)
+{
+    expect_sheet(ROW(TEXT("Sales")) ROW(NUMBER("2023") NUMBER("2024")) ROW(NUMBER("1") NUMBER("2")),
+                 "", "{'2023':1,'2024':2}\n");
+    expect_sheet(ROW(TEXT("Shop:") TEXT("Ulm")) ROW(TEXT("Till:") NUMBER("4"))
+                     HEADER ROW(TEXT("---") TEXT("---")) BODY,
+                 "", RECORDS);
+    expect_sheet(BODY, "--header-row none",
+                 "{'column_1':1,'column_2':'x'}\n{'column_1':2,'column_2':'y'}\n");
+    expect_sheet(ROW(TEXT("A") TEXT_AT("C1", "B")) ROW(TEXT("p") TEXT("q") TEXT("p"))
+                     ROW(NUMBER("1") NUMBER("2") NUMBER("3")),
+                 "--header-row 1-2", "{'A p':1,'A q':2,'B p':3}\n");
+    expect_sheet(HEADER BODY "<row r='6'>" TEXT("k") TEXT("name") "</row>" BODY, "--last-row 5",
+                 RECORDS);
+    expect_sheet(HEADER BODY HEADER BODY, "--skip-headers", RECORDS RECORDS);
+}
+
+Test(xlsx, drops_plain_notes_below_a_table_and_asks_about_others)
+{
+    expect_sheet(HEADER BODY ROW(TEXT("Source: the till")), "", RECORDS);
+    expect_sheet(HEADER BODY ROW(TEXT("Total") NUMBER("3")), "--last-row 3", RECORDS);
+    expect_sheet(HEADER BODY ROW(TEXT("Total") NUMBER("3")), "--as-is",
+                 RECORDS "{'n':'Total','item':3}\n");
+    expect_sheet(HEADER ROW(TEXT("Note: rain")) "<row r='5'/>" BODY, "",
+                 "{'n':'Note: rain','item':null}\n" RECORDS);
+    test_assert_contains(load_with("in.xlsm", "").err, "in.xlsm:3: passed over this empty row");
+}
+
+Test(xlsx, takes_inline_text_and_not_the_value_beside_it)
+{
+    expect_sheet(HEADER ROW("<c t='inlineStr'><v>2</v><is><t>2.</t></is></c><c "
+                            "t='inlineStr'><is><t>x</t></is><v>9</v></c>"),
+                 "", "{'n':'2.','item':'x'}\n");
+}
+
+Test(xlsx, finds_parts_that_are_named_with_backslashes)
+{
+    write_workbook((workbook){.rows = ROW("<c t='s'><v>0</v></c>") ROW(NUMBER("1")),
+                              .strings = "<si><t>n</t></si>"});
+
+    zip_t *zip = zip_open(test_path("in"), 0, NULL);
+    for (zip_uint64_t i = 0; i < (zip_uint64_t)zip_get_num_entries(zip, 0); i++) {
+        char *name = test_format("%s", zip_get_name(zip, i, 0));
+        for (char *slash = name; (slash = strchr(slash, '/')) != NULL;)
+            *slash = '\\';
+        cr_assert_eq(zip_file_rename(zip, i, name, 0), 0);
+    }
+    cr_assert_eq(zip_close(zip), 0);
+    expect_records(run_source("xlsx", "", ""), "{'n':1}\n");
 }
