@@ -124,6 +124,10 @@ static weir_status finish(weir_context *context, void *arg, weir_block *block, b
                               "select: no record%s had column \"%s\"; the nearest is \"%s\"",
                               weir_rank_count(context) > 1 ? " in one rank's share" : "",
                               seen->nearest.wanted, seen->nearest.best);
+        else if (!seen->found && seen->nearest.wanted != NULL)
+            weir_context_note(context, "select: no record%s had column \"%s\"",
+                              weir_rank_count(context) > 1 ? " in one rank's share" : "",
+                              seen->nearest.wanted);
     }
     *end = true;
     return WEIR_OK;

@@ -22,7 +22,7 @@ typedef struct {
     const char *names[MOST_COLUMNS];
     const char *delimiter, *line_end;
     quoting style;
-    bool has_header, padded, trailing;
+    bool has_header, padded, trailing, has_footer;
     weir_buffer text, records;
 } table;
 
@@ -135,6 +135,7 @@ static void put_footer(table *made)
 {
     uint64_t kind = test_random_below(&made->random, 6);
 
+    made->has_footer = kind >= 1 && kind <= 3;
     if (kind == 1 || kind == 2)
         put_line(made, "", NULL);
     if (kind == 1 || kind == 3)
@@ -179,7 +180,6 @@ static table make_table(uint64_t seed)
 
 Test(csv_dressed, is_read_exactly_or_with_the_advice)
 {
-    size_t at_once = 0;
 
     for (uint64_t seed = 1; seed <= TABLES; seed++) {
 
@@ -191,7 +191,8 @@ Test(csv_dressed, is_read_exactly_or_with_the_advice)
 
         cr_expect_not_null(flags, "seed %d:\n%.400s\ngave\n%.200s\n%s", (int)seed, made.text.data,
                            first.out, first.err);
-        at_once += first.status == 0;
+        if (made.has_header && made.style <= ALL_QUOTED && !made.has_footer)
+            cr_expect_eq(first.status, 0, "seed %d needs no question:\n%.400s\n%s", (int)seed,
+                         made.text.data, first.err);
     }
-    cr_expect_gt(at_once, TABLES / 2, "only %zu needed no flags", at_once);
 }

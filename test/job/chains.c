@@ -57,9 +57,11 @@ Test(chains, a_mistake_about_an_earlier_documents_file_is_found_before_that_is_w
 
 Test(chains, nothing_is_foreseen_that_the_reader_will_not_find)
 {
-    must_run(chain("csv: mid.csv", "csv: {path: mid.csv, skip: 1}", "select: ann"), NULL);
+    must_run(chain("csv: mid.csv", "csv: {path: mid.csv, header_row: 2}", "select: ann"), NULL);
     must_run(chain("csv: mid.csv", "csv: {path: mid.csv, columns: [a, b]}", "select: a"), NULL);
-    must_run(chain("csv: {path: mid.csv, header: false}", "csv: mid.csv", "select: ann"), NULL);
+    must_run(chain("csv: {path: mid.csv, header: false}", "csv: {path: mid.csv, header_row: 1}",
+                   "select: ann"),
+             NULL);
     must_run(chain("csv: mid.csv, steps: [rename: {' x ': id}]", "csv: mid.csv", "select: x"),
              NULL);
     must_run(chain("csv: mid.csv", "csv: {path: mid.csv, line_column: n}", "select: n"), NULL);

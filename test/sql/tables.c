@@ -336,9 +336,11 @@ ON_ALL(tables, a_query_takes_parameters)
 /* As another run does that made the file, and failed. */
 ON_SQLITE(tables, no_row_goes_into_a_file_that_was_removed)
 {
-    assert_done(test_shell("(seq 300000; until [ -e test.db ]; do sleep 0.01; done; sleep 0.1; rm "
-                           "test.db) | weir load - test.db --table t"),
-                "");
+    assert_done(
+        test_shell(
+            "(echo n; seq 2 300000; until [ -e test.db ]; do sleep 0.01; done; sleep 0.1; rm "
+            "test.db) | weir load - test.db --table t"),
+        "");
     cr_assert_eq(db_count(db, "t"), 299999);
 }
 

@@ -2,10 +2,7 @@
  * advice if it is in doubt. */
 #include "csv.h"
 
-#include "changes.h"
-#include "files/common/foreign.h"
-#include "files/common/json_outline.h"
-#include "files/common/line_ends.h"
+#include "file_top.h"
 #include "files/input/input.h"
 #include "unusual.h"
 
@@ -15,169 +12,9 @@
 #include <weir/header.h>
 #include <weir/output.h>
 
-enum {
-    SMALL_SAMPLE = 64 << 10,
-    LARGE_SAMPLE = 16 << 20,
-    SAMPLE_SLACK = 2 << 20,
-    CHECKED_BYTES =
-        256 << 10,         /* of the first file, for a bad row that advice may need the top for */
-    TRIED_BYTES = 4 << 20, /* that advice is tried on */
-    KEPT_ROWS = 4,
-    KEPT_BYTES = 2 << 10,
-};
+typedef weir__csv_file_top file_top;
 
-typedef struct {
-    weir_context *context;
-    weir_input *input;
-    size_t index;
-    const char *name;
-    bool is_regular, is_growing;
-    weir__csv_options options;
-    weir__csv_top top;
-    weir__csv_guess guess;
-} file_top;
-
-/* A fault further down is left for the reading to meet, after the rows above it. */
-static weir_status look(file_top *file, size_t wanted, size_t most, bool *is_blocked)
-{
-    weir_input_start start;
-    weir_status status = weir_input_peek(file->context, file->input, file->index, wanted, &start);
-
-    *is_blocked = status == WEIR_FAILED && file->top.text != NULL;
-    if (*is_blocked)
-        status = weir_input_peek(file->context, file->input, file->index, 1, &start);
-    if (status != WEIR_OK || start.text == NULL)
-        return status;
-    file->top.text = start.text;
-    file->top.end = start.text + (start.size < most ? start.size : most);
-    file->top.extent = start.size >= most || *is_blocked ? WEIR__CSV_MOST
-                       : start.whole                     ? WEIR__CSV_ALL
-                       : file->is_regular                ? WEIR__CSV_PART
-                                                         : WEIR__CSV_ARRIVED;
-    return WEIR_OK;
-}
-
-static size_t size_of(const file_top *file)
-{
-    return (size_t)(file->top.end - file->top.text);
-}
-
-/* A pipe is not waited on. The guess is of no use afterwards. */
-static weir_status look_further(file_top *file, size_t bytes)
-{
-    bool is_blocked;
-    weir_status status =
-        file->is_regular && size_of(file) < bytes ? look(file, bytes, bytes, &is_blocked) : WEIR_OK;
-
-    if (size_of(file) > bytes)
-        file->top.end = file->top.text + bytes;
-    if (file->top.extent != WEIR__CSV_ALL || size_of(file) == bytes)
-        file->top.extent = WEIR__CSV_MOST;
-    return status;
-}
-
-static weir__csv_trial trial_of(const file_top *file)
-{
-    return (weir__csv_trial){
-        .options = file->options, .top = file->top, .has_encoding = file->input->encoding != NULL};
-}
-
-/* Adds advice to the failure that the context has. */
-static weir_status advise(file_top *file, bool is_json)
-{
-    weir_error *error = weir_context_error(file->context), cause = *error;
-    weir_status status = look_further(file, TRIED_BYTES);
-    weir__csv_trial trial = trial_of(file);
-    weir_advice advice;
-
-    if (status != WEIR_OK)
-        return status;
-    if (is_json)
-        weir__json_advise(file->top.text, size_of(file), true, &advice);
-    else
-        weir__csv_advise(&trial, &advice);
-    *error = cause;
-    return weir_advice_append(&advice, error);
-}
-
-/* Whoever says how the text is laid out knows that it is a table, though its first cell be JSON. */
-static weir_status refuse_other_formats(file_top *file)
-{
-    const weir__csv_options *options = &file->options;
-    const char *text = file->top.text, *name = weir__name_binary_format(text, size_of(file));
-    bool is_trusted = options->dialect.delimiter_size > 0 || options->place.headerless ||
-                      options->place.skip > 0 || options->place.header_first > 0;
-
-    if (name == NULL && !is_trusted)
-        name = weir__name_markup(text, size_of(file));
-    if (name != NULL)
-        return weir_context_fail(file->context, "%s: is %s", file->name, name);
-
-    bool is_json = !is_trusted && weir__json_is_at(text, size_of(file));
-    if (!is_json && weir__csv_wide_encoding(file->top) == NULL)
-        return WEIR_OK;
-    weir_context_fail(file->context, "%s: %s", file->name,
-                      is_json ? "is JSON, not CSV"
-                              : "is UTF-16 or the like, not UTF-8; set `encoding`");
-    return advise(file, is_json);
-}
-
-/* No row with anything in it ends in the sample. */
-static weir_status refuse_top(const file_top *file)
-{
-    const char *row = file->guess.data, *end = file->top.end;
-
-    for (const char *at = row; at < end && *at != '\0' && strchr("\r\n\t ,;|", *at) != NULL; at++)
-        row = *at == '\r' || *at == '\n' ? at + 1 : row;
-
-    uint64_t line = file->top.line +
-                    weir__count_line_ends(file->top.text, (size_t)(row - file->top.text), true);
-    if ((uint64_t)(end - row) > weir_context_settings(file->context)->max_record)
-        return weir_input_too_long(file->context, file->name, line);
-    return weir_context_fail(file->context,
-                             "%s:%" PRIu64 ": there are only empty lines down to here, too many to "
-                             "look below for a header; set `skip`",
-                             file->name, line);
-}
-
-/* Only a first row may make the sample larger than LARGE_SAMPLE, since it is held twice. */
-static weir_status guess_from_top(file_top *file)
-{
-    uint64_t limit = weir_context_settings(file->context)->max_record;
-    size_t most = (limit < UINT32_MAX ? (size_t)limit : UINT32_MAX) + (size_t)SAMPLE_SLACK;
-
-    for (size_t wanted = file->is_regular ? (file->index == 0 ? CHECKED_BYTES : SMALL_SAMPLE / 2)
-                                          : 1;
-         ;) {
-        bool is_blocked;
-        weir_status status = file->top.text == NULL ? look(file, 1, most, &is_blocked) : WEIR_OK;
-        if (status != WEIR_OK || file->top.text == NULL ||
-            (status = look(file, wanted, most, &is_blocked)) != WEIR_OK)
-            return status;
-
-        size_t size = size_of(file);
-        if (size < LARGE_SAMPLE && (status = refuse_other_formats(file)) != WEIR_OK)
-            return status;
-        weir__csv_top part = {file->top.text,
-                              file->top.text + (size < LARGE_SAMPLE ? 0 : LARGE_SAMPLE),
-                              file->top.line, WEIR__CSV_MOST};
-        status = size < LARGE_SAMPLE ? WEIR_NOT_FOUND
-                                     : weir__csv_make_guess(&file->options, part, &file->guess);
-        if (status == WEIR_NOT_FOUND)
-            status = weir__csv_make_guess(&file->options, file->top, &file->guess);
-        if (status != WEIR_NOT_FOUND)
-            return status == WEIR_OK ? status
-                                     : weir_error_no_memory(weir_context_error(file->context));
-        if (is_blocked)
-            return weir_input_peek(file->context, file->input, file->index, wanted,
-                                   &(weir_input_start){0});
-        if (file->top.extent == WEIR__CSV_MOST)
-            return refuse_top(file);
-        wanted = size < SMALL_SAMPLE ? size + 1 : size < most / 4 ? 4 * size : most;
-        if (size < LARGE_SAMPLE && wanted > LARGE_SAMPLE)
-            wanted = LARGE_SAMPLE;
-    }
-}
+enum { KEPT_ROWS = 4, KEPT_BYTES = 2 << 10 };
 
 static weir_status check_header_row(file_top *file, const weir__csv_row *header, uint64_t line)
 {
@@ -199,7 +36,7 @@ static weir_status check_header_row(file_top *file, const weir__csv_row *header,
         weir_context_fail(context, "%s:%" PRIu64 ": " WEIR__CSV_UNCLOSED_CAUSE, file->name, line);
     else
         return WEIR_OK;
-    return advise(file, false);
+    return weir__csv_add_advice(file, false);
 }
 
 static weir_status check_guess(file_top *file)
@@ -233,7 +70,7 @@ static weir_status check_guess(file_top *file)
         weir_finding_refuse(file->context, file->name, sample, finding);
     else
         return WEIR_OK;
-    return advise(file, false);
+    return weir__csv_add_advice(file, false);
 }
 
 static weir_status note_preamble(const file_top *file)
@@ -274,7 +111,7 @@ static weir_status keep_opening(const file_top *file, weir__csv_layout *layout)
     char *copy = malloc((size_t)(end - start) + 1);
     if (copy == NULL)
         return weir_error_no_memory(weir_context_error(file->context));
-    layout->trial = trial_of(file);
+    layout->trial = weir__csv_trial_of(file);
     layout->trial.top.text = copy;
     layout->trial.top.end = mempcpy(copy, start, (size_t)(end - start));
     layout->header_size = (size_t)(guess->data - start);
@@ -310,8 +147,8 @@ static weir_status prepare_advice(file_top *file, weir__csv_layout *layout)
 
     if (file->index > 0 || weir_context_settings(file->context)->rejects)
         return WEIR_OK;
-    if (size_of(file) > CHECKED_BYTES) {
-        checked.end = checked.text + CHECKED_BYTES;
+    if (checked.end - checked.text > WEIR__CSV_CHECKED_BYTES) {
+        checked.end = checked.text + WEIR__CSV_CHECKED_BYTES;
         checked.extent = WEIR__CSV_MOST;
     }
 
@@ -323,8 +160,8 @@ static weir_status prepare_advice(file_top *file, weir__csv_layout *layout)
         return weir_error_no_memory(weir_context_error(file->context));
     layout->advice_line = fault.line;
 
-    weir_status status = look_further(file, TRIED_BYTES);
-    weir__csv_trial trial = trial_of(file);
+    weir_status status = weir__csv_look_further(file);
+    weir__csv_trial trial = weir__csv_trial_of(file);
     if (status == WEIR_OK)
         weir__csv_advise(&trial, layout->advice);
     return status;
@@ -379,7 +216,7 @@ weir_status weir__csv_find_layout(weir_context *context, weir_input *input, size
     file.options.named_tsv = weir_path_has_extension(file.name, ".tsv");
     weir__csv_layout_free(layout);
 
-    weir_status status = guess_from_top(&file);
+    weir_status status = weir__csv_guess_from_top(&file);
     if (status == WEIR_OK && file.top.text != NULL)
         status = conclude(&file, named, layout);
     weir__csv_guess_free(&file.guess);

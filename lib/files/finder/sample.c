@@ -223,5 +223,6 @@ bool weir__is_record(const weir__rows *rows, const weir_sample_row *row)
         return row->amounts > 0 && find_series(rows, row) == NO_SERIES;
     if (evidence.unlike == 0)
         return evidence.alike + evidence.recurring > 0;
-    return !evidence.first_unlike && evidence.alike > evidence.unlike;
+    return !evidence.first_unlike && evidence.alike > evidence.unlike &&
+           find_series(rows, row) != EVEN_STEPS;
 }

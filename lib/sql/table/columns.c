@@ -84,8 +84,10 @@ static weir_status refuse_unknown(weir_context *context, const weir__table_targe
 
     for (size_t i = 0; i < self->found.count; i++)
         weir_nearest_offer(&nearest, self->found.names[i].text);
+    if (nearest.best == NULL)
+        return weir_context_fail(context, "table \"%s\" has no column \"%s\"", self->table, name);
     return weir_context_fail(context, "table \"%s\" has no column \"%s\"; the nearest is \"%s\"",
-                             self->table, name, nearest.best == NULL ? "" : nearest.best);
+                             self->table, name, nearest.best);
 }
 
 weir_status weir__table_match(weir_context *context, weir__table_target *self,

@@ -1,0 +1,22 @@
+/* Which of the rows that have several cells is the header. */
+#ifndef WEIR_FILES_FINDER_CLAIMS_H
+#define WEIR_FILES_FINDER_CLAIMS_H
+
+#include "sample.h"
+
+enum { WEIR__TALLEST_HEADER = 4 };
+
+/** The first row that is not a title, a comment or a rule, or the end. */
+const weir_sample_row *weir__find_first_wide(const weir__rows *rows);
+
+/** Moves the finding's header down, or sets a doubt. With `fixed`, the options have settled the
+ *  header, and only a second table is looked for. */
+void weir__weigh_claims(const weir__rows *rows, bool fixed, weir_finding *found);
+
+size_t weir__index_of(const weir__rows *rows, const weir_sample_row *at);
+void weir__set_header(const weir__rows *rows, const weir_sample_row *header, size_t height,
+                      weir_finding *found);
+void weir__set_doubt(const weir__rows *rows, weir_doubt what, const weir_sample_row *other,
+                     weir_finding *found);
+
+#endif
