@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-typedef struct weir_sample_row {
+typedef struct weir_sampled_row {
     /* From the source. */
     uint64_t line;
     size_t fields;  /* empty ones too; 0 in a sheet, where all rows are as wide */
@@ -27,25 +27,25 @@ typedef struct weir_sample_row {
     size_t start, kept, words, amounts, values, word_count, value_bytes;
     uint64_t hash;
     unsigned marks, traits;
-} weir_sample_row;
+} weir_sampled_row;
 
 /** All zeros is an empty sample of a sheet. */
-typedef struct weir_sample {
+typedef struct weir_table_sample {
     char delimiter; /* its first byte, if the rows are text */
     bool is_cut;    /* there is more below that could not be looked at */
-    weir_sample_row *rows;
+    weir_sampled_row *rows;
     size_t count;
     weir_buffer row_list, cells; /* private */
-} weir_sample;
+} weir_table_sample;
 
 /** Adds a row that has something in it, and then its cells from left to right. Blank cells may be
  *  left out. Both return false if memory ran out. */
-WEIR_API bool weir_sample_add_row(weir_sample *sample, weir_sample_row row);
-WEIR_API bool weir_sample_add_cell(weir_sample *sample, size_t column, const char *text,
-                                   size_t size);
+WEIR_API bool weir_table_sample_add_row(weir_table_sample *sample, weir_sampled_row row);
+WEIR_API bool weir_table_sample_add_cell(weir_table_sample *sample, size_t column, const char *text,
+                                         size_t size);
 
 /** Leaves an empty sample. */
-WEIR_API void weir_sample_free(weir_sample *sample);
+WEIR_API void weir_table_sample_free(weir_table_sample *sample);
 
 /** What the options say of where the table is, in lines from 1. Zeros leave it to the finder. */
 typedef struct weir_table_place {
@@ -87,11 +87,13 @@ typedef struct weir_finding {
     bool has_lone_rows; /* it is usual for a record to have only its first cell filled */
 } weir_finding;
 
-WEIR_API weir_finding weir_sample_find(const weir_sample *sample, const weir_table_place *place);
+WEIR_API weir_finding weir_table_sample_find(const weir_table_sample *sample,
+                                             const weir_table_place *place);
 
 /** Fails with a message that says what is in doubt. */
 WEIR_API weir_status weir_finding_refuse(weir_context *context, const char *file,
-                                         const weir_sample *sample, const weir_finding *finding);
+                                         const weir_table_sample *sample,
+                                         const weir_finding *finding);
 
 /** One way to settle a doubt. */
 typedef struct weir_answer {
@@ -103,7 +105,7 @@ typedef struct weir_answer {
 enum { WEIR_MOST_ANSWERS = 4 };
 
 /** Lists them, the likeliest first, and returns how many there are. They have not been tried. */
-WEIR_API size_t weir_finding_answers(const weir_sample *sample, const weir_finding *finding,
+WEIR_API size_t weir_finding_answers(const weir_table_sample *sample, const weir_finding *finding,
                                      const weir_table_place *place,
                                      weir_answer answers[WEIR_MOST_ANSWERS]);
 

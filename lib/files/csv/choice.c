@@ -33,7 +33,7 @@ size_t weir__csv_usual_width(const weir__csv_reading *read, const weir__csv_opti
 /* Returns false if the reading has found no table of several fields. */
 static bool weigh(const weir__csv_reading *read, const weir__csv_options *options, candidate *found)
 {
-    const weir_sample *sample = &read->sample;
+    const weir_table_sample *sample = &read->sample;
     size_t header = read->finding.header;
 
     if (header == sample->count)

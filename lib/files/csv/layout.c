@@ -42,7 +42,7 @@ static weir_status check_header_row(file_top *file, const weir__csv_row *header,
 static weir_status check_guess(file_top *file)
 {
     const weir__csv_guess *guess = &file->guess;
-    const weir_sample *sample = &guess->read.sample;
+    const weir_table_sample *sample = &guess->read.sample;
     const weir_finding *finding = &guess->read.finding;
     const weir_settings *settings = weir_context_settings(file->context);
     weir_status status = WEIR_OK;
@@ -209,7 +209,7 @@ weir_status weir__csv_find_layout(weir_context *context, weir_input *input, size
                      .index = index,
                      .name = weir_input_name(input, index),
                      .is_regular = !listed->standard && S_ISREG(listed->found.st_mode),
-                     .is_growing = input->grows && index + 1 == weir_input_count(input),
+                     .is_growing = weir__input_is_live(input, index),
                      .options = options,
                      .top.line = input->skip + 1};
 

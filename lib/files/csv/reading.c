@@ -105,11 +105,11 @@ shape weir__csv_shape_of(weir__csv_dialect dialect, const char *text, const char
 static bool add_row(reading *read, const shape *found, uint64_t line, bool after_gap)
 {
     weir__csv_dialect dialect = read->dialect;
-    weir_sample_row row = {.line = line,
-                           .fields = found->row.fields,
-                           .tight = found->tight,
-                           .after_gap = after_gap,
-                           .quoted = found->quoted > 0};
+    weir_sampled_row row = {.line = line,
+                            .fields = found->row.fields,
+                            .tight = found->tight,
+                            .after_gap = after_gap,
+                            .quoted = found->quoted > 0};
     bool added = false;
     field_walk walk;
 
@@ -123,8 +123,8 @@ static bool add_row(reading *read, const shape *found, uint64_t line, bool after
         weir_text_trim(&cell.text, &size);
         if (size == 0)
             continue;
-        if ((!added && !weir_sample_add_row(&read->sample, row)) ||
-            !weir_sample_add_cell(&read->sample, i, cell.text, size))
+        if ((!added && !weir_table_sample_add_row(&read->sample, row)) ||
+            !weir_table_sample_add_cell(&read->sample, i, cell.text, size))
             return false;
         added = true;
     }
@@ -135,7 +135,7 @@ static bool add_row(reading *read, const shape *found, uint64_t line, bool after
 
 static bool has_read_enough(const reading *read, size_t bytes, size_t blanks)
 {
-    const weir_sample *sample = &read->sample;
+    const weir_table_sample *sample = &read->sample;
 
     return bytes > SAMPLE_BYTES &&
            (sample->count >= LEAST_ROWS || (blanks > MANY_BLANKS && sample->count > 0 &&
@@ -175,7 +175,7 @@ bool weir__csv_read_top(const weir__csv_top *top, const weir__csv_options *optio
         line += 1 + weir__count_line_ends(at, row.size, true);
         at = row.next;
         if (read->sample.count > count) {
-            const weir_sample_row *last = &read->sample.rows[count];
+            const weir_sampled_row *last = &read->sample.rows[count];
             has_table |= count > 0 && last->filled > 1 && !last->after_gap &&
                          last->fields == last[-1].fields && last[-1].filled > 1;
             blanks = 0;
@@ -186,13 +186,13 @@ bool weir__csv_read_top(const weir__csv_top *top, const weir__csv_options *optio
     read->end = at;
     read->shapes = (shape *)read->shape_list.data;
     read->sample.is_cut = read->starved;
-    read->finding = weir_sample_find(&read->sample, &options->place);
+    read->finding = weir_table_sample_find(&read->sample, &options->place);
     return true;
 }
 
 void weir__csv_reading_free(reading *read)
 {
-    weir_sample_free(&read->sample);
+    weir_table_sample_free(&read->sample);
     weir_buffer_free(&read->shape_list);
     *read = (reading){0};
 }

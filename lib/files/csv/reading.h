@@ -48,7 +48,7 @@ typedef struct weir__csv_shape {
 
 typedef struct weir__csv_reading {
     weir__csv_dialect dialect;
-    weir_sample sample;
+    weir_table_sample sample;
     weir__csv_shape *shapes; /* one for each row of the sample */
     weir_finding finding;
     const char *end; /* of what was read */

@@ -85,7 +85,7 @@ static void offer_end(const scene *in)
 static void offer_later_table(const scene *in)
 {
     const weir__csv_reading *read = &in->guess->read;
-    const weir_sample_row *rows = read->sample.rows;
+    const weir_sampled_row *rows = read->sample.rows;
     size_t end = read->sample.count;
 
     while (end > 0 && rows[end - 1].filled == 1)

@@ -149,7 +149,7 @@ static weir__csv_stretch find_rows(const csv_source *source, const weir_block *b
 
 static bool may_have_footer(const csv_source *source)
 {
-    return source->given.options.until == NULL && !weir__input_is_growing(&source->given.input);
+    return source->given.options.until == NULL && !source->given.input.grows;
 }
 
 /* Rows that could be a footer wait for the next block, so that a true one comes whole and at the

@@ -14,7 +14,7 @@ static void find_single_quotes(const reading *read, weir__csv_unusual *found)
     size_t header = read->finding.header, words = 0, quoted = 0;
 
     for (size_t i = header; i < read->sample.count; i++) {
-        const weir_sample_row *row = &read->sample.rows[i];
+        const weir_sampled_row *row = &read->sample.rows[i];
         if (read->shapes[i].quoted > 0)
             return;
         words += i > header ? row->kept - row->values : 0;
@@ -47,7 +47,7 @@ static bool is_table(const reading *read, const reading *column)
     if (header == read->sample.count)
         return false;
 
-    const weir_sample_row *names = &read->sample.rows[header];
+    const weir_sampled_row *names = &read->sample.rows[header];
     weir__csv_tally below = weir__csv_count_rows(read, names->fields);
     bool is_rare = strchr(" :", read->dialect.delimiter[0]) == NULL;
     if (names->fields < 2 || below.rows == 0 || 10 * below.agreeing < 9 * below.rows ||

@@ -4,7 +4,7 @@
  * way. */
 #include "claims.h"
 
-typedef weir_sample_row row;
+typedef weir_sampled_row row;
 
 enum { SHORT_TABLE = 4, TELLING_ROWS = 8, LONGEST_ALIKE = 12 };
 

@@ -32,13 +32,13 @@ weir_status weir_table_place_read(weir_context *context, const char *header_row,
     return WEIR_OK;
 }
 
-static const char *word_for_line(const weir_sample *sample)
+static const char *word_for_line(const weir_table_sample *sample)
 {
     return sample->delimiter != '\0' ? "line" : "row";
 }
 
-weir_status weir_finding_refuse(weir_context *context, const char *file, const weir_sample *sample,
-                                const weir_finding *finding)
+weir_status weir_finding_refuse(weir_context *context, const char *file,
+                                const weir_table_sample *sample, const weir_finding *finding)
 {
     const char *line = word_for_line(sample);
     uint64_t header = sample->rows[finding->header].line, other = sample->rows[finding->other].line;
@@ -68,7 +68,7 @@ weir_status weir_finding_refuse(weir_context *context, const char *file, const w
 }
 
 typedef struct {
-    const weir_sample *sample;
+    const weir_table_sample *sample;
     const weir_table_place *place;
     weir_answer *answers;
     size_t count;
@@ -133,7 +133,7 @@ static void add_headerless(answer_list *list, size_t record, size_t top)
 /* The first table ends above the titles of the second. */
 static void add_first_table(answer_list *list, const weir_finding *finding)
 {
-    const weir_sample_row *rows = list->sample->rows;
+    const weir_sampled_row *rows = list->sample->rows;
     size_t next = finding->other;
 
     while (next > finding->data && rows[next - 1].filled == 1 &&
@@ -150,7 +150,7 @@ static void add_first_table(answer_list *list, const weir_finding *finding)
 
 static void add_for_other_header(answer_list *list, const weir_finding *finding)
 {
-    const weir_sample_row *rows = list->sample->rows;
+    const weir_sampled_row *rows = list->sample->rows;
     bool is_fixed = list->place->header_first > 0;
     bool is_second = is_fixed || finding->is_other_apart ||
                      finding->other - finding->header >= list->sample->count - finding->other;
@@ -175,7 +175,7 @@ static void add_for_other_header(answer_list *list, const weir_finding *finding)
              word_for_line(list->sample), rows[finding->header].line);
 }
 
-size_t weir_finding_answers(const weir_sample *sample, const weir_finding *finding,
+size_t weir_finding_answers(const weir_table_sample *sample, const weir_finding *finding,
                             const weir_table_place *place, weir_answer answers[WEIR_MOST_ANSWERS])
 {
     answer_list list = {sample, place, answers, 0};

@@ -3,7 +3,7 @@
 #include "claims.h"
 #include "titles.h"
 
-typedef weir_sample_row row;
+typedef weir_sampled_row row;
 
 enum { CLEAR_ROWS = 8, LONG_TABLE = 100 };
 
@@ -88,7 +88,7 @@ static void describe_records(const weir__rows *rows, weir_finding *found)
         is_clear(header, &evidence, agreeing, (size_t)(rows->end - data), found->doubt);
 }
 
-static weir__rows rows_in_place(const weir_sample *sample, const weir_table_place *place)
+static weir__rows rows_in_place(const weir_table_sample *sample, const weir_table_place *place)
 {
     weir__rows rows = {sample, sample->rows, sample->rows + sample->count, SIZE_MAX};
 
@@ -105,7 +105,7 @@ static weir__rows rows_in_place(const weir_sample *sample, const weir_table_plac
     return rows;
 }
 
-weir_finding weir_sample_find(const weir_sample *sample, const weir_table_place *place)
+weir_finding weir_table_sample_find(const weir_table_sample *sample, const weir_table_place *place)
 {
     weir_finding found = {0};
 

@@ -8,12 +8,12 @@ enum {
     WORDS_IN_A_NAME = 2,
 };
 
-bool weir_sample_add_row(weir_sample *sample, weir_sample_row row)
+bool weir_table_sample_add_row(weir_table_sample *sample, weir_sampled_row row)
 {
     row.start = sample->cells.size / sizeof(weir__cell);
     row.traits = row.quoted ? WEIR__TRAIT_QUOTES : 0;
     weir_buffer_append(&sample->row_list, &row, sizeof row);
-    sample->rows = (weir_sample_row *)sample->row_list.data;
+    sample->rows = (weir_sampled_row *)sample->row_list.data;
     sample->count = sample->row_list.size / sizeof row;
     return !sample->row_list.failed;
 }
@@ -47,9 +47,10 @@ static unsigned marks_of(const char *text, size_t size)
     return marks | (dashes >= 3 ? WEIR__ROW_DASHES : 0);
 }
 
-bool weir_sample_add_cell(weir_sample *sample, size_t column, const char *text, size_t size)
+bool weir_table_sample_add_cell(weir_table_sample *sample, size_t column, const char *text,
+                                size_t size)
 {
-    weir_sample_row *row = &sample->rows[sample->count - 1];
+    weir_sampled_row *row = &sample->rows[sample->count - 1];
 
     weir_text_trim(&text, &size);
     if (size == 0)
@@ -80,16 +81,16 @@ bool weir_sample_add_cell(weir_sample *sample, size_t column, const char *text, 
     return !sample->cells.failed;
 }
 
-void weir_sample_free(weir_sample *sample)
+void weir_table_sample_free(weir_table_sample *sample)
 {
     weir_buffer_free(&sample->row_list);
     weir_buffer_free(&sample->cells);
-    *sample = (weir_sample){0};
+    *sample = (weir_table_sample){0};
 }
 
-bool weir__rows_agree(const weir_sample_row *a, const weir_sample_row *b)
+bool weir__rows_agree(const weir_sampled_row *a, const weir_sampled_row *b)
 {
-    const weir_sample_row *wider = a->fields > b->fields ? a : b;
+    const weir_sampled_row *wider = a->fields > b->fields ? a : b;
 
     return a->fields == b->fields ||
            (a->fields + b->fields + 1 == 2 * wider->fields && wider->last + 1 < wider->fields);
@@ -100,8 +101,8 @@ typedef struct {
     unsigned kinds[WEIR__CELL_KINDS], years, same;
 } column_counts;
 
-static void count_row(const weir__rows *rows, const weir_sample_row *row,
-                      const weir_sample_row *below, column_counts *columns)
+static void count_row(const weir__rows *rows, const weir_sampled_row *row,
+                      const weir_sampled_row *below, column_counts *columns)
 {
     const weir__cell *cells = weir__row_cells(rows, row), *other = weir__row_cells(rows, below);
     const weir__cell *end = other + below->kept;
@@ -134,7 +135,7 @@ static weir__cell_kind usual_kind(const column_counts *column)
 typedef enum { NO_SERIES, SOME_YEARS, EVEN_STEPS } series;
 
 /* Numbers name columns if they are years in order, or go on in even steps, as 0, 1, 2 do. */
-static series find_series(const weir__rows *rows, const weir_sample_row *row)
+static series find_series(const weir__rows *rows, const weir_sampled_row *row)
 {
     const weir__cell *cells = weir__row_cells(rows, row), *last = NULL;
     bool years = true, even = true, from_zero = false;
@@ -160,8 +161,8 @@ static series find_series(const weir__rows *rows, const weir_sample_row *row)
     return years && count > 0 ? SOME_YEARS : NO_SERIES;
 }
 
-static bool has_series_of_names(const weir__rows *rows, const weir_sample_row *row,
-                                const weir_sample_row *below, const column_counts *columns)
+static bool has_series_of_names(const weir__rows *rows, const weir_sampled_row *row,
+                                const weir_sampled_row *below, const column_counts *columns)
 {
     series found = find_series(rows, row);
 
@@ -175,15 +176,15 @@ static bool has_series_of_names(const weir__rows *rows, const weir_sample_row *r
     return false;
 }
 
-weir__evidence weir__compare(const weir__rows *rows, const weir_sample_row *row,
-                             const weir_sample_row *below)
+weir__evidence weir__compare(const weir__rows *rows, const weir_sampled_row *row,
+                             const weir_sampled_row *below)
 {
     const weir__cell *cells = weir__row_cells(rows, row);
     column_counts columns[MOST_CELLS];
     weir__evidence found = {0};
 
     memset(columns, 0, row->kept * sizeof *columns);
-    for (const weir_sample_row *other = below; other < rows->end && other < below + COMPARED_ROWS;
+    for (const weir_sampled_row *other = below; other < rows->end && other < below + COMPARED_ROWS;
          other++) {
         if (other->hash == row->hash || weir__row_is_rule(other) ||
             (other->filled == 1 && other->first == rows->left && row->filled > 1) ||
@@ -215,7 +216,7 @@ weir__evidence weir__compare(const weir__rows *rows, const weir_sample_row *row,
     return found;
 }
 
-bool weir__is_record(const weir__rows *rows, const weir_sample_row *row)
+bool weir__is_record(const weir__rows *rows, const weir_sampled_row *row)
 {
     weir__evidence evidence = weir__compare(rows, row, row + 1);
 

@@ -19,28 +19,28 @@ enum {
 
 /** The rows of a sample that the options leave to be looked at. */
 typedef struct weir__rows {
-    const weir_sample *sample;
-    const weir_sample_row *first, *end;
+    const weir_table_sample *sample;
+    const weir_sampled_row *first, *end;
     size_t left; /* the table's first column */
 } weir__rows;
 
-static inline const weir__cell *weir__row_cells(const weir__rows *rows, const weir_sample_row *row)
+static inline const weir__cell *weir__row_cells(const weir__rows *rows, const weir_sampled_row *row)
 {
     return (const weir__cell *)rows->sample->cells.data + row->start;
 }
 
-static inline bool weir__row_is_rule(const weir_sample_row *row)
+static inline bool weir__row_is_rule(const weir_sampled_row *row)
 {
     return (row->marks & (WEIR__ROW_UNRULED | WEIR__ROW_DASHES)) == WEIR__ROW_DASHES;
 }
 
 /** Whether its delimiters could be the punctuation of a sentence. */
-static inline bool weir__row_is_prose(const weir_sample_row *row)
+static inline bool weir__row_is_prose(const weir_sampled_row *row)
 {
     return row->fields > 1 && row->filled > 1 && row->tight + 1 < row->filled;
 }
 
-static inline bool weir__row_is_sentence(const weir_sample_row *row)
+static inline bool weir__row_is_sentence(const weir_sampled_row *row)
 {
     return weir__row_is_prose(row) &&
            ((row->marks & WEIR__ROW_WORDY) || row->word_count > row->filled + 1);
@@ -53,7 +53,7 @@ static inline bool weir__is_most(size_t part, size_t all)
 }
 
 /** Whether two rows have as many fields, but for a delimiter at the end of one. */
-bool weir__rows_agree(const weir_sample_row *a, const weir_sample_row *b);
+bool weir__rows_agree(const weir_sampled_row *a, const weir_sampled_row *b);
 
 /** A row against the next few below it. */
 typedef struct weir__evidence {
@@ -70,8 +70,8 @@ typedef struct weir__evidence {
 } weir__evidence;
 
 /** `below` is where the comparison starts. */
-weir__evidence weir__compare(const weir__rows *rows, const weir_sample_row *row,
-                             const weir_sample_row *below);
+weir__evidence weir__compare(const weir__rows *rows, const weir_sampled_row *row,
+                             const weir_sampled_row *below);
 
 static inline bool weir__is_header(const weir__evidence *evidence)
 {
@@ -79,6 +79,6 @@ static inline bool weir__is_header(const weir__evidence *evidence)
 }
 
 /** Whether the row is no more a header than those below it are. */
-bool weir__is_record(const weir__rows *rows, const weir_sample_row *row);
+bool weir__is_record(const weir__rows *rows, const weir_sampled_row *row);
 
 #endif

@@ -7,7 +7,7 @@ enum { FEW_TITLES = 10, COUNTED_ROWS = 100 };
 
 typedef struct {
     const weir__rows *rows;
-    const weir_sample_row *header;
+    const weir_sampled_row *header;
     weir__evidence evidence;
     size_t titles;
     bool wordy;     /* one has more words than a column's name usually has */
@@ -19,18 +19,18 @@ typedef struct {
     size_t unlike;   /* have any trait that the header lacks */
 } signs;
 
-static signs gather(const weir__rows *rows, const weir_sample_row *header)
+static signs gather(const weir__rows *rows, const weir_sampled_row *header)
 {
     signs found = {.rows = rows,
                    .header = header,
                    .evidence = weir__compare(rows, header, header + 1),
                    .titles = (size_t)(header - rows->first)};
 
-    for (const weir_sample_row *title = rows->first; title < header; title++)
+    for (const weir_sampled_row *title = rows->first; title < header; title++)
         found.wordy |= (title->marks & (WEIR__ROW_WORDY | WEIR__ROW_COLON)) != 0;
     found.set_apart = (header->after_gap || weir__row_is_rule(header - 1)) &&
                       (header + 1 == rows->end || !header[1].after_gap);
-    for (const weir_sample_row *row = header + 1; row < rows->end && found.below < COUNTED_ROWS;
+    for (const weir_sampled_row *row = header + 1; row < rows->end && found.below < COUNTED_ROWS;
          row++) {
         bool wide = row->filled > 1 || (row->fields > 1 && rows->first->fields == 1);
         found.below++;
@@ -57,7 +57,7 @@ static bool has_cell_again(const signs *found)
     const weir__rows *rows = found->rows;
     const weir__cell *names = weir__row_cells(rows, found->header);
 
-    for (const weir_sample_row *row = found->header + 1; row <= found->header + found->below;
+    for (const weir_sampled_row *row = found->header + 1; row <= found->header + found->below;
          row++) {
         const weir__cell *cells = weir__row_cells(rows, row);
         for (size_t i = 0; i < row->kept * found->header->kept && row->hash != found->header->hash;
@@ -84,7 +84,7 @@ static bool could_be_lists(const signs *found)
  */
 static int signs_of_a_program(const signs *found)
 {
-    const weir_sample_row *header = found->header;
+    const weir_sampled_row *header = found->header;
 
     if ((unsigned char)found->rows->sample->delimiter < ' ')
         return STRONG;
@@ -127,12 +127,12 @@ static weir__titles judge_padded(const signs *found)
     return 2 * found->wide < found->below ? WEIR__VALUES : WEIR__TITLES;
 }
 
-weir__titles weir__judge_titles(const weir__rows *rows, const weir_sample_row *header)
+weir__titles weir__judge_titles(const weir__rows *rows, const weir_sampled_row *header)
 {
-    const weir_sample_row *first = rows->first;
+    const weir_sampled_row *first = rows->first;
     bool padded = false;
 
-    for (const weir_sample_row *title = first; title < header; title++)
+    for (const weir_sampled_row *title = first; title < header; title++)
         padded |= title->filled == 1 && title->fields != 1;
     if (header == first || first->filled > 1 || (first->marks & WEIR__ROW_REMARK) ||
         (header + 1 == rows->end && rows->sample->is_cut))

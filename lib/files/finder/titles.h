@@ -12,6 +12,6 @@ typedef enum weir__titles {
 } weir__titles;
 
 /** Judges the rows above `header`, which has several cells. */
-weir__titles weir__judge_titles(const weir__rows *rows, const weir_sample_row *header);
+weir__titles weir__judge_titles(const weir__rows *rows, const weir_sampled_row *header);
 
 #endif

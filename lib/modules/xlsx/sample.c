@@ -7,15 +7,15 @@
 enum { FIRST_ROWS = 128, MOST_ROWS = 2048, MOST_CELLS = 1 << 18 };
 
 weir_status xlsx_sample_take(weir_context *context, xlsx_sheet *sheet, size_t rows,
-                             weir_sample *sample)
+                             weir_table_sample *sample)
 {
     weir_status status = WEIR_OK;
 
     for (size_t cells = 0; status == WEIR_OK && sheet->count > 0 && sample->count < rows &&
                            (cells < MOST_CELLS || sample->count < FIRST_ROWS);) {
         bool after_gap = sample->count > 0 && sample->rows[sample->count - 1].line + 1 < sheet->row;
-        if (!weir_sample_add_row(sample,
-                                 (weir_sample_row){.line = sheet->row, .after_gap = after_gap}))
+        if (!weir_table_sample_add_row(
+                sample, (weir_sampled_row){.line = sheet->row, .after_gap = after_gap}))
             return WEIR_NO_MEMORY;
         for (const xlsx_cell *cell = sheet->cells; cell < sheet->cells + sheet->count;
              cell++, cells++) {
@@ -24,8 +24,8 @@ weir_status xlsx_sample_take(weir_context *context, xlsx_sheet *sheet, size_t ro
             const char *text = weir_value_print(&cell->value, room, &size);
             weir_text_trim(&text, &size);
             /* A cell with a fault or with only spaces is still part of the table. */
-            if (!weir_sample_add_cell(sample, cell->column, size > 0 ? text : "?",
-                                      size > 0 ? size : 1))
+            if (!weir_table_sample_add_cell(sample, cell->column, size > 0 ? text : "?",
+                                            size > 0 ? size : 1))
                 return WEIR_NO_MEMORY;
         }
         status = xlsx_sheet_next(context, sheet);
@@ -34,14 +34,14 @@ weir_status xlsx_sample_take(weir_context *context, xlsx_sheet *sheet, size_t ro
 }
 
 typedef struct {
-    const weir_sample *sample;
+    const weir_table_sample *sample;
     weir_table_place place;
 } sheet_trial;
 
 static bool try_place(weir_advice *advice, const void *options)
 {
     const sheet_trial *now = options;
-    weir_finding finding = weir_sample_find(now->sample, &now->place);
+    weir_finding finding = weir_table_sample_find(now->sample, &now->place);
     weir_answer answers[WEIR_MOST_ANSWERS];
     size_t count = weir_finding_answers(now->sample, &finding, &now->place, answers);
 
@@ -56,18 +56,18 @@ static bool try_place(weir_advice *advice, const void *options)
 }
 
 weir_status xlsx_sample_find(weir_context *context, xlsx_sheet *sheet,
-                             const weir_table_place *place, weir_sample *sample,
+                             const weir_table_place *place, weir_table_sample *sample,
                              weir_finding *finding)
 {
     weir_status status = xlsx_sample_take(context, sheet, FIRST_ROWS, sample);
 
     if (status != WEIR_OK)
         return status;
-    *finding = weir_sample_find(sample, place);
+    *finding = weir_table_sample_find(sample, place);
     if (!finding->is_clear && sheet->count > 0) {
         if ((status = xlsx_sample_take(context, sheet, MOST_ROWS, sample)) != WEIR_OK)
             return status;
-        *finding = weir_sample_find(sample, place);
+        *finding = weir_table_sample_find(sample, place);
     }
     if (finding->doubt == WEIR_DOUBT_NONE)
         return WEIR_OK;

@@ -8,12 +8,12 @@
 
 /** Reads on from the row at which the sheet stands, until the sample has so many. */
 weir_status xlsx_sample_take(weir_context *context, xlsx_sheet *sheet, size_t rows,
-                             weir_sample *sample);
+                             weir_table_sample *sample);
 
 /** Takes as many rows as it needs. If the table is in doubt, it fails with advice. The caller frees
  *  the sample in any case. */
 weir_status xlsx_sample_find(weir_context *context, xlsx_sheet *sheet,
-                             const weir_table_place *place, weir_sample *sample,
+                             const weir_table_place *place, weir_table_sample *sample,
                              weir_finding *finding);
 
 #endif

@@ -55,7 +55,7 @@ static weir_status look_into(weir_context *context, xlsx_workbook *workbook,
                              const xlsx_sheet_entry *entry, content *found)
 {
     xlsx_sheet sheet = {0};
-    weir_sample top = {0};
+    weir_table_sample top = {0};
     weir_status status = xlsx_sheet_open(context, &sheet, workbook, entry, 0);
 
     if (status == WEIR_OK)
@@ -65,7 +65,7 @@ static weir_status look_into(weir_context *context, xlsx_workbook *workbook,
     for (size_t i = 0; i < top.count; i++)
         if (top.rows[i].filled > 1 || i == LONGEST_NOTES)
             *found = TABLE;
-    weir_sample_free(&top);
+    weir_table_sample_free(&top);
     return status;
 }
 

@@ -93,7 +93,7 @@ static weir_status read_header(weir_context *context, xlsx_table *table, size_t 
 
 /* The table spans the columns that its header and first rows use, wherever on the sheet they are.
  */
-static size_t measure(xlsx_table *table, const weir_sample *top, uint64_t last_row)
+static size_t measure(xlsx_table *table, const weir_table_sample *top, uint64_t last_row)
 {
     size_t header = table->finding.header, last = 0;
 
@@ -101,7 +101,7 @@ static size_t measure(xlsx_table *table, const weir_sample *top, uint64_t last_r
     for (size_t i = header; i < top->count && i < header + MEASURED_ROWS &&
                             (last_row == 0 || top->rows[i].line <= last_row);
          i++) {
-        const weir_sample_row *row = &top->rows[i];
+        const weir_sampled_row *row = &top->rows[i];
         table->first_column = row->first < table->first_column ? row->first : table->first_column;
         last = row->last > last ? row->last : last;
     }
@@ -110,7 +110,7 @@ static size_t measure(xlsx_table *table, const weir_sample *top, uint64_t last_r
 
 static weir_status find_columns(weir_context *context, xlsx_table *table,
                                 const xlsx_sheet_entry *entry, const weir_table_place *place,
-                                weir_sample *top)
+                                weir_table_sample *top)
 {
     const weir_finding *found = &table->finding;
     weir_status status = xlsx_sample_find(context, &table->sheet, place, top, &table->finding);
@@ -142,7 +142,7 @@ weir_status xlsx_table_open(weir_context *context, xlsx_table *table, const char
 {
     xlsx_workbook *workbook = &table->workbook;
     const xlsx_sheet_entry *entry = NULL;
-    weir_sample top = {0};
+    weir_table_sample top = {0};
 
     workbook->archive = (xlsx_archive){.name = name, .max_expansion = options->max_expansion};
     weir_status status = xlsx_archive_open(context, &workbook->archive, descriptor);
@@ -157,7 +157,7 @@ weir_status xlsx_table_open(weir_context *context, xlsx_table *table, const char
         return weir_header_given(context, options->columns, &table->columns);
     if (status == WEIR_OK && entry != NULL)
         status = find_columns(context, table, entry, &options->place, &top);
-    weir_sample_free(&top);
+    weir_table_sample_free(&top);
     if (status == WEIR_OK && table->columns == NULL)
         weir_context_note(context, "%s: has no header and no records", name);
     return status;
