@@ -145,6 +145,20 @@ ON_SQLITE(reruns, rejects_of_content_that_was_never_committed_are_replaced)
     cr_assert_str_eq(rejected_lines(), "3 ");
 }
 
+ON_SQLITE(reruns, a_mended_reject_that_is_skipped_keeps_its_line)
+{
+    const char *job = "source: {csv: {path: in.csv, types: {a: integer}}}\n"
+                      "rejects: {path: rejects.jsonl, limit: 1}\n" STEPS;
+
+    db_run(db, "CREATE TABLE t (a INTEGER CHECK (a <> 0))");
+    test_write("in.csv", "a\n1\nx\n3\n0\n");
+    stop(db, job, "the limit of 1");
+    test_write("in.csv", "a\n1\n2\n3\n4\n");
+    stop(db, job, "within the 3 records");
+    assert_done(run_job(db, job, "--continue"), "1 written");
+    test_assert_contains(rejected_lines(), "3 ");
+}
+
 ON_SQLITE(reruns, without_positions_only_the_rejects_of_other_files_stay)
 {
     const char *job = "source: {csv: {path: %s, types: {a: integer}}}\nrejects: rejects.jsonl\n"

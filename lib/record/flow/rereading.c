@@ -31,8 +31,12 @@ static int by_id(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-static bool is_restarted(const weir_position *position)
+/* --continue may skip a record that was rejected and has since been mended, so its line must stay.
+ */
+static bool is_restarted(const weir__flow *flow, const weir_position *position)
 {
+    if (flow->common.plan->settings.carry_on && position->records > 0)
+        return false;
     return !position->is_settled && position->settled == 0 && position->cursor == NULL;
 }
 
@@ -53,7 +57,7 @@ weir_status weir__flow_list_rereading(weir__flow *flow)
     for (size_t i = 0; i < count; i++) {
         if (notes[i].path != NULL)
             list->inputs[list->input_count++] = (named_input){notes[i].path, i};
-        if (tracker != NULL && is_restarted(&tracker->positions[i]))
+        if (tracker != NULL && is_restarted(flow, &tracker->positions[i]))
             list->restarted[list->restarted_count++] = tracker->positions[i].id;
     }
     qsort(list->inputs, list->input_count, sizeof(named_input), by_path);
@@ -129,7 +133,7 @@ bool weir__flow_rereads(const weir__flow *flow, const char *file, const char *ta
     if (tracker == NULL)
         return tag == NULL && (is_input || makes_records(flow, file));
     if (tag == NULL)
-        return is_input && is_restarted(&tracker->positions[input]) &&
+        return is_input && is_restarted(flow, &tracker->positions[input]) &&
                (flow->common.plan->settings.again ||
                 weir_position_is_pending(&tracker->positions[input]));
 
@@ -140,7 +144,7 @@ bool weir__flow_rereads(const weir__flow *flow, const char *file, const char *ta
     if (has_id(flow->rereading->restarted, flow->rereading->restarted_count, id))
         return true;
     /* Nothing was ever committed of that content, and the file is now read in its place. */
-    return is_input && is_restarted(&tracker->positions[input]) &&
+    return is_input && is_restarted(flow, &tracker->positions[input]) &&
            !has_id(tracker->stored_ids, tracker->stored_count, id);
 }
 

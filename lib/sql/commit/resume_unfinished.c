@@ -126,12 +126,17 @@ static void note_unfinished(const weir__decision *work, const weir__run_entry *r
 
     for (size_t i = 0; i < history->stored_count; i++) {
         const weir_stored_position *stored = &history->stored[i];
-        if (stored->is_live && !stored->is_taken && !stored->position.is_complete &&
-            work->resume->entries[i].token == run->token)
+        if (!stored->is_live || stored->is_taken || work->resume->entries[i].token != run->token)
+            continue;
+        if (!stored->position.is_complete)
             weir_context_note(work->context,
                               "%s is no longer among the input, and only its first %ju records "
                               "were loaded",
                               stored->position.name, (uintmax_t)stored->position.records);
+        else if (weir_context_settings(work->context)->rejects)
+            weir_context_note(work->context,
+                              "files that an unfinished run loaded are no longer among the input; "
+                              "if it was killed, their rejects were not written");
     }
 }
 

@@ -3,144 +3,20 @@
  *
  * The files are read once to turn that into a position for each. The first commit stores those
  * positions and deletes the old row, so a crash leaves one form or the other. */
-#include "resume.h"
+#include "resume_version_1.h"
 #include "sql/common/fingerprint.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-#include <weir/ranks.h>
-#include <xxhash.h>
 
-enum { CHUNK_SIZE = 1 << 16 };
-
-typedef struct named {
-    const char *name;
-    size_t input;
-} named;
-
-typedef struct migration {
-    weir_context *context;
-    weir__resume *resume;
-    const weir_input_note *notes;
-    named *by_path, *by_last_name;
-    bool *wanted;
-    bool afresh, repeats;
-
-    /* Of the row in hand. */
-    const weir__progress_row *old;
-    weir_pool pool;
-    named *files; /* `input` is SIZE_MAX for one that is no input */
-    size_t file_count;
-    bool meets_new; /* one of its paths is an input that has no position */
-    bool is_needed; /* one is a file that a later run may be given */
-    uint64_t left, hash;
-    size_t reading;
-    bool has_more; /* records follow those that were counted */
-} migration;
-
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(((const named *)a)->name, ((const named *)b)->name);
-}
-
-static bool is_new(const migration *work, size_t input)
-{
-    const weir_history *history = &work->resume->history;
-
-    return input != SIZE_MAX && history->matches[input].stored == SIZE_MAX &&
-           history->positions[input].records == 0 && !history->positions[input].is_settled;
-}
-
-static size_t find_input(const migration *work, const named *list, const char *name)
-{
-    const named *found =
-        bsearch(&(named){name, 0}, list, work->resume->history.count, sizeof *list, by_name);
-
-    return found != NULL ? found->input : SIZE_MAX;
-}
-
-static weir_status list_files(migration *work)
-{
-    size_t size = weir__share_of(work->old->paths).key_size;
-    char *text = weir_pool_text(&work->pool, work->old->paths, size);
-
-    work->files = weir_pool_alloc(&work->pool, size / 2 + 1, sizeof *work->files);
-    if (text == NULL || work->files == NULL)
-        return WEIR_NO_MEMORY;
-    work->file_count = 0;
-    work->meets_new = work->is_needed = false;
-    for (char *path; (path = strsep(&text, "\n")) != NULL && *path != '\0';) {
-        size_t input = find_input(work, work->by_path, path);
-        work->meets_new |= is_new(work, input);
-        if (input == SIZE_MAX && access(path, F_OK) == 0)
-            work->is_needed = true;
-        else if (input == SIZE_MAX)
-            input = find_input(work, work->by_last_name, basename(path));
-        work->files[work->file_count++] = (named){path, input};
-    }
-    return WEIR_OK;
-}
-
-/* Whether the files start with the content that the row has a hash of, and how much follows it. */
-static bool starts_with_content(const migration *work, const named *files, size_t count, bool *more)
-{
-    uint64_t hash = 0, left = work->old->content_size;
-    char chunk[CHUNK_SIZE];
-
-    *more = false;
-    for (const named *each = files; each < files + count; each++) {
-        FILE *file =
-            fopen(each->input != SIZE_MAX ? work->notes[each->input].path : each->name, "rbe");
-        if (file == NULL)
-            return false;
-        for (size_t got; !weir_context_stopped(work->context) &&
-                         (got = fread(chunk, 1, left < CHUNK_SIZE ? left : CHUNK_SIZE, file)) > 0;
-             left -= got)
-            hash = XXH3_64bits_withSeed(chunk, got, hash);
-        *more |= getc(file) != EOF;
-        fclose(file);
-    }
-    return left == 0 && hash == work->old->content;
-}
-
-static weir_status count_record(void *arg, size_t input, const weir_record *record, uint64_t hash)
-{
-    migration *work = arg;
-    weir_position *positions = work->resume->history.positions;
-    weir_origin origin = weir_record_origin(record);
-
-    work->has_more = work->left == 0;
-    if (work->has_more)
-        return WEIR_OK;
-    work->left--;
-    work->reading = input;
-    work->hash =
-        XXH3_64bits_withSeed(origin.raw, origin.raw == NULL ? 0 : origin.raw_size, work->hash);
-    weir_position_advance(&positions[input], hash);
-    return WEIR_OK;
-}
-
-/* Moves the wanted inputs' positions past so many records in all. */
-static weir_status count_records(migration *work, uint64_t records)
-{
-    work->left = records;
-    work->hash = work->resume->old.seed;
-    work->reading = 0;
-    work->has_more = false;
-    return weir_positions_scan(work->context, work->wanted, count_record, work);
-}
-
-static weir_status take_as_loaded(migration *work)
+static weir_status take_as_loaded(weir__migration *work)
 {
     const weir_history *history = &work->resume->history;
 
     for (size_t i = 0; i < work->file_count; i++)
-        if (is_new(work, work->files[i].input))
+        if (weir__migration_is_new(work, work->files[i].input))
             work->wanted[work->files[i].input] = true;
 
-    weir_status status = count_records(work, UINT64_MAX);
+    weir_status status = weir__migration_count_records(work, UINT64_MAX);
     for (size_t i = 0; i < history->count; i++) {
         weir_position *position = &history->positions[i];
         if (work->wanted[i]) {
@@ -182,7 +58,7 @@ static void skip_by_count(weir__resume *resume, const weir__progress_row *old)
     resume->old.from = (weir__old_position){old->records, old->part};
 }
 
-static weir_status refuse(const migration *work, const char *what)
+static weir_status refuse(const weir__migration *work, const char *what)
 {
     return weir_context_fail(
         work->context,
@@ -193,7 +69,7 @@ static weir_status refuse(const migration *work, const char *what)
 
 /* Steps that keep state must see the same records first. Rows that they added at their end are the
  * same only if no input follows. */
-static bool has_same_course(const migration *work)
+static bool has_same_course(const weir__migration *work)
 {
     const weir_history *history = &work->resume->history;
 
@@ -204,13 +80,13 @@ static bool has_same_course(const migration *work)
 }
 
 /* The row's count of records runs through the wanted inputs. */
-static weir_status take_position(migration *work, bool is_verified)
+static weir_status take_position(weir__migration *work, bool is_verified)
 {
     weir__resume *resume = work->resume;
     const weir__progress_row *old = work->old;
     bool carries_on = weir_context_settings(work->context)->carry_on;
     bool has_state = !old->finished && weir_steps_keep_state(work->context);
-    weir_status status = count_records(work, old->records);
+    weir_status status = weir__migration_count_records(work, old->records);
 
     if (status != WEIR_OK)
         return status;
@@ -240,31 +116,32 @@ static weir_status take_position(migration *work, bool is_verified)
 }
 
 /* Wants the row's files for as long as they are new inputs, in their old order. */
-static void want_files(migration *work)
+static void want_files(weir__migration *work)
 {
-    for (size_t i = 0; i < work->file_count && is_new(work, work->files[i].input) &&
+    for (size_t i = 0; i < work->file_count && weir__migration_is_new(work, work->files[i].input) &&
                        (i == 0 || work->files[i].input > work->files[i - 1].input);
          i++)
         work->wanted[work->files[i].input] = true;
 }
 
 /* A log is found by its first lines, as it may have been rotated since. */
-static bool want_log(migration *work)
+static bool want_log(weir__migration *work)
 {
     size_t count = work->resume->history.count;
     bool more;
 
     for (size_t first = 0; first < count; first++) {
-        if (!is_new(work, first) || !starts_with_content(work, &(named){"", first}, 1, &more))
+        if (!weir__migration_is_new(work, first) ||
+            !weir__migration_starts_with_content(work, &(weir__old_file){"", first}, 1, &more))
             continue;
         for (size_t i = first; i < count && i < first + work->file_count; i++)
-            work->wanted[i] = is_new(work, i);
+            work->wanted[i] = weir__migration_is_new(work, i);
         return true;
     }
     return false;
 }
 
-static weir_status resume_across_ranks(migration *work, bool is_same)
+static weir_status resume_across_ranks(weir__migration *work, bool is_same)
 {
     size_t count = weir__share_of(work->old->paths).count;
 
@@ -272,7 +149,7 @@ static weir_status resume_across_ranks(migration *work, bool is_same)
         work->file_count != work->resume->history.count)
         return weir__resume_refuse_ranks(work->context, count);
     for (size_t i = 0; i < work->file_count; i++)
-        if (work->files[i].input != i || !is_new(work, i))
+        if (work->files[i].input != i || !weir__migration_is_new(work, i))
             return weir__resume_refuse_ranks(work->context, count);
     work->resume->resuming = true;
     return WEIR_OK;
@@ -280,7 +157,7 @@ static weir_status resume_across_ranks(migration *work, bool is_same)
 
 /* With only one hash, a finished load of one file whose content differs is taken for an earlier
  * export, as version 1 took it. Of several files, nothing says which have changed. */
-static weir_status judge_changed(migration *work, bool has_grown)
+static weir_status judge_changed(weir__migration *work, bool has_grown)
 {
     if (work->old->finished && work->file_count == 1 && !has_grown)
         return WEIR_OK;
@@ -298,16 +175,16 @@ static weir_status judge_changed(migration *work, bool has_grown)
     return take_position(work, false);
 }
 
-static bool has_new_input(const migration *work)
+static bool has_new_input(const weir__migration *work)
 {
     for (size_t i = 0; i < work->file_count; i++)
-        if (is_new(work, work->files[i].input))
+        if (weir__migration_is_new(work, work->files[i].input))
             return true;
     return false;
 }
 
 /* In the first round only what is certain is taken, as one row may explain another's files. */
-static weir_status migrate_load(migration *work, bool is_last_round, bool *is_spent)
+static weir_status migrate_load(weir__migration *work, bool is_last_round, bool *is_spent)
 {
     const weir__progress_row *old = work->old;
     bool in_ranks = weir__share_of(old->paths).count > 1, more = false;
@@ -316,8 +193,8 @@ static weir_status migrate_load(migration *work, bool is_last_round, bool *is_sp
         *is_spent = work->meets_new;
         return WEIR_OK;
     }
-    bool starts =
-        has_new_input(work) && starts_with_content(work, work->files, work->file_count, &more);
+    bool starts = has_new_input(work) &&
+                  weir__migration_starts_with_content(work, work->files, work->file_count, &more);
     bool is_log = weir__inputs_grow(work->context);
 
     if (in_ranks && !old->finished) {
@@ -363,16 +240,16 @@ static bool has_run_before(const weir__resume *resume)
     return false;
 }
 
-static bool are_all_inputs(const migration *work)
+static bool are_all_inputs(const weir__migration *work)
 {
     for (size_t i = 0; i < work->file_count; i++)
-        if (work->files[i].input == SIZE_MAX || is_new(work, work->files[i].input))
+        if (work->files[i].input == SIZE_MAX || weir__migration_is_new(work, work->files[i].input))
             return false;
     return true;
 }
 
 /* Another job's finished row may be another document's, which has yet to migrate it. */
-static weir_status consider(migration *work, bool is_own, bool is_last_round, bool *is_spent)
+static weir_status consider(weir__migration *work, bool is_own, bool is_last_round, bool *is_spent)
 {
     const weir__progress_row *old = work->old;
 
@@ -383,7 +260,7 @@ static weir_status consider(migration *work, bool is_own, bool is_last_round, bo
         return WEIR_OK;
     memset(work->wanted, 0, work->resume->history.count * sizeof *work->wanted);
 
-    weir_status status = list_files(work);
+    weir_status status = weir__migration_list_files(work);
     if (status == WEIR_OK)
         status = migrate_load(work, is_last_round, is_spent);
     *is_spent = status == WEIR_OK && (*is_spent || (old->finished && are_all_inputs(work)));
@@ -397,25 +274,16 @@ weir_status weir__resume_migrate(weir_context *context, weir__resume *resume, bo
                                  bool repeats)
 {
     const weir__progress_table *progress = &resume->progress;
-    size_t count = resume->history.count, unused;
-    migration work = {context, resume, weir_context_inputs(context, &unused), .afresh = afresh,
-                      .repeats = repeats};
+    size_t unused;
+    weir__migration work = {context, resume, weir_context_inputs(context, &unused),
+                            .afresh = afresh, .repeats = repeats};
     weir_status status = WEIR_OK;
 
     if (progress->old_count == 0)
         return WEIR_OK;
-    work.by_path = weir_pool_alloc(&resume->pool, count, sizeof(named));
-    work.by_last_name = weir_pool_alloc(&resume->pool, count, sizeof(named));
-    work.wanted = weir_pool_alloc(&resume->pool, count, sizeof(bool));
-    bool *spent = weir_pool_alloc(&resume->pool, progress->old_count, sizeof(bool));
-    if (work.by_path == NULL || work.by_last_name == NULL || work.wanted == NULL || spent == NULL)
+    bool *spent = weir_pool_alloc(&resume->pool, progress->old_count, sizeof *spent);
+    if (spent == NULL || !weir__migration_index_inputs(&work))
         return WEIR_NO_MEMORY;
-    for (size_t i = 0; i < count; i++) {
-        work.by_path[i] = (named){resume->history.positions[i].name, i};
-        work.by_last_name[i] = (named){basename(resume->history.positions[i].name), i};
-    }
-    qsort(work.by_path, count, sizeof(named), by_name);
-    qsort(work.by_last_name, count, sizeof(named), by_name);
 
     /* The job's own rows come first in each of the two rounds. */
     for (int turn = 0; turn < 4; turn++) {
