@@ -45,7 +45,8 @@ weir_status weir__input_offer_positions(weir_context *context, const weir_input 
     }
     free(folder);
 
-    const char *text = key.failed ? NULL : weir__input_spell_path(context, key.data);
+    const char *text =
+        key.failed || key.size == 0 ? NULL : weir__input_spell_path(context, key.data);
     weir_buffer_free(&key);
     return text != NULL ? weir_source_offer_positions(context, text, &calls) : WEIR_NO_MEMORY;
 }

@@ -115,7 +115,7 @@ static weir_status list_probes(comparison *work)
         for (size_t at = 0; at < stored->position.sample.count; at++) {
             uint64_t key = stored->family ^ stored->position.sample.hashes[at];
             work->probes[work->probe_count++] = (probe){key, i, 0};
-            work->filter[key % FILTER_BITS / 8] |= 1U << key % 8;
+            work->filter[key % FILTER_BITS / 8] |= (uint8_t)(1U << key % 8);
         }
     }
     qsort(work->probes, work->probe_count, sizeof(probe), by_key);
