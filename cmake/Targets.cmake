@@ -111,7 +111,6 @@ function(weir_library name)
     set_target_properties(${name}-static PROPERTIES LINKER_LANGUAGE C)
     add_dependencies(${name}-static ${layers})
     foreach(kind "" -static)
-        add_library(weir::${arg_ALIAS}${kind} ALIAS ${name}${kind})
         set_target_properties(${name}${kind} PROPERTIES
             OUTPUT_NAME ${name} EXPORT_NAME ${arg_ALIAS}${kind})
         target_include_directories(${name}${kind} INTERFACE
@@ -122,6 +121,9 @@ function(weir_library name)
             target_link_libraries(${name}${kind} PUBLIC ${arg_USES}${kind})
         endif()
     endforeach()
+
+    add_library(weir::${arg_ALIAS}-static ALIAS ${name}-static)
+    add_library(weir::${arg_ALIAS} ALIAS ${name}${WEIR_DEFAULT_KIND})
 
     if(arg_LOADS_MODULES)
         # A module must call the program's copy of a static library.

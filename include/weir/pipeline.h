@@ -27,7 +27,7 @@ typedef struct weir_options {
 
     /**
      * The pipeline waits while this many items are undequeued, so weir_flush() and weir_finish()
-     * need another thread to dequeue. Default: no limit.
+     * need another thread to dequeue. It is kept as `queue_limit` is. Default: no limit.
      */
     size_t output_limit;
 

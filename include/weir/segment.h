@@ -134,11 +134,15 @@ typedef struct weir_segment {
 
     /**
      * The most items that wait for a process, or one batch for each worker if that is more.
-     * Inherited. Default: what the process gets through in a few milliseconds.
+     * Inherited. Default: what the process gets through in a few milliseconds. Only sends that
+     * must not wait can pass it: see "Limits" in docs/threads.md.
      */
     size_t queue_limit;
 
-    /** No new batch starts while this many are open. Default: WEIR_DEFAULT_DEFERRED_LIMIT. */
+    /**
+     * While this many deferred results are open, the process takes no more items from its queue.
+     * Default: WEIR_DEFAULT_DEFERRED_LIMIT.
+     */
     size_t deferred_limit;
 
     const weir_type *takes; /**< The items that enter. Default: what comes before it gives. */

@@ -86,6 +86,33 @@ WEIR_API weir_deferred *weir_defer(weir_instance *self);
  */
 WEIR_API weir_status weir_complete(weir_deferred *deferred, const void *items, size_t count);
 
+/*
+ * Not for programs to use. At batch size 1 a call into the library would cost as much as a light
+ * handler, so the usual case of weir_forward() is compiled into its caller.
+ */
+typedef struct weir_call_state {
+    const weir_instance *self;
+    size_t forwardable, forwarded;
+    const unsigned *changes; /* It rises when the pipeline stops, among other times. */
+    unsigned changes_seen;
+} weir_call_state;
+
+WEIR_API extern __thread weir_call_state *weir_current_call
+    __attribute__((tls_model("initial-exec")));
+
+static inline weir_status weir_forward_inline(weir_instance *self, size_t count)
+{
+    weir_call_state *call = weir_current_call;
+
+    if (__builtin_expect(!call || call->self != self || count - 1 >= call->forwardable ||
+                             __atomic_load_n(call->changes, __ATOMIC_RELAXED) != call->changes_seen,
+                         0))
+        return weir_forward(self, count);
+    call->forwarded = count;
+    return WEIR_OK;
+}
+#define weir_forward(...) weir_forward_inline(__VA_ARGS__)
+
 #ifdef __cplusplus
 }
 #endif

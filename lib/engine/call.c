@@ -50,11 +50,11 @@ static void fail_run(weir__frame *frame, weir_status result)
 
 static void send_forwarded(weir__frame *frame, weir_status result)
 {
-    size_t forwarded = frame->forwarded;
+    size_t forwarded = frame->call.forwarded;
 
     if (result != WEIR_OK)
         frame->wait_style = WAIT_NEVER; /* The failure must not wait for a slow stage. */
-    frame->forwarded = 0;
+    frame->call.forwarded = 0;
     frame->items_out += forwarded;
     if (forwarded > 0)
         weir__route(frame, frame->self->drain, frame->batch.items, forwarded);
@@ -86,6 +86,7 @@ void weir__call_batch(weir__frame *frame, char *entries, size_t count)
 {
     weir_instance *process = frame->self;
 
+    weir__watch_changes(frame);
     while (count > 0 && !weir__stopped(process->pipeline)) {
         weir_status result = WEIR_OK;
         size_t given = count;
@@ -102,40 +103,60 @@ void weir__call_batch(weir__frame *frame, char *entries, size_t count)
 }
 
 /*
- * Calls the handler on up to `batches` batches like the frame's, one after another, until anything
- * unusual happens. Returns how many. At batch size 1 this loop is all that the engine costs, so it
- * is kept out of line, with the registers to itself.
+ * Calls the handler on one batch after another, up to that at `last`, while each call forwards
+ * `usual` items and nothing else happens. At batch size 1 this loop is all that the engine costs,
+ * so it keeps no count that can be worked out from the batch's address.
  */
-__attribute__((noinline)) static size_t call_batches(weir__frame *frame, size_t batches,
-                                                     unsigned version, weir_status *result)
+__attribute__((noinline, aligned(CACHE_LINE))) static weir_status
+call_while_usual(weir__frame *frame, const char *last, size_t usual)
 {
+    const size_t bytes = frame->batch.count * frame->batch.item_size;
     weir_instance *process = frame->self;
-    const atomic_uint *current_version = &process->pipeline->routes_version;
+
+    for (char *items = frame->batch.items;; frame->batch.items = items += bytes) {
+        frame->call.forwarded = 0;
+        weir_status status =
+            process->segment.handler(process, items, frame->batch.count, process->segment.arg);
+        unsigned changes =
+            atomic_load(&process->pipeline->routes_version) ^ frame->call.changes_seen;
+
+        if (((unsigned)status | changes | (frame->call.forwarded ^ usual)) != 0 || items == last)
+            return status;
+    }
+}
+
+/* Calls it on up to `batches` batches like the frame's, until one is interrupted. Returns how many.
+ */
+static size_t call_batches(weir__frame *frame, size_t batches, weir_status *result)
+{
     const size_t count = frame->batch.count, size = frame->batch.item_size;
-    char *start = weir__chunk_item(frame->claimed, 0, size), *items = frame->batch.items;
+    char *start = weir__chunk_item(frame->claimed, 0, size), *first = frame->batch.items;
+    const char *last = first + (batches - 1) * count * size;
 
-    for (size_t left = batches;; frame->batch.first_number += count) {
-        weir_status status = process->segment.handler(process, items, count, process->segment.arg);
+    frame->batch.numbered_from = first;
+    for (;; frame->batch.items += count * size) {
+        bool all_are_kept = frame->kept > 0 && start + frame->kept * size == frame->batch.items;
 
-        if (frame->forwarded > 0) {
-            char *end = start + frame->kept * size;
-            if (end != items)
-                memmove(end, items, frame->forwarded * size);
-            frame->kept += frame->forwarded;
-            frame->forwarded = 0;
-        }
-        if (--left == 0 || status != WEIR_OK || frame->interrupted ||
-            atomic_load_explicit(current_version, memory_order_relaxed) != version) {
-            *result = status;
-            return batches - left;
-        }
-        frame->batch.items = items += count * size;
+        if (all_are_kept)
+            frame->kept = ALL_KEPT;
+        *result = call_while_usual(frame, last, all_are_kept ? count : 0);
+        if (batches == 1 && frame->call.forwarded == 0 && !all_are_kept)
+            return 1; /* A target's stage may have put its parcel in the frame's batch. */
+
+        char *items = frame->batch.items;
+        frame->kept = weir__kept(frame);
+        if (frame->call.forwarded > 0 && start + frame->kept * size != items)
+            memmove(start + frame->kept * size, items, frame->call.forwarded * size);
+        frame->kept += frame->call.forwarded;
+        frame->call.forwarded = 0;
+        if (*result != WEIR_OK || items == last || weir__has_changed(frame))
+            return (size_t)(items - first) / (count * size) + 1;
     }
 }
 
 /* Calls the handler on some of the `left` items, a batch at a time. Returns how many. */
 static size_t call_some(weir__frame *frame, char *items, size_t count, size_t left,
-                        unsigned version, weir_status *result)
+                        weir_status *result)
 {
     /* A target's stage puts its parcel in the frame's batch, so each of its calls needs the batch
      * set anew, and is counted by what it left there. */
@@ -144,20 +165,21 @@ static size_t call_some(weir__frame *frame, char *items, size_t count, size_t le
     if (frame->eager)
         weir__route_kept(frame);
     weir__call_prepare(frame, items, count);
-    size_t called = call_batches(frame, alone ? 1 : left / count, version, result);
+    size_t called = call_batches(frame, alone ? 1 : left / count, result);
     frame->items_in += called * frame->batch.count;
     frame->batches += frame->batch.count > 0 ? called : 0;
     return called * count;
 }
 
 /* A parallel process goes on, as items that it gave back would lose their place. */
-static bool ends_early(const weir__frame *frame, bool batch_size_changed)
+static bool ends_early(const weir__frame *frame, size_t given, bool batch_size_changed)
 {
     const weir_instance *process = frame->self;
+    bool has_deferred_enough =
+        given > 0 && atomic_load(&process->held.open) >= process->segment.deferred_limit;
 
-    return process->workers == 1 && (batch_size_changed || frame->recycled != NULL ||
-                                     (frame->interrupted && atomic_load(&process->held.open) >=
-                                                                process->segment.deferred_limit));
+    return process->workers == 1 &&
+           (batch_size_changed || frame->recycled != NULL || has_deferred_enough);
 }
 
 static size_t call_handler(weir__frame *frame, size_t batch_size, weir_status *result)
@@ -168,21 +190,20 @@ static size_t call_handler(weir__frame *frame, size_t batch_size, weir_status *r
     size_t given = 0;
 
     while (given < total && *result == WEIR_OK) {
-        unsigned version = atomic_load(&process->pipeline->routes_version);
+        weir__watch_changes(frame);
         size_t now_wanted = atomic_load(&process->batch_size);
 
-        if (weir__stopped(process->pipeline) || ends_early(frame, now_wanted != batch_size))
+        if (weir__stopped(process->pipeline) || ends_early(frame, given, now_wanted != batch_size))
             break;
         char *items = weir__chunk_item(frame->claimed, given, process->items.size);
         size_t left = total - given;
-        frame->interrupted = false;
         frame->batch =
             (weir__batch){.item_size = process->takes->size, .first_number = first_number + given};
         if (weir__holds_entries(process))
             given += call_stretch(frame, items, weir__least(now_wanted - given % now_wanted, left),
                                   result);
         else
-            given += call_some(frame, items, weir__least(now_wanted, left), left, version, result);
+            given += call_some(frame, items, weir__least(now_wanted, left), left, result);
     }
     return given;
 }
@@ -225,7 +246,7 @@ size_t weir__call_claimed(weir__frame *frame, size_t batch_size)
     weir__state_open(frame);
     frame->in_handler = true;
     size_t given = call_handler(frame, batch_size, &result);
-    frame->in_handler = false;
+    weir__call_end(frame);
     if (result != WEIR_OK)
         frame->wait_style = WAIT_NEVER; /* The failure must not wait for a slow stage. */
     settle_claim(frame, given, result != WEIR_OK);

@@ -21,6 +21,27 @@ void weir__call_settle(weir__frame *frame, weir_status result);
 
 void weir__call_visit(weir__frame *frame, weir__visit visit);
 
+/* Before looking whether the pipeline has stopped: from here on, a stop counts as a change. */
+static inline void weir__watch_changes(weir__frame *frame)
+{
+    const atomic_uint *version = &frame->self->pipeline->routes_version;
+
+    frame->call.changes = (const unsigned *)version;
+    frame->call.changes_seen = atomic_load(version);
+}
+
+static inline bool weir__has_changed(const weir__frame *frame)
+{
+    return atomic_load(&frame->self->pipeline->routes_version) != frame->call.changes_seen;
+}
+
+/* After the last handler call of a run or a piece. */
+static inline void weir__call_end(weir__frame *frame)
+{
+    frame->in_handler = false;
+    frame->call.forwardable = 0;
+}
+
 /* Makes the items the frame's batch. */
 static inline void weir__call_prepare(weir__frame *frame, char *items, size_t count)
 {
@@ -28,7 +49,7 @@ static inline void weir__call_prepare(weir__frame *frame, char *items, size_t co
 
     frame->batch.items = items;
     frame->batch.count = count;
-    frame->forwardable = process->can_forward ? count : 0;
+    frame->call.forwardable = process->can_forward ? count : 0;
 }
 
 /* The bare call, for a frame that is `in_handler` and has its batch's `item_size`. */

@@ -37,12 +37,7 @@ static size_t run_size(const weir_instance *process)
         items = weir__least(items * process->workers, atomic_load(&process->chunk_items));
     if (process->onward->capacity.is_strict)
         items = weir__least(items, weir__room(process->onward) / process->workers);
-    if (atomic_load(&process->held.in_use)) {
-        size_t limit = process->segment.deferred_limit;
-        size_t open = weir__least(limit, atomic_load(&process->held.open));
-        items = weir__least(items, (limit - open) / process->workers);
-    }
-    return items;
+    return weir__least(items, weir__deferral_room(process) / process->workers);
 }
 
 static bool has_lingered(weir_instance *process)
@@ -63,7 +58,7 @@ static size_t claimable(weir_instance *process, size_t batch_size)
     size_t held = process->queue.held;
     if (held >= batch_size)
         return batch_size * weir__most(1, weir__least(held, run_size(process)) / batch_size);
-    if (held == 0 || process->pipeline->is_inline)
+    if (held == 0 || (process->pipeline->is_inline && !process->pipeline->steps_for_chore))
         return held;
 
     /* The count comes last: upstream may have sent more just before it finished. */
@@ -140,7 +135,13 @@ static weir__chunk *take_batches(weir__frame *frame, size_t batch_size)
         return NULL;
     if (queue->held > atomic_load_explicit(&queue->peak, memory_order_relaxed))
         atomic_store_explicit(&queue->peak, queue->held, memory_order_relaxed);
+
+    /* A keyed process's items go on waiting, and a sender must not see them as room meanwhile. */
+    if (process->partitions != NULL)
+        atomic_fetch_add(&queue->split, count);
     weir__chunk *chunk = weir__queue_take(process, weir__frame_cache(frame), count, batch_size);
+    if (process->partitions != NULL)
+        atomic_fetch_sub(&queue->split, count - (chunk != NULL ? chunk->count : 0));
     if (chunk == NULL) {
         weir__fail_memory(process);
         return NULL;
@@ -217,7 +218,6 @@ static bool claim_round(weir__frame *frame, weir__claim *claim)
         return false;
     }
 
-    atomic_fetch_add(&process->queue.split, chunk->count);
     atomic_store(&process->partitions->splitting, true);
     round->claimed = chunk;
     round->has_ticket = take_ticket(process, VISIT_NONE, &round->ticket);
@@ -238,9 +238,16 @@ static void claim_keyed(weir__frame *frame, weir__claim *claim)
 void weir__claim_work(weir__frame *frame, weir__claim *claim)
 {
     weir_instance *process = frame->self;
+    void (*claim_any)(weir__frame *, weir__claim *) =
+        process->partitions != NULL ? claim_keyed : claim_plain;
+    weir__tick tick =
+        process->has_chores ? weir__tick_rank(process, &(uint64_t){NEVER}) : TICK_NOT_DUE;
 
     *claim = (weir__claim){.batch_size = atomic_load(&process->batch_size)};
-    if (process->has_chores && weir__tick_is_due(process, &(uint64_t){NEVER}))
+    if (tick != TICK_FIRST)
+        claim_any(frame, claim);
+    if (tick != TICK_NOT_DUE && claim->kind == CLAIM_NOTHING) {
         weir__visits_owe(process, VISIT_TICK);
-    (process->partitions != NULL ? claim_keyed : claim_plain)(frame, claim);
+        claim_any(frame, claim);
+    }
 }

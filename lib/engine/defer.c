@@ -47,7 +47,7 @@ weir_deferred *weir_defer(weir_instance *self)
 
     atomic_fetch_add(&self->held.open, 1);
     atomic_fetch_add(&pipeline->references, 1);
-    frame->interrupted = true;
+    weir__interrupt(frame);
     return deferred;
 }
 

@@ -139,8 +139,9 @@ struct weir_instance {
     weir__partitions *partitions; /* NULL unless it has a key. */
     unsigned workers, state_count;
     uint64_t linger_ns, tick_ns;
-    bool eager;  /* Its sends are handed over at once. */
-    bool single; /* It claims one batch at a time. */
+    bool eager;      /* Its sends are handed over at once. */
+    bool single;     /* It claims one batch at a time. */
+    bool will_defer; /* The user has set its `deferred_limit`. */
     bool can_forward;
     bool has_chores; /* It can have work while its queue is empty. */
     bool concurrent; /* It belongs to a source that is read beside others. */
@@ -158,6 +159,7 @@ struct weir_instance {
 
     _Alignas(CACHE_LINE) atomic_size_t run_items; /* How many to claim at once. */
     _Atomic uint64_t tick_due_ns;                 /* NEVER if it does not tick. */
+    _Atomic uint64_t ticked_at;                   /* See visit.h. */
     atomic_uint visits_owed, next_visit;
     weir__queue queue;
     weir__capacity capacity;
@@ -246,6 +248,8 @@ struct weir__pipeline {
     weir__event gate;
     _Alignas(CACHE_LINE) weir__event source; /* weir_run(), between reads. */
     atomic_uint readers;                     /* Sources that are being read, and not waiting. */
+    atomic_uint waiters;                     /* Those that are. */
+    _Atomic uint64_t source_changes, stuck;  /* See source_wait.c. */
     atomic_size_t source_turn;               /* The sources' place to look at first. */
     _Alignas(CACHE_LINE) atomic_uint spinning_senders;
     _Atomic uint64_t backward_sends; /* Counted only while there is demand. */
@@ -255,6 +259,8 @@ struct weir__pipeline {
     atomic_size_t references;        /* The owner's, and one for each open deferred result. */
     _Alignas(CACHE_LINE) weir__depot depot;
 
+    _Atomic uint64_t inline_calls; /* See visit.c. */
+    bool steps_for_chore; /* Under `stepping`: the step in hand is not for a part-filled batch. */
     pthread_mutex_t starting, settings, logging;
     pthread_mutex_t stepping; /* Inline, handlers run one at a time whoever calls. */
     atomic_bool failing;      /* Set by whoever fills `failure`. */

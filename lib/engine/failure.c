@@ -71,7 +71,11 @@ weir_status weir_fail_with(weir_instance *self, const weir_error *error)
 
 static uint64_t number_at(const weir__batch *batch, size_t index)
 {
-    return batch->numbers != NULL ? batch->numbers[index] : batch->first_number + index;
+    if (batch->numbers != NULL)
+        return batch->numbers[index];
+    if (batch->numbered_from != NULL)
+        index += (size_t)(batch->items - batch->numbered_from) / batch->item_size;
+    return batch->first_number + index;
 }
 
 /* Says which item, or else which items, `self` has in hand; nothing if it has none. */
@@ -136,9 +140,10 @@ weir_status weir_fail_batch(weir_instance *self, const char *format, ...)
     va_end(arguments);
 
     /* A target only borrows its items, and they go to `drop` anyway. */
-    if (frame != NULL && frame->in_handler && !frame->batch_dropped && !weir__is_target(self)) {
-        frame->batch_dropped = true;
-        frame->forwarded = frame->forwardable = 0;
+    if (frame != NULL && frame->in_handler && frame->dropped != frame->batch.items &&
+        !weir__is_target(self)) {
+        frame->dropped = frame->batch.items;
+        frame->call.forwarded = frame->call.forwardable = 0;
         weir__drop(self->takes, frame->batch.items, frame->batch.count);
     }
     return status;

@@ -28,6 +28,7 @@ static bool is_reached(const void *arg)
 
 static void drive_inline(const goal *goal)
 {
+    weir__steps_begin(goal->pipeline);
     for (;;) {
         while (!has_enough(goal) && weir__step(goal->pipeline, STEP_FULLEST, 0))
             continue;
@@ -85,7 +86,11 @@ static void await(weir_instance *process, const _Atomic uint64_t *count, uint64_
 static bool sweep_past(weir_instance *process)
 {
     weir__queue *queue = &process->queue;
+
+    /* Under the flag, as a sender that holds it adds its items ahead of those pushed meanwhile. */
+    weir__queue_lock(queue);
     uint64_t in = atomic_load(&queue->in);
+    weir__queue_unlock(queue);
 
     if (atomic_load(&queue->taken) < in && weir__raise_to(&queue->asked_until, in))
         weir__notify(process->pipeline, NULL);

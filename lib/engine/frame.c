@@ -1,6 +1,6 @@
 #include "frame.h"
 
-_Thread_local weir__frame *weir__top_frame;
+_Thread_local weir_call_state *weir_current_call;
 
 /* A figure has one writer at a time, and its readers need no order. */
 static void raise_figure(_Atomic uint64_t *figure, uint64_t amount)
@@ -21,6 +21,7 @@ void weir__frame_count_busy(weir__frame *frame)
 {
     weir__slot *slot = frame->slot;
 
+    weir__shortcut_end(frame);
     if (slot == NULL)
         return;
     uint64_t busy_ns = lap_ns(frame);

@@ -18,18 +18,29 @@ typedef struct {
     char *items;
     size_t count, item_size;
     uint64_t first_number;
-    const uint64_t *numbers; /* Each item's own, if they have gaps. */
+    const uint64_t *numbers;   /* Each item's own, if they have gaps. */
+    const char *numbered_from; /* If set, `first_number` is that of the item there. */
 } weir__batch;
 
+/* Room in a chunk of the outbox that weir_emit() may fill directly. See outbox.h. */
+typedef struct {
+    char *at;
+    size_t room, item_size; /* `room` is in items, and 0 if there is no shortcut. */
+    weir__chunk *chunk;
+    const atomic_uint *routes_version;
+    unsigned version_seen;
+} weir__shortcut;
+
 typedef struct weir__frame {
-    weir_instance *self;
-    size_t forwarded;   /* Of the batch in hand. */
-    size_t forwardable; /* The most that `forwarded` may be without a closer look. */
-    size_t kept;        /* Forwarded items, moved up to the start of `claimed`. */
+    /* Programs have this layout compiled into them. `forwardable` is 0 outside a handler. */
+    union {
+        weir_call_state call;
+        weir_instance *self;
+    };
+    size_t kept; /* Forwarded items, moved up to the start of `claimed`; or ALL_KEPT. */
     weir__batch batch;
-    bool interrupted; /* The call in hand has recycled or deferred. */
     bool in_handler;
-    bool batch_dropped;
+    const char *dropped;   /* The last batch that went to `drop` under its handler. */
     weir__chunk *claimed;  /* The batches of a run. */
     weir__chunk *recycled; /* Newest first. */
 
@@ -50,19 +61,22 @@ typedef struct weir__frame {
     struct weir__tape *tape; /* If set, its sends are recorded there instead. */
     weir__chunk *outbox;     /* Newest first. */
     unsigned outbox_chunks;
-    unsigned routes_version;  /* When `drain_chunk` was found. */
-    weir__chunk *drain_chunk; /* The chunk of the outbox that weir_emit() may add to directly. */
+    weir__shortcut shortcut;
 
     uint64_t items_in, items_out, batches; /* Not yet added to the slot's. */
     uint64_t since_ns, busy_ns;
 } weir__frame;
 
-extern _Thread_local weir__frame *weir__top_frame;
+/* This thread's innermost frame, or NULL. */
+static inline weir__frame *weir__top_frame(void)
+{
+    return (weir__frame *)weir_current_call;
+}
 
 /* The innermost frame of this thread in a pipeline, or NULL. */
 static inline weir__frame *weir__frame_in(const weir__pipeline *pipeline)
 {
-    weir__frame *frame = weir__top_frame;
+    weir__frame *frame = weir__top_frame();
 
     while (frame != NULL && frame->self->pipeline != pipeline)
         frame = frame->outer;
@@ -72,7 +86,7 @@ static inline weir__frame *weir__frame_in(const weir__pipeline *pipeline)
 /* The innermost frame of this thread in a callback of `self`, or NULL. */
 static inline weir__frame *weir__frame_of(const weir_instance *self)
 {
-    weir__frame *frame = weir__top_frame;
+    weir__frame *frame = weir__top_frame();
 
     while (frame != NULL && frame->self != self)
         frame = frame->outer;
@@ -104,13 +118,45 @@ static inline bool weir__has_turn(weir__frame *frame)
 /* Makes a frame this thread's innermost. Its `since_ns` starts its clock. */
 static inline void weir__frame_enter(weir__frame *frame)
 {
-    frame->outer = weir__top_frame;
-    weir__top_frame = frame;
+    frame->outer = weir__top_frame();
+    weir_current_call = &frame->call;
 }
 
 static inline void weir__frame_leave(weir__frame *frame)
 {
-    weir__top_frame = frame->outer;
+    weir_current_call = (weir_call_state *)frame->outer;
+}
+
+/* As `kept`: every item of the claim before the batch in hand. */
+#define ALL_KEPT SIZE_MAX
+
+static inline size_t weir__kept(const weir__frame *frame)
+{
+    size_t size = frame->batch.item_size;
+
+    if (frame->kept != ALL_KEPT)
+        return frame->kept;
+    return (size_t)(frame->batch.items - weir__chunk_item(frame->claimed, 0, size)) / size;
+}
+
+/* Makes the run take a closer look after the call in hand, as if the routes had changed. */
+static inline void weir__interrupt(weir__frame *frame)
+{
+    frame->call.changes_seen--;
+}
+
+/* Counts what weir_emit() has put in the shortcut, and closes it. */
+static inline void weir__shortcut_end(weir__frame *frame)
+{
+    weir__chunk *chunk = frame->shortcut.chunk;
+
+    if (chunk == NULL)
+        return;
+    size_t count = chunk->limit - frame->shortcut.room;
+    frame->items_out += count - chunk->count;
+    chunk->count = count;
+    frame->shortcut.chunk = NULL;
+    frame->shortcut.room = 0;
 }
 
 /* Each adds the time since the last of them to one of the slot's figures. */

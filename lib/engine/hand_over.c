@@ -9,10 +9,12 @@
 /* How many items `to` may have now. */
 static size_t await_room(weir__frame *frame, weir_instance *to, size_t count)
 {
-    if (count > frame->allowance)
-        return weir__wait_for_room(frame, to);
-    frame->allowance -= count;
-    return count;
+    if (count <= frame->allowance) {
+        frame->allowance -= count;
+        return count;
+    }
+    weir__pool_give_way(to->pipeline);
+    return weir__wait_for_room(frame, to);
 }
 
 static size_t copy_in(weir__frame *frame, weir_instance *to, const char *items, size_t count)

@@ -26,11 +26,14 @@ static size_t pressure(const weir_instance *process, size_t queued, weir__step_k
     }
 }
 
-static weir__outlook choose(weir__pipeline *pipeline, weir__step_kind kind, size_t first)
+/* With `would_sleep` it also considers last resorts. */
+static weir__outlook choose(weir__pipeline *pipeline, weir__step_kind kind, size_t first,
+                            bool would_sleep)
 {
     weir__outlook outlook = {.deadline_ns = NEVER};
     size_t highest = 1;
 
+    pipeline->steps_for_chore = true;
     if (weir__is_over(pipeline) || atomic_load(&pipeline->phase) == PHASE_FRESH ||
         weir__output_is_full(pipeline))
         return outlook;
@@ -41,12 +44,16 @@ static weir__outlook choose(weir__pipeline *pipeline, weir__step_kind kind, size
 
         if (weir__has_chore(process, &outlook.deadline_ns) ||
             (may_claim && queued >= atomic_load(&process->batch_size))) {
+            pipeline->steps_for_chore = process->has_chores;
             outlook.process = process;
             break;
         }
         size_t own = may_claim ? pressure(process, queued, kind, &outlook.deadline_ns) : 0;
         if (own >= highest) {
+            pipeline->steps_for_chore = false;
             highest = own;
+            outlook.process = process;
+        } else if (outlook.process == NULL && would_sleep && weir__has_last_resort(process)) {
             outlook.process = process;
         }
         if (weir__room(process) == 0)
@@ -55,10 +62,11 @@ static weir__outlook choose(weir__pipeline *pipeline, weir__step_kind kind, size
     return outlook;
 }
 
-static weir__outlook step(weir__pipeline *pipeline, weir__step_kind kind, size_t first)
+static weir__outlook step(weir__pipeline *pipeline, weir__step_kind kind, size_t first,
+                          bool would_sleep)
 {
     pthread_mutex_lock(&pipeline->stepping);
-    weir__outlook outlook = choose(pipeline, kind, first);
+    weir__outlook outlook = choose(pipeline, kind, first, would_sleep);
     if (outlook.process != NULL)
         pipeline->work(outlook.process, &pipeline->inline_worker, NULL);
     pthread_mutex_unlock(&pipeline->stepping);
@@ -67,7 +75,7 @@ static weir__outlook step(weir__pipeline *pipeline, weir__step_kind kind, size_t
 
 bool weir__step(weir__pipeline *pipeline, weir__step_kind kind, size_t first)
 {
-    return step(pipeline, kind, first).process != NULL;
+    return step(pipeline, kind, first, false).process != NULL;
 }
 
 void weir__step_or_sleep(weir__pipeline *pipeline, weir__step_kind kind, size_t first,
@@ -77,7 +85,7 @@ void weir__step_or_sleep(weir__pipeline *pipeline, weir__step_kind kind, size_t 
 
     if (is_met(arg))
         return;
-    weir__outlook outlook = step(pipeline, kind, first);
+    weir__outlook outlook = step(pipeline, kind, first, true);
     if (outlook.process == NULL)
         weir__sleep(&pipeline->senders, key,
                     deadline_ns < outlook.deadline_ns ? deadline_ns : outlook.deadline_ns);

@@ -13,6 +13,12 @@ typedef enum {
     STEP_FULLEST    /* The first of the fullest, in whole percent. */
 } weir__step_kind;
 
+/* At the start of a call from outside that will take steps: lets each process tick once more. */
+static inline void weir__steps_begin(weir__pipeline *pipeline)
+{
+    atomic_fetch_add(&pipeline->inline_calls, 1);
+}
+
 /* Runs one batch from the place `first` on. Returns false if none is due, or after a stop. */
 bool weir__step(weir__pipeline *pipeline, weir__step_kind kind, size_t first);
 

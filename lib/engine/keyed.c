@@ -95,6 +95,7 @@ static bool call_piece(weir__frame *frame, weir__piece *piece, size_t partition)
     char *items = piece->items;
     bool has_forwarded = false;
 
+    weir__watch_changes(frame);
     for (uint32_t call = 0; call < piece->call_count; call++) {
         size_t count = piece->calls[call].count;
 
@@ -106,9 +107,9 @@ static bool call_piece(weir__frame *frame, weir__piece *piece, size_t partition)
             weir_status result = weir__call(frame, items, count);
             if (result != WEIR_OK || frame->recycled != NULL) {
                 weir__call_settle(frame, result);
-            } else if (frame->forwarded > 0) {
-                piece->calls[call].forwarded = (uint32_t)frame->forwarded;
-                frame->forwarded = 0;
+            } else if (frame->call.forwarded > 0) {
+                piece->calls[call].forwarded = (uint32_t)frame->call.forwarded;
+                frame->call.forwarded = 0;
                 has_forwarded = true;
             }
         }
@@ -143,7 +144,7 @@ size_t weir__keyed_call(weir__frame *frame, const weir__pieces *pieces)
                 weir__state_open(frame);
             frame->in_handler = true;
             has_results |= call_piece(frame, piece, partition);
-            frame->in_handler = false;
+            weir__call_end(frame);
         }
         has_results |= piece->tape.head != NULL;
         piece->tape.call = 0;

@@ -211,6 +211,7 @@ void weir__advance(weir__pipeline *pipeline)
     if (!pipeline->is_inline || (!is_ending && atomic_load(&pipeline->fd) < 0) ||
         atomic_load(&pipeline->phase) != PHASE_RUNNING || weir__frame_in(pipeline) != NULL)
         return;
+    weir__steps_begin(pipeline);
     while (weir__step(pipeline, is_ending ? STEP_FULLEST : STEP_LINGERING, 0) ||
            weir__closing_help(pipeline, NULL))
         continue;

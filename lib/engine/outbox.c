@@ -12,7 +12,8 @@
 /* A run may get this far ahead of its turn before it waits. */
 enum { MOST_CHUNKS_HELD = 24 };
 
-weir__chunk *weir__outbox_open_chunk(const weir__frame *frame, const weir_instance *to)
+/* The chunk that the next items for `to` would join, or NULL. */
+static weir__chunk *open_chunk(const weir__frame *frame, const weir_instance *to)
 {
     weir__chunk *chunk = frame->outbox;
 
@@ -22,21 +23,36 @@ weir__chunk *weir__outbox_open_chunk(const weir__frame *frame, const weir_instan
     return chunk != NULL && chunk->count < chunk->limit ? chunk : NULL;
 }
 
+void weir__shortcut_begin(weir__frame *frame, const weir_instance *to, unsigned version)
+{
+    weir__chunk *chunk = open_chunk(frame, to);
+
+    if (chunk != NULL && frame->shortcut.chunk == NULL)
+        frame->shortcut =
+            (weir__shortcut){.at = weir__chunk_item(chunk, chunk->count, to->items.size),
+                             .room = chunk->limit - chunk->count,
+                             .item_size = to->items.size,
+                             .chunk = chunk,
+                             .routes_version = &to->pipeline->routes_version,
+                             .version_seen = version};
+}
+
 void weir__outbox_add_chunk(weir__frame *frame, weir_instance *to, weir__chunk *chunk)
 {
+    weir__shortcut_end(frame);
     chunk->to = to;
     chunk->limit = chunk->count;
     chunk->next = frame->outbox;
     frame->outbox = chunk;
     frame->outbox_chunks += to != NULL;
-    frame->drain_chunk = NULL; /* It may no longer be the newest for its queue. */
 }
 
 weir__chunk *weir__outbox_take(weir__frame *frame)
 {
     weir__chunk *chunks = weir__chunks_reverse(frame->outbox);
 
-    frame->outbox = frame->drain_chunk = NULL;
+    weir__shortcut_end(frame);
+    frame->outbox = NULL;
     frame->outbox_chunks = 0;
     return chunks;
 }
@@ -65,7 +81,7 @@ static size_t next_chunk_limit(const weir__frame *frame, const weir_instance *to
 static size_t add_to_chunk(weir__frame *frame, weir_instance *to, const char *items, size_t count)
 {
     size_t size = to->items.size;
-    weir__chunk *chunk = weir__outbox_open_chunk(frame, to);
+    weir__chunk *chunk = open_chunk(frame, to);
 
     if (chunk == NULL) {
         size_t limit = next_chunk_limit(frame, to, count);
@@ -99,6 +115,7 @@ static size_t add_some(weir__frame *frame, weir_instance *to, const char *items,
 
 void weir__outbox_add(weir__frame *frame, weir_instance *to, const char *items, size_t count)
 {
+    weir__shortcut_end(frame);
     while (count > 0) {
         size_t added = add_some(frame, to, items, count);
 

@@ -10,13 +10,16 @@ void weir__outbox_add(weir__frame *frame, weir_instance *to, const char *items, 
 /* Takes a whole chunk for the queue of `to`; if that is NULL, the chunk of a deferred result. */
 void weir__outbox_add_chunk(weir__frame *frame, weir_instance *to, weir__chunk *chunk);
 
-/* The chunk that the next items for `to` would join, or NULL. */
-weir__chunk *weir__outbox_open_chunk(const weir__frame *frame, const weir_instance *to);
-
 /* Hands everything over, waiting for the frame's turn and for room. */
 void weir__outbox_flush(weir__frame *frame);
 
 /* Empties the outbox into a list, oldest first. */
 weir__chunk *weir__outbox_take(weir__frame *frame);
+
+/*
+ * Lends the room in the newest chunk for `to` to the frame's `shortcut`, until the routes change
+ * from `version`. What was put there is counted when the shortcut ends, as any call above ends it.
+ */
+void weir__shortcut_begin(weir__frame *frame, const weir_instance *to, unsigned version);
 
 #endif

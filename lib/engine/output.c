@@ -71,11 +71,13 @@ static bool has_news_or_closes(const void *pipeline)
 
 static void await_inline(weir__pipeline *pipeline, uint64_t deadline_ns)
 {
+    weir__step_kind kind = atomic_load(&pipeline->closing.by_pool) ? STEP_FULLEST : STEP_LINGERED;
+
     weir__advance(pipeline);
-    while (!has_news(pipeline) && weir__step(pipeline, STEP_LINGERED, 0))
+    while (!has_news(pipeline) && weir__step(pipeline, kind, 0))
         if (deadline_ns != NEVER && weir__now_ns() >= deadline_ns)
             return;
-    weir__step_or_sleep(pipeline, STEP_LINGERED, 0, has_news_or_closes, pipeline, deadline_ns);
+    weir__step_or_sleep(pipeline, kind, 0, has_news_or_closes, pipeline, deadline_ns);
 }
 
 static void await_threads(weir__pipeline *pipeline, uint64_t deadline_ns)

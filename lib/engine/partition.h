@@ -18,8 +18,6 @@
 
 #include "round.h"
 
-enum { MOST_WORDS = WEIR_MAX_PARTITIONS / WORD_BITS + 1 };
-
 struct weir__partitions {
     _Atomic(weir__round *) fresh; /* Split, and not yet in the list. */
     atomic_bool splitting;        /* From a round's claim until it is in the list. */

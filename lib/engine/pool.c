@@ -7,6 +7,14 @@
 
 _Thread_local weir_executor *weir__own_executor;
 
+enum { LONGEST_TURN_NS = 50 * NS_PER_MS };
+
+/* Since this thread was last between runs. */
+static _Thread_local struct {
+    uint64_t began_ns; /* When it first thought of giving way; 0 if it has not. */
+    bool is_replaced;
+} turn;
+
 static int start_thread(weir_executor *executor)
 {
     weir__pool_thread *thread = malloc(sizeof *thread);
@@ -45,10 +53,46 @@ int weir__pool_add_thread(weir_executor *executor)
     return cause;
 }
 
+/* If no thread can start, the others go on short-handed until this one is back. */
+static void step_out(weir_executor *executor)
+{
+    if (atomic_fetch_sub(&executor->active, 1) <= executor->size)
+        (void)weir__pool_add_thread(executor);
+}
+
+static bool another_is_due(const weir_executor *executor, const weir__seat *own, uint64_t now_ns)
+{
+    for (const weir__seat_row *row = &executor->first_row; row != NULL;
+         row = atomic_load(&row->next))
+        for (size_t i = 0; i < atomic_load(&row->used); i++)
+            if (&row->seats[i] != own && atomic_load(&row->seats[i].due_ns) <= now_ns)
+                return true;
+    return false;
+}
+
+void weir__pool_give_way(const weir__pipeline *pipeline)
+{
+    weir_executor *executor = weir__own_executor;
+
+    if (executor == NULL || turn.is_replaced)
+        return;
+    uint64_t now_ns = weir__now_ns();
+    if (turn.began_ns == 0)
+        turn.began_ns = now_ns;
+    turn.is_replaced = now_ns - turn.began_ns > LONGEST_TURN_NS &&
+                       another_is_due(executor, atomic_load(&pipeline->seat), now_ns);
+    if (turn.is_replaced)
+        step_out(executor);
+}
+
 void weir__pool_rest_if_surplus(weir_executor *executor)
 {
-    unsigned active = atomic_load(&executor->active);
+    if (turn.is_replaced)
+        atomic_fetch_add(&executor->active, 1);
+    turn.is_replaced = false;
+    turn.began_ns = 0;
 
+    unsigned active = atomic_load(&executor->active);
     if (active <= executor->size ||
         !atomic_compare_exchange_strong(&executor->active, &active, active - 1))
         return;
@@ -64,11 +108,10 @@ void weir__pool_rest_if_surplus(weir_executor *executor)
 
 void weir__sleep(weir__event *event, unsigned key, uint64_t deadline_ns)
 {
-    weir_executor *executor = weir__own_executor;
+    weir_executor *executor = turn.is_replaced ? NULL : weir__own_executor;
 
-    /* If no thread can start, the others go on short-handed until this one is back. */
-    if (executor != NULL && atomic_fetch_sub(&executor->active, 1) <= executor->size)
-        (void)weir__pool_add_thread(executor);
+    if (executor != NULL)
+        step_out(executor);
     weir__event_sleep(event, key, deadline_ns);
     if (executor != NULL)
         atomic_fetch_add(&executor->active, 1);

@@ -10,7 +10,8 @@
  * last as long as the executor, so a thread may read any of them at any time.
  *
  * A thread that goes to sleep inside a pipeline first calls in a spare. When it is back, the first
- * thread to be between runs becomes a spare. Only these slow paths take the mutex.
+ * thread to be between runs becomes a spare. A spare is also called in for a thread that one
+ * callback keeps for long while other pipelines wait. Only these slow paths take the mutex.
  */
 #ifndef WEIR_ENGINE_POOL_H
 #define WEIR_ENGINE_POOL_H
@@ -60,6 +61,10 @@ extern _Thread_local weir_executor *weir__own_executor;
 
 /* Adds an active thread: a spare, or else a new one. Returns 0 or an errno value. */
 int weir__pool_add_thread(weir_executor *executor);
+
+/* In a callback that sends a great deal: calls in a spare if it has kept other pipelines waiting.
+ */
+void weir__pool_give_way(const weir__pipeline *pipeline);
 
 /* Between runs: waits as a spare if the executor has more active threads than its size. */
 void weir__pool_rest_if_surplus(weir_executor *executor);

@@ -14,6 +14,7 @@ static void *read_to_end(void *arg)
     weir__source_open(source);
     while (weir__source_read_once(source))
         continue;
+    atomic_fetch_add(&pipeline->source_changes, 1);
     atomic_fetch_sub(&pipeline->readers, 1);
     weir__event_wake(&pipeline->source);
     weir__source_drain(source);

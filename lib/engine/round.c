@@ -2,9 +2,14 @@
 
 #include "entry.h"
 
+/* Where an item goes: its partition, and how many of the round's items come before it there. */
+typedef struct {
+    uint32_t partition, rank;
+} place;
+
 /* Where a round's arrays are, as offsets from its start. */
 typedef struct {
-    size_t bitmaps, pieces, sequence, partitions, sizes, calls, numbers, items, end;
+    size_t bitmaps, pieces, sequence, places, sizes, calls, numbers, items, end;
 } layout;
 
 static size_t reserve(size_t *end, size_t bytes)
@@ -23,8 +28,8 @@ static layout lay_out(const weir_instance *process, size_t count)
     reserve(&at.end, sizeof(weir__round));
     at.bitmaps = reserve(&at.end, 2 * weir__partition_words(process) * sizeof(uint64_t));
     at.pieces = reserve(&at.end, pieces * sizeof(weir__piece));
-    at.sequence = reserve(&at.end, (count + 1) * sizeof(uint16_t));
-    at.partitions = reserve(&at.end, count * sizeof(uint16_t));
+    at.sequence = reserve(&at.end, count * sizeof(uint16_t));
+    at.places = reserve(&at.end, count * sizeof(place));
     at.sizes = reserve(&at.end, count * sizeof(uint32_t));
     at.calls = reserve(&at.end, count * sizeof(weir__call_sizes));
     at.numbers = reserve(&at.end, count * sizeof(uint64_t));
@@ -50,53 +55,69 @@ weir__round *weir__round_create(const weir__frame *frame, size_t count)
     return round;
 }
 
-static void find_partitions(const weir_instance *process, const char *items, size_t count,
-                            uint16_t *partitions)
+/* With `keep_order` a batch ends after skipping items, so that they keep their place in it. */
+static size_t cut_after_skips(const weir_instance *process, const char *entries, size_t count,
+                              size_t *entering)
 {
-    for (size_t i = 0; i < count; i++, items += process->items.size) {
-        bool skips = weir__holds_entries(process) && weir__entry_skips(process, items) != NULL;
-        partitions[i] =
-            (uint16_t)(skips ? process->state_count : weir__partition_of(process, items));
-    }
-}
+    size_t size = process->items.size, end = 0;
 
-/* A batch ends after skipping items, so that they keep their place among the rest. */
-static size_t cut_after_skips(const weir_instance *process, const uint16_t *partitions,
-                              size_t count)
-{
-    size_t end = 0;
-
-    while (end < count && partitions[end] != process->state_count)
+    while (end < count && weir__entry_skips(process, entries + end * size) == NULL)
         end++;
-    while (end < count && partitions[end] == process->state_count)
+    *entering = end;
+    while (end < count && weir__entry_skips(process, entries + end * size) != NULL)
         end++;
     return end;
 }
 
-/* Adds a batch's calls to the sequence, for now by partition, and notes their sizes. */
-static void list_calls(weir__round *round, weir__tally *tallies, uint32_t *sizes,
-                       const uint16_t *partitions, size_t count)
+/* Finds the places of one batch's items, and marks their partitions in `used`. */
+static void place_items(const weir_instance *process, weir__tally *restrict tallies,
+                        const char *items, size_t count, place *restrict places,
+                        uint64_t *restrict used)
 {
-    uint16_t *sequence = round->sequence;
-    size_t end = round->call_count;
+    for (size_t i = 0; i < count; i++, items += process->items.size) {
+        unsigned partition = weir__partition_of(process, items);
 
-    /* Whether a partition is new to the batch cannot be predicted, so nothing branches on it. */
-    for (size_t i = 0; i < count; i++) {
-        sequence[end] = partitions[i];
-        end += tallies[partitions[i]].in_batch++ == 0;
+        places[i] = (place){partition, tallies[partition].items++};
+        used[partition / WORD_BITS] |= UINT64_C(1) << partition % WORD_BITS;
     }
-    for (size_t call = round->call_count; call < end; call++) {
-        weir__tally *tally = &tallies[sequence[call]];
-        sizes[call] = tally->in_batch;
-        tally->items += tally->in_batch;
-        tally->in_batch = 0;
-        tally->calls++;
-        round->present[sequence[call] / WORD_BITS] |= UINT64_C(1) << sequence[call] % WORD_BITS;
-    }
-    round->call_count = end;
 }
 
-/* Gives each piece its part of the arrays. A tally then says where its next item and call go. */
+static void place_skips(const weir_instance *process, weir__tally *tallies, size_t count,
+                        place *places, uint64_t *used)
+{
+    unsigned partition = process->state_count;
+
+    for (size_t i = 0; i < count; i++) {
+        places[i] = (place){partition, tallies[partition].items++};
+        used[partition / WORD_BITS] |= UINT64_C(1) << partition % WORD_BITS;
+    }
+}
+
+/* Adds a batch's calls to the sequence, for now by partition, notes their sizes, and clears `used`.
+ */
+static void list_calls(weir__round *round, size_t words, weir__tally *restrict tallies,
+                       uint32_t *restrict sizes, uint64_t *used)
+{
+    uint16_t *restrict sequence = round->sequence;
+    size_t call = round->call_count;
+
+    for (size_t word = 0; word < words; word++) {
+        for (uint64_t bits = used[word]; bits != 0; bits &= bits - 1, call++) {
+            size_t partition = word * WORD_BITS + (size_t)__builtin_ctzll(bits);
+            weir__tally *tally = &tallies[partition];
+
+            sequence[call] = (uint16_t)partition;
+            sizes[call] = tally->items - tally->before_batch;
+            tally->before_batch = tally->items;
+            tally->calls++;
+        }
+        round->present[word] |= used[word];
+        used[word] = 0;
+    }
+    round->call_count = call;
+}
+
+/* Gives each piece its part of the arrays. A tally then says where its items and calls begin. */
 static void make_pieces(weir__round *round, const weir_instance *process, weir__tally *tallies,
                         const weir__piece *whole)
 {
@@ -113,7 +134,7 @@ static void make_pieces(weir__round *round, const weir_instance *process, weir__
                                    .calls = whole->calls + calls,
                                    .count = tally->items,
                                    .call_count = tally->calls};
-            *tally = (weir__tally){0, items, calls, (uint32_t)round->piece_count++};
+            *tally = (weir__tally){items, 0, calls, (uint32_t)round->piece_count++};
             items += (uint32_t)piece->count;
             calls += (uint32_t)piece->call_count;
         }
@@ -127,40 +148,59 @@ static void clear_tallies(const weir__round *round, size_t words, weir__tally *t
             tallies[word * WORD_BITS + (size_t)__builtin_ctzll(bits)] = (weir__tally){0};
 }
 
-__attribute__((always_inline)) static inline void
-scatter(const weir__piece *whole, weir__tally *tallies, const uint16_t *partitions,
-        const char *items, size_t size, uint64_t first_number)
+/* A few destinations are worked out before any is written, as a load may wait for a store before
+ * it. */
+__attribute__((always_inline)) static inline void scatter(const weir__piece *whole,
+                                                          const weir__tally *tallies,
+                                                          const place *places, const char *items,
+                                                          size_t size, uint64_t first_number)
 {
+    enum { AT_ONCE = 8 };
     char *sorted = whole->items;
     uint64_t *numbers = whole->numbers;
 
-    for (size_t i = 0, count = whole->count; i < count; i++) {
-        size_t at = tallies[partitions[i]].items++;
-        memcpy(sorted + at * size, items + i * size, size);
-        numbers[at] = first_number + i;
+    for (size_t first = 0, count = whole->count; first < count; first += AT_ONCE) {
+        size_t at[AT_ONCE];
+
+#pragma GCC unroll 8
+        for (size_t i = 0; i < AT_ONCE; i++) {
+            place place = places[weir__least(first + i, count - 1)];
+            at[i] = (size_t)tallies[place.partition].items + place.rank;
+        }
+#pragma GCC unroll 8
+        for (size_t i = 0; i < AT_ONCE; i++) {
+            if (first + i == count)
+                break;
+            memcpy(sorted + at[i] * size, items + (first + i) * size, size);
+            numbers[at[i]] = first_number + first + i;
+        }
     }
 }
 
-void weir__round_split(weir__round *round, const weir_instance *process, weir__tally *tallies,
-                       size_t batch_size, uint64_t first_number)
+__attribute__((noinline)) void weir__round_split(weir__round *round, const weir_instance *process,
+                                                 weir__tally *tallies, size_t batch_size,
+                                                 uint64_t first_number)
 {
     const size_t count = round->claimed->count, size = process->items.size;
     const char *items = weir__chunk_item(round->claimed, 0, size);
     const layout at = lay_out(process, count);
     char *memory = round->memory->bytes;
-    uint16_t *partitions = (uint16_t *)(memory + at.partitions);
+    place *places = (place *)(memory + at.places);
     uint32_t *sizes = (uint32_t *)(memory + at.sizes);
     const weir__piece whole = {.items = memory + at.items,
                                .numbers = (uint64_t *)(memory + at.numbers),
                                .calls = (weir__call_sizes *)(memory + at.calls),
                                .count = count};
+    uint64_t used[MOST_WORDS] = {0};
 
-    find_partitions(process, items, count, partitions);
     for (size_t first = 0, left = 0, part = 0; first < count; first += part, left -= part) {
-        left = left > 0 ? left : weir__least(batch_size, count - first);
-        part = weir__holds_entries(process) ? cut_after_skips(process, partitions + first, left)
-                                            : left;
-        list_calls(round, tallies, sizes, partitions + first, part);
+        size_t entering = part = left = left > 0 ? left : weir__least(batch_size, count - first);
+
+        if (weir__holds_entries(process))
+            part = cut_after_skips(process, items + first * size, left, &entering);
+        place_items(process, tallies, items + first * size, entering, places + first, used);
+        place_skips(process, tallies, part - entering, places + first + entering, used);
+        list_calls(round, weir__partition_words(process), tallies, sizes, used);
     }
 
     make_pieces(round, process, tallies, &whole);
@@ -172,11 +212,11 @@ void weir__round_split(weir__round *round, const weir_instance *process, weir__t
 
     /* With a constant size, copying an item is one move and not a call. */
     if (size == sizeof(void *))
-        scatter(&whole, tallies, partitions, items, sizeof(void *), first_number);
+        scatter(&whole, tallies, places, items, sizeof(void *), first_number);
     else if (size == 2 * sizeof(void *))
-        scatter(&whole, tallies, partitions, items, 2 * sizeof(void *), first_number);
+        scatter(&whole, tallies, places, items, 2 * sizeof(void *), first_number);
     else
-        scatter(&whole, tallies, partitions, items, size, first_number);
+        scatter(&whole, tallies, places, items, size, first_number);
     clear_tallies(round, weir__partition_words(process), tallies);
     atomic_store(&round->unfinished, round->piece_count);
 }

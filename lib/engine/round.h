@@ -1,8 +1,8 @@
 /*
  * A round is one claim of a keyed process, split by partition.
  *
- * Each batch becomes one call for each partition that it has items for, in the order in which the
- * partitions first appear in it. That sequence of calls is the order of the output. It follows from
+ * Each batch becomes one call for each partition that it has items for, in the order of the
+ * partitions. That sequence of calls is the order of the output. It follows from
  * the items and the batch size alone, and not from how many batches a claim happened to take.
  * A partition's calls in a round make a piece, which one thread runs in one go.
  */
@@ -11,7 +11,7 @@
 
 #include "tape.h"
 
-enum { WORD_BITS = 64 };
+enum { WORD_BITS = 64, MOST_WORDS = WEIR_MAX_PARTITIONS / WORD_BITS + 1 };
 
 typedef struct {
     uint32_t count, forwarded;
@@ -44,7 +44,7 @@ typedef struct weir__round {
 
 /* The splitter's scratch space for one partition. All zeros between rounds. */
 typedef struct {
-    uint32_t in_batch, items, calls, piece;
+    uint32_t items, before_batch, calls, piece;
 } weir__tally;
 
 /* With `keep_order`, items that skip the process have a partition of their own, after the rest. */

@@ -166,10 +166,11 @@ void weir__route_past(weir__frame *frame, weir_instance *skipped, const char *it
 
 void weir__route_kept(weir__frame *frame)
 {
-    size_t kept = frame->kept;
+    size_t kept = weir__kept(frame);
 
     if (kept > 0) {
         frame->kept = 0;
+        weir__interrupt(frame);
         frame->items_out += kept;
         weir__route(frame, frame->self->drain,
                     weir__chunk_item(frame->claimed, 0, frame->self->items.size), kept);

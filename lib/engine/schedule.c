@@ -29,18 +29,21 @@ bool weir__may_begin(const weir_instance *process)
            (process->partitions == NULL || weir__may_add_round(process));
 }
 
-static bool may_defer_more(const weir_instance *process)
+size_t weir__deferral_room(const weir_instance *process)
 {
     size_t limit = process->segment.deferred_limit;
 
-    return !atomic_load(&process->held.in_use) ||
-           (atomic_load(&process->held.open) < limit &&
-            weir__open_tasks(process) / HELD_PER_DEFERRED < limit);
+    if (!process->will_defer && !atomic_load(&process->held.in_use))
+        return SIZE_MAX;
+    if (weir__open_tasks(process) / HELD_PER_DEFERRED >= limit)
+        return 0;
+    return limit - weir__least(limit, atomic_load(&process->held.open) +
+                                          atomic_load(&process->queue.split));
 }
 
 bool weir__may_claim(const weir_instance *process)
 {
-    return weir__may_begin(process) && may_defer_more(process) &&
+    return weir__may_begin(process) && weir__deferral_room(process) > 0 &&
            (process->partitions == NULL ||
             atomic_load(&process->queue.split) < weir__limit(process));
 }
@@ -52,7 +55,14 @@ static bool has_chore_for(const weir_instance *process, const weir__worker *work
         return false;
     return (process->partitions != NULL && weir__pieces_are_ready(process, worker)) ||
            (weir__visit_find(process) < process->state_count && weir__may_begin(process)) ||
-           weir__tick_is_due(process, deadline_ns);
+           weir__tick_rank(process, deadline_ns) == TICK_FIRST;
+}
+
+bool weir__has_last_resort(const weir_instance *process)
+{
+    return process->has_chores && has_free_slot(process) &&
+           ((process->partitions != NULL && weir__pieces_are_ready(process, NULL)) ||
+            weir__tick_rank(process, &(uint64_t){NEVER}) != TICK_NOT_DUE);
 }
 
 bool weir__has_chore(const weir_instance *process, uint64_t *deadline_ns)
@@ -130,10 +140,7 @@ weir__outlook weir__look(weir__pipeline *pipeline, const weir__crew *crew, size_
             if (has_chore_for(process, worker, &outlook.deadline_ns) ||
                 has_batch(process, &outlook.deadline_ns))
                 return (weir__outlook){process, outlook.deadline_ns};
-
-            /* Another thread's pieces are the last resort. */
-            if (outlook.process == NULL && process->partitions != NULL && has_free_slot(process) &&
-                weir__pieces_are_ready(process, NULL))
+            if (outlook.process == NULL && weir__has_last_resort(process))
                 outlook.process = process;
         }
         if (weir__room(process) == 0 && !process->capacity.is_guarded)
@@ -152,7 +159,7 @@ weir__outlook weir__look(weir__pipeline *pipeline, const weir__crew *crew, size_
     return outlook;
 }
 
-static uint64_t total_done(const weir__pipeline *pipeline)
+uint64_t weir__total_done(const weir__pipeline *pipeline)
 {
     uint64_t done = 0;
 
@@ -174,7 +181,7 @@ bool weir__is_idle(const weir__pipeline *pipeline)
     if (weir__first_unfinished(pipeline) != NULL)
         return false;
 
-    uint64_t done = total_done(pipeline), in = 0;
+    uint64_t done = weir__total_done(pipeline), in = 0;
     for (size_t i = 0; i < pipeline->flow_count; i++) {
         const weir__queue *queue = &weir__process_at(pipeline, i)->queue;
         in += atomic_load(&queue->in) + atomic_load(&queue->tasks_in);
@@ -197,7 +204,7 @@ bool weir__is_at_rest(const weir__pipeline *pipeline, size_t likely_busy)
         if (!is_resting(weir__process_at(pipeline, (likely_busy + i) % pipeline->flow_count)))
             return false;
 
-    uint64_t done = total_done(pipeline), taken = 0;
+    uint64_t done = weir__total_done(pipeline), taken = 0;
 
     for (size_t i = 0; i < pipeline->flow_count; i++) {
         const weir_instance *process = weir__process_at(pipeline, i);

@@ -24,12 +24,18 @@ weir__outlook weir__look(weir__pipeline *pipeline, const weir__crew *crew, size_
 /* Whether the process has a call slot and a ticket to give. */
 bool weir__may_begin(const weir_instance *process);
 
+/* How many more items it may take, if each of them is deferred. SIZE_MAX if it does not defer. */
+size_t weir__deferral_room(const weir_instance *process);
+
 /* Whether it may also take more items from its queue. */
 bool weir__may_claim(const weir_instance *process);
 
 /* Whether it has a piece or a visit that can run. These two lower `*deadline_ns` to a timer. */
 bool weir__has_chore(const weir_instance *process, uint64_t *deadline_ns);
 bool weir__has_lingered(const weir_instance *process, uint64_t *deadline_ns);
+
+/* Whether it has work for a thread that finds no other: a tick, or another thread's pieces. */
+bool weir__has_last_resort(const weir_instance *process);
 
 /* Whether a flush, a prepare or a source asks for the part-filled batch of `process`. */
 bool weir__is_asked_for(const weir_instance *process);
@@ -38,6 +44,9 @@ bool weir__output_is_full(const weir__pipeline *pipeline);
 
 /* Whether the pool should take the next step of closing. */
 bool weir__closing_is_due(const weir__pipeline *pipeline);
+
+/* The items and tasks that all its processes have done. */
+uint64_t weir__total_done(const weir__pipeline *pipeline);
 
 /* Whether, at one instant during the call, nothing was queued, running or deferred. */
 bool weir__is_idle(const weir__pipeline *pipeline);

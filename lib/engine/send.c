@@ -12,6 +12,8 @@
 /* Keeps the usual path of the caller free of this one's registers and stack. */
 #define SELDOM __attribute__((noinline))
 
+enum { WORD = sizeof(uint64_t) };
+
 /* In slices, so that a stop ends a long send and `allow` needs little scratch memory. */
 weir_status weir__send_in(weir__frame *frame, weir__delivery *deliver, weir_instance *to,
                           const char *items, size_t count)
@@ -84,33 +86,40 @@ SELDOM static weir_status emit_and_remember(weir_instance *self, const void *ite
     }
 
     weir_status status = send(self, weir__route, self->drain, items, count);
-    weir__frame *frame = weir__top_frame;
-    if (frame != NULL && frame->self == self && !frame->eager && frame->tape == NULL) {
-        frame->routes_version = atomic_load(&self->pipeline->routes_version);
-        frame->drain_chunk = weir__stopped(self->pipeline)
-                                 ? NULL
-                                 : weir__outbox_open_chunk(frame, weir__plain_route(self->drain));
-    }
+    weir__frame *frame = weir__top_frame();
+    unsigned version = atomic_load(&self->pipeline->routes_version);
+    if (frame != NULL && frame->self == self && !frame->eager && !weir__stopped(self->pipeline))
+        weir__shortcut_begin(frame, weir__plain_route(self->drain), version);
     return status;
+}
+
+SELDOM static weir_status copy_many(char *to, const void *items, size_t bytes)
+{
+    memcpy(to, items, bytes);
+    return WEIR_OK;
 }
 
 weir_status weir_emit(weir_instance *self, const void *items, size_t count)
 {
-    weir__frame *frame = weir__top_frame;
-    weir__chunk *chunk = frame != NULL && frame->self == self ? frame->drain_chunk : NULL;
+    weir__frame *frame = weir__top_frame();
 
-    if (chunk == NULL || frame->kept > 0 || count == 0 || count >= chunk->limit - chunk->count ||
-        frame->routes_version != atomic_load(&self->pipeline->routes_version))
+    if (frame == NULL || frame->self != self || count >= frame->shortcut.room || frame->kept > 0 ||
+        atomic_load(frame->shortcut.routes_version) != frame->shortcut.version_seen)
         return emit_and_remember(self, items, count);
 
-    size_t size = chunk->to->items.size;
-    char *end = chunk->bytes + chunk->count * size;
-    chunk->count += count;
-    frame->items_out += count;
-    if (count * size == sizeof(void *))
-        memcpy(end, items, sizeof(void *)); /* One move, where a call would double the cost. */
-    else
-        memcpy(end, items, count * size);
+    char *to = frame->shortcut.at;
+    size_t bytes = count * frame->shortcut.item_size;
+    frame->shortcut.at = to + bytes;
+    frame->shortcut.room -= count;
+
+    /* Two moves, which may overlap, copy a small item in less time than a call would take. */
+    if (__builtin_expect(bytes - WORD > WORD, 0))
+        return bytes > 0 ? copy_many(to, items, bytes) : WEIR_OK;
+    uint64_t first, last;
+    memcpy(&first, items, WORD);
+    memcpy(&last, (const char *)items + bytes - WORD, WORD);
+    memcpy(to, &first, WORD);
+    memcpy(to + bytes - WORD, &last, WORD);
     return WEIR_OK;
 }
 
@@ -122,7 +131,8 @@ static weir__frame *handler_frame(const weir_instance *self)
     return frame != NULL && frame->in_handler ? frame : NULL;
 }
 
-SELDOM static weir_status check_and_forward(weir_instance *self, size_t count)
+/* The header has the usual case. */
+weir_status(weir_forward)(weir_instance *self, size_t count)
 {
     weir__frame *frame = handler_frame(self);
 
@@ -133,26 +143,16 @@ SELDOM static weir_status check_and_forward(weir_instance *self, size_t count)
     if (count > frame->batch.count)
         return weir__fail(self, WEIR_INVALID, "weir_forward() of %zu items from a batch of %zu",
                           count, frame->batch.count);
-    if (frame->batch_dropped)
+    if (frame->dropped == frame->batch.items)
         return weir__status(self->pipeline);
     if (count > 0 && !self->can_forward) {
         weir__fail(self, WEIR_INVALID, "weir_forward() cannot turn %s into %s: use weir_emit()",
                    weir__type_name(self->takes), weir__type_name(self->gives));
-        frame->batch_dropped = true;
+        frame->dropped = frame->batch.items;
         weir__drop(self->takes, frame->batch.items, count);
         return weir__status(self->pipeline);
     }
-    frame->forwarded = count;
-    return weir__status(self->pipeline);
-}
-
-weir_status weir_forward(weir_instance *self, size_t count)
-{
-    weir__frame *frame = weir__top_frame;
-
-    if (frame == NULL || frame->self != self || count > frame->forwardable)
-        return check_and_forward(self, count);
-    frame->forwarded = count;
+    frame->call.forwarded = count;
     return weir__status(self->pipeline);
 }
 
@@ -224,7 +224,7 @@ static bool recycle(weir__frame *frame, const void *items, size_t count)
     chunk->begin -= count;
     chunk->count += count;
     weir__entries_wrap(frame->self, NULL, weir__chunk_item(chunk, 0, size), items, count);
-    frame->interrupted = true;
+    weir__interrupt(frame);
     frame->items_out += count;
     return true;
 }

@@ -1,10 +1,8 @@
 #include "source.h"
 
 #include "closing.h"
-#include "failure.h"
 #include "hook.h"
 #include "inline.h"
-#include "outbox.h"
 #include "pool.h"
 #include "queue.h"
 #include "schedule.h"
@@ -94,6 +92,8 @@ bool weir__source_read_once(weir__source *source)
     weir__trace_add(&frame, began_ns,
                     atomic_load_explicit(sent, memory_order_relaxed) - sent_before);
 
+    if (self->pipeline->is_inline)
+        weir__steps_begin(self->pipeline);
     while (self->pipeline->is_inline && weir__step(self->pipeline, STEP_LINGERING, 0))
         continue;
     return !ended;
@@ -167,93 +167,4 @@ void weir__source_end(weir__source *source)
     weir__hook_call_on_end(self, description->on_end, weir__status(self->pipeline),
                            description->arg);
     source->started = false;
-}
-
-/* Lets the first part-filled batch run. Returns false if there is none. */
-static bool ask_upstream(weir__pipeline *pipeline)
-{
-    for (size_t i = 0; i < pipeline->flow_count; i++) {
-        weir_instance *process = weir__process_at(pipeline, i);
-        if (weir__queued(process) > 0) {
-            weir__raise_to(&process->queue.asked_until, atomic_load(&process->queue.in));
-            weir__notify(pipeline, NULL);
-            return true;
-        }
-    }
-    return false;
-}
-
-typedef struct {
-    weir__pipeline *pipeline;
-    bool (*ready)(void *arg);
-    void *arg;
-} condition;
-
-static bool may_go_on(const void *arg)
-{
-    const condition *condition = arg;
-
-    weir__received(&condition->pipeline->source);
-    return weir__stopped(condition->pipeline) || condition->ready(condition->arg);
-}
-
-static bool may_go_on_or_stalls(const void *arg)
-{
-    return weir__is_idle(((const condition *)arg)->pipeline) || may_go_on(arg);
-}
-
-/* The pipeline's state is read before `ready`, so that what its last run did is seen. */
-static weir_status await(const condition *condition)
-{
-    weir__pipeline *pipeline = condition->pipeline;
-
-    for (;;) {
-        unsigned key = pipeline->is_inline ? 0 : weir__event_announce(&pipeline->source);
-        bool is_alone = atomic_load(&pipeline->readers) == 0;
-        bool at_rest = weir__is_at_rest(pipeline, 0);
-        bool idle = at_rest && weir__is_idle(pipeline);
-
-        if (at_rest)
-            weir__received(&pipeline->progress);
-        if (may_go_on(condition))
-            return weir__status(pipeline);
-        if (idle && is_alone)
-            return WEIR_STALLED;
-        if (pipeline->is_inline) {
-            if (!weir__step(pipeline, STEP_UPSTREAM, 0))
-                weir__step_or_sleep(pipeline, STEP_UPSTREAM, 0, may_go_on_or_stalls, condition,
-                                    NEVER);
-        } else if (!at_rest || ask_upstream(pipeline) || !is_alone) {
-            weir__sleep(&pipeline->source, key, NEVER);
-        }
-    }
-}
-
-weir_status weir_source_wait(weir_instance *self, bool (*ready)(void *arg), void *arg)
-{
-    weir__pipeline *pipeline = self->pipeline;
-    weir__frame *frame = weir__frame_in(pipeline);
-
-    if (frame == NULL || frame->self->kind != WEIR_STAGE_READ)
-        return weir__fail(self, WEIR_INVALID, "weir_source_wait() is only for a source's read");
-    weir__outbox_flush(frame);
-    if (weir__stopped(pipeline) || ready(arg))
-        return weir__status(pipeline);
-
-    weir__frame_count_busy(frame);
-    atomic_fetch_sub(&pipeline->readers, 1);
-    weir_status status = await(&(condition){pipeline, ready, arg});
-    atomic_fetch_add(&pipeline->readers, 1);
-    weir__frame_count_waiting(frame);
-    return status;
-}
-
-void weir_source_wake(weir_instance *self)
-{
-    /* Always a write, so that it orders the caller's change however weakly that was made. */
-    weir__given(&self->pipeline->source);
-    atomic_fetch_add(&self->pipeline->source.epoch, 1);
-    weir__event_wake(&self->pipeline->source);
-    if (self->pipeline->is_inline)
-        weir__event_wake(&self->pipeline->senders);
 }

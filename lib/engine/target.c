@@ -95,6 +95,7 @@ static parcel *pack(weir__target *target, const weir__batch *batch)
     weir_buffer_append(&parcel->owned, batch->items, batch->count * batch->item_size);
     parcel->batch = *batch;
     parcel->batch.items = parcel->owned.data;
+    parcel->batch.numbered_from = NULL;
     if (target->description.allow != NULL)
         pick(target, parcel, batch);
     if (!parcel->owned.failed && !parcel->picked.failed && !parcel->numbers.failed)
@@ -109,13 +110,13 @@ static parcel *pack(weir__target *target, const weir__batch *batch)
 /* Makes a parcel's items the ones that the stage's figures and messages speak of. */
 static weir__frame *show(const parcel *parcel)
 {
-    weir__top_frame->batch = parcel->batch;
-    return weir__top_frame;
+    weir__top_frame()->batch = parcel->batch;
+    return weir__top_frame();
 }
 
 static weir_status pass_on(weir_instance *self, parcel *parcel)
 {
-    weir__frame *frame = weir__top_frame;
+    weir__frame *frame = weir__top_frame();
 
     frame->items_out += parcel->batch.count;
     weir__outbox_add(frame, self->drain, (const char *)&parcel, 1);
@@ -126,7 +127,7 @@ static weir_status encode_batch(weir_instance *self, void *items, size_t count, 
 {
     weir__target *target = arg;
     const weir_target *description = &target->description;
-    parcel *parcel = pack(target, &weir__top_frame->batch);
+    parcel *parcel = pack(target, &weir__top_frame()->batch);
 
     (void)items, (void)count;
     if (parcel == NULL)
@@ -178,9 +179,12 @@ static size_t call_write(weir_instance *self, const weir_target *description, pa
         return batch->count;
     }
     for (; given < batch->count && !weir__stopped(self->pipeline); given++) {
-        *shown = (weir__batch){batch->items + given * batch->item_size, 1, batch->item_size,
+        *shown = (weir__batch){batch->items + given * batch->item_size,
+                               1,
+                               batch->item_size,
                                batch->first_number + given,
-                               batch->numbers != NULL ? batch->numbers + given : NULL};
+                               batch->numbers != NULL ? batch->numbers + given : NULL,
+                               NULL};
         weir__check(self, "write_item",
                     description->write_item(self, shown->items, description->arg));
     }
@@ -220,11 +224,11 @@ static weir_status write_parcel(weir_instance *self, void *parcels, size_t count
     if (description->takes_items)
         disown(parcel, given);
     if (self->drain != NULL) {
-        weir__outbox_add(weir__top_frame, self->drain, parcel->owned.data,
+        weir__outbox_add(weir__top_frame(), self->drain, parcel->owned.data,
                          parcel->owned.size / item_type(target)->size);
         parcel->owned.size = 0;
     }
-    weir__top_frame->batch.numbers = NULL; /* The parcel is about to be another thread's. */
+    weir__top_frame()->batch.numbers = NULL; /* The parcel is about to be another thread's. */
     recycle_parcel(target, parcel);
     return WEIR_OK;
 }

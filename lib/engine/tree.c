@@ -106,7 +106,8 @@ weir_instance *weir__instance_create(weir__pipeline *pipeline, const weir_segmen
         instance->segment.arg = options->args;
     if (segment->partitions == 0)
         instance->segment.partitions = WEIR_DEFAULT_PARTITIONS;
-    if (segment->deferred_limit == 0)
+    instance->will_defer = segment->deferred_limit != 0;
+    if (!instance->will_defer)
         instance->segment.deferred_limit = WEIR_DEFAULT_DEFERRED_LIMIT;
     instance->segment.unordered &= !segment->keep_order;
     instance->takes = instance->gives = &pipeline->input_type;

@@ -13,25 +13,38 @@ static bool ticks_are_held(const weir_instance *process)
     return first == NULL || first->position > process->position;
 }
 
-bool weir__tick_is_due(const weir_instance *process, uint64_t *deadline_ns)
+/* Inline, each call from outside also earns a tick, as no thread is there to be idle. */
+static uint64_t progress_at(const weir_instance *process)
+{
+    uint64_t progress = atomic_load(&process->pipeline->inline_calls);
+
+    for (size_t place = 0; place <= process->position; place++)
+        progress += atomic_load(&weir__process_at(process->pipeline, place)->queue.done);
+    return progress;
+}
+
+weir__tick weir__tick_rank(const weir_instance *process, uint64_t *deadline_ns)
 {
     uint64_t due_ns = atomic_load(&process->tick_due_ns);
 
     if (due_ns == NEVER || ticks_are_held(process))
-        return false;
+        return TICK_NOT_DUE;
     if (due_ns <= weir__now_ns())
-        return true;
+        return progress_at(process) != atomic_load(&process->ticked_at) ? TICK_FIRST
+                                                                        : TICK_LAST_RESORT;
     if (due_ns < *deadline_ns)
         *deadline_ns = due_ns;
-    return false;
+    return TICK_NOT_DUE;
 }
 
 void weir__visits_owe(weir_instance *process, weir__visit visit)
 {
     bool is_stateless = process->segment.worker_open == NULL && process->partitions == NULL;
 
-    if (visit == VISIT_TICK)
+    if (visit == VISIT_TICK) {
         weir__raise_to(&process->tick_due_ns, weir__now_ns() + process->tick_ns);
+        atomic_store(&process->ticked_at, progress_at(process));
+    }
     atomic_store(&process->next_visit, 0);
     for (unsigned i = 0; i < process->state_count; i++) {
         weir__state *state = &process->states[i];
@@ -72,7 +85,7 @@ weir__visit weir__visit_begin(weir_instance *process, unsigned index)
 
 void weir__visit_end(weir_instance *process, weir__state *state)
 {
-    /* Otherwise a hook that is slower than its period would leave no time for the items. */
+    /* Otherwise a hook that is slower than its period would leave no time for other ticks. */
     weir__raise_to(&process->tick_due_ns, weir__now_ns() + process->tick_ns / 2);
     atomic_store(&state->owed, VISIT_NONE);
 }

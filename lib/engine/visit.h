@@ -5,14 +5,19 @@
  * is then claimed like a batch, and ahead of any: it takes the state's call slot, or its place
  * among the partition's pieces. So it never overlaps another call on the state, and its results
  * take their turn like any others.
+ *
+ * Ticks and what they send could take all the time that there is. So a tick goes first only if some
+ * items have been done, here or upstream, since the last one. Otherwise it is the last resort.
  */
 #ifndef WEIR_ENGINE_VISIT_H
 #define WEIR_ENGINE_VISIT_H
 
 #include "engine.h"
 
-/* Whether it is time to tick. If it is not yet, `*deadline_ns` is lowered to that time. */
-bool weir__tick_is_due(const weir_instance *process, uint64_t *deadline_ns);
+typedef enum { TICK_NOT_DUE, TICK_LAST_RESORT, TICK_FIRST } weir__tick;
+
+/* If it is not yet time, `*deadline_ns` is lowered to that time. */
+weir__tick weir__tick_rank(const weir_instance *process, uint64_t *deadline_ns);
 
 /* Under the queue's flag: owes the visit to each open state that is not yet owed one. */
 void weir__visits_owe(weir_instance *process, weir__visit visit);

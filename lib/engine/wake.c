@@ -54,6 +54,8 @@ void weir__signal_fd(weir__pipeline *pipeline)
 void weir__announce_output(weir__pipeline *pipeline)
 {
     weir__event_wake(&pipeline->output->queue.changed);
+    if (pipeline->is_inline)
+        weir__event_wake(&pipeline->senders); /* Inline, every wait sleeps there. */
     if (atomic_load(&pipeline->fd) >= 0 && !atomic_exchange(&pipeline->output_announced, true))
         weir__signal_fd(pipeline);
 }

@@ -105,8 +105,9 @@ bool weir__work(weir_instance *process, weir__worker *worker, const weir__crew *
 
     if (!weir__queue_try_lock(&process->queue))
         return false;
+    frame.since_ns = weir__now_ns();
     if (!pipeline->is_inline)
-        weir__capacity_measure(process, weir__now_ns());
+        weir__capacity_measure(process, frame.since_ns);
     weir__claim_work(&frame, &claim);
     weir__queue_unlock(&process->queue);
 
@@ -119,7 +120,6 @@ bool weir__work(weir_instance *process, weir__worker *worker, const weir__crew *
         atomic_store(&pipeline->source_turn, process->position + 1);
 
     frame.allowance = allowance_of(&frame, &claim);
-    frame.since_ns = weir__now_ns();
     weir__frame_enter(&frame);
     weir__amount finished = run(&frame, &claim);
     weir__frame_leave(&frame);

@@ -55,6 +55,33 @@ const char *output_of(weir_instance *root)
     return text;
 }
 
+void expect_in_order(weir_instance *root, uint64_t total)
+{
+    uint64_t seen = 0, out_of_order = 0;
+
+    cr_assert_eq(weir_finish(root), WEIR_OK);
+    for (uint64_t item = 0; weir_dequeue(root, &item, 1) == 1;)
+        out_of_order += item != seen++;
+    cr_assert_eq(seen, total);
+    cr_assert_eq(out_of_order, 0);
+    weir_destroy(root);
+}
+
+void expect_bad_shape(const weir_segment *shape, const char *message)
+{
+    weir_error error;
+
+    cr_assert_null(weir_init(shape, NULL, &error));
+    cr_assert_eq(error.status, WEIR_INVALID);
+    test_assert_contains(error.message, message);
+}
+
+void await_output(weir_instance *root, size_t count)
+{
+    while (weir_ready(root) < count)
+        usleep(200);
+}
+
 void expect_stop(weir_instance *root, weir_status status, const char *message)
 {
     cr_assert_eq(weir_flush(root), status);
@@ -85,6 +112,12 @@ bool is_even(const void *item, void *arg)
 {
     (void)arg;
     return *(const uint64_t *)item % 2 == 0;
+}
+
+uint64_t itself(const void *item, void *arg)
+{
+    (void)arg;
+    return *(const uint64_t *)item;
 }
 
 weir_status sink(weir_instance *self, void *items, size_t count, void *arg)

@@ -34,6 +34,15 @@ uint64_t feed(weir_instance *root, uint64_t first, uint64_t total);
 /* Flushes, and gives the output as "1 2 3". */
 const char *output_of(weir_instance *root);
 
+/* Finishes, checks that the output is 0, 1, ... up to `total`, and destroys the pipeline. */
+void expect_in_order(weir_instance *root, uint64_t total);
+
+/* Checks that weir_init() refuses the shape with this in its message. */
+void expect_bad_shape(const weir_segment *shape, const char *message);
+
+/* Sleeps until at least so many items are ready. */
+void await_output(weir_instance *root, size_t count);
+
 /* Checks how the pipeline has stopped, and destroys it. */
 void expect_stop(weir_instance *root, weir_status status, const char *message);
 
@@ -43,6 +52,8 @@ void await_count(const _Atomic uint64_t *value, uint64_t wanted);
 weir_status pass(weir_instance *self, void *items, size_t count, void *arg);
 weir_status copy(weir_instance *self, void *items, size_t count, void *arg);
 bool is_even(const void *item, void *arg);
+
+uint64_t itself(const void *item, void *arg); /* A key. */
 
 /* For sink(), which expects 0, 1, 2, ... */
 typedef struct {

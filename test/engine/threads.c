@@ -174,22 +174,16 @@ Test(threads, no_wake_up_is_lost)
     weir_destroy(root);
 }
 
-static void await_ready(weir_instance *root, size_t count)
-{
-    while (weir_ready(root) < count)
-        usleep(200);
-}
-
 Test(threads, a_part_filled_batch_waits_until_it_is_asked_for)
 {
     weir_instance *root = start(&(weir_segment){.handler = pass}, 2);
 
     feed(root, 0, 300);
-    await_ready(root, 200);
+    await_output(root, 200);
     usleep(20000);
     cr_assert(weir_ready(root) == 200 && weir_pending(root) == 100);
     weir_set_batch_size(root, 50);
-    await_ready(root, 300);
+    await_output(root, 300);
     weir_destroy(root);
 }
 
@@ -201,7 +195,7 @@ Test(threads, linger_runs_part_filled_batches)
 
     for (size_t round = 1; round <= 3; round++) {
         feed(root, 0, 205);
-        await_ready(root, round * 205);
+        await_output(root, round * 205);
     }
     weir_destroy(root);
 }

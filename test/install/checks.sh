@@ -11,6 +11,33 @@ headers_compile_alone() {
     done
 }
 
+# Each pair of headers meets in one order in the first list, and in the other in the second.
+headers_compile_together() {
+    local order
+    enter_scratch
+    for order in cat tac; do
+        (cd "$prefix/include" && printf '#include <%s>\n' weir/*.h) | $order >all.h
+        cc -x c -std=c11 -Wall -Wextra -Werror -fsyntax-only -I "$prefix/include" all.h
+        c++ -x c++ -std=c++17 -Wall -Wextra -Werror -fsyntax-only -I "$prefix/include" all.h
+    done
+}
+
+version_macros_are_current() {
+    use_prefix "$prefix"
+    grep -F "WEIR_VERSION_STRING \"$(pkg-config --modversion weir)\"" "$prefix/include/weir/version.h"
+}
+
+thread_sanitizer_sees_only_real_races() {
+    local flags
+    enter_scratch
+    use_prefix "$prefix"
+    read -ra flags < <(pkg-config --cflags --libs weir)
+    cc -O1 -g -fsanitize=thread -o program "$consumer/sanitized.c" "${flags[@]}"
+    timeout -k 5 120 setarch -R ./program
+    if TSAN_OPTIONS=halt_on_error=1 timeout -k 5 120 setarch -R ./program race 2>report; then return 1; fi
+    grep 'data race' report
+}
+
 exports_only_public_names() {
     local library
     enter_scratch
@@ -58,6 +85,7 @@ link_by_find_package() {
 }
 
 link_by_fetch_content() {
+    local program shared_libraries
     enter_scratch
     mkdir source packages
     cp -r "$root"/{CMakeLists.txt,cmake,include,lib} source
@@ -68,7 +96,14 @@ link_by_fetch_content() {
     # Concurrency Kit is the only library to be found.
     cp "$(pkg-config --variable=pcfiledir ck)/ck.pc" packages
     export PKG_CONFIG_LIBDIR=$PWD/packages
-    build_consumer -DWEIR_URL="file://$PWD/source"
+    for shared_libraries in OFF ON; do
+        build_consumer -DWEIR_URL="file://$PWD/source" -DBUILD_SHARED_LIBS=$shared_libraries
+        cmake --install build --prefix "installed-$shared_libraries"
+    done
+    rm -r build bin
+    unset LD_LIBRARY_PATH
+    for program in installed-*/bin/*; do "$program"; done
+    ldd installed-ON/bin/engine | grep "libweir.* => $PWD/installed-ON/"
 }
 
 # load_with TREE: runs the main job, and one that needs a module, with that tree's libraries.
@@ -121,13 +156,17 @@ stage_install() {
     need_release
     $ok || return 0
     check "install: each header compiles alone, as C and as C++" headers_compile_alone
+    check "install: all headers compile together, in any order" headers_compile_together
+    check "install: the version macros are the package's" version_macros_are_current
+    check "install: the thread sanitizer reports only a program's own races" \
+        thread_sanitizer_sees_only_real_races
     check "install: only weir_ names are exported" exports_only_public_names
     check "install: pkg-config weir" link_by_pkg_config weir engine.c
     check "install: pkg-config weir, static" link_by_pkg_config weir engine.c --static
     check "install: pkg-config weir-job" link_by_pkg_config weir-job job.c
     check "install: pkg-config weir-job, static" link_by_pkg_config weir-job job.c --static
     check "install: find_package" link_by_find_package
-    check "install: FetchContent" link_by_fetch_content
+    check "install: FetchContent, and its program once installed" link_by_fetch_content
     check "install: manual pages, completions and the JSON Schema" manuals_work
     check "install: a moved tree" moved_tree_works
     check "install: Debian packages" packages_work

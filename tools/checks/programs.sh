@@ -51,6 +51,9 @@ stage_acceptance() {
             run_acceptance segments "$shared/acceptance/segments.cases" ${threads:+"$threads"}
     done
     check "acceptance: promises" run_acceptance promises
+    check "acceptance: embedding" run_acceptance embedding
+    # The other scenarios of this program judge by the clock.
+    check "acceptance: heavy, a forked child" run_acceptance heavy a_forked_child_is_told_and_does_not_hang
 }
 
 run_page() {

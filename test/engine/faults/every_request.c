@@ -158,6 +158,54 @@ static bool run_into_two_targets(int threads, weir_error *error)
            (status != WEIR_OK || collection.count == ITEMS + 10);
 }
 
+static uint64_t key_of(const void *item, void *arg)
+{
+    (void)arg;
+    return *(const uint64_t *)item % AGAIN % 7;
+}
+
+static weir_status defer_first(weir_instance *self, void *items, size_t count, void *arg)
+{
+    weir_deferred *deferred = weir_defer(self);
+
+    if (deferred == NULL)
+        return weir_fail_batch(self, "it has stopped");
+    weir_complete(deferred, items, 1);
+    return scatter(self, (uint64_t *)items + 1, count - 1, arg);
+}
+
+static weir_status do_nothing(weir_instance *self, void *arg)
+{
+    (void)self, (void)arg;
+    return WEIR_OK;
+}
+
+static bool share_keys_and_types(int threads, weir_error *error)
+{
+    static const weir_type number = {"number", sizeof(uint64_t), drop},
+                           serial = {"serial", sizeof(uint64_t), drop};
+    const weir_segment keyed = {
+        .handler = defer_first, .key = key_of, .workers = 2, .worker_finish = do_nothing};
+    const weir_segment stages = {
+        WEIR_CHILDREN({.handler = pass, .takes = &number, .gives = &serial}, {WEIR_CHILDREN(keyed)},
+                      {.allow = is_even, .keep_order = true, WEIR_CHILDREN(keyed)})};
+    weir_array arrays[SOURCES] = {{numbers, 500, 0}, {numbers, 10, 0}};
+    weir_source sources[SOURCES] = {weir_array_source(&arrays[0]), weir_array_source(&arrays[1])};
+    weir_executor *executor = threads > 0 ? weir_executor_create(threads) : NULL;
+    weir_instance *root =
+        weir_init(&stages, &(weir_options){.threads = threads, .executor = executor}, error);
+
+    weir_executor_destroy(executor);
+    if (root == NULL)
+        return true;
+    sources[0].concurrent = sources[1].concurrent = true;
+    weir_status status = weir_run(root, sources, SOURCES, NULL, 0);
+    bool right = status != WEIR_OK || weir_ready(root) == 510;
+    end(root, status, error);
+    alive += (long)(arrays[0].sent + arrays[1].sent);
+    return right;
+}
+
 static size_t entries_in(const char *folder)
 {
     DIR *listing = opendir(folder);
@@ -234,6 +282,11 @@ Test(faults, in_a_pipeline)
 Test(faults, in_a_run)
 {
     fail_every_request(run_into_two_targets);
+}
+
+Test(faults, with_keys_types_and_an_executor)
+{
+    fail_every_request(share_keys_and_types);
 }
 
 Test(faults, in_files)
