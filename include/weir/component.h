@@ -72,6 +72,9 @@ enum {
     WEIR_STEP_SERIAL = 2, /* likewise, and more workers are refused */
     WEIR_STEP_ROUTES = 4, /* it may call weir_record_send() */
     WEIR_STEP_BLOCKS = 8, /* it waits on I/O: see weir_segment.blocking */
+    /* It looks only at the columns that its `bind` requires, so a source need not read the others
+     * for its sake. See weir_context_uses_column(). */
+    WEIR_STEP_NAMES_COLUMNS = 16,
 };
 
 typedef struct weir_step_type {

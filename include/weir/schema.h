@@ -95,6 +95,13 @@ WEIR_API ptrdiff_t weir_schema_find(const weir_schema *schema, const char *name)
 WEIR_API weir_status weir_schema_require(weir_context *context, const weir_schema *schema,
                                          const weir_node *node, const char *name, ptrdiff_t *index);
 
+/** In the `bind` of a step with WEIR_STEP_NAMES_COLUMNS: says that this use may look at any. */
+WEIR_API weir_status weir_schema_require_all(weir_context *context, const weir_schema *schema);
+
+/** From a source's `open` on: whether anything in the job may see the column. If not, the source
+ *  may leave it out of its records. */
+WEIR_API bool weir_context_uses_column(const weir_context *context, const char *name);
+
 /** Fills `copy`, which must be empty. Whoever makes a schema frees it; freeing leaves it empty. */
 WEIR_API weir_status weir_schema_copy(weir_schema *copy, const weir_schema *schema);
 WEIR_API void weir_schema_free(weir_schema *schema);

@@ -121,6 +121,7 @@ const weir_step_type weir__explode_step = {
               .size = sizeof(explode),
               .ranks = WEIR_RANKS_SHARED,
               .configure = configure},
+    .flags = WEIR_STEP_NAMES_COLUMNS,
     .bind = bind,
     .process = process,
 };

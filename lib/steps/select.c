@@ -150,6 +150,7 @@ const weir_step_type weir__select_step = {
               .destroy = destroy,
               .worker_open = weir__reshape_open,
               .worker_close = weir__reshape_close},
+    .flags = WEIR_STEP_NAMES_COLUMNS,
     .bind = bind,
     .process = process,
     .finish = finish,

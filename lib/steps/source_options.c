@@ -151,6 +151,7 @@ const weir_step_type weir__source_step = {
               .size = sizeof(reading),
               .configure = configure,
               .destroy = destroy},
+    .flags = WEIR_STEP_NAMES_COLUMNS,
     .bind = bind,
     .process = process,
 };

@@ -129,7 +129,7 @@ packages_work() {
     enter_scratch
     cpack -G DEB --config "$work/release/CPackConfig.cmake"
     dpkg-deb --field weir_*.deb Depends | tee depends | grep libsqlite3
-    if grep -E 'libpq|libmariadb|libcurl|libxml2|libxslt|libxlsx|mpi' depends; then return 1; fi
+    if grep -E 'libpq|libmariadb|libcurl|libxml2|libxslt|libxlsx|libsnappy|mpi' depends; then return 1; fi
     dpkg-deb --field weir-xml_*.deb Depends | grep libxml2
     for module in "$prefix"/lib/weir/*.so; do
         dpkg-deb --field "weir-$(basename "$module" .so)"_*.deb Depends | grep 'weir (= '

@@ -90,7 +90,8 @@ static const weir_option help_flags[] = {
 const command commands[] = {
     {"load", "INPUT... TARGET", "loads files into a file or a table",
      "An INPUT is a file, a glob or - for standard input, and may be gzip or zstd. TARGET is a "
-     "file (.db, .sqlite, .csv, .tsv, .jsonl, .json, .xml, .xlsx), a postgresql://, mariadb:// or "
+     "file (.db, .sqlite, .csv, .tsv, .jsonl, .json, .xml, .xlsx, .parquet), a postgresql://, "
+     "mariadb:// or "
      "http:// URL, or - with --to. Nothing is overwritten or added to unless --mode says so. Each "
      "option of the source or the target is a flag too, such as --encoding or --commit-every, and "
      "`weir help csv` lists those of csv. Where both have it, --delimiter is the source's and "

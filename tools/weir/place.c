@@ -12,15 +12,13 @@ static const struct spelling {
     const char *word, *component;
     bool is_scheme;
 } spellings[] = {
-    {"csv", "csv", false},          {"tsv", "csv", false},
-    {"jsonl", "jsonl", false},      {"ndjson", "jsonl", false},
-    {"json", "json", false},        {"xml", "xml", false},
-    {"xlsx", "xlsx", false},        {"xlsm", "xlsx", false},
-    {"geojson", "json", false},     {"db", "sqlite", false},
-    {"sqlite", "sqlite", false},    {"sqlite3", "sqlite", false},
-    {"postgres", "postgres", true}, {"postgresql", "postgres", true},
-    {"mariadb", "mariadb", true},   {"mysql", "mariadb", true},
-    {"http", "http", true},         {"https", "http", true},
+    {"csv", "csv", false},        {"tsv", "csv", false},          {"jsonl", "jsonl", false},
+    {"ndjson", "jsonl", false},   {"json", "json", false},        {"xml", "xml", false},
+    {"xlsx", "xlsx", false},      {"xlsm", "xlsx", false},        {"parquet", "parquet", false},
+    {"geojson", "json", false},   {"db", "sqlite", false},        {"sqlite", "sqlite", false},
+    {"sqlite3", "sqlite", false}, {"postgres", "postgres", true}, {"postgresql", "postgres", true},
+    {"mariadb", "mariadb", true}, {"mysql", "mariadb", true},     {"http", "http", true},
+    {"https", "http", true},
 };
 
 enum { SPELLING_COUNT = sizeof spellings / sizeof *spellings };
@@ -60,7 +58,7 @@ int find_place(const char *operand, weir_role role, const char *format, place *f
     if (name == NULL && role == WEIR_ROLE_TARGET)
         return refuse_usage(
             "cannot tell the format of the target \"%s\"; give --to FORMAT, or end it "
-            "in .db, .sqlite, .csv, .tsv, .jsonl, .json, .xml or .xlsx",
+            "in .db, .sqlite, .csv, .tsv, .jsonl, .json, .xml, .xlsx or .parquet",
             operand);
     *found = (place){role, NULL, scheme > 0, format != NULL && strcasecmp(format, "tsv") == 0};
     if (weir_catalog_find(role, name != NULL ? name : "csv", &found->component, &error) != WEIR_OK)

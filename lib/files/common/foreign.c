@@ -22,7 +22,7 @@ const char *weir__name_binary_format(const char *text, size_t size)
                   "an old .xls workbook, or one with a password; save it again as plain .xlsx"),
         SIGNATURE(0, "PK\3\4", "a zip archive or a workbook; unpack it, or read it as xlsx"),
         SIGNATURE(0, "%PDF-", "a PDF document"),
-        SIGNATURE(0, "PAR1\x15", "a Parquet file"),
+        SIGNATURE(0, "PAR1\x15", "a Parquet file; read it as parquet"),
         SIGNATURE(0, "ARROW1\0", "an Arrow file"),
         SIGNATURE(0, "Obj\1", "an Avro file"),
         SIGNATURE(0, "SQLite format 3\0", "a SQLite database; read it as sqlite, with a query"),

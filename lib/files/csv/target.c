@@ -240,7 +240,7 @@ static weir_status open_target(weir_context *context, void *self, const weir_sch
     ((csv_target *)self)->lone_null_is_quoted = schema->count == 1 &&
                                                 schema->columns[0].type != WEIR_TEXT &&
                                                 schema->columns[0].type != WEIR_NULL;
-    if (status == WEIR_OK && weir__file_target_may_guess(self))
+    if (status == WEIR_OK && weir_file_target_may_guess(self))
         *needs |= WEIR_MAY_GUESS;
     return status;
 }

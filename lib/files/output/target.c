@@ -97,7 +97,12 @@ weir_status weir_file_target_open(weir_context *context, void *self, const weir_
     return status;
 }
 
-bool weir__file_target_may_guess(const weir_file_target *target)
+weir_output *weir_file_target_output(const weir_file_target *target)
+{
+    return target->state->output;
+}
+
+bool weir_file_target_may_guess(const weir_file_target *target)
 {
     const weir_output *output = target->state->output;
 

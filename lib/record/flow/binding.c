@@ -27,6 +27,9 @@ static weir_status outcome(binding *work, weir_context *context, weir_status sta
 
 static weir_status call_bind(weir_context *context, const weir_step_type *type, weir_schema *schema)
 {
+    if (!(type->flags & WEIR_STEP_NAMES_COLUMNS) &&
+        weir_schema_require_all(context, schema) != WEIR_OK)
+        return WEIR_NO_MEMORY;
     if (type->bind != NULL)
         return type->bind(context, context->part->self, schema);
     schema->closed = schema->settled = false;
@@ -61,8 +64,9 @@ static weir_status take_note(binding *work, weir_schema *schema)
 static weir_status bind_condition(binding *work, weir_context *context,
                                   const weir__condition *allow, const weir_schema *schema)
 {
-    return allow->bind == NULL ? WEIR_OK
-                               : outcome(work, context, allow->bind(context, allow->arg, schema));
+    if (allow->bind != NULL)
+        return outcome(work, context, allow->bind(context, allow->arg, schema));
+    return allow->test != NULL ? weir_schema_require_all(context, schema) : WEIR_OK;
 }
 
 static weir_status bind_stage(binding *work, weir__stage *stage, weir_schema *schema);
@@ -119,7 +123,8 @@ static weir_status bind_outlet(binding *work, weir__outlet *outlet, const weir_s
 
     if (work->flow->has_routes)
         own->closed = own->closed && work->everywhere.closed;
-    if (type->bind != NULL)
+    status = weir_schema_require_all(context, own);
+    if (status == WEIR_OK && type->bind != NULL)
         status = outcome(work, context, type->bind(context, outlet->part.self, own));
     if (status == WEIR_OK)
         status = outlet->index == 0 ? weir_schema_copy(&work->arriving, own)
@@ -217,6 +222,9 @@ weir_status weir__flow_bind(weir__flow *flow, weir__inputs inputs, weir_error *e
 
     weir_destroy(flow->common.pipeline);
     flow->common.pipeline = NULL;
+    /* A reject is kept with all its columns, and a route can take a record past any step. */
+    flow->common.usage.uses_all |= flow->common.plan->settings.rejects || flow->has_routes;
+    flow->common.usage.is_binding = true;
 
     /* The pipeline comes first, because steps look their routes up in it. */
     weir_status status = describe_sources(&work, &input);
@@ -238,6 +246,7 @@ weir_status weir__flow_bind(weir__flow *flow, weir__inputs inputs, weir_error *e
         flow->common.ledger.kind.spare_columns =
             spare < MAX_SPARE_COLUMNS ? spare : MAX_SPARE_COLUMNS;
     }
+    flow->common.usage.is_binding = false;
     weir_schema_free(&input);
     weir_schema_free(&work.everywhere);
     weir_schema_free(&work.arriving);

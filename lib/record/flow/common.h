@@ -7,6 +7,7 @@
 #include "session.h"
 #include "totals.h"
 #include "tracking.h"
+#include "usage.h"
 
 /** Targets that survey their rows get two passes. */
 typedef enum weir__pass {
@@ -23,8 +24,9 @@ typedef enum weir__pass {
 typedef struct weir__common {
     weir__session *session;
     const weir__flow_plan *plan;
-    weir_buffer inputs;      /* an array of weir_input_note, of all sources */
-    bool lenient;            /* a first binding only gathers columns, and refuses none */
+    weir_buffer inputs; /* an array of weir_input_note, of all sources */
+    bool lenient;       /* a first binding only gathers columns, and refuses none */
+    weir__usage usage;
     struct weir__team *team; /* NULL unless the input is divided among ranks */
     bool is_echo;            /* it repeats rank 0's flow, only to fill this rank's memory */
     weir__pass pass;

@@ -108,7 +108,7 @@ weir_status weir_schema_require(weir_context *context, const weir_schema *schema
     if (index != NULL)
         *index = found;
     if (found >= 0 || !schema->closed || context->part->common->lenient)
-        return WEIR_OK;
+        return weir__usage_add(context, name);
     return weir__schema_refuse(schema, node != NULL ? node : weir_context_node(context), name,
                                &context->error);
 }
