@@ -18,6 +18,12 @@ TOTALS = (
 )
 TEXT_ORDERS = "read_csv('orders.csv', all_varchar = true)"
 WITH_EMPTY_TEXT = "FROM read_csv('orders.csv', all_varchar = true, force_not_null = ['note'])"
+TYPED_ORDERS = (
+    "FROM read_csv('orders.csv', header = true, columns = {id: 'BIGINT',"
+    " ordered_at: 'TIMESTAMPTZ', customer: 'TEXT', email: 'TEXT', country: 'TEXT', zip: 'TEXT',"
+    " sku: 'TEXT', quantity: 'BIGINT', price: 'DECIMAL(18,2)', status: 'TEXT', note: 'TEXT'})"
+)
+ZSTD = "parquet, COMPRESSION zstd"
 
 
 def server_url(name: str) -> str:
@@ -107,6 +113,38 @@ def from_json_lines() -> Case:
             to_file("weir", "weir load --quiet orders.jsonl out --to csv", answer=answer),
             to_file("DuckDB", duckdb(query), "duckdb", answer),
             to_file("Miller", miller("--ijsonl --ocsv cat orders.jsonl"), "mlr", answer),
+        ],
+    )
+
+
+def to_parquet() -> Case:
+    """DuckDB reads both files for the answer. weir's may be no larger than DuckDB's."""
+    answer = "duckdb -csv -c " + quote(
+        "SELECT count(*), sum(hash(t)) FROM read_parquet('out', file_row_number = true) t"
+    )
+    size = "stat -c %s"
+    fits = f"test ! -e duckdb.size || test $({size} out) -le $(cat duckdb.size)"
+    return Case(
+        "to-parquet",
+        "CSV to Parquet with zstd, types from every row",
+        [
+            to_file("weir", "weir load --quiet orders.csv out --to parquet", answer=f"{fits}\n{answer}"),
+            to_file("DuckDB", duckdb(TYPED_ORDERS, ZSTD), "duckdb", f"{size} out >duckdb.size\n{answer}"),
+        ],
+    )
+
+
+def from_parquet() -> Case:
+    """Both read the file that DuckDB wrote."""
+    prepare = f"rm -f out\ntest -e orders.parquet || {duckdb(TYPED_ORDERS, ZSTD, 'orders.parquet')}"
+    answer = r"sed -E 's/^([0-9]+,[-0-9]{10}) ([:0-9]{8})\+00,/\1T\2Z,/' out | cksum"  # weir's times
+    peer = "env TZ=UTC " + duckdb("FROM 'orders.parquet'")
+    return Case(
+        "from-parquet",
+        "Parquet to CSV",
+        [
+            Contestant("weir", "weir load --quiet orders.parquet out --to csv", answer, prepare, "duckdb"),
+            Contestant("DuckDB", peer, answer, prepare, "duckdb"),
         ],
     )
 
@@ -257,6 +295,6 @@ def sizes() -> Case:
 
 
 def all_cases() -> list[Case]:
-    makers = [transform, to_json_lines, without_disk, from_json_lines, aggregate, script]
-    makers += [sqlite, postgres, statements, mariadb, threads, ranks, sizes]
+    makers = [transform, to_json_lines, without_disk, from_json_lines, to_parquet, from_parquet]
+    makers += [aggregate, script, sqlite, postgres, statements, mariadb, threads, ranks, sizes]
     return [make() for make in makers]

@@ -88,7 +88,7 @@ def main() -> None:
 
     machine = describe_machine(arguments.rows, arguments.rounds)
     page.write(docs, cases, results, {"machine": machine, "shares": shares.predict(kept["shares"])})
-    shell("rm -f orders.* tenth.csv sales.csv out*")
+    shell("rm -f orders.* tenth.csv sales.csv duckdb.size out*")
     print(f"The figures are in {docs / 'performance.md'}")
 
 

@@ -139,6 +139,14 @@ WEIR_API weir_status weir_file_target_close(weir_context *context, void *self, b
 WEIR_API weir_status weir_file_target_check_empty(weir_context *context, const void *self,
                                                   const weir_output *output);
 
+/** Whether an open target can start over at little cost and unseen. It is for each format to say
+ *  WEIR_MAY_GUESS, since one may have a survey or calls of its own that know nothing of guesses. */
+WEIR_API bool weir_file_target_may_guess(const weir_file_target *target);
+
+/** An open target's file, or NULL if its path is split. A format that is no run of rows may write
+ *  it directly, and then has its rows counted by a `write` with nothing `encoded`. */
+WEIR_API weir_output *weir_file_target_output(const weir_file_target *target);
+
 /** Whether a path, less any .gz or .zst, ends in `extension` (".tsv"), in any letter case. */
 WEIR_API bool weir_path_has_extension(const char *path, const char *extension);
 

@@ -60,6 +60,10 @@ weir_status weir_expression_bind(weir_context *context, weir_expression *express
     if (type != NULL)
         *type = weir__tree_is_whole(expression->tree) ? weir__tree_type(expression->tree, schema)
                                                       : WEIR_NULL;
+    /* Only a whole tree is known not to reach a column as r[name] does. */
+    if (schema != NULL && !weir__tree_is_whole(expression->tree) &&
+        weir_schema_require_all(context, schema) != WEIR_OK)
+        return weir_error_no_memory(weir_context_error(context));
     return weir__code_bind(context, &expression->code, schema);
 }
 

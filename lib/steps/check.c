@@ -382,6 +382,7 @@ const weir_step_type weir__check_step = {
               .destroy = destroy,
               .worker_open = open_worker,
               .worker_close = close_worker},
+    .flags = WEIR_STEP_NAMES_COLUMNS,
     .bind = bind,
     .process = process,
 };

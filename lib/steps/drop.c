@@ -15,10 +15,12 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 
     for (size_t i = 0; status == WEIR_OK && i < self->names.count; i++) {
         const weir_node *name = &self->names.items[i];
-        ptrdiff_t index = -1;
-        status = weir_schema_require(context, schema, name, name->text, &index);
+        /* Requiring a column that is there would have the source read it for nothing. */
+        ptrdiff_t index = weir_schema_find(schema, name->text);
         if (index >= 0)
             dropped[index] = true;
+        else
+            status = weir_schema_require(context, schema, name, name->text, NULL);
     }
     for (size_t i = schema->count; status == WEIR_OK && i-- > 0;)
         if (dropped[i])
@@ -67,6 +69,7 @@ const weir_step_type weir__drop_step = {
               .ranks = WEIR_RANKS_SHARED,
               .worker_open = weir__reshape_open,
               .worker_close = weir__reshape_close},
+    .flags = WEIR_STEP_NAMES_COLUMNS,
     .bind = bind,
     .process = process,
 };

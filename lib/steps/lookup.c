@@ -278,6 +278,7 @@ const weir_step_type weir__lookup_step = {
               .size = sizeof(lookup),
               .ranks = WEIR_RANKS_SHARED,
               .destroy = destroy},
+    .flags = WEIR_STEP_NAMES_COLUMNS,
     .bind = bind,
     .open = open_store,
     .process = process,

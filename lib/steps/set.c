@@ -94,6 +94,7 @@ const weir_step_type weir__set_step = {
               .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy},
+    .flags = WEIR_STEP_NAMES_COLUMNS,
     .bind = bind,
     .process = process,
 };

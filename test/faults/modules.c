@@ -63,6 +63,27 @@ Test(modules, xlsx_target)
     sweep((swept_job){.yaml = TYPED "target: {xlsx: out/a.xlsx}", .observe = read_workbook});
 }
 
+Test(modules, parquet_source)
+{
+    sweep((swept_job){.yaml = "source: {parquet: in.parquet.gz}\n" INTO_JSON,
+                      .before = "weir load in.jsonl in.parquet.gz"});
+}
+
+Test(modules, parquet_target)
+{
+    sweep((swept_job){.yaml = "source: {csv: in.csv}\ntarget: {parquet: out/a.parquet}",
+                      .before = "echo old >out/a.parquet"});
+}
+
+Test(modules, parquet_nested_and_split)
+{
+    const char *nested = test_source_path("test/fuzz/seeds/parquet/nested");
+
+    sweep((swept_job){.yaml = "source: {parquet: in.parquet}\n"
+                              "target: {parquet: 'out/{flag}.parquet'}",
+                      .before = test_format("cp %s in.parquet", nested)});
+}
+
 Test(modules, http)
 {
     test_process receiver = test_start(

@@ -30,3 +30,9 @@ foreach(harness IN LISTS harnesses)
     target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzzers fuzz-${name})
 endforeach()
+
+# This harness holds the module that it tries.
+get_target_property(libraries weir-module-parquet LINK_LIBRARIES)
+list(REMOVE_ITEM libraries weir-job)
+target_link_libraries(fuzz-parquet PRIVATE $<TARGET_OBJECTS:weir-module-parquet> ${libraries})
+target_compile_definitions(weir-module-parquet PRIVATE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)

@@ -12,7 +12,7 @@ static bool same_content(const struct stat *a, const struct stat *b)
            a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
-static weir_status check_unchanged(const weir__stored *file, weir_error *fault)
+weir_status weir__stored_check(const weir__stored *file, weir_error *fault)
 {
     struct stat now;
 
@@ -53,7 +53,7 @@ size_t weir__stored_read(weir_context *context, weir__stored *file, char *into, 
         return 0;
     }
     /* After every read, so that no byte of a changed file is taken for data. */
-    if (file->regular && check_unchanged(file, fault) != WEIR_OK)
+    if (file->regular && weir__stored_check(file, fault) != WEIR_OK)
         return 0;
     file->ended = size == 0;
     file->offset += (uint64_t)size;

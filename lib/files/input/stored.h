@@ -19,6 +19,9 @@ typedef struct weir__stored {
 size_t weir__stored_read(weir_context *context, weir__stored *file, char *into, size_t room,
                          bool wait, weir_error *fault);
 
+/** Any thread: fails unless a regular file is still as expected. */
+weir_status weir__stored_check(const weir__stored *file, weir_error *fault);
+
 bool weir__stored_would_wait(const weir__stored *file);
 
 #endif

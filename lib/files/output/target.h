@@ -18,10 +18,6 @@ typedef struct weir_file_target_state {
     uint64_t rows;
 } weir__file_target_state;
 
-/** Whether an open target can start over at little cost and unseen. It is for each format to say
- *  WEIR_MAY_GUESS, since one may have a survey or calls of its own that know nothing of guesses. */
-bool weir__file_target_may_guess(const weir_file_target *target);
-
 /** Appends what must come between a file's old bytes and its first new row: the header if it has
  *  none, a line end if its last line lacks one. Refuses a file with another header. */
 weir_status weir__file_target_lead_in(weir_context *context, const weir_file_target *target,

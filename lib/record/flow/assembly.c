@@ -216,6 +216,7 @@ void weir__flow_destroy(weir__flow *flow)
         weir__inlet_unmake(&flow->inlets[i]);
     weir__context_free(&flow->context);
     weir_buffer_free(&flow->common.inputs);
+    weir_schema_free(&flow->common.usage.names);
     weir__ledger_free(&flow->common.ledger);
     weir_pool_free(&flow->pool);
     pthread_mutex_destroy(&flow->common.totals.lock);

@@ -1,0 +1,142 @@
+#include "scan.h"
+
+#include <stdlib.h>
+
+enum {
+    ALL_VECTOR_BYTES = 12 << 20,
+    MOST_VECTOR_BYTES = 1 << 20,
+    LEAST_VECTOR_BYTES = 2 << 10,
+    LEAST_CELL_BYTES = 8, /* what a null is taken for, as it costs a value all the same */
+};
+
+typedef struct lane {
+    pq_column column;
+    weir_task task;
+    pq_vector coming;
+    weir_status status; /* of the task, with `error` */
+    weir_error error;
+
+    pq_vector current;
+    pq_slice rest; /* of that */
+    size_t rows_left;
+    pq_slice taken, after; /* `rest`, as it is being cut for a block */
+} lane;
+
+struct pq_scan {
+    weir_tasks *tasks;
+    size_t row_bytes; /* in the last block */
+    size_t count;
+    lane lanes[];
+};
+
+static void read_ahead(void *arg)
+{
+    lane *own = arg;
+
+    own->status = pq_column_read(&own->column, &own->coming, &own->error);
+}
+
+pq_scan *pq_scan_open(pq_file *file, weir_tasks *tasks, const pq_schema *schema,
+                      const pq_node *const *columns, size_t count)
+{
+    size_t leaves = 0;
+
+    for (size_t i = 0; i < count; i++)
+        leaves += columns[i]->leaf_count;
+
+    pq_scan *scan = calloc(1, sizeof *scan + leaves * sizeof(lane));
+    if (scan == NULL)
+        return NULL;
+    scan->tasks = tasks;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t leaf = 0; leaf < columns[i]->leaf_count; leaf++) {
+            lane *own = &scan->lanes[scan->count++];
+            own->column.file = file;
+            own->column.group = file->first_group;
+            own->column.decoder.leaf = schema->leaves[columns[i]->first_leaf + leaf];
+            own->column.wanted =
+                pq_max(LEAST_VECTOR_BYTES, pq_min(MOST_VECTOR_BYTES, ALL_VECTOR_BYTES / leaves));
+            own->task = (weir_task){.run = read_ahead, .arg = own};
+            weir_tasks_start(tasks, &own->task);
+        }
+    }
+    return scan;
+}
+
+static weir_status refill(weir_context *context, pq_scan *scan, lane *own)
+{
+    const pq_node *leaf = own->column.decoder.leaf;
+    pq_vector spent = own->current;
+
+    weir_tasks_wait(scan->tasks, &own->task);
+    if (own->status != WEIR_OK) {
+        *weir_context_error(context) = own->error;
+        return own->status;
+    }
+    own->current = own->coming;
+    own->coming = spent;
+    own->rest = pq_slice_of(leaf, &own->current);
+    own->rows_left = pq_slice_rows(leaf, &own->rest);
+    weir_tasks_start(scan->tasks, &own->task);
+    return WEIR_OK;
+}
+
+/* Returns the bytes that so many rows take. */
+static size_t cut(pq_scan *scan, size_t rows)
+{
+    size_t bytes = 0;
+
+    for (lane *own = scan->lanes; own < scan->lanes + scan->count; own++) {
+        own->after = own->rest;
+        own->taken = pq_slice_take(own->column.decoder.leaf, &own->after, rows);
+        bytes += pq_slice_bytes(own->column.decoder.leaf, &own->taken);
+    }
+    return bytes;
+}
+
+weir_status pq_scan_next(weir_context *context, pq_scan *scan, weir_block *block, size_t *rows)
+{
+    size_t limit = pq_min(weir_context_settings(context)->max_record, INT32_MAX), bytes;
+    size_t count =
+        1 + block->wanted / (1 + pq_max(scan->row_bytes, scan->count * LEAST_CELL_BYTES));
+
+    *rows = 0;
+    for (lane *own = scan->lanes; own < scan->lanes + scan->count; own++) {
+        weir_status status = own->rows_left == 0 ? refill(context, scan, own) : WEIR_OK;
+        if (status != WEIR_OK)
+            return status;
+        count = pq_min(count, own->rows_left);
+    }
+    if (count == 0 || scan->count == 0)
+        return WEIR_OK;
+
+    while ((bytes = cut(scan, count)) > pq_min(2 * block->wanted, limit) && count > 1)
+        count /= 2;
+    if (bytes > limit)
+        return weir_input_too_long(context, block->file, block->line);
+    if (weir_block_reserve(block, bytes + scan->count * PQ_SLICE_HEAD) != WEIR_OK)
+        return WEIR_NO_MEMORY;
+
+    uint8_t *end = (uint8_t *)block->data;
+    for (lane *own = scan->lanes; own < scan->lanes + scan->count; own++) {
+        end = pq_slice_pack(own->column.decoder.leaf, &own->taken, end);
+        own->rest = own->after;
+        own->rows_left -= count;
+    }
+    block->size = (size_t)(end - (uint8_t *)block->data);
+    scan->row_bytes = bytes / count;
+    *rows = count;
+    return WEIR_OK;
+}
+
+void pq_scan_close(pq_scan *scan)
+{
+    for (size_t i = 0; scan != NULL && i < scan->count; i++) {
+        lane *own = &scan->lanes[i];
+        weir_tasks_wait(scan->tasks, &own->task);
+        pq_column_free(&own->column);
+        pq_vector_free(&own->current);
+        pq_vector_free(&own->coming);
+    }
+    free(scan);
+}
