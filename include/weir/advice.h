@@ -19,11 +19,11 @@ typedef struct weir_advice weir_advice;
 
 /** Reads the sample with `options`, which are the source's own, and returns whether that went
  *  cleanly. If not, it calls weir_advice_offer() for each further change that might help. */
-typedef bool weir_trial(weir_advice *advice, const void *options);
+typedef bool weir_advice_trial(weir_advice *advice, const void *options);
 
 /** Set `trial` and zero the rest. It holds nothing that must be freed. */
 struct weir_advice {
-    weir_trial *trial;
+    weir_advice_trial *trial;
     bool out_of_memory; /* a trial may set it */
     size_t count;       /* of the lines so far */
     /* Private. */

@@ -72,7 +72,7 @@ typedef enum weir_doubt {
 } weir_doubt;
 
 /** Rows are given by their index in the sample, whose count stands for none. */
-typedef struct weir_finding {
+typedef struct weir_table_finding {
     size_t top;          /* the first row below `skip` */
     size_t header, data; /* the header ends above `data`; they are equal if there is none */
     size_t header_rows;  /* not counting a line of dashes below them */
@@ -85,15 +85,15 @@ typedef struct weir_finding {
     uint64_t typed; /* a bit for each of the first columns that holds numbers, dates or the like */
     size_t records; /* in the sample */
     bool has_lone_rows; /* it is usual for a record to have only its first cell filled */
-} weir_finding;
+} weir_table_finding;
 
-WEIR_API weir_finding weir_table_sample_find(const weir_table_sample *sample,
-                                             const weir_table_place *place);
+WEIR_API weir_table_finding weir_table_sample_find(const weir_table_sample *sample,
+                                                   const weir_table_place *place);
 
 /** Fails with a message that says what is in doubt. */
-WEIR_API weir_status weir_finding_refuse(weir_context *context, const char *file,
-                                         const weir_table_sample *sample,
-                                         const weir_finding *finding);
+WEIR_API weir_status weir_table_finding_refuse(weir_context *context, const char *file,
+                                               const weir_table_sample *sample,
+                                               const weir_table_finding *finding);
 
 /** One way to settle a doubt. */
 typedef struct weir_answer {
@@ -105,16 +105,17 @@ typedef struct weir_answer {
 enum { WEIR_MOST_ANSWERS = 4 };
 
 /** Lists them, the likeliest first, and returns how many there are. They have not been tried. */
-WEIR_API size_t weir_finding_answers(const weir_table_sample *sample, const weir_finding *finding,
-                                     const weir_table_place *place,
-                                     weir_answer answers[WEIR_MOST_ANSWERS]);
+WEIR_API size_t weir_table_finding_answers(const weir_table_sample *sample,
+                                           const weir_table_finding *finding,
+                                           const weir_table_place *place,
+                                           weir_answer answers[WEIR_MOST_ANSWERS]);
 
 /** Whether a cell could be one of a column that is `typed`: it is anything but words. */
 WEIR_API bool weir_cell_is_typed(const char *text, size_t size);
 
 /** Whether a row whose first filled cell has this text looks like the sum of the table's records.
  */
-WEIR_API bool weir_footer_is_total(const weir_finding *table, const char *text, size_t size);
+WEIR_API bool weir_footer_is_total(const weir_table_finding *table, const char *text, size_t size);
 
 /** What to make of the last rows of a table, if each is a total or has only its first cell filled.
  */
@@ -125,8 +126,8 @@ typedef enum weir_footer {
 } weir_footer;
 
 /** Judges them from the first, which has this text, in a table of so many columns. */
-WEIR_API weir_footer weir_footer_judge(const weir_finding *table, size_t columns, bool after_gap,
-                                       const char *text, size_t size);
+WEIR_API weir_footer weir_footer_judge(const weir_table_finding *table, size_t columns,
+                                       bool after_gap, const char *text, size_t size);
 
 #ifdef __cplusplus
 }

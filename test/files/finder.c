@@ -51,6 +51,7 @@ Test(finder, takes_odd_headers_with_no_question)
     expect_read("shop,2024-01-31,Feb 2024\na,5,6\n", "",
                 "{'shop':'a','2024-01-31':'5','Feb 2024':'6'}\n");
     expect_read(",0,1,2\nx,7,3,9\n", "", "{'column_1':'x','0':'7','1':'3','2':'9'}\n");
+    expect_read("Q100,Q200\nA551,B552\n", "", "{'Q100':'A551','Q200':'B552'}\n");
     expect_read("wave,0.5,1.5\n400,7,3\n", "", "{'wave':'400','0.5':'7','1.5':'3'}\n");
     expect_read("## v2\n#chr,pos\n1,5\n", "", "{'#chr':'1','pos':'5'}\n");
     expect_read("# x, y\n1,5\n2,6\n", "", "{'# x':'1','y':'5'}\n{'# x':'2','y':'6'}\n");

@@ -43,7 +43,7 @@ static weir_status check_guess(file_top *file)
 {
     const weir__csv_guess *guess = &file->guess;
     const weir_table_sample *sample = &guess->read.sample;
-    const weir_finding *finding = &guess->read.finding;
+    const weir_table_finding *finding = &guess->read.finding;
     const weir_settings *settings = weir_context_settings(file->context);
     weir_status status = WEIR_OK;
     weir__csv_unusual unusual;
@@ -67,7 +67,7 @@ static weir_status check_guess(file_top *file)
         weir_context_fail(file->context, "%s:%" PRIu64 ": %s", file->name, unusual.line,
                           unusual.cause);
     else if (finding->doubt != WEIR_DOUBT_NONE && !(finding->is_other_apart && settings->rejects))
-        weir_finding_refuse(file->context, file->name, sample, finding);
+        weir_table_finding_refuse(file->context, file->name, sample, finding);
     else
         return WEIR_OK;
     return weir__csv_add_advice(file, false);

@@ -50,7 +50,7 @@ typedef struct weir__csv_reading {
     weir__csv_dialect dialect;
     weir_table_sample sample;
     weir__csv_shape *shapes; /* one for each row of the sample */
-    weir_finding finding;
+    weir_table_finding finding;
     const char *end; /* of what was read */
     bool starved;    /* it would have read on */
     bool is_full;    /* it has as many rows as were asked for */

@@ -21,7 +21,7 @@ static void offer_answers(const scene *in)
     const weir__csv_reading *read = &in->guess->read;
     weir_answer answers[WEIR_MOST_ANSWERS];
     size_t count =
-        weir_finding_answers(&read->sample, &read->finding, &in->now->options.place, answers);
+        weir_table_finding_answers(&read->sample, &read->finding, &in->now->options.place, answers);
 
     if (read->finding.doubt >= WEIR_DOUBT_OTHER_HEADER &&
         (in->now->changed & 1U << WEIR__CSV_NEW_END))
@@ -179,7 +179,7 @@ static bool try_guess(weir_advice *advice, const trial *now, const weir__csv_gue
 {
     scene in = {advice, now, guess, weir__csv_first_fault(guess, now->top, now->options.until)};
     const weir__csv_row *header = guess->header != NULL ? &guess->header->row : NULL;
-    const weir_finding *finding = &guess->read.finding;
+    const weir_table_finding *finding = &guess->read.finding;
     weir__csv_unusual unusual;
 
     advice->out_of_memory |= !weir__csv_find_unusual(&now->options, now->top, guess, &unusual);

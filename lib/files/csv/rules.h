@@ -15,7 +15,7 @@ typedef struct weir__csv_rules {
     bool short_rows, skip_headers, as_is; /* the options */
     const char *header;                   /* its first row as written, or NULL */
     size_t header_size;
-    weir_finding finding;
+    weir_table_finding finding;
 } weir__csv_rules;
 
 typedef enum weir__csv_verdict {

@@ -128,7 +128,7 @@ bool weir__csv_find_unusual(const weir__csv_options *options, weir__csv_top top,
                             const weir__csv_guess *guess, weir__csv_unusual *found)
 {
     const reading *read = &guess->read;
-    const weir_finding *finding = &read->finding;
+    const weir_table_finding *finding = &read->finding;
 
     *found = (weir__csv_unusual){0};
     if (finding->header == read->sample.count || options->place.as_is)

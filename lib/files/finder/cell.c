@@ -130,6 +130,7 @@ weir__cell weir__cell_of(const char *text, size_t size)
     weir__cell cell = {.hash = (uint32_t)XXH3_64bits(text, size), .whole = -1};
     size_t digits = 0;
 
+    cell.initial = (char)(is_digit(text[0]) ? 0 : text[0]);
     size = size < TELLING_BYTES ? size : TELLING_BYTES;
     for (size_t i = 0; i < size; i++) {
         digits += is_digit(text[i]);
@@ -161,7 +162,7 @@ bool weir_cell_is_typed(const char *text, size_t size)
     return size == 0 || weir__cell_of(text, size).kind != WEIR__CELL_WORDS;
 }
 
-bool weir_footer_is_total(const weir_finding *table, const char *text, size_t size)
+bool weir_footer_is_total(const weir_table_finding *table, const char *text, size_t size)
 {
     static const char *const labels[] = {"totals", "totale", "totaal", "total",     "grand total",
                                          "summe",  "sum",    "gesamt", "insgesamt", NULL};
@@ -172,7 +173,7 @@ bool weir_footer_is_total(const weir_finding *table, const char *text, size_t si
            starts_with(text, size, labels) == size;
 }
 
-weir_footer weir_footer_judge(const weir_finding *table, size_t columns, bool after_gap,
+weir_footer weir_footer_judge(const weir_table_finding *table, size_t columns, bool after_gap,
                               const char *text, size_t size)
 {
     static const char *const labels[] = {

@@ -30,6 +30,7 @@ typedef struct weir__cell {
     int32_t whole; /* the number, if it is a few digits and nothing else; otherwise -1 */
     uint16_t column;
     uint8_t kind, traits;
+    char initial; /* its first byte, or 0 for any digit */
 } weir__cell;
 
 /** The text is trimmed, and not empty. */

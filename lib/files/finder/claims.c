@@ -231,7 +231,8 @@ size_t weir__index_of(const weir__rows *rows, const row *at)
     return (size_t)(at - rows->sample->rows);
 }
 
-void weir__set_header(const weir__rows *rows, const row *header, size_t height, weir_finding *found)
+void weir__set_header(const weir__rows *rows, const row *header, size_t height,
+                      weir_table_finding *found)
 {
     const row *data = header + height;
 
@@ -241,7 +242,8 @@ void weir__set_header(const weir__rows *rows, const row *header, size_t height, 
         weir__index_of(rows, data) + (height > 0 && data < rows->end && weir__row_is_rule(data));
 }
 
-void weir__set_doubt(const weir__rows *rows, weir_doubt what, const row *other, weir_finding *found)
+void weir__set_doubt(const weir__rows *rows, weir_doubt what, const row *other,
+                     weir_table_finding *found)
 {
     found->doubt = what;
     found->other = weir__index_of(rows, other);
@@ -293,7 +295,7 @@ static const row *find_end_of_labels(const weir__rows *rows, const row *first)
     return below > 1 && weir__is_most(wide, below) ? at : first;
 }
 
-void weir__weigh_claims(const weir__rows *rows, bool fixed, weir_finding *found)
+void weir__weigh_claims(const weir__rows *rows, bool fixed, weir_table_finding *found)
 {
     const row *all = rows->sample->rows;
     upper_rows upper = {0};

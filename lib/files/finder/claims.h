@@ -11,12 +11,12 @@ const weir_sampled_row *weir__find_first_wide(const weir__rows *rows);
 
 /** Moves the finding's header down, or sets a doubt. With `fixed`, the options have settled the
  *  header, and only a second table is looked for. */
-void weir__weigh_claims(const weir__rows *rows, bool fixed, weir_finding *found);
+void weir__weigh_claims(const weir__rows *rows, bool fixed, weir_table_finding *found);
 
 size_t weir__index_of(const weir__rows *rows, const weir_sampled_row *at);
 void weir__set_header(const weir__rows *rows, const weir_sampled_row *header, size_t height,
-                      weir_finding *found);
+                      weir_table_finding *found);
 void weir__set_doubt(const weir__rows *rows, weir_doubt what, const weir_sampled_row *other,
-                     weir_finding *found);
+                     weir_table_finding *found);
 
 #endif

@@ -37,8 +37,9 @@ static const char *word_for_line(const weir_table_sample *sample)
     return sample->delimiter != '\0' ? "line" : "row";
 }
 
-weir_status weir_finding_refuse(weir_context *context, const char *file,
-                                const weir_table_sample *sample, const weir_finding *finding)
+weir_status weir_table_finding_refuse(weir_context *context, const char *file,
+                                      const weir_table_sample *sample,
+                                      const weir_table_finding *finding)
 {
     const char *line = word_for_line(sample);
     uint64_t header = sample->rows[finding->header].line, other = sample->rows[finding->other].line;
@@ -131,7 +132,7 @@ static void add_headerless(answer_list *list, size_t record, size_t top)
 }
 
 /* The first table ends above the titles of the second. */
-static void add_first_table(answer_list *list, const weir_finding *finding)
+static void add_first_table(answer_list *list, const weir_table_finding *finding)
 {
     const weir_sampled_row *rows = list->sample->rows;
     size_t next = finding->other;
@@ -148,7 +149,7 @@ static void add_first_table(answer_list *list, const weir_finding *finding)
              word_for_line(list->sample), rows[next].line);
 }
 
-static void add_for_other_header(answer_list *list, const weir_finding *finding)
+static void add_for_other_header(answer_list *list, const weir_table_finding *finding)
 {
     const weir_sampled_row *rows = list->sample->rows;
     bool is_fixed = list->place->header_first > 0;
@@ -175,8 +176,9 @@ static void add_for_other_header(answer_list *list, const weir_finding *finding)
              word_for_line(list->sample), rows[finding->header].line);
 }
 
-size_t weir_finding_answers(const weir_table_sample *sample, const weir_finding *finding,
-                            const weir_table_place *place, weir_answer answers[WEIR_MOST_ANSWERS])
+size_t weir_table_finding_answers(const weir_table_sample *sample,
+                                  const weir_table_finding *finding, const weir_table_place *place,
+                                  weir_answer answers[WEIR_MOST_ANSWERS])
 {
     answer_list list = {sample, place, answers, 0};
     size_t header = finding->header, other = finding->other, top = finding->top;

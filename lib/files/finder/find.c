@@ -7,7 +7,7 @@ typedef weir_sampled_row row;
 
 enum { CLEAR_ROWS = 8, LONG_TABLE = 100 };
 
-static void find_in_one_column(const weir__rows *rows, bool fixed, weir_finding *found)
+static void find_in_one_column(const weir__rows *rows, bool fixed, weir_table_finding *found)
 {
     const row *header = rows->first;
 
@@ -28,7 +28,8 @@ static void find_in_one_column(const weir__rows *rows, bool fixed, weir_finding 
     }
 }
 
-static void find_header(const weir__rows *rows, const weir_table_place *place, weir_finding *found)
+static void find_header(const weir__rows *rows, const weir_table_place *place,
+                        weir_table_finding *found)
 {
     const row *all = rows->sample->rows, *header = weir__find_first_wide(rows);
     bool fixed = place->skip > 0 && header == rows->first;
@@ -67,7 +68,7 @@ static bool is_clear(const row *header, const weir__evidence *evidence, size_t a
            header->last + 1 >= header->fields && (header->filled > 2 || evidence->first_unlike);
 }
 
-static void describe_records(const weir__rows *rows, weir_finding *found)
+static void describe_records(const weir__rows *rows, weir_table_finding *found)
 {
     const row *all = rows->sample->rows, *data = &all[found->data], *header = &all[found->header];
     const row *end = rows->end;
@@ -105,16 +106,18 @@ static weir__rows rows_in_place(const weir_table_sample *sample, const weir_tabl
     return rows;
 }
 
-weir_finding weir_table_sample_find(const weir_table_sample *sample, const weir_table_place *place)
+weir_table_finding weir_table_sample_find(const weir_table_sample *sample,
+                                          const weir_table_place *place)
 {
-    weir_finding found = {0};
+    weir_table_finding found = {0};
 
     if (sample->count == 0)
         return found;
 
     weir__rows rows = rows_in_place(sample, place);
     if (rows.first == rows.end)
-        return (weir_finding){.top = sample->count, .header = sample->count, .data = sample->count};
+        return (weir_table_finding){
+            .top = sample->count, .header = sample->count, .data = sample->count};
     found.top = weir__index_of(&rows, rows.first);
     if (place->headerless || place->header_first > 0) {
         size_t height = !place->headerless;

@@ -98,7 +98,7 @@ bool weir__rows_agree(const weir_sampled_row *a, const weir_sampled_row *b)
 
 /* What the rows below have in the column of one cell. */
 typedef struct {
-    unsigned kinds[WEIR__CELL_KINDS], years, same;
+    unsigned kinds[WEIR__CELL_KINDS], years, same, same_initial;
 } column_counts;
 
 static void count_row(const weir__rows *rows, const weir_sampled_row *row,
@@ -115,6 +115,7 @@ static void count_row(const weir__rows *rows, const weir_sampled_row *row,
         columns[i].kinds[other->kind]++;
         columns[i].years += weir__cell_is_year(other);
         columns[i].same += other->hash == cells[i].hash;
+        columns[i].same_initial += other->initial == cells[i].initial;
     }
 }
 
@@ -206,7 +207,8 @@ weir__evidence weir__compare(const weir__rows *rows, const weir_sampled_row *row
         if (cells[i].column - rows->left < 64)
             found.typed |= UINT64_C(1) << (cells[i].column - rows->left);
         if (own == usual && !(own == WEIR__CELL_NUMBER && numbers_are_names)) {
-            found.alike++;
+            /* A name such as Q100 looks like a code, but not like those below it. */
+            found.alike += own != WEIR__CELL_CODE || columns[i].same_initial > 0;
         } else if (own != WEIR__CELL_MISSING) {
             found.unlike++;
             found.unique += columns[i].kinds[own] == 0;

@@ -66,7 +66,7 @@ typedef struct weir__evidence {
     size_t alike;     /* are of that kind */
     size_t recurring; /* are words that their column has again and again */
     bool first_unlike;
-    uint64_t typed; /* as in weir_finding */
+    uint64_t typed; /* as in weir_table_finding */
 } weir__evidence;
 
 /** `below` is where the comparison starts. */

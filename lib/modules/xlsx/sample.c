@@ -41,9 +41,9 @@ typedef struct {
 static bool try_place(weir_advice *advice, const void *options)
 {
     const sheet_trial *now = options;
-    weir_finding finding = weir_table_sample_find(now->sample, &now->place);
+    weir_table_finding finding = weir_table_sample_find(now->sample, &now->place);
     weir_answer answers[WEIR_MOST_ANSWERS];
-    size_t count = weir_finding_answers(now->sample, &finding, &now->place, answers);
+    size_t count = weir_table_finding_answers(now->sample, &finding, &now->place, answers);
 
     for (weir_answer *answer = answers; answer < answers + count; answer++) {
         if (answer->place.last != now->place.last)
@@ -57,7 +57,7 @@ static bool try_place(weir_advice *advice, const void *options)
 
 weir_status xlsx_sample_find(weir_context *context, xlsx_sheet *sheet,
                              const weir_table_place *place, weir_table_sample *sample,
-                             weir_finding *finding)
+                             weir_table_finding *finding)
 {
     weir_status status = xlsx_sample_take(context, sheet, FIRST_ROWS, sample);
 
@@ -74,6 +74,6 @@ weir_status xlsx_sample_find(weir_context *context, xlsx_sheet *sheet,
 
     weir_advice advice = {.trial = try_place};
     try_place(&advice, &(sheet_trial){sample, *place});
-    weir_finding_refuse(context, sheet->workbook->archive.name, sample, finding);
+    weir_table_finding_refuse(context, sheet->workbook->archive.name, sample, finding);
     return weir_advice_append(&advice, weir_context_error(context));
 }

@@ -14,6 +14,6 @@ weir_status xlsx_sample_take(weir_context *context, xlsx_sheet *sheet, size_t ro
  *  the sample in any case. */
 weir_status xlsx_sample_find(weir_context *context, xlsx_sheet *sheet,
                              const weir_table_place *place, weir_table_sample *sample,
-                             weir_finding *finding);
+                             weir_table_finding *finding);
 
 #endif

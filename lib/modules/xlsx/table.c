@@ -112,7 +112,7 @@ static weir_status find_columns(weir_context *context, xlsx_table *table,
                                 const xlsx_sheet_entry *entry, const weir_table_place *place,
                                 weir_table_sample *top)
 {
-    const weir_finding *found = &table->finding;
+    const weir_table_finding *found = &table->finding;
     weir_status status = xlsx_sample_find(context, &table->sheet, place, top, &table->finding);
 
     if (status != WEIR_OK || found->header == top->count)

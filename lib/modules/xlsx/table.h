@@ -20,7 +20,7 @@ typedef struct xlsx_table {
     xlsx_sheet sheet;            /* stands at the first row of data */
     const weir_columns *columns; /* NULL if the sheet is empty */
     size_t first_column;
-    weir_finding finding;
+    weir_table_finding finding;
     uint64_t header_hash; /* of its last row, or 0 */
     uint64_t last_row;    /* that has been passed */
     bool has_gaps;        /* an empty row was met below the header */
