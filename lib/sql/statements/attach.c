@@ -13,7 +13,7 @@ static weir__token take_token(const char **at, unsigned flags)
 
     do {
         if (weir__token_read(*at, flags, &token) != NULL)
-            return (weir__token){WEIR__TOKEN_END};
+            return (weir__token){.kind = WEIR__TOKEN_END};
         *at += token.text.size;
     } while (token.kind == WEIR__TOKEN_SPACE);
     return token;

@@ -73,7 +73,11 @@ void weir__inserter_make(weir__inserter *inserter, weir__destination to)
         .many.dialect = to.dialect,
         .rows_in_many =
             to.traits.one_by_one ? 1 : weir__rows_per_statement(width, to.dialect->rows_per_insert),
-        .singles = {to.dialect, width, to.has_default, write_single, &inserter->to, false}};
+        .singles = {.dialect = to.dialect,
+                    .width = width,
+                    .optional = to.has_default,
+                    .write = write_single,
+                    .arg = &inserter->to}};
     weir__statement_add(&inserter->into, "%t (%c)", to.table, to.columns);
     start_listing(&inserter->many, &to);
     weir__statement_add_rows(&inserter->many, inserter->rows_in_many, width);

@@ -118,12 +118,12 @@ void weir__updater_make(weir__updater *updater, const weir__destination *to,
     size_t width = to->columns->count;
     /* A trigger can tell which columns a statement sets. */
     bool general = (to->dialect->flags & WEIR_DB_EXACT_CASE) && !to->traits.has_triggers;
+    weir__shapes shapes = {
+        .dialect = to->dialect, .width = width, .arg = updater, .may_generalize = general};
 
-    *updater = (weir__updater){
-        .to = to,
-        .key = key,
-        .keeping_key = {to->dialect, width, NULL, write_keeping_key, updater, general},
-        .setting_key = {to->dialect, width, NULL, write_setting_key, updater, general}};
+    *updater = (weir__updater){.to = to, .key = key, .keeping_key = shapes, .setting_key = shapes};
+    updater->keeping_key.write = write_keeping_key;
+    updater->setting_key.write = write_setting_key;
 }
 
 static weir_db_result run_each(weir__updater *updater, weir__connection *connection,
