@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import page
+import programs
 import shares
 from cases import all_cases
 from race import Result, race, shell
@@ -19,6 +20,7 @@ VERSIONS = {
     "compiler": "cc --version | sed 1q",
     "weir": "weir --version",
     "oneTBB": "pkg-config --modversion tbb",
+    "pigz": "pigz --version 2>&1",
     "DuckDB": "duckdb --version",
     "Miller": "mlr --version",
     "SQLite": "sqlite3 --version | cut -d ' ' -f 1",
@@ -42,7 +44,7 @@ def race_engine(rounds: int) -> page.Results:
 
 
 def parse_arguments() -> argparse.Namespace:
-    names = ["engine", *(case.name for case in all_cases()), "shares"]
+    names = ["engine", *programs.NAMES, *(case.name for case in all_cases()), "shares"]
     parser = argparse.ArgumentParser(prog="bench/run.sh")
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(names))
@@ -79,6 +81,10 @@ def main() -> None:
     if "engine" in arguments.cases:
         keep(race_engine(2 * arguments.rounds + 1))
         print(page.engine_part(results)[0], end="\n\n", flush=True)
+    for name in (name for name in programs.NAMES if name in arguments.cases):
+        found = programs.measure(name, arguments.rows, arguments.rounds)
+        keep(found)
+        print(programs.parts(found)["trickle" if name == "trickle" else "programs"], flush=True)
     for case in (case for case in cases if case.name in arguments.cases):
         keep({case.name: race(case, arguments.rounds)})
         print(page.loads_part([case], results)[0], end="\n\n", flush=True)
@@ -87,7 +93,8 @@ def main() -> None:
         keep({})
 
     machine = describe_machine(arguments.rows, arguments.rounds)
-    page.write(docs, cases, results, {"machine": machine, "shares": shares.predict(kept["shares"])})
+    parts = {"machine": machine, "shares": shares.predict(kept["shares"])}
+    page.write(docs, cases, results, {**parts, **programs.parts(results)})
     shell("rm -f orders.* tenth.csv sales.csv duckdb.size out*")
     print(f"The figures are in {docs / 'performance.md'}")
 

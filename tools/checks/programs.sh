@@ -16,8 +16,10 @@ compile() {
 }
 
 run_example() {
+    local real_log=$shared/data/apache-access.log logs=()
+    [[ ! -f $real_log ]] || logs=("$real_log")
     enter_scratch
-    timeout -k 5 60 "$1"
+    timeout -k 5 120 python3 "$root/test/examples/check_example.py" "$1" "${logs[@]}"
 }
 
 stage_examples() {
