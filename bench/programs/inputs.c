@@ -26,11 +26,14 @@ static uint64_t random_below(uint64_t limit)
     return mix(state += 0x9e3779b97f4a7c15) % limit;
 }
 
-/* Each doubling of the rank is as likely as the last, which is close to Zipf's law. */
+/*
+ * Each doubling of the rank is as likely as the last, which is close to Zipf's law. The vocabulary
+ * is cut to 200,000 words, since at a power of two chance would decide whose hash table doubles.
+ */
 static void put_word(unsigned vocabulary_bits)
 {
     uint64_t rarity = random_below(vocabulary_bits), first_rank = (uint64_t)1 << rarity;
-    uint64_t letters = mix(first_rank + random_below(first_rank));
+    uint64_t letters = mix((first_rank + random_below(first_rank)) % 200000);
 
     for (uint64_t left = 2 + rarity / 4 + (letters >> 62); left > 0; left--, letters /= 26)
         putchar_unlocked('a' + (int)(letters % 26));

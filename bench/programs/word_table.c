@@ -80,13 +80,6 @@ static inline void add(word_table *table, const word *found, uint64_t count)
     }
 }
 
-static void add_entries(word_table *into, const word_table *from)
-{
-    for (size_t i = 0; i < from->capacity; i++)
-        if (from->entries[i].count > 0)
-            add(into, &from->entries[i].word, from->entries[i].count);
-}
-
 /* Keeps the table at most half full, even if `more` words are all new. */
 static void make_room(word_table *table, size_t more)
 {
@@ -96,7 +89,9 @@ static void make_room(word_table *table, size_t more)
         larger.entries = calloc(larger.capacity, sizeof *larger.entries);
         if (larger.entries == NULL)
             err(1, "a table of words");
-        add_entries(&larger, table);
+        for (size_t i = 0; i < table->capacity; i++)
+            if (table->entries[i].count > 0)
+                add(&larger, &table->entries[i].word, table->entries[i].count);
         free_table(table);
         *table = larger;
     }
@@ -111,8 +106,11 @@ void count_words(word_table *table, const word *words, size_t count)
 
 void merge_tables(word_table *into, const word_table *from)
 {
-    make_room(into, from->used);
-    add_entries(into, from);
+    for (size_t i = 0; i < from->capacity; i++)
+        if (from->entries[i].count > 0) {
+            make_room(into, 1);
+            add(into, &from->entries[i].word, from->entries[i].count);
+        }
 }
 
 void summarize_table(const word_table *table, word_summary *summary)
