@@ -74,7 +74,7 @@ def make_log(lines: int) -> bytes:
 def check_gzip(program: str) -> None:
     text, noise = make_log(20_000), random.Random(2).randbytes(MIB)
     sizes = (0, 1, 128 * KIB - 1, 128 * KIB, 128 * KIB + 1, 256 * KIB)
-    for plain in (*(text[:size] for size in sizes), noise, text):
+    for plain in [*(text[:size] for size in sizes), noise, text]:
         packed = output_of([program], plain)
         expect(output_of(["gunzip"], packed) == plain, f"gunzip restores {len(plain)} bytes")
     expect(len(packed) < 1.01 * len(zlib.compress(text)), "the output is as small as zlib's")
@@ -104,7 +104,7 @@ def naive_sessions(log: bytes, gap: int) -> list[bytes]:
 
 def check_sessions(program: str, *real_logs: str) -> None:
     log = make_log(20_000)
-    for given in (b"", log, *(Path(path).read_bytes() for path in real_logs)):
+    for given in [b"", log, *(Path(path).read_bytes() for path in real_logs)]:
         for gap, arguments in ((1800, []), (120, ["120"])):
             found = sorted(output_of([program, *arguments], given).splitlines())
             expect(found == naive_sessions(given, gap), f"the sessions with a gap of {gap} s")
