@@ -105,8 +105,8 @@ def naive_sessions(log: bytes, gap: int) -> list[bytes]:
 def check_sessions(program: str, *real_logs: str) -> None:
     log = make_log(20_000)
     for given in [b"", log, *(Path(path).read_bytes() for path in real_logs)]:
-        for gap, arguments in ((1800, []), (120, ["120"])):
-            found = sorted(output_of([program, *arguments], given).splitlines())
+        for gap, command in ((1800, [program]), (120, [program, "120"])):
+            found = sorted(output_of(command, given).splitlines())
             expect(found == naive_sessions(given, gap), f"the sessions with a gap of {gap} s")
     expect_full_disk_is_reported(program, log)
 
