@@ -7,43 +7,16 @@
  *
  * A seed fixes the pipeline and the pauses, but not the system's scheduler: repeat a failing one.
  */
+#include "pipelines.h"
 #include "shake.h"
 #include "soak.h"
-#include "trial.h"
 #include "watchdog.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-
-static void compare(const trial *trial, tally *seen, tally *expected)
-{
-    trial_require(trial, seen->count == expected->count && seen->sum == expected->sum,
-                  "other items than inline");
-    trial_require(trial, !trial->plan->straight || seen->sequence == expected->sequence,
-                  "another order than inline");
-}
-
-static bool try_pipeline(uint64_t seed)
-{
-    plan plan;
-
-    plan_make(&plan, seed);
-    trial reference = {.plan = &plan, .is_reference = true}, threaded = {.plan = &plan};
-    shake_reset(seed, 0);
-    trial_run(&reference);
-    shake_reset(seed, plan.shake_one_in);
-    trial_run(&threaded);
-    if (plan.meddling >= MEDDLE_SWITCHES)
-        return true;
-
-    for (size_t i = 0; i < plan.node_count; i++)
-        compare(&threaded, &threaded.nodes[i].seen, &reference.nodes[i].seen);
-    for (size_t i = 0; i < MOST_TARGETS; i++)
-        compare(&threaded, &threaded.results[i], &reference.results[i]);
-    return true;
-}
 
 static bool try_chain(uint64_t seed)
 {
@@ -78,7 +51,9 @@ int main(int argc, char **argv)
         uint64_t seed = first + passed++;
 
         watchdog_watch(seed);
-        if (!(pipelines ? try_pipeline(seed) : try_chain(seed))) {
+        if (pipelines) {
+            try_pipeline(seed);
+        } else if (!try_chain(seed)) {
             (void)fprintf(stderr, "seed %" PRIu64 ": wrong results\n", seed);
             return 1;
         }
