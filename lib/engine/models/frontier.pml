@@ -1,7 +1,7 @@
 /*
- * A flush of part-filled batches: frontier.c, count_in() in queue.c and finish() in work.c. Two
- * processes form a cycle, each with a thread of its own that runs only when its process is the
- * first unfinished, and looks only when notified. Another thread enqueues meanwhile.
+ * A flush of part-filled batches: frontier.c, count_in() in queue.c and weir__count_done() in
+ * schedule.c. Two processes form a cycle, each with a thread of its own that runs only when its
+ * process is the first unfinished, and looks only when notified. Another thread enqueues meanwhile.
  *
  * Property: when nothing can move, no item is left.
  */

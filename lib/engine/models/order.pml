@@ -1,5 +1,5 @@
 /*
- * The ordered hand-over: weir__order_finish() in order.c, and the window in order.h. There are
+ * The ordered hand-over: weir__order_finish() in order.c, and the window in schedule.c. There are
  * more runs than berths, so each berth is used again.
  *
  * Property: the results of every run are handed over once, in the order of the tickets.
