@@ -54,8 +54,10 @@ def passes(build: Path, fault: Fault) -> bool:
     jobs = str(len(os.sched_getaffinity(0)))
     subprocess.run(["cmake", "--build", build, "--parallel", jobs, "--target", fault.program],
                    check=True, stdout=subprocess.DEVNULL)
-    command = [str(build / "bin" / fault.program), "--jobs", "1", "--fail-fast"]
-    return subprocess.run([*command, "--filter", fault.tests], capture_output=True).returncode == 0
+    options = (["pipelines"] if fault.program == "stress-engine"
+               else ["--jobs", "1", "--fail-fast", "--filter"])
+    command = [str(build / "bin" / fault.program), *options, fault.tests]
+    return subprocess.run(command, capture_output=True).returncode == 0
 
 
 def try_fault(tree: Path, build: Path, fault: Fault) -> str:

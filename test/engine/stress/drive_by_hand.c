@@ -49,6 +49,7 @@ static void flush(driver *driver, unsigned owner)
     if (weir_flush(trial->root) != WEIR_OK)
         return;
     pthread_mutex_lock(&driver->taking);
+    take(trial, false); /* After this, nothing can join the output ahead of what is there. */
     for (size_t ready = weir_ready(trial->root), taken = 0; taken < ready;)
         taken += take(trial, false);
     trial_require(trial, PEEK(&trial->unsettled[owner]) == 0, "a flush returned early");
