@@ -13,7 +13,7 @@ chan queue[2] = [2] of { bool };
 byte counted_in[2], taken[2], done[2];
 byte flush_mark[2] = {NO_MARK, NO_MARK};
 byte backward_sends;
-bool demand, awaited, asleep, may_go_back = true, early_has_gone, returned;
+bool locked, demand, awaited, asleep, may_go_back = true, early_has_gone, returned;
 
 inline send(to, item) {
     counted_in[to]++;
@@ -23,12 +23,11 @@ inline send(to, item) {
 inline count_done(at) {
     atomic { done[at]++; count = done[at]; item = LATE };
     if
-    :: demand && count >= flush_mark[at] ->
+    :: atomic { demand && count >= flush_mark[at] -> count = 0 };
         flush_mark[at] = NO_MARK;
         atomic { asleep = asleep && !awaited; awaited = false }
-    :: else
-    fi;
-    count = 0
+    :: atomic { !demand || count < flush_mark[at] -> count = 0 }
+    fi
 }
 
 active [2] proctype first() {
@@ -36,7 +35,7 @@ active [2] proctype first() {
     bool item;
 
     do
-    :: atomic { queue[0]?item; taken[0]++ };
+    :: atomic { !locked && nempty(queue[0]) -> queue[0]?item; taken[0]++ };
         send(1, item);
         count_done(0)
     od
@@ -65,7 +64,11 @@ inline ask_for_wake_up(at) {
 }
 
 inline sweep_past(at) {
+#ifdef PLANT_COUNT_WITHOUT_FLAG
     wanted = counted_in[at];
+#else
+    atomic { at != 0 || !locked -> wanted = counted_in[at] };
+#endif
     do
     :: done[at] < wanted ->
         awaited = true;
@@ -106,8 +109,10 @@ active proctype flush() {
     returned = true
 }
 
+/* weir__queue_add(): winning the flag fixes its place, before its item is counted. */
 active proctype producer() {
-    send(0, LATE)
+    atomic { locked = true; queue[0]!LATE };
+    atomic { counted_in[0]++; locked = false }
 }
 
 active proctype judge() {

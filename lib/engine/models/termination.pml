@@ -1,7 +1,7 @@
 /*
  * Waiting until all is done: weir__is_idle() and weir__count_done() in schedule.c, and
  * weir__drive() in flush.c. Two processes form a cycle, and items may multiply or vanish in it.
- * One call may defer a result, which is counted as a task until another thread has sent it on.
+ * One call may defer a result, which is counted as a task until either thread has sent it on.
  *
  * Property: the flush returns, and only when no item is left.
  */
@@ -72,23 +72,17 @@ active [WORKERS] proctype worker() {
         od;
         atomic { alive--; done[at]++; at = 0 };
         wake_if_idle()
-    od
-}
-
-active proctype completer() {
-    short balance;
-    bool was_awaited;
-
-    is_deferred;
+    :: atomic { is_deferred -> is_deferred = false };
 #ifdef PLANT_TASK_DONE_BEFORE_SENT
-    tasks_done++;
+        tasks_done++;
 #endif
-    counted_in[1]++;
-    queued[1]++;
+        counted_in[1]++;
+        queued[1]++;
 #ifndef PLANT_TASK_DONE_BEFORE_SENT
-    tasks_done++;
+        tasks_done++;
 #endif
-    wake_if_idle()
+        wake_if_idle()
+    od
 }
 
 active proctype flush() {

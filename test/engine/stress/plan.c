@@ -4,7 +4,10 @@
 
 #include <string.h>
 
-enum { DEEPEST = 3 };
+enum {
+    DEEPEST = 3,
+    RIVAL_OUTPUT_ROOM = 100 /* Its backlog would take seconds to leave one item at a time. */
+};
 
 #define PICK(random, choices) (choices)[draw(random, sizeof(choices) / sizeof *(choices))]
 
@@ -182,6 +185,8 @@ void plan_make(plan *plan, uint64_t seed)
     plan->limited = one_in(&random, 3);
     if (plan->drive != DRIVE_RUN && one_in(&random, 3))
         plan->output_limit = draw_limit(&random);
+    if (plan->has_rival && plan->output_limit != 0)
+        plan->output_limit += RIVAL_OUTPUT_ROOM;
     draw_run(plan, &random);
 
     draw_node(plan, &random, 0, (plan_node){0});
