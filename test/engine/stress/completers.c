@@ -57,7 +57,8 @@ completers *completers_start(trial *trial)
 {
     completers *all = malloc(sizeof *all);
 
-    trial_require(trial, all != NULL, "no memory");
+    if (all == NULL)
+        abort();
     *all = (completers){.trial = trial,
                         .lock = PTHREAD_MUTEX_INITIALIZER,
                         .changed = PTHREAD_COND_INITIALIZER,
