@@ -81,15 +81,27 @@ static weir_status emit_until_stopped(weir_instance *self, void *items, size_t c
     return WEIR_OK;
 }
 
-/* Nobody takes this pipeline's output, so it waits inside a send until it is destroyed. */
-static weir_instance *start_stuck_pipeline(const trial *subject)
+static weir_status discard(weir_instance *self, void *items, size_t count, void *arg)
 {
-    const weir_segment shape = {.handler = emit_until_stopped, .batch_size = 1};
+    (void)self, (void)items, (void)count, (void)arg;
+    return WEIR_OK;
+}
+
+/*
+ * Its one call sends until it is destroyed. Mostly it waits, as nobody takes its output. At times
+ * its items are discarded instead, so that it would keep an executor's only thread busy for ever.
+ */
+static weir_instance *start_endless_pipeline(const trial *subject)
+{
+    bool is_busy = subject->plan->threads == 1 && subject->plan->seed % 3 == 0;
+    const weir_segment shape = {
+        .batch_size = 1,
+        WEIR_CHILDREN({.handler = emit_until_stopped}, {.handler = discard, .disabled = !is_busy})};
     const weir_options options = {.executor = subject->executor, .output_limit = 1};
     weir_instance *root = weir_init(&shape, &options, NULL);
 
     trial_require(subject, root != NULL && weir_enqueue(root, &subject, 1) == WEIR_OK,
-                  "cannot start the stuck pipeline");
+                  "cannot start the endless pipeline");
     return root;
 }
 
@@ -106,12 +118,12 @@ static void run_on_shared_threads(experiment *own, experiment *neighbour)
 
     trial_require(&own->subject, executor != NULL, "cannot start an executor");
     own->subject.executor = neighbour->subject.executor = executor;
-    weir_instance *stuck = start_stuck_pipeline(&own->subject);
+    weir_instance *endless = start_endless_pipeline(&own->subject);
     pthread_t thread = trial_start_thread(&own->subject, run_subject, neighbour);
     trial_run(&own->subject);
     pthread_join(thread, NULL);
     weir_executor_destroy(executor);
-    weir_destroy(stuck);
+    weir_destroy(endless);
 }
 
 void try_pipeline(uint64_t seed)

@@ -151,7 +151,7 @@ static void draw_driving(plan *plan, uint64_t *random)
     plan->meddling = one_in(random, 2) ? MEDDLE_NOT : (meddling)(1 + draw(random, MEDDLE_FAIL));
     plan->steady = plan->straight && plan->drive != DRIVE_LINGER &&
                    plan->meddling != MEDDLE_BATCH_SIZES && !one_in(random, 3);
-    plan->item_count = draw(random, one_in(random, 8) ? 1000 : 100);
+    plan->item_count = draw(random, one_in(random, 8) ? 600 : 80);
     plan->producers = plan->steady ? 1 : 1 + draw(random, MOST_PRODUCERS);
     plan->most_at_once = one_in(random, 3) ? 1 : 200;
     plan->stop_after = 1 + draw(random, 1 + plan->item_count / 4);

@@ -12,10 +12,11 @@
 
 void trial_require(const trial *trial, bool condition, const char *fault)
 {
-    if (!condition) {
-        (void)fprintf(stderr, "seed %" PRIu64 ": %s\n", trial->plan->seed, fault);
-        abort();
-    }
+    if (condition)
+        return;
+    (void)fprintf(stderr, "seed %" PRIu64 "%s: %s\n", watchdog_seed(),
+                  trial->plan->seed != watchdog_seed() ? ", its neighbour" : "", fault);
+    abort();
 }
 
 item trial_make(trial *trial, uint64_t value, unsigned hops, unsigned owner)

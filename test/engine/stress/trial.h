@@ -58,7 +58,7 @@ struct trial {
 /* Runs a trial that has only its first three fields set, and checks that nothing was lost. */
 void trial_run(trial *trial);
 
-/* Ends the program, naming the plan's seed, unless the condition holds. */
+/* Ends the program, naming the seed to repeat, unless the condition holds. */
 void trial_require(const trial *trial, bool condition, const char *fault);
 
 /* These two end the program if they fail. */

@@ -22,8 +22,7 @@ static void *keep_watch(void *unused)
 {
     for (int in_vain = 0; in_vain < MOST_LOOKS_IN_VAIN; sleep(1))
         in_vain = atomic_exchange_explicit(&fed, false, memory_order_relaxed) ? 0 : in_vain + 1;
-    (void)fprintf(stderr, "seed %" PRIu64 ": it hangs\n",
-                  atomic_load_explicit(&watched, memory_order_relaxed));
+    (void)fprintf(stderr, "seed %" PRIu64 ": it hangs\n", watchdog_seed());
     abort();
     return unused;
 }
@@ -42,6 +41,11 @@ void watchdog_watch(uint64_t seed)
 {
     atomic_store_explicit(&watched, seed, memory_order_relaxed);
     watchdog_feed();
+}
+
+uint64_t watchdog_seed(void)
+{
+    return atomic_load_explicit(&watched, memory_order_relaxed);
 }
 
 void watchdog_feed(void)

@@ -11,6 +11,7 @@ void watchdog_start(void);
 
 /* Names the seed to blame from now on. */
 void watchdog_watch(uint64_t seed);
+uint64_t watchdog_seed(void);
 
 /* Notes progress. Any thread may call. */
 void watchdog_feed(void);
