@@ -1,11 +1,17 @@
 #include "completers.h"
 
 #include "mix.h"
-#include "shake.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
-enum { THREADS = 2, AT_ONCE_ONE_IN = 8, EMPTY_ONE_IN = 5 };
+enum {
+    THREADS = 2,
+    AT_ONCE_ONE_IN = 8,
+    EMPTY_ONE_IN = 5,
+    LATE_RESULTS = 8, /* Each thread's first few, so that the pipeline has to wait for some. */
+    DELAY_US = 200
+};
 
 typedef struct {
     trial_node *node;
@@ -36,7 +42,7 @@ static void *complete_all(void *arg)
     completers *all = arg;
 
     pthread_mutex_lock(&all->lock);
-    while (!all->has_ended || all->count > 0) {
+    for (unsigned completed = 0; !all->has_ended || all->count > 0;) {
         if (!all->has_ended && (all->count == 0 || all->is_paused)) {
             pthread_cond_wait(&all->changed, &all->lock);
             continue;
@@ -44,7 +50,8 @@ static void *complete_all(void *arg)
         promise *place = &all->promises[draw(&all->random, all->count)], chosen = *place;
         *place = all->promises[--all->count];
         pthread_mutex_unlock(&all->lock);
-        shake();
+        if (completed++ < LATE_RESULTS)
+            usleep(DELAY_US);
         weir_status status = fulfil(&chosen);
         pthread_mutex_lock(&all->lock);
         all->is_paused |= status != WEIR_OK && all->trial->plan->seed / 2 % 2;

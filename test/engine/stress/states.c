@@ -4,6 +4,9 @@
 #include "shake.h"
 
 #include <stdlib.h>
+#include <unistd.h>
+
+enum { TICK_US = 100 };
 
 struct state {
     atomic_uint calls_under_way;
@@ -89,6 +92,8 @@ weir_status state_tick(weir_instance *self, void *arg)
 
     (void)self;
     trial_require(node->trial, !state->is_finished && !PEEK(&node->closed), "a tick after the end");
+    if (node->plan->keys == 0 && node->plan->segment.workers > 1)
+        usleep(TICK_US); /* Long enough for another worker to try the slot. */
     if (ticks_send(node))
         send_kept(node, state);
     state_leave(node, state);
