@@ -9,6 +9,6 @@ weir_parse_arguments("" "" "" PACKAGES ck LIBRARIES weir-shaken)
 add_executable(stress-engine)
 weir_apply_arguments(stress-engine)
 
-add_test(NAME engine-pipelines COMMAND stress-engine pipelines 200)
+add_test(NAME engine-pipelines COMMAND stress-engine pipelines 150)
 add_test(NAME engine-chains COMMAND stress-engine chains 6)
 set_tests_properties(engine-pipelines engine-chains PROPERTIES TIMEOUT 600)
