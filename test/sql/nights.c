@@ -224,7 +224,8 @@ ON_ALL(nights, leave_each_record_once)
                     .next_record = 1,
                     .target = targets[seed % 3]};
 
-        db_run(db, "DROP TABLE IF EXISTS t; CREATE TABLE t (n INTEGER)");
+        db_run(db, "DROP TABLE IF EXISTS t; DROP TABLE IF EXISTS weir_progress; CREATE TABLE t (n "
+                   "INTEGER)");
         cr_assert_eq(test_shell(test_format("rm -f rejects.jsonl; mkdir %s", it.folder)).status, 0);
         arrive(&it, new_name(&it), true);
         for (int night = 0; night < NIGHTS; night++) {
