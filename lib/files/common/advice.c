@@ -21,7 +21,7 @@ static bool extend(char *text, size_t room, const char *between, const char *mor
         between = "";
     if (size + strlen(between) + strlen(more) >= room)
         return false;
-    snprintf(text + size, room - size, "%s%s", between, more);
+    memcpy(stpcpy(text + size, between), more, strlen(more) + 1);
     return true;
 }
 
