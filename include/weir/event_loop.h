@@ -22,8 +22,8 @@ WEIR_API size_t weir_try_enqueue(weir_instance *self, const void *items, size_t 
 
 /**
  * A non-blocking eventfd, which becomes readable when output arrives, when room follows a short
- * weir_try_enqueue(), and when the pipeline stops or finishes. Read it first, and then dequeue and
- * enqueue until they give nothing.
+ * weir_try_enqueue(), and when the pipeline stops or finishes. Read it first, then ask
+ * weir_is_finished(), and then dequeue and enqueue until they give nothing.
  *
  * Ownership: the pipeline closes it in weir_destroy(). Every call returns the same one.
  * Returns:   -1, with errno set, if it cannot be made.

@@ -4,7 +4,7 @@
 
 enum {
     PERIOD_NS = 3000000,
-    SPARE_CHUNKS = 16,
+    SPARE_CHUNKS = 8,
     HAND_OVERS_PER_QUEUE = 4,
     BOOST_DECAY = 8 /* A boost loses this part of itself in each period. */
 };

@@ -16,12 +16,12 @@
 
 /* Large enough to hide a hand-over, small enough to stay in cache. Stress builds shrink it. */
 #ifndef CHUNK_BYTES
-#define CHUNK_BYTES ((size_t)32 * 1024)
+#define CHUNK_BYTES ((size_t)64 * 1024)
 #endif
 
 enum {
     SMALLEST_CHUNK = 512,
-    CACHED_CLASSES = 7, /* Those up to CHUNK_BYTES. */
+    CACHED_CLASSES = 8, /* Those up to CHUNK_BYTES. */
     SIZE_CLASSES = 48
 };
 

@@ -41,8 +41,7 @@ void weir__frame_count_waiting(weir__frame *frame)
 
 void *weir_worker_state(const weir_instance *self)
 {
-    const weir__frame *frame = weir__frame_in(self->pipeline);
+    const weir__frame *frame = weir__frame_of(self);
 
-    return frame != NULL && frame->self == self && frame->state != NULL ? frame->state->value
-                                                                        : NULL;
+    return frame != NULL && frame->state != NULL ? frame->state->value : NULL;
 }

@@ -96,7 +96,7 @@ static bool call_piece(weir__frame *frame, weir__piece *piece, size_t partition)
     bool has_forwarded = false;
 
     weir__watch_changes(frame);
-    for (uint32_t call = 0; call < piece->call_count; call++) {
+    for (uint32_t call = 0, calls = (uint32_t)piece->call_count; call < calls; call++) {
         size_t count = piece->calls[call].count;
 
         piece->tape.call = call;

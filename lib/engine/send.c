@@ -12,7 +12,7 @@
 /* Keeps the usual path of the caller free of this one's registers and stack. */
 #define SELDOM __attribute__((noinline))
 
-enum { WORD = sizeof(uint64_t) };
+enum { WORD = sizeof(uint64_t), FEW_BYTES = 128, PREFETCH_BYTES = 1024 };
 
 /* In slices, so that a stop ends a long send and `allow` needs little scratch memory. */
 weir_status weir__send_in(weir__frame *frame, weir__delivery *deliver, weir_instance *to,
@@ -95,8 +95,17 @@ SELDOM static weir_status emit_and_remember(weir_instance *self, const void *ite
 
 SELDOM static weir_status copy_many(char *to, const void *items, size_t bytes)
 {
-    memcpy(to, items, bytes);
+    if (bytes > 0)
+        memcpy(to, items, bytes);
     return WEIR_OK;
+}
+
+/* Moves of a constant size, of which the last may overlap the one before. */
+static inline void copy_in_steps(char *to, const char *items, size_t bytes, size_t step)
+{
+    for (size_t at = 0; at + step < bytes; at += step)
+        memcpy(to + at, items + at, step);
+    memcpy(to + bytes - step, items + bytes - step, step);
 }
 
 weir_status weir_emit(weir_instance *self, const void *items, size_t count)
@@ -112,14 +121,14 @@ weir_status weir_emit(weir_instance *self, const void *items, size_t count)
     frame->shortcut.at = to + bytes;
     frame->shortcut.room -= count;
 
-    /* Two moves, which may overlap, copy a small item in less time than a call would take. */
-    if (__builtin_expect(bytes - WORD > WORD, 0))
-        return bytes > 0 ? copy_many(to, items, bytes) : WEIR_OK;
-    uint64_t first, last;
-    memcpy(&first, items, WORD);
-    memcpy(&last, (const char *)items + bytes - WORD, WORD);
-    memcpy(to, &first, WORD);
-    memcpy(to + bytes - WORD, &last, WORD);
+    /* Another core may have had the chunk last. A few moves take less time than a call would. */
+    __builtin_prefetch(to + PREFETCH_BYTES, 1);
+    if (bytes == WORD)
+        memcpy(to, items, WORD);
+    else if (bytes >= 2 * WORD && bytes <= FEW_BYTES)
+        copy_in_steps(to, items, bytes, 2 * WORD);
+    else
+        return copy_many(to, items, bytes);
     return WEIR_OK;
 }
 
