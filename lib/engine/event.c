@@ -15,12 +15,22 @@
 
 enum { NS_PER_SECOND = 1000000000, MOST_SPINNERS = 2, CREDIT_PER_WAIT_NS = 10000 };
 
-uint64_t weir__now_ns(void)
+static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now = {0};
 
-    (void)clock_gettime(CLOCK_MONOTONIC, &now); /* Linux always has this clock. */
+    (void)clock_gettime(clock, &now); /* Linux always has these clocks. */
     return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+uint64_t weir__now_ns(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t weir__rough_now_ns(void)
+{
+    return read_clock(CLOCK_MONOTONIC_COARSE);
 }
 
 /* How spinning has gone for this thread. */

@@ -23,6 +23,9 @@ enum { NS_PER_MS = 1000000 };
 
 uint64_t weir__now_ns(void);
 
+/* Much cheaper to read, and behind by up to one tick of the kernel, which is at most 10 ms. */
+uint64_t weir__rough_now_ns(void);
+
 /*
  * Yields for a moment, as work often comes sooner than a sleeper could be woken, and returns
  * whether `found` became true. Of the threads that share `spinners`, only a few and `extra` more do

@@ -9,6 +9,9 @@
 /* Items share a chunk, and so a time of arrival, only within this fraction of their linger. */
 enum { LINGER_SLICES = 16 };
 
+/* A linger this long may end a kernel tick early, to spare each send an exact clock. */
+enum { LONG_LINGER_NS = 100 * NS_PER_MS };
+
 static _Atomic uint64_t *occupied_word(const weir_instance *process)
 {
     return &process->pipeline->occupied[process->position / 64];
@@ -44,7 +47,9 @@ static bool start_linger(weir_instance *process, uint64_t arrived_ns)
 
 static uint64_t arrival_time(const weir_instance *to)
 {
-    return to->linger_ns != 0 ? weir__now_ns() : 0;
+    if (to->linger_ns == 0)
+        return 0;
+    return to->linger_ns >= LONG_LINGER_NS ? weir__rough_now_ns() : weir__now_ns();
 }
 
 /*
