@@ -108,10 +108,12 @@ static bool sweep(weir__pipeline *pipeline)
 {
     uint64_t backward_sends = atomic_load(&pipeline->backward_sends);
 
+    /* It ends at the first doubt, or it could ask for a batch that more items will yet fill. */
     for (size_t place = 0; place < pipeline->flow_count; place++)
-        if (!sweep_past(weir__process_at(pipeline, place)))
+        if (!sweep_past(weir__process_at(pipeline, place)) ||
+            atomic_load(&pipeline->backward_sends) != backward_sends)
             return false;
-    return atomic_load(&pipeline->backward_sends) == backward_sends;
+    return true;
 }
 
 static void drive_behind_gate(weir__pipeline *pipeline)
