@@ -234,12 +234,12 @@ static row_start start_of(const char *text, size_t size)
 /* Whether a row starts as the header does, as a comment, or with a byte-order mark. */
 static inline bool is_suspect(const char *text, row_start header)
 {
-    const row_start comment = start_of("# ", 2), mark = start_of("\xEF\xBB\xBF", 3);
     uint64_t word;
 
     memcpy(&word, text, sizeof word);
-    return ((word & header.mask) == header.bytes) | ((word & comment.mask) == comment.bytes) |
-           ((word & mark.mask) == mark.bytes);
+    return __builtin_expect((word & header.mask) == header.bytes || memcmp(text, "# ", 2) == 0 ||
+                                memcmp(text, "\xEF\xBB", 2) == 0,
+                            0);
 }
 
 static weir_status decode_indexed(decoder *in, const weir__csv_index *index)

@@ -7,7 +7,7 @@
 #include <weir/input.h>
 
 /** So much of the first file is searched for a bad row, whose advice may need the top. */
-enum { WEIR__CSV_CHECKED_BYTES = 256 << 10 };
+enum { WEIR__CSV_CHECKED_BYTES = 64 << 10 };
 
 typedef struct weir__csv_file_top {
     weir_context *context;
