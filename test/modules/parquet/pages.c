@@ -193,13 +193,13 @@ Test(pages, encodings_that_weir_does_not_write)
 
 /* One row of two entries, whose levels are 0 and 1 for repetition and 1 for definition. */
 #define TWO_ITEMS .rows = 1, .pages = {{BYTES(TWO "\3\2" TWO "\4\1" ONE TWO), 2}}
-#define GROUP(text, how, count, annotation)                                         \
-    {                                                                               \
-        .name = text, .repetition = how, .children = count, .converted = annotation \
+#define GROUP(text, how, count, annotation)                                                 \
+    {                                                                                       \
+        .name = (text), .repetition = (how), .children = (count), .converted = (annotation) \
     }
-#define INTEGER(text, how)                                    \
-    {                                                         \
-        .name = text, .repetition = how, .physical = PQ_INT32 \
+#define INTEGER(text, how)                                        \
+    {                                                             \
+        .name = (text), .repetition = (how), .physical = PQ_INT32 \
     }
 #define LIST GROUP("a", PQ_REQUIRED, 1, PQ_CONVERTED_LIST)
 

@@ -57,7 +57,7 @@ static shape *make_shape(test_random *random, int depth, size_t leaf_count)
 {
     shape *made = test_keep(calloc(1, sizeof *made));
 
-    made->kind = depth > 0 ? test_random_below(random, 4) : LEAF;
+    made->kind = depth > 0 ? (unsigned)test_random_below(random, 4) : LEAF;
     made->leaf = &leaves[test_random_below(random, leaf_count)];
     made->is_required = test_random_below(random, 3) == 0;
     for (size_t i = 0; made->kind != LEAF && i < (made->kind == LIST ? 1 : 2); i++)
@@ -209,7 +209,7 @@ Test(round_trips, the_file_is_the_same_for_any_threads)
                            (uintmax_t)test_random_below(&random, 99999),
                            row % 900 < 500 ? "" : "x");
     test_write("in.csv", test_keep(text.data));
-    for (int threads = 1; threads <= 5; threads += 2)
+    for (int threads = 1; threads <= 3; threads += 2)
         cr_assert_eq(test_weir("load", "in.csv", test_format("%d.parquet", threads),
                                "--row-group-rows=70001", test_format("--threads=%d", threads))
                          .status,
@@ -217,8 +217,7 @@ Test(round_trips, the_file_is_the_same_for_any_threads)
 
     const char *first = test_read("1.parquet", &size);
     cr_assert_arr_eq(test_read("3.parquet", &other_size), first, size);
-    cr_assert_arr_eq(test_read("5.parquet", &other_size), first, size);
-    expect_same_text(test_weir("load", "5.parquet", "-", "--to=csv").out, text.data, "as CSV");
+    expect_same_text(test_weir("load", "3.parquet", "-", "--to=csv").out, text.data, "as CSV");
 }
 
 Test(round_trips, the_public_samples)

@@ -187,33 +187,33 @@ pq_bytes pq_deltas_rest(pq_deltas deltas)
     return deltas.in;
 }
 
-void pq_deltas_read(pq_deltas *shared, uint8_t *out, size_t size, size_t count)
+void pq_deltas_read(pq_deltas *deltas, uint8_t *out, size_t size, size_t count)
 {
-    pq_deltas deltas = *shared;
+    pq_deltas own = *deltas; /* A copy stays in registers while bytes are stored. */
 
-    if (count > deltas.total_left)
-        pq_spoil(&deltas.in);
-    deltas.total_left -= count;
-    if (deltas.at_first && count > 0) {
-        memcpy(out, &deltas.last, sizeof deltas.last);
-        deltas.at_first = false;
+    if (count > own.total_left)
+        pq_spoil(&own.in);
+    own.total_left -= count;
+    if (own.at_first && count > 0) {
+        memcpy(out, &own.last, sizeof own.last);
+        own.at_first = false;
         out += size;
         count--;
     }
-    while (count > 0 && !deltas.in.bad && (deltas.left > 0 || start_miniblock(&deltas))) {
-        size_t now = pq_min(deltas.left, count);
-        uint64_t mask = mask_of(deltas.width);
-        deltas.left -= now;
+    while (count > 0 && !own.in.bad && (own.left > 0 || start_miniblock(&own))) {
+        size_t now = pq_min(own.left, count);
+        uint64_t mask = mask_of(own.width);
+        own.left -= now;
         count -= now;
-        for (; now > 0; now--, deltas.bit += deltas.width, out += size) {
-            uint64_t delta = bits_at(deltas.packed, deltas.bit);
-            if (deltas.width > 56)
-                delta = (uint32_t)delta | bits_at(deltas.packed, deltas.bit + 32) << 32;
-            deltas.last += deltas.least + (delta & mask);
-            memcpy(out, &deltas.last, sizeof deltas.last);
+        for (; now > 0; now--, own.bit += own.width, out += size) {
+            uint64_t delta = bits_at(own.packed, own.bit);
+            if (own.width > 56)
+                delta = (uint32_t)delta | bits_at(own.packed, own.bit + 32) << 32;
+            own.last += own.least + (delta & mask);
+            memcpy(out, &own.last, sizeof own.last);
         }
     }
-    *shared = deltas;
+    *deltas = own;
 }
 
 /* Returns the width of the deltas, which are all there but may be padding. */

@@ -150,7 +150,7 @@ static void read_prefixed(pq_decoder *decoder, size_t count, pq_vector *out)
         expect(decoder, prefixes[i] <= value->size);
         value->size = pq_min(prefixes[i], value->size);
         add_bytes(value, pq_take(&decoder->in, suffixes[i]));
-        if (value->failed)
+        if (value->failed || value->data == NULL)
             return;
         add_bytes(&out->data, pq_bytes_of(value->data, value->size));
         if (decoder->leaf->width == 0)

@@ -28,7 +28,7 @@ typedef struct parquet_source {
 
 static bool is_same(weir_name a, weir_name b)
 {
-    return a.size == b.size && memcmp(a.text, b.text, a.size) == 0;
+    return a.size == b.size && b.text != NULL && memcmp(a.text, b.text, a.size) == 0;
 }
 
 static weir_status describe(weir_context *context, void *self, weir_schema *schema)

@@ -9,7 +9,8 @@
 
 static weir_value bytes_as(weir_value_type type, uint8_t flags, const void *bytes, size_t size)
 {
-    return (weir_value){.text = bytes, .size = (uint32_t)size, .type = type, .flags = flags};
+    return (weir_value){
+        .text = bytes, .size = (uint32_t)size, .type = (uint8_t)type, .flags = flags};
 }
 
 static const char *take_text(weir_value *value, const weir_buffer *scratch)
