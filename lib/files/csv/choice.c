@@ -36,7 +36,7 @@ static bool weigh(const weir__csv_reading *read, const weir__csv_options *option
     const weir_table_sample *sample = &read->sample;
     size_t header = read->finding.header;
 
-    if (header == sample->count)
+    if (read->shapes == NULL || header == sample->count)
         return false;
 
     size_t fields = options->place.headerless ? weir__csv_usual_width(read, options)

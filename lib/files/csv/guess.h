@@ -22,7 +22,7 @@ typedef struct weir__csv_guess {
  * Returns:   WEIR_NOT_FOUND if it needs more of the file; from WEIR__CSV_MOST, that means the first
  *            row is longer. Otherwise WEIR_OK or WEIR_NO_MEMORY.
  */
-weir_status weir__csv_make_guess(const weir__csv_options *options, weir__csv_top top,
+weir_status weir__csv_make_guess(const weir__csv_options *given, weir__csv_top top,
                                  weir__csv_guess *guess);
 void weir__csv_guess_free(weir__csv_guess *guess);
 

@@ -54,7 +54,7 @@ static weir_status check_guess(file_top *file)
                                  "; `max_columns` raises it",
                                  file->name, sample->rows[finding->header].line, guess->rules.count,
                                  settings->max_columns);
-    for (size_t i = 0; i < guess->header_rows && status == WEIR_OK; i++)
+    for (size_t i = 0; guess->header != NULL && i < guess->header_rows && status == WEIR_OK; i++)
         status =
             check_header_row(file, &guess->header[i].row, sample->rows[finding->header + i].line);
     if (status != WEIR_OK)

@@ -187,11 +187,12 @@ static bool try_guess(weir_advice *advice, const trial *now, const weir__csv_gue
         (header->unclosed || weir_text_valid_prefix(header->text, header->size) < header->size))
         in.fault = (weir__csv_fault){
             .verdict = header->unclosed ? WEIR__CSV_UNCLOSED : WEIR__CSV_NOT_UTF8, .row = *header};
-    if (in.fault.verdict == WEIR__CSV_NOT_UTF8)
-        offer_for_fault(&in);
-    else if (unusual.cause != NULL)
+
+    /* Nothing else can be judged in the wrong encoding. */
+    bool is_text = in.fault.verdict != WEIR__CSV_NOT_UTF8;
+    if (is_text && unusual.cause != NULL)
         weir__csv_offer_unusual(&in, &unusual);
-    else if (finding->doubt != WEIR_DOUBT_NONE)
+    else if (is_text && finding->doubt != WEIR_DOUBT_NONE)
         offer_answers(&in);
     else if (in.fault.verdict != WEIR__CSV_RECORD)
         offer_for_fault(&in);

@@ -16,7 +16,7 @@ typedef struct weir__csv_trial {
 } weir__csv_trial;
 
 /** Tries what could help, and leaves those that do in `advice`. */
-void weir__csv_advise(const weir__csv_trial *trial, weir_advice *advice);
+void weir__csv_advise(const weir__csv_trial *first, weir_advice *advice);
 
 typedef struct weir__csv_fault {
     weir__csv_verdict verdict; /* WEIR__CSV_RECORD if there is no fault */
