@@ -19,7 +19,7 @@ import termios
 import zlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
@@ -171,7 +171,8 @@ def check_server(program: str) -> None:
     with running([program]) as server:
         assert server.stdout
         port = int(server.stdout.readline())
-        with connect(port) as stuck, connect(port) as rude, connect(port) as idle:
+        with ExitStack() as sockets:
+            stuck, rude, *idle = (sockets.enter_context(connect(port)) for _ in range(32))
             sent = send_until_held_back(stuck, line)
             rude.sendall(line * 1000)
             rude.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
@@ -183,15 +184,16 @@ def check_server(program: str) -> None:
             odd = b"x\n\n4294967296\n" + b"9" * 100_000 + b"\n6\r\n7"
             expect(ask(port, odd) == REFUSAL * 4 + b"6: 2 3\n", "bad lines are refused")
 
-            idle.sendall(line)
-            expect(idle.recv(len(reply), socket.MSG_WAITALL) == reply, "a lone line is answered")
+            for client in idle:
+                client.sendall(line)
+                expect(client.recv(len(reply), socket.MSG_WAITALL) == reply, "one line is answered")
             threads = len(os.listdir(f"/proc/{server.pid}/task"))
-            expect(threads < len(lists) // 2, "connections share the threads")
+            expect(threads < len(idle), "connections share the threads")
             expect(peak_memory(server) < 48 * MIB, "memory is bounded")
 
             owed = (sent - unread_bytes(stuck)) // len(line)
             server.send_signal(signal.SIGTERM)
-            expect(read_to_end(idle) == b"", "the drain ends an idle connection")
+            expect(not any(map(read_to_end, idle)), "the drain ends idle connections")
             replies = read_to_end(stuck)
             whole = len(replies) // len(reply)
             expect(replies == reply * whole, "the drain sends whole replies")
