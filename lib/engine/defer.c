@@ -26,8 +26,10 @@ weir_deferred *weir_defer(weir_instance *self)
     weir__pipeline *pipeline = self->pipeline;
     weir__frame *frame = weir__frame_of(self);
 
-    if (frame == NULL || self->segment.handler == NULL || weir__is_target(self))
+    if (frame == NULL || self->segment.handler == NULL || weir__is_target(self)) {
         weir__fail(self, WEIR_INVALID, "weir_defer() is only for the callbacks of a process");
+        return NULL;
+    }
     if (weir__stopped(pipeline))
         return NULL;
 

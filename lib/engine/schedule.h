@@ -61,7 +61,7 @@ bool weir__is_at_rest(const weir__pipeline *pipeline, size_t likely_busy);
 void weir__notify(weir__pipeline *pipeline, const weir__crew *looking);
 
 /* Counts work whose results are in other queues. Then it notifies, and wakes who waits for that. */
-void weir__count_done(weir_instance *process, weir__amount done, const weir__crew *looking);
+void weir__count_done(weir_instance *process, weir__amount amount, const weir__crew *looking);
 
 /* After items were queued, and before their sender is done: tells a flush if they went back. */
 static inline void weir__note_send(size_t first_later, const weir_instance *to)

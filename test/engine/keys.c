@@ -347,7 +347,7 @@ Test(keys, ticks_never_overlap_a_call_on_their_state)
                                     .worker_close = close_counts};
         weir_instance *root = start(&shape, variant / 2 == 3 ? WEIR_INLINE : 3);
 
-        for (uint64_t i = 0; ticks < 40; i += 20) {
+        for (uint64_t i = 0; atomic_load(&ticks) < 40; i += 20) {
             feed(root, i, 20);
             cr_assert_eq(weir_flush(root), WEIR_OK);
         }
