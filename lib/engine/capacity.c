@@ -52,7 +52,7 @@ static double onward_cap(const weir_instance *process, uint64_t gone, uint64_t a
 void weir__capacity_measure(weir_instance *process, uint64_t now_ns)
 {
     weir__capacity *capacity = &process->capacity;
-    uint64_t all_gone = atomic_load(&process->queue.taken) - atomic_load(&process->queue.split);
+    uint64_t all_gone = atomic_load(&process->queue.done);
     uint64_t gone = all_gone - capacity->gone;
     uint64_t elapsed_ns = now_ns > capacity->began_ns ? now_ns - capacity->began_ns : 0;
     size_t before = atomic_load(&capacity->rate);
@@ -76,9 +76,29 @@ void weir__capacity_measure(weir_instance *process, uint64_t now_ns)
     }
 }
 
+/* For how long the busiest process from this one on has kept each of its workers busy. */
+static double longest_busy_ns(const weir_instance *process)
+{
+    double longest_ns = 0;
+
+    for (; process != process->pipeline->output; process = process->onward) {
+        double busy_ns = 0;
+        for (unsigned i = 0; i < process->workers; i++)
+            busy_ns +=
+                (double)atomic_load_explicit(&process->slots[i].busy_ns, memory_order_relaxed);
+        if (busy_ns / process->workers > longest_ns)
+            longest_ns = busy_ns / process->workers;
+    }
+    return longest_ns;
+}
+
 void weir__capacity_boost(weir_instance *process)
 {
-    atomic_store(&process->capacity.boost, times(weir__limit(process), 2));
+    size_t doubled = times(weir__limit(process), 2);
+    double taken = (double)atomic_load(&process->queue.taken);
+
+    if ((double)doubled * longest_busy_ns(process) <= PERIOD_NS * taken)
+        atomic_store(&process->capacity.boost, doubled);
 }
 
 /* One wake-up should buy many sends, but a sender waits no more than half a period for them. */

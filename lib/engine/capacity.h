@@ -8,7 +8,7 @@
  *
  * A quick process also loses items that merely fill the queues behind it. If those counted, each
  * queue would grow to the sum of all later ones. So a rate is capped by that of the next process,
- * scaled by how many items this one takes for each that arrives there.
+ * scaled by how many items this one finishes for each that arrives there.
  */
 #ifndef WEIR_ENGINE_CAPACITY_H
 #define WEIR_ENGINE_CAPACITY_H
@@ -21,7 +21,10 @@ void weir__capacity_set_bounds(weir_instance *instance, size_t batch_size);
 /* Under the queue's flag, before a claim. */
 void weir__capacity_measure(weir_instance *process, uint64_t now_ns);
 
-/* Doubles the limit for a while, as the pipeline ran dry while a sender slept for want of room. */
+/*
+ * The pipeline ran dry while a sender slept for want of room, so late wake-ups hold the rate down.
+ * Doubles the limit for a while, unless that would be more than a period's work.
+ */
 void weir__capacity_boost(weir_instance *process);
 
 /* After a claim: wakes the senders of a process, if it has room that is worth a wake-up. */

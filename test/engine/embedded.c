@@ -18,7 +18,7 @@ HANDLER(slow)
     return weir_forward(self, count);
 }
 
-/* A slower machine only makes the queues shorter, but for late wake-ups, which double them. */
+/* A slower machine only makes the queues shorter. */
 Test(embedded, queues_in_front_of_a_slow_process_stay_short)
 {
     const weir_segment shape = {
