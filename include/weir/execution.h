@@ -40,6 +40,10 @@ typedef struct weir_job_options {
 
     struct weir_cluster *cluster; /* the ranks to spread the run over: see <weir/cluster.h> */
     weir_executor *executor;      /* as in weir_options */
+
+    /* In a dry run, table targets connect and only read: the notes show the table that would be
+     * made, and records are fitted to one that exists. */
+    bool preview;
 } weir_job_options;
 
 /** weir_job_run(job, options, error) makes an execution, runs it and destroys it. */
