@@ -133,6 +133,7 @@ enum { WEIR_SAMPLE_RECORDS = 100000 };
 typedef struct weir_target_type {
     weir_component about;
     bool internal; /* it changes nothing outside the run, so it takes part in a dry run */
+    bool previews; /* it takes part in a dry run with `preview` set, and then changes nothing */
 
     /** Checks the columns that the target needs. It may be called more than once. */
     weir_status (*bind)(weir_context *context, void *self, const weir_schema *schema);

@@ -26,6 +26,7 @@ typedef struct weir_settings {
     int threads;   /* as in weir_options */
     bool checking; /* nothing will run: connect to nothing, write nothing, leave stdin alone */
     bool dry_run;  /* records run, but targets are not opened */
+    bool preview;  /* except those that can show what they would do */
     bool limited;  /* only the first `limit` records are read */
     uint64_t limit;
     bool rejects;         /* a bad record is set aside, and does not stop the job */

@@ -56,11 +56,29 @@ typedef struct weir_column {
  *  case and space against underscore, else -1. */
 WEIR_API ptrdiff_t weir_columns_find(const weir_columns *columns, const char *name);
 
-/** The record's value in a column found as by weir_columns_find(), or NULL if it has none. */
+/** The record's value in a column found as by weir_columns_find(), or NULL if it has none. If no
+ *  column has the name, it may be a path into an object, such as address.city. The value is then a
+ *  copy that lasts as long as the record. */
 WEIR_API weir_value *weir_record_get(const weir_record *record, weir_column *column);
 
-/** Replaces that value, or adds the column at the end. The value's bytes are not copied: they must
- *  be the record's own, come from weir_record_alloc(), or last as long as the run. */
+/** Whether the record has the column itself, and not by a path. */
+WEIR_API bool weir_record_has(const weir_record *record, weir_column *column);
+
+/** Finds the value at a path, also in a kept record. A path through a null gives null. `scratch`
+ *  and the result are as for weir_nested_next(). */
+WEIR_API bool weir_record_find_path(const weir_record *record, const char *path, weir_value *value,
+                                    weir_buffer *scratch);
+
+/** If there is a member at that path, gives it a copy of the value, or with NULL removes it. */
+WEIR_API weir_status weir_record_put_path(weir_record *record, const char *path,
+                                          const weir_value *value);
+
+/** If the name leads to a value only as a path, adds a column of that name with the value. With
+ *  `removes`, the value leaves its object. */
+WEIR_API weir_status weir_record_lift_path(weir_record *record, weir_column *column, bool removes);
+
+/** Replaces a column's value, or adds the column at the end. The value's bytes are not copied: they
+ * must be the record's own, come from weir_record_alloc(), or last as long as the run. */
 WEIR_API weir_status weir_record_set(weir_record *record, weir_column *column, weir_value value);
 
 /** Likewise, but copies the value's bytes first. */
@@ -87,7 +105,8 @@ WEIR_API const weir_columns *weir_record_columns(const weir_record *record, cons
                                                  size_t count);
 
 /** A copy in one allocation, good until the run ends; the caller frees it with free(). Any thread
- *  may read it, with weir_record_get() and weir_record_origin() too, but not change it. */
+ *  may read it, with weir_record_get() and weir_record_origin() too, but not change it. Only
+ *  weir_record_find_path() follows a path in it. */
 WEIR_API weir_record *weir_record_keep(const weir_record *record);
 
 /** A stretch of one input. A source's `read` fills it, and its `decode` may finish it. */

@@ -90,8 +90,12 @@ WEIR_API weir_status weir_schema_index(weir_schema *schema);
 /** As weir_columns_find(). */
 WEIR_API ptrdiff_t weir_schema_find(const weir_schema *schema, const char *name);
 
-/** Likewise, into `*index` unless that is NULL. If a closed schema lacks the column, it returns
- *  WEIR_INVALID with the place of `node` and the nearest name. */
+/** For a path such as address.city: the column that may hold its object, or -1. */
+WEIR_API ptrdiff_t weir_schema_find_holder(const weir_schema *schema, const char *path);
+
+/** As weir_schema_find(), into `*index` unless that is NULL. If a closed schema has neither the
+ *  column nor a holder for it, it returns WEIR_INVALID with the place of `node` and the nearest
+ *  name. */
 WEIR_API weir_status weir_schema_require(weir_context *context, const weir_schema *schema,
                                          const weir_node *node, const char *name, ptrdiff_t *index);
 

@@ -57,6 +57,11 @@ WEIR_API weir_status weir_survey_join(weir_context *context, weir_survey *survey
 WEIR_API weir_finding weir_survey_choose(weir_survey *survey, size_t index,
                                          const weir_schema_column *column);
 
+/** After the last rows, for such a column: if it is text that an option would make numbers or
+ *  dates, tells the summary the flags. They have been tried on every value. */
+WEIR_API weir_status weir_survey_advise(weir_context *context, weir_survey *survey, size_t index,
+                                        const char *name, const weir_schema_column *column);
+
 #ifdef __cplusplus
 }
 #endif

@@ -104,6 +104,9 @@ WEIR_API void weir_text_quote(const char *text, size_t size, weir_buffer *out);
 /** How many leading bytes are whole, valid UTF-8: `size` if all are. Vectorised. */
 WEIR_API size_t weir_text_valid_prefix(const char *text, size_t size);
 
+/** How many columns of a terminal the text takes, if it has no control characters. */
+WEIR_API size_t weir_text_width(const char *text, size_t size);
+
 /** Append the text in upper or lower case, by Unicode's rules. */
 WEIR_API void weir_text_upper(const char *text, size_t size, weir_buffer *out);
 WEIR_API void weir_text_lower(const char *text, size_t size, weir_buffer *out);

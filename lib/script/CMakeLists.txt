@@ -1,4 +1,4 @@
-weir_layer(script PACKAGES luajit libutf8proc)
+weir_layer(script PACKAGES luajit libutf8proc nettle)
 
 # Each file of lua/ becomes a row of the table in state.c.
 file(GLOB_RECURSE modules CONFIGURE_DEPENDS lua/*.lua)

@@ -1,10 +1,24 @@
 #include "bindings.h"
 
+#include <nettle/base16.h>
+#include <nettle/sha2.h>
 #include <time.h>
 
 static const weir_node *weir__params(const weir_context *context)
 {
     return weir_context_settings(context)->params;
+}
+
+/* Writes 64 hexadecimal digits. */
+static void weir__sha256(const char *text, size_t size, char *digits)
+{
+    struct sha256_ctx hash;
+    uint8_t digest[SHA256_DIGEST_SIZE];
+
+    sha256_init(&hash);
+    sha256_update(&hash, size, (const uint8_t *)text);
+    sha256_digest(&hash, sizeof digest, digest);
+    base16_encode_update(digits, sizeof digest, digest);
 }
 
 /* It is good to a few milliseconds, and cheap enough to read for each record. */

@@ -337,6 +337,10 @@ static void gather(batch work, weir_column *column, weir_value *values)
             values[i++] = (weir_value){.type = first != NULL ? WEIR_NULL : WEIR__UNANSWERED};
             continue;
         }
+        if (!weir_record_has(first, column)) {
+            values[i++] = *found;
+            continue;
+        }
         const weir_columns *columns = first->columns;
         ptrdiff_t index = found - first->values;
         for (; i < work.count && work.records[i]->columns == columns; i++)

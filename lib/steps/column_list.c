@@ -68,7 +68,9 @@ weir_status weir__listed_bind(weir_context *context, const weir__listed *column,
 weir_status weir__bind_result(weir_context *context, const weir_schema *input, const char *from,
                               weir_schema *schema, const char *name, weir_value_type type)
 {
-    if (input->closed && strcmp(name, from) == 0 && weir_schema_find(input, from) < 0)
+    bool adds_path = schema != input && weir_schema_find_holder(input, from) >= 0;
+
+    if (input->closed && strcmp(name, from) == 0 && weir_schema_find(input, from) < 0 && !adds_path)
         return WEIR_OK;
 
     bool computed = weir__is_computed(input, from);

@@ -11,7 +11,7 @@ typedef struct weir__conversion {
     const char *type_name;
     weir_value_type type;
     weir_spelling spelling;
-    bool has_common_marks;
+    bool has_common_marks, may_be_path;
     weir_texts nulls;
     weir_column column;
 } conversion;
@@ -83,6 +83,7 @@ static weir_status read_column(weir_context *context, const weir__conversions *s
     weir_spelling *spelling = &column->spelling;
 
     column->column.name = column->node->key;
+    column->may_be_path = strchr(column->column.name, '.') != NULL;
     column->nulls = self->nulls;
     weir_status status = weir_options_read(column_options, column->node, column, error);
     if (status != WEIR_OK || (status = split_format(context, column)) != WEIR_OK)
@@ -197,6 +198,10 @@ static weir_status convert_batch(weir_context *context, const weir__conversions 
         for (size_t i = 0; status == WEIR_OK && i < count && left != 0; i++, left >>= 1)
             if ((left & 1) && values[i] != &nothing)
                 status = convert(context, column, records[i], values[i], scratch, &rejected[i]);
+        for (size_t i = 0; column->may_be_path && status == WEIR_OK && i < count; i++)
+            if (!rejected[i] && values[i] != &nothing &&
+                !weir_record_has(records[i], &column->column))
+                status = weir_record_put_path(records[i], column->column.name, values[i]);
     }
     return status;
 }

@@ -5,7 +5,21 @@
 
 typedef struct drop {
     weir_texts names;
+    weir__paths paths;
 } drop;
+
+static weir_status configure(weir_context *context, void *arg)
+{
+    drop *self = arg;
+
+    (void)context;
+    return weir__paths_add_all(&self->paths, self->names);
+}
+
+static void destroy(void *self)
+{
+    weir__paths_free(&((drop *)self)->paths);
+}
 
 static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 {
@@ -52,7 +66,9 @@ static weir_status plan(weir_context *context, void *arg, const weir_columns *ol
 
 static weir_status process(weir_context *context, void *self, weir_record **records, size_t count)
 {
-    return weir__reshape(context, self, plan, 0, records, count);
+    weir_status status = weir__paths_lift(&((drop *)self)->paths, true, records, count);
+
+    return status == WEIR_OK ? weir__reshape(context, self, plan, 0, records, count) : status;
 }
 
 static const weir_option options[] = {
@@ -67,6 +83,8 @@ const weir_step_type weir__drop_step = {
               .options = options,
               .size = sizeof(drop),
               .ranks = WEIR_RANKS_SHARED,
+              .configure = configure,
+              .destroy = destroy,
               .worker_open = weir__reshape_open,
               .worker_close = weir__reshape_close},
     .flags = WEIR_STEP_NAMES_COLUMNS,

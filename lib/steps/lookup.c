@@ -188,11 +188,28 @@ static weir_status make_room(weir_context *context, lookup *self, weir_record *r
                : weir__reshape(context, self, plan, self->take.count, &record, 1);
 }
 
+static weir_status take(weir_record *record, weir_column *into, const weir_record *stored,
+                        weir_column *from)
+{
+    const weir_value *own = weir_record_get(stored, from);
+
+    if (own != NULL)
+        return weir_record_set(record, into, *own);
+
+    weir_buffer scratch = {0};
+    weir_value value = {0};
+    weir_record_find_path(stored, from->name, &value, &scratch);
+    weir_status status =
+        scratch.failed ? WEIR_NO_MEMORY : weir_record_set_copy(record, into, value);
+    weir_buffer_free(&scratch);
+    return status;
+}
+
 static weir_status join(weir_context *context, lookup *self, weir_record *record,
                         const weir__kept *match)
 {
     for (size_t i = 0; self->take_node == NULL && i < self->take.count; i++) {
-        if (weir_record_get(record, &self->into[i]) != NULL) {
+        if (weir_record_has(record, &self->into[i])) {
             refuse_clash(context, self, self->into[i].name);
             return weir_record_fail(context, record, "%s", weir_context_error(context)->message);
         }
@@ -202,8 +219,7 @@ static weir_status join(weir_context *context, lookup *self, weir_record *record
     for (weir_record *joined = record; status == WEIR_OK && match != NULL;
          match = match->same_key) {
         for (size_t i = 0; status == WEIR_OK && i < self->take.count; i++)
-            status = weir_record_set(joined, &self->into[i],
-                                     weir__listed_value(&self->take.items[i], match->record));
+            status = take(joined, &self->into[i], match->record, &self->take.items[i].from);
         if (match->same_key != NULL && (joined = weir_record_copy(context, record)) == NULL)
             return WEIR_NO_MEMORY;
     }
@@ -223,7 +239,7 @@ static weir_status miss(weir_context *context, lookup *self, weir_record *record
     }
     weir_status status = make_room(context, self, record);
     for (size_t i = 0; status == WEIR_OK && i < self->take.count; i++)
-        if (weir_record_get(record, &self->into[i]) == NULL)
+        if (!weir_record_has(record, &self->into[i]))
             status = weir_record_set(record, &self->into[i], (weir_value){0});
     return status;
 }

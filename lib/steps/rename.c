@@ -7,6 +7,7 @@
 
 typedef struct renaming {
     const weir_node *map;
+    weir__paths paths;
 } renaming;
 
 static weir_status configure(weir_context *context, void *arg)
@@ -19,11 +20,18 @@ static weir_status configure(weir_context *context, void *arg)
         valid = spellings.count > 0;
         for (size_t j = 0; valid && j < spellings.count; j++)
             valid = spellings.items[j].kind == WEIR_NODE_TEXT;
+        if (valid && weir__paths_add_all(&((renaming *)arg)->paths, spellings) != WEIR_OK)
+            return WEIR_NO_MEMORY;
     }
     return valid ? WEIR_OK
                  : weir_node_refuse(map, weir_context_error(context),
                                     "rename takes a map from new names to old ones, such as "
                                     "{zip: [postcode, ZIP Code]}");
+}
+
+static void destroy(void *self)
+{
+    weir__paths_free(&((renaming *)self)->paths);
 }
 
 /* Finds the one column that an entry's spellings name, or -1. */
@@ -176,7 +184,9 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 
 static weir_status process(weir_context *context, void *self, weir_record **records, size_t count)
 {
-    return weir__reshape(context, self, plan, 0, records, count);
+    weir_status status = weir__paths_lift(&((renaming *)self)->paths, true, records, count);
+
+    return status == WEIR_OK ? weir__reshape(context, self, plan, 0, records, count) : status;
 }
 
 static const weir_option options[] = {
@@ -193,6 +203,7 @@ const weir_step_type weir__rename_step = {
               .size = sizeof(renaming),
               .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
+              .destroy = destroy,
               .worker_open = weir__reshape_open,
               .worker_close = weir__reshape_close},
     .bind = bind,

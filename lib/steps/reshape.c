@@ -1,6 +1,7 @@
 #include "reshape.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { PLANS = 64 };
 
@@ -73,5 +74,38 @@ weir_status weir__reshape(weir_context *context, void *self, weir__planner *plan
             status =
                 weir_record_reject(context, records[i], "%s", weir_context_error(context)->message);
     }
+    return status;
+}
+
+weir_status weir__paths_add(weir__paths *paths, const char *name)
+{
+    if (strchr(name, '.') != NULL)
+        weir_buffer_append(&paths->columns, &(weir_column){.name = name}, sizeof(weir_column));
+    return paths->columns.failed ? WEIR_NO_MEMORY : WEIR_OK;
+}
+
+weir_status weir__paths_add_all(weir__paths *paths, weir_texts names)
+{
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; status == WEIR_OK && i < names.count; i++)
+        status = weir__paths_add(paths, names.items[i].text);
+    return status;
+}
+
+void weir__paths_free(weir__paths *paths)
+{
+    weir_buffer_free(&paths->columns);
+}
+
+weir_status weir__paths_lift(const weir__paths *paths, bool removes, weir_record **records,
+                             size_t count)
+{
+    weir_column *columns = (weir_column *)paths->columns.data;
+    weir_status status = WEIR_OK;
+
+    for (size_t at = 0; at < paths->columns.size / sizeof *columns; at++)
+        for (size_t i = 0; status == WEIR_OK && i < count; i++)
+            status = weir_record_lift_path(records[i], &columns[at], removes);
     return status;
 }

@@ -25,4 +25,18 @@ void weir__reshape_close(void *self, void *worker);
 weir_status weir__reshape(weir_context *context, void *self, weir__planner *planner, size_t more,
                           weir_record **records, size_t count);
 
+/** Those names in a step's options that may be paths. All zeros is none. */
+typedef struct weir__paths {
+    weir_buffer columns; /* an array of weir_column */
+} weir__paths;
+
+/** Keeps the names that have a dot, which must outlive the list. */
+weir_status weir__paths_add(weir__paths *paths, const char *name);
+weir_status weir__paths_add_all(weir__paths *paths, weir_texts names);
+void weir__paths_free(weir__paths *paths);
+
+/** Makes a column of each, as weir_record_lift_path() does, so that a planner sees only columns. */
+weir_status weir__paths_lift(const weir__paths *paths, bool removes, weir_record **records,
+                             size_t count);
+
 #endif

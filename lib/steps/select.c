@@ -16,6 +16,7 @@ typedef struct sighting {
 typedef struct selection {
     const weir_node *node;
     weir__column_list list;
+    weir__paths paths;
     pthread_mutex_t lock; /* any worker may plan */
     sighting *sightings;
 } selection;
@@ -26,6 +27,8 @@ static weir_status configure(weir_context *context, void *arg)
 
     pthread_mutex_init(&self->lock, NULL);
     weir_status status = weir__column_list_read(context, &self->list, self->node);
+    for (size_t i = 0; status == WEIR_OK && i < self->list.count; i++)
+        status = weir__paths_add(&self->paths, self->list.items[i].from.name);
     if (status != WEIR_OK)
         return status;
     self->sightings = calloc(self->list.count + 1, sizeof *self->sightings);
@@ -37,6 +40,7 @@ static void destroy(void *arg)
     selection *self = arg;
 
     weir__column_list_free(&self->list);
+    weir__paths_free(&self->paths);
     free(self->sightings);
     pthread_mutex_destroy(&self->lock);
 }
@@ -107,8 +111,10 @@ static weir_status plan(weir_context *context, void *arg, const weir_columns *ol
 static weir_status process(weir_context *context, void *arg, weir_record **records, size_t count)
 {
     selection *self = arg;
+    weir_status status = weir__paths_lift(&self->paths, false, records, count);
 
-    return weir__reshape(context, self, plan, self->list.count, records, count);
+    return status == WEIR_OK ? weir__reshape(context, self, plan, self->list.count, records, count)
+                             : status;
 }
 
 static weir_status finish(weir_context *context, void *arg, weir_block *block, bool *end)

@@ -1,5 +1,6 @@
 /* The options that every source takes, as a step that runs on each block that it decodes. */
 #include "conversions.h"
+#include "flattener.h"
 #include "steps.h"
 
 #include <string.h>
@@ -7,9 +8,11 @@
 typedef struct reading {
     weir__conversions types;
     weir_spelling marks;
-    bool trim;
+    bool trim, flatten;
     weir_column file, line;
 } reading;
+
+static const weir__flattening all_objects = {.separator = "."};
 
 static weir_status configure(weir_context *context, void *arg)
 {
@@ -61,8 +64,11 @@ static void bind_cleaning(const reading *self, weir_schema_column *column)
 static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 {
     reading *self = arg;
-    weir_status status = bind_origin(context, schema, self->file.name, WEIR_TEXT);
+    weir_status status =
+        self->flatten ? weir__flattening_bind(context, &all_objects, schema) : WEIR_OK;
 
+    if (status == WEIR_OK)
+        status = bind_origin(context, schema, self->file.name, WEIR_TEXT);
     schema->marks = self->marks;
     schema->marks_vary = false;
     for (size_t i = 0; i < schema->count; i++)
@@ -92,7 +98,7 @@ static weir_status add_origin(weir_context *context, weir_record *record, weir_c
 {
     if (column->name == NULL)
         return WEIR_OK;
-    if (weir_record_get(record, column) != NULL)
+    if (weir_record_has(record, column))
         return refuse_taken(context, record, column->name);
     return weir_record_set(record, column, value);
 }
@@ -117,7 +123,8 @@ static weir_status process(weir_context *context, void *arg, weir_record **recor
     reading *self = arg;
     bool cleans = self->trim || self->types.nulls.count > 0;
     bool has_origins = self->file.name != NULL || self->line.name != NULL;
-    weir_status status = WEIR_OK;
+    weir_status status =
+        self->flatten ? weir__flatten_all(context, &all_objects, records, count) : WEIR_OK;
 
     for (size_t i = 0; cleans && i < count; i++)
         clean(self, records[i]);
@@ -137,6 +144,8 @@ static const weir_option options[] = {
      0, NULL},
     {"trim", WEIR_OPTION_FLAG, offsetof(reading, trim), "removes the spaces around each value",
      "false", 0, NULL},
+    {"flatten", WEIR_OPTION_FLAG, offsetof(reading, flatten),
+     "makes a column, such as address.city, of each member of an object", "false", 0, NULL},
     {"file_column", WEIR_OPTION_TEXT, offsetof(reading, file.name),
      "adds a column of this name with each record's file", NULL, 0, NULL},
     {"line_column", WEIR_OPTION_TEXT, offsetof(reading, line.name),

@@ -9,6 +9,7 @@ extern const weir_step_type weir__check_step;
 extern const weir_step_type weir__drop_step;
 extern const weir_step_type weir__explode_step;
 extern const weir_step_type weir__filter_step;
+extern const weir_step_type weir__flatten_step;
 extern const weir_step_type weir__lookup_step;
 extern const weir_step_type weir__rename_step;
 extern const weir_step_type weir__select_step;

@@ -54,6 +54,21 @@ Test(failing, script)
                       .before = OLD_CSV});
 }
 
+Test(failing, nested)
+{
+    sweep((swept_job){.yaml = "source: {jsonl: nested.jsonl}\n"
+                              "steps:\n"
+                              "- types: {a.n: integer}\n"
+                              "- unique: a.s\n"
+                              "- rename: {s: a.s}\n"
+                              "- explode: {column: a.l, flatten: true}\n"
+                              "- flatten: {}\n"
+                              "- set: {m: 'match(r.s, [[\\w]])'}\n"
+                              "target: {csv: out/a.csv}",
+                      .before = "printf '{\"a\":{\"s\":\"%s\\\\t\",\"n\":\"1\",\"l\":%s}}\\n' "
+                                "x '[{\"b\":1},{\"c\":2}]' y '[]' >nested.jsonl"});
+}
+
 Test(failing, new_table)
 {
     sweep((swept_job){.yaml = CSV "target: {sqlite: {path: out/a.db, table: t}}"});

@@ -63,7 +63,7 @@ Test(load, wrong_usage_has_its_own_status_and_a_way_out)
 {
     assert_says(2, "weir load people.csv", "usage: weir load INPUT... TARGET");
     assert_says(2, "weir load people.csv -", "--to FORMAT");
-    assert_says(2, "weir load people.csv out.parquet", "--to FORMAT");
+    assert_says(2, "weir load people.csv out.orc", "--to FORMAT");
     assert_says(2, "weir load people.csv - --to cvs", "the nearest is");
     assert_says(2, "weir load people.csv a.csv --delimter x", "the nearest is --delimiter");
     assert_says(2, "weir load people.csv a.csv --table t", "--table is no option");

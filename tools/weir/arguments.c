@@ -69,12 +69,12 @@ static int refuse_flag(const command *of, const char *name)
     };
     weir_nearest nearest = {.wanted = name};
 
-    for (size_t i = 0; of->passes && i < sizeof habits / sizeof *habits; i++)
+    for (size_t i = 0; of->run == load_command && i < sizeof habits / sizeof *habits; i++)
         if (strcmp(name, habits[i][0]) == 0)
             return refuse_usage("%s has no flag %s; %s", of->name, spell_flag(name), habits[i][1]);
     each_flag(of, offer_flag, &nearest);
     if (of->passes)
-        each_passed_flag(offer_flag, &nearest);
+        each_passed_flag(of, offer_flag, &nearest);
     if (nearest.best == NULL)
         return refuse_usage("%s has no flag %s; `weir help %s` lists them", of->name,
                             spell_flag(name), of->name);
@@ -197,6 +197,7 @@ static int read_options(invocation *call, const char **overrides)
         .params = params,
         .overrides = overrides,
         .dry_run = flags->dry_run,
+        .preview = true,
         .limited = weir_node_get(&call->own, "limit") != NULL,
         .limit = flags->limit,
         .again = flags->again,

@@ -21,7 +21,9 @@ static const weir_option run_flags[] = {
     FLAG(threads, COUNT, "threads that work on records (also -j); by default, one for each CPU"),
     FLAG(quiet, FLAG, "shows errors only (also -q)"),
     FLAG(limit, COUNT, "reads only this many records"),
-    FLAG(dry_run, FLAG, "runs the records, but opens no target and no rejects file"),
+    FLAG(dry_run, FLAG,
+         "runs the records and changes nothing; shows the table that would be made, or checks the "
+         "one that is there"),
     FLAG(stats, TEXT,
          "writes counts, counters, lists and each segment's figures to this JSON file"),
     FLAG(trace, TEXT, "writes a trace for Perfetto to this file"),
@@ -35,20 +37,35 @@ static const weir_option run_flags[] = {
 /* The flag is text, since each target takes only some of these, and a module's may take others. */
 static const char *const modes[] = {"create", "append", "replace", "upsert", NULL};
 
+#define FROM_FLAG \
+    FLAG(from, TEXT, "the format of the inputs; by default, from the extension, else csv")
+#define TYPE_FLAG                                                                            \
+    FLAG(type, TEXTS,                                                                        \
+         "makes a column text, integer, decimal, float, boolean, date or timestamp; may be " \
+         "repeated")
+
 static const weir_option load_flags[] = {
-    FLAG(from, TEXT, "the format of the inputs; by default, from the extension, else csv"),
+    FROM_FLAG,
     FLAG(to, TEXT, "the format of the target; by default, from the extension"),
     FLAG(table, TEXT, "the table to load; by default, the input's base name"),
     FLAG(mode, TEXT,
          "what to do about a file or rows that are there; by default create, which refuses them",
          .choices = modes),
     FLAG(key, TEXTS, "the columns that identify a row, for --mode upsert"),
-    FLAG(type, TEXTS,
-         "makes a column text, integer, decimal, float, boolean, date or timestamp; may be "
-         "repeated"),
+    TYPE_FLAG,
     FLAG(rejects, TEXT, "sets bad records aside in this file, and goes on"),
     FLAG(max_rejects, TEXT, "fails if more records than this are rejected"),
     FLAG(print_job, FLAG, "prints the job file that this command stands for, and runs nothing"),
+    {0},
+};
+
+static const weir_option peek_flags[] = {
+    FLAG(json, FLAG, "prints JSON in place of tables"),
+    FLAG(rows, COUNT, "how many records to show", .initial = "5"),
+    FLAG(limit, COUNT, "reads only this many records"),
+    FROM_FLAG,
+    TYPE_FLAG,
+    FLAG(threads, COUNT, "threads that work on records (also -j); by default, one for each CPU"),
     {0},
 };
 
@@ -98,6 +115,12 @@ const command commands[] = {
      "--to-delimiter the target's.",
      .least_operands = 2, .most_operands = SIZE_MAX, .tables = {load_flags, run_flags},
      .tunes = true, .passes = true, .run = load_command},
+    {"peek", "INPUT...", "shows how an input is read: its columns, their types and a few records",
+     "It reads all of the input and writes nothing. An INPUT is as for `weir load`, and each "
+     "option of its source is a flag too. Where an option would make text a number or a date, the "
+     "flags are shown.",
+     .least_operands = 1, .most_operands = SIZE_MAX, .tables = {peek_flags}, .tunes = true,
+     .passes = true, .run = peek_command},
     {"run", "JOB", "runs a job file",
      "The whole job is checked before any output is touched. The files that it names are replaced. "
      "JOB may be - for standard input.",
@@ -200,13 +223,14 @@ static bool pass_component(const weir_component *component, void *walk)
     return true;
 }
 
-void each_passed_flag(flag_visitor *visit, void *arg)
+void each_passed_flag(const command *of, flag_visitor *visit, void *arg)
 {
     passing walk = {visit, arg, {.kind = WEIR_NODE_MAP}};
 
     pass_table(weir_catalog_keys(WEIR_KEYS_READING), &walk);
     weir_catalog_each(WEIR_ROLE_SOURCE, pass_component, &walk);
-    weir_catalog_each(WEIR_ROLE_TARGET, pass_component, &walk);
+    if (of->run == load_command)
+        weir_catalog_each(WEIR_ROLE_TARGET, pass_component, &walk);
 }
 
 const char *spell_flag(const char *name)

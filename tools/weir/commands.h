@@ -18,6 +18,9 @@ typedef struct flag_values {
     weir_texts key, type;
     bool print_job;
 
+    uint64_t rows;
+    bool json;
+
     int format;
     const char *output;
 
@@ -62,8 +65,9 @@ void each_own_flag(const command *of, flag_visitor *visit, void *arg);
 void each_tuning_flag(flag_visitor *visit, void *arg);
 void each_flag(const command *of, flag_visitor *visit, void *arg);
 
-/** Visits each option name of the sources and targets once, unless it is one of `load`'s own. */
-void each_passed_flag(flag_visitor *visit, void *arg);
+/** Visits each option name of the sources, and for `load` of the targets, once, unless it is one of
+ * `load`'s own. */
+void each_passed_flag(const command *of, flag_visitor *visit, void *arg);
 
 /** Whether `load` hands an option of a source or target to it from a flag of that name. */
 bool is_passed(const char *name);
@@ -85,11 +89,16 @@ typedef enum help_format {
 
 /* Each returns the exit status. */
 int load_command(const invocation *call);
+int peek_command(const invocation *call);
 int run_command(const invocation *call);
 int check_command(const invocation *call);
 int graph_command(const invocation *call);
 int bench_command(const invocation *call);
 int help_command(const invocation *call);
+
+/** Makes a document with no target, whose sources are all the operands with the flags for them.
+ *  `*format` names the first. Returns an exit status. */
+int describe_inputs(const invocation *call, weir_node *document, const char **format);
 
 /** Runs a job as the flags say, with a progress bar and a summary, and returns the exit status. */
 int run_job(const weir_job *job, const invocation *call);

@@ -42,7 +42,7 @@ static void each_completed_flag(const command *of, flag_visitor *visit, weir_buf
 {
     each_flag(of, visit, out);
     if (of->passes)
-        each_passed_flag(visit, out);
+        each_passed_flag(of, visit, out);
 }
 
 static void add_bash_flag(const weir_option *flag, void *out)

@@ -18,7 +18,7 @@ typedef struct load {
     end *sources;
     size_t source_count;
     end target;
-    bool hid_secret;
+    bool has_target, hid_secret;
 } load;
 
 /* What the user typed is never a parameter to be filled in. */
@@ -126,9 +126,11 @@ static bool put_in_sources(load *job, const char *name, const char *text)
 static int refuse_option(const load *job, const char *name)
 {
     const char *source = job->sources[0].where.component->name;
-    const char *target = job->target.where.component->name;
+    const char *target = job->has_target ? job->target.where.component->name : NULL;
     const char *advice =
-        format_text("`weir help %s` and `weir help %s` list theirs", source, target);
+        target == NULL
+            ? format_text("`weir help %s` lists them", source)
+            : format_text("`weir help %s` and `weir help %s` list theirs", source, target);
     const weir_component *other = find_owner(WEIR_ROLE_SOURCE, name);
 
     if (strcmp(name, "table") == 0 && option_of(&job->sources[0], "query") != NULL)
@@ -138,6 +140,9 @@ static int refuse_option(const load *job, const char *name)
     else if (other != NULL)
         advice =
             format_text("the %s source has it, which --from %s chooses", other->name, other->name);
+    if (target == NULL)
+        return refuse_usage("%s is no option of the %s source; %s", spell_flag(name), source,
+                            advice);
     return refuse_usage("%s is no option of the %s source or the %s target; %s", spell_flag(name),
                         source, target, advice);
 }
@@ -241,7 +246,8 @@ static int add_passed(load *job, const weir_node *flag)
     bool is_targets = strncmp(flag->key, "to_", 3) == 0;
 
     if ((!is_targets && put_in_sources(job, flag->key, flag->text)) ||
-        put_if_taken(job, &job->target, flag->key + (is_targets ? 3 : 0), flag->text))
+        (job->has_target &&
+         put_if_taken(job, &job->target, flag->key + (is_targets ? 3 : 0), flag->text)))
         return EXIT_DONE;
     return refuse_option(job, flag->key);
 }
@@ -249,14 +255,14 @@ static int add_passed(load *job, const weir_node *flag)
 static int gather(load *job)
 {
     const invocation *call = job->call;
-    size_t input_count = call->operand_count - 1;
+    size_t input_count = call->operand_count - job->has_target;
     int status = EXIT_DONE;
 
     job->sources = allocate(input_count, sizeof *job->sources);
     job->target.options.kind = WEIR_NODE_MAP;
     for (size_t i = 0; status == EXIT_DONE && i < input_count; i++)
         status = add_input(job, call->operands[i]);
-    if (status == EXIT_DONE)
+    if (status == EXIT_DONE && job->has_target)
         status = add_target(job, call->operands[input_count]);
     for (size_t i = 0; status == EXIT_DONE && i < call->flags.type.count; i++)
         status = add_types(job, call->flags.type.items[i].text);
@@ -291,7 +297,8 @@ static weir_node make_document(const load *job)
         add_node(&document, sources.items[0])->key = "source";
     else
         add_node(&document, sources);
-    add_node(&document, entry_for("target", &job->target));
+    if (job->has_target)
+        add_node(&document, entry_for("target", &job->target));
     if (flags->rejects != NULL) {
         weir_node *rejects = entry_of(&document, "rejects", WEIR_NODE_MAP);
         add_node(rejects, literal("path", flags->rejects));
@@ -299,6 +306,18 @@ static weir_node make_document(const load *job)
             add_node(rejects, literal("limit", flags->max_rejects));
     }
     return document;
+}
+
+int describe_inputs(const invocation *call, weir_node *document, const char **format)
+{
+    load gathered = {.call = call};
+    int status = gather(&gathered);
+
+    if (status == EXIT_DONE) {
+        *document = make_document(&gathered);
+        *format = gathered.sources[0].where.component->name;
+    }
+    return status;
 }
 
 static int print_job(const weir_job *job, bool hid_secret)
@@ -317,7 +336,7 @@ static int print_job(const weir_job *job, bool hid_secret)
 
 int load_command(const invocation *call)
 {
-    load gathered = {.call = call};
+    load gathered = {.call = call, .has_target = true};
     int status = gather(&gathered);
 
     if (status != EXIT_DONE)

@@ -35,18 +35,16 @@ static size_t control_size(const unsigned char *at)
     return turns ? 3 : 0;
 }
 
-static void add_harmless(weir_buffer *out, const char *text)
+void add_harmless(weir_buffer *out, const char *text, size_t size)
 {
-    const char *end = text + strlen(text), *valid_end = text;
+    const char *end = text + size, *valid_end = text;
 
     while (text < end) {
         if (text >= valid_end)
             valid_end = text + weir_text_valid_prefix(text, (size_t)(end - text));
         size_t escaped = text == valid_end ? 1 : control_size((const unsigned char *)text);
-        if (escaped == 0 || strncmp(text, "\ntry: --", strlen("\ntry: --")) == 0) {
-            escaped = 0; /* advice has a line of its own */
+        if (escaped == 0)
             weir_buffer_append(out, text++, 1);
-        }
         for (; escaped > 0; escaped--, text++) {
             if (*text == '\n' || *text == '\t')
                 weir_buffer_printf(out, "\\%c", *text == '\n' ? 'n' : 't');
@@ -54,6 +52,30 @@ static void add_harmless(weir_buffer *out, const char *text)
                 weir_buffer_printf(out, "\\x%02x", (unsigned char)*text);
         }
     }
+}
+
+void add_harmless_json(weir_buffer *out, const char *json)
+{
+    for (const unsigned char *at = (const unsigned char *)json; *at != '\0';) {
+        size_t size = *at == '\n' ? 0 : control_size(at);
+        unsigned code = size == 3 ? 0x2000U | (at[1] & 0x3FU) << 6 | (at[2] & 0x3FU) : at[size / 2];
+
+        if (size == 0)
+            weir_buffer_append(out, at++, 1);
+        else
+            weir_buffer_printf(out, "\\u%04x", code);
+        at += size;
+    }
+}
+
+/* Each piece of advice has a line of its own. */
+static void add_message(weir_buffer *out, const char *text)
+{
+    for (const char *advice; (advice = strstr(text, "\ntry: --")) != NULL; text = advice + 1) {
+        add_harmless(out, text, (size_t)(advice - text));
+        weir_buffer_printf(out, "\n");
+    }
+    add_harmless(out, text, strlen(text));
 }
 
 static void say_list(tone how, const char *format, va_list arguments) WEIR_PRINTF(2, 0);
@@ -71,7 +93,7 @@ static void say_list(tone how, const char *format, va_list arguments)
     weir_buffer_printf(&line, "%s", coloured ? colours[how] : "");
     if (how == TONE_ERROR)
         weir_buffer_printf(&line, "weir:%s ", reset);
-    add_harmless(&line, hidden.failed ? "out of memory" : hidden.data);
+    add_message(&line, hidden.failed ? "out of memory" : hidden.data);
     weir_buffer_printf(&line, "%s\n", reset);
 
     flockfile(stderr);
@@ -120,6 +142,15 @@ size_t status_width(void)
         return 0;
     /* Writing in the last column would move some terminals to the next line. */
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col - 1U : 79;
+}
+
+size_t output_width(void)
+{
+    enum { USUAL_WIDTH = 120 };
+    struct winsize size = {0};
+
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col
+                                                                           : USUAL_WIDTH;
 }
 
 void show_status(const char *line)

@@ -23,6 +23,15 @@ int exit_status_of(const weir_error *error);
 /** The columns that a status line may take, or 0 if standard error is no terminal. */
 size_t status_width(void);
 
+/** Likewise for a line of standard output, which has a usual width if it is no terminal. */
+size_t output_width(void);
+
+/** Appends text with escapes for all that a terminal would act on. */
+void add_harmless(weir_buffer *out, const char *text, size_t size);
+
+/** Likewise for JSON, which keeps its meaning and its line ends. */
+void add_harmless_json(weir_buffer *out, const char *json);
+
 /** Shows a line that the next one, or any message, replaces. NULL takes it away. */
 void show_status(const char *line);
 

@@ -156,6 +156,7 @@ static weir_settings settings_of(const weir__planner *planner, const weir__docum
     return (weir_settings){
         .threads = options->threads,
         .dry_run = options->dry_run,
+        .preview = options->dry_run && options->preview,
         .again = options->again,
         .carry_on = options->carry_on,
         .max_record = keys->max_record,

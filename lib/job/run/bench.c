@@ -123,6 +123,7 @@ weir_status weir_job_bench_sized(const weir_job *job, size_t options_size, size_
     if (self.sweep.repeats == 0)
         self.sweep.repeats = DEFAULT_REPEATS;
     self.options.dry_run = true;
+    self.options.preview = false;
     self.options.stats_path = self.options.trace_path = self.options.report_path = NULL;
     self.options.overrides = make_overrides(&pool, &self);
     self.times = weir_pool_alloc(&pool, self.sweep.repeats, sizeof *self.times);

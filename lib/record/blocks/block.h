@@ -95,7 +95,8 @@ typedef struct weir__block {
     uint64_t *source_count;     /* gets the number read, if they come straight from a source */
     bool from_step;             /* those count as created, not as read */
     uint64_t first_number;
-    bool is_decoded; /* by the reader */
+    bool is_decoded;        /* by the reader */
+    atomic_bool lost_value; /* memory ran out in weir_record_get(), which cannot say so */
     weir__block_place place;
     weir_buffer hashes; /* one for each added record, with a place */
 
@@ -152,6 +153,12 @@ static inline weir_record **weir__block_added(const weir__block *block, size_t *
 
 /** Makes an unmarked copy, with values of its own, and links it in behind `after`. */
 weir__record *weir__record_clone(const weir__record *record, weir__record *after);
+
+/** The start of a path finds a column of another spelling only up to this many bytes. */
+enum { WEIR__LONGEST_LOOSE_START = 255 };
+
+/** weir_record_get() for a name that no column has. */
+weir_value *weir__record_get_path(const weir_record *record, const char *path);
 
 /** As weir_record_set_copy() for each record and its value, but faster. */
 weir_status weir__records_set_copies(weir_record *const *records, size_t count, weir_column *column,

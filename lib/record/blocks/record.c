@@ -45,7 +45,14 @@ weir_value *weir_record_get(const weir_record *record, weir_column *column)
 {
     ptrdiff_t index = find(record->columns, column);
 
-    return index < 0 ? NULL : &record->values[index];
+    if (index >= 0)
+        return &record->values[index];
+    return strchr(column->name, '.') != NULL ? weir__record_get_path(record, column->name) : NULL;
+}
+
+bool weir_record_has(const weir_record *record, weir_column *column)
+{
+    return find(record->columns, column) >= 0;
 }
 
 void *weir_record_alloc(const weir_record *record, size_t size)

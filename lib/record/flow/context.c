@@ -107,6 +107,10 @@ weir_status weir_schema_require(weir_context *context, const weir_schema *schema
 
     if (index != NULL)
         *index = found;
+
+    ptrdiff_t holder = found < 0 ? weir_schema_find_holder(schema, name) : -1;
+    if (holder >= 0)
+        return weir__usage_add(context, schema->columns[holder].name);
     if (found >= 0 || !schema->closed || context->part->common->lenient)
         return weir__usage_add(context, name);
     return weir__schema_refuse(schema, node != NULL ? node : weir_context_node(context), name,

@@ -48,6 +48,8 @@ static weir_status for_each_share(weir_instance *self, weir__block *block,
 
 static weir_status sort(const weir__delivery *delivery, weir__block *block)
 {
+    if (block->lost_value)
+        return WEIR_NO_MEMORY;
     return weir__block_sort(block, delivery->common->plan->settings.rejects);
 }
 
@@ -167,8 +169,8 @@ static weir_status settle(const weir__delivery *delivery, weir_instance *self, w
     weir_status status = block->marked_again ? sort(delivery, block) : WEIR_OK;
     weir_job_counts counts = block->counts;
 
-    if (status != WEIR_OK)
-        return status;
+    if (status != WEIR_OK || block->lost_value)
+        return status != WEIR_OK ? status : WEIR_NO_MEMORY;
     counts.written -= block->refused_late;
     weir__totals_add(&common->totals, for_good ? counts : (weir_job_counts){.read = counts.read},
                      block->public.consumed);

@@ -15,9 +15,10 @@ weir_status weir__outlet_open(weir__outlet *outlet)
     const weir_target_type *type = outlet->plan->type;
     weir_context *context = &outlet->context;
     weir_status status = WEIR_OK;
-    bool is_wanted = outlet->part.common->is_echo
-                         ? type->about.ranks == WEIR_RANKS_WHOLE
-                         : type->internal || !weir_context_settings(context)->dry_run;
+    const weir_settings *settings = weir_context_settings(context);
+    bool is_wanted = outlet->part.common->is_echo ? type->about.ranks == WEIR_RANKS_WHOLE
+                                                  : type->internal || !settings->dry_run ||
+                                                        (type->previews && settings->preview);
 
     if (is_wanted) {
         if (type->open != NULL)

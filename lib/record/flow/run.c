@@ -24,7 +24,8 @@ static weir_status close_outlets(weir__flow *flow, weir_status status, weir_erro
             status =
                 weir__session_agree(flow->common.session,
                                     weir__context_outcome(&outlet->context, closed, error), error);
-        kept += status == WEIR_OK && outlet->open && !outlet->plan->type->internal;
+        kept += status == WEIR_OK && outlet->open && !outlet->plan->type->internal &&
+                !flow->common.plan->settings.dry_run;
     }
     if (status != WEIR_OK && kept > 0)
         weir_error_set(error, status, "%s (the output of %zu earlier %s was kept)", error->message,

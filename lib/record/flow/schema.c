@@ -157,11 +157,37 @@ ptrdiff_t weir_schema_find(const weir_schema *schema, const char *name)
         &index, (weir__name_array){schema->columns, sizeof *schema->columns, schema->count}, name);
 }
 
+/* The column with the longest name that the path starts with, before a dot. */
+static ptrdiff_t find_start(const weir_schema *schema, const char *path, bool nested)
+{
+    for (const char *dot = path + strlen(path);
+         (dot = memrchr(path, '.', (size_t)(dot - path))) != NULL;) {
+        char start[WEIR__LONGEST_LOOSE_START + 1];
+        size_t size = (size_t)(dot - path);
+
+        if (size >= sizeof start)
+            continue;
+        *(char *)mempcpy(start, path, size) = '\0';
+
+        ptrdiff_t index = weir_schema_find(schema, start);
+        if (index >= 0 && (!nested || schema->columns[index].type == WEIR_NULL ||
+                           schema->columns[index].type == WEIR_JSON))
+            return index;
+    }
+    return -1;
+}
+
+ptrdiff_t weir_schema_find_holder(const weir_schema *schema, const char *path)
+{
+    return find_start(schema, path, true);
+}
+
 weir_status weir__schema_refuse(const weir_schema *schema, const weir_node *node, const char *name,
                                 weir_error *error)
 {
     weir_nearest nearest = {.wanted = name};
     const char *alike = NULL;
+    ptrdiff_t start = find_start(schema, name, false);
 
     for (size_t i = 0; i < schema->count; i++) {
         const char *other = schema->columns[i].name;
@@ -173,6 +199,11 @@ weir_status weir__schema_refuse(const weir_schema *schema, const weir_node *node
         }
         weir_nearest_offer(&nearest, other);
     }
+    if (start >= 0 && schema->columns[start].type == WEIR_TEXT)
+        return weir_node_refuse(node, error,
+                                "there is no column \"%s\"; if \"%s\" holds JSON, give it the "
+                                "type json",
+                                name, schema->columns[start].name);
     if (nearest.best == NULL)
         return weir_node_refuse(node, error, "there is no column \"%s\"", name);
     return weir_node_refuse(node, error, "there is no column \"%s\"; the nearest is \"%s\"", name,

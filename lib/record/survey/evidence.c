@@ -223,6 +223,12 @@ void weir__evidence_gather(weir__evidence *columns, const weir_storage *storage,
                 note_kinds(evidence, seen, rows->records[row]);
         }
     }
+    for (size_t i = 0; i < width; i++) {
+        if (columns[i].seen & WEIR__SAW_TEXT)
+            weir__readings_try(&columns[i].readings, storage, rows, i);
+        else
+            weir__readings_skip(&columns[i].readings, columns[i].seen);
+    }
 }
 
 void weir__evidence_merge(weir__evidence *evidence, const weir__evidence *other)
@@ -237,6 +243,7 @@ void weir__evidence_merge(weir__evidence *evidence, const weir__evidence *other)
     keep_first(&evidence->number, other->number);
     keep_first(&evidence->text, other->text);
     keep_first(&evidence->float_loss, other->float_loss);
+    weir__readings_merge(&evidence->readings, &other->readings);
 }
 
 weir__sighting weir__evidence_cause_of_text(const weir__evidence *evidence)

@@ -2,7 +2,7 @@
 #ifndef WEIR_RECORD_EVIDENCE_H
 #define WEIR_RECORD_EVIDENCE_H
 
-#include <weir/survey.h>
+#include "readings.h"
 
 /* The bits of `seen`. */
 enum {
@@ -49,6 +49,7 @@ typedef struct weir__evidence {
     uint32_t bare, padded;
     uint32_t padded_to; /* likewise, the decimals that the latter were written with */
     weir__sighting number, text, float_loss; /* the first of each */
+    weir__readings readings;
 } weir__evidence;
 
 /* evidence.c */

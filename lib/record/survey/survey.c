@@ -85,12 +85,33 @@ weir_status weir_survey_add(weir_survey *survey, const weir_rows *rows)
     return has_room ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
-weir_finding weir_survey_choose(weir_survey *survey, size_t index, const weir_schema_column *column)
+static weir__evidence evidence_of(weir_survey *survey, size_t index)
 {
     pthread_mutex_lock(&survey->lock);
     weir__evidence evidence = index < survey->count ? survey->evidence[index] : (weir__evidence){0};
     pthread_mutex_unlock(&survey->lock);
+    return evidence;
+}
+
+weir_finding weir_survey_choose(weir_survey *survey, size_t index, const weir_schema_column *column)
+{
+    weir__evidence evidence = evidence_of(survey, index);
+
     return weir__choose(&evidence, &survey->storage, column);
+}
+
+weir_status weir_survey_advise(weir_context *context, weir_survey *survey, size_t index,
+                               const char *name, const weir_schema_column *column)
+{
+    weir__evidence evidence = evidence_of(survey, index);
+    weir_finding finding = weir__choose(&evidence, &survey->storage, column);
+    bool was_asked_for =
+        (evidence.seen & WEIR__SAW_ASKED_TEXT) && column != NULL && column->type == WEIR_TEXT;
+
+    if (!finding.surveyed || finding.declared.type != WEIR_TEXT ||
+        !(evidence.seen & WEIR__SAW_TEXT) || was_asked_for)
+        return WEIR_OK;
+    return weir__readings_note(context, &evidence.readings, name);
 }
 
 /* Each rank numbers its own records, so the rank goes in front to give the order of the input. */

@@ -69,6 +69,11 @@ static const char *advice_on_marks(const conversion *task)
     if (as_continental)
         return has_point ? "it needs decimal_mark \",\" and thousands_mark \".\""
                          : "it needs decimal_mark \",\"";
+
+    weir__amount amount = weir__amount_read(task->text, task->size);
+    if (amount.sign_size > 0 && (weir__amount_to_numeral(&amount, &english, &number) ||
+                                 weir__amount_to_numeral(&amount, &continental, &number)))
+        return "give a format that shows its currency sign, such as \"$1,234.5\"";
     return "";
 }
 
@@ -105,14 +110,31 @@ static weir_status to_float(const conversion *task, const numeral *number, weir_
     return WEIR_OK;
 }
 
+/* A value may have the currency sign that its format has, on either side, and no other. */
+static bool read_numeral(const conversion *task, numeral *number)
+{
+    const char *format = task->spelling->format;
+    number_marks marks;
+
+    weir__marks_of(task->spelling, &marks);
+    if (weir__numeral_read(task->text, task->size, &marks, number))
+        return true;
+    if (format == NULL)
+        return false;
+
+    weir__amount sample = weir__amount_read(format, strlen(format));
+    weir__amount amount = weir__amount_read(task->text, task->size);
+    return sample.sign_size > 0 && amount.sign_size == sample.sign_size &&
+           memcmp(amount.sign, sample.sign, sample.sign_size) == 0 &&
+           weir__amount_to_numeral(&amount, &marks, number);
+}
+
 static weir_status to_number(const conversion *task, weir_value *result)
 {
-    number_marks marks;
     numeral number;
     int64_t integer;
 
-    weir__marks_of(task->spelling, &marks);
-    if (!weir__numeral_read(task->text, task->size, &marks, &number)) {
+    if (!read_numeral(task, &number)) {
         if (task->type == WEIR_FLOAT && read_float_word(task, result))
             return WEIR_OK;
         return task->spelling->format ? refuse_by_format(task)

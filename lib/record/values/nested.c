@@ -110,7 +110,7 @@ bool weir_nested_next(const weir_value *nested, size_t *at, weir_value *part, we
     size_t size = (size_t)(end - start);
     if (*start == '"') {
         *part = read_string(start + 1, end - 1, scratch);
-        part->flags = WEIR_STRING;
+        part->flags = WEIR_CONVERTED | WEIR_STRING; /* as the JSON sources have it */
     } else if (*start == '[' || *start == '{') {
         *part = (weir_value){.text = start,
                              .size = (uint32_t)size,

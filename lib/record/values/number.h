@@ -64,6 +64,21 @@ bool weir__marks_of(const weir_spelling *spelling, number_marks *marks);
  * named, wherever the mark cannot be taken for a decimal one. */
 bool weir__numeral_read(const char *text, size_t size, const number_marks *marks, numeral *number);
 
+/* currency.c: text taken apart into a number and the currency sign beside it, if it has one. */
+typedef struct weir__amount {
+    const char *number;
+    size_t size;
+    const char *sign;
+    size_t sign_size;
+    bool negated; /* by a minus before the sign, as in -$5 */
+} weir__amount;
+
+weir__amount weir__amount_read(const char *text, size_t size);
+
+/* As weir__numeral_read(), whatever the sign is. */
+bool weir__amount_to_numeral(const weir__amount *amount, const number_marks *marks,
+                             numeral *number);
+
 /* The numeral that a number prints as, lying in `room` or the value. False for NaN and infinities.
  */
 bool weir__numeral_of(const weir_value *value, char room[WEIR_VALUE_ROOM], numeral *number);

@@ -3,18 +3,21 @@
 #include "moment.h"
 #include "number.h"
 
-/* Takes the marks from a sample, such as "1.234,5" or "#,##0.00". A lone mark before three digits
+/* Takes the marks from a sample, such as "1.234,5" or "$#,##0.00". A lone mark before three digits
  * is a thousands mark, except after 0. */
-static bool marks_of_sample(const char *sample, number_marks *marks)
+static bool marks_of_sample(const char *format, number_marks *marks)
 {
     static const char places[] = "#0123456789";
     number_marks found = {0};
+    weir__amount amount = weir__amount_read(format, strlen(format));
+    const char *sample = amount.sign_size > 0 ? amount.number : format;
+    const char *end = sample + (amount.sign_size > 0 ? amount.size : strlen(format));
     const char *at = sample + strspn(sample, places);
     size_t digits = 0;
 
     if (at == sample)
         return false;
-    for (; *at != '\0'; at += found.decimal_size + digits) {
+    for (; at < end; at += found.decimal_size + digits) {
         size_t size = strcspn(at, places);
         bool repeated = found.decimal != NULL && size == found.decimal_size &&
                         memcmp(at, found.decimal, size) == 0;
@@ -23,7 +26,7 @@ static bool marks_of_sample(const char *sample, number_marks *marks)
         digits = strspn(at + size, places);
         if (digits == 0)
             return false;
-        if (at[size + digits] == '\0' && digits == 3 &&
+        if (at + size + digits == end && digits == 3 &&
             (repeated || (found.thousands == NULL && *sample != '0'))) {
             *marks = (number_marks){.thousands = at, .thousands_size = size};
             return true;
@@ -66,7 +69,7 @@ static weir_status check_marks(const weir_spelling *spelling, weir_error *error)
     if (spelling->format != NULL && !(known && usable))
         return weir_error_set(error, WEIR_INVALID,
                               "the format \"%s\" is not a number that shows its marks, such as "
-                              "\"1.234,5\"",
+                              "\"1.234,5\" or \"$1,234.5\"",
                               spelling->format);
     if (!usable)
         return weir_error_set(

@@ -141,3 +141,15 @@ void weir_text_trim(const char **text, size_t *size)
         *size -= length;
     }
 }
+
+size_t weir_text_width(const char *text, size_t size)
+{
+    size_t width = 0;
+
+    for (size_t at = 0; at < size;) {
+        int32_t character;
+        at += read_character(text + at, size - at, &character);
+        width += character == NOT_UTF8 ? 1 : (size_t)utf8proc_charwidth(character);
+    }
+    return width;
+}

@@ -6,6 +6,9 @@ ffi.cdef([[
 typedef int weir_status, weir_value_type, weir_route, weir_operation;
 typedef struct weir_context weir_context;
 typedef struct weir__tree weir__tree;
+typedef struct weir_pattern weir_pattern;
+typedef struct weir_match weir_match;
+typedef struct { size_t start, stop; } weir_match_group;
 typedef struct { weir_status status; char message[1024]; } weir_error;
 typedef struct { char *data; size_t size, capacity; bool failed; } weir_buffer;
 typedef struct {

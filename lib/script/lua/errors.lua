@@ -4,7 +4,7 @@ local bindings = require("bindings")
 
 local C, call, scratch = bindings.C, bindings.call, bindings.scratch
 
-local errors = {CANCELLED = 4}
+local errors = {NOT_FOUND = 3, CANCELLED = 4}
 
 -- Raises an error in the user's code, whose place is added later.
 function errors.fail(format, ...)

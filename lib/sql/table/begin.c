@@ -93,9 +93,13 @@ static size_t count_lanes(const weir_context *context, const weir__table_target 
 }
 
 /* An input with no records has no columns, but its schema may foretell them. */
-static weir_status settle_columns(weir_context *context, weir__table_target *self,
-                                  const weir_columns **columns)
+weir_status weir__table_settle_columns(weir_context *context, weir__table_target *self,
+                                       const weir_columns **columns)
 {
+    weir_status status = weir__table_join_surveys(context, self, *columns);
+
+    if (status != WEIR_OK)
+        return status;
     if ((*columns)->count == 0 && self->survey.rows > 0)
         return weir_context_fail(context, "the records have no columns to put in a table");
     if ((*columns)->count == 0 && self->is_new)
@@ -173,10 +177,8 @@ weir_status weir__table_begin(weir_context *context, weir__table_target *self,
                               const weir_columns *columns)
 {
     size_t lanes = count_lanes(context, self); /* by this rank's rows alone */
-    weir_status status = weir__table_join_surveys(context, self, columns);
+    weir_status status = weir__table_settle_columns(context, self, &columns);
 
-    if (status == WEIR_OK)
-        status = settle_columns(context, self, &columns);
     if (status == WEIR_OK)
         status = self->is_new ? begin_new_table(context, self, columns, lanes)
                               : begin_old_table(context, self);

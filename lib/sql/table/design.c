@@ -4,6 +4,8 @@
 #include <string.h>
 #include <weir/ranks.h>
 
+enum { NOTE_SIZE = WEIR_MESSAGE_SIZE * 2 / 3 };
+
 static const weir_schema_column *source_of(const weir_schema *schema, const char *name)
 {
     ptrdiff_t at = weir_schema_find(schema, name);
@@ -92,7 +94,7 @@ weir_status weir__table_survey(weir_context *context, void *arg, const weir_rows
     self->survey.rows += rows->count;
     if (status == WEIR_OK && !design_holds(self))
         weir_context_guessed_wrong(context);
-    if (status != WEIR_OK || self->mode->survey == NULL)
+    if (status != WEIR_OK || self->mode->survey == NULL || self->is_preview)
         return status;
 
     weir__committer_enter(context, &self->committer);
@@ -179,8 +181,26 @@ static weir_status add_column(weir_context *context, weir__table_target *self,
         weir_buffer_printf(summary, "%s%s %s", comma, name, create->text.data + type_at);
     if (finding.cause.number != 0)
         explain_text(context, name, &finding.cause);
-    self->survey.designed[self->survey.designed_count++] = (weir__designed_column){source, finding};
+    self->survey.designed[self->survey.designed_count++] =
+        (weir__designed_column){columns->names[index].text, source, finding};
     return WEIR_OK;
+}
+
+/* A note has room for only so much, and a dry run is there to show all of it. */
+static void note_table(weir_context *context, const weir__table_target *self,
+                       const weir_buffer *summary)
+{
+    const char *rest = summary->data, *end = rest + summary->size, *more = "";
+    const char *cut;
+
+    while (self->is_preview && end - rest > NOTE_SIZE &&
+           (cut = strstr(rest + NOTE_SIZE, ", ")) != NULL) {
+        weir_context_note(context, "new table \"%s\"%s: %.*s", self->table, more, (int)(cut - rest),
+                          rest);
+        rest = cut + strlen(", ");
+        more = ", continued";
+    }
+    weir_context_note(context, "new table \"%s\"%s: %s", self->table, more, rest);
 }
 
 weir_status weir__table_design(weir_context *context, weir__table_target *self,
@@ -213,7 +233,18 @@ weir_status weir__table_design(weir_context *context, weir__table_target *self,
     if (status == WEIR_OK && (summary.failed || create->text.failed))
         status = WEIR_NO_MEMORY;
     if (status == WEIR_OK)
-        weir_context_note(context, "new table \"%s\": %s", self->table, summary.data);
+        note_table(context, self, &summary);
     weir_buffer_free(&summary);
+    return status;
+}
+
+weir_status weir__table_advise(weir_context *context, const weir__table_target *self)
+{
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < self->survey.designed_count && status == WEIR_OK; i++) {
+        const weir__designed_column *column = &self->survey.designed[i];
+        status = weir_survey_advise(context, self->survey.types, i, column->name, column->source);
+    }
     return status;
 }

@@ -44,7 +44,7 @@ static weir_db_result inspect_old(weir__table_target *self)
     return result == WEIR_DB_OK ? weir__catalog_require_rollback(connection, &self->name) : result;
 }
 
-static weir_db_result inspect(void *arg)
+weir_db_result weir__table_inspect(void *arg)
 {
     weir__table_target *self = arg;
     weir_db_result result =
@@ -107,7 +107,8 @@ static weir_status wait_for_turn(weir_context *context, weir__table_target *self
         status = take_claim(context, self);
     if (status == WEIR_OK)
         status = weir_ranks_wait(context);
-    return status == WEIR_OK ? weir__committer_retry(&self->committer, inspect) : status;
+    return status == WEIR_OK ? weir__committer_retry(&self->committer, weir__table_inspect)
+                             : status;
 }
 
 static weir_status consult_history(weir__table_target *self)
@@ -132,20 +133,25 @@ static weir_status check_expected_columns(weir_context *context, weir__table_tar
     return status == WEIR_OK && !self->is_new ? weir__table_match(context, self, &set) : status;
 }
 
+bool weir__table_tracks(const weir_context *context, const weir__table_target *self)
+{
+    const weir__commit_options *options = &self->committer.options;
+
+    return self->mode->removes_rows == NULL &&
+           (options->commit_every != 0 || options->once || weir__inputs_grow(context));
+}
+
 weir_status weir__table_open(weir_context *context, weir__table_target *self)
 {
     weir__committer *committer = &self->committer;
-    bool tracks =
-        self->mode->removes_rows == NULL && (committer->options.commit_every != 0 ||
-                                             committer->options.once || weir__inputs_grow(context));
 
     self->filled = &self->name;
     committer->empties = self->options.mode == WEIR__REPLACE ? &self->name : NULL;
     weir_status status = weir__committer_retry(committer, weir__table_lift_timeout);
     if (status == WEIR_OK)
-        status = weir__committer_open(committer, &self->schema, tracks);
+        status = weir__committer_open(committer, &self->schema, weir__table_tracks(context, self));
     if (status == WEIR_OK)
-        status = weir__committer_retry(committer, inspect);
+        status = weir__committer_retry(committer, weir__table_inspect);
     if (status == WEIR_OK && needs_claim(context, self))
         status = wait_for_turn(context, self);
     if (status == WEIR_OK)

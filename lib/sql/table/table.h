@@ -51,6 +51,7 @@ typedef struct weir__table_route {
 } weir__table_route;
 
 typedef struct weir__designed_column {
+    const char *name;                 /* in the rows */
     const weir_schema_column *source; /* NULL if the schema lacks it */
     weir_finding finding;
 } weir__designed_column;
@@ -66,6 +67,7 @@ struct weir__table_target {
     weir__address address;
     weir__committer committer;
     const weir__table_mode *mode;
+    bool is_preview; /* see preview.c */
 
     /* From `open`. */
     weir_pool pool;
@@ -117,6 +119,10 @@ struct weir__table_target {
 
 /** Looks at the table, claims it and consults earlier loads. */
 weir_status weir__table_open(weir_context *context, weir__table_target *self);
+/** Whether the load records its progress. */
+bool weir__table_tracks(const weir_context *context, const weir__table_target *self);
+/** Only looks at the table, which sets `name`, `found`, `traits` and `is_new`. */
+weir_db_result weir__table_inspect(void *arg);
 /** Readies a session, at first and after each new connection. */
 weir_db_result weir__table_lift_timeout(void *arg);
 /** Reads `found` from the table that is filled. */
@@ -137,6 +143,8 @@ weir_status weir__table_join_surveys(weir_context *context, weir__table_target *
 /** Writes `create` from the survey, and tells the summary. */
 weir_status weir__table_design(weir_context *context, weir__table_target *self,
                                const weir_columns *columns);
+/** After the last row: tells the summary which text an option would have given a type. */
+weir_status weir__table_advise(weir_context *context, const weir__table_target *self);
 
 /* columns.c */
 
@@ -174,6 +182,9 @@ weir_db_result weir__table_make_room(void *arg);
 
 /** Whether the table is new, and nothing of it is seen until all its rows are in. */
 bool weir__table_is_made_at_once(const weir__table_target *self);
+/** Joins the ranks' surveys, and names `loaded` after the columns, which it may replace. */
+weir_status weir__table_settle_columns(weir_context *context, weir__table_target *self,
+                                       const weir_columns **columns);
 weir_status weir__table_begin(weir_context *context, weir__table_target *self,
                               const weir_columns *columns);
 /** Moves the sequences past the ids that have been applied. All ranks must come to it. */
@@ -184,5 +195,16 @@ extern const weir__committer_work weir__table_work;
 
 /** Fits rows to `loaded`, or rejects them. On any worker, without the committer entered. */
 weir_status weir__table_encode(weir_context *context, void *arg, const weir_rows *rows);
+
+/* preview.c, which stands in for the target's calls of these names. It has no committer. */
+
+weir_status weir__preview_open(weir_context *context, weir__table_target *self,
+                               const weir_schema *schema, unsigned *needs);
+weir_status weir__preview_begin(weir_context *context, weir__table_target *self,
+                                const weir_columns *columns);
+weir_status weir__preview_encode(weir_context *context, weir__table_target *self,
+                                 const weir_rows *rows);
+weir_status weir__preview_finish(weir_context *context, weir__table_target *self);
+void weir__preview_close(weir__table_target *self);
 
 #endif

@@ -67,6 +67,7 @@ static unsigned traits_of(const weir__table_target *self)
 static weir_status configure(weir_context *context, weir__table_target *self, const char *driver)
 {
     self->mode = weir__table_choose_mode(self->options.mode, self->options.missing);
+    self->is_preview = weir_context_settings(context)->preview;
     self->committer.work = &weir__table_work;
     self->committer.target = self;
     weir_target_declare(context, traits_of(self));
@@ -137,6 +138,8 @@ static weir_status open_table(weir_context *context, void *arg, const weir_schem
 {
     weir__table_target *self = arg;
 
+    if (self->is_preview)
+        return weir__preview_open(context, self, schema, needs);
     self->address.where.bulk = is_bulk(context, self);
     weir_status status = weir__committer_connect(context, &self->committer, &self->address);
     if (status != WEIR_OK)
@@ -164,10 +167,20 @@ static weir_status begin(weir_context *context, void *arg, const weir_columns *c
 {
     weir__table_target *self = arg;
 
+    if (self->is_preview)
+        return weir__preview_begin(context, self, columns);
     weir__committer_enter(context, &self->committer);
     weir_status status = weir__table_begin(context, self, columns);
     weir__committer_leave(&self->committer);
     return status;
+}
+
+static weir_status encode(weir_context *context, void *arg, const weir_rows *rows)
+{
+    weir__table_target *self = arg;
+
+    return self->is_preview ? weir__preview_encode(context, self, rows)
+                            : weir__table_encode(context, self, rows);
 }
 
 static weir_status write_rows(weir_context *context, void *arg, const weir_rows *rows)
@@ -176,6 +189,8 @@ static weir_status write_rows(weir_context *context, void *arg, const weir_rows 
     const weir_value *values = (const weir_value *)rows->encoded->data;
     weir_status status;
 
+    if (self->is_preview)
+        return WEIR_OK;
     weir__committer_enter(context, &self->committer);
     if (self->lanes.count > 0) {
         weir__committer_count_bypass(&self->committer, rows->count);
@@ -208,6 +223,8 @@ static weir_status finish(weir_context *context, void *arg)
 {
     weir__table_target *self = arg;
 
+    if (self->is_preview)
+        return weir__preview_finish(context, self);
     weir__committer_enter(context, &self->committer);
     weir_status status = weir__lanes_drain(context, &self->lanes);
     if (status == WEIR_OK)
@@ -221,13 +238,17 @@ static weir_status finish(weir_context *context, void *arg)
     if (status == WEIR_OK)
         status = weir__table_move_sequences(context, self);
     weir__committer_leave(&self->committer);
-    return status;
+    return status == WEIR_OK ? weir__table_advise(context, self) : status;
 }
 
 static weir_status close_table(weir_context *context, void *arg, bool keep)
 {
     weir__table_target *self = arg;
 
+    if (self->is_preview) {
+        weir__preview_close(self);
+        return WEIR_OK;
+    }
     weir__committer_enter(context, &self->committer);
     weir_status status = keep ? self->route->keep(context, self) : WEIR_OK;
     release(self);
@@ -274,11 +295,12 @@ static const weir_option postgres_options[] = {
                   .size = sizeof(weir__table_target),                        \
                   .ranks = WEIR_RANKS_SHARED,                                \
                   .configure = configure_##driver},                          \
+        .previews = true,                                                    \
         .bind = bind_key,                                                    \
         .open = open_table,                                                  \
         .survey = survey,                                                    \
         .begin = begin,                                                      \
-        .encode = weir__table_encode,                                        \
+        .encode = encode,                                                    \
         .write = write_rows,                                                 \
         .finish = finish,                                                    \
         .close = close_table}

@@ -195,6 +195,18 @@ weir_status pq_design_make(weir_context *context, pq_design *design, const weir_
     return pq_schema_index(schema) ? tell_findings(context, design, path) : WEIR_NO_MEMORY;
 }
 
+weir_status pq_design_advise(weir_context *context, const pq_design *design)
+{
+    const pq_node *root = &design->schema.root;
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < root->child_count && status == WEIR_OK; i++) {
+        const char *name = root->children[i].name;
+        status = weir_survey_advise(context, design->survey, i, name, given_column(design, name));
+    }
+    return status;
+}
+
 void pq_design_free(pq_design *design)
 {
     weir_survey_free(design->survey);

@@ -24,6 +24,9 @@ weir_status pq_design_survey(weir_context *context, pq_design *design, const wei
 weir_status pq_design_make(weir_context *context, pq_design *design, const weir_columns *columns,
                            const char *path);
 
+/** After the last row: tells the summary which text an option would have given a type. */
+weir_status pq_design_advise(weir_context *context, const pq_design *design);
+
 void pq_design_free(pq_design *design);
 
 #endif

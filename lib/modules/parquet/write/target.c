@@ -197,6 +197,8 @@ static weir_status finish(weir_context *context, void *self)
     parquet_target *target = self;
     weir_status status = target->writer ? pq_writer_finish(context, target->writer) : WEIR_OK;
 
+    if (status == WEIR_OK)
+        status = pq_design_advise(context, &target->design);
     return status == WEIR_OK ? weir_file_target_finish(context, self) : status;
 }
 

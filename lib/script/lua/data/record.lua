@@ -43,7 +43,8 @@ local function look_up(columns, name)
         name = ffi.string(columns.names[index].text)
     end
     local key = index >= 0 and name or "\0" .. folded(name)
-    return {index = index, name = name, key = key, handle = ffi.new("weir_column", name)}
+    return {index = index, name = name, key = key, handle = ffi.new("weir_column", name),
+        may_be_path = index < 0 and string.find(name, ".", 1, true) ~= nil}
 end
 
 local MAX_REMEMBERED = 10000
@@ -98,12 +99,26 @@ local function check_known(name)
     end
 end
 
+local member = ffi.new("weir_value")
+
+local function get_path(base, name)
+    if not C.weir_record_find_path(base, name, member, scratch) then
+        errors.need(not scratch.failed)
+        return check_known(name)
+    elseif member.type == JSON then
+        return decode_json(values.read(member))
+    end
+    return values.read(member)
+end
+
 local function get(r, name)
     local view = r[VIEW]
     local base = use(view)
     local column = find(base.columns, name)
     if view.count > 0 and view.changed[column.key] == view.turn then
         return view.changes[column.key]
+    elseif column.may_be_path then
+        return get_path(base, name)
     elseif column.index < 0 then
         return check_known(name)
     end

@@ -29,7 +29,8 @@ sandbox.coroutine = pick(coroutine, "create resume status wrap")
 sandbox.table = pick(table, "maxn move sort")
 sandbox.table.unpack = unpack
 sandbox.table.concat = texts.concat
-local from_texts = pick(texts, "bytes json lower print split string tostring trim upper utf8")
+local from_texts = pick(texts,
+    "bytes json lower match print sha256 split string tostring trim upper utf8")
 for name, value in pairs(from_texts) do
     sandbox[name] = value
 end

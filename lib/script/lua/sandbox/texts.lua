@@ -2,10 +2,12 @@
 local ffi = require("ffi")
 local bindings = require("bindings")
 local errors = require("errors")
+local decode_json = require("data/json_decode")
 local encode_json = require("data/json_encode")
 local record = require("data/record")
 local shapes = require("data/shapes")
 local values = require("data/values")
+local match = require("sandbox/patterns")
 
 local C, call, scratch = bindings.C, bindings.call, bindings.scratch
 local fail, is_box = errors.fail, values.is_box
@@ -28,7 +30,6 @@ local function to_text(x)
     return tostring(as_text(x))
 end
 texts.tostring = to_text
-texts.json = {encode = encode_json}
 
 function texts.print(...)
     local parts = {}
@@ -111,6 +112,37 @@ texts.utf8 = {
         return string.sub(text, starts[first] or #text + 1, (starts[last + 1] or #text + 1) - 1)
     end),
 }
+
+local nested, digits = ffi.new("weir_value"), ffi.new("char[64]")
+
+local function decode_text(text)
+    if not string.find(text, "%S") then
+        return nil
+    end
+    local depth = C.weir__max_depth(call.context)
+    if C.weir_text_valid_prefix(text, #text) ~= #text
+        or not C.weir_nested_read(text, #text, depth, nested) then
+        fail("%s is not JSON, or is nested deeper than max_depth", errors.quote(text))
+    end
+    return decode_json(text)
+end
+
+texts.json = {encode = encode_json}
+
+-- What a JSON source has decoded already stays as it is.
+function texts.json.decode(x)
+    if type(x) == "string" then
+        return decode_text(x)
+    end
+    return x
+end
+
+texts.match = on_text("match", match)
+
+texts.sha256 = on_text("sha256", function(text)
+    C.weir__sha256(text, #text, digits)
+    return ffi.string(digits, 64)
+end)
 
 texts.bytes = on_text("bytes", values.bytes)
 
