@@ -10,9 +10,8 @@
 #define IN_TREE " IN (SELECT id FROM tree)"
 
 const weir_db_dialect postgres_dialect = {
-    .flags = WEIR_DB_NUMBERED | WEIR_DB_LOWERS_NAMES | WEIR_DB_NO_NUL |
-             WEIR_DB_DOLLAR_QUOTES | WEIR_DB_LISTS_DEFAULT | WEIR_DB_KEEPS_VERSIONS |
-             WEIR_DB_EXACT_CASE,
+    .flags = WEIR_DB_NUMBERED | WEIR_DB_LOWERS_NAMES | WEIR_DB_NO_NUL | WEIR_DB_DOLLAR_QUOTES |
+             WEIR_DB_LISTS_DEFAULT | WEIR_DB_KEEPS_VERSIONS | WEIR_DB_EXACT_CASE,
     .quote = '"',
     .max_name = POSTGRES_MAX_NAME,
     .max_columns = 1600,
