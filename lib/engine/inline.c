@@ -15,11 +15,12 @@ static size_t pressure(const weir_instance *process, size_t queued, weir__step_k
     case STEP_LINGERING:
         return process->linger_ns != 0;
     case STEP_UPSTREAM:
-        return 1;
     case STEP_FULLEST:
         /* The batches of a keyed process shape its output, so they are cut as threads cut them. */
         if (process->partitions != NULL && weir__first_unfinished(process->pipeline) != process)
             return weir__has_lingered(process, deadline_ns);
+        if (kind == STEP_UPSTREAM)
+            return 1;
         return weir__most(1, 100 * queued / atomic_load(&process->batch_size));
     default:
         return 0;
