@@ -100,6 +100,7 @@ active proctype flush() {
     wanted = done[0];
     is_sure = wanted == taken[0];
 #endif
+    is_sure = is_sure && backward_sends == seen;
     if
     :: is_sure -> sweep_past(1); is_sure = backward_sends == seen
     :: else
