@@ -97,11 +97,20 @@ static weir_status require_one(weir_context *context, const weir_node *entry,
                                const weir_schema *schema)
 {
     weir_texts spellings = weir__items_of(entry);
-    bool has_new = weir_schema_find(schema, entry->key) >= 0;
+    bool has_new = weir_schema_find(schema, entry->key) >= 0, has_old = false;
+    weir_status status = WEIR_OK;
 
-    for (size_t i = 0; i < spellings.count; i++)
-        if (weir_schema_find(schema, spellings.items[i].text) >= 0)
-            return WEIR_OK;
+    /* Each spelling is required, so that a source which leaves out unused columns reads it. */
+    for (size_t i = 0; i < spellings.count && status == WEIR_OK; i++) {
+        const char *name = spellings.items[i].text;
+        bool is_there = weir_schema_find(schema, name) >= 0;
+
+        if (is_there || !schema->closed || weir_schema_find_holder(schema, name) >= 0)
+            status = weir_schema_require(context, schema, entry, name, NULL);
+        has_old |= is_there;
+    }
+    if (has_old || status != WEIR_OK)
+        return status;
     if (has_new && entry->kind == WEIR_NODE_LIST)
         return WEIR_OK;
     if (has_new && schema->closed)
@@ -206,6 +215,7 @@ const weir_step_type weir__rename_step = {
               .destroy = destroy,
               .worker_open = weir__reshape_open,
               .worker_close = weir__reshape_close},
+    .flags = WEIR_STEP_NAMES_COLUMNS,
     .bind = bind,
     .process = process,
 };

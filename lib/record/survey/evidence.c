@@ -88,12 +88,31 @@ static uint32_t bit_for(int32_t decimals)
     return 1U << (decimals < LAST_BIT ? decimals : LAST_BIT);
 }
 
-static uint32_t measure_zeros(weir__evidence *evidence, const weir_value *text, int32_t decimals)
+uint32_t weir__evidence_add_number(weir__evidence *evidence, uint64_t entry)
 {
-    int32_t needed = decimals;
+    weir__number_verdict verdict = weir__number_set_add(evidence->numbers, entry);
 
-    for (const char *last = text->text + text->size - 1; needed > 0 && *last == '0'; last--)
-        needed--;
+    return verdict == WEIR__NUMBER_KEPT       ? 0
+           : verdict == WEIR__NUMBER_IN_DOUBT ? WEIR__SAW_RESPELLING
+                                              : WEIR__SAW_NO_MEMORY;
+}
+
+/* 1.0 counts as written like 1, since many programs print a whole number either way. */
+static uint32_t compare_with_others(weir__evidence *evidence, const weir_value *number,
+                                    int32_t needed)
+{
+    int64_t digits = number->integer;
+
+    if (number->flags & WEIR_SPELLED)
+        return WEIR__SAW_RESPELLING;
+    for (int32_t zeros = number->scale - needed; zeros > 0; zeros--)
+        digits /= 10;
+    return weir__evidence_add_number(
+        evidence, weir__number_entry(digits, needed, number->scale == 1 ? needed : number->scale));
+}
+
+static uint32_t measure_zeros(weir__evidence *evidence, int32_t decimals, int32_t needed)
+{
     if (needed == decimals || decimals == 1) {
         evidence->bare |= bit_for(needed);
         return needed == decimals ? 0 : WEIR__SAW_POINT_ZERO;
@@ -106,10 +125,16 @@ static uint32_t measure_zeros(weir__evidence *evidence, const weir_value *text, 
 static uint32_t measure_written(weir__evidence *evidence, const weir_value *text,
                                 const weir_value *number)
 {
-    int32_t decimals = decimals_of(number);
+    int32_t decimals = decimals_of(number), needed = decimals;
 
+    for (const char *last = text->text + text->size - 1; needed > 0 && *last == '0'; last--)
+        needed--;
     evidence->fewest_gap = larger(evidence->fewest_gap, INT32_MAX - decimals);
-    return measure_number(evidence, number) | measure_zeros(evidence, text, decimals);
+
+    uint32_t seen = measure_number(evidence, number) | measure_zeros(evidence, decimals, needed);
+    return evidence->seen & WEIR__SAW_RESPELLING
+               ? seen
+               : seen | compare_with_others(evidence, number, needed);
 }
 
 static uint32_t kind_of_time(const weir_storage *storage, const weir_value *time)
@@ -206,7 +231,7 @@ void weir__evidence_gather(weir__evidence *columns, const weir_storage *storage,
         weir__evidence *evidence = &columns[i];
         evidence->seen = (evidence->seen & WEIR__SAW_TEXT) && first > last_watched(evidence)
                              ? WEIR__SAW_TEXT | WEIR__SAW_ENOUGH
-                             : 0;
+                             : evidence->seen & WEIR__SAW_RESPELLING;
     }
     for (size_t row = 0; row < rows->count; row++) {
         const weir_value *values = rows->values[row];

@@ -2,6 +2,7 @@
 #ifndef WEIR_RECORD_EVIDENCE_H
 #define WEIR_RECORD_EVIDENCE_H
 
+#include "number_set.h"
 #include "readings.h"
 
 /* The bits of `seen`. */
@@ -30,6 +31,8 @@ enum {
     WEIR__SAW_PADDED_DECIMAL = 1 << 18, /* a decimal, and not text, such as 1.10 */
     WEIR__SAW_BEYOND_BIT = 1 << 19,     /* an integer, and not text, that is neither 0 nor 1 */
     WEIR__SAW_FAR_TIME = 1 << 20,       /* outside the years 1970 to 2037 */
+    WEIR__SAW_RESPELLING = 1 << 21, /* one number as both 1.1 and 1.10, or too many to be sure */
+    WEIR__SAW_NO_MEMORY = 1 << 22,
 };
 
 /** Where a kind of value was seen. */
@@ -50,14 +53,17 @@ typedef struct weir__evidence {
     uint32_t padded_to; /* likewise, the decimals that the latter were written with */
     weir__sighting number, text, float_loss; /* the first of each */
     weir__readings readings;
+    weir__number_set *numbers; /* of those that came as text; the survey owns it */
 } weir__evidence;
 
 /* evidence.c */
 
-/** Turns `columns`, which are zeros or a copy of the evidence so far, into evidence to merge with
- *  that. There is one for each column of the rows, and at least one row. */
+/** Turns `columns`, which are a copy of the evidence so far, into evidence to merge with that.
+ *  There is one for each column of the rows, and at least one row. */
 void weir__evidence_gather(weir__evidence *columns, const weir_storage *storage,
                            const weir_rows *rows);
+/** Takes an entry for the evidence's `numbers`, and returns the bits that it adds to `seen`. */
+uint32_t weir__evidence_add_number(weir__evidence *evidence, uint64_t entry);
 void weir__evidence_merge(weir__evidence *evidence, const weir__evidence *other);
 
 /** The record that kept a column of numbers from being one, if that is worth telling. */

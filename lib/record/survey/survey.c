@@ -30,11 +30,18 @@ weir_survey *weir_survey_create(weir_storage storage)
     return survey;
 }
 
+static void forget_columns(weir_survey *survey)
+{
+    for (; survey->count > 0; survey->count--)
+        weir__number_set_free(survey->evidence[survey->count - 1].numbers);
+}
+
 void weir_survey_free(weir_survey *survey)
 {
     if (survey == NULL)
         return;
     pthread_mutex_destroy(&survey->lock);
+    forget_columns(survey);
     free(survey->evidence);
     free(survey);
 }
@@ -53,10 +60,13 @@ static bool widen(weir_survey *survey, const weir_columns *columns)
     weir__evidence *all = reallocarray(survey->evidence, columns->count, sizeof *all);
     if (all == NULL)
         return false;
-    memset(all + survey->count, 0, (columns->count - survey->count) * sizeof *all);
     survey->evidence = all;
-    survey->count = columns->count;
     survey->columns = columns;
+    for (; survey->count < columns->count; survey->count++) {
+        all[survey->count] = (weir__evidence){.numbers = weir__number_set_create(survey->count)};
+        if (all[survey->count].numbers == NULL)
+            return false;
+    }
     return true;
 }
 
@@ -77,8 +87,10 @@ weir_status weir_survey_add(weir_survey *survey, const weir_rows *rows)
     if (has_room) {
         weir__evidence_gather(fresh, &survey->storage, rows);
         pthread_mutex_lock(&survey->lock);
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             weir__evidence_merge(&survey->evidence[i], &fresh[i]);
+            has_room &= !(fresh[i].seen & WEIR__SAW_NO_MEMORY);
+        }
         pthread_mutex_unlock(&survey->lock);
     }
     free(fresh);
@@ -131,6 +143,27 @@ static bool take_sighting(weir_context *context, weir_buffer *message, weir__sig
     return sighting->file != NULL;
 }
 
+/* A zero ends them. */
+static void pack_numbers(weir_buffer *message, const weir__evidence *evidence)
+{
+    if (!(evidence->seen & WEIR__SAW_RESPELLING))
+        weir__number_set_list(evidence->numbers, message);
+    weir_buffer_append(message, &(uint64_t){0}, sizeof(uint64_t));
+}
+
+static bool take_numbers(weir_buffer *message, weir__evidence *evidence)
+{
+    for (;;) {
+        uint64_t entry = 0;
+
+        weir_message_take(message, &entry, sizeof entry);
+        if (entry == 0)
+            return !(evidence->seen & WEIR__SAW_NO_MEMORY);
+        if (!(evidence->seen & WEIR__SAW_RESPELLING))
+            evidence->seen |= weir__evidence_add_number(evidence, entry);
+    }
+}
+
 static void pack(const weir_survey *survey, size_t rank, weir_buffer *message)
 {
     for (size_t i = 0; i < survey->count; i++) {
@@ -142,6 +175,7 @@ static void pack(const weir_survey *survey, size_t rank, weir_buffer *message)
         pack_sighting(message, evidence->number, rank);
         pack_sighting(message, evidence->text, rank);
         pack_sighting(message, evidence->float_loss, rank);
+        pack_numbers(message, evidence);
     }
 }
 
@@ -155,7 +189,8 @@ static bool take(weir_context *context, weir_survey *survey, weir_buffer message
         weir_message_take(&message, &other, sizeof other);
         if (!take_sighting(context, &message, &other.number) ||
             !take_sighting(context, &message, &other.text) ||
-            !take_sighting(context, &message, &other.float_loss))
+            !take_sighting(context, &message, &other.float_loss) ||
+            !take_numbers(&message, &survey->evidence[index]))
             return false;
         weir__evidence_merge(&survey->evidence[index], &other);
     }
@@ -174,7 +209,7 @@ weir_status weir_survey_join(weir_context *context, weir_survey *survey,
     weir_status status = weir_ranks_gather(context, &message, &received);
     weir_buffer_free(&message);
 
-    survey->count = 0;
+    forget_columns(survey);
     for (size_t rank = 0; rank < weir_rank_count(context) && status == WEIR_OK; rank++)
         if (!widen(survey, columns) || !take(context, survey, received[rank]))
             status = WEIR_NO_MEMORY;

@@ -211,7 +211,7 @@ static weir_status close_target(weir_context *context, void *self, bool keep)
 static weir_status configure(weir_context *context, void *self)
 {
     const parquet_target *target = self;
-    weir_file_format format = {.table = true, .encode = encode_row};
+    weir_file_format format = {.table = true, .partitions = true, .encode = encode_row};
 
     if (target->row_group_rows == 0)
         return weir_node_refuse(weir_context_node(context), weir_context_error(context),
