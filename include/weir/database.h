@@ -45,6 +45,7 @@ typedef struct weir_db_statement {
     const char *sql;
     size_t parameter_count;
     bool once;           /* it is released before any other statement is prepared */
+    bool is_untyped;     /* its parameters were not fitted to columns, so any may be for a moment */
     size_t column_count; /* of its rows; set by `prepare`, or at the latest by `start` */
     void *handle;        /* the driver's; set by `prepare` */
 } weir_db_statement;
@@ -60,6 +61,9 @@ enum {
     WEIR_DB_PARSED = 128,    /* a JSON column that would drop a repeated key */
     WEIR_DB_OWN = 256,       /* set by weir: its values come from a column of just this type */
 };
+
+/** A flag of a timestamp with no offset that is for a column of moments. */
+enum { WEIR_DB_SESSION_TIME = 64 };
 
 enum { WEIR_DB_ANY_SCALE = INT16_MAX, WEIR_DB_TRAITS_QUERIES = 3 };
 
@@ -134,15 +138,16 @@ typedef struct weir_db_dialect {
     const char *table_options; /* follows the columns of CREATE TABLE */
     const char *index_prefix;  /* follows unlimited text in an index, if that needs one */
 
-    const char *begin;            /* the statement */
-    const char *insert, *update;  /* first words that override a table's own conflict clauses */
-    const char *refuse_conflicts; /* ends an INSERT to the same effect; %n is any column */
-    const char *keep_ids;         /* precedes VALUES, so that given ids are taken; may be NULL */
-    const char *read_latest;      /* follows a SELECT that must see all that is committed */
-    const char *lock_rows;        /* follows a SELECT whose rows others must not change */
-    const char *lift_timeout;     /* lets a session's statements take any time; may be NULL */
-    const char *use_indexes;      /* run before rows are found by their key, or NULL */
-    const char *keep_values;      /* run before a table is loaded, or NULL */
+    const char *begin;           /* the statement */
+    const char *insert, *update; /* first words that override a table's own conflict clauses */
+    const char *spare_triggers;  /* precedes those words, so that triggers keep their own rules */
+    const char *count_in_view;   /* ends a change of a view, so that its rows count; may be NULL */
+    const char *keep_ids;        /* precedes VALUES, so that given ids are taken; may be NULL */
+    const char *read_latest;     /* follows a SELECT that must see all that is committed */
+    const char *lock_rows;       /* follows a SELECT whose rows others must not change */
+    const char *lift_timeout;    /* lets a session's statements take any time; may be NULL */
+    const char *use_indexes;     /* run before rows are found by their key, or NULL */
+    const char *keep_values;     /* run before a table is loaded, or NULL */
     /* Whether a column differs from a value. Each may name the column (%n) twice, and every
      * parameter (%?) is the value. The second also tells a from A and 1.1 from 1.10, whatever the
      * column's type and collation. The first is NULL if an UPDATE counts only the rows that it

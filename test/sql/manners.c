@@ -77,6 +77,42 @@ ON_SQLITE(manners, triggers_keep_their_own_conflict_rules)
     }
 }
 
+ON_SQLITE(manners, an_upsert_overrides_the_tables_conflict_rules_and_not_its_triggers)
+{
+    db_run(db, "CREATE TABLE t (k INTEGER PRIMARY KEY, tag NOT NULL ON CONFLICT IGNORE,"
+               " n UNIQUE ON CONFLICT REPLACE); CREATE TABLE last (tag PRIMARY KEY, k);"
+               "CREATE TABLE log (k); INSERT INTO t VALUES (1, 'a', 1), (2, 'b', 2), (3, 'c', 3);"
+               "CREATE TRIGGER u BEFORE UPDATE ON t BEGIN INSERT INTO log VALUES (new.k);"
+               " INSERT OR REPLACE INTO last VALUES (new.tag, new.k); END");
+    test_write("t.csv", "k,tag,n\n1,red,1\n2,red,2\n3,red,1\n4,,4\n");
+    assert_done(test_weir("load", "t.csv", db->place, "--mode", "upsert", "--key", "k", REJECTS),
+                "2 updated");
+    cr_assert_str_eq(rejected_lines(), "4 5 ");
+    assert_rows(db, "SELECT * FROM t", "1|red|1\n2|red|2\n3|c|3\n");
+    assert_rows(db, "SELECT * FROM last", "red|2\n");
+    assert_rows(db, "SELECT * FROM log", "1\n2\n");
+}
+
+ON_SQLITE(manners, an_upsert_into_a_view_is_counted)
+{
+    db_run(db, "CREATE TABLE base (k, v); INSERT INTO base VALUES ('a', 'x'), ('b', 'x');"
+               "CREATE VIEW t AS SELECT * FROM base;"
+               "CREATE TRIGGER i INSTEAD OF INSERT ON t"
+               " BEGIN INSERT INTO base VALUES (new.k, new.v); END;"
+               "CREATE TRIGGER u INSTEAD OF UPDATE ON t"
+               " BEGIN UPDATE base SET v = new.v WHERE k = old.k; END");
+    test_write("t.csv", "k,v\na,x\nb,y\nc,x\nd,x\n");
+    assert_done(test_weir("load", "t.csv", db->place, "--mode", "upsert", "--key", "k"),
+                "2 inserted, 1 updated, 1 unchanged");
+    assert_rows(db, "SELECT * FROM base", "a|x\nb|y\nc|x\nd|x\n");
+
+    db_run(db, "DROP TRIGGER u");
+    assert_failed(test_weir("load", "t.csv", db->place, "--mode", "upsert", "--key", "k"),
+                  "it is a view");
+    db_run(db, "DROP TRIGGER i");
+    assert_failed(APPEND(db->place, STATS), "it is a view");
+}
+
 ON_SQLITE(manners, a_string_may_have_double_quotes_in_a_trigger_but_not_in_a_job)
 {
     const char *job = "source: {csv: t.csv}\ntarget:\n  sql:\n    dsn: DSN\n"

@@ -17,9 +17,10 @@ const weir_db_dialect weir__sqlite_dialect = {
     .table_options = "",
     /* A transaction that starts by reading fails at once, with no wait, if it then cannot write. */
     .begin = "BEGIN IMMEDIATE",
-    .insert = "INSERT OR ABORT",
-    .update = "UPDATE OR ABORT",
-    .refuse_conflicts = " ON CONFLICT DO UPDATE SET %n = weir_refuse()",
+    .insert = "INSERT" WEIR__SQLITE_OVERRIDE,
+    .update = "UPDATE" WEIR__SQLITE_OVERRIDE,
+    .spare_triggers = WEIR__SQLITE_SPARE_TRIGGERS,
+    .count_in_view = WEIR__SQLITE_COUNT_ROWS,
     .read_latest = "",
     .lock_rows = "",
     .differs = "%n IS NOT %?",

@@ -42,14 +42,6 @@ static const char *path_of(const weir__sqlite *self)
     return sqlite3_db_filename(self->database, "main");
 }
 
-/* For the dialect's `refuse_conflicts`. */
-static void refuse_conflict(sqlite3_context *call, int count, sqlite3_value **arguments)
-{
-    (void)count, (void)arguments;
-    sqlite3_result_error(call, "UNIQUE constraint failed", -1);
-    sqlite3_result_error_code(call, SQLITE_CONSTRAINT);
-}
-
 static int configure(weir__sqlite *self, const weir_db_address *address)
 {
     sqlite3 *database = self->database;
@@ -58,9 +50,6 @@ static int configure(weir__sqlite *self, const weir_db_address *address)
     sqlite3_busy_handler(database, wait_while_busy, self);
     sqlite3_progress_handler(database, STEPS_BETWEEN_CANCEL_CHECKS, is_stopped, self);
     int code = sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DML, 1, NULL); /* see quotes.c */
-    if (code == SQLITE_OK)
-        code = sqlite3_create_function(database, "weir_refuse", 0, SQLITE_UTF8, NULL,
-                                       refuse_conflict, NULL, NULL);
     if (code == SQLITE_OK)
         code = sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_FKEY, 1, NULL);
     if (code == SQLITE_OK && address->read_only)

@@ -74,6 +74,20 @@ static weir_db_result check_deferred(weir_db_link *link)
                   : WEIR_DB_OK;
 }
 
+/* SQLite can take RETURNING for the trigger that a view lacks, and then changes nothing in silence.
+ * Without that clause, it refuses the statement. */
+static int check_without_count(sqlite3 *database, const char *sql)
+{
+    size_t size = strlen(sql), clause = strlen(WEIR__SQLITE_COUNT_ROWS);
+    sqlite3_stmt *handle = NULL;
+
+    if (size <= clause || strcmp(sql + size - clause, WEIR__SQLITE_COUNT_ROWS) != 0)
+        return SQLITE_OK;
+    int code = sqlite3_prepare_v2(database, sql, (int)(size - clause), &handle, NULL);
+    sqlite3_finalize(handle);
+    return code;
+}
+
 static weir_db_result prepare(weir_db_link *link, weir_db_statement *statement)
 {
     weir__sqlite *self = (weir__sqlite *)link;
@@ -82,6 +96,8 @@ static weir_db_result prepare(weir_db_link *link, weir_db_statement *statement)
     int code = weir__sqlite_prepare(self->database, statement->sql, &handle, &rest);
 
     statement->handle = handle;
+    if (code == SQLITE_OK)
+        code = check_without_count(self->database, statement->sql);
     if (code != SQLITE_OK)
         return weir__sqlite_fail(self, code);
     if (handle == NULL || rest[strspn(rest, "; \t\r\n")] != '\0')
@@ -195,26 +211,41 @@ static weir_db_result fetch(weir_db_link *link, weir_db_statement *statement, we
     return *end ? end_run((weir__sqlite *)link, handle, code) : WEIR_DB_OK;
 }
 
+/* SQLite counts no changes of a view, so where a statement returns its rows, those are counted. */
+weir_db_result weir__sqlite_run(weir__sqlite *self, weir_db_statement *statement,
+                                const weir_value *parameters)
+{
+    sqlite3_int64 total = sqlite3_total_changes64(self->database);
+    weir_db_result result = start(&self->link, statement, parameters);
+    uint64_t returned = 0;
+    int code;
+
+    if (result != WEIR_DB_OK)
+        return result;
+    while ((code = sqlite3_step(statement->handle)) == SQLITE_ROW)
+        returned++;
+    result = end_run(self, statement->handle, code);
+    if (result == WEIR_DB_OK && returned > 0)
+        self->link.changed += returned;
+    else if (result == WEIR_DB_OK)
+        count_changes(self, total);
+    return result;
+}
+
 static weir_db_result queue(weir_db_link *link, weir_db_statement *statement,
                             const weir_value *parameters, size_t count)
 {
     weir__sqlite *self = (weir__sqlite *)link;
+    weir_db_result result = WEIR_DB_OK;
 
-    for (size_t i = 0; i < count; i++) {
-        sqlite3_int64 total = sqlite3_total_changes64(self->database);
-        weir_db_result result = start(link, statement, parameters + i * statement->parameter_count);
-        int code = SQLITE_ROW;
+    for (size_t i = 0; i < count && result == WEIR_DB_OK; i++) {
+        const weir_value *row = parameters + i * statement->parameter_count;
 
-        if (result != WEIR_DB_OK)
-            return result;
-        while (code == SQLITE_ROW)
-            code = sqlite3_step(statement->handle);
-        result = end_run(self, statement->handle, code);
-        if (result != WEIR_DB_OK)
-            return result;
-        count_changes(self, total);
+        result = weir__sqlite_run(self, statement, row);
+        if (result == WEIR_DB_REFUSED)
+            result = weir__sqlite_spare_triggers(self, statement, row);
     }
-    return WEIR_DB_OK;
+    return result;
 }
 
 const weir_db_driver weir__sqlite_driver = {

@@ -7,6 +7,11 @@
 #include <sqlite3.h>
 #include <weir/database.h>
 
+/* The override holds for a statement's triggers too. After that comment, the driver undoes this. */
+#define WEIR__SQLITE_OVERRIDE " OR ABORT"
+#define WEIR__SQLITE_SPARE_TRIGGERS "/* weir: triggers keep their rules */ "
+#define WEIR__SQLITE_COUNT_ROWS " RETURNING 1"
+
 extern const weir_db_driver weir__sqlite_driver;
 extern const weir_db_dialect weir__sqlite_dialect;
 
@@ -26,6 +31,14 @@ typedef struct weir__sqlite {
 } weir__sqlite;
 
 weir_db_result weir__sqlite_fail(weir__sqlite *self, int code);
+
+/** Runs a statement to its end for one row of parameters, and counts what it changed. */
+weir_db_result weir__sqlite_run(weir__sqlite *self, weir_db_statement *statement,
+                                const weir_value *parameters);
+/** For a statement that was just refused. If only its override of a trigger's conflict rule was to
+ *  blame, runs it without. */
+weir_db_result weir__sqlite_spare_triggers(weir__sqlite *self, weir_db_statement *statement,
+                                           const weir_value *parameters);
 
 /* The file. */
 weir_db_result weir__sqlite_connect(weir_db_link *link, const weir_db_address *address);

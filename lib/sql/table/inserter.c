@@ -7,14 +7,25 @@ enum {
     MOST_LISTED = 256,
 };
 
-/* A table's own conflict clauses would drop or replace rows in silence. The words that override
- * them override its triggers' too, so a table that has both gets a clause at the end instead. */
+/* A table's own conflict clauses would drop or replace rows in silence. */
+void weir__start_change(weir__statement *statement, const weir__destination *to, const char *verb,
+                        const char *overriding)
+{
+    if (to->traits.resolves_conflicts && to->traits.has_triggers)
+        weir__statement_add(statement, "%s", to->dialect->spare_triggers);
+    weir__statement_add(statement, "%s", to->traits.resolves_conflicts ? overriding : verb);
+}
+
+void weir__end_change(weir__statement *statement, const weir__destination *to)
+{
+    if (to->traits.is_view && to->dialect->count_in_view != NULL)
+        weir__statement_add(statement, "%s", to->dialect->count_in_view);
+}
+
 static void start_insert(weir__statement *insert, const weir__destination *to)
 {
-    bool overrides = to->traits.resolves_conflicts && !to->traits.has_triggers;
-
-    weir__statement_add(insert, "%s INTO %t", overrides ? to->dialect->insert : "INSERT",
-                        to->table);
+    weir__start_change(insert, to, "INSERT", to->dialect->insert);
+    weir__statement_add(insert, " INTO %t", to->table);
 }
 
 static void start_values(weir__statement *insert, const weir__destination *to)
@@ -22,12 +33,6 @@ static void start_values(weir__statement *insert, const weir__destination *to)
     const char *keep_ids = to->dialect->keep_ids;
 
     weir__statement_add(insert, "%s VALUES ", keep_ids == NULL ? "" : keep_ids);
-}
-
-static void end_values(weir__statement *insert, const weir__destination *to)
-{
-    if (to->traits.resolves_conflicts && to->traits.has_triggers)
-        weir__statement_add(insert, to->dialect->refuse_conflicts, to->columns->names[0]);
 }
 
 static void start_listing(weir__statement *insert, const weir__destination *to)
@@ -50,6 +55,7 @@ static void write_single(const void *arg, weir__shape *shape)
     }
     if (named == 0) {
         weir__statement_add(insert, " DEFAULT VALUES");
+        weir__end_change(insert, to);
         return;
     }
     weir__statement_add(insert, ")");
@@ -60,7 +66,7 @@ static void write_single(const void *arg, weir__shape *shape)
         weir__shape_pick(shape, i);
     }
     weir__statement_add(insert, ")");
-    end_values(insert, to);
+    weir__end_change(insert, to);
 }
 
 void weir__inserter_make(weir__inserter *inserter, weir__destination to)
@@ -81,7 +87,7 @@ void weir__inserter_make(weir__inserter *inserter, weir__destination to)
     weir__statement_add(&inserter->into, "%t (%c)", to.table, to.columns);
     start_listing(&inserter->many, &to);
     weir__statement_add_rows(&inserter->many, inserter->rows_in_many, width);
-    end_values(&inserter->many, &to);
+    weir__end_change(&inserter->many, &to);
 }
 
 static bool wants_default(const weir__inserter *inserter, const weir_value *row, size_t place)

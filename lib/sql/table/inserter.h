@@ -15,6 +15,11 @@ typedef struct weir__destination {
     const bool *has_default; /* for each column; NULL if none has one */
 } weir__destination;
 
+/** The first and the last words of an INSERT or an UPDATE. `overriding` is the dialect's verb. */
+void weir__start_change(weir__statement *statement, const weir__destination *to, const char *verb,
+                        const char *overriding);
+void weir__end_change(weir__statement *statement, const weir__destination *to);
+
 /** It must stay where it was made. */
 typedef struct weir__inserter {
     weir__destination to;

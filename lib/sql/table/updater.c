@@ -84,12 +84,12 @@ static void write_update(const weir__updater *updater, weir__shape *shape, bool 
     for (size_t i = 0; i < to->columns->count; i++) {
         if (!is_set(updater, shape, sets_key, i))
             continue;
-        if (set++ == 0)
-            weir__statement_add(update, "%s %t SET ",
-                                to->traits.resolves_conflicts ? to->dialect->update : "UPDATE",
-                                to->table);
-        else
+        if (set++ == 0) {
+            weir__start_change(update, to, "UPDATE", to->dialect->update);
+            weir__statement_add(update, " %t SET ", to->table);
+        } else {
             weir__statement_add(update, ", ");
+        }
         add_assignment(shape, i, to->columns->names[i]);
     }
     if (set == 0)
@@ -100,6 +100,7 @@ static void write_update(const weir__updater *updater, weir__shape *shape, bool 
     }
     if (to->dialect->differs != NULL)
         add_change_test(updater, shape, sets_key);
+    weir__end_change(update, to);
 }
 
 static void write_keeping_key(const void *updater, weir__shape *shape)
