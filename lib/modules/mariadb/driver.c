@@ -87,7 +87,7 @@ static weir_db_result run_some(maria *self, weir_db_statement *prepared,
                             "the row is larger than the server's max_allowed_packet of %zu bytes",
                             self->max_packet);
     const weir_value *values = parameters;
-    weir_db_result result = maria_localize(self, &values, width, count);
+    weir_db_result result = maria_localize(self, prepared, &values, count);
     if (result == WEIR_DB_OK)
         result = maria_bind(self, statement->handle, values, width, *count);
     if (statement->sets_zone)

@@ -109,7 +109,8 @@ void maria_name_type(weir_db_new_column *column, weir_buffer *sql);
 
 /** Points `*values` at rows whose moments are the session's local times, and may take fewer rows.
  *  maria_restore_zone() follows, once they have run. */
-weir_db_result maria_localize(maria *self, const weir_value **values, size_t width, size_t *count);
+weir_db_result maria_localize(maria *self, const weir_db_statement *prepared,
+                              const weir_value **values, size_t *count);
 /** Returns the statement's `result`, unless it fails itself. */
 weir_db_result maria_restore_zone(maria *self, weir_db_result result);
 /** For when the session's zone may have changed. */

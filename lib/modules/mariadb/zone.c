@@ -3,7 +3,8 @@
  * Changing that zone would change what now() gives in defaults and triggers. So each moment is sent
  * as the zone's local time, with an offset that the server has given. When the clocks go back, one
  * hour's local times mean the hour before. Rows with such a moment run with the zone fixed at its
- * present offset, in which now() is still the same. */
+ * present offset, in which now() is still the same. Their times with no offset are moved to match.
+ */
 #include "mariadb.h"
 
 #include <inttypes.h>
@@ -94,18 +95,69 @@ static bool is_moment(const weir_value *value)
     return value->type == WEIR_TIMESTAMP && (value->flags & WEIR_ZONED);
 }
 
-static weir_db_result fix_zone(maria *self, int32_t *offset)
+static weir_db_result ask_present_offset(maria *self, int32_t *offset)
 {
     uint64_t answer = 0;
     char sql[WEIR_MESSAGE_SIZE];
 
     snprintf(sql, sizeof sql, "SELECT TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW()) + %d", BIAS);
     weir_db_result result = maria_ask_number(self, sql, &answer);
-    if (result != WEIR_DB_OK)
-        return result;
     *offset = (int32_t)answer - BIAS;
+    return result;
+}
+
+/* The offset with which the session's zone reads a local time. Of two, it takes the earlier. */
+static weir_db_result find_local_offset(maria *self, int64_t time, int32_t *offset)
+{
+    for (int64_t side = -WEIR_DAY_SECONDS; side <= WEIR_DAY_SECONDS;
+         side += 2 * (int64_t)WEIR_DAY_SECONDS) {
+        maria_probe near, found;
+        weir_db_result result = look_up(self, time + side, &near);
+
+        if (result == WEIR_DB_OK)
+            result = look_up(self, time - near.offset, &found);
+        if (result != WEIR_DB_OK)
+            return result;
+        *offset = found.offset;
+        if (found.offset == near.offset && !found.is_repeated)
+            return WEIR_DB_OK;
+    }
+    return weir_db_fail(&self->link, WEIR_DB_REFUSED,
+                        "a time with no offset does not exist in the session's zone");
+}
+
+/* Makes a value with no offset mean, at the fixed `offset`, what it means in the session's zone. */
+static weir_db_result move_local_time(maria *self, bool is_untyped, int32_t offset,
+                                      weir_value *value)
+{
+    weir_value time = *value;
+    int32_t own = offset;
+
+    if (is_untyped && value->type == WEIR_TEXT &&
+        !weir_value_read_iso_time(value->text, value->size, &time))
+        return WEIR_DB_OK;
+    if (time.type != WEIR_TIMESTAMP || is_moment(&time) ||
+        !(is_untyped || (time.flags & WEIR_DB_SESSION_TIME)))
+        return WEIR_DB_OK;
+
+    weir_db_result result = find_local_offset(self, time.integer, &own);
+    if (result != WEIR_DB_OK || own == offset)
+        return result;
+    if (is_untyped)
+        return weir_db_fail(&self->link, WEIR_DB_REFUSED,
+                            "beside a moment in the hour that the session's zone repeats, a time "
+                            "with no offset could be stored an hour off; give it an offset, or "
+                            "put SET time_zone = '+00:00' in initialize");
+    value->integer += offset - own;
+    return WEIR_DB_OK;
+}
+
+static weir_db_result fix_zone(maria *self, int32_t offset)
+{
+    char sql[WEIR_MESSAGE_SIZE];
+
     snprintf(sql, sizeof sql, "SET @weir_zone = @@time_zone, time_zone = '%c%02d:%02d'",
-             *offset < 0 ? '-' : '+', abs(*offset) / 3600, abs(*offset) / 60 % 60);
+             offset < 0 ? '-' : '+', abs(offset) / 3600, abs(offset) / 60 % 60);
     self->zone.is_fixed = mysql_query(self->connection, sql) == 0;
     return self->zone.is_fixed ? WEIR_DB_OK : maria_fail(self, NULL);
 }
@@ -136,10 +188,11 @@ static weir_db_result localize_row(maria *self, weir_value *row, size_t width, b
     return result;
 }
 
-weir_db_result maria_localize(maria *self, const weir_value **values, size_t width, size_t *count)
+weir_db_result maria_localize(maria *self, const weir_db_statement *prepared,
+                              const weir_value **values, size_t *count)
 {
     const weir_value *given = *values;
-    size_t first = 0, rows = 0;
+    size_t width = prepared->parameter_count, first = 0, rows = 0;
     bool need_fixed = false;
 
     while (first < *count * width && !is_moment(&given[first]))
@@ -167,9 +220,12 @@ weir_db_result maria_localize(maria *self, const weir_value **values, size_t wid
         return WEIR_DB_OK;
 
     int32_t offset = 0;
-    weir_db_result result = fix_zone(self, &offset);
-    for (size_t i = 0; i < rows * width; i++)
+    weir_db_result result = ask_present_offset(self, &offset);
+    for (size_t i = 0; i < rows * width && result == WEIR_DB_OK; i++) {
         if (is_moment(&given[i]))
             local[i].integer = given[i].integer + offset;
-    return result;
+        else
+            result = move_local_time(self, prepared->is_untyped, offset, &local[i]);
+    }
+    return result == WEIR_DB_OK ? fix_zone(self, offset) : result;
 }

@@ -88,6 +88,8 @@ static weir__complaint fit_time(const weir_db_column *column, weir_value *value)
         if (value->scale != 0)
             return "would lose its offset";
         value->flags = 0; /* so that no driver moves it to the session's zone */
+    } else if (!(value->flags & WEIR_ZONED) && (column->traits & WEIR_DB_ZONED)) {
+        value->flags |= WEIR_DB_SESSION_TIME;
     }
 
     uint32_t step = 1;

@@ -33,6 +33,8 @@ static weir_status compile_item(weir_context *context, weir__sql_job *self, weir
     weir_status status = weir__sql_template_compile(context, &item->template, item->node,
                                                     self->address.driver->dialect, &self->pool);
 
+    for (size_t i = 0; i < item->template.clause_count; i++)
+        item->template.clauses[i].statement.prepared.is_untyped = true;
     for (size_t i = 0; i < item->template.marker_count && status == WEIR_OK; i++) {
         if (item->template.markers[i].kind == WEIR__LAST_ID)
             status = find_last_id(context, item->node, &self->ids, &item->template.markers[i]);

@@ -36,7 +36,10 @@ weir_status weir__sql_evaluate(weir_context *context, weir__sql_job *self, weir_
             const weir_value *field =
                 marker->kind == WEIR__FIELD ? weir_record_get(record, &marker->field) : NULL;
 
-            *values = field == NULL || weir__is_blank(field) ? (weir_value){0} : *field;
+            bool is_null =
+                field == NULL || (weir__is_blank(field) && !weir__is_quoted_empty(field));
+
+            *values = is_null ? (weir_value){0} : *field;
             if (marker->kind == WEIR__CODE)
                 status = evaluate_code(context, self, marker, record, values);
         }
@@ -206,6 +209,8 @@ weir_db_result weir__sql_apply(void *arg, const weir_value *values, size_t count
     uint64_t skipped = 0;
     size_t folded = 0;
 
+    if (result == WEIR_DB_OK)
+        result = weir__sql_settle_empty_text(self, &values, count);
     if (result == WEIR_DB_OK)
         result = weir__sql_fold(self, values, count, &folded);
     for (size_t row = folded; row < count && result == WEIR_DB_OK; row++) {

@@ -49,6 +49,7 @@ static void destroy(void *arg)
     weir__statement_free(&self->fold.statement);
     weir__last_ids_free(&self->ids);
     weir_buffer_free(&self->values);
+    weir_buffer_free(&self->empty_text.values);
     weir_buffer_free(&self->scratch);
     weir_pool_free(&self->pool);
 }

@@ -40,6 +40,10 @@ typedef struct weir__sql_job {
         size_t rows; /* of the statement; 0 if rows go one by one */
         weir__statement statement;
     } fold;
+    struct {
+        size_t known; /* statements whose text columns have been found */
+        weir_buffer values;
+    } empty_text;
 } weir__sql_job;
 
 /* Bytes with this flag hold the message of a Lua error, which counts only if the value is used. */
@@ -50,10 +54,22 @@ static inline bool weir__is_failed(const weir_value *value)
     return value->type == WEIR_BYTES && (value->flags & WEIR__FAILED_VALUE);
 }
 
+static inline bool weir__is_quoted_empty(const weir_value *value)
+{
+    return value->type == WEIR_TEXT && value->size == 0 &&
+           (value->flags & (WEIR_QUOTED | WEIR_CONVERTED)) == WEIR_QUOTED;
+}
+
 /* compile.c */
 weir_status weir__sql_compile(weir_context *context, weir__sql_job *self);
 weir_status weir__sql_bind(weir_context *context, weir__sql_list *list, const weir_schema *schema);
 void weir__sql_list_free(weir__sql_list *list);
+
+/* empty_text.c */
+
+/** Points `*values` at rows in which each of CSV's "" is null, unless it is for a text column. */
+weir_db_result weir__sql_settle_empty_text(weir__sql_job *self, const weir_value **values,
+                                           size_t count);
 
 /* fold.c */
 

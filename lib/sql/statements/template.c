@@ -10,8 +10,10 @@
 /* A token that is not space. */
 typedef struct word {
     weir__token token;
-    weir_name space;      /* before it */
-    const char *computed; /* for NAME() */
+    weir_name space;              /* before it */
+    const char *computed;         /* for NAME() */
+    const struct word *stored_in; /* these two are for a field, as in weir__marker */
+    size_t stored_at;
 } word;
 
 typedef struct parser {
@@ -188,6 +190,49 @@ static const word *find_plain_row(const word *at)
     return end != NULL && end[is_sign(end, ';')].token.kind == WEIR__TOKEN_END ? values + 1 : NULL;
 }
 
+static bool ends_value(const word *at)
+{
+    return ends_clause(at) || is_sign(at, ',') || is_sign(at, ')') || is_sign(at, ';') ||
+           is(at, "FROM WHERE ON RETURNING ");
+}
+
+static void note_column(parser *self, const word *value, const word *name, size_t place)
+{
+    word *words = (word *)self->words.data;
+
+    if (value->token.kind == WEIR__TOKEN_FIELD && ends_value(value + 1)) {
+        words[value - words].stored_in = name;
+        words[value - words].stored_at = place;
+    }
+}
+
+/* `at` follows the name of an INSERT's table. */
+static void find_listed_columns(parser *self, const word *at)
+{
+    const word *names = is_sign(at, '(') ? at : NULL;
+    const word *values = names != NULL ? skip_list(names, is_name) : at;
+
+    if (values == NULL || !is(values, "VALUES SELECT "))
+        return;
+    at = values + (is(values, "VALUES ") && is_sign(values + 1, '('));
+    for (size_t place = 1; place == 1 || is_sign(at, ','); place++) {
+        const word *name = names != NULL ? names + 2 * place - 1 : NULL;
+        if (name != NULL && name >= values)
+            return;
+        note_column(self, ++at, name, place);
+        for (ptrdiff_t depth = 0; !ends_clause(at) && (depth > 0 || !ends_value(at)); at++)
+            depth += is_sign(at, '(') - is_sign(at, ')');
+    }
+}
+
+static void find_assigned_columns(parser *self, const word *at)
+{
+    for (; !ends_clause(at); at++) {
+        if ((is(at, "SET UPDATE ") || is_sign(at, ',')) && is_name(at + 1) && is_sign(at + 2, '='))
+            note_column(self, at + 3, at + 1, 0);
+    }
+}
+
 static bool names_a_table(weir__verb verb)
 {
     return verb == WEIR__INSERTS || verb == WEIR__UPDATES || verb == WEIR__DELETES ||
@@ -216,6 +261,9 @@ static weir_status read_first_words(parser *self, const word *at)
 
     weir_status status = read_table(self, &at, &template->table);
     self->plain_row = is_bare_insert ? find_plain_row(at) : NULL;
+    if (template->verb == WEIR__INSERTS)
+        find_listed_columns(self, at);
+    find_assigned_columns(self, at);
     return status;
 }
 
@@ -255,6 +303,10 @@ static weir_status add_marker(parser *self, const word **at, weir__statement *st
     if (token->kind == WEIR__TOKEN_FIELD) {
         marker->field.name =
             weir_pool_text(self->rules->pool, token->inner.text, token->inner.size);
+        marker->stored_at = (*at)->stored_at;
+        if ((*at)->stored_in != NULL &&
+            (marker->stored_in = name_of(self, (*at)->stored_in)) == NULL)
+            return WEIR_NO_MEMORY;
         return marker->field.name == NULL ? WEIR_NO_MEMORY : WEIR_OK;
     }
     marker->kind = WEIR__LAST_ID;

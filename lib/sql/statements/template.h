@@ -15,8 +15,13 @@ typedef struct weir__marker {
     weir_name code; /* lies in the template's text */
     weir__table_name table;
     const char *column; /* of that table, as SQL */
+    /* The column that gets a field just as it is: its name, or else its place from 1, or neither.
+     */
+    const char *stored_in;
+    size_t stored_at;
 
     /* For the target. */
+    bool takes_empty; /* CSV's "" is not null here */
     weir_expression *expression;
     size_t last_id;
 } weir__marker;
