@@ -75,6 +75,7 @@ typedef struct weir_file_format {
     bool table;
     bool appends;          /* rows may be added to a file whose header is the same; no footer */
     bool single;           /* a file holds one row, and a second is an error */
+    bool partitions;       /* readers take a folder key={column} for a value, as Hive spells it */
     const char *separator; /* may be NULL */
 
     /** Fills the empty header and footer. May be NULL. */

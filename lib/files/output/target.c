@@ -33,6 +33,8 @@ weir_status weir_file_target_configure(weir_context *context, void *self,
 
     weir_error cause;
     weir_status status = weir__template_parse(&state->template, target->path, &cause);
+    if (status == WEIR_OK && format->partitions)
+        weir__template_find_partitions(&state->template);
     if (status == WEIR_INVALID)
         return weir_node_refuse(node, error, "%s", cause.message);
     if (status == WEIR_OK && format->pack != NULL &&

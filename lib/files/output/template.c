@@ -12,6 +12,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <utf8proc.h>
 #include <xxhash.h>
 
@@ -19,6 +20,7 @@ enum { HASH_ENDING = 2 + 32, LEAST_ROOM = HASH_ENDING + 6 };
 
 static const uint32_t null_size = UINT32_MAX;
 static const char harmless[] = "-_.,+=@ ()";
+static const char hive_null[] = "__HIVE_DEFAULT_PARTITION__";
 
 /* Copies text up to the next slot or the end, undoubling braces. NULL for a lone closing one. */
 static const char *take_literal(const char *at, char **out)
@@ -129,6 +131,20 @@ void weir__template_free(weir__template *template)
     *template = (weir__template){0};
 }
 
+void weir__template_find_partitions(weir__template *template)
+{
+    for (size_t i = 0; i < template->count; i++) {
+        weir__template_slot *slot = &template->slots[i];
+        const char *before = i == 0 ? template->before : slot[-1].after;
+
+        slot->is_partition = (i == 0 || strchr(before, '/') != NULL) &&
+                             last_name_size(before) > 1 && before[strlen(before) - 1] == '=' &&
+                             slot->after[0] == '/';
+        if (slot->is_partition)
+            slot->boundary = '=';
+    }
+}
+
 void weir__template_key(const weir__template *template, const weir_record *record, weir_buffer *key)
 {
     for (size_t i = 0; i < template->count; i++) {
@@ -184,6 +200,13 @@ static showing show(const weir__template_slot *slot, utf8proc_int32_t character,
     return at_edge && (character == '.' || character == ' ') ? ESCAPED : SMALL;
 }
 
+/* DuckDB also takes the word NULL for one. */
+static bool looks_null(const char *text, size_t size)
+{
+    return (size == strlen(hive_null) && memcmp(text, hive_null, size) == 0) ||
+           (size == strlen("null") && strncasecmp(text, "null", size) == 0);
+}
+
 static void fill_slot(const weir__template_slot *slot, const char *text, size_t size,
                       weir_buffer *path)
 {
@@ -197,11 +220,13 @@ static void fill_slot(const weir__template_slot *slot, const char *text, size_t 
         size_t length = read > 0 ? (size_t)read : 1;
         showing shown = show(slot, character, at == 0 || at + length == size);
 
+        if (slot->is_partition && at == 0 && looks_null(text, size))
+            shown = ESCAPED;
         if (shown != ESCAPED)
             weir_buffer_append(path, text + at, length);
         for (size_t i = 0; shown == ESCAPED && i < length; i++)
             weir_buffer_printf(path, "%%%02X", (unsigned char)text[at + i]);
-        if (shown == CAPITAL) {
+        if (shown == CAPITAL && !slot->is_partition) {
             capitals[index / 4] |= (uint8_t)(1U << index % 4);
             digits = index / 4 + 1;
         }
@@ -225,7 +250,9 @@ void weir__template_fill(const weir__template *template, const char *key, weir_b
         uint32_t size;
         memcpy(&size, key, sizeof size);
         key += sizeof size;
-        if (size == null_size || size == 0) {
+        if (template->slots[i].is_partition && (size == null_size || size == 0)) {
+            weir_buffer_printf(path, "%s", size == 0 ? "" : hive_null);
+        } else if (size == null_size || size == 0) {
             weir_buffer_printf(path, size == 0 ? "~empty" : "~null");
         } else {
             fill_slot(&template->slots[i], key, size, path);

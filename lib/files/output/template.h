@@ -9,6 +9,7 @@ typedef struct weir__template_slot {
     const char *after; /* the text up to the next slot, or the end */
     char boundary;     /* a character of that text which the value must not show, or 0 */
     size_t room;       /* for the value, so that the name stays within what file systems take */
+    bool is_partition; /* it is the value of a key=value folder that other programs will read */
 } weir__template_slot;
 
 typedef struct weir__template {
@@ -21,6 +22,10 @@ typedef struct weir__template {
 /** Returns WEIR_INVALID for an ill-formed path. The template must be freed in any case. */
 weir_status weir__template_parse(weir__template *template, const char *path, weir_error *error);
 void weir__template_free(weir__template *template);
+
+/** Has each folder key={column} spelled as Hive does. Its capitals are then plain, so on a file
+ *  system that ignores letter case, two values can share a path. */
+void weir__template_find_partitions(weir__template *template);
 
 /** Any thread: appends the record's values in the slots' columns, as a key for the call below. */
 void weir__template_key(const weir__template *template, const weir_record *record,

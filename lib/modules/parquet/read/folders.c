@@ -19,11 +19,15 @@ static char *unescape(char *text)
     return text;
 }
 
-static weir_value value_of(const char *text)
+/* Null has a spelling of its own, so an empty value is empty text. */
+static weir_value value_of(char *text)
 {
     if (strcmp(text, "__HIVE_DEFAULT_PARTITION__") == 0)
         return (weir_value){0};
-    return weir_value_text(text, strlen(text));
+
+    weir_value value = weir_value_text(text, strlen(unescape(text)));
+    value.flags = value.size == 0 ? WEIR_QUOTED : 0;
+    return value;
 }
 
 bool pq_folders_of(const char *path, weir_pool *pool, pq_folder **folders, size_t *count)
@@ -44,7 +48,7 @@ bool pq_folders_of(const char *path, weir_pool *pool, pq_folder **folders, size_
             continue;
         *equals = '\0';
 
-        pq_folder folder = {unescape(name), value_of(unescape(equals + 1))};
+        pq_folder folder = {unescape(name), value_of(equals + 1)};
         size_t at = 0;
         while (at < *count && strcmp((*folders)[at].key, folder.key) != 0)
             at++;
