@@ -219,6 +219,51 @@ ON_MARIADB(declared, a_timestamp_is_a_moment_and_the_clock_is_left_alone)
     assert_rows(db, "SELECT v FROM t ORDER BY v", "2024-06-01 07:00:00\n2024-06-01 10:00:00\n");
 }
 
+ON_MARIADB(declared, a_moment_in_the_repeated_hour_moves_no_other_time)
+{
+    const char *place = place_with_summer_time(db);
+    const char *job = test_format(
+        "source: {csv: {path: t.csv, types: {moment: timestamp}}}\nrejects: {path: rejects.jsonl}\n"
+        "target: {sql: {dsn: '%s',\n"
+        "  queries: 'INSERT INTO t (moment, plain) VALUES ($log->{moment}, $log->{plain})'}}\n",
+        place);
+
+    db_run(db, "CREATE TABLE t (moment TIMESTAMP NULL, plain TIMESTAMP NULL, wall DATETIME)");
+    test_write("t.csv", "moment,plain,wall\n"
+                        "2024-10-27T01:30:00Z,2024-06-01 12:00:00,2024-06-01 12:00:00\n"
+                        "2024-10-27T01:31:00Z,2024-10-27 02:30:00,\n"
+                        "2024-10-27T01:32:00Z,2024-10-27 03:00:00,\n"
+                        "2024-10-27T01:33:00Z,2024-03-31 02:30:00,\n");
+    assert_done(test_weir("load", "t.csv", place, "--rejects", "rejects.jsonl"), "does not exist");
+    assert_rows(db, "SELECT * FROM t ORDER BY moment",
+                "2024-10-27 01:30:00|2024-06-01 10:00:00|2024-06-01 12:00:00\n"
+                "2024-10-27 01:31:00|2024-10-27 00:30:00|NULL\n"
+                "2024-10-27 01:32:00|2024-10-27 02:00:00|NULL\n");
+
+    db_run(db, "DELETE FROM t");
+    assert_done(run_job(db, job, STATS), "an hour off");
+    assert_rows(db, "SELECT * FROM t", "2024-10-27 01:32:00|2024-10-27 02:00:00|NULL\n");
+}
+
+ON_ALL(declared, a_statement_stores_empty_text_only_in_a_text_column)
+{
+    const char *job =
+        "source: {csv: t.csv}\ntarget:\n  sql:\n    dsn: DSN\n    queries:\n"
+        "      - |\n"
+        "        INSERT INTO a VALUES (coalesce($log->{id}, 0), $log->{s}, $log->{n})\n"
+        "        SKIP-CONDITION: SELECT 1 FROM a WHERE s = $log->{s}\n"
+        "      - INSERT INTO b (n, S, id) VALUES ($log->{s}, $log->{s}, $log->{id})\n"
+        "      - UPDATE c SET n = $log->{n}, s = $log->{n} WHERE id = $log->{id}\n";
+
+    db_run(db, "CREATE TABLE a (id INT, s TEXT, n INT); CREATE TABLE b (id INT, s TEXT, n INT);"
+               "CREATE TABLE c (id INT, s TEXT, n INT); INSERT INTO c VALUES (1, 'x', 1)");
+    test_write("t.csv", "id,s,n\n1,\"\",\"\"\n2,,5\n3,\"\",6\n");
+    assert_done(run_job(db, job, STATS), "3 written");
+    assert_rows(db, "SELECT * FROM a ORDER BY id", "1||NULL\n2|NULL|5\n");
+    assert_rows(db, "SELECT * FROM b ORDER BY id", "1||NULL\n2|NULL|NULL\n3||NULL\n");
+    assert_rows(db, "SELECT * FROM c", "1||NULL\n");
+}
+
 ON_MARIADB(declared, a_statement_gets_a_moment_too)
 {
     db_run(db, "CREATE TABLE t (v TIMESTAMP NULL)");
@@ -335,6 +380,22 @@ ON_ALL(declared, numbers_that_differ_only_in_zeros_stay_apart)
         test_weir("load", "t.csv", db->place, "--table", "u", "--mode", "upsert", "--key", "l"),
         "");
     assert_rows(db, "SELECT l FROM u ORDER BY v", "1\n1.0\n2\n");
+}
+
+ON_SERVERS(declared, prices_are_numbers_unless_one_is_written_in_two_ways)
+{
+    const char *const threads[] = {"1", "4"};
+
+    write_numbered("t.csv", "n,price,late,many\n0,5.5,1.10,0.10\n0,12,7,7\n", "%d,7.50,2.5,%d.5\n",
+                   1, 12000);
+    write_numbered("t.csv", NULL, "%d,0.125,1.1,0.1\n", 0, 0);
+    for (size_t i = 0; i < 2; i++) {
+        assert_done(test_weir("load", "t.csv", db->place, "--threads", threads[i]), "");
+        cr_assert_str_eq(db_types(db, "t"), db->kind == POSTGRES
+                                                ? "bigint\nnumeric\ntext\ntext\n"
+                                                : "bigint\ndecimal\nlongtext\nlongtext\n");
+        db_run(db, "DROP TABLE t");
+    }
 }
 
 ON_SERVERS(declared, a_json_string_stays_a_string)

@@ -154,7 +154,8 @@ static void through_file(database *db, const char *format)
 
     set_out(&way);
     for (int i = 0; way.samples[i].type != NULL; i++)
-        if (way.samples[i].family == FAMILY_BYTES && strcmp(format, "csv") != 0)
+        if (way.samples[i].family == FAMILY_BYTES && strcmp(format, "csv") != 0 &&
+            strcmp(format, "parquet") != 0)
             types = test_format("%s, c%d: bytes", types, i);
     const char *out = note_rejects(
         test_weir("load", way.place, file, "--query", "SELECT * FROM a", REJECTS), &rejected);
@@ -185,3 +186,4 @@ THROUGH_FILE(json)
 THROUGH_FILE(jsonl)
 THROUGH_FILE(xml)
 THROUGH_FILE(xlsx)
+THROUGH_FILE(parquet)

@@ -79,11 +79,13 @@ static bool has_fixed_decimals(const weir__evidence *evidence)
     return INT32_MAX - evidence->fewest_gap == evidence->scale;
 }
 
-/* Whether two of the numbers could differ only in their trailing zeros, as 1.1 and 1.10 do. */
+/* Whether two of the numbers differ only in their trailing zeros, as 1.1 and 1.10 do. Where there
+ * were too many to compare, it is whether two could. */
 static bool zeros_matter(const weir__evidence *evidence)
 {
-    return (evidence->bare & evidence->padded) != 0 ||
-           (evidence->padded_to & (evidence->padded_to - 1)) != 0;
+    return (evidence->seen & WEIR__SAW_RESPELLING) &&
+           ((evidence->bare & evidence->padded) != 0 ||
+            (evidence->padded_to & (evidence->padded_to - 1)) != 0);
 }
 
 static bool float_holds(const weir__evidence *evidence)

@@ -120,6 +120,19 @@ Test(jobs, a_split_reads_back_with_its_folders_as_columns)
                 "id,more\n4,x\n");
 }
 
+Test(jobs, a_split_names_its_folders_as_hive_does)
+{
+    test_write("in.csv", "k\nDE\n\"\"\nNULL\na=b/c\n__HIVE_DEFAULT_PARTITION__\n");
+    succeed("weir load in.csv 'out/v={k}/p.parquet'\n"
+            "echo '{\"k\":null}' | weir load - 'out/v={k}/p.parquet' --from jsonl");
+    expect_text(succeed("LC_ALL=C ls out").out,
+                "v=\nv=%4EULL\nv=%5F_HIVE_DEFAULT_PARTITION__\nv=DE\n"
+                "v=__HIVE_DEFAULT_PARTITION__\nv=a%3Db%2Fc\n");
+    expect_text(succeed("weir load 'out/*/*.parquet' - --to csv | LC_ALL=C sort").out,
+                "\"\",\"\"\n,\nDE,DE\nNULL,NULL\n"
+                "__HIVE_DEFAULT_PARTITION__,__HIVE_DEFAULT_PARTITION__\na=b/c,a=b/c\nk,v\n");
+}
+
 Test(jobs, files_whose_types_differ_keep_every_value)
 {
     succeed("printf 'a,b\\n1,1.5\\n' | weir load - 1.parquet --from csv\n"
@@ -150,7 +163,9 @@ Test(jobs, only_the_columns_that_are_used_are_read)
         {"steps: [drop: bad_one]", "{'a':1,'c':2}\n"},
         {"steps: [filter: r.c == 2, set: {d: r.a + 1}, select: [d]]", "{'d':2}\n"},
         {"steps: [aggregate: {count: n}]", "{'n':1}\n"},
+        {"steps: [rename: {c: a, a: c}, rename: {q: [z, a]}, select: [q]]", "{'q':2}\n"},
         {"", NULL},
+        {"steps: [rename: {b: bad_one}, select: [b]]", NULL},
         {"steps: [select: [Bad One]]", NULL},
         {"steps: [filter: r.bad_one ~= 'x', select: [a]]", NULL},
         {"steps: [{filter: \"r['bad' .. '_one'] ~= 'x'\"}, select: [a]]", NULL},
@@ -192,6 +207,11 @@ Test(jobs, ranks_share_the_row_groups)
     cr_assert_eq(run_ranks("source: {csv: in.csv}\ntarget: {parquet: out.parquet}", 3).status,
                  WEIR_OK);
     expect_text(types_in("out.part-00000.parquet"), "n: decimal(18,1)\n");
+
+    test_write("in.csv", test_format("n,price\n1.10,7.50\n%s1.1,1.1\n", repeated("2,2\n", 99)));
+    cr_assert_eq(run_ranks("source: {csv: in.csv}\ntarget: {parquet: out.parquet}", 3).status,
+                 WEIR_OK);
+    expect_text(types_in("out.part-00000.parquet"), "n: string\nprice: decimal(18,2)\n");
 }
 
 Test(jobs, what_cannot_be_written_is_refused)
