@@ -36,6 +36,8 @@ typedef struct weir_settings {
     uint64_t max_record, max_columns, max_depth, max_hops;
     uint64_t max_script_memory; /* of each Lua state */
     uint64_t max_memory;        /* of each component that must hold data */
+    uint64_t max_fetch;         /* bytes of one download, or unpacked from one archive */
+    uint64_t max_silence;       /* seconds that a download may stall */
     const weir_node *params;    /* a map, or NULL */
     const char *identity;       /* the steps, targets and parameters, less secrets and tuning */
 } weir_settings;
@@ -172,7 +174,7 @@ WEIR_API void *weir_context_shared(const weir_context *context, const char *name
 
 /** What a document reads. */
 typedef struct weir_input_note {
-    const char *path; /* NULL for anything but a regular file */
+    const char *path; /* NULL for what cannot be read twice, such as a pipe */
     uint64_t size;    /* as stored, or 0 if it is not known */
     bool grows;       /* a log: the next run will find the same content and more */
 } weir_input_note;

@@ -11,8 +11,9 @@ extern "C" {
 
 /* One file. It is used by one thread at a time.
  *
- * A name that ends in .gz or .zst is compressed. `-`, pipes and devices are written as the bytes
- * come, so they cannot be taken back. Missing folders are made, and removed again on discarding.
+ * A name that ends in .gz, .zst, .bz2 or .xz is compressed. `-`, pipes and devices are written as
+ * the bytes come, so they cannot be taken back. Missing folders are made, and removed again on
+ * discarding.
  *
  * `context` may be NULL. With one, a wait ends when the run stops, and the file is declared as in
  * <weir/file_use.h>. A file that another output has open is refused. Messages name the file. */
@@ -148,7 +149,10 @@ WEIR_API bool weir_file_target_may_guess(const weir_file_target *target);
  *  it directly, and then has its rows counted by a `write` with nothing `encoded`. */
 WEIR_API weir_output *weir_file_target_output(const weir_file_target *target);
 
-/** Whether a path, less any .gz or .zst, ends in `extension` (".tsv"), in any letter case. */
+/** How long a path is without the extension of its compression, and a URL without its query. */
+WEIR_API size_t weir_path_size_unpacked(const char *path);
+
+/** Whether that much of a path ends in `extension` (".tsv"), in any letter case. */
 WEIR_API bool weir_path_has_extension(const char *path, const char *extension);
 
 #ifdef __cplusplus

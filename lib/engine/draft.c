@@ -68,8 +68,8 @@ static bool open_temporary(weir_draft *draft, mode_t permissions)
 
 weir_draft *weir_draft_open(const weir_place *place)
 {
-    weir_draft *draft = malloc(sizeof *draft);
     bool is_new = access(place->path, F_OK) != 0;
+    weir_draft *draft = malloc(sizeof *draft);
 
     if (draft == NULL)
         return NULL;

@@ -142,6 +142,17 @@ Test(failing, old_rejects)
                                 "\"reason\":\"bad\"}' >out/rejects.jsonl"});
 }
 
+/* The reasons are kept just before the rows. */
+Test(failing, rejected_rows)
+{
+    sweep((swept_job){.yaml = CSV "steps: [check: {one_of: {kind: [a, b]}}]\n"
+                                  "target: {csv: out/a.csv}\nrejects: out/bad.csv",
+                      .before =
+                          "printf 'n\\n1\\nx\\n' >old.csv;"
+                          "weir load old.csv - --to csv --type n=integer --rejects out/bad.csv",
+                      .keeps_early = true});
+}
+
 /* The stored entries are those of a replaced export, and of a log that has grown since. */
 Test(failing, rerun)
 {
@@ -158,6 +169,12 @@ Test(failing, compressed)
 {
     sweep((swept_job){.yaml = "source: {csv: {path: 'in*.gz', encoding: latin1}}\n"
                               "target: {csv: out/a.csv.zst}"});
+}
+
+Test(failing, bzip2_and_xz)
+{
+    sweep((swept_job){.yaml = "source: {csv: in.csv.xz}\ntarget: {csv: out/a.csv.bz2}",
+                      .before = "xz -0 <in.csv >in.csv.xz"});
 }
 
 Test(failing, json)

@@ -53,7 +53,7 @@ static const weir_option load_flags[] = {
          .choices = modes),
     FLAG(key, TEXTS, "the columns that identify a row, for --mode upsert"),
     TYPE_FLAG,
-    FLAG(rejects, TEXT, "sets bad records aside in this file, and goes on"),
+    FLAG(rejects, TEXT, "sets bad records aside in this file, and goes on; a .csv gets the rows"),
     FLAG(max_rejects, TEXT, "fails if more records than this are rejected"),
     FLAG(print_job, FLAG, "prints the job file that this command stands for, and runs nothing"),
     {0},
@@ -106,7 +106,8 @@ static const weir_option help_flags[] = {
 
 const command commands[] = {
     {"load", "INPUT... TARGET", "loads files into a file or a table",
-     "An INPUT is a file, a glob or - for standard input, and may be gzip or zstd. TARGET is a "
+     "An INPUT is a file, a glob, an https:// URL, a.zip/*.csv or - for standard input, and may be "
+     "gzip, zstd, bzip2 or xz. TARGET is a "
      "file (.db, .sqlite, .csv, .tsv, .jsonl, .json, .xml, .xlsx, .parquet), a postgresql://, "
      "mariadb:// or "
      "http:// URL, or - with --to. Nothing is overwritten or added to unless --mode says so. Each "

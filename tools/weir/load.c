@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <weir/reader.h>
 
 /* A source or the target, with the options gathered for it so far. */
 typedef struct end {
@@ -19,6 +20,7 @@ typedef struct load {
     size_t source_count;
     end target;
     bool has_target, hid_secret;
+    size_t hidden_urls;
 } load;
 
 /* What the user typed is never a parameter to be filled in. */
@@ -72,14 +74,29 @@ static weir_node secret(load *job, const end *side, const char *name, const char
     return node;
 }
 
-static void add_items(weir_node *list, const char *text, const char *separators)
+static void add_items(weir_node *list, const char *text)
 {
     for (size_t size;; text += size + 1) {
-        size = strcspn(text, separators);
+        size = strcspn(text, ",");
         add_node(list, literal(NULL, format_text("%.*s", (int)size, text)));
         if (text[size] == '\0')
             return;
     }
+}
+
+/* A token may stand anywhere in a query, so a printed job leaves out all of such a URL. */
+static weir_node input_path(load *job, const end *side, const char *text)
+{
+    weir_buffer shown = {0};
+
+    weir_path_show(text, &shown);
+    if (strcmp(take_text(&shown), text) == 0 || !job->call->flags.print_job)
+        return literal(NULL, text);
+    job->hid_secret = true;
+
+    size_t number = ++job->hidden_urls;
+    return (weir_node){.text =
+                           variable_for(side, number > 1 ? format_text("url_%zu", number) : "url")};
 }
 
 /* A list is written with commas or by repeating the flag, and a map as NAME=VALUE. */
@@ -96,8 +113,10 @@ static void put(load *job, end *side, const weir_option *option, const char *tex
         const char *key = format_text("%.*s", (int)(equals - text), text);
         *entry_of(entry, key, WEIR_NODE_TEXT) =
             is_secret ? secret(job, side, key, equals + 1) : literal(key, equals + 1);
+    } else if (option->kind == WEIR_OPTION_TEXTS && strcmp(name, "path") == 0) {
+        add_node(entry, input_path(job, side, text));
     } else if (option->kind == WEIR_OPTION_TEXTS && !is_code) {
-        add_items(entry, text, strcmp(name, "path") == 0 ? "" : ",");
+        add_items(entry, text);
     } else if (is_code) {
         *entry = (weir_node){.key = name, .text = text, .quoted = true};
     } else {

@@ -4,6 +4,7 @@
 #include "record/options/options.h"
 
 #include <string.h>
+#include <weir/output.h>
 
 /* A key that starts with x- is free for the job's author, to hold anchors. */
 static bool is_extension(const weir_node *entry)
@@ -95,6 +96,11 @@ static weir_status read_keys(weir__planner *planner, const weir_node *node,
     return apply_overrides(planner, keys);
 }
 
+static bool is_csv(const char *path)
+{
+    return weir_path_has_extension(path, ".csv") || weir_path_has_extension(path, ".tsv");
+}
+
 static weir_status plan_rejects(weir__planner *planner, const weir_node *written)
 {
     const weir_option *table = weir_catalog_keys(WEIR_KEYS_REJECTS);
@@ -119,6 +125,9 @@ static weir_status plan_rejects(weir__planner *planner, const weir_node *written
                                 "rejects needs a path, so that no bad record is lost");
     document->rejects = written;
     document->rejects_path = keys.path;
+    if (status == WEIR_OK && keys.path != NULL && is_csv(keys.path) &&
+        !(document->reasons_path = weir_pool_format(planner->pool, "%s.reasons.jsonl", keys.path)))
+        return weir_error_no_memory(planner->error);
     document->flow.settings.rejects = true;
     document->flow.settings.max_rejects = keys.limit;
     return status;
@@ -165,6 +174,8 @@ static weir_settings settings_of(const weir__planner *planner, const weir__docum
         .max_hops = keys->max_hops,
         .max_script_memory = keys->max_script_memory,
         .max_memory = keys->max_memory,
+        .max_fetch = keys->max_fetch,
+        .max_silence = keys->max_silence,
     };
 }
 
