@@ -51,6 +51,8 @@ typedef struct weir_table_info {
     size_t header_size;
     uint64_t header_line; /* 0 if there is no header; all lines above it were skipped */
     uint64_t data_line;   /* the first below the header, or that was not skipped */
+    uint64_t skip;        /* how many lines the options pass over, whatever is in them */
+    const char *encoding; /* the option's own text, or NULL */
 } weir_table_info;
 
 /** A source makes a copy of it known to the run, before it gives any record of that file. */

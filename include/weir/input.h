@@ -1,4 +1,5 @@
-/* The files that a source reads: globs, pipes, gzip, zstd and encodings, the same for every format.
+/* The files that a source reads: globs, pipes, URLs, archives, compression and encodings, the same
+ * for every format.
  *
  * A source makes a weir_input the FIRST member of its `self`, starts its option table with
  * WEIR_INPUT_OPTIONS, and uses the calls below that take `self` as its own, or calls them from its
@@ -35,7 +36,7 @@ typedef struct weir_input {
 /* clang-format off */
 #define WEIR_INPUT_PATH_OPTION                                                        \
     {"path", WEIR_OPTION_TEXTS, offsetof(weir_input, path),                           \
-     "a file, a glob, - for standard input, or a list of them; may be gzip or zstd",  \
+     "a file, a glob, a URL, a.zip/*.csv, - for standard input, or a list of them",   \
      NULL, WEIR_OPTION_REQUIRED | WEIR_OPTION_MAIN, NULL}
 #define WEIR_INPUT_OPTIONS                                                            \
     WEIR_INPUT_PATH_OPTION,                                                           \

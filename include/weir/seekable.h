@@ -1,6 +1,7 @@
 /* An input file that is read at any offset, for formats that keep their index at the end.
  *
- * A pipe or a compressed file is first copied to a temporary file. Messages name the file. */
+ * A pipe, a compressed file or a member of an archive is first copied to a temporary file. Messages
+ * name the file. */
 #ifndef WEIR_SEEKABLE_H
 #define WEIR_SEEKABLE_H
 
@@ -30,6 +31,10 @@ WEIR_API weir_status weir_seekable_open(weir_context *context, weir_input *input
 /** Any thread: reads bytes that lie within `size`. It fails if the file has changed. */
 WEIR_API weir_status weir_seekable_read(const weir_seekable *file, uint64_t offset, void *into,
                                         size_t size, weir_error *error);
+
+/** For a library that must read the file itself. It stays the file's, and its offset is anyone's.
+ */
+WEIR_API int weir_seekable_descriptor(const weir_seekable *file);
 
 /** `file` may be NULL. */
 WEIR_API void weir_seekable_close(weir_seekable *file);

@@ -10,7 +10,7 @@ endfunction()
 # Each module is linked again in that way. It takes the rest of weir from the test program.
 # A program finds modules by its own place, so these and their test program have a tree of their own.
 set(tree ${CMAKE_CURRENT_BINARY_DIR})
-foreach(name http mariadb parquet postgres xlsx xml)
+foreach(name http mariadb parquet postgres xlsx xml zip)
     if(TARGET weir-module-${name})
         add_library(failing-${name} MODULE $<TARGET_OBJECTS:weir-module-${name}>)
         get_target_property(libraries weir-module-${name} LINK_LIBRARIES)
@@ -41,7 +41,7 @@ set(sql ${PROJECT_SOURCE_DIR}/test/sql)
 weir_sweep(faults-modules
     SOURCES modules.c ${sql}/database.c ${sql}/jobs.c ${sql}/servers.c
     NEEDS failing-http failing-mariadb failing-parquet failing-postgres failing-xlsx
-        failing-xml weir-module-parquet weir-module-xlsx weir-module-xml
+        failing-xml failing-zip weir-module-parquet weir-module-xlsx weir-module-xml
     PACKAGES libpq libmariadb DEFINITIONS SERVERS_SCRIPT="${sql}/servers.sh")
 if(TARGET test-faults-modules)
     set_target_properties(test-faults-modules PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${tree}/bin)

@@ -84,20 +84,38 @@ Test(modules, parquet_nested_and_split)
                       .before = test_format("cp %s in.parquet", nested)});
 }
 
-Test(modules, http)
+Test(modules, zip)
+{
+    sweep((swept_job){.yaml = "source: {csv: 'in.zip/*.csv'}\n" INTO_JSON,
+                      .before = "zip -q in.zip in.csv in.jsonl"});
+}
+
+/* The job has %s in place of the server's port. */
+static void sweep_with_server(const char *job, bool keeps_early)
 {
     test_process receiver = test_start(
         (const char *const[]){"python3", test_source_path("test/faults/receiver.py"), NULL});
+    const char *place = strstr(job, "%s");
 
     while (!test_exists("port"))
         usleep(10000);
     setenv("no_proxy", "*", 1);
-    sweep((swept_job){.yaml = test_format(TYPED "target: {http: {url: 'http://127.0.0.1:%s/in',"
-                                                " headers: {X-Team: red}}}",
-                                          test_read("port", NULL)),
-                      .keeps_early = true});
+    sweep((swept_job){.yaml = test_format("%.*s%s%s", (int)(place - job), job,
+                                          test_read("port", NULL), place + 2),
+                      .keeps_early = keeps_early});
     kill(receiver.pid, SIGTERM);
     test_wait(receiver);
+}
+
+Test(modules, http)
+{
+    sweep_with_server(
+        TYPED "target: {http: {url: 'http://127.0.0.1:%s/in', headers: {X-Team: red}}}", true);
+}
+
+Test(modules, url)
+{
+    sweep_with_server("source: {csv: 'http://127.0.0.1:%s/a?b'}\n" INTO_JSON, false);
 }
 
 static database db;

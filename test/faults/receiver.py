@@ -1,5 +1,5 @@
-"""Adds the body of each POST to out/posted. It listens on loopback, names its port in the file
-`port`, and ends with the program that started it."""
+"""Adds the body of each POST to out/posted, and answers each GET with in.csv. It listens on
+loopback, names its port in the file `port`, and ends with the program that started it."""
 
 import os
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -7,6 +7,13 @@ from pathlib import Path
 
 
 class Receiver(BaseHTTPRequestHandler):
+    def do_GET(self) -> None:
+        body = Path("in.csv").read_bytes()
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
     def do_POST(self) -> None:
         size = int(self.headers["Content-Length"])
         body = self.rfile.read(size)

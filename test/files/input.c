@@ -132,5 +132,4 @@ Test(input, hands_on_what_a_slow_pipe_has_given_and_can_be_interrupted)
 Test(input, names_archives_that_it_does_not_unpack)
 {
     expect_failure("printf 'PK\\3\\4\\237' >in; weir load in out.csv", "in: is a zip archive");
-    expect_failure("printf '\\3757zXZ' | weir load - out.csv --from jsonl", "is xz data");
 }

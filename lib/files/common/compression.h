@@ -1,10 +1,17 @@
-/* gzip and zstd behind one interface. */
+/* gzip, zstd, bzip2 and xz behind one interface. */
 #ifndef WEIR_FILES_COMPRESSION_H
 #define WEIR_FILES_COMPRESSION_H
 
+#include <stdint.h>
 #include <weir/buffer.h>
 
-typedef enum weir__compression { WEIR__PLAIN, WEIR__GZIP, WEIR__ZSTD } weir__compression;
+typedef enum weir__compression {
+    WEIR__PLAIN,
+    WEIR__GZIP,
+    WEIR__ZSTD,
+    WEIR__BZIP2,
+    WEIR__XZ
+} weir__compression;
 
 weir__compression weir__compression_of_path(const char *path);
 
@@ -13,14 +20,10 @@ bool weir__compression_of_bytes(const char *bytes, size_t size, weir__compressio
 
 const char *weir__compression_name(weir__compression compression);
 
-/** If the bytes start an archive that is not read, what it is and what to do; else NULL. Without
- *  this, the message would be that the text has the wrong encoding. */
-const char *weir__other_archive(const char *bytes, size_t size);
-
 typedef struct weir__unpacker weir__unpacker;
 
-/** NULL if memory ran out. */
-weir__unpacker *weir__unpacker_create(weir__compression compression);
+/** Data that needs a window of more than `max_memory` is refused. NULL if memory ran out. */
+weir__unpacker *weir__unpacker_create(weir__compression compression, uint64_t max_memory);
 void weir__unpacker_destroy(weir__unpacker *unpacker);
 
 /** Sets both sizes to how much was used. Returns NULL, or what is wrong with the stream. */

@@ -20,7 +20,7 @@ const char *weir__name_binary_format(const char *text, size_t size)
     } signatures[] = {
         SIGNATURE(0, "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1",
                   "an old .xls workbook, or one with a password; save it again as plain .xlsx"),
-        SIGNATURE(0, "PK\3\4", "a zip archive or a workbook; unpack it, or read it as xlsx"),
+        SIGNATURE(0, "PK\3\4", WEIR__ZIP_OR_WORKBOOK),
         SIGNATURE(0, "%PDF-", "a PDF document"),
         SIGNATURE(0, "PAR1\x15", "a Parquet file; read it as parquet"),
         SIGNATURE(0, "ARROW1\0", "an Arrow file"),
@@ -38,7 +38,8 @@ const char *weir__name_binary_format(const char *text, size_t size)
         SIGNATURE(0, "\x5D\0\0", UNPACK("lzma")),
         SIGNATURE(0, "\x1F\x9D", UNPACK("compress")),
         SIGNATURE(0, "\xFF\x06\0\0sNaPpY", UNPACK("Snappy")),
-        SIGNATURE(4, "1AY&SY", UNPACK("bzip2")),
+        SIGNATURE(4, "1AY&SY", UNPACK("bzip2 once more")),
+        SIGNATURE(0, "\3757zXZ", UNPACK("xz once more")),
         SIGNATURE(0, "\x1F\x8B\x08", UNPACK("gzip once more")),
     };
 

@@ -134,6 +134,8 @@ static weir_status publish(const file_top *file, const weir__csv_layout *layout)
         .header_line =
             guess->header != NULL ? guess->read.sample.rows[guess->read.finding.header].line : 0,
         .data_line = layout->data_line,
+        .skip = file->input->skip,
+        .encoding = file->input->state->encoding,
     };
 
     return weir_table_info_publish(file->context, file->name, &info);

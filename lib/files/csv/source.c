@@ -237,11 +237,12 @@ static weir_status read_rows(weir_context *context, csv_source *source, weir_blo
         weir_context_note(context, "%s:%" PRIu64 ": `until` ends the data here", block->file,
                           source->line);
         block->size = rows.size;
+        status = weir__input_abandon(context, &source->given.input);
     } else {
         finish_file(context, source, block, rows);
     }
     source->layout = NULL;
-    return WEIR_OK;
+    return status;
 }
 
 static weir_status read_block(weir_context *context, void *self, weir_block *block, bool *end)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <weir/reader.h>
 
 /* Not every database takes a path that is not UTF-8. */
 const char *weir__input_spell_path(weir_context *context, const char *path)
@@ -38,10 +39,10 @@ weir_status weir__input_offer_positions(weir_context *context, const weir_input 
     key.failed = folder == NULL && errno == ENOMEM;
     for (size_t i = 0; i < input->path.count; i++) {
         const char *path = input->path.items[i].text;
-        bool is_absolute = path[0] == '/';
-        weir_buffer_printf(&key, "%s%s%s%s", i > 0 ? "\n" : "",
-                           is_absolute || folder == NULL ? "" : folder, is_absolute ? "" : "/",
-                           path);
+        bool is_absolute = path[0] == '/' || weir_path_is_url(path);
+        weir_buffer_printf(&key, "%s%s%s", i > 0 ? "\n" : "",
+                           is_absolute || folder == NULL ? "" : folder, is_absolute ? "" : "/");
+        weir_path_show(path, &key);
     }
     free(folder);
 
@@ -61,7 +62,7 @@ weir_status weir__content_open(weir_context *context, const weir_input *input, s
         return status;
 
     weir__stream_plan plan = {.file = content->file, .binary = true};
-    content->file.descriptor = -1;
+    content->file = (weir__stored){.descriptor = -1};
     return weir__stream_open(&plan, &content->unpacked, weir_context_error(context));
 }
 
@@ -85,6 +86,5 @@ weir_status weir__content_read(weir_context *context, weir__content *content, ch
 void weir__content_close(weir__content *content)
 {
     weir__stream_close(content->unpacked);
-    if (content->file.descriptor >= 0)
-        close(content->file.descriptor);
+    weir__stored_close(&content->file);
 }

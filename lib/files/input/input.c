@@ -1,6 +1,7 @@
 /* Opens a source's files one after another, and reads them into blocks. */
 #include "input.h"
 
+#include "archive.h"
 #include "files/common/system.h"
 
 #include <fcntl.h>
@@ -12,19 +13,14 @@
 #include <unistd.h>
 #include <weir/ranks.h>
 
-enum { PIPE_CAPACITY = 1 << 20, WHOLE_FILE_PORTION = 256 << 10 };
-
-static bool is_regular(const weir__input_file *file)
-{
-    return !file->standard && S_ISREG(file->found.st_mode);
-}
+enum { WHOLE_FILE_PORTION = 256 << 10 };
 
 /* A pattern such as app.log* lists the live log first, so its time counts as well as its place. */
 bool weir__input_is_live(const weir_input *input, size_t index)
 {
     const struct weir_input_state *state = input->state;
 
-    return input->grows && is_regular(&state->files[index]) &&
+    return input->grows && weir__input_file_is_regular(&state->files[index]) &&
            (index + 1 == state->count || index == state->newest);
 }
 
@@ -88,6 +84,7 @@ void weir_input_destroy(void *self)
         return;
     close_stream(input->state);
     free_files(input->state->files, input->state->count);
+    weir__archive_release(input->state->archive);
     free(input->state);
     input->state = NULL;
 }
@@ -128,7 +125,8 @@ weir_status weir_input_describe(weir_context *context, void *self, weir_schema *
     for (size_t i = 0; i < input->state->count && status == WEIR_OK; i++) {
         const weir__input_file *file = &input->state->files[i];
         uint64_t size = S_ISREG(file->found.st_mode) ? (uint64_t)file->found.st_size : 0;
-        status = weir_context_add_input(context, is_regular(file) ? file->name : NULL, size);
+        status = weir_context_add_input(
+            context, weir__input_file_is_regular(file) ? file->name : NULL, size);
         if (status == WEIR_OK && input->grows)
             weir_context_input_grows(context);
     }
@@ -145,34 +143,6 @@ const char *weir_input_name(const weir_input *input, size_t index)
     return input->state->files[index].name;
 }
 
-weir_status weir__input_open_stored(weir_context *context, const weir_input *input, size_t index,
-                                    weir__stored *stored)
-{
-    const weir__input_file *file = &input->state->files[index];
-    /* Without O_NONBLOCK, opening a named pipe would wait for its writer past any cancel. */
-    int descriptor = file->standard
-                         ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                         : open(file->name, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-
-    if (descriptor < 0)
-        return weir__system_fail(weir_context_error(context), file->name, "read");
-    if (S_ISFIFO(file->found.st_mode))
-        (void)fcntl(descriptor, F_SETPIPE_SZ, PIPE_CAPACITY); /* only a matter of speed */
-
-    *stored = (weir__stored){
-        .name = file->name,
-        .descriptor = descriptor,
-        .regular = is_regular(file),
-        .grows = input->grows && is_regular(file),
-        .expected = file->found,
-        .offset = file->range.from,
-        .end = file->range.to > 0 ? file->range.to : UINT64_MAX,
-    };
-    if (stored->grows)
-        stored->end = (uint64_t)file->found.st_size;
-    return WEIR_OK;
-}
-
 static weir_status open_file(weir_context *context, const weir_input *input, size_t index,
                              weir__stream **stream)
 {
@@ -186,10 +156,10 @@ static weir_status open_file(weir_context *context, const weir_input *input, siz
 /* Only the first pipe may be looked at: its writer may not start the next until it is drained. */
 static bool may_peek(weir_context *context, const struct weir_input_state *state, size_t index)
 {
-    if (is_regular(&state->files[index]))
+    if (weir__input_file_is_regular(&state->files[index]))
         return true;
     for (size_t i = 0; i < index; i++) {
-        if (!is_regular(&state->files[i]))
+        if (!weir__input_file_is_regular(&state->files[i]))
             return false;
     }
     return !weir_context_settings(context)->checking;
@@ -200,7 +170,7 @@ weir_status weir_input_peek(weir_context *context, weir_input *input, size_t ind
 {
     struct weir_input_state *state = input->state;
     weir__input_file *file = &state->files[index];
-    weir__stream **stream = is_regular(file) ? &state->stream : &file->stream;
+    weir__stream **stream = weir__input_file_is_regular(file) ? &state->stream : &file->stream;
 
     *start = (weir_input_start){0};
     if (state->next == index + 1 && state->stream != NULL)
@@ -318,6 +288,11 @@ weir_status weir_input_too_long(weir_context *context, const char *file, uint64_
                              "%s:%" PRIu64 ": a record is longer than the limit of %" PRIu64
                              " bytes; `max_record` raises it",
                              file, line, weir_context_settings(context)->max_record);
+}
+
+weir_status weir__input_abandon(weir_context *context, weir_input *input)
+{
+    return weir__stream_abandon(context, input->state->stream);
 }
 
 size_t weir__input_index(const weir_input *input)

@@ -4,6 +4,8 @@
 
 #include "stream.h"
 
+#include <weir/seekable.h>
+
 /** What this rank reads of a file. Zeros are all of it. */
 typedef struct weir__input_range {
     uint64_t from, to; /* as stored */
@@ -17,7 +19,21 @@ typedef struct weir__input_file {
     struct stat found;    /* as `describe` saw it */
     weir__stream *stream; /* a pipe's, from when it is first looked at until it is read */
     weir__input_range range;
+
+    /* For a download or a member of an archive. `found` is its holder's, but for the size. */
+    const char *holder; /* the archive's path, or the URL as it is shown; else NULL */
+    off_t holder_size;
+    bool is_download, is_member;
+    int download;     /* the run's temporary file */
+    size_t member;    /* its index in the archive */
+    size_t mark_size; /* so much at the end of `name` stands for the URL's query */
 } weir__input_file;
+
+/** Whether it can be read more than once. */
+static inline bool weir__input_file_is_regular(const weir__input_file *file)
+{
+    return !file->standard && S_ISREG(file->found.st_mode);
+}
 
 struct weir_input_state {
     const char *encoding; /* NULL for UTF-8 */
@@ -25,7 +41,8 @@ struct weir_input_state {
     size_t count;
     size_t newest; /* the last of those that were written to last */
 
-    weir__stream *stream; /* being read; or before that, the regular file last looked at */
+    weir__stream *stream;          /* being read; or before that, the regular file last looked at */
+    struct weir__archive *archive; /* the last that was used, or NULL */
     size_t peeked;
     size_t next;
     uint64_t consumed; /* by streams since closed */
@@ -36,9 +53,16 @@ struct weir_input_state {
 /** Appends a weir__input_file for each file that the paths name. */
 weir_status weir__input_find(weir_context *context, const weir_input *input, weir_buffer *list);
 
-/** Opens a file as it is stored. The caller closes the descriptor. */
+/** Opens a file as it is stored. The caller closes it. */
 weir_status weir__input_open_stored(weir_context *context, const weir_input *input, size_t index,
                                     weir__stored *stored);
+
+/** Makes the file's holder the state's `archive`. */
+weir_status weir__input_open_archive(weir_context *context, const weir_input *input,
+                                     const weir__input_file *file);
+
+/** Takes over an open regular file. If memory ran out, it closes that and returns NULL. */
+weir_seekable *weir__seekable_adopt(weir__stored file);
 
 /** Whether a log may still be added to, so that its unfinished last line waits. */
 bool weir__input_is_live(const weir_input *input, size_t index);
@@ -70,6 +94,9 @@ weir_status weir__input_recognize(weir_context *context, void *self, weir_stored
                                   size_t stored_count, weir_input_match *matches);
 
 /* input.c and lines.c */
+
+/** For a source that wants no more of the file being read: fails if what it got proves corrupt. */
+weir_status weir__input_abandon(weir_context *context, weir_input *input);
 
 /** Which file weir_input_next() came to, and whether no other follows it. */
 size_t weir__input_index(const weir_input *input);

@@ -102,20 +102,45 @@ static uint64_t hash_status(const struct stat *status)
     return may_change_unseen ? 0 : XXH3_64bits(facts, sizeof facts) | 1U;
 }
 
+/* A download is new in each run, and the members of an archive share its inode and times. */
+static uint64_t status_of(const weir__input_file *file)
+{
+    uint64_t status = file->is_download ? 0 : hash_status(&file->found);
+
+    return status != 0 && file->is_member
+               ? mix(status, file->member, (uint64_t)file->holder_size, 0)
+               : status;
+}
+
+/* A URL is known without its query, since a signed one changes each time. */
+static weir_status spell_name(weir_context *context, const weir__input_file *file,
+                              const char **name)
+{
+    const char *outer = file->holder != NULL ? file->holder : file->name;
+    const char *inner = file->name + strlen(outer);
+    char *resolved = file->is_download ? NULL : realpath(outer, NULL);
+    weir_buffer path = {0};
+
+    if (resolved == NULL && !file->is_download)
+        return weir__system_fail(weir_context_error(context), outer, "read");
+    weir_buffer_printf(&path, "%s%.*s", resolved != NULL ? resolved : outer,
+                       (int)(strlen(inner) - file->mark_size), inner);
+    *name = path.failed ? NULL : weir__input_spell_path(context, path.data);
+    weir_buffer_free(&path);
+    free(resolved);
+    return *name != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
 static weir_status name_file(recognition *work, size_t index)
 {
     const weir__input_file *file = &work->input->state->files[index];
     const char *part = work->input->part;
-    char *path = realpath(file->name, NULL);
+    weir_status status = spell_name(work->context, file, &work->matches[index].name);
 
-    if (path == NULL)
-        return weir__system_fail(weir_context_error(work->context), file->name, "read");
-    work->matches[index].name = weir__input_spell_path(work->context, path);
-    free(path);
-    if (work->matches[index].name == NULL)
-        return WEIR_NO_MEMORY;
+    if (status != WEIR_OK)
+        return status;
     work->own[index] =
-        (identity){.part = part != NULL ? hash_text(part) : 0, .status = hash_status(&file->found)};
+        (identity){.part = part != NULL ? hash_text(part) : 0, .status = status_of(file)};
     hash_names(&work->own[index], work->matches[index].name);
     return WEIR_OK;
 }

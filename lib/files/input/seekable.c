@@ -34,19 +34,28 @@ static weir_status copy_to_scratch(weir_context *context, weir__stream *stream, 
     return status;
 }
 
-static weir_status open_in_place(weir_context *context, seekable *file)
-{
-    file->stored.regular = true;
-    file->stored.descriptor = open(file->public.name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    file->public.size = file->public.stored_size;
-    return file->stored.descriptor >= 0
-               ? WEIR_OK
-               : weir__system_fail(weir_context_error(context), file->public.name, "read");
-}
-
 static bool is_pipe(const weir__input_file *found)
 {
-    return found->standard || !S_ISREG(found->found.st_mode);
+    return !weir__input_file_is_regular(found);
+}
+
+weir_seekable *weir__seekable_adopt(weir__stored file)
+{
+    seekable *made = malloc(sizeof *made);
+    uint64_t size = (uint64_t)file.expected.st_size;
+
+    if (made == NULL) {
+        weir__stored_close(&file);
+        return NULL;
+    }
+    *made = (seekable){{file.name, 0, size, size}, file};
+    return &made->public;
+}
+
+static weir_status open_in_place(weir_context *context, const weir_input *input, seekable *file)
+{
+    file->public.size = file->public.stored_size;
+    return weir__input_open_stored(context, input, file->public.index, &file->stored);
 }
 
 /* The stream has been peeked at, so it knows whether it is compressed. */
@@ -63,7 +72,7 @@ static weir_status open_from(weir_context *context, weir_input *input, size_t in
                        {.name = found->name, .descriptor = -1, .expected = found->found}};
 
     weir_status status = !is_pipe(found) && weir__stream_text_offset(stream, &offset)
-                             ? open_in_place(context, file)
+                             ? open_in_place(context, input, file)
                              : copy_to_scratch(context, stream, file);
     if (status == WEIR_OK)
         *made = &file->public;
@@ -76,11 +85,10 @@ static weir_status open_from(weir_context *context, weir_input *input, size_t in
 static weir_status read_from_copy(weir_context *context, const seekable *file,
                                   weir__stream **stream)
 {
-    weir__stream_plan plan = {.file = {.name = file->public.name, .end = UINT64_MAX},
-                              .binary = true};
+    weir__stream_plan plan = {
+        .file = {.name = file->public.name, .is_shared = true, .end = UINT64_MAX}, .binary = true};
 
-    if (lseek(file->stored.descriptor, 0, SEEK_SET) != 0 ||
-        (plan.file.descriptor = fcntl(file->stored.descriptor, F_DUPFD_CLOEXEC, 0)) < 0)
+    if ((plan.file.descriptor = fcntl(file->stored.descriptor, F_DUPFD_CLOEXEC, 0)) < 0)
         return weir__system_fail(weir_context_error(context), file->public.name, "read");
     return weir__stream_open(&plan, stream, weir_context_error(context));
 }
@@ -137,9 +145,14 @@ weir_status weir_seekable_read(const weir_seekable *file, uint64_t offset, void 
     return status;
 }
 
+int weir_seekable_descriptor(const weir_seekable *file)
+{
+    return ((const seekable *)file)->stored.descriptor;
+}
+
 void weir_seekable_close(weir_seekable *file)
 {
-    if (file != NULL && ((seekable *)file)->stored.descriptor >= 0)
-        close(((seekable *)file)->stored.descriptor);
+    if (file != NULL)
+        weir__stored_close(&((seekable *)file)->stored);
     free(file);
 }

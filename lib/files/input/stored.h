@@ -1,4 +1,4 @@
-/* The bytes of an open file or pipe, as they are stored. */
+/* The bytes of an open file, pipe or member of an archive, as they are stored. */
 #ifndef WEIR_FILES_STORED_H
 #define WEIR_FILES_STORED_H
 
@@ -6,10 +6,13 @@
 #include <weir/context.h>
 
 typedef struct weir__stored {
-    const char *name; /* for messages */
-    int descriptor;
-    bool regular; /* then it must stay as `expected`, */
-    bool grows;   /* or with this, only not shrink */
+    const char *name;              /* for messages */
+    int descriptor;                /* -1 for a member */
+    bool is_shared;                /* others read the same open file, so its offset is not used */
+    struct weir__archive *archive; /* a member's, of which it is a user */
+    void *member;                  /* the stream of that archive's reader */
+    bool regular;                  /* then it must stay as `expected`, */
+    bool grows;                    /* or with this, only not shrink */
     struct stat expected;
     uint64_t offset, end; /* the descriptor stands at the first, and is read up to the second */
     bool ended;
@@ -22,6 +25,11 @@ size_t weir__stored_read(weir_context *context, weir__stored *file, char *into, 
 /** Any thread: fails unless a regular file is still as expected. */
 weir_status weir__stored_check(const weir__stored *file, weir_error *fault);
 
+/** Reads a member to its end, where its checksum is compared. Anything else is left alone. */
+weir_status weir__stored_verify_rest(weir_context *context, weir__stored *file);
+
 bool weir__stored_would_wait(const weir__stored *file);
+
+void weir__stored_close(const weir__stored *file);
 
 #endif

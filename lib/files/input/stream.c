@@ -3,6 +3,7 @@
 #include "stream.h"
 
 #include "files/common/compression.h"
+#include "files/common/foreign.h"
 #include "files/common/line_ends.h"
 #include "files/common/system.h"
 
@@ -206,19 +207,20 @@ static size_t pull_text(weir_context *context, weir__stream *stream, char *into,
     return size;
 }
 
-static void refuse_other_archives(weir__stream *stream)
+/* Without this, the message would be that the text has the wrong encoding. */
+static void refuse_zip(weir__stream *stream)
 {
     queue *stored = &stream->stored;
-    const char *kind = weir__other_archive(queue_front(stored), queue_size(stored));
 
-    if (kind == NULL || failed(stream))
+    if (queue_size(stored) < 4 || memcmp(queue_front(stored), "PK\3\4", 4) != 0 || failed(stream))
         return;
-    weir_error_set(&stream->fault, WEIR_FAILED, "%s: is %s", stream->file.name, kind);
+    weir_error_set(&stream->fault, WEIR_FAILED, "%s: is " WEIR__ZIP_OR_WORKBOOK, stream->file.name);
     stored->taken = stored->buffer.size;
 }
 
 static void find_compression(weir_context *context, weir__stream *stream)
 {
+    uint64_t max_memory = weir_context_settings(context)->max_memory;
     queue *stored = &stream->stored;
 
     while (!weir__compression_of_bytes(queue_front(stored), queue_size(stored),
@@ -229,7 +231,7 @@ static void find_compression(weir_context *context, weir__stream *stream)
     if (stream->compression == WEIR__PLAIN)
         stream->compression = weir__compression_of_path(stream->file.name);
     if (stream->compression != WEIR__PLAIN &&
-        (stream->unpacker = weir__unpacker_create(stream->compression)) == NULL)
+        (stream->unpacker = weir__unpacker_create(stream->compression, max_memory)) == NULL)
         weir_error_no_memory(&stream->fault);
 }
 
@@ -270,7 +272,7 @@ static void start_once(weir_context *context, weir__stream *stream)
     stream->started = true;
     find_compression(context, stream);
     if (!stream->binary) {
-        refuse_other_archives(stream);
+        refuse_zip(stream);
         skip_byte_order_mark(context, stream);
     }
     skip_lines(context, stream);
@@ -294,7 +296,7 @@ weir_status weir__stream_open(const weir__stream_plan *plan, weir__stream **stre
 
     *stream = NULL;
     if (made == NULL) {
-        close(plan->file.descriptor);
+        weir__stored_close(&plan->file);
         return weir_error_no_memory(error);
     }
     made->file = plan->file;
@@ -328,7 +330,7 @@ void weir__stream_close(weir__stream *stream)
     weir_buffer_free(&stream->stored.buffer);
     weir_buffer_free(&stream->foreign.buffer);
     weir_buffer_free(&stream->text.buffer);
-    close(stream->file.descriptor);
+    weir__stored_close(&stream->file);
     free(stream);
 }
 
@@ -378,6 +380,11 @@ weir_status weir__stream_put_back(weir_context *context, weir__stream *stream, c
     return WEIR_OK;
 }
 
+weir_status weir__stream_abandon(weir_context *context, weir__stream *stream)
+{
+    return weir__stored_verify_rest(context, &stream->file);
+}
+
 bool weir__stream_would_wait(const weir__stream *stream)
 {
     return queue_size(&stream->text) == 0 && weir__stored_would_wait(&stream->file);
@@ -394,5 +401,5 @@ uint64_t weir__stream_consumed(weir__stream *stream)
 bool weir__stream_text_offset(const weir__stream *stream, uint64_t *offset)
 {
     *offset = stream->file.offset - queue_size(&stream->stored) - queue_size(&stream->text);
-    return stream->unpacker == NULL && stream->encoding == NULL;
+    return stream->unpacker == NULL && stream->encoding == NULL && stream->file.archive == NULL;
 }

@@ -9,7 +9,7 @@
 typedef struct weir__stream weir__stream;
 
 typedef struct weir__stream_plan {
-    /* Its name must outlive the stream, which closes its descriptor, also if it cannot be opened.
+    /* Its name must outlive the stream, which closes it, also if it cannot be opened.
      * From any offset but 0 it is plain text, and nothing is skipped. */
     weir__stored file;
     const char *encoding; /* NULL for UTF-8 */
@@ -21,13 +21,14 @@ weir_status weir__stream_open(const weir__stream_plan *plan, weir__stream **stre
                               weir_error *error);
 void weir__stream_close(weir__stream *stream);
 
-/* These do what their namesakes in <weir/input.h> do. */
+/* These do what their namesakes in <weir/input.h> and input.h do. */
 weir_status weir__stream_peek(weir_context *context, weir__stream *stream, size_t wanted,
                               weir_input_start *start);
 weir_status weir__stream_read(weir_context *context, weir__stream *stream, char *into, size_t room,
                               size_t *size);
 weir_status weir__stream_put_back(weir_context *context, weir__stream *stream, const char *bytes,
                                   size_t size);
+weir_status weir__stream_abandon(weir_context *context, weir__stream *stream);
 bool weir__stream_would_wait(const weir__stream *stream);
 uint64_t weir__stream_consumed(weir__stream *stream);
 

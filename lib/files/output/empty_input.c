@@ -3,6 +3,7 @@
 #include "output.h"
 #include "target.h"
 
+#include <unistd.h>
 #include <weir/file_use.h>
 #include <weir/ranks.h>
 
@@ -24,9 +25,13 @@ static weir_status is_input_empty(weir_context *context, bool *is_empty)
     bool found = !weir_context_read_nothing(context);
     weir_status status = WEIR_OK;
 
-    for (size_t i = 0; i < count && !found && status == WEIR_OK; i++)
-        if (inputs[i].path != NULL)
+    for (size_t i = 0; i < count && !found && status == WEIR_OK; i++) {
+        /* A download or a member of an archive has no path on the disk. */
+        if (inputs[i].path != NULL && access(inputs[i].path, F_OK) != 0)
+            found = inputs[i].size > 0;
+        else if (inputs[i].path != NULL)
             status = has_content(context, inputs[i].path, &found);
+    }
     *is_empty = !found;
     return status;
 }

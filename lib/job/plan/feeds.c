@@ -88,13 +88,16 @@ static bool add_outputs_of(weir__plan *plan, size_t at)
         if (path != NULL && !add_output(plan, (output){path, .document = at, .target = target}))
             return false;
     }
+    if (document->reasons_path != NULL &&
+        !add_output(plan, (output){document->reasons_path, .document = at}))
+        return false;
     return document->rejects_path == NULL ||
            add_output(plan, (output){document->rejects_path, .document = at});
 }
 
 weir_status weir__feeds_index(weir__plan *plan, weir_error *error)
 {
-    size_t most = plan->count;
+    size_t most = 2 * plan->count; /* rejects, and their reasons */
 
     for (size_t i = 0; i < plan->count; i++)
         most += plan->documents[i].flow.target_count;

@@ -4,6 +4,8 @@
 #include "record/options/options.h"
 
 #include <glob.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -46,7 +48,7 @@ bool weir__same_path(const char *a, const char *b)
            strcmp(here.path, there.path) == 0;
 }
 
-bool weir__finds_nothing(const char *input)
+static bool matches_nothing(const char *input)
 {
     glob_t found = {0};
     bool nothing = strcmp(input, "-") != 0 && access(input, F_OK) != 0 &&
@@ -54,4 +56,15 @@ bool weir__finds_nothing(const char *input)
 
     globfree(&found);
     return nothing;
+}
+
+bool weir__finds_nothing(const char *input)
+{
+    const char *members = strcasestr(input, ".zip/");
+    char archive[PATH_MAX];
+
+    if (members == NULL)
+        return matches_nothing(input);
+    (void)snprintf(archive, sizeof archive, "%.*s", (int)(strchr(members, '/') - input), input);
+    return matches_nothing(archive);
 }

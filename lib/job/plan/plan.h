@@ -23,6 +23,7 @@ typedef struct weir__document {
     const weir_node *hooks;
     const weir_node *rejects;
     const char *rejects_path; /* may be NULL */
+    const char *reasons_path; /* if that is a CSV file; else NULL */
     bool shares_rejects;      /* an earlier document has the same file; see weir__feeds_index() */
     bool has_add_ons; /* it or an earlier one has a user's component, which may count anything */
 } weir__document;

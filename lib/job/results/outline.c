@@ -1,6 +1,7 @@
 #include "outline.h"
 
 #include <string.h>
+#include <weir/reader.h>
 
 enum { LINE_SIZE = WEIR__BOX_LINE - sizeof "..." };
 
@@ -34,7 +35,7 @@ static void set_line(char line[WEIR__BOX_LINE], const char *text)
 static void add_value(weir_buffer *out, const weir_node *node)
 {
     if (node->kind == WEIR_NODE_TEXT)
-        weir_buffer_printf(out, "%s", node->text);
+        weir_path_show(node->text, out);
     for (size_t i = 0; i < node->count && out->size <= LINE_SIZE; i++) {
         const weir_node *item = &node->items[i];
         weir_buffer_printf(out, "%s", i > 0 ? ", " : "");

@@ -76,6 +76,9 @@ weir_status weir__declare_named_files(weir__file_list *list, const weir__documen
     }
     declare(&work, (weir__file_use){document->rejects_path, WEIR__FILE_REJECTS,
                                     .owner = &flow->steps.use, .node = document->rejects});
+    declare(&work, (weir__file_use){document->reasons_path, WEIR__FILE_REJECTS,
+                                    .owner = &flow->steps.use, .node = document->rejects,
+                                    .noun = "the file of the rejects' reasons"});
     return work.status;
 }
 

@@ -11,6 +11,10 @@ weir_status weir__document_create(weir__document_run *run, weir__session *sessio
 
     run->document = &run->results->plan->documents[run->index];
     run->rejects = (weir__rejects){run->results, .path = run->document->rejects_path};
+    if (run->document->reasons_path != NULL) {
+        run->rejects.path = run->document->reasons_path;
+        run->rejects.rows_path = run->document->rejects_path;
+    }
 
     weir__flow_plan *plan = &run->document->flow;
     plan->hooks = weir__hooks_for(run);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <weir/header.h>
+#include <weir/reader.h>
 
 static weir__feed feed_of(const weir__document_run *run, size_t source)
 {
@@ -25,10 +26,15 @@ static void note_missing(const weir__document_run *run, const weir__source_plan 
 {
     weir_texts paths = weir__source_paths(source);
 
-    for (size_t i = 0; i < paths.count; i++)
-        if (weir__finds_nothing(paths.items[i].text))
-            weir__results_note(run->results, "%s is not there, so no column of it was checked",
-                               paths.items[i].text);
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i].text;
+        weir_buffer shown = {0};
+        weir_path_show(path, &shown);
+        if (!shown.failed && weir__finds_nothing(path))
+            weir__results_note(run->results, "%s is not %s, so no column of it was checked",
+                               shown.data, weir_path_is_url(path) ? "fetched" : "there");
+        weir_buffer_free(&shown);
+    }
 }
 
 /* Adds the columns that a source will find in the header that is written from `written`. */

@@ -1,5 +1,7 @@
 #include "rejects.h"
 
+#include "row_files.h"
+
 #include <inttypes.h>
 #include <string.h>
 #include <weir/ranks.h>
@@ -12,6 +14,8 @@ weir_status weir__rejects_open(weir_context *context, weir__rejects *file)
         return WEIR_OK;
 
     weir_status status = weir__rejects_check_old(context, file);
+    if (status == WEIR_OK && file->rows_path != NULL)
+        status = weir__row_files_open(context, file->rows_path, file->path, &file->rows);
     if (status != WEIR_OK)
         return status;
     return weir_output_open(context, file->path,
@@ -40,7 +44,9 @@ static void spell_record(const weir_record *record, weir_buffer *out)
     weir_buffer_printf(out, "}");
 }
 
-static void add_line(weir__rejects *file, const weir_rejection *rejection)
+/* `rejection` is `whole` as it is shown. */
+static weir_status add_line(weir_context *context, weir__rejects *file,
+                            const weir_rejection *rejection, const weir__rejection *whole)
 {
     const weir_origin *origin = &rejection->origin;
     weir_buffer *out = &file->lines;
@@ -62,8 +68,19 @@ static void add_line(weir__rejects *file, const weir_rejection *rejection)
     if (weir__flow_tag_input(file->flow, origin->file, tag))
         weir_buffer_printf(out, ",\"input\":\"%s\"", tag);
     weir_buffer_printf(out, "}\n");
-    if (!out->failed && weir__rejects_has_line(file, out->data + start, out->size - start))
+    if (out->failed)
+        return weir_error_no_memory(weir_context_error(context));
+    if (weir__rejects_has_line(file, out->data + start, out->size - start)) {
         out->size = start;
+        return WEIR_OK;
+    }
+    if (file->rows == NULL)
+        return WEIR_OK;
+    out->size -= strlen("}\n");
+
+    weir_status status = weir__row_files_add(context, file->rows, whole, out);
+    weir_buffer_printf(out, "}\n");
+    return status;
 }
 
 static weir_status flush(weir_context *context, weir__rejects *file, weir_error *error)
@@ -127,14 +144,14 @@ weir_status weir__rejects_add(weir_context *context, weir__rejects *file,
         weir_buffer_free(&spelled);
         return status;
     }
-    bool sound = !spelled.failed && weir__results_reject(file->results, shown);
-    if (sound && file->output != NULL)
-        add_line(file, &shown);
+    if (spelled.failed || !weir__results_reject(file->results, shown))
+        status = weir_error_no_memory(weir_context_error(context));
+    else if (file->output != NULL)
+        status = add_line(context, file, &shown, rejection);
     weir_buffer_free(&spelled);
     file->count++;
 
-    return abandon_if_failed(file, sound ? weir__rejects_spill(context, file)
-                                         : weir_error_no_memory(weir_context_error(context)));
+    return abandon_if_failed(file, status == WEIR_OK ? weir__rejects_spill(context, file) : status);
 }
 
 weir_status weir__rejects_finish(weir_context *context, weir__rejects *file)
@@ -147,13 +164,18 @@ weir_status weir__rejects_finish(weir_context *context, weir__rejects *file)
     status = flush(context, file, error);
     if (status == WEIR_OK)
         status = weir_output_finish(context, file->output, error);
+    if (status == WEIR_OK && file->rows != NULL)
+        status = weir__row_files_finish(context, file->rows, error);
     return abandon_if_failed(file, status);
 }
 
+/* The reasons go first. Should the rows not follow, they are taken for edited and left alone. */
 static weir_status close_output(weir__rejects *file, bool keep, weir_error *error)
 {
     weir_status status = weir_output_close(file->output, keep, error);
 
+    if (keep && status == WEIR_OK && file->rows != NULL)
+        status = weir__row_files_keep(file->rows, error);
     file->kept = keep && status == WEIR_OK;
     file->output = NULL;
     if (file->kept && file->old_lines != NULL)
@@ -168,15 +190,35 @@ weir_status weir__rejects_secure(weir_context *context, weir__rejects *file)
     return close_output(file, true, weir_context_error(context));
 }
 
+static void note_count(weir__results *results, uint64_t count, const char *path, const char *rest)
+{
+    if (count > 0)
+        weir__results_note(results, "%s rejected record%s in %s%s", weir_group_digits(count).text,
+                           count == 1 ? " is" : "s are", path, rest);
+}
+
+static void note_rows(weir__results *results, const weir__row_files *rows)
+{
+    for (const weir__row_file *file = rows->files; file < rows->files + WEIR__MOST_ROW_FILES;
+         file++) {
+        if (file->found == WEIR__ROWS_FOREIGN)
+            weir__results_note(results, "%s is not as weir wrote it, so it was left alone",
+                               file->path);
+        note_count(results, file->added, file->path, "");
+    }
+    note_count(results, rows->rowless, rows->reasons, " only, having no place in a CSV file");
+    weir__results_note(results, "the reasons are in %s", rows->reasons);
+}
+
 static void note(const weir__rejects *file)
 {
     weir__results *results = file->results;
     const weir_rejection *first = weir__rejection_at(results, results->rejected - file->count);
 
-    if (file->count > 0 && file->kept)
-        weir__results_note(results, "%s rejected record%s in %s",
-                           weir_group_digits(file->count).text, file->count == 1 ? " is" : "s are",
-                           file->path);
+    if (file->count > 0 && file->kept && file->rows != NULL)
+        note_rows(results, file->rows);
+    else if (file->kept)
+        note_count(results, file->count, file->path, "");
     if (file->count > 0 && first != NULL)
         weir__results_note(results, "first reject: %s:%" PRIu64 ": %s: %s", first->origin.file,
                            first->origin.line, first->segment, first->reason);
@@ -190,6 +232,8 @@ weir_status weir__rejects_close(weir__rejects *file, weir_status outcome, weir_e
 
     if (file->output != NULL && keep)
         status = abandon_if_failed(file, flush(NULL, file, error));
+    if (file->output != NULL && keep && file->rows != NULL)
+        status = abandon_if_failed(file, weir__row_files_finish(NULL, file->rows, error));
     if (file->output != NULL)
         status = close_output(file, keep, error);
     if (file->held != NULL)
@@ -197,5 +241,7 @@ weir_status weir__rejects_close(weir__rejects *file, weir_status outcome, weir_e
     weir_buffer_free(&file->lines);
     weir_buffer_free(&file->known);
     note(file);
+    weir__row_files_free(file->rows);
+    file->rows = NULL;
     return status;
 }

@@ -14,13 +14,15 @@
 
 #include <stdio.h>
 
-/** One document's. Set the first four fields, and zero the rest. */
+/** One document's. Set the first five fields, and zero the rest. */
 typedef struct weir__rejects {
     weir__results *results;
-    const char *path; /* NULL if only the caller's hook takes them */
-    bool appends;     /* an earlier document of this run has started the file */
+    const char *path;      /* NULL if only the caller's hook takes them */
+    const char *rows_path; /* if `path` has the reasons for the rows in this file; else NULL */
+    bool appends;          /* an earlier document of this run has started the file */
     weir__flow *flow;
     weir_output *output;
+    struct weir__row_files *rows;
     weir_buffer lines; /* not yet written */
     FILE *held;        /* on a rank other than 0, those that it has yet to hand over */
     uint64_t count;
@@ -52,9 +54,14 @@ weir_status weir__rejects_spill(weir_context *context, weir__rejects *file);
 
 /** Fails if the path holds anything but rejects. Else sets `old_lines`, if some may have to go. */
 weir_status weir__rejects_check_old(weir_context *context, weir__rejects *file);
+typedef weir_status weir__line_visitor(weir_context *context, void *arg, const char *line,
+                                       size_t size);
+/** Shows each line, with its line feed, if the path names a regular file. */
+weir_status weir__rejects_each_line(weir_context *context, const char *path,
+                                    weir__line_visitor *visit, void *arg);
 /** Copies the old lines that stay. */
 weir_status weir__rejects_carry(weir_context *context, weir__rejects *file);
-/** Whether one of those says the same as this line. */
+/** Whether one of those says the same as this line, which has no note of its row yet. */
 bool weir__rejects_has_line(const weir__rejects *file, const char *line, size_t size);
 
 /* rejects_ranks.c */

@@ -4,6 +4,7 @@
 #include "files/common/system.h"
 #include "files/input/input.h"
 #include "files/output/file_start.h"
+#include "row_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -59,7 +60,7 @@ weir_status weir__rejects_check_old(weir_context *context, weir__rejects *file)
     (void)snprintf(name, sizeof name, "old rejects in %s", file->path);
     if (file->appends) {
         uint64_t *count = weir_context_shared(context, name);
-        file->old_lines = count != NULL && *count > 0 ? count : NULL;
+        file->old_lines = count != NULL && (*count > 0 || file->rows_path != NULL) ? count : NULL;
         return WEIR_OK;
     }
 
@@ -72,12 +73,12 @@ weir_status weir__rejects_check_old(weir_context *context, weir__rejects *file)
     return weir_context_share(context, name, file->old_lines, free);
 }
 
-/* It leaves out the file's name, which changes when a log is rotated. */
+/* It leaves out the file's name, which changes when a log is rotated, and where its row is. */
 static uint64_t hash_line(const char *line, size_t size)
 {
-    const char *rest = end_of_name(line, size);
+    const char *rest = end_of_name(line, size), *end = find(line, size, WEIR__ROW_KEY);
 
-    return XXH3_64bits(rest, size - (size_t)(rest - line));
+    return XXH3_64bits(rest, (size_t)((end != NULL ? end : line + size - strlen("}\n")) - rest));
 }
 
 static int by_hash(const void *a, const void *b)
@@ -95,7 +96,6 @@ bool weir__rejects_has_line(const weir__rejects *file, const char *line, size_t 
 }
 
 typedef struct carrying {
-    weir_context *context;
     weir__rejects *file;
     uint64_t lines; /* so far */
     weir_buffer name;
@@ -114,33 +114,37 @@ static const char *read_name(carrying *work, const char *text, const char *end)
 }
 
 /* `size` counts the line feed. Anything that is no reject is someone's note, and stays. */
-static weir_status carry_line(carrying *work, const char *line, size_t size)
+static weir_status carry_line(weir_context *context, void *arg, const char *line, size_t size)
 {
+    carrying *work = arg;
     weir__rejects *file = work->file;
     const char *end = work->lines++ < *file->old_lines ? end_of_name(line, size) : NULL;
+    const char *tag = end != NULL ? find(line, size, TAG_KEY) : NULL;
+    bool stays = end == NULL ||
+                 !weir__flow_rereads(file->flow, read_name(work, line + strlen(FILE_KEY), end),
+                                     tag != NULL ? tag + strlen(TAG_KEY) : NULL);
+    weir_status status = file->rows != NULL
+                             ? weir__row_files_carry(context, file->rows, line, size, &stays)
+                             : WEIR_OK;
 
-    if (end != NULL) {
-        const char *tag = find(line, size, TAG_KEY);
-        if (weir__flow_rereads(file->flow, read_name(work, line + strlen(FILE_KEY), end),
-                               tag != NULL ? tag + strlen(TAG_KEY) : NULL))
-            return WEIR_OK;
-        if (tag != NULL)
-            weir_buffer_append(&file->known, &(uint64_t){hash_line(line, size)}, sizeof(uint64_t));
-    }
+    if (status != WEIR_OK || !stays)
+        return status;
+    if (tag != NULL)
+        weir_buffer_append(&file->known, &(uint64_t){hash_line(line, size)}, sizeof(uint64_t));
     file->carried += work->lines <= *file->old_lines;
     weir_buffer_append(&file->lines, line, size);
-    return weir__rejects_spill(work->context, file);
+    return weir__rejects_spill(context, file);
 }
 
-static weir_status carry_lines(carrying *work, weir_input *old)
+static weir_status visit_lines(weir_context *context, weir_input *old, weir__line_visitor *visit,
+                               void *arg)
 {
     weir_buffer text = {0};
     weir_status status = WEIR_OK;
 
     for (size_t got = 1; got > 0 && status == WEIR_OK;) {
         char *room = weir_buffer_reserve(&text, PORTION), *line = text.data, *end;
-        status = room != NULL ? weir_input_read(work->context, old, room, PORTION, &got)
-                              : WEIR_NO_MEMORY;
+        status = room != NULL ? weir_input_read(context, old, room, PORTION, &got) : WEIR_NO_MEMORY;
         if (status != WEIR_OK)
             break;
         text.size += got;
@@ -149,7 +153,7 @@ static weir_status carry_lines(carrying *work, weir_input *old)
         for (; status == WEIR_OK &&
                (end = memchr(room, '\n', text.size - (size_t)(room - text.data))) != NULL;
              room = line = end + 1)
-            status = carry_line(work, line, (size_t)(end + 1 - line));
+            status = visit(context, arg, line, (size_t)(end + 1 - line));
         text.size -= (size_t)(line - text.data);
         memmove(text.data, line, line != text.data ? text.size : 0);
     }
@@ -157,25 +161,36 @@ static weir_status carry_lines(carrying *work, weir_input *old)
     return status;
 }
 
-weir_status weir__rejects_carry(weir_context *context, weir__rejects *file)
+weir_status weir__rejects_each_line(weir_context *context, const char *path,
+                                    weir__line_visitor *visit, void *arg)
 {
-    carrying work = {context, file, .name = {0}};
     weir_input old = {0};
     struct stat found;
+
+    if (stat(path, &found) == 0 && (!S_ISREG(found.st_mode) || found.st_size == 0))
+        return WEIR_OK;
+
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno == ENOENT ? WEIR_OK
+                               : weir__system_fail(weir_context_error(context), path, "read");
+
+    weir_status status = weir__input_read_back(context, &old, path, descriptor);
+    if (status == WEIR_OK)
+        status = visit_lines(context, &old, visit, arg);
+    weir_input_destroy(&old);
+    close(descriptor);
+    return status;
+}
+
+weir_status weir__rejects_carry(weir_context *context, weir__rejects *file)
+{
+    carrying work = {file, .name = {0}};
 
     if (weir_output_is_direct(file->output))
         return WEIR_OK;
 
-    int descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return errno == ENOENT ? WEIR_OK
-                               : weir__system_fail(weir_context_error(context), file->path, "read");
-
-    weir_status status = weir__input_read_back(context, &old, file->path, descriptor);
-    if (status == WEIR_OK && (fstat(descriptor, &found) != 0 || found.st_size > 0))
-        status = carry_lines(&work, &old);
-    weir_input_destroy(&old);
-    close(descriptor);
+    weir_status status = weir__rejects_each_line(context, file->path, carry_line, &work);
     if (status == WEIR_OK && (work.name.failed || file->known.failed))
         status = WEIR_NO_MEMORY;
     weir_buffer_free(&work.name);

@@ -38,6 +38,8 @@ static const weir_option document_keys[] = {
     LIMIT(max_hops, "how often a record may be sent backwards", "1000"),
     LIMIT(max_script_memory, "memory for each Lua state", "1GiB"),
     LIMIT(max_memory, "memory for each step or store that holds records", "2GiB"),
+    LIMIT(max_fetch, "the most bytes of one download, or unpacked from one archive", "64GiB"),
+    LIMIT(max_silence, "the seconds that a download may stall", "60"),
     LIMIT(max_list, "entries kept in each statistics list; the rest are counted", "100000"),
     LIMIT(max_steps, "the most sources, steps and targets in a job", "4000"),
     {0},

@@ -11,7 +11,7 @@ typedef struct weir__document_keys {
     weir_texts validate;
     uint64_t batch_size;
     uint64_t max_record, max_columns, max_depth, max_hops, max_script_memory, max_memory;
-    uint64_t max_list, max_steps;
+    uint64_t max_fetch, max_silence, max_list, max_steps;
 } weir__document_keys;
 
 /** Of an entry of sources, steps or targets. Each takes some of them. */

@@ -10,8 +10,7 @@ enum { MAX_REDIRECTS = 5 };
 
 static const double longest_time = 86400;
 
-/* "scheme://host:port" of an http or https URL, for the caller to free. Otherwise empty. */
-static weir_buffer server_of(const char *url)
+weir_buffer http_server_of(const char *url)
 {
     CURLU *parts = curl_url();
     char *scheme = NULL, *host = NULL, *port = NULL;
@@ -81,7 +80,7 @@ weir_status http_client_configure(weir_context *context, http_client *client)
     const weir_node *node = weir_context_node(context);
     weir_error *error = weir_context_error(context);
 
-    weir_buffer server = server_of(client->url);
+    weir_buffer server = http_server_of(client->url);
     client->server = server.data;
     if (server.failed)
         return weir_error_no_memory(error);
@@ -108,7 +107,7 @@ void http_client_destroy(http_client *client)
     free(client->server);
 }
 
-static double now(void)
+double http_now(void)
 {
     struct timespec time = {0};
 
@@ -118,9 +117,9 @@ static double now(void)
 
 static weir_status wait_for_turn(weir_context *context, http_client *client)
 {
-    if (!weir_context_sleep(context, client->next_start - now()))
+    if (!weir_context_sleep(context, client->next_start - http_now()))
         return WEIR_CANCELLED;
-    client->next_start = client->rate_limit > 0 ? now() + 1 / client->rate_limit : 0;
+    client->next_start = client->rate_limit > 0 ? http_now() + 1 / client->rate_limit : 0;
     return WEIR_OK;
 }
 
@@ -185,13 +184,12 @@ static bool set_credential(CURL *curl, CURLU *url, CURLUPart part, CURLoption op
     return set;
 }
 
-/* They go with every request, so only redirects to the same server may be followed. */
-static bool set_credentials(const http_client *client)
+bool http_set_credentials(CURL *curl, const char *address)
 {
     CURLU *url = curl_url();
-    bool set = url != NULL && curl_url_set(url, CURLUPART_URL, client->url, 0) == CURLUE_OK &&
-               set_credential(client->curl, url, CURLUPART_USER, CURLOPT_USERNAME) &&
-               set_credential(client->curl, url, CURLUPART_PASSWORD, CURLOPT_PASSWORD);
+    bool set = url != NULL && curl_url_set(url, CURLUPART_URL, address, 0) == CURLUE_OK &&
+               set_credential(curl, url, CURLUPART_USER, CURLOPT_USERNAME) &&
+               set_credential(curl, url, CURLUPART_PASSWORD, CURLOPT_PASSWORD);
 
     curl_url_cleanup(url);
     return set;
@@ -206,7 +204,7 @@ static bool prepare(weir_context *context, http_client *client, const weir_buffe
         client->curl = curl_easy_init();
 
     CURL *curl = client->curl;
-    return curl != NULL && set_credentials(client) &&
+    return curl != NULL && http_set_credentials(curl, client->url) &&
            !curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L) &&
            !curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https") &&
            !curl_easy_setopt(curl, CURLOPT_USERAGENT, "weir") &&
@@ -221,7 +219,7 @@ static bool prepare(weir_context *context, http_client *client, const weir_buffe
            !curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
 }
 
-/* Only 307 and 308 keep the body, and only the same server may see the headers. */
+/* Only 307 and 308 keep the body, and only the same server may see the headers and credentials. */
 static const char *redirect_to_follow(const http_client *client, long code)
 {
     char *url = NULL;
@@ -229,7 +227,7 @@ static const char *redirect_to_follow(const http_client *client, long code)
     if ((code != 307 && code != 308) ||
         curl_easy_getinfo(client->curl, CURLINFO_REDIRECT_URL, &url) != CURLE_OK || url == NULL)
         return NULL;
-    weir_buffer server = server_of(url);
+    weir_buffer server = http_server_of(url);
     bool same = server.size > 0 && strcasecmp(server.data, client->server) == 0;
     weir_buffer_free(&server);
     return same ? url : NULL;
@@ -289,8 +287,9 @@ static void put_off_next_try(http_client *client, uint64_t tries)
         asked = 0;
     double wait = fmax((double)asked, ldexp(client->retry_wait, tries < 32 ? (int)tries - 1 : 31));
     /* Up to a quarter more, so that clients that failed together do not return together. */
-    double jitter = 1 + fmod(now() * 1e6, 1) / 4;
-    client->next_start = fmax(client->next_start, now() + fmin(wait * jitter, client->max_wait));
+    double jitter = 1 + fmod(http_now() * 1e6, 1) / 4;
+    client->next_start =
+        fmax(client->next_start, http_now() + fmin(wait * jitter, client->max_wait));
 }
 
 static weir_status explain(weir_context *context, const http_client *client, CURLcode result,

@@ -37,4 +37,15 @@ void http_client_destroy(http_client *client);
 weir_status http_client_post(weir_context *context, http_client *client,
                              const http_request *request, long *code);
 
+/* What the reader of URLs uses too. */
+
+/** "scheme://host:port" of an http or https URL, for the caller to free. Otherwise empty. */
+weir_buffer http_server_of(const char *url);
+
+/** Sets the URL's user and password as options. Returns false if memory ran out. */
+bool http_set_credentials(CURL *curl, const char *address);
+
+/** Seconds on a clock that never goes back. */
+double http_now(void);
+
 #endif

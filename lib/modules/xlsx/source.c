@@ -1,12 +1,8 @@
 /* The xlsx source: a record for each row of one sheet. A record's line is its row. */
 #include "rows.h"
 
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <weir/header.h>
-#include <weir/output.h>
+#include <weir/seekable.h>
 
 typedef struct xlsx_source {
     weir_input input;
@@ -19,41 +15,15 @@ typedef struct xlsx_source {
     uint64_t reported; /* of the file's bytes, as progress */
 } xlsx_source;
 
-/* A zip archive is read from its end, which only a file that is not compressed again allows. */
-static int open_in_place(const char *name)
-{
-    struct stat found;
-    char start[2] = "";
-    int descriptor =
-        stat(name, &found) == 0 && S_ISREG(found.st_mode) ? open(name, O_RDONLY | O_CLOEXEC) : -1;
-
-    if (descriptor >= 0 && (pread(descriptor, start, 2, 0) != 2 || memcmp(start, "PK", 2) != 0)) {
-        close(descriptor);
-        return -1;
-    }
-    return descriptor;
-}
-
-static weir_status copy_to_scratch(weir_context *context, weir_input *input, int *descriptor)
-{
-    char portion[32 << 10];
-    size_t size = 0;
-    weir_status status = weir_scratch_open(descriptor, weir_context_error(context));
-
-    while (status == WEIR_OK &&
-           (status = weir_input_read(context, input, portion, sizeof portion, &size)) == WEIR_OK &&
-           size > 0)
-        status = weir_write_all(*descriptor, "a workbook's temporary copy", portion, size,
-                                weir_context_error(context));
-    return status;
-}
-
-static weir_status open_table(weir_context *context, xlsx_source *source, const char *name,
-                              int descriptor)
+/* Closes `file`, since the table has a descriptor of its own. */
+static weir_status open_table(weir_context *context, xlsx_source *source, weir_seekable *file)
 {
     xlsx_table *table = &source->table;
-    weir_status status = xlsx_table_open(context, table, name, descriptor, &source->options);
+    const char *name = file->name;
+    weir_status status =
+        xlsx_table_open(context, table, name, weir_seekable_descriptor(file), &source->options);
 
+    weir_seekable_close(file);
     if (status != WEIR_OK || table->columns == NULL)
         return status;
     return weir_header_merge(context, name, &source->all, &table->columns);
@@ -61,18 +31,12 @@ static weir_status open_table(weir_context *context, xlsx_source *source, const 
 
 static weir_status start_file(weir_context *context, xlsx_source *source)
 {
-    const char *name = source->input.name;
-    int descriptor = open_in_place(name);
-    weir_status status =
-        descriptor < 0 ? copy_to_scratch(context, &source->input, &descriptor) : WEIR_OK;
+    weir_seekable *file = NULL;
+    weir_status status = weir_seekable_open(context, &source->input, &file);
 
-    if (status == WEIR_OK)
-        status = open_table(context, source, name, descriptor);
-    if (descriptor >= 0)
-        close(descriptor);
     source->reading = true;
     source->reported = 0;
-    return status;
+    return status == WEIR_OK ? open_table(context, source, file) : status;
 }
 
 static void report_progress(xlsx_source *source, weir_block *block)
@@ -122,14 +86,13 @@ static weir_status describe(weir_context *context, void *self, weir_schema *sche
 
     source->all = NULL;
     for (size_t i = 0; status == WEIR_OK && i < weir_input_count(self); i++) {
-        const char *name = weir_input_name(self, i);
-        int descriptor = open_in_place(name);
-        all_seen &= descriptor >= 0;
-        if (descriptor < 0)
+        weir_seekable *file = NULL;
+        status = weir_seekable_peek(context, self, i, &file);
+        all_seen &= file != NULL;
+        if (file == NULL)
             continue;
-        status = open_table(context, source, name, descriptor);
+        status = open_table(context, source, file);
         xlsx_table_close(&source->table);
-        close(descriptor);
     }
     for (size_t i = 0; status == WEIR_OK && source->all != NULL && i < source->all->count; i++)
         status = weir_schema_add(context, schema, source->all->names[i].text, WEIR_NULL);
