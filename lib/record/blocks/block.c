@@ -65,7 +65,8 @@ void weir__block_reset(weir__block *block)
     empty_buffer(&block->added);
     empty_buffer(&block->hashes);
     block->place = (weir__block_place){0};
-    block->is_decoded = block->lost_value = false;
+    block->is_decoded = false;
+    block->lost_value = false;
     weir__arena_reset(&block->arena);
     block->first = block->last = NULL;
     block->refused_late = 0;

@@ -11,11 +11,11 @@
  * come last, since once they are kept no rerun gives the others that input. */
 static weir_status close_outlets(weir__flow *flow, weir_status status, weir_error *error)
 {
-    size_t kept = 0;
+    size_t kept = 0, count = flow->outlet_count;
 
-    for (size_t turn = 0; turn < 2 * flow->outlet_count; turn++) {
-        weir__outlet *outlet = &flow->outlets[turn % flow->outlet_count];
-        if ((outlet->positions != NULL) != (turn >= flow->outlet_count))
+    for (size_t turn = 0; turn < 2 * count; turn++) {
+        weir__outlet *outlet = &flow->outlets[turn < count ? turn : turn - count];
+        if ((outlet->positions != NULL) != (turn >= count))
             continue;
 
         weir_status closed = weir__outlet_close(outlet, status == WEIR_OK);

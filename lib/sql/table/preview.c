@@ -141,8 +141,8 @@ weir_status weir__preview_finish(weir_context *context, weir__table_target *self
 {
     if (!self->is_new)
         weir_context_note(context,
-                          "table \"%s\" exists, and its columns take these values; its "
-                          "constraints were not tried",
+                          "table \"%s\" exists; the records were checked against its columns, "
+                          "but not its constraints",
                           self->table);
     return weir__table_advise(context, self);
 }
