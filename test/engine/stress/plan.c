@@ -42,8 +42,10 @@ static void draw_state(const plan *plan, plan_node *node, uint64_t *random)
     node->finishes =
         (order_may_vary || (plan->steady && (node->keys > 0 || node->segment.workers == 1))) &&
         one_in(random, 2);
+
+    /* Many states tick seldom, or on a busy machine their ticks would take nearly all the time. */
     if (plan->ticks && one_in(random, 2))
-        node->segment.tick_ms = 1 + (unsigned)draw(random, 3);
+        node->segment.tick_ms = 1 + (unsigned)draw(random, 3) + node->keys / 2;
 }
 
 static void draw_process(const plan *plan, plan_node *node, uint64_t *random)
