@@ -1,8 +1,9 @@
-# weir_test(NAME [ENGINE_ONLY] [NEEDS target...] ...): bin/test-NAME, a Criterion program that sees
+# weir_test(NAME [ENGINE_ONLY] [IN_HALVES] [NEEDS target...] ...): bin/test-NAME, a Criterion program that sees
 # the libraries' internals. NEEDS names what it runs or loads, such as weir-command or
-# weir-module-xml; the test is left out if one of them is.
+# weir-module-xml; the test is left out if one of them is. IN_HALVES runs a long program as two
+# tests, which start first and can use two cores.
 function(weir_test name)
-    weir_parse_arguments("ENGINE_ONLY" "" "NEEDS" ${ARGN})
+    weir_parse_arguments("ENGINE_ONLY;IN_HALVES" "" "NEEDS" ${ARGN})
     if(NOT arg_SOURCES OR NOT (WEIR_JOB OR arg_ENGINE_ONLY))
         return()
     endif()
@@ -23,8 +24,14 @@ function(weir_test name)
         add_dependencies(${target} ${arg_NEEDS})
     endif()
     # Criterion's timeouts are only dependable with one test at a time.
-    add_test(NAME ${name} COMMAND ${target} --jobs 1)
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+    if(arg_IN_HALVES)
+        add_test(NAME ${name}-1 COMMAND ${target} --jobs 1 --filter "[a-q]*")
+        add_test(NAME ${name}-2 COMMAND ${target} --jobs 1 --filter "[!a-q]*")
+        set_tests_properties(${name}-1 ${name}-2 PROPERTIES TIMEOUT 600 COST 1000)
+    else()
+        add_test(NAME ${name} COMMAND ${target} --jobs 1)
+        set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+    endif()
 endfunction()
 
 weir_add_folders(* modules/*)
