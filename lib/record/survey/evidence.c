@@ -48,22 +48,30 @@ static void note_sighting(weir__sighting *first, const weir_record *record)
     keep_first(first, (weir__sighting){origin.number, origin.line, origin.file});
 }
 
-static uint32_t measure_number(weir__evidence *evidence, const weir_value *number)
+/* It is kept apart, so that the usual case below is small enough to be compiled into its callers.
+ */
+static __attribute__((noinline)) uint32_t measure_long_number(weir__evidence *evidence,
+                                                              const weir_value *number)
+{
+    weir_digit_count digits = weir_value_digits(number);
+    double unused;
+
+    evidence->whole = larger(evidence->whole, digits.whole);
+    evidence->scale = larger(evidence->scale, digits.written);
+    return weir_value_to_double(number, &unused) ? 0 : WEIR__SAW_BEYOND_FLOAT;
+}
+
+static inline uint32_t measure_number(weir__evidence *evidence, const weir_value *number)
 {
     uint32_t seen = number->type == WEIR_INTEGER ? WEIR__SAW_INTEGER : WEIR__SAW_DECIMAL;
-    double unused;
     int32_t known = evidence->whole + number->scale;
     int64_t limit = powers_of_ten[known < 0 ? 0 : known < DBL_DIG ? known : DBL_DIG];
 
     /* Nearly every number is no longer than one before it. */
-    if (!(number->flags & WEIR_SPELLED) && number->integer > -limit && number->integer < limit) {
-        evidence->scale = larger(evidence->scale, number->scale);
-        return seen;
-    }
-    weir_digit_count digits = weir_value_digits(number);
-    evidence->whole = larger(evidence->whole, digits.whole);
-    evidence->scale = larger(evidence->scale, digits.written);
-    return weir_value_to_double(number, &unused) ? seen : seen | WEIR__SAW_BEYOND_FLOAT;
+    if ((number->flags & WEIR_SPELLED) || number->integer <= -limit || number->integer >= limit)
+        return seen | measure_long_number(evidence, number);
+    evidence->scale = larger(evidence->scale, number->scale);
+    return seen;
 }
 
 static int32_t decimals_of(const weir_value *number)
@@ -98,12 +106,12 @@ uint32_t weir__evidence_add_number(weir__evidence *evidence, uint64_t entry)
 }
 
 /* 1.0 counts as written like 1, since many programs print a whole number either way. */
-static uint32_t compare_with_others(weir__evidence *evidence, const weir_value *number,
-                                    int32_t needed)
+static inline uint32_t compare_with_others(weir__evidence *evidence, const weir_value *number,
+                                           int32_t needed)
 {
     int64_t digits = number->integer;
 
-    if (number->flags & WEIR_SPELLED)
+    if ((evidence->seen & WEIR__SAW_RESPELLING) || (number->flags & WEIR_SPELLED))
         return WEIR__SAW_RESPELLING;
     for (int32_t zeros = number->scale - needed; zeros > 0; zeros--)
         digits /= 10;
@@ -125,16 +133,18 @@ static uint32_t measure_zeros(weir__evidence *evidence, int32_t decimals, int32_
 static uint32_t measure_written(weir__evidence *evidence, const weir_value *text,
                                 const weir_value *number)
 {
-    int32_t decimals = decimals_of(number), needed = decimals;
+    if (number->type == WEIR_INTEGER) {
+        evidence->fewest_gap = INT32_MAX;
+        evidence->bare |= bit_for(0);
+        return measure_number(evidence, number) | compare_with_others(evidence, number, 0);
+    }
 
+    int32_t decimals = decimals_of(number), needed = decimals;
     for (const char *last = text->text + text->size - 1; needed > 0 && *last == '0'; last--)
         needed--;
     evidence->fewest_gap = larger(evidence->fewest_gap, INT32_MAX - decimals);
-
-    uint32_t seen = measure_number(evidence, number) | measure_zeros(evidence, decimals, needed);
-    return evidence->seen & WEIR__SAW_RESPELLING
-               ? seen
-               : seen | compare_with_others(evidence, number, needed);
+    return measure_number(evidence, number) | measure_zeros(evidence, decimals, needed) |
+           compare_with_others(evidence, number, needed);
 }
 
 static uint32_t kind_of_time(const weir_storage *storage, const weir_value *time)
@@ -234,16 +244,14 @@ void weir__evidence_gather(weir__evidence *columns, const weir_storage *storage,
                              : evidence->seen & WEIR__SAW_RESPELLING;
     }
     for (size_t row = 0; row < rows->count; row++) {
-        const weir_value *values = rows->values[row];
+        const weir_value *value = rows->values[row];
 
-        for (size_t i = 0; i < width; i++) {
-            weir__evidence *evidence = &columns[i];
-            if (values[i].type == WEIR_TEXT && (evidence->seen & WEIR__SAW_ENOUGH))
+        for (weir__evidence *evidence = columns; evidence < columns + width; evidence++, value++) {
+            if (value->type == WEIR_TEXT && (evidence->seen & WEIR__SAW_ENOUGH))
                 continue;
 
-            uint32_t seen = values[i].type == WEIR_TEXT
-                                ? kind_of_text(evidence, storage, &values[i])
-                                : kind_of_typed(evidence, storage, &values[i]);
+            uint32_t seen = value->type == WEIR_TEXT ? kind_of_text(evidence, storage, value)
+                                                     : kind_of_typed(evidence, storage, value);
             if (seen & ~evidence->seen)
                 note_kinds(evidence, seen, rows->records[row]);
         }

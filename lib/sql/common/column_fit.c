@@ -214,6 +214,13 @@ static weir__complaint fit_value(const weir_db_dialect *dialect, const weir_db_c
     return print(record, value);
 }
 
+/* Most values are this, and need no work. */
+static bool is_unlimited_text(const weir_db_column *column, const weir_value *value)
+{
+    return value->type == WEIR_TEXT && column->type == WEIR_TEXT && column->length == 0 &&
+           value->size > 0;
+}
+
 weir__complaint weir__fit_row(const weir_db_dialect *dialect, const weir_db_column *columns,
                               size_t count, const weir_record *record, const weir_value *values,
                               weir_value *fitted, size_t *failed)
@@ -226,11 +233,14 @@ weir__complaint weir__fit_row(const weir_db_dialect *dialect, const weir_db_colu
         weir__complaint complaint = NULL;
 
         *value = values[i];
-        if (means_null(column, value)) {
+        if (is_unlimited_text(column, value)) {
+            if (!no_nul)
+                continue;
+        } else if (means_null(column, value)) {
             *value = (weir_value){0};
             if (column->traits & WEIR_DB_STAMPS_NULL)
                 complaint = "is empty, and would become the present time";
-        } else if (value->type != WEIR_TEXT || column->type != WEIR_TEXT || column->length != 0) {
+        } else {
             complaint = fit_value(dialect, column, record, value);
         }
         if (complaint == NULL && no_nul && value->type == WEIR_TEXT && value->size != 0 &&
