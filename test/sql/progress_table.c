@@ -143,6 +143,48 @@ ON_POSTGRES(progress_table, roles_share_the_entries_of_tables_that_they_may_writ
     run(&bob, test_format(job, "a"), "already loaded");
 }
 
+static void call_helper(database *db, const database *caller, const char *call, const char *refusal)
+{
+    const char *name =
+        db_run(db, "SELECT min(proname) FROM pg_proc WHERE pronamespace = '%s'::regnamespace",
+               db->own_name);
+    const char *statement = test_format(call, db->own_name, (int)strlen(name) - 1, name);
+
+    stop(caller,
+         test_format(FILES "target: {sql: {dsn: DSN, resume: false, queries: '%s'}}", statement),
+         refusal);
+}
+
+ON_POSTGRES(progress_table, its_functions_give_other_roles_no_more_than_a_load_needs)
+{
+    const char *job = FILES "target: {TABLE{table: %s, mode: append, once: true}}\n";
+    database ann = as_new_role(db, "a"), reader = as_new_role(db, "b");
+
+    test_write("in.csv", "n\n1\n");
+    db_run(db,
+           "REVOKE INSERT ON b FROM %1$s_b; ALTER DEFAULT PRIVILEGES IN SCHEMA %1$s"
+           " GRANT EXECUTE ON FUNCTIONS TO %1$s_a",
+           db->own_name);
+    run(db, test_format(job, "t"), "1 written");
+    call_helper(db, &reader, "SELECT %s.%.*s(true)", "may write to no table");
+    run(&ann, test_format(job, "a"), "1 written");
+    assert_rows(
+        db,
+        test_format("SELECT has_table_privilege('%s_b', 'weir_progress', 'SELECT')", db->own_name),
+        "f\n");
+
+    db_run(db,
+           "DROP TABLE weir_progress; GRANT CREATE ON SCHEMA %1$s TO %1$s_a;"
+           " SET ROLE %1$s_a; CREATE TABLE weir_progress (n INTEGER); RESET ROLE",
+           db->own_name);
+    call_helper(db, &ann, "SELECT %s.%.*s(false)", "serves only a table that");
+    call_helper(
+        db, &ann,
+        "DO $$ BEGIN CREATE TRIGGER mine BEFORE INSERT ON weir_progress FOR EACH ROW EXECUTE"
+        " FUNCTION %s.%.*s_copy(); INSERT INTO weir_progress VALUES (2); END $$",
+        "serves only a table that");
+}
+
 /* A crash empties an unlogged table, and runs no trigger. */
 static void crash(database *db)
 {

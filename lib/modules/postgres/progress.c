@@ -3,8 +3,8 @@
  * Its owner leaves a function that acts with the owner's rights, so that any role which comes later
  * can have two things done, each only once it is needed.
  *
- * Sharing. A role that may not write to the table has it opened to all, under a policy that shows
- * each row only to those who may write to the tables that the row speaks of.
+ * Sharing. A role that may write to some other table, or make one, is granted this one, under a
+ * policy that shows each row only to those who may write to the tables that the row speaks of.
  *
  * Staying out of publications. One for all tables, or for a schema, sends every logged table to
  * subscribers, which stop at a table that they lack. An unlogged table is not sent, but a crash
@@ -30,37 +30,59 @@
     " WHERE NOT has_any_column_privilege(c.oid, 'INSERT, UPDATE')"                                \
     " AND NOT has_table_privilege(c.oid, 'DELETE'))"
 
+/* The functions outlive the table. On one that someone else has made in its place, they would run
+ * that role's triggers with their owner's rights. */
+#define REQUIRE_OWN(table)                                                                       \
+    " IF (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = " table ") <> current_user" \
+    " THEN RAISE 'this function of weir serves only a table that % owns', current_user; END IF;"
+
+#define CALLER "coalesce(nullif(current_setting('role'), 'none'), session_user)"
+
+#define CALLER_MAY_LOAD                                                                 \
+    "EXISTS (SELECT FROM pg_namespace n WHERE nspname !~ '^pg_' AND"                    \
+    " (has_schema_privilege(caller, n.oid, 'CREATE') OR EXISTS (SELECT FROM pg_class c" \
+    "  WHERE relnamespace = n.oid AND relkind IN ('r', 'p', 'v', 'f')"                  \
+    "  AND relname <> 'weir_progress' AND has_schema_privilege(caller, n.oid, 'USAGE')" \
+    "  AND (has_any_column_privilege(caller, c.oid, 'INSERT, UPDATE')"                  \
+    "   OR has_table_privilege(caller, c.oid, 'DELETE')))))"
+
 /* A copy is the table's mark, the row as JSON, and a line feed. Each deleted object takes a lock
  * until the commit, so after some hundreds they are only struck out. */
-#define COPY_ROW                                                                                  \
-    "DECLARE copy bytea;"                                                                         \
-    " gone int := coalesce(nullif(current_setting('weir.unlinked', true), ''), '0');"             \
-    " BEGIN"                                                                                      \
-    " IF TG_OP = 'TRUNCATE' THEN EXECUTE format('DELETE FROM %s', TG_RELID::regclass);"           \
-    "  RETURN NULL; END IF;"                                                                      \
-    " IF TG_OP = 'DELETE' THEN"                                                                   \
-    "  IF gone < 500 THEN PERFORM lo_unlink(OLD.backup),"                                         \
-    "   set_config('weir.unlinked', (gone + 1)::text, true);"                                     \
-    "  ELSE PERFORM lo_put(OLD.backup, 0, '-'); END IF;"                                          \
-    "  RETURN OLD; END IF;"                                                                       \
-    " IF TG_OP = 'UPDATE' THEN NEW.backup := OLD.backup; END IF;"                                 \
-    " IF NEW.backup IS NULL THEN NEW.backup := lo_create(0);"                                     \
-    " ELSIF TG_OP = 'INSERT' THEN"                                                                \
-    "  copy := convert_to(TG_ARGV[0] || to_jsonb(NEW) || chr(10), 'UTF8');"                       \
-    "  IF lo_get(NEW.backup, 0, length(copy)) = copy THEN RETURN NEW; END IF;"                    \
-    "  NEW.backup := lo_create(0); END IF;"                                                       \
-    " PERFORM lo_put(NEW.backup, 0, convert_to(TG_ARGV[0] || to_jsonb(NEW) || chr(10), 'UTF8'));" \
-    " RETURN NEW; END"
+#define COPY_ROW                                                                                \
+    "DECLARE copy bytea;"                                                                       \
+    " gone int := coalesce(nullif(current_setting('weir.unlinked', true), ''), '0');"           \
+    " BEGIN" REQUIRE_OWN(                                                                       \
+        "TG_RELID") " IF TG_OP = 'TRUNCATE' THEN EXECUTE format('DELETE FROM %s', "             \
+                    "TG_RELID::regclass);"                                                      \
+                    "  RETURN NULL; END IF;"                                                    \
+                    " IF TG_OP = 'DELETE' THEN"                                                 \
+                    "  IF gone < 500 THEN PERFORM lo_unlink(OLD.backup),"                       \
+                    "   set_config('weir.unlinked', (gone + 1)::text, true);"                   \
+                    "  ELSE PERFORM lo_put(OLD.backup, 0, '-'); END IF;"                        \
+                    "  RETURN OLD; END IF;"                                                     \
+                    " IF TG_OP = 'UPDATE' THEN NEW.backup := OLD.backup; END IF;"               \
+                    " IF NEW.backup IS NULL THEN NEW.backup := lo_create(0);"                   \
+                    " ELSIF TG_OP = 'INSERT' THEN"                                              \
+                    "  copy := convert_to(TG_ARGV[0] || to_jsonb(NEW) || chr(10), 'UTF8');"     \
+                    "  IF lo_get(NEW.backup, 0, length(copy)) = copy THEN RETURN NEW; END IF;"  \
+                    "  NEW.backup := lo_create(0); END IF;"                                     \
+                    " PERFORM lo_put(NEW.backup, 0, convert_to(TG_ARGV[0] || to_jsonb(NEW) || " \
+                    "chr(10), 'UTF8'));"                                                        \
+                    " RETURN NEW; END"
 
 #define DEFINER " LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS %L"
 
-#define SHARE                                                                        \
-    " IF shares AND NOT " IS_SHARED " THEN"                                          \
-    "  EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', t);"               \
-    "  IF NOT " IS_SHARED " THEN"                                                    \
-    "   EXECUTE format($p$CREATE POLICY weir ON %s USING (" POLICY ")$p$, t, home);" \
-    "   EXECUTE format('GRANT SELECT, INSERT, UPDATE, DELETE ON %s TO PUBLIC', t);"  \
-    "  END IF; END IF;"
+/* Two grants at once would fail, so they take turns under a lock that lets loads go on. */
+#define SHARE                                                                                 \
+    " IF shares THEN"                                                                         \
+    "  IF NOT " CALLER_MAY_LOAD " THEN RAISE 'role % may write to no table, so to record its" \
+    " progress it needs GRANT SELECT, INSERT, UPDATE, DELETE ON %', caller, t; END IF;"       \
+    "  EXECUTE format('LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE', t);"                    \
+    "  IF NOT " IS_SHARED " THEN"                                                             \
+    "   EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', t);"                       \
+    "   EXECUTE format($p$CREATE POLICY weir ON %s USING (" POLICY ")$p$, t, home); END IF;"  \
+    "  EXECUTE format('GRANT SELECT, INSERT, UPDATE, DELETE ON %s TO %I', t, caller);"        \
+    " END IF;"
 
 #define UNPUBLISH                                                                              \
     " IF " IS_PUBLISHED " THEN EXECUTE format('ALTER TABLE %s SET UNLOGGED', t);"              \
@@ -105,7 +127,9 @@ const char postgres_prepare_progress[] =
     "  EXECUTE format('CREATE FUNCTION %s(shares boolean) RETURNS void" DEFINER "', own,"
     "   format('DECLARE home text := %L; own text := %L;', home, own) || $body$"
     "    t regclass := format('%I.weir_progress', home); mark text;"
-    "    BEGIN" SHARE UNPUBLISH RESTORE " END$body$);"
+    "    caller name := " CALLER ";"
+    "    BEGIN" REQUIRE_OWN("t") SHARE UNPUBLISH RESTORE
+    " END$body$);"
     "  EXECUTE format('REVOKE ALL ON FUNCTION %1$s_copy FROM PUBLIC;"
     "   GRANT EXECUTE ON FUNCTION %1$s TO PUBLIC; ALTER FUNCTION %1$s_copy OWNER TO %2$I;"
     "   ALTER FUNCTION %1$s OWNER TO %2$I', own, who);"
