@@ -239,7 +239,7 @@ weir_db_result weir__progress_write(weir__progress_table *progress, const weir__
 
     if (progress->text.failed)
         return weir_db_no_memory(link);
-    if (progress->update.text.size == 0)
+    if (progress->update.prepared.parameter_count == 0)
         compose_writes(progress);
 
     const weir_value values[] = {number(WEIR__PROGRESS_VERSION),
