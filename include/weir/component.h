@@ -75,6 +75,8 @@ enum {
     /* It looks only at the columns that its `bind` requires, so a source need not read the others
      * for its sake. See weir_context_uses_column(). */
     WEIR_STEP_NAMES_COLUMNS = 16,
+    /* Its `finish` adds no records, so a rerun need not treat it as a step that keeps state. */
+    WEIR_STEP_ONLY_REPORTS = 32,
 };
 
 typedef struct weir_step_type {

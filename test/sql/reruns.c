@@ -477,3 +477,40 @@ ON_SQLITE(reruns, a_commit_writes_only_the_entries_that_moved)
     run(db, FOLDER STEPS, "60 written");
     cr_assert_leq(db_count(db, "writes"), 4 * 60);
 }
+
+ON_SQLITE(reruns, a_file_is_known_however_it_is_compressed)
+{
+    const char *job = "source: {csv: 'in/*'}\n" ONCE;
+
+    shell("mkdir in; printf 'a\\n1\\n2\\n' >in/x.csv");
+    run(db, job, "2 written");
+    shell("gzip in/x.csv");
+    run(db, job, "already loaded");
+    shell("printf 'a\\n1\\n2\\n' | gzip -1 >in/x.csv.gz");
+    run(db, job, "already loaded");
+    shell("rm in/x.csv.gz; printf 'a\\n2\\n3\\n' >in/x.csv");
+    stop(db, job, "If it is a new export, give it another name");
+    shell("mv in/x.csv in/y.csv");
+    run(db, job, "2 written");
+    assert_loaded(db, "1\n2\n2\n3\n");
+}
+
+ON_SQLITE(reruns, select_keeps_no_state)
+{
+    const char *job = FOLDER "steps: [select: [a]]\n" STEPS;
+
+    db_run(db, "CREATE TABLE t (a INTEGER CHECK (a > 0))");
+    shell("mkdir in; printf 'a\\n1\\n2\\n3\\n4\\n0\\n' >in/m.csv");
+    stop(db, job, "already delivered");
+    shell("sed -i s/0/5/ in/m.csv; printf 'a\\n6\\n' >in/a.csv");
+    run(db, job, "resumed after");
+    assert_loaded(db, "1\n2\n3\n4\n5\n6\n");
+}
+
+ON_SQLITE(reruns, a_table_that_never_had_rows_is_not_said_to_be_drained)
+{
+    shell("mkdir in; echo a >in/m.csv");
+    run(db, FOLDER ONCE, "0 written");
+    test_write("in/n.csv", "a\n1\n");
+    cr_assert_null(strstr(run(db, FOLDER ONCE, "1 written").err, "drained"));
+}

@@ -70,3 +70,29 @@ ON_ALL(waits, refusals_in_any_pattern_cost_only_their_own_rows)
     assert_rows(db, "SELECT count(*), count(DISTINCT k) FROM t",
                 test_format("%ld|%ld\n", kept, kept));
 }
+
+/* Both jobs queue for both tables behind a first one, which waits for the test's row. */
+ON_SERVERS(waits, jobs_may_list_the_same_tables_in_opposite_orders)
+{
+    const char *job = "source: {csv: %s}\ntargets:\n"
+                      "- {TABLE{table: %s, mode: upsert, key: k, missing: delete, debug: 1}}\n"
+                      "- {TABLE{table: %s, mode: upsert, key: k, missing: delete}}\n";
+    static const char *const orders[][2] = {{"a", "b"}, {"a", "b"}, {"b", "a"}};
+    test_process runs[3];
+
+    db_run(db, "CREATE TABLE a (k INTEGER PRIMARY KEY); CREATE TABLE b (k INTEGER PRIMARY KEY)");
+    db_run(db, "BEGIN; INSERT INTO a VALUES (0)");
+    for (int i = 0; i < 3; i++) {
+        const char *input = write_numbered(test_format("%d.csv", i), "k\n", "%d\n", i, i);
+        runs[i] =
+            test_weir_start("run", job_write(db, test_format("%d.yaml", i),
+                                             test_format(job, input, orders[i][0], orders[i][1])));
+        const char *sign = i == 0 ? "still waiting" : "waiting for another";
+        while (strstr(test_read(runs[i].err_path, NULL), sign) == NULL)
+            usleep(5000);
+    }
+    db_run(db, "ROLLBACK");
+    for (int i = 0; i < 3; i++)
+        assert_done(test_wait(runs[i]), "1 written");
+    assert_rows(db, "SELECT k FROM a JOIN b USING (k)", "2\n");
+}

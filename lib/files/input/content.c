@@ -1,6 +1,8 @@
 /* A file's name and content, as a position knows them. */
 #include "input.h"
 
+#include "files/common/compression.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,7 +60,8 @@ weir_status weir__content_open(weir_context *context, const weir_input *input, s
     *content = (weir__content){.file.descriptor = -1};
 
     weir_status status = weir__input_open_stored(context, input, index, &content->file);
-    if (status != WEIR_OK || !input->grows)
+    if (status != WEIR_OK ||
+        (!input->grows && weir__compression_of_path(content->file.name) == WEIR__PLAIN))
         return status;
 
     weir__stream_plan plan = {.file = content->file, .binary = true};

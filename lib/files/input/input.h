@@ -69,7 +69,7 @@ bool weir__input_is_live(const weir_input *input, size_t index);
 
 /* content.c */
 
-/** A file's bytes; or a log's, unpacked. */
+/** A file's bytes. Those of a log, or of a file whose name says it is compressed, are unpacked. */
 typedef struct weir__content {
     weir__stored file;
     weir__stream *unpacked;

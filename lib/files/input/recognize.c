@@ -1,13 +1,15 @@
 /* Recognising files among the positions that earlier runs stored.
  *
- * A file is known by its last name and its content, and a log by how its content starts. To spare
- * reading it, a file whose inode, size and times are all unchanged is taken to have the content
- * that was stored for it. No program can set a file's time of change back.
+ * A file is known by its last name and its content, both without any compression, and a log by how
+ * its content starts. To spare reading it, a file whose inode, size and times are all unchanged is
+ * taken to have the content that was stored for it. No program can set a file's time of change
+ * back.
  *
  * An identity is "CONTENT SIZE PART STATUS KIND": hashes in hexadecimal of the content, of the part
  * that is read and of the file's status, and a letter. It is stored, so it must stay readable. */
 #include "input.h"
 
+#include "files/common/compression.h"
 #include "files/common/system.h"
 
 #include <inttypes.h>
@@ -22,8 +24,8 @@
 
 enum { PORTION = 128 << 10, IDENTITY_SIZE = 96 };
 
-/* A log's content is its text after unpacking. A waiting log has an unfinished last line that was
- * left for later, and is due when nothing is added to that file any more. */
+/* A waiting log has an unfinished last line that was left for later, and is due when nothing is
+ * added to that file any more. */
 enum { PLAIN = 'f', LOG = 'l', WAITING_LOG = 'w' };
 
 typedef struct identity {
@@ -65,10 +67,12 @@ static uint64_t mix(uint64_t a, uint64_t b, uint64_t c, uint64_t d)
 
 static void hash_names(identity *file, const char *path)
 {
-    const char *slash = strrchr(path, '/');
+    const char *slash = strrchr(path, '/'), *name = slash != NULL ? slash + 1 : path;
+    bool is_packed = weir__compression_of_path(name) != WEIR__PLAIN;
 
     file->path = hash_text(path);
-    file->last_name = hash_text(slash != NULL ? slash + 1 : path);
+    file->last_name =
+        XXH3_64bits(name, is_packed ? (size_t)(strrchr(name, '.') - name) : strlen(name));
 }
 
 static identity parse(const weir_position *position)

@@ -188,12 +188,14 @@ static weir_status refuse_edit(weir_context *context, const char *name, const we
             "%s has changed within the %ju records that are already "
             "committed; --continue skips that many, --again starts from the top",
             name, (uintmax_t)old->records);
-    return weir_context_fail(context,
-                             "%s has changed, and still holds many of the %ju records that were "
-                             "loaded from it. To load only mended rejects, put them in a file with "
-                             "another name and load that; --continue skips that many records of "
-                             "this one, and --again loads all input once more",
-                             name, (uintmax_t)old->records);
+    return weir_context_fail(
+        context,
+        "%s has changed, and still holds many of the %ju records that were "
+        "loaded from it. To load only mended rejects, put them in a file with "
+        "another name and load that. If it is a new export, give it another name to load all of "
+        "it. "
+        "--continue skips that many records of this one, and --again loads all input once more",
+        name, (uintmax_t)old->records);
 }
 
 static weir_status judge(weir_context *context, comparison *work, size_t input, bool grows)

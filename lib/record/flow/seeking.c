@@ -40,8 +40,9 @@ static void *find_stateful(weir__stage *stage, void *unused)
     (void)unused;
     if (!stage->enabled || type == NULL)
         return NULL;
-    return type->finish != NULL || (type->flags & (WEIR_STEP_ORDERED | WEIR_STEP_SERIAL)) ? stage
-                                                                                          : NULL;
+
+    bool adds_records = type->finish != NULL && !(type->flags & WEIR_STEP_ONLY_REPORTS);
+    return adds_records || (type->flags & (WEIR_STEP_ORDERED | WEIR_STEP_SERIAL)) ? stage : NULL;
 }
 
 static void *find_summing(weir__stage *stage, void *unused)

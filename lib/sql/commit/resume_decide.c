@@ -7,8 +7,8 @@
 #include <weir/ranks.h>
 
 typedef struct tally {
-    size_t known, unsettled; /* inputs */
-    uint64_t pending;        /* records */
+    size_t known, unsettled;   /* inputs */
+    uint64_t records, pending; /* that are committed */
     bool by_other_job;
 } tally;
 
@@ -24,6 +24,7 @@ static tally count_inputs(const weir__resume *resume)
 
         found.known += is_known;
         found.unsettled += !position->is_settled;
+        found.records += position->records;
         found.pending += position->records - position->settled;
         found.by_other_job |=
             is_known && stored != SIZE_MAX && resume->entries[stored].job != resume->mine.job;
@@ -110,7 +111,7 @@ static void tell(const weir__decision *work, tally found)
     if (found.by_other_job)
         weir_context_note(context, "the job has changed since that input was loaded; --again loads "
                                    "it once more");
-    if (found.known > 0 && work->news.is_drained)
+    if (found.records > 0 && work->news.is_drained)
         weir_context_note(context,
                           "the table is empty, but with `once` others may have drained it; "
                           "--again loads all the input once more");

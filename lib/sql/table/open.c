@@ -63,10 +63,8 @@ weir_db_result weir__table_inspect(void *arg)
  * turns. */
 static bool needs_claim(const weir_context *context, const weir__table_target *self)
 {
-    if ((self->address.driver->dialect->flags & WEIR_DB_IS_FILE) ||
-        self->committer.options.commit_every != 0)
-        return false;
-    return !self->mode->only_adds || self->is_new || weir_rank_count(context) > 1;
+    return self->turn.list != NULL &&
+           (!self->mode->only_adds || self->is_new || weir_rank_count(context) > 1);
 }
 
 static weir_db_result number_claim(void *arg)
@@ -103,6 +101,8 @@ static weir_status wait_for_turn(weir_context *context, weir__table_target *self
 {
     weir_status status = weir__committer_retry(&self->committer, number_claim);
 
+    if (status == WEIR_OK && weir_rank(context) == 0)
+        status = weir__committer_retry(&self->committer, weir__turns_take);
     if (status == WEIR_OK && weir_rank(context) == 0)
         status = take_claim(context, self);
     if (status == WEIR_OK)

@@ -56,6 +56,14 @@ typedef struct weir__designed_column {
     weir_finding finding;
 } weir__designed_column;
 
+/** A target's place among those of its document that may claim a table. */
+typedef struct weir__turn {
+    void **list; /* NULL if it never claims one */
+    struct weir__turn *next;
+    uint64_t key;
+    weir__connection *holder; /* once it has been taken */
+} weir__turn;
+
 struct weir__table_target {
     struct {
         int mode, missing;
@@ -68,6 +76,7 @@ struct weir__table_target {
     weir__committer committer;
     const weir__table_mode *mode;
     bool is_preview; /* see preview.c */
+    weir__turn turn;
 
     /* From `open`. */
     weir_pool pool;
@@ -127,6 +136,15 @@ weir_db_result weir__table_inspect(void *arg);
 weir_db_result weir__table_lift_timeout(void *arg);
 /** Reads `found` from the table that is filled. */
 weir_db_result weir__table_describe(void *arg);
+
+/* turns.c */
+
+/** From `configure`, for a target that may claim its table. */
+weir_status weir__turn_enlist(weir_context *context, weir__table_target *self);
+/** Before a claim: waits for the turns of all the document's tables. It may be repeated. */
+weir_db_result weir__turns_take(void *arg);
+/** After `open`, without the committer entered. The document's last target gives them back. */
+void weir__turns_pass(const weir_context *context, weir__table_target *self);
 
 /* design.c */
 

@@ -75,7 +75,12 @@ static weir_status configure(weir_context *context, weir__table_target *self, co
     weir_status status = check_options(context, self);
     if (status == WEIR_OK)
         status = weir__address_read(context, &self->address, driver, self->place);
-    return status == WEIR_OK ? check_database(context, self) : status;
+    if (status == WEIR_OK)
+        status = check_database(context, self);
+    if (status != WEIR_OK || (self->address.driver->dialect->flags & WEIR_DB_IS_FILE) ||
+        self->committer.options.commit_every != 0)
+        return status;
+    return weir__turn_enlist(context, self);
 }
 
 static weir_status bind_key(weir_context *context, void *self, const weir_schema *schema)
@@ -150,11 +155,13 @@ static weir_status open_table(weir_context *context, void *arg, const weir_schem
     if (status == WEIR_OK)
         status = weir__table_open(context, self);
     *needs = needs_of(context, self);
-    if (status == WEIR_OK)
-        weir__committer_leave(&self->committer);
-    else
+    if (status != WEIR_OK) {
         release(self);
-    return status;
+        return status;
+    }
+    weir__committer_leave(&self->committer);
+    weir__turns_pass(context, self);
+    return WEIR_OK;
 }
 
 static weir_status survey(weir_context *context, void *self, const weir_rows *rows)
