@@ -146,7 +146,9 @@ ON_POSTGRES(progress_table, roles_share_the_entries_of_tables_that_they_may_writ
 static void call_helper(database *db, const database *caller, const char *call, const char *refusal)
 {
     const char *name =
-        db_run(db, "SELECT min(proname) FROM pg_proc WHERE pronamespace = '%s'::regnamespace",
+        db_run(db,
+               "SELECT min(proname) FROM pg_proc WHERE pronamespace = '%s'::regnamespace"
+               " AND pg_get_userbyid(proowner) = current_user",
                db->own_name);
     const char *statement = test_format(call, db->own_name, (int)strlen(name) - 1, name);
 
