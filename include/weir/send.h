@@ -88,13 +88,21 @@ WEIR_API weir_status weir_complete(weir_deferred *deferred, const void *items, s
 
 /*
  * Not for programs to use. At batch size 1 a call into the library would cost as much as a light
- * handler, so the usual case of weir_forward() is compiled into its caller.
+ * handler, so the usual cases of weir_forward() and weir_emit() are compiled into their callers.
  */
+typedef struct weir_shortcut {
+    char *at;               /* Where the next emitted item may be put directly. */
+    size_t room, item_size; /* `room` is in items, and 0 if there is no shortcut. */
+    const unsigned *changes;
+    unsigned changes_seen;
+} weir_shortcut;
+
 typedef struct weir_call_state {
     const weir_instance *self;
     size_t forwardable, forwarded;
     const unsigned *changes; /* It rises when the pipeline stops, among other times. */
     unsigned changes_seen;
+    weir_shortcut shortcut;
 } weir_call_state;
 
 WEIR_API extern __thread weir_call_state *weir_current_call
@@ -112,6 +120,43 @@ static inline weir_status weir_forward_inline(weir_instance *self, size_t count)
     return WEIR_OK;
 }
 #define weir_forward(...) weir_forward_inline(__VA_ARGS__)
+
+static inline int weir_shortcut_fits(const weir_call_state *call, const weir_instance *self,
+                                     size_t count)
+{
+    return call && call->self == self && count < call->shortcut.room &&
+           __atomic_load_n(call->shortcut.changes, __ATOMIC_RELAXED) == call->shortcut.changes_seen;
+}
+
+/* Returns where to put the items. */
+static inline char *weir_shortcut_take(weir_shortcut *shortcut, size_t count)
+{
+    char *to = shortcut->at;
+
+    shortcut->at += count * shortcut->item_size;
+    shortcut->room -= count;
+    __builtin_prefetch(to + 1024, 1); /* Another core may have had this memory last. */
+    return to;
+}
+
+/* It copies 8 to 16 bytes itself, in two moves that may overlap. */
+static inline weir_status weir_emit_inline(weir_instance *self, const void *items, size_t count)
+{
+    weir_call_state *call = weir_current_call;
+
+    if (__builtin_expect(
+            !weir_shortcut_fits(call, self, count) || count * call->shortcut.item_size - 8 > 8, 0))
+        return weir_emit(self, items, count);
+
+    size_t rest = count * call->shortcut.item_size - 8;
+    const char *from;
+    char *to = weir_shortcut_take(&call->shortcut, count);
+    __asm__("" : "=r"(from) : "0"(items)); /* Or the compiler would warn of smaller items. */
+    __builtin_memcpy(to, from, 8);
+    __builtin_memcpy(to + rest, from + rest, 8);
+    return WEIR_OK;
+}
+#define weir_emit(...) weir_emit_inline(__VA_ARGS__)
 
 #ifdef __cplusplus
 }

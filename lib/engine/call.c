@@ -149,6 +149,8 @@ static size_t call_batches(weir__frame *frame, size_t batches, weir_status *resu
             memmove(start + frame->kept * size, items, frame->call.forwarded * size);
         frame->kept += frame->call.forwarded;
         frame->call.forwarded = 0;
+        if (frame->kept > 0)
+            weir__shortcut_end(frame); /* What is emitted next must not overtake them. */
         if (*result != WEIR_OK || items == last || weir__has_changed(frame))
             return (size_t)(items - first) / (count * size) + 1;
     }

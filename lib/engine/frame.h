@@ -22,15 +22,6 @@ typedef struct {
     const char *numbered_from; /* If set, `first_number` is that of the item there. */
 } weir__batch;
 
-/* Room in a chunk of the outbox that weir_emit() may fill directly. See outbox.h. */
-typedef struct {
-    char *at;
-    size_t room, item_size; /* `room` is in items, and 0 if there is no shortcut. */
-    weir__chunk *chunk;
-    const atomic_uint *routes_version;
-    unsigned version_seen;
-} weir__shortcut;
-
 typedef struct weir__frame {
     /* Programs have this layout compiled into them. `forwardable` is 0 outside a handler. */
     union {
@@ -61,7 +52,7 @@ typedef struct weir__frame {
     struct weir__tape *tape; /* If set, its sends are recorded there instead. */
     weir__chunk *outbox;     /* Newest first. */
     unsigned outbox_chunks;
-    weir__shortcut shortcut;
+    weir__chunk *shortcut_chunk; /* The one that `call.shortcut` has room in. See outbox.h. */
 
     uint64_t items_in, items_out, batches; /* Not yet added to the slot's. */
     uint64_t since_ns, busy_ns;
@@ -148,15 +139,15 @@ static inline void weir__interrupt(weir__frame *frame)
 /* Counts what weir_emit() has put in the shortcut, and closes it. */
 static inline void weir__shortcut_end(weir__frame *frame)
 {
-    weir__chunk *chunk = frame->shortcut.chunk;
+    weir__chunk *chunk = frame->shortcut_chunk;
 
     if (chunk == NULL)
         return;
-    size_t count = chunk->limit - frame->shortcut.room;
+    size_t count = chunk->limit - frame->call.shortcut.room;
     frame->items_out += count - chunk->count;
     chunk->count = count;
-    frame->shortcut.chunk = NULL;
-    frame->shortcut.room = 0;
+    frame->shortcut_chunk = NULL;
+    frame->call.shortcut.room = 0;
 }
 
 /* Each adds the time since the last of them to one of the slot's figures. */

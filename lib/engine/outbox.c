@@ -27,14 +27,15 @@ void weir__shortcut_begin(weir__frame *frame, const weir_instance *to, unsigned 
 {
     weir__chunk *chunk = open_chunk(frame, to);
 
-    if (chunk != NULL && frame->shortcut.chunk == NULL)
-        frame->shortcut =
-            (weir__shortcut){.at = weir__chunk_item(chunk, chunk->count, to->items.size),
-                             .room = chunk->limit - chunk->count,
-                             .item_size = to->items.size,
-                             .chunk = chunk,
-                             .routes_version = &to->pipeline->routes_version,
-                             .version_seen = version};
+    if (chunk == NULL || frame->shortcut_chunk != NULL)
+        return;
+    frame->shortcut_chunk = chunk;
+    frame->call.shortcut =
+        (weir_shortcut){.at = weir__chunk_item(chunk, chunk->count, to->items.size),
+                        .room = chunk->limit - chunk->count,
+                        .item_size = to->items.size,
+                        .changes = (const unsigned *)&to->pipeline->routes_version,
+                        .changes_seen = version};
 }
 
 void weir__outbox_add_chunk(weir__frame *frame, weir_instance *to, weir__chunk *chunk)

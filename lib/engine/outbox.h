@@ -17,7 +17,7 @@ void weir__outbox_flush(weir__frame *frame);
 weir__chunk *weir__outbox_take(weir__frame *frame);
 
 /*
- * Lends the room in the newest chunk for `to` to the frame's `shortcut`, until the routes change
+ * Lends the room in the newest chunk for `to` to the call's `shortcut`, until the routes change
  * from `version`. What was put there is counted when the shortcut ends, as any call above ends it.
  */
 void weir__shortcut_begin(weir__frame *frame, const weir_instance *to, unsigned version);

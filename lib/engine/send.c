@@ -12,7 +12,7 @@
 /* Keeps the usual path of the caller free of this one's registers and stack. */
 #define SELDOM __attribute__((noinline))
 
-enum { WORD = sizeof(uint64_t), FEW_BYTES = 128, PREFETCH_BYTES = 1024 };
+enum { STEP = 16, FEW_BYTES = 128 };
 
 /* In slices, so that a stop ends a long send and `allow` needs little scratch memory. */
 weir_status weir__send_in(weir__frame *frame, weir__delivery *deliver, weir_instance *to,
@@ -101,34 +101,26 @@ SELDOM static weir_status copy_many(char *to, const void *items, size_t bytes)
 }
 
 /* Moves of a constant size, of which the last may overlap the one before. */
-static inline void copy_in_steps(char *to, const char *items, size_t bytes, size_t step)
+static inline void copy_in_steps(char *to, const char *items, size_t bytes)
 {
-    for (size_t at = 0; at + step < bytes; at += step)
-        memcpy(to + at, items + at, step);
-    memcpy(to + bytes - step, items + bytes - step, step);
+    for (size_t at = 0; at + STEP < bytes; at += STEP)
+        memcpy(to + at, items + at, STEP);
+    memcpy(to + bytes - STEP, items + bytes - STEP, STEP);
 }
 
-weir_status weir_emit(weir_instance *self, const void *items, size_t count)
+/* The header has the case of 8 to 16 bytes. */
+weir_status(weir_emit)(weir_instance *self, const void *items, size_t count)
 {
-    weir__frame *frame = weir__top_frame();
+    weir_call_state *call = weir_current_call;
 
-    if (frame == NULL || frame->self != self || count >= frame->shortcut.room || frame->kept > 0 ||
-        atomic_load(frame->shortcut.routes_version) != frame->shortcut.version_seen)
+    if (!weir_shortcut_fits(call, self, count))
         return emit_and_remember(self, items, count);
 
-    char *to = frame->shortcut.at;
-    size_t bytes = count * frame->shortcut.item_size;
-    frame->shortcut.at = to + bytes;
-    frame->shortcut.room -= count;
-
-    /* Another core may have had the chunk last. A few moves take less time than a call would. */
-    __builtin_prefetch(to + PREFETCH_BYTES, 1);
-    if (bytes == WORD)
-        memcpy(to, items, WORD);
-    else if (bytes >= 2 * WORD && bytes <= FEW_BYTES)
-        copy_in_steps(to, items, bytes, 2 * WORD);
-    else
+    size_t bytes = count * call->shortcut.item_size;
+    char *to = weir_shortcut_take(&call->shortcut, count);
+    if (bytes < STEP || bytes > FEW_BYTES)
         return copy_many(to, items, bytes);
+    copy_in_steps(to, items, bytes); /* A few moves take less time than a call would. */
     return WEIR_OK;
 }
 
