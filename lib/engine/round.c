@@ -2,6 +2,12 @@
 
 #include "entry.h"
 
+/*
+ * A load may have to wait until the address of every store before it is known. So the loops over
+ * items work out this many destinations before they write to any.
+ */
+enum { AT_ONCE = 8 };
+
 /* Where an item goes: its partition, and how many of the round's items come before it there. */
 typedef struct {
     uint32_t partition, rank;
@@ -69,50 +75,80 @@ static size_t cut_after_skips(const weir_instance *process, const char *entries,
     return end;
 }
 
-/* Finds the places of one batch's items, and marks their partitions in `used`. */
-static void place_items(const weir_instance *process, weir__tally *restrict tallies,
-                        const char *items, size_t count, place *restrict places,
-                        uint64_t *restrict used)
+/* Its bit in its word of a bitmap. A set of marks fits a register, but does not tell the words. */
+static uint64_t mark_of(size_t partition)
 {
-    for (size_t i = 0; i < count; i++, items += process->items.size) {
-        unsigned partition = weir__partition_of(process, items);
-
-        places[i] = (place){partition, tallies[partition].items++};
-        used[partition / WORD_BITS] |= UINT64_C(1) << partition % WORD_BITS;
-    }
+    return UINT64_C(1) << partition % WORD_BITS;
 }
 
-static void place_skips(const weir_instance *process, weir__tally *tallies, size_t count,
-                        place *places, uint64_t *used)
+__attribute__((always_inline)) static inline uint64_t place_few(const weir_instance *process,
+                                                                weir__tally *restrict tallies,
+                                                                const char *items, size_t count,
+                                                                place *restrict places)
+{
+    unsigned partitions[AT_ONCE];
+    uint64_t marks = 0;
+
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++, items += process->items.size)
+        partitions[i] = weir__partition_of(process, items);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) {
+        places[i] = (place){partitions[i], tallies[partitions[i]].items++};
+        marks |= mark_of(partitions[i]);
+    }
+    return marks;
+}
+
+/* Finds the places of one batch's items. Each of these two returns the marks of the partitions. */
+static uint64_t place_items(const weir_instance *process, weir__tally *tallies, const char *items,
+                            size_t count, place *places)
+{
+    const size_t size = process->items.size;
+    uint64_t marks = 0;
+    size_t i = 0;
+
+    for (; i + AT_ONCE <= count; i += AT_ONCE)
+        marks |= place_few(process, tallies, items + i * size, AT_ONCE, places + i);
+    for (; i < count; i++)
+        marks |= place_few(process, tallies, items + i * size, 1, places + i);
+    return marks;
+}
+
+static uint64_t place_skips(const weir_instance *process, weir__tally *tallies, size_t count,
+                            place *places)
 {
     unsigned partition = process->state_count;
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         places[i] = (place){partition, tallies[partition].items++};
-        used[partition / WORD_BITS] |= UINT64_C(1) << partition % WORD_BITS;
-    }
+    return count > 0 ? mark_of(partition) : 0;
 }
 
-/* Adds a batch's calls to the sequence, for now by partition, notes their sizes, and clears `used`.
- */
-static void list_calls(weir__round *round, size_t words, weir__tally *restrict tallies,
-                       uint32_t *restrict sizes, uint64_t *used)
+/* Adds a batch's calls to the sequence, for now by partition, and notes their sizes. */
+static void list_calls(weir__round *round, size_t partitions, weir__tally *restrict tallies,
+                       uint32_t *restrict sizes, uint64_t marks)
 {
     uint16_t *restrict sequence = round->sequence;
     size_t call = round->call_count;
 
-    for (size_t word = 0; word < words; word++) {
-        for (uint64_t bits = used[word]; bits != 0; bits &= bits - 1, call++) {
-            size_t partition = word * WORD_BITS + (size_t)__builtin_ctzll(bits);
-            weir__tally *tally = &tallies[partition];
+    for (size_t first = 0; first < partitions; first += WORD_BITS) {
+        uint64_t used = 0;
 
+        for (uint64_t bits = marks; bits != 0; bits &= bits - 1) {
+            size_t partition = first + (size_t)__builtin_ctzll(bits);
+            if (partition >= partitions ||
+                tallies[partition].items == tallies[partition].before_batch)
+                continue;
+
+            weir__tally *tally = &tallies[partition];
             sequence[call] = (uint16_t)partition;
-            sizes[call] = tally->items - tally->before_batch;
+            sizes[call++] = tally->items - tally->before_batch;
             tally->before_batch = tally->items;
             tally->calls++;
+            used |= mark_of(partition);
         }
-        round->present[word] |= used[word];
-        used[word] = 0;
+        round->present[first / WORD_BITS] |= used;
     }
     round->call_count = call;
 }
@@ -148,33 +184,34 @@ static void clear_tallies(const weir__round *round, size_t words, weir__tally *t
             tallies[word * WORD_BITS + (size_t)__builtin_ctzll(bits)] = (weir__tally){0};
 }
 
-/* A few destinations are worked out before any is written, as a load may wait for a store before
- * it. */
-__attribute__((always_inline)) static inline void scatter(const weir__piece *whole,
+__attribute__((always_inline)) static inline void
+scatter_few(weir__piece whole, const weir__tally *tallies, const place *places, const char *items,
+            size_t count, size_t size, uint64_t first_number)
+{
+    size_t at[AT_ONCE];
+
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        at[i] = tallies[places[i].partition].items + places[i].rank;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) {
+        memcpy(whole.items + at[i] * size, items + i * size, size);
+        whole.numbers[at[i]] = first_number + i;
+    }
+}
+
+/* Copies each item, and its number, to its place. */
+__attribute__((always_inline)) static inline void scatter(weir__piece whole,
                                                           const weir__tally *tallies,
                                                           const place *places, const char *items,
                                                           size_t size, uint64_t first_number)
 {
-    enum { AT_ONCE = 8 };
-    char *sorted = whole->items;
-    uint64_t *numbers = whole->numbers;
+    size_t i = 0;
 
-    for (size_t first = 0, count = whole->count; first < count; first += AT_ONCE) {
-        size_t at[AT_ONCE];
-
-#pragma GCC unroll 8
-        for (size_t i = 0; i < AT_ONCE; i++) {
-            place place = places[weir__least(first + i, count - 1)];
-            at[i] = (size_t)tallies[place.partition].items + place.rank;
-        }
-#pragma GCC unroll 8
-        for (size_t i = 0; i < AT_ONCE; i++) {
-            if (first + i == count)
-                break;
-            memcpy(sorted + at[i] * size, items + (first + i) * size, size);
-            numbers[at[i]] = first_number + first + i;
-        }
-    }
+    for (; i + AT_ONCE <= whole.count; i += AT_ONCE)
+        scatter_few(whole, tallies, places + i, items + i * size, AT_ONCE, size, first_number + i);
+    for (; i < whole.count; i++)
+        scatter_few(whole, tallies, places + i, items + i * size, 1, size, first_number + i);
 }
 
 __attribute__((noinline)) void weir__round_split(weir__round *round, const weir_instance *process,
@@ -191,16 +228,16 @@ __attribute__((noinline)) void weir__round_split(weir__round *round, const weir_
                                .numbers = (uint64_t *)(memory + at.numbers),
                                .calls = (weir__call_sizes *)(memory + at.calls),
                                .count = count};
-    uint64_t used[MOST_WORDS] = {0};
 
     for (size_t first = 0, left = 0, part = 0; first < count; first += part, left -= part) {
         size_t entering = part = left = left > 0 ? left : weir__least(batch_size, count - first);
 
         if (weir__holds_entries(process))
             part = cut_after_skips(process, items + first * size, left, &entering);
-        place_items(process, tallies, items + first * size, entering, places + first, used);
-        place_skips(process, tallies, part - entering, places + first + entering, used);
-        list_calls(round, weir__partition_words(process), tallies, sizes, used);
+        uint64_t marks =
+            place_items(process, tallies, items + first * size, entering, places + first);
+        marks |= place_skips(process, tallies, part - entering, places + first + entering);
+        list_calls(round, weir__partition_count(process), tallies, sizes, marks);
     }
 
     make_pieces(round, process, tallies, &whole);
@@ -212,11 +249,11 @@ __attribute__((noinline)) void weir__round_split(weir__round *round, const weir_
 
     /* With a constant size, copying an item is one move and not a call. */
     if (size == sizeof(void *))
-        scatter(&whole, tallies, places, items, sizeof(void *), first_number);
+        scatter(whole, tallies, places, items, sizeof(void *), first_number);
     else if (size == 2 * sizeof(void *))
-        scatter(&whole, tallies, places, items, 2 * sizeof(void *), first_number);
+        scatter(whole, tallies, places, items, 2 * sizeof(void *), first_number);
     else
-        scatter(&whole, tallies, places, items, size, first_number);
+        scatter(whole, tallies, places, items, size, first_number);
     clear_tallies(round, weir__partition_words(process), tallies);
     atomic_store(&round->unfinished, round->piece_count);
 }
@@ -224,8 +261,8 @@ __attribute__((noinline)) void weir__round_split(weir__round *round, const weir_
 void weir__round_set_visit(weir__round *round, unsigned partition, weir__visit visit)
 {
     round->visit = visit;
-    round->present[partition / WORD_BITS] = UINT64_C(1) << partition % WORD_BITS;
-    round->unclaimed[partition / WORD_BITS] = UINT64_C(1) << partition % WORD_BITS;
+    round->present[partition / WORD_BITS] = mark_of(partition);
+    round->unclaimed[partition / WORD_BITS] = mark_of(partition);
     round->pieces[0] = (weir__piece){0};
     round->piece_count = round->call_count = 1;
     atomic_store(&round->unfinished, 1);
