@@ -10,12 +10,17 @@
 /* Silent input is given up for a moment this often, so that the run notices a stop. */
 enum { READ_BYTES = 64 * 1024, PATIENCE_MS = 200 };
 
+/* The lines of one read are sent this many at a time, as a send that lingers is a hand-over. */
+enum { LINES_PER_SEND = 256 };
+
 typedef struct {
     int descriptor;
     const char *name;
     size_t limit;
     weir_buffer unsent;
     uint64_t lines;
+    weir_bytes cut[LINES_PER_SEND]; /* Empty between reads. */
+    size_t cut_count;
 } reader;
 
 void weir_bytes_drop(void *items, size_t count, void *args)
@@ -81,13 +86,22 @@ static weir_status fill(weir_instance *self, reader *reader, bool *ended)
     return WEIR_OK;
 }
 
-static weir_status refuse_line(weir_instance *self, const reader *reader)
+static weir_status send_lines(weir_instance *self, reader *reader)
 {
+    size_t count = reader->cut_count;
+
+    reader->cut_count = 0;
+    return count > 0 ? weir_emit(self, reader->cut, count) : WEIR_OK;
+}
+
+static weir_status refuse_line(weir_instance *self, reader *reader)
+{
+    (void)send_lines(self, reader); /* If that fails, its failure is the one that is kept. */
     return weir_fail(self, "%s: line %" PRIu64 " is longer than the limit of %zu bytes",
                      reader->name, reader->lines + 1, reader->limit);
 }
 
-static weir_status send_line(weir_instance *self, reader *reader, const char *text, size_t size)
+static weir_status cut_line(weir_instance *self, reader *reader, const char *text, size_t size)
 {
     if (size > reader->limit)
         return refuse_line(self, reader);
@@ -98,12 +112,12 @@ static weir_status send_line(weir_instance *self, reader *reader, const char *te
     memcpy(line.data, text, size);
     line.data[size] = '\0';
     reader->lines++;
-    return weir_emit(self, &line, 1);
+    reader->cut[reader->cut_count++] = line;
+    return reader->cut_count == LINES_PER_SEND ? send_lines(self, reader) : WEIR_OK;
 }
 
-static weir_status read_lines(weir_instance *self, bool *ended, void *arg)
+static weir_status cut_lines(weir_instance *self, reader *reader, bool *ended)
 {
-    reader *reader = ((weir_file *)arg)->state;
     size_t searched = reader->unsent.size;
     weir_status status = fill(self, reader, ended);
 
@@ -112,7 +126,7 @@ static weir_status read_lines(weir_instance *self, bool *ended, void *arg)
     char *start = reader->unsent.data, *end = start + reader->unsent.size;
     for (char *at = start + searched; (at = memchr(at, '\n', (size_t)(end - at))) != NULL;) {
         size_t size = (size_t)(at - start) - (at > start && at[-1] == '\r');
-        if ((status = send_line(self, reader, start, size)) != WEIR_OK)
+        if ((status = cut_line(self, reader, start, size)) != WEIR_OK)
             return status;
         start = ++at;
     }
@@ -121,8 +135,16 @@ static weir_status read_lines(weir_instance *self, bool *ended, void *arg)
     if (start != reader->unsent.data)
         memmove(reader->unsent.data, start, rest);
     if (*ended && rest > 0)
-        return send_line(self, reader, reader->unsent.data, rest);
+        return cut_line(self, reader, reader->unsent.data, rest);
     return rest > 0 && rest - 1 > reader->limit ? refuse_line(self, reader) : WEIR_OK;
+}
+
+static weir_status read_lines(weir_instance *self, bool *ended, void *arg)
+{
+    reader *reader = ((weir_file *)arg)->state;
+    weir_status status = cut_lines(self, reader, ended), sent = send_lines(self, reader);
+
+    return status != WEIR_OK ? status : sent;
 }
 
 static weir_status read_document(weir_instance *self, bool *ended, void *arg)
