@@ -25,16 +25,25 @@ static void read_numbers(const char *folder, const char *name, long long *first,
     (void)fclose(file);
 }
 
-static unsigned quota_of(const char *folder)
+static unsigned quota_of(const char *folder, bool is_version_2)
 {
     long long quota = 0, period = 0;
 
-    read_numbers(folder, "cpu.max", &quota, &period);
-    read_numbers(folder, "cpu.cfs_quota_us", &quota, NULL);
-    read_numbers(folder, "cpu.cfs_period_us", &period, NULL);
+    read_numbers(folder, is_version_2 ? "cpu.max" : "cpu.cfs_quota_us", &quota, &period);
+    if (quota > 0 && !is_version_2)
+        read_numbers(folder, "cpu.cfs_period_us", &period, NULL);
     if (quota <= 0 || period <= 0 || quota / period >= UINT_MAX)
         return UINT_MAX;
     return (unsigned)((quota - 1) / period + 1);
+}
+
+/* Neither "cpuset" nor "cpuacct" has a quota, and looking for one would slow every weir_init(). */
+static bool lists_cpu(const char *controllers)
+{
+    for (const char *at = controllers; (at = strstr(at, "cpu")) != NULL; at++)
+        if (strcspn(at, ",") == strlen("cpu"))
+            return true;
+    return false;
 }
 
 /* A line is "number:controllers:path". Version 2 has no controllers there, and no subfolder. */
@@ -45,14 +54,14 @@ static unsigned quota_of_line(char *line, const char *mount)
 
     (void)strsep(&line, ":");
     const char *controllers = strsep(&line, ":");
-    if (line == NULL || (*controllers != '\0' && strstr(controllers, "cpu") == NULL))
+    if (line == NULL || (*controllers != '\0' && !lists_cpu(controllers)))
         return cpus;
     (void)snprintf(folder, sizeof folder, "%s/%s%s", mount, controllers, strsep(&line, "\n"));
 
     for (char *end = strchr(folder, '\0'); end != NULL && end >= folder + strlen(mount);
          end = strrchr(folder, '/')) {
         *end = '\0';
-        unsigned quota = quota_of(folder);
+        unsigned quota = quota_of(folder, *controllers == '\0');
         cpus = quota < cpus ? quota : cpus;
     }
     return cpus;
