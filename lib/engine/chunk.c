@@ -2,7 +2,13 @@
 
 #include <stdlib.h>
 
-enum { BUNDLE = 4 };
+enum { BUNDLE = 4, LARGE_CHUNK = 32 * 1024 };
+
+/* A thread that hoarded large chunks would make the others allocate, and fault in, new ones. */
+static unsigned bundle_size(const weir__chunk *chunk)
+{
+    return weir__chunk_bytes(chunk) >= LARGE_CHUNK ? 1 : BUNDLE;
+}
 
 static weir__chunk *take_spare(weir__depot *depot, weir__cache *cache, unsigned size_class)
 {
@@ -49,7 +55,7 @@ weir__chunk *weir__chunk_get(weir__depot *depot, weir__cache *cache, size_t byte
 
 void weir__chunk_put(weir__depot *depot, weir__cache *cache, weir__chunk *chunk)
 {
-    unsigned size_class = chunk->size_class;
+    unsigned size_class = chunk->size_class, bundle = bundle_size(chunk);
 
     if (cache == NULL || size_class >= CACHED_CLASSES) {
         chunk->next = NULL;
@@ -59,15 +65,15 @@ void weir__chunk_put(weir__depot *depot, weir__cache *cache, weir__chunk *chunk)
 
     chunk->next = cache->spares[size_class];
     cache->spares[size_class] = chunk;
-    if (++cache->counts[size_class] < 2 * BUNDLE)
+    if (++cache->counts[size_class] < 2 * bundle)
         return;
 
     /* The newest stay, as they are the likeliest to be in this core's cache. */
-    for (unsigned kept = 1; kept < BUNDLE; kept++)
+    for (unsigned kept = 1; kept < bundle; kept++)
         chunk = chunk->next;
     weir__stack_push(&depot->bundles[size_class], &chunk->next->link);
     chunk->next = NULL;
-    cache->counts[size_class] = BUNDLE;
+    cache->counts[size_class] = bundle;
 }
 
 weir__chunk *weir__chunks_reverse(weir__chunk *head)

@@ -8,7 +8,7 @@
 #include <sched.h>
 
 /* Long enough to hide a claim and a hand-over, short enough to share the work out evenly. */
-enum { RUN_NS = 50000 };
+enum { RUN_NS = 100000 };
 
 /* It at most doubles, as the items ahead may be heavier. */
 void weir__pace(weir_instance *process, size_t items, uint64_t busy_ns)

@@ -1,7 +1,7 @@
 #include "partition.h"
 
 enum {
-    LIGHT_RUN_ITEMS = 64, /* With this many in a run, the cache matters more than the order. */
+    LIGHT_RUN_ITEMS = 128, /* With this many in a run, the cache matters more than the order. */
     SPARE_ROUNDS = 64,
     ROUNDS_PER_WORKER = 4
 };
