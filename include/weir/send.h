@@ -156,7 +156,9 @@ static inline weir_status weir_emit_inline(weir_instance *self, const void *item
     __builtin_memcpy(to + rest, from + rest, 8);
     return WEIR_OK;
 }
+#ifndef __clang_analyzer__ /* It cannot follow the copy, and would report the items as leaked. */
 #define weir_emit(...) weir_emit_inline(__VA_ARGS__)
+#endif
 
 #ifdef __cplusplus
 }
