@@ -13,9 +13,14 @@ typedef struct {
     uint32_t partition, rank;
 } place;
 
+/* A call's size, and how many of the round's calls come before it on its partition. */
+typedef struct {
+    uint32_t count, rank;
+} listed_call;
+
 /* Where a round's arrays are, as offsets from its start. */
 typedef struct {
-    size_t bitmaps, pieces, sequence, places, sizes, calls, numbers, items, end;
+    size_t bitmaps, pieces, sequence, places, listed, calls, numbers, items, end;
 } layout;
 
 static size_t reserve(size_t *end, size_t bytes)
@@ -36,7 +41,7 @@ static layout lay_out(const weir_instance *process, size_t count)
     at.pieces = reserve(&at.end, pieces * sizeof(weir__piece));
     at.sequence = reserve(&at.end, count * sizeof(uint16_t));
     at.places = reserve(&at.end, count * sizeof(place));
-    at.sizes = reserve(&at.end, count * sizeof(uint32_t));
+    at.listed = reserve(&at.end, count * sizeof(listed_call));
     at.calls = reserve(&at.end, count * sizeof(weir__call_sizes));
     at.numbers = reserve(&at.end, count * sizeof(uint64_t));
     at.items = reserve(&at.end, count * process->items.size);
@@ -127,7 +132,7 @@ static uint64_t place_skips(const weir_instance *process, weir__tally *tallies, 
 
 /* Adds a batch's calls to the sequence, for now by partition, and notes their sizes. */
 static void list_calls(weir__round *round, size_t partitions, weir__tally *restrict tallies,
-                       uint32_t *restrict sizes, uint64_t marks)
+                       listed_call *restrict listed, uint64_t marks)
 {
     uint16_t *restrict sequence = round->sequence;
     size_t call = round->call_count;
@@ -143,9 +148,8 @@ static void list_calls(weir__round *round, size_t partitions, weir__tally *restr
 
             weir__tally *tally = &tallies[partition];
             sequence[call] = (uint16_t)partition;
-            sizes[call++] = tally->items - tally->before_batch;
+            listed[call++] = (listed_call){tally->items - tally->before_batch, tally->calls++};
             tally->before_batch = tally->items;
-            tally->calls++;
             used |= mark_of(partition);
         }
         round->present[first / WORD_BITS] |= used;
@@ -175,6 +179,36 @@ static void make_pieces(weir__round *round, const weir_instance *process, weir__
             calls += (uint32_t)piece->call_count;
         }
     }
+}
+
+__attribute__((always_inline)) static inline void deal_few(weir__call_sizes *calls,
+                                                           const weir__tally *tallies,
+                                                           uint16_t *sequence,
+                                                           const listed_call *listed, size_t count)
+{
+    size_t at[AT_ONCE];
+
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) {
+        const weir__tally *tally = &tallies[sequence[i]];
+        at[i] = tally->calls + listed[i].rank;
+        sequence[i] = (uint16_t)tally->piece;
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        calls[at[i]] = (weir__call_sizes){.count = listed[i].count};
+}
+
+/* Gives each call to its piece, and makes the sequence name pieces instead of partitions. */
+static void deal_calls(weir__call_sizes *calls, const weir__tally *tallies, uint16_t *sequence,
+                       const listed_call *listed, size_t count)
+{
+    size_t i = 0;
+
+    for (; i + AT_ONCE <= count; i += AT_ONCE)
+        deal_few(calls, tallies, sequence + i, listed + i, AT_ONCE);
+    for (; i < count; i++)
+        deal_few(calls, tallies, sequence + i, listed + i, 1);
 }
 
 static void clear_tallies(const weir__round *round, size_t words, weir__tally *tallies)
@@ -223,7 +257,7 @@ __attribute__((noinline)) void weir__round_split(weir__round *round, const weir_
     const layout at = lay_out(process, count);
     char *memory = round->memory->bytes;
     place *places = (place *)(memory + at.places);
-    uint32_t *sizes = (uint32_t *)(memory + at.sizes);
+    listed_call *listed = (listed_call *)(memory + at.listed);
     const weir__piece whole = {.items = memory + at.items,
                                .numbers = (uint64_t *)(memory + at.numbers),
                                .calls = (weir__call_sizes *)(memory + at.calls),
@@ -237,15 +271,11 @@ __attribute__((noinline)) void weir__round_split(weir__round *round, const weir_
         uint64_t marks =
             place_items(process, tallies, items + first * size, entering, places + first);
         marks |= place_skips(process, tallies, part - entering, places + first + entering);
-        list_calls(round, weir__partition_count(process), tallies, sizes, marks);
+        list_calls(round, weir__partition_count(process), tallies, listed, marks);
     }
 
     make_pieces(round, process, tallies, &whole);
-    for (size_t call = 0; call < round->call_count; call++) {
-        weir__tally *tally = &tallies[round->sequence[call]];
-        whole.calls[tally->calls++] = (weir__call_sizes){.count = sizes[call]};
-        round->sequence[call] = (uint16_t)tally->piece;
-    }
+    deal_calls(whole.calls, tallies, round->sequence, listed, round->call_count);
 
     /* With a constant size, copying an item is one move and not a call. */
     if (size == sizeof(void *))
