@@ -84,7 +84,10 @@ typedef struct weir_table_finding {
     /* Of the records, for judging later rows. */
     uint64_t typed; /* a bit for each of the first columns that holds numbers, dates or the like */
     size_t records; /* in the sample */
-    bool has_lone_rows; /* it is usual for a record to have only its first cell filled */
+    bool has_lone_rows;  /* it is usual for a record to have only its first cell filled */
+    bool has_gaps;       /* or to follow a blank line */
+    bool has_prose;      /* some first cells are sentences */
+    uint32_t first_name; /* private */
 } weir_table_finding;
 
 WEIR_API weir_table_finding weir_table_sample_find(const weir_table_sample *sample,
@@ -102,7 +105,7 @@ typedef struct weir_answer {
     char reason[80];
 } weir_answer;
 
-enum { WEIR_MOST_ANSWERS = 4 };
+enum { WEIR_MOST_ANSWERS = 5 };
 
 /** Lists them, the likeliest first, and returns how many there are. They have not been tried. */
 WEIR_API size_t weir_table_finding_answers(const weir_table_sample *sample,
@@ -113,12 +116,23 @@ WEIR_API size_t weir_table_finding_answers(const weir_table_sample *sample,
 /** Whether a cell could be one of a column that is `typed`: it is anything but words. */
 WEIR_API bool weir_cell_is_typed(const char *text, size_t size);
 
-/** Whether a row whose first filled cell has this text looks like the sum of the table's records.
- */
-WEIR_API bool weir_footer_is_total(const weir_table_finding *table, const char *text, size_t size);
+/** How many of a row's first cells the next two functions look at. */
+enum { WEIR_JUDGED_CELLS = 64 };
 
-/** What to make of the last rows of a table, if each is a total or has only its first cell filled.
- */
+/** Whether a row looks like the sum of the table's records. */
+WEIR_API bool weir_row_is_total(const weir_table_finding *table, const weir_value *cells,
+                                size_t count);
+
+/** Whether a row is so unlike the records that, below a blank line, it could start a second table
+ * or notes. */
+WEIR_API bool weir_row_is_foreign(const weir_table_finding *table, const weir_value *cells,
+                                  size_t count);
+
+#define WEIR_ROW_APART \
+    "the row is set apart and unlike the records, so it may start notes or a second table"
+
+/** What to make of the last rows of a table, if each has only its first cell filled. A total among
+ *  them puts them in doubt. */
 typedef enum weir_footer {
     WEIR_FOOTER_NONE, /* they are records */
     WEIR_FOOTER_IN_DOUBT,

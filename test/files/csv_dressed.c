@@ -23,6 +23,7 @@ typedef struct {
     const char *delimiter, *line_end;
     quoting style;
     bool has_header, padded, trailing, has_footer;
+    bool has_bare_labels; /* with no colons, above two columns, so that they are like records */
     weir_buffer text, records;
 } table;
 
@@ -89,9 +90,9 @@ static void put_preamble(table *made)
     test_random *random = &made->random;
     uint64_t kind = test_random_below(random, 5),
              lines = 1 + test_random_below(random, one_in(made, 4) ? 200 : 4);
-    /* Above two columns, nothing else would tell a label from a record. */
-    const char *colon = made->columns == 2 ? ":" : PICK(random, ":", "");
+    const char *colon = PICK(random, ":", "");
 
+    made->has_bare_labels = kind == 3 && made->columns == 2 && colon[0] == '\0';
     for (uint64_t i = 0; i < lines && kind > 1; i++) {
         if (kind == 2)
             put_line(made,
@@ -107,7 +108,7 @@ static void put_preamble(table *made)
                 PICK(random, "gauge 17, east", "in metres", "by day; not checked so far; in euros"),
                 made->line_end);
     }
-    if (kind > 1 && (one_in(made, 2) || (kind == 3 && !made->has_header)))
+    if (kind > 1 && (one_in(made, 2) || (kind == 3 && !made->has_header) || made->has_bare_labels))
         put_line(made, "", NULL);
 }
 
@@ -180,9 +181,7 @@ static table make_table(uint64_t seed)
 
 Test(csv_dressed, is_read_exactly_or_with_the_advice)
 {
-
     for (uint64_t seed = 1; seed <= TABLES; seed++) {
-
         table made = make_table(seed);
         test_result first;
 
@@ -191,7 +190,8 @@ Test(csv_dressed, is_read_exactly_or_with_the_advice)
 
         cr_expect_not_null(flags, "seed %d:\n%.400s\ngave\n%.200s\n%s", (int)seed, made.text.data,
                            first.out, first.err);
-        if (made.has_header && made.style <= ALL_QUOTED && !made.has_footer)
+        if (made.has_header && made.style <= ALL_QUOTED && !made.has_footer &&
+            !made.has_bare_labels)
             cr_expect_eq(first.status, 0, "seed %d needs no question:\n%.400s\n%s", (int)seed,
                          made.text.data, first.err);
     }

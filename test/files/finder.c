@@ -93,6 +93,8 @@ Test(finder, asks_about_a_missing_header)
                 "c','column_2':'on'}\n");
     expect_read("Readings of May\n\n7,9\n3,4\n", "--skip 2 --header-row none",
                 "{'column_1':'7','column_2':'9'}\n{'column_1':'3','column_2':'4'}\n");
+    expect_read("Rate,high\nGain,6.5\nUnit,bar\n\n7,9\n3,4\n", "--skip 4 --header-row none",
+                "{'column_1':'7','column_2':'9'}\n{'column_1':'3','column_2':'4'}\n");
     expect_read("10,50\n3,4\n", "--header-row 1", "{'10':'3','50':'4'}\n");
     expect_read(test_format("Model,X2\nPoints,9\nUnit,nm\nRate,5\n%s", repeated("1,2\n", 9)),
                 "--skip 4 --header-row none", repeated("{'column_1':'1','column_2':'2'}\n", 9));
@@ -140,6 +142,8 @@ Test(finder, drops_plain_notes_below_a_table_and_asks_about_others)
     expect_read(TABLE "Total,,16.5\n", "--as-is",
                 RECORDS "{'day':'Total','item':'','sum':'16.5'}\n");
     expect_read(TABLE "\n(2 rows affected)\n", "--until '^\\(\\d+ rows affected\\)$'", RECORDS);
+    expect_read(TABLE "Closing balance,,16.5\n", "--until '^Closing balance,,\\d+\\.\\d+$'",
+                RECORDS);
     expect_read(TABLE "Note: rain,,\n2024-03-06,oil,7\n", "",
                 RECORDS "{'day':'Note: rain','item':'','sum':''}\n" THIRD);
 }
@@ -164,4 +168,78 @@ Test(finder, never_offers_to_end_a_table_above_its_records)
     expect_stop("in.csv", "4 fields, not 3");
     test_write("in.csv", TABLE "2024-03-06,\"oi");
     expect_stop("in.csv", "never closes");
+}
+
+/* The flags of the reading that gives a table's rows back as they are. */
+static void expect_rows(const char *text, const char *flags, const char *rows)
+{
+    test_write("rows.csv", rows);
+    test_write("in.csv", text);
+    expect_file_read("in.csv", flags, load_with("rows.csv", "--header-row 1 --as-is").out);
+}
+
+static void expect_whole(const char *text, const char *flags)
+{
+    expect_rows(text, flags, text);
+}
+
+Test(finder, never_drops_a_row_that_could_be_a_record)
+{
+    expect_whole("task,owner\nCall Bob,Ann\nNote: buy milk,\nWash car,\n", "--as-is");
+    expect_whole("task,due\r\r\nCall,2024-01-02\r\r\nPay,2024-01-03\r\r\nSource: mail,\r\r\n",
+                 "--as-is");
+    expect_whole("firm,land,sales\nBP,UK,12\nEni,Italy,7\nShell,UK,10\nTotal,France,9\n", "");
+    expect_whole("key,value,\nmode,fast,\nlevel,high,see docs\na,1,\nb,2,\nc,3,\n",
+                 "--header-row 1 --as-is");
+    expect_whole("word,\ncat,katze\ndog,hund\n", "--header-row 1 --as-is");
+}
+
+Test(finder, takes_numbered_columns_and_words_for_a_gap_with_no_question)
+{
+    expect_whole("id,1,2,3\nA,5,4,7\nB,1,2,2\n", "");
+    expect_whole(",0\n0,5.5\n1,3.3\n", "");
+    expect_whole("name,score,rank\nAnn,absent,absent\nBo,4,2\nCy,5,1\nDi,3,3\n", "");
+    expect_whole("item,unit,qty\nsand,kg,some\nlime,kg,5\noil,l,7\n", "");
+}
+
+Test(finder, asks_about_a_first_row_that_has_the_form_of_the_others)
+{
+    const char *tables[] = {
+        "Ann,5 kg\nBo,7 kg\nCy,12 kg\n",
+        "AB123,Ulm\nCD456,Rome\nEF789,Linz\n",
+        "1990,Ann\n1,Bo\n5,Cy\n",
+        "1,unknown\n2,5\n3,6\n4,7\n",
+    };
+
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
+        expect_rows(tables[i], "--header-row none",
+                    test_format("column_1,column_2\n%s", tables[i]));
+}
+
+Test(finder, finds_every_row_of_a_tall_header)
+{
+    const char *rows = "2024-03-04,1,2.5\n2024-03-05,2,3.5\n2024-03-06,3,1.5\n";
+
+    expect_rows("site,depth\nname,m\na,2\nb,3\n", "--header-row 1-2",
+                "site name,depth m\na,2\nb,3\n");
+    expect_rows(",a,a\n,x,y\nkey,,\np,1,2\nq,3,4\n", "--header-row 1-3",
+                "key,a x,a y\np,1,2\nq,3,4\n");
+    expect_rows(test_format("TOA5,Mast,CR1000,1234,Std\nday,n,temp\nTS,RN,degC\n,,Avg\n%s", rows),
+                "--skip 1 --header-row 2-4", test_format("day TS,n RN,temp degC Avg\n%s", rows));
+}
+
+Test(finder, asks_about_what_is_set_apart_far_below_the_header)
+{
+    const char *rows = test_format(TABLE "%s", repeated("2024-03-06,oil,7\n", 30000));
+    const char *second = test_format("%s,,\nShops,,\nshop,town,staff\nA,Ulm,3\n", rows);
+    const char *years = test_format("land,2023,2024\n%s", repeated("de,5,7\n", 200));
+
+    expect_rows(second, "--until '^Shops,,$'", rows);
+    expect_rows(second, "--header-row 30006", "shop,town,staff\nA,Ulm,3\n");
+    expect_rows(test_format("%s\nBalance,,5\n", rows), "--until '^Balance,,5$'", rows);
+    expect_rows(test_format("%s\nland,2013,2014\nde,1,2\n", years), "--until '^land,\\d+,\\d+$'",
+                years);
+    expect_rows(test_format("%s\nWomen,,\n%s", years, years), "--until '^Women,,$'", years);
+    expect_rows(test_format("%s\nNotes,,\n(a) Rounded,,\n", years), "--until '^Notes,,$'", years);
+    expect_whole(test_format("%s\nfr,1,2\n", years), "");
 }

@@ -19,6 +19,7 @@ typedef struct {
     const char *end;       /* of the rows that are being decoded */
     const char *valid_end; /* the next byte that is not UTF-8, or the block's end */
     uint64_t line, max_record;
+    weir__csv_gap gap;
     weir_footer footer; /* what those rows are */
     bool gives_advice;  /* no row was bad so far, and the first will stop the job */
 } decoder;
@@ -96,7 +97,9 @@ static weir_status check_unclosed(decoder *in, weir__csv_row *row)
 static weir__csv_verdict judge(decoder *in, const weir__csv_row *row)
 {
     const char *block_end = in->block->data + in->block->size;
-    weir__csv_verdict verdict = weir__csv_judge_row(&in->layout->rules, row);
+    const weir__csv_rules *rules = &in->layout->rules;
+    weir__csv_verdict verdict =
+        weir__csv_follow_gap(rules, &in->gap, row, in->line, weir__csv_judge_row(rules, row));
 
     if (in->valid_end < row->next) {
         in->valid_end =
@@ -156,6 +159,17 @@ static weir_status decode_rest(decoder *in, const char *at)
 
     while (at < in->end && status == WEIR_OK)
         status = decode_scalar(in, &at);
+    return status;
+}
+
+/* One row, and after a blank line as many as it takes to see what follows that. */
+static weir_status decode_odd(decoder *in, const char **at)
+{
+    weir_status status;
+
+    do
+        status = decode_scalar(in, at);
+    while (status == WEIR_OK && in->gap.is_open && *at < in->end);
     return status;
 }
 
@@ -265,7 +279,7 @@ static weir_status decode_indexed(decoder *in, const weir__csv_index *index)
             is_suspect(text + start, header) || text + stop > in->valid_end ||
             stop - start > in->max_record || (rules->trailing && ends[count - 1] + 1 != stop)) {
             const char *at = text + start;
-            status = decode_scalar(in, &at);
+            status = decode_odd(in, &at);
             start = (uint32_t)(at - text);
             ends = pass(ends, start);
             line_end = pass(line_end, start);
@@ -326,6 +340,7 @@ weir_status weir__csv_decode(weir_context *context, weir_block *block, weir_buff
         .end = note->footer.verdict != WEIR_FOOTER_NONE ? footer : end,
         .valid_end = block->data + weir_text_valid_prefix(block->data, block->size),
         .line = block->line,
+        .gap.top = note->layout->data_line,
         .max_record = weir_context_settings(context)->max_record,
         .gives_advice = !weir_context_settings(context)->rejects,
     };

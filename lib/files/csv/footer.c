@@ -1,32 +1,25 @@
 #include "footer.h"
 
-enum { LONGEST_FOOTER = 16 << 10, LABEL_COLUMNS = 16 };
+enum { LONGEST_FOOTER = 16 << 10 };
 
-typedef enum { EMPTY, LONE, MISFIT, FULL } row_form; /* a total counts as lone */
+typedef enum { EMPTY, LONE, TOTAL, MISFIT, FULL } row_form;
 
-static bool is_total(const weir__csv_rules *rules, const weir__csv_row *row, weir_value *label)
+static bool is_total(const weir__csv_rules *rules, const weir__csv_row *row)
 {
-    weir_value cells[LABEL_COLUMNS];
+    weir_value cells[WEIR_JUDGED_CELLS];
 
-    weir__csv_read_row(&rules->dialect, row->text, row->text + row->size, cells, LABEL_COLUMNS);
-    for (size_t i = 0; i < row->fields && i < LABEL_COLUMNS; i++) {
-        *label = cells[i];
-        weir__csv_unquote(&rules->dialect, label);
-        if (label->size > 0)
-            return weir_footer_is_total(&rules->finding, label->text, label->size);
-    }
-    return false;
+    return weir_row_is_total(&rules->finding, cells, weir__csv_first_cells(rules, row, cells));
 }
 
-/* `first` gets the text of the first cell, or the label of a total. */
+/* `first` gets the text of a lone cell. */
 static row_form form_of(const weir__csv_rules *rules, const weir__csv_row *row, weir_value *first)
 {
     const char *end = row->text + row->size;
 
     if (row->is_comment)
         return EMPTY;
-    if (row->fields == rules->count + rules->trailing && is_total(rules, row, first))
-        return LONE;
+    if (row->fields == rules->count + rules->trailing && is_total(rules, row))
+        return TOTAL;
     weir__csv_read_row(&rules->dialect, row->text, end, first, 1);
     for (const char *at = first->text + first->size; at < end; at++) {
         if (*at != ' ' && *at != rules->dialect.delimiter[0] && *at != rules->dialect.quote)
@@ -78,9 +71,9 @@ weir__csv_footer weir__csv_find_footer(const weir__csv_rules *rules, const char 
         row_form form = form_of(rules, &row, &first);
         if (form == FULL || (form == LONE && weir_cell_is_typed(first.text, first.size)))
             footer = (weir__csv_footer){WEIR_FOOTER_NONE, end};
-        else if (footer.verdict == WEIR_FOOTER_NOTES &&
-                 (form == MISFIT ||
-                  (form == LONE && weir_footer_is_total(&rules->finding, first.text, first.size))))
+        else if (form == TOTAL && footer.verdict == WEIR_FOOTER_NONE)
+            footer = (weir__csv_footer){WEIR_FOOTER_IN_DOUBT, at};
+        else if (footer.verdict == WEIR_FOOTER_NOTES && (form == MISFIT || form == TOTAL))
             footer.verdict = WEIR_FOOTER_IN_DOUBT;
         else if (form == LONE && footer.verdict == WEIR_FOOTER_NONE &&
                  (footer.verdict = weir_footer_judge(&rules->finding, rules->count, after_gap,

@@ -16,6 +16,13 @@ typedef weir__csv_scene scene;
 
 enum { LONG_ENOUGH = 8, SHORTEST_TABLE = 3 };
 
+static weir__csv_change change_of(const weir_table_place *now, const weir_table_place *next)
+{
+    if (next->header_first != now->header_first || next->headerless != now->headerless)
+        return WEIR__CSV_NEW_TOP;
+    return next->skip != now->skip ? WEIR__CSV_NEW_SKIP : WEIR__CSV_NEW_AS_IS;
+}
+
 static void offer_answers(const scene *in)
 {
     const weir__csv_reading *read = &in->guess->read;
@@ -37,9 +44,11 @@ static void offer_answers(const scene *in)
             weir__csv_offer_until(in->advice, in->now, in->guess, answer->place.last + 1,
                                   answer->reason);
         else if (!in->now->is_excerpt)
-            weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_TOP, answer->flags, answer->reason);
+            weir__csv_offer(in->advice, &next, change_of(&in->now->options.place, &answer->place),
+                            answer->flags, answer->reason);
     }
-    if (read->finding.doubt == WEIR_DOUBT_TALL_HEADER && !in->now->is_excerpt)
+    if (read->finding.doubt == WEIR_DOUBT_TALL_HEADER && !in->now->is_excerpt &&
+        !(in->now->changed & 1U << WEIR__CSV_NEW_SKIP))
         weir__csv_offer_columns(in->advice, in->now, in->guess,
                                 read->sample.rows[read->finding.other].line, 0,
                                 "only the first of them has names");
@@ -79,6 +88,22 @@ static void offer_end(const scene *in)
     snprintf(reason, sizeof reason, "the table ends above line %" PRIu64, in->fault.line);
     if (ends_table(in))
         weir__csv_offer_until(in->advice, in->now, in->guess, in->fault.line, reason);
+}
+
+static void offer_either_table(const scene *in)
+{
+    char flags[48], reason[64];
+    trial next = *in->now;
+
+    snprintf(reason, sizeof reason, "the table ends above line %" PRIu64, in->fault.title_line);
+    weir__csv_offer_until(in->advice, in->now, in->guess, in->fault.title_line, reason);
+    if (in->now->options.place.headerless)
+        return;
+    next.options.place.skip = in->fault.line - 1;
+    next.options.place.header_first = next.options.place.header_last = in->fault.line;
+    snprintf(flags, sizeof flags, "--header-row %" PRIu64, in->fault.line);
+    snprintf(reason, sizeof reason, "line %" PRIu64 " is the header", in->fault.line);
+    weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_TOP, flags, reason);
 }
 
 /* A long run of rows of another width may be the table, and all above it a preamble. */
@@ -161,8 +186,10 @@ static void offer_for_fault(const scene *in)
         next.options.skip_headers = true;
         weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_HEADERS, "--skip-headers",
                         "the same table goes on below it");
-        weir__csv_offer_until(in->advice, in->now, in->guess, in->fault.line,
+        weir__csv_offer_until(in->advice, in->now, in->guess, in->fault.title_line,
                               "only the table above it is wanted");
+    } else if (verdict == WEIR__CSV_APART) {
+        offer_either_table(in);
     } else if (verdict == WEIR__CSV_NOTE) {
         offer_end(in);
     } else if (!weir__csv_offer_comments(in) && !weir__csv_offer_dialects(in)) {
@@ -171,7 +198,8 @@ static void offer_for_fault(const scene *in)
         else if (verdict != WEIR__CSV_SWALLOWS && !in->fault.row.unclosed)
             offer_end(in);
     }
-    if (verdict == WEIR__CSV_SWALLOWS || verdict == WEIR__CSV_NOTE || verdict == WEIR__CSV_REMARK)
+    if (verdict == WEIR__CSV_SWALLOWS || verdict == WEIR__CSV_NOTE || verdict == WEIR__CSV_REMARK ||
+        verdict == WEIR__CSV_APART)
         weir__csv_offer_as_is(in, "that row is a record as it stands");
 }
 

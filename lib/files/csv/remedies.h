@@ -22,7 +22,8 @@ typedef struct weir__csv_fault {
     weir__csv_verdict verdict; /* WEIR__CSV_RECORD if there is no fault */
     weir__csv_row row;
     uint64_t line;
-    size_t records; /* above it */
+    uint64_t title_line; /* of the first title between a blank line and this row, or else its own */
+    size_t records;      /* above it */
     bool after_gap;
 } weir__csv_fault;
 

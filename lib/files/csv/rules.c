@@ -6,8 +6,6 @@
 #include <string.h>
 #include <weir/input.h>
 
-enum { TYPED_COLUMNS = 64 };
-
 /* "" is a value, unless the file puts quotes around everything. In a file of one column, nothing
  * else could show an empty value. */
 bool weir__csv_is_empty_row(const weir__csv_rules *rules, const weir__csv_row *row)
@@ -37,14 +35,24 @@ static bool has_right_width(const weir__csv_rules *rules, const weir__csv_row *r
                              : row->fields == rules->count && !rules->trailing;
 }
 
+size_t weir__csv_first_cells(const weir__csv_rules *rules, const weir__csv_row *row,
+                             weir_value cells[static WEIR_JUDGED_CELLS])
+{
+    size_t count = row->fields < WEIR_JUDGED_CELLS ? row->fields : WEIR_JUDGED_CELLS;
+
+    weir__csv_read_row(&rules->dialect, row->text, row->text + row->size, cells, WEIR_JUDGED_CELLS);
+    for (size_t i = 0; i < count; i++)
+        weir__csv_unquote(&rules->dialect, &cells[i]);
+    return count;
+}
+
 int weir__csv_resemblance(const weir__csv_rules *rules, const weir__csv_row *row)
 {
-    weir_value cells[TYPED_COLUMNS];
+    weir_value cells[WEIR_JUDGED_CELLS];
+    size_t count = weir__csv_first_cells(rules, row, cells);
     int found = 0;
 
-    weir__csv_read_row(&rules->dialect, row->text, row->text + row->size, cells, TYPED_COLUMNS);
-    for (size_t i = 0; i < row->fields && i < TYPED_COLUMNS; i++) {
-        weir__csv_unquote(&rules->dialect, &cells[i]);
+    for (size_t i = 0; i < count; i++) {
         if (!(rules->finding.typed >> i & 1) || cells[i].size == 0)
             continue;
         if (!weir_cell_is_typed(cells[i].text, cells[i].size))
@@ -112,6 +120,32 @@ weir__csv_verdict weir__csv_judge_row(const weir__csv_rules *rules, const weir__
                                                                 : WEIR__CSV_RECORD;
 }
 
+weir__csv_verdict weir__csv_follow_gap(const weir__csv_rules *rules, weir__csv_gap *gap,
+                                       const weir__csv_row *row, uint64_t line,
+                                       weir__csv_verdict verdict)
+{
+    if (!gap->is_open)
+        gap->line = 0;
+    if (verdict == WEIR__CSV_NO_ROW || verdict == WEIR__CSV_DROPPED) {
+        gap->top += line == gap->top;
+        gap->is_open |= line >= gap->top && !row->is_comment && rules->count > 1 && !rules->as_is &&
+                        !rules->finding.has_gaps && weir__csv_row_is_empty(&rules->dialect, row);
+        return verdict;
+    }
+    if (!gap->is_open)
+        return verdict;
+
+    weir_value cells[WEIR_JUDGED_CELLS];
+    size_t count = weir__csv_first_cells(rules, row, cells);
+    gap->line = gap->line > 0 ? gap->line : line;
+    for (size_t i = 1; i < count; i++)
+        gap->is_open &= weir__csv_is_blank(cells[i].text, cells[i].size);
+    return verdict == WEIR__CSV_RECORD && !gap->is_open &&
+                   weir_row_is_foreign(&rules->finding, cells, count)
+               ? WEIR__CSV_APART
+               : verdict;
+}
+
 size_t weir__csv_broken_field(const weir__csv_dialect *dialect, const weir__csv_row *row)
 {
     const char *at = row->text, *end = at + row->size;
@@ -173,6 +207,8 @@ void weir__csv_explain(const weir__csv_rules *rules, const weir__csv_row *row, u
                        line + breaks);
     } else if (fault == WEIR__CSV_HEADER_AGAIN) {
         weir_error_set(cause, WEIR_FAILED, "the row repeats the header");
+    } else if (fault == WEIR__CSV_APART) {
+        weir_error_set(cause, WEIR_FAILED, WEIR_ROW_APART);
     } else if (fault == WEIR__CSV_NOTE) {
         weir_error_set(cause, WEIR_FAILED, "the row looks like a total or a note below the table");
     } else if (fault == WEIR__CSV_REMARK && has_right_width(rules, row)) {

@@ -30,6 +30,7 @@ typedef enum weir__csv_verdict {
     WEIR__CSV_SWALLOWS,    /* a stray quote makes one row of several */
     WEIR__CSV_HEADER_AGAIN,
     WEIR__CSV_REMARK, /* it looks like a comment */
+    WEIR__CSV_APART,  /* it follows a blank line, and is unlike the records */
     WEIR__CSV_NOTE,   /* it looks like a note below the table */
 } weir__csv_verdict;
 
@@ -37,6 +38,22 @@ typedef enum weir__csv_verdict {
 
 /** Leaves to the caller what it finds in passing: bad bytes, text after a quote, and notes. */
 weir__csv_verdict weir__csv_judge_row(const weir__csv_rules *rules, const weir__csv_row *row);
+
+/** Follows the rows from a blank line, past any titles, to the next that has several cells. */
+typedef struct weir__csv_gap {
+    uint64_t top;  /* to be set: the line below the header, where a blank line means nothing */
+    bool is_open;  /* the next row must be followed too */
+    uint64_t line; /* the first one with text below the blank line, or 0 */
+} weir__csv_gap;
+
+/** Takes the verdict on the row on `line`, and returns it or WEIR__CSV_APART. */
+weir__csv_verdict weir__csv_follow_gap(const weir__csv_rules *rules, weir__csv_gap *gap,
+                                       const weir__csv_row *row, uint64_t line,
+                                       weir__csv_verdict verdict);
+
+/** Reads the first cells of a row without their quotes, and returns how many. */
+size_t weir__csv_first_cells(const weir__csv_rules *rules, const weir__csv_row *row,
+                             weir_value cells[static WEIR_JUDGED_CELLS]);
 
 bool weir__csv_is_empty_row(const weir__csv_rules *rules, const weir__csv_row *row);
 

@@ -20,6 +20,7 @@ weir__csv_fault weir__csv_first_fault(const weir__csv_guess *guess, weir__csv_to
     const weir__csv_rules *rules = &guess->rules;
     weir__csv_fault fault = {.line = guess->data_line};
     weir__csv_footer footer = {0};
+    weir__csv_gap gap = {.top = guess->data_line};
     const char *at = guess->data, *end = weir__csv_whole_lines(top).end, *odd = end;
 
     if (top.extent == WEIR__CSV_ALL && until == NULL && at < end)
@@ -29,7 +30,9 @@ weir__csv_fault weir__csv_first_fault(const weir__csv_guess *guess, weir__csv_to
         fault.row = weir__csv_read_row(&rules->dialect, at, end, NULL, 0);
         if (!fault.row.ended && top.extent != WEIR__CSV_ALL)
             break;
-        fault.verdict = weir__csv_judge_row(rules, &fault.row);
+        fault.verdict = weir__csv_follow_gap(rules, &gap, &fault.row, fault.line,
+                                             weir__csv_judge_row(rules, &fault.row));
+        fault.title_line = gap.line > 0 ? gap.line : fault.line;
         if (is_note(rules, &fault.row, odd, end, &footer) && fault.verdict == WEIR__CSV_RECORD)
             fault.verdict =
                 footer.verdict == WEIR_FOOTER_NOTES ? WEIR__CSV_DROPPED : WEIR__CSV_NOTE;

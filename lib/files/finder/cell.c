@@ -5,7 +5,7 @@
 #include <weir/finder.h>
 #include <xxhash.h>
 
-enum { TELLING_BYTES = 128, LONGEST_DATE = 40, WORDS_IN_A_NOTE = 4 };
+enum { TELLING_BYTES = 128, LONGEST_DATE = 40 };
 
 static bool is_digit(char byte)
 {
@@ -22,8 +22,7 @@ static bool is_among(char byte, const char *bytes)
     return byte != '\0' && strchr(bytes, byte) != NULL;
 }
 
-/* The size of the first of the words that the text starts with, in any letter case, or 0. */
-static size_t starts_with(const char *text, size_t size, const char *const *words)
+size_t weir__starts_with(const char *text, size_t size, const char *const *words)
 {
     for (; *words != NULL; words++) {
         if (((*words)[0] | 0x20) == (text[0] | 0x20) && strlen(*words) <= size &&
@@ -38,8 +37,8 @@ static const char *pass_ornaments(const char *at, const char *end)
     static const char *const ornaments[] = {"+", "-", "(", ")", "$", "%",        " ", "<",
                                             ">", "€", "£", "¥", "−", "\xC2\xA0", NULL};
 
-    for (size_t size;
-         at < end && !is_digit(*at) && (size = starts_with(at, (size_t)(end - at), ornaments)) > 0;)
+    for (size_t size; at < end && !is_digit(*at) &&
+                      (size = weir__starts_with(at, (size_t)(end - at), ornaments)) > 0;)
         at += size;
     return at;
 }
@@ -79,7 +78,7 @@ static bool is_date(const char *text, size_t size)
     bool spaced = false, may_be_spaced = is_among(text[0], "+(");
 
     for (size_t at = 0, word; at < size; at += word) {
-        word = is_letter(text[at]) ? starts_with(text + at, size - at, words) : 1;
+        word = is_letter(text[at]) ? weir__starts_with(text + at, size - at, words) : 1;
         if (word == 0 || (word == 1 && at == 0 && is_letter(text[0])) ||
             (is_letter(text[at]) ? at + word < size && is_letter(text[at + word])
                                  : !is_digit(text[at]) && !is_among(text[at], "-/.:+(), ")))
@@ -115,14 +114,46 @@ static weir__cell_kind kind_of(const char *text, size_t size, size_t digits)
         return WEIR__CELL_NUMBER;
     if (digits > 0 && is_date(text, size))
         return WEIR__CELL_DATE;
-    if (size <= 4 && starts_with(text, size, missing) == size)
+    if (size <= 4 && weir__starts_with(text, size, missing) == size)
         return WEIR__CELL_MISSING;
-    if (size <= 5 && starts_with(text, size, truths) == size)
+    if (size <= 5 && weir__starts_with(text, size, truths) == size)
         return WEIR__CELL_TRUTH;
-    if (!spaced && (starts_with(text, size, schemes) > 0 ||
+    if (!spaced && (weir__starts_with(text, size, schemes) > 0 ||
                     (sign > text && memchr(sign, '.', size - (size_t)(sign - text)) != NULL)))
         return WEIR__CELL_ADDRESS;
     return is_code(text, size, digits) ? WEIR__CELL_CODE : WEIR__CELL_WORDS;
+}
+
+static bool is_unit(const char *text, size_t size)
+{
+    static const char *const units[] = {
+        "%",    "$",       "€",     "£",      "°C",     "°F",    "K",      "degC",   "deg C",
+        "mm",   "cm",      "m",     "km",     "nm",     "ft",    "m²",     "km²",    "ha",
+        "mg",   "g",       "kg",    "t",      "lb",     "ml",    "l",      "mg/l",   "m/s",
+        "km/h", "ms",      "s",     "sec",    "min",    "h",     "Hz",     "mV",     "V",
+        "mA",   "W",       "kW",    "kWh",    "MW",     "Pa",    "hPa",    "kPa",    "ppm",
+        "EUR",  "USD",     "GBP",   "metres", "meters", "years", "count",  "number", "percent",
+        "int",  "integer", "float", "double", "string", "value", "points", "score",  NULL};
+
+    for (const char *const *unit = units; *unit != NULL && size < 8; unit++) {
+        /* A single letter in the other case is more likely a grade or a flag. */
+        if (((*unit)[0] | 0x20) == (text[0] | 0x20) && strlen(*unit) == size &&
+            (size == 1 ? (*unit)[0] == text[0] : strncasecmp(text, *unit, size) == 0))
+            return true;
+    }
+    return false;
+}
+
+/* Each run of digits counts as one mark. */
+static uint32_t stem_of(const char *text, size_t size)
+{
+    uint32_t stem = 0;
+
+    for (size_t i = 0; i < size; i++) {
+        if (!is_digit(text[i]) || i == 0 || !is_digit(text[i - 1]))
+            stem = (stem ^ (is_digit(text[i]) ? '0' : (unsigned char)text[i])) * 0x01000193;
+    }
+    return stem;
 }
 
 weir__cell weir__cell_of(const char *text, size_t size)
@@ -139,6 +170,8 @@ weir__cell weir__cell_of(const char *text, size_t size)
     }
     cell.traits |= digits > 0 ? WEIR__TRAIT_DIGIT : 0;
     cell.kind = (uint8_t)kind_of(text, size, digits);
+    cell.stem = cell.kind == WEIR__CELL_WORDS && digits > 0 ? stem_of(text, size) : cell.hash;
+    cell.is_unit = cell.kind == WEIR__CELL_WORDS && is_unit(text, size);
     if (digits == size && size <= 9) {
         cell.whole = 0;
         for (size_t i = 0; i < size; i++)
@@ -160,42 +193,4 @@ bool weir_cell_is_typed(const char *text, size_t size)
 {
     weir_text_trim(&text, &size);
     return size == 0 || weir__cell_of(text, size).kind != WEIR__CELL_WORDS;
-}
-
-bool weir_footer_is_total(const weir_table_finding *table, const char *text, size_t size)
-{
-    static const char *const labels[] = {"totals", "totale", "totaal", "total",     "grand total",
-                                         "summe",  "sum",    "gesamt", "insgesamt", NULL};
-
-    weir_text_trim(&text, &size);
-    size -= size > 0 && text[size - 1] == ':';
-    return table->typed != 0 && table->records > 2 && size > 0 && text[0] < 'a' &&
-           starts_with(text, size, labels) == size;
-}
-
-weir_footer weir_footer_judge(const weir_table_finding *table, size_t columns, bool after_gap,
-                              const char *text, size_t size)
-{
-    static const char *const labels[] = {
-        "note:", "notes:", "source:", "sources:", "footnote:", "footnotes:", "©", NULL};
-    static const char *const openings[] = {
-        "note ",   "source ",    "* ",       "** ",       "# ",         "(", "[",
-        "end of ", "generated ", "printed ", "exported ", "copyright ", NULL};
-
-    weir_text_trim(&text, &size);
-    if (columns < 2 || size == 0 || weir_cell_is_typed(text, size))
-        return WEIR_FOOTER_NONE;
-    if (weir_footer_is_total(table, text, size))
-        return WEIR_FOOTER_IN_DOUBT;
-    if (starts_with(text, size, labels) > 0)
-        return table->has_lone_rows && !after_gap ? WEIR_FOOTER_IN_DOUBT : WEIR_FOOTER_NOTES;
-
-    bool is_prose = weir__count_words(text, size) >= WORDS_IN_A_NOTE || text[size - 1] == ':';
-    int signs = after_gap + (int)(table->typed & 1) +
-                (is_prose || starts_with(text, size, openings) > 0) - table->has_lone_rows;
-    if (signs == 3)
-        return WEIR_FOOTER_NOTES;
-    return signs == 2 || (signs == 1 && starts_with(text, size, openings) > 0 && is_prose)
-               ? WEIR_FOOTER_IN_DOUBT
-               : WEIR_FOOTER_NONE;
 }

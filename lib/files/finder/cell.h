@@ -27,9 +27,11 @@ enum {
 
 typedef struct weir__cell {
     uint32_t hash;
+    uint32_t stem; /* the same for words that differ only in their numbers, as 5 kg and 12 kg do */
     int32_t whole; /* the number, if it is a few digits and nothing else; otherwise -1 */
     uint16_t column;
     uint8_t kind, traits;
+    bool is_unit; /* or a type or the like, as a second row of a header has them */
     char initial; /* its first byte, or 0 for any digit */
 } weir__cell;
 
@@ -41,6 +43,12 @@ static inline bool weir__cell_is_year(const weir__cell *cell)
     return cell->whole >= 1800 && cell->whole <= 2150;
 }
 
+enum { WEIR__WORDS_IN_A_SENTENCE = 4 };
+
 size_t weir__count_words(const char *text, size_t size);
+
+/** The size of the first of the words that the text starts with, in any letter case, or 0. The list
+ *  ends with NULL. */
+size_t weir__starts_with(const char *text, size_t size, const char *const *words);
 
 #endif

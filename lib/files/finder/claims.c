@@ -50,14 +50,9 @@ const row *weir__find_first_wide(const weir__rows *rows)
     return at;
 }
 
-static bool starts_with_words(const weir__rows *rows, const row *at)
-{
-    return at->kept > 0 && weir__row_cells(rows, at)->kind == WEIR__CELL_WORDS;
-}
-
 static bool is_pair(const weir__rows *rows, const row *at)
 {
-    return at->filled <= 2 && at->last < at->first + 2 && starts_with_words(rows, at);
+    return at->filled <= 2 && at->last < at->first + 2 && weir__row_starts_with_words(rows, at);
 }
 
 static void add_upper(const weir__rows *rows, upper_rows *upper, const row *at)
@@ -78,7 +73,7 @@ static void add_upper(const weir__rows *rows, upper_rows *upper, const row *at)
     upper->colons += has_colon;
     upper->asides += is_aside;
     upper->labels &= is_pair(rows, at) || has_colon || is_aside;
-    upper->worded &= starts_with_words(rows, at);
+    upper->worded &= weir__row_starts_with_words(rows, at);
     upper->uniform &= upper->second == NULL ||
                       (at->fields == upper->second->fields && at->values == upper->second->values &&
                        at->amounts == upper->second->amounts);
@@ -98,6 +93,7 @@ typedef struct {
     bool evident;     /* it has names where the rows below have numbers or dates */
     bool leads;       /* and the very next row is such a record */
     bool fuller;      /* than any row above */
+    bool widens;      /* and so is one of the next rows */
     bool other_width; /* the rows below are as wide as it, and those above are not as the header */
     bool titled, apart;
     bool complete; /* it names all columns of the next row */
@@ -115,9 +111,12 @@ static claim claim_of(const weir__rows *rows, const upper_rows *upper, const row
         made.leads = below.alike > 0 || below.unlike < made.evidence.unlike;
     }
     made.fuller = at->filled > upper->most_filled + corner;
+    for (const row *below = next; below < rows->end && below < next + TELLING_ROWS; below++)
+        made.widens |= made.fuller && below->filled > upper->most_filled;
     made.other_width = !weir__rows_agree(at, upper->header) && upper->agreeing == 0 &&
                        weir__is_most(made.evidence.agreeing, made.evidence.rows);
-    made.titled = at[-1].filled == 1 && at - 1 != upper->header && starts_with_words(rows, at - 1);
+    made.titled =
+        at[-1].filled == 1 && at - 1 != upper->header && weir__row_starts_with_words(rows, at - 1);
     made.apart =
         (at->after_gap || weir__row_is_rule(at - 1)) && next < rows->end && !next->after_gap;
     /* Where such breaks are usual, one more sets nothing apart. */
@@ -137,7 +136,8 @@ static bool displaces(const upper_rows *upper, const claim *made)
         !weir__is_most(made->evidence.agreeing, made->evidence.rows))
         return false;
     if (made->evident)
-        return (made->fuller && (made->complete || made->apart || made->other_width)) ||
+        return (made->fuller && ((made->complete && (made->widens || marked)) || made->apart ||
+                                 made->other_width)) ||
                (made->leads && (marked || (made->apart && made->evidence.unlike > 1 &&
                                            made->evidence.first_unlike && upper->worded)));
     if (made->at->values > 0 || weir__row_is_prose(made->at) || !made->complete || lone)
@@ -151,9 +151,9 @@ static bool is_second_header_row(const upper_rows *upper, const claim *made)
 {
     const row *top = upper->header, *at = made->at;
     bool has_holes = top->filled + (top->first > at->first) < at->filled || top->filled == 1;
-    bool has_units = (at->marks & WEIR__ROW_UNITS) ||
+    bool has_units = (at->marks & WEIR__ROW_UNITS) || made->evidence.units > 0 ||
                      (made->evidence.rows > 1 &&
-                      (made->evidence.unique > 1 ||
+                      ((made->evidence.unique > 1 && made->evidence.varied) ||
                        (made->evidence.unique == at->words && at->words < top->filled)));
 
     if (at - top >= WEIR__TALLEST_HEADER)
@@ -167,6 +167,22 @@ static bool is_second_header_row(const upper_rows *upper, const claim *made)
         return at == top + 1 && at->values == 0 && made->evidence.rows > 0 &&
                at->filled >= top->filled + 2 && at->filled >= 2 * top->filled;
     return made->leads && (has_holes || has_units);
+}
+
+/* Below two rows of a header there may be more: of units, or of the name of the rows' labels. */
+static const row *last_header_row(const weir__rows *rows, const row *top, const row *at)
+{
+    for (const row *next = at + 1; next + 1 < rows->end && next - top < WEIR__TALLEST_HEADER;
+         at = next++) {
+        weir__evidence evidence = weir__compare(rows, next, next + 1);
+        bool fills_corner =
+            next->filled == 1 && next->first < top->first && next->first < at->first;
+        if (next->after_gap || next->values > 0 || !weir__rows_agree(next, at) ||
+            !(fills_corner || (weir__is_header(&evidence) && next->filled < next[1].filled &&
+                               next->last > rows->left)))
+            break;
+    }
+    return at;
 }
 
 static bool is_other_header(const weir__rows *rows, const upper_rows *upper, const claim *made)
@@ -191,7 +207,8 @@ static bool is_other_header(const weir__rows *rows, const upper_rows *upper, con
                 (upper->header->values > 0
                      ? upper->labels
                      : evidence->unique > 1 && evidence->first_unlike && upper->count > 1));
-    return (made->other_width && (made->apart || made->titled)) ||
+    return (made->other_width &&
+            (made->apart || made->titled || (made->evident && upper->header->values > 0))) ||
            (made->titled && made->at[-1].after_gap && made->at[-1].first == rows->left &&
             evidence->rows > 1 &&
             weir__compare(rows, upper->header, upper->header + 1).typed == 0 &&
@@ -214,13 +231,13 @@ static bool follows_labels(const weir__rows *rows, const upper_rows *upper, cons
     return (made->fuller && !is_pair(rows, at) &&
             weir__is_most(made->evidence.agreeing, made->evidence.rows)) ||
            (made->apart && upper->count > 1 && upper->worded && at->values > 0 &&
-            !starts_with_words(rows, at) && made->evidence.rows > 1);
+            !weir__row_starts_with_words(rows, at) && made->evidence.rows > 1);
 }
 
 /* An instrument writes its settings, and then its readings with no header. */
 static bool ends_settings(const weir__rows *rows, const upper_rows *upper, const claim *made)
 {
-    return upper->worded && upper->count > 1 && starts_with_words(rows, made->at) &&
+    return upper->worded && upper->count > 1 && weir__row_starts_with_words(rows, made->at) &&
            made->evidence.first_unlike && made->evidence.unique > 0 &&
            made->evidence.rows >= TELLING_ROWS && made->at[1].values == made->at[1].kept &&
            (!upper->uniform || upper->header->values > 0 || upper->colons > 0);
@@ -263,6 +280,7 @@ static bool may_claim(const weir__rows *rows, const upper_rows *upper, const row
     return at->after_gap || (at[-1].marks & WEIR__ROW_COLON) || at->filled > upper->most_filled ||
            at->fields != at[-1].fields || at[-1].filled == 1 || at->amounts < next->amounts ||
            at->values < next->values || (upper->count == 1 && at->amounts == 0) ||
+           (upper->count < WEIR__TALLEST_HEADER && at->values == 0 && next->filled < at->filled) ||
            weir__row_is_rule(next) || weir__row_is_rule(at - 1);
 }
 
@@ -278,10 +296,10 @@ static const row *find_end_of_labels(const weir__rows *rows, const row *first)
         if (at->filled == 1 || (at->marks & (WEIR__ROW_COLON | WEIR__ROW_REMARK)) ||
             weir__row_is_sentence(at))
             continue;
-        if (!is_pair(rows, at))
+        if (!is_pair(rows, at) || (at->first > rows->left))
             break;
         if (!has_pairs && at > first && at->values == 0 && at + 1 < rows->end &&
-            !starts_with_words(rows, at + 1))
+            !weir__row_starts_with_words(rows, at + 1))
             return at;
         alike = at > first && at->values == at[-1].values && at->amounts == at[-1].amounts
                     ? alike + 1
@@ -295,8 +313,9 @@ static const row *find_end_of_labels(const weir__rows *rows, const row *first)
     return below > 1 && weir__is_most(wide, below) ? at : first;
 }
 
-void weir__weigh_claims(const weir__rows *rows, bool fixed, weir_table_finding *found)
+void weir__weigh_claims(const weir__rows *rows, weir__given given, weir_table_finding *found)
 {
+    const bool fixed = given != WEIR__NOTHING_GIVEN;
     const row *all = rows->sample->rows;
     upper_rows upper = {0};
 
@@ -308,14 +327,15 @@ void weir__weigh_claims(const weir__rows *rows, bool fixed, weir_table_finding *
         if (is_aside(rows, at, upper.header))
             continue;
         if ((at >= labels_end || at->after_gap || upper.most_filled == 1) &&
-            may_claim(rows, &upper, at) && (!fixed || upper.count > 1)) {
+            may_claim(rows, &upper, at) && (given != WEIR__HEADER_GIVEN || upper.count > 1)) {
             claim made = claim_of(rows, &upper, at);
             if (!fixed && displaces(&upper, &made)) {
                 weir__set_header(rows, at, 1, found);
                 upper.count = 0;
-            } else if (!fixed && is_second_header_row(&upper, &made)) {
-                weir__set_doubt(rows, WEIR_DOUBT_TALL_HEADER, at, found);
-            } else if (is_other_header(rows, &upper, &made)) {
+            } else if (given != WEIR__HEADER_GIVEN && is_second_header_row(&upper, &made)) {
+                weir__set_doubt(rows, WEIR_DOUBT_TALL_HEADER,
+                                last_header_row(rows, upper.header, at), found);
+            } else if ((!fixed || upper.count > 1) && is_other_header(rows, &upper, &made)) {
                 weir__set_doubt(rows, WEIR_DOUBT_OTHER_HEADER, at, found);
                 found->is_other_apart = upper.agreeing > 0 && !weir__rows_agree(at, upper.header);
             } else if (!fixed && follows_labels(rows, &upper, &made)) {

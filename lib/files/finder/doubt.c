@@ -1,5 +1,5 @@
 /* A doubt in words, and the options that could settle it. */
-#include "sample.h"
+#include "claims.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -149,6 +149,17 @@ static void add_first_table(answer_list *list, const weir_table_finding *finding
              word_for_line(list->sample), rows[next].line);
 }
 
+/* Whether another row of words stands between a header and the first numbers or dates. */
+static bool may_be_tall(const weir_table_sample *sample, size_t header)
+{
+    const weir_sampled_row *next = &sample->rows[header + 1], *at = next,
+                           *end = sample->rows + sample->count;
+
+    while (at < end && at->values == 0 && !weir__row_is_rule(at))
+        at++;
+    return at > next && at < end && at - next < WEIR__TALLEST_HEADER && at->values > 0;
+}
+
 static void add_for_other_header(answer_list *list, const weir_table_finding *finding)
 {
     const weir_sampled_row *rows = list->sample->rows;
@@ -158,22 +169,45 @@ static void add_for_other_header(answer_list *list, const weir_table_finding *fi
 
     if (is_second)
         add_first_table(list, finding);
-    if (!is_fixed)
+    if (!is_fixed && may_be_tall(list->sample, finding->other))
+        add_skip(list, finding->other);
+    else if (!is_fixed)
         add_header(list, finding->other, finding->other);
     if (!is_second)
         add_first_table(list, finding);
-    if (is_fixed || rows[finding->other].hash == rows[finding->header].hash)
+    if (rows[finding->other].hash == rows[finding->header].hash)
         return;
-
-    if (rows[finding->header].values > 0)
+    if (!is_fixed && rows[finding->header].values > 0)
         add_headerless(list, finding->header, finding->top);
 
-    weir_answer *answer = add_header(list, finding->header, finding->header);
+    weir_answer *answer = is_fixed ? add(list) : add_header(list, finding->header, finding->header);
     size_t size = strlen(answer->flags);
     answer->place.as_is = true;
-    snprintf(answer->flags + size, sizeof answer->flags - size, " --as-is");
+    snprintf(answer->flags + size, sizeof answer->flags - size, "%s--as-is", is_fixed ? "" : " ");
     snprintf(answer->reason, sizeof answer->reason, "all below %s %" PRIu64 " are records",
-             word_for_line(list->sample), rows[finding->header].line);
+             word_for_line(list->sample), rows[finding->data - 1].line);
+}
+
+/* Above a table of two columns, any line of a label and a value may raise a doubt by chance. The
+ * table may well start below the blank line that ends them. */
+static void add_below_labels(answer_list *list, const weir_table_finding *finding)
+{
+    const weir_table_sample *sample = list->sample;
+    const weir__rows rows = {.sample = sample};
+    size_t at = finding->header;
+
+    do {
+        if (sample->rows[at].filled > 2 || !weir__row_starts_with_words(&rows, &sample->rows[at]))
+            return;
+    } while (++at < sample->count && !sample->rows[at].after_gap);
+    if (at + 1 >= sample->count ||
+        at <= finding->other + (finding->doubt == WEIR_DOUBT_OTHER_ROWS) ||
+        list->place->header_first > 0)
+        return;
+    if (sample->rows[at].values > 0)
+        add_headerless(list, at, finding->top);
+    else
+        add_header(list, at, at);
 }
 
 size_t weir_table_finding_answers(const weir_table_sample *sample,
@@ -183,6 +217,8 @@ size_t weir_table_finding_answers(const weir_table_sample *sample,
     answer_list list = {sample, place, answers, 0};
     size_t header = finding->header, other = finding->other, top = finding->top;
 
+    if (finding->doubt != WEIR_DOUBT_NONE && finding->doubt != WEIR_DOUBT_ONE_COLUMN)
+        add_below_labels(&list, finding);
     switch (finding->doubt) {
     case WEIR_DOUBT_NO_HEADER:
         /* The first records may have only one cell filled. */

@@ -37,7 +37,7 @@ static void find_header(const weir__rows *rows, const weir_table_place *place,
     if (header < rows->end) {
         weir__set_header(rows, header, 1, found);
         if (!(fixed && place->as_is))
-            weir__weigh_claims(rows, fixed, found);
+            weir__weigh_claims(rows, fixed ? WEIR__TOP_GIVEN : WEIR__NOTHING_GIVEN, found);
         header = &all[found->header];
     }
 
@@ -51,6 +51,10 @@ static void find_header(const weir__rows *rows, const weir_table_place *place,
         weir__set_doubt(rows, WEIR_DOUBT_NO_HEADER, &all[found->header], found);
     else if (found->doubt == WEIR_DOUBT_NONE && titles == WEIR__TITLES_IN_DOUBT)
         weir__set_doubt(rows, WEIR_DOUBT_ONE_COLUMN, header, found);
+    if (found->doubt == WEIR_DOUBT_NONE && titles == WEIR__TITLE_OR_NAME) {
+        weir__set_header(rows, rows->first, 1, found);
+        weir__set_doubt(rows, WEIR_DOUBT_OTHER_HEADER, header, found);
+    }
 }
 
 /* Titles, comments and lines of a label and a value may go on for long. Other rows are a table once
@@ -72,14 +76,19 @@ static void describe_records(const weir__rows *rows, weir_table_finding *found)
 {
     const row *all = rows->sample->rows, *data = &all[found->data], *header = &all[found->header];
     const row *end = rows->end;
-    size_t lone = 0, agreeing = 0;
+    size_t lone = 0, agreeing = 0, gaps = 0;
 
     while (end > data && end[-1].filled == 1)
         end--;
     for (const row *at = data; at < end; at++) {
         lone += at->filled == 1 && at->first == rows->left;
         agreeing += at->fields == header->fields;
+        gaps += at->after_gap && at->filled > 1 && at->values == data->values;
+        found->has_prose |= (at->marks & WEIR__ROW_PROSE) != 0;
     }
+    found->has_gaps = gaps > 1;
+    if (found->header_rows > 0 && header->kept > 0 && header->first == rows->left)
+        found->first_name = weir__row_cells(rows, header)->hash;
     found->has_lone_rows = lone > 0 && 20 * lone >= (size_t)(end - data);
 
     weir__evidence evidence = weir__compare(rows, header, data);
@@ -126,7 +135,7 @@ weir_table_finding weir_table_sample_find(const weir_table_sample *sample,
             height++;
         weir__set_header(&rows, rows.first, height, &found);
         if (!place->as_is && !place->headerless && rows.first[height - 1].filled > 1)
-            weir__weigh_claims(&rows, true, &found);
+            weir__weigh_claims(&rows, WEIR__HEADER_GIVEN, &found);
     } else {
         find_header(&rows, place, &found);
     }

@@ -25,6 +25,8 @@ static unsigned marks_of_first(const char *text, size_t size)
                                                            : 0;
     unsigned marks = text[size - 1] == ':' || text[size - 1] == '=' ? WEIR__ROW_COLON : 0;
 
+    if (weir__count_words(text, size) >= WEIR__WORDS_IN_A_SENTENCE)
+        marks |= WEIR__ROW_PROSE;
     if (sign > 0)
         marks |= WEIR__ROW_COMMENT;
     if (sign > 0 && sign < size && (text[sign] == ' ' || text[sign] == text[0]))
@@ -99,6 +101,8 @@ bool weir__rows_agree(const weir_sampled_row *a, const weir_sampled_row *b)
 /* What the rows below have in the column of one cell. */
 typedef struct {
     unsigned kinds[WEIR__CELL_KINDS], years, same, same_initial;
+    bool initials_vary;
+    char initial;
 } column_counts;
 
 static void count_row(const weir__rows *rows, const weir_sampled_row *row,
@@ -112,9 +116,14 @@ static void count_row(const weir__rows *rows, const weir_sampled_row *row,
             other++;
         if (other == end || other->column != cells[i].column)
             continue;
+        if (other->kind == WEIR__CELL_CODE) {
+            columns[i].initials_vary |=
+                columns[i].kinds[WEIR__CELL_CODE] > 0 && other->initial != columns[i].initial;
+            columns[i].initial = other->initial;
+        }
         columns[i].kinds[other->kind]++;
         columns[i].years += weir__cell_is_year(other);
-        columns[i].same += other->hash == cells[i].hash;
+        columns[i].same += other->stem == cells[i].stem;
         columns[i].same_initial += other->initial == cells[i].initial;
     }
 }
@@ -139,10 +148,12 @@ typedef enum { NO_SERIES, SOME_YEARS, EVEN_STEPS } series;
 static series find_series(const weir__rows *rows, const weir_sampled_row *row)
 {
     const weir__cell *cells = weir__row_cells(rows, row), *last = NULL;
-    bool years = true, even = true, from_zero = false;
+    bool years = true, even = true;
     size_t count = 0;
-    int32_t step = 0;
+    int32_t start = -1, step = 0;
 
+    if (row->kept == 0)
+        return NO_SERIES;
     for (const weir__cell *cell = cells; cell < cells + row->kept; cell++) {
         if (cell->kind != WEIR__CELL_NUMBER)
             continue;
@@ -152,14 +163,23 @@ static series find_series(const weir__rows *rows, const weir_sampled_row *row)
             return NO_SERIES;
         even &= count < 2 || cell->whole - last->whole == step;
         step = last != NULL ? cell->whole - last->whole : 0;
-        from_zero |= count == 0 && cell->whole == 0;
+        start = count == 0 ? cell->whole : start;
         years &= weir__cell_is_year(cell);
         last = cell;
         count++;
     }
-    if (even && count >= (years || (from_zero && step == 1) ? 3 : 5))
+
+    /* Columns are numbered from 0, or from 1 beside one that has a name. */
+    bool is_numbering =
+        step == 1 && (start == 0 || (start == 1 && cells->kind == WEIR__CELL_WORDS));
+    bool has_corner = row->first == rows->left + 1 && start == 0 && count == row->kept &&
+                      (count == 1 || step == 1);
+    if (even && (has_corner || count >= (years || is_numbering ? 3 : 5)))
         return EVEN_STEPS;
-    return years && count > 0 ? SOME_YEARS : NO_SERIES;
+    /* The first column holds what the rows are about, so one year alone is no name for it. */
+    return years && count > (cells->kind == WEIR__CELL_NUMBER && row->first == rows->left)
+               ? SOME_YEARS
+               : NO_SERIES;
 }
 
 static bool has_series_of_names(const weir__rows *rows, const weir_sampled_row *row,
@@ -183,6 +203,7 @@ weir__evidence weir__compare(const weir__rows *rows, const weir_sampled_row *row
     const weir__cell *cells = weir__row_cells(rows, row);
     column_counts columns[MOST_CELLS];
     weir__evidence found = {0};
+    uint32_t last_unlike = 0;
 
     memset(columns, 0, row->kept * sizeof *columns);
     for (const weir_sampled_row *other = below; other < rows->end && other < below + COMPARED_ROWS;
@@ -208,9 +229,13 @@ weir__evidence weir__compare(const weir__rows *rows, const weir_sampled_row *row
             found.typed |= UINT64_C(1) << (cells[i].column - rows->left);
         if (own == usual && !(own == WEIR__CELL_NUMBER && numbers_are_names)) {
             /* A name such as Q100 looks like a code, but not like those below it. */
-            found.alike += own != WEIR__CELL_CODE || columns[i].same_initial > 0;
+            found.alike +=
+                own != WEIR__CELL_CODE || columns[i].same_initial > 0 || columns[i].initials_vary;
+            found.first_alike |= cells[i].column == rows->left && found.alike > 0;
         } else if (own != WEIR__CELL_MISSING) {
-            found.unlike++;
+            found.varied |= found.unlike++ > 0 && cells[i].hash != last_unlike;
+            last_unlike = cells[i].hash;
+            found.units += cells[i].is_unit;
             found.unique += columns[i].kinds[own] == 0;
             found.first_unlike |= cells[i].column == rows->left;
         }
@@ -226,6 +251,6 @@ bool weir__is_record(const weir__rows *rows, const weir_sampled_row *row)
         return row->amounts > 0 && find_series(rows, row) == NO_SERIES;
     if (evidence.unlike == 0)
         return evidence.alike + evidence.recurring > 0;
-    return !evidence.first_unlike && evidence.alike > evidence.unlike &&
+    return !evidence.first_unlike && evidence.alike + evidence.first_alike > evidence.unlike &&
            find_series(rows, row) != EVEN_STEPS;
 }

@@ -15,6 +15,7 @@ enum {
     WEIR__ROW_COLON = 16,  /* the first cell ends with one, as a label does */
     WEIR__ROW_WORDY = 32,  /* a cell has more words than a column's name usually has */
     WEIR__ROW_UNITS = 64,  /* a cell is in brackets */
+    WEIR__ROW_PROSE = 128, /* the first cell is a sentence */
 };
 
 /** The rows of a sample that the options leave to be looked at. */
@@ -27,6 +28,11 @@ typedef struct weir__rows {
 static inline const weir__cell *weir__row_cells(const weir__rows *rows, const weir_sampled_row *row)
 {
     return (const weir__cell *)rows->sample->cells.data + row->start;
+}
+
+static inline bool weir__row_starts_with_words(const weir__rows *rows, const weir_sampled_row *row)
+{
+    return row->kept > 0 && weir__row_cells(rows, row)->kind == WEIR__CELL_WORDS;
 }
 
 static inline bool weir__row_is_rule(const weir_sampled_row *row)
@@ -63,9 +69,11 @@ typedef struct weir__evidence {
     /* Of its cells, those that: */
     size_t unlike;    /* are not of the kind that their column holds, as a name above numbers */
     size_t unique;    /* and of those, are the only such cell */
+    size_t units;     /* or are units or types */
     size_t alike;     /* are of that kind */
     size_t recurring; /* are words that their column has again and again */
-    bool first_unlike;
+    bool first_unlike, first_alike;
+    bool varied;    /* the unlike cells are not all the same, as "absent" in each column is */
     uint64_t typed; /* as in weir_table_finding */
 } weir__evidence;
 

@@ -124,7 +124,12 @@ static weir__titles judge_padded(const signs *found)
         return WEIR__TITLES;
     if (found->below == 0)
         return found->header->amounts > 0 ? WEIR__VALUES : WEIR__TITLES;
-    return 2 * found->wide < found->below ? WEIR__VALUES : WEIR__TITLES;
+    if (2 * found->wide < found->below)
+        return WEIR__VALUES;
+    return !found->wordy && !(found->rows->first->traits & WEIR__TRAIT_CAPITAL) &&
+                   signs_of_contrast(found) == 0
+               ? WEIR__TITLE_OR_NAME
+               : WEIR__TITLES;
 }
 
 weir__titles weir__judge_titles(const weir__rows *rows, const weir_sampled_row *header)

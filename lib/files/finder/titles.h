@@ -8,6 +8,7 @@
 typedef enum weir__titles {
     WEIR__VALUES, /* the first row is the header, and `header` is a record */
     WEIR__TITLES_IN_DOUBT,
+    WEIR__TITLE_OR_NAME, /* the first row could be a header that names only its first column */
     WEIR__TITLES,
 } weir__titles;
 

@@ -1,17 +1,10 @@
 #include "rows.h"
 
+#include "remedies.h"
+
 #include <inttypes.h>
 #include <string.h>
 #include <weir/header.h>
-
-enum { LONGEST_FOOTER = 64 };
-
-/* The last rows so far, if they could be notes. The block stays open until that is known. */
-typedef struct {
-    weir_footer verdict;
-    weir_record *records[LONGEST_FOOTER];
-    size_t count;
-} footer;
 
 static weir_status add_row(weir_context *context, const xlsx_table *table, weir_block *block,
                            weir_record **added)
@@ -26,7 +19,7 @@ static weir_status add_row(weir_context *context, const xlsx_table *table, weir_
         return WEIR_NO_MEMORY;
     memset(record->values, 0, count * sizeof *record->values);
     for (const xlsx_cell *cell = sheet->cells; cell < sheet->cells + sheet->count; cell++) {
-        size_t index = cell->column - table->first_column;
+        size_t index = cell->column - table->body.first_column;
         if (index >= count || cell->fault != NULL) {
             bad = bad != NULL ? bad : cell;
             continue;
@@ -42,94 +35,72 @@ static weir_status add_row(weir_context *context, const xlsx_table *table, weir_
         sheet->row, bad->fault != NULL ? bad->fault : "is filled, but its column has no header");
 }
 
-static void follow_footer(const xlsx_table *table, weir_record *record, footer *notes)
+/* Without `rejects` the first fault stops the job, so only that one needs advice. */
+static weir_status reject(weir_context *context, xlsx_table *table,
+                          const xlsx_table_options *options, xlsx_fault fault, weir_record *record)
 {
-    const xlsx_sheet *sheet = &table->sheet;
-    const weir_value *first = &sheet->cells[0].value;
-    bool is_total =
-        first->type == WEIR_TEXT && weir_footer_is_total(&table->finding, first->text, first->size);
-    bool is_lone = first->type == WEIR_TEXT && sheet->count == 1 &&
-                   sheet->cells[0].column == table->first_column;
-
-    if (!(is_total || is_lone) || notes->count == LONGEST_FOOTER) {
-        notes->count = 0;
-        return;
-    }
-    if (notes->count == 0 || is_total)
-        notes->verdict =
-            weir_footer_judge(&table->finding, table->columns->count,
-                              table->last_row + 1 < sheet->row, first->text, first->size);
-    if (notes->verdict != WEIR_FOOTER_NONE)
-        notes->records[notes->count++] = record;
-}
-
-/* All rows above have been read as records, and these are the last, so that proves the advice. */
-static weir_status settle_footer(weir_context *context, const footer *notes)
-{
-    weir_origin first = weir_record_origin(notes->records[0]);
-    bool stops = !weir_context_settings(context)->rejects;
-    weir_status status = WEIR_OK;
     weir_error cause;
 
-    weir_error_set(&cause, WEIR_FAILED, "the row looks like a total or a note below the table");
-    if (stops)
-        weir_error_set(&cause, WEIR_FAILED,
-                       "%s\ntry: --last-row %" PRIu64 "  # if the table ends above it"
-                       "\ntry: --as-is  # if it is a record",
-                       cause.message, first.line - 1);
-    if (notes->verdict == WEIR_FOOTER_NOTES)
-        weir_header_note_footer(context, first.file, first.line);
-    for (size_t i = 0; i < notes->count && status == WEIR_OK; i++) {
-        if (notes->verdict == WEIR_FOOTER_NOTES)
-            weir_record_drop(notes->records[i]);
+    weir_error_set(&cause, WEIR_FAILED, "%s",
+                   fault.verdict == XLSX_HEADER_AGAIN ? "the row repeats the header"
+                   : fault.verdict == XLSX_APART
+                       ? WEIR_ROW_APART
+                       : "the row looks like a total or a note below the table");
+    if (!table->has_fault && !weir_context_settings(context)->rejects &&
+        xlsx_advise_at(context, table, options, fault, &cause) == WEIR_NO_MEMORY)
+        return WEIR_NO_MEMORY;
+    table->has_fault = true;
+    return weir_record_reject(context, record, "%s", cause.message);
+}
+
+static weir_status settle_footer(weir_context *context, xlsx_table *table,
+                                 const xlsx_table_options *options, const weir_block *block,
+                                 weir_record *const *notes)
+{
+    const xlsx_body *body = &table->body;
+    xlsx_fault fault = {XLSX_NOTE, body->footer_row, body->footer_row};
+    weir_status status = WEIR_OK;
+
+    if (body->footer == WEIR_FOOTER_NOTES)
+        weir_header_note_footer(context, block->file, body->footer_row);
+    for (size_t i = 0; i < body->footer_size && status == WEIR_OK; i++) {
+        if (body->footer == WEIR_FOOTER_NOTES)
+            weir_record_drop(notes[i]);
         else
-            status = weir_record_reject(context, notes->records[i], "%s", cause.message);
+            status = reject(context, table, options, fault, notes[i]);
     }
     return status;
 }
 
-static weir_status settle_header(weir_context *context, const xlsx_table_options *options,
-                                 weir_record *record)
-{
-    if (options->skip_headers) {
-        weir_record_drop(record);
-        return WEIR_OK;
-    }
-    if (options->place.as_is)
-        return WEIR_OK;
-    return weir_record_reject(context, record, "the row repeats the header%s",
-                              weir_context_settings(context)->rejects
-                                  ? ""
-                                  : "\ntry: --skip-headers  # if the same table goes on below it");
-}
-
+/* While the last rows could be notes, the block stays open. */
 weir_status xlsx_rows_read(weir_context *context, xlsx_table *table,
                            const xlsx_table_options *options, weir_block *block, bool *ended)
 {
-    const weir_table_place *place = &options->place;
     xlsx_sheet *sheet = &table->sheet;
-    weir_status status = WEIR_OK;
-    footer notes = {0};
+    xlsx_body *body = &table->body;
+    weir_record *notes[XLSX_LONGEST_FOOTER] = {0}, *record;
 
     for (;;) {
-        *ended = sheet->count == 0 || table->columns == NULL ||
-                 (place->last > 0 && sheet->row > place->last);
-        if (*ended || (notes.count == 0 && weir_block_is_full(block)))
-            return notes.count > 0 ? settle_footer(context, &notes) : WEIR_OK;
+        *ended = table->columns == NULL || xlsx_body_has_ended(sheet, &options->place);
+        if (*ended || (body->footer_size == 0 && weir_block_is_full(block)))
+            return settle_footer(context, table, options, block, notes);
 
-        weir_record *record;
-        if ((status = add_row(context, table, block, &record)) != WEIR_OK)
+        weir_status status = add_row(context, table, block, &record);
+        if (status != WEIR_OK)
             return status;
-        if (table->last_row > 0 && table->last_row + 1 < sheet->row && !table->has_gaps) {
+        if (body->last_row > 0 && body->last_row + 1 < sheet->row && !table->has_gaps) {
             table->has_gaps = true;
             weir_context_note(context, "%s:%" PRIu64 ": passed over this empty row, and any others",
-                              block->file, table->last_row + 1);
+                              block->file, body->last_row + 1);
         }
-        if (!place->as_is && place->last == 0)
-            follow_footer(table, record, &notes);
-        if (table->header_hash != 0 && xlsx_row_hash(sheet) == table->header_hash)
-            status = settle_header(context, options, record);
-        table->last_row = sheet->row;
+
+        xlsx_fault fault = xlsx_body_pass_row(body, sheet, options);
+        if (body->footer_size > 0)
+            notes[body->footer_size - 1] = record;
+        if (fault.verdict == XLSX_DROPPED)
+            weir_record_drop(record);
+        else if (fault.verdict != XLSX_RECORD)
+            status = reject(context, table, options, fault, record);
         if (status != WEIR_OK || (status = xlsx_sheet_next(context, sheet)) != WEIR_OK)
             return status;
     }

@@ -1,9 +1,5 @@
 #include "sample.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <weir/advice.h>
-
 enum { FIRST_ROWS = 128, MOST_ROWS = 2048, MOST_CELLS = 1 << 18 };
 
 weir_status xlsx_sample_take(weir_context *context, xlsx_sheet *sheet, size_t rows,
@@ -33,28 +29,6 @@ weir_status xlsx_sample_take(weir_context *context, xlsx_sheet *sheet, size_t ro
     return status;
 }
 
-typedef struct {
-    const weir_table_sample *sample;
-    weir_table_place place;
-} sheet_trial;
-
-static bool try_place(weir_advice *advice, const void *options)
-{
-    const sheet_trial *now = options;
-    weir_table_finding finding = weir_table_sample_find(now->sample, &now->place);
-    weir_answer answers[WEIR_MOST_ANSWERS];
-    size_t count = weir_table_finding_answers(now->sample, &finding, &now->place, answers);
-
-    for (weir_answer *answer = answers; answer < answers + count; answer++) {
-        if (answer->place.last != now->place.last)
-            snprintf(answer->flags, sizeof answer->flags, "--last-row %" PRIu64,
-                     answer->place.last);
-        weir_advice_offer(advice, &(sheet_trial){now->sample, answer->place}, answer->flags, "%s",
-                          answer->reason);
-    }
-    return finding.doubt == WEIR_DOUBT_NONE;
-}
-
 weir_status xlsx_sample_find(weir_context *context, xlsx_sheet *sheet,
                              const weir_table_place *place, weir_table_sample *sample,
                              weir_table_finding *finding)
@@ -69,11 +43,5 @@ weir_status xlsx_sample_find(weir_context *context, xlsx_sheet *sheet,
             return status;
         *finding = weir_table_sample_find(sample, place);
     }
-    if (finding->doubt == WEIR_DOUBT_NONE)
-        return WEIR_OK;
-
-    weir_advice advice = {.trial = try_place};
-    try_place(&advice, &(sheet_trial){sample, *place});
-    weir_table_finding_refuse(context, sheet->workbook->archive.name, sample, finding);
-    return weir_advice_append(&advice, weir_context_error(context));
+    return WEIR_OK;
 }

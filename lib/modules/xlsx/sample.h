@@ -10,8 +10,7 @@
 weir_status xlsx_sample_take(weir_context *context, xlsx_sheet *sheet, size_t rows,
                              weir_table_sample *sample);
 
-/** Takes as many rows as it needs. If the table is in doubt, it fails with advice. The caller frees
- *  the sample in any case. */
+/** Takes as many rows as it needs. The caller frees the sample in any case. */
 weir_status xlsx_sample_find(weir_context *context, xlsx_sheet *sheet,
                              const weir_table_place *place, weir_table_sample *sample,
                              weir_table_finding *finding);

@@ -1,5 +1,6 @@
 #include "table.h"
 
+#include "remedies.h"
 #include "sample.h"
 #include "sheet_choice.h"
 
@@ -8,28 +9,9 @@
 #include <string.h>
 #include <weir/header.h>
 
-enum { MEASURED_ROWS = 100 };
-
-uint64_t xlsx_row_hash(const xlsx_sheet *sheet)
-{
-    const uint64_t prime = 0x100000001B3;
-    uint64_t hash = 1;
-
-    for (size_t i = 0; i < sheet->count; i++) {
-        if (sheet->cells[i].value.type != WEIR_TEXT)
-            return 0;
-    }
-    for (const xlsx_cell *cell = sheet->cells; cell < sheet->cells + sheet->count; cell++) {
-        hash = (hash ^ (cell->column + 1) << 8) * prime;
-        for (size_t i = 0; i < cell->value.size; i++)
-            hash = (hash ^ (unsigned char)cell->value.text[i]) * prime;
-    }
-    return hash;
-}
-
 static weir_status pass_row(weir_context *context, xlsx_table *table)
 {
-    table->last_row = table->sheet.row;
+    table->body.last_row = table->sheet.row;
     return xlsx_sheet_next(context, &table->sheet);
 }
 
@@ -57,7 +39,7 @@ static weir_status read_header_row(weir_context *context, xlsx_table *table, wei
     xlsx_sheet *sheet = &table->sheet;
 
     for (const xlsx_cell *cell = sheet->cells; cell < sheet->cells + sheet->count; cell++) {
-        size_t index = cell->column - table->first_column;
+        size_t index = cell->column - table->body.first_column;
         const char *fault = index < count ? cell->fault : "changed while it was read";
         char room[WEIR_VALUE_ROOM], letters[4];
         if (fault == NULL) {
@@ -70,7 +52,7 @@ static weir_status read_header_row(weir_context *context, xlsx_table *table, wei
                                      table->workbook.archive.name, sheet->row,
                                      xlsx_column_letters(cell->column, letters), fault);
     }
-    table->header_hash = count > 1 ? xlsx_row_hash(sheet) : 0;
+    xlsx_body_pass_header(&table->body, sheet);
     return text->failed ? WEIR_NO_MEMORY : pass_row(context, table);
 }
 
@@ -91,49 +73,33 @@ static weir_status read_header(weir_context *context, xlsx_table *table, size_t 
     return status;
 }
 
-/* The table spans the columns that its header and first rows use, wherever on the sheet they are.
- */
-static size_t measure(xlsx_table *table, const weir_table_sample *top, uint64_t last_row)
-{
-    size_t header = table->finding.header, last = 0;
-
-    table->first_column = XLSX_MOST_COLUMNS;
-    for (size_t i = header; i < top->count && i < header + MEASURED_ROWS &&
-                            (last_row == 0 || top->rows[i].line <= last_row);
-         i++) {
-        const weir_sampled_row *row = &top->rows[i];
-        table->first_column = row->first < table->first_column ? row->first : table->first_column;
-        last = row->last > last ? row->last : last;
-    }
-    return last + 1 - table->first_column;
-}
-
 static weir_status find_columns(weir_context *context, xlsx_table *table,
-                                const xlsx_sheet_entry *entry, const weir_table_place *place,
-                                weir_table_sample *top)
+                                const xlsx_table_options *options, weir_table_sample *top)
 {
-    const weir_table_finding *found = &table->finding;
-    weir_status status = xlsx_sample_find(context, &table->sheet, place, top, &table->finding);
+    const weir_table_place *place = &options->place;
+    const weir_table_finding *found = &table->body.finding;
+    weir_status status = xlsx_sample_find(context, &table->sheet, place, top, &table->body.finding);
 
     if (status != WEIR_OK || found->header == top->count)
         return status;
-
-    size_t count = measure(table, top, place->last);
-    status = xlsx_sheet_open(context, &table->sheet, &table->workbook, entry, place->skip);
+    if (found->doubt != WEIR_DOUBT_NONE)
+        return xlsx_refuse_doubt(context, table, options, top);
+    xlsx_body_measure(&table->body, top, place->last);
+    status = xlsx_sheet_open(context, &table->sheet, &table->workbook, table->entry, place->skip);
     if (status == WEIR_OK)
         status = pass_titles(context, table, found->header);
     if (status == WEIR_OK)
-        status = read_header(context, table, found->header_rows, count);
+        status = read_header(context, table, found->header_rows, table->body.width);
     if (status == WEIR_OK && found->data > found->header + found->header_rows)
         status = pass_row(context, table);
     if (status != WEIR_OK)
         return status;
 
-    weir_table_info info = {.format = "xlsx",
-                            .delimiter = "",
-                            .header_line =
-                                found->header_rows > 0 ? top->rows[found->header].line : 0,
-                            .data_line = (table->last_row > 0 ? table->last_row : place->skip) + 1};
+    weir_table_info info = {
+        .format = "xlsx",
+        .delimiter = "",
+        .header_line = found->header_rows > 0 ? top->rows[found->header].line : 0,
+        .data_line = (table->body.last_row > 0 ? table->body.last_row : place->skip) + 1};
     return weir_table_info_publish(context, table->workbook.archive.name, &info);
 }
 
@@ -153,10 +119,12 @@ weir_status xlsx_table_open(weir_context *context, xlsx_table *table, const char
     if (status == WEIR_OK && entry != NULL)
         status =
             xlsx_sheet_open(context, &table->sheet, &table->workbook, entry, options->place.skip);
+    table->entry = entry;
+    table->body.width = options->columns.count;
     if (status == WEIR_OK && options->columns.count > 0)
         return weir_header_given(context, options->columns, &table->columns);
     if (status == WEIR_OK && entry != NULL)
-        status = find_columns(context, table, entry, &options->place, &top);
+        status = find_columns(context, table, options, &top);
     weir_table_sample_free(&top);
     if (status == WEIR_OK && table->columns == NULL)
         weir_context_note(context, "%s: has no header and no records", name);

@@ -360,6 +360,17 @@ Test(xlsx, drops_plain_notes_below_a_table_and_asks_about_others)
     test_assert_contains(load_with("in.xlsm", "").err, "in.xlsm:3: passed over this empty row");
 }
 
+Test(xlsx, offers_only_flags_that_read_the_rows_too)
+{
+    expect_sheet(BODY BODY ROW(TEXT("Total") NUMBER("3")), "--header-row none --last-row 4",
+                 repeated("{'column_1':1,'column_2':'x'}\n{'column_1':2,'column_2':'y'}\n", 2));
+    expect_sheet(HEADER BODY HEADER BODY ROW(TEXT("Total") NUMBER("6")),
+                 "--skip-headers --last-row 6", RECORDS RECORDS);
+    expect_sheet(test_format(HEADER "%s<row r='303'>" TEXT("k") TEXT("name") "</row>" BODY,
+                             repeated(BODY, 150)),
+                 "--last-row 302", repeated(RECORDS, 150));
+}
+
 Test(xlsx, takes_inline_text_and_not_the_value_beside_it)
 {
     expect_sheet(HEADER ROW("<c t='inlineStr'><v>2</v><is><t>2.</t></is></c><c "
