@@ -32,6 +32,13 @@ Test(finder, passes_over_preambles)
                 "{'wave':'400','share':'0.5'}\n{'wave':'401','share':'0.7'}\n");
     expect_read("Bank:;Ann\nTown:;Ulm\nname;town;job\nBo;Kiel;cook\n", "",
                 "{'name':'Bo','town':'Kiel','job':'cook'}\n");
+    expect_read(
+        test_format("%s\n7,9\n3,4\n",
+                    repeated("# by day; not checked so far; in euros\n# gauge 17, east\n", 99)),
+        "--skip 199 --header-row none",
+        "{'column_1':'7','column_2':'9'}\n{'column_1':'3','column_2':'4'}\n");
+    expect_read("# gauge 17, east bank, in metres\n7\n3\n", "--skip 1 --header-row none",
+                "{'column_1':'7'}\n{'column_1':'3'}\n");
     expect_read("# a list of names\nname\nAnn\n", "", "{'name':'Ann'}\n");
 }
 

@@ -27,7 +27,9 @@ static bool is_aside(const weir__rows *rows, const row *at, const row *body)
         return true;
     if (at->filled == 1)
         return at->first <= rows->left || at + 1 == rows->end || at[1].after_gap;
-    return (at->marks & WEIR__ROW_COMMENT) && body != NULL &&
+    if (body == NULL)
+        return (at->marks & WEIR__ROW_REMARK) && weir__row_is_sentence(at);
+    return (at->marks & WEIR__ROW_COMMENT) &&
            (!weir__rows_agree(at, body) || (weir__row_is_prose(at) && !weir__row_is_prose(body)));
 }
 

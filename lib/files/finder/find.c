@@ -12,7 +12,7 @@ static void find_in_one_column(const weir__rows *rows, bool fixed, weir_table_fi
     const row *header = rows->first;
 
     while (header + 1 < rows->end && (header->marks & WEIR__ROW_REMARK) &&
-           !weir__is_record(rows, header + 1))
+           (weir__row_is_sentence(header) || !weir__is_record(rows, header + 1)))
         header++;
     weir__set_header(rows, header, 1, found);
     found->doubt = WEIR_DOUBT_NONE;
