@@ -121,7 +121,7 @@ static void put_row(table *made, const char *const *cells)
 
 static void put_record(table *made)
 {
-    const char *cells[MOST_COLUMNS];
+    const char *cells[MOST_COLUMNS] = {"", "", "", "", "", ""};
 
     for (size_t i = 0; i < made->columns; i++) {
         cells[i] = make_value(made, made->kinds[i]);

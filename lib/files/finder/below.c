@@ -30,8 +30,9 @@ static bool labels_total(const weir_table_finding *table, const char *text, size
     static const char *const openings[] = {"total (", "total for ", "total all ", NULL};
     static const char *const results[] = {"total ", "closing balance", "ending balance", NULL};
 
-    size -= text[size - 1] == ':';
-    return text[0] < 'a' && size > 0 &&
+    weir_text_trim(&text, &size);
+    size -= size > 0 && text[size - 1] == ':';
+    return size > 0 && text[0] < 'a' &&
            (weir__starts_with(text, size, labels) == size ||
             weir__starts_with(text, size, openings) > 0 ||
             ((table->typed & 1) && weir__starts_with(text, size, results) > 0));
@@ -46,8 +47,8 @@ bool weir_row_is_total(const weir_table_finding *table, const weir_value *cells,
     count = count < WEIR_JUDGED_CELLS ? count : WEIR_JUDGED_CELLS;
     while (at < count && !is_filled(&cells[at]))
         at++;
-    if (table->typed == 0 || table->records <= 2 || at == count ||
-        !has_words(&cells[at], &text, &size) || !labels_total(table, text, size))
+    if (table->typed == 0 || table->records <= 2 || at == count || cells[at].type != WEIR_TEXT ||
+        !labels_total(table, cells[at].text, cells[at].size))
         return false;
     if (table->typed >> at & 1)
         return true;
