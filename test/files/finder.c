@@ -102,6 +102,8 @@ Test(finder, asks_about_a_missing_header)
                 "{'column_1':'7','column_2':'9'}\n{'column_1':'3','column_2':'4'}\n");
     expect_read("Rate,high\nGain,6.5\nUnit,bar\n\n7,9\n3,4\n", "--skip 4 --header-row none",
                 "{'column_1':'7','column_2':'9'}\n{'column_1':'3','column_2':'4'}\n");
+    expect_read("1\t\\N\n2\ta\\\\b\n", "--header-row none --escape backslash",
+                "{'column_1':'1','column_2':null}\n{'column_1':'2','column_2':'a\\\\b'}\n");
     expect_read("10,50\n3,4\n", "--header-row 1", "{'10':'3','50':'4'}\n");
     expect_read(test_format("Model,X2\nPoints,9\nUnit,nm\nRate,5\n%s", repeated("1,2\n", 9)),
                 "--skip 4 --header-row none", repeated("{'column_1':'1','column_2':'2'}\n", 9));

@@ -57,6 +57,18 @@ static bool offer_escape(const scene *in, weir__csv_escape escape, const char *f
     return weir__csv_offer(in->advice, &next, WEIR__CSV_NEW_QUOTING, flags, reason);
 }
 
+void weir__csv_offer_dump(const scene *in)
+{
+    const weir__csv_reading *read = &in->guess->read;
+    const char *text = in->now->top.text;
+    const char null[] = {read->dialect.delimiter[0], '\\', 'N'};
+
+    if (read->dialect.escape != WEIR__CSV_ALL_BY_BACKSLASH &&
+        memmem(text, (size_t)(read->end - text), null, sizeof null) != NULL)
+        offer_escape(in, WEIR__CSV_ALL_BY_BACKSLASH, "--escape backslash",
+                     "backslashes are escapes, as in \\n and \\N");
+}
+
 static void offer_widths(const scene *in, const weir__csv_unusual *found)
 {
     char flags[16 + 5 * WEIR__CSV_MOST_ALIGNED] = "--widths";

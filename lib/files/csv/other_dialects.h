@@ -21,4 +21,7 @@ void weir__csv_offer_one_column(const weir__csv_scene *in);
 void weir__csv_offer_as_is(const weir__csv_scene *in, const char *reason);
 void weir__csv_offer_unusual(const weir__csv_scene *in, const weir__csv_unusual *found);
 
+/** Offers the escapes of a database dump if the sample has \N, which also reads cleanly as text. */
+void weir__csv_offer_dump(const weir__csv_scene *in);
+
 #endif

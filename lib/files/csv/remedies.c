@@ -217,7 +217,7 @@ static bool try_guess(weir_advice *advice, const trial *now, const weir__csv_gue
             .verdict = header->unclosed ? WEIR__CSV_UNCLOSED : WEIR__CSV_NOT_UTF8, .row = *header};
 
     /* Nothing else can be judged in the wrong encoding. */
-    bool is_text = in.fault.verdict != WEIR__CSV_NOT_UTF8;
+    bool is_text = in.fault.verdict != WEIR__CSV_NOT_UTF8, is_clean = false;
     if (is_text && unusual.cause != NULL)
         weir__csv_offer_unusual(&in, &unusual);
     else if (is_text && finding->doubt != WEIR_DOUBT_NONE)
@@ -225,8 +225,10 @@ static bool try_guess(weir_advice *advice, const trial *now, const weir__csv_gue
     else if (in.fault.verdict != WEIR__CSV_RECORD)
         offer_for_fault(&in);
     else
-        return in.fault.records > 0 || (now->is_excerpt && now->options.until != NULL);
-    return false;
+        is_clean = in.fault.records > 0 || (now->is_excerpt && now->options.until != NULL);
+    if (is_clean && (now->changed & 1U << WEIR__CSV_NEW_TOP))
+        weir__csv_offer_dump(&in);
+    return is_clean;
 }
 
 static bool try_options(weir_advice *advice, const void *options)
