@@ -20,6 +20,9 @@ if(WEIR_WERROR)
     add_compile_options(-Werror)
 endif()
 
+# Clang warns where it does not follow a hint to unroll a loop, which is no fault in the code.
+add_compile_options($<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-pass-failed>)
+
 if(WEIR_SANITIZE)
     add_compile_options(-fsanitize=${WEIR_SANITIZE} -fno-sanitize-recover=all
         -fno-omit-frame-pointer)

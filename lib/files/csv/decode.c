@@ -190,9 +190,7 @@ static inline void set_text(weir_value *value, const char *text, uint32_t size)
 static inline void fill_values(weir_value *values, size_t count, const char *text, size_t start,
                                const uint32_t *ends, int quote)
 {
-#ifndef __clang__ /* it takes the hint as an order, which it cannot always follow */
 #pragma GCC unroll 4
-#endif
     for (size_t i = 0; i < count; i++) {
         size_t end = ends[i];
         set_text(&values[i], text + start, (uint32_t)(end - start));
