@@ -81,6 +81,24 @@ ON_ALL(progress_table, a_log_of_version_1_is_followed_through_a_rotation)
     assert_loaded(db, "1\n2\n3\n5\n44\n");
 }
 
+ON_ALL(progress_table, several_logs_of_version_1_are_never_skipped_by_a_count_that_has_shifted)
+{
+    restore(db, "version_1/logs.sql");
+    test_write("app.log.1", "n\n1\n2\n");
+    test_write("app.log.2", "n\n3\n4\n5\n");
+    run(db, LOG TARGET, "1 written, 4 skipped");
+
+    restore(db, "version_1/logs.sql");
+    test_write("app.log.1", "n\n1\n2\n6\n");
+    stop(db, LOG TARGET, "delete the rows of these logs");
+    assert_failed(run_job(db, LOG TARGET, "--continue"), "delete the rows of these logs");
+    db_run(db, "UPDATE t SET n = 0 WHERE n = 1; DELETE FROM t WHERE n > 0");
+    assert_done(run_job(db, LOG TARGET, "--again"), "6 written");
+    run(db, LOG TARGET, "already loaded");
+    assert_migrated(db);
+    assert_loaded(db, "0\n1\n2\n3\n4\n5\n6\n");
+}
+
 ON_ALL(progress_table, totals_of_version_1_go_on)
 {
     const char *job = FILES "steps: [aggregate: {key: n}]\n" TARGET;

@@ -514,3 +514,55 @@ ON_SQLITE(reruns, a_table_that_never_had_rows_is_not_said_to_be_drained)
     test_write("in/n.csv", "a\n1\n");
     cr_assert_null(strstr(run(db, FOLDER ONCE, "1 written").err, "drained"));
 }
+
+ON_SQLITE(reruns, a_copy_has_not_moved_while_its_original_is_in_place)
+{
+    const char *job = "source: {csv: %s/x.csv}\n" ONCE;
+
+    shell("mkdir a; printf 'a\\n1\\n' >a/x.csv; cp -r a b; cp -r a c");
+    run(db, test_format(job, "a"), "1 written");
+    run(db, test_format(job, "b"), "1 written");
+    shell("touch -d 2020-01-01 a/x.csv");
+    run(db, test_format(job, "c"), "1 written");
+    shell("mkdir d; cp b/x.csv d; printf 'a\\n2\\n' >b/x.csv");
+    run(db, test_format(job, "d"), "already loaded");
+    run(db, test_format(job, "a"), "already loaded");
+    assert_loaded(db, "1\n1\n1\n");
+}
+
+ON_SQLITE(reruns, old_records_are_seen_in_an_export_of_another_shape)
+{
+    static const char *const shapes[][2] = {{"a,b,c\n", "%d,n%d,x\n"},
+                                            {"a,b,c,d\n", "%d,n%d,x,y%d\n"},
+                                            {"c,a,b\n", "x,%d,n%d\n"},
+                                            {"a,c,b\n", "%d,x%d,n%d\n"},
+                                            {"a;b\n", "%d;n%d\n"},
+                                            {"a\tb\r\n", "%d\tn%d\r\n"},
+                                            {"a;b;c\n", "\"%d\";\"n%d\";x\n"}};
+    const char *job = "source: {csv: in.csv}\nsteps: [select: [a, b]]\n" ONCE;
+
+    write_numbered("in.csv", "a,b\n", "%d,n%d\n", 1, 300);
+    run(db, job, "300 written");
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+        write_numbered("in.csv", shapes[i][0], shapes[i][1], 1, 300);
+        stop(db, job, "still holds many");
+    }
+    write_numbered("in.csv", "a,b,c\n", "%d,n%d,x\n", 1, 5);
+    write_numbered("in.csv", NULL, "%d,other%d,x\n", 6, 300);
+    run(db, job, "300 written");
+}
+
+ON_SQLITE(reruns, of_small_loaded_files_only_the_header_is_read)
+{
+    enum { FILES = 40, LINES = 20, LINE_SIZE = 1000 };
+    const char *job = FOLDER "steps: [select: [a]]\n" ONCE;
+
+    shell("mkdir in; printf 'a,b\\n0,x\\n' >in/0.csv");
+    run(db, job, "1 written");
+
+    long for_one = bytes_read_by_rerun();
+    for (int i = 1; i <= FILES; i++)
+        write_numbered(test_format("in/%d.csv", i), "a,b\n", "%d,%01000d\n", 1, LINES);
+    run(db, job, "800 written");
+    cr_assert_lt(bytes_read_by_rerun() - for_one, FILES * LINES * LINE_SIZE / 4);
+}

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <weir/header.h>
+#include <weir/position.h>
+#include <weir/ranks.h>
 
 /* Once a row is this long, it is searched for its end only each time it has grown by a share. */
 enum { LONG_ROW = 1 << 20 };
@@ -49,6 +51,53 @@ static weir_status find_layout(weir_context *context, csv_source *source, size_t
                              &layout->columns);
 }
 
+static bool repeats_header(const csv_source *source, const weir__csv_layout *model, size_t index)
+{
+    return model != NULL && model->columns != NULL && model->rules.header != NULL &&
+           model->header_size == model->data_offset &&
+           weir__input_starts_with(&source->given.input, index, model->rules.header,
+                                   model->header_size);
+}
+
+/* A file that repeats a header adds no column. If it may prove to be loaded already, the look at
+ * its rows waits until `open`. */
+static weir_status find_layouts(weir_context *context, csv_source *source, bool *known)
+{
+    bool may_wait = weir_source_may_be_empty(context, source->given.input.grows) &&
+                    weir_rank_count(context) == 1 && !weir_context_settings(context)->checking;
+    const weir__csv_layout *model = NULL;
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < source->layout_count && status == WEIR_OK; i++) {
+        if (may_wait && repeats_header(source, model, i))
+            continue;
+        status = find_layout(context, source, i);
+        model = &source->layouts[i];
+        *known &= model->known;
+    }
+    return status;
+}
+
+static weir_status find_waiting_layouts(weir_context *context, csv_source *source)
+{
+    const weir_input *input = &source->given.input;
+    size_t columns = source->all != NULL ? source->all->count : 0;
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < source->layout_count && status == WEIR_OK; i++) {
+        if (source->layouts[i].known || !weir__input_file_is_regular(&input->state->files[i]) ||
+            weir_source_skips(context, i))
+            continue;
+        status = find_layout(context, source, i);
+        if (status == WEIR_OK && source->all != NULL && source->all->count != columns)
+            return weir_context_fail(context,
+                                     "%s: starts with the header of the file before it, but has "
+                                     "other columns; load it by itself",
+                                     weir_input_name(input, i));
+    }
+    return status;
+}
+
 static weir_status describe(weir_context *context, void *self, weir_schema *schema)
 {
     csv_source *source = self;
@@ -64,10 +113,7 @@ static weir_status describe(weir_context *context, void *self, weir_schema *sche
     source->layout_count = count;
 
     source->all = source->given.named;
-    for (size_t i = 0; i < count && status == WEIR_OK; i++) {
-        status = find_layout(context, source, i);
-        known &= source->layouts[i].known;
-    }
+    status = find_layouts(context, source, &known);
     for (size_t i = 0; status == WEIR_OK && source->all != NULL && i < source->all->count; i++)
         status = weir_schema_add(context, schema, source->all->names[i].text, WEIR_TEXT);
     /* An empty file says nothing of its columns, so a job that names some is not wrong. */
@@ -98,7 +144,9 @@ static weir_status open_source(weir_context *context, void *self)
     csv_source *source = self;
 
     source->layout = NULL;
-    return weir_input_open(context, self);
+
+    weir_status status = weir_input_open(context, self);
+    return status == WEIR_OK ? find_waiting_layouts(context, source) : status;
 }
 
 static weir_status start_file(weir_context *context, csv_source *source)

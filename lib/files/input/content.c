@@ -2,8 +2,10 @@
 #include "input.h"
 
 #include "files/common/compression.h"
+#include "files/common/system.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -54,6 +56,14 @@ weir_status weir__input_offer_positions(weir_context *context, const weir_input 
     return text != NULL ? weir_source_offer_positions(context, text, &calls) : WEIR_NO_MEMORY;
 }
 
+static weir_status unpack(weir_context *context, weir__content *content)
+{
+    weir__stream_plan plan = {.file = content->file, .binary = true};
+
+    content->file = (weir__stored){.descriptor = -1};
+    return weir__stream_open(&plan, &content->unpacked, weir_context_error(context));
+}
+
 weir_status weir__content_open(weir_context *context, const weir_input *input, size_t index,
                                weir__content *content)
 {
@@ -63,10 +73,42 @@ weir_status weir__content_open(weir_context *context, const weir_input *input, s
     if (status != WEIR_OK ||
         (!input->grows && weir__compression_of_path(content->file.name) == WEIR__PLAIN))
         return status;
+    return unpack(context, content);
+}
 
-    weir__stream_plan plan = {.file = content->file, .binary = true};
-    content->file = (weir__stored){.descriptor = -1};
-    return weir__stream_open(&plan, &content->unpacked, weir_context_error(context));
+weir_status weir__content_open_path(weir_context *context, const char *path,
+                                    const struct stat *found, weir__content *content)
+{
+    *content = (weir__content){.file = {.name = path,
+                                        .descriptor = open(path, O_RDONLY | O_CLOEXEC),
+                                        .regular = true,
+                                        .expected = *found,
+                                        .end = UINT64_MAX}};
+    if (content->file.descriptor < 0)
+        return weir__system_fail(weir_context_error(context), path, "read");
+    return weir__compression_of_path(path) == WEIR__PLAIN ? WEIR_OK : unpack(context, content);
+}
+
+/* A file that cannot be read does not start so, and whoever then looks at it will say why. */
+bool weir__input_starts_with(const weir_input *input, size_t index, const char *text, size_t size)
+{
+    static const char mark[] = "\xEF\xBB\xBF";
+    const weir__input_file *file = &input->state->files[index];
+    char start[16 << 10];
+    size_t wanted = size + strlen(mark);
+
+    if (!weir__input_file_is_regular(file) || file->holder != NULL || input->skip > 0 ||
+        input->state->encoding != NULL || wanted > sizeof start)
+        return false;
+
+    int descriptor = open(file->name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    ssize_t got = read(descriptor, start, wanted);
+    close(descriptor);
+    if (got == (ssize_t)wanted && memcmp(start, mark, strlen(mark)) == 0)
+        return memcmp(start + strlen(mark), text, size) == 0;
+    return got >= (ssize_t)size && memcmp(start, text, size) == 0;
 }
 
 weir_status weir__content_read(weir_context *context, weir__content *content, char *into,

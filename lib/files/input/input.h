@@ -78,9 +78,15 @@ typedef struct weir__content {
 /** It must be closed also after a failure. `*size` is 0 at the end. */
 weir_status weir__content_open(weir_context *context, const weir_input *input, size_t index,
                                weir__content *content);
+/** Likewise for a regular file that is no input, as `found` describes it. */
+weir_status weir__content_open_path(weir_context *context, const char *path,
+                                    const struct stat *found, weir__content *content);
 weir_status weir__content_read(weir_context *context, weir__content *content, char *into,
                                size_t room, size_t *size);
 void weir__content_close(weir__content *content);
+
+/** Whether a file is stored as plain text that starts with these bytes. It reads no further. */
+bool weir__input_starts_with(const weir_input *input, size_t index, const char *text, size_t size);
 
 /** The path as UTF-8 that lasts as long as the run, or NULL if memory ran out. */
 const char *weir__input_spell_path(weir_context *context, const char *path);

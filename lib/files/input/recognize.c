@@ -32,6 +32,7 @@ typedef struct identity {
     uint64_t content, size, part, status;
     char kind; /* 0 if it is no file's */
     uint64_t path, last_name;
+    bool is_in_place; /* a stored file was found where it was, so no other is that one moved */
 } identity;
 
 typedef struct keyed {
@@ -202,7 +203,12 @@ static void index_stored(recognition *work, key_maker *key_of)
     qsort(work->index, work->indexed, sizeof *work->index, by_key);
 }
 
-/* The first stored position with that key that is not taken, else one that is, else SIZE_MAX. */
+static bool is_free(const recognition *work, size_t stored)
+{
+    return !work->stored[stored].is_taken && !work->old[stored].is_in_place;
+}
+
+/* The first stored position with that key that is free, else another, else SIZE_MAX. */
 static size_t look_up(const recognition *work, uint64_t key)
 {
     size_t low = 0, found = SIZE_MAX;
@@ -216,7 +222,7 @@ static size_t look_up(const recognition *work, uint64_t key)
     }
     for (; low < work->indexed && work->index[low].key == key; low++) {
         found = work->index[low].stored;
-        if (!work->stored[found].is_taken)
+        if (is_free(work, found))
             break;
     }
     return found;
@@ -229,22 +235,26 @@ static void take(recognition *work, size_t index, size_t stored, weir_likeness l
     work->stored[stored].is_taken = true;
 }
 
+static void match_file(recognition *work, size_t index, key_maker *key_of)
+{
+    identity *own = &work->own[index];
+    size_t stored = look_up(work, key_of(own));
+
+    if (stored == SIZE_MAX || !is_free(work, stored))
+        return;
+    bool is_due = work->old[stored].kind == WAITING_LOG && !weir__input_is_live(work->input, index);
+    take(work, index, stored, is_due ? WEIR_INPUT_GROWN : WEIR_INPUT_SAME);
+    own->content = work->old[stored].content;
+    own->size = work->old[stored].size;
+    own->kind = is_due ? LOG : work->old[stored].kind;
+}
+
 static void match_by(recognition *work, key_maker *key_of)
 {
     index_stored(work, key_of);
-    for (size_t i = 0; i < work->input->state->count; i++) {
-        identity *own = &work->own[i];
-        size_t stored =
-            work->matches[i].likeness == WEIR_INPUT_NEW ? look_up(work, key_of(own)) : SIZE_MAX;
-
-        if (stored == SIZE_MAX || work->stored[stored].is_taken)
-            continue;
-        bool is_due = work->old[stored].kind == WAITING_LOG && !weir__input_is_live(work->input, i);
-        take(work, i, stored, is_due ? WEIR_INPUT_GROWN : WEIR_INPUT_SAME);
-        own->content = work->old[stored].content;
-        own->size = work->old[stored].size;
-        own->kind = is_due ? LOG : work->old[stored].kind;
-    }
+    for (size_t i = 0; i < work->input->state->count; i++)
+        if (work->matches[i].likeness == WEIR_INPUT_NEW)
+            match_file(work, i, key_of);
 }
 
 /* Hashes a file's content. For a log, `*longest` is the longest stored one that it starts with. */
@@ -319,6 +329,72 @@ static void list_log_sizes(recognition *work)
             work->sizes[work->size_count++] = work->sizes[i];
 }
 
+static weir_status has_old_content(recognition *work, size_t stored, const struct stat *found,
+                                   bool *has)
+{
+    const identity *old = &work->old[stored];
+    weir__content content;
+    XXH3_state_t state;
+    uint64_t total = 0;
+    weir_status status =
+        weir__content_open_path(work->context, work->stored[stored].position.name, found, &content);
+
+    XXH3_64bits_reset(&state);
+    for (size_t size = 1; status == WEIR_OK && size > 0 && total <= old->size; total += size) {
+        status = weir__content_read(work->context, &content, work->portion, PORTION, &size);
+        XXH3_64bits_update(&state, work->portion, size);
+    }
+    weir__content_close(&content);
+    *has = total == old->size && XXH3_64bits_digest(&state) == old->content;
+    return status;
+}
+
+static bool share_folder(const char *path, const char *other)
+{
+    size_t size = (size_t)(basename(path) - path);
+
+    return (size_t)(basename(other) - other) == size && memcmp(path, other, size) == 0;
+}
+
+/* A file has not moved while its old path holds its old content. Its twin in the same folder is
+ * that very file, compressed or unpacked. */
+static weir_status find_originals(recognition *work, size_t index)
+{
+    uint64_t key = name_and_content(&work->own[index]);
+    weir_status status = WEIR_OK;
+
+    for (size_t stored;
+         status == WEIR_OK && (stored = look_up(work, key)) != SIZE_MAX && is_free(work, stored);) {
+        identity *old = &work->old[stored];
+        const char *path = work->stored[stored].position.name;
+        struct stat found;
+
+        if (share_folder(path, work->matches[index].name) || stat(path, &found) != 0 ||
+            !S_ISREG(found.st_mode))
+            break;
+        old->is_in_place = old->status != 0 && hash_status(&found) == old->status;
+        if (!old->is_in_place)
+            status = has_old_content(work, stored, &found, &old->is_in_place);
+        if (!old->is_in_place)
+            break;
+    }
+    return status;
+}
+
+static weir_status match_moved(recognition *work)
+{
+    weir_status status = WEIR_OK;
+
+    index_stored(work, name_and_content);
+    for (size_t i = 0; i < work->input->state->count && status == WEIR_OK; i++) {
+        if (work->matches[i].likeness != WEIR_INPUT_NEW)
+            continue;
+        status = work->input->grows ? WEIR_OK : find_originals(work, i);
+        match_file(work, i, name_and_content);
+    }
+    return status;
+}
+
 static weir_status match_contents(recognition *work)
 {
     weir_status status = WEIR_OK;
@@ -334,11 +410,10 @@ static weir_status match_contents(recognition *work)
         status = work->input->grows ? match_log(work, i)
                                     : read_content(work, i, &(size_t){0}, &(char){0});
     }
-    if (status == WEIR_OK) {
-        match_by(work, path_and_content);
-        match_by(work, name_and_content);
-    }
-    return status;
+    if (status != WEIR_OK)
+        return status;
+    match_by(work, path_and_content);
+    return match_moved(work);
 }
 
 /* A new file may be an edited version of a stored one with its last name, unless that one is still

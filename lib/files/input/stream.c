@@ -16,7 +16,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PORTION = 64 << 10, LONGEST_CHARACTER = 16 };
+enum { PORTION = 64 << 10, GLANCE = 64, LONGEST_CHARACTER = 16 };
 
 typedef struct {
     weir_buffer buffer;
@@ -87,8 +87,11 @@ static bool refill(weir_context *context, weir__stream *stream, queue *bytes, st
     if (weir_context_stopped(context) && !failed(stream))
         weir_error_set(&stream->fault, WEIR_CANCELLED, "%s", weir_status_text(WEIR_CANCELLED));
 
+    /* Of a binary file, the reader may want only to know how it is compressed. */
+    bool is_glance = stream->binary && stream->file.regular && stream->file.offset == 0;
     char *room = queue_reserve(stream, bytes, PORTION);
-    size_t size = room != NULL ? pull(context, stream, room, PORTION, wait) : 0;
+    size_t size =
+        room != NULL ? pull(context, stream, room, is_glance ? GLANCE : PORTION, wait) : 0;
 
     bytes->buffer.size += size;
     return size > 0;

@@ -1,6 +1,7 @@
 /* An input with a known name and new content is a new export, or the old one edited. Its records
  * tell which: each stored position has a sample of the old ones, and the input is read once to see
- * how many of those it holds. Records, unlike bytes, say the same in every format. */
+ * how many of those it holds. Records, unlike bytes, say the same in every format. Each is also
+ * tried without some of its columns, in case the export has gained them. */
 #include "seeking.h"
 
 #include <stdlib.h>
@@ -9,16 +10,20 @@
 /* An input that holds this share of a sample is taken to be an edited one. */
 enum { EDITED_ONE_IN = 5, FILTER_BITS = 1 << 18 };
 
+/* Among more records than this for each old one, some variant would match by chance. */
+enum { MOST_GROWTH = 1024 };
+
 /* One hash of a stored position's sample. */
 typedef struct probe {
     uint64_t key; /* the hash, mixed with the family */
     size_t stored;
-    size_t seen_in; /* the last input that had it, plus one */
+    size_t seen_in;    /* the last input that had it, plus one */
+    uint64_t variants; /* a bit for each in which that input had it */
 } probe;
 
 typedef struct tally {
     size_t input; /* plus one */
-    size_t hits;
+    uint8_t hits[WEIR__VARIANTS];
 } tally;
 
 /* A position that an unfinished run has left, under its family and its count of records. */
@@ -114,7 +119,7 @@ static weir_status list_probes(comparison *work)
         work->stops[work->stop_count++] = (stop){stored->family ^ stored->position.hash, i};
         for (size_t at = 0; at < stored->position.sample.count; at++) {
             uint64_t key = stored->family ^ stored->position.sample.hashes[at];
-            work->probes[work->probe_count++] = (probe){key, i, 0};
+            work->probes[work->probe_count++] = (probe){key, i, 0, 0};
             work->filter[key % FILTER_BITS / 8] |= (uint8_t)(1U << key % 8);
         }
     }
@@ -128,21 +133,31 @@ static size_t sample_size(const comparison *work, size_t stored)
     return work->history->stored[stored].position.sample.count;
 }
 
-static void count_hits(comparison *work, size_t input, uint64_t key)
+static void count_hits(comparison *work, size_t input, uint64_t key, unsigned variant)
 {
     finding *found = &work->findings[input];
     probe *end = work->probes + work->probe_count;
 
     for (probe *each =
              work->probes + first_with(work->probes, work->probe_count, sizeof *each, key);
-         each < end && each->key == key && each->seen_in != input + 1; each++) {
+         each < end && each->key == key; each++) {
         tally *own = &work->tallies[each->stored];
-        each->seen_in = input + 1;
-        *own = (tally){input + 1, own->input == input + 1 ? own->hits + 1 : 1};
-        if (found->hits == 0 || own->hits * sample_size(work, found->likest) >
+        if (each->seen_in != input + 1)
+            *each = (probe){key, each->stored, input + 1, 0};
+        if (each->variants >> variant & 1)
+            return;
+        each->variants |= UINT64_C(1) << variant;
+        if (variant > 0 && found->read.records / MOST_GROWTH >
+                               work->history->stored[each->stored].position.records)
+            continue;
+        if (own->input != input + 1)
+            *own = (tally){.input = input + 1};
+
+        size_t hits = ++own->hits[variant];
+        if (found->hits == 0 || hits * sample_size(work, found->likest) >
                                     found->hits * sample_size(work, each->stored)) {
             found->likest = each->stored;
-            found->hits = own->hits;
+            found->hits = hits;
         }
     }
 }
@@ -151,12 +166,17 @@ static weir_status look_at_record(void *arg, size_t input, const weir_record *re
 {
     comparison *work = arg;
     finding *found = &work->findings[input];
-    uint64_t family = work->history->matches[input].family, key = family ^ (uint32_t)hash;
+    uint64_t family = work->history->matches[input].family, key, hashes[WEIR__VARIANTS];
 
-    (void)record;
     weir_position_advance(&found->read, hash);
-    if (work->filter[key % FILTER_BITS / 8] >> key % 8 & 1)
-        count_hits(work, input, key);
+    for (uint64_t left = weir__record_variants(record, hashes); left != 0; left &= left - 1) {
+        unsigned variant = (unsigned)__builtin_ctzll(left);
+        key = family ^ (uint32_t)hashes[variant];
+        /* With no value left, a variant would equal any empty record. */
+        if ((variant == 0 || hashes[variant] != 0) &&
+            work->filter[key % FILTER_BITS / 8] >> key % 8 & 1)
+            count_hits(work, input, key, variant);
+    }
 
     key = family ^ found->read.hash;
     size_t at = first_with(work->stops, work->stop_count, sizeof(stop), key);

@@ -40,26 +40,55 @@ bool weir_position_is_pending(const weir_position *position)
 }
 
 /* Null and empty values are left out, as a program that saves a file again may swap them. */
+static inline bool hash_value(const weir_value *value, uint64_t *hash)
+{
+    char room[WEIR_VALUE_ROOM];
+    size_t size = value->size;
+
+    if (value->type == WEIR_NULL)
+        return false;
+    const char *text =
+        weir_value_has_bytes(value) ? value->text : weir_value_print(value, room, &size);
+    if (size > 0)
+        *hash = XXH3_64bits(text, size);
+    return size > 0;
+}
+
 uint64_t weir__record_hash(const weir_record *record)
 {
     const weir__record *whole = weir__record_of(record);
-    uint64_t hash = 0;
+    uint64_t hash = 0, next = 0;
 
     if (whole->mark != WEIR__ONWARD)
         return XXH3_64bits(whole->raw, whole->raw == NULL ? 0 : whole->raw_size);
-    for (size_t i = 0; i < record->columns->count; i++) {
-        const weir_value *value = &record->values[i];
-        char room[WEIR_VALUE_ROOM];
-        size_t size = value->size;
-
-        if (value->type == WEIR_NULL)
-            continue;
-        const char *text =
-            weir_value_has_bytes(value) ? value->text : weir_value_print(value, room, &size);
-        if (size > 0)
-            hash = chain(hash, XXH3_64bits(text, size));
-    }
+    for (size_t i = 0; i < record->columns->count; i++)
+        if (hash_value(&record->values[i], &next))
+            hash = chain(hash, next);
     return hash;
+}
+
+uint64_t weir__record_variants(const weir_record *record, uint64_t hashes[WEIR__VARIANTS])
+{
+    enum { EDGE = 24, SINGLES = 2 * EDGE, MOST_AT_END = WEIR__VARIANTS - 1 - SINGLES };
+    size_t count = weir__record_of(record)->mark == WEIR__ONWARD ? record->columns->count : 0;
+    size_t singles = 0, last = 0;
+    uint64_t next = 0;
+
+    hashes[0] = count > 0 ? 0 : weir__record_hash(record);
+    for (size_t i = 0; i < count; i++) {
+        size_t left = count - i, chained = singles;
+        if (i > 0 && left <= MOST_AT_END) {
+            hashes[SINGLES + left] = hashes[0];
+            last = last > 0 ? last : left;
+        }
+        if (left > 1 && (i < EDGE || left <= EDGE))
+            hashes[++singles] = hashes[0];
+        if (!hash_value(&record->values[i], &next))
+            continue;
+        for (size_t at = 0; at <= chained; at++)
+            hashes[at] = chain(hashes[at], next);
+    }
+    return ((UINT64_C(2) << singles) - 1) | ((UINT64_C(1) << last) - 1) << (SINGLES + 1);
 }
 
 bool weir__tracking_skips(const weir__tracking *tracking, size_t input)

@@ -52,6 +52,13 @@ void weir__tracking_count(weir__tracking *tracking, const weir__block *block);
 /** Of a decoded record. It does not depend on quoting or line ends. Positions store it. */
 uint64_t weir__record_hash(const weir_record *record);
 
+enum { WEIR__VARIANTS = 64 };
+
+/** The hashes that it would have had before it gained columns: without one of those near either
+ *  end, or without several at its end. Each place in `hashes` always stands for the same columns,
+ *  and the first for none. The result has a bit for each place that was filled. */
+uint64_t weir__record_variants(const weir_record *record, uint64_t hashes[WEIR__VARIANTS]);
+
 /** A worker, before any step has seen the block: hashes its records, and ends withheld ones. */
 weir_status weir__tracking_decoded(const weir__tracking *tracking, weir__block *block);
 /** A worker, when all of the block's records have ended: takes settled ones from their targets. */

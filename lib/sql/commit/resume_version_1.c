@@ -67,6 +67,18 @@ static weir_status refuse(const weir__migration *work, const char *what)
         what, (uintmax_t)work->old->records);
 }
 
+/* One count ran through all the logs, so lines that an earlier one has gained shift all the rest.
+ */
+static weir_status refuse_logs(const weir__migration *work)
+{
+    return weir_context_fail(work->context,
+                             "an earlier version of weir counted %ju records through %zu logs "
+                             "together, and one before the last has grown or changed, so it is not "
+                             "known which are loaded; delete the rows of these logs from the "
+                             "table, and give --again to load them from the top",
+                             (uintmax_t)work->old->records, work->file_count);
+}
+
 /* Steps that keep state must see the same records first. Rows that they added at their end are the
  * same only if no input follows. */
 static bool has_same_course(const weir__migration *work)
@@ -90,7 +102,11 @@ static weir_status take_position(weir__migration *work, bool is_verified)
 
     if (status != WEIR_OK)
         return status;
-    if (!carries_on && (work->left > 0 || (!is_verified && work->hash != old->consumed)))
+
+    bool differs = work->left > 0 || (!is_verified && work->hash != old->consumed);
+    if (differs && work->file_count > 1 && weir__inputs_grow(work->context))
+        return refuse_logs(work);
+    if (differs && !carries_on)
         return refuse(work, "the input");
     if (!carries_on && has_state && (old->job != resume->mine.job || !has_same_course(work)))
         return refuse(work, "the job or its list of files");
