@@ -39,7 +39,8 @@ typedef struct weir_position {
     uint64_t part; /* rows made of the last of those records, or 0 for all of them */
     uint64_t hash; /* of those records, or 0 if it is not known */
     weir_sample sample;
-    bool is_complete; /* the input has no others */
+    const char *filter; /* one word that tells a part of those records from others; may be NULL */
+    bool is_complete;   /* the input has no others */
 
     /* Records are settled when the run that committed them has finished. Until then a rerun reads
      * them again, for the sake of steps that keep state, of rejects and of other targets. */
@@ -175,6 +176,10 @@ WEIR_API weir_row_place weir_record_place(const weir_context *context, const wei
 /** From `write` on: the `records`, `hash` and `sample` of an input up to the end of the block in
  *  hand, and in `finish` or later its `cursor`. */
 WEIR_API const weir_position *weir_position_reached(const weir_context *context, size_t input);
+
+/** Likewise its `filter`, once the input has been read to its end. That of the last input that was
+ *  read is good until the next block. */
+WEIR_API const char *weir_position_filter(const weir_context *context, size_t input);
 
 /** In `write`: ends a row that an earlier run has committed, counted as skipped. */
 WEIR_API void weir_record_skip(weir_record *record);

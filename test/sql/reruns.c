@@ -566,3 +566,22 @@ ON_SQLITE(reruns, of_small_loaded_files_only_the_header_is_read)
     run(db, job, "800 written");
     cr_assert_lt(bytes_read_by_rerun() - for_one, FILES * LINES * LINE_SIZE / 4);
 }
+
+ON_ALL(reruns, a_file_that_is_cut_to_a_few_old_records_is_a_question)
+{
+    static const char *const cuts[] = {"NR <= 41", "NR == 1 || NR > 19970", "NR % 500 == 1"};
+
+    write_numbered("all.csv", "a\n", "%d\n", 1, 20000);
+    shell("mkdir in; cp all.csv in/m.csv; head -n 101 all.csv >in/n.csv");
+    run(db, FOLDER ONCE, "written");
+    for (size_t i = 0; i < sizeof cuts / sizeof *cuts; i++) {
+        shell(test_format("awk '%s' all.csv >in/m.csv", cuts[i]));
+        stop(db, FOLDER ONCE, "still holds many");
+    }
+    write_numbered("in/m.csv", "a\n", "%d\n", 19998, 20037);
+    run(db, FOLDER ONCE, "40 written");
+    for (int i = 1; i <= 5; i++) {
+        write_numbered("in/n.csv", "a\n", "%d\n", i, i);
+        stop(db, FOLDER ONCE, "still holds many");
+    }
+}

@@ -218,6 +218,7 @@ void weir__flow_destroy(weir__flow *flow)
     weir_buffer_free(&flow->common.inputs);
     weir_schema_free(&flow->common.usage.names);
     weir__ledger_free(&flow->common.ledger);
+    weir_pool_free(&flow->common.tracking.filters);
     weir_pool_free(&flow->pool);
     pthread_mutex_destroy(&flow->common.totals.lock);
     weir__rejects_free(&flow->common.rejects);

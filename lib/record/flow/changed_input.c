@@ -32,6 +32,11 @@ typedef struct stop {
     size_t stored;
 } stop;
 
+typedef struct member {
+    uint64_t family;
+    size_t stored;
+} member;
+
 typedef struct finding {
     weir_position read;
     size_t resumes;      /* the stored position whose committed records it starts with, plus one */
@@ -41,9 +46,9 @@ typedef struct finding {
 typedef struct comparison {
     weir_history *history;
     weir_pool pool;
-    uint64_t *families; /* of stored positions, sorted */
-    probe *probes;      /* sorted */
-    stop *stops;        /* sorted */
+    member *families; /* of stored positions, sorted */
+    probe *probes;    /* sorted */
+    stop *stops;      /* sorted */
     size_t family_count, probe_count, stop_count;
     uint8_t *filter; /* a bit for each probe, which spares most records the search */
     tally *tallies;  /* for each stored position */
@@ -80,7 +85,7 @@ static bool choose_inputs(comparison *work)
 
     for (size_t i = 0; i < history->stored_count; i++)
         if (history->stored[i].family != 0)
-            work->families[work->family_count++] = history->stored[i].family;
+            work->families[work->family_count++] = (member){history->stored[i].family, i};
     qsort(work->families, work->family_count, sizeof *work->families, by_key);
     for (size_t i = 0; i < history->count; i++) {
         const weir_input_match *match = &history->matches[i];
@@ -200,6 +205,22 @@ static bool is_edited(const comparison *work, const finding *found)
     return found->hits > 0 && found->hits * EDITED_ONE_IN >= (old < now ? old : now);
 }
 
+/* The stored position of which an input is a part too small for the sample to show, or SIZE_MAX. */
+static size_t find_whole(const comparison *work, size_t input)
+{
+    const weir_history *history = work->history;
+    uint64_t family = history->matches[input].family;
+
+    for (size_t at = first_with(work->families, work->family_count, sizeof(member), family);
+         at < work->family_count && work->families[at].family == family; at++) {
+        size_t stored = work->families[at].stored;
+        if (weir__record_filter_holds(history->stored[stored].position.filter,
+                                      &work->findings[input].read.sample))
+            return stored;
+    }
+    return SIZE_MAX;
+}
+
 static weir_status refuse_edit(weir_context *context, const char *name, const weir_position *old)
 {
     if (weir_position_is_pending(old))
@@ -228,13 +249,15 @@ static weir_status judge(weir_context *context, comparison *work, size_t input, 
         if (!stored->is_taken && may_resume(stored, grows))
             return go_on_from(history, input, found->resumes - 1);
     }
-    if (!is_edited(work, found))
+
+    size_t old = is_edited(work, found) ? found->likest : find_whole(work, input);
+    if (old == SIZE_MAX)
         return WEIR_OK;
 
-    const weir_stored_position *likest = &history->stored[found->likest];
+    const weir_stored_position *likest = &history->stored[old];
     if (!weir_context_settings(context)->carry_on)
         return refuse_edit(context, history->matches[input].name, &likest->position);
-    return likest->is_taken ? WEIR_OK : go_on_from(history, input, found->likest);
+    return likest->is_taken ? WEIR_OK : go_on_from(history, input, old);
 }
 
 /* To load the new content without a word would leave the rest of the old one unloaded. */

@@ -202,7 +202,8 @@ weir_status weir__flow_seek(weir__flow *flow, weir_error *error)
     tracking->target_count = flow->outlet_count;
     tracking->floors = weir_pool_alloc(&flow->pool, (tracking->count + 1) * flow->outlet_count,
                                        sizeof *tracking->floors);
-    if (tracking->floors == NULL)
+    tracking->filter = weir_pool_alloc(&flow->pool, 1, sizeof *tracking->filter);
+    if (tracking->floors == NULL || tracking->filter == NULL)
         return weir_error_no_memory(error);
     for (size_t i = 0; i < tracking->count && status == WEIR_OK; i++) {
         set_floors(flow, i);

@@ -167,19 +167,36 @@ void weir__tracking_arrived(const weir__tracking *tracking, weir__block *block)
     }
 }
 
+static weir_status turn_to(weir__tracking *tracking, size_t input)
+{
+    const char *text = weir__record_filter_spell(tracking->filter);
+    weir_position *left = &tracking->inputs[tracking->following].reached;
+
+    if (text != NULL && !(left->filter = weir_pool_text(&tracking->filters, text, strlen(text))))
+        return WEIR_NO_MEMORY;
+    tracking->filter->count = tracking->filter->level = 0;
+    tracking->following = input;
+    return WEIR_OK;
+}
+
 /* Each record's hash becomes that of the input up to it. */
-void weir__tracking_follow(weir__tracking *tracking, weir__block *block)
+weir_status weir__tracking_follow(weir__tracking *tracking, weir__block *block)
 {
     if (!weir__tracking_is_on(tracking) || block->hashes.size == 0)
-        return;
+        return WEIR_OK;
+    if (block->place.input != tracking->following &&
+        turn_to(tracking, block->place.input) != WEIR_OK)
+        return WEIR_NO_MEMORY;
 
     weir_position *reached = &tracking->inputs[block->place.input].reached;
     uint64_t *hashes = (uint64_t *)block->hashes.data;
     block->place.before = reached->records;
     for (size_t i = 0; i < block->hashes.size / sizeof *hashes; i++) {
         weir_position_advance(reached, hashes[i]);
+        weir__record_filter_add(tracking->filter, (uint32_t)hashes[i]);
         hashes[i] = reached->hash;
     }
+    return WEIR_OK;
 }
 
 static bool has_further_row(const weir__record *record, size_t target)
@@ -206,6 +223,15 @@ weir_row_place weir_record_place(const weir_context *context, const weir_record 
 const weir_position *weir_position_reached(const weir_context *context, size_t input)
 {
     return &context->part->common->tracking.inputs[input].reached;
+}
+
+const char *weir_position_filter(const weir_context *context, size_t input)
+{
+    const weir__tracking *tracking = &context->part->common->tracking;
+
+    return tracking->filter != NULL && input == tracking->following
+               ? weir__record_filter_spell(tracking->filter)
+               : tracking->inputs[input].reached.filter;
 }
 
 void weir_record_skip(weir_record *record)

@@ -8,7 +8,9 @@
 #define WEIR_RECORD_TRACKING_H
 
 #include "record/blocks/block.h"
+#include "record_filter.h"
 
+#include <weir/pool.h>
 #include <weir/position.h>
 
 /** A number of records that stands for all of an input. */
@@ -33,6 +35,10 @@ typedef struct weir__tracking {
 
     size_t reading;   /* the reader's: its input, */
     uint64_t counted; /* and how many of its records it has decoded itself */
+
+    size_t following;            /* the consumer's: its input, */
+    weir__record_filter *filter; /* that one's records so far, */
+    weir_pool filters;           /* and the filters of those before it */
 } weir__tracking;
 
 static inline bool weir__tracking_is_on(const weir__tracking *tracking)
@@ -64,6 +70,6 @@ weir_status weir__tracking_decoded(const weir__tracking *tracking, weir__block *
 /** A worker, when all of the block's records have ended: takes settled ones from their targets. */
 void weir__tracking_arrived(const weir__tracking *tracking, weir__block *block);
 /** The consumer, before the block is written. */
-void weir__tracking_follow(weir__tracking *tracking, weir__block *block);
+weir_status weir__tracking_follow(weir__tracking *tracking, weir__block *block);
 
 #endif

@@ -63,14 +63,16 @@ static const char *take_line(char **text)
     return line;
 }
 
-static void read_sample(const char *text, weir_sample *sample)
+/* A filter may follow the sample, after a space. */
+static void read_hashes(const char *text, weir_position *position)
 {
-    size_t size = strlen(text);
+    size_t size = strcspn(text, " ");
 
+    position->filter = text[size] != '\0' ? text + size + 1 : NULL;
     for (size_t at = 0; at + HEX_DIGITS <= size; at += HEX_DIGITS) {
         char digits[HEX_DIGITS + 1] = "";
         memcpy(digits, text + at, HEX_DIGITS);
-        weir_sample_add(sample, (uint32_t)strtoul(digits, NULL, 16));
+        weir_sample_add(&position->sample, (uint32_t)strtoul(digits, NULL, 16));
     }
 }
 
@@ -88,7 +90,7 @@ weir__input_entry weir__input_entry_of(const weir__progress_row *row)
         return input;
     position->identity = take_line(&text);
     position->settled = strtoull(take_line(&text), NULL, 10);
-    read_sample(take_line(&text), &position->sample);
+    read_hashes(take_line(&text), position);
     position->cursor = *text != '\0' ? text : NULL;
     position->records = row->records;
     position->part = row->part;
@@ -106,6 +108,8 @@ weir__progress_row weir__input_entry_row(const weir__input_entry *input, weir_bu
     weir_buffer_printf(text, "%s\n%" PRIu64 "\n", position->identity, position->settled);
     for (size_t i = 0; i < position->sample.count; i++)
         weir_buffer_printf(text, "%08" PRIx32, position->sample.hashes[i]);
+    if (position->filter != NULL)
+        weir_buffer_printf(text, " %s", position->filter);
     weir_buffer_printf(text, "\n%s", position->cursor != NULL ? position->cursor : "");
     return (weir__progress_row){.entry = position->id,
                                 .job = input->job,

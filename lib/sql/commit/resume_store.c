@@ -59,8 +59,7 @@ static weir_db_result write_input(weir__resume *resume, size_t index, const weir
     return weir__progress_write(&resume->progress, &row, *stamp);
 }
 
-/* The position of an input that has been read to its end. */
-static weir_position completed(const weir__resume *resume, size_t index)
+static weir_position so_far(const weir__resume *resume, size_t index)
 {
     const weir_position *reached = weir_position_reached(resume->context, index);
     weir_position position = resume->history.positions[index];
@@ -69,6 +68,16 @@ static weir_position completed(const weir__resume *resume, size_t index)
     position.part = 0;
     position.hash = reached->hash;
     position.sample = reached->sample;
+    position.filter = NULL;
+    return position;
+}
+
+/* The position of an input that has been read to its end. */
+static weir_position completed(const weir__resume *resume, size_t index)
+{
+    weir_position position = so_far(resume, index);
+
+    position.filter = weir_position_filter(resume->context, index);
     position.is_complete = true;
     return position;
 }
@@ -87,7 +96,7 @@ static weir_position settled(const weir__resume *resume, size_t index, weir_posi
 /* The sample may hold some records beyond the position, which are the input's all the same. */
 static weir_position stopped_at(const weir__resume *resume, const weir__position *at)
 {
-    weir_position position = completed(resume, at->place.input);
+    weir_position position = so_far(resume, at->place.input);
 
     position.records = at->place.records;
     position.part = at->place.is_last ? 0 : at->part;
