@@ -1,8 +1,10 @@
 /* The second night: what a rerun makes of files that have come, gone, moved or changed. */
 #include "database.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 TestSuite(reruns, .timeout = 120);
 
@@ -583,5 +585,39 @@ ON_ALL(reruns, a_file_that_is_cut_to_a_few_old_records_is_a_question)
     for (int i = 1; i <= 5; i++) {
         write_numbered("in/n.csv", "a\n", "%d\n", i, i);
         stop(db, FOLDER ONCE, "still holds many");
+    }
+}
+
+/* The file that it is killed in takes many thousand commits. */
+static void kill_when_journal_has(const char *part, int times)
+{
+    test_process process = test_weir_start("run", "job.yaml");
+    const char *count =
+        test_format("test $(grep -c '%s' out/.rejects.jsonl.journal) = %d", part, times);
+
+    while (test_shell(count).status != 0)
+        usleep(1000);
+    kill(process.pid, SIGKILL);
+    cr_assert_eq(test_wait(process).status, 128 + SIGKILL);
+}
+
+ON_ALL(reruns, the_rejects_of_a_killed_run_outlive_its_files)
+{
+    const char *job = "source: {csv: {path: 'in/*.csv', types: {a: integer}}}\n"
+                      "rejects: out/rejects.jsonl\n" STEPS;
+
+    db_run(db, "CREATE TABLE t (a INTEGER CHECK (a <> 0))");
+    shell("mkdir in; printf 'a\\n1\\nx\\n0\\n2\\n3\\n4\\n5\\n' >in/1.csv");
+    write_numbered("in/2.csv", "a\n6\n7\n8\n9\ny\n", "%d\n", 10, 300000);
+    job_write(db, "job.yaml", job);
+    for (int kills = 1; kills <= 2; kills++)
+        kill_when_journal_has("\"raw\":\"y\"", kills);
+    shell("printf '{\"file\":\"in/1.csv\",\"li' >>out/.rejects.jsonl.journal;"
+          "rm in/*; printf 'a\\nz\\n' >in/3.csv");
+    for (int night = 0; night < 2; night++) {
+        run(db, job, "");
+        shell("cp out/rejects.jsonl .");
+        cr_assert_str_eq(rejected_lines(), "3 4 6 2 ");
+        cr_assert_not(test_exists("out/.rejects.jsonl.journal"));
     }
 }

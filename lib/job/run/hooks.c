@@ -79,6 +79,12 @@ static weir_status on_reject(weir_context *context, void *arg, const weir__rejec
     return callers(run)->on_reject(context, &shown, callers_arg(run));
 }
 
+static weir_status on_reject_ahead(weir_context *context, void *arg,
+                                   const weir__rejection *rejection)
+{
+    return weir__rejects_add_ahead(context, &((weir__document_run *)arg)->rejects, rejection);
+}
+
 static weir_status gather(weir_context *context, void *arg)
 {
     weir__document_run *run = arg;
@@ -137,6 +143,7 @@ weir__flow_hooks weir__hooks_for(weir__document_run *run)
         .on_start = on_start,
         .on_records = watches_records(run) ? on_records : NULL,
         .on_reject = on_reject,
+        .on_reject_ahead = on_reject_ahead,
         .gather = gather,
         .validate = validate,
         .on_end = on_end,

@@ -18,9 +18,10 @@ weir_status weir__rejects_open(weir_context *context, weir__rejects *file)
         status = weir__row_files_open(context, file->rows_path, file->path, &file->rows);
     if (status != WEIR_OK)
         return status;
-    return weir_output_open(context, file->path,
-                            file->old_lines != NULL ? WEIR_OUTPUT_REPLACE : WEIR_OUTPUT_APPEND,
-                            &file->output, weir_context_error(context));
+    status = weir_output_open(context, file->path,
+                              file->old_lines != NULL ? WEIR_OUTPUT_REPLACE : WEIR_OUTPUT_APPEND,
+                              &file->output, weir_context_error(context));
+    return status == WEIR_OK ? weir__rejects_name_journal(file) : status;
 }
 
 static void add_text(weir_buffer *out, const char *key, const char *text, size_t size)
@@ -44,13 +45,24 @@ static void spell_record(const weir_record *record, weir_buffer *out)
     weir_buffer_printf(out, "}");
 }
 
-/* `rejection` is `whole` as it is shown. */
-static weir_status add_line(weir_context *context, weir__rejects *file,
-                            const weir_rejection *rejection, const weir__rejection *whole)
+/* The result may point into `spelled`. */
+static weir_rejection show(const weir__rejection *rejection, weir_buffer *spelled)
+{
+    weir_rejection shown = {rejection->origin, rejection->segment, rejection->reason};
+
+    if (shown.origin.file == NULL)
+        shown.origin.file = "";
+    if (shown.origin.raw == NULL) {
+        spell_record(rejection->record, spelled);
+        shown.origin.raw = spelled->data;
+        shown.origin.raw_size = spelled->size;
+    }
+    return shown;
+}
+
+static void spell_line(const weir__rejects *file, const weir_rejection *rejection, weir_buffer *out)
 {
     const weir_origin *origin = &rejection->origin;
-    weir_buffer *out = &file->lines;
-    size_t start = out->size;
     char tag[WEIR__TAG_SIZE];
 
     add_text(out, "{\"file\":", origin->file, strlen(origin->file));
@@ -68,6 +80,16 @@ static weir_status add_line(weir_context *context, weir__rejects *file,
     if (weir__flow_tag_input(file->flow, origin->file, tag))
         weir_buffer_printf(out, ",\"input\":\"%s\"", tag);
     weir_buffer_printf(out, "}\n");
+}
+
+/* `rejection` is `whole` as it is shown. */
+static weir_status add_line(weir_context *context, weir__rejects *file,
+                            const weir_rejection *rejection, const weir__rejection *whole)
+{
+    weir_buffer *out = &file->lines;
+    size_t start = out->size;
+
+    spell_line(file, rejection, out);
     if (out->failed)
         return weir_error_no_memory(weir_context_error(context));
     if (weir__rejects_has_line(file, out->data + start, out->size - start)) {
@@ -126,19 +148,13 @@ static weir_status carry_once(weir_context *context, weir__rejects *file)
 weir_status weir__rejects_add(weir_context *context, weir__rejects *file,
                               const weir__rejection *rejection)
 {
-    weir_rejection shown = {rejection->origin, rejection->segment, rejection->reason};
     weir_buffer spelled = {0};
     weir_status status = carry_once(context, file);
 
     if (status != WEIR_OK)
         return status;
-    if (shown.origin.file == NULL)
-        shown.origin.file = "";
-    if (shown.origin.raw == NULL) {
-        spell_record(rejection->record, &spelled);
-        shown.origin.raw = spelled.data;
-        shown.origin.raw_size = spelled.size;
-    }
+
+    weir_rejection shown = show(rejection, &spelled);
     if (weir_rank(context) > 0 && !spelled.failed) {
         status = weir__rejects_hold(context, file, &shown);
         weir_buffer_free(&spelled);
@@ -152,6 +168,26 @@ weir_status weir__rejects_add(weir_context *context, weir__rejects *file,
     file->count++;
 
     return abandon_if_failed(file, status == WEIR_OK ? weir__rejects_spill(context, file) : status);
+}
+
+weir_status weir__rejects_add_ahead(weir_context *context, weir__rejects *file,
+                                    const weir__rejection *rejection)
+{
+    if (file->output == NULL || file->journal_path.size == 0)
+        return WEIR_OK;
+    /* What earlier runs left in the journal is copied before this one adds to it. */
+    weir_status status = carry_once(context, file);
+    if (status != WEIR_OK || rejection == NULL)
+        return status == WEIR_OK ? weir__rejects_write_journal(context, file) : status;
+
+    weir_buffer spelled = {0};
+    weir_rejection shown = show(rejection, &spelled);
+    if (!spelled.failed)
+        spell_line(file, &shown, &file->ahead);
+    if (spelled.failed || file->ahead.failed)
+        status = weir_error_no_memory(weir_context_error(context));
+    weir_buffer_free(&spelled);
+    return status;
 }
 
 weir_status weir__rejects_finish(weir_context *context, weir__rejects *file)
@@ -236,6 +272,7 @@ weir_status weir__rejects_close(weir__rejects *file, weir_status outcome, weir_e
         status = abandon_if_failed(file, weir__row_files_finish(NULL, file->rows, error));
     if (file->output != NULL)
         status = close_output(file, keep, error);
+    weir__rejects_close_journal(file, outcome == WEIR_OK && file->kept);
     if (file->held != NULL)
         (void)fclose(file->held); /* nothing in it is needed any more */
     weir_buffer_free(&file->lines);

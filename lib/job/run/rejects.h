@@ -34,11 +34,19 @@ typedef struct weir__rejects {
         old_lines; /* how many at the file's start are of earlier runs; NULL if it is appended to */
     uint64_t carried;
     weir_buffer known; /* the sorted hashes of the tagged ones among them */
+
+    /* See rejects_journal.c. */
+    weir_buffer journal_path; /* empty if there can be no journal */
+    weir_buffer ahead;        /* lines not yet written to it */
+    FILE *journal;
 } weir__rejects;
 
 weir_status weir__rejects_open(weir_context *context, weir__rejects *file);
 weir_status weir__rejects_add(weir_context *context, weir__rejects *file,
                               const weir__rejection *rejection);
+/** Notes a reject in the journal, or with NULL writes those that are noted. */
+weir_status weir__rejects_add_ahead(weir_context *context, weir__rejects *file,
+                                    const weir__rejection *rejection);
 /** Does all that can fail short of keeping the file. */
 weir_status weir__rejects_finish(weir_context *context, weir__rejects *file);
 /** Just before the targets are kept. No rerun reads settled input, so if there are positions and
@@ -63,6 +71,14 @@ weir_status weir__rejects_each_line(weir_context *context, const char *path,
 weir_status weir__rejects_carry(weir_context *context, weir__rejects *file);
 /** Whether one of those says the same as this line, which has no note of its row yet. */
 bool weir__rejects_has_line(const weir__rejects *file, const char *line, size_t size);
+
+/* rejects_journal.c */
+
+weir_status weir__rejects_name_journal(weir__rejects *file);
+/** Writes the lines in `ahead`. */
+weir_status weir__rejects_write_journal(weir_context *context, weir__rejects *file);
+/** It may be repeated. `is_spent` if the rejects file has all that the journal is needed for. */
+void weir__rejects_close_journal(weir__rejects *file, bool is_spent);
 
 /* rejects_ranks.c */
 

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -99,6 +100,9 @@ typedef struct carrying {
     weir__rejects *file;
     uint64_t lines; /* so far */
     weir_buffer name;
+    void *copied; /* a tree of the hashes of the journal's lines that stay */
+    weir_pool pool;
+    weir_buffer hashes; /* the same, as an array */
 } carrying;
 
 /* Few paths have control characters, and such a path's lines are merely never replaced. */
@@ -132,6 +136,36 @@ static weir_status carry_line(weir_context *context, void *arg, const char *line
     if (tag != NULL)
         weir_buffer_append(&file->known, &(uint64_t){hash_line(line, size)}, sizeof(uint64_t));
     file->carried += work->lines <= *file->old_lines;
+    weir_buffer_append(&file->lines, line, size);
+    return weir__rejects_spill(context, file);
+}
+
+/* Several runs may have noted one reject, and a kill may have cut a line short. */
+static weir_status carry_noted(weir_context *context, void *arg, const char *line, size_t size)
+{
+    static const char ending[] = "\"}\n";
+    carrying *work = arg;
+    weir__rejects *file = work->file;
+    const char *end = end_of_name(line, size), *tag = find(line, size, TAG_KEY);
+
+    if (end == NULL || tag == NULL ||
+        memcmp(line + size - strlen(ending), ending, strlen(ending)) != 0 ||
+        weir__flow_rereads(file->flow, read_name(work, line + strlen(FILE_KEY), end),
+                           tag + strlen(TAG_KEY)) ||
+        weir__flow_reads_on(file->flow, tag + strlen(TAG_KEY)) ||
+        weir__rejects_has_line(file, line, size))
+        return WEIR_OK;
+
+    uint64_t *hash = weir_pool_alloc(&work->pool, 1, sizeof *hash), **found;
+    if (hash == NULL)
+        return WEIR_NO_MEMORY;
+    *hash = hash_line(line, size);
+    if ((found = tsearch(hash, &work->copied, by_hash)) == NULL)
+        return WEIR_NO_MEMORY;
+    if (*found != hash)
+        return WEIR_OK;
+    weir_buffer_append(&work->hashes, hash, sizeof *hash);
+    file->carried++;
     weir_buffer_append(&file->lines, line, size);
     return weir__rejects_spill(context, file);
 }
@@ -183,6 +217,34 @@ weir_status weir__rejects_each_line(weir_context *context, const char *path,
     return status;
 }
 
+static void sort_known(weir__rejects *file)
+{
+    if (file->known.size > 0)
+        qsort(file->known.data, file->known.size / sizeof(uint64_t), sizeof(uint64_t), by_hash);
+}
+
+static void leave_in_pool(void *hash)
+{
+    (void)hash;
+}
+
+static weir_status carry_journal(weir_context *context, carrying *work)
+{
+    weir__rejects *file = work->file;
+    weir_status status =
+        weir__rejects_each_line(context, file->journal_path.data, carry_noted, work);
+
+    if (work->hashes.size > 0)
+        weir_buffer_append(&file->known, work->hashes.data, work->hashes.size);
+    sort_known(file);
+    if (status == WEIR_OK && work->hashes.failed)
+        status = WEIR_NO_MEMORY;
+    tdestroy(work->copied, leave_in_pool);
+    weir_pool_free(&work->pool);
+    weir_buffer_free(&work->hashes);
+    return status;
+}
+
 weir_status weir__rejects_carry(weir_context *context, weir__rejects *file)
 {
     carrying work = {file, .name = {0}};
@@ -191,10 +253,11 @@ weir_status weir__rejects_carry(weir_context *context, weir__rejects *file)
         return WEIR_OK;
 
     weir_status status = weir__rejects_each_line(context, file->path, carry_line, &work);
+    sort_known(file);
+    if (status == WEIR_OK && !file->appends)
+        status = carry_journal(context, &work);
     if (status == WEIR_OK && (work.name.failed || file->known.failed))
         status = WEIR_NO_MEMORY;
     weir_buffer_free(&work.name);
-    if (file->known.size > 0)
-        qsort(file->known.data, file->known.size / sizeof(uint64_t), sizeof(uint64_t), by_hash);
     return status;
 }

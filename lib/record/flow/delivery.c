@@ -236,6 +236,8 @@ static weir_status write_shares(const weir__delivery *delivery, weir_instance *s
     weir__common *common = delivery->common;
     weir_status status = weir__tracking_follow(&common->tracking, block);
 
+    if (status == WEIR_OK)
+        status = weir__rejects_announce(delivery->context, block);
     common->rejects.in_hand = block;
     for (size_t i = 0; i < common->plan->target_count && status == WEIR_OK; i++)
         status = write_share(delivery, &delivery->outlets[i], self, block);

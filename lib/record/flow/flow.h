@@ -83,6 +83,10 @@ typedef struct weir__flow_hooks {
                               weir_record *const *records, size_t count);
     /** In input order, if settings.rejects is set. */
     weir_status (*on_reject)(weir_context *context, void *arg, const weir__rejection *rejection);
+    /** Likewise but earlier, in any order: before a target can commit a position beyond the record.
+     *  Each group of them ends with NULL. It is called only if a target commits in steps. */
+    weir_status (*on_reject_ahead)(weir_context *context, void *arg,
+                                   const weir__rejection *rejection);
     /** On every rank of a flow that is spread, when its records have ended, also by a failure. */
     weir_status (*gather)(weir_context *context, void *arg);
     /** When all targets have finished, and before any is kept. */
@@ -170,6 +174,8 @@ weir_status weir__flow_list_rereading(weir__flow *flow);
 bool weir__flow_tag_input(const weir__flow *flow, const char *file, char tag[WEIR__TAG_SIZE]);
 /** Whether this run reads again all that a reject came from. `tag` may be NULL. */
 bool weir__flow_rereads(const weir__flow *flow, const char *file, const char *tag);
+/** Whether it reads what unfinished runs have read of the input with that tag, as of a log. */
+bool weir__flow_reads_on(const weir__flow *flow, const char *tag);
 /** Whether a target stores positions. */
 bool weir__flow_tracks(const weir__flow *flow);
 

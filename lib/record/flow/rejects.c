@@ -31,6 +31,42 @@ static weir_status report(weir_context *context, const weir_record *record, cons
     return status;
 }
 
+static weir_status announce(weir_context *context, const weir__rejection *rejection)
+{
+    const weir__common *common = context->part->common;
+    const weir__flow_hooks *hooks = &common->plan->hooks;
+
+    return common->tracking.commits_in_steps && common->plan->settings.rejects &&
+                   hooks->on_reject_ahead != NULL && !common->is_echo
+               ? hooks->on_reject_ahead(context, hooks->arg, rejection)
+               : WEIR_OK;
+}
+
+weir_status weir__rejects_announce(weir_context *context, const weir__block *block)
+{
+    weir_status status = WEIR_OK;
+
+    if (block->first_refused == NULL || !context->part->common->tracking.commits_in_steps)
+        return WEIR_OK;
+    for (const weir__record *record = block->first_refused; record != NULL && status == WEIR_OK;
+         record = weir__record_next(record))
+        if (record->mark == WEIR__REJECTED)
+            status =
+                announce(context, &(weir__rejection){weir_record_origin(&record->public),
+                                                     record->refusal->segment,
+                                                     record->refusal->reason, &record->public});
+    return status == WEIR_OK ? announce(context, NULL) : status;
+}
+
+static weir_status announce_refusal(weir_context *context, const weir_record *record,
+                                    const char *reason)
+{
+    weir_status status = announce(context, &(weir__rejection){weir_record_origin(record),
+                                                              context->part->path, reason, record});
+
+    return status == WEIR_OK ? announce(context, NULL) : status;
+}
+
 static bool is_fanned(const weir__record *record)
 {
     return record->flags & (WEIR__FANNED | WEIR__TWIN);
@@ -198,6 +234,9 @@ weir_status weir_record_reject(weir_context *context, weir_record *record, const
     (void)vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
 
+    weir_status status = context->consuming ? announce_refusal(context, record, reason) : WEIR_OK;
+    if (status != WEIR_OK)
+        return status;
     if (whole->block == NULL)
         return reject_kept(context, whole, reason);
     return context->consuming ? reject_in_hand(context, whole, reason)

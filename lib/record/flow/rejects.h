@@ -18,6 +18,9 @@ typedef struct weir__rejects {
  *  that the job does not tolerate. */
 weir_status weir__rejects_report(weir_context *context, const weir__record *record);
 
+/** Before a block is written: shows its rejects to `on_reject_ahead`. */
+weir_status weir__rejects_announce(weir_context *context, const weir__block *block);
+
 /** Corrects the counts for the copies that were refused late. Call it once a block is settled. */
 weir_status weir__rejects_count_late(weir_context *context);
 

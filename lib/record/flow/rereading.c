@@ -17,6 +17,8 @@ struct weir__rereading {
     size_t input_count;
     uint64_t *restarted; /* the sorted ids of the positions that are read from their top */
     size_t restarted_count;
+    uint64_t *unsettled; /* likewise, of those whose unsettled records are read */
+    size_t unsettled_count;
 };
 
 static int by_path(const void *a, const void *b)
@@ -52,14 +54,19 @@ weir_status weir__flow_list_rereading(weir__flow *flow)
     struct weir__rereading *list = weir_pool_alloc(&flow->pool, 1, sizeof *list);
     if (list == NULL ||
         !(list->inputs = weir_pool_alloc(&flow->pool, count, sizeof(named_input))) ||
-        !(list->restarted = weir_pool_alloc(&flow->pool, count, sizeof(uint64_t))))
+        !(list->restarted = weir_pool_alloc(&flow->pool, count, sizeof(uint64_t))) ||
+        !(list->unsettled = weir_pool_alloc(&flow->pool, count, sizeof(uint64_t))))
         return WEIR_NO_MEMORY;
     for (size_t i = 0; i < count; i++) {
         if (notes[i].path != NULL)
             list->inputs[list->input_count++] = (named_input){notes[i].path, i};
         if (tracker != NULL && is_restarted(flow, &tracker->positions[i]))
             list->restarted[list->restarted_count++] = tracker->positions[i].id;
+        if (tracker != NULL && !tracker->positions[i].is_settled &&
+            !flow->common.plan->settings.carry_on)
+            list->unsettled[list->unsettled_count++] = tracker->positions[i].id;
     }
+    qsort(list->unsettled, list->unsettled_count, sizeof(uint64_t), by_id);
     qsort(list->inputs, list->input_count, sizeof(named_input), by_path);
     qsort(list->restarted, list->restarted_count, sizeof(uint64_t), by_id);
     if (tracker != NULL)
@@ -146,6 +153,16 @@ bool weir__flow_rereads(const weir__flow *flow, const char *file, const char *ta
     /* Nothing was ever committed of that content, and the file is now read in its place. */
     return is_input && is_restarted(flow, &tracker->positions[input]) &&
            !has_id(tracker->stored_ids, tracker->stored_count, id);
+}
+
+bool weir__flow_reads_on(const weir__flow *flow, const char *tag)
+{
+    const weir__outlet *tracker = weir__flow_tracker(flow);
+    char *rest;
+
+    return tracker != NULL && strtoull(tag, &rest, 16) == (uint32_t)tracker->seed && *rest == '-' &&
+           has_id(flow->rereading->unsettled, flow->rereading->unsettled_count,
+                  strtoull(rest + 1, NULL, 16));
 }
 
 bool weir__flow_tracks(const weir__flow *flow)

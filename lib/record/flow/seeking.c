@@ -200,6 +200,9 @@ weir_status weir__flow_seek(weir__flow *flow, weir_error *error)
     if (weir__flow_tracker(flow) == NULL)
         return WEIR_OK;
     tracking->target_count = flow->outlet_count;
+    for (size_t i = 0; i < flow->outlet_count; i++)
+        tracking->commits_in_steps |=
+            flow->outlets[i].positions != NULL && (flow->outlets[i].traits & WEIR_TARGET_COMMITS);
     tracking->floors = weir_pool_alloc(&flow->pool, (tracking->count + 1) * flow->outlet_count,
                                        sizeof *tracking->floors);
     tracking->filter = weir_pool_alloc(&flow->pool, 1, sizeof *tracking->filter);

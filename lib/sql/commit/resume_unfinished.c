@@ -133,10 +133,6 @@ static void note_unfinished(const weir__decision *work, const weir__run_entry *r
                               "%s is no longer among the input, and only its first %ju records "
                               "were loaded",
                               stored->position.name, (uintmax_t)stored->position.records);
-        else if (weir_context_settings(work->context)->rejects)
-            weir_context_note(work->context,
-                              "files that an unfinished run loaded are no longer among the input; "
-                              "if it was killed, their rejects were not written");
     }
 }
 
