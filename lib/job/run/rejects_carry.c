@@ -152,7 +152,7 @@ static weir_status carry_noted(weir_context *context, void *arg, const char *lin
         memcmp(line + size - strlen(ending), ending, strlen(ending)) != 0 ||
         weir__flow_rereads(file->flow, read_name(work, line + strlen(FILE_KEY), end),
                            tag + strlen(TAG_KEY)) ||
-        weir__flow_reads_on(file->flow, tag + strlen(TAG_KEY)) ||
+        weir__flow_supersedes(file->flow, tag + strlen(TAG_KEY)) ||
         weir__rejects_has_line(file, line, size))
         return WEIR_OK;
 

@@ -174,8 +174,9 @@ weir_status weir__flow_list_rereading(weir__flow *flow);
 bool weir__flow_tag_input(const weir__flow *flow, const char *file, char tag[WEIR__TAG_SIZE]);
 /** Whether this run reads again all that a reject came from. `tag` may be NULL. */
 bool weir__flow_rereads(const weir__flow *flow, const char *file, const char *tag);
-/** Whether it reads what unfinished runs have read of the input with that tag, as of a log. */
-bool weir__flow_reads_on(const weir__flow *flow, const char *tag);
+/** Whether an unfinished run's rejects with that tag are needless: the flow reads those records
+ *  again, or nothing of their input was committed. */
+bool weir__flow_supersedes(const weir__flow *flow, const char *tag);
 /** Whether a target stores positions. */
 bool weir__flow_tracks(const weir__flow *flow);
 

@@ -155,14 +155,16 @@ bool weir__flow_rereads(const weir__flow *flow, const char *file, const char *ta
            !has_id(tracker->stored_ids, tracker->stored_count, id);
 }
 
-bool weir__flow_reads_on(const weir__flow *flow, const char *tag)
+bool weir__flow_supersedes(const weir__flow *flow, const char *tag)
 {
     const weir__outlet *tracker = weir__flow_tracker(flow);
     char *rest;
 
-    return tracker != NULL && strtoull(tag, &rest, 16) == (uint32_t)tracker->seed && *rest == '-' &&
-           has_id(flow->rereading->unsettled, flow->rereading->unsettled_count,
-                  strtoull(rest + 1, NULL, 16));
+    if (tracker == NULL || strtoull(tag, &rest, 16) != (uint32_t)tracker->seed || *rest != '-')
+        return false;
+    uint64_t id = strtoull(rest + 1, NULL, 16);
+    return has_id(flow->rereading->unsettled, flow->rereading->unsettled_count, id) ||
+           !has_id(tracker->stored_ids, tracker->stored_count, id);
 }
 
 bool weir__flow_tracks(const weir__flow *flow)
