@@ -179,6 +179,7 @@ ON_MARIADB(manners, a_staging_table_that_a_restart_left_is_dropped_by_the_next_l
     test_process load = test_weir_start("run", job_write(db, "job.yaml", job));
     while (db_tables(db)[0] == '\0')
         usleep(2000);
+    kill(load.pid, SIGSTOP); /* short of its hook, it would reconnect and claim the table again */
     database_disconnect(db);
     assert_done(test_run(SERVERS_SCRIPT, "restart", db->name), "");
     test_assert_contains(db_tables(db), "weir_stage_");

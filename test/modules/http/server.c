@@ -42,8 +42,10 @@ static void converse(server *self, int connection)
 {
     for (size_t index; (index = self->count) < MOST_REQUESTS - 1 &&
                        receive(connection, &self->requests[index]);) {
-        const char *answer =
-            index < sizeof self->answers / sizeof *self->answers ? self->answers[index] : NULL;
+        /* An answer that names the port is set after this thread has started. */
+        const char *answer = index < sizeof self->answers / sizeof *self->answers
+                                 ? __atomic_load_n(&self->answers[index], __ATOMIC_ACQUIRE)
+                                 : NULL;
         if (answer == NULL)
             answer = strstr(self->requests[index].body, "bad") != NULL ? "422 X" : "200 X";
         self->count++;

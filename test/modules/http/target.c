@@ -124,7 +124,9 @@ Test(http, a_redirect_to_the_same_server_keeps_the_credentials)
     server moved = {0};
 
     start(&moved, "a\n", "", "");
-    moved.answers[0] = test_format("308 X\r\nLocation: http://127.0.0.1:%d/b", moved.port);
+    __atomic_store_n(&moved.answers[0],
+                     test_format("308 X\r\nLocation: http://127.0.0.1:%d/b", moved.port),
+                     __ATOMIC_RELEASE);
     test_result result = test_weir("run", "job.yaml");
     server_stop(&moved);
     expect_success(result, &moved, 2);
