@@ -1,9 +1,9 @@
-# weir_test(NAME [ENGINE_ONLY] [IN_HALVES] [NEEDS target...] ...): bin/test-NAME, a Criterion program that sees
-# the libraries' internals. NEEDS names what it runs or loads, such as weir-command or
-# weir-module-xml; the test is left out if one of them is. IN_HALVES runs a long program as two
-# tests, which start first and can use two cores.
+# weir_test(NAME [ENGINE_ONLY] [NEEDS target...] [PARTS letters...] ...): bin/test-NAME, a Criterion
+# program that sees the libraries' internals. NEEDS names what it runs or loads, such as weir-command
+# or weir-module-xml; the test is left out if one of them is. PARTS divides a long program by the
+# first letters of its suites, which must cover a to z. The parts start first, and run side by side.
 function(weir_test name)
-    weir_parse_arguments("ENGINE_ONLY;IN_HALVES" "" "NEEDS" ${ARGN})
+    weir_parse_arguments("ENGINE_ONLY" "" "NEEDS;PARTS" ${ARGN})
     if(NOT arg_SOURCES OR NOT (WEIR_JOB OR arg_ENGINE_ONLY))
         return()
     endif()
@@ -24,10 +24,11 @@ function(weir_test name)
         add_dependencies(${target} ${arg_NEEDS})
     endif()
     # Criterion's timeouts are only dependable with one test at a time.
-    if(arg_IN_HALVES)
-        add_test(NAME ${name}-1 COMMAND ${target} --jobs 1 --filter "[a-q]*")
-        add_test(NAME ${name}-2 COMMAND ${target} --jobs 1 --filter "[!a-q]*")
-        set_tests_properties(${name}-1 ${name}-2 PROPERTIES TIMEOUT 600 COST 1000)
+    if(arg_PARTS)
+        foreach(letters IN LISTS arg_PARTS)
+            add_test(NAME ${name}-${letters} COMMAND ${target} --jobs 1 --filter "[${letters}]*")
+            set_tests_properties(${name}-${letters} PROPERTIES TIMEOUT 600 COST 1000)
+        endforeach()
     else()
         add_test(NAME ${name} COMMAND ${target} --jobs 1)
         set_tests_properties(${name} PROPERTIES TIMEOUT 600)

@@ -16,7 +16,8 @@ build_for_tests() {
 run_tests() {
     local name=$1 passing failing
     shift
-    check "$name: tests" at_fixed_addresses ctest --test-dir "$work/$name" --parallel "$cores" \
+    # Tests spend half their time waiting for servers and other processes.
+    check "$name: tests" at_fixed_addresses ctest --test-dir "$work/$name" --parallel $((2 * cores)) \
         --output-on-failure --no-tests=error "$@"
     read -r passing failing < <(awk '/Synthesis: Tested:/ { passing += $(NF - 6); failing += $(NF - 3) }
         END { print passing + 0, failing + 0 }' "$work/$name/Testing/Temporary/LastTest.log")
