@@ -58,8 +58,10 @@ static size_t claimable(weir_instance *process, size_t batch_size)
     size_t held = process->queue.held;
     if (held >= batch_size)
         return batch_size * weir__most(1, weir__least(held, run_size(process)) / batch_size);
-    if (held == 0 || (process->pipeline->is_inline && !process->pipeline->steps_for_chore))
-        return held;
+    if (held == 0)
+        return 0;
+    if (process->pipeline->is_inline)
+        return process->pipeline->steps_for_part ? held : 0;
 
     /* The count comes last: upstream may have sent more just before it finished. */
     bool wanted = weir__is_asked_for(process) || has_lingered(process);

@@ -3,6 +3,7 @@
 #include "claim.h"
 #include "frontier.h"
 #include "hook.h"
+#include "inline.h"
 #include "queue.h"
 #include "schedule.h"
 #include "visit.h"
@@ -68,6 +69,7 @@ static bool take_step(weir__pipeline *pipeline, closer closer)
     bool has_acted = false;
 
     weir__received(&pipeline->progress);
+    weir__steps_note_closing(pipeline, true);
     while (closing->at != NULL && !has_acted) {
         weir_instance *instance = closing->at;
         unsigned step = closing->step;
@@ -80,6 +82,8 @@ static bool take_step(weir__pipeline *pipeline, closer closer)
                                  : step == STEP_FINISH_STATES ? finish_states(instance)
                                                               : call_close(instance, closer));
     }
+    weir__frontier_reset(pipeline); /* A send may have slipped in behind it. */
+    weir__steps_note_closing(pipeline, false);
     weir__given(&pipeline->progress);
     return has_acted;
 }
@@ -100,7 +104,6 @@ bool weir__closing_help(weir__pipeline *pipeline, weir__worker *worker)
         atomic_fetch_sub(&pipeline->demand, 1);
         if (!take_step(pipeline, (closer){true, worker}) && !weir__stopped(pipeline))
             weir__closing_end(pipeline);
-        weir__frontier_reset(pipeline);
         atomic_fetch_add(&pipeline->demand, 1);
     }
     atomic_store(&pipeline->closing.busy, false);

@@ -260,7 +260,8 @@ struct weir__pipeline {
     _Alignas(CACHE_LINE) weir__depot depot;
 
     _Atomic uint64_t inline_calls; /* See visit.c. */
-    bool steps_for_chore; /* Under `stepping`: the step in hand is not for a part-filled batch. */
+    bool steps_for_part; /* Under `stepping`: the step in hand is for a part-filled batch. */
+    bool is_mid_closing; /* Under `stepping`: a step of closing may yet send more. */
     pthread_mutex_t starting, settings, logging;
     pthread_mutex_t stepping; /* Inline, handlers run one at a time whoever calls. */
     atomic_bool failing;      /* Set by whoever fills `failure`. */

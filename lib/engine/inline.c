@@ -16,6 +16,9 @@ static size_t pressure(const weir_instance *process, size_t queued, weir__step_k
         return process->linger_ns != 0;
     case STEP_UPSTREAM:
     case STEP_FULLEST:
+        if (process->pipeline->is_mid_closing)
+            return weir__has_lingered(process, deadline_ns);
+
         /* The batches of a keyed process shape its output, so they are cut as threads cut them. */
         if (process->partitions != NULL && weir__first_unfinished(process->pipeline) != process)
             return weir__has_lingered(process, deadline_ns);
@@ -34,7 +37,7 @@ static weir__outlook choose(weir__pipeline *pipeline, weir__step_kind kind, size
     weir__outlook outlook = {.deadline_ns = NEVER};
     size_t highest = 1;
 
-    pipeline->steps_for_chore = true;
+    pipeline->steps_for_part = false;
     if (weir__is_over(pipeline) || atomic_load(&pipeline->phase) == PHASE_FRESH ||
         weir__output_is_full(pipeline))
         return outlook;
@@ -45,13 +48,13 @@ static weir__outlook choose(weir__pipeline *pipeline, weir__step_kind kind, size
 
         if (weir__has_chore(process, &outlook.deadline_ns) ||
             (may_claim && queued >= atomic_load(&process->batch_size))) {
-            pipeline->steps_for_chore = process->has_chores;
+            pipeline->steps_for_part = false;
             outlook.process = process;
             break;
         }
         size_t own = may_claim ? pressure(process, queued, kind, &outlook.deadline_ns) : 0;
         if (own >= highest) {
-            pipeline->steps_for_chore = false;
+            pipeline->steps_for_part = true;
             highest = own;
             outlook.process = process;
         } else if (outlook.process == NULL && would_sleep && weir__has_last_resort(process)) {
@@ -72,6 +75,15 @@ static weir__outlook step(weir__pipeline *pipeline, weir__step_kind kind, size_t
         pipeline->work(outlook.process, &pipeline->inline_worker, NULL);
     pthread_mutex_unlock(&pipeline->stepping);
     return outlook;
+}
+
+void weir__steps_note_closing(weir__pipeline *pipeline, bool is_mid_closing)
+{
+    if (!pipeline->is_inline)
+        return;
+    pthread_mutex_lock(&pipeline->stepping);
+    pipeline->is_mid_closing = is_mid_closing;
+    pthread_mutex_unlock(&pipeline->stepping);
 }
 
 bool weir__step(weir__pipeline *pipeline, weir__step_kind kind, size_t first)

@@ -19,6 +19,12 @@ static inline void weir__steps_begin(weir__pipeline *pipeline)
     atomic_fetch_add(&pipeline->inline_calls, 1);
 }
 
+/*
+ * Before and after a step of closing. In between, other threads' calls run a part-filled batch only
+ * for its linger, as the step may yet fill it. The caller must take steps or notify afterwards.
+ */
+void weir__steps_note_closing(weir__pipeline *pipeline, bool is_mid_closing);
+
 /* Runs one batch from the place `first` on. Returns false if none is due, or after a stop. */
 bool weir__step(weir__pipeline *pipeline, weir__step_kind kind, size_t first);
 
