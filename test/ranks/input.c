@@ -48,7 +48,9 @@ Test(input, csv_with_stray_quotes_and_quoted_line_breaks)
         const char *delimiter = PICK(&random, ",", ",", "||");
         test_write("in.csv", awkward_csv(&random, delimiter));
         assert_as_one_machine(
-            test_format(SHOWING_LINES("source: {csv: {path: in.csv, delimiter: '%s'}}"), delimiter),
+            test_format(SHOWING_LINES("source: {csv: {path: in.csv, delimiter: '%s', "
+                                      "header_row: 1, as_is: true}}"),
+                        delimiter),
             "out.csv", 2 + test_random_below(&random, MAX_RANKS - 1));
     }
 }

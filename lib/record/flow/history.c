@@ -108,8 +108,8 @@ static weir_status give_ids(const weir_history *history)
     for (size_t i = 0; i < history->stored_count; i++)
         if (history->stored[i].position.identity[0] != '\0')
             enter_id(slots, size, history->stored[i].position.id);
-    for (weir_position *each = history->positions; each < history->positions + history->count;
-         each++) {
+    for (size_t i = 0; i < history->count; i++) {
+        weir_position *each = &history->positions[i];
         uint64_t id = XXH3_64bits_withSeed(each->name, strlen(each->name), history->seed);
         while (each->id == 0) {
             id = XXH3_64bits_withSeed(each->identity, strcspn(each->identity, " "), id);

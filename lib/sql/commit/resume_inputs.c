@@ -76,10 +76,11 @@ const weir__run_entry *weir__resume_live_run(const weir__resume *resume, uint64_
 {
     const weir__progress_table *progress = &resume->progress;
 
-    for (const weir__run_entry *run = progress->runs; run < progress->runs + progress->run_count;
-         run++)
+    for (size_t i = 0; i < progress->run_count; i++) {
+        const weir__run_entry *run = &progress->runs[i];
         if (!run->finished && run->token == token && weir__share_of(run->key).rank == 0)
             return run;
+    }
     return NULL;
 }
 

@@ -34,8 +34,8 @@ static weir_status make_token(weir_context *context, weir__resume *resume)
     const weir_history *history = &resume->history;
     uint64_t token = resume->mine.id + resume->rank_count;
 
-    for (const weir_position *each = history->positions; each < history->positions + history->count;
-         each++) {
+    for (size_t i = 0; i < history->count; i++) {
+        const weir_position *each = &history->positions[i];
         if (each->is_settled)
             continue;
         if (each->records > 0)

@@ -192,8 +192,8 @@ static uint64_t find_once_filled(const weir__resume *resume, bool *is_once)
     const weir__progress_table *progress = &resume->progress;
     uint64_t filled = 0;
 
-    for (const weir__run_entry *run = progress->runs; run < progress->runs + progress->run_count;
-         run++) {
+    for (size_t i = 0; i < progress->run_count; i++) {
+        const weir__run_entry *run = &progress->runs[i];
         if (strcmp(run->tables, resume->mine.tables) != 0)
             continue;
         filled |= ~run->empty_tables;
@@ -241,8 +241,8 @@ void weir__resume_forget_loads(weir__resume *resume)
     const weir__progress_table *progress = &resume->progress;
     bool has_own = false;
 
-    for (const weir__run_entry *run = progress->runs; run < progress->runs + progress->run_count;
-         run++) {
+    for (size_t i = 0; i < progress->run_count; i++) {
+        const weir__run_entry *run = &progress->runs[i];
         uint64_t load = weir__hash_text(0, run->tables);
         if (!weir__tables_within(run->tables, resume->mine.tables))
             continue;

@@ -240,12 +240,13 @@ static void retire_load(weir__resume *resume, const weir__progress_row *old)
     const weir__progress_table *progress = &resume->progress;
     size_t size = weir__share_of(old->paths).key_size;
 
-    for (const weir__progress_row *each = progress->old_loads;
-         each < progress->old_loads + progress->old_count; each++)
+    for (size_t i = 0; i < progress->old_count; i++) {
+        const weir__progress_row *each = &progress->old_loads[i];
         if (each->job == old->job && each->load_id != resume->old.load_id &&
             weir__share_of(each->paths).key_size == size &&
             memcmp(each->paths, old->paths, size) == 0)
             weir__resume_retire(resume, each->load_id);
+    }
 }
 
 static bool has_run_before(const weir__resume *resume)

@@ -77,7 +77,8 @@ bool weir__migration_starts_with_content(const weir__migration *work, const weir
     char chunk[CHUNK_SIZE];
 
     *more = false;
-    for (const weir__old_file *each = files; each < files + count; each++) {
+    for (size_t i = 0; i < count; i++) {
+        const weir__old_file *each = &files[i];
         FILE *file =
             fopen(each->input != SIZE_MAX ? work->notes[each->input].path : each->name, "rbe");
         if (file == NULL)

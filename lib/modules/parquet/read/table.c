@@ -17,7 +17,8 @@ static weir_status add_folders(weir_context *context, pq_table *opened)
         !(opened->constants = weir_pool_alloc(&opened->pool, folder_count, sizeof(weir_value))))
         return WEIR_NO_MEMORY;
     memcpy(names, own->names, count * sizeof *names);
-    for (const pq_folder *folder = folders; folder < folders + folder_count; folder++) {
+    for (size_t i = 0; i < folder_count; i++) {
+        const pq_folder *folder = &folders[i];
         weir_name key = {folder->key, strlen(folder->key)};
         if (weir_columns_find(own, folder->key) >= 0)
             continue;
