@@ -141,6 +141,9 @@ weir_db_result weir__table_describe(void *arg);
 
 /** From `configure`, for a target that may claim its table. */
 weir_status weir__turn_enlist(weir_context *context, weir__table_target *self);
+/** The target's `destroy`. The list outlasts a target that is made again, as after a wrong guess.
+ */
+void weir__turn_delist(void *arg);
 /** Before a claim: waits for the turns of all the document's tables. It may be repeated. */
 weir_db_result weir__turns_take(void *arg);
 /** After `open`, without the committer entered. The document's last target gives them back. */

@@ -25,6 +25,19 @@ weir_status weir__turn_enlist(weir_context *context, weir__table_target *self)
     return WEIR_OK;
 }
 
+void weir__turn_delist(void *arg)
+{
+    weir__turn *turn = &((weir__table_target *)arg)->turn;
+
+    if (turn->list == NULL)
+        return;
+    if (*turn->list == turn)
+        *turn->list = turn->next;
+    for (weir__turn *each = *turn->list; each != NULL; each = each->next)
+        if (each->next == turn)
+            each->next = turn->next;
+}
+
 static weir__turn *lowest_not_taken(weir__turn *first)
 {
     weir__turn *lowest = NULL;
