@@ -128,6 +128,16 @@ ON_ALL(progress_table, a_stored_version_2_is_read)
     assert_loaded(db, "1\n2\n3\n4\n5\n6\n7\n10\n11\n12\n");
 }
 
+ON_ALL(progress_table, a_stored_filter_of_version_2_is_read)
+{
+    restore(db, "version_2/filtered.sql");
+    test_write("c.csv", "n\n1050\n1051\n1052\n");
+    stop(db, FILES TARGET, "still holds many of the 100 records");
+    test_write("c.csv", "n\n1\n2\n3\n");
+    run(db, FILES TARGET, "3 written");
+    assert_loaded(db, "1\n2\n3\n1001\n");
+}
+
 static database as_new_role(database *db, const char *name)
 {
     database other = *db;
