@@ -1,6 +1,5 @@
 #include "location.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -8,15 +7,6 @@
 #include <xxhash.h>
 
 #define ZIP ".zip"
-
-bool weir_path_is_url(const char *path)
-{
-    size_t size = 0;
-
-    while (isalnum((unsigned char)path[size]) || path[size] == '+')
-        size++;
-    return size > 0 && strncmp(path + size, "://", 3) == 0;
-}
 
 /* A password with a raw / or ? makes a bad URL, and that is just the kind that a message names. */
 static const char *find_host(const char *authority)
