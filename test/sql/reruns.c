@@ -588,14 +588,15 @@ ON_ALL(reruns, a_file_that_is_cut_to_a_few_old_records_is_a_question)
     }
 }
 
-/* The file that it is killed in takes many thousand commits. */
-static void kill_when_journal_has(const char *part, int times)
+/* The file that it is killed in takes many thousand commits. A reject reaches the journal before
+ * its commit, and counts only once that is made, which the row after it shows. */
+static void kill_when_journal_has(database *db, const char *part, int times)
 {
     test_process process = test_weir_start("run", "job.yaml");
     const char *count =
         test_format("test $(grep -c '%s' out/.rejects.jsonl.journal) = %d", part, times);
 
-    while (test_shell(count).status != 0)
+    while (test_shell(count).status != 0 || db_run(db, "SELECT a FROM t WHERE a = 10")[0] == '\0')
         usleep(1000);
     kill(process.pid, SIGKILL);
     cr_assert_eq(test_wait(process).status, 128 + SIGKILL);
@@ -611,7 +612,7 @@ ON_ALL(reruns, the_rejects_of_a_killed_run_outlive_its_files)
     write_numbered("in/2.csv", "a\n6\n7\n8\n9\ny\n", "%d\n", 10, 300000);
     job_write(db, "job.yaml", job);
     for (int kills = 1; kills <= 2; kills++)
-        kill_when_journal_has("\"raw\":\"y\"", kills);
+        kill_when_journal_has(db, "\"raw\":\"y\"", kills);
     shell("printf '{\"file\":\"in/1.csv\",\"li' >>out/.rejects.jsonl.journal;"
           "rm in/*; printf 'a\\nz\\n' >in/3.csv");
     for (int night = 0; night < 2; night++) {
