@@ -63,6 +63,19 @@ Test(zip, refuses_what_is_damaged_or_too_large)
     must_print("sqlite3 t.db 'select count(*) from a'", "0\n");
 }
 
+Test(zip, names_a_method_that_it_cannot_unpack)
+{
+    enum { DEFLATE64 = 9, LOCAL_METHOD_AT = 8, CENTRAL_METHOD_AT = 10 };
+    size_t size;
+
+    must_print(TWO_TABLES "zip -q0 a.zip a.csv", "");
+    char *bytes = test_read("a.zip", &size), *central = memmem(bytes, size, "PK\1\2", 4);
+    cr_assert_not_null(central);
+    bytes[LOCAL_METHOD_AT] = central[CENTRAL_METHOD_AT] = DEFLATE64;
+    test_write_bytes("a.zip", bytes, size);
+    must_fail("weir load a.zip out.csv", "such as Deflate64; unpack it first");
+}
+
 Test(zip, serves_every_format)
 {
     must_print(
