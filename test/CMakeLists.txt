@@ -1,7 +1,7 @@
-# weir_test(NAME [ENGINE_ONLY] [NEEDS target...] [PARTS letters...] ...): bin/test-NAME, a Criterion
-# program that sees the libraries' internals. NEEDS names what it runs or loads, such as weir-command
-# or weir-module-xml; the test is left out if one of them is. PARTS divides a long program by the
-# first letters of its suites, which must cover a to z. The parts start first, and run side by side.
+# weir_test(NAME [ENGINE_ONLY] [NEEDS target...] [PARTS part suites...] ...): bin/test-NAME, a
+# Criterion program that sees the libraries' internals. NEEDS names what it runs or loads, such as
+# weir-command or weir-module-xml; the test is left out if one of them is. PARTS splits a long program
+# into tests that start first and run side by side: NAME-part runs those suites, and NAME all others.
 function(weir_test name)
     weir_parse_arguments("ENGINE_ONLY" "" "NEEDS;PARTS" ${ARGN})
     if(NOT arg_SOURCES OR NOT (WEIR_JOB OR arg_ENGINE_ONLY))
@@ -25,10 +25,16 @@ function(weir_test name)
     endif()
     # Criterion's timeouts are only dependable with one test at a time.
     if(arg_PARTS)
-        foreach(letters IN LISTS arg_PARTS)
-            add_test(NAME ${name}-${letters} COMMAND ${target} --jobs 1 --filter "[${letters}]*")
-            set_tests_properties(${name}-${letters} PROPERTIES TIMEOUT 600 COST 1000)
-        endforeach()
+        set(taken "")
+        while(arg_PARTS)
+            list(POP_FRONT arg_PARTS part suites)
+            list(APPEND taken ${suites})
+            add_test(NAME ${name}-${part} COMMAND ${target} --jobs 1 --filter "@(${suites})/*")
+            set_tests_properties(${name}-${part} PROPERTIES TIMEOUT 900 COST 1000)
+        endwhile()
+        list(JOIN taken "|" taken)
+        add_test(NAME ${name} COMMAND ${target} --jobs 1 --filter "!(@(${taken})/*)")
+        set_tests_properties(${name} PROPERTIES TIMEOUT 900 COST 1000)
     else()
         add_test(NAME ${name} COMMAND ${target} --jobs 1)
         set_tests_properties(${name} PROPERTIES TIMEOUT 600)

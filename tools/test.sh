@@ -5,7 +5,7 @@
 #   tools/test.sh --long [STAGE...]   the same in full, or else the long ones: it takes hours
 #
 # Default stages: release examples acceptance docs install layers format tidy scripts address coverage thread fuzz planted arm
-# Long stages:    schedules faults fuzz planted arm clang
+# Long stages:    schedules faults fuzz planted arm clang thread
 set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/setup.sh"

@@ -91,7 +91,8 @@ stage_address() {
 stage_thread() {
     check "thread: build" build_for_tests thread "${built_quickly[@]}" -DWEIR_SANITIZE=thread
     $ok || return 0
-    run_tests thread
+    # Those parts try the meaning of SQL, on threads that the other database tests use too.
+    if $long; then run_tests thread; else run_tests thread --exclude-regex '^sql-'; fi
     check "thread: catches a planted race" catches thread race 'data race'
 }
 
