@@ -1,5 +1,7 @@
 #include "evidence.h"
 
+#include "record/values/number.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -11,24 +13,6 @@ enum {
     LAST_BIT = 31,
     BEFORE_FRACTION = sizeof "2000-01-01T00:00:00." - 1,
 };
-
-/* Up to the 15 digits that a double always keeps. */
-static const int64_t powers_of_ten[DBL_DIG + 1] = {1,
-                                                   10,
-                                                   100,
-                                                   1000,
-                                                   10000,
-                                                   100000,
-                                                   1000000,
-                                                   10000000,
-                                                   100000000,
-                                                   1000000000,
-                                                   10000000000,
-                                                   100000000000,
-                                                   1000000000000,
-                                                   10000000000000,
-                                                   100000000000000,
-                                                   1000000000000000};
 
 static int32_t larger(int32_t a, int32_t b)
 {
@@ -65,7 +49,7 @@ static inline uint32_t measure_number(weir__evidence *evidence, const weir_value
 {
     uint32_t seen = number->type == WEIR_INTEGER ? WEIR__SAW_INTEGER : WEIR__SAW_DECIMAL;
     int32_t known = evidence->whole + number->scale;
-    int64_t limit = powers_of_ten[known < 0 ? 0 : known < DBL_DIG ? known : DBL_DIG];
+    int64_t limit = weir__powers_of_ten[known < 0 ? 0 : known < DBL_DIG ? known : DBL_DIG];
 
     /* Nearly every number is no longer than one before it. */
     if ((number->flags & WEIR_SPELLED) || number->integer <= -limit || number->integer >= limit)
