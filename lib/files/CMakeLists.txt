@@ -1,1 +1,1 @@
-weir_layer(files PACKAGES zlib libzstd liblzma libutf8proc libxxhash simdjson LIBRARIES bz2)
+weir_layer(files PACKAGES zlib libisal libzstd liblzma libutf8proc libxxhash simdjson LIBRARIES bz2)

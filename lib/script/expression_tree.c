@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <weir/pattern.h>
 
 #define OPERATIONS(X)       \
     X(CONSTANT, "constant") \
@@ -26,7 +27,8 @@
     X(JOIN, "..")           \
     X(UPPER, "upper")       \
     X(LOWER, "lower")       \
-    X(TRIM, "trim")
+    X(TRIM, "trim")         \
+    X(MATCH, "match")
 
 #define AS_NAME(name, spelling) name,
 #define AS_SPELLING(name, spelling) spelling,
@@ -39,6 +41,7 @@ typedef struct node {
     weir_value value;
     weir_value exact; /* a float constant as the decimal that it stands for beside one, or null */
     weir_column column;
+    weir_pattern *pattern;
     char bytes[];
 } node;
 
@@ -58,8 +61,10 @@ weir__tree *weir__tree_create(void)
 
 void weir__tree_destroy(weir__tree *tree)
 {
-    for (int i = 0; tree != NULL && i < tree->count; i++)
+    for (int i = 0; tree != NULL && i < tree->count; i++) {
+        weir_pattern_free(tree->nodes[i]->pattern);
         free(tree->nodes[i]);
+    }
     free(tree);
 }
 
@@ -72,6 +77,14 @@ static weir_value exact_twin(weir_value real)
 
     weir_buffer_free(&scratch);
     return fits ? real : (weir_value){0};
+}
+
+static bool compile_pattern(node *at)
+{
+    weir_error error;
+
+    return strlen(at->bytes) == at->value.size &&
+           weir_pattern_compile(at->bytes, WEIR_PATTERN_ANY_BYTES, &at->pattern, &error) == WEIR_OK;
 }
 
 int weir__tree_add(weir__tree *tree, const char *spelling, int left, int right,
@@ -100,6 +113,10 @@ int weir__tree_add(weir__tree *tree, const char *spelling, int left, int right,
     if (value->type == WEIR_FLOAT)
         added->exact = exact_twin(*value);
     added->column.name = added->bytes;
+    if (found == MATCH && !compile_pattern(added)) {
+        free(added);
+        return -1;
+    }
     tree->nodes[tree->count] = added;
     return tree->count++;
 }
@@ -137,6 +154,8 @@ static weir_value_type type_of(const node *at, const weir_schema *schema)
         if (left == WEIR_INTEGER && right == WEIR_INTEGER)
             return WEIR_NULL;
         return is_exact(left) && is_exact(right) ? WEIR_DECIMAL : WEIR_NULL;
+    case MATCH:
+        return WEIR_NULL;
     case JOIN:
     case UPPER:
     case LOWER:
@@ -348,6 +367,40 @@ static void gather(batch work, weir_column *column, weir_value *values)
     }
 }
 
+/* Replaces a text by the group `wanted` of its first match. */
+static bool extract(const weir_pattern *pattern, uint32_t wanted, weir_match *match, weir_value *a)
+{
+    weir_error error;
+    uint32_t count = 0;
+
+    if (a->type != WEIR_TEXT)
+        return a->type == WEIR_NULL;
+    weir_status status = weir_pattern_match(pattern, a->text, a->size, match, &error);
+    if (status != WEIR_OK && status != WEIR_NOT_FOUND)
+        return false;
+    const weir_match_group *groups = status == WEIR_OK ? weir_match_groups(match, &count) : NULL;
+    if (wanted >= count || groups[wanted].start == SIZE_MAX)
+        *a = (weir_value){.type = WEIR_NULL};
+    else if (groups[wanted].start >= groups[wanted].end)
+        *a = weir_value_text("", 0);
+    else
+        *a = weir_value_text(a->text + groups[wanted].start,
+                             groups[wanted].end - groups[wanted].start);
+    return true;
+}
+
+/* Within an expression, only the first of the values that `match` gives is ever used. */
+static void match_each(batch work, const weir_pattern *pattern, weir_value *values)
+{
+    uint32_t wanted = weir_pattern_group_count(pattern) > 1;
+    weir_match *match = weir_match_create(wanted + 1);
+
+    for (size_t i = 0; i < work.count; i++)
+        if (match == NULL || !extract(pattern, wanted, match, &values[i]))
+            values[i].type = WEIR__UNANSWERED;
+    weir_match_free(match);
+}
+
 static void make_exact(batch work, const node *at, weir_value *values, const weir_value *beside)
 {
     for (size_t i = 0; at->exact.type != WEIR_NULL && i < work.count; i++)
@@ -393,6 +446,8 @@ static void evaluate(batch work, node *at, weir_value *results)
     evaluate(work, at->left, results);
     if (at->right != NULL)
         combine(work, at, results);
+    else if (at->operation == MATCH)
+        match_each(work, at->pattern, results);
     else if (at->operation == NOT)
         for_each(work, apply_logic, NOT, results, results);
     else

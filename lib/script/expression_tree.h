@@ -12,8 +12,8 @@ weir__tree *weir__tree_create(void);
 void weir__tree_destroy(weir__tree *tree);
 
 /** Adds a node after its operands, which are earlier results of this call, or -1. `value` is that
- *  of a "constant", or the name of a "column". The last node is the "result". Returns -1 if the
- *  tree cannot take the node. */
+ *  of a "constant", the name of a "column", or the pattern of a "match". The last node is the
+ * "result". Returns -1 if the tree cannot take the node. */
 int weir__tree_add(weir__tree *tree, const char *spelling, int left, int right,
                    const weir_value *value);
 

@@ -34,6 +34,7 @@ Test(functions, match_gives_the_groups_or_the_whole)
     assert_gives("match(r.t, [[\\d+(?=b)]])", "'12'");
     assert_gives("{match(r.t, [[^(.{6}) (\\d+)]])}", "['Straße','12']");
     assert_gives("select(2, match(r.t, '(x)|(b)'))", "'b'");
+    assert_gives("select(1, match(r.t, '(x)|(b)')) == nil", "true");
     assert_gives("{match(r.t, 'x') == nil, match(r.none, 'x') == nil}", "[true,true]");
     assert_gives("local n = 0 for i = 1, 200 do n = n + #match(i, '^' .. i) end return n", "492");
     assert_failed(evaluate("match(r.t, '(')"), "missing closing parenthesis");

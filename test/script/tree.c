@@ -25,7 +25,10 @@ static const char *any_text(int depth)
     if (depth == 0 || test_random_below(&generator, 4) == 0)
         return PICK("r.s", "r.t", "''", "'a'", "' É'");
     const char *left = any_text(depth - 1);
-    switch (test_random_below(&generator, 3)) {
+    switch (test_random_below(&generator, 4)) {
+    case 3:
+        return test_format("(match(%s, [[%s]]) or '-')", left,
+                           PICK(".", "(.)$", "(a)|(.)", "^", "(x*)", "\\s(\\S)(.*)", "é|ß", "z"));
     case 0:
         return test_format("%s(%s)", PICK("upper", "lower", "trim"), left);
     case 1:
@@ -41,7 +44,8 @@ static const char *any_truth(int depth)
     const char *sign = PICK("==", "~=", "<", "<=", ">", ">=");
 
     if (depth == 0)
-        return PICK("r.maybe", "r.maybe == nil", "r.flag", "r.flag == true", "r.s ~= r.maybe");
+        return PICK("r.maybe", "r.maybe == nil", "r.flag", "r.flag == true", "r.s ~= r.maybe",
+                    "match(r.maybe, '5')", "match(r.s, '(a)|(b)')");
     if (test_random_below(&generator, 2)) {
         const char *left = any(depth - 1);
         return test_format("%s %s %s", left, sign, any(depth - 1));

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 #include <weir/buffer.h>
+#include <weir/context.h>
 
 typedef enum weir__compression {
     WEIR__PLAIN,
@@ -35,8 +36,8 @@ bool weir__unpacker_is_whole(const weir__unpacker *unpacker);
 
 typedef struct weir__packer weir__packer;
 
-/** `threads` is as in weir_options, and does not change the result. NULL if memory ran out. */
-weir__packer *weir__packer_create(weir__compression compression, int threads);
+/** `context` may be NULL. Its thread count does not change the result. NULL if memory ran out. */
+weir__packer *weir__packer_create(weir_context *context, weir__compression compression);
 void weir__packer_destroy(weir__packer *packer);
 
 /** Appends to `out`, whose `failed` tells of any failure. After the `last` bytes of one member the

@@ -1,19 +1,16 @@
 /* Compresses what is written to a file. */
 #include "compression.h"
 
-#define ZLIB_CONST
+#include "gzip.h"
+
 #include <bzlib.h>
 #include <lzma.h>
 #include <stdlib.h>
 #include <string.h>
 #include <weir/pipeline.h>
-#include <zlib.h>
 #include <zstd.h>
 
 enum {
-    GZIP_WINDOW = 16 + MAX_WBITS, /* the 16 asks for gzip's framing */
-    GZIP_LEVEL = 3,               /* over twice as fast as the usual 6, for a tenth more bytes */
-    GZIP_MEMORY_LEVEL = 8,
     BZIP2_LEVEL = 9,
     XZ_LEVEL = 3, /* the highest of its fast ones */
     PIECE = 128 << 10,
@@ -26,7 +23,7 @@ enum {
 struct weir__packer {
     weir__compression kind;
     union {
-        z_stream gzip;
+        weir__gzip *gzip;
         ZSTD_CCtx *zstd;
         bz_stream bzip2;
         lzma_stream xz;
@@ -36,14 +33,15 @@ struct weir__packer {
     char piece[PIECE];
 };
 
-static int zstd_workers(int threads)
+static int zstd_workers(const weir_context *context)
 {
+    int threads = context != NULL ? weir_context_settings(context)->threads : 0;
     int wanted = threads == 0 ? (int)weir_cpu_count() : threads;
 
     return wanted < 1 ? 1 : wanted < MOST_ZSTD_WORKERS ? wanted : MOST_ZSTD_WORKERS;
 }
 
-weir__packer *weir__packer_create(weir__compression compression, int threads)
+weir__packer *weir__packer_create(weir_context *context, weir__compression compression)
 {
     weir__packer *packer = calloc(1, sizeof *packer);
 
@@ -56,13 +54,11 @@ weir__packer *weir__packer_create(weir__compression compression, int threads)
         ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_checksumFlag, 1);
         /* Any number of workers gives the same bytes, but none gives others. A library that was
          * built without threads refuses both settings, and works alone. */
-        ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_nbWorkers, zstd_workers(threads));
+        ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_nbWorkers, zstd_workers(context));
         ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_jobSize, ZSTD_JOB);
         return packer;
     }
-    if (compression == WEIR__GZIP &&
-        deflateInit2(&packer->gzip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) == Z_OK)
+    if (compression == WEIR__GZIP && (packer->gzip = weir__gzip_create(context)) != NULL)
         return packer;
     free(packer);
     return NULL;
@@ -79,7 +75,7 @@ void weir__packer_destroy(weir__packer *packer)
     else if (packer->kind == WEIR__XZ)
         lzma_end(&packer->xz);
     else
-        deflateEnd(&packer->gzip);
+        weir__gzip_destroy(packer->gzip);
     free(packer);
 }
 
@@ -95,24 +91,6 @@ static void pack_zstd(weir__packer *packer, bool last, weir_buffer *out)
         out->failed = ZSTD_isError(left);
         more = last ? left > 0 : from.pos < from.size;
     }
-}
-
-static void pack_gzip(weir__packer *packer, bool last, weir_buffer *out)
-{
-    z_stream *gzip = &packer->gzip;
-
-    gzip->next_in = (const Bytef *)packer->piece;
-    gzip->avail_in = (uInt)packer->size;
-    for (bool more = true; more && weir_buffer_reserve(out, PIECE) != NULL;) {
-        gzip->next_out = (Bytef *)out->data + out->size;
-        gzip->avail_out = PIECE;
-        int result = deflate(gzip, last ? Z_FINISH : Z_NO_FLUSH);
-        out->size += PIECE - gzip->avail_out;
-        out->failed = result == Z_STREAM_ERROR;
-        more = last ? result != Z_STREAM_END : gzip->avail_out == 0;
-    }
-    if (last)
-        deflateReset(gzip);
 }
 
 static void pack_bzip2(weir__packer *packer, bool last, weir_buffer *out)
@@ -156,7 +134,6 @@ static void pack_xz(weir__packer *packer, bool last, weir_buffer *out)
 static void pack_piece(weir__packer *packer, bool last, weir_buffer *out)
 {
     static void (*const packers[])(weir__packer *, bool, weir_buffer *) = {
-        [WEIR__GZIP] = pack_gzip,
         [WEIR__ZSTD] = pack_zstd,
         [WEIR__BZIP2] = pack_bzip2,
         [WEIR__XZ] = pack_xz,
@@ -169,6 +146,10 @@ static void pack_piece(weir__packer *packer, bool last, weir_buffer *out)
 
 void weir__pack(weir__packer *packer, const char *bytes, size_t size, bool last, weir_buffer *out)
 {
+    if (packer->kind == WEIR__GZIP) {
+        weir__gzip_pack(packer->gzip, bytes, size, last, out);
+        return;
+    }
     while (size > 0) {
         size_t taken = size < PIECE - packer->size ? size : PIECE - packer->size;
         memcpy(packer->piece + packer->size, bytes, taken);

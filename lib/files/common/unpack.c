@@ -3,6 +3,7 @@
 
 #define ZLIB_CONST
 #include <bzlib.h>
+#include <isa-l/igzip_lib.h>
 #include <limits.h>
 #include <lzma.h>
 #include <stdlib.h>
@@ -19,13 +20,22 @@
 
 enum {
     GZIP_WINDOW = 16 + MAX_WBITS, /* the 16 asks for gzip's framing */
+    GZIP_AT_BLOCK = 128,          /* in `data_type`: zlib has stopped before a block */
     USUAL_WINDOW_LOG = 27,        /* the tools need no more unless they are told to */
 };
+
+/* ISA-L inflates much faster than zlib, but misreads a header that comes in several portions. So
+ * zlib reads each member's header, and ISA-L the rest. */
+typedef struct gzip_member {
+    z_stream header;
+    struct inflate_state body;
+    bool in_body;
+} gzip_member;
 
 struct weir__unpacker {
     weir__compression kind;
     union {
-        z_stream gzip;
+        gzip_member gzip;
         ZSTD_DCtx *zstd;
         bz_stream bzip2;
         lzma_stream xz;
@@ -57,14 +67,16 @@ static bool start(weir__unpacker *unpacker)
     case WEIR__XZ:
         return lzma_stream_decoder(&unpacker->xz, unpacker->max_memory, 0) == LZMA_OK;
     default:
-        return inflateInit2(&unpacker->gzip, GZIP_WINDOW) == Z_OK;
+        return inflateInit2(&unpacker->gzip.header, GZIP_WINDOW) == Z_OK;
     }
 }
 
 static bool start_next_stream(weir__unpacker *unpacker)
 {
-    if (unpacker->kind == WEIR__GZIP)
-        return inflateReset(&unpacker->gzip) == Z_OK;
+    if (unpacker->kind == WEIR__GZIP) {
+        unpacker->gzip.in_body = false;
+        return inflateReset(&unpacker->gzip.header) == Z_OK;
+    }
     if (unpacker->kind == WEIR__BZIP2)
         BZ2_bzDecompressEnd(&unpacker->bzip2);
     return start(unpacker);
@@ -96,7 +108,7 @@ void weir__unpacker_destroy(weir__unpacker *unpacker)
     else if (unpacker->kind == WEIR__XZ)
         lzma_end(&unpacker->xz);
     else
-        inflateEnd(&unpacker->gzip);
+        inflateEnd(&unpacker->gzip.header);
     free(unpacker);
 }
 
@@ -132,22 +144,49 @@ static unsigned narrow(size_t size)
     return size < UINT_MAX ? (unsigned)size : UINT_MAX;
 }
 
+static const char *read_gzip_header(gzip_member *gzip, const char *in, size_t *in_size)
+{
+    z_stream *header = &gzip->header;
+    Bytef unused;
+
+    header->next_in = (const Bytef *)in;
+    header->avail_in = narrow(*in_size);
+    header->next_out = &unused;
+    header->avail_out = 0;
+    int result = inflate(header, Z_BLOCK);
+    *in_size = (size_t)((const char *)header->next_in - in);
+    header->next_out = NULL;
+    if (result != Z_OK && result != Z_BUF_ERROR)
+        return header->msg != NULL ? header->msg : zError(result);
+    if (header->data_type & GZIP_AT_BLOCK) {
+        isal_inflate_init(&gzip->body);
+        gzip->body.crc_flag = ISAL_GZIP_NO_HDR_VER;
+        gzip->in_body = true;
+    }
+    return NULL;
+}
+
 static const char *unpack_gzip(weir__unpacker *unpacker, const char *in, size_t *in_size, char *out,
                                size_t *out_size)
 {
-    z_stream *gzip = &unpacker->gzip;
+    struct inflate_state *body = &unpacker->gzip.body;
 
-    gzip->next_in = (const Bytef *)in;
-    gzip->avail_in = narrow(*in_size);
-    gzip->next_out = (Bytef *)out;
-    gzip->avail_out = narrow(*out_size);
-    int result = inflate(gzip, Z_NO_FLUSH);
-    *in_size = (size_t)((const char *)gzip->next_in - in);
-    *out_size = (size_t)((char *)gzip->next_out - out);
-    unpacker->whole = result == Z_STREAM_END;
-    if (result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR)
-        return NULL;
-    return gzip->msg != NULL ? gzip->msg : zError(result);
+    unpacker->whole = false;
+    if (!unpacker->gzip.in_body) {
+        *out_size = 0;
+        return read_gzip_header(&unpacker->gzip, in, in_size);
+    }
+    body->next_in = (uint8_t *)in;
+    body->avail_in = narrow(*in_size);
+    body->next_out = (uint8_t *)out;
+    body->avail_out = narrow(*out_size);
+    int result = isal_inflate(body);
+    *in_size = (size_t)((const char *)body->next_in - in);
+    *out_size = (size_t)((char *)body->next_out - out);
+    if (result != ISAL_DECOMP_OK)
+        return result == ISAL_INCORRECT_CHECKSUM ? "its checksum is wrong" : CORRUPT;
+    unpacker->whole = body->block_state == ISAL_BLOCK_FINISH;
+    return NULL;
 }
 
 static const char *unpack_bzip2(weir__unpacker *unpacker, const char *in, size_t *in_size,

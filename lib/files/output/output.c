@@ -89,12 +89,11 @@ static weir_status open_path(weir_context *context, weir_output *output, const c
 {
     weir__compression compression = weir__compression_of_path(path);
     int inherited = inherited_descriptor(path);
-    int threads = context != NULL ? weir_context_settings(context)->threads : 0;
 
     if (snprintf(output->name, sizeof output->name, "%s", path) >= PATH_MAX)
         return weir_error_set(error, WEIR_FAILED, "%.60s...: the path is too long", path);
     if (compression != WEIR__PLAIN &&
-        (output->packer = weir__packer_create(compression, threads)) == NULL)
+        (output->packer = weir__packer_create(context, compression)) == NULL)
         return weir_error_no_memory(error);
     if (inherited >= 0)
         return open_inherited(output, inherited, error);

@@ -79,8 +79,7 @@ weir_status weir__split_open(weir_context *context, weir_file_target *target, we
     if (!open_spool(made))
         status = fail(context, made);
     else if (compression != WEIR__PLAIN &&
-             !(made->packer =
-                   weir__packer_create(compression, weir_context_settings(context)->threads)))
+             !(made->packer = weir__packer_create(context, compression)))
         status = weir_error_no_memory(weir_context_error(context));
 
     if (status == WEIR_OK)

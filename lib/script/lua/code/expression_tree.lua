@@ -58,6 +58,10 @@ local function build(node, params, depth)
         end
         local left = changers[name] and operand(argument)
         return left and add(name, left)
+    elseif kind == "call" and node.base.kind == "name" and node.base.name == "match" then
+        local pattern = #node.arguments == 2 and node.arguments[2]
+        local left = pattern and pattern.kind == "string" and operand(node.arguments[1])
+        return left and add("match", left, nil, pattern.value) or nil
     end
 end
 

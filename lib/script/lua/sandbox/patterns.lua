@@ -10,7 +10,7 @@ local MOST_KEPT, ANY_BYTES, OK = 64, 2, 0
 local kept, kept_count = {}, 0
 local made, problem = ffi.new("weir_pattern *[1]"), ffi.new("weir_error")
 local group_count = ffi.new("uint32_t[1]")
-local NO_PART = ffi.cast("size_t", -1)
+local NO_PART = ffi.cast("size_t", -1LL) -- a negative double has no defined unsigned value
 
 local function compile(text)
     if string.find(text, "\0", 1, true) then
