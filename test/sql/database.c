@@ -28,9 +28,9 @@ void database_connect(database *db)
                db->own_name);
     } else {
         db->connection = mysql_init(NULL);
-        cr_assert_not_null(mysql_real_connect(db->connection, "127.0.0.1", "weir",
-                                              DATABASE_PASSWORD, NULL, db->port, NULL,
-                                              CLIENT_MULTI_STATEMENTS),
+        cr_assert_not_null(mysql_real_connect(db->connection, "127.0.0.1",
+                                              db->is_mysql ? "admin" : "weir", DATABASE_PASSWORD,
+                                              NULL, db->port, NULL, CLIENT_MULTI_STATEMENTS),
                            "%s", mysql_error(db->connection));
         db_run(db,
                "SET NAMES utf8mb4, sql_mode = 'ANSI,STRICT_ALL_TABLES', time_zone = '+00:00';"
@@ -50,34 +50,46 @@ void database_disconnect(database *db)
     db->connection = NULL;
 }
 
-database database_open(database_kind kind)
+static database open_empty(database db)
 {
-    static const database kinds[] = {
-        {SQLITE, "sqlite", .identity = "INTEGER PRIMARY KEY", .key_text = "TEXT"},
-        {POSTGRES, "postgres", .identity = "bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
-         .key_text = "text"},
-        {MARIADB, "mariadb", .identity = "BIGINT AUTO_INCREMENT PRIMARY KEY",
-         .key_text = "VARCHAR(255) COLLATE utf8mb4_nopad_bin"}};
-    database db = kinds[kind];
-
     test_folder();
     db.own_name = test_format("test_%ld_%ld", (long)getpid(), (long)time(NULL));
-    if (kind == SQLITE) {
+    if (db.kind == SQLITE) {
         db.place = "test.db";
         db.dsn = "dbi:SQLite:dbname=test.db";
     } else {
         const char *stem = test_format("%s/%s", getenv("WEIR_TEST_SERVERS"), db.name);
         const char *url = strtok(test_read(test_format("%s.url", stem), NULL), "\n");
         db.port = (unsigned)strtoul(test_read(test_format("%s.port", stem), NULL), NULL, 10);
-        db.place = db.dsn =
-            test_format("%s%s%s", url, kind == POSTGRES ? "postgres?options=-csearch_path%3D" : "",
-                        db.own_name);
+        db.place = db.dsn = test_format(
+            "%s%s%s", url, db.kind == POSTGRES ? "postgres?options=-csearch_path%3D" : "",
+            db.own_name);
     }
-    db.option = test_format("%s: '%s'", kind == SQLITE ? "path" : "url", db.place);
+    db.option = test_format("%s: '%s'", db.kind == SQLITE ? "path" : "url", db.place);
     /* A SQLite file is left to be made by whoever first needs it. */
-    if (kind != SQLITE)
+    if (db.kind != SQLITE)
         database_connect(&db);
     return db;
+}
+
+database database_open(database_kind kind)
+{
+    static const database kinds[] = {
+        {SQLITE, .name = "sqlite", .identity = "INTEGER PRIMARY KEY", .key_text = "TEXT"},
+        {POSTGRES, .name = "postgres",
+         .identity = "bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY", .key_text = "text"},
+        {MARIADB, .name = "mariadb", .identity = "BIGINT AUTO_INCREMENT PRIMARY KEY",
+         .key_text = "VARCHAR(255) COLLATE utf8mb4_nopad_bin"}};
+
+    return open_empty(kinds[kind]);
+}
+
+database database_open_mysql(void)
+{
+    assert_done(test_run(SERVERS_SCRIPT, "add", "mysql"), "");
+    return open_empty((database){MARIADB, .is_mysql = true, .name = "mysql",
+                                 .identity = "BIGINT AUTO_INCREMENT PRIMARY KEY",
+                                 .key_text = "VARCHAR(255) COLLATE utf8mb4_0900_bin"});
 }
 
 static int print_row(void *out, int count, char **values, char **names)
@@ -169,8 +181,9 @@ char *db_types(database *db, const char *table)
 
 void db_await_waiters(database *db, int count)
 {
-    const char *waiters = db->kind == POSTGRES
-                              ? "SELECT count(*) FROM pg_locks WHERE NOT granted"
+    const char *waiters = db->kind == POSTGRES ? "SELECT count(*) FROM pg_locks WHERE NOT granted"
+                          : db->is_mysql
+                              ? "SELECT count(*) FROM performance_schema.data_lock_waits"
                               : "SELECT variable_value FROM information_schema.global_status"
                                 " WHERE variable_name = 'INNODB_ROW_LOCK_CURRENT_WAITS'";
 

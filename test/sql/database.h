@@ -9,7 +9,8 @@
 typedef enum database_kind { SQLITE, POSTGRES, MARIADB } database_kind;
 
 typedef struct database {
-    database_kind kind;
+    database_kind kind; /* MARIADB for MySQL too */
+    bool is_mysql;
     const char *name;     /* of the source and target */
     const char *place;    /* a path or URL, for `weir load` */
     const char *dsn;      /* for the sql target */
@@ -24,6 +25,9 @@ typedef struct database {
 #define DATABASE_PASSWORD "secret-of-the-tests"
 
 database database_open(database_kind kind);
+/* Starts the server if need be. Only a test with "mysql" in its name may call it: such tests are
+ * left out unless WEIR_TEST_MYSQL is set. */
+database database_open_mysql(void);
 void database_connect(database *db);
 void database_disconnect(database *db);
 
@@ -63,26 +67,30 @@ test_result assert_status_at(test_result result, int status, const char *part, c
 #define assert_failed(result, part) assert_status_at(result, 1, part, __FILE__, __LINE__)
 #define assert_refused(result, part) assert_status_at(result, 2, part, __FILE__, __LINE__)
 
-#define ON_DATABASE(suite, name, kind, label) \
-    Test(suite, name##_on_##label)            \
-    {                                         \
-        database db = database_open(kind);    \
-        suite##_##name(&db);                  \
-        database_disconnect(&db);             \
+#define ON_DATABASE(suite, name, opened, label) \
+    Test(suite, name##_on_##label)              \
+    {                                           \
+        database db = opened;                   \
+        suite##_##name(&db);                    \
+        database_disconnect(&db);               \
     }
 
 #define TEST_BODY(suite, name) static void suite##_##name(database *db)
-#define ON_ONE(suite, name, kind, label) \
-    TEST_BODY(suite, name);              \
-    ON_DATABASE(suite, name, kind, label) TEST_BODY(suite, name)
+#define ON_ONE(suite, name, opened, label) \
+    TEST_BODY(suite, name);                \
+    ON_DATABASE(suite, name, opened, label) TEST_BODY(suite, name)
 
 /* These are followed by the test's body, which sees `db`. */
-#define ON_SQLITE(suite, name) ON_ONE(suite, name, SQLITE, sqlite)
-#define ON_POSTGRES(suite, name) ON_ONE(suite, name, POSTGRES, postgres)
-#define ON_MARIADB(suite, name) ON_ONE(suite, name, MARIADB, mariadb)
+#define ON_SQLITE(suite, name) ON_ONE(suite, name, database_open(SQLITE), sqlite)
+#define ON_POSTGRES(suite, name) ON_ONE(suite, name, database_open(POSTGRES), postgres)
+#define ON_MARIADB(suite, name) ON_ONE(suite, name, database_open(MARIADB), mariadb)
+#define ON_MYSQL(suite, name) ON_ONE(suite, name, database_open_mysql(), mysql)
+#define ON_MARIADB_AND_MYSQL(suite, name) \
+    ON_MARIADB(suite, name);              \
+    ON_MYSQL(suite, name)
 #define ON_SERVERS(suite, name) \
     ON_POSTGRES(suite, name);   \
-    ON_MARIADB(suite, name)
+    ON_MARIADB_AND_MYSQL(suite, name)
 #define ON_ALL(suite, name) \
     ON_SQLITE(suite, name); \
     ON_SERVERS(suite, name)

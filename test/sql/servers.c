@@ -1,5 +1,8 @@
 /* Starts the test program again under servers.sh, unless it runs there already. `--kills N`, as the
  * first arguments, sets how often each of the kill tests kills a load. */
+#include <criterion/criterion.h>
+#include <criterion/hooks.h>
+#include <criterion/internal/ordered-set.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,4 +26,24 @@ __attribute__((constructor)) static void run_with_servers(int count, char **argu
     }
     perror(SERVERS_SCRIPT);
     _exit(1);
+}
+
+static void leave_out_mysql(struct criterion_suite_set *suite)
+{
+    FOREACH_SET(struct criterion_test * test, suite->tests)
+    {
+        test->data->disabled |= strstr(test->name, "mysql") != NULL;
+    }
+}
+
+/* Tests that skipped themselves would each cost a process. */
+ReportHook(PRE_ALL)(struct criterion_test_set *all)
+{
+    if (getenv("WEIR_TEST_MYSQL") != NULL)
+        return;
+    FOREACH_SET(struct criterion_suite_set * suite, all->suites)
+    {
+        if (suite->tests != NULL)
+            leave_out_mysql(suite);
+    }
 }

@@ -3,10 +3,12 @@
 #
 #   servers.sh run COMMAND...     starts both, runs COMMAND, and stops them
 #   servers.sh bench COMMAND...   likewise, but they sync to disk, as they do by default
-#   servers.sh restart NAME       from within COMMAND: restarts postgres or mariadb
+#   servers.sh add mysql          from within COMMAND: starts MySQL too, unless it runs already
+#   servers.sh restart NAME       from within COMMAND: restarts postgres, mariadb or mysql
 #
 # COMMAND finds the folder in WEIR_TEST_SERVERS, and in it NAME.url, to which a database's name is
-# added. If the variable is set already, those servers are used.
+# added. If the variable is set already, those servers are used. WEIR_TEST_MYSQL names the folder in
+# which MySQL is installed, which holds bin/mysqld.
 set -euo pipefail
 
 password=secret-of-the-tests
@@ -79,14 +81,47 @@ start_mariadb() {
     return 1
 }
 
-stop_mariadb() {
+stop_by_signal() {
     local pid
-    pid=$(<"$folder/mariadb.pid")
-    kill -"${1:-TERM}" "$pid"
+    pid=$(<"$folder/$1.pid")
+    kill -"$2" "$pid"
     # Where nothing reaps orphans, it stays as a zombie.
     while [[ $(ps -o stat= -p "$pid") == [^Z]* ]]; do
         sleep 0.05
     done
+}
+
+stop_mariadb() {
+    stop_by_signal mariadb TERM
+}
+
+# mysql_server OPTION...: all that a load can notice is left as MySQL ships it.
+mysql_server() {
+    local options=(--innodb-flush-log-at-trx-commit=2 --innodb-flush-method=nosync --sync-binlog=0
+        --innodb-doublewrite=OFF --innodb-redo-log-capacity=16M)
+    [[ ! -f $folder/durable ]] || options=()
+    "$folder/mysql.home/bin/mysqld" --no-defaults --user="$(id -un)" --datadir="$folder/mysql" \
+        --tmpdir="$folder" --log-error="$folder/log" --mysqlx=OFF "${options[@]}" "$@"
+}
+
+# The tests look on as `admin`. weir logs in as an ordinary user, with rights to their databases only.
+make_mysql() {
+    ln -sfn "${WEIR_TEST_MYSQL:?names no installed MySQL}" "$folder/mysql.home"
+    printf '%s\n' "CREATE USER admin@'127.0.0.1' IDENTIFIED BY '$password';" \
+        "GRANT ALL ON *.* TO admin@'127.0.0.1' WITH GRANT OPTION;" \
+        "CREATE USER weir@'127.0.0.1' IDENTIFIED BY '$password';" \
+        "GRANT ALL ON \`test%\`.* TO weir@'127.0.0.1';" >"$folder/mysql.sql"
+    mysql_server --initialize-insecure --init-file="$folder/mysql.sql"
+}
+
+start_mysql() {
+    mysql_server --daemonize --bind-address=127.0.0.1 --port="$(<"$folder/mysql.port")" \
+        --skip-name-resolve --socket="$folder/mysql.socket" --pid-file="$folder/mysql.pid" &&
+        echo "mysql://weir:$password@127.0.0.1:$(<"$folder/mysql.port")/" >"$folder/mysql.url"
+}
+
+stop_mysql() {
+    stop_by_signal mysql TERM
 }
 
 # Shows a server's output only if something fails.
@@ -100,7 +135,8 @@ quietly() {
 
 clean_up() {
     stop_postgres immediate >/dev/null 2>&1 || true
-    [[ ! -f $folder/mariadb.pid ]] || stop_mariadb KILL
+    [[ ! -f $folder/mariadb.pid ]] || stop_by_signal mariadb KILL
+    [[ ! -f $folder/mysql.pid ]] || stop_by_signal mysql KILL
     rm -rf "$folder"
 }
 
@@ -128,13 +164,20 @@ case ${1:-} in
 run | bench)
     run "$@"
     ;;
+add)
+    folder=$WEIR_TEST_SERVERS
+    # Tests that run side by side may ask at once. The server must not inherit the lock.
+    exec 9>"$folder/$2.lock"
+    flock 9
+    [[ -f $folder/$2.url ]] || set_up "$2" 9>&-
+    ;;
 restart)
     folder=$WEIR_TEST_SERVERS
     quietly "stop_$2"
     quietly "start_$2"
     ;;
 *)
-    echo "usage: $0 run COMMAND... | bench COMMAND... | restart NAME" >&2
+    echo "usage: $0 run COMMAND... | bench COMMAND... | add mysql | restart NAME" >&2
     exit 2
     ;;
 esac
