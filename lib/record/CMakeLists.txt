@@ -1,1 +1,1 @@
-weir_layer(record PACKAGES libxxhash gmp libpcre2-8 libutf8proc simdjson LIBRARIES ${CMAKE_DL_LIBS})
+weir_layer(record PACKAGES libxxhash libutf8proc)

@@ -1,6 +1,6 @@
 /* An expression is tried as a tree in C, and goes to Lua for the records that the tree leaves. */
 #include "expression_tree.h"
-#include "record/blocks/block.h"
+#include "record/block.h"
 #include "user_code.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * paid for once. No operation has an effect, so both sides of `and` and `or` can be worked out. */
 #include "expression_tree.h"
 
-#include "record/values/character.h"
+#include "value/character.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "held_record.h"
 
-#include "record/blocks/block.h"
+#include "record/block.h"
 
 #include <string.h>
 

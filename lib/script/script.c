@@ -3,7 +3,7 @@
  * puts it back. They are not worker state, because `finish` must reach them all. */
 #include "script.h"
 
-#include "record/flow/flow.h"
+#include "flow/flow.h"
 #include "user_code.h"
 
 #include <pthread.h>

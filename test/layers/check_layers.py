@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-RECORD = [f"record/{name}" for name in ("values", "options", "blocks", "flow", "survey")]
+RECORD = ["value", "options", "record", "flow", "survey"]
 FILES = [f"files/{name}" for name in ("common", "input", "output", "finder", "csv", "json", "text")]
 SQL = [f"sql/{name}" for name in ("common", "sqlite", "connection", "commit", "table", "statements")]
 JOB = [f"job/{name}" for name in ("setup", "plan", "results", "run", "writer")]

@@ -1,6 +1,6 @@
 #include "ranks.h"
 
-#include "record/flow/ranks/team.h"
+#include "flow/ranks/team.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Planning a job's documents. */
 #include "planner.h"
 
-#include "record/options/options.h"
+#include "options/options.h"
 
 #include <string.h>
 #include <weir/output.h>

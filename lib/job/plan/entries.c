@@ -2,7 +2,7 @@
  * component and holds its options, and the others say how it is used. */
 #include "planner.h"
 
-#include "record/options/options.h"
+#include "options/options.h"
 #include "steps/steps.h"
 
 #include <inttypes.h>

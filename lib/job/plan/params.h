@@ -31,7 +31,7 @@ bool weir__params_was_pasted(const weir__params *params, const char *name);
 /** Whether code reads the parameter, as params.name or params["name"]. */
 bool weir__code_reads_param(const char *code, const char *name);
 
-/* pasting.c */
+/* interpolation.c */
 
 /** Replaces ${name} and ${env:NAME} in a node and all under it. The job's own tree is not changed.
  */

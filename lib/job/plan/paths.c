@@ -1,7 +1,7 @@
 #include "paths.h"
 
 #include "files/common/system.h"
-#include "record/options/options.h"
+#include "options/options.h"
 
 #include <glob.h>
 #include <limits.h>

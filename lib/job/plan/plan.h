@@ -3,8 +3,8 @@
 #ifndef WEIR_JOB_PLAN_H
 #define WEIR_JOB_PLAN_H
 
+#include "flow/flow.h"
 #include "job/setup/job.h"
-#include "record/flow/flow.h"
 
 /** An `allow` or a `validate`. Its expression is compiled once the document has a flow. */
 typedef struct weir__test {

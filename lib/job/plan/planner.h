@@ -30,7 +30,7 @@ weir_status weir__plan_targets(weir__planner *planner, const weir_node *node);
 weir_status weir__plan_validators(weir__planner *planner, weir_texts code, ptrdiff_t source,
                                   ptrdiff_t target);
 
-/* spellings.c */
+/* aliases.c */
 
 /** Rewrites a component's options from other spellings to those of its table. */
 weir_status weir__plan_respell(weir__planner *planner, const weir_component *about,

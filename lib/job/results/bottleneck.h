@@ -2,7 +2,7 @@
 #ifndef WEIR_JOB_BOTTLENECK_H
 #define WEIR_JOB_BOTTLENECK_H
 
-#include "record/flow/flow.h"
+#include "flow/flow.h"
 
 #include <weir/pool.h>
 

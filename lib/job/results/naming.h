@@ -2,7 +2,7 @@
 #ifndef WEIR_JOB_NAMING_H
 #define WEIR_JOB_NAMING_H
 
-#include "record/flow/flow.h"
+#include "flow/flow.h"
 
 #include <weir/pool.h>
 

@@ -3,9 +3,9 @@
  * Only the thread that runs it writes to an execution. Others may cancel it, which takes two
  * atomics (see weir_execution_cancel()), and may ask its results as results.h says. */
 #include "declared_files.h"
-#include "foresight.h"
 #include "job/plan/feeds.h"
 #include "job/results/writers.h"
+#include "predicted_schema.h"
 
 #include <stdlib.h>
 #include <weir/ranks.h>

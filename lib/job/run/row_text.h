@@ -2,7 +2,7 @@
 #ifndef WEIR_JOB_ROW_TEXT_H
 #define WEIR_JOB_ROW_TEXT_H
 
-#include "record/flow/flow.h"
+#include "flow/flow.h"
 
 #include <iconv.h>
 #include <weir/header.h>

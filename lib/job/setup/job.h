@@ -2,8 +2,8 @@
 #ifndef WEIR_JOB_JOB_H
 #define WEIR_JOB_JOB_H
 
-#include "record/options/node.h"
-#include "record/options/registry.h"
+#include "options/node.h"
+#include "options/registry.h"
 
 #include <weir/job.h>
 

@@ -2,8 +2,8 @@
 #include "keys.h"
 
 #include "builtins.h"
-#include "record/options/node.h"
-#include "record/options/options.h"
+#include "options/node.h"
+#include "options/options.h"
 #include "steps/steps.h"
 
 #define KEY(type, field, option_kind, ...)                                                  \

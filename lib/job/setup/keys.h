@@ -2,7 +2,7 @@
 #ifndef WEIR_JOB_KEYS_H
 #define WEIR_JOB_KEYS_H
 
-#include "record/options/registry.h"
+#include "options/registry.h"
 
 #include <weir/catalog.h>
 

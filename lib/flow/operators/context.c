@@ -1,0 +1,230 @@
+/* What a component may ask of its context, and tell it. */
+#include "flow/schema.h"
+#include "operator.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+
+const weir_settings *weir_context_settings(const weir_context *context)
+{
+    return &context->part->common->plan->settings;
+}
+
+const char *weir_context_label(const weir_context *context)
+{
+    return context->part->use->label != NULL ? context->part->use->label : context->part->path;
+}
+
+const weir_node *weir_context_node(const weir_context *context)
+{
+    return context->part->use->node;
+}
+
+const weir_node *weir_context_option(const weir_context *context, const char *name)
+{
+    return weir_node_get(context->part->use->options, name);
+}
+
+void *weir_context_arg(const weir_context *context)
+{
+    return context->part->use->arg;
+}
+
+void *weir_context_worker(const weir_context *context)
+{
+    return context->worker;
+}
+
+bool weir_context_stopped(const weir_context *context)
+{
+    const weir__common *common = context->part->common;
+
+    return common->session->cancelled ||
+           (common->pipeline != NULL && weir_last_error(common->pipeline) != NULL);
+}
+
+/* A signal handler may stop a run, and can wake nobody, so this looks between short naps. */
+bool weir_context_sleep(const weir_context *context, double seconds)
+{
+    const double longest_nap = 0.02, nanosecond = 1e-9;
+
+    while (context == NULL || !weir_context_stopped(context)) {
+        if (!(seconds > 0))
+            return true;
+        double nap = seconds < longest_nap ? seconds : longest_nap;
+        struct timespec left = {.tv_nsec = (long)(nap / nanosecond)};
+        while (nanosleep(&left, &left) != 0 && errno == EINTR)
+            continue;
+        seconds -= nap;
+    }
+    return false;
+}
+
+weir_error *weir_context_error(weir_context *context)
+{
+    return &context->error;
+}
+
+/* A byte longer than a message, so that weir_error_set() is the one to cut it, between letters. */
+#define FORMAT_INTO(text, format)                           \
+    char text[WEIR_MESSAGE_SIZE + 1];                       \
+    va_list arguments;                                      \
+    va_start(arguments, format);                            \
+    (void)vsnprintf(text, sizeof(text), format, arguments); \
+    va_end(arguments)
+
+weir_status weir_context_fail(weir_context *context, const char *format, ...)
+{
+    FORMAT_INTO(text, format);
+    return weir_error_set(&context->error, WEIR_FAILED, "%s", text);
+}
+
+weir_status weir_record_fail(weir_context *context, const weir_record *record, const char *format,
+                             ...)
+{
+    const weir__part *part = context->part;
+
+    FORMAT_INTO(text, format);
+    if (record == NULL)
+        return weir_context_fail(context, "%s: %s", part->path, text);
+
+    /* While a source reads, its block may not have a file's name yet, and never has a number. */
+    const weir__record *whole = weir__record_of(record);
+    weir_origin origin = {.line = whole->line};
+    if (part->inlet == NULL)
+        origin = weir_record_origin(record);
+    else
+        origin.file = whole->block->public.file != NULL ? whole->block->public.file : part->path;
+    return weir__fail_at(&context->error, origin, part->inlet != NULL ? NULL : part->path, text);
+}
+
+weir_status weir_schema_require(weir_context *context, const weir_schema *schema,
+                                const weir_node *node, const char *name, ptrdiff_t *index)
+{
+    ptrdiff_t found = weir_schema_find(schema, name);
+
+    if (index != NULL)
+        *index = found;
+
+    ptrdiff_t holder = found < 0 ? weir_schema_find_holder(schema, name) : -1;
+    if (holder >= 0)
+        return weir__usage_add(context, schema->columns[holder].name);
+    if (found >= 0 || !schema->closed || context->part->common->lenient)
+        return weir__usage_add(context, name);
+    return weir__schema_refuse(schema, node != NULL ? node : weir_context_node(context), name,
+                               &context->error);
+}
+
+/* These calls return nothing, to keep steps simple, yet a count must not go missing in silence. */
+static void fail_unless_ok(const weir_context *context, weir_status status)
+{
+    if (status != WEIR_OK)
+        context->part->common->totals.lost_statistic = true;
+}
+
+/* A source that is read more than once counts only the last time. A count cannot be taken back, so
+ * one that comes during a guess ends the guess. */
+static bool is_counted(weir_context *context)
+{
+    const weir__common *common = context->part->common;
+    weir__pass pass = common->pass;
+
+    if (pass == WEIR__REHEARSE || common->is_echo)
+        return false;
+    if (context->part->inlet == NULL)
+        return true;
+    weir_context_guessed_wrong(context);
+    return pass != WEIR__SURVEY && pass != WEIR__SAMPLE && pass != WEIR__GUESS;
+}
+
+void weir_context_count(weir_context *context, const char *name, int64_t amount)
+{
+    weir_stats *stats = context->part->common->session->stats;
+
+    if (is_counted(context))
+        fail_unless_ok(context, weir_stats_count(stats, name, (uint64_t)amount));
+}
+
+void weir_context_collect(weir_context *context, const char *name, const char *text, size_t size)
+{
+    weir_stats *stats = context->part->common->session->stats;
+
+    if (is_counted(context))
+        fail_unless_ok(context, weir_stats_collect(stats, name, text, size));
+}
+
+void weir_context_tally(weir_context *context, const char *name, uint64_t amount)
+{
+    const weir__part *part = context->part;
+
+    if (part->outlet != NULL)
+        weir__totals_tally(&part->common->totals, part->tallies, name, amount);
+}
+
+uint64_t weir_context_rejected(const weir_context *context)
+{
+    return context->part->common->rejects.reported;
+}
+
+void weir_context_delivered(weir_context *context, uint64_t count)
+{
+    weir__totals_add_delivered(&context->part->common->totals, count);
+}
+
+void weir_context_guessed_wrong(weir_context *context)
+{
+    weir__common *common = context->part->common;
+
+    if (common->pass == WEIR__GUESS)
+        common->cut_short = true;
+}
+
+void weir_context_note(weir_context *context, const char *format, ...)
+{
+    weir_error note;
+
+    FORMAT_INTO(text, format);
+    weir_error_set(&note, WEIR_OK, "%s", text);
+    weir__session_add_note(context->part->common->session, note.message);
+}
+
+void weir_context_log(weir_context *context, const char *format, ...)
+{
+    const weir__common *common = context->part->common;
+
+    FORMAT_INTO(text, format);
+    if (common->pipeline != NULL)
+        weir_log(common->pipeline, WEIR_LOG_WARN, "%s: %s", context->part->path, text);
+}
+
+const char *weir_context_text(weir_context *context, const char *text)
+{
+    return weir__session_text(context->part->common->session, text);
+}
+
+const weir_columns *weir_context_columns(weir_context *context, const weir_name *names,
+                                         size_t count)
+{
+    return weir__catalog_list(context->part->common->session->catalog, names, count, true);
+}
+
+weir_status weir_context_share(weir_context *context, const char *name, void *object,
+                               void (*destroy)(void *object))
+{
+    return weir__session_share(context->part->common->session, name, object, destroy);
+}
+
+void *weir_context_shared(const weir_context *context, const char *name)
+{
+    return weir__session_shared(context->part->common->session, name);
+}
+
+const weir_input_note *weir_context_inputs(const weir_context *context, size_t *count)
+{
+    const weir_buffer *inputs = &context->part->common->inputs;
+
+    *count = inputs->size / sizeof(weir_input_note);
+    return (const weir_input_note *)inputs->data;
+}

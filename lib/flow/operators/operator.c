@@ -1,0 +1,116 @@
+#include "operator.h"
+
+#include <inttypes.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+weir_status weir__part_make(weir__part *part, weir_error *error)
+{
+    static const weir_option no_options[] = {{0}};
+    const weir_component *about = part->about;
+    void *self = calloc(1, about->size + 1);
+
+    if (self == NULL)
+        return weir_error_no_memory(error);
+
+    weir_status status = weir_options_read(about->options != NULL ? about->options : no_options,
+                                           part->use->options, self, error);
+    if (status != WEIR_OK) {
+        free(self);
+        return status;
+    }
+    part->self = self;
+    if (about->configure == NULL)
+        return WEIR_OK;
+
+    weir_context context;
+    weir__context_init(&context, part);
+    return weir__context_outcome(&context, about->configure(&context, self), error);
+}
+
+void weir__part_unmake(weir__part *part)
+{
+    if (part->self != NULL && part->about->destroy != NULL)
+        part->about->destroy(part->self);
+    free(part->self);
+    part->self = NULL;
+}
+
+weir_status weir__part_refuse_ranks(const weir__part *part, const char *reason, weir_error *error)
+{
+    const char *name = part->about != NULL ? part->about->name : part->path;
+
+    if (strcmp(name, part->path) == 0)
+        return weir_node_refuse(part->use->node, error, "%s cannot run across ranks: %s", name,
+                                reason);
+    return weir_node_refuse(part->use->node, error, "%s (%s) cannot run across ranks: %s",
+                            part->path, name, reason);
+}
+
+/* An `allow` makes a context for each record, so the long message is left alone. */
+void weir__context_init(weir_context *context, weir__part *part)
+{
+    memset(context, 0, offsetof(weir_context, error));
+    context->part = part;
+    context->error.status = WEIR_OK;
+    context->error.message[0] = '\0';
+}
+
+void weir__context_expect_pauses(weir_context *context)
+{
+    context->part->pauses = true;
+}
+
+weir_status weir__context_open_worker(weir_context *context)
+{
+    const weir__part *part = context->part;
+
+    if (context->has_worker || part->about->worker_open == NULL)
+        return WEIR_OK;
+
+    void *worker = NULL;
+    weir_status status = part->about->worker_open(context, part->self, &worker);
+    context->has_worker = status == WEIR_OK;
+    context->worker = context->has_worker ? worker : NULL;
+    return status;
+}
+
+void weir__context_free(weir_context *context)
+{
+    if (context->has_worker && context->part->about->worker_close != NULL)
+        context->part->about->worker_close(context->part->self, context->worker);
+    weir_pool_free(&context->pool);
+    weir_buffer_free(&context->records);
+}
+
+weir_status weir__context_outcome(weir_context *context, weir_status status, weir_error *error)
+{
+    if (status == WEIR_OK)
+        return WEIR_OK;
+    /* A message of another status is left from a fault that the component dealt with. */
+    if (context->error.status == status)
+        return weir_error_set(error, status, "%s", context->error.message);
+    if (status == WEIR_CANCELLED)
+        return weir_error_set(error, status, "%s", weir_status_text(status));
+    return weir_error_set(error, status, "%s: %s", context->part->path, weir_status_text(status));
+}
+
+weir_status weir__context_check(weir_context *context, weir_instance *self, weir_status status)
+{
+    if (weir__context_outcome(context, status, &context->error) == WEIR_OK)
+        return WEIR_OK;
+    return weir_fail_with(self, &context->error);
+}
+
+weir_status weir__fail_at(weir_error *error, weir_origin origin, const char *segment,
+                          const char *text)
+{
+    char line[24] = "";
+
+    if (origin.line > 0)
+        (void)snprintf(line, sizeof line, ":%" PRIu64, origin.line);
+    return weir_error_set(error, WEIR_FAILED, "%s%s: %s%s%s", origin.file, line,
+                          segment != NULL ? segment : "", segment != NULL ? ": " : "", text);
+}

@@ -1,0 +1,61 @@
+/* A part is a component in use: a source, step or target with its options read. Each call into one
+ * gets a context. */
+#ifndef WEIR_FLOW_OPERATOR_H
+#define WEIR_FLOW_OPERATOR_H
+
+#include "flow/common.h"
+
+#include <weir/pool.h>
+
+typedef struct weir__part {
+    weir__common *common;
+    const weir_component *about; /* NULL for a pipe, and for the flow itself */
+    const weir__use *use;
+    const char *path;
+    void *self;             /* NULL until it is configured */
+    weir__tallies *tallies; /* of the target that it is, or is a step of; else NULL */
+    bool pauses;            /* see weir__context_expect_pauses() */
+    /* What it is a part of; one of them at most. */
+    struct weir__inlet *inlet;
+    struct weir__stage *stage;
+    struct weir__outlet *outlet;
+} weir__part;
+
+struct weir_context {
+    weir__part *part;
+    void *worker;
+    bool has_worker;
+    bool processing;                        /* in a step's `process` */
+    bool consuming;                         /* in a target's `write` or `finish` */
+    bool eventful;                          /* a record of the batch in hand was copied or sent */
+    const weir_record *overgrown;           /* one that max_memory did not let the step copy */
+    struct weir__destination *destinations; /* that records were sent to, in `pool` */
+    weir_pool pool;
+    weir_buffer records; /* room for listing records */
+    weir_error error;
+};
+
+/** Makes the part's `self` and configures it. Unmake it also if this fails. */
+weir_status weir__part_make(weir__part *part, weir_error *error);
+void weir__part_unmake(weir__part *part);
+
+/** Refuses the job, because this part cannot run across ranks. */
+weir_status weir__part_refuse_ranks(const weir__part *part, const char *reason, weir_error *error);
+
+void weir__context_init(weir_context *context, weir__part *part);
+
+/** Runs the part's `worker_open`, unless this context has done so. */
+weir_status weir__context_open_worker(weir_context *context);
+void weir__context_free(weir_context *context);
+
+/** Returns `status`. If that is a failure, `error` gets the message that goes with it. */
+weir_status weir__context_outcome(weir_context *context, weir_status status, weir_error *error);
+
+/** Likewise, but a failure stops the pipeline. */
+weir_status weir__context_check(weir_context *context, weir_instance *self, weir_status status);
+
+/** Writes "file:line: segment: text", less what is not known. `segment` may be NULL. */
+weir_status weir__fail_at(weir_error *error, weir_origin origin, const char *segment,
+                          const char *text);
+
+#endif

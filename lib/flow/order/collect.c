@@ -1,0 +1,91 @@
+#include "collect.h"
+
+#include "flow/operators/worker.h"
+
+enum { BATCH_SIZE = 256 };
+
+/* The first target that allows a record gets the record itself, and each other a twin. */
+static weir_status offer(weir_context *context, weir__record *record, size_t *takers)
+{
+    const weir__condition *allow = &context->part->outlet->plan->allow;
+    bool holds = true;
+    weir_status status =
+        allow->test == NULL ? WEIR_OK : allow->test(context, allow->arg, &record->public, &holds);
+
+    if (status != WEIR_OK || !holds)
+        return status;
+    if (++*takers > 1) {
+        record->flags |= WEIR__FANNED;
+        record = weir__record_clone(record, record);
+        if (record == NULL)
+            return WEIR_NO_MEMORY;
+        record->flags = WEIR__TWIN;
+        weir__ledger_add(record);
+    }
+    weir__push_pointer(&context->records, record);
+    return context->records.failed ? WEIR_NO_MEMORY : WEIR_OK;
+}
+
+static weir_status fan_out(weir_instance *self, void *items, size_t count, void *arg)
+{
+    const weir__outlet *outlets = arg;
+    weir__crew *crew = weir_worker_state(self);
+    weir__record **records = items;
+    weir__passage ended = weir__passage_to_end(&outlets->part.common->ledger, self);
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < count && status == WEIR_OK; i++) {
+        size_t takers = 0;
+        for (size_t target = 0; target < crew->count && status == WEIR_OK; target++) {
+            weir_context *context = &crew->contexts[target];
+            status = weir__context_check(context, self, offer(context, records[i], &takers));
+        }
+        if (takers == 0) {
+            records[i]->mark = WEIR__DROPPED;
+            weir__passage_add(&ended, records[i]);
+        }
+    }
+    for (size_t target = 0; target < crew->count && status == WEIR_OK; target++) {
+        weir_buffer *taken = &crew->contexts[target].records;
+        if (taken->size > 0)
+            status = weir_inject_at(self, outlets[target].label, taken->data,
+                                    taken->size / sizeof(weir__record *));
+        taken->size = 0;
+    }
+    return status == WEIR_OK ? weir__passage_report(&ended) : status;
+}
+
+weir_segment weir__fan_out_segment(weir__outlet *outlets)
+{
+    return (weir_segment){.label = "(fan-out)",
+                          .handler = fan_out,
+                          .arg = outlets,
+                          .batch_size = BATCH_SIZE,
+                          .workers = WEIR_ALL_WORKERS,
+                          .worker_open = weir__crew_for_outlets,
+                          .worker_close = weir__crew_destroy};
+}
+
+static weir_status arrive(weir_instance *self, void *items, size_t count, void *arg)
+{
+    const weir__outlet *outlet = arg;
+    weir__record **records = items;
+    weir__passage ended = weir__passage_to_end(&outlet->part.common->ledger, self);
+
+    for (size_t i = 0; i < count; i++) {
+        records[i]->mark = WEIR__ARRIVED;
+        records[i]->target = outlet->index;
+        weir__passage_add(&ended, records[i]);
+    }
+    return weir__passage_report(&ended);
+}
+
+weir_segment weir__arrival_segment(weir__outlet *outlet)
+{
+    return (weir_segment){.label = "(arrival)",
+                          .handler = arrive,
+                          .arg = outlet,
+                          .batch_size = BATCH_SIZE,
+                          .workers = WEIR_ALL_WORKERS,
+                          .unordered = true};
+}

@@ -1,0 +1,92 @@
+#include "partition.h"
+
+enum { LOOK_AHEAD = 16 };
+
+/* A record that several targets were given counts once, by the last of these that befell it. */
+typedef enum fate { UNCOUNTED, DROPPED, SKIPPED, WRITTEN, REJECTED, FATES } fate;
+
+static const fate fates[] = {[WEIR__ARRIVED] = WRITTEN,
+                             [WEIR__DROPPED] = DROPPED,
+                             [WEIR__REJECTED] = REJECTED,
+                             [WEIR__RETRACTED] = UNCOUNTED,
+                             [WEIR__SKIPPED] = SKIPPED};
+
+static void set_counts(weir__block *block, uint64_t inputs, const uint64_t ended[FATES])
+{
+    uint64_t all = ended[WRITTEN] + ended[REJECTED] + ended[DROPPED];
+    uint64_t skipped = block->from_step ? 0 : ended[SKIPPED] < inputs ? ended[SKIPPED] : inputs;
+    uint64_t read = block->from_step ? 0 : inputs - skipped;
+
+    /* A record that was read and then retracted with nothing in its place was dropped. */
+    block->counts = (weir_job_counts){.read = read,
+                                      .created = all > read ? all - read : 0,
+                                      .skipped = skipped,
+                                      .written = ended[WRITTEN],
+                                      .rejected = ended[REJECTED],
+                                      .dropped = ended[DROPPED] + (all < read ? read - all : 0)};
+}
+
+/* Takes the first `inputs` records that were added to the block, and all made from them. */
+static void sort(weir__block *block, size_t inputs)
+{
+    uint64_t ended[FATES] = {0};
+    fate fanned = UNCOUNTED;
+    size_t count;
+    weir_record **added = weir__block_added(block, &count);
+
+    block->refusals = 0;
+    for (size_t i = 0; i < block->kind->target_count; i++)
+        block->shares[i].records.size = 0;
+    for (const weir__record *record = block->first; record != NULL && record->index < inputs;
+         record = weir__record_next(record)) {
+        fate own = fates[record->mark];
+
+        /* The records may be in another core's cache, and the list shows only one at a time. */
+        if (record->index + LOOK_AHEAD < count)
+            weir__record_prefetch(weir__record_of(added[record->index + LOOK_AHEAD]));
+        if (own == WRITTEN)
+            weir__push_pointer(&block->shares[record->target].records, record);
+        else if (own == REJECTED && block->refusals++ == 0)
+            block->first_refused = record;
+
+        if (record->flags & WEIR__FANNED) {
+            ended[fanned]++;
+            fanned = own;
+        } else if (record->flags & WEIR__TWIN) {
+            fanned = own > fanned ? own : fanned;
+        } else {
+            ended[own]++;
+        }
+    }
+    ended[fanned]++;
+    set_counts(block, inputs, ended);
+}
+
+weir_status weir__block_sort(weir__block *block, bool tolerates_rejects)
+{
+    size_t count;
+    weir_record **inputs = weir__block_added(block, &count);
+
+    block->first_refused = NULL;
+    block->marked_again = false;
+    sort(block, count);
+    /* The job stops at this record, and targets get exactly what came before it. */
+    if (block->first_refused != NULL && !tolerates_rejects) {
+        count = block->first_refused->index;
+        sort(block, count);
+        block->counts.read += !block->from_step;
+        block->counts.rejected++;
+    }
+
+    for (size_t i = 0; i < block->kind->target_count; i++) {
+        weir__share *share = &block->shares[i];
+        if (share->records.failed)
+            return WEIR_NO_MEMORY;
+        share->rows.records = (weir_record **)share->records.data;
+        share->rows.count = share->records.size / sizeof(weir_record *);
+        share->rows.encoded = &share->encoded;
+        share->rows.inputs = inputs;
+        share->rows.input_count = block->from_step ? 0 : count;
+    }
+    return WEIR_OK;
+}

@@ -1,0 +1,171 @@
+/* Describing a flow to the engine, and finding its stages in the pipeline that comes back. */
+#include "pipeline.h"
+
+#include "flow/operators/step_segment.h"
+#include "flow/order/collect.h"
+
+/* A pipe may fall silent for long, and what has come from it should still go out. */
+enum { PIPE_LINGER_MS = 200 };
+
+static weir_segment *take_segments(weir__flow *flow, size_t count)
+{
+    return weir_pool_alloc(&flow->pool, count, sizeof(weir_segment));
+}
+
+static bool describe_stage(weir__flow *flow, weir__stage *stage, weir_segment *segment)
+{
+    size_t count = 0;
+
+    *segment = weir__stage_segment(stage);
+    if (segment->handler != NULL)
+        return true;
+
+    weir_segment *children = take_segments(flow, 2 * stage->plan->step_count);
+    if (children == NULL)
+        return false;
+    for (size_t i = 0; i < stage->plan->step_count; i++) {
+        weir__stage *child = &stage->children[i];
+        if (child->gate != NULL)
+            children[count++] = weir__gate_segment(child->gate);
+        if (!describe_stage(flow, child, &children[count++]))
+            return false;
+    }
+    segment->children = children;
+    segment->child_count = count;
+    return true;
+}
+
+static bool describe_outlet(weir__flow *flow, weir__outlet *outlet, weir_segment *segment)
+{
+    weir_segment *children = take_segments(flow, 2);
+    size_t count = 0;
+
+    if (children == NULL)
+        return false;
+    if (outlet->plan->step_count > 0 && !describe_stage(flow, &outlet->steps, &children[count++]))
+        return false;
+    children[count++] = weir__arrival_segment(outlet);
+    *segment = (weir_segment){.label = outlet->label, .children = children, .child_count = count};
+    return true;
+}
+
+static bool describe_flow(weir__flow *flow, weir_segment *root)
+{
+    const weir__flow_plan *plan = flow->common.plan;
+    weir_segment *children = take_segments(flow, plan->target_count + 3);
+    size_t count = 0;
+
+    if (children == NULL)
+        return false;
+    if (flow->common.pass != WEIR__REPLAY) {
+        if (plan->steps.step_count > 0 && !describe_stage(flow, &flow->steps, &children[count++]))
+            return false;
+        if (plan->target_count > 1 || plan->targets[0].allow.test != NULL)
+            children[count++] = weir__fan_out_segment(flow->outlets);
+        for (size_t i = 0; i < plan->target_count; i++)
+            if (!describe_outlet(flow, &flow->outlets[i], &children[count++]))
+                return false;
+    }
+    children[count++] = weir__sequencer_segment(&flow->sequencer, flow->outlets);
+
+    *root = (weir_segment){.label = "(job)",
+                           .children = children,
+                           .child_count = count,
+                           .batch_size = plan->steps.batch_size};
+    for (size_t i = 0; i < plan->source_count && flow->common.pass != WEIR__REPLAY; i++)
+        if (flow->inlets[i].has_pipe || flow->inlets[i].part.pauses)
+            root->linger_ms = PIPE_LINGER_MS;
+    return true;
+}
+
+static void find_stage(weir__stage *stage, weir_instance *instance)
+{
+    weir__ledger *ledger = &stage->part.common->ledger;
+    size_t at = 0;
+
+    stage->instance = instance;
+    for (size_t i = 0; stage->plan->type == NULL && i < stage->plan->step_count; i++) {
+        weir__stage *child = &stage->children[i];
+        if (child->gate != NULL)
+            ledger->gates[child->gate->index] = weir_child(instance, at++);
+        find_stage(child, weir_child(instance, at++));
+    }
+}
+
+static void find_stages(weir__flow *flow)
+{
+    size_t target_count = flow->outlet_count;
+    size_t first_target = weir_child_count(flow->common.pipeline) - 1 - target_count;
+
+    if (flow->common.plan->steps.step_count > 0)
+        find_stage(&flow->steps, weir_child(flow->common.pipeline, 0));
+    for (size_t i = 0; i < target_count; i++)
+        if (flow->outlets[i].plan->step_count > 0)
+            find_stage(&flow->outlets[i].steps,
+                       weir_child(weir_child(flow->common.pipeline, first_target + i), 0));
+}
+
+/* The window holds what the workers, the source and the consumer are each busy with, and as much
+ * again waiting. More threads than cores need no more. Only steps are worth more blocks to fill
+ * their batches: a block of a few sparse records is large as a table, which nothing weighs. */
+static void size_window(weir__flow *flow)
+{
+    weir__ledger *ledger = &flow->common.ledger;
+    size_t threads = weir_thread_count(flow->common.pipeline), cores = weir_cpu_count();
+    weir_instance *process;
+
+    if (cores > threads)
+        cores = threads;
+    ledger->window = 4 + 3 * cores;
+    ledger->max_bytes = (24 + 4 * cores) << 20;
+    ledger->batch_demand = 0;
+    if (!flow->has_steps)
+        return;
+    for (size_t i = 0; (process = weir_stage(flow->common.pipeline, i)) != NULL; i++) {
+        weir_figures figures = weir_figures_of(process);
+        size_t batch =
+            figures.batch_size < ledger->max_bytes ? figures.batch_size : ledger->max_bytes;
+        ledger->batch_demand += batch * (figures.workers + 1);
+    }
+}
+
+weir_status weir__pipeline_build(weir__flow *flow, weir_error *error)
+{
+    weir_options options = flow->common.plan->engine;
+    weir_segment root;
+
+    if (!describe_flow(flow, &root))
+        return weir_error_no_memory(error);
+    options.item_size = sizeof(void *);
+    options.threads = flow->common.plan->settings.threads;
+    options.stats = flow->common.session->stats;
+    options.drop = NULL; /* items are the ledger's, which frees them by the block */
+
+    weir_error refusal;
+    flow->common.pipeline = weir_init(&root, &options, &refusal);
+    if (flow->common.pipeline == NULL)
+        return weir_error_set(error, refusal.status, "%s", refusal.message);
+    if (flow->common.pass != WEIR__REPLAY)
+        find_stages(flow);
+    flow->common.ledger.sequencer =
+        weir_child(flow->common.pipeline, weir_child_count(flow->common.pipeline) - 1);
+    size_window(flow);
+    return WEIR_OK;
+}
+
+weir_instance *weir__flow_pass(const weir__flow *flow, size_t index)
+{
+    weir_instance *passes[] = {flow->earlier_pipeline, flow->common.pipeline};
+
+    index += flow->earlier_pipeline == NULL;
+    return index < 2 ? passes[index] : NULL;
+}
+
+const char *weir__flow_path(const weir__flow *flow, const weir_instance *instance)
+{
+    const weir__stage *stage = weir__stage_of(&flow->steps, instance);
+
+    for (size_t i = 0; stage == NULL && i < flow->outlet_count; i++)
+        stage = weir__stage_of(&flow->outlets[i].steps, instance);
+    return stage != NULL ? stage->part.path : weir_label(instance);
+}

@@ -1,0 +1,244 @@
+#include "rejects.h"
+
+#include "flow/operators/operator.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static weir_status report(weir_context *context, const weir_record *record, const char *segment,
+                          bool by_source, const char *reason)
+{
+    weir__common *common = context->part->common;
+    const weir_settings *settings = &common->plan->settings;
+    const weir__flow_hooks *hooks = &common->plan->hooks;
+    weir__rejection rejection = {weir_record_origin(record), segment, reason, record};
+    weir_status status = WEIR_OK;
+
+    if (settings->rejects && hooks->on_reject != NULL && !common->is_echo)
+        status = hooks->on_reject(context, hooks->arg, &rejection);
+    if (status != WEIR_OK ||
+        (settings->rejects && ++common->rejects.reported <= settings->max_rejects))
+        return status;
+
+    status = weir__fail_at(&context->error, rejection.origin, by_source ? NULL : segment, reason);
+    if (settings->rejects)
+        weir_context_fail(context,
+                          "more records were rejected than the limit of %" PRIu64
+                          " allows; the last was %s",
+                          settings->max_rejects, context->error.message);
+    return status;
+}
+
+static weir_status announce(weir_context *context, const weir__rejection *rejection)
+{
+    const weir__common *common = context->part->common;
+    const weir__flow_hooks *hooks = &common->plan->hooks;
+
+    return common->tracking.commits_in_steps && common->plan->settings.rejects &&
+                   hooks->on_reject_ahead != NULL && !common->is_echo
+               ? hooks->on_reject_ahead(context, hooks->arg, rejection)
+               : WEIR_OK;
+}
+
+weir_status weir__rejects_announce(weir_context *context, const weir__block *block)
+{
+    weir_status status = WEIR_OK;
+
+    if (block->first_refused == NULL || !context->part->common->tracking.commits_in_steps)
+        return WEIR_OK;
+    for (const weir__record *record = block->first_refused; record != NULL && status == WEIR_OK;
+         record = weir__record_next(record))
+        if (record->mark == WEIR__REJECTED)
+            status =
+                announce(context, &(weir__rejection){weir_record_origin(&record->public),
+                                                     record->refusal->segment,
+                                                     record->refusal->reason, &record->public});
+    return status == WEIR_OK ? announce(context, NULL) : status;
+}
+
+static weir_status announce_refusal(weir_context *context, const weir_record *record,
+                                    const char *reason)
+{
+    weir_status status = announce(context, &(weir__rejection){weir_record_origin(record),
+                                                              context->part->path, reason, record});
+
+    return status == WEIR_OK ? announce(context, NULL) : status;
+}
+
+static bool is_fanned(const weir__record *record)
+{
+    return record->flags & (WEIR__FANNED | WEIR__TWIN);
+}
+
+/* Returns whether the number is new. Numbers come nearly in order, so the search starts at the end.
+ */
+static bool remember(weir_buffer *counted, uint64_t number)
+{
+    size_t count = counted->size / sizeof number, at = count;
+
+    if (weir_buffer_reserve(counted, sizeof number) == NULL)
+        return false;
+    uint64_t *numbers = (uint64_t *)counted->data;
+    while (at > 0 && numbers[at - 1] > number)
+        at--;
+    if (at > 0 && numbers[at - 1] == number)
+        return false;
+    memmove(&numbers[at + 1], &numbers[at], (count - at) * sizeof number);
+    numbers[at] = number;
+    counted->size += sizeof number;
+    return true;
+}
+
+weir_status weir__rejects_count_late(weir_context *context)
+{
+    weir__common *common = context->part->common;
+    weir__rejects *rejects = &common->rejects;
+    const uint64_t *late = (const uint64_t *)rejects->late.data;
+
+    for (size_t i = 0; i < rejects->late.size / sizeof *late; i++)
+        if (remember(&rejects->counted, late[i]))
+            weir__totals_add(&common->totals,
+                             (weir_job_counts){.written = -UINT64_C(1), .rejected = 1}, 0);
+    rejects->late.size = 0;
+    return rejects->late.failed || rejects->counted.failed ? WEIR_NO_MEMORY : WEIR_OK;
+}
+
+void weir__rejects_free(weir__rejects *rejects)
+{
+    weir_buffer_free(&rejects->counted);
+    weir_buffer_free(&rejects->late);
+}
+
+weir_status weir__rejects_report(weir_context *context, const weir__record *record)
+{
+    weir_status status = WEIR_OK;
+
+    for (; record != NULL && status == WEIR_OK; record = weir__record_next(record)) {
+        if (record->mark != WEIR__REJECTED)
+            continue;
+        if (is_fanned(record))
+            (void)remember(&context->part->common->rejects.counted,
+                           weir_record_origin(&record->public).number);
+        status = report(context, &record->public, record->refusal->segment,
+                        record->refusal->by_source, record->refusal->reason);
+    }
+    return status;
+}
+
+weir_status weir__rejects_check_limit(weir_context *context)
+{
+    weir__common *common = context->part->common;
+    const weir_settings *settings = &common->plan->settings;
+    const weir__block *block = common->rejects.in_hand;
+    uint64_t before = common->rejects.reported;
+
+    if (block == NULL || !settings->rejects || before + block->refusals <= settings->max_rejects)
+        return WEIR_OK;
+
+    /* The block will never be settled, so of its records only those reported here are counted. */
+    weir_status status = weir__rejects_report(context, block->first);
+    weir_job_counts counts = {.rejected = common->rejects.reported - before};
+    *(block->from_step ? &counts.created : &counts.read) = counts.rejected;
+    weir__totals_add(&common->totals, counts, 0);
+    return status;
+}
+
+static weir_status mark_rejected(const weir__part *part, weir__record *record, const char *reason)
+{
+    weir__refusal *refusal =
+        weir_record_alloc(&record->public, sizeof *refusal + strlen(reason) + 1);
+
+    if (refusal == NULL)
+        return WEIR_NO_MEMORY;
+    refusal->segment = part->path;
+    refusal->by_source = part->inlet != NULL;
+    stpcpy(refusal->reason, reason);
+    weir__record_end(record, WEIR__REJECTED);
+    record->refusal = refusal;
+    return WEIR_OK;
+}
+
+/* What a target or its own steps refuse counts against that target, unless it will come again. */
+static void tally(const weir__part *part, const weir__record *record)
+{
+    weir__pass pass = part->common->pass;
+
+    if (part->tallies != NULL && record->mark != WEIR__REJECTED && pass != WEIR__SURVEY &&
+        pass != WEIR__SAMPLE && pass != WEIR__REHEARSE)
+        weir__totals_tally(&part->common->totals, part->tallies, "rejected", 1);
+}
+
+/* The record was counted as written when its block was settled; or, if it came in an earlier slice
+ * of the block in hand, it is about to be. */
+static void recount_as_rejected(const weir__part *target, const weir__record *kept)
+{
+    weir__totals *totals = &target->common->totals;
+    weir__block *block = target->common->rejects.in_hand;
+    weir_job_counts change = {.rejected = 1};
+    uint64_t number = weir_record_origin(&kept->public).number;
+
+    weir__totals_tally(totals, target->tallies, "written", -UINT64_C(1));
+    if (is_fanned(kept)) {
+        weir_buffer_append(&target->common->rejects.late, &number, sizeof number);
+        return;
+    }
+    if (block != NULL && number >= block->first_number)
+        block->refused_late++;
+    else
+        change.written--;
+    weir__totals_add(totals, change, 0);
+}
+
+/* On its way, a record is only marked. It is reported in its turn, when its block is settled. */
+static weir_status reject_on_way(weir_context *context, weir__record *record, const char *reason)
+{
+    tally(context->part, record);
+    return mark_rejected(context->part, record, reason);
+}
+
+/* A target may commit before its `write` returns, so it must hear at once if the job is to fail. */
+static weir_status reject_in_hand(weir_context *context, weir__record *record, const char *reason)
+{
+    tally(context->part, record);
+    if (!weir_context_settings(context)->rejects)
+        return report(context, &record->public, context->part->path, false, reason);
+    record->block->refusals += record->mark != WEIR__REJECTED;
+
+    weir_status status = mark_rejected(context->part, record, reason);
+    return status == WEIR_OK ? weir__rejects_check_limit(context) : status;
+}
+
+/* A kept copy has no block to be reported with. It leaves less room for the rejects in hand. */
+static weir_status reject_kept(weir_context *context, weir__record *kept, const char *reason)
+{
+    if (!context->consuming)
+        return weir_record_fail(context, &kept->public, "%s", reason);
+    tally(context->part, kept);
+    recount_as_rejected(context->part, kept);
+
+    weir_status status = report(context, &kept->public, context->part->path, false, reason);
+    if (status == WEIR_OK && context->part->common->rejects.in_hand == NULL)
+        status = weir__rejects_count_late(context);
+    return status == WEIR_OK ? weir__rejects_check_limit(context) : status;
+}
+
+weir_status weir_record_reject(weir_context *context, weir_record *record, const char *format, ...)
+{
+    weir__record *whole = weir__record_of(record);
+    char reason[WEIR_MESSAGE_SIZE];
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+
+    weir_status status = context->consuming ? announce_refusal(context, record, reason) : WEIR_OK;
+    if (status != WEIR_OK)
+        return status;
+    if (whole->block == NULL)
+        return reject_kept(context, whole, reason);
+    return context->consuming ? reject_in_hand(context, whole, reason)
+                              : reject_on_way(context, whole, reason);
+}

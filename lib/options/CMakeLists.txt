@@ -1,0 +1,1 @@
+weir_layer(options LIBRARIES ${CMAKE_DL_LIBS})

@@ -1,1 +1,0 @@
-weir_test(record)
