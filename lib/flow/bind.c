@@ -31,7 +31,7 @@ static weir_status call_bind(weir_context *context, const weir_step_type *type, 
         weir_schema_require_all(context, schema) != WEIR_OK)
         return WEIR_NO_MEMORY;
     if (type->bind != NULL)
-        return type->bind(context, context->part->self, schema);
+        return type->bind(context, context->op->self, schema);
     schema->closed = schema->settled = false;
     for (size_t i = 0; i < schema->count; i++)
         weir_schema_forget(&schema->columns[i]);
@@ -69,55 +69,55 @@ static weir_status bind_condition(binding *work, weir_context *context,
     return allow->test != NULL ? weir_schema_require_all(context, schema) : WEIR_OK;
 }
 
-static weir_status bind_stage(binding *work, weir__stage *stage, weir_schema *schema);
+static weir_status bind_step(binding *work, weir__step_op *step, weir_schema *schema);
 
-static weir_status bind_inside(binding *work, weir__stage *stage, weir_schema *schema)
+static weir_status bind_inside(binding *work, weir__step_op *step, weir_schema *schema)
 {
-    const weir__step_plan *plan = stage->plan;
+    const weir__step_plan *plan = step->plan;
     weir_context context;
 
-    weir__context_init(&context, &stage->part);
+    weir__context_init(&context, &step->op);
     weir_status status = bind_condition(work, &context, &plan->allow, schema);
     if (status == WEIR_OK && plan->type != NULL)
         status = outcome(work, &context, call_bind(&context, plan->type, schema));
     if (status == WEIR_OK && plan->type != NULL)
         status = outcome(work, &context, weir_schema_index(schema));
     for (size_t i = 0; plan->type == NULL && i < plan->step_count && status == WEIR_OK; i++)
-        status = bind_stage(work, &stage->children[i], schema);
+        status = bind_step(work, &step->children[i], schema);
     weir__context_free(&context);
-    return status == WEIR_OK && stage->enabled ? take_note(work, schema) : status;
+    return status == WEIR_OK && step->enabled ? take_note(work, schema) : status;
 }
 
-static weir_status bind_stage(binding *work, weir__stage *stage, weir_schema *schema)
+static weir_status bind_step(binding *work, weir__step_op *step, weir_schema *schema)
 {
-    if (stage->enabled && stage->plan->allow.test == NULL)
-        return bind_inside(work, stage, schema);
+    if (step->enabled && step->plan->allow.test == NULL)
+        return bind_inside(work, step, schema);
 
     weir_schema through = {0};
     weir_status status = weir_schema_copy(&through, schema);
     /* A step is often disabled because its column is not there. */
-    if (!stage->enabled)
+    if (!step->enabled)
         through.closed = through.settled = false;
     if (status == WEIR_OK)
-        status = bind_inside(work, stage, &through);
-    if (status == WEIR_OK && stage->enabled)
+        status = bind_inside(work, step, &through);
+    if (status == WEIR_OK && step->enabled)
         status = weir__schema_merge(schema, &through);
     weir_schema_free(&through);
     return status;
 }
 
-static weir_status bind_outlet(binding *work, weir__outlet *outlet, const weir_schema *schema)
+static weir_status bind_target(binding *work, weir__target_op *target, const weir_schema *schema)
 {
-    const weir_target_type *type = outlet->plan->type;
-    weir_context *context = &outlet->context;
-    weir_schema *own = &outlet->schema;
+    const weir_target_type *type = target->plan->type;
+    weir_context *context = &target->context;
+    weir_schema *own = &target->schema;
 
     weir_schema_free(own);
     weir_status status = weir_schema_copy(own, schema);
     if (status == WEIR_OK)
-        status = bind_condition(work, context, &outlet->plan->allow, schema);
+        status = bind_condition(work, context, &target->plan->allow, schema);
     if (status == WEIR_OK)
-        status = bind_stage(work, &outlet->steps, own);
+        status = bind_step(work, &target->steps, own);
     if (status != WEIR_OK || work->flow->common.lenient)
         return status;
 
@@ -125,9 +125,9 @@ static weir_status bind_outlet(binding *work, weir__outlet *outlet, const weir_s
         own->closed = own->closed && work->everywhere.closed;
     status = weir_schema_require_all(context, own);
     if (status == WEIR_OK && type->bind != NULL)
-        status = outcome(work, context, type->bind(context, outlet->part.self, own));
+        status = outcome(work, context, type->bind(context, target->op.self, own));
     if (status == WEIR_OK)
-        status = outlet->index == 0 ? weir_schema_copy(&work->arriving, own)
+        status = target->index == 0 ? weir_schema_copy(&work->arriving, own)
                                     : weir__schema_merge(&work->arriving, own);
     weir__schema_remove_strays(own);
     return status;
@@ -142,54 +142,54 @@ static weir_status bind_steps_and_targets(binding *work, const weir_schema *inpu
     if (status == WEIR_OK)
         status = take_note(work, &schema);
     if (status == WEIR_OK)
-        status = bind_stage(work, &flow->steps, &schema);
-    for (size_t i = 0; i < flow->outlet_count && status == WEIR_OK; i++)
-        status = bind_outlet(work, &flow->outlets[i], &schema);
+        status = bind_step(work, &flow->steps, &schema);
+    for (size_t i = 0; i < flow->target_count && status == WEIR_OK; i++)
+        status = bind_target(work, &flow->targets[i], &schema);
     weir_schema_free(&schema);
     return status;
 }
 
-static weir_status ask_source(weir__inlet *inlet, weir__inputs inputs)
+static weir_status ask_source(weir__source_op *source, weir__inputs inputs)
 {
-    const weir__source_plan *plan = inlet->plan;
+    const weir__source_plan *plan = source->plan;
     weir_status status = WEIR_OK;
 
-    if (inputs != WEIR__INPUTS_DUE && plan->foreseen != NULL)
-        return weir_schema_copy(&inlet->schema, plan->foreseen);
+    if (inputs != WEIR__INPUTS_DUE && plan->predicted != NULL)
+        return weir_schema_copy(&source->schema, plan->predicted);
     if (plan->type->describe != NULL)
-        status = plan->type->describe(&inlet->context, inlet->part.self, &inlet->schema);
-    inlet->described = status == WEIR_OK;
+        status = plan->type->describe(&source->context, source->op.self, &source->schema);
+    source->described = status == WEIR_OK;
     if (status != WEIR_NOT_FOUND || inputs == WEIR__INPUTS_DUE)
         return status;
-    weir_schema_free(&inlet->schema);
+    weir_schema_free(&source->schema);
     return WEIR_OK;
 }
 
-static weir_status describe(binding *work, weir__inlet *inlet)
+static weir_status describe(binding *work, weir__source_op *source)
 {
-    const weir__source_plan *plan = inlet->plan;
-    weir_status status = outcome(work, &inlet->context, ask_source(inlet, work->inputs));
+    const weir__source_plan *plan = source->plan;
+    weir_status status = outcome(work, &source->context, ask_source(source, work->inputs));
 
     for (size_t i = 0; i < plan->step_count && status == WEIR_OK; i++) {
         weir_context step;
-        weir__context_init(&step, &inlet->steps[i]);
-        status = outcome(work, &step, call_bind(&step, plan->steps[i].type, &inlet->schema));
+        weir__context_init(&step, &source->steps[i]);
+        status = outcome(work, &step, call_bind(&step, plan->steps[i].type, &source->schema));
     }
     return status;
 }
 
 /* An earlier document may have made or replaced the input since the last look. Only a source that
  * has taken from a pipe cannot start over. */
-static weir_status describe_anew(binding *work, weir__inlet *inlet)
+static weir_status describe_anew(binding *work, weir__source_op *source)
 {
     weir__flow *flow = work->flow;
     bool fresh = flow->bound_after == flow->common.session->flows_run;
 
-    if (inlet->described && (fresh || inlet->has_pipe))
+    if (source->described && (fresh || source->has_pipe))
         return WEIR_OK;
 
-    weir_status status = flow->bound ? weir__inlet_make(inlet, work->error) : WEIR_OK;
-    return status == WEIR_OK ? describe(work, inlet) : status;
+    weir_status status = flow->bound ? weir__source_op_make(source, work->error) : WEIR_OK;
+    return status == WEIR_OK ? describe(work, source) : status;
 }
 
 static weir_status describe_sources(binding *work, weir_schema *schema)
@@ -199,15 +199,15 @@ static weir_status describe_sources(binding *work, weir_schema *schema)
     weir_status status = WEIR_OK;
 
     flow->common.inputs.size = 0;
-    for (size_t i = 0; i < flow->inlet_count && status == WEIR_OK; i++) {
-        weir__inlet *inlet = &flow->inlets[i];
-        status = describe_anew(work, inlet);
+    for (size_t i = 0; i < flow->source_count && status == WEIR_OK; i++) {
+        weir__source_op *source = &flow->sources[i];
+        status = describe_anew(work, source);
         if (status == WEIR_OK)
-            status = i == 0 ? weir_schema_copy(schema, &inlet->schema)
-                            : weir__schema_merge(schema, &inlet->schema);
-        if (inlet->inputs.size > 0)
-            weir_buffer_append(&flow->common.inputs, inlet->inputs.data, inlet->inputs.size);
-        else if (inlet->calls == NULL)
+            status = i == 0 ? weir_schema_copy(schema, &source->schema)
+                            : weir__schema_merge(schema, &source->schema);
+        if (source->inputs.size > 0)
+            weir_buffer_append(&flow->common.inputs, source->inputs.data, source->inputs.size);
+        else if (source->calls == NULL)
             weir_buffer_append(&flow->common.inputs, &unnamed, sizeof unnamed);
     }
     flow->bound = true;
@@ -255,7 +255,7 @@ weir_status weir__flow_bind(weir__flow *flow, weir__inputs inputs, weir_error *e
 
 const weir_schema *weir__flow_target_schema(const weir__flow *flow, size_t target)
 {
-    const weir_schema *schema = &flow->outlets[target].schema;
+    const weir_schema *schema = &flow->targets[target].schema;
 
     return schema->closed && !flow->has_routes ? schema : NULL;
 }

@@ -1,4 +1,5 @@
-/* Making a flow's parts from its plan, deciding where gates go, and taking it all apart again. */
+/* Making a flow's operators from its plan, deciding where gates go, and taking it all apart again.
+ */
 #include "build.h"
 
 #include "flow/ranks/division.h"
@@ -8,33 +9,33 @@
 
 enum { MAX_GATES = UINT16_MAX - 1 };
 
-typedef struct assembly {
+typedef struct builder {
     weir__flow *flow;
     weir_error *error;
     weir__tallies *tallies; /* of the target whose steps are being made */
     size_t position;
     bool shuffled; /* records may come out of input order from here on */
-} assembly;
+} builder;
 
-static weir_status add_gate(assembly *work, weir__stage *stage)
+static weir_status add_gate(builder *work, weir__step_op *step)
 {
     weir__flow *flow = work->flow;
 
     if (flow->gate_count == MAX_GATES)
-        return weir_node_refuse(stage->plan->use.node, work->error,
+        return weir_node_refuse(step->plan->use.node, work->error,
                                 "a job may have %d steps that depend on order", MAX_GATES);
-    stage->gate = weir_pool_alloc(&flow->pool, 1, sizeof *stage->gate);
-    if (stage->gate == NULL)
+    step->gate = weir_pool_alloc(&flow->pool, 1, sizeof *step->gate);
+    if (step->gate == NULL)
         return weir_error_no_memory(work->error);
-    stage->gate->ledger = &flow->common.ledger;
-    stage->gate->index = flow->gate_count++;
-    (void)snprintf(stage->gate->label, sizeof stage->gate->label, "(order %zu)", flow->gate_count);
+    step->gate->ledger = &flow->common.ledger;
+    step->gate->index = flow->gate_count++;
+    (void)snprintf(step->gate->label, sizeof step->gate->label, "(order %zu)", flow->gate_count);
     return WEIR_OK;
 }
 
-static weir_status make_step(assembly *work, weir__stage *stage)
+static weir_status make_step(builder *work, weir__step_op *step)
 {
-    const weir__step_plan *plan = stage->plan;
+    const weir__step_plan *plan = step->plan;
     unsigned flags = plan->type->flags;
     bool one_worker = plan->workers == 0 || plan->workers == 1;
 
@@ -42,136 +43,136 @@ static weir_status make_step(assembly *work, weir__stage *stage)
         return weir_node_refuse(plan->use.node, work->error,
                                 "%s takes records one after another, so it has one worker",
                                 plan->type->about.name);
-    stage->part.about = &plan->type->about;
-    stage->routes = flags & WEIR_STEP_ROUTES;
+    step->op.about = &plan->type->about;
+    step->routes = flags & WEIR_STEP_ROUTES;
 
-    weir_status status = weir__part_make(&stage->part, work->error);
-    if (status != WEIR_OK || !stage->enabled)
+    weir_status status = weir__operator_make(&step->op, work->error);
+    if (status != WEIR_OK || !step->enabled)
         return status;
     if ((flags & (WEIR_STEP_ORDERED | WEIR_STEP_SERIAL)) && one_worker && work->shuffled)
-        status = add_gate(work, stage);
-    if (stage->routes)
+        status = add_gate(work, step);
+    if (step->routes)
         work->flow->has_routes = work->shuffled = true;
     work->flow->has_steps = true;
     return status;
 }
 
-static weir_status make_stage(assembly *work, weir__stage *stage, const weir__step_plan *plan,
-                              const weir__stage *parent);
+static weir_status make_step_or_pipe(builder *work, weir__step_op *step,
+                                     const weir__step_plan *plan, const weir__step_op *parent);
 
-static weir_status make_children(assembly *work, weir__stage *stage)
+static weir_status make_children(builder *work, weir__step_op *step)
 {
-    const weir__step_plan *plan = stage->plan;
+    const weir__step_plan *plan = step->plan;
     weir_status status = WEIR_OK;
 
-    stage->children = weir_pool_alloc(&work->flow->pool, plan->step_count, sizeof *stage->children);
-    if (stage->children == NULL)
+    step->children = weir_pool_alloc(&work->flow->pool, plan->step_count, sizeof *step->children);
+    if (step->children == NULL)
         return weir_error_no_memory(work->error);
     for (size_t i = 0; i < plan->step_count && status == WEIR_OK; i++)
-        status = make_stage(work, &stage->children[i], &plan->steps[i], stage);
+        status = make_step_or_pipe(work, &step->children[i], &plan->steps[i], step);
     return status;
 }
 
-static weir_status make_stage(assembly *work, weir__stage *stage, const weir__step_plan *plan,
-                              const weir__stage *parent)
+static weir_status make_step_or_pipe(builder *work, weir__step_op *step,
+                                     const weir__step_plan *plan, const weir__step_op *parent)
 {
     weir__flow *flow = work->flow;
     const char *label = plan->use.label != NULL ? plan->use.label : "steps";
-    const char *above = parent == NULL || parent == &flow->steps ? NULL : parent->part.path;
+    const char *above = parent == NULL || parent == &flow->steps ? NULL : parent->op.path;
 
-    *stage = (weir__stage){
-        .part = {.common = &flow->common,
-                 .use = &plan->use,
-                 .tallies = work->tallies,
-                 .stage = stage},
+    *step = (weir__step_op){
+        .op = {.common = &flow->common, .use = &plan->use, .tallies = work->tallies, .step = step},
         .plan = plan,
-        .section = parent == NULL ? stage : parent->section,
+        .section = parent == NULL ? step : parent->section,
         .position = work->position++,
         .enabled = !plan->disabled && (parent == NULL || parent->enabled),
     };
-    stage->part.path = above == NULL ? label : weir_pool_format(&flow->pool, "%s/%s", above, label);
-    if (stage->part.path == NULL)
+    step->op.path = above == NULL ? label : weir_pool_format(&flow->pool, "%s/%s", above, label);
+    if (step->op.path == NULL)
         return weir_error_no_memory(work->error);
 
-    weir_status status = plan->type != NULL ? make_step(work, stage) : make_children(work, stage);
-    stage->end = work->position;
-    stage->gates_passed = flow->gate_count;
+    weir_status status = plan->type != NULL ? make_step(work, step) : make_children(work, step);
+    step->end = work->position;
+    step->gates_passed = flow->gate_count;
     /* Records that skip a segment overtake those that go through it. */
-    if (stage->enabled && plan->allow.test != NULL)
+    if (step->enabled && plan->allow.test != NULL)
         flow->has_steps = work->shuffled = true;
     return status;
 }
 
-static weir__part part_of(weir__flow *flow, const weir_component *about, const weir__use *use)
+static weir__operator operator_of(weir__flow *flow, const weir_component *about,
+                                  const weir__use *use)
 {
-    return (weir__part){.common = &flow->common,
-                        .about = about,
-                        .use = use,
-                        .path = use->label != NULL ? use->label : about->name};
+    return (weir__operator){.common = &flow->common,
+                            .about = about,
+                            .use = use,
+                            .path = use->label != NULL ? use->label : about->name};
 }
 
-static weir_status make_inlet(assembly *work, weir__inlet *inlet, const weir__source_plan *plan)
+static weir_status make_source(builder *work, weir__source_op *source,
+                               const weir__source_plan *plan)
 {
-    inlet->plan = plan;
-    inlet->part = part_of(work->flow, &plan->type->about, &plan->use);
-    inlet->part.inlet = inlet;
-    inlet->steps = weir_pool_alloc(&work->flow->pool, plan->step_count, sizeof *inlet->steps);
-    if (inlet->steps == NULL)
+    source->plan = plan;
+    source->op = operator_of(work->flow, &plan->type->about, &plan->use);
+    source->op.source = source;
+    source->steps = weir_pool_alloc(&work->flow->pool, plan->step_count, sizeof *source->steps);
+    if (source->steps == NULL)
         return weir_error_no_memory(work->error);
     for (size_t i = 0; i < plan->step_count; i++) {
-        inlet->steps[i] = part_of(work->flow, &plan->steps[i].type->about, &plan->steps[i].use);
-        inlet->steps[i].path = inlet->part.path;
-        inlet->steps[i].inlet = inlet;
+        source->steps[i] =
+            operator_of(work->flow, &plan->steps[i].type->about, &plan->steps[i].use);
+        source->steps[i].path = source->op.path;
+        source->steps[i].source = source;
     }
-    return weir__inlet_make(inlet, work->error);
+    return weir__source_op_make(source, work->error);
 }
 
-static weir_status make_outlet(assembly *work, size_t index)
+static weir_status make_target(builder *work, size_t index)
 {
     weir__flow *flow = work->flow;
     const weir__target_plan *plan = &flow->common.plan->targets[index];
-    weir__outlet *outlet = &flow->outlets[index];
+    weir__target_op *target = &flow->targets[index];
     bool shuffled = work->shuffled;
 
-    outlet->plan = plan;
-    outlet->index = index;
-    outlet->part = part_of(flow, &plan->type->about, &plan->use);
-    outlet->part.outlet = outlet;
-    outlet->part.tallies = work->tallies = &outlet->tallies;
-    (void)snprintf(outlet->label, sizeof outlet->label, "(target %zu)", index + 1);
-    weir__outlet_clear(outlet);
+    target->plan = plan;
+    target->index = index;
+    target->op = operator_of(flow, &plan->type->about, &plan->use);
+    target->op.target = target;
+    target->op.tallies = work->tallies = &target->tallies;
+    (void)snprintf(target->label, sizeof target->label, "(target %zu)", index + 1);
+    weir__target_op_clear(target);
     flow->has_steps = flow->has_steps || plan->allow.test != NULL;
 
-    outlet->steps_plan = (weir__step_plan){
-        .use = {.label = outlet->part.path, .node = plan->use.node},
+    target->steps_plan = (weir__step_plan){
+        .use = {.label = target->op.path, .node = plan->use.node},
         .steps = plan->steps,
         .step_count = plan->step_count,
     };
-    weir_status status = make_stage(work, &outlet->steps, &outlet->steps_plan, NULL);
+    weir_status status = make_step_or_pipe(work, &target->steps, &target->steps_plan, NULL);
     work->shuffled = shuffled; /* the next target's records do not come this way */
-    return status == WEIR_OK ? weir__part_make(&outlet->part, work->error) : status;
+    return status == WEIR_OK ? weir__operator_make(&target->op, work->error) : status;
 }
 
-static weir_status make_parts(weir__flow *flow, weir_error *error)
+static weir_status make_operators(weir__flow *flow, weir_error *error)
 {
     const weir__flow_plan *plan = flow->common.plan;
-    assembly work = {.flow = flow, .error = error};
+    builder work = {.flow = flow, .error = error};
     weir_status status = WEIR_OK;
 
     if (plan->source_count == 0 || plan->target_count == 0)
         return weir_error_set(error, WEIR_INVALID, "a job needs a source and a target");
-    flow->inlets = weir_pool_alloc(&flow->pool, plan->source_count, sizeof *flow->inlets);
-    flow->outlets = weir_pool_alloc(&flow->pool, plan->target_count, sizeof *flow->outlets);
-    if (flow->inlets == NULL || flow->outlets == NULL)
+    flow->sources = weir_pool_alloc(&flow->pool, plan->source_count, sizeof *flow->sources);
+    flow->targets = weir_pool_alloc(&flow->pool, plan->target_count, sizeof *flow->targets);
+    if (flow->sources == NULL || flow->targets == NULL)
         return weir_error_no_memory(error);
-    flow->inlet_count = plan->source_count;
-    flow->outlet_count = plan->target_count;
+    flow->source_count = plan->source_count;
+    flow->target_count = plan->target_count;
     for (size_t i = 0; i < plan->source_count && status == WEIR_OK; i++)
-        status = make_inlet(&work, &flow->inlets[i], &plan->sources[i]);
+        status = make_source(&work, &flow->sources[i], &plan->sources[i]);
     if (status == WEIR_OK)
-        status = make_stage(&work, &flow->steps, &plan->steps, NULL);
+        status = make_step_or_pipe(&work, &flow->steps, &plan->steps, NULL);
     for (size_t i = 0; i < plan->target_count && status == WEIR_OK; i++)
-        status = make_outlet(&work, i);
+        status = make_target(&work, i);
     if (status != WEIR_OK)
         return status;
 
@@ -193,13 +194,13 @@ weir_status weir__flow_create(weir__session *session, const weir__flow_plan *pla
         return weir_error_no_memory(error);
     flow->common.session = session;
     flow->common.plan = plan;
-    flow->part = (weir__part){.common = &flow->common, .use = &plan->steps.use, .path = "job"};
-    weir__context_init(&flow->context, &flow->part);
+    flow->op = (weir__operator){.common = &flow->common, .use = &plan->steps.use, .path = "job"};
+    weir__context_init(&flow->context, &flow->op);
     weir__ledger_init(&flow->common.ledger);
     pthread_mutex_init(&flow->common.totals.lock, NULL);
     weir__ranks_choose(flow);
 
-    weir_status status = make_parts(flow, error);
+    weir_status status = make_operators(flow, error);
     return status == WEIR_OK ? weir__ranks_check(flow, error) : status;
 }
 
@@ -209,11 +210,11 @@ void weir__flow_destroy(weir__flow *flow)
         return;
     weir_destroy(flow->common.pipeline);
     weir_destroy(flow->earlier_pipeline);
-    for (size_t i = 0; i < flow->outlet_count; i++)
-        weir__outlet_unmake(&flow->outlets[i]);
-    weir__stage_unmake(&flow->steps);
-    for (size_t i = 0; i < flow->inlet_count; i++)
-        weir__inlet_unmake(&flow->inlets[i]);
+    for (size_t i = 0; i < flow->target_count; i++)
+        weir__target_op_unmake(&flow->targets[i]);
+    weir__step_op_unmake(&flow->steps);
+    for (size_t i = 0; i < flow->source_count; i++)
+        weir__source_op_unmake(&flow->sources[i]);
     weir__context_free(&flow->context);
     weir_buffer_free(&flow->common.inputs);
     weir_schema_free(&flow->common.usage.names);
@@ -225,22 +226,22 @@ void weir__flow_destroy(weir__flow *flow)
     free(flow);
 }
 
-void *weir__flow_search(const weir__flow *flow, void *(*visit)(weir__stage *stage, void *arg),
+void *weir__flow_search(const weir__flow *flow, void *(*visit)(weir__step_op *step, void *arg),
                         void *arg)
 {
-    void *found = weir__stage_search(&flow->steps, visit, arg);
+    void *found = weir__step_op_search(&flow->steps, visit, arg);
 
-    for (size_t i = 0; found == NULL && i < flow->outlet_count; i++)
-        found = weir__stage_search(&flow->outlets[i].steps, visit, arg);
+    for (size_t i = 0; found == NULL && i < flow->target_count; i++)
+        found = weir__step_op_search(&flow->targets[i].steps, visit, arg);
     return found;
 }
 
-weir_status weir__flow_for_outlets(weir__flow *flow, weir_status (*act)(weir__outlet *outlet),
+weir_status weir__flow_for_targets(weir__flow *flow, weir_status (*act)(weir__target_op *target),
                                    weir_error *error)
 {
     weir_status status = weir__session_check(flow->common.session, error);
 
-    for (size_t i = 0; i < flow->outlet_count && status == WEIR_OK; i++)
-        status = weir__context_outcome(&flow->outlets[i].context, act(&flow->outlets[i]), error);
+    for (size_t i = 0; i < flow->target_count && status == WEIR_OK; i++)
+        status = weir__context_outcome(&flow->targets[i].context, act(&flow->targets[i]), error);
     return status;
 }

@@ -1,5 +1,5 @@
 /* A whole flow, as it is assembled from its plan. Only what makes, binds and runs a flow sees this;
- * each part sees itself and what is in common.h. */
+ * each operator sees itself and what is in common.h. */
 #ifndef WEIR_FLOW_BUILD_H
 #define WEIR_FLOW_BUILD_H
 
@@ -9,15 +9,15 @@
 
 struct weir__flow {
     weir__common common;
-    weir__part part; /* of the flow itself, for its hooks */
+    weir__operator op; /* of the flow itself, for its hooks */
     weir_context context;
     weir_pool pool; /* for the thread that makes and runs the flow */
 
-    weir__inlet *inlets;
-    weir__stage steps;
-    weir__outlet *outlets;
-    weir__sequencer sequencer;
-    size_t inlet_count, outlet_count, gate_count;
+    weir__source_op *sources;
+    weir__step_op steps;
+    weir__target_op *targets;
+    weir__reorder reorder;
+    size_t source_count, target_count, gate_count;
     bool has_steps, has_routes;
 
     struct weir__rereading *rereading; /* NULL until it is asked for */
@@ -26,12 +26,12 @@ struct weir__flow {
     weir_instance *earlier_pipeline; /* of a survey, kept for its figures */
 };
 
-/** As weir__stage_search(), through the job's steps and then each target's. */
-void *weir__flow_search(const weir__flow *flow, void *(*visit)(weir__stage *stage, void *arg),
+/** As weir__step_search(), through the job's steps and then each target's. */
+void *weir__flow_search(const weir__flow *flow, void *(*visit)(weir__step_op *step, void *arg),
                         void *arg);
 
-/** Calls `act` on each outlet until one fails, unless the run is cancelled. */
-weir_status weir__flow_for_outlets(weir__flow *flow, weir_status (*act)(weir__outlet *outlet),
+/** Calls `act` on each target until one fails, unless the run is cancelled. */
+weir_status weir__flow_for_targets(weir__flow *flow, weir_status (*act)(weir__target_op *target),
                                    weir_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* What all parts of one flow have in common. It knows none of them. */
+/* What all operators of one flow have in common. It knows none of them. */
 #ifndef WEIR_FLOW_COMMON_H
 #define WEIR_FLOW_COMMON_H
 
@@ -34,7 +34,7 @@ typedef struct weir__common {
 
     weir__ledger ledger;
     weir__totals totals;
-    weir__rejects rejects;
+    weir__reject_state rejects;
     weir__tracking tracking;
     uint64_t records_left; /* under a limit; the reader's */
     uint64_t sampled;      /* the consumer's */

@@ -47,7 +47,7 @@ typedef struct weir__source_plan {
     const weir__step_plan *steps;
     size_t step_count;
     /* The columns of an input that an earlier document has yet to write, or NULL. */
-    const weir_schema *foreseen;
+    const weir_schema *predicted;
 } weir__source_plan;
 
 typedef struct weir__target_plan {

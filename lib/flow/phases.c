@@ -26,8 +26,8 @@ static weir_status run_pass(weir__flow *flow, const weir_source *sources, size_t
                             weir__spool *spool, weir_error *error)
 {
     weir__common *common = &flow->common;
-    weir__delivery delivery = {common, flow->outlets, &flow->context, spool};
-    weir_target target = weir__delivery_target(&delivery);
+    weir__sink sink = {common, flow->targets, &flow->context, spool};
+    weir_target target = weir__sink_target(&sink);
     weir__progress start = {.surveying = !weir__pass_delivers(common->pass)};
 
     measure_inputs(flow, &start.total);
@@ -46,18 +46,18 @@ static weir_status run_pass(weir__flow *flow, const weir_source *sources, size_t
 static weir_status run_from_sources(weir__flow *flow, weir__pass pass, weir__spool *spool,
                                     weir_error *error)
 {
-    weir_source *sources = weir_pool_alloc(&flow->pool, flow->inlet_count, sizeof *sources);
+    weir_source *sources = weir_pool_alloc(&flow->pool, flow->source_count, sizeof *sources);
 
     if (sources == NULL)
         return weir_error_no_memory(error);
-    for (size_t i = 0; i < flow->inlet_count; i++) {
-        sources[i] = weir__inlet_source(&flow->inlets[i]);
-        flow->inlets[i].read = 0;
+    for (size_t i = 0; i < flow->source_count; i++) {
+        sources[i] = weir__source_op_source(&flow->sources[i]);
+        flow->sources[i].read = 0;
     }
     weir__tracking_rewind(&flow->common.tracking);
     flow->common.pass = pass;
     flow->common.records_left = flow->common.plan->settings.limit;
-    return run_pass(flow, sources, flow->inlet_count, spool, error);
+    return run_pass(flow, sources, flow->source_count, spool, error);
 }
 
 /* A pipeline runs only once. The caller has put the last one away. */
@@ -70,44 +70,43 @@ static weir_status prepare_pass(weir__flow *flow, weir__pass pass, weir_error *e
     return weir__pipeline_build(flow, error);
 }
 
-static void *find_uncompared(weir__stage *stage, void *unused)
+static void *find_uncompared(weir__step_op *step, void *unused)
 {
-    const weir_step_type *type = stage->plan->type;
+    const weir_step_type *type = step->plan->type;
 
     (void)unused;
-    return stage->enabled && type != NULL && type->compare != NULL && !stage->compared ? stage
-                                                                                       : NULL;
+    return step->enabled && type != NULL && type->compare != NULL && !step->compared ? step : NULL;
 }
 
 /* Across ranks, each step that must know what the others will see has a pass to find out. */
-static weir_status rehearse(weir__flow *flow, weir__stage *stage, weir_error *error)
+static weir_status rehearse(weir__flow *flow, weir__step_op *step, weir_error *error)
 {
     weir_status status = run_from_sources(flow, WEIR__REHEARSE, NULL, error);
     weir_context context;
 
     if (status != WEIR_OK)
         return status;
-    stage->compared = true;
-    weir__context_init(&context, &stage->part);
-    status = stage->plan->type->compare(&context, stage->part.self);
+    step->compared = true;
+    weir__context_init(&context, &step->op);
+    status = step->plan->type->compare(&context, step->op.self);
     if (status != WEIR_OK)
         return weir__context_outcome(&context, status, error);
     weir_destroy(flow->common.pipeline);
     return prepare_pass(flow, WEIR__DELIVER, error);
 }
 
-static weir_status begin_outlet(weir__outlet *outlet)
+static weir_status begin_target(weir__target_op *target)
 {
-    weir_status status = weir__ranks_join_layouts(outlet);
+    weir_status status = weir__ranks_join_layouts(target);
 
-    return status == WEIR_OK ? weir__outlet_begin(outlet) : status;
+    return status == WEIR_OK ? weir__target_op_begin(target) : status;
 }
 
 /* The records come from the spool if it is open, and else from the sources. */
 static weir_status deliver(weir__flow *flow, weir__spool *spool, weir_error *error)
 {
     weir_source replay = weir__spool_source(spool);
-    weir_status status = weir__flow_for_outlets(flow, begin_outlet, error);
+    weir_status status = weir__flow_for_targets(flow, begin_target, error);
 
     if (status != WEIR_OK)
         return status;
@@ -157,8 +156,8 @@ static bool may_guess(weir__flow *flow)
 {
     const weir__flow_plan *plan = flow->common.plan;
 
-    return flow->outlet_count == 1 && !weir__flow_tracks(flow) &&
-           (flow->outlets->needs & WEIR_MAY_GUESS) && flow->common.session->team == NULL &&
+    return flow->target_count == 1 && !weir__flow_tracks(flow) &&
+           (flow->targets->needs & WEIR_MAY_GUESS) && flow->common.session->team == NULL &&
            !plan->settings.rejects && plan->hooks.on_records == NULL && can_reread(flow);
 }
 
@@ -175,7 +174,7 @@ static weir_status guess(weir__flow *flow, weir_error *error)
 
     size_t first_note = weir__session_count_notes(common->session);
     /* A target that cannot begin on a sample might on the whole, and else will fail again. */
-    if (weir__outlet_begin(flow->outlets) != WEIR_OK)
+    if (weir__target_op_begin(flow->targets) != WEIR_OK)
         common->cut_short = true;
     size_t end_of_notes = weir__session_count_notes(common->session);
 
@@ -195,7 +194,7 @@ static weir_status start_over(weir__flow *flow, weir_error *error)
     flow->earlier_pipeline = NULL;
 
     weir_status status = prepare_pass(flow, WEIR__SURVEY, error);
-    return status == WEIR_OK ? weir__flow_for_outlets(flow, weir__outlet_start_over, error)
+    return status == WEIR_OK ? weir__flow_for_targets(flow, weir__target_op_start_over, error)
                              : status;
 }
 
@@ -222,8 +221,8 @@ static weir_status sample_and_deliver(weir__flow *flow, weir__spool *spool, weir
 
 static bool needs_survey(const weir__flow *flow)
 {
-    for (size_t i = 0; i < flow->outlet_count; i++)
-        if (flow->outlets[i].needs & WEIR_NEEDS_SURVEY)
+    for (size_t i = 0; i < flow->target_count; i++)
+        if (flow->targets[i].needs & WEIR_NEEDS_SURVEY)
             return true;
     return false;
 }
@@ -232,11 +231,11 @@ weir_status weir__flow_run_passes(weir__flow *flow, weir_error *error)
 {
     weir__spool spool = {0};
     weir_status status = WEIR_OK;
-    weir__stage *stage;
+    weir__step_op *step;
 
     while (status == WEIR_OK && flow->common.team != NULL &&
-           (stage = weir__flow_search(flow, find_uncompared, NULL)) != NULL)
-        status = rehearse(flow, stage, error);
+           (step = weir__flow_search(flow, find_uncompared, NULL)) != NULL)
+        status = rehearse(flow, step, error);
     if (status == WEIR_OK)
         status = !needs_survey(flow) ? deliver(flow, &spool, error)
                  : may_guess(flow)   ? sample_and_deliver(flow, &spool, error)

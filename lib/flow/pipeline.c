@@ -1,4 +1,4 @@
-/* Describing a flow to the engine, and finding its stages in the pipeline that comes back. */
+/* Describing a flow to the engine, and finding its steps in the pipeline that comes back. */
 #include "pipeline.h"
 
 #include "flow/operators/step_segment.h"
@@ -12,22 +12,22 @@ static weir_segment *take_segments(weir__flow *flow, size_t count)
     return weir_pool_alloc(&flow->pool, count, sizeof(weir_segment));
 }
 
-static bool describe_stage(weir__flow *flow, weir__stage *stage, weir_segment *segment)
+static bool describe_step(weir__flow *flow, weir__step_op *step, weir_segment *segment)
 {
     size_t count = 0;
 
-    *segment = weir__stage_segment(stage);
+    *segment = weir__step_op_segment(step);
     if (segment->handler != NULL)
         return true;
 
-    weir_segment *children = take_segments(flow, 2 * stage->plan->step_count);
+    weir_segment *children = take_segments(flow, 2 * step->plan->step_count);
     if (children == NULL)
         return false;
-    for (size_t i = 0; i < stage->plan->step_count; i++) {
-        weir__stage *child = &stage->children[i];
+    for (size_t i = 0; i < step->plan->step_count; i++) {
+        weir__step_op *child = &step->children[i];
         if (child->gate != NULL)
             children[count++] = weir__gate_segment(child->gate);
-        if (!describe_stage(flow, child, &children[count++]))
+        if (!describe_step(flow, child, &children[count++]))
             return false;
     }
     segment->children = children;
@@ -35,17 +35,17 @@ static bool describe_stage(weir__flow *flow, weir__stage *stage, weir_segment *s
     return true;
 }
 
-static bool describe_outlet(weir__flow *flow, weir__outlet *outlet, weir_segment *segment)
+static bool describe_target(weir__flow *flow, weir__target_op *target, weir_segment *segment)
 {
     weir_segment *children = take_segments(flow, 2);
     size_t count = 0;
 
     if (children == NULL)
         return false;
-    if (outlet->plan->step_count > 0 && !describe_stage(flow, &outlet->steps, &children[count++]))
+    if (target->plan->step_count > 0 && !describe_step(flow, &target->steps, &children[count++]))
         return false;
-    children[count++] = weir__arrival_segment(outlet);
-    *segment = (weir_segment){.label = outlet->label, .children = children, .child_count = count};
+    children[count++] = weir__collect_segment(target);
+    *segment = (weir_segment){.label = target->label, .children = children, .child_count = count};
     return true;
 }
 
@@ -58,51 +58,51 @@ static bool describe_flow(weir__flow *flow, weir_segment *root)
     if (children == NULL)
         return false;
     if (flow->common.pass != WEIR__REPLAY) {
-        if (plan->steps.step_count > 0 && !describe_stage(flow, &flow->steps, &children[count++]))
+        if (plan->steps.step_count > 0 && !describe_step(flow, &flow->steps, &children[count++]))
             return false;
         if (plan->target_count > 1 || plan->targets[0].allow.test != NULL)
-            children[count++] = weir__fan_out_segment(flow->outlets);
+            children[count++] = weir__fan_out_segment(flow->targets);
         for (size_t i = 0; i < plan->target_count; i++)
-            if (!describe_outlet(flow, &flow->outlets[i], &children[count++]))
+            if (!describe_target(flow, &flow->targets[i], &children[count++]))
                 return false;
     }
-    children[count++] = weir__sequencer_segment(&flow->sequencer, flow->outlets);
+    children[count++] = weir__reorder_segment(&flow->reorder, flow->targets);
 
     *root = (weir_segment){.label = "(job)",
                            .children = children,
                            .child_count = count,
                            .batch_size = plan->steps.batch_size};
     for (size_t i = 0; i < plan->source_count && flow->common.pass != WEIR__REPLAY; i++)
-        if (flow->inlets[i].has_pipe || flow->inlets[i].part.pauses)
+        if (flow->sources[i].has_pipe || flow->sources[i].op.pauses)
             root->linger_ms = PIPE_LINGER_MS;
     return true;
 }
 
-static void find_stage(weir__stage *stage, weir_instance *instance)
+static void find_step(weir__step_op *step, weir_instance *instance)
 {
-    weir__ledger *ledger = &stage->part.common->ledger;
+    weir__ledger *ledger = &step->op.common->ledger;
     size_t at = 0;
 
-    stage->instance = instance;
-    for (size_t i = 0; stage->plan->type == NULL && i < stage->plan->step_count; i++) {
-        weir__stage *child = &stage->children[i];
+    step->instance = instance;
+    for (size_t i = 0; step->plan->type == NULL && i < step->plan->step_count; i++) {
+        weir__step_op *child = &step->children[i];
         if (child->gate != NULL)
             ledger->gates[child->gate->index] = weir_child(instance, at++);
-        find_stage(child, weir_child(instance, at++));
+        find_step(child, weir_child(instance, at++));
     }
 }
 
-static void find_stages(weir__flow *flow)
+static void find_steps(weir__flow *flow)
 {
-    size_t target_count = flow->outlet_count;
+    size_t target_count = flow->target_count;
     size_t first_target = weir_child_count(flow->common.pipeline) - 1 - target_count;
 
     if (flow->common.plan->steps.step_count > 0)
-        find_stage(&flow->steps, weir_child(flow->common.pipeline, 0));
+        find_step(&flow->steps, weir_child(flow->common.pipeline, 0));
     for (size_t i = 0; i < target_count; i++)
-        if (flow->outlets[i].plan->step_count > 0)
-            find_stage(&flow->outlets[i].steps,
-                       weir_child(weir_child(flow->common.pipeline, first_target + i), 0));
+        if (flow->targets[i].plan->step_count > 0)
+            find_step(&flow->targets[i].steps,
+                      weir_child(weir_child(flow->common.pipeline, first_target + i), 0));
 }
 
 /* The window holds what the workers, the source and the consumer are each busy with, and as much
@@ -141,13 +141,13 @@ weir_status weir__pipeline_build(weir__flow *flow, weir_error *error)
     options.stats = flow->common.session->stats;
     options.drop = NULL; /* items are the ledger's, which frees them by the block */
 
-    weir_error refusal;
-    flow->common.pipeline = weir_init(&root, &options, &refusal);
+    weir_error fault;
+    flow->common.pipeline = weir_init(&root, &options, &fault);
     if (flow->common.pipeline == NULL)
-        return weir_error_set(error, refusal.status, "%s", refusal.message);
+        return weir_error_set(error, fault.status, "%s", fault.message);
     if (flow->common.pass != WEIR__REPLAY)
-        find_stages(flow);
-    flow->common.ledger.sequencer =
+        find_steps(flow);
+    flow->common.ledger.reorder =
         weir_child(flow->common.pipeline, weir_child_count(flow->common.pipeline) - 1);
     size_window(flow);
     return WEIR_OK;
@@ -163,9 +163,9 @@ weir_instance *weir__flow_pass(const weir__flow *flow, size_t index)
 
 const char *weir__flow_path(const weir__flow *flow, const weir_instance *instance)
 {
-    const weir__stage *stage = weir__stage_of(&flow->steps, instance);
+    const weir__step_op *step = weir__step_op_of(&flow->steps, instance);
 
-    for (size_t i = 0; stage == NULL && i < flow->outlet_count; i++)
-        stage = weir__stage_of(&flow->outlets[i].steps, instance);
-    return stage != NULL ? stage->part.path : weir_label(instance);
+    for (size_t i = 0; step == NULL && i < flow->target_count; i++)
+        step = weir__step_op_of(&flow->targets[i].steps, instance);
+    return step != NULL ? step->op.path : weir_label(instance);
 }

@@ -9,22 +9,22 @@
 
 /* If one target cannot keep its work, those after it discard theirs. Those that store positions
  * come last, since once they are kept no rerun gives the others that input. */
-static weir_status close_outlets(weir__flow *flow, weir_status status, weir_error *error)
+static weir_status close_targets(weir__flow *flow, weir_status status, weir_error *error)
 {
-    size_t kept = 0, count = flow->outlet_count;
+    size_t kept = 0, count = flow->target_count;
 
     for (size_t turn = 0; turn < 2 * count; turn++) {
-        weir__outlet *outlet = &flow->outlets[turn < count ? turn : turn - count];
-        if ((outlet->positions != NULL) != (turn >= count))
+        weir__target_op *target = &flow->targets[turn < count ? turn : turn - count];
+        if ((target->positions != NULL) != (turn >= count))
             continue;
 
-        weir_status closed = weir__outlet_close(outlet, status == WEIR_OK);
+        weir_status closed = weir__target_op_close(target, status == WEIR_OK);
 
         if (status == WEIR_OK)
             status =
                 weir__session_agree(flow->common.session,
-                                    weir__context_outcome(&outlet->context, closed, error), error);
-        kept += status == WEIR_OK && outlet->open && !outlet->plan->type->internal &&
+                                    weir__context_outcome(&target->context, closed, error), error);
+        kept += status == WEIR_OK && target->open && !target->plan->type->internal &&
                 !flow->common.plan->settings.dry_run;
     }
     if (status != WEIR_OK && kept > 0)
@@ -49,7 +49,7 @@ static weir_status start(weir__flow *flow, weir_error *error)
     if (status == WEIR_OK)
         status = weir__session_agree(flow->common.session, WEIR_OK, error);
     if (status == WEIR_OK)
-        status = weir__flow_for_outlets(flow, weir__outlet_open, error);
+        status = weir__flow_for_targets(flow, weir__target_op_open, error);
     if (status == WEIR_OK)
         status = weir__flow_seek(flow, error);
     return status == WEIR_OK ? weir__ranks_divide(flow, error) : status;
@@ -99,11 +99,11 @@ weir_status weir__flow_run(weir__flow *flow, weir_error *error)
     if (status == WEIR_OK)
         status = weir__flow_run_passes(flow, error);
     if (status == WEIR_OK)
-        status = weir__flow_for_outlets(flow, weir__outlet_finish, error);
+        status = weir__flow_for_targets(flow, weir__target_op_finish, error);
     status = weir__ranks_gather(flow, status, error);
     if (status == WEIR_OK)
         status = weir__session_agree(flow->common.session, validate(flow, error), error);
-    status = weir__ranks_leave(flow, close_outlets(flow, status, error), error);
+    status = weir__ranks_leave(flow, close_targets(flow, status, error), error);
     weir__ledger_clear(&flow->common.ledger);
     if (status == WEIR_OK)
         status = weir__flow_tell_sources(flow, error);
@@ -122,11 +122,11 @@ weir__progress weir__flow_progress(weir__flow *flow)
 
 uint64_t weir__flow_read_from(const weir__flow *flow, size_t source)
 {
-    return flow->inlets[source].read;
+    return flow->sources[source].read;
 }
 
 const weir_tally *weir__flow_tallies(const weir__flow *flow, size_t target, size_t *count)
 {
-    *count = flow->outlets[target].tallies.count;
-    return flow->outlets[target].tallies.items;
+    *count = flow->targets[target].tallies.count;
+    return flow->targets[target].tallies.items;
 }

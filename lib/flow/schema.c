@@ -92,7 +92,7 @@ weir_status weir_schema_set(weir_context *context, weir_schema *schema, const ch
 weir_status weir_schema_declare(weir_context *context, weir_schema *schema, size_t index,
                                 const weir_declaration *declaration)
 {
-    weir_declaration *copy = weir__arena_take(&context->part->common->session->texts, sizeof *copy);
+    weir_declaration *copy = weir__arena_take(&context->op->common->session->texts, sizeof *copy);
 
     if (copy == NULL)
         return WEIR_NO_MEMORY;

@@ -4,7 +4,7 @@
 
 weir_status weir__usage_add(weir_context *context, const char *name)
 {
-    weir__usage *usage = &context->part->common->usage;
+    weir__usage *usage = &context->op->common->usage;
 
     if (!usage->is_binding || usage->uses_all || weir_schema_find(&usage->names, name) >= 0)
         return WEIR_OK;
@@ -13,7 +13,7 @@ weir_status weir__usage_add(weir_context *context, const char *name)
 
 weir_status weir_schema_require_all(weir_context *context, const weir_schema *schema)
 {
-    weir__usage *usage = &context->part->common->usage;
+    weir__usage *usage = &context->op->common->usage;
     weir_status status = WEIR_OK;
 
     if (usage->is_binding && !schema->closed)
@@ -25,7 +25,7 @@ weir_status weir_schema_require_all(weir_context *context, const weir_schema *sc
 
 bool weir_context_uses_column(const weir_context *context, const char *name)
 {
-    const weir__common *common = context->part->common;
+    const weir__common *common = context->op->common;
 
     /* Positions hold hashes of whole records, which must not change when the job does. */
     return common->usage.uses_all || common->tracking.inputs != NULL ||

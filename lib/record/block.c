@@ -8,14 +8,14 @@ enum { KEPT_BYTES = 2 << 20 };
 
 weir__block *weir__block_create(const weir__block_kind *kind)
 {
-    weir__block *block = calloc(1, sizeof *block + kind->target_count * sizeof(weir__share) +
+    weir__block *block = calloc(1, sizeof *block + kind->target_count * sizeof(weir__target_batch) +
                                        kind->gate_count * sizeof(weir__gate_count));
 
     if (block == NULL)
         return NULL;
     block->kind = kind;
-    block->shares = (weir__share *)(block + 1);
-    block->gates = (weir__gate_count *)(block->shares + kind->target_count);
+    block->batches = (weir__target_batch *)(block + 1);
+    block->gates = (weir__gate_count *)(block->batches + kind->target_count);
     weir__arena_init(&block->arena);
     return block;
 }
@@ -23,10 +23,10 @@ weir__block *weir__block_create(const weir__block_kind *kind)
 void weir__block_destroy(weir__block *block)
 {
     for (size_t i = 0; i < block->kind->target_count; i++) {
-        weir_buffer_free(&block->shares[i].records);
-        weir_buffer_free(&block->shares[i].values);
-        weir_buffer_free(&block->shares[i].cells);
-        weir_buffer_free(&block->shares[i].encoded);
+        weir_buffer_free(&block->batches[i].records);
+        weir_buffer_free(&block->batches[i].values);
+        weir_buffer_free(&block->batches[i].cells);
+        weir_buffer_free(&block->batches[i].encoded);
     }
     weir_buffer_free(&block->added);
     weir_buffer_free(&block->hashes);
@@ -35,10 +35,10 @@ void weir__block_destroy(weir__block *block)
     free(block);
 }
 
-void weir__share_free_table(weir__share *share)
+void weir__batch_free_table(weir__target_batch *batch)
 {
-    weir_buffer_free(&share->cells);
-    weir_buffer_free(&share->encoded);
+    weir_buffer_free(&batch->cells);
+    weir_buffer_free(&batch->encoded);
 }
 
 static void empty_buffer(weir_buffer *buffer)
@@ -57,14 +57,14 @@ void weir__block_reset(weir__block *block)
     }
     block->public = (weir_block){.data = block->public.data};
     for (size_t i = 0; i < block->kind->target_count; i++) {
-        empty_buffer(&block->shares[i].records);
-        empty_buffer(&block->shares[i].values);
-        empty_buffer(&block->shares[i].cells);
-        empty_buffer(&block->shares[i].encoded);
+        empty_buffer(&block->batches[i].records);
+        empty_buffer(&block->batches[i].values);
+        empty_buffer(&block->batches[i].cells);
+        empty_buffer(&block->batches[i].encoded);
     }
     empty_buffer(&block->added);
     empty_buffer(&block->hashes);
-    block->place = (weir__block_place){0};
+    block->start = (weir__block_start){0};
     block->is_decoded = false;
     block->lost_value = false;
     weir__arena_reset(&block->arena);
@@ -78,8 +78,8 @@ size_t weir__block_overhead(const weir__block *block)
     size_t records = weir__block_taken(block), tables = 0, encoded = 0;
 
     for (size_t i = 0; i < block->kind->target_count; i++) {
-        tables += weir__table_size(&block->shares[i].rows);
-        encoded += block->shares[i].encoded.size;
+        tables += weir__table_size(&block->batches[i].rows);
+        encoded += block->batches[i].encoded.size;
     }
     return (records > tables ? records : tables) + encoded;
 }

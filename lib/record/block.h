@@ -17,7 +17,7 @@ typedef enum weir__mark {
     /* From here on, the record's way has ended. */
     WEIR__ARRIVED, /* at `target` */
     WEIR__DROPPED,
-    WEIR__REJECTED, /* for `refusal` */
+    WEIR__REJECTED, /* for `cause` */
     WEIR__RETRACTED,
     WEIR__SKIPPED, /* an earlier run has loaded it */
 } weir__mark;
@@ -29,11 +29,11 @@ enum {
     WEIR__TWIN = 8,   /* counts as one with the nearest fanned record before it */
 };
 
-typedef struct weir__refusal {
+typedef struct weir__reject_cause {
     const char *segment;
     bool by_source;
     char reason[];
-} weir__refusal;
+} weir__reject_cause;
 
 typedef struct weir__record {
     weir_record public;
@@ -43,7 +43,7 @@ typedef struct weir__record {
     struct weir__record *kin;
     union {
         const struct weir__destination *destination;
-        const weir__refusal *refusal;
+        const weir__reject_cause *cause;
         size_t target;
     };
     const char *raw;
@@ -64,18 +64,18 @@ typedef struct weir__gate_count {
     size_t parked;          /* those that wait there; the gate's own */
 } weir__gate_count;
 
-/** One target's part of a block. */
-typedef struct weir__share {
+/** One target's batch of a block. */
+typedef struct weir__target_batch {
     weir_rows rows;
     weir_buffer records, values, cells, encoded; /* what `rows` points into */
     bool is_sliced;                              /* see slices.h */
-} weir__share;
+} weir__target_batch;
 
 /** Where a block stands, if a target stores positions. See flow/resume/tracking.h. */
-typedef struct weir__block_place {
+typedef struct weir__block_start {
     size_t input;
     uint64_t before; /* records of that input; until the block is written, perhaps fewer */
-} weir__block_place;
+} weir__block_start;
 
 /** What all blocks of a flow have in common. */
 typedef struct weir__block_kind {
@@ -97,7 +97,7 @@ typedef struct weir__block {
     uint64_t first_number;
     bool is_decoded;        /* by the reader */
     atomic_bool lost_value; /* memory ran out in weir_record_get(), which cannot say so */
-    weir__block_place place;
+    weir__block_start start;
     weir_buffer hashes; /* one for each added record, with a place */
 
     /* The ledger's. */
@@ -108,8 +108,8 @@ typedef struct weir__block {
     atomic_size_t weighed; /* what its arena had taken when its growth was last allowed */
     weir__gate_count *gates;
 
-    /* The delivery's. */
-    weir__share *shares;
+    /* The sink's. */
+    weir__target_batch *batches;
     weir_job_counts counts;
     const weir__record *first_refused;
     uint64_t refusals;     /* records that are marked as rejected, and not yet reported */
@@ -135,9 +135,9 @@ static inline size_t weir__table_size(const weir_rows *rows)
     return rows->count * rows->columns->count * sizeof(weir_value);
 }
 
-/** After a share's last slice. Otherwise every block would keep the room for one, and the memory of
+/** After a batch's last slice. Otherwise every block would keep the room for one, and the memory of
  *  a run would depend on how far its source ever got ahead. */
-void weir__share_free_table(weir__share *share);
+void weir__batch_free_table(weir__target_batch *batch);
 
 /** What a delivered block took as records or as a table, whichever is more, and as encoded. */
 size_t weir__block_overhead(const weir__block *block);

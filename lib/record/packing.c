@@ -89,9 +89,9 @@ static void put_record(packer *packer, const weir__record *record)
     if (record->mark == WEIR__ARRIVED) {
         put_number(packer, record->target);
     } else if (record->mark == WEIR__REJECTED) {
-        size_t size = sizeof *record->refusal + strlen(record->refusal->reason) + 1;
+        size_t size = sizeof *record->cause + strlen(record->cause->reason) + 1;
         put_number(packer, size);
-        weir_buffer_append(packer->out, record->refusal, size);
+        weir_buffer_append(packer->out, record->cause, size);
     }
 }
 
@@ -220,7 +220,7 @@ static weir_status take_record(unpacker *unpacker)
         void *aligned = weir_block_alloc(&unpacker->block->public, size);
         if (aligned == NULL)
             return WEIR_NO_MEMORY;
-        record->refusal = memcpy(aligned, unpacker->at, size);
+        record->cause = memcpy(aligned, unpacker->at, size);
         unpacker->at += size;
     }
     return WEIR_OK;

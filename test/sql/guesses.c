@@ -88,7 +88,7 @@ ON_SQLITE(guesses, a_right_one_spares_the_rest_of_a_pass)
     assert_done(load("t.csv", db->place, STATS), "280,000 written");
     cr_assert_eq(db_count(db, "t"), 280000);
 
-    const char *first_pass = strstr(test_read("stats.json", NULL), "(arrival)");
+    const char *first_pass = strstr(test_read("stats.json", NULL), "(collect)");
     long sampled = strtol(strstr(first_pass, "\"in\":") + strlen("\"in\":"), NULL, 10);
     cr_assert(sampled >= 100000 && sampled < PAST_THE_SAMPLE, "%ld", sampled);
 }

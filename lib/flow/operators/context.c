@@ -9,27 +9,27 @@
 
 const weir_settings *weir_context_settings(const weir_context *context)
 {
-    return &context->part->common->plan->settings;
+    return &context->op->common->plan->settings;
 }
 
 const char *weir_context_label(const weir_context *context)
 {
-    return context->part->use->label != NULL ? context->part->use->label : context->part->path;
+    return context->op->use->label != NULL ? context->op->use->label : context->op->path;
 }
 
 const weir_node *weir_context_node(const weir_context *context)
 {
-    return context->part->use->node;
+    return context->op->use->node;
 }
 
 const weir_node *weir_context_option(const weir_context *context, const char *name)
 {
-    return weir_node_get(context->part->use->options, name);
+    return weir_node_get(context->op->use->options, name);
 }
 
 void *weir_context_arg(const weir_context *context)
 {
-    return context->part->use->arg;
+    return context->op->use->arg;
 }
 
 void *weir_context_worker(const weir_context *context)
@@ -39,7 +39,7 @@ void *weir_context_worker(const weir_context *context)
 
 bool weir_context_stopped(const weir_context *context)
 {
-    const weir__common *common = context->part->common;
+    const weir__common *common = context->op->common;
 
     return common->session->cancelled ||
            (common->pipeline != NULL && weir_last_error(common->pipeline) != NULL);
@@ -84,20 +84,20 @@ weir_status weir_context_fail(weir_context *context, const char *format, ...)
 weir_status weir_record_fail(weir_context *context, const weir_record *record, const char *format,
                              ...)
 {
-    const weir__part *part = context->part;
+    const weir__operator *op = context->op;
 
     FORMAT_INTO(text, format);
     if (record == NULL)
-        return weir_context_fail(context, "%s: %s", part->path, text);
+        return weir_context_fail(context, "%s: %s", op->path, text);
 
     /* While a source reads, its block may not have a file's name yet, and never has a number. */
     const weir__record *whole = weir__record_of(record);
     weir_origin origin = {.line = whole->line};
-    if (part->inlet == NULL)
+    if (op->source == NULL)
         origin = weir_record_origin(record);
     else
-        origin.file = whole->block->public.file != NULL ? whole->block->public.file : part->path;
-    return weir__fail_at(&context->error, origin, part->inlet != NULL ? NULL : part->path, text);
+        origin.file = whole->block->public.file != NULL ? whole->block->public.file : op->path;
+    return weir__fail_at(&context->error, origin, op->source != NULL ? NULL : op->path, text);
 }
 
 weir_status weir_schema_require(weir_context *context, const weir_schema *schema,
@@ -111,7 +111,7 @@ weir_status weir_schema_require(weir_context *context, const weir_schema *schema
     ptrdiff_t holder = found < 0 ? weir_schema_find_holder(schema, name) : -1;
     if (holder >= 0)
         return weir__usage_add(context, schema->columns[holder].name);
-    if (found >= 0 || !schema->closed || context->part->common->lenient)
+    if (found >= 0 || !schema->closed || context->op->common->lenient)
         return weir__usage_add(context, name);
     return weir__schema_refuse(schema, node != NULL ? node : weir_context_node(context), name,
                                &context->error);
@@ -121,19 +121,19 @@ weir_status weir_schema_require(weir_context *context, const weir_schema *schema
 static void fail_unless_ok(const weir_context *context, weir_status status)
 {
     if (status != WEIR_OK)
-        context->part->common->totals.lost_statistic = true;
+        context->op->common->totals.lost_statistic = true;
 }
 
 /* A source that is read more than once counts only the last time. A count cannot be taken back, so
  * one that comes during a guess ends the guess. */
 static bool is_counted(weir_context *context)
 {
-    const weir__common *common = context->part->common;
+    const weir__common *common = context->op->common;
     weir__pass pass = common->pass;
 
     if (pass == WEIR__REHEARSE || common->is_echo)
         return false;
-    if (context->part->inlet == NULL)
+    if (context->op->source == NULL)
         return true;
     weir_context_guessed_wrong(context);
     return pass != WEIR__SURVEY && pass != WEIR__SAMPLE && pass != WEIR__GUESS;
@@ -141,7 +141,7 @@ static bool is_counted(weir_context *context)
 
 void weir_context_count(weir_context *context, const char *name, int64_t amount)
 {
-    weir_stats *stats = context->part->common->session->stats;
+    weir_stats *stats = context->op->common->session->stats;
 
     if (is_counted(context))
         fail_unless_ok(context, weir_stats_count(stats, name, (uint64_t)amount));
@@ -149,7 +149,7 @@ void weir_context_count(weir_context *context, const char *name, int64_t amount)
 
 void weir_context_collect(weir_context *context, const char *name, const char *text, size_t size)
 {
-    weir_stats *stats = context->part->common->session->stats;
+    weir_stats *stats = context->op->common->session->stats;
 
     if (is_counted(context))
         fail_unless_ok(context, weir_stats_collect(stats, name, text, size));
@@ -157,25 +157,25 @@ void weir_context_collect(weir_context *context, const char *name, const char *t
 
 void weir_context_tally(weir_context *context, const char *name, uint64_t amount)
 {
-    const weir__part *part = context->part;
+    const weir__operator *op = context->op;
 
-    if (part->outlet != NULL)
-        weir__totals_tally(&part->common->totals, part->tallies, name, amount);
+    if (op->target != NULL)
+        weir__totals_tally(&op->common->totals, op->tallies, name, amount);
 }
 
 uint64_t weir_context_rejected(const weir_context *context)
 {
-    return context->part->common->rejects.reported;
+    return context->op->common->rejects.reported;
 }
 
 void weir_context_delivered(weir_context *context, uint64_t count)
 {
-    weir__totals_add_delivered(&context->part->common->totals, count);
+    weir__totals_add_delivered(&context->op->common->totals, count);
 }
 
 void weir_context_guessed_wrong(weir_context *context)
 {
-    weir__common *common = context->part->common;
+    weir__common *common = context->op->common;
 
     if (common->pass == WEIR__GUESS)
         common->cut_short = true;
@@ -187,43 +187,43 @@ void weir_context_note(weir_context *context, const char *format, ...)
 
     FORMAT_INTO(text, format);
     weir_error_set(&note, WEIR_OK, "%s", text);
-    weir__session_add_note(context->part->common->session, note.message);
+    weir__session_add_note(context->op->common->session, note.message);
 }
 
 void weir_context_log(weir_context *context, const char *format, ...)
 {
-    const weir__common *common = context->part->common;
+    const weir__common *common = context->op->common;
 
     FORMAT_INTO(text, format);
     if (common->pipeline != NULL)
-        weir_log(common->pipeline, WEIR_LOG_WARN, "%s: %s", context->part->path, text);
+        weir_log(common->pipeline, WEIR_LOG_WARN, "%s: %s", context->op->path, text);
 }
 
 const char *weir_context_text(weir_context *context, const char *text)
 {
-    return weir__session_text(context->part->common->session, text);
+    return weir__session_text(context->op->common->session, text);
 }
 
 const weir_columns *weir_context_columns(weir_context *context, const weir_name *names,
                                          size_t count)
 {
-    return weir__catalog_list(context->part->common->session->catalog, names, count, true);
+    return weir__catalog_list(context->op->common->session->catalog, names, count, true);
 }
 
 weir_status weir_context_share(weir_context *context, const char *name, void *object,
                                void (*destroy)(void *object))
 {
-    return weir__session_share(context->part->common->session, name, object, destroy);
+    return weir__session_share(context->op->common->session, name, object, destroy);
 }
 
 void *weir_context_shared(const weir_context *context, const char *name)
 {
-    return weir__session_shared(context->part->common->session, name);
+    return weir__session_shared(context->op->common->session, name);
 }
 
 const weir_input_note *weir_context_inputs(const weir_context *context, size_t *count)
 {
-    const weir_buffer *inputs = &context->part->common->inputs;
+    const weir_buffer *inputs = &context->op->common->inputs;
 
     *count = inputs->size / sizeof(weir_input_note);
     return (const weir_input_note *)inputs->data;

@@ -6,72 +6,73 @@
 #include <stdlib.h>
 #include <string.h>
 
-weir_status weir__part_make(weir__part *part, weir_error *error)
+weir_status weir__operator_make(weir__operator *op, weir_error *error)
 {
     static const weir_option no_options[] = {{0}};
-    const weir_component *about = part->about;
+    const weir_component *about = op->about;
     void *self = calloc(1, about->size + 1);
 
     if (self == NULL)
         return weir_error_no_memory(error);
 
     weir_status status = weir_options_read(about->options != NULL ? about->options : no_options,
-                                           part->use->options, self, error);
+                                           op->use->options, self, error);
     if (status != WEIR_OK) {
         free(self);
         return status;
     }
-    part->self = self;
+    op->self = self;
     if (about->configure == NULL)
         return WEIR_OK;
 
     weir_context context;
-    weir__context_init(&context, part);
+    weir__context_init(&context, op);
     return weir__context_outcome(&context, about->configure(&context, self), error);
 }
 
-void weir__part_unmake(weir__part *part)
+void weir__operator_unmake(weir__operator *op)
 {
-    if (part->self != NULL && part->about->destroy != NULL)
-        part->about->destroy(part->self);
-    free(part->self);
-    part->self = NULL;
+    if (op->self != NULL && op->about->destroy != NULL)
+        op->about->destroy(op->self);
+    free(op->self);
+    op->self = NULL;
 }
 
-weir_status weir__part_refuse_ranks(const weir__part *part, const char *reason, weir_error *error)
+weir_status weir__operator_refuse_ranks(const weir__operator *op, const char *reason,
+                                        weir_error *error)
 {
-    const char *name = part->about != NULL ? part->about->name : part->path;
+    const char *name = op->about != NULL ? op->about->name : op->path;
 
-    if (strcmp(name, part->path) == 0)
-        return weir_node_refuse(part->use->node, error, "%s cannot run across ranks: %s", name,
+    if (strcmp(name, op->path) == 0)
+        return weir_node_refuse(op->use->node, error, "%s cannot run across ranks: %s", name,
                                 reason);
-    return weir_node_refuse(part->use->node, error, "%s (%s) cannot run across ranks: %s",
-                            part->path, name, reason);
+    return weir_node_refuse(op->use->node, error, "%s (%s) cannot run across ranks: %s", op->path,
+                            name, reason);
 }
 
 /* An `allow` makes a context for each record, so the long message is left alone. */
-void weir__context_init(weir_context *context, weir__part *part)
+void weir__context_init(weir_context *context, weir__operator *op)
 {
     memset(context, 0, offsetof(weir_context, error));
-    context->part = part;
+    context->op = op;
     context->error.status = WEIR_OK;
     context->error.message[0] = '\0';
 }
 
 void weir__context_expect_pauses(weir_context *context)
 {
-    context->part->pauses = true;
+    context->op->pauses = true;
 }
 
 weir_status weir__context_open_worker(weir_context *context)
 {
-    const weir__part *part = context->part;
+    const weir__operator *op = context->op;
 
-    if (context->has_worker || part->about->worker_open == NULL)
+    if (context->has_worker || op->about->worker_open == NULL)
         return WEIR_OK;
 
     void *worker = NULL;
-    weir_status status = part->about->worker_open(context, part->self, &worker);
+    weir_status status = op->about->worker_open(context, op->self, &worker);
     context->has_worker = status == WEIR_OK;
     context->worker = context->has_worker ? worker : NULL;
     return status;
@@ -79,8 +80,8 @@ weir_status weir__context_open_worker(weir_context *context)
 
 void weir__context_free(weir_context *context)
 {
-    if (context->has_worker && context->part->about->worker_close != NULL)
-        context->part->about->worker_close(context->part->self, context->worker);
+    if (context->has_worker && context->op->about->worker_close != NULL)
+        context->op->about->worker_close(context->op->self, context->worker);
     weir_pool_free(&context->pool);
     weir_buffer_free(&context->records);
 }
@@ -94,7 +95,7 @@ weir_status weir__context_outcome(weir_context *context, weir_status status, wei
         return weir_error_set(error, status, "%s", context->error.message);
     if (status == WEIR_CANCELLED)
         return weir_error_set(error, status, "%s", weir_status_text(status));
-    return weir_error_set(error, status, "%s: %s", context->part->path, weir_status_text(status));
+    return weir_error_set(error, status, "%s: %s", context->op->path, weir_status_text(status));
 }
 
 weir_status weir__context_check(weir_context *context, weir_instance *self, weir_status status)

@@ -1,5 +1,5 @@
-/* A part is a component in use: a source, step or target with its options read. Each call into one
- * gets a context. */
+/* An operator is a component in use: a source, step or target with its options read. Each call into
+ * one gets a context. */
 #ifndef WEIR_FLOW_OPERATOR_H
 #define WEIR_FLOW_OPERATOR_H
 
@@ -7,7 +7,7 @@
 
 #include <weir/pool.h>
 
-typedef struct weir__part {
+typedef struct weir__operator {
     weir__common *common;
     const weir_component *about; /* NULL for a pipe, and for the flow itself */
     const weir__use *use;
@@ -16,13 +16,13 @@ typedef struct weir__part {
     weir__tallies *tallies; /* of the target that it is, or is a step of; else NULL */
     bool pauses;            /* see weir__context_expect_pauses() */
     /* What it is a part of; one of them at most. */
-    struct weir__inlet *inlet;
-    struct weir__stage *stage;
-    struct weir__outlet *outlet;
-} weir__part;
+    struct weir__source_op *source;
+    struct weir__step_op *step;
+    struct weir__target_op *target;
+} weir__operator;
 
 struct weir_context {
-    weir__part *part;
+    weir__operator *op;
     void *worker;
     bool has_worker;
     bool processing;                        /* in a step's `process` */
@@ -35,16 +35,17 @@ struct weir_context {
     weir_error error;
 };
 
-/** Makes the part's `self` and configures it. Unmake it also if this fails. */
-weir_status weir__part_make(weir__part *part, weir_error *error);
-void weir__part_unmake(weir__part *part);
+/** Makes the operator's `self` and configures it. Unmake it also if this fails. */
+weir_status weir__operator_make(weir__operator *op, weir_error *error);
+void weir__operator_unmake(weir__operator *op);
 
-/** Refuses the job, because this part cannot run across ranks. */
-weir_status weir__part_refuse_ranks(const weir__part *part, const char *reason, weir_error *error);
+/** Refuses the job, because this operator cannot run across ranks. */
+weir_status weir__operator_refuse_ranks(const weir__operator *op, const char *reason,
+                                        weir_error *error);
 
-void weir__context_init(weir_context *context, weir__part *part);
+void weir__context_init(weir_context *context, weir__operator *op);
 
-/** Runs the part's `worker_open`, unless this context has done so. */
+/** Runs the operator's `worker_open`, unless this context has done so. */
 weir_status weir__context_open_worker(weir_context *context);
 void weir__context_free(weir_context *context);
 

@@ -2,86 +2,86 @@
 
 #include "flow/order/routing.h"
 
-void weir__inlet_unmake(weir__inlet *inlet)
+void weir__source_op_unmake(weir__source_op *source)
 {
-    weir__crew_destroy(inlet->crew, NULL);
-    inlet->crew = NULL;
-    for (size_t i = 0; inlet->steps != NULL && i < inlet->plan->step_count; i++)
-        weir__part_unmake(&inlet->steps[i]);
-    weir__part_unmake(&inlet->part);
-    weir__context_free(&inlet->context);
-    weir_schema_free(&inlet->schema);
-    weir_buffer_free(&inlet->inputs);
-    weir_buffer_free(&inlet->names);
-    inlet->described = false;
-    inlet->calls = NULL;
+    weir__worker_destroy(source->worker, NULL);
+    source->worker = NULL;
+    for (size_t i = 0; source->steps != NULL && i < source->plan->step_count; i++)
+        weir__operator_unmake(&source->steps[i]);
+    weir__operator_unmake(&source->op);
+    weir__context_free(&source->context);
+    weir_schema_free(&source->schema);
+    weir_buffer_free(&source->inputs);
+    weir_buffer_free(&source->names);
+    source->described = false;
+    source->calls = NULL;
 }
 
-weir_status weir__inlet_make(weir__inlet *inlet, weir_error *error)
+weir_status weir__source_op_make(weir__source_op *source, weir_error *error)
 {
-    weir__inlet_unmake(inlet);
-    weir__context_init(&inlet->context, &inlet->part);
+    weir__source_op_unmake(source);
+    weir__context_init(&source->context, &source->op);
 
-    weir_status status = weir__part_make(&inlet->part, error);
-    for (size_t i = 0; i < inlet->plan->step_count && status == WEIR_OK; i++)
-        status = weir__part_make(&inlet->steps[i], error);
+    weir_status status = weir__operator_make(&source->op, error);
+    for (size_t i = 0; i < source->plan->step_count && status == WEIR_OK; i++)
+        status = weir__operator_make(&source->steps[i], error);
     return status;
 }
 
 weir_status weir_context_add_input(weir_context *context, const char *path, uint64_t size)
 {
-    weir__inlet *inlet = context->part->inlet;
+    weir__source_op *source = context->op->source;
     weir_input_note note = {.path = path == NULL ? NULL : weir_context_text(context, path),
                             .size = size};
 
-    if (inlet == NULL)
+    if (source == NULL)
         return weir_error_set(&context->error, WEIR_INVALID, "only a source has inputs");
-    if (path == NULL && context->part->common->session->team != NULL)
-        return weir__part_refuse_ranks(
-            context->part, "only one process can read a pipe or standard input; name a file",
+    if (path == NULL && context->op->common->session->team != NULL)
+        return weir__operator_refuse_ranks(
+            context->op, "only one process can read a pipe or standard input; name a file",
             &context->error);
-    weir_buffer_append(&inlet->inputs, &note, sizeof note);
-    weir__push_pointer(&inlet->names, path);
-    inlet->has_pipe = inlet->has_pipe || path == NULL;
-    return inlet->inputs.failed || inlet->names.failed || (path != NULL && note.path == NULL)
+    weir_buffer_append(&source->inputs, &note, sizeof note);
+    weir__push_pointer(&source->names, path);
+    source->has_pipe = source->has_pipe || path == NULL;
+    return source->inputs.failed || source->names.failed || (path != NULL && note.path == NULL)
                ? WEIR_NO_MEMORY
                : WEIR_OK;
 }
 
 void weir_context_input_grows(weir_context *context)
 {
-    const weir__inlet *inlet = context->part->inlet;
+    const weir__source_op *source = context->op->source;
 
-    if (inlet != NULL && inlet->inputs.size > 0)
-        ((weir_input_note *)(inlet->inputs.data + inlet->inputs.size))[-1].grows = true;
+    if (source != NULL && source->inputs.size > 0)
+        ((weir_input_note *)(source->inputs.data + source->inputs.size))[-1].grows = true;
 }
 
 weir_status weir_source_offer_positions(weir_context *context, const char *key,
                                         const weir_position_calls *calls)
 {
-    weir__inlet *inlet = context->part->inlet;
+    weir__source_op *source = context->op->source;
 
-    if (inlet == NULL)
+    if (source == NULL)
         return weir_error_set(&context->error, WEIR_INVALID, "only a source has positions");
-    inlet->key = weir_context_text(context, key);
-    inlet->calls = inlet->key != NULL ? calls : NULL;
-    return inlet->key != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+    source->key = weir_context_text(context, key);
+    source->calls = source->key != NULL ? calls : NULL;
+    return source->key != NULL ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
 bool weir_source_skips(const weir_context *context, size_t index)
 {
-    const weir__part *part = context->part;
+    const weir__operator *op = context->op;
 
-    return weir__tracking_skips(&part->common->tracking, part->inlet->first_input + index);
+    return weir__tracking_skips(&op->common->tracking, op->source->first_input + index);
 }
 
 /* NULL unless some target stores positions. */
 static weir__tracked_input *tracked_input(const weir_context *context, size_t index)
 {
-    const weir__tracking *tracking = &context->part->common->tracking;
+    const weir__tracking *tracking = &context->op->common->tracking;
 
     return weir__tracking_is_on(tracking)
-               ? &tracking->inputs[context->part->inlet->first_input + index]
+               ? &tracking->inputs[context->op->source->first_input + index]
                : NULL;
 }
 
@@ -103,42 +103,42 @@ weir_status weir_source_reach(weir_context *context, size_t index, const char *c
 }
 
 /* A file may be named twice, and then only the address of its name tells the two apart. */
-size_t weir__inlet_find_input(weir__inlet *inlet, const weir__block *block)
+size_t weir__source_op_find_input(weir__source_op *source, const weir__block *block)
 {
-    const char *const *names = (const char *const *)inlet->names.data;
+    const char *const *names = (const char *const *)source->names.data;
     const char *file = block->public.file;
-    size_t count = weir__inlet_input_count(inlet), at = inlet->reading;
+    size_t count = weir__source_op_input_count(source), at = source->reading;
 
-    if (file == NULL || file == inlet->part.path)
-        return inlet->first_input + at;
+    if (file == NULL || file == source->op.path)
+        return source->first_input + at;
     while (at < count && names[at] != file)
         at++;
-    inlet->reading = at < count ? at : inlet->reading;
-    return inlet->first_input + inlet->reading;
+    source->reading = at < count ? at : source->reading;
+    return source->first_input + source->reading;
 }
 
-static weir_status crew_for_source(weir_instance *self, void **state, void *arg)
+static weir_status open_worker(weir_instance *self, void **state, void *arg)
 {
-    weir__inlet *inlet = arg;
-    weir_status status = weir__crew_add(state, &inlet->part);
+    weir__source_op *source = arg;
+    weir_status status = weir__worker_add(state, &source->op);
 
     (void)self;
-    for (size_t i = 0; i < inlet->plan->step_count && status == WEIR_OK; i++)
-        status = weir__crew_add(state, &inlet->steps[i]);
+    for (size_t i = 0; i < source->plan->step_count && status == WEIR_OK; i++)
+        status = weir__worker_add(state, &source->steps[i]);
     return status;
 }
 
-static weir_status decode_bytes(weir__inlet *inlet, weir__crew *crew, weir_instance *self,
-                                weir__block *block)
+static weir_status decode_bytes(weir__source_op *source, weir__worker_contexts *worker,
+                                weir_instance *self, weir__block *block)
 {
-    weir_context *context = &crew->contexts[0];
+    weir_context *context = &worker->contexts[0];
 
-    if (inlet->plan->type->decode == NULL)
+    if (source->plan->type->decode == NULL)
         return WEIR_OK;
 
     weir_status status = weir__context_open_worker(context);
     if (status == WEIR_OK)
-        status = inlet->plan->type->decode(context, inlet->part.self, &block->public);
+        status = source->plan->type->decode(context, source->op.self, &block->public);
     return weir__context_check(context, self, status);
 }
 
@@ -156,45 +156,45 @@ static weir_status apply_step(weir_context *context, const weir_step_type *type,
     weir_status status = weir__context_open_worker(context);
     if (status != WEIR_OK)
         return status;
-    return type->process(context, context->part->self, (weir_record **)context->records.data,
+    return type->process(context, context->op->self, (weir_record **)context->records.data,
                          context->records.size / sizeof(weir_record *));
 }
 
 static weir_status decode_block(weir_instance *self, void *items, size_t count, void *arg)
 {
-    weir__inlet *inlet = arg;
-    weir__crew *crew = weir_worker_state(self);
+    weir__source_op *source = arg;
+    weir__worker_contexts *worker = weir_worker_state(self);
     weir__block *block = *(weir__block **)items;
     weir_status status = WEIR_OK;
 
     (void)count;
     if (!block->is_decoded)
-        status = decode_bytes(inlet, crew, self, block);
+        status = decode_bytes(source, worker, self, block);
     if (status == WEIR_OK)
-        status = weir__tracking_decoded(&inlet->part.common->tracking, block);
-    for (size_t i = 1; i < crew->count && status == WEIR_OK; i++) {
-        weir_context *context = &crew->contexts[i];
-        status = apply_step(context, inlet->plan->steps[i - 1].type, block);
+        status = weir__tracking_decoded(&source->op.common->tracking, block);
+    for (size_t i = 1; i < worker->count && status == WEIR_OK; i++) {
+        weir_context *context = &worker->contexts[i];
+        status = apply_step(context, source->plan->steps[i - 1].type, block);
         status = weir__context_check(context, self, status);
     }
-    return status == WEIR_OK ? weir__launch_block(&crew->contexts[0], self, block, 0) : status;
+    return status == WEIR_OK ? weir__launch_block(&worker->contexts[0], self, block, 0) : status;
 }
 
 /* Only a decoded block says how many records it holds, so a reader that must count them decodes. */
-static weir_status decode_at_once(weir__inlet *inlet, weir_instance *self, weir__block *block)
+static weir_status decode_at_once(weir__source_op *source, weir_instance *self, weir__block *block)
 {
-    void *crew = inlet->crew;
-    weir_status status = crew == NULL ? crew_for_source(self, &crew, inlet) : WEIR_OK;
+    void *worker = source->worker;
+    weir_status status = worker == NULL ? open_worker(self, &worker, source) : WEIR_OK;
 
-    inlet->crew = crew;
+    source->worker = worker;
     block->is_decoded = true;
-    return status == WEIR_OK ? decode_bytes(inlet, crew, self, block) : status;
+    return status == WEIR_OK ? decode_bytes(source, worker, self, block) : status;
 }
 
-static weir_status apply_limit(weir__inlet *inlet, weir_instance *self, weir__block *block)
+static weir_status apply_limit(weir__source_op *source, weir_instance *self, weir__block *block)
 {
-    weir__common *common = inlet->part.common;
-    weir_status status = decode_at_once(inlet, self, block);
+    weir__common *common = source->op.common;
+    weir_status status = decode_at_once(source, self, block);
     size_t count;
 
     weir__block_truncate(block, common->records_left);
@@ -203,14 +203,14 @@ static weir_status apply_limit(weir__inlet *inlet, weir_instance *self, weir__bl
     return status;
 }
 
-static weir_status find_place(weir__inlet *inlet, weir_instance *self, weir__block *block)
+static weir_status find_start(weir__source_op *source, weir_instance *self, weir__block *block)
 {
-    weir__tracking *tracking = &inlet->part.common->tracking;
+    weir__tracking *tracking = &source->op.common->tracking;
 
-    if (!weir__tracking_tag(tracking, block, weir__inlet_find_input(inlet, block)))
+    if (!weir__tracking_tag(tracking, block, weir__source_op_find_input(source, block)))
         return WEIR_OK;
 
-    weir_status status = decode_at_once(inlet, self, block);
+    weir_status status = decode_at_once(source, self, block);
     weir__tracking_count(tracking, block);
     return status;
 }
@@ -221,10 +221,10 @@ static bool has_read_enough(const weir__common *common)
 }
 
 /* An earlier record may be bad too, and the first fault in input order is the one to name. */
-static weir_status fail_in_turn(weir__inlet *inlet, weir_instance *self, weir__block *block,
+static weir_status fail_in_turn(weir__source_op *source, weir_instance *self, weir__block *block,
                                 weir_status fault)
 {
-    weir__ledger *ledger = &inlet->part.common->ledger;
+    weir__ledger *ledger = &source->op.common->ledger;
 
     /* Nothing is known to be whole in the block of a read that failed. */
     weir__block_truncate(block, 0);
@@ -233,17 +233,17 @@ static weir_status fail_in_turn(weir__inlet *inlet, weir_instance *self, weir__b
     weir_status status = weir__ledger_let_go(ledger, self, block);
     if (status == WEIR_OK)
         status = weir__ledger_drain(ledger, self);
-    return status == WEIR_OK ? weir__context_check(&inlet->context, self, fault) : status;
+    return status == WEIR_OK ? weir__context_check(&source->context, self, fault) : status;
 }
 
 static weir_status read_block(weir_instance *self, bool *ended, void *arg)
 {
-    weir__inlet *inlet = arg;
-    weir__common *common = inlet->part.common;
-    const weir_source_type *type = inlet->plan->type;
+    weir__source_op *source = arg;
+    weir__common *common = source->op.common;
+    const weir_source_type *type = source->plan->type;
     weir__block *block;
 
-    *ended = has_read_enough(common) || inlet->is_elsewhere;
+    *ended = has_read_enough(common) || source->is_elsewhere;
     if (*ended)
         return WEIR_OK;
 
@@ -251,63 +251,63 @@ static weir_status read_block(weir_instance *self, bool *ended, void *arg)
     if (status != WEIR_OK)
         return status;
 
-    block->source_count = &inlet->read;
-    weir_status fault = type->read(&inlet->context, inlet->part.self, &block->public, ended);
+    block->source_count = &source->read;
+    weir_status fault = type->read(&source->context, source->op.self, &block->public, ended);
     if (block->public.file == NULL)
-        block->public.file = inlet->part.path;
+        block->public.file = source->op.path;
     if (fault != WEIR_OK)
-        return fail_in_turn(inlet, self, block, fault);
+        return fail_in_turn(source, self, block, fault);
     if (common->plan->settings.limited)
-        status = apply_limit(inlet, self, block);
+        status = apply_limit(source, self, block);
     else if (weir__tracking_is_on(&common->tracking))
-        status = find_place(inlet, self, block);
+        status = find_start(source, self, block);
     return status == WEIR_OK ? weir_emit(self, &block, 1) : status;
 }
 
 static weir_status open_source(weir_instance *self, void *arg)
 {
-    weir__inlet *inlet = arg;
-    const weir__source_plan *plan = inlet->plan;
+    weir__source_op *source = arg;
+    const weir__source_plan *plan = source->plan;
     weir_status status = WEIR_OK;
 
-    if (has_read_enough(inlet->part.common) || inlet->is_elsewhere)
+    if (has_read_enough(source->op.common) || source->is_elsewhere)
         return WEIR_OK;
-    for (size_t i = 0; !inlet->steps_open && i < plan->step_count && status == WEIR_OK; i++) {
+    for (size_t i = 0; !source->steps_open && i < plan->step_count && status == WEIR_OK; i++) {
         weir_context context;
-        weir__context_init(&context, &inlet->steps[i]);
+        weir__context_init(&context, &source->steps[i]);
         if (plan->steps[i].type->open != NULL)
-            status = plan->steps[i].type->open(&context, inlet->steps[i].self);
+            status = plan->steps[i].type->open(&context, source->steps[i].self);
         status = weir__context_check(&context, self, status);
     }
-    inlet->steps_open = true;
-    inlet->reading = 0;
+    source->steps_open = true;
+    source->reading = 0;
     if (status == WEIR_OK && plan->type->open != NULL)
-        status = weir__context_check(&inlet->context, self,
-                                     plan->type->open(&inlet->context, inlet->part.self));
-    inlet->open = status == WEIR_OK;
+        status = weir__context_check(&source->context, self,
+                                     plan->type->open(&source->context, source->op.self));
+    source->open = status == WEIR_OK;
     return status;
 }
 
 static weir_status close_source(weir_instance *self, void *arg)
 {
-    weir__inlet *inlet = arg;
+    weir__source_op *source = arg;
 
     (void)self;
-    if (inlet->open && inlet->plan->type->close != NULL)
-        inlet->plan->type->close(&inlet->context, inlet->part.self);
-    inlet->open = false;
+    if (source->open && source->plan->type->close != NULL)
+        source->plan->type->close(&source->context, source->op.self);
+    source->open = false;
     return WEIR_OK;
 }
 
-weir_source weir__inlet_source(weir__inlet *inlet)
+weir_source weir__source_op_source(weir__source_op *source)
 {
-    return (weir_source){.label = inlet->part.path,
-                         .arg = inlet,
+    return (weir_source){.label = source->op.path,
+                         .arg = source,
                          .open = open_source,
                          .read = read_block,
                          .decode = decode_block,
                          .batch_size = 1,
-                         .worker_open = crew_for_source,
-                         .worker_close = weir__crew_destroy,
+                         .worker_open = open_worker,
+                         .worker_close = weir__worker_destroy,
                          .close = close_source};
 }

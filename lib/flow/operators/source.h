@@ -1,16 +1,16 @@
-/* An inlet is a source in use. To the engine, its `read` fills blocks and its `decode` sends their
- * records on. */
+/* A source operator is a source in use. To the engine, its `read` fills blocks and its `decode`
+ * sends their records on. */
 #ifndef WEIR_FLOW_SOURCE_H
 #define WEIR_FLOW_SOURCE_H
 
 #include "worker.h"
 
-typedef struct weir__inlet {
-    weir__part part;
+typedef struct weir__source_op {
+    weir__operator op;
     const weir__source_plan *plan;
-    weir__part *steps; /* one for each in the plan */
+    weir__operator *steps; /* one for each in the plan */
     weir_context context;
-    weir__crew *crew; /* for decoding on the reading thread */
+    weir__worker_contexts *worker; /* for decoding on the reading thread */
     weir_schema schema;
     weir_buffer inputs;               /* an array of weir_input_note */
     weir_buffer names;                /* their paths, at the addresses that the source gave */
@@ -25,20 +25,20 @@ typedef struct weir__inlet {
     uint64_t *starts;              /* where each of this one's starts, and the last one ends */
     uint64_t share_from, share_to; /* the stretch that this rank reads */
     bool is_elsewhere;             /* another rank reads all of this source */
-} weir__inlet;
+} weir__source_op;
 
-/** Makes the source's parts, anew if it has them. Unmake it also if this fails. */
-weir_status weir__inlet_make(weir__inlet *inlet, weir_error *error);
-void weir__inlet_unmake(weir__inlet *inlet);
+/** Makes the source's operators, anew if it has them. Unmake it also if this fails. */
+weir_status weir__source_op_make(weir__source_op *source, weir_error *error);
+void weir__source_op_unmake(weir__source_op *source);
 
-static inline size_t weir__inlet_input_count(const weir__inlet *inlet)
+static inline size_t weir__source_op_input_count(const weir__source_op *source)
 {
-    return inlet->inputs.size / sizeof(weir_input_note);
+    return source->inputs.size / sizeof(weir_input_note);
 }
 
 /** The index, among the inputs of all sources, of the one that a block was just read from. */
-size_t weir__inlet_find_input(weir__inlet *inlet, const weir__block *block);
+size_t weir__source_op_find_input(weir__source_op *source, const weir__block *block);
 
-weir_source weir__inlet_source(weir__inlet *inlet);
+weir_source weir__source_op_source(weir__source_op *source);
 
 #endif

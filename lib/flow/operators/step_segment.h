@@ -1,10 +1,10 @@
-/* A stage as a segment of the engine: calling its step, and acting on what that did. */
+/* A step as a segment of the engine: calling its step, and acting on what that did. */
 #ifndef WEIR_FLOW_STEP_SEGMENT_H
 #define WEIR_FLOW_STEP_SEGMENT_H
 
 #include "step.h"
 
 /** A pipe that has steps gets no handler, and its children are left to the caller. */
-weir_segment weir__stage_segment(weir__stage *stage);
+weir_segment weir__step_op_segment(weir__step_op *step);
 
 #endif

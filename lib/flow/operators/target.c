@@ -2,146 +2,148 @@
 
 #include "worker.h"
 
-void weir__outlet_clear(weir__outlet *outlet)
+void weir__target_op_clear(weir__target_op *target)
 {
-    weir__tallies_clear(&outlet->tallies);
-    outlet->layout = (weir__layout){.columns = weir__no_columns};
-    outlet->needs = 0;
-    weir__context_init(&outlet->context, &outlet->part);
+    weir__tallies_clear(&target->tallies);
+    target->layout = (weir__table_layout){.columns = weir__no_columns};
+    target->needs = 0;
+    weir__context_init(&target->context, &target->op);
 }
 
-weir_status weir__outlet_open(weir__outlet *outlet)
+weir_status weir__target_op_open(weir__target_op *target)
 {
-    const weir_target_type *type = outlet->plan->type;
-    weir_context *context = &outlet->context;
+    const weir_target_type *type = target->plan->type;
+    weir_context *context = &target->context;
     weir_status status = WEIR_OK;
     const weir_settings *settings = weir_context_settings(context);
-    bool is_wanted = outlet->part.common->is_echo ? type->about.ranks == WEIR_RANKS_WHOLE
-                                                  : type->internal || !settings->dry_run ||
-                                                        (type->previews && settings->preview);
+    bool is_wanted = target->op.common->is_echo ? type->about.ranks == WEIR_RANKS_WHOLE
+                                                : type->internal || !settings->dry_run ||
+                                                      (type->previews && settings->preview);
 
     if (is_wanted) {
         if (type->open != NULL)
-            status = type->open(context, outlet->part.self, &outlet->schema, &outlet->needs);
-        outlet->open = status == WEIR_OK;
+            status = type->open(context, target->op.self, &target->schema, &target->needs);
+        target->open = status == WEIR_OK;
     }
-    if (outlet->needs & WEIR_NEEDS_SURVEY)
-        outlet->needs |= WEIR_NEEDS_TABLE;
-    outlet->growing = (outlet->needs & WEIR_NEEDS_TABLE) && !outlet->schema.settled;
-    if (status == WEIR_OK && outlet->schema.settled)
-        status = weir__layout_expect(context, &outlet->layout, &outlet->schema);
-    return status == WEIR_OK ? weir__layout_publish(context, &outlet->layout) : status;
+    if (target->needs & WEIR_NEEDS_SURVEY)
+        target->needs |= WEIR_NEEDS_TABLE;
+    target->growing = (target->needs & WEIR_NEEDS_TABLE) && !target->schema.settled;
+    if (status == WEIR_OK && target->schema.settled)
+        status = weir__layout_expect(context, &target->layout, &target->schema);
+    return status == WEIR_OK ? weir__layout_publish(context, &target->layout) : status;
 }
 
-weir_status weir__outlet_begin(weir__outlet *outlet)
+weir_status weir__target_op_begin(weir__target_op *target)
 {
-    const weir_target_type *type = outlet->plan->type;
-    weir_context *context = &outlet->context;
+    const weir_target_type *type = target->plan->type;
+    weir_context *context = &target->context;
     weir_status status = WEIR_OK;
 
     /* With no rows to learn the columns from, those that were expected are the best there is. */
-    if ((outlet->needs & WEIR_NEEDS_SURVEY) && outlet->layout.columns->count == 0)
-        status = weir__layout_expect(context, &outlet->layout, &outlet->schema);
-    if ((outlet->needs & WEIR_NEEDS_SURVEY) && outlet->part.common->pass != WEIR__GUESS)
-        outlet->growing = false;
+    if ((target->needs & WEIR_NEEDS_SURVEY) && target->layout.columns->count == 0)
+        status = weir__layout_expect(context, &target->layout, &target->schema);
+    if ((target->needs & WEIR_NEEDS_SURVEY) && target->op.common->pass != WEIR__GUESS)
+        target->growing = false;
     if (status == WEIR_OK)
-        status = weir__layout_publish(context, &outlet->layout);
-    if (status == WEIR_OK && outlet->open && type->begin != NULL)
-        status = type->begin(context, outlet->part.self, outlet->layout.columns);
+        status = weir__layout_publish(context, &target->layout);
+    if (status == WEIR_OK && target->open && type->begin != NULL)
+        status = type->begin(context, target->op.self, target->layout.columns);
     return status;
 }
 
-weir_status weir__outlet_finish(weir__outlet *outlet)
+weir_status weir__target_op_finish(weir__target_op *target)
 {
-    const weir_target_type *type = outlet->plan->type;
+    const weir_target_type *type = target->plan->type;
 
-    outlet->context.consuming = true;
-    return outlet->open && type->finish != NULL ? type->finish(&outlet->context, outlet->part.self)
+    target->context.consuming = true;
+    return target->open && type->finish != NULL ? type->finish(&target->context, target->op.self)
                                                 : WEIR_OK;
 }
 
 /* A guess must end as a whole survey would, which fails before it has written anything. */
-static void take_back_written(weir__outlet *outlet)
+static void take_back_written(weir__target_op *target)
 {
-    weir__totals *totals = &outlet->part.common->totals;
+    weir__totals *totals = &target->op.common->totals;
     uint64_t written = weir__totals_progress(totals).counts.written;
 
     weir__totals_add(totals, (weir_job_counts){.written = -written}, 0);
-    weir__totals_tally(totals, &outlet->tallies, "written", -outlet->tallies.items[0].value);
+    weir__totals_tally(totals, &target->tallies, "written", -target->tallies.items[0].value);
 }
 
-weir_status weir__outlet_close(weir__outlet *outlet, bool keep)
+weir_status weir__target_op_close(weir__target_op *target, bool keep)
 {
-    const weir_target_type *type = outlet->plan->type;
+    const weir_target_type *type = target->plan->type;
 
-    if (!keep && outlet->part.common->pass == WEIR__GUESS)
-        take_back_written(outlet);
-    if (!outlet->open || type->close == NULL)
+    if (!keep && target->op.common->pass == WEIR__GUESS)
+        take_back_written(target);
+    if (!target->open || type->close == NULL)
         return WEIR_OK;
-    return type->close(&outlet->context, outlet->part.self, keep);
+    return type->close(&target->context, target->op.self, keep);
 }
 
-weir_status weir__outlet_start_over(weir__outlet *outlet)
+weir_status weir__target_op_start_over(weir__target_op *target)
 {
-    const weir_target_type *type = outlet->plan->type;
-    weir_context *context = &outlet->context;
-    weir_status status = weir__outlet_close(outlet, false);
+    const weir_target_type *type = target->plan->type;
+    weir_context *context = &target->context;
+    weir_status status = weir__target_op_close(target, false);
 
-    outlet->open = false;
+    target->open = false;
     if (status != WEIR_OK)
         return status;
     weir__context_free(context);
-    weir__part_unmake(&outlet->part);
-    weir__outlet_clear(outlet);
-    status = weir__part_make(&outlet->part, &context->error);
+    weir__operator_unmake(&target->op);
+    weir__target_op_clear(target);
+    status = weir__operator_make(&target->op, &context->error);
     if (status == WEIR_OK && type->bind != NULL)
-        status = type->bind(context, outlet->part.self, &outlet->schema);
-    return status == WEIR_OK ? weir__outlet_open(outlet) : status;
+        status = type->bind(context, target->op.self, &target->schema);
+    return status == WEIR_OK ? weir__target_op_open(target) : status;
 }
 
-void weir__outlet_unmake(weir__outlet *outlet)
+void weir__target_op_unmake(weir__target_op *target)
 {
-    weir__stage_unmake(&outlet->steps);
-    weir__part_unmake(&outlet->part);
-    weir__context_free(&outlet->context);
-    weir_schema_free(&outlet->schema);
-    weir__tallies_clear(&outlet->tallies);
+    weir__step_op_unmake(&target->steps);
+    weir__operator_unmake(&target->op);
+    weir__context_free(&target->context);
+    weir_schema_free(&target->schema);
+    weir__tallies_clear(&target->tallies);
 }
 
-static weir_status hand_rows(weir_context *context, weir__share *share, weir_rows *rows,
+static weir_status hand_rows(weir_context *context, weir__target_batch *batch, weir_rows *rows,
                              weir_status (*call)(weir_context *, void *, const weir_rows *))
 {
-    const weir__outlet *outlet = context->part->outlet;
+    const weir__target_op *target = context->op->target;
     weir_status status = WEIR_OK;
 
-    share->encoded.size = 0;
-    if (outlet->needs & WEIR_NEEDS_TABLE)
-        status = weir__layout_fill(context, share, rows);
+    batch->encoded.size = 0;
+    if (target->needs & WEIR_NEEDS_TABLE)
+        status = weir__layout_fill(context, batch, rows);
     if (status != WEIR_OK || call == NULL)
         return status;
     status = weir__context_open_worker(context);
     if (status == WEIR_OK)
-        status = call(context, outlet->part.self, rows);
-    return status == WEIR_OK && share->encoded.failed ? WEIR_NO_MEMORY : status;
+        status = call(context, target->op.self, rows);
+    return status == WEIR_OK && batch->encoded.failed ? WEIR_NO_MEMORY : status;
 }
 
-weir_status weir__outlet_survey(weir_context *context, weir__share *share, weir_rows *rows)
+weir_status weir__target_op_survey(weir_context *context, weir__target_batch *batch,
+                                   weir_rows *rows)
 {
-    return hand_rows(context, share, rows, context->part->outlet->plan->type->survey);
+    return hand_rows(context, batch, rows, context->op->target->plan->type->survey);
 }
 
-weir_status weir__outlet_encode(weir_context *context, weir__share *share, weir_rows *rows)
+weir_status weir__target_op_encode(weir_context *context, weir__target_batch *batch,
+                                   weir_rows *rows)
 {
-    return hand_rows(context, share, rows, context->part->outlet->plan->type->encode);
+    return hand_rows(context, batch, rows, context->op->target->plan->type->encode);
 }
 
-weir_status weir__crew_for_outlets(weir_instance *self, void **state, void *outlets)
+weir_status weir__worker_for_targets(weir_instance *self, void **state, void *targets)
 {
-    weir__outlet *each = outlets;
+    weir__target_op *each = targets;
     weir_status status = WEIR_OK;
 
     (void)self;
-    for (size_t i = 0; i < each->part.common->plan->target_count && status == WEIR_OK; i++)
-        status = weir__crew_add(state, &each[i].part);
+    for (size_t i = 0; i < each->op.common->plan->target_count && status == WEIR_OK; i++)
+        status = weir__worker_add(state, &each[i].op);
     return status;
 }

@@ -2,28 +2,29 @@
 
 #include <stdlib.h>
 
-weir_status weir__crew_add(void **state, weir__part *part)
+weir_status weir__worker_add(void **state, weir__operator *op)
 {
-    weir__crew *old = *state;
+    weir__worker_contexts *old = *state;
     size_t count = old != NULL ? old->count : 0;
-    weir__crew *crew = realloc(old, sizeof *crew + (count + 1) * sizeof *crew->contexts);
+    weir__worker_contexts *worker =
+        realloc(old, sizeof *worker + (count + 1) * sizeof *worker->contexts);
 
-    *state = crew;
-    if (crew == NULL) {
+    *state = worker;
+    if (worker == NULL) {
         free(old); /* its contexts hold nothing yet */
         return WEIR_NO_MEMORY;
     }
-    weir__context_init(&crew->contexts[count], part);
-    crew->count = count + 1;
+    weir__context_init(&worker->contexts[count], op);
+    worker->count = count + 1;
     return WEIR_OK;
 }
 
-void weir__crew_destroy(void *state, void *unused)
+void weir__worker_destroy(void *state, void *unused)
 {
-    weir__crew *crew = state;
+    weir__worker_contexts *worker = state;
 
     (void)unused;
-    for (size_t i = 0; crew != NULL && i < crew->count; i++)
-        weir__context_free(&crew->contexts[i]);
-    free(crew);
+    for (size_t i = 0; worker != NULL && i < worker->count; i++)
+        weir__context_free(&worker->contexts[i]);
+    free(worker);
 }

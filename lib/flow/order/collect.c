@@ -7,7 +7,7 @@ enum { BATCH_SIZE = 256 };
 /* The first target that allows a record gets the record itself, and each other a twin. */
 static weir_status offer(weir_context *context, weir__record *record, size_t *takers)
 {
-    const weir__condition *allow = &context->part->outlet->plan->allow;
+    const weir__condition *allow = &context->op->target->plan->allow;
     bool holds = true;
     weir_status status =
         allow->test == NULL ? WEIR_OK : allow->test(context, allow->arg, &record->public, &holds);
@@ -28,16 +28,16 @@ static weir_status offer(weir_context *context, weir__record *record, size_t *ta
 
 static weir_status fan_out(weir_instance *self, void *items, size_t count, void *arg)
 {
-    const weir__outlet *outlets = arg;
-    weir__crew *crew = weir_worker_state(self);
+    const weir__target_op *targets = arg;
+    weir__worker_contexts *worker = weir_worker_state(self);
     weir__record **records = items;
-    weir__passage ended = weir__passage_to_end(&outlets->part.common->ledger, self);
+    weir__passage ended = weir__passage_to_end(&targets->op.common->ledger, self);
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; i < count && status == WEIR_OK; i++) {
         size_t takers = 0;
-        for (size_t target = 0; target < crew->count && status == WEIR_OK; target++) {
-            weir_context *context = &crew->contexts[target];
+        for (size_t at = 0; at < worker->count && status == WEIR_OK; at++) {
+            weir_context *context = &worker->contexts[at];
             status = weir__context_check(context, self, offer(context, records[i], &takers));
         }
         if (takers == 0) {
@@ -45,46 +45,46 @@ static weir_status fan_out(weir_instance *self, void *items, size_t count, void 
             weir__passage_add(&ended, records[i]);
         }
     }
-    for (size_t target = 0; target < crew->count && status == WEIR_OK; target++) {
-        weir_buffer *taken = &crew->contexts[target].records;
+    for (size_t at = 0; at < worker->count && status == WEIR_OK; at++) {
+        weir_buffer *taken = &worker->contexts[at].records;
         if (taken->size > 0)
-            status = weir_inject_at(self, outlets[target].label, taken->data,
+            status = weir_inject_at(self, targets[at].label, taken->data,
                                     taken->size / sizeof(weir__record *));
         taken->size = 0;
     }
     return status == WEIR_OK ? weir__passage_report(&ended) : status;
 }
 
-weir_segment weir__fan_out_segment(weir__outlet *outlets)
+weir_segment weir__fan_out_segment(weir__target_op *targets)
 {
     return (weir_segment){.label = "(fan-out)",
                           .handler = fan_out,
-                          .arg = outlets,
+                          .arg = targets,
                           .batch_size = BATCH_SIZE,
                           .workers = WEIR_ALL_WORKERS,
-                          .worker_open = weir__crew_for_outlets,
-                          .worker_close = weir__crew_destroy};
+                          .worker_open = weir__worker_for_targets,
+                          .worker_close = weir__worker_destroy};
 }
 
-static weir_status arrive(weir_instance *self, void *items, size_t count, void *arg)
+static weir_status collect(weir_instance *self, void *items, size_t count, void *arg)
 {
-    const weir__outlet *outlet = arg;
+    const weir__target_op *target = arg;
     weir__record **records = items;
-    weir__passage ended = weir__passage_to_end(&outlet->part.common->ledger, self);
+    weir__passage ended = weir__passage_to_end(&target->op.common->ledger, self);
 
     for (size_t i = 0; i < count; i++) {
         records[i]->mark = WEIR__ARRIVED;
-        records[i]->target = outlet->index;
+        records[i]->target = target->index;
         weir__passage_add(&ended, records[i]);
     }
     return weir__passage_report(&ended);
 }
 
-weir_segment weir__arrival_segment(weir__outlet *outlet)
+weir_segment weir__collect_segment(weir__target_op *target)
 {
-    return (weir_segment){.label = "(arrival)",
-                          .handler = arrive,
-                          .arg = outlet,
+    return (weir_segment){.label = "(collect)",
+                          .handler = collect,
+                          .arg = target,
                           .batch_size = BATCH_SIZE,
                           .workers = WEIR_ALL_WORKERS,
                           .unordered = true};

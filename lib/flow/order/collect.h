@@ -4,7 +4,7 @@
 
 #include "flow/operators/target.h"
 
-weir_segment weir__fan_out_segment(weir__outlet *outlets);
-weir_segment weir__arrival_segment(weir__outlet *outlet);
+weir_segment weir__fan_out_segment(weir__target_op *targets);
+weir_segment weir__collect_segment(weir__target_op *target);
 
 #endif

@@ -233,7 +233,7 @@ weir_status weir__passage_report(weir__passage *passage)
     for (size_t gate = passage->from; gate < passage->to; gate++)
         count_down(passage, &passage->block->gates[gate].upstream, passage->ledger->gates[gate]);
     if (passage->ends)
-        count_down(passage, &passage->block->live, passage->ledger->sequencer);
+        count_down(passage, &passage->block->live, passage->ledger->reorder);
     passage->count = 0;
     return passage->status;
 }

@@ -12,7 +12,7 @@ typedef struct weir__ledger {
     /* Set by the owner while no block is in flight. */
     weir__block_kind kind;
     weir_instance **gates; /* the processes to nudge */
-    weir_instance *sequencer;
+    weir_instance *reorder;
     size_t window;       /* blocks that keep every worker busy */
     size_t batch_demand; /* records that it takes to fill every batch */
     size_t max_bytes;

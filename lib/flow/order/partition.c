@@ -27,7 +27,7 @@ static void set_counts(weir__block *block, uint64_t inputs, const uint64_t ended
 }
 
 /* Takes the first `inputs` records that were added to the block, and all made from them. */
-static void sort(weir__block *block, size_t inputs)
+static void partition(weir__block *block, size_t inputs)
 {
     uint64_t ended[FATES] = {0};
     fate fanned = UNCOUNTED;
@@ -36,7 +36,7 @@ static void sort(weir__block *block, size_t inputs)
 
     block->refusals = 0;
     for (size_t i = 0; i < block->kind->target_count; i++)
-        block->shares[i].records.size = 0;
+        block->batches[i].records.size = 0;
     for (const weir__record *record = block->first; record != NULL && record->index < inputs;
          record = weir__record_next(record)) {
         fate own = fates[record->mark];
@@ -45,7 +45,7 @@ static void sort(weir__block *block, size_t inputs)
         if (record->index + LOOK_AHEAD < count)
             weir__record_prefetch(weir__record_of(added[record->index + LOOK_AHEAD]));
         if (own == WRITTEN)
-            weir__push_pointer(&block->shares[record->target].records, record);
+            weir__push_pointer(&block->batches[record->target].records, record);
         else if (own == REJECTED && block->refusals++ == 0)
             block->first_refused = record;
 
@@ -62,31 +62,31 @@ static void sort(weir__block *block, size_t inputs)
     set_counts(block, inputs, ended);
 }
 
-weir_status weir__block_sort(weir__block *block, bool tolerates_rejects)
+weir_status weir__block_partition(weir__block *block, bool tolerates_rejects)
 {
     size_t count;
     weir_record **inputs = weir__block_added(block, &count);
 
     block->first_refused = NULL;
     block->marked_again = false;
-    sort(block, count);
+    partition(block, count);
     /* The job stops at this record, and targets get exactly what came before it. */
     if (block->first_refused != NULL && !tolerates_rejects) {
         count = block->first_refused->index;
-        sort(block, count);
+        partition(block, count);
         block->counts.read += !block->from_step;
         block->counts.rejected++;
     }
 
     for (size_t i = 0; i < block->kind->target_count; i++) {
-        weir__share *share = &block->shares[i];
-        if (share->records.failed)
+        weir__target_batch *batch = &block->batches[i];
+        if (batch->records.failed)
             return WEIR_NO_MEMORY;
-        share->rows.records = (weir_record **)share->records.data;
-        share->rows.count = share->records.size / sizeof(weir_record *);
-        share->rows.encoded = &share->encoded;
-        share->rows.inputs = inputs;
-        share->rows.input_count = block->from_step ? 0 : count;
+        batch->rows.records = (weir_record **)batch->records.data;
+        batch->rows.count = batch->records.size / sizeof(weir_record *);
+        batch->rows.encoded = &batch->encoded;
+        batch->rows.inputs = inputs;
+        batch->rows.input_count = block->from_step ? 0 : count;
     }
     return WEIR_OK;
 }

@@ -1,50 +1,50 @@
 #include "reorder.h"
 
 /* Columns take their places in input order, so that the layout is the same on every run. */
-static weir_status lay_out(weir__outlet *outlet, weir_instance *self, weir__block *block)
+static weir_status lay_out(weir__target_op *target, weir_instance *self, weir__block *block)
 {
     weir_status status = WEIR_OK;
 
-    if (outlet->growing && outlet->part.common->pass != WEIR__REHEARSE) {
-        size_t known = outlet->layout.columns->count;
+    if (target->growing && target->op.common->pass != WEIR__REHEARSE) {
+        size_t known = target->layout.columns->count;
         weir_context context;
-        weir__context_init(&context, &outlet->part);
+        weir__context_init(&context, &target->op);
         for (const weir__record *record = block->first; record != NULL && status == WEIR_OK;
              record = weir__record_next(record))
-            if (record->mark == WEIR__ARRIVED && record->target == outlet->index)
-                status = weir__layout_cover(&context, &outlet->layout, &record->public);
-        if (outlet->layout.columns->count > known)
+            if (record->mark == WEIR__ARRIVED && record->target == target->index)
+                status = weir__layout_cover(&context, &target->layout, &record->public);
+        if (target->layout.columns->count > known)
             weir_context_guessed_wrong(&context);
         status = weir__context_check(&context, self, status);
     }
-    block->shares[outlet->index].rows = (weir_rows){.columns = outlet->layout.columns};
+    block->batches[target->index].rows = (weir_rows){.columns = target->layout.columns};
     return status;
 }
 
 static weir_status sequence(weir_instance *self, void *nudges, size_t count, void *arg)
 {
-    weir__sequencer *sequencer = arg;
-    weir__common *common = sequencer->outlets->part.common;
+    weir__reorder *reorder = arg;
+    weir__common *common = reorder->targets->op.common;
     weir_status status = WEIR_OK;
 
     (void)nudges, (void)count;
     while (status == WEIR_OK) {
-        weir__block *block = weir__ledger_block(&common->ledger, sequencer->sequence);
+        weir__block *block = weir__ledger_block(&common->ledger, reorder->sequence);
         /* Acquire pairs with the ledger's count_down(). */
         if (block == NULL || atomic_load_explicit(&block->live, memory_order_acquire) > 0)
             break;
-        sequencer->sequence++;
+        reorder->sequence++;
         for (size_t i = 0; i < common->plan->target_count && status == WEIR_OK; i++)
-            status = lay_out(&sequencer->outlets[i], self, block);
+            status = lay_out(&reorder->targets[i], self, block);
         if (status == WEIR_OK)
             status = weir_emit(self, &block, 1);
     }
     return status;
 }
 
-weir_segment weir__sequencer_segment(weir__sequencer *sequencer, weir__outlet *outlets)
+weir_segment weir__reorder_segment(weir__reorder *reorder, weir__target_op *targets)
 {
-    *sequencer = (weir__sequencer){.outlets = outlets};
+    *reorder = (weir__reorder){.targets = targets};
     return (weir_segment){
-        .label = "(sequencer)", .handler = sequence, .arg = sequencer, .batch_size = 1};
+        .label = "(reorder)", .handler = sequence, .arg = reorder, .batch_size = 1};
 }

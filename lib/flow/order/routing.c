@@ -13,23 +13,24 @@ typedef struct weir__destination {
     char location[];   /* as the step named it */
 } destination;
 
-static void *offer_label(weir__stage *stage, void *nearest)
+static void *offer_label(weir__step_op *step, void *nearest)
 {
-    if (stage->plan->use.label != NULL)
-        weir_nearest_offer(nearest, stage->plan->use.label);
+    if (step->plan->use.label != NULL)
+        weir_nearest_offer(nearest, step->plan->use.label);
     return NULL;
 }
 
-static const weir__stage *find_stage(const weir__stage *from, const char *location,
-                                     weir_error *error)
+static const weir__step_op *find_step(const weir__step_op *from, const char *location,
+                                      weir_error *error)
 {
-    const weir__stage *found = weir__stage_of(from->section, weir_find(from->instance, location));
+    const weir__step_op *found =
+        weir__step_op_of(from->section, weir_find(from->instance, location));
     const char *slash = strrchr(location, '/');
     weir_nearest nearest = {.wanted = slash != NULL ? slash + 1 : location};
 
     if (found != NULL)
         return found;
-    weir__stage_search(from->section, offer_label, &nearest);
+    weir__step_op_search(from->section, offer_label, &nearest);
     if (nearest.best == NULL)
         weir_error_set(error, WEIR_NOT_FOUND, "there is no step \"%s\"", location);
     else
@@ -41,22 +42,22 @@ static const weir__stage *find_stage(const weir__stage *from, const char *locati
 weir_status weir_context_check_location(weir_context *context, const weir_node *node,
                                         const char *location)
 {
-    const weir__stage *stage = context->part->stage;
+    const weir__step_op *step = context->op->step;
     weir_error missing;
 
-    if (stage == NULL)
+    if (step == NULL)
         return weir_node_refuse(node, &context->error, "only a step can send records to another");
-    if (find_stage(stage, location, &missing) != NULL)
+    if (find_step(step, location, &missing) != NULL)
         return WEIR_OK;
     return weir_node_refuse(node, &context->error, "%s", missing.message);
 }
 
 static weir_status add_destination(weir_context *context, weir_route route, const char *location)
 {
-    const weir__stage *from = context->part->stage, *to = NULL;
+    const weir__step_op *from = context->op->step, *to = NULL;
 
     if (route == WEIR_INJECT_AT || route == WEIR_INJECT_AFTER) {
-        to = find_stage(from, location, &context->error);
+        to = find_step(from, location, &context->error);
         if (to == NULL)
             return WEIR_NOT_FOUND;
     }
@@ -80,14 +81,14 @@ static weir_status add_destination(weir_context *context, weir_route route, cons
 weir_status weir_record_send(weir_context *context, weir_record *record, weir_route route,
                              const char *location)
 {
-    const weir__stage *stage = context->part->stage;
+    const weir__step_op *step = context->op->step;
     const destination *known = context->destinations;
 
     if (route == WEIR_EMIT) {
         weir__record_of(record)->mark = WEIR__ONWARD;
         return WEIR_OK;
     }
-    if (stage == NULL || !stage->routes)
+    if (step == NULL || !step->routes)
         return weir_record_fail(context, record, "only a step with WEIR_STEP_ROUTES may route");
     if (location == NULL || (route != WEIR_INJECT_AT && route != WEIR_INJECT_AFTER))
         location = "";
@@ -113,7 +114,7 @@ weir_record *weir_record_copy(weir_context *context, weir_record *record)
     if (!context->processing || original->block == NULL)
         return NULL;
 
-    weir__common *common = context->part->common;
+    weir__common *common = context->op->common;
     if (!weir__ledger_may_grow(&common->ledger, original->block,
                                common->plan->settings.max_memory)) {
         context->overgrown = record;
@@ -137,7 +138,7 @@ weir_record *weir_record_copy(weir_context *context, weir_record *record)
 static weir_status sort_out(weir_context *context, weir_instance *self, weir_record **records,
                             size_t count)
 {
-    weir__passage ended = weir__passage_to_end(&context->part->common->ledger, self);
+    weir__passage ended = weir__passage_to_end(&context->op->common->ledger, self);
 
     context->records.size = 0;
     for (size_t i = 0; i < count; i++) {
@@ -233,7 +234,7 @@ weir_status weir__route_records(weir_context *context, weir_instance *self, weir
 weir_status weir__launch_block(weir_context *context, weir_instance *self, weir__block *block,
                                size_t gates_passed)
 {
-    weir__ledger *ledger = &context->part->common->ledger;
+    weir__ledger *ledger = &context->op->common->ledger;
     size_t count;
     weir_record **records = weir__block_added(block, &count);
 

@@ -7,43 +7,43 @@
 
 size_t weir_rank(const weir_context *context)
 {
-    const weir__team *team = context->part->common->team;
+    const weir__team *team = context->op->common->team;
 
     return team != NULL ? team->rank : 0;
 }
 
 size_t weir_rank_count(const weir_context *context)
 {
-    const weir__team *team = context->part->common->team;
+    const weir__team *team = context->op->common->team;
 
     return team != NULL ? team->count : 1;
 }
 
 weir_status weir_ranks_refuse(weir_context *context, const char *reason)
 {
-    const weir__stage *stage = context->part->stage;
+    const weir__step_op *step = context->op->step;
 
-    if (weir_rank_count(context) == 1 || (stage != NULL && !stage->enabled))
+    if (weir_rank_count(context) == 1 || (step != NULL && !step->enabled))
         return WEIR_OK;
-    return weir__part_refuse_ranks(context->part, reason, &context->error);
+    return weir__operator_refuse_ranks(context->op, reason, &context->error);
 }
 
 weir_status weir_ranks_exchange(weir_context *context, const weir_buffer *sent,
                                 const weir_buffer **received)
 {
-    weir__team *team = context->part->common->team;
+    weir__team *team = context->op->common->team;
 
     *received = team->received;
-    return weir__team_exchange(team, context->part->path, sent, &context->error);
+    return weir__team_exchange(team, context->op->path, sent, &context->error);
 }
 
 weir_status weir_ranks_gather(weir_context *context, const weir_buffer *sent,
                               const weir_buffer **received)
 {
-    weir__team *team = context->part->common->team;
+    weir__team *team = context->op->common->team;
 
     *received = team->received;
-    return weir__team_send(team, context->part->path, sent, WEIR__ALL_RANKS, &context->error);
+    return weir__team_send(team, context->op->path, sent, WEIR__ALL_RANKS, &context->error);
 }
 
 weir_status weir_ranks_wait(weir_context *context)

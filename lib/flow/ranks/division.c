@@ -18,10 +18,10 @@ void weir__ranks_choose(weir__flow *flow)
     flow->common.is_echo = whole && team != NULL && team->rank > 0;
 }
 
-static const char *stage_obstacle(const weir__stage *stage, bool may_be_skipped)
+static const char *step_obstacle(const weir__step_op *step, bool may_be_skipped)
 {
-    const weir__step_plan *plan = stage->plan;
-    const weir__flow_plan *whole = stage->part.common->plan;
+    const weir__step_plan *plan = step->plan;
+    const weir__flow_plan *whole = step->op.common->plan;
 
     if (plan->type->about.ranks == WEIR_RANKS_ADDS && may_be_skipped)
         return "its results would not come after all the records that `allow` lets pass it by";
@@ -31,28 +31,28 @@ static const char *stage_obstacle(const weir__stage *stage, bool may_be_skipped)
     return NULL;
 }
 
-static weir_status check_declared(const weir__part *part, weir_error *error)
+static weir_status check_declared(const weir__operator *op, weir_error *error)
 {
-    if (part->about->ranks != WEIR_RANKS_REFUSED)
+    if (op->about->ranks != WEIR_RANKS_REFUSED)
         return WEIR_OK;
-    return weir__part_refuse_ranks(part, "it is made for one process", error);
+    return weir__operator_refuse_ranks(op, "it is made for one process", error);
 }
 
-static weir_status check_stage(const weir__stage *stage, bool may_be_skipped, weir_error *error)
+static weir_status check_step(const weir__step_op *step, bool may_be_skipped, weir_error *error)
 {
-    const weir__step_plan *plan = stage->plan;
+    const weir__step_plan *plan = step->plan;
     weir_status status = WEIR_OK;
 
-    if (!stage->enabled)
+    if (!step->enabled)
         return WEIR_OK;
     may_be_skipped = may_be_skipped || plan->allow.test != NULL;
     if (plan->type != NULL) {
-        const char *obstacle = stage_obstacle(stage, may_be_skipped);
-        return obstacle != NULL ? weir__part_refuse_ranks(&stage->part, obstacle, error)
-                                : check_declared(&stage->part, error);
+        const char *obstacle = step_obstacle(step, may_be_skipped);
+        return obstacle != NULL ? weir__operator_refuse_ranks(&step->op, obstacle, error)
+                                : check_declared(&step->op, error);
     }
     for (size_t i = 0; i < plan->step_count && status == WEIR_OK; i++)
-        status = check_stage(&stage->children[i], may_be_skipped, error);
+        status = check_step(&step->children[i], may_be_skipped, error);
     return status;
 }
 
@@ -62,13 +62,13 @@ weir_status weir__ranks_check(const weir__flow *flow, weir_error *error)
 
     if (flow->common.team == NULL)
         return WEIR_OK;
-    for (size_t i = 0; i < flow->inlet_count && status == WEIR_OK; i++)
-        status = check_declared(&flow->inlets[i].part, error);
+    for (size_t i = 0; i < flow->source_count && status == WEIR_OK; i++)
+        status = check_declared(&flow->sources[i].op, error);
     if (status == WEIR_OK)
-        status = check_stage(&flow->steps, false, error);
-    for (size_t i = 0; i < flow->outlet_count && status == WEIR_OK; i++)
-        if ((status = check_stage(&flow->outlets[i].steps, false, error)) == WEIR_OK)
-            status = check_declared(&flow->outlets[i].part, error);
+        status = check_step(&flow->steps, false, error);
+    for (size_t i = 0; i < flow->target_count && status == WEIR_OK; i++)
+        if ((status = check_step(&flow->targets[i].steps, false, error)) == WEIR_OK)
+            status = check_declared(&flow->targets[i].op, error);
     return status;
 }
 
@@ -110,18 +110,18 @@ weir_status weir__ranks_enter(weir__flow *flow, weir_error *error)
 /* Each input weighs a byte more than its size, so that an empty one also falls to some rank. A
  * source that has named no input counts as one that is empty. One that is skipped weighs nothing.
  */
-static weir_status place_inputs(weir__flow *flow, weir__inlet *inlet, uint64_t *end)
+static weir_status place_inputs(weir__flow *flow, weir__source_op *source, uint64_t *end)
 {
-    const weir_input_note *notes = (const weir_input_note *)inlet->inputs.data;
-    size_t count = inlet->inputs.size / sizeof *notes;
+    const weir_input_note *notes = (const weir_input_note *)source->inputs.data;
+    size_t count = source->inputs.size / sizeof *notes;
 
-    inlet->starts = weir_pool_alloc(&flow->pool, count + 2, sizeof *inlet->starts);
-    if (inlet->starts == NULL)
+    source->starts = weir_pool_alloc(&flow->pool, count + 2, sizeof *source->starts);
+    if (source->starts == NULL)
         return WEIR_NO_MEMORY;
-    inlet->starts[0] = *end;
+    source->starts[0] = *end;
     for (size_t i = 0; i < count || i == 0; i++) {
-        bool is_skipped = i < count && weir_source_skips(&inlet->context, i);
-        inlet->starts[i + 1] = *end += is_skipped ? 0 : (i < count ? notes[i].size : 0) + 1;
+        bool is_skipped = i < count && weir_source_skips(&source->context, i);
+        source->starts[i + 1] = *end += is_skipped ? 0 : (i < count ? notes[i].size : 0) + 1;
     }
     return WEIR_OK;
 }
@@ -138,25 +138,25 @@ static uint64_t start_of_share(const weir__flow *flow, size_t rank, uint64_t tot
 
 bool weir_ranks_share(const weir_context *context, size_t index, uint64_t *from, uint64_t *to)
 {
-    const weir__inlet *inlet = context->part->inlet;
-    uint64_t start = inlet->starts[index], last = inlet->starts[index + 1] - 1;
+    const weir__source_op *source = context->op->source;
+    uint64_t start = source->starts[index], last = source->starts[index + 1] - 1;
 
-    if (last + 1 == start || inlet->share_from == inlet->share_to || inlet->share_from > last ||
-        inlet->share_to <= start)
+    if (last + 1 == start || source->share_from == source->share_to || source->share_from > last ||
+        source->share_to <= start)
         return false;
-    *from = inlet->share_from > start ? inlet->share_from - start : 0;
-    *to = (inlet->share_to < last ? inlet->share_to : last) - start;
+    *from = source->share_from > start ? source->share_from - start : 0;
+    *to = (source->share_to < last ? source->share_to : last) - start;
     return true;
 }
 
-static weir_status divide(weir__inlet *inlet)
+static weir_status divide(weir__source_op *source)
 {
-    const weir_source_type *type = inlet->plan->type;
+    const weir_source_type *type = source->plan->type;
     uint64_t from = 0, to = 0;
 
     if (type->divide != NULL)
-        return type->divide(&inlet->context, inlet->part.self);
-    inlet->is_elsewhere = !weir_ranks_share(&inlet->context, 0, &from, &to) || from > 0;
+        return type->divide(&source->context, source->op.self);
+    source->is_elsewhere = !weir_ranks_share(&source->context, 0, &from, &to) || from > 0;
     return WEIR_OK;
 }
 
@@ -167,14 +167,14 @@ weir_status weir__ranks_divide(weir__flow *flow, weir_error *error)
 
     if (flow->common.team == NULL)
         return WEIR_OK;
-    for (size_t i = 0; i < flow->inlet_count; i++)
-        if (place_inputs(flow, &flow->inlets[i], &total) != WEIR_OK)
+    for (size_t i = 0; i < flow->source_count; i++)
+        if (place_inputs(flow, &flow->sources[i], &total) != WEIR_OK)
             return weir_error_no_memory(error);
-    for (size_t i = 0; i < flow->inlet_count && status == WEIR_OK; i++) {
-        weir__inlet *inlet = &flow->inlets[i];
-        inlet->share_from = start_of_share(flow, flow->common.team->rank, total);
-        inlet->share_to = start_of_share(flow, flow->common.team->rank + 1, total);
-        status = weir__context_outcome(&inlet->context, divide(inlet), error);
+    for (size_t i = 0; i < flow->source_count && status == WEIR_OK; i++) {
+        weir__source_op *source = &flow->sources[i];
+        source->share_from = start_of_share(flow, flow->common.team->rank, total);
+        source->share_to = start_of_share(flow, flow->common.team->rank + 1, total);
+        status = weir__context_outcome(&source->context, divide(source), error);
     }
     return status;
 }

@@ -5,7 +5,8 @@
 
 #include "flow/build.h"
 
-/** Before the parts are made: decides whether the input is divided, or read whole by each rank. */
+/** Before the operators are made: decides whether the input is divided, or read whole by each rank.
+ */
 void weir__ranks_choose(weir__flow *flow);
 
 /** After they are made: refuses any that cannot take part. */

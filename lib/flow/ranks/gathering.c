@@ -29,7 +29,8 @@ static void add_name(weir_buffer *message, const char *name)
     weir_message_add_text(message, name, strlen(name));
 }
 
-static weir_status lay_out_names(weir_context *context, weir__layout *layout, weir_buffer message)
+static weir_status lay_out_names(weir_context *context, weir__table_layout *layout,
+                                 weir_buffer message)
 {
     weir_status status = WEIR_OK;
 
@@ -38,14 +39,14 @@ static weir_status lay_out_names(weir_context *context, weir__layout *layout, we
     return status;
 }
 
-weir_status weir__ranks_join_layouts(weir__outlet *outlet)
+weir_status weir__ranks_join_layouts(weir__target_op *target)
 {
-    weir_context *context = &outlet->context;
-    const weir_columns *own = outlet->layout.columns;
+    weir_context *context = &target->context;
+    const weir_columns *own = target->layout.columns;
     const weir_buffer *received;
     weir_buffer message = {0};
 
-    if (weir_rank_count(context) == 1 || outlet->schema.settled)
+    if (weir_rank_count(context) == 1 || target->schema.settled)
         return WEIR_OK;
     for (size_t i = 0; i < own->count; i++)
         weir_message_add_text(&message, own->names[i].text, own->names[i].size);
@@ -54,9 +55,9 @@ weir_status weir__ranks_join_layouts(weir__outlet *outlet)
     if (status != WEIR_OK)
         return status;
 
-    outlet->layout = (weir__layout){.columns = weir__no_columns};
+    target->layout = (weir__table_layout){.columns = weir__no_columns};
     for (size_t rank = 0; rank < weir_rank_count(context) && status == WEIR_OK; rank++)
-        status = lay_out_names(context, &outlet->layout, received[rank]);
+        status = lay_out_names(context, &target->layout, received[rank]);
     return status;
 }
 
@@ -66,8 +67,8 @@ static void pack_counts(weir__flow *flow, weir_buffer *message)
     totals own = {progress.counts, progress.consumed, flow->common.rejects.reported};
 
     weir_buffer_append(message, &own, sizeof own);
-    for (size_t i = 0; i < flow->outlet_count; i++) {
-        const weir__tallies *tallies = &flow->outlets[i].tallies;
+    for (size_t i = 0; i < flow->target_count; i++) {
+        const weir__tallies *tallies = &flow->targets[i].tallies;
         add_number(message, tallies->count);
         for (size_t j = 0; j < tallies->count; j++) {
             add_name(message, tallies->items[j].name);
@@ -84,8 +85,8 @@ static void take_counts(weir__flow *flow, weir_buffer *message)
     weir__totals_add(&flow->common.totals, other.counts, other.consumed);
     flow->common.rejects.reported += other.refusals;
 
-    for (size_t i = 0; i < flow->outlet_count; i++) {
-        weir_context *context = &flow->outlets[i].context;
+    for (size_t i = 0; i < flow->target_count; i++) {
+        weir_context *context = &flow->targets[i].context;
         for (uint64_t left = take_number(message); left > 0; left--) {
             const char *name = weir_context_text(context, weir_message_take_text(message).text);
             uint64_t amount = take_number(message);
@@ -204,9 +205,9 @@ static weir_status compare_stores(weir__flow *flow, weir_error *error)
     weir__team *team = flow->common.session->team;
     weir_buffer sizes = {0};
 
-    for (size_t i = 0; i < flow->outlet_count; i++)
-        if (flow->outlets[i].plan->type->about.ranks == WEIR_RANKS_WHOLE)
-            add_number(&sizes, flow->outlets[i].tallies.items[0].value);
+    for (size_t i = 0; i < flow->target_count; i++)
+        if (flow->targets[i].plan->type->about.ranks == WEIR_RANKS_WHOLE)
+            add_number(&sizes, flow->targets[i].tallies.items[0].value);
     weir_status status = weir__team_send(team, "comparing", &sizes, 0, error);
     for (size_t rank = 1; status == WEIR_OK && team->rank == 0 && rank < team->count; rank++)
         if (sizes.size > 0 && memcmp(team->received[rank].data, sizes.data, sizes.size) != 0)

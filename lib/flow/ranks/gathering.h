@@ -6,7 +6,7 @@
 #include "flow/build.h"
 
 /** Before a target begins: gives it the columns that any rank has seen, in input order. */
-weir_status weir__ranks_join_layouts(weir__outlet *outlet);
+weir_status weir__ranks_join_layouts(weir__target_op *target);
 
 /* These two take this rank's outcome so far, also a failure, and return that of all. */
 

@@ -11,11 +11,11 @@ const char *weir_positions_key(const weir_context *context)
     weir__flow *flow = weir__flow_of(context);
     const char *key = "";
 
-    for (size_t i = 0; i < flow->inlet_count; i++)
-        if (flow->inlets[i].calls == NULL)
+    for (size_t i = 0; i < flow->source_count; i++)
+        if (flow->sources[i].calls == NULL)
             return NULL;
-    for (size_t i = 0; i < flow->inlet_count && key != NULL; i++)
-        key = weir_pool_format(&flow->pool, "%s%s\n", key, flow->inlets[i].key);
+    for (size_t i = 0; i < flow->source_count && key != NULL; i++)
+        key = weir_pool_format(&flow->pool, "%s%s\n", key, flow->sources[i].key);
     /* No target may take that for input without positions. The flow fails before any commit. */
     if (key == NULL)
         flow->common.totals.lost_statistic = true;
@@ -27,12 +27,12 @@ static weir_status recognize(weir_context *context, weir_history *history)
     weir__flow *flow = weir__flow_of(context);
     weir_status status = WEIR_OK;
 
-    for (size_t i = 0; i < flow->inlet_count && status == WEIR_OK; i++) {
-        weir__inlet *inlet = &flow->inlets[i];
+    for (size_t i = 0; i < flow->source_count && status == WEIR_OK; i++) {
+        weir__source_op *source = &flow->sources[i];
         status =
-            inlet->calls->recognize(&inlet->context, inlet->part.self, history->stored,
-                                    history->stored_count, history->matches + inlet->first_input);
-        status = weir__context_outcome(&inlet->context, status, &context->error);
+            source->calls->recognize(&source->context, source->op.self, history->stored,
+                                     history->stored_count, history->matches + source->first_input);
+        status = weir__context_outcome(&source->context, status, &context->error);
     }
     return status;
 }
@@ -139,16 +139,16 @@ static weir_status find(weir_context *context, weir_history *history)
     return status == WEIR_OK ? give_ids(history) : status;
 }
 
-static weir_status list_stored_ids(weir__flow *flow, weir__outlet *outlet,
+static weir_status list_stored_ids(weir__flow *flow, weir__target_op *target,
                                    const weir_history *history)
 {
-    outlet->seed = history->seed;
-    outlet->stored_count = history->stored_count;
-    outlet->stored_ids =
-        weir_pool_alloc(&flow->pool, history->stored_count, sizeof *outlet->stored_ids);
-    for (size_t i = 0; outlet->stored_ids != NULL && i < history->stored_count; i++)
-        outlet->stored_ids[i] = history->stored[i].position.id;
-    return outlet->stored_ids != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+    target->seed = history->seed;
+    target->stored_count = history->stored_count;
+    target->stored_ids =
+        weir_pool_alloc(&flow->pool, history->stored_count, sizeof *target->stored_ids);
+    for (size_t i = 0; target->stored_ids != NULL && i < history->stored_count; i++)
+        target->stored_ids[i] = history->stored[i].position.id;
+    return target->stored_ids != NULL ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
 weir_status weir_positions_find(weir_context *context, weir_history *history)
@@ -157,9 +157,9 @@ weir_status weir_positions_find(weir_context *context, weir_history *history)
     weir__tracking *tracking = &flow->common.tracking;
 
     tracking->count = 0;
-    for (size_t i = 0; i < flow->inlet_count; i++) {
-        flow->inlets[i].first_input = tracking->count;
-        tracking->count += weir__inlet_input_count(&flow->inlets[i]);
+    for (size_t i = 0; i < flow->source_count; i++) {
+        flow->sources[i].first_input = tracking->count;
+        tracking->count += weir__source_op_input_count(&flow->sources[i]);
     }
     if (tracking->inputs == NULL)
         tracking->inputs =
@@ -173,21 +173,21 @@ weir_status weir_positions_find(weir_context *context, weir_history *history)
 
     weir_status status = weir_rank(context) == 0 ? find(context, history) : WEIR_OK;
     if (status == WEIR_OK)
-        status = list_stored_ids(flow, context->part->outlet, history);
+        status = list_stored_ids(flow, context->op->target, history);
     if (status == WEIR_OK)
-        context->part->outlet->positions = history->positions;
+        context->op->target->positions = history->positions;
     return status;
 }
 
-static weir_status scan_block(weir__inlet *inlet, weir_context *decoder, weir__block *block,
+static weir_status scan_block(weir__source_op *source, weir_context *decoder, weir__block *block,
                               weir_record_reader *read, void *arg)
 {
-    const weir_source_type *type = inlet->plan->type;
-    size_t input = weir__inlet_find_input(inlet, block), count;
+    const weir_source_type *type = source->plan->type;
+    size_t input = weir__source_op_find_input(source, block), count;
     weir_status status = type->decode != NULL ? weir__context_open_worker(decoder) : WEIR_OK;
 
     if (status == WEIR_OK && type->decode != NULL)
-        status = type->decode(decoder, inlet->part.self, &block->public);
+        status = type->decode(decoder, source->op.self, &block->public);
 
     weir_record **records = weir__block_added(block, &count);
     for (size_t i = 0; i < count && status == WEIR_OK; i++)
@@ -195,16 +195,16 @@ static weir_status scan_block(weir__inlet *inlet, weir_context *decoder, weir__b
     return status;
 }
 
-static weir_status scan_source(weir_context *context, weir__inlet *inlet, weir__block *block,
+static weir_status scan_source(weir_context *context, weir__source_op *source, weir__block *block,
                                weir_record_reader *read, void *arg)
 {
     enum { BLOCK_SIZE = 32 << 10 };
-    const weir_source_type *type = inlet->plan->type;
+    const weir_source_type *type = source->plan->type;
     weir_context own;
 
-    weir__context_init(&own, &inlet->part);
-    inlet->reading = 0;
-    weir_status status = type->open != NULL ? type->open(&own, inlet->part.self) : WEIR_OK;
+    weir__context_init(&own, &source->op);
+    source->reading = 0;
+    weir_status status = type->open != NULL ? type->open(&own, source->op.self) : WEIR_OK;
     bool is_open = status == WEIR_OK;
 
     for (bool end = false; !end && status == WEIR_OK;) {
@@ -212,21 +212,21 @@ static weir_status scan_source(weir_context *context, weir__inlet *inlet, weir__
         block->public.wanted = BLOCK_SIZE;
         status = weir_context_stopped(context)
                      ? WEIR_CANCELLED
-                     : type->read(&own, inlet->part.self, &block->public, &end);
+                     : type->read(&own, source->op.self, &block->public, &end);
         if (status == WEIR_OK)
-            status = scan_block(inlet, &own, block, read, arg);
+            status = scan_block(source, &own, block, read, arg);
     }
     status = weir__context_outcome(&own, status, &context->error);
     if (is_open && type->close != NULL)
-        type->close(&own, inlet->part.self);
+        type->close(&own, source->op.self);
     weir__context_free(&own);
     return status;
 }
 
-static bool is_any_wanted(const weir__inlet *inlet, const bool *wanted)
+static bool is_any_wanted(const weir__source_op *source, const bool *wanted)
 {
-    for (size_t i = 0; i < weir__inlet_input_count(inlet); i++)
-        if (wanted[inlet->first_input + i])
+    for (size_t i = 0; i < weir__source_op_input_count(source); i++)
+        if (wanted[source->first_input + i])
             return true;
     return false;
 }
@@ -242,9 +242,9 @@ weir_status weir_positions_scan(weir_context *context, const bool *wanted, weir_
 
     common->pass = WEIR__REHEARSE;
     common->tracking.scanned = wanted;
-    for (size_t i = 0; i < flow->inlet_count && status == WEIR_OK; i++)
-        if (is_any_wanted(&flow->inlets[i], wanted))
-            status = scan_source(context, &flow->inlets[i], block, read, arg);
+    for (size_t i = 0; i < flow->source_count && status == WEIR_OK; i++)
+        if (is_any_wanted(&flow->sources[i], wanted))
+            status = scan_source(context, &flow->sources[i], block, read, arg);
     common->tracking.scanned = NULL;
     common->pass = pass;
     if (block != NULL)

@@ -44,7 +44,7 @@ static bool is_restarted(const weir__flow *flow, const weir_position *position)
 
 weir_status weir__flow_list_rereading(weir__flow *flow)
 {
-    const weir__outlet *tracker = weir__flow_tracker(flow);
+    const weir__target_op *tracker = weir__flow_tracker(flow);
     size_t count;
     const weir_input_note *notes = weir_context_inputs(&flow->context, &count);
 
@@ -84,11 +84,11 @@ static bool find_input(const weir__flow *flow, const char *file, size_t *index)
 
     if (found != NULL)
         *index = found->index;
-    for (size_t i = 0; found == NULL && i < flow->inlet_count; i++) {
-        const weir__inlet *inlet = &flow->inlets[i];
-        *index = inlet->first_input;
-        if (inlet->calls != NULL && weir__inlet_input_count(inlet) == 1 &&
-            strcmp(inlet->part.path, file) == 0)
+    for (size_t i = 0; found == NULL && i < flow->source_count; i++) {
+        const weir__source_op *source = &flow->sources[i];
+        *index = source->first_input;
+        if (source->calls != NULL && weir__source_op_input_count(source) == 1 &&
+            strcmp(source->op.path, file) == 0)
             return true;
     }
     return found != NULL;
@@ -96,7 +96,7 @@ static bool find_input(const weir__flow *flow, const char *file, size_t *index)
 
 bool weir__flow_tag_input(const weir__flow *flow, const char *file, char tag[WEIR__TAG_SIZE])
 {
-    const weir__outlet *tracker = weir__flow_tracker(flow);
+    const weir__target_op *tracker = weir__flow_tracker(flow);
     size_t input;
 
     if (tracker == NULL)
@@ -107,9 +107,9 @@ bool weir__flow_tag_input(const weir__flow *flow, const char *file, char tag[WEI
     return true;
 }
 
-static void *find_by_path(weir__stage *stage, void *path)
+static void *find_by_path(weir__step_op *step, void *path)
 {
-    return strcmp(stage->part.path, path) == 0 ? stage : NULL;
+    return strcmp(step->op.path, path) == 0 ? step : NULL;
 }
 
 /* Records that come from no file have the name of their source or step, or of a pipe. */
@@ -117,8 +117,8 @@ static bool makes_records(const weir__flow *flow, const char *name)
 {
     struct stat found;
 
-    for (size_t i = 0; i < flow->inlet_count; i++)
-        if (strcmp(flow->inlets[i].part.path, name) == 0)
+    for (size_t i = 0; i < flow->source_count; i++)
+        if (strcmp(flow->sources[i].op.path, name) == 0)
             return true;
     if (weir_context_has_pipe(&flow->context) &&
         (stat(name, &found) == 0 ? !S_ISREG(found.st_mode) : strcmp(name, "standard input") == 0))
@@ -133,7 +133,7 @@ static bool has_id(const uint64_t *ids, size_t count, uint64_t id)
 
 bool weir__flow_rereads(const weir__flow *flow, const char *file, const char *tag)
 {
-    const weir__outlet *tracker = weir__flow_tracker(flow);
+    const weir__target_op *tracker = weir__flow_tracker(flow);
     size_t input;
     bool is_input = find_input(flow, file, &input);
 
@@ -157,7 +157,7 @@ bool weir__flow_rereads(const weir__flow *flow, const char *file, const char *ta
 
 bool weir__flow_supersedes(const weir__flow *flow, const char *tag)
 {
-    const weir__outlet *tracker = weir__flow_tracker(flow);
+    const weir__target_op *tracker = weir__flow_tracker(flow);
     char *rest;
 
     if (tracker == NULL || strtoull(tag, &rest, 16) != (uint32_t)tracker->seed || *rest != '-')

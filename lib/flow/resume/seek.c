@@ -4,8 +4,8 @@
 
 void weir_target_declare(weir_context *context, unsigned traits)
 {
-    if (context->part->outlet != NULL)
-        context->part->outlet->traits = traits;
+    if (context->op->target != NULL)
+        context->op->target->traits = traits;
 }
 
 bool weir_source_may_be_empty(const weir_context *context, bool grows)
@@ -14,8 +14,8 @@ bool weir_source_may_be_empty(const weir_context *context, bool grows)
     unsigned tracks = WEIR_TARGET_TRACKS | (grows ? WEIR_TARGET_TRACKS_LOGS : 0);
     bool is_tracked = false;
 
-    for (size_t i = 0; i < flow->outlet_count; i++) {
-        unsigned traits = flow->outlets[i].traits;
+    for (size_t i = 0; i < flow->target_count; i++) {
+        unsigned traits = flow->targets[i].traits;
         if (!(traits & (WEIR_TARGET_APPENDS | tracks)))
             return false;
         is_tracked |= (traits & tracks) != 0;
@@ -27,58 +27,58 @@ bool weir_context_has_pipe(const weir_context *context)
 {
     const weir__flow *flow = weir__flow_of(context);
 
-    for (size_t i = 0; i < flow->inlet_count; i++)
-        if (flow->inlets[i].has_pipe && flow->inlets[i].calls == NULL)
+    for (size_t i = 0; i < flow->source_count; i++)
+        if (flow->sources[i].has_pipe && flow->sources[i].calls == NULL)
             return true;
     return false;
 }
 
-static void *find_stateful(weir__stage *stage, void *unused)
+static void *find_stateful(weir__step_op *step, void *unused)
 {
-    const weir_step_type *type = stage->plan->type;
+    const weir_step_type *type = step->plan->type;
 
     (void)unused;
-    if (!stage->enabled || type == NULL)
+    if (!step->enabled || type == NULL)
         return NULL;
 
     bool adds_records = type->finish != NULL && !(type->flags & WEIR_STEP_ONLY_REPORTS);
-    return adds_records || (type->flags & (WEIR_STEP_ORDERED | WEIR_STEP_SERIAL)) ? stage : NULL;
+    return adds_records || (type->flags & (WEIR_STEP_ORDERED | WEIR_STEP_SERIAL)) ? step : NULL;
 }
 
-static void *find_summing(weir__stage *stage, void *unused)
+static void *find_summing(weir__step_op *step, void *unused)
 {
     (void)unused;
-    return stage->enabled && stage->plan->type != NULL &&
-                   stage->plan->type->about.ranks == WEIR_RANKS_ADDS
-               ? stage
+    return step->enabled && step->plan->type != NULL &&
+                   step->plan->type->about.ranks == WEIR_RANKS_ADDS
+               ? step
                : NULL;
 }
 
 /* A step on the way to that target. */
-static weir__stage *find_step(const weir__flow *flow, const weir__outlet *outlet,
-                              void *(*visit)(weir__stage *stage, void *arg))
+static weir__step_op *find_step(const weir__flow *flow, const weir__target_op *target,
+                                void *(*visit)(weir__step_op *step, void *arg))
 {
-    weir__stage *found = weir__stage_search(&flow->steps, visit, NULL);
+    weir__step_op *found = weir__step_op_search(&flow->steps, visit, NULL);
 
-    return found != NULL ? found : weir__stage_search(&outlet->steps, visit, NULL);
+    return found != NULL ? found : weir__step_op_search(&target->steps, visit, NULL);
 }
 
 bool weir_steps_keep_state(const weir_context *context)
 {
-    return find_step(weir__flow_of(context), context->part->outlet, find_stateful) != NULL;
+    return find_step(weir__flow_of(context), context->op->target, find_stateful) != NULL;
 }
 
-const weir__outlet *weir__flow_tracker(const weir__flow *flow)
+const weir__target_op *weir__flow_tracker(const weir__flow *flow)
 {
-    for (size_t i = 0; i < flow->outlet_count; i++)
-        if (flow->outlets[i].positions != NULL)
-            return &flow->outlets[i];
+    for (size_t i = 0; i < flow->target_count; i++)
+        if (flow->targets[i].positions != NULL)
+            return &flow->targets[i];
     return NULL;
 }
 
-static bool takes_all(const weir__outlet *outlet)
+static bool takes_all(const weir__target_op *target)
 {
-    return outlet->positions == NULL && !(outlet->traits & WEIR_TARGET_APPENDS);
+    return target->positions == NULL && !(target->traits & WEIR_TARGET_APPENDS);
 }
 
 /* A target that only appends has had what any other has settled, since that run finished. */
@@ -86,17 +86,17 @@ static void set_floors(weir__flow *flow, size_t input)
 {
     weir__tracking *tracking = &flow->common.tracking;
     weir__tracked_input *own = &tracking->inputs[input];
-    uint64_t *floors = &tracking->floors[input * flow->outlet_count], highest = 0;
+    uint64_t *floors = &tracking->floors[input * flow->target_count], highest = 0;
 
-    for (size_t i = 0; i < flow->outlet_count; i++) {
-        const weir_position *positions = flow->outlets[i].positions;
+    for (size_t i = 0; i < flow->target_count; i++) {
+        const weir_position *positions = flow->targets[i].positions;
         if (positions != NULL)
             floors[i] = positions[input].is_settled ? WEIR__ALL_RECORDS : positions[input].settled;
         highest = floors[i] > highest ? floors[i] : highest;
     }
     own->needless = WEIR__ALL_RECORDS;
-    for (size_t i = 0; i < flow->outlet_count; i++) {
-        if (flow->outlets[i].positions == NULL && !takes_all(&flow->outlets[i]))
+    for (size_t i = 0; i < flow->target_count; i++) {
+        if (flow->targets[i].positions == NULL && !takes_all(&flow->targets[i]))
             floors[i] = highest;
         if (floors[i] < own->needless)
             own->needless = floors[i];
@@ -110,10 +110,10 @@ static weir_status set_cursor(weir__flow *flow, size_t input, weir_error *error)
     const weir_position *first = &weir__flow_tracker(flow)->positions[input];
     const char *cursor = first->cursor != NULL ? first->cursor : "";
 
-    for (size_t i = 0; i < flow->outlet_count; i++) {
-        const weir__outlet *outlet = &flow->outlets[i];
-        const char *own = outlet->positions != NULL ? outlet->positions[input].cursor
-                          : takes_all(outlet)       ? NULL
+    for (size_t i = 0; i < flow->target_count; i++) {
+        const weir__target_op *target = &flow->targets[i];
+        const char *own = target->positions != NULL ? target->positions[input].cursor
+                          : takes_all(target)       ? NULL
                                                     : cursor;
         if (strcmp(own != NULL ? own : "", cursor) != 0)
             return weir_error_set(error, WEIR_FAILED,
@@ -151,34 +151,34 @@ static bool replays_log(const weir__flow *flow)
     const weir__tracking *tracking = &flow->common.tracking;
     bool is_wanted = false;
 
-    for (size_t i = 0; i < flow->outlet_count; i++) {
+    for (size_t i = 0; i < flow->target_count; i++) {
         if (has_all(tracking, i))
             continue;
-        if (find_step(flow, &flow->outlets[i], find_summing) != NULL)
+        if (find_step(flow, &flow->targets[i], find_summing) != NULL)
             return false;
-        is_wanted |= find_step(flow, &flow->outlets[i], find_stateful) != NULL;
+        is_wanted |= find_step(flow, &flow->targets[i], find_stateful) != NULL;
     }
     return is_wanted && has_log(flow);
 }
 
 /* Nothing that steps add at their end is new to a target that has all the input. */
-static weir_status guard_totals(weir__flow *flow, size_t target, weir_error *error)
+static weir_status guard_totals(weir__flow *flow, size_t index, weir_error *error)
 {
     weir__tracking *tracking = &flow->common.tracking;
-    const weir__outlet *outlet = &flow->outlets[target];
-    const weir__stage *summing = find_step(flow, outlet, find_summing);
+    const weir__target_op *target = &flow->targets[index];
+    const weir__step_op *summing = find_step(flow, target, find_summing);
 
-    if (!takes_all(outlet) && has_all(tracking, target)) {
-        tracking->floors[tracking->count * tracking->target_count + target] = WEIR__ALL_RECORDS;
+    if (!takes_all(target) && has_all(tracking, index)) {
+        tracking->floors[tracking->count * tracking->target_count + index] = WEIR__ALL_RECORDS;
         return WEIR_OK;
     }
     for (size_t i = 0; summing != NULL && i < tracking->count; i++)
-        if (tracking->floors[i * tracking->target_count + target] > tracking->inputs[i].withheld)
+        if (tracking->floors[i * tracking->target_count + index] > tracking->inputs[i].withheld)
             return weir_error_set(error, WEIR_FAILED,
                                   "%s already has the totals of some of the input, and another "
                                   "target needs that input again, so %s would count it twice; give "
                                   "each target a document of its own",
-                                  outlet->part.path, summing->part.path);
+                                  target->op.path, summing->op.path);
     return WEIR_OK;
 }
 
@@ -199,11 +199,11 @@ weir_status weir__flow_seek(weir__flow *flow, weir_error *error)
 
     if (weir__flow_tracker(flow) == NULL)
         return WEIR_OK;
-    tracking->target_count = flow->outlet_count;
-    for (size_t i = 0; i < flow->outlet_count; i++)
+    tracking->target_count = flow->target_count;
+    for (size_t i = 0; i < flow->target_count; i++)
         tracking->commits_in_steps |=
-            flow->outlets[i].positions != NULL && (flow->outlets[i].traits & WEIR_TARGET_COMMITS);
-    tracking->floors = weir_pool_alloc(&flow->pool, (tracking->count + 1) * flow->outlet_count,
+            flow->targets[i].positions != NULL && (flow->targets[i].traits & WEIR_TARGET_COMMITS);
+    tracking->floors = weir_pool_alloc(&flow->pool, (tracking->count + 1) * flow->target_count,
                                        sizeof *tracking->floors);
     tracking->filter = weir_pool_alloc(&flow->pool, 1, sizeof *tracking->filter);
     if (tracking->floors == NULL || tracking->filter == NULL)
@@ -216,7 +216,7 @@ weir_status weir__flow_seek(weir__flow *flow, weir_error *error)
     bool replays = replays_log(flow);
     for (size_t i = 0; i < tracking->count; i++)
         tracking->inputs[i].withheld = replays ? 0 : tracking->inputs[i].needless;
-    for (size_t i = 0; i < flow->outlet_count && status == WEIR_OK; i++)
+    for (size_t i = 0; i < flow->target_count && status == WEIR_OK; i++)
         status = guard_totals(flow, i, error);
     discount_skipped(flow);
     return status;
@@ -224,7 +224,7 @@ weir_status weir__flow_seek(weir__flow *flow, weir_error *error)
 
 void weir__flow_count_skipped(weir__flow *flow)
 {
-    const weir__outlet *tracker = weir__flow_tracker(flow);
+    const weir__target_op *tracker = weir__flow_tracker(flow);
     weir_job_counts counts = {0};
 
     for (size_t i = 0; tracker != NULL && i < flow->common.tracking.count; i++)
@@ -238,15 +238,15 @@ weir_status weir__flow_tell_sources(weir__flow *flow, weir_error *error)
     const weir__tracking *tracking = &flow->common.tracking;
     weir_status status = WEIR_OK;
 
-    for (size_t i = 0; weir__tracking_is_on(tracking) && i < flow->inlet_count; i++) {
-        weir__inlet *inlet = &flow->inlets[i];
-        size_t count = inlet->calls->committed != NULL ? weir__inlet_input_count(inlet) : 0;
+    for (size_t i = 0; weir__tracking_is_on(tracking) && i < flow->source_count; i++) {
+        weir__source_op *source = &flow->sources[i];
+        size_t count = source->calls->committed != NULL ? weir__source_op_input_count(source) : 0;
 
         for (size_t at = 0; at < count && status == WEIR_OK; at++) {
-            const char *cursor = tracking->inputs[inlet->first_input + at].reached.cursor;
+            const char *cursor = tracking->inputs[source->first_input + at].reached.cursor;
             status = weir__context_outcome(
-                &inlet->context,
-                inlet->calls->committed(&inlet->context, inlet->part.self, at, cursor), error);
+                &source->context,
+                source->calls->committed(&source->context, source->op.self, at, cursor), error);
         }
     }
     return status;
@@ -254,8 +254,8 @@ weir_status weir__flow_tell_sources(weir__flow *flow, weir_error *error)
 
 bool weir__flow_repeats_commits(const weir__flow *flow)
 {
-    for (size_t i = 0; i < flow->outlet_count; i++)
-        if (flow->outlets[i].positions == NULL && (flow->outlets[i].traits & WEIR_TARGET_COMMITS))
+    for (size_t i = 0; i < flow->target_count; i++)
+        if (flow->targets[i].positions == NULL && (flow->targets[i].traits & WEIR_TARGET_COMMITS))
             return true;
     return false;
 }

@@ -7,7 +7,7 @@
 
 static inline weir__flow *weir__flow_of(const weir_context *context)
 {
-    return (weir__flow *)context->part->common; /* its first member */
+    return (weir__flow *)context->op->common; /* its first member */
 }
 
 weir_status weir__flow_seek(weir__flow *flow, weir_error *error);
@@ -22,7 +22,7 @@ weir_status weir__flow_tell_sources(weir__flow *flow, weir_error *error);
 bool weir__flow_repeats_commits(const weir__flow *flow);
 
 /** The first target that stores positions, or NULL. */
-const weir__outlet *weir__flow_tracker(const weir__flow *flow);
+const weir__target_op *weir__flow_tracker(const weir__flow *flow);
 
 /* changed_input.c */
 

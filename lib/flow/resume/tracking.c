@@ -109,7 +109,7 @@ bool weir__tracking_tag(weir__tracking *tracking, weir__block *block, size_t inp
     if (input != tracking->reading)
         tracking->counted = 0;
     tracking->reading = input;
-    block->place = (weir__block_place){input, tracking->counted};
+    block->start = (weir__block_start){input, tracking->counted};
     return tracking->counted < tracking->inputs[input].horizon;
 }
 
@@ -129,14 +129,14 @@ weir_status weir__tracking_decoded(const weir__tracking *tracking, weir__block *
     if (!weir__tracking_is_on(tracking) || count == 0)
         return WEIR_OK;
 
-    uint64_t withheld = tracking->inputs[block->place.input].withheld;
+    uint64_t withheld = tracking->inputs[block->start.input].withheld;
     uint64_t *hashes = (uint64_t *)weir_buffer_reserve(&block->hashes, count * sizeof *hashes);
     if (hashes == NULL)
         return WEIR_NO_MEMORY;
     block->hashes.size = count * sizeof *hashes;
     for (size_t i = 0; i < count; i++) {
         hashes[i] = weir__record_hash(records[i]);
-        if (block->place.before + i < withheld)
+        if (block->start.before + i < withheld)
             weir__record_of(records[i])->mark = WEIR__SKIPPED;
     }
     return WEIR_OK;
@@ -144,7 +144,7 @@ weir_status weir__tracking_decoded(const weir__tracking *tracking, weir__block *
 
 static size_t input_of(const weir__tracking *tracking, const weir__block *block)
 {
-    return block->from_step ? tracking->count : block->place.input;
+    return block->from_step ? tracking->count : block->start.input;
 }
 
 void weir__tracking_arrived(const weir__tracking *tracking, weir__block *block)
@@ -154,7 +154,7 @@ void weir__tracking_arrived(const weir__tracking *tracking, weir__block *block)
 
     size_t input = input_of(tracking, block);
     const uint64_t *floors = &tracking->floors[input * tracking->target_count];
-    uint64_t highest = 0, before = block->place.before;
+    uint64_t highest = 0, before = block->start.before;
     for (size_t i = 0; i < tracking->target_count; i++)
         highest = floors[i] > highest ? floors[i] : highest;
 
@@ -184,13 +184,13 @@ weir_status weir__tracking_follow(weir__tracking *tracking, weir__block *block)
 {
     if (!weir__tracking_is_on(tracking) || block->hashes.size == 0)
         return WEIR_OK;
-    if (block->place.input != tracking->following &&
-        turn_to(tracking, block->place.input) != WEIR_OK)
+    if (block->start.input != tracking->following &&
+        turn_to(tracking, block->start.input) != WEIR_OK)
         return WEIR_NO_MEMORY;
 
-    weir_position *reached = &tracking->inputs[block->place.input].reached;
+    weir_position *reached = &tracking->inputs[block->start.input].reached;
     uint64_t *hashes = (uint64_t *)block->hashes.data;
-    block->place.before = reached->records;
+    block->start.before = reached->records;
     for (size_t i = 0; i < block->hashes.size / sizeof *hashes; i++) {
         weir_position_advance(reached, hashes[i]);
         weir__record_filter_add(tracking->filter, (uint32_t)hashes[i]);
@@ -214,20 +214,20 @@ weir_row_place weir_record_place(const weir_context *context, const weir_record 
     const weir__block *block = whole->block;
 
     if (block->from_step)
-        return (weir_row_place){.input = context->part->common->tracking.count};
-    return (weir_row_place){block->place.input, block->place.before + whole->index + 1,
+        return (weir_row_place){.input = context->op->common->tracking.count};
+    return (weir_row_place){block->start.input, block->start.before + whole->index + 1,
                             ((const uint64_t *)block->hashes.data)[whole->index],
-                            !has_further_row(whole, context->part->outlet->index)};
+                            !has_further_row(whole, context->op->target->index)};
 }
 
 const weir_position *weir_position_reached(const weir_context *context, size_t input)
 {
-    return &context->part->common->tracking.inputs[input].reached;
+    return &context->op->common->tracking.inputs[input].reached;
 }
 
 const char *weir_position_filter(const weir_context *context, size_t input)
 {
-    const weir__tracking *tracking = &context->part->common->tracking;
+    const weir__tracking *tracking = &context->op->common->tracking;
 
     return tracking->filter != NULL && input == tracking->following
                ? weir__record_filter_spell(tracking->filter)

@@ -10,7 +10,7 @@
 static weir_status report(weir_context *context, const weir_record *record, const char *segment,
                           bool by_source, const char *reason)
 {
-    weir__common *common = context->part->common;
+    weir__common *common = context->op->common;
     const weir_settings *settings = &common->plan->settings;
     const weir__flow_hooks *hooks = &common->plan->hooks;
     weir__rejection rejection = {weir_record_origin(record), segment, reason, record};
@@ -33,7 +33,7 @@ static weir_status report(weir_context *context, const weir_record *record, cons
 
 static weir_status announce(weir_context *context, const weir__rejection *rejection)
 {
-    const weir__common *common = context->part->common;
+    const weir__common *common = context->op->common;
     const weir__flow_hooks *hooks = &common->plan->hooks;
 
     return common->tracking.commits_in_steps && common->plan->settings.rejects &&
@@ -46,23 +46,22 @@ weir_status weir__rejects_announce(weir_context *context, const weir__block *blo
 {
     weir_status status = WEIR_OK;
 
-    if (block->first_refused == NULL || !context->part->common->tracking.commits_in_steps)
+    if (block->first_refused == NULL || !context->op->common->tracking.commits_in_steps)
         return WEIR_OK;
     for (const weir__record *record = block->first_refused; record != NULL && status == WEIR_OK;
          record = weir__record_next(record))
         if (record->mark == WEIR__REJECTED)
-            status =
-                announce(context, &(weir__rejection){weir_record_origin(&record->public),
-                                                     record->refusal->segment,
-                                                     record->refusal->reason, &record->public});
+            status = announce(context, &(weir__rejection){weir_record_origin(&record->public),
+                                                          record->cause->segment,
+                                                          record->cause->reason, &record->public});
     return status == WEIR_OK ? announce(context, NULL) : status;
 }
 
 static weir_status announce_refusal(weir_context *context, const weir_record *record,
                                     const char *reason)
 {
-    weir_status status = announce(context, &(weir__rejection){weir_record_origin(record),
-                                                              context->part->path, reason, record});
+    weir_status status = announce(
+        context, &(weir__rejection){weir_record_origin(record), context->op->path, reason, record});
 
     return status == WEIR_OK ? announce(context, NULL) : status;
 }
@@ -93,8 +92,8 @@ static bool remember(weir_buffer *counted, uint64_t number)
 
 weir_status weir__rejects_count_late(weir_context *context)
 {
-    weir__common *common = context->part->common;
-    weir__rejects *rejects = &common->rejects;
+    weir__common *common = context->op->common;
+    weir__reject_state *rejects = &common->rejects;
     const uint64_t *late = (const uint64_t *)rejects->late.data;
 
     for (size_t i = 0; i < rejects->late.size / sizeof *late; i++)
@@ -105,7 +104,7 @@ weir_status weir__rejects_count_late(weir_context *context)
     return rejects->late.failed || rejects->counted.failed ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
-void weir__rejects_free(weir__rejects *rejects)
+void weir__rejects_free(weir__reject_state *rejects)
 {
     weir_buffer_free(&rejects->counted);
     weir_buffer_free(&rejects->late);
@@ -119,17 +118,17 @@ weir_status weir__rejects_report(weir_context *context, const weir__record *reco
         if (record->mark != WEIR__REJECTED)
             continue;
         if (is_fanned(record))
-            (void)remember(&context->part->common->rejects.counted,
+            (void)remember(&context->op->common->rejects.counted,
                            weir_record_origin(&record->public).number);
-        status = report(context, &record->public, record->refusal->segment,
-                        record->refusal->by_source, record->refusal->reason);
+        status = report(context, &record->public, record->cause->segment, record->cause->by_source,
+                        record->cause->reason);
     }
     return status;
 }
 
 weir_status weir__rejects_check_limit(weir_context *context)
 {
-    weir__common *common = context->part->common;
+    weir__common *common = context->op->common;
     const weir_settings *settings = &common->plan->settings;
     const weir__block *block = common->rejects.in_hand;
     uint64_t before = common->rejects.reported;
@@ -145,34 +144,34 @@ weir_status weir__rejects_check_limit(weir_context *context)
     return status;
 }
 
-static weir_status mark_rejected(const weir__part *part, weir__record *record, const char *reason)
+static weir_status mark_rejected(const weir__operator *op, weir__record *record, const char *reason)
 {
-    weir__refusal *refusal =
-        weir_record_alloc(&record->public, sizeof *refusal + strlen(reason) + 1);
+    weir__reject_cause *cause =
+        weir_record_alloc(&record->public, sizeof *cause + strlen(reason) + 1);
 
-    if (refusal == NULL)
+    if (cause == NULL)
         return WEIR_NO_MEMORY;
-    refusal->segment = part->path;
-    refusal->by_source = part->inlet != NULL;
-    stpcpy(refusal->reason, reason);
+    cause->segment = op->path;
+    cause->by_source = op->source != NULL;
+    stpcpy(cause->reason, reason);
     weir__record_end(record, WEIR__REJECTED);
-    record->refusal = refusal;
+    record->cause = cause;
     return WEIR_OK;
 }
 
 /* What a target or its own steps refuse counts against that target, unless it will come again. */
-static void tally(const weir__part *part, const weir__record *record)
+static void tally(const weir__operator *op, const weir__record *record)
 {
-    weir__pass pass = part->common->pass;
+    weir__pass pass = op->common->pass;
 
-    if (part->tallies != NULL && record->mark != WEIR__REJECTED && pass != WEIR__SURVEY &&
+    if (op->tallies != NULL && record->mark != WEIR__REJECTED && pass != WEIR__SURVEY &&
         pass != WEIR__SAMPLE && pass != WEIR__REHEARSE)
-        weir__totals_tally(&part->common->totals, part->tallies, "rejected", 1);
+        weir__totals_tally(&op->common->totals, op->tallies, "rejected", 1);
 }
 
 /* The record was counted as written when its block was settled; or, if it came in an earlier slice
  * of the block in hand, it is about to be. */
-static void recount_as_rejected(const weir__part *target, const weir__record *kept)
+static void recount_as_rejected(const weir__operator *target, const weir__record *kept)
 {
     weir__totals *totals = &target->common->totals;
     weir__block *block = target->common->rejects.in_hand;
@@ -194,19 +193,19 @@ static void recount_as_rejected(const weir__part *target, const weir__record *ke
 /* On its way, a record is only marked. It is reported in its turn, when its block is settled. */
 static weir_status reject_on_way(weir_context *context, weir__record *record, const char *reason)
 {
-    tally(context->part, record);
-    return mark_rejected(context->part, record, reason);
+    tally(context->op, record);
+    return mark_rejected(context->op, record, reason);
 }
 
 /* A target may commit before its `write` returns, so it must hear at once if the job is to fail. */
 static weir_status reject_in_hand(weir_context *context, weir__record *record, const char *reason)
 {
-    tally(context->part, record);
+    tally(context->op, record);
     if (!weir_context_settings(context)->rejects)
-        return report(context, &record->public, context->part->path, false, reason);
+        return report(context, &record->public, context->op->path, false, reason);
     record->block->refusals += record->mark != WEIR__REJECTED;
 
-    weir_status status = mark_rejected(context->part, record, reason);
+    weir_status status = mark_rejected(context->op, record, reason);
     return status == WEIR_OK ? weir__rejects_check_limit(context) : status;
 }
 
@@ -215,11 +214,11 @@ static weir_status reject_kept(weir_context *context, weir__record *kept, const 
 {
     if (!context->consuming)
         return weir_record_fail(context, &kept->public, "%s", reason);
-    tally(context->part, kept);
-    recount_as_rejected(context->part, kept);
+    tally(context->op, kept);
+    recount_as_rejected(context->op, kept);
 
-    weir_status status = report(context, &kept->public, context->part->path, false, reason);
-    if (status == WEIR_OK && context->part->common->rejects.in_hand == NULL)
+    weir_status status = report(context, &kept->public, context->op->path, false, reason);
+    if (status == WEIR_OK && context->op->common->rejects.in_hand == NULL)
         status = weir__rejects_count_late(context);
     return status == WEIR_OK ? weir__rejects_check_limit(context) : status;
 }

@@ -5,14 +5,14 @@
 
 #include "record/block.h"
 
-typedef struct weir__rejects {
+typedef struct weir__reject_state {
     uint64_t reported;
     weir__block *in_hand; /* the block that targets are writing, or NULL */
     /* A record that several targets were given counts as rejected once, though each may refuse its
      * copy long after the others. These hold the input numbers of such records. */
     weir_buffer counted; /* in order */
     weir_buffer late;    /* refused through a kept copy, and not yet looked up */
-} weir__rejects;
+} weir__reject_state;
 
 /** Reports the rejects in a block's list from `record` on, which may be NULL. Fails at the first
  *  that the job does not tolerate. */
@@ -24,7 +24,7 @@ weir_status weir__rejects_announce(weir_context *context, const weir__block *blo
 /** Corrects the counts for the copies that were refused late. Call it once a block is settled. */
 weir_status weir__rejects_count_late(weir_context *context);
 
-void weir__rejects_free(weir__rejects *rejects);
+void weir__rejects_free(weir__reject_state *rejects);
 
 /** Call it before more of the block in hand is written. If that block's rejects pass the limit, it
  *  reports them and fails. */

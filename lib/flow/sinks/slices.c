@@ -62,7 +62,7 @@ bool weir__rows_cut_at_reject(weir_rows *rows)
 
 void weir__rows_sift(weir_rows *rows)
 {
-    /* Both arrays are a share's, and constant only to targets. */
+    /* Both arrays are a batch's, and constant only to targets. */
     weir_record **records = (weir_record **)rows->records;
     const weir_value **values = (const weir_value **)rows->values;
     size_t kept = 0;

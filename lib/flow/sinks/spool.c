@@ -11,7 +11,7 @@
  * the run. */
 typedef struct header {
     uint64_t input_size, packed_size, consumed, from_step, hashes_size;
-    weir__block_place place;
+    weir__block_start start;
     const char *file;
 } header;
 
@@ -59,7 +59,7 @@ weir_status weir__spool_write(weir__spool *spool, weir_instance *self, const wei
                    input->consumed,
                    block->from_step,
                    block->hashes.size,
-                   block->place,
+                   block->start,
                    input->file};
 
     if (fwrite(&head, sizeof head, 1, spool->file) != 1 ||
@@ -118,7 +118,7 @@ static weir_status read_block(weir_instance *self, bool *ended, void *arg)
         (head.hashes_size > 0 && fread(block->hashes.data, head.hashes_size, 1, spool->file) != 1))
         return fail_run(self, "read");
     block->hashes.size = head.hashes_size;
-    block->place = head.place;
+    block->start = head.start;
     block->public.size = size;
     block->public.note = block->public.data + head.input_size;
     block->public.file = head.file;

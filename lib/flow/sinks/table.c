@@ -13,10 +13,10 @@ typedef struct placing {
     const size_t *at;
 } placing;
 
-static weir_status add_name(weir_context *context, weir__layout *layout, const char *name)
+static weir_status add_name(weir_context *context, weir__table_layout *layout, const char *name)
 {
     const weir_columns *wider =
-        weir__columns_extend(layout->columns, name, &context->part->common->session->texts);
+        weir__columns_extend(layout->columns, name, &context->op->common->session->texts);
 
     if (wider == NULL)
         return WEIR_NO_MEMORY;
@@ -24,7 +24,7 @@ static weir_status add_name(weir_context *context, weir__layout *layout, const c
     return WEIR_OK;
 }
 
-weir_status weir__layout_expect(weir_context *context, weir__layout *layout,
+weir_status weir__layout_expect(weir_context *context, weir__table_layout *layout,
                                 const weir_schema *schema)
 {
     weir_status status = WEIR_OK;
@@ -34,8 +34,8 @@ weir_status weir__layout_expect(weir_context *context, weir__layout *layout,
     return status;
 }
 
-weir_status weir__layout_add(weir_context *context, weir__layout *layout, const weir_record *record,
-                             weir_name name)
+weir_status weir__layout_add(weir_context *context, weir__table_layout *layout,
+                             const weir_record *record, weir_name name)
 {
     uint64_t limit = weir_context_settings(context)->max_columns;
 
@@ -51,7 +51,7 @@ weir_status weir__layout_add(weir_context *context, weir__layout *layout, const 
     return add_name(context, layout, name.text);
 }
 
-weir_status weir__layout_cover(weir_context *context, weir__layout *layout,
+weir_status weir__layout_cover(weir_context *context, weir__table_layout *layout,
                                const weir_record *record)
 {
     const weir_columns *columns = record->columns;
@@ -69,7 +69,7 @@ weir_status weir__layout_cover(weir_context *context, weir__layout *layout,
     return status;
 }
 
-weir_status weir__layout_publish(weir_context *context, weir__layout *layout)
+weir_status weir__layout_publish(weir_context *context, weir__table_layout *layout)
 {
     const weir_columns *listed =
         weir_context_columns(context, layout->columns->names, layout->columns->count);
@@ -144,10 +144,10 @@ static weir_status spread(weir_context *context, const weir_rows *rows, const we
     return WEIR_OK;
 }
 
-weir_status weir__layout_fill(weir_context *context, weir__share *share, weir_rows *rows)
+weir_status weir__layout_fill(weir_context *context, weir__target_batch *batch, weir_rows *rows)
 {
     const weir_value **values = (const weir_value **)weir_buffer_reserve(
-        &share->values, (rows->count + 1) * sizeof(weir_value *));
+        &batch->values, (rows->count + 1) * sizeof(weir_value *));
     size_t misfits = 0;
 
     if (values == NULL)
@@ -161,6 +161,6 @@ weir_status weir__layout_fill(weir_context *context, weir__share *share, weir_ro
         return WEIR_OK;
 
     weir_value *cells = (weir_value *)weir_buffer_reserve(
-        &share->cells, (misfits * rows->columns->count + 1) * sizeof *cells);
+        &batch->cells, (misfits * rows->columns->count + 1) * sizeof *cells);
     return cells == NULL ? WEIR_NO_MEMORY : spread(context, rows, values, cells);
 }

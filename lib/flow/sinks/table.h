@@ -7,27 +7,27 @@
 enum { WEIR__LAYOUT_MEMORY = 256 };
 
 /** One thread at a time may change it. Each list that it has had stays good for the whole run. */
-typedef struct weir__layout {
+typedef struct weir__table_layout {
     const weir_columns *columns;        /* weir__no_columns to begin with */
     uint32_t seen[WEIR__LAYOUT_MEMORY]; /* ids of lists that add nothing */
-} weir__layout;
+} weir__table_layout;
 
 /** Adds the columns that a schema expects. */
-weir_status weir__layout_expect(weir_context *context, weir__layout *layout,
+weir_status weir__layout_expect(weir_context *context, weir__table_layout *layout,
                                 const weir_schema *schema);
 
 /** Adds a column unless it is there. `record` places an error, and may be NULL. */
-weir_status weir__layout_add(weir_context *context, weir__layout *layout, const weir_record *record,
-                             weir_name name);
+weir_status weir__layout_add(weir_context *context, weir__table_layout *layout,
+                             const weir_record *record, weir_name name);
 
 /** Adds the columns that a record has and the layout lacks. */
-weir_status weir__layout_cover(weir_context *context, weir__layout *layout,
+weir_status weir__layout_cover(weir_context *context, weir__table_layout *layout,
                                const weir_record *record);
 
 /** Gives the list an id, so that it is the very list of the records that have these columns. */
-weir_status weir__layout_publish(weir_context *context, weir__layout *layout);
+weir_status weir__layout_publish(weir_context *context, weir__table_layout *layout);
 
-/** Fills in `rows->values`, in the share's memory. Whoever holds the block may. */
-weir_status weir__layout_fill(weir_context *context, weir__share *share, weir_rows *rows);
+/** Fills in `rows->values`, in the batch's memory. Whoever holds the block may. */
+weir_status weir__layout_fill(weir_context *context, weir__target_batch *batch, weir_rows *rows);
 
 #endif

@@ -9,7 +9,7 @@
 /* The first meaning that is an option of the component is taken. */
 static const struct {
     const char *written, *meant;
-} synonyms[] = {
+} aliases[] = {
     {"by", "key"},
     {"group_by", "key"},
     {"keys", "key"},
@@ -36,9 +36,9 @@ static const weir_option *option_for(const weir_option *table, const char *key)
 {
     const weir_option *option = weir_option_find(table, key);
 
-    for (size_t i = 0; option == NULL && i < sizeof synonyms / sizeof *synonyms; i++)
-        if (strcmp(key, synonyms[i].written) == 0)
-            option = weir_option_find(table, synonyms[i].meant);
+    for (size_t i = 0; option == NULL && i < sizeof aliases / sizeof *aliases; i++)
+        if (strcmp(key, aliases[i].written) == 0)
+            option = weir_option_find(table, aliases[i].meant);
     return option;
 }
 
@@ -61,16 +61,16 @@ static bool is_for_one_column(const weir_option *table, const weir_node *map,
     return true;
 }
 
-typedef struct respelling {
+typedef struct rewriting {
     weir_pool *pool;
     const weir_option *table;
     weir_node made;
     const weir_node *repeated;
     bool failed;
-} respelling;
+} rewriting;
 
 /* An option that goes by column may be given many times, and becomes a list of them all. */
-static void put(respelling *work, weir_node item)
+static void put(rewriting *work, weir_node item)
 {
     const weir_option *option = option_for(work->table, item.key);
     weir_node *into = &work->made;
@@ -87,7 +87,7 @@ static void put(respelling *work, weir_node item)
 }
 
 /* Turns `column: {rule: value}` into `rule: {column: value}`. */
-static void put_for_column(respelling *work, const char *column, const weir_node *rules,
+static void put_for_column(rewriting *work, const char *column, const weir_node *rules,
                            const weir_node *besides)
 {
     for (size_t i = 0; i < rules->count; i++) {
@@ -101,7 +101,7 @@ static void put_for_column(respelling *work, const char *column, const weir_node
     }
 }
 
-static void put_all(respelling *work, const weir_node *map)
+static void put_all(rewriting *work, const weir_node *map)
 {
     const weir_node *column = weir_node_get(map, "column");
 
@@ -140,10 +140,10 @@ static bool goes_by_column(const weir_option *table)
     return false;
 }
 
-weir_status weir__plan_respell(weir__planner *planner, const weir_component *about,
-                               weir_node *options)
+weir_status weir__plan_resolve_aliases(weir__planner *planner, const weir_component *about,
+                                       weir_node *options)
 {
-    respelling work = {
+    rewriting work = {
         planner->pool, about->options,
         .made = {WEIR_NODE_MAP, options->key, .file = options->file, .line = options->line}};
 

@@ -195,7 +195,7 @@ static weir_status read_entry(weir__planner *planner, weir_role role, const weir
                                 "%s and steps are both in one step; put a '-' before each",
                                 about->name);
     planner->has_add_ons |= !it->component.is_ours;
-    if ((status = weir__plan_respell(planner, about, it->options)) ||
+    if ((status = weir__plan_resolve_aliases(planner, about, it->options)) ||
         (status = check_option_names(planner, it)) ||
         (status = weir__params_fill_options(&planner->params, about->options, it->options)))
         return status;

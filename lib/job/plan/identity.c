@@ -68,7 +68,7 @@ static void add_params(weir_buffer *out, const weir__params *params)
 
     for (size_t i = 0; !out->failed && i < params->map.count; i++) {
         const weir_node *param = &params->map.items[i];
-        if (weir__params_was_pasted(params, param->key) &&
+        if (weir__params_was_used(params, param->key) &&
             !weir__code_reads_param(out->data, param->key))
             continue;
         weir_buffer_printf(&added, "\n$%s=", param->key);

@@ -1,5 +1,5 @@
-/* Pasting parameters in place of their ${markers}. A default may hold markers too, and is filled in
- * when it is first needed, so the order of declaration does not count. */
+/* Interpolation: putting parameters in place of their ${markers}. A default may hold markers too,
+ * and is filled in when it is first needed, so the order of declaration does not count. */
 #include "params.h"
 
 #include "options/options.h"
@@ -71,7 +71,7 @@ static weir_status look_up(filling in, const weir_node *place, const char *name,
     *value = (weir_node){.quoted = true};
     if (entry != NULL) {
         weir_status status = settle(in, entry);
-        entry->pasted = true;
+        entry->is_used = true;
         *value = entry->value;
         return status;
     }
@@ -88,16 +88,17 @@ static weir_status look_up(filling in, const weir_node *place, const char *name,
     return value->text != NULL ? WEIR_OK : weir_error_no_memory(params->error);
 }
 
-/* Counts a pasted value, whose lists and maps are shared, at the size and depth it has in full. */
+/* Counts an inserted value, whose lists and maps are shared, at the size and depth it has in full.
+ */
 static weir_status charge(filling in, const weir_node *place, const weir_node *value)
 {
     weir__params *params = in.params;
     weir_status status = WEIR_OK;
 
-    params->pasted += 1 + (value->kind == WEIR_NODE_TEXT ? strlen(value->text) : 0);
+    params->interpolated += 1 + (value->kind == WEIR_NODE_TEXT ? strlen(value->text) : 0);
     if (++in.depth > 2 * WEIR__MAX_JOB_DEPTH)
         return weir_node_refuse(place, params->error, "the job's parameters nest too deeply");
-    if (params->pasted > params->job->max_size)
+    if (params->interpolated > params->job->max_size)
         return weir_node_refuse(place, params->error,
                                 "the job is over the limit of %" PRIu64
                                 " bytes with its parameters filled in; --max-job-size raises it",
@@ -124,7 +125,7 @@ static weir_status take_marker(filling in, const weir_node *place, const char **
     return status == WEIR_OK ? charge(in, place, value) : status;
 }
 
-static weir_status paste(filling in, weir_node *node, weir_buffer *text)
+static weir_status interpolate(filling in, weir_node *node, weir_buffer *text)
 {
     for (const char *at = node->text; *at != '\0';) {
         if (strncmp(at, "${", 2) != 0) {
@@ -157,7 +158,7 @@ static weir_status paste(filling in, weir_node *node, weir_buffer *text)
 static weir_status fill_text(filling in, weir_node *node)
 {
     weir_buffer text = {0};
-    weir_status status = paste(in, node, &text);
+    weir_status status = interpolate(in, node, &text);
 
     if (status == WEIR_OK) {
         node->text = weir_pool_text(in.params->pool, text.data, text.size);

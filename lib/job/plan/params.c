@@ -106,10 +106,10 @@ weir_status weir__params_settle(weir__params *params, const char *const *pairs)
     return status;
 }
 
-bool weir__params_was_pasted(const weir__params *params, const char *name)
+bool weir__params_was_used(const weir__params *params, const char *name)
 {
     const weir__param *entry = weir__dictionary_get(&params->by_name, name);
-    return entry != NULL && entry->pasted;
+    return entry != NULL && entry->is_used;
 }
 
 void weir__params_free(weir__params *params)

@@ -8,7 +8,7 @@
 typedef struct weir__param {
     weir_node value;
     enum { WEIR__WRITTEN, WEIR__FILLING, WEIR__SETTLED } state; /* of the markers in it */
-    bool pasted;
+    bool is_used;
 } weir__param;
 
 typedef struct weir__params {
@@ -17,7 +17,7 @@ typedef struct weir__params {
     weir_error *error;
     weir_node map;            /* each parameter's value */
     weir__dictionary by_name; /* of weir__param */
-    uint64_t pasted;          /* bytes so far, which count against the job's size limit */
+    uint64_t interpolated;    /* bytes so far, which count against the job's size limit */
 } weir__params;
 
 /** Settles every parameter, from `pairs` (which may be NULL), else the job's settings, else its
@@ -26,7 +26,7 @@ weir_status weir__params_settle(weir__params *params, const char *const *pairs);
 void weir__params_free(weir__params *params);
 
 /** Whether the parameter has been filled in anywhere. */
-bool weir__params_was_pasted(const weir__params *params, const char *name);
+bool weir__params_was_used(const weir__params *params, const char *name);
 
 /** Whether code reads the parameter, as params.name or params["name"]. */
 bool weir__code_reads_param(const char *code, const char *name);

@@ -18,7 +18,7 @@ typedef struct weir__test {
 
 typedef struct weir__document {
     weir__flow_plan flow;       /* all but its hooks and engine options */
-    weir__source_plan *sources; /* the flow's, for the run to tell what it foresees of them */
+    weir__source_plan *sources; /* the flow's, for the run to tell what it predicts of them */
     weir__test *tests;          /* in the order written */
     const weir_node *hooks;
     const weir_node *rejects;

@@ -33,8 +33,8 @@ weir_status weir__plan_validators(weir__planner *planner, weir_texts code, ptrdi
 /* aliases.c */
 
 /** Rewrites a component's options from other spellings to those of its table. */
-weir_status weir__plan_respell(weir__planner *planner, const weir_component *about,
-                               weir_node *options);
+weir_status weir__plan_resolve_aliases(weir__planner *planner, const weir_component *about,
+                                       weir_node *options);
 
 /* labels.c */
 

@@ -18,7 +18,7 @@ weir_status weir__counts_list(weir_context *context, const weir__document_run *r
                               weir__counts *list);
 void weir__counts_free(weir__counts *list);
 
-/** Refuses a name that will be no count, where all of them can be foreseen. */
+/** Refuses a name that will be no count, where all of them can be predicted. */
 weir_status weir__validator_bind(weir_context *context, const weir__document_run *run,
                                  const weir__test *test);
 

@@ -58,7 +58,7 @@ static weir_status add_header(weir_context *context, const weir_schema *written,
 }
 
 /* Fills an empty schema for a source that is fed. It is left open unless all is known. */
-static weir_status foresee(const weir__document_run *run, const weir__source_plan *source,
+static weir_status predict(const weir__document_run *run, const weir__source_plan *source,
                            weir_schema *schema)
 {
     const weir__document_run *first = run - run->index;
@@ -81,7 +81,7 @@ static weir_status foresee(const weir__document_run *run, const weir__source_pla
 }
 
 /* `schemas` has an empty one for each source. */
-static weir_status bind_foreseeing(weir__document_run *run, weir_schema *schemas, weir_error *error)
+static weir_status bind_predicted(weir__document_run *run, weir_schema *schemas, weir_error *error)
 {
     bool checking = run->document->flow.settings.checking;
     weir__inputs inputs = checking ? WEIR__INPUTS_AWAITED : WEIR__INPUTS_DUE;
@@ -91,10 +91,10 @@ static weir_status bind_foreseeing(weir__document_run *run, weir_schema *schemas
         weir__feed feed = feed_of(run, i);
         if (feed != WEIR__UNFED)
             inputs = WEIR__INPUTS_AWAITED;
-        if (feed == WEIR__FED && foresee(run, source, &schemas[i]) != WEIR_OK)
+        if (feed == WEIR__FED && predict(run, source, &schemas[i]) != WEIR_OK)
             return weir_error_no_memory(error);
         if (feed == WEIR__FED)
-            source->foreseen = &schemas[i];
+            source->predicted = &schemas[i];
         else if (checking)
             note_missing(run, source);
     }
@@ -108,9 +108,9 @@ weir_status weir__bind_early(weir__document_run *run, weir_error *error)
 
     if (schemas == NULL)
         return weir_error_no_memory(error);
-    weir_status status = bind_foreseeing(run, schemas, error);
+    weir_status status = bind_predicted(run, schemas, error);
     for (size_t i = 0; i < count; i++) {
-        run->document->sources[i].foreseen = NULL;
+        run->document->sources[i].predicted = NULL;
         weir_schema_free(&schemas[i]);
     }
     free(schemas);
