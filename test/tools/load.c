@@ -78,7 +78,7 @@ Test(load, wrong_usage_has_its_own_status_and_a_way_out)
     assert_says(1, "weir load people.csv - --to csv >&-", "standard output");
     assert_says(2, "weir load people.csv a.csv --force", "give --mode replace");
     assert_says(2, "weir load people.csv a.csv --format combined", "--from lines");
-    assert_says(2, "weir load x.db a.csv --table t", "--query 'SELECT");
+    assert_says(2, "weir load x.db a.csv", "either a table or a query");
     assert_says(2, "weir people.csv a.csv", "the nearest is \"load\"");
     assert_says(2, "weir run job.yaml input=a.csv", "--set NAME=VALUE");
     assert_says(2, "weir laod", "the nearest is");

@@ -47,7 +47,9 @@ static const char *const modes[] = {"create", "append", "replace", "upsert", NUL
 static const weir_option load_flags[] = {
     FROM_FLAG,
     FLAG(to, TEXT, "the format of the target; by default, from the extension"),
-    FLAG(table, TEXT, "the table to load; by default, the input's base name"),
+    FLAG(table, TEXT,
+         "the table to read or to load; a file is loaded under its base name by default, and "
+         "--to-table gives the target's another name"),
     FLAG(mode, TEXT,
          "what to do about a file or rows that are there; by default create, which refuses them",
          .choices = modes),
@@ -63,6 +65,7 @@ static const weir_option peek_flags[] = {
     FLAG(json, FLAG, "prints JSON in place of tables"),
     FLAG(rows, COUNT, "how many records to show", .initial = "5"),
     FLAG(limit, COUNT, "reads only this many records"),
+    FLAG(table, TEXT, "the table to read, if the input is a database"),
     FROM_FLAG,
     TYPE_FLAG,
     FLAG(threads, COUNT, "threads that work on records (also -j); by default, one for each CPU"),

@@ -152,9 +152,7 @@ static int refuse_option(const load *job, const char *name)
             : format_text("`weir help %s` and `weir help %s` list theirs", source, target);
     const weir_component *other = find_owner(WEIR_ROLE_SOURCE, name);
 
-    if (strcmp(name, "table") == 0 && option_of(&job->sources[0], "query") != NULL)
-        advice = "a database is read with --query 'SELECT * FROM name'";
-    else if (strcmp(name, "header") == 0 && option_of(&job->sources[0], "header_row") != NULL)
+    if (strcmp(name, "header") == 0 && option_of(&job->sources[0], "header_row") != NULL)
         advice = "an input without a header is read with --header-row none";
     else if (other != NULL)
         advice =
@@ -192,13 +190,20 @@ static int add_input(load *job, const char *operand)
     return locate(job, &job->sources[job->source_count - 1], operand);
 }
 
+/* --table names the table on each side that needs one. A source with a query needs none. */
 static int add_table(load *job)
 {
     const char *table = job->call->flags.table;
+    bool has_query = weir_node_get(&job->call->passed, "query") != NULL;
 
-    if (option_of(&job->target, "table") == NULL)
+    if (!job->has_target || option_of(&job->target, "table") == NULL)
         return table == NULL || put_in_sources(job, "table", table) ? EXIT_DONE
                                                                     : refuse_option(job, "table");
+    for (size_t i = 0; i < job->source_count && table != NULL && !has_query; i++)
+        if (option_of(&job->sources[i], "query") != NULL)
+            put_if_taken(job, &job->sources[i], "table", table);
+    if (table == NULL && weir_node_get(&job->call->passed, "to_table") != NULL)
+        return EXIT_DONE;
     if (table == NULL && (table = base_name_of(job->call->operands[0])) == NULL)
         return refuse_usage("give --table, since the input's name does not suggest one");
     put_if_taken(job, &job->target, "table", table);
@@ -281,8 +286,8 @@ static int gather(load *job)
     job->target.options.kind = WEIR_NODE_MAP;
     for (size_t i = 0; status == EXIT_DONE && i < input_count; i++)
         status = add_input(job, call->operands[i]);
-    if (status == EXIT_DONE && job->has_target)
-        status = add_target(job, call->operands[input_count]);
+    if (status == EXIT_DONE)
+        status = job->has_target ? add_target(job, call->operands[input_count]) : add_table(job);
     for (size_t i = 0; status == EXIT_DONE && i < call->flags.type.count; i++)
         status = add_types(job, call->flags.type.items[i].text);
     for (size_t i = 0; status == EXIT_DONE && i < call->passed.count; i++)

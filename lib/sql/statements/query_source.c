@@ -1,19 +1,18 @@
-/* The sqlite, postgres and mariadb sources: the rows of a query, as the database sends them. */
+/* The sqlite, postgres and mariadb sources: the rows of a table or a query, as they are sent. */
+#include "constant.h"
 #include "sql/common/components.h"
 #include "sql/common/options.h"
-#include "sql/connection/connection.h"
-#include "template.h"
+#include "sql/connection/catalog.h"
 
 #include <string.h>
 #include <weir/header.h>
 #include <weir/nested.h>
 
 typedef struct query_source {
-    const char *place;
+    const char *place, *table;
     weir_texts sql;
     weir__address address;
-    weir__sql_template template;
-    weir_value *parameters;
+    weir__constant_sql written; /* all zeros for a table */
 
     weir__connection *connection;
     weir__statement query;
@@ -25,49 +24,32 @@ typedef struct query_source {
     weir_pool pool;
 } query_source;
 
-static weir_status compute_parameters(weir_context *context, query_source *self)
-{
-    const weir__sql_template *template = &self->template;
-    bool is_plain = template->clause_count == 1;
-    weir_status status = WEIR_OK;
-
-    for (size_t i = 0; i < template->marker_count; i++)
-        is_plain &= template->markers[i].kind == WEIR__CODE;
-    if (!is_plain)
-        return weir_node_refuse(
-            self->sql.items, weir_context_error(context),
-            "a query has no record, so its only markers are <<< CODE >>> and NAME()");
-    self->parameters = weir_pool_alloc(&self->pool, template->marker_count, sizeof(weir_value));
-    if (self->parameters == NULL)
-        return WEIR_NO_MEMORY;
-    for (size_t i = 0; i < template->marker_count && status == WEIR_OK; i++) {
-        status = weir_expression_bind(context, template->markers[i].expression, NULL, NULL);
-        if (status == WEIR_OK)
-            status = weir__marker_constant(context, &template->markers[i], &self->pool,
-                                           &self->parameters[i]);
-    }
-    return status;
-}
-
 static weir_status configure(weir_context *context, query_source *self, const char *driver)
 {
-    if (self->sql.count != 1)
-        return weir_node_refuse(weir_context_node(context), weir_context_error(context),
-                                "query is one statement");
+    const weir_node *node = weir_context_node(context);
+    weir_error *error = weir_context_error(context);
+
+    if ((self->table != NULL) == (weir_context_option(context, "query") != NULL))
+        return weir_node_refuse(node, error, "%s needs either a table or a query%s", driver,
+                                self->table != NULL ? ", and not both" : "");
+    if (self->table != NULL ? self->table[0] == '\0' : self->sql.count != 1)
+        return weir_node_refuse(node, error,
+                                self->table != NULL ? "the table's name is empty"
+                                                    : "query is one statement");
     self->address.where.read_only = true;
 
     weir_status status = weir__address_read(context, &self->address, driver, self->place);
-    if (status == WEIR_OK)
-        status = weir__sql_template_compile(context, &self->template, self->sql.items,
-                                            self->address.driver->dialect, &self->pool);
-    return status == WEIR_OK ? compute_parameters(context, self) : status;
+    if (status != WEIR_OK || self->table != NULL)
+        return status;
+    return weir__constant_sql_compile(context, &self->written, self->sql.items, "a query",
+                                      self->address.driver->dialect, &self->pool);
 }
 
 static void destroy(void *arg)
 {
     query_source *self = arg;
 
-    weir__sql_template_free(&self->template);
+    weir__sql_template_free(&self->written.template);
     weir_buffer_free(&self->scratch);
     weir_pool_free(&self->pool);
 }
@@ -83,7 +65,7 @@ static const weir_columns *name_columns(weir_context *context, query_source *sel
     if (names == NULL)
         return NULL;
     for (size_t i = 0; i < count; i++) {
-        const char *name = self->address.driver->column_name(&self->query.prepared, i);
+        const char *name = self->connection->driver->column_name(&self->query.prepared, i);
         if (name == NULL)
             return NULL;
         names[i] = (weir_name){name, strlen(name)};
@@ -104,6 +86,25 @@ static void close_query(weir_context *context, void *arg)
     self->connection = NULL;
 }
 
+static weir_db_result compose(query_source *self)
+{
+    const weir__sql_template *template = &self->written.template;
+    weir__table_name name;
+
+    self->query.dialect = self->connection->dialect;
+    if (self->table == NULL) {
+        self->query.prepared.parameter_count = template->marker_count;
+        weir__statement_add(&self->query, "%s", template->clauses[0].statement.text.data);
+        return WEIR_DB_OK;
+    }
+
+    weir_db_result result =
+        weir__catalog_resolve(self->connection, &self->pool, self->table, &name);
+    if (result == WEIR_DB_OK)
+        weir__statement_add(&self->query, "SELECT * FROM %t", &name);
+    return result;
+}
+
 static weir_status prepare(weir_context *context, query_source *self, const weir_columns **columns,
                            weir_db_output **outputs)
 {
@@ -111,12 +112,12 @@ static weir_status prepare(weir_context *context, query_source *self, const weir
 
     if (status != WEIR_OK)
         return status;
-    self->query.dialect = self->connection->dialect;
-    self->query.prepared.parameter_count = self->template.marker_count;
-    weir__statement_add(&self->query, "%s", self->template.clauses[0].statement.text.data);
     self->connection->link->context = context;
-    status = weir__connection_status(context, self->connection,
-                                     weir__prepare(self->connection, &self->query));
+
+    weir_db_result result = compose(self);
+    if (result == WEIR_DB_OK)
+        result = weir__prepare(self->connection, &self->query);
+    status = weir__connection_status(context, self->connection, result);
     if (status != WEIR_OK)
         return status;
     if (self->query.prepared.column_count == 0) {
@@ -128,9 +129,9 @@ static weir_status prepare(weir_context *context, query_source *self, const weir
     if (*columns == NULL || *outputs == NULL)
         return WEIR_NO_MEMORY;
     return weir__connection_status(context, self->connection,
-                                   self->address.driver->declare(self->connection->link,
-                                                                 &self->query.prepared, &self->pool,
-                                                                 *outputs));
+                                   self->connection->driver->declare(self->connection->link,
+                                                                     &self->query.prepared,
+                                                                     &self->pool, *outputs));
 }
 
 /* The schema's own type is left open, as a date may be the text `infinity`. */
@@ -188,9 +189,9 @@ static weir_status start(weir_context *context, query_source *self)
     if (self->row == NULL)
         return WEIR_NO_MEMORY;
     return weir__connection_status(context, self->connection,
-                                   self->address.driver->start(self->connection->link,
-                                                               &self->query.prepared,
-                                                               self->parameters));
+                                   self->connection->driver->start(self->connection->link,
+                                                                   &self->query.prepared,
+                                                                   self->written.parameters));
 }
 
 static weir_status open_query(weir_context *context, void *self)
@@ -288,12 +289,14 @@ static weir_status read_rows(weir_context *context, void *arg, weir_block *block
     return status;
 }
 
-#define QUERY_OPTION                                                                       \
-    WEIR__OPTION(query_source, sql, "query", TEXTS, "a SELECT, whose rows become records", \
-                 .flags = WEIR_OPTION_REQUIRED | WEIR_OPTION_CODE)
+#define ROW_OPTIONS                                                                                \
+    WEIR__OPTION(query_source, table, "table", TEXT, "a table or view, whose rows become records", \
+                 .flags = 0),                                                                      \
+        WEIR__OPTION(query_source, sql, "query", TEXTS, "a SELECT, in place of a table",           \
+                     .flags = WEIR_OPTION_CODE)
 
-static const weir_option file_options[] = {WEIR__FILE_OPTIONS(query_source), QUERY_OPTION, {0}};
-static const weir_option server_options[] = {WEIR__SERVER_OPTIONS(query_source), QUERY_OPTION, {0}};
+static const weir_option file_options[] = {WEIR__FILE_OPTIONS(query_source), ROW_OPTIONS, {0}};
+static const weir_option server_options[] = {WEIR__SERVER_OPTIONS(query_source), ROW_OPTIONS, {0}};
 
 #define QUERY_SOURCE(driver, options_, help_)                                                    \
     static weir_status configure_##driver(weir_context *context, void *self)                     \
@@ -312,6 +315,6 @@ static const weir_option server_options[] = {WEIR__SERVER_OPTIONS(query_source),
                                                       .read = read_rows,                         \
                                                       .close = close_query}
 
-QUERY_SOURCE(sqlite, file_options, "streams the rows of a query on a SQLite file");
-QUERY_SOURCE(postgres, server_options, "streams the rows of a PostgreSQL query");
-QUERY_SOURCE(mariadb, server_options, "streams the rows of a MariaDB query");
+QUERY_SOURCE(sqlite, file_options, "streams a table or a query of a SQLite file");
+QUERY_SOURCE(postgres, server_options, "streams a PostgreSQL table or query");
+QUERY_SOURCE(mariadb, server_options, "streams a MariaDB or MySQL table or query");
