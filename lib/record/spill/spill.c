@@ -1,0 +1,109 @@
+/* A spill's life, and its share of the budget.
+ *
+ * The counts guard no other data, so all are relaxed. A reservation adds first and looks
+ * afterwards, so two that race cannot both pass the allowance; at worst both are refused. */
+#include "spill.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { LEAST_MAPPED = 128 << 10, HUGE_PAGE = 2 << 20 };
+
+weir_spill *weir__spill_create(weir__budget *budget, const weir_settings *settings)
+{
+    weir_spill *spill = malloc(sizeof *spill);
+
+    if (spill == NULL)
+        return NULL;
+    *spill = (weir_spill){.budget = budget,
+                          .limit = settings->max_memory,
+                          .file = -1,
+                          .keeps_raw = settings->rejects};
+    pthread_mutex_init(&spill->opening, NULL);
+    return spill;
+}
+
+void weir_spill_destroy(weir_spill *spill)
+{
+    if (spill == NULL)
+        return;
+    weir_spill_release(spill, spill->held);
+    if (spill->file >= 0)
+        close(spill->file);
+    pthread_mutex_destroy(&spill->opening);
+    free(spill);
+}
+
+size_t weir_spill_allowance(const weir_spill *spill)
+{
+    size_t own = atomic_load_explicit(&spill->held, memory_order_relaxed);
+    size_t all = atomic_load_explicit(&spill->budget->held, memory_order_relaxed);
+    size_t others = all > own ? all - own : 0;
+
+    return others < spill->limit ? (spill->limit - others) / 4 * 3 : 0;
+}
+
+static size_t add(weir_spill *spill, size_t size)
+{
+    atomic_fetch_add_explicit(&spill->budget->held, size, memory_order_relaxed);
+    return atomic_fetch_add_explicit(&spill->held, size, memory_order_relaxed) + size;
+}
+
+bool weir_spill_reserve(weir_spill *spill, size_t size)
+{
+    size_t held = add(spill, size);
+
+    if (held <= weir_spill_allowance(spill))
+        return true;
+    weir_spill_release(spill, size);
+    return false;
+}
+
+void weir_spill_charge(weir_spill *spill, size_t size)
+{
+    (void)add(spill, size);
+}
+
+void weir_spill_release(weir_spill *spill, size_t size)
+{
+    atomic_fetch_sub_explicit(&spill->held, size, memory_order_relaxed);
+    atomic_fetch_sub_explicit(&spill->budget->held, size, memory_order_relaxed);
+}
+
+/* Linux aligns a mapping to huge pages if its length is a multiple of them. */
+static size_t mapped_length(size_t size)
+{
+    return size < HUGE_PAGE ? size : (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+}
+
+void *weir_spill_map(size_t size)
+{
+    if (size < LEAST_MAPPED)
+        return calloc(1, size > 0 ? size : 1);
+
+    void *memory =
+        mmap(NULL, mapped_length(size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    /* A last huge page that is only partly used would take more memory than was asked for. */
+    (void)madvise(memory, size / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return memory;
+}
+
+void weir_spill_unmap(void *memory, size_t size)
+{
+    if (size < LEAST_MAPPED)
+        free(memory);
+    else if (memory != NULL)
+        (void)munmap(memory, mapped_length(size));
+}
+
+size_t weir__spill_unmap_start(void *memory, size_t done, size_t used)
+{
+    size_t end = used / HUGE_PAGE * HUGE_PAGE;
+
+    if (end > done)
+        (void)madvise((char *)memory + done, end - done, MADV_DONTNEED);
+    return end;
+}

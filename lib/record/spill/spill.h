@@ -1,0 +1,35 @@
+/* The inside of <weir/spill.h>. */
+#ifndef WEIR_RECORD_SPILL_H
+#define WEIR_RECORD_SPILL_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <weir/spill.h>
+
+/** What all spills of a run hold together. All zeros is nothing. */
+typedef struct weir__budget {
+    atomic_size_t held;
+} weir__budget;
+
+struct weir_spill {
+    weir__budget *budget;
+    size_t limit; /* of the budget, as this spill's document sets it */
+    atomic_size_t held;
+
+    pthread_mutex_t opening;
+    atomic_int file; /* -1 until the first write */
+    _Atomic uint64_t file_size;
+
+    bool keeps_raw;
+    /* The first list of columns and file name that were packed. See pack.c. */
+    atomic_uintptr_t first_columns, first_file;
+};
+
+/** As weir_spill_create(). The budget must outlive the spill. NULL if memory ran out. */
+weir_spill *weir__spill_create(weir__budget *budget, const weir_settings *settings);
+
+/** Frees the whole huge pages among the first `used` bytes from weir_spill_map(), and returns how
+ *  many bytes are now free. `done` is what the last call returned, or 0. */
+size_t weir__spill_unmap_start(void *memory, size_t done, size_t used);
+
+#endif
