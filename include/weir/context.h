@@ -35,7 +35,7 @@ typedef struct weir_settings {
     bool carry_on;        /* skip what is recorded as committed, though input or job has changed */
     uint64_t max_record, max_columns, max_depth, max_hops;
     uint64_t max_script_memory; /* of each Lua state */
-    uint64_t max_memory;        /* of each component that must hold data */
+    uint64_t max_memory;        /* the budget for held data; see <weir/spill.h> */
     uint64_t max_fetch;         /* bytes of one download, or unpacked from one archive */
     uint64_t max_silence;       /* seconds that a download may stall */
     const weir_node *params;    /* a map, or NULL */

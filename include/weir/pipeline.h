@@ -126,6 +126,10 @@ WEIR_API const weir_error *weir_last_error(const weir_instance *root);
 /** The CPUs that this process may use, by its affinity and its cgroup's quota. At least 1. */
 WEIR_API unsigned weir_cpu_count(void);
 
+/** The bytes of memory that this process may use: the machine's, or less if its cgroup or a
+ * resource limit says so. */
+WEIR_API uint64_t weir_memory_size(void);
+
 #ifdef __cplusplus
 }
 #endif

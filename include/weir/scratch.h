@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-/** $TMPDIR, or else /tmp. */
+/** $TMPDIR, or else /tmp; but /var/tmp where /tmp is kept in memory and /var/tmp is not. */
 WEIR_API const char *weir_scratch_folder(void);
 
 /** Opens an empty file there, to read and write. The caller closes it. */

@@ -45,6 +45,10 @@ WEIR_API void weir_spill_release(weir_spill *spill, size_t size);
 WEIR_API void *weir_spill_map(size_t size);
 WEIR_API void weir_spill_unmap(void *memory, size_t size);
 
+/** Makes such memory, or NULL, larger, mostly without a copy. The new part is zeroed. If this
+ *  returns NULL, the old memory is as it was. */
+WEIR_API void *weir_spill_remap(void *memory, size_t size, size_t larger);
+
 /* The temporary file. A failure, such as a full disk, leaves a message that names the folder. */
 
 /** Sets aside `size` bytes of the file, and returns their offset. They take no disk space yet. */

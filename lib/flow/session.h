@@ -5,11 +5,13 @@
 #include "flow.h"
 #include "record/arena.h"
 #include "record/columns.h"
+#include "record/spill/spill.h"
 
 struct weir__session {
     weir_stats *stats;
     weir__catalog *catalog;
     weir__arena texts;
+    weir__budget budget;
     weir__file_list files;
     size_t flows_run;
     struct weir__team *team; /* NULL unless there are several ranks */

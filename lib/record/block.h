@@ -58,6 +58,12 @@ typedef struct weir__record {
     uint8_t flags;
 } weir__record;
 
+/** A copy that is in no block. Its values, and any columns of its own, follow it. */
+typedef struct weir__kept_record {
+    weir__record record;
+    weir_origin origin;
+} weir__kept_record;
+
 /** What a block's records owe to one gate. */
 typedef struct weir__gate_count {
     atomic_size_t upstream; /* those that may yet come to it */

@@ -6,19 +6,13 @@
 
 enum { STACK_COLUMNS = 64 };
 
-/* Its values, then any columns of its own, then its bytes follow it in one allocation. */
-typedef struct kept_record {
-    weir__record record;
-    weir_origin origin;
-} kept_record;
-
 weir_origin weir_record_origin(const weir_record *record)
 {
     const weir__record *whole = weir__record_of(record);
     const weir__block *block = whole->block;
 
     if (block == NULL)
-        return ((const kept_record *)record)->origin;
+        return ((const weir__kept_record *)record)->origin;
     return (weir_origin){.file = block->public.file,
                          .line = whole->line,
                          .number = block->first_number + whole->index,
@@ -284,13 +278,13 @@ weir_record *weir_record_keep(const weir_record *record)
     const weir_columns *columns = record->columns;
     weir_origin origin = weir_record_origin(record);
     size_t columns_size = columns->id != 0 ? 0 : weir__columns_size(columns->names, columns->count);
-    size_t size =
-        sizeof(kept_record) + columns->count * sizeof(weir_value) + columns_size + origin.raw_size;
+    size_t size = sizeof(weir__kept_record) + columns->count * sizeof(weir_value) + columns_size +
+                  origin.raw_size;
 
     for (size_t i = 0; i < columns->count; i++)
         size += weir_value_has_bytes(&record->values[i]) ? record->values[i].size : 0;
 
-    kept_record *kept = malloc(size);
+    weir__kept_record *kept = malloc(size);
     if (kept == NULL)
         return NULL;
 
@@ -306,7 +300,7 @@ weir_record *weir_record_keep(const weir_record *record)
     }
     if (origin.raw != NULL)
         origin.raw = move_bytes(&bytes, origin.raw, origin.raw_size);
-    *kept = (kept_record){
+    *kept = (weir__kept_record){
         .record = {.public = {columns, values}, .flags = weir__record_of(record)->flags},
         .origin = origin};
     return &kept->record.public;

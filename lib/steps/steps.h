@@ -14,6 +14,7 @@ extern const weir_step_type weir__lookup_step;
 extern const weir_step_type weir__rename_step;
 extern const weir_step_type weir__select_step;
 extern const weir_step_type weir__set_step;
+extern const weir_step_type weir__sort_step;
 extern const weir_step_type weir__types_step;
 extern const weir_step_type weir__unique_step;
 

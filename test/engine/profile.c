@@ -1,6 +1,6 @@
 #include "numbers.h"
 
-#include <engine/cpus.h>
+#include <engine/cgroup.h>
 #include <engine/engine.h>
 #include <sched.h>
 #include <sys/stat.h>
@@ -138,6 +138,25 @@ Test(profile, the_bottleneck_is_named_with_a_remedy)
 static unsigned quota_for(const char *membership)
 {
     return weir__cgroup_cpus(test_write("membership", membership), test_path("mount"));
+}
+
+static uint64_t memory_for(const char *membership)
+{
+    return weir__cgroup_memory(test_write("membership", membership), test_path("mount"));
+}
+
+Test(profile, the_memory_size_heeds_every_cgroup_above)
+{
+    cr_assert_eq(test_shell("mkdir -p mount/a/b/c mount/memory/pod/job").status, 0);
+    test_write("mount/a/memory.max", "5000\n");
+    test_write("mount/a/b/memory.max", "max\n");
+    test_write("mount/a/b/c/memory.high", "4000\n");
+    test_write("mount/memory/pod/memory.limit_in_bytes", "3000\n");
+    test_write("mount/memory/pod/job/memory.limit_in_bytes", "9223372036854771712\n");
+    cr_assert_eq(memory_for("0::/a/b\n"), 5000);
+    cr_assert_eq(memory_for("0::/a/b/c\n"), 4000);
+    cr_assert_eq(memory_for("4:memory:/pod/job\n0::/\n"), 3000);
+    cr_assert_eq(memory_for("4:cpu:/pod/job\n0::/\n"), UINT64_MAX);
 }
 
 Test(profile, the_cpu_count_heeds_quotas_and_affinity)

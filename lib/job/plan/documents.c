@@ -158,6 +158,14 @@ static weir_status pick(weir__planner *planner, const weir_node *document, weir_
     return WEIR_OK;
 }
 
+/* The other half is for blocks on their way, for scripts and for the system's cache of files. */
+static uint64_t default_memory(void)
+{
+    const uint64_t most = UINT64_C(2) << 30, half = weir_memory_size() / 2;
+
+    return half < most ? half : most;
+}
+
 static weir_settings settings_of(const weir__planner *planner, const weir__document_keys *keys)
 {
     const weir_job_options *options = planner->options;
@@ -173,7 +181,7 @@ static weir_settings settings_of(const weir__planner *planner, const weir__docum
         .max_depth = keys->max_depth,
         .max_hops = keys->max_hops,
         .max_script_memory = keys->max_script_memory,
-        .max_memory = keys->max_memory,
+        .max_memory = keys->max_memory > 0 ? keys->max_memory : default_memory(),
         .max_fetch = keys->max_fetch,
         .max_silence = keys->max_silence,
     };

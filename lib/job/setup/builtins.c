@@ -22,13 +22,11 @@ static const weir_source_type *const sources[] = {
 };
 
 static const weir_step_type *const steps[] = {
-    &weir__filter_step,  &weir__set_step,
-    &weir__select_step,  &weir__drop_step,
-    &weir__rename_step,  &weir__types_step,
-    &weir__check_step,   &weir__lookup_step,
-    &weir__unique_step,  &weir__explode_step,
-    &weir__flatten_step, &weir__aggregate_step,
-    &weir__script_step,  NULL,
+    &weir__filter_step,    &weir__set_step,     &weir__sort_step,
+    &weir__select_step,    &weir__drop_step,    &weir__rename_step,
+    &weir__types_step,     &weir__check_step,   &weir__lookup_step,
+    &weir__unique_step,    &weir__explode_step, &weir__flatten_step,
+    &weir__aggregate_step, &weir__script_step,  NULL,
 };
 
 static const weir_target_type *const targets[] = {

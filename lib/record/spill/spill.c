@@ -5,6 +5,7 @@
 #include "spill.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -97,6 +98,24 @@ void weir_spill_unmap(void *memory, size_t size)
         free(memory);
     else if (memory != NULL)
         (void)munmap(memory, mapped_length(size));
+}
+
+void *weir_spill_remap(void *memory, size_t size, size_t larger)
+{
+    if (size < LEAST_MAPPED) {
+        void *copy = weir_spill_map(larger);
+        if (copy != NULL && memory != NULL) {
+            memcpy(copy, memory, size);
+            free(memory);
+        }
+        return copy;
+    }
+
+    /* Linux moves only a mapping that has the same advice throughout. */
+    if (size >= HUGE_PAGE || larger >= HUGE_PAGE)
+        (void)madvise(memory, mapped_length(size), MADV_HUGEPAGE);
+    memory = mremap(memory, mapped_length(size), mapped_length(larger), MREMAP_MAYMOVE);
+    return memory != MAP_FAILED ? memory : NULL;
 }
 
 size_t weir__spill_unmap_start(void *memory, size_t done, size_t used)

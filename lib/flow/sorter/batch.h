@@ -1,0 +1,71 @@
+/* A batch: entries in memory, in any order, with room after them to sort them. One thread uses a
+ * batch at a time. */
+#ifndef WEIR_FLOW_SORTER_BATCH_H
+#define WEIR_FLOW_SORTER_BATCH_H
+
+#include <string.h>
+#include <weir/sorter.h>
+
+/** An entry is this header, its key and its data, with no alignment. */
+typedef struct weir__entry_header {
+    uint32_t size; /* of all three */
+    uint32_t key_size;
+} weir__entry_header;
+
+static inline size_t weir__entry_size(const char *entry)
+{
+    weir__entry_header header;
+
+    memcpy(&header, entry, sizeof header);
+    return header.size;
+}
+
+static inline weir_name weir__entry_key(const char *entry)
+{
+    weir__entry_header header;
+
+    memcpy(&header, entry, sizeof header);
+    return (weir_name){entry + sizeof header, header.key_size};
+}
+
+static inline bool weir__key_precedes(weir_name a, weir_name b)
+{
+    size_t shared = a.size < b.size ? a.size : b.size;
+    int order = shared > 0 ? memcmp(a.text, b.text, shared) : 0;
+
+    return order != 0 ? order < 0 : a.size < b.size;
+}
+
+/** What is moved about in place of an entry while a batch is sorted. */
+typedef struct weir__entry_ref {
+    uint64_t digits; /* the part of the key that is being compared */
+    uint32_t offset, size;
+} weir__entry_ref;
+
+/** All zeros is an empty batch. */
+typedef struct weir__batch {
+    char *bytes;
+    size_t size, count;
+    size_t capacity; /* charged to the spill */
+} weir__batch;
+
+/** The capacity that entries need to be held and sorted. */
+static inline size_t weir__batch_weight(size_t size, size_t count)
+{
+    return size + (2 * count + 2) * sizeof(weir__entry_ref);
+}
+
+/** Gives the batch another capacity, and keeps its entries. Returns false if memory ran out. */
+bool weir__batch_resize(weir__batch *batch, weir_spill *spill, size_t capacity);
+
+/** Leaves it empty. */
+void weir__batch_free(weir__batch *batch, weir_spill *spill);
+
+/** Returns a reference to each entry, in order, which are good until the batch changes. */
+const weir__entry_ref *weir__batch_sort(weir__batch *batch);
+
+/** Copies the entries of `count` references one after another. */
+void weir__batch_gather(const weir__batch *batch, const weir__entry_ref *refs, size_t count,
+                        char *into);
+
+#endif

@@ -1,0 +1,264 @@
+/* The calling thread cuts the runs into slices, such that no key of a slice comes after any key of
+ * the next. Helper threads then sort the slices, each of which fits in a core's cache.
+ *
+ * To cut a slice, it looks at a short stretch at the start of each run. It takes the stretch whose
+ * last key is least, looks at that run's next stretch, and so on until the slice is large enough.
+ * The last key taken is the slice's bound. Every stretch that is left ends at or after the bound,
+ * so whatever else comes before the bound lies in those stretches, and is taken too.
+ *
+ * So the calling thread compares about one key for each stretch, the file is read in order within
+ * each run, and the size of a slice does not depend on how the keys are spread. A slice belongs to
+ * its task from the start to the wait, and to the calling thread at all other times. */
+#include "merge.h"
+
+#include <stdlib.h>
+
+enum { LEAST_BUFFER = 16 << 10, MOST_BUFFER = 256 << 10 };
+enum { LEAST_SLICE = 1 << 10, MOST_SLICE = 1 << 20, MOST_STRETCH = 8 << 10 };
+
+typedef struct slice {
+    weir_task task;
+    weir__batch cut, sorted; /* `sorted` is only room for the result */
+    const weir__run *run;    /* that the last entries came from */
+    bool is_mixed;           /* some came from another, so it needs sorting */
+} slice;
+
+/* The entries of a run from its `at` up to and including `last`. */
+typedef struct stretch {
+    weir__run *run;
+    const char *last;
+    size_t count;
+} stretch;
+
+struct weir__merge {
+    weir_spill *spill;
+    weir_tasks *tasks;
+    weir__run *runs;
+    size_t run_count;
+    stretch *heap; /* of the runs that have not ended, by their stretches' last keys */
+    size_t heap_count;
+    size_t slice_weight, stretch_size;
+    size_t started, given; /* slices so far */
+    size_t slice_count;
+    slice slices[]; /* a ring */
+};
+
+static size_t clamp(size_t size, size_t least, size_t most)
+{
+    return size < least ? least : size > most ? most : size;
+}
+
+size_t weir__merge_need(const weir__run *run)
+{
+    return run->memory != NULL ? 0 : clamp(run->largest, LEAST_BUFFER, SIZE_MAX);
+}
+
+static bool ends_before(const stretch *a, const stretch *b)
+{
+    return weir__key_precedes(weir__entry_key(a->last), weir__entry_key(b->last));
+}
+
+static void sift_down(weir__merge *merge, size_t at)
+{
+    stretch *heap = merge->heap, moved = heap[at];
+
+    for (size_t child; (child = 2 * at + 1) < merge->heap_count; at = child) {
+        child += child + 1 < merge->heap_count && ends_before(&heap[child + 1], &heap[child]);
+        if (!ends_before(&heap[child], &moved))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moved;
+}
+
+/* The count is 0 if the run has ended. */
+static weir_status find_stretch(weir__merge *merge, weir__run *run, stretch *found,
+                                weir_error *error)
+{
+    weir_status status = weir__run_load(run, merge->spill, error);
+
+    *found = (stretch){.run = run};
+    for (const char *at = run->at;
+         status == WEIR_OK && (size_t)(at - run->at) <= merge->stretch_size &&
+         weir__run_has_entry(run, at);
+         at += weir__entry_size(at)) {
+        __builtin_prefetch(at + merge->stretch_size);
+        found->last = at;
+        found->count++;
+    }
+    return status;
+}
+
+/* Moves a run's next `count` entries, which end at `end`, into the slice. */
+static bool take(weir__merge *merge, slice *slice, weir__run *run, const char *end, size_t count)
+{
+    weir__batch *cut = &slice->cut;
+    size_t size = (size_t)(end - run->at);
+    size_t weight = weir__batch_weight(cut->size + size, cut->count + count);
+
+    if (count == 0)
+        return true;
+    if (weight > cut->capacity &&
+        !weir__batch_resize(cut, merge->spill, weight + merge->slice_weight))
+        return false;
+    memcpy(cut->bytes + cut->size, run->at, size);
+    slice->is_mixed |= cut->count > 0 && slice->run != run;
+    slice->run = run;
+    cut->size += size;
+    cut->count += count;
+    run->at = end;
+    return true;
+}
+
+/* Sets `*bound` to where in the slice the stretch's last entry now is. */
+static weir_status take_least_stretch(weir__merge *merge, slice *slice, size_t *bound,
+                                      weir_error *error)
+{
+    stretch *least = merge->heap;
+    size_t last_size = weir__entry_size(least->last);
+
+    if (!take(merge, slice, least->run, least->last + last_size, least->count))
+        return weir_error_no_memory(error);
+    *bound = slice->cut.size - last_size;
+
+    weir_status status = find_stretch(merge, least->run, least, error);
+    if (status != WEIR_OK)
+        return status;
+    if (least->count == 0) {
+        weir__run_free(least->run, merge->spill);
+        *least = merge->heap[--merge->heap_count];
+    }
+    sift_down(merge, 0);
+    return WEIR_OK;
+}
+
+/* No stretch loses its last entry here, so the heap stays in order. */
+static bool take_before(weir__merge *merge, slice *slice, size_t bound)
+{
+    for (stretch *each = merge->heap; each < merge->heap + merge->heap_count; each++) {
+        weir_name key = weir__entry_key(slice->cut.bytes + bound);
+        const char *end = each->run->at;
+        size_t count = 0;
+        for (; weir__key_precedes(weir__entry_key(end), key); count++)
+            end += weir__entry_size(end);
+        if (!take(merge, slice, each->run, end, count))
+            return false;
+        each->count -= count;
+    }
+    return true;
+}
+
+static void sort_slice(void *arg)
+{
+    slice *slice = arg;
+
+    weir__batch_gather(&slice->cut, weir__batch_sort(&slice->cut), slice->cut.count,
+                       slice->sorted.bytes);
+}
+
+static weir_status start_slice(weir__merge *merge, slice *slice, weir_error *error)
+{
+    weir__batch *cut = &slice->cut;
+    weir_status status = WEIR_OK;
+    size_t bound = 0;
+
+    cut->size = cut->count = 0;
+    slice->is_mixed = false;
+    while (status == WEIR_OK && merge->heap_count > 0 &&
+           weir__batch_weight(cut->size, cut->count) < merge->slice_weight)
+        status = take_least_stretch(merge, slice, &bound, error);
+    if (status != WEIR_OK)
+        return status;
+    if (!take_before(merge, slice, bound))
+        return weir_error_no_memory(error);
+    if (!slice->is_mixed)
+        return WEIR_OK;
+    if (slice->sorted.capacity < cut->size &&
+        !weir__batch_resize(&slice->sorted, merge->spill, cut->capacity))
+        return weir_error_no_memory(error);
+    slice->task = (weir_task){.run = sort_slice, .arg = slice};
+    weir_tasks_start(merge->tasks, &slice->task);
+    return WEIR_OK;
+}
+
+/* A slice with a huge entry may wait for its turn, but then few others do. */
+static bool has_room(const weir__merge *merge)
+{
+    size_t size = 0;
+
+    for (size_t i = merge->given; i < merge->started; i++)
+        size += merge->slices[i % merge->slice_count].cut.size;
+    return merge->started - merge->given < merge->slice_count &&
+           size < 2 * merge->slice_count * merge->slice_weight;
+}
+
+weir_status weir__merge_next(weir__merge *merge, weir_entries *entries, weir_error *error)
+{
+    slice *used = &merge->slices[(merge->given + merge->slice_count - 1) % merge->slice_count];
+    weir_status status = WEIR_OK;
+
+    *entries = (weir_entries){0};
+    if (used->cut.capacity > 4 * MOST_SLICE) {
+        weir__batch_free(&used->cut, merge->spill);
+        weir__batch_free(&used->sorted, merge->spill);
+    }
+    while (status == WEIR_OK && merge->heap_count > 0 && has_room(merge))
+        status = start_slice(merge, &merge->slices[merge->started++ % merge->slice_count], error);
+    if (status != WEIR_OK || merge->given == merge->started)
+        return status;
+
+    slice *next = &merge->slices[merge->given++ % merge->slice_count];
+    weir_tasks_wait(merge->tasks, &next->task);
+    *entries =
+        (weir_entries){next->is_mixed ? next->sorted.bytes : next->cut.bytes, next->cut.size};
+    return WEIR_OK;
+}
+
+weir_status weir__merge_create(weir_spill *spill, weir_tasks *tasks, weir__run *runs, size_t count,
+                               size_t memory, weir__merge **made, weir_error *error)
+{
+    size_t slice_count = weir_tasks_width(tasks) + 2;
+    weir__merge *merge = *made = calloc(1, sizeof *merge + slice_count * sizeof(slice));
+
+    if (merge == NULL)
+        return weir_error_no_memory(error);
+    *merge = (weir__merge){.spill = spill,
+                           .tasks = tasks,
+                           .runs = runs,
+                           .run_count = count,
+                           .heap = calloc(count + 1, sizeof(stretch)),
+                           .slice_weight = clamp(memory / 8 / slice_count, LEAST_SLICE, MOST_SLICE),
+                           .slice_count = slice_count};
+    merge->stretch_size = clamp(merge->slice_weight / (count + 1), 0, MOST_STRETCH);
+    if (merge->heap == NULL)
+        return weir_error_no_memory(error);
+
+    size_t buffer_size = clamp(memory / 2 / (count + 1), LEAST_BUFFER, MOST_BUFFER);
+    for (size_t i = 0; i < count; i++) {
+        stretch *first = &merge->heap[merge->heap_count];
+        if (weir__run_open(&runs[i], spill, buffer_size) != WEIR_OK)
+            return weir_error_no_memory(error);
+        weir_status status = find_stretch(merge, &runs[i], first, error);
+        if (status != WEIR_OK)
+            return status;
+        merge->heap_count += first->count > 0;
+    }
+    for (size_t i = merge->heap_count / 2; i-- > 0;)
+        sift_down(merge, i);
+    return WEIR_OK;
+}
+
+void weir__merge_destroy(weir__merge *merge)
+{
+    if (merge == NULL)
+        return;
+    for (size_t i = 0; i < merge->slice_count; i++) {
+        weir_tasks_wait(merge->tasks, &merge->slices[i].task);
+        weir__batch_free(&merge->slices[i].cut, merge->spill);
+        weir__batch_free(&merge->slices[i].sorted, merge->spill);
+    }
+    for (size_t i = 0; i < merge->run_count; i++)
+        weir__run_free(&merge->runs[i], merge->spill);
+    free(merge->heap);
+    free(merge);
+}

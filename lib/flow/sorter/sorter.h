@@ -1,0 +1,58 @@
+/* The inside of <weir/sorter.h>: an external merge sort.
+ *
+ * 1. Each writer collects entries in a batch of a few megabytes (writer.c).
+ * 2. When the batch is full, the writer sorts it (batch.c) and copies it out as a run (run.c). The
+ *    run stays in memory if the budget allows, and otherwise goes to the spill's file.
+ * 3. The first read makes runs of what the writers still hold. If the runs are too many to have a
+ *    buffer each, it merges some of them into longer ones (reader.c).
+ * 4. All runs are merged at once, a slice at a time (merge.c).
+ *
+ * Writers share only what the lock guards. Reading starts after the last addition, so it takes no
+ * lock. */
+#ifndef WEIR_FLOW_SORTER_H
+#define WEIR_FLOW_SORTER_H
+
+#include "merge.h"
+
+#include <pthread.h>
+
+struct weir_sorter_writer {
+    weir_sorter *sorter;
+    weir_sorter_writer *next;
+    weir__batch batch;
+    weir_buffer packed; /* room for one record */
+    /* With a limit: enough entries come no later than this key, so no other from it on is kept. */
+    weir_buffer cutoff;
+    bool has_cutoff;
+
+    /* For its last run, which a helper makes. */
+    weir_task task;
+    weir_status status;
+    weir_error error;
+};
+
+struct weir_sorter {
+    weir_spill *spill;
+    uint64_t limit;
+    size_t threads;
+    size_t least_memory; /* that it works with, whatever other spills hold */
+
+    pthread_mutex_t lock; /* guards these three */
+    weir_sorter_writer *writers;
+    weir_buffer runs; /* an array of weir__run */
+    size_t in_memory; /* bytes of those */
+
+    bool is_reading;
+    weir_tasks *tasks;
+    weir__merge *merge;
+    weir_entries merged; /* and not yet given */
+    uint64_t given;      /* entries */
+};
+
+/** The memory for all writers' batches together, and later for merging. */
+size_t weir__sorter_working_memory(const weir_sorter *sorter);
+
+/** Makes a run of the writer's batch, if it has any entries. */
+weir_status weir__sorter_flush(weir_sorter_writer *writer, weir_error *error);
+
+#endif
