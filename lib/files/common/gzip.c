@@ -88,7 +88,7 @@ void weir__gzip_destroy(weir__gzip *gzip)
 {
     if (gzip == NULL)
         return;
-    for (size_t i = 0; i < gzip->chunk_count; i++) {
+    for (size_t i = 0; gzip->chunks != NULL && i < gzip->chunk_count; i++) {
         if (gzip->tasks != NULL)
             weir_tasks_wait(gzip->tasks, &gzip->chunks[i].task);
         weir_buffer_free(&gzip->chunks[i].plain);
