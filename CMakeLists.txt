@@ -26,6 +26,7 @@ endif()
 
 include(cmake/Layout.cmake)
 include(cmake/Flags.cmake)
+include(cmake/Libraries.cmake)
 include(cmake/Targets.cmake)
 
 weir_add_folders(lib/engine)

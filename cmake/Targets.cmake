@@ -26,17 +26,15 @@ macro(weir_parse_arguments flags values lists)
     endif()
     set(missing "")
     foreach(package IN LISTS arg_PACKAGES)
-        pkg_check_modules(weir_${package} QUIET IMPORTED_TARGET GLOBAL ${package})
-        if(NOT weir_${package}_FOUND)
-            list(APPEND missing ${package})
-        endif()
+        weir_find_library(${package})
     endforeach()
 endmacro()
 
 # Applies what weir_parse_arguments() found to a target.
 function(weir_apply_arguments target)
     if(missing)
-        message(FATAL_ERROR "${target} needs these libraries, which pkg-config cannot find: "
+        list(JOIN missing ", " missing)
+        message(FATAL_ERROR "${target} needs these libraries, which are missing or too old: "
             "${missing}. tools/packages.txt names their Debian packages.")
     endif()
     list(TRANSFORM arg_PACKAGES PREPEND PkgConfig::weir_)

@@ -120,6 +120,7 @@ Test(json, names_the_line_and_cause_of_a_fault)
         {"{'a':1e+}", "number"},
         {"{'a':'\\ud83d'}", "surrogate"},
         {"{'a':['\\ude00']}", "surrogate"},
+        {"{'\\ud83d\\u0041':1}", "surrogate"},
         {"{'a':'\\q'}", "escape"},
         {"{'a':'\t'}", "control"},
         {"{'a':'\xE9'}", "`encoding`"},

@@ -2,9 +2,7 @@
  * are never converted by it: their digits are kept. */
 #include "parser.h"
 
-/* Those checks have a limit on depth of their own. */
-#define SIMDJSON_DEVELOPMENT_CHECKS 0
-
+#include <charconv>
 #include <cstring>
 #include <new>
 #include <simdjson.h>
@@ -18,6 +16,11 @@ static_assert(WEIR_BLOCK_PADDING >= simdjson::SIMDJSON_PADDING);
 
 namespace
 {
+
+constexpr size_t levels_beyond_limit = 4; /* that the parser enters before we refuse */
+
+/* simdjson 1 has no code for this fault, so it borrows one that parsing never gives. */
+constexpr error_code more_after_object = simdjson::INVALID_JSON_POINTER;
 
 std::string_view without_space_after(std::string_view text)
 {
@@ -53,6 +56,24 @@ bool is_number(std::string_view token)
     return at == token.data() + token.size();
 }
 
+/* Whether the escapes of a string, which starts at `at`, hold half of a surrogate pair without the
+ * other half. Before version 3, simdjson lets some of those through. The string is known to be
+ * closed. */
+bool has_lone_surrogate(const char *at)
+{
+    bool wants_low = false;
+
+    for (; simdjson::SIMDJSON_VERSION_MAJOR < 3 && *at != '"'; at++) {
+        unsigned unit = 0;
+        if (*at == '\\' && *++at == 'u')
+            at = std::from_chars(at + 1, at + 5, unit, 16).ptr - 1;
+        if (wants_low != (unit >= 0xDC00 && unit <= 0xDFFF))
+            return true;
+        wants_low = unit >= 0xD800 && unit <= 0xDBFF;
+    }
+    return wants_low;
+}
+
 const char *describe(error_code error)
 {
     switch (error) {
@@ -70,7 +91,7 @@ const char *describe(error_code error)
         return "expected a value";
     case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
         return "the object is not closed, or has more after it";
-    case simdjson::TRAILING_CONTENT:
+    case more_after_object:
         return "more follows the object";
     default:
         return "a comma, colon, bracket or key in double quotes is missing or out of place";
@@ -91,12 +112,13 @@ struct weir__json_parser {
     const char *fault = nullptr; /* the value that was being read */
     bool has_escapes = false, rewritten = false;
 
-    simdjson_inline error_code read_key(json::field &field, std::string_view &key)
+    [[gnu::always_inline]] error_code read_key(json::field &field, std::string_view &key)
     {
         const char *start = field.key().raw();
 
         if (has_escapes)
-            return field.unescaped_key().get(key);
+            return has_lone_surrogate(start) ? simdjson::STRING_ERROR
+                                             : field.unescaped_key().get(key);
         /* Only a colon and white space stand between the key's closing quote and the value. */
         const char *quote = field.value().raw_json_token().data() - 2;
         while (*quote != '"')
@@ -105,12 +127,14 @@ struct weir__json_parser {
         return simdjson::SUCCESS;
     }
 
-    simdjson_inline error_code read_string(json::value &from, std::string_view token,
-                                           weir_value &value)
+    [[gnu::always_inline]] error_code read_string(json::value &from, std::string_view token,
+                                                  weir_value &value)
     {
         std::string_view text = token.substr(1, token.size() - 2);
 
         if (has_escapes && text.find('\\') != text.npos) {
+            if (has_lone_surrogate(text.data()))
+                return simdjson::STRING_ERROR;
             SIMDJSON_TRY(from.get_string().get(text));
             rewritten = true;
         }
@@ -122,7 +146,7 @@ struct weir__json_parser {
     }
 
     /* Gives a number as a spelled decimal, and an array or object as its first byte alone. */
-    simdjson_inline error_code read(json::value &from, uint64_t depth, weir_value &value)
+    [[gnu::always_inline]] error_code read(json::value &from, uint64_t depth, weir_value &value)
     {
         std::string_view token = from.raw_json_token();
 
@@ -246,7 +270,7 @@ struct weir__json_parser {
             return take_member(key, value);
         });
         if (!error && next_token() != end)
-            error = simdjson::TRAILING_CONTENT;
+            error = more_after_object;
         if (error && fault == nullptr)
             fault = next_token();
         return error;
@@ -257,8 +281,13 @@ weir__json_parser *weir__json_parser_create(uint64_t max_depth)
 {
     auto *parser = new (std::nothrow) weir__json_parser;
 
-    if (parser != nullptr)
-        parser->max_depth = max_depth;
+    /* Where it is not optimised, simdjson keeps a note for each level, so it must know the limit.
+     */
+    if (parser == nullptr || parser->parser.allocate(0, max_depth + levels_beyond_limit)) {
+        delete parser;
+        return nullptr;
+    }
+    parser->max_depth = max_depth;
     return parser;
 }
 

@@ -19,8 +19,8 @@ static bool emit_text(yaml_emitter_t *emitter, const char *text, bool quoted)
                                     ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
                                     : YAML_ANY_SCALAR_STYLE;
 
-    return yaml_scalar_event_initialize(&event, NULL, NULL, (const yaml_char_t *)text, -1, true,
-                                        true, style) &&
+    return yaml_scalar_event_initialize(&event, NULL, NULL, (yaml_char_t *)text, -1, true, true,
+                                        style) &&
            yaml_emitter_emit(emitter, &event);
 }
 

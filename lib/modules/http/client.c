@@ -195,6 +195,16 @@ bool http_set_credentials(CURL *curl, const char *address)
     return set;
 }
 
+bool http_set_protocols(CURL *curl, bool only_https)
+{
+#if CURL_AT_LEAST_VERSION(7, 85, 0)
+    return !curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, only_https ? "https" : "http,https");
+#else
+    long allowed = only_https ? CURLPROTO_HTTPS : CURLPROTO_HTTP | CURLPROTO_HTTPS;
+    return !curl_easy_setopt(curl, CURLOPT_PROTOCOLS, allowed);
+#endif
+}
+
 static bool prepare(weir_context *context, http_client *client, const weir_buffer *body,
                     struct curl_slist *headers)
 {
@@ -205,8 +215,7 @@ static bool prepare(weir_context *context, http_client *client, const weir_buffe
 
     CURL *curl = client->curl;
     return curl != NULL && http_set_credentials(curl, client->url) &&
-           !curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L) &&
-           !curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https") &&
+           !curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L) && http_set_protocols(curl, false) &&
            !curl_easy_setopt(curl, CURLOPT_USERAGENT, "weir") &&
            !curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)(client->timeout * 1000)) &&
            !curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers) &&

@@ -45,6 +45,9 @@ weir_buffer http_server_of(const char *url);
 /** Sets the URL's user and password as options. Returns false if memory ran out. */
 bool http_set_credentials(CURL *curl, const char *address);
 
+/** Keeps a transfer and its redirects to HTTP and HTTPS. Returns false if memory ran out. */
+bool http_set_protocols(CURL *curl, bool only_https);
+
 /** Seconds on a clock that never goes back. */
 double http_now(void);
 

@@ -57,7 +57,7 @@ static bool prepare(download *transfer)
            !curl_easy_setopt(curl, CURLOPT_URL, url) &&
            !curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L) &&
            !curl_easy_setopt(curl, CURLOPT_USERAGENT, "weir") &&
-           !curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, is_secure ? "https" : "http,https") &&
+           http_set_protocols(curl, is_secure) &&
            !curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L) &&
            !curl_easy_setopt(curl, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS) &&
            !curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header) &&

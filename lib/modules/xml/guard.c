@@ -41,7 +41,13 @@ void xml_guard_fail(xml_guard *guard, unsigned line, const char *format, ...)
     keep_to_one_line(guard->cause);
 }
 
-static void catch_error(void *arg, xmlErrorPtr error)
+#if LIBXML_VERSION >= 21200
+typedef const xmlError reported_error;
+#else
+typedef xmlError reported_error;
+#endif
+
+static void catch_error(void *arg, reported_error *error)
 {
     xml_guard *guard = arg;
     const char *message = error->message != NULL ? error->message : "unknown fault";

@@ -7,6 +7,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+/* libxml2 2.14 deprecates the members of its parser, but has no calls for those used here. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 enum {
     PORTION = 64 << 10,
     LARGEST_PORTION = 1 << 30,
@@ -243,17 +246,23 @@ static void parse(xml_stream *stream, const char *bytes, size_t size)
         xml_guard_fail(&stream->guard, line_of(stream), "the document does not fit the schema");
 }
 
+/* Some of libxml2's messages, which differ by version, do not tell a user what to do. */
+static const char *in_plain_words(const char *cause)
+{
+    if (strstr(cause, "not proper UTF-8") != NULL || strstr(cause, "Invalid bytes in") != NULL)
+        return "text is not UTF-8; declare the file's encoding in it, or set `encoding`";
+    if (strstr(cause, "entity amplification") != NULL)
+        return "entities expand to many times the document's size";
+    return cause;
+}
+
 static weir_status report_fault(weir_context *context, const xml_stream *stream)
 {
     const xml_guard *guard = &stream->guard;
-    bool is_encoding = strstr(guard->cause, "not proper UTF-8") != NULL;
 
-    return weir_context_fail(context, "%s:%u: %s%s", stream->file,
-                             guard->line > 0 ? guard->line : line_of(stream),
-                             guard->invalid ? "does not fit the schema: " : "",
-                             is_encoding ? "text is not UTF-8; declare the file's encoding in it, "
-                                           "or set `encoding`"
-                                         : guard->cause);
+    return weir_context_fail(
+        context, "%s:%u: %s%s", stream->file, guard->line > 0 ? guard->line : line_of(stream),
+        guard->invalid ? "does not fit the schema: " : "", in_plain_words(guard->cause));
 }
 
 weir_status xml_stream_feed(weir_context *context, xml_stream *stream, const char *bytes,

@@ -4,6 +4,7 @@
 #include <libxml/xmlstring.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 void xml_put(weir_buffer *out, const char *markup)
 {
@@ -115,9 +116,9 @@ void xml_append_column_name(const char *name, weir_buffer *out)
             weir_buffer_append(out, name++, 1);
             continue;
         }
-        xmlChar bytes[4];
+        utf8proc_uint8_t bytes[4];
         if (character != 0)
-            weir_buffer_append(out, bytes, (size_t)xmlCopyCharMultiByte(bytes, (int)character));
+            weir_buffer_append(out, bytes, (size_t)utf8proc_encode_char((int32_t)character, bytes));
         name += digits + 3;
     }
 }
