@@ -116,6 +116,9 @@ typedef struct weir_target_result {
 WEIR_API bool weir_execution_target(const weir_execution *execution, size_t index,
                                     weir_target_result *result);
 
+/** What the summary calls that target: the label that the job gives it, or its table or file. */
+WEIR_API const char *weir_execution_target_name(const weir_execution *execution, size_t index);
+
 /** The lines of the summary: skipped titles, the types chosen, where the rejects went. */
 WEIR_API const char *weir_execution_note(const weir_execution *execution, size_t index);
 

@@ -35,7 +35,8 @@ Test(run, check_needs_no_input_and_leaves_standard_input_alone)
 Test(run, the_summary_tells_documents_apart)
 {
     test_write("job.yaml", JOB "---\nsource: {csv: out.csv}\ntarget: {csv: '-'}\n");
-    assert_says(0, "weir run job.yaml", "document 1, csv: 2 written\n  document 2, csv: 2 written");
+    assert_says(0, "weir run job.yaml",
+                "document 1, out.csv: 2 written\n  document 2, standard output: 2 written");
 }
 
 Test(run, labels_stay_text_in_every_drawing)

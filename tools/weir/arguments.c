@@ -223,12 +223,28 @@ static int check_operands(const invocation *call)
                         of->name);
 }
 
+/* This is looked for first, so that a mistake in any other flag is reported in JSON too. */
+static bool asks_for_json_log(char **arguments)
+{
+    bool asks = false;
+
+    for (char **word = arguments; *word != NULL && strcmp(*word, "--") != 0; word++) {
+        if (strcmp(*word, "--log") == 0 && word[1] != NULL)
+            asks = strcasecmp(word[1], "json") == 0;
+        else if (strncmp(*word, "--log=", strlen("--log=")) == 0)
+            asks = strcasecmp(*word, "--log=json") == 0;
+    }
+    return asks;
+}
+
 int read_arguments(invocation *call, char **arguments)
 {
     size_t count = 0;
     bool flags_ended = false;
     int status = EXIT_DONE;
 
+    if (asks_for_json_log(arguments))
+        use_json_log();
     while (arguments[count] != NULL)
         count++;
     call->operands = allocate(count, sizeof *call->operands);

@@ -17,9 +17,13 @@ static const weir_option job_flags[] = {
     {0},
 };
 
+static const char *const log_formats[] = {"text", "json", NULL};
+
 static const weir_option run_flags[] = {
     FLAG(threads, COUNT, "threads that work on records (also -j); by default, one for each CPU"),
     FLAG(quiet, FLAG, "shows errors only (also -q)"),
+    FLAG(log, CHOICE, "json makes each message a line of JSON with its time", .initial = "text",
+         .choices = log_formats),
     FLAG(limit, COUNT, "reads only this many records"),
     FLAG(dry_run, FLAG,
          "runs the records and changes nothing; shows the table that would be made, or checks the "

@@ -13,6 +13,7 @@ typedef struct flag_values {
     uint64_t threads, limit;
     bool quiet, dry_run, again, carry_on;
     const char *stats, *trace, *report;
+    int log;
 
     const char *from, *to, *table, *mode, *rejects, *max_rejects;
     weir_texts key, type;

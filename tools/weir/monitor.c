@@ -79,10 +79,7 @@ static void draw(const monitor *watcher, pass *current)
  * until it is kept, and a database undoes what was not committed. */
 static void give_up(int signal_number)
 {
-    /* A stuck thread may hold the lock of stderr. */
-    static const char message[] = "weir: interrupted; the job did not stop, so it was ended\n";
-
-    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    say_unlocked("interrupted; the job did not stop, so it was ended");
     /* Not _exit(), which a sanitizer hooks to report the threads that are left on purpose. */
     syscall(SYS_exit_group, EXIT_SIGNALLED + signal_number);
 }

@@ -2,59 +2,98 @@
 
 #include "terminal.h"
 
+#include <inttypes.h>
+
 /* Both of a target's first two tallies are among the counts already. */
 enum { COMMON_TALLIES = 2, MOST_COUNTERS = 10 };
 
 /* No one needs advice on a run that is shorter than this. */
 static const double ADVICE_SECONDS = 0.2;
 
-static void add_count(weir_buffer *line, uint64_t count, const char *name)
+/* Counts as a person reads them, and as the members of a line of JSON. */
+typedef struct count_line {
+    weir_buffer words, members;
+} count_line;
+
+static const char *text_of(const weir_buffer *buffer)
 {
-    weir_buffer_printf(line, "%s%s %s", line->size > 0 ? ", " : "", weir_group_digits(count).text,
-                       name);
+    return buffer->failed || buffer->size == 0 ? "" : buffer->data;
 }
 
-static const char *text_of(const weir_buffer *line)
+static void add_member(count_line *line, const char *name, uint64_t count)
 {
-    return line->failed || line->size == 0 ? "" : line->data;
+    weir_buffer_printf(&line->members, ",");
+    add_json_text(&line->members, name);
+    weir_buffer_printf(&line->members, ":%" PRIu64, count);
+}
+
+static void add_words(count_line *line, const char *name, uint64_t count)
+{
+    weir_buffer_printf(&line->words, "%s%s %s", line->words.size > 0 ? ", " : "",
+                       weir_group_digits(count).text, name);
+}
+
+/* People are not told of a count that is zero. */
+static void add_count(count_line *line, const char *name, uint64_t count)
+{
+    add_member(line, name, count);
+    if (count > 0)
+        add_words(line, name, count);
+}
+
+static void add_written(count_line *line, uint64_t count, bool dry_run)
+{
+    add_member(line, "written", count);
+    add_words(line, dry_run ? "would be written" : "written", count);
+}
+
+static void free_line(count_line *line)
+{
+    weir_buffer_free(&line->words);
+    weir_buffer_free(&line->members);
 }
 
 static void show_counts(const weir_progress *progress, bool dry_run)
 {
     const weir_job_counts *counts = &progress->counts;
-    weir_buffer line = {0};
+    count_line line = {0};
 
-    add_count(&line, counts->read, "read");
-    if (counts->created > 0)
-        add_count(&line, counts->created, "created");
-    add_count(&line, counts->written, dry_run ? "would be written" : "written");
-    if (counts->skipped > 0)
-        add_count(&line, counts->skipped, "skipped");
-    if (counts->dropped > 0)
-        add_count(&line, counts->dropped, "dropped");
-    if (counts->rejected > 0)
-        add_count(&line, counts->rejected, "rejected");
-    say(TONE_STRONG, "%s%s in %.2f s", dry_run ? "dry run: " : "", text_of(&line),
-        progress->seconds);
-    weir_buffer_free(&line);
+    weir_buffer_printf(&line.members, "\"event\":\"done\",\"seconds\":%.3f", progress->seconds);
+    add_member(&line, "read", counts->read);
+    add_words(&line, "read", counts->read);
+    add_count(&line, "created", counts->created);
+    add_written(&line, counts->written, dry_run);
+    add_count(&line, "skipped", counts->skipped);
+    add_count(&line, "dropped", counts->dropped);
+    add_count(&line, "rejected", counts->rejected);
+    say_with(text_of(&line.members), TONE_STRONG, "%s%s in %.2f s", dry_run ? "dry run: " : "",
+             text_of(&line.words), progress->seconds);
+    free_line(&line);
 }
 
-static void show_targets(const weir_execution *execution, size_t documents)
+/* A lone target gets a line only if it has more to tell than the job's own counts. */
+static void show_targets(const weir_execution *execution, size_t documents, bool dry_run)
 {
     weir_target_result target;
     bool several = weir_execution_target(execution, 1, &target);
 
     for (size_t i = 0; weir_execution_target(execution, i, &target); i++) {
-        weir_buffer line = {0};
-        for (size_t j = several ? 0 : COMMON_TALLIES; j < target.tally_count; j++)
-            if (j == 0 || target.tallies[j].value > 0)
-                add_count(&line, target.tallies[j].value, target.tallies[j].name);
-        if (line.size > 0 && documents > 1)
-            say(TONE_PLAIN, "  document %zu, %s: %s", target.document, target.label,
-                text_of(&line));
-        else if (line.size > 0)
-            say(TONE_PLAIN, "  %s: %s", target.label, text_of(&line));
-        weir_buffer_free(&line);
+        const char *name = weir_execution_target_name(execution, i);
+        count_line line = {0};
+
+        weir_buffer_printf(&line.members, "\"event\":\"target\",\"target\":");
+        add_json_text(&line.members, name);
+        add_member(&line, "document", target.document);
+        if (several)
+            add_written(&line, target.tallies[0].value, dry_run && !target.kept);
+        for (size_t j = several ? 1 : COMMON_TALLIES; j < target.tally_count; j++)
+            add_count(&line, target.tallies[j].name, target.tallies[j].value);
+        if (line.words.size > 0 && documents > 1)
+            say_with(text_of(&line.members), TONE_PLAIN, "  document %zu, %s: %s", target.document,
+                     name, text_of(&line.words));
+        else if (line.words.size > 0)
+            say_with(text_of(&line.members), TONE_PLAIN, "  %s: %s", name, text_of(&line.words));
+        free_line(&line);
     }
 }
 
@@ -87,7 +126,7 @@ void show_summary(weir_execution *execution, const weir_job_options *options)
     const char *bottleneck = weir_execution_bottleneck(execution);
 
     show_counts(&progress, options->dry_run);
-    show_targets(execution, progress.documents);
+    show_targets(execution, progress.documents, options->dry_run);
     show_counters(weir_execution_stats(execution));
     show_notes(execution);
     if (bottleneck != NULL && progress.seconds >= ADVICE_SECONDS)

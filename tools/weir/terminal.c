@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 #define ERASE_LINE "\r\033[K"
@@ -11,10 +12,17 @@
 /* Guarded by the lock of stderr. */
 static bool status_is_shown;
 
+static bool logs_json;
+
+void use_json_log(void)
+{
+    logs_json = true;
+}
+
 static bool is_terminal(void)
 {
     const char *kind = getenv("TERM");
-    return isatty(STDERR_FILENO) && (kind == NULL || strcmp(kind, "dumb") != 0);
+    return !logs_json && isatty(STDERR_FILENO) && (kind == NULL || strcmp(kind, "dumb") != 0);
 }
 
 static bool has_colour(void)
@@ -78,27 +86,89 @@ static void add_message(weir_buffer *out, const char *text)
     add_harmless(out, text, strlen(text));
 }
 
-static void say_list(tone how, const char *format, va_list arguments) WEIR_PRINTF(2, 0);
-
-static void say_list(tone how, const char *format, va_list arguments)
+static void add_text_line(weir_buffer *line, tone how, const char *message)
 {
     static const char *const colours[] = {"", "\033[1m", "\033[2m", "\033[1;31m"};
     bool coloured = how != TONE_PLAIN && has_colour();
     const char *reset = coloured ? "\033[0m" : "";
-    char text[2 * WEIR_MESSAGE_SIZE];
-    weir_buffer hidden = {0}, line = {0};
 
-    vsnprintf(text, sizeof text, format, arguments);
-    weir_hide_passwords(text, "***", &hidden);
-    weir_buffer_printf(&line, "%s", coloured ? colours[how] : "");
+    weir_buffer_printf(line, "%s", coloured ? colours[how] : "");
     if (how == TONE_ERROR)
-        weir_buffer_printf(&line, "weir:%s ", reset);
-    add_message(&line, hidden.failed ? "out of memory" : hidden.data);
-    weir_buffer_printf(&line, "%s\n", reset);
+        weir_buffer_printf(line, "weir:%s ", reset);
+    add_message(line, message);
+    weir_buffer_printf(line, "%s\n", reset);
+}
+
+typedef struct line_start {
+    char text[80];
+} line_start;
+
+static line_start start_json_line(tone how)
+{
+    struct timespec now;
+    struct tm parts;
+    char second[24];
+    line_start start;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    strftime(second, sizeof second, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &parts));
+    snprintf(start.text, sizeof start.text, "{\"time\":\"%s.%03dZ\",\"level\":\"%s\"", second,
+             (int)(now.tv_nsec / 1000000), how == TONE_ERROR ? "error" : "info");
+    return start;
+}
+
+void add_json_text(weir_buffer *out, const char *text)
+{
+    weir_buffer shown = {0};
+
+    add_message(&shown, text);
+    weir_value value = weir_value_text(shown.size > 0 ? shown.data : "", shown.size);
+    weir_value_to_json(&value, out);
+    out->failed |= shown.failed;
+    weir_buffer_free(&shown);
+}
+
+static void add_json_line(weir_buffer *line, tone how, const char *message, const char *members)
+{
+    weir_buffer_printf(line, "%s,\"message\":", start_json_line(how).text);
+    add_json_text(line, message + strspn(message, " "));
+    weir_buffer_printf(line, "%s%s}\n", *members != '\0' ? "," : "", members);
+}
+
+void say_unlocked(const char *message)
+{
+    char line[WEIR_MESSAGE_SIZE];
+    int size = logs_json ? snprintf(line, sizeof line, "%s,\"message\":\"%s\"}\n",
+                                    start_json_line(TONE_ERROR).text, message)
+                         : snprintf(line, sizeof line, "weir: %s\n", message);
+
+    (void)!write(STDERR_FILENO, line, (size_t)size);
+}
+
+static void say_list(const char *members, tone how, const char *format, va_list arguments)
+    WEIR_PRINTF(3, 0);
+
+static void say_list(const char *members, tone how, const char *format, va_list arguments)
+{
+    weir_buffer hidden = {0}, line = {0};
+    char *text = NULL;
+
+    if (vasprintf(&text, format, arguments) >= 0) {
+        weir_hide_passwords(text, "***", &hidden);
+        free(text);
+    }
+    const char *message = hidden.failed || hidden.data == NULL ? "out of memory" : hidden.data;
+    if (logs_json)
+        add_json_line(&line, how, message, members);
+    else
+        add_text_line(&line, how, message);
 
     flockfile(stderr);
     show_status(NULL);
-    fputs(line.failed ? "weir: out of memory\n" : line.data, stderr);
+    if (line.failed)
+        say_unlocked("out of memory");
+    else
+        fputs(line.data, stderr);
     funlockfile(stderr);
     weir_buffer_free(&hidden);
     weir_buffer_free(&line);
@@ -109,7 +179,16 @@ void say(tone how, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    say_list(how, format, arguments);
+    say_list("", how, format, arguments);
+    va_end(arguments);
+}
+
+void say_with(const char *members, tone how, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    say_list(members, how, format, arguments);
     va_end(arguments);
 }
 
@@ -118,7 +197,7 @@ int refuse_usage(const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    say_list(TONE_ERROR, format, arguments);
+    say_list("", TONE_ERROR, format, arguments);
     va_end(arguments);
     return EXIT_USAGE;
 }

@@ -10,8 +10,19 @@ enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_SIGNALLED = 128 };
 
 typedef enum tone { TONE_PLAIN, TONE_STRONG, TONE_FAINT, TONE_ERROR } tone;
 
+/** From now on each message is a line of JSON, and there is no status line. Call it before any
+ *  other thread starts. */
+void use_json_log(void);
+
 /** Writes one line. */
 void say(tone how, const char *format, ...) WEIR_PRINTF(2, 3);
+
+/** Likewise, and a line of JSON also gets `members`, such as `"read":3,"written":2`. */
+void say_with(const char *members, tone how, const char *format, ...) WEIR_PRINTF(3, 4);
+
+/** Says an error without taking any lock, as another thread may be stuck with it. `message` is
+ *  short, and needs no escapes. */
+void say_unlocked(const char *message);
 
 /** Each says what is wrong, and returns the exit status for it. */
 int refuse_usage(const char *format, ...) WEIR_PRINTF(1, 2);
@@ -31,6 +42,9 @@ void add_harmless(weir_buffer *out, const char *text, size_t size);
 
 /** Likewise for JSON, which keeps its meaning and its line ends. */
 void add_harmless_json(weir_buffer *out, const char *json);
+
+/** Appends text as a JSON string that holds what a message would show. */
+void add_json_text(weir_buffer *out, const char *text);
 
 /** Shows a line that the next one, or any message, replaces. NULL takes it away. */
 void show_status(const char *line);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 const weir_settings *weir_context_settings(const weir_context *context)
@@ -183,11 +184,16 @@ void weir_context_guessed_wrong(weir_context *context)
 
 void weir_context_note(weir_context *context, const char *format, ...)
 {
-    weir_error note;
+    char *note = NULL;
+    va_list arguments;
 
-    FORMAT_INTO(text, format);
-    weir_error_set(&note, WEIR_OK, "%s", text);
-    weir__session_add_note(context->op->common->session, note.message);
+    va_start(arguments, format);
+    int size = vasprintf(&note, format, arguments);
+    va_end(arguments);
+    if (size < 0)
+        return;
+    weir__session_add_note(context->op->common->session, note);
+    free(note);
 }
 
 void weir_context_log(weir_context *context, const char *format, ...)

@@ -8,7 +8,8 @@
 
 /** A sentence in the pool, or NULL if too little ran. The document took `seconds`, and records
  *  moved for `in_passes` of them. */
-const char *weir__explain_bottleneck(weir_pool *pool, const weir__flow *flow,
-                                     const weir_instance *root, double seconds, double in_passes);
+const char *weir__explain_bottleneck(weir_pool *pool, const weir__flow_plan *plan,
+                                     const weir__flow *flow, const weir_instance *root,
+                                     double seconds, double in_passes);
 
 #endif

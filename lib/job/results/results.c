@@ -30,6 +30,7 @@ void weir__results_free(weir__results *results)
         weir_stats_destroy(results->stats);
     weir_buffer_free(&results->segments);
     weir_buffer_free(&results->targets);
+    weir_buffer_free(&results->names);
     weir_buffer_free(&results->notes);
     weir_buffer_free(&results->rejections);
     weir_buffer_free(&results->trace);
@@ -88,15 +89,17 @@ static bool gather_targets(weir__results *results, const weir__flow *flow, bool 
         size_t count = 0;
         const weir_tally *tallies = weir__flow_tallies(flow, i, &count);
         weir_tally *copies = weir_pool_alloc(&results->pool, count, sizeof *copies);
-        if (copies == NULL)
+        const char *name = weir__target_name(&results->pool, target);
+        if (copies == NULL || name == NULL)
             return false;
         memcpy(copies, tallies, count * sizeof *copies);
         bool opened = !plan->settings.dry_run || target->type->internal;
         weir_target_result result = {
             document, target->use.label, target->type->about.name, kept && opened, copies, count};
         weir_buffer_append(&results->targets, &result, sizeof result);
+        weir_buffer_append(&results->names, &name, sizeof name);
     }
-    return !results->targets.failed;
+    return !results->targets.failed && !results->names.failed;
 }
 
 /* One pass of a flow. */
@@ -158,8 +161,9 @@ static weir_status gather_passes(weir__results *results, const weir__flow *flow,
     if (longest == NULL || seconds <= results->slowest)
         return WEIR_OK;
     results->slowest = seconds;
-    results->bottleneck =
-        weir__explain_bottleneck(&results->pool, flow, longest, seconds, in_passes);
+    results->bottleneck = weir__explain_bottleneck(
+        &results->pool, &results->plan->documents[results->progress.document - 1].flow, flow,
+        longest, seconds, in_passes);
     if (!results->keeps_trace)
         return WEIR_OK;
     if (weir_trace_missed(longest) > 0)
@@ -260,6 +264,13 @@ const weir_target_result *weir__target_at(const weir__results *results, size_t i
 const weir_rejection *weir__rejection_at(const weir__results *results, uint64_t index)
 {
     return item_at(&results->rejections, index, sizeof(weir_rejection));
+}
+
+const char *weir__target_name_at(const weir__results *results, size_t index)
+{
+    const char *const *name = item_at(&results->names, index, sizeof *name);
+
+    return name != NULL ? *name : NULL;
 }
 
 const char *weir__note_at(const weir__results *results, size_t index)

@@ -25,6 +25,7 @@ typedef struct weir__results {
     weir_pool pool;
     weir_buffer segments;   /* of weir_segment_result */
     weir_buffer targets;    /* of weir_target_result */
+    weir_buffer names;      /* of const char *, one for each target */
     weir_buffer notes;      /* of const char * */
     weir_buffer rejections; /* of weir_rejection: the first few */
     uint64_t rejected;      /* by all documents */
@@ -68,6 +69,7 @@ weir_progress weir__results_progress(weir__results *results);
 const weir_segment_result *weir__segment_at(const weir__results *results, size_t index);
 const weir_target_result *weir__target_at(const weir__results *results, size_t index);
 const weir_rejection *weir__rejection_at(const weir__results *results, uint64_t index);
+const char *weir__target_name_at(const weir__results *results, size_t index);
 const char *weir__note_at(const weir__results *results, size_t index);
 
 #endif

@@ -316,6 +316,11 @@ bool weir_execution_target(const weir_execution *execution, size_t index,
     return found != NULL;
 }
 
+const char *weir_execution_target_name(const weir_execution *execution, size_t index)
+{
+    return weir__target_name_at(&execution->results, index);
+}
+
 const char *weir_execution_note(const weir_execution *execution, size_t index)
 {
     return weir__note_at(&execution->results, index);

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <weir/ranks.h>
 
-enum { NOTE_SIZE = WEIR_MESSAGE_SIZE * 2 / 3 };
-
 static const weir_schema_column *source_of(const weir_schema *schema, const char *name)
 {
     ptrdiff_t at = weir_schema_find(schema, name);
@@ -186,23 +184,6 @@ static weir_status add_column(weir_context *context, weir__table_target *self,
     return WEIR_OK;
 }
 
-/* A note has room for only so much, and a dry run is there to show all of it. */
-static void note_table(weir_context *context, const weir__table_target *self,
-                       const weir_buffer *summary)
-{
-    const char *rest = summary->data, *end = rest + summary->size, *more = "";
-    const char *cut;
-
-    while (self->is_preview && end - rest > NOTE_SIZE &&
-           (cut = strstr(rest + NOTE_SIZE, ", ")) != NULL) {
-        weir_context_note(context, "new table \"%s\"%s: %.*s", self->table, more, (int)(cut - rest),
-                          rest);
-        rest = cut + strlen(", ");
-        more = ", continued";
-    }
-    weir_context_note(context, "new table \"%s\"%s: %s", self->table, more, rest);
-}
-
 weir_status weir__table_design(weir_context *context, weir__table_target *self,
                                const weir_columns *columns)
 {
@@ -233,7 +214,7 @@ weir_status weir__table_design(weir_context *context, weir__table_target *self,
     if (status == WEIR_OK && (summary.failed || create->text.failed))
         status = WEIR_NO_MEMORY;
     if (status == WEIR_OK)
-        note_table(context, self, &summary);
+        weir_context_note(context, "new table \"%s\": %s", self->table, summary.data);
     weir_buffer_free(&summary);
     return status;
 }
