@@ -77,7 +77,30 @@ enum {
     WEIR_STEP_NAMES_COLUMNS = 16,
     /* Its `finish` adds no records, so a rerun need not treat it as a step that keeps state. */
     WEIR_STEP_ONLY_REPORTS = 32,
+    WEIR_STEP_KEYED = 64,  /* it keeps state for each key, on every core: see `key` */
+    WEIR_STEP_HOLDS = 128, /* every record goes to `absorb`, and `process` is not called */
+    /* It has `absorb`, but what becomes of a record does not depend on the others, so a rerun need
+     * not treat it as a step that keeps state. */
+    WEIR_STEP_INDEPENDENT = 256,
 };
+
+/** A held record's position is a number that rises in input order, whatever the threads and routes.
+ *  Positions have gaps, and only their order may show in a result. The bits from this one up are
+ *  the rank. */
+enum { WEIR_POSITION_RANK_SHIFT = 48 };
+
+/** One round of a blocking step's work between its last `absorb` and its first result. */
+typedef struct weir_round {
+    size_t number; /* from 0 */
+    /* The states that `worker_open` made for `process` and `absorb`, in no order. There may be
+     * none. They stay open until all the step's results are written. */
+    void *const *workers;
+    size_t worker_count;
+
+    /* For `plan` to set. If it sets neither, the rounds are over. */
+    bool exchanges; /* first `pack` and `unpack`, if there are several ranks; all must set it */
+    size_t tasks;   /* then `combine`, so many times */
+} weir_round;
 
 typedef struct weir_step_type {
     weir_component about;
@@ -99,7 +122,46 @@ typedef struct weir_step_type {
      *  first rehearsed through the steps, with nothing written or counted, and then this is called.
      *  So across ranks any step may go from `open` to `finish` more than once. */
     weir_status (*compare)(weir_context *context, void *self);
+
+    /** Any thread, with WEIR_STEP_KEYED: a hash that is equal for records with equal keys. Those
+     *  come to `process` in input order, one call at a time, with the same worker state. */
+    uint64_t (*key)(void *self, const weir_record *record);
+
+    /* A blocking step is one that must see all its records before it can give any. It holds them,
+     * with WEIR_STEP_HOLDS or weir_record_hold(), and takes them in with `absorb`. When the input
+     * has ended, `plan` and `combine` merge the workers' states. Then the step either makes new
+     * records with `finish` and `fill`, or has the held ones brought back to `revisit`. */
+
+    /** Any worker: takes the held records of one block, in input order, and copies what it needs.
+     *  Each worker state gets rising positions. It may drop or reject records. The others go to
+     *  `revisit` if there is one, and otherwise count as dropped unless as many results come. */
+    weir_status (*absorb)(weir_context *context, void *self, weir_record **records,
+                          const uint64_t *positions, size_t count);
+    /** After the last record, also if there was none, and again after each round that it asks for.
+     */
+    weir_status (*plan)(weir_context *context, void *self, weir_round *round);
+    /** Each is called for every rank in rising order, this one included. `pack` fills an empty
+     *  message for that rank. What `unpack` gets from it is good until the next meeting. */
+    weir_status (*pack)(weir_context *context, void *self, size_t rank, weir_buffer *message);
+    weir_status (*unpack)(weir_context *context, void *self, size_t rank, weir_buffer message);
+    /** Any worker: one of a round's tasks, such as merging one partition of all the states. */
+    weir_status (*combine)(weir_context *context, void *self, size_t task);
+    /** Any worker, after each `finish`: adds records to that block, as a source's `decode` does. It
+     *  must not call weir_block_reserve(). */
+    weir_status (*fill)(weir_context *context, void *self, weir_block *block);
+    /** Any worker: gets the held records of one block again, with the same positions, and may do
+     *  all that `process` may but hold them. They have waited in a temporary file, so order,
+     *  origins, rejects and counts are as if the step had never held them. */
+    weir_status (*revisit)(weir_context *context, void *self, weir_record **records,
+                           const uint64_t *positions, size_t count);
 } weir_step_type;
+
+/** In a step's `configure`: replaces its type's flags for this use. */
+WEIR_API void weir_step_set_flags(weir_context *context, unsigned flags);
+
+/** In `process`: marks the record for `absorb`. Unless the step is keyed, it must then hold every
+ *  later record too. A step with `revisit` delays all output from that record's block on. */
+WEIR_API void weir_record_hold(weir_record *record);
 
 /** The records of one block that reached a target, in input order. There may be none. A block whose
  *  records have few of a table's many columns comes in several slices, each with its own inputs. */
@@ -161,7 +223,16 @@ typedef struct weir_target_type {
     weir_status (*close)(weir_context *context, void *self, bool keep);
 } weir_target_type;
 
-enum { WEIR_MODULE_VERSION = 3 };
+/* A module's version has six bits for the revision of the interface, and six for the size in words
+ * of each table. New calls go at the end of a table, and are NULL in a module that was built
+ * before them, so only a change of meaning needs a new revision. */
+enum {
+    WEIR_MODULE_REVISION = 4,
+    WEIR_MODULE_VERSION = WEIR_MODULE_REVISION | sizeof(weir_component) / sizeof(void *) << 6 |
+                          sizeof(weir_source_type) / sizeof(void *) << 12 |
+                          sizeof(weir_step_type) / sizeof(void *) << 18 |
+                          sizeof(weir_target_type) / sizeof(void *) << 24
+};
 
 /** What a module offers. Each list ends with NULL, or is NULL. */
 typedef struct weir_module {

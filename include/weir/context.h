@@ -146,6 +146,10 @@ WEIR_API uint64_t weir_context_rejected(const weir_context *context);
 /** Says that a target has put this many more records beyond recall, for a failure to mention. */
 WEIR_API void weir_context_delivered(weir_context *context, uint64_t count);
 
+/** For a target that moves records itself, so that none passes through the steps: counts this many
+ *  as read and written. Unlike the rest, any thread may call, for as long as the call lasts. */
+WEIR_API void weir_context_transferred(weir_context *context, uint64_t count);
+
 /** In a target's `survey`, after its `begin`: see WEIR_MAY_GUESS. */
 WEIR_API void weir_context_guessed_wrong(weir_context *context);
 

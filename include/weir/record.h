@@ -137,6 +137,10 @@ WEIR_API const weir_columns *weir_block_columns(weir_block *block, const weir_na
 WEIR_API weir_record *weir_block_add(weir_block *block, const weir_columns *columns, uint64_t line,
                                      const char *raw, size_t raw_size);
 
+/** For a block whose records come from several files: gives the one that was added last a file of
+ *  its own, as weir_origin has it. */
+WEIR_API weir_status weir_record_set_file(weir_record *record, const char *file);
+
 /** For a source that makes its records in `read`: whether this block has enough of them. */
 WEIR_API bool weir_block_is_full(const weir_block *block);
 

@@ -27,8 +27,9 @@ static weir_status outcome(binding *work, weir_context *context, weir_status sta
 
 static weir_status call_bind(weir_context *context, const weir_step_type *type, weir_schema *schema)
 {
-    if (!(type->flags & WEIR_STEP_NAMES_COLUMNS) &&
-        weir_schema_require_all(context, schema) != WEIR_OK)
+    unsigned flags = context->op->step != NULL ? context->op->step->flags : type->flags;
+
+    if (!(flags & WEIR_STEP_NAMES_COLUMNS) && weir_schema_require_all(context, schema) != WEIR_OK)
         return WEIR_NO_MEMORY;
     if (type->bind != NULL)
         return type->bind(context, context->op->self, schema);

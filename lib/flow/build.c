@@ -28,33 +28,54 @@ static weir_status add_gate(builder *work, weir__step_op *step)
     if (step->gate == NULL)
         return weir_error_no_memory(work->error);
     step->gate->ledger = &flow->common.ledger;
+    step->gate->step = step->position;
     step->gate->index = flow->gate_count++;
     (void)snprintf(step->gate->label, sizeof step->gate->label, "(order %zu)", flow->gate_count);
     return WEIR_OK;
 }
 
+static const char *step_fault(const weir__step_op *step, bool one_worker)
+{
+    const weir_step_type *type = step->plan->type;
+
+    if ((step->flags & WEIR_STEP_SERIAL) && !one_worker)
+        return "takes records one after another, so it has one worker";
+    if ((step->flags & WEIR_STEP_HOLDS) ? type->absorb == NULL : type->process == NULL)
+        return "has no call that takes its records";
+    return (step->flags & WEIR_STEP_KEYED) && type->key == NULL ? "is keyed, but has no key" : NULL;
+}
+
 static weir_status make_step(builder *work, weir__step_op *step)
 {
+    weir__flow *flow = work->flow;
     const weir__step_plan *plan = step->plan;
-    unsigned flags = plan->type->flags;
+    const weir_step_type *type = plan->type;
     bool one_worker = plan->workers == 0 || plan->workers == 1;
 
-    if ((flags & WEIR_STEP_SERIAL) && !one_worker)
-        return weir_node_refuse(plan->use.node, work->error,
-                                "%s takes records one after another, so it has one worker",
-                                plan->type->about.name);
-    step->op.about = &plan->type->about;
-    step->routes = flags & WEIR_STEP_ROUTES;
+    step->op.about = &type->about;
+    step->flags = type->flags;
 
     weir_status status = weir__operator_make(&step->op, work->error);
+    const char *fault = status == WEIR_OK ? step_fault(step, one_worker) : NULL;
+    if (fault != NULL)
+        return weir_node_refuse(plan->use.node, work->error, "%s %s", type->about.name, fault);
     if (status != WEIR_OK || !step->enabled)
         return status;
-    if ((flags & (WEIR_STEP_ORDERED | WEIR_STEP_SERIAL)) && one_worker && work->shuffled)
+
+    bool is_keyed = step->flags & WEIR_STEP_KEYED;
+    if ((step->flags & WEIR__STEP_IN_ORDER) && (one_worker || is_keyed) && work->shuffled)
         status = add_gate(work, step);
-    if (step->routes)
-        work->flow->has_routes = work->shuffled = true;
-    work->flow->has_steps = true;
-    return status;
+    if (is_keyed)
+        step->key_label = weir_pool_format(&flow->pool, "(keys %zu)", step->position);
+    if (type->absorb != NULL || type->plan != NULL || type->finish != NULL)
+        weir__push_pointer(&flow->phased, step);
+    flow->has_steps = true;
+    flow->has_blocking_steps |= type->absorb != NULL;
+    flow->has_routes |= (step->flags & WEIR_STEP_ROUTES) != 0;
+    work->shuffled |= is_keyed || (step->flags & WEIR_STEP_ROUTES);
+    return flow->phased.failed || (is_keyed && step->key_label == NULL)
+               ? weir_error_no_memory(work->error)
+               : status;
 }
 
 static weir_status make_step_or_pipe(builder *work, weir__step_op *step,
@@ -85,6 +106,7 @@ static weir_status make_step_or_pipe(builder *work, weir__step_op *step,
         .plan = plan,
         .section = parent == NULL ? step : parent->section,
         .position = work->position++,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
         .enabled = !plan->disabled && (parent == NULL || parent->enabled),
     };
     step->op.path = above == NULL ? label : weir_pool_format(&flow->pool, "%s/%s", above, label);
@@ -194,6 +216,7 @@ weir_status weir__flow_create(weir__session *session, const weir__flow_plan *pla
         return weir_error_no_memory(error);
     flow->common.session = session;
     flow->common.plan = plan;
+    flow->common.pass = &weir__writing_pass;
     flow->op = (weir__operator){.common = &flow->common, .use = &plan->steps.use, .path = "job"};
     weir__context_init(&flow->context, &flow->op);
     weir__ledger_init(&flow->common.ledger);
@@ -216,6 +239,7 @@ void weir__flow_destroy(weir__flow *flow)
     for (size_t i = 0; i < flow->source_count; i++)
         weir__source_op_unmake(&flow->sources[i]);
     weir__context_free(&flow->context);
+    weir_buffer_free(&flow->phased);
     weir_buffer_free(&flow->common.inputs);
     weir_schema_free(&flow->common.usage.names);
     weir__ledger_free(&flow->common.ledger);

@@ -6,6 +6,7 @@
 #include "flow/operators/source.h"
 #include "flow/operators/target.h"
 #include "flow/order/reorder.h"
+#include "flow/sinks/spool.h"
 
 struct weir__flow {
     weir__common common;
@@ -17,8 +18,10 @@ struct weir__flow {
     weir__step_op steps;
     weir__target_op *targets;
     weir__reorder reorder;
+    weir__spool spool; /* between a survey and its replay */
     size_t source_count, target_count, gate_count;
-    bool has_steps, has_routes;
+    bool has_steps, has_routes, has_blocking_steps;
+    weir_buffer phased; /* an array of the steps that have a phase, in tree order */
 
     struct weir__rereading *rereading; /* NULL until it is asked for */
     bool bound;
@@ -26,7 +29,7 @@ struct weir__flow {
     weir_instance *earlier_pipeline; /* of a survey, kept for its figures */
 };
 
-/** As weir__step_search(), through the job's steps and then each target's. */
+/** As weir__step_op_search(), through the job's steps and then each target's. */
 void *weir__flow_search(const weir__flow *flow, void *(*visit)(weir__step_op *step, void *arg),
                         void *arg);
 

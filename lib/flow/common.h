@@ -9,18 +9,24 @@
 #include "totals.h"
 #include "usage.h"
 
-/** Targets that survey their rows get two passes. */
-typedef enum weir__pass {
-    WEIR__DELIVER,  /* sources to targets */
-    WEIR__SURVEY,   /* sources to surveys; then WEIR__DELIVER */
-    WEIR__SAMPLE,   /* a survey that is cut short if the input is long; then WEIR__GUESS */
-    WEIR__GUESS,    /* sources to surveys and targets; if it is cut short, then WEIR__SURVEY */
-    WEIR__SPOOL,    /* sources to surveys and a temporary file; then WEIR__REPLAY */
-    WEIR__REPLAY,   /* that file to targets */
-    WEIR__REHEARSE, /* across ranks, before any of those: sources to nowhere */
+struct weir__common;
+
+/** A pass is one run of an engine pipeline. This says what becomes of its blocks. */
+typedef struct weir__pass {
+    /* Any worker: hands a block's rows to the targets. NULL if the pass is not for them, and then
+     * nothing in it is counted. */
+    weir_status (*prepare)(weir_instance *self, weir__block *block, struct weir__common *common);
+    /* The consumer: whether to go on with a block. NULL takes all. */
+    bool (*accept)(const weir__block *block, struct weir__common *common);
+    bool writes;  /* the targets write the blocks */
+    bool spools;  /* the blocks wait in the spool for the next pass */
+    bool replays; /* they come from that spool, and not from the sources and steps */
 } weir__pass;
 
-/** While records run, only the last seven change, and each says who may change it. */
+/** The usual pass, from the sources to the targets. */
+extern const weir__pass weir__writing_pass;
+
+/** While records run, only the fields from `ledger` on change, and each says who may change it. */
 typedef struct weir__common {
     weir__session *session;
     const weir__flow_plan *plan;
@@ -29,7 +35,7 @@ typedef struct weir__common {
     weir__usage usage;
     struct weir__team *team; /* NULL unless the input is divided among ranks */
     bool is_echo;            /* it repeats rank 0's flow, only to fill this rank's memory */
-    weir__pass pass;
+    const weir__pass *pass;
     weir_instance *pipeline; /* of that pass */
 
     weir__ledger ledger;
@@ -37,13 +43,7 @@ typedef struct weir__common {
     weir__reject_state rejects;
     weir__tracking tracking;
     uint64_t records_left; /* under a limit; the reader's */
-    uint64_t sampled;      /* the consumer's */
     atomic_bool cut_short; /* any thread may set it, and then no more is read in this pass */
 } weir__common;
-
-static inline bool weir__pass_delivers(weir__pass pass)
-{
-    return pass == WEIR__DELIVER || pass == WEIR__GUESS || pass == WEIR__REPLAY;
-}
 
 #endif

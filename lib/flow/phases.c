@@ -1,9 +1,16 @@
 #include "phases.h"
 
+#include "flow/operators/blocking.h"
 #include "flow/ranks/gathering.h"
 #include "flow/resume/seek.h"
-#include "flow/sinks/write.h"
+
 #include "pipeline.h"
+
+const weir__pass weir__writing_pass = {weir__block_encode, .writes = true};
+static const weir__pass replaying_pass = {weir__block_encode, .writes = true, .replays = true};
+static const weir__pass surveying_pass = {.prepare = weir__block_survey};
+static const weir__pass spooling_pass = {weir__block_survey, .spools = true};
+static const weir__pass rehearsing_pass = {0};
 
 /* The size of all inputs, if all are regular files. */
 static bool measure_inputs(weir__flow *flow, uint64_t *total)
@@ -22,16 +29,20 @@ static bool measure_inputs(weir__flow *flow, uint64_t *total)
     return all_files;
 }
 
-static weir_status run_pass(weir__flow *flow, const weir_source *sources, size_t count,
-                            weir__spool *spool, weir_error *error)
+static weir_status run_engine(weir__flow *flow, const weir_source *sources, size_t count,
+                              weir__sink *sink, weir_error *error)
 {
     weir__common *common = &flow->common;
-    weir__sink sink = {common, flow->targets, &flow->context, spool};
-    weir_target target = weir__sink_target(&sink);
-    weir__progress start = {.surveying = !weir__pass_delivers(common->pass)};
+    weir_target target = weir__sink_target(sink);
+    weir__progress start = {.surveying = !common->pass->writes};
 
     measure_inputs(flow, &start.total);
     weir__totals_start_pass(&common->totals, start);
+    weir__tracking_rewind(&common->tracking);
+    common->records_left = common->plan->settings.limit;
+    for (size_t i = 0; i < flow->source_count; i++)
+        flow->sources[i].read = 0;
+
     weir__session_watch(common->session, common->pipeline);
     weir_status status = weir_run(common->pipeline, sources, count, &target, 1);
     weir__session_watch(common->session, NULL);
@@ -43,30 +54,53 @@ static weir_status run_pass(weir__flow *flow, const weir_source *sources, size_t
                           failure != NULL ? failure->message : weir_status_text(status));
 }
 
-static weir_status run_from_sources(weir__flow *flow, weir__pass pass, weir__spool *spool,
-                                    weir_error *error)
+weir_status weir__flow_run_pass(weir__flow *flow, weir_error *error)
 {
-    weir_source *sources = weir_pool_alloc(&flow->pool, flow->source_count, sizeof *sources);
+    weir__sink sink = {&flow->common, flow->targets, &flow->context, .surveyed = &flow->spool};
+    weir_source replay = weir__spool_source(&flow->spool);
 
-    if (sources == NULL)
+    if (flow->common.pass->replays)
+        return run_engine(flow, &replay, 1, &sink, error);
+
+    weir__step_op **steps = (weir__step_op **)flow->phased.data;
+    size_t phase_count = flow->phased.size / sizeof(weir__step_op *), count = 0;
+    weir__phase *phases = weir_pool_alloc(&flow->pool, phase_count, sizeof *phases);
+    weir_source *sources =
+        weir_pool_alloc(&flow->pool, flow->source_count + phase_count, sizeof *sources);
+    if (phases == NULL || sources == NULL)
         return weir_error_no_memory(error);
-    for (size_t i = 0; i < flow->source_count; i++) {
-        sources[i] = weir__source_op_source(&flow->sources[i]);
-        flow->sources[i].read = 0;
+    for (size_t i = 0; i < flow->source_count; i++)
+        sources[count++] = weir__source_op_source(&flow->sources[i]);
+    for (size_t i = 0; i < phase_count; i++) {
+        phases[i] = (weir__phase){.flow = flow, .sink = &sink, .step = steps[i]};
+        sources[count++] = weir__phase_source(&phases[i]);
     }
-    weir__tracking_rewind(&flow->common.tracking);
-    flow->common.pass = pass;
-    flow->common.records_left = flow->common.plan->settings.limit;
-    return run_pass(flow, sources, flow->source_count, spool, error);
+
+    weir_status status = weir__spool_open(&sink.held, &flow->common) == WEIR_OK
+                             ? run_engine(flow, sources, count, &sink, error)
+                             : weir_error_no_memory(error);
+    weir__spool_close(&sink.held);
+    for (size_t i = 0; i < phase_count; i++)
+        weir__context_free(&phases[i].context);
+    return status;
 }
 
-/* A pipeline runs only once. The caller has put the last one away. */
-static weir_status prepare_pass(weir__flow *flow, weir__pass pass, weir_error *error)
+weir_status weir__flow_prepare_pass(weir__flow *flow, const weir__pass *pass, bool keeps_last,
+                                    weir_error *error)
 {
-    flow->common.pipeline = NULL;
-    flow->common.pass = pass;
-    flow->common.cut_short = false;
-    weir__ledger_clear(&flow->common.ledger);
+    weir__common *common = &flow->common;
+
+    weir_destroy(flow->earlier_pipeline);
+    flow->earlier_pipeline = keeps_last ? common->pipeline : NULL;
+    if (!keeps_last)
+        weir_destroy(common->pipeline);
+    common->pipeline = NULL;
+    common->pass = pass;
+    common->cut_short = false;
+    weir__ledger_clear(&common->ledger);
+    if (pass->replays)
+        common->ledger.kind.gate_count = common->ledger.kind.spare_columns =
+            0; /* it has no steps */
     return weir__pipeline_build(flow, error);
 }
 
@@ -78,21 +112,20 @@ static void *find_uncompared(weir__step_op *step, void *unused)
     return step->enabled && type != NULL && type->compare != NULL && !step->compared ? step : NULL;
 }
 
-/* Across ranks, each step that must know what the others will see has a pass to find out. */
+/* Across ranks, each step that has `compare` gets a pass to learn what the others will see. */
 static weir_status rehearse(weir__flow *flow, weir__step_op *step, weir_error *error)
 {
-    weir_status status = run_from_sources(flow, WEIR__REHEARSE, NULL, error);
     weir_context context;
 
-    if (status != WEIR_OK)
-        return status;
+    flow->common.pass = &rehearsing_pass;
+    weir_status status = weir__flow_run_pass(flow, error);
     step->compared = true;
     weir__context_init(&context, &step->op);
-    status = step->plan->type->compare(&context, step->op.self);
-    if (status != WEIR_OK)
-        return weir__context_outcome(&context, status, error);
-    weir_destroy(flow->common.pipeline);
-    return prepare_pass(flow, WEIR__DELIVER, error);
+    if (status == WEIR_OK)
+        status = weir__context_outcome(&context, step->plan->type->compare(&context, step->op.self),
+                                       error);
+    return status == WEIR_OK ? weir__flow_prepare_pass(flow, &weir__writing_pass, false, error)
+                             : status;
 }
 
 static weir_status begin_target(weir__target_op *target)
@@ -102,145 +135,71 @@ static weir_status begin_target(weir__target_op *target)
     return status == WEIR_OK ? weir__target_op_begin(target) : status;
 }
 
-/* The records come from the spool if it is open, and else from the sources. */
-static weir_status deliver(weir__flow *flow, weir__spool *spool, weir_error *error)
+static weir_status begin_and_write(weir__flow *flow, weir_error *error)
 {
-    weir_source replay = weir__spool_source(spool);
     weir_status status = weir__flow_for_targets(flow, begin_target, error);
 
-    if (status != WEIR_OK)
-        return status;
-    return spool->file != NULL ? run_pass(flow, &replay, 1, NULL, error)
-                               : run_from_sources(flow, WEIR__DELIVER, NULL, error);
+    return status == WEIR_OK ? weir__flow_run_pass(flow, error) : status;
 }
 
-/* Steps must run only once, and a pipe can be read only once. Otherwise reading twice is faster. */
-static bool can_reread(weir__flow *flow)
-{
-    uint64_t total;
-
-    return !flow->has_steps && measure_inputs(flow, &total);
-}
-
-static weir_status deliver_surveyed(weir__flow *flow, weir__spool *spool, weir_error *error)
+weir_status weir__flow_reread(weir__flow *flow, weir_error *error)
 {
     uint64_t surveyed = flow->common.ledger.numbers;
+    weir_status status = weir__flow_prepare_pass(flow, &weir__writing_pass, true, error);
 
-    flow->earlier_pipeline = flow->common.pipeline;
-    weir_status status =
-        prepare_pass(flow, spool->file != NULL ? WEIR__REPLAY : WEIR__DELIVER, error);
     if (status == WEIR_OK)
-        status = deliver(flow, spool, error);
+        status = begin_and_write(flow, error);
     if (status == WEIR_OK && flow->common.ledger.numbers != surveyed)
         return weir_error_set(error, WEIR_FAILED, "the input changed while it was being read");
     return status;
 }
 
-static weir_status survey_and_deliver(weir__flow *flow, weir__spool *spool, weir_error *error)
+static weir_status survey_and_reread(weir__flow *flow, weir_error *error)
 {
-    weir__block_kind *kind = &flow->common.ledger.kind;
-    bool rereads = can_reread(flow);
-    weir_status status = rereads ? WEIR_OK : weir__spool_open(spool, &flow->common.ledger, error);
+    bool is_done = false;
+    weir_status status = weir__flow_guess(flow, &is_done, error);
+
+    if (status != WEIR_OK || is_done)
+        return status;
+    flow->common.pass = &surveying_pass;
+    status = weir__flow_run_pass(flow, error);
+    return status == WEIR_OK ? weir__flow_reread(flow, error) : status;
+}
+
+static weir_status survey_and_replay(weir__flow *flow, weir_error *error)
+{
+    flow->common.pass = &spooling_pass;
+    weir_status status = weir__spool_open(&flow->spool, &flow->common) == WEIR_OK
+                             ? weir__flow_run_pass(flow, error)
+                             : weir_error_no_memory(error);
 
     if (status == WEIR_OK)
-        status = run_from_sources(flow, rereads ? WEIR__SURVEY : WEIR__SPOOL, spool, error);
-    if (status != WEIR_OK)
-        return status;
-    if (!rereads)
-        kind->gate_count = kind->spare_columns = 0; /* a replay has no steps */
-    return deliver_surveyed(flow, spool, error);
-}
-
-/* Nothing may be seen to happen twice if the guess is wrong. */
-static bool may_guess(weir__flow *flow)
-{
-    const weir__flow_plan *plan = flow->common.plan;
-
-    return flow->target_count == 1 && !weir__flow_tracks(flow) &&
-           (flow->targets->needs & WEIR_MAY_GUESS) && flow->common.session->team == NULL &&
-           !plan->settings.rejects && plan->hooks.on_records == NULL && can_reread(flow);
-}
-
-/* What the target notes as it begins is true only once all rows have borne it out, and then stands
- * where it would after a whole survey. */
-static weir_status guess(weir__flow *flow, weir_error *error)
-{
-    weir__common *common = &flow->common;
-
-    flow->earlier_pipeline = common->pipeline;
-    weir_status status = prepare_pass(flow, WEIR__GUESS, error);
-    if (status != WEIR_OK)
-        return status;
-
-    size_t first_note = weir__session_count_notes(common->session);
-    /* A target that cannot begin on a sample might on the whole, and else will fail again. */
-    if (weir__target_op_begin(flow->targets) != WEIR_OK)
-        common->cut_short = true;
-    size_t end_of_notes = weir__session_count_notes(common->session);
-
-    if (!common->cut_short)
-        status = run_from_sources(flow, WEIR__GUESS, NULL, error);
-    if (status == WEIR_OK && !common->cut_short)
-        weir__session_postpone_notes(common->session, first_note, end_of_notes);
-    else
-        weir__session_drop_notes(common->session, first_note, end_of_notes);
+        status = weir__flow_prepare_pass(flow, &replaying_pass, true, error);
+    if (status == WEIR_OK)
+        status = begin_and_write(flow, error);
+    weir__spool_close(&flow->spool);
     return status;
-}
-
-static weir_status start_over(weir__flow *flow, weir_error *error)
-{
-    weir_destroy(flow->earlier_pipeline);
-    weir_destroy(flow->common.pipeline);
-    flow->earlier_pipeline = NULL;
-
-    weir_status status = prepare_pass(flow, WEIR__SURVEY, error);
-    return status == WEIR_OK ? weir__flow_for_targets(flow, weir__target_op_start_over, error)
-                             : status;
-}
-
-/* The first rows of a long input nearly always say all that a survey would, and then one pass will
- * do. Every row is surveyed all the same, so the outcome is always that of a whole survey. */
-static weir_status sample_and_deliver(weir__flow *flow, weir__spool *spool, weir_error *error)
-{
-    weir__common *common = &flow->common;
-    weir_status status = run_from_sources(flow, WEIR__SAMPLE, NULL, error);
-    weir_error fault;
-
-    if (status != WEIR_OK)
-        return status;
-    if (!common->cut_short)
-        return deliver_surveyed(flow, spool, error);
-    status = guess(flow, &fault);
-    if (!common->cut_short)
-        return status == WEIR_OK ? WEIR_OK : weir_error_set(error, status, "%s", fault.message);
-    status = weir__session_check(common->session, error);
-    if (status == WEIR_OK)
-        status = start_over(flow, error);
-    return status == WEIR_OK ? survey_and_deliver(flow, spool, error) : status;
-}
-
-static bool needs_survey(const weir__flow *flow)
-{
-    for (size_t i = 0; i < flow->target_count; i++)
-        if (flow->targets[i].needs & WEIR_NEEDS_SURVEY)
-            return true;
-    return false;
 }
 
 weir_status weir__flow_run_passes(weir__flow *flow, weir_error *error)
 {
-    weir__spool spool = {0};
     weir_status status = WEIR_OK;
     weir__step_op *step;
+    bool surveys = false;
+    uint64_t total;
 
     while (status == WEIR_OK && flow->common.team != NULL &&
            (step = weir__flow_search(flow, find_uncompared, NULL)) != NULL)
         status = rehearse(flow, step, error);
+    for (size_t i = 0; i < flow->target_count; i++)
+        surveys |= (flow->targets[i].needs & WEIR_NEEDS_SURVEY) != 0;
+
+    /* Steps must run only once, and a pipe can be read only once. Else reading twice is faster. */
+    bool can_reread = !flow->has_steps && measure_inputs(flow, &total);
     if (status == WEIR_OK)
-        status = !needs_survey(flow) ? deliver(flow, &spool, error)
-                 : may_guess(flow)   ? sample_and_deliver(flow, &spool, error)
-                                     : survey_and_deliver(flow, &spool, error);
-    weir__spool_close(&spool);
+        status = !surveys     ? begin_and_write(flow, error)
+                 : can_reread ? survey_and_reread(flow, error)
+                              : survey_and_replay(flow, error);
     weir__flow_count_skipped(flow);
     return status;
 }

@@ -1,6 +1,7 @@
 /* Describing a flow to the engine, and finding its steps in the pipeline that comes back. */
 #include "pipeline.h"
 
+#include "flow/operators/blocking.h"
 #include "flow/operators/step_segment.h"
 #include "flow/order/collect.h"
 
@@ -20,13 +21,15 @@ static bool describe_step(weir__flow *flow, weir__step_op *step, weir_segment *s
     if (segment->handler != NULL)
         return true;
 
-    weir_segment *children = take_segments(flow, 2 * step->plan->step_count);
+    weir_segment *children = take_segments(flow, 3 * step->plan->step_count);
     if (children == NULL)
         return false;
     for (size_t i = 0; i < step->plan->step_count; i++) {
         weir__step_op *child = &step->children[i];
         if (child->gate != NULL)
             children[count++] = weir__gate_segment(child->gate);
+        if (child->key_label != NULL)
+            children[count++] = weir__key_segment(child);
         if (!describe_step(flow, child, &children[count++]))
             return false;
     }
@@ -49,30 +52,37 @@ static bool describe_target(weir__flow *flow, weir__target_op *target, weir_segm
     return true;
 }
 
+static bool fans_out(const weir__flow_plan *plan)
+{
+    return plan->target_count > 1 || plan->targets[0].allow.test != NULL;
+}
+
 static bool describe_flow(weir__flow *flow, weir_segment *root)
 {
     const weir__flow_plan *plan = flow->common.plan;
-    weir_segment *children = take_segments(flow, plan->target_count + 3);
+    weir_segment *children = take_segments(flow, plan->target_count + 4);
     size_t count = 0;
 
     if (children == NULL)
         return false;
-    if (flow->common.pass != WEIR__REPLAY) {
+    if (!flow->common.pass->replays) {
         if (plan->steps.step_count > 0 && !describe_step(flow, &flow->steps, &children[count++]))
             return false;
-        if (plan->target_count > 1 || plan->targets[0].allow.test != NULL)
+        if (fans_out(plan))
             children[count++] = weir__fan_out_segment(flow->targets);
         for (size_t i = 0; i < plan->target_count; i++)
             if (!describe_target(flow, &flow->targets[i], &children[count++]))
                 return false;
     }
     children[count++] = weir__reorder_segment(&flow->reorder, flow->targets);
+    if (flow->has_blocking_steps && !flow->common.pass->replays)
+        children[count++] = weir__absorb_segment(flow);
 
     *root = (weir_segment){.label = "(job)",
                            .children = children,
                            .child_count = count,
                            .batch_size = plan->steps.batch_size};
-    for (size_t i = 0; i < plan->source_count && flow->common.pass != WEIR__REPLAY; i++)
+    for (size_t i = 0; i < plan->source_count && !flow->common.pass->replays; i++)
         if (flow->sources[i].has_pipe || flow->sources[i].op.pauses)
             root->linger_ms = PIPE_LINGER_MS;
     return true;
@@ -88,21 +98,22 @@ static void find_step(weir__step_op *step, weir_instance *instance)
         weir__step_op *child = &step->children[i];
         if (child->gate != NULL)
             ledger->gates[child->gate->index] = weir_child(instance, at++);
+        at += child->key_label != NULL;
         find_step(child, weir_child(instance, at++));
     }
 }
 
 static void find_steps(weir__flow *flow)
 {
-    size_t target_count = flow->target_count;
-    size_t first_target = weir_child_count(flow->common.pipeline) - 1 - target_count;
+    weir_instance *root = flow->common.pipeline;
+    size_t at = 0;
 
     if (flow->common.plan->steps.step_count > 0)
-        find_step(&flow->steps, weir_child(flow->common.pipeline, 0));
-    for (size_t i = 0; i < target_count; i++)
+        find_step(&flow->steps, weir_child(root, at++));
+    at += fans_out(flow->common.plan);
+    for (size_t i = 0; i < flow->target_count; i++)
         if (flow->targets[i].plan->step_count > 0)
-            find_step(&flow->targets[i].steps,
-                      weir_child(weir_child(flow->common.pipeline, first_target + i), 0));
+            find_step(&flow->targets[i].steps, weir_child(weir_child(root, at + i), 0));
 }
 
 /* The window holds what the workers, the source and the consumer are each busy with, and as much
@@ -145,10 +156,11 @@ weir_status weir__pipeline_build(weir__flow *flow, weir_error *error)
     flow->common.pipeline = weir_init(&root, &options, &fault);
     if (flow->common.pipeline == NULL)
         return weir_error_set(error, fault.status, "%s", fault.message);
-    if (flow->common.pass != WEIR__REPLAY)
+    if (!flow->common.pass->replays)
         find_steps(flow);
-    flow->common.ledger.reorder =
-        weir_child(flow->common.pipeline, weir_child_count(flow->common.pipeline) - 1);
+    size_t last = weir_child_count(flow->common.pipeline) - 1;
+    flow->common.ledger.reorder = weir_child(
+        flow->common.pipeline, last - (flow->has_blocking_steps && !flow->common.pass->replays));
     size_window(flow);
     return WEIR_OK;
 }

@@ -7,6 +7,7 @@ void weir__totals_start_pass(weir__totals *totals, weir__progress start)
 {
     pthread_mutex_lock(&totals->lock);
     totals->progress = start;
+    totals->absorbed = 0;
     pthread_mutex_unlock(&totals->lock);
 }
 
@@ -38,6 +39,13 @@ void weir__totals_add_delivered(weir__totals *totals, uint64_t count)
     pthread_mutex_lock(&totals->lock);
     totals->delivered += count;
     pthread_mutex_unlock(&totals->lock);
+}
+
+void weir__totals_settle_absorbed(weir__totals *totals)
+{
+    weir_job_counts lost = {.dropped = totals->absorbed}, extra = {.created = -totals->absorbed};
+
+    weir__totals_add(totals, totals->absorbed <= INT64_MAX ? lost : extra, 0);
 }
 
 void weir__tallies_clear(weir__tallies *tallies)

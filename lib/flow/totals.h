@@ -23,7 +23,10 @@ void weir__tallies_clear(weir__tallies *tallies);
 typedef struct weir__totals {
     pthread_mutex_t lock; /* guards the next two, and each target's tallies */
     weir__progress progress;
-    uint64_t delivered;         /* see weir_context_delivered() */
+    uint64_t delivered; /* see weir_context_delivered() */
+    /* Records that blocking steps have absorbed, less those given back. It may wrap, and only the
+     * consumer changes it while records run. */
+    uint64_t absorbed;
     atomic_bool lost_statistic; /* for want of memory, which must fail the flow */
 } weir__totals;
 
@@ -33,6 +36,10 @@ weir__progress weir__totals_progress(weir__totals *totals);
 /** Sums wrap, so adding a count's negative takes it back. */
 void weir__totals_add(weir__totals *totals, weir_job_counts counts, uint64_t consumed);
 void weir__totals_add_delivered(weir__totals *totals, uint64_t count);
+
+/** At the end: counts absorbed records that never came back as dropped, and extra ones as created.
+ */
+void weir__totals_settle_absorbed(weir__totals *totals);
 
 /** `name` must last as long as the flow. */
 void weir__totals_tally(weir__totals *totals, weir__tallies *tallies, const char *name,

@@ -66,7 +66,7 @@ static weir_status open_file(const char *path, const char *name, void **handle, 
                               dlerror());
 
     const weir_module *module = dlsym(*handle, "weir_module_entry");
-    if (module != NULL && module->version == WEIR_MODULE_VERSION)
+    if (module != NULL && weir__module_revision(module->version) == WEIR_MODULE_REVISION)
         return WEIR_OK;
     if (module == NULL)
         weir_error_set(error, WEIR_INVALID, "%s is not a weir module: it has no WEIR_MODULE()",
@@ -76,7 +76,7 @@ static weir_status open_file(const char *path, const char *name, void **handle, 
             error, WEIR_INVALID,
             "the module \"%s\" (%s) was built for interface version %u, and this weir has "
             "version %d; build it again",
-            name, path, module->version, WEIR_MODULE_VERSION);
+            name, path, weir__module_revision(module->version), WEIR_MODULE_REVISION);
     dlclose(*handle);
     return WEIR_INVALID;
 }

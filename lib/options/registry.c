@@ -39,13 +39,65 @@ const weir_component *weir__module_component(const weir_module *module, weir_rol
     return module->targets != NULL ? (const weir_component *)module->targets[index] : NULL;
 }
 
+/* See WEIR_MODULE_VERSION. */
+enum { FIELD_BITS = 6, REVISION = 0, ABOUT_SIZE, FIRST_TABLE_SIZE };
+
+static unsigned field_of(unsigned version, unsigned field)
+{
+    return version >> field * FIELD_BITS & ((1U << FIELD_BITS) - 1);
+}
+
+_Static_assert(sizeof(weir_step_type) < sizeof(void *) << FIELD_BITS &&
+                   sizeof(weir_target_type) < sizeof(void *) << FIELD_BITS,
+               "a table's size must fit in a module's version");
+
+unsigned weir__module_revision(unsigned version)
+{
+    return field_of(version, REVISION);
+}
+
+/* Returns false if something that is set does not fit. */
+static bool copy_fields(char *to, size_t room, const char *from, size_t size)
+{
+    memcpy(to, from, size < room ? size : room);
+    for (size_t at = room; at < size; at++)
+        if (from[at] != 0)
+            return false;
+    return true;
+}
+
+weir_status weir__entry_resize(weir__entry *entry, weir_pool *pool, weir_error *error)
+{
+    unsigned table = FIRST_TABLE_SIZE + entry->role;
+    size_t head = field_of(entry->version, ABOUT_SIZE) * sizeof(void *),
+           size = field_of(entry->version, table) * sizeof(void *),
+           own_head = sizeof(weir_component),
+           own_size = field_of(WEIR_MODULE_VERSION, table) * sizeof(void *);
+
+    if (entry->version == 0 || (head == own_head && size == own_size))
+        return WEIR_OK;
+
+    const char *from = (const char *)entry->about;
+    char *copy = weir_pool_alloc(pool, 1, own_size);
+    if (copy == NULL)
+        return weir_error_no_memory(error);
+    if (size < head || !copy_fields(copy, own_head, from, head) ||
+        !copy_fields(copy + own_head, own_size - own_head, from + head, size - head))
+        return weir_error_set(error, WEIR_INVALID, "the %s \"%s\" needs a newer weir",
+                              weir_role_name(entry->role), entry->about->name);
+    entry->about = (const weir_component *)copy;
+    return WEIR_OK;
+}
+
 static bool walk_module(const weir_module *module, void *arg)
 {
     const walk *way = arg;
     const weir_component *about;
 
     for (size_t i = 0; (about = weir__module_component(module, way->role, i)) != NULL; i++)
-        if (!way->visit(&(weir__entry){.role = way->role, .about = about}, way->arg))
+        if (!way->visit(
+                &(weir__entry){.role = way->role, .about = about, .version = module->version},
+                way->arg))
             return false;
     return true;
 }

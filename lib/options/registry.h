@@ -3,11 +3,13 @@
 #define WEIR_OPTIONS_REGISTRY_H
 
 #include <weir/module.h>
+#include <weir/pool.h>
 
 typedef struct weir__entry {
     weir_role role;
     const weir_component *about; /* the first member of that role's type */
     void *arg;
+    unsigned version; /* of its module, which gives the sizes of its table; 0 for this weir's */
     bool is_ours; /* from weir__registry_find(): built in, or from a module that comes with weir */
 } weir__entry;
 
@@ -29,6 +31,13 @@ weir_status weir__registry_find(const weir__registry *registry, weir_role role, 
 /** Visits every entry of a role until `visit` returns false. It loads every module that it can. */
 void weir__registry_each(const weir__registry *registry, weir_role role,
                          bool (*visit)(const weir__entry *entry, void *arg), void *arg);
+
+/** The revision of the interface in a module's version. */
+unsigned weir__module_revision(unsigned version);
+
+/** Makes `about` lead to a table of this weir's size, in `pool` if the module's was another. It
+ *  refuses a table that uses calls which this weir does not have. */
+weir_status weir__entry_resize(weir__entry *entry, weir_pool *pool, weir_error *error);
 
 /** What a module offers in a role, or NULL just past the last. */
 const weir_component *weir__module_component(const weir_module *module, weir_role role,

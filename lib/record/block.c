@@ -30,6 +30,7 @@ void weir__block_destroy(weir__block *block)
     }
     weir_buffer_free(&block->added);
     weir_buffer_free(&block->hashes);
+    weir_buffer_free(&block->files);
     weir__arena_free(&block->arena);
     free(block->public.data);
     free(block);
@@ -64,13 +65,16 @@ void weir__block_reset(weir__block *block)
     }
     empty_buffer(&block->added);
     empty_buffer(&block->hashes);
+    empty_buffer(&block->files);
     block->start = (weir__block_start){0};
     block->is_decoded = false;
     block->lost_value = false;
     weir__arena_reset(&block->arena);
     block->first = block->last = NULL;
-    block->refused_late = 0;
-    block->from_step = block->filled = block->marked_again = false;
+    block->refused_late = block->first_number = 0;
+    atomic_store_explicit(&block->copies, 0, memory_order_relaxed);
+    block->source_count = NULL;
+    block->from_step = block->gives_back = block->filled = block->marked_again = false;
 }
 
 size_t weir__block_overhead(const weir__block *block)
@@ -175,6 +179,19 @@ weir_record *weir_block_add(weir_block *block, const weir_columns *columns, uint
         atomic_store_explicit(&whole->last->next, record, memory_order_relaxed);
     whole->last = record;
     return &record->public;
+}
+
+weir_status weir_record_set_file(weir_record *record, const char *file)
+{
+    const weir__record *whole = weir__record_of(record);
+    weir_buffer *files = &whole->block->files;
+
+    while (files->size / sizeof file <= whole->index && !files->failed)
+        weir__push_pointer(files, NULL);
+    if (files->failed)
+        return WEIR_NO_MEMORY;
+    ((const char **)files->data)[whole->index] = file;
+    return WEIR_OK;
 }
 
 bool weir_block_is_full(const weir_block *block)

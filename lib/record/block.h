@@ -19,7 +19,11 @@ typedef enum weir__mark {
     WEIR__DROPPED,
     WEIR__REJECTED, /* for `cause` */
     WEIR__RETRACTED,
-    WEIR__SKIPPED, /* an earlier run has loaded it */
+    WEIR__SKIPPED,  /* an earlier run has loaded it */
+    WEIR__ABSORBED, /* by a blocking step, whose results stand in for it */
+    /* These two only end its way in this phase. */
+    WEIR__HELD,   /* by the step `holder` */
+    WEIR__PAUSED, /* at the gate `holder`, behind records that an earlier step holds */
 } weir__mark;
 
 enum {
@@ -39,12 +43,17 @@ typedef struct weir__record {
     weir_record public;
     struct weir__block *block; /* NULL in a kept copy */
     _Atomic(struct weir__record *) next;
-    /* During one call into a step: a fresh copy's forebear, and that one's latest copy. */
-    struct weir__record *kin;
+    union {
+        /* During one call into a step: a fresh copy's forebear, and that one's latest copy. */
+        struct weir__record *kin;
+        uint64_t position; /* of a held record; 0 until it is absorbed */
+    };
     union {
         const struct weir__destination *destination;
         const weir__reject_cause *cause;
         size_t target;
+        void *holder;
+        uint64_t key; /* on its way into a keyed step */
     };
     const char *raw;
     uint64_t line;
@@ -83,6 +92,8 @@ typedef struct weir__block_start {
     uint64_t before; /* records of that input; until the block is written, perhaps fewer */
 } weir__block_start;
 
+#define WEIR__NO_STEP SIZE_MAX
+
 /** What all blocks of a flow have in common. */
 typedef struct weir__block_kind {
     weir__catalog *catalog;
@@ -99,8 +110,11 @@ typedef struct weir__block {
     weir__record *first, *last; /* `last` only while the block is being filled */
     weir_buffer added;          /* the records that weir_block_add() made, as an array */
     uint64_t *source_count;     /* gets the number read, if they come straight from a source */
-    bool from_step;             /* those count as created, not as read */
-    uint64_t first_number;
+    bool from_step;             /* those count as created, not as read, */
+    bool gives_back;            /* unless they stand in for records that the step absorbed */
+    uint64_t first_number;      /* 0 until the ledger knows it */
+    atomic_size_t copies;
+    weir_buffer files;      /* of the first added records, where weir_record_set_file() gave one */
     bool is_decoded;        /* by the reader */
     atomic_bool lost_value; /* memory ran out in weir_record_get(), which cannot say so */
     weir__block_start start;
@@ -114,9 +128,16 @@ typedef struct weir__block {
     atomic_size_t weighed; /* what its arena had taken when its growth was last allowed */
     weir__gate_count *gates;
 
+    /* For blocking steps, which are known here by their places in tree order. */
+    atomic_bool has_held;
+    atomic_size_t first_waiter; /* the first step that will revisit one of its records, */
+    size_t barrier;             /* or one of an earlier block's; either may be WEIR__NO_STEP */
+    uint64_t first_position;
+
     /* The sink's. */
     weir__target_batch *batches;
     weir_job_counts counts;
+    uint64_t absorbed; /* less those given back; it may wrap */
     const weir__record *first_refused;
     uint64_t refusals;     /* records that are marked as rejected, and not yet reported */
     uint64_t refused_late; /* of counts.written, those since rejected through a kept copy */

@@ -11,6 +11,8 @@ typedef struct packer {
     const weir_block *block;
     const weir_columns *columns; /* of the last record that had its values stored */
     size_t offset;               /* where the last reference into the input began */
+    uintptr_t holder;            /* of the last held record */
+    uint64_t position;
 } packer;
 
 static void put_number(packer *packer, uint64_t number)
@@ -74,11 +76,11 @@ static void put_value(packer *packer, const weir_value *value)
 
 static void put_record(packer *packer, const weir__record *record)
 {
-    bool shows_values =
-        record->mark == WEIR__ARRIVED || (record->mark == WEIR__REJECTED && record->raw == NULL);
+    bool shows_values = record->mark == WEIR__ARRIVED || record->mark >= WEIR__HELD ||
+                        (record->mark == WEIR__REJECTED && record->raw == NULL);
     const weir_columns *columns = shows_values ? record->public.columns : weir__no_columns;
 
-    put_number(packer, (uint64_t)record->flags << 3 | record->mark);
+    put_number(packer, (uint64_t)record->flags << 4 | record->mark);
     if (record->flags & WEIR__INPUT) {
         put_signed(packer, (int64_t)(record->line - packer->block->line));
         put_bytes(packer, record->raw, record->raw_size);
@@ -88,6 +90,12 @@ static void put_record(packer *packer, const weir__record *record)
         put_value(packer, &record->public.values[i]);
     if (record->mark == WEIR__ARRIVED) {
         put_number(packer, record->target);
+    } else if (record->mark >= WEIR__HELD) {
+        /* Neighbours mostly have the same holder, and positions that follow each other. */
+        put_signed(packer, (int64_t)((uintptr_t)record->holder - packer->holder));
+        put_signed(packer, (int64_t)(record->position - packer->position));
+        packer->holder = (uintptr_t)record->holder;
+        packer->position = record->position;
     } else if (record->mark == WEIR__REJECTED) {
         size_t size = sizeof *record->cause + strlen(record->cause->reason) + 1;
         put_number(packer, size);
@@ -95,11 +103,20 @@ static void put_record(packer *packer, const weir__record *record)
     }
 }
 
+static void put_array(packer *packer, const weir_buffer *array)
+{
+    put_number(packer, array->size);
+    if (array->size > 0)
+        weir_buffer_append(packer->out, array->data, array->size);
+}
+
 void weir__block_pack(const weir__block *block, weir_buffer *packed)
 {
     packer packer = {.out = packed, .block = &block->public};
 
     put_number(&packer, block->public.line);
+    put_array(&packer, &block->hashes);
+    put_array(&packer, &block->files);
     for (const weir__record *record = block->first; record != NULL;
          record = weir__record_next(record))
         put_record(&packer, record);
@@ -112,6 +129,8 @@ typedef struct unpacker {
     weir__block *block;
     const weir_columns *columns;
     size_t offset;
+    uintptr_t holder;
+    uint64_t position;
 } unpacker;
 
 static uint64_t take_number(unpacker *unpacker)
@@ -205,16 +224,20 @@ static weir__record *take_origin(unpacker *unpacker, bool is_input)
 static weir_status take_record(unpacker *unpacker)
 {
     uint64_t state = take_number(unpacker);
-    weir__record *record = take_origin(unpacker, (state >> 3) & WEIR__INPUT);
+    weir__record *record = take_origin(unpacker, (state >> 4) & WEIR__INPUT);
 
     if (record == NULL)
         return WEIR_NO_MEMORY;
-    record->mark = state & 7;
-    record->flags = (uint8_t)(state >> 3);
+    record->mark = state & 0xf;
+    record->flags = (uint8_t)(state >> 4);
     for (size_t i = 0; i < record->public.columns->count; i++)
         record->public.values[i] = take_value(unpacker);
     if (record->mark == WEIR__ARRIVED) {
         record->target = take_number(unpacker);
+    } else if (record->mark >= WEIR__HELD) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        record->holder = (void *)(unpacker->holder += (uintptr_t)take_signed(unpacker));
+        record->position = unpacker->position += (uint64_t)take_signed(unpacker);
     } else if (record->mark == WEIR__REJECTED) {
         size_t size = take_number(unpacker);
         void *aligned = weir_block_alloc(&unpacker->block->public, size);
@@ -226,12 +249,24 @@ static weir_status take_record(unpacker *unpacker)
     return WEIR_OK;
 }
 
+static bool take_array(unpacker *unpacker, weir_buffer *array)
+{
+    size_t size = take_number(unpacker);
+
+    if (size > 0)
+        weir_buffer_append(array, unpacker->at, size);
+    unpacker->at += size;
+    return !array->failed;
+}
+
 weir_status weir__block_unpack(weir__block *block)
 {
     unpacker unpacker = {.at = block->public.note, .block = block};
     weir_status status = WEIR_OK;
 
     block->public.line = take_number(&unpacker);
+    if (!take_array(&unpacker, &block->hashes) || !take_array(&unpacker, &block->files))
+        return WEIR_NO_MEMORY;
     while (unpacker.at < block->public.data + block->public.size && status == WEIR_OK)
         status = take_record(&unpacker);
     return status;

@@ -13,7 +13,10 @@ weir_origin weir_record_origin(const weir_record *record)
 
     if (block == NULL)
         return ((const weir__kept_record *)record)->origin;
-    return (weir_origin){.file = block->public.file,
+
+    const char *const *files = (const char *const *)block->files.data;
+    const char *own = whole->index < block->files.size / sizeof *files ? files[whole->index] : NULL;
+    return (weir_origin){.file = own != NULL ? own : block->public.file,
                          .line = whole->line,
                          .number = block->first_number + whole->index,
                          .raw = whole->raw,
@@ -229,6 +232,7 @@ weir__record *weir__record_clone(const weir__record *record, weir__record *after
                            .hops = record->hops,
                            .gates_passed = record->gates_passed};
     memcpy(copy->public.values, record->public.values, count * sizeof(weir_value));
+    atomic_fetch_add_explicit(&record->block->copies, 1, memory_order_relaxed);
     /* Release pairs with the acquire in weir__record_next(). */
     atomic_store_explicit(&after->next, copy, memory_order_release);
     return copy;
@@ -257,6 +261,11 @@ size_t weir__list_onward(weir_record *const *records, size_t count, weir_buffer 
 void weir_record_drop(weir_record *record)
 {
     weir__record_end(weir__record_of(record), WEIR__DROPPED);
+}
+
+void weir_record_hold(weir_record *record)
+{
+    weir__record_end(weir__record_of(record), WEIR__HELD);
 }
 
 void weir_record_retract(weir_record *record)

@@ -126,18 +126,17 @@ static void fail_unless_ok(const weir_context *context, weir_status status)
 }
 
 /* A source that is read more than once counts only the last time. A count cannot be taken back, so
- * one that comes during a guess ends the guess. */
+ * it ends a pass that might be. */
 static bool is_counted(weir_context *context)
 {
     const weir__common *common = context->op->common;
-    weir__pass pass = common->pass;
 
-    if (pass == WEIR__REHEARSE || common->is_echo)
+    if (common->pass->prepare == NULL || common->tracking.scanned != NULL || common->is_echo)
         return false;
     if (context->op->source == NULL)
         return true;
     weir_context_guessed_wrong(context);
-    return pass != WEIR__SURVEY && pass != WEIR__SAMPLE && pass != WEIR__GUESS;
+    return common->pass->spools || (common->pass->writes && !common->cut_short);
 }
 
 void weir_context_count(weir_context *context, const char *name, int64_t amount)
@@ -174,12 +173,11 @@ void weir_context_delivered(weir_context *context, uint64_t count)
     weir__totals_add_delivered(&context->op->common->totals, count);
 }
 
-void weir_context_guessed_wrong(weir_context *context)
+void weir_context_transferred(weir_context *context, uint64_t count)
 {
-    weir__common *common = context->op->common;
-
-    if (common->pass == WEIR__GUESS)
-        common->cut_short = true;
+    weir__totals_add(&context->op->common->totals,
+                     (weir_job_counts){.read = count, .written = count}, 0);
+    weir_context_tally(context, "written", count);
 }
 
 void weir_context_note(weir_context *context, const char *format, ...)

@@ -84,6 +84,7 @@ void weir__context_free(weir_context *context)
         context->op->about->worker_close(context->op->self, context->worker);
     weir_pool_free(&context->pool);
     weir_buffer_free(&context->records);
+    weir_buffer_free(&context->positions);
 }
 
 weir_status weir__context_outcome(weir_context *context, weir_status status, weir_error *error)

@@ -26,12 +26,13 @@ struct weir_context {
     void *worker;
     bool has_worker;
     bool processing;                        /* in a step's `process` */
+    bool revisiting;                        /* in a step's `revisit` */
     bool consuming;                         /* in a target's `write` or `finish` */
     bool eventful;                          /* a record of the batch in hand was copied or sent */
     const weir_record *overgrown;           /* one that max_memory did not let the step copy */
     struct weir__destination *destinations; /* that records were sent to, in `pool` */
     weir_pool pool;
-    weir_buffer records; /* room for listing records */
+    weir_buffer records, positions; /* room for listing records */
     weir_error error;
 };
 
@@ -48,6 +49,13 @@ void weir__context_init(weir_context *context, weir__operator *op);
 /** Runs the operator's `worker_open`, unless this context has done so. */
 weir_status weir__context_open_worker(weir_context *context);
 void weir__context_free(weir_context *context);
+
+/** Adds a held record to the context's lists. */
+static inline void weir__context_list(weir_context *context, const weir__record *record)
+{
+    weir__push_pointer(&context->records, record);
+    weir_buffer_append(&context->positions, &record->position, sizeof record->position);
+}
 
 /** Returns `status`. If that is a failure, `error` gets the message that goes with it. */
 weir_status weir__context_outcome(weir_context *context, weir_status status, weir_error *error);

@@ -247,7 +247,7 @@ static weir_status read_block(weir_instance *self, bool *ended, void *arg)
     if (*ended)
         return WEIR_OK;
 
-    weir_status status = weir__ledger_admit_with_room(&common->ledger, self, &block);
+    weir_status status = weir__ledger_admit(&common->ledger, self, &block);
     if (status != WEIR_OK)
         return status;
 

@@ -27,6 +27,7 @@ static void *unmake_step(weir__step_op *step, void *unused)
 {
     (void)unused;
     weir__operator_unmake(&step->op);
+    weir_buffer_free(&step->workers);
     if (step->gate != NULL)
         weir_buffer_free(&step->gate->records);
     return NULL;
@@ -47,5 +48,26 @@ bool weir_step_is_parallel(const weir_context *context)
 void weir_context_forgo_routes(weir_context *context)
 {
     if (context->op->step != NULL)
-        context->op->step->routes = false;
+        context->op->step->flags &= ~(unsigned)WEIR_STEP_ROUTES;
+}
+
+void weir_step_set_flags(weir_context *context, unsigned flags)
+{
+    if (context->op->step != NULL)
+        context->op->step->flags = flags;
+}
+
+weir_status weir__step_op_open_worker(weir_context *context)
+{
+    weir__step_op *step = context->op->step;
+    bool was_open = context->has_worker;
+    weir_status status = weir__context_open_worker(context);
+
+    if (was_open || !context->has_worker)
+        return status;
+    pthread_mutex_lock(&step->lock);
+    weir__push_pointer(&step->workers, context->worker);
+    status = step->workers.failed ? WEIR_NO_MEMORY : WEIR_OK;
+    pthread_mutex_unlock(&step->lock);
+    return status;
 }

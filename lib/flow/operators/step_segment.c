@@ -3,7 +3,8 @@
 #include "flow/order/routing.h"
 #include "worker.h"
 
-#include <inttypes.h>
+/* A keyed step splits each batch among its partitions, and each piece should be worth a call. */
+enum { PARTITIONS = 32, KEYED_BATCH_SIZE = 2048 };
 
 static weir_status open_worker(weir_instance *self, void **state, void *arg)
 {
@@ -26,10 +27,10 @@ static weir_status pass_gates(const weir__step_op *step, weir_instance *self, we
 
 /* The common case of weir__route_records(): no copies and no routes, so the batch moves on in
  * place. */
-static weir_status forward(weir__ledger *ledger, weir_instance *self, weir_record **records,
+static weir_status forward(weir_context *context, weir_instance *self, weir_record **records,
                            size_t count)
 {
-    weir__passage ended = weir__passage_to_end(ledger, self);
+    weir__passage ended = weir__passage_to_end(&context->op->common->ledger, self);
     size_t kept = 0;
 
     for (size_t i = 0; i < count; i++) {
@@ -37,7 +38,7 @@ static weir_status forward(weir__ledger *ledger, weir_instance *self, weir_recor
         if (record->mark == WEIR__ONWARD)
             records[kept++] = records[i];
         else
-            weir__passage_add(&ended, record);
+            weir__end_way(context, &ended, record);
     }
 
     weir_status status = weir__passage_report(&ended);
@@ -48,25 +49,47 @@ static weir_status process(weir_instance *self, void *items, size_t count, void 
 {
     weir__step_op *step = arg;
     weir_context *context = &((weir__worker_contexts *)weir_worker_state(self))->contexts[0];
-    weir_status status = pass_gates(step, self, items, count);
+    weir_record **records = items;
+    bool holds = step->flags & WEIR_STEP_HOLDS;
+    weir_status status = pass_gates(step, self, records, count);
 
-    if (status == WEIR_OK)
-        status = weir__context_open_worker(context);
     context->processing = true;
     context->eventful = false;
-    if (status == WEIR_OK)
-        status = step->plan->type->process(context, step->op.self, items, count);
-    /* The step saw only a NULL, and cannot have named the cause. */
-    if (context->overgrown != NULL)
-        status = weir_record_fail(context, context->overgrown,
-                                  "copies of records need more than %" PRIu64
-                                  " bytes of memory; raise max_memory",
-                                  weir_context_settings(context)->max_memory);
-    if (status == WEIR_OK)
-        status = context->eventful ? weir__route_records(context, self, items, count)
-                                   : forward(&step->op.common->ledger, self, items, count);
+    for (size_t i = 0; holds && i < count; i++)
+        weir__record_of(records[i])->mark = WEIR__HELD;
+    if (status == WEIR_OK && !holds)
+        status = weir__step_op_open_worker(context);
+    if (status == WEIR_OK && !holds)
+        status = step->plan->type->process(context, step->op.self, records, count);
+    if (context->eventful)
+        status = weir__route_records(context, self, records, count, status);
+    else if (status == WEIR_OK)
+        status = forward(context, self, records, count);
     context->processing = false;
     return weir__context_check(context, self, status);
+}
+
+/* The engine asks for keys on one thread, so they are hashed beforehand on all. */
+static weir_status hash_keys(weir_instance *self, void *items, size_t count, void *arg)
+{
+    const weir__step_op *step = arg;
+    weir__record **records = items;
+
+    for (size_t i = 0; i < count; i++)
+        records[i]->key = step->plan->type->key(step->op.self, &records[i]->public);
+    return weir_forward(self, count);
+}
+
+static uint64_t key_of(const void *item, void *unused)
+{
+    (void)unused;
+    return (*(const weir__record *const *)item)->key;
+}
+
+weir_segment weir__key_segment(weir__step_op *step)
+{
+    return (weir_segment){
+        .label = step->key_label, .handler = hash_keys, .arg = step, .workers = WEIR_ALL_WORKERS};
 }
 
 static weir_status pass_through(weir_instance *self, void *items, size_t count, void *arg)
@@ -100,43 +123,11 @@ static weir_status open_step(weir_instance *self, void *arg)
     return status;
 }
 
-/* What the step has held is all in memory already, so its blocks need not wait for room. */
-static weir_status finish_block(weir_context *context, weir_instance *self, bool *end)
+static unsigned workers_of(const weir__step_op *step)
 {
-    weir__step_op *step = context->op->step;
-    weir__block *block = weir__ledger_admit(&step->op.common->ledger);
-
-    if (block == NULL)
-        return WEIR_NO_MEMORY;
-    block->from_step = true;
-    block->public.file = step->op.path;
-
-    weir_status status = step->plan->type->finish(context, step->op.self, &block->public, end);
-    return status == WEIR_OK ? weir__launch_block(context, self, block, step->gates_passed)
-                             : status;
-}
-
-static weir_status finish_step(weir_instance *self, void *arg)
-{
-    weir__step_op *step = arg;
-    const weir__worker_contexts *worker = weir_worker_state(self);
-    weir_status status = WEIR_OK;
-    weir_context context;
-
-    weir__context_init(&context, &step->op);
-    if (worker != NULL)
-        context.worker = worker->contexts[0].worker;
-    for (bool end = false; !end && status == WEIR_OK && weir_last_error(self) == NULL;)
-        status = weir__context_check(&context, self, finish_block(&context, self, &end));
-    weir__context_free(&context);
-    return status;
-}
-
-static unsigned workers_of(const weir__step_plan *plan)
-{
-    if (plan->workers > 0)
-        return (unsigned)plan->workers;
-    if (plan->workers == 0 && (plan->type->flags & (WEIR_STEP_ORDERED | WEIR_STEP_SERIAL)))
+    if (step->plan->workers > 0)
+        return (unsigned)step->plan->workers;
+    if (step->plan->workers == 0 && (step->flags & (WEIR_STEP_ORDERED | WEIR_STEP_SERIAL)))
         return 1;
     return WEIR_ALL_WORKERS;
 }
@@ -156,13 +147,20 @@ weir_segment weir__step_op_segment(weir__step_op *step)
         return segment;
     }
     segment.handler = process;
-    segment.workers = workers_of(plan);
+    segment.workers = workers_of(step);
     segment.worker_open = open_worker;
     segment.worker_close = weir__worker_destroy;
     if (step->enabled) {
-        segment.blocking = plan->type->flags & WEIR_STEP_BLOCKS;
+        segment.blocking = step->flags & WEIR_STEP_BLOCKS;
         segment.open = plan->type->open != NULL ? open_step : NULL;
-        segment.close = plan->type->finish != NULL ? finish_step : NULL;
     }
+    if (step->key_label != NULL) {
+        segment.key = key_of;
+        segment.partitions = PARTITIONS;
+        if (plan->batch_size == 0 && step->op.common->plan->steps.batch_size == 0)
+            segment.batch_size = KEYED_BATCH_SIZE;
+    }
+    step->workers.size = 0;
+    step->has_absorbed = step->is_closed = false;
     return segment;
 }

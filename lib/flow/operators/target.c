@@ -42,7 +42,7 @@ weir_status weir__target_op_begin(weir__target_op *target)
     /* With no rows to learn the columns from, those that were expected are the best there is. */
     if ((target->needs & WEIR_NEEDS_SURVEY) && target->layout.columns->count == 0)
         status = weir__layout_expect(context, &target->layout, &target->schema);
-    if ((target->needs & WEIR_NEEDS_SURVEY) && target->op.common->pass != WEIR__GUESS)
+    if (target->needs & WEIR_NEEDS_SURVEY)
         target->growing = false;
     if (status == WEIR_OK)
         status = weir__layout_publish(context, &target->layout);
@@ -60,43 +60,13 @@ weir_status weir__target_op_finish(weir__target_op *target)
                                                 : WEIR_OK;
 }
 
-/* A guess must end as a whole survey would, which fails before it has written anything. */
-static void take_back_written(weir__target_op *target)
-{
-    weir__totals *totals = &target->op.common->totals;
-    uint64_t written = weir__totals_progress(totals).counts.written;
-
-    weir__totals_add(totals, (weir_job_counts){.written = -written}, 0);
-    weir__totals_tally(totals, &target->tallies, "written", -target->tallies.items[0].value);
-}
-
 weir_status weir__target_op_close(weir__target_op *target, bool keep)
 {
     const weir_target_type *type = target->plan->type;
 
-    if (!keep && target->op.common->pass == WEIR__GUESS)
-        take_back_written(target);
     if (!target->open || type->close == NULL)
         return WEIR_OK;
     return type->close(&target->context, target->op.self, keep);
-}
-
-weir_status weir__target_op_start_over(weir__target_op *target)
-{
-    const weir_target_type *type = target->plan->type;
-    weir_context *context = &target->context;
-    weir_status status = weir__target_op_close(target, false);
-
-    target->open = false;
-    if (status != WEIR_OK)
-        return status;
-    weir__context_free(context);
-    weir__operator_unmake(&target->op);
-    weir__target_op_clear(target);
-    status = weir__operator_make(&target->op, &context->error);
-    if (status == WEIR_OK && type->bind != NULL)
-        status = type->bind(context, target->op.self, &target->schema);
-    return status == WEIR_OK ? weir__target_op_open(target) : status;
 }
 
 void weir__target_op_unmake(weir__target_op *target)

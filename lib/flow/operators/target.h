@@ -34,9 +34,6 @@ weir_status weir__target_op_finish(weir__target_op *target);
 weir_status weir__target_op_close(weir__target_op *target, bool keep);
 void weir__target_op_unmake(weir__target_op *target);
 
-/** Discards an open target's work, and opens a new one in its place. */
-weir_status weir__target_op_start_over(weir__target_op *target);
-
 /** Each hands rows of its batch to the target. Whoever holds the block may, with a context of its
  *  own. */
 weir_status weir__target_op_survey(weir_context *context, weir__target_batch *batch,

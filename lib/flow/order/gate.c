@@ -2,8 +2,24 @@
  * it has not let through can still come, it sends that block's parked records on in list order. A
  * record that has been this far before is in a loop, and goes straight through; so a record only
  * ever waits for records that have not come as far, and no cycle can close. The gate holds a unit
- * of each block's `live` count until then, which keeps the block and its list in place. */
+ * of each block's `live` count until then, which keeps the block and its list in place.
+ *
+ * Once an earlier step holds a record for `revisit`, no later record may overtake it here. The gate
+ * then pauses its records, which wait in the spool with the held ones and come to it again. */
 #include "gate.h"
+
+static weir_status pause_records(weir__gate *gate, weir_instance *self)
+{
+    weir__passage ended = weir__passage_to_end(gate->ledger, self);
+    weir__record **records = (weir__record **)gate->records.data;
+
+    for (size_t i = 0; i < gate->records.size / sizeof(weir__record *); i++) {
+        records[i]->mark = WEIR__PAUSED;
+        records[i]->holder = gate;
+        weir__passage_add(&ended, records[i]);
+    }
+    return weir__passage_report(&ended);
+}
 
 static weir_status let_through(weir__gate *gate, weir_instance *self, weir__block *block)
 {
@@ -20,7 +36,10 @@ static weir_status let_through(weir__gate *gate, weir_instance *self, weir__bloc
         return WEIR_NO_MEMORY;
 
     weir_status status = WEIR_OK;
-    if (gate->records.size > 0)
+    gate->pauses |= atomic_load_explicit(&block->first_waiter, memory_order_relaxed) < gate->step;
+    if (gate->pauses)
+        status = pause_records(gate, self);
+    else if (gate->records.size > 0)
         status = weir_emit(self, gate->records.data, gate->records.size / sizeof(weir__record *));
     return status == WEIR_OK ? weir__ledger_gate_done(gate->ledger, self, block) : status;
 }

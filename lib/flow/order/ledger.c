@@ -93,6 +93,8 @@ static void enter(weir__ledger *ledger, weir__block *block)
         block->gates[gate].parked = 0;
     }
     atomic_store_explicit(&block->weighed, 0, memory_order_relaxed);
+    atomic_store_explicit(&block->has_held, false, memory_order_relaxed);
+    atomic_store_explicit(&block->first_waiter, WEIR__NO_STEP, memory_order_relaxed);
     block->public.wanted = ledger->wanted;
     block->sequence = ledger->sequences++;
     block->next = NULL;
@@ -106,7 +108,7 @@ static void enter(weir__ledger *ledger, weir__block *block)
     ledger->in_flight++;
 }
 
-weir__block *weir__ledger_admit(weir__ledger *ledger)
+static weir__block *admit(weir__ledger *ledger)
 {
     pthread_mutex_lock(&ledger->lock);
     weir__block *block = ledger->spare;
@@ -127,14 +129,13 @@ static weir_status wait_for(weir__ledger *ledger, weir_instance *self, bool (*re
     return status == WEIR_STALLED ? weir_fail(self, RECORDS_MISSING) : status;
 }
 
-weir_status weir__ledger_admit_with_room(weir__ledger *ledger, weir_instance *self,
-                                         weir__block **block)
+weir_status weir__ledger_admit(weir__ledger *ledger, weir_instance *self, weir__block **block)
 {
     weir_status status = wait_for(ledger, self, has_room);
 
     if (status != WEIR_OK)
         return status;
-    *block = weir__ledger_admit(ledger);
+    *block = admit(ledger);
     return *block == NULL ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
@@ -162,6 +163,8 @@ static void number_filled_blocks(weir__ledger *ledger)
 {
     for (; ledger->unnumbered != NULL && ledger->unnumbered->filled;
          ledger->unnumbered = ledger->unnumbered->next) {
+        if (ledger->unnumbered->first_number > 0)
+            continue; /* it has come back from a spool */
         ledger->unnumbered->first_number = ledger->numbers + 1;
         ledger->numbers += added_count(ledger->unnumbered);
     }
@@ -178,10 +181,14 @@ void weir__ledger_fill(weir__ledger *ledger, weir_instance *self, weir__block *b
     for (size_t gate = gates_passed; gate < ledger->kind.gate_count; gate++)
         atomic_fetch_add_explicit(&block->gates[gate].upstream, count, memory_order_relaxed);
     atomic_fetch_add_explicit(&block->live, count, memory_order_relaxed);
+    weir__ledger_number(ledger, self, block);
+}
 
+void weir__ledger_number(weir__ledger *ledger, weir_instance *self, weir__block *block)
+{
     pthread_mutex_lock(&ledger->lock);
     block->filled = true;
-    ledger->records_in_flight += count;
+    ledger->records_in_flight += added_count(block);
     number_filled_blocks(ledger);
     bool wake = needs_more_for_batches(ledger);
     pthread_mutex_unlock(&ledger->lock);

@@ -29,13 +29,9 @@ void weir__ledger_init(weir__ledger *ledger);
 void weir__ledger_clear(weir__ledger *ledger);
 void weir__ledger_free(weir__ledger *ledger);
 
-/** An empty block, next in input order, which stays in flight until weir__ledger_let_go() at least.
- *  NULL if memory ran out. One thread at a time. */
-weir__block *weir__ledger_admit(weir__ledger *ledger);
-
-/** For a source's `read`: waits until there is room, and then admits a block. */
-weir_status weir__ledger_admit_with_room(weir__ledger *ledger, weir_instance *self,
-                                         weir__block **block);
+/** For a source's `read`: waits until there is room, and gives an empty block that is next in input
+ *  order. It stays in flight until weir__ledger_let_go() at least. */
+weir_status weir__ledger_admit(weir__ledger *ledger, weir_instance *self, weir__block **block);
 
 /** For a source's `read`: waits until every block has been written. */
 weir_status weir__ledger_drain(weir__ledger *ledger, weir_instance *self);
@@ -48,12 +44,15 @@ weir_status weir__ledger_check_empty(weir__ledger *ledger, weir_error *error);
 void weir__ledger_fill(weir__ledger *ledger, weir_instance *self, weir__block *block,
                        size_t gates_passed);
 
+/** Only numbers them, for a block whose records have all ended. */
+void weir__ledger_number(weir__ledger *ledger, weir_instance *self, weir__block *block);
+
 /** Waiting for room holds a source back, but not a step that multiplies the records it has. False
  *  once the records in flight take `allowance` bytes more than `max_bytes`. The caller holds a
  *  record of the block. */
 bool weir__ledger_may_grow(weir__ledger *ledger, weir__block *block, uint64_t allowance);
 
-/** Counts a copy. The caller holds the record that it was made from. */
+/** Counts one more record as on its way. The caller holds the block, or another of its records. */
 void weir__ledger_add(const weir__record *copy);
 
 /** Whoever admitted the block has sent its records on. */

@@ -3,17 +3,16 @@
 enum { LOOK_AHEAD = 16 };
 
 /* A record that several targets were given counts once, by the last of these that befell it. */
-typedef enum fate { UNCOUNTED, DROPPED, SKIPPED, WRITTEN, REJECTED, FATES } fate;
+typedef enum fate { UNCOUNTED, DROPPED, ABSORBED, SKIPPED, WRITTEN, REJECTED, FATES } fate;
 
-static const fate fates[] = {[WEIR__ARRIVED] = WRITTEN,
-                             [WEIR__DROPPED] = DROPPED,
-                             [WEIR__REJECTED] = REJECTED,
-                             [WEIR__RETRACTED] = UNCOUNTED,
-                             [WEIR__SKIPPED] = SKIPPED};
+static const fate fates[] = {
+    [WEIR__ARRIVED] = WRITTEN,     [WEIR__DROPPED] = DROPPED, [WEIR__REJECTED] = REJECTED,
+    [WEIR__RETRACTED] = UNCOUNTED, [WEIR__SKIPPED] = SKIPPED, [WEIR__ABSORBED] = ABSORBED,
+    [WEIR__HELD] = DROPPED};
 
 static void set_counts(weir__block *block, uint64_t inputs, const uint64_t ended[FATES])
 {
-    uint64_t all = ended[WRITTEN] + ended[REJECTED] + ended[DROPPED];
+    uint64_t all = ended[WRITTEN] + ended[REJECTED] + ended[DROPPED] + ended[ABSORBED];
     uint64_t skipped = block->from_step ? 0 : ended[SKIPPED] < inputs ? ended[SKIPPED] : inputs;
     uint64_t read = block->from_step ? 0 : inputs - skipped;
 
@@ -24,6 +23,10 @@ static void set_counts(weir__block *block, uint64_t inputs, const uint64_t ended
                                       .written = ended[WRITTEN],
                                       .rejected = ended[REJECTED],
                                       .dropped = ended[DROPPED] + (all < read ? read - all : 0)};
+
+    uint64_t given_back = !block->gives_back ? 0 : inputs < all ? inputs : all;
+    block->counts.created -= given_back;
+    block->absorbed = ended[ABSORBED] - given_back;
 }
 
 /* Takes the first `inputs` records that were added to the block, and all made from them. */

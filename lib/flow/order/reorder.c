@@ -1,24 +1,36 @@
 #include "reorder.h"
 
+#include <weir/ranks.h>
+
 /* Columns take their places in input order, so that the layout is the same on every run. */
 static weir_status lay_out(weir__target_op *target, weir_instance *self, weir__block *block)
 {
     weir_status status = WEIR_OK;
 
-    if (target->growing && target->op.common->pass != WEIR__REHEARSE) {
-        size_t known = target->layout.columns->count;
+    if (target->growing && target->op.common->pass->prepare != NULL &&
+        block->barrier == WEIR__NO_STEP) {
         weir_context context;
         weir__context_init(&context, &target->op);
         for (const weir__record *record = block->first; record != NULL && status == WEIR_OK;
              record = weir__record_next(record))
             if (record->mark == WEIR__ARRIVED && record->target == target->index)
                 status = weir__layout_cover(&context, &target->layout, &record->public);
-        if (target->layout.columns->count > known)
-            weir_context_guessed_wrong(&context);
+
         status = weir__context_check(&context, self, status);
     }
     block->batches[target->index].rows = (weir_rows){.columns = target->layout.columns};
     return status;
+}
+
+static void place_held(weir__reorder *reorder, weir__block *block)
+{
+    size_t waiter = atomic_load_explicit(&block->first_waiter, memory_order_relaxed), count;
+
+    block->barrier = reorder->barrier = waiter < reorder->barrier ? waiter : reorder->barrier;
+    block->first_position = reorder->position;
+    weir__block_added(block, &count);
+    if (atomic_load_explicit(&block->has_held, memory_order_relaxed))
+        reorder->position += count + atomic_load_explicit(&block->copies, memory_order_relaxed);
 }
 
 static weir_status sequence(weir_instance *self, void *nudges, size_t count, void *arg)
@@ -34,6 +46,7 @@ static weir_status sequence(weir_instance *self, void *nudges, size_t count, voi
         if (block == NULL || atomic_load_explicit(&block->live, memory_order_acquire) > 0)
             break;
         reorder->sequence++;
+        place_held(reorder, block);
         for (size_t i = 0; i < common->plan->target_count && status == WEIR_OK; i++)
             status = lay_out(&reorder->targets[i], self, block);
         if (status == WEIR_OK)
@@ -44,7 +57,11 @@ static weir_status sequence(weir_instance *self, void *nudges, size_t count, voi
 
 weir_segment weir__reorder_segment(weir__reorder *reorder, weir__target_op *targets)
 {
-    *reorder = (weir__reorder){.targets = targets};
+    uint64_t rank = weir_rank(&targets->context);
+
+    *reorder = (weir__reorder){.targets = targets,
+                               .position = (rank << WEIR_POSITION_RANK_SHIFT) + 1,
+                               .barrier = WEIR__NO_STEP};
     return (weir_segment){
         .label = "(reorder)", .handler = sequence, .arg = reorder, .batch_size = 1};
 }

@@ -8,6 +8,8 @@
 typedef struct weir__reorder {
     weir__target_op *targets;
     uint64_t sequence; /* of the block whose turn it is */
+    uint64_t position; /* for the next block that has held records */
+    size_t barrier;    /* of the last block; the reader resets it while no block is in flight */
 } weir__reorder;
 
 /** Starts the reorder segment anew, for a pipeline that is being made. */

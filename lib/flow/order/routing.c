@@ -74,6 +74,8 @@ static weir_status add_destination(weir_context *context, weir_route route, cons
         added->backwards = (route == WEIR_INJECT_AT ? to->position : to->end) <= from->position;
     if (route == WEIR_INJECT_AT && to->gate != NULL)
         added->entry = to->gate->label;
+    else if (route == WEIR_INJECT_AT && to->key_label != NULL)
+        added->entry = to->key_label;
     context->destinations = added;
     return WEIR_OK;
 }
@@ -88,7 +90,7 @@ weir_status weir_record_send(weir_context *context, weir_record *record, weir_ro
         weir__record_of(record)->mark = WEIR__ONWARD;
         return WEIR_OK;
     }
-    if (step == NULL || !step->routes)
+    if (step == NULL || !(step->flags & WEIR_STEP_ROUTES))
         return weir_record_fail(context, record, "only a step with WEIR_STEP_ROUTES may route");
     if (location == NULL || (route != WEIR_INJECT_AT && route != WEIR_INJECT_AFTER))
         location = "";
@@ -111,13 +113,14 @@ weir_record *weir_record_copy(weir_context *context, weir_record *record)
 {
     weir__record *original = weir__record_of(record);
 
-    if (!context->processing || original->block == NULL)
+    if (!(context->processing || context->revisiting) || original->block == NULL)
         return NULL;
 
     weir__common *common = context->op->common;
     if (!weir__ledger_may_grow(&common->ledger, original->block,
                                common->plan->settings.max_memory)) {
         context->overgrown = record;
+        context->eventful = true;
         return NULL;
     }
 
@@ -132,6 +135,38 @@ weir_record *weir_record_copy(weir_context *context, weir_record *record)
     weir__ledger_add(copy);
     context->eventful = true;
     return &copy->public;
+}
+
+void weir__record_await(weir__record *record, weir__step_op *step)
+{
+    weir__block *block = record->block;
+    size_t first = atomic_load_explicit(&block->first_waiter, memory_order_relaxed);
+
+    record->holder = step;
+    if (!atomic_load_explicit(&block->has_held, memory_order_relaxed))
+        atomic_store_explicit(&block->has_held, true, memory_order_relaxed);
+    while (step->plan->type->revisit != NULL && step->position < first &&
+           !atomic_compare_exchange_weak(&block->first_waiter, &first, step->position))
+        continue;
+}
+
+void weir__end_way(weir_context *context, weir__passage *ended, weir__record *record)
+{
+    weir__step_op *step = context->op->step;
+
+    if (record->mark != WEIR__HELD)
+        weir__passage_add(ended, record);
+    else if (step == NULL || step->plan->type->absorb == NULL)
+        ended->status = weir_record_fail(context, &record->public,
+                                         "only a step with `absorb` may hold records");
+    else if (step->is_closed)
+        ended->status = weir_record_fail(
+            context, &record->public,
+            "the record was sent back to this step, which has begun to give its results");
+    else {
+        weir__record_await(record, step);
+        weir__passage_add(ended, record);
+    }
 }
 
 /* Lists the records that go on, each followed by its fresh copies, and ends the others. */
@@ -152,7 +187,7 @@ static weir_status sort_out(weir_context *context, weir_instance *self, weir_rec
             if (record->mark <= WEIR__SENT)
                 weir__push_pointer(&context->records, record);
             else
-                weir__passage_add(&ended, record);
+                weir__end_way(context, &ended, record);
         }
     }
     return context->records.failed ? WEIR_NO_MEMORY : weir__passage_report(&ended);
@@ -189,6 +224,7 @@ static weir_status send_with_first(weir_context *context, weir_instance *self,
                                    weir__record **records, size_t *count, weir__record **group)
 {
     const destination *to = destination_of(records[0]);
+    const weir__step_op *step = context->op->step;
     uint64_t max_hops = weir_context_settings(context)->max_hops;
     size_t grouped = 0, left = 0;
 
@@ -204,6 +240,8 @@ static weir_status send_with_first(weir_context *context, weir_instance *self,
                                     " times; max_hops raises the limit",
                                     max_hops);
         record->mark = WEIR__ONWARD;
+        if (to != NULL && to->route == WEIR_RECYCLE && step->key_label != NULL)
+            record->key = step->plan->type->key(step->op.self, &record->public);
         group[grouped++] = record;
     }
     *count = left;
@@ -211,14 +249,22 @@ static weir_status send_with_first(weir_context *context, weir_instance *self,
 }
 
 weir_status weir__route_records(weir_context *context, weir_instance *self, weir_record **records,
-                                size_t count)
+                                size_t count, weir_status status_of_call)
 {
-    weir_status status = sort_out(context, self, records, count);
+    /* The step saw only a NULL from weir_record_copy(), and cannot have named the cause. */
+    if (context->overgrown != NULL)
+        return weir_record_fail(context, context->overgrown,
+                                "copies of records need more than %" PRIu64
+                                " bytes of memory; raise max_memory",
+                                weir_context_settings(context)->max_memory);
+
+    weir_status status =
+        status_of_call == WEIR_OK ? sort_out(context, self, records, count) : status_of_call;
 
     count = context->records.size / sizeof(weir__record *);
     if (status != WEIR_OK || count == 0)
         return status;
-    if (context->destinations == NULL)
+    if (context->op->step == NULL || !(context->op->step->flags & WEIR_STEP_ROUTES))
         return weir_emit(self, context->records.data, count);
 
     weir__record **group =
@@ -243,6 +289,6 @@ weir_status weir__launch_block(weir_context *context, weir_instance *self, weir_
     /* A block's records have no copies yet, and as a rule no marks. */
     weir_status status = count > 0 && weir__list_onward(records, count, &context->records) == count
                              ? weir_emit(self, records, count)
-                             : weir__route_records(context, self, records, count);
+                             : weir__route_records(context, self, records, count, WEIR_OK);
     return status == WEIR_OK ? weir__ledger_let_go(ledger, self, block) : status;
 }

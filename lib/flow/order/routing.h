@@ -7,9 +7,16 @@
 
 #include "flow/operators/operator.h"
 
-/** Sends on or ends each record, and each copy made of it, as it is marked. */
+/** After a call that gave that status: sends on or ends each record, and each copy made of it, as
+ *  it is marked. */
 weir_status weir__route_records(weir_context *context, weir_instance *self, weir_record **records,
-                                size_t count);
+                                size_t count, weir_status status_of_call);
+
+/** Adds a record that is marked as ended to `ended`, which fails if it cannot be held. */
+void weir__end_way(weir_context *context, weir__passage *ended, weir__record *record);
+
+/** Notes in a held record, and in its block, the step that it waits for. */
+void weir__record_await(weir__record *record, struct weir__step_op *step);
 
 /** Counts the records that were added to a block, routes them and lets the block go. */
 weir_status weir__launch_block(weir_context *context, weir_instance *self, weir__block *block,

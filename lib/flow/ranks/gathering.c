@@ -8,7 +8,7 @@
 
 typedef struct totals {
     weir_job_counts counts;
-    uint64_t consumed, refusals;
+    uint64_t consumed, refusals, absorbed;
 } totals;
 
 static void add_number(weir_buffer *message, uint64_t number)
@@ -64,7 +64,8 @@ weir_status weir__ranks_join_layouts(weir__target_op *target)
 static void pack_counts(weir__flow *flow, weir_buffer *message)
 {
     weir__progress progress = weir__flow_progress(flow);
-    totals own = {progress.counts, progress.consumed, flow->common.rejects.reported};
+    totals own = {progress.counts, progress.consumed, flow->common.rejects.reported,
+                  flow->common.totals.absorbed};
 
     weir_buffer_append(message, &own, sizeof own);
     for (size_t i = 0; i < flow->target_count; i++) {
@@ -84,6 +85,7 @@ static void take_counts(weir__flow *flow, weir_buffer *message)
     weir_message_take(message, &other, sizeof other);
     weir__totals_add(&flow->common.totals, other.counts, other.consumed);
     flow->common.rejects.reported += other.refusals;
+    flow->common.totals.absorbed += other.absorbed;
 
     for (size_t i = 0; i < flow->target_count; i++) {
         weir_context *context = &flow->targets[i].context;

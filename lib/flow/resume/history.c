@@ -238,15 +238,13 @@ weir_status weir_positions_scan(weir_context *context, const bool *wanted, weir_
     weir__common *common = &flow->common;
     weir__block *block = weir__block_create(&common->ledger.kind);
     weir_status status = block != NULL ? WEIR_OK : WEIR_NO_MEMORY;
-    weir__pass pass = common->pass;
 
-    common->pass = WEIR__REHEARSE;
     common->tracking.scanned = wanted;
     for (size_t i = 0; i < flow->source_count && status == WEIR_OK; i++)
         if (is_any_wanted(&flow->sources[i], wanted))
             status = scan_source(context, &flow->sources[i], block, read, arg);
     common->tracking.scanned = NULL;
-    common->pass = pass;
+
     if (block != NULL)
         weir__block_destroy(block);
     return status;

@@ -41,15 +41,20 @@ static void *find_stateful(weir__step_op *step, void *unused)
     if (!step->enabled || type == NULL)
         return NULL;
 
-    bool adds_records = type->finish != NULL && !(type->flags & WEIR_STEP_ONLY_REPORTS);
-    return adds_records || (type->flags & (WEIR_STEP_ORDERED | WEIR_STEP_SERIAL)) ? step : NULL;
+    bool adds_records = type->finish != NULL && !(step->flags & WEIR_STEP_ONLY_REPORTS);
+    bool compares = type->absorb != NULL && !(step->flags & WEIR_STEP_INDEPENDENT);
+    return adds_records || compares || (step->flags & WEIR__STEP_IN_ORDER) ? step : NULL;
 }
 
+/* Such a step's results stand for many records, and have no place in the input. */
 static void *find_summing(weir__step_op *step, void *unused)
 {
+    const weir_step_type *type = step->plan->type;
+
     (void)unused;
-    return step->enabled && step->plan->type != NULL &&
-                   step->plan->type->about.ranks == WEIR_RANKS_ADDS
+    if (!step->enabled || type == NULL)
+        return NULL;
+    return type->about.ranks == WEIR_RANKS_ADDS || (type->absorb != NULL && type->finish != NULL)
                ? step
                : NULL;
 }

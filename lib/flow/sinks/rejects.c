@@ -162,10 +162,9 @@ static weir_status mark_rejected(const weir__operator *op, weir__record *record,
 /* What a target or its own steps refuse counts against that target, unless it will come again. */
 static void tally(const weir__operator *op, const weir__record *record)
 {
-    weir__pass pass = op->common->pass;
+    const weir__pass *pass = op->common->pass;
 
-    if (op->tallies != NULL && record->mark != WEIR__REJECTED && pass != WEIR__SURVEY &&
-        pass != WEIR__SAMPLE && pass != WEIR__REHEARSE)
+    if (op->tallies != NULL && record->mark != WEIR__REJECTED && (pass->writes || pass->spools))
         weir__totals_tally(&op->common->totals, op->tallies, "rejected", 1);
 }
 
@@ -209,7 +208,8 @@ static weir_status reject_in_hand(weir_context *context, weir__record *record, c
     return status == WEIR_OK ? weir__rejects_check_limit(context) : status;
 }
 
-/* A kept copy has no block to be reported with. It leaves less room for the rejects in hand. */
+/* A kept copy has no block, so it is reported at once. That may put the rejects of the block that
+ * is being written over the limit. */
 static weir_status reject_kept(weir_context *context, weir__record *kept, const char *reason)
 {
     if (!context->consuming)

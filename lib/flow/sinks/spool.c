@@ -2,137 +2,148 @@
 
 #include "record/packing.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
-#include <weir/scratch.h>
 
-/* Each block is a header, its input, its packed records and their hashes. A file's name lasts for
- * the run. */
-typedef struct header {
-    uint64_t input_size, packed_size, consumed, from_step, hashes_size;
+/* Only this process reads the file, so what lasts as long as the run is stored as its address. */
+typedef struct block_header {
+    uint64_t next;                            /* the offset of the next block's header */
+    uint64_t offset, input_size, packed_size; /* the block's input, and then its packed records */
+    uint64_t consumed, first_number, from_step, gives_back, *source_count;
     weir__block_start start;
     const char *file;
-} header;
+} block_header;
 
-static weir_status fail(weir_error *error, const char *action)
+weir_status weir__spool_open(weir__spool *spool, weir__common *common)
 {
-    return weir_error_set(error, WEIR_FAILED,
-                          "cannot %s a temporary file in %s: %s; TMPDIR chooses the folder", action,
-                          weir_scratch_folder(), strerror(errno));
-}
+    weir_spill *spill = weir__spill_create(&common->session->budget, &common->plan->settings);
 
-static weir_status fail_run(weir_instance *self, const char *action)
-{
-    weir_error error;
-
-    fail(&error, action);
-    return weir_fail_with(self, &error);
-}
-
-weir_status weir__spool_open(weir__spool *spool, weir__ledger *ledger, weir_error *error)
-{
-    int file;
-    weir_status status = weir_scratch_open(&file, error);
-
-    spool->ledger = ledger;
-    if (status == WEIR_OK && (spool->file = fdopen(file, "w+")) == NULL) {
-        status = fail(error, "make");
-        close(file);
-    }
-    return status;
+    if (spill == NULL)
+        return WEIR_NO_MEMORY;
+    *spool = (weir__spool){.common = common, .spill = spill};
+    spool->first = spool->end = weir_spill_extend(spill, sizeof(block_header));
+    return WEIR_OK;
 }
 
 void weir__spool_close(weir__spool *spool)
 {
-    if (spool->file != NULL)
-        (void)fclose(spool->file); /* nothing in it is needed any more */
-    spool->file = NULL;
+    weir_spill_destroy(spool->spill);
+    *spool = (weir__spool){0};
 }
 
-weir_status weir__spool_write(weir__spool *spool, weir_instance *self, const weir__block *block,
-                              const weir_buffer *packed)
+weir_status weir__spool_put(weir__spool *spool, weir_instance *self, const weir__block *block,
+                            weir_buffer *header)
 {
     const weir_block *input = &block->public;
-    header head = {input->data == NULL ? 0 : input->size,
-                   packed->size,
-                   input->consumed,
-                   block->from_step,
-                   block->hashes.size,
-                   block->start,
-                   input->file};
+    weir_buffer *packed = header; /* the engine keeps its memory from block to block */
+    weir_error error;
 
-    if (fwrite(&head, sizeof head, 1, spool->file) != 1 ||
-        (head.input_size > 0 && fwrite(input->data, input->size, 1, spool->file) != 1) ||
-        fwrite(packed->data, packed->size, 1, spool->file) != 1 ||
-        (head.hashes_size > 0 && fwrite(block->hashes.data, head.hashes_size, 1, spool->file) != 1))
-        return fail_run(self, "write");
+    weir__block_pack(block, packed);
+    if (packed->failed)
+        return WEIR_NO_MEMORY;
+
+    block_header head = {.input_size = input->data == NULL ? 0 : input->size,
+                         .packed_size = packed->size,
+                         .consumed = input->consumed,
+                         .first_number = block->first_number,
+                         .from_step = block->from_step,
+                         .gives_back = block->gives_back,
+                         .source_count = block->source_count,
+                         .start = block->start,
+                         .file = input->file};
+    head.offset = weir_spill_extend(spool->spill, head.input_size + head.packed_size);
+    if (weir_spill_write(spool->spill, head.offset, input->data, head.input_size, &error) ||
+        weir_spill_write(spool->spill, head.offset + head.input_size, packed->data, packed->size,
+                         &error))
+        return weir_fail_with(self, &error);
+    header->size = 0;
+    weir_buffer_append(header, &head, sizeof head);
+    return header->failed ? WEIR_NO_MEMORY : WEIR_OK;
+}
+
+weir_status weir__spool_link(weir__spool *spool, weir_instance *self, const weir_buffer *header)
+{
+    block_header head;
+    weir_error error;
+
+    memcpy(&head, header->data, sizeof head);
+    head.next = weir_spill_extend(spool->spill, sizeof head);
+    if (weir_spill_write(spool->spill, spool->end, &head, sizeof head, &error) != WEIR_OK)
+        return weir_fail_with(self, &error);
+    spool->end = head.next;
+    spool->consumed += head.consumed;
     return WEIR_OK;
 }
 
-static weir_status unpack_block(weir_instance *self, void *items, size_t count, void *arg)
+weir_status weir__spool_next(weir__spool *spool, weir_instance *self, weir__block **admitted)
+{
+    weir_error error;
+
+    *admitted = NULL;
+    if (spool->first == spool->end)
+        return WEIR_OK;
+
+    weir_status status = weir__ledger_admit(&spool->common->ledger, self, admitted);
+    if (status != WEIR_OK)
+        return status;
+
+    weir__block *block = *admitted;
+    block_header *head = block->public.note = weir_block_alloc(&block->public, sizeof *head);
+    if (head == NULL)
+        return WEIR_NO_MEMORY;
+    if (weir_spill_read(spool->spill, spool->first, head, sizeof *head, &error) != WEIR_OK)
+        return weir_fail_with(self, &error);
+    spool->first = head->next;
+    block->public.file = head->file;
+    block->public.consumed = head->consumed;
+    block->first_number = head->first_number;
+    block->from_step = head->from_step;
+    block->gives_back = head->gives_back;
+    block->source_count = head->source_count;
+    block->start = head->start;
+    return weir_block_reserve(&block->public, head->input_size + head->packed_size);
+}
+
+weir_status weir__spool_load(weir__spool *spool, weir_instance *self, weir__block *block)
+{
+    const block_header *head = block->public.note;
+    size_t size = head->input_size + head->packed_size;
+    weir_error error;
+
+    if (weir_spill_read(spool->spill, head->offset, block->public.data, size, &error) != WEIR_OK)
+        return weir_fail_with(self, &error);
+    block->public.size = size;
+    block->public.note = block->public.data + head->input_size;
+
+    weir_status status = weir__block_unpack(block);
+    if (status == WEIR_OK)
+        weir__ledger_number(&spool->common->ledger, self, block);
+    return status;
+}
+
+static weir_status read_block(weir_instance *self, bool *ended, void *spool)
+{
+    weir__block *block;
+    weir_status status = weir__spool_next(spool, self, &block);
+
+    *ended = block == NULL;
+    return status == WEIR_OK && !*ended ? weir_emit(self, &block, 1) : status;
+}
+
+static weir_status load_block(weir_instance *self, void *items, size_t count, void *arg)
 {
     weir__spool *spool = arg;
     weir__block *block = *(weir__block **)items;
-    weir_status status = weir__block_unpack(block);
+    weir_status status = weir__spool_load(spool, self, block);
 
     (void)count;
-    if (status != WEIR_OK)
-        return status;
-
-    /* The records' ways have ended already. */
-    weir__passage ended = weir__passage_to_end(spool->ledger, self);
-    ended.block = block;
-    weir__block_added(block, &ended.count);
-    weir__ledger_fill(spool->ledger, self, block, 0);
-    status = weir__passage_report(&ended);
-    return status == WEIR_OK ? weir__ledger_let_go(spool->ledger, self, block) : status;
-}
-
-static weir_status rewind_spool(weir_instance *self, void *arg)
-{
-    weir__spool *spool = arg;
-
-    return fseek(spool->file, 0, SEEK_SET) == 0 ? WEIR_OK : fail_run(self, "write");
-}
-
-static weir_status read_block(weir_instance *self, bool *ended, void *arg)
-{
-    weir__spool *spool = arg;
-    weir__block *block;
-    header head;
-
-    *ended = fread(&head, sizeof head, 1, spool->file) != 1;
-    if (*ended)
-        return ferror(spool->file) ? fail_run(self, "read") : WEIR_OK;
-
-    size_t size = head.input_size + head.packed_size;
-    weir_status status = weir__ledger_admit_with_room(spool->ledger, self, &block);
-    if (status == WEIR_OK)
-        status = weir_block_reserve(&block->public, size);
-    if (status != WEIR_OK)
-        return status;
-    if (head.hashes_size > 0 && weir_buffer_reserve(&block->hashes, head.hashes_size) == NULL)
-        return WEIR_NO_MEMORY;
-    if (fread(block->public.data, size, 1, spool->file) != 1 ||
-        (head.hashes_size > 0 && fread(block->hashes.data, head.hashes_size, 1, spool->file) != 1))
-        return fail_run(self, "read");
-    block->hashes.size = head.hashes_size;
-    block->start = head.start;
-    block->public.size = size;
-    block->public.note = block->public.data + head.input_size;
-    block->public.file = head.file;
-    block->public.consumed = head.consumed;
-    block->from_step = head.from_step;
-    return weir_emit(self, &block, 1);
+    return status == WEIR_OK ? weir__ledger_let_go(&spool->common->ledger, self, block) : status;
 }
 
 weir_source weir__spool_source(weir__spool *spool)
 {
     return (weir_source){.label = "(spool)",
                          .arg = spool,
-                         .open = rewind_spool,
                          .read = read_block,
-                         .decode = unpack_block,
+                         .decode = load_block,
                          .batch_size = 1};
 }

@@ -1,25 +1,36 @@
-/* The temporary file in which finished blocks wait while targets survey their rows. The consumer of
- * one pass writes it, and the reader of the next reads it. */
+/* A spool is a temporary file in which whole blocks wait for a later phase or pass, with their
+ * records as they ended. Workers write and read the blocks' bytes. The consumer links the blocks in
+ * input order, and a later reader follows those links. */
 #ifndef WEIR_FLOW_SPOOL_H
 #define WEIR_FLOW_SPOOL_H
 
-#include "flow/order/ledger.h"
+#include "flow/common.h"
 
-#include <stdio.h>
-
+/** All zeros is closed. */
 typedef struct weir__spool {
-    FILE *file; /* NULL unless it is open */
-    weir__ledger *ledger;
+    weir__common *common;
+    weir_spill *spill;
+    uint64_t first, end; /* offsets of the first header yet to be read, and of the next to come */
+    uint64_t consumed;   /* bytes of input that its blocks stand for */
 } weir__spool;
 
-weir_status weir__spool_open(weir__spool *spool, weir__ledger *ledger, weir_error *error);
+/** It makes no file until it is given a block. */
+weir_status weir__spool_open(weir__spool *spool, weir__common *common);
 void weir__spool_close(weir__spool *spool);
 
-/** `packed` is from weir__block_pack(). A failure stops the pipeline. */
-weir_status weir__spool_write(weir__spool *spool, weir_instance *self, const weir__block *block,
-                              const weir_buffer *packed);
+/* A failure of any of these stops the pipeline. */
 
-/** Gives the blocks back, with their records ended as they were. */
+/** Any worker: writes the block, and leaves in the empty `header` what the next call needs. */
+weir_status weir__spool_put(weir__spool *spool, weir_instance *self, const weir__block *block,
+                            weir_buffer *header);
+weir_status weir__spool_link(weir__spool *spool, weir_instance *self, const weir_buffer *header);
+
+/** For a source's `read`: admits the next block, or gives NULL after the last. */
+weir_status weir__spool_next(weir__spool *spool, weir_instance *self, weir__block **block);
+/** Any worker: gives that block its records, none of which is on its way. */
+weir_status weir__spool_load(weir__spool *spool, weir_instance *self, weir__block *block);
+
+/** Gives back blocks whose records have all ended for good. */
 weir_source weir__spool_source(weir__spool *spool);
 
 #endif

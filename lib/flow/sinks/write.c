@@ -2,7 +2,7 @@
 
 #include "flow/operators/worker.h"
 #include "flow/order/partition.h"
-#include "record/packing.h"
+
 #include "slices.h"
 
 static weir_status survey_batch(weir_context *context, weir__block *block,
@@ -66,64 +66,41 @@ static weir_status partition_again(const weir__sink *sink, weir__block *block)
     return partition(sink, block);
 }
 
-static weir_status survey_block(const weir__sink *sink, weir_instance *self, weir__block *block,
-                                weir_buffer *packed)
+weir_status weir__block_survey(weir_instance *self, weir__block *block, weir__common *common)
 {
-    weir_status status = for_each_batch(self, block, survey_batch);
-
-    if (status == WEIR_OK)
-        status = partition_again(sink, block);
-    if (status == WEIR_OK && sink->common->pass == WEIR__SPOOL)
-        weir__block_pack(block, packed);
-    return status == WEIR_OK && packed->failed ? WEIR_NO_MEMORY : status;
+    (void)common;
+    return for_each_batch(self, block, survey_batch);
 }
 
-static weir_status encode_block(const weir__sink *sink, weir_instance *self, weir__block *block)
+weir_status weir__block_encode(weir_instance *self, weir__block *block, weir__common *common)
 {
-    weir_status status = WEIR_OK;
-
-    for (bool again = true; again && status == WEIR_OK;) {
-        status = for_each_batch(self, block, encode_batch);
-        /* Where a reject stops the job, the rows after it must not be in what is written. */
-        again = block->marked_again && !sink->common->plan->settings.rejects;
-        if (status == WEIR_OK)
-            status = partition_again(sink, block);
-    }
-    return status;
-}
-
-/* A block that shows the guess to be wrong is not encoded, and then none is written any more. The
- * consumer knows, since it gets the block from the thread that looked. */
-static weir_status guess_block(const weir__sink *sink, weir_instance *self, weir__block *block)
-{
-    weir__common *common = sink->common;
-    weir_status status = common->cut_short ? WEIR_OK : for_each_batch(self, block, survey_batch);
-
-    if (status == WEIR_OK && !common->cut_short)
-        status = for_each_batch(self, block, encode_batch);
-    /* What the target refused, it might take after a whole survey. */
-    if (block->marked_again)
-        common->cut_short = true;
-    return status;
+    (void)common;
+    return for_each_batch(self, block, encode_batch);
 }
 
 static weir_status prepare_block(weir_instance *self, void *items, size_t count,
-                                 weir_buffer *packed, void *arg)
+                                 weir_buffer *header, void *arg)
 {
-    const weir__sink *sink = arg;
+    weir__sink *sink = arg;
+    const weir__pass *pass = sink->common->pass;
     weir__block *block = *(weir__block **)items;
 
     (void)count;
-    if (sink->common->pass != WEIR__REPLAY)
-        weir__tracking_arrived(&sink->common->tracking, block);
+    if (block->barrier != WEIR__NO_STEP)
+        return block->lost_value ? WEIR_NO_MEMORY
+                                 : weir__spool_put(&sink->held, self, block, header);
+    weir__tracking_arrived(&sink->common->tracking, block);
 
     weir_status status = partition(sink, block);
-    if (status != WEIR_OK || sink->common->pass == WEIR__REHEARSE)
-        return status;
-    if (sink->common->pass == WEIR__GUESS)
-        return guess_block(sink, self, block);
-    return weir__pass_delivers(sink->common->pass) ? encode_block(sink, self, block)
-                                                   : survey_block(sink, self, block, packed);
+    for (bool again = pass->prepare != NULL; again && status == WEIR_OK;) {
+        status = pass->prepare(self, block, sink->common);
+        /* Where a reject stops the job, the rows after it must not be in what is written. */
+        again = block->marked_again && pass->writes && !sink->common->plan->settings.rejects;
+        if (status == WEIR_OK)
+            status = partition_again(sink, block);
+    }
+    return status == WEIR_OK && pass->spools ? weir__spool_put(sink->surveyed, self, block, header)
+                                             : status;
 }
 
 static weir_status call_hook(const weir__sink *sink, weir_instance *self, weir__hook_point moment,
@@ -165,7 +142,7 @@ static weir_status write_rows(const weir__sink *sink, weir__target_op *target, w
 static weir_status settle(const weir__sink *sink, weir_instance *self, weir__block *block)
 {
     weir__common *common = sink->common;
-    bool for_good = weir__pass_delivers(common->pass);
+    bool for_good = common->pass->writes;
     weir_status status = block->marked_again ? partition(sink, block) : WEIR_OK;
     weir_job_counts counts = block->counts;
 
@@ -174,7 +151,8 @@ static weir_status settle(const weir__sink *sink, weir_instance *self, weir__blo
     counts.written -= block->refused_late;
     weir__totals_add(&common->totals, for_good ? counts : (weir_job_counts){.read = counts.read},
                      block->public.consumed);
-    if (block->source_count != NULL && common->pass != WEIR__REPLAY)
+    common->totals.absorbed += for_good ? block->absorbed : 0;
+    if (block->source_count != NULL)
         *block->source_count += counts.read;
     /* Rejects that are tolerated wait for the second pass, where those of targets join them. */
     if (for_good || !common->plan->settings.rejects)
@@ -244,36 +222,28 @@ static weir_status write_batches(const weir__sink *sink, weir_instance *self, we
     return status;
 }
 
-/* Records that were dropped, or have no columns, say nothing about the rest. */
-static void add_to_sample(weir__common *common, const weir_rows *rows)
-{
-    common->sampled += rows->columns->count > 0 ? rows->count : 0;
-    if (common->sampled >= WEIR_SAMPLE_RECORDS)
-        common->cut_short = true;
-}
-
 static weir_status write_block(weir_instance *self, void *items, size_t count,
-                               const weir_buffer *packed, void *arg)
+                               const weir_buffer *header, void *arg)
 {
-    const weir__sink *sink = arg;
+    weir__sink *sink = arg;
+    weir__common *common = sink->common;
     weir__block *block = *(weir__block **)items;
     weir_status status = WEIR_OK;
 
     (void)count;
-    if (sink->common->pass == WEIR__GUESS && sink->common->cut_short) {
-        weir__ledger_retire(&sink->common->ledger, self, block);
-        return WEIR_OK;
+    if (block->barrier != WEIR__NO_STEP) {
+        status = weir__spool_link(&sink->held, self, header);
+        weir__totals_add(&common->totals, (weir_job_counts){0}, block->public.consumed);
+    } else if (common->pass->accept == NULL || common->pass->accept(block, common)) {
+        if (common->pass->writes)
+            status = write_batches(sink, self, block);
+        else if (common->pass->spools)
+            status = weir__spool_link(sink->surveyed, self, header);
+        if (status == WEIR_OK)
+            status = settle(sink, self, block);
     }
-    if (weir__pass_delivers(sink->common->pass))
-        status = write_batches(sink, self, block);
-    else if (sink->common->pass == WEIR__SPOOL)
-        status = weir__spool_write(sink->spool, self, block, packed);
-    else if (sink->common->pass == WEIR__SAMPLE)
-        add_to_sample(sink->common, &block->batches->rows);
     if (status == WEIR_OK)
-        status = settle(sink, self, block);
-    if (status == WEIR_OK)
-        weir__ledger_retire(&sink->common->ledger, self, block);
+        weir__ledger_retire(&common->ledger, self, block);
     return status;
 }
 

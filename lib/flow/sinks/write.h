@@ -11,8 +11,13 @@ typedef struct weir__sink {
     weir__common *common;
     weir__target_op *targets;
     weir_context *context; /* the flow's own, for its hooks */
-    weir__spool *spool;    /* open in the pass that fills it */
+    weir__spool *surveyed; /* for a pass that spools */
+    weir__spool held;      /* for blocks that wait for a step's `revisit` */
 } weir__sink;
+
+/** For a pass's `prepare`. */
+weir_status weir__block_survey(weir_instance *self, weir__block *block, weir__common *common);
+weir_status weir__block_encode(weir_instance *self, weir__block *block, weir__common *common);
 
 /** `sink` must outlive the pass. */
 weir_target weir__sink_target(weir__sink *sink);

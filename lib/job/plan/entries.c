@@ -48,6 +48,8 @@ static weir_status take_component(weir__planner *planner, entry *it, weir_node i
                                 it->component.about->name);
     weir_status status =
         weir__registry_find(&planner->job->registry, it->role, item.key, &found, planner->error);
+    if (status == WEIR_OK)
+        status = weir__entry_resize(&found, planner->pool, planner->error);
     if (status == WEIR_INVALID)
         return weir_node_refuse(&item, planner->error, "%s", planner->error->message);
     if (status != WEIR_OK)

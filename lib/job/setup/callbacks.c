@@ -100,13 +100,13 @@ weir_status weir_job_define_module(weir_job *job, const weir_module *module, voi
 {
     if (weir__job_status(job) != WEIR_OK)
         return weir__job_status(job);
-    if (module->version != WEIR_MODULE_VERSION)
+    if (weir__module_revision(module->version) != WEIR_MODULE_REVISION)
         return weir_error_set(&job->error, WEIR_INVALID,
                               "a module's version is %u, and must be WEIR_MODULE_VERSION (%d)",
                               module->version, WEIR_MODULE_VERSION);
 
     for (weir_role role = WEIR_ROLE_SOURCE; role <= WEIR_ROLE_TARGET; role++) {
-        weir__entry entry = {.role = role, .arg = arg};
+        weir__entry entry = {.role = role, .arg = arg, .version = module->version};
         for (size_t i = 0; (entry.about = weir__module_component(module, role, i)) != NULL; i++)
             if (weir__registry_add(&job->registry, entry, &job->error) != WEIR_OK)
                 return job->error.status;
