@@ -40,8 +40,8 @@ static const char *step_fault(const weir__step_op *step, bool one_worker)
 
     if ((step->flags & WEIR_STEP_SERIAL) && !one_worker)
         return "takes records one after another, so it has one worker";
-    if ((step->flags & WEIR_STEP_HOLDS) ? type->absorb == NULL : type->process == NULL)
-        return "has no call that takes its records";
+    if ((step->flags & WEIR_STEP_HOLDS) && type->absorb == NULL)
+        return "holds its records, but has no absorb";
     return (step->flags & WEIR_STEP_KEYED) && type->key == NULL ? "is keyed, but has no key" : NULL;
 }
 

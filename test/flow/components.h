@@ -1,6 +1,6 @@
 /* A source, steps and a target for tests that drive a flow directly. */
-#ifndef TEST_FLOW_PARTS_H
-#define TEST_FLOW_PARTS_H
+#ifndef TEST_FLOW_COMPONENTS_H
+#define TEST_FLOW_COMPONENTS_H
 
 #include "flow/flow.h"
 

@@ -1,5 +1,6 @@
 /* Generated flows must give the same output, rejects and counts for any number of threads, and
- * whether or not the rows pass through the spool. */
+ * whether or not the rows pass through the spool, or wait for a blocking step. */
+#include "blocking_steps.h"
 #include "components.h"
 #include "support/support.h"
 
@@ -15,6 +16,7 @@ typedef struct maker {
     bool loops; /* routes go backwards; then no step keeps state, as it might stand in a loop */
     const char *labels[MAX_LABELS];
     size_t label_count, serial;
+    way way; /* of all the steps that can block */
 } maker;
 
 static int64_t below(maker *maker, int64_t limit)
@@ -58,6 +60,12 @@ static weir__step_plan make_step(maker *maker, int depth)
     step.batch_size = batch_sizes[below(maker, 6)];
     if (depth < 2 && below(maker, 4) == 0) {
         step.steps = make_steps(maker, depth + 1, &step.step_count);
+    } else if (!maker->loops && below(maker, 3) == 0) {
+        method *made = test_keep(malloc(sizeof *made));
+        *made = (method){&maker->way, .keys = 1 + below(maker, KEYS)};
+        made->start = below(maker, 150);
+        step.use.arg = made;
+        step.type = below(maker, 4) == 0 ? &sorting_step : &numbering_step;
     } else {
         rule *made = test_keep(calloc(1, sizeof *made));
         made->action = actions[below(maker, maker->loops ? 7 : 9)];
@@ -125,10 +133,19 @@ static void try_flow(uint64_t seed)
     cr_assert_str_eq(run_once(plan, listings, 7, 0), wanted, "seed %d, 7 threads", (int)seed);
     cr_assert_str_eq(run_once(plan, listings, 2, WEIR_NEEDS_SURVEY), wanted, "seed %d, spooled",
                      (int)seed);
+    for (maker.way = HOLDING; !maker.loops && maker.way <= HOLDING_LATE; maker.way++) {
+        static const int threads[] = {WEIR_INLINE, 2, 5};
+        unsigned needs = below(&maker, 3) == 0 ? WEIR_NEEDS_SURVEY : 0;
+        cr_assert_str_eq(run_once(plan, listings, threads[below(&maker, 3)], needs), wanted,
+                         "seed %d, way %d", (int)seed, maker.way);
+    }
 }
 
 Test(flow_random, results_do_not_depend_on_threads)
 {
-    for (uint64_t seed = 1; seed <= FLOWS; seed++)
+    const char *more = getenv("WEIR_TEST_SEEDS");
+    uint64_t count = more != NULL ? strtoull(more, NULL, 10) : FLOWS;
+
+    for (uint64_t seed = 1; seed <= count; seed++)
         try_flow(seed);
 }
