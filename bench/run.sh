@@ -9,6 +9,6 @@ set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/../tools/setup.sh"
 
-install_packages build modules test bench
+install_packages build modules test checks bench
 build "$root/build-bench" -DCMAKE_BUILD_TYPE=Release -DWEIR_BENCHMARKS=ON >&2
 exec "$root/test/sql/servers.sh" bench python3 "$root/bench/suite/main.py" "$root/build-bench" "$@"

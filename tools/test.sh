@@ -1,11 +1,14 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds weir and runs every check.
+# Installs what is missing, builds weir and checks it.
 #
-#   tools/test.sh [STAGE...]          these stages, or else the default ones
-#   tools/test.sh --long [STAGE...]   the same in full, or else the long ones: it takes hours
+#   tools/test.sh                     builds quickly and runs the tests, in about three minutes
+#   tools/test.sh --all               runs every stage, as CI does, in under half an hour
+#   tools/test.sh STAGE...            runs these stages
+#   tools/test.sh --long [STAGE...]   runs these stages in full, or the long ones: it takes hours
 #
-# Default stages: release examples acceptance docs install layers format tidy scripts address coverage thread fuzz planted arm
-# Long stages:    schedules faults fuzz planted arm clang thread
+# Quick stages: quick
+# All stages:   release examples acceptance docs install layers format tidy scripts address coverage thread fuzz planted arm
+# Long stages:  schedules faults fuzz planted arm clang thread
 set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -63,12 +66,11 @@ source "$root/tools/checks/proof.sh"
 source "$root/test/install/checks.sh"
 
 long=false
-kind=Default
-if [[ ${1-} == --long ]]; then
-    long=true
-    kind=Long
-    shift
-fi
+kind=Quick
+case ${1-} in
+--all) kind=All && shift ;;
+--long) kind=Long long=true && shift ;;
+esac
 stages=("$@")
 (($# > 0)) || read -ra stages < <(sed -n "s/^# $kind stages://p" "$0")
 for stage in "${stages[@]}"; do
@@ -78,7 +80,8 @@ for stage in "${stages[@]}"; do
     fi
 done
 
-install_packages build modules test "${stages[@]}"
+[[ ${stages[*]} == quick ]] && groups=() || groups=(checks "${stages[@]}")
+install_packages build modules test "${groups[@]}"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 log=$scratch/log

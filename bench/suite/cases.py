@@ -23,6 +23,7 @@ TYPED_ORDERS = (
     " ordered_at: 'TIMESTAMPTZ', customer: 'TEXT', email: 'TEXT', country: 'TEXT', zip: 'TEXT',"
     " sku: 'TEXT', quantity: 'BIGINT', price: 'DECIMAL(18,2)', status: 'TEXT', note: 'TEXT'})"
 )
+DOMAINS = f"SELECT id, split_part(email, '@', 2) AS domain FROM {TEXT_ORDERS}"
 ZSTD = "parquet, COMPRESSION zstd"
 
 
@@ -31,7 +32,8 @@ def server_url(name: str) -> str:
 
 
 def to_file(name: str, run: str, program: str = "weir", answer: str = "cksum <out") -> Contestant:
-    return Contestant(name, run, answer, "rm -f out", program)
+    syncs = program in ("weir", "sqlite3", "dd")
+    return Contestant(name, run, answer, "rm -f out", program, "" if syncs else "out")
 
 
 def job(name: str, options: str = "") -> str:
@@ -144,7 +146,38 @@ def from_parquet() -> Case:
         "Parquet to CSV",
         [
             Contestant("weir", "weir load --quiet orders.parquet out --to csv", answer, prepare, "duckdb"),
-            Contestant("DuckDB", peer, answer, prepare, "duckdb"),
+            Contestant("DuckDB", peer, answer, prepare, "duckdb", "out"),
+        ],
+    )
+
+
+def to_gzip() -> Case:
+    """weir's file may be at most 15% larger than that of pigz."""
+    answer = "pigz -dc out | cksum"
+    size = "stat -Lc %s out"
+    fits = f"test ! -e pigz.size || test $((100 * $({size}))) -le $((115 * $(cat pigz.size)))"
+    weir = "weir load --quiet orders.csv out.csv.gz"
+    peer = "sh -c 'exec pigz -c orders.csv >out'"
+    return Case(
+        "to-gzip",
+        "CSV to `.csv.gz`, at most 15% larger",
+        [
+            Contestant("weir", weir, f"mv out.csv.gz out\n{fits}\n{answer}", "rm -f out.csv.gz"),
+            to_file("pigz", peer, "pigz", f"{size} >pigz.size\n{answer}"),
+        ],
+    )
+
+
+def from_gzip() -> Case:
+    prepare = "rm -f out\ntest -e orders.csv.gz || pigz -k orders.csv"
+    weir = "weir load --quiet orders.csv.gz out --to csv"
+    peer = "sh -c 'exec pigz -dc orders.csv.gz >out'"
+    return Case(
+        "from-gzip",
+        "`.csv.gz` to CSV; pigz only inflates",
+        [
+            Contestant("weir", weir, "cksum <out", prepare, "pigz"),
+            Contestant("pigz", peer, "cksum <out", prepare, "pigz", "out"),
         ],
     )
 
@@ -165,12 +198,19 @@ def aggregate() -> Case:
     )
 
 
+def pattern() -> Case:
+    return Case(
+        "pattern",
+        "A regular expression on each record",
+        [to_file("weir", job("pattern")), to_file("DuckDB", duckdb(DOMAINS), "duckdb")],
+    )
+
+
 def script() -> Case:
-    query = f"SELECT id, split_part(email, '@', 2) AS domain FROM {TEXT_ORDERS}"
     return Case(
         "script",
-        "A Lua pattern on each record, in a script with one worker",
-        [to_file("weir", job("script")), to_file("DuckDB", duckdb(query), "duckdb")],
+        "The same in a Lua script with one worker",
+        [to_file("weir", job("script")), to_file("DuckDB", duckdb(DOMAINS), "duckdb")],
     )
 
 
@@ -255,8 +295,8 @@ def mariadb() -> Case:
 def threads() -> Case:
     return Case(
         "threads",
-        "The transform, with more or fewer threads",
-        [to_file(f"--threads {n}", job("transform", f"--threads {n}")) for n in (2, 16, 1)],
+        "The transform, with more threads than cores",
+        [to_file(f"--threads {n}", job("transform", f"--threads {n}")) for n in (2, 16)],
     )
 
 
@@ -294,7 +334,8 @@ def sizes() -> Case:
     )
 
 
-def all_cases() -> list[Case]:
+def cases() -> list[Case]:
     makers = [transform, to_json_lines, without_disk, from_json_lines, to_parquet, from_parquet]
-    makers += [aggregate, script, sqlite, postgres, statements, mariadb, threads, ranks, sizes]
+    makers += [to_gzip, from_gzip, aggregate, pattern, script, sqlite, postgres, statements]
+    makers += [mariadb, threads, ranks, sizes]
     return [make() for make in makers]

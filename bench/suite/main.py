@@ -1,6 +1,7 @@
 """The benchmark command's body: see bench/run.sh."""
 
 import argparse
+import importlib
 import json
 import os
 from dataclasses import asdict
@@ -8,11 +9,12 @@ from pathlib import Path
 
 import page
 import programs
+import scaling
 import shares
-from cases import all_cases
-from race import Result, race, shell
+from race import Case, Result, race, shell
 
 WITH_SHARES = ("transform", "to-jsonl", "from-jsonl", "aggregate", "script", "sqlite")
+WITH_SCALING = ("transform", "to-parquet", "to-gzip", "sort", "sqlite")
 VERSIONS = {
     "processor": "lscpu | sed -n 's/^Model name: *//p'",
     "cores": "nproc",
@@ -27,6 +29,11 @@ VERSIONS = {
     "PostgreSQL": "psql --version | cut -d ' ' -f 3",
     "MariaDB": "mariadb --version | grep -o '[0-9.]*-MariaDB'",
 }
+
+
+def all_cases() -> list[Case]:
+    files = sorted(Path(__file__).parent.glob("cases*.py"))
+    return [case for file in files for case in importlib.import_module(file.stem).cases()]
 
 
 def describe_machine(rows: int, rounds: int) -> str:
@@ -44,7 +51,8 @@ def race_engine(rounds: int) -> page.Results:
 
 
 def parse_arguments() -> argparse.Namespace:
-    names = ["engine", *programs.NAMES, *(case.name for case in all_cases()), "shares"]
+    names = ["engine", *programs.NAMES, *(case.name for case in all_cases())]
+    names += ["shares", "scaling"]
     parser = argparse.ArgumentParser(prog="bench/run.sh")
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(names))
@@ -91,11 +99,15 @@ def main() -> None:
     if "shares" in arguments.cases:
         kept["shares"] = {c.name: shares.measure(c) for c in cases if c.name in WITH_SHARES}
         keep({})
+    scaled = {f"scaling/{case.name}": case for case in cases if case.name in WITH_SCALING}
+    if "scaling" in arguments.cases:
+        keep({key: scaling.measure(case, arguments.rounds) for key, case in scaled.items()})
 
     machine = describe_machine(arguments.rows, arguments.rounds)
     parts = {"machine": machine, "shares": shares.predict(kept["shares"])}
+    parts["scaling"] = scaling.part({c.name: results[k] for k, c in scaled.items() if k in results})
     page.write(docs, cases, results, {**parts, **programs.parts(results)})
-    shell("rm -f orders.* tenth.csv sales.csv duckdb.size out*")
+    shell("rm -f orders.* tenth.csv sales.csv *.size out*")
     print(f"The figures are in {docs / 'performance.md'}")
 
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from chart import draw
-from race import Case, Result
+from race import Case, Result, speed_up
 
 Results = dict[str, list[Result]]
 
@@ -33,11 +33,11 @@ def engine_part(results: Results) -> tuple[str, list[tuple[str, float]]]:
             f"{by_name[name].minimum:.1f} / {by_name[name].median:.1f}" if name in by_name else ""
             for name in ENGINE_COLUMNS
         ]
-        speed_up = ""
+        ratio = ""
         if "oneTBB" in by_name:
-            bars.append((workload, by_name["oneTBB"].median / by_name["weir"].median))
-            speed_up = f"**{bars[-1][1]:.2f}**"
-        rows.append([workload, speed_up, f"{by_name['weir'].cpu:.1f}", *cells])
+            bars.append((workload, speed_up(by_name["weir"], by_name["oneTBB"])))
+            ratio = f"**{bars[-1][1]:.2f}**"
+        rows.append([workload, ratio, f"{by_name['weir'].cpu:.1f}", *cells])
     return table(["workload", "× oneTBB", "weir's CPU", *ENGINE_COLUMNS.values()], rows), bars
 
 
@@ -54,13 +54,13 @@ def loads_part(cases: list[Case], results: Results) -> tuple[str, list[tuple[str
     for case in cases:
         found = results.get(case.name, [])
         for result in found:
-            first, ratio = result is found[0], result.median / found[0].median
+            first, ratio = result is found[0], speed_up(found[0], result)
             figures = [f"{seconds:.2f}" for seconds in (result.minimum, result.median, result.cpu)]
             rows.append(
                 [case.title if first else "", f"`{result.contestant}`", *figures]
                 + [f"{result.peak_mib:,.0f}", "" if first else f"**{ratio:.2f}**"]
             )
-            if not first and found[0].contestant == "weir":
+            if not first and found[0].contestant == "weir" and result is found[1]:
                 bars.append((f"{case.name}, against {result.contestant}", ratio))
     heading = ["work", "by", "minimum", "median", "CPU", "peak MiB", "× the first's time"]
     return table(heading, rows), bars

@@ -1,5 +1,6 @@
 """Runs the contestants of one case in turn, round after round, and compares their answers."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -21,6 +22,7 @@ class Contestant:
     answer: str
     prepare: str = ""
     program: str = "weir"
+    unsynced: str = ""  # a file that it leaves in the page cache, where weir would sync it
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,11 @@ class Result:
     median: float
     cpu: float
     peak_mib: float = 0
+
+
+def speed_up(first: Result, other: Result) -> float:
+    """The lower of the two ratios, so that one lucky or unlucky run cannot flatter the first."""
+    return min(other.minimum / first.minimum, other.median / first.median)
 
 
 def shell(line: str) -> str:
@@ -63,18 +70,30 @@ def time_once(contestant: Contestant) -> tuple[float, float, float]:
     return seconds, user + system, peak_kib / 1024
 
 
+def with_sync(sample: tuple[float, float, float], path: str) -> tuple[float, float, float]:
+    """The same run, had it also synced the file that it has just written."""
+    began = time.perf_counter()
+    with open(path, "rb") as written:
+        os.fsync(written.fileno())
+    return sample[0] + time.perf_counter() - began, sample[1], sample[2]
+
+
 def race(case: Case, rounds: int) -> list[Result]:
     present = [each for each in case.contestants if shutil.which(each.program)]
     for absent in set(case.contestants) - set(present):
         print(f"{case.name}: {absent.program} is not installed, so it is left out", file=sys.stderr)
 
-    samples: dict[str, list[tuple[float, float, float]]] = {each.name: [] for each in present}
+    samples: dict[str, list[tuple[float, float, float]]] = {}
     answers: dict[str, str] = {}
     for number in range(rounds):
         for each in present:
             if number >= SLOW_ROUNDS and samples[each.name][0][0] > SLOW_SECONDS:
                 continue
-            samples[each.name].append(time_once(each))
+            sample = time_once(each)
+            samples.setdefault(each.name, []).append(sample)
+            if each.unsynced:
+                synced = with_sync(sample, each.unsynced)
+                samples.setdefault(f"{each.name} + sync", []).append(synced)
             answers[each.name] = shell(each.answer)
         if len(set(answers.values())) > 1 or not all(answers.values()):
             sys.exit(f"{case.name}: the answers differ: {answers}")

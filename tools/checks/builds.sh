@@ -62,6 +62,11 @@ with_clang=(-DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++)
 built_quickly=(-DWEIR_EXAMPLES=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1'
     -DCMAKE_CXX_FLAGS='-O1 -g1')
 
+stage_quick() {
+    check "quick: build" build_for_tests quick "${built_quickly[@]}"
+    if $ok; then run_tests quick; fi
+}
+
 # One build serves three ends: it is Clang's, it has two sanitizers, and it counts coverage.
 build_for_address() {
     build_for_tests address "${with_clang[@]}" "${built_quickly[@]}" \
