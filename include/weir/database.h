@@ -207,6 +207,12 @@ typedef struct weir_db_dialect {
      * schema, for the statement that follows it on each connection before the table is used. */
     const char *name_progress, *prepare_progress;
 
+    /* For increments; each may be NULL. The query names each open transaction of other sessions,
+     * for any user. The first statement lets a session read uncommitted rows, and the second lets
+     * it sort large ones. */
+    const char *transactions_query, *read_uncommitted, *prepare_sort;
+    bool compares_in_utc; /* after `declare`, a column of moments takes UTC with no offset */
+
     const char *home_query;   /* the schema in which a new table is made */
     const char *schema_query; /* a row if the schema in its parameter exists; may be NULL */
     const char *type_query;   /* a row if the type in its parameter exists; may be NULL */

@@ -70,6 +70,10 @@ typedef struct weir_input_match {
     size_t stored; /* the index of the position that it is like */
     /* Not 0 if a new input may be an edited version of a stored one of the same family. */
     uint64_t family;
+    /* Not NULL if the records after the cursor may come in another order the next time, and with
+     * others among them. Each is then known by this hash. Any worker may call it. */
+    uint64_t (*hash_record)(const void *arg, const weir_record *record);
+    const void *arg;
 } weir_input_match;
 
 /** A position that an earlier run stored. */
@@ -78,6 +82,9 @@ typedef struct weir_stored_position {
     bool is_taken;   /* an input of this run is the same, or has grown from it */
     uint64_t family; /* the source's to set, if it is not taken */
     bool is_live;    /* the target's to set: the last run that read it has not finished */
+    /* The target's to set: whether it would add a second time what this position covers, were it
+     * given that again; and whether it updates rows, and so wants a record that has changed. */
+    bool would_double, updates;
     bool is_dropped; /* the user has given up the rest of it */
 } weir_stored_position;
 
@@ -128,6 +135,8 @@ WEIR_API const char *weir_positions_key(const weir_context *context);
 
 /** Whether a step keeps state, so that its rows depend on which records came before. */
 WEIR_API bool weir_steps_keep_state(const weir_context *context);
+/** Whether such a step gives totals of all its input, as `aggregate` does. */
+WEIR_API bool weir_steps_give_totals(const weir_context *context);
 
 typedef enum weir_recall {
     WEIR_RECALL_ALL,
@@ -166,7 +175,7 @@ WEIR_API weir_status weir_positions_scan(weir_context *context, const bool *want
 typedef struct weir_row_place {
     size_t input;     /* one past the last, for a record that a step added at its end */
     uint64_t records; /* up to and with this one */
-    uint64_t hash;    /* of those */
+    uint64_t hash;    /* of those; or of this one, if its input has a `hash_record` */
     bool is_last;     /* the target gets no further row that was made of that record */
 } weir_row_place;
 

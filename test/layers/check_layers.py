@@ -12,7 +12,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 RECORD = ["value", "options", "record", "flow", "survey"]
 FILES = [f"files/{name}" for name in ("common", "input", "output", "finder", "csv", "json", "text")]
-SQL = [f"sql/{name}" for name in ("common", "sqlite", "connection", "commit", "table", "statements")]
+SQL = [f"sql/{name}" for name in ("common", "sqlite", "connection", "commit")]
+SQL += [f"sql/{name}" for name in ("increment", "statements", "table")]
 JOB = [f"job/{name}" for name in ("setup", "plan", "results", "run", "writer")]
 LAYERS = [f"lib/{name}" for name in ("engine", *RECORD, "script", "steps", *FILES, *SQL, *JOB)]
 MODULES = sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("lib/modules/*/"))

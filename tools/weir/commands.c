@@ -57,7 +57,14 @@ static const weir_option load_flags[] = {
     FLAG(mode, TEXT,
          "what to do about a file or rows that are there; by default create, which refuses them",
          .choices = modes),
-    FLAG(key, TEXTS, "the columns that identify a row, for --mode upsert"),
+    FLAG(key, TEXTS,
+         "the columns that identify a row, for --mode upsert, or for a new table's primary key"),
+    FLAG(incremental, TEXTS,
+         "reads only the rows of a database that are new by this column; with --key they are "
+         "upserted"),
+    FLAG(overlap, TEXT,
+         "how far before its cursor --incremental looks for late rows; by default 1h, or 1000 for "
+         "numbers"),
     TYPE_FLAG,
     FLAG(rejects, TEXT, "sets bad records aside in this file, and goes on; a .csv gets the rows"),
     FLAG(max_rejects, TEXT, "fails if more records than this are rejected"),

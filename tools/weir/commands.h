@@ -16,7 +16,8 @@ typedef struct flag_values {
     int log;
 
     const char *from, *to, *table, *mode, *rejects, *max_rejects;
-    weir_texts key, type;
+    const char *overlap;
+    weir_texts key, type, incremental;
     bool print_job;
 
     uint64_t rows;

@@ -28,19 +28,11 @@ static void add_flag(const weir_option *flag, void *out)
 {
     /* The flags that are not here take numbers, or nothing. */
     static const char *const names[][2] = {
-        {"set", "NAME=VALUE"},
-        {"stats", "FILE"},
-        {"trace", "FILE"},
-        {"report", "FILE"},
-        {"rejects", "FILE"},
-        {"output", "FILE"},
-        {"from", "FORMAT"},
-        {"to", "FORMAT"},
-        {"format", "FORMAT"},
-        {"table", "NAME"},
-        {"mode", "MODE"},
-        {"key", "COLUMN,..."},
-        {"type", "COLUMN=TYPE[:FORMAT]"},
+        {"set", "NAME=VALUE"}, {"stats", "FILE"},     {"trace", "FILE"},
+        {"report", "FILE"},    {"rejects", "FILE"},   {"output", "FILE"},
+        {"from", "FORMAT"},    {"to", "FORMAT"},      {"format", "FORMAT"},
+        {"table", "NAME"},     {"mode", "MODE"},      {"incremental", "COLUMN"},
+        {"overlap", "AMOUNT"}, {"key", "COLUMN,..."}, {"type", "COLUMN=TYPE[:FORMAT]"},
     };
     const char *value = flag->kind == WEIR_OPTION_TEXTS ? "N,..." : "N";
     const char *term = spell_flag(flag->name);

@@ -117,6 +117,8 @@ static void put(load *job, end *side, const weir_option *option, const char *tex
         add_node(entry, input_path(job, side, text));
     } else if (option->kind == WEIR_OPTION_TEXTS && !is_code) {
         add_items(entry, text);
+    } else if (is_code && option->kind == WEIR_OPTION_TEXTS && side == &job->target) {
+        add_node(entry, (weir_node){.text = text, .quoted = true});
     } else if (is_code) {
         *entry = (weir_node){.key = name, .text = text, .quoted = true};
     } else {
@@ -214,12 +216,14 @@ static int add_target(load *job, const char *operand)
 {
     const flag_values *flags = &job->call->flags;
     end *target = &job->target;
+    const char *usual_mode =
+        flags->incremental.count > 0 && flags->key.count > 0 ? "upsert" : "create";
     int status;
 
     if ((status = find_place(operand, WEIR_ROLE_TARGET, flags->to, &target->where)) ||
         (status = locate(job, target, operand)) || (status = add_table(job)))
         return status;
-    if (!put_if_taken(job, target, "mode", flags->mode != NULL ? flags->mode : "create") &&
+    if (!put_if_taken(job, target, "mode", flags->mode != NULL ? flags->mode : usual_mode) &&
         flags->mode != NULL)
         return refuse_option(job, "mode");
     /* A target with batches of its own, as http has, is what the user means by the flag. */
@@ -265,6 +269,24 @@ static int add_types(load *job, const char *text)
     return status == EXIT_DONE ? add_types(job, comma + 1) : status;
 }
 
+/* The flag takes a column, or another of the option's keys as in name=east. */
+static int add_increment(load *job)
+{
+    const flag_values *flags = &job->call->flags;
+
+    if (flags->overlap != NULL && flags->incremental.count == 0)
+        return refuse_usage("--overlap needs --incremental COLUMN");
+    for (size_t i = 0; i < flags->incremental.count; i++) {
+        const char *text = flags->incremental.items[i].text;
+        if (!put_in_sources(job, "incremental",
+                            strchr(text, '=') != NULL ? text : format_text("column=%s", text)))
+            return refuse_option(job, "incremental");
+    }
+    if (flags->overlap != NULL)
+        put_in_sources(job, "incremental", format_text("overlap=%s", flags->overlap));
+    return EXIT_DONE;
+}
+
 static int add_passed(load *job, const weir_node *flag)
 {
     bool is_targets = strncmp(flag->key, "to_", 3) == 0;
@@ -290,6 +312,8 @@ static int gather(load *job)
         status = job->has_target ? add_target(job, call->operands[input_count]) : add_table(job);
     for (size_t i = 0; status == EXIT_DONE && i < call->flags.type.count; i++)
         status = add_types(job, call->flags.type.items[i].text);
+    if (status == EXIT_DONE)
+        status = add_increment(job);
     for (size_t i = 0; status == EXIT_DONE && i < call->passed.count; i++)
         status = add_passed(job, &call->passed.items[i]);
     if (status == EXIT_DONE && call->flags.max_rejects != NULL && call->flags.rejects == NULL)

@@ -172,6 +172,8 @@ weir_status weir_positions_find(weir_context *context, weir_history *history)
         return WEIR_NO_MEMORY;
 
     weir_status status = weir_rank(context) == 0 ? find(context, history) : WEIR_OK;
+    for (size_t i = 0; i < history->count; i++)
+        tracking->inputs[i].match = &history->matches[i];
     if (status == WEIR_OK)
         status = list_stored_ids(flow, context->op->target, history);
     if (status == WEIR_OK)

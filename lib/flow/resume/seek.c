@@ -73,6 +73,11 @@ bool weir_steps_keep_state(const weir_context *context)
     return find_step(weir__flow_of(context), context->op->target, find_stateful) != NULL;
 }
 
+bool weir_steps_give_totals(const weir_context *context)
+{
+    return find_step(weir__flow_of(context), context->op->target, find_summing) != NULL;
+}
+
 const weir__target_op *weir__flow_tracker(const weir__flow *flow)
 {
     for (size_t i = 0; i < flow->target_count; i++)

@@ -130,12 +130,15 @@ weir_status weir__tracking_decoded(const weir__tracking *tracking, weir__block *
         return WEIR_OK;
 
     uint64_t withheld = tracking->inputs[block->start.input].withheld;
+    const weir_input_match *match = tracking->inputs[block->start.input].match;
     uint64_t *hashes = (uint64_t *)weir_buffer_reserve(&block->hashes, count * sizeof *hashes);
     if (hashes == NULL)
         return WEIR_NO_MEMORY;
     block->hashes.size = count * sizeof *hashes;
     for (size_t i = 0; i < count; i++) {
-        hashes[i] = weir__record_hash(records[i]);
+        hashes[i] = match != NULL && match->hash_record != NULL
+                        ? match->hash_record(match->arg, records[i])
+                        : weir__record_hash(records[i]);
         if (block->start.before + i < withheld)
             weir__record_of(records[i])->mark = WEIR__SKIPPED;
     }
@@ -179,7 +182,7 @@ static weir_status turn_to(weir__tracking *tracking, size_t input)
     return WEIR_OK;
 }
 
-/* Each record's hash becomes that of the input up to it. */
+/* Each record's hash becomes that of the input up to it, if the input has a fixed order. */
 weir_status weir__tracking_follow(weir__tracking *tracking, weir__block *block)
 {
     if (!weir__tracking_is_on(tracking) || block->hashes.size == 0)
@@ -189,12 +192,14 @@ weir_status weir__tracking_follow(weir__tracking *tracking, weir__block *block)
         return WEIR_NO_MEMORY;
 
     weir_position *reached = &tracking->inputs[block->start.input].reached;
+    const weir_input_match *match = tracking->inputs[block->start.input].match;
     uint64_t *hashes = (uint64_t *)block->hashes.data;
     block->start.before = reached->records;
     for (size_t i = 0; i < block->hashes.size / sizeof *hashes; i++) {
         weir_position_advance(reached, hashes[i]);
         weir__record_filter_add(tracking->filter, (uint32_t)hashes[i]);
-        hashes[i] = reached->hash;
+        if (match == NULL || match->hash_record == NULL)
+            hashes[i] = reached->hash;
     }
     return WEIR_OK;
 }

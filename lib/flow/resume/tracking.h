@@ -21,6 +21,7 @@ typedef struct weir__tracked_input {
     uint64_t needless; /* no target takes so many */
     uint64_t horizon;  /* the most that any target passes over, short of all */
     const char *cursor;
+    const weir_input_match *match;
     weir_position reached; /* the consumer's, but for its cursor, which is the reader's */
 } weir__tracked_input;
 

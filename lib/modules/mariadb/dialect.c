@@ -120,6 +120,9 @@ const weir_db_dialect maria_dialect = {
         " @@auto_increment_increment, ', auto_increment_offset = ', @@auto_increment_offset,"
         " ', max_statement_time = ', @@max_statement_time)",
     .limit_lock_waits = "SET innodb_lock_wait_timeout = 4, lock_wait_timeout = 4",
+    .read_uncommitted = "SET SESSION TRANSACTION ISOLATION LEVEL READ UNCOMMITTED",
+    .prepare_sort = "SET sort_buffer_size = GREATEST(@@sort_buffer_size, 32 << 20)",
+    .compares_in_utc = true,
     .home_query = "SELECT DATABASE()",
     .schema_query = "SELECT 1 FROM information_schema.schemata WHERE schema_name = ?",
     .stages_query = "SELECT table_schema, table_name FROM information_schema.tables"

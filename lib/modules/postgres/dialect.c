@@ -186,6 +186,14 @@ const weir_db_dialect postgres_dialect = {
     .limit_lock_waits = "SET lock_timeout = '4s'",
     .name_progress = postgres_name_progress,
     .prepare_progress = postgres_prepare_progress,
+    /* A prepared transaction has no process, and a vacuum has no user. */
+    .transactions_query =
+        "SELECT DISTINCT virtualtransaction"
+        " FROM pg_catalog.pg_locks l LEFT JOIN pg_catalog.pg_stat_activity a ON a.pid = l.pid"
+        " JOIN pg_catalog.pg_database d ON d.oid = coalesce(a.datid, l.database)"
+        " WHERE d.datname = current_database() AND NOT pg_is_in_recovery()"
+        " AND (l.pid IS NULL AND mode <> 'SIReadLock'"
+        "  OR locktype = 'virtualxid' AND l.pid <> pg_backend_pid() AND usesysid IS NOT NULL)",
     .home_query = "SELECT current_schema()",
     .schema_query = "SELECT 1 FROM pg_namespace WHERE nspname = $1",
     .type_query = "SELECT 1 WHERE to_regtype($1) IS NOT NULL",

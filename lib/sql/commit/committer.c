@@ -60,7 +60,18 @@ weir_status weir__committer_consult(weir__committer *self, const weir__resume_fa
 {
     weir_status status = retry(self, inspect_tables, &self->resume);
 
-    return status == WEIR_OK ? weir__resume_decide(self->context, &self->resume, facts) : status;
+    if (status == WEIR_OK)
+        status = weir__resume_decide(self->context, &self->resume, facts);
+    /* A rerun could not tell which of such a step's rows are committed. */
+    if (status == WEIR_OK && self->options.commit_every != 0 &&
+        weir__resume_has_unordered(&self->resume) && weir_steps_keep_state(self->context)) {
+        self->options.commit_every = 0;
+        if (weir_context_option(self->context, "commit_every") != NULL)
+            weir_context_note(
+                self->context,
+                "the increment is loaded in one transaction, since a step keeps state");
+    }
+    return status;
 }
 
 static weir_db_result begin_transaction(void *transaction)
@@ -110,7 +121,7 @@ static weir_db_result initialize_ahead(void *arg)
 static bool all_resume(const weir__transaction *transaction)
 {
     for (const weir__committer *member = transaction->first; member != NULL; member = member->next)
-        if (member->has_begun && !member->resume.resuming)
+        if (member->has_begun && (!member->resume.resuming || member->always_initializes))
             return false;
     return true;
 }
@@ -287,6 +298,25 @@ weir_status weir__committer_finish(weir__committer *self)
     return result == WEIR_DB_OK ? WEIR_OK : weir__transaction_replay(self->transaction, result);
 }
 
+static weir_db_result conclude(weir__transaction *transaction)
+{
+    weir_db_result result = weir__transaction_begin(transaction);
+
+    return result == WEIR_DB_OK ? weir__transaction_conclude(transaction) : result;
+}
+
+weir_status weir__committer_conclude(weir__committer *self)
+{
+    weir_status status = WEIR_OK;
+    weir_db_result result;
+
+    self->concludes = !self->resume.is_done;
+    while (self->concludes && status == WEIR_OK &&
+           (result = conclude(self->transaction)) != WEIR_DB_OK)
+        status = weir__transaction_replay(self->transaction, result);
+    return status;
+}
+
 static bool all_done_before(const weir__transaction *transaction)
 {
     for (const weir__committer *member = transaction->first; member != NULL; member = member->next)
@@ -302,7 +332,7 @@ static weir_status commit_last(weir__transaction *transaction)
     transaction->ending = true;
     transaction->finished |= all_done_before(transaction);
     while (status == WEIR_OK && !transaction->finished) {
-        weir_db_result result = weir__transaction_begin(transaction);
+        weir_db_result result = conclude(transaction);
         if (result == WEIR_DB_OK)
             result = weir__transaction_commit(transaction, true);
         if (result == WEIR_DB_REFUSED && held_size(transaction) == 0)

@@ -39,6 +39,8 @@ typedef struct weir__committer_work {
     /** Applies rows, and waits for the database. Only a success may change `memory`. */
     weir_db_result (*apply)(void *target, const weir_value *values, size_t count,
                             weir__effects *effects);
+    /** See weir__committer_conclude(). It is repeated if its transaction is rolled back. */
+    weir_db_result (*conclude)(void *target);
     /** Takes out of `memory` what a refused row would have replaced. */
     void (*spoil)(void *target, uint64_t spoiled);
 } weir__committer_work;
@@ -51,6 +53,7 @@ typedef struct weir__committer {
     const weir__table_name *empties; /* the table that `make_room` empties, or NULL */
     const weir__table_name *made;    /* by DDL that committed; a failed load drops it if empty */
     bool names_things;               /* in its session, such as variables and temporary tables */
+    bool always_initializes;         /* also if the load is resumed */
     weir__connection *connection;
     weir__resume resume;
     weir_buffer memory;    /* a string that is committed and rolled back with the rows */
@@ -62,8 +65,8 @@ typedef struct weir__committer {
     struct weir__committer *previous, *next; /* that share it, in the order listed */
     weir_context *context;                   /* the target's, which lasts until it is closed */
     weir__saved_settings settings;
-    bool has_begun, is_writing;
-    bool is_initialized; /* in the open transaction */
+    bool has_begun, is_writing, concludes;
+    bool is_initialized, is_concluded; /* in the open transaction */
     weir__uncommitted uncommitted;
     size_t replayed; /* how many of those a replay has come to */
     struct {
@@ -120,6 +123,9 @@ weir_status weir__committer_write(weir__committer *self, const weir_rows *rows,
 void weir__committer_count_bypass(weir__committer *self, size_t rows);
 /** After the last row: finds what the last commit would refuse. */
 weir_status weir__committer_finish(weir__committer *self);
+/** Then, for a target that has one: does its `conclude` in the last transaction, unless there was
+ *  nothing to load. */
+weir_status weir__committer_conclude(weir__committer *self);
 /** Makes the last commit, for all targets that share it. All ranks must come to it. */
 weir_status weir__committer_keep(weir__committer *self);
 

@@ -98,6 +98,7 @@ void weir__resume_close(weir__resume *resume)
     weir_buffer_free(&resume->retired);
     weir_buffer_free(&resume->forgotten);
     weir_buffer_free(&resume->refusals);
+    weir__hash_bag_free(&resume->committed_rows);
     weir_buffer_free(&resume->commit.stamps);
     weir_pool_free(&resume->pool);
 }

@@ -12,6 +12,7 @@
 #define WEIR_SQL_RESUME_H
 
 #include "progress_table.h"
+#include "sql/common/hash_bag.h"
 
 #include <weir/component.h>
 
@@ -25,7 +26,8 @@ typedef struct weir__loaded_table {
     weir__table_name name;
     const char *line; /* in a list of tables */
     bool is_updated;
-    uint64_t statement; /* a hash of the one that changes it */
+    uint64_t statement;  /* a hash of the one that changes it */
+    bool may_be_emptied; /* by the load's own statements */
     bool is_inserted_into, exists, is_empty;
 } weir__loaded_table;
 
@@ -51,6 +53,8 @@ typedef struct weir__resume {
     bool can_track; /* the input and the settings allow positions */
     bool tracking;  /* they are recorded */
     bool resuming;  /* an earlier run has initialized the load */
+    bool continues; /* and that run has not finished */
+    bool by_key;    /* as in the facts */
     bool is_done;   /* there is nothing to load or to record */
 
     uint64_t home; /* a hash of the schema of weir_progress, which is mixed into each claim */
@@ -67,10 +71,11 @@ typedef struct weir__resume {
     weir__input_entry *entries; /* one for each stored position */
     struct weir__taken_entries *taken;
     weir_history history;
-    weir__resume_input *inputs; /* one for each of its positions */
-    weir_buffer retired;        /* ids whose rows the first commit deletes */
-    weir_buffer forgotten;      /* loads whose inputs it forgets */
-    weir_buffer refusals;       /* an array of weir__refusal, sorted once all is decided */
+    weir__resume_input *inputs;    /* one for each of its positions */
+    weir_buffer retired;           /* ids whose rows the first commit deletes */
+    weir_buffer forgotten;         /* loads whose inputs it forgets */
+    weir_buffer refusals;          /* an array of weir__refusal, sorted once all is decided */
+    weir__hash_bag committed_rows; /* of unordered inputs, by an unfinished run */
 
     size_t rank, rank_count;
     weir_context *context; /* of the target, for what the run has reached */
@@ -97,6 +102,7 @@ typedef struct weir__resume_facts {
     bool wipes;       /* a run starts by removing them all */
     bool deletes;     /* or some of them */
     bool by_key;      /* it replaces them, so it cannot double any */
+    bool updates;     /* some of its statements may change them */
     bool needs_empty; /* it refuses them, unless they are its own */
     bool initializes; /* it has statements that run once for each load */
 } weir__resume_facts;
@@ -167,7 +173,7 @@ weir_status weir__resume_decide(weir_context *context, weir__resume *resume,
 
 /** Fills `history` and `inputs`. */
 weir_status weir__resume_find_inputs(weir_context *context, weir__resume *resume,
-                                     weir_recall memory);
+                                     weir_recall memory, const weir__resume_facts *facts);
 /** Once positions are final: fills in the rest of `inputs`, and keeps them from the run's later
  *  targets. */
 weir_status weir__resume_settle_inputs(weir__resume *resume);
@@ -219,6 +225,28 @@ weir_status weir__resume_end_input(weir_context *context, weir__resume *resume);
 uint64_t weir__refusal_key(uint64_t input, size_t rank, uint64_t records, uint64_t part);
 void weir__resume_add_refusal(weir__resume *resume, weir__refusal refusal);
 void weir__resume_sort_refusals(weir__resume *resume);
+
+/* resume_cursor.c */
+
+/** Whether that input's records, or any's, may come in another order the next time. */
+bool weir__resume_is_unordered(const weir__resume *resume, size_t input);
+bool weir__resume_has_unordered(const weir__resume *resume);
+
+/** Completes the cursor of a position that was read, if that is stored in pieces. */
+weir_status weir__resume_read_cursor(weir_context *context, weir__resume *resume,
+                                     weir_position *position);
+/** Before a position is written: leaves in it what stands for its cursor. One that `is_new` takes
+ *  the place of the old one, and of the hashes of committed rows. */
+weir_db_result weir__resume_store_cursor(weir__resume *resume, weir_position *position,
+                                         bool is_new);
+
+/** For a row of an unordered input. */
+uint64_t weir__resume_row_hash(const weir__resume *resume, const weir__position *at);
+/** Once positions are final: fills `committed_rows`. */
+weir_status weir__resume_read_committed(weir_context *context, weir__resume *resume);
+/** In a transaction that is not the last: stores the spelled hashes of some of its rows. */
+weir_db_result weir__resume_store_committed(weir__resume *resume, size_t input,
+                                            const weir_buffer *hashes);
 
 /* resume_store.c */
 

@@ -105,7 +105,8 @@ static void tell(const weir__decision *work, tally found)
     else if (settled > 0)
         weir_context_note(context, "%zu of %zu files %s already loaded", settled, count,
                           settled == 1 ? "was" : "were");
-    if (found.pending > 0 && work->resume->rank_count == 1)
+    if (found.pending > 0 && work->resume->rank_count == 1 &&
+        !(work->facts->by_key && weir__resume_has_unordered(work->resume)))
         weir_context_note(context, "resumed after the %ju records that were already committed",
                           (uintmax_t)found.pending);
     if (found.by_other_job)
@@ -151,7 +152,7 @@ static weir_status decide(weir__decision *work)
         return status;
 
     tally found = count_inputs(resume);
-    bool is_unfinished = resume->resuming;
+    bool is_unfinished = resume->continues = resume->resuming;
     if (!is_unfinished && follows_own(work, found)) {
         resume->resuming = true;
         resume->mine.memory = work->own != NULL ? work->own->memory : resume->mine.memory;
@@ -191,13 +192,31 @@ static weir_status take_over(weir__decision *work)
     return weir__connection_status(work->context, connection, result);
 }
 
+/* An upsert follows a log, unless its steps may sum it up. A job that asks for increments gets them
+ * unless the steps are known to. */
+static bool upsert_follows(weir_context *context)
+{
+    size_t count;
+    const weir_input_note *inputs = weir_context_inputs(context, &count);
+    bool has_log = false;
+
+    if (!weir__inputs_grow(context))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        has_log |= inputs[i].grows && inputs[i].path != NULL;
+    if (has_log)
+        return !weir_steps_keep_state(context);
+    if (weir_steps_give_totals(context))
+        weir_context_note(context, "all rows were read, since totals of only the new ones would "
+                                   "replace those of the old");
+    return !weir_steps_give_totals(context);
+}
+
 static weir_status track(weir__decision *work)
 {
     weir_context *context = work->context;
     weir__resume *resume = work->resume;
     const weir__progress_table *progress = &resume->progress;
-    /* An upsert follows a log, unless its steps may sum it up. */
-    bool follows_log = weir__inputs_grow(context) && !weir_steps_keep_state(context);
 
     for (size_t i = 0; i < progress->run_count; i++)
         if (progress->runs[i].id == resume->mine.id)
@@ -205,16 +224,20 @@ static weir_status track(weir__decision *work)
     resume->mine.stamp = work->own != NULL ? work->own->stamp : 0;
     resume->mine.token = weir__fresh_number();
     work->afresh = work->news.all_lost || weir_context_settings(context)->again;
-    work->repeats = work->facts->wipes || (work->facts->by_key && !follows_log);
+    work->repeats = work->facts->wipes || (work->facts->by_key && !upsert_follows(context));
+    resume->by_key = work->facts->by_key;
 
     weir_status status = weir__resume_find_inputs(context, resume,
                                                   work->afresh    ? WEIR_RECALL_NOTHING
                                                   : work->repeats ? WEIR_RECALL_PENDING
-                                                                  : WEIR_RECALL_ALL);
+                                                                  : WEIR_RECALL_ALL,
+                                                  work->facts);
     if (status == WEIR_OK && resume->rank == 0)
         status = decide(work);
     if (status == WEIR_OK && resume->rank == 0)
         status = weir__resume_settle_inputs(resume);
+    if (status == WEIR_OK)
+        status = weir__resume_read_committed(context, resume);
     for (size_t i = 0; status == WEIR_OK && i < resume->history.count; i++)
         resume->is_done = resume->is_done && !resume->inputs[i].is_due;
     if (status == WEIR_OK)

@@ -106,7 +106,7 @@ static void add_stored(weir__resume *resume, const weir__progress_row *row)
 }
 
 weir_status weir__resume_find_inputs(weir_context *context, weir__resume *resume,
-                                     weir_recall memory)
+                                     weir_recall memory, const weir__resume_facts *facts)
 {
     weir_history *history = &resume->history;
     const weir__progress_row *rows = (const weir__progress_row *)resume->rows.data;
@@ -130,7 +130,16 @@ weir_status weir__resume_find_inputs(weir_context *context, weir__resume *resume
                 add_stored(resume, &rows[i]);
     history->memory = memory;
 
-    weir_status status = weir_positions_find(context, history);
+    weir_status status = WEIR_OK;
+    for (size_t i = 0; i < history->stored_count && status == WEIR_OK; i++) {
+        weir_stored_position *stored = &history->stored[i];
+        stored->would_double = memory == WEIR_RECALL_ALL && !facts->by_key;
+        stored->updates = facts->by_key || facts->updates;
+        if (memory != WEIR_RECALL_NOTHING)
+            status = weir__resume_read_cursor(context, resume, &stored->position);
+    }
+    if (status == WEIR_OK)
+        status = weir_positions_find(context, history);
     if (status != WEIR_OK)
         return status;
     resume->inputs = weir_pool_alloc(&resume->pool, history->count, sizeof *resume->inputs);

@@ -59,8 +59,8 @@ static weir_status compare(weir_context *context, const weir__resume *resume, co
 
     weir_row_place first = weir_record_place(context, rows->inputs[0]);
     const weir_position *from = &resume->history.positions[first.input];
-    if (from->is_settled || from->hash == 0 || from->records < first.records ||
-        from->records - first.records >= rows->input_count ||
+    if (weir__resume_is_unordered(resume, first.input) || from->is_settled || from->hash == 0 ||
+        from->records < first.records || from->records - first.records >= rows->input_count ||
         weir_record_place(context, rows->inputs[from->records - first.records]).hash == from->hash)
         return WEIR_OK;
     return refuse_change(context, from);
@@ -128,6 +128,13 @@ weir_status weir__resume_pass(weir_context *context, weir__resume *resume, const
     now->part =
         place.input == now->place.input && place.records == now->place.records ? now->part + 1 : 1;
     now->place = place;
+    if (weir__resume_is_unordered(resume, place.input)) {
+        *covered = !resume->by_key &&
+                   weir__hash_bag_take(&resume->committed_rows, weir__resume_row_hash(resume, now));
+        if (*covered)
+            weir_record_skip(record);
+        return WEIR_OK;
+    }
     *covered = resume->old.load_id != 0 && is_committed_by_count(resume, record);
     *covered = *covered || is_committed(resume);
     return *covered ? pass_covered(context, resume, record) : WEIR_OK;
@@ -148,7 +155,8 @@ weir_status weir__resume_end_input(weir_context *context, weir__resume *resume)
 {
     for (size_t i = 0; resume->tracking && i < resume->history.count; i++) {
         const weir_position *from = &resume->history.positions[i];
-        if (resume->inputs[i].is_read && weir_position_reached(context, i)->records < from->records)
+        if (resume->inputs[i].is_read && !weir__resume_is_unordered(resume, i) &&
+            weir_position_reached(context, i)->records < from->records)
             return refuse_change(context, from);
     }
     return WEIR_OK;

@@ -20,7 +20,8 @@ weir_db_result weir__resume_store_refusal(weir__resume *resume, const weir__posi
 {
     const weir_history *history = &resume->history;
 
-    if (!resume->tracking)
+    /* A rerun tries a refused row of an unordered input again. */
+    if (!resume->tracking || weir__resume_is_unordered(resume, at->place.input))
         return WEIR_DB_OK;
 
     uint64_t id = at->place.input < history->count ? history->positions[at->place.input].id : 0;
@@ -51,6 +52,11 @@ static weir_db_result write_input(weir__resume *resume, size_t index, const weir
         entry.position.id = weir__rank_id(position->id, resume->rank, resume->rank_count);
     if (!input->is_read && resume->history.matches[index].stored != SIZE_MAX)
         entry.job = resume->entries[resume->history.matches[index].stored].job;
+
+    weir_db_result result =
+        weir__resume_store_cursor(resume, &entry.position, input->is_read && position->is_settled);
+    if (result != WEIR_DB_OK)
+        return result;
 
     weir__progress_row row = weir__input_entry_row(&entry, &resume->progress.text);
     row.load_id = is_share ? resume->mine.token : resume->load;

@@ -149,7 +149,7 @@ weir_db_result weir__resume_find_empty(weir__resume *resume, uint64_t *empty_tab
     *empty_tables = 0;
     for (size_t i = 0; i < count && i < MOST_WATCHED && result == WEIR_DB_OK; i++) {
         weir__loaded_table table = tables[i];
-        if (resume->has_committed ? before >> i & 1 : table.is_empty) {
+        if (table.may_be_emptied || (resume->has_committed ? before >> i & 1 : table.is_empty)) {
             result = look_at(resume->progress.connection, &table);
             *empty_tables |= (uint64_t)table.is_empty << i;
         }

@@ -59,7 +59,8 @@ static weir_db_result initialize(weir__committer *member)
     member->is_initialized = true;
 
     weir_db_result result = weir__resume_tidy(&member->resume);
-    if (result == WEIR_DB_OK && !member->resume.resuming && member->work->initialize != NULL)
+    if (result == WEIR_DB_OK && (!member->resume.resuming || member->always_initializes) &&
+        member->work->initialize != NULL)
         result = member->work->initialize(member->target);
     return result == WEIR_DB_OK ? weir__transaction_save_settings(member) : result;
 }
@@ -115,6 +116,21 @@ weir_db_result weir__transaction_apply(weir__committer *member, weir__uncommitte
     return result;
 }
 
+static weir_db_result conclude(weir__committer *member)
+{
+    if (!member->concludes || member->is_concluded)
+        return WEIR_DB_OK;
+    member->is_concluded = true;
+
+    weir_db_result result = member->work->conclude(member->target);
+    return result == WEIR_DB_OK ? weir__transaction_save_settings(member) : result;
+}
+
+weir_db_result weir__transaction_conclude(weir__transaction *transaction)
+{
+    return for_each_member(transaction, conclude);
+}
+
 void weir__transaction_spoil(weir__committer *member, const weir__uncommitted_row *row)
 {
     if (member->work->spoil != NULL)
@@ -167,6 +183,29 @@ weir_db_result weir__transaction_forget_rows(weir__transaction *transaction)
     return for_each_member(transaction, forget_rows);
 }
 
+/* Records which rows of unordered inputs the commit holds, for a rerun. */
+static weir_db_result write_hashes(weir__committer *member, size_t count)
+{
+    const weir__uncommitted_row *rows = member->uncommitted.rows;
+    weir__resume *resume = &member->resume;
+    weir_db_result result = WEIR_DB_OK;
+    weir_buffer hashes = {0};
+
+    for (size_t i = 0; i < count && result == WEIR_DB_OK; i++) {
+        size_t input = rows[i].at.place.input;
+        if (!weir__resume_is_unordered(resume, input))
+            continue;
+        if (rows[i].refusal == NULL)
+            weir__hash_spell(weir__resume_row_hash(resume, &rows[i].at), &hashes);
+        if (i + 1 < count && rows[i + 1].at.place.input == input)
+            continue;
+        result = weir__resume_store_committed(resume, input, &hashes);
+        hashes.size = 0;
+    }
+    weir_buffer_free(&hashes);
+    return result;
+}
+
 static weir_db_result write_position(weir__committer *member)
 {
     size_t rows = member->commit.rows;
@@ -175,6 +214,8 @@ static weir_db_result write_position(weir__committer *member)
         return weir_db_no_memory(member->connection->link);
 
     weir_db_result result = write_refusals(member, rows);
+    if (result == WEIR_DB_OK && !member->commit.is_last && !member->resume.by_key)
+        result = write_hashes(member, rows);
     if (result != WEIR_DB_OK)
         return result;
     return weir__resume_store(
@@ -216,7 +257,7 @@ void weir__transaction_rolled_back(weir__transaction *transaction)
 {
     transaction->has_room = false;
     for (weir__committer *member = transaction->first; member != NULL; member = member->next) {
-        member->is_initialized = false;
+        member->is_initialized = member->is_concluded = false;
         member->effects = member->committed_effects;
         copy_text(&member->memory, &member->committed_memory);
     }

@@ -50,6 +50,8 @@ bool weir__transaction_in_steps(const weir__transaction *transaction);
 weir_db_result weir__transaction_begin(weir__transaction *transaction);
 weir_db_result weir__transaction_apply(weir__committer *member, weir__uncommitted_row *rows,
                                        size_t count);
+/** Has the members that have come so far conclude, once in each transaction. */
+weir_db_result weir__transaction_conclude(weir__transaction *transaction);
 /** Passes over a row that was rejected. */
 void weir__transaction_spoil(weir__committer *member, const weir__uncommitted_row *row);
 /** Rejects a row with the link's message. */

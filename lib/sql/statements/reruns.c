@@ -61,6 +61,7 @@ static weir__resume_facts find_facts(const weir__sql_job *self)
 
     for (size_t i = 0; i < self->queries.count; i++) {
         const weir__table_name *table = changed_table(self, &self->queries.items[i]);
+        const char *text = self->queries.items[i].node->text;
         bool is_emptied = false;
 
         for (size_t at = 0; table != NULL && at < self->initialize.count; at++) {
@@ -68,6 +69,8 @@ static weir__resume_facts find_facts(const weir__sql_job *self)
             facts.deletes |= removes_from(item, table);
             is_emptied |= removes_from(item, table) && removes_all(item);
         }
+        facts.updates |=
+            has_word(text, "update") || has_word(text, "replace") || has_word(text, "merge");
         spares_one |= table != NULL && !is_emptied;
     }
     facts.wipes = facts.deletes && !spares_one;

@@ -55,15 +55,48 @@ weir_status weir__table_move_sequences(weir_context *context, weir__table_target
                                    weir__sequences_move(context, &self->sequences, connection));
 }
 
+static bool ddl_commits(const weir__table_target *self)
+{
+    return self->address.driver->dialect->flags & WEIR_DB_DDL_COMMITS;
+}
+
+bool weir__table_has_own_statements(const weir__table_target *self)
+{
+    return self->before.texts.count + self->after.texts.count > 0;
+}
+
+/* A later night of a log or an increment does not make the table again, but is a load of its own.
+ */
+static weir_db_result initialize(void *arg)
+{
+    weir__table_target *self = arg;
+    const weir__resume *resume = &self->committer.resume;
+    weir_db_result result = ddl_commits(self) ? WEIR_DB_OK : weir__table_add_columns(self);
+
+    if (result == WEIR_DB_OK && !resume->resuming)
+        result = weir__table_initialize(self);
+    return result == WEIR_DB_OK && !resume->continues
+               ? weir__user_sql_run(&self->before, self->committer.connection)
+               : result;
+}
+
+static weir_db_result conclude(void *arg)
+{
+    weir__table_target *self = arg;
+
+    return weir__user_sql_run(&self->after, self->committer.connection);
+}
+
 const weir__committer_work weir__table_work = {.on_reconnect = on_reconnect,
-                                               .initialize = weir__table_initialize,
+                                               .initialize = initialize,
                                                .make_room = weir__table_make_room,
-                                               .apply = apply};
+                                               .apply = apply,
+                                               .conclude = conclude};
 
 bool weir__table_is_made_at_once(const weir__table_target *self)
 {
-    return self->is_new && !self->mode->by_key && self->committer.options.commit_every == 0 &&
-           !self->committer.resume.tracking;
+    return self->is_new && self->options.key.count == 0 && !weir__table_has_own_statements(self) &&
+           self->committer.options.commit_every == 0 && !self->committer.resume.tracking;
 }
 
 /* With none, the rows go through the committer. */
@@ -115,7 +148,8 @@ static void choose_route(const weir_context *context, weir__table_target *self, 
     if (self->route->is_staged) {
         weir__staging_name(&self->staging, &self->name, self->claim);
         self->filled = &self->staging.table;
-        self->committer.is_staged = !weir__committer_is_shared(&self->committer);
+        self->committer.is_staged = !weir__committer_is_shared(&self->committer) &&
+                                    !weir__table_has_own_statements(self) && self->added.count == 0;
     }
 }
 
@@ -131,10 +165,26 @@ static weir_db_result inspect_columns(void *arg)
                                 : result;
 }
 
-static weir_status begin_old_table(weir_context *context, weir__table_target *self)
+/* The columns that the table gains in the transaction have their types only once that has begun. */
+static weir_status match_added(weir_context *context, weir__table_target *self,
+                               const weir_columns *columns)
 {
-    weir_status status = weir__table_match(context, self, &self->loaded);
+    weir_status status = weir__table_name_columns(context, self, columns, &self->loaded);
 
+    return status == WEIR_OK ? weir__table_match(context, self, &self->loaded) : status;
+}
+
+static weir_status begin_old_table(weir_context *context, weir__table_target *self,
+                                   const weir_columns *columns)
+{
+    weir_status status = weir__table_weigh_new_columns(context, self, columns);
+    bool adds = self->added.count > 0;
+
+    if (status == WEIR_OK && adds && ddl_commits(self))
+        status = weir__committer_retry(&self->committer, weir__table_add_columns);
+    if (status == WEIR_OK)
+        status = adds ? weir__table_match_some(context, self, &self->loaded)
+                      : weir__table_match(context, self, &self->loaded);
     if (status == WEIR_OK)
         status = weir__committer_retry(&self->committer, inspect_columns);
     if (status == WEIR_OK && self->mode->begin != NULL)
@@ -142,7 +192,9 @@ static weir_status begin_old_table(weir_context *context, weir__table_target *se
     if (status != WEIR_OK)
         return status;
     choose_route(context, self, 0);
-    return self->route->begin(context, self);
+    self->committer.always_initializes |= adds;
+    status = self->route->begin(context, self);
+    return status == WEIR_OK && adds ? match_added(context, self, columns) : status;
 }
 
 static weir_status begin_new_table(weir_context *context, weir__table_target *self,
@@ -181,7 +233,7 @@ weir_status weir__table_begin(weir_context *context, weir__table_target *self,
 
     if (status == WEIR_OK)
         status = self->is_new ? begin_new_table(context, self, columns, lanes)
-                              : begin_old_table(context, self);
+                              : begin_old_table(context, self, columns);
     if (status == WEIR_OK && self->loaded.count > 0)
         status = prepare_statements(context, self, lanes);
     return status;

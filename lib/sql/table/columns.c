@@ -84,14 +84,18 @@ static weir_status refuse_unknown(weir_context *context, const weir__table_targe
 
     for (size_t i = 0; i < self->found.count; i++)
         weir_nearest_offer(&nearest, self->found.names[i].text);
+    const char *advice = self->options.new_columns == WEIR__REFUSE_COLUMNS && !self->is_new
+                             ? "; new_columns (--new-columns) can add or ignore such a column"
+                             : "";
     if (nearest.best == NULL)
-        return weir_context_fail(context, "table \"%s\" has no column \"%s\"", self->table, name);
-    return weir_context_fail(context, "table \"%s\" has no column \"%s\"; the nearest is \"%s\"",
-                             self->table, name, nearest.best);
+        return weir_context_fail(context, "table \"%s\" has no column \"%s\"%s", self->table, name,
+                                 advice);
+    return weir_context_fail(context, "table \"%s\" has no column \"%s\"; the nearest is \"%s\"%s",
+                             self->table, name, nearest.best, advice);
 }
 
-weir_status weir__table_match(weir_context *context, weir__table_target *self,
-                              weir__column_set *set)
+static weir_status match(weir_context *context, weir__table_target *self, weir__column_set *set,
+                         bool needs_all)
 {
     const weir__catalog_table *found = &self->found;
 
@@ -107,6 +111,8 @@ weir_status weir__table_match(weir_context *context, weir__table_target *self,
         const char *name = set->names[i];
         ptrdiff_t at = weir_columns_find(columns, name);
 
+        if (at < 0 && !needs_all)
+            continue;
         if (at < 0)
             return refuse_unknown(context, self, name);
         if (takers[at] != NULL)
@@ -120,4 +126,16 @@ weir_status weir__table_match(weir_context *context, weir__table_target *self,
         set->names[i] = columns->names[at].text;
     }
     return WEIR_OK;
+}
+
+weir_status weir__table_match(weir_context *context, weir__table_target *self,
+                              weir__column_set *set)
+{
+    return match(context, self, set, true);
+}
+
+weir_status weir__table_match_some(weir_context *context, weir__table_target *self,
+                                   weir__column_set *set)
+{
+    return match(context, self, set, false);
 }

@@ -88,7 +88,8 @@ weir_status weir__table_survey(weir_context *context, void *arg, const weir_rows
 
     if (rows->count == 0)
         return WEIR_OK;
-    weir_status status = self->is_new ? weir_survey_add(self->survey.types, rows) : WEIR_OK;
+    weir_status status =
+        self->survey.finds_types ? weir_survey_add(self->survey.types, rows) : WEIR_OK;
     self->survey.rows += rows->count;
     if (status == WEIR_OK && !design_holds(self))
         weir_context_guessed_wrong(context);
@@ -155,32 +156,33 @@ static weir_db_result check_name(const weir__table_target *self, weir_declaratio
     return result;
 }
 
-/* `column` is as the one before left it. */
-static weir_status add_column(weir_context *context, weir__table_target *self,
-                              const weir_columns *columns, size_t index, weir_db_new_column *column,
-                              weir_buffer *summary)
+weir_status weir__table_define_column(weir_context *context, weir__table_target *self,
+                                      const weir_columns *columns, size_t index,
+                                      weir_db_new_column *column, weir__statement *sql,
+                                      weir_buffer *summary)
 {
     const weir_schema_column *source = source_of(&self->schema, columns->names[index].text);
     weir_finding finding = choose(self, index, source, is_key(self, columns, index));
-    const char *name = self->loaded.names[index], *comma = index == 0 ? "" : ", ";
-    weir__statement *create = &self->create;
+    const char *name = self->loaded.names[index];
+    /* The rows that a table holds have no value for a column that it gains. */
+    bool not_null = self->is_new && source != NULL && source->not_null;
 
-    *column = (weir_db_new_column){finding.declared, finding.surveyed,
-                                   source != NULL && source->not_null, column->row_size};
+    *column = (weir_db_new_column){finding.declared, finding.surveyed, not_null, column->row_size};
     weir_db_result result = check_name(self, &column->declared);
     if (result != WEIR_DB_OK)
         return weir__connection_status(context, self->committer.connection, result);
 
-    weir__statement_add(create, "%s%n ", comma, name);
-    size_t type_at = create->text.size;
-    self->address.driver->name_type(column, &create->text);
-    weir__statement_add(create, column->not_null ? " NOT NULL" : "");
-    if (!create->text.failed)
-        weir_buffer_printf(summary, "%s%s %s", comma, name, create->text.data + type_at);
+    weir__statement_add(sql, "%n ", name);
+    size_t type_at = sql->text.size;
+    self->address.driver->name_type(column, &sql->text);
+    weir__statement_add(sql, column->not_null ? " NOT NULL" : "");
+    if (!sql->text.failed)
+        weir_buffer_printf(summary, "%s %s", name, sql->text.data + type_at);
     if (finding.cause.number != 0)
         explain_text(context, name, &finding.cause);
-    self->survey.designed[self->survey.designed_count++] =
-        (weir__designed_column){columns->names[index].text, source, finding};
+    if (self->is_new)
+        self->survey.designed[self->survey.designed_count++] =
+            (weir__designed_column){columns->names[index].text, source, finding};
     return WEIR_OK;
 }
 
@@ -206,8 +208,11 @@ weir_status weir__table_design(weir_context *context, weir__table_target *self,
     create->dialect = dialect;
     weir__statement_add(create, "%sCREATE TABLE IF NOT EXISTS %t (",
                         dialect->before_create == NULL ? "" : dialect->before_create, self->filled);
-    for (size_t i = 0; i < columns->count && status == WEIR_OK; i++)
-        status = add_column(context, self, columns, i, &column, &summary);
+    for (size_t i = 0; i < columns->count && status == WEIR_OK; i++) {
+        weir__statement_add(create, i == 0 ? "" : ", ");
+        weir_buffer_printf(&summary, "%s", i == 0 ? "" : ", ");
+        status = weir__table_define_column(context, self, columns, i, &column, create, &summary);
+    }
     weir__table_add_key(self, columns);
     weir__statement_add(create, ")%s", dialect->table_options);
 

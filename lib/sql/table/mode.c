@@ -4,6 +4,8 @@
 
 #include "reach.h"
 
+#include <string.h>
+
 /* append */
 
 weir_db_result weir__mode_insert(weir__table_target *self, const weir_value *values, size_t count,
@@ -64,6 +66,46 @@ static const weir__table_mode create = {.open = open_create,
                                         .apply = weir__mode_insert,
                                         .finish = weir__mode_report_inserts};
 
+/* create with a key, which it gives the table as an upsert does */
+
+static weir_db_result add_key(weir__table_target *self)
+{
+    return weir__upsert_mode.equip(self);
+}
+
+/* SQLite would take a null for a primary key, or make up a number in its place. */
+static weir_status require_key(weir_context *context, weir__table_target *self)
+{
+    size_t *places = weir_pool_alloc(&self->pool, self->key.count, sizeof *places);
+
+    if (places == NULL)
+        return WEIR_NO_MEMORY;
+    for (size_t i = 0; i < self->key.count; i++) {
+        const char *name = self->key.names[i];
+        ptrdiff_t place = weir__column_set_find(&self->loaded, (weir_name){name, strlen(name)});
+        if (place < 0)
+            return weir_context_fail(context, "the records have no column \"%s\" for the key",
+                                     name);
+        places[i] = (size_t)place;
+    }
+    self->required = (weir__places){places, self->key.count};
+    return WEIR_OK;
+}
+
+static weir_status open_with_key(weir_context *context, weir__table_target *self)
+{
+    weir_status status = open_create(context, self);
+
+    return status == WEIR_OK ? weir__upsert_mode.open(context, self) : status;
+}
+
+static const weir__table_mode create_with_key = {.open = open_with_key,
+                                                 .equip = add_key,
+                                                 .make_room = require_empty,
+                                                 .plan = require_key,
+                                                 .apply = weir__mode_insert,
+                                                 .finish = weir__mode_report_inserts};
+
 /* What the modes that remove rows share */
 
 static weir_db_result check_reach(void *arg)
@@ -89,12 +131,14 @@ weir_status weir__mode_require_input(weir_context *context, const weir__table_ta
         self->mode->removes_rows, self->table);
 }
 
-const weir__table_mode *weir__table_choose_mode(int mode, int missing)
+const weir__table_mode *weir__table_choose_mode(int mode, int missing, bool has_key)
 {
     static const weir__table_mode *const modes[] = {[WEIR__CREATE] = &create,
                                                     [WEIR__APPEND] = &append,
                                                     [WEIR__REPLACE] = &weir__replace_mode,
                                                     [WEIR__UPSERT] = &weir__upsert_mode};
 
+    if (mode == WEIR__CREATE && has_key)
+        return &create_with_key;
     return missing == WEIR__DELETE_MISSING ? &weir__mirror_mode : modes[mode];
 }

@@ -117,8 +117,10 @@ static weir_status consult_history(weir__table_target *self)
                                 .by_key = self->mode->by_key,
                                 .needs_empty = self->options.mode == WEIR__CREATE};
 
-    weir__resume_add_table(&self->committer.resume,
-                           (weir__loaded_table){self->name, .is_inserted_into = true});
+    weir__resume_add_table(
+        &self->committer.resume,
+        (weir__loaded_table){self->name, .is_inserted_into = true,
+                             .may_be_emptied = weir__table_has_own_statements(self)});
     return weir__committer_consult(&self->committer, &facts);
 }
 
@@ -130,7 +132,11 @@ static weir_status check_expected_columns(weir_context *context, weir__table_tar
     if (columns == NULL)
         return WEIR_NO_MEMORY;
     weir_status status = weir__table_name_columns(context, self, columns, &set);
-    return status == WEIR_OK && !self->is_new ? weir__table_match(context, self, &set) : status;
+    if (status != WEIR_OK || self->is_new)
+        return status;
+    return self->options.new_columns == WEIR__REFUSE_COLUMNS
+               ? weir__table_match(context, self, &set)
+               : weir__table_match_some(context, self, &set);
 }
 
 bool weir__table_tracks(const weir_context *context, const weir__table_target *self)

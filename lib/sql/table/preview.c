@@ -73,7 +73,9 @@ weir_status weir__preview_open(weir_context *context, weir__table_target *self,
         weir__preview_close(self);
         return status;
     }
-    bool knows = self->is_new ? weir__table_is_declared(self) : schema->settled;
+    self->survey.finds_types = self->is_new || weir__table_may_add_columns(context, self);
+
+    bool knows = self->survey.finds_types ? weir__table_is_declared(self) : schema->settled;
     *needs = knows ? WEIR_NEEDS_TABLE : WEIR_NEEDS_SURVEY;
     return WEIR_OK;
 }
@@ -92,6 +94,9 @@ static weir_status require_key(weir_context *context, weir__table_target *self,
             return weir_context_fail(context, "the records have no column \"%s\" for the key",
                                      key.items[i].text);
         places[i] = (size_t)place;
+        for (size_t at = 0; at < self->kept.count; at++)
+            if (self->kept.items[at] == (size_t)place)
+                places[i] = at;
     }
     self->required = (weir__places){places, key.count};
     return WEIR_OK;
@@ -102,6 +107,11 @@ weir_status weir__preview_begin(weir_context *context, weir__table_target *self,
 {
     weir_status status = weir__table_settle_columns(context, self, &columns);
 
+    if (status == WEIR_OK && !self->is_new) {
+        weir__connection_enter(self->committer.connection, context);
+        status = weir__table_weigh_new_columns(context, self, columns);
+        weir__connection_leave(self->committer.connection);
+    }
     if (status == WEIR_OK && columns->count > 0)
         status = require_key(context, self, columns);
     if (status != WEIR_OK)
@@ -122,7 +132,7 @@ weir_status weir__preview_encode(weir_context *context, weir__table_target *self
     weir_status status = WEIR_OK;
 
     if (!self->is_new)
-        return weir__table_encode(context, self, rows);
+        return weir__table_encode_kept(context, self, rows);
     for (size_t row = 0; row < rows->count && status == WEIR_OK; row++) {
         for (size_t i = 0; i < self->required.count; i++) {
             size_t place = self->required.items[i];
@@ -144,5 +154,7 @@ weir_status weir__preview_finish(weir_context *context, weir__table_target *self
                           "table \"%s\" exists; the records were checked against its columns, "
                           "but not its constraints",
                           self->table);
+    if (weir__table_has_own_statements(self))
+        weir_context_note(context, "a dry run does not run `before` or `after`");
     return weir__table_advise(context, self);
 }

@@ -317,7 +317,8 @@ const weir__table_route *weir__table_choose_route(const weir_context *context,
     if (self->loaded.count == 0 || committer->options.commit_every != 0 ||
         committer->resume.tracking)
         return &in_place;
-    if (self->is_new && weir__committer_is_shared(committer))
+    if (self->is_new &&
+        (weir__committer_is_shared(committer) || weir__table_has_own_statements(self)))
         return &in_place;
     if (self->is_new && !self->is_published)
         return is_shared || ddl_commits(self) ? &renamed : &in_place;

@@ -10,12 +10,14 @@
 #include "sequences.h"
 #include "sql/commit/staging.h"
 #include "upsert.h"
+#include "user_sql.h"
 
 #include <weir/survey.h>
 
-/* The values of the options `mode` and `missing`. */
+/* The values of the options `mode`, `missing` and `new_columns`. */
 enum { WEIR__CREATE, WEIR__APPEND, WEIR__REPLACE, WEIR__UPSERT };
 enum { WEIR__KEEP_MISSING, WEIR__DELETE_MISSING };
+enum { WEIR__REFUSE_COLUMNS, WEIR__ADD_COLUMNS, WEIR__IGNORE_COLUMNS };
 
 typedef struct weir__table_target weir__table_target;
 
@@ -66,12 +68,13 @@ typedef struct weir__turn {
 
 struct weir__table_target {
     struct {
-        int mode, missing;
+        int mode, missing, new_columns;
         weir_texts key;
         bool allow_empty;
         uint64_t connections;
     } options;
     const char *place, *table;
+    weir__user_sql before, after;
     weir__address address;
     weir__committer committer;
     const weir__table_mode *mode;
@@ -92,7 +95,8 @@ struct weir__table_target {
 
     struct {
         _Atomic uint64_t
-            rows; /* blocks are surveyed on any worker, also while others are written */
+            rows;         /* blocks are surveyed on any worker, also while others are written */
+        bool finds_types; /* as the table is new, or may gain columns */
         weir_survey *types;
         weir__designed_column *designed;
         size_t designed_count;
@@ -103,8 +107,13 @@ struct weir__table_target {
     const weir__table_name *filled; /* `name`, or that of `staging` */
     weir__staging staging;
     weir__statement create;
-    weir__column_set loaded; /* one for each column of the rows */
-    weir__places required;   /* where a row may not be null */
+    weir__column_set loaded; /* one for each column of the rows that is kept */
+    weir__places kept;       /* their places in the rows, if some columns are left out */
+    struct {
+        const char **names, **sql; /* the columns that the table gains, and what adds each */
+        size_t count, row_size;
+    } added;
+    weir__places required; /* where a row may not be null */
     weir__defaults defaults;
     weir__sequences sequences;
     weir__inserter inserter;
@@ -141,7 +150,8 @@ weir_db_result weir__table_describe(void *arg);
 
 /** From `configure`, for a target that may claim its table. */
 weir_status weir__turn_enlist(weir_context *context, weir__table_target *self);
-/** The target's `destroy`. The list outlasts a target that is made again, as after a wrong guess.
+/** In the target's `destroy`. The list outlasts a target that is made again, as after a wrong
+ * guess.
  */
 void weir__turn_delist(void *arg);
 /** Before a claim: waits for the turns of all the document's tables. It may be repeated. */
@@ -161,6 +171,12 @@ weir_status weir__table_survey(weir_context *context, void *arg, const weir_rows
 /** Leaves each rank with the survey of all. */
 weir_status weir__table_join_surveys(weir_context *context, weir__table_target *self,
                                      const weir_columns *columns);
+/** Appends the name and type of the rows' column at `index` to both texts. `column` is as the one
+ *  before left it. */
+weir_status weir__table_define_column(weir_context *context, weir__table_target *self,
+                                      const weir_columns *columns, size_t index,
+                                      weir_db_new_column *column, weir__statement *sql,
+                                      weir_buffer *summary);
 /** Writes `create` from the survey, and tells the summary. */
 weir_status weir__table_design(weir_context *context, weir__table_target *self,
                                const weir_columns *columns);
@@ -178,9 +194,26 @@ weir_status weir__table_name_columns(weir_context *context, weir__table_target *
 weir_status weir__table_match(weir_context *context, weir__table_target *self,
                               weir__column_set *set);
 
+/** Likewise, but passes over the names that the table lacks, which get no type. */
+weir_status weir__table_match_some(weir_context *context, weir__table_target *self,
+                                   weir__column_set *set);
+
+/* new_columns.c */
+
+/** Once the table has been looked at: whether the rows may bring columns that it is to gain. */
+bool weir__table_may_add_columns(weir_context *context, const weir__table_target *self);
+/** For a table that exists: fills `added`, or narrows `loaded` and sets `kept`. */
+weir_status weir__table_weigh_new_columns(weir_context *context, weir__table_target *self,
+                                          const weir_columns *columns);
+/** Adds those of `added` that the table lacks, and reads `found` again. */
+weir_db_result weir__table_add_columns(void *arg);
+/** As weir__table_encode(), for the columns that are kept. */
+weir_status weir__table_encode_kept(weir_context *context, weir__table_target *self,
+                                    const weir_rows *rows);
+
 /* mode.c */
 
-const weir__table_mode *weir__table_choose_mode(int mode, int missing);
+const weir__table_mode *weir__table_choose_mode(int mode, int missing, bool has_key);
 
 /* mode_upsert.c */
 
@@ -201,6 +234,8 @@ weir_db_result weir__table_make_room(void *arg);
 
 /* begin.c */
 
+/** Whether the load's transaction has more to do than to fill the table. */
+bool weir__table_has_own_statements(const weir__table_target *self);
 /** Whether the table is new, and nothing of it is seen until all its rows are in. */
 bool weir__table_is_made_at_once(const weir__table_target *self);
 /** Joins the ranks' surveys, and names `loaded` after the columns, which it may replace. */

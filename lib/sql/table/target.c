@@ -10,6 +10,7 @@ enum { BULK_INPUT_SIZE = 8 << 20 };
 
 static const char *const modes[] = {"create", "append", "replace", "upsert", NULL};
 static const char *const missing_choices[] = {"keep", "delete", NULL};
+static const char *const column_choices[] = {"fail", "add", "ignore", NULL};
 
 static weir_status check_options(weir_context *context, const weir__table_target *self)
 {
@@ -20,8 +21,10 @@ static weir_status check_options(weir_context *context, const weir__table_target
 
     if (is_upsert && self->options.key.count == 0)
         return weir_node_refuse(node, error, "mode upsert needs a key");
-    if (!is_upsert && (self->options.key.count > 0 || self->options.missing != WEIR__KEEP_MISSING))
-        return weir_node_refuse(node, error, "key and missing are for mode upsert");
+    if (!is_upsert && self->options.missing != WEIR__KEEP_MISSING)
+        return weir_node_refuse(node, error, "missing is for mode upsert");
+    if (!is_upsert && self->options.mode != WEIR__CREATE && self->options.key.count > 0)
+        return weir_node_refuse(node, error, "key is for mode upsert or create");
     if (self->mode->removes_rows != NULL && (in_steps || weir_context_settings(context)->limited))
         return weir_node_refuse(
             node, error, "%s removes rows, so it must take the whole input at once: leave out %s",
@@ -46,6 +49,9 @@ static weir_status check_database(weir_context *context, const weir__table_targe
     if (status == WEIR_OK && self->mode->by_key)
         return weir_ranks_refuse(context, "with mode upsert the last record of a key must win, and "
                                           "ranks write in no order");
+    if (status == WEIR_OK && self->options.key.count > 0)
+        status = weir_ranks_refuse(context,
+                                   "ranks that fill a table with a key could wait for each other");
     if (status == WEIR_OK && self->committer.options.once &&
         self->committer.options.commit_every == 0)
         return weir_ranks_refuse(context, "with `once` each records its own position, and they "
@@ -66,10 +72,12 @@ static unsigned traits_of(const weir__table_target *self)
 
 static weir_status configure(weir_context *context, weir__table_target *self, const char *driver)
 {
-    self->mode = weir__table_choose_mode(self->options.mode, self->options.missing);
+    self->mode = weir__table_choose_mode(self->options.mode, self->options.missing,
+                                         self->options.key.count > 0);
     self->is_preview = weir_context_settings(context)->preview;
     self->committer.work = &weir__table_work;
     self->committer.target = self;
+    self->committer.always_initializes = self->before.texts.count > 0;
     weir_target_declare(context, traits_of(self));
 
     weir_status status = check_options(context, self);
@@ -77,10 +85,23 @@ static weir_status configure(weir_context *context, weir__table_target *self, co
         status = weir__address_read(context, &self->address, driver, self->place);
     if (status == WEIR_OK)
         status = check_database(context, self);
+    if (status == WEIR_OK)
+        status = weir__user_sql_compile(context, &self->before, "before", self->address.driver);
+    if (status == WEIR_OK)
+        status = weir__user_sql_compile(context, &self->after, "after", self->address.driver);
     if (status != WEIR_OK || (self->address.driver->dialect->flags & WEIR_DB_IS_FILE) ||
         self->committer.options.commit_every != 0)
         return status;
     return weir__turn_enlist(context, self);
+}
+
+static void destroy(void *arg)
+{
+    weir__table_target *self = arg;
+
+    weir__turn_delist(self);
+    weir__user_sql_free(&self->before);
+    weir__user_sql_free(&self->after);
 }
 
 static weir_status bind_key(weir_context *context, void *self, const weir_schema *schema)
@@ -135,7 +156,7 @@ static unsigned needs_of(weir_context *context, const weir__table_target *self)
         return WEIR_NEEDS_TABLE;
     if (weir__table_is_made_at_once(self))
         return WEIR_NEEDS_SURVEY | WEIR_MAY_GUESS;
-    return self->is_new || !self->schema.settled ? WEIR_NEEDS_SURVEY : WEIR_NEEDS_TABLE;
+    return self->survey.finds_types || !self->schema.settled ? WEIR_NEEDS_SURVEY : WEIR_NEEDS_TABLE;
 }
 
 static weir_status open_table(weir_context *context, void *arg, const weir_schema *schema,
@@ -154,6 +175,7 @@ static weir_status open_table(weir_context *context, void *arg, const weir_schem
     status = self->survey.types == NULL ? WEIR_NO_MEMORY : weir_schema_copy(&self->schema, schema);
     if (status == WEIR_OK)
         status = weir__table_open(context, self);
+    self->survey.finds_types = self->is_new || weir__table_may_add_columns(context, self);
     *needs = needs_of(context, self);
     if (status != WEIR_OK) {
         release(self);
@@ -187,7 +209,7 @@ static weir_status encode(weir_context *context, void *arg, const weir_rows *row
     weir__table_target *self = arg;
 
     return self->is_preview ? weir__preview_encode(context, self, rows)
-                            : weir__table_encode(context, self, rows);
+                            : weir__table_encode_kept(context, self, rows);
 }
 
 static weir_status write_rows(weir_context *context, void *arg, const weir_rows *rows)
@@ -244,6 +266,8 @@ static weir_status finish(weir_context *context, void *arg)
         status = self->route->finish(context, self);
     if (status == WEIR_OK)
         status = weir__table_move_sequences(context, self);
+    if (status == WEIR_OK && self->after.texts.count > 0)
+        status = weir__committer_conclude(&self->committer);
     weir__committer_leave(&self->committer);
     return status == WEIR_OK ? weir__table_advise(context, self) : status;
 }
@@ -269,12 +293,23 @@ static weir_status close_table(weir_context *context, void *arg, bool keep)
                      "what to do with the rows that it holds", .initial = "create",              \
                      .choices = modes),                                                          \
         WEIR__OPTION(weir__table_target, options.key, "key", TEXTS,                              \
-                     "for upsert: the columns that identify a row", .flags = 0),                 \
+                     "the columns that identify a row, for upsert, or for the primary key that " \
+                     "create makes",                                                             \
+                     .flags = 0),                                                                \
         WEIR__OPTION(weir__table_target, options.missing, "missing", CHOICE,                     \
                      "for upsert: what becomes of rows that the input lacks", .initial = "keep", \
                      .choices = missing_choices),                                                \
         WEIR__OPTION(weir__table_target, options.allow_empty, "allow_empty", FLAG,               \
                      "let an input with no records empty the table", .initial = "false"),        \
+        WEIR__OPTION(weir__table_target, options.new_columns, "new_columns", CHOICE,             \
+                     "what to do about a column that the table lacks", .initial = "fail",        \
+                     .choices = column_choices),                                                 \
+        WEIR__OPTION(weir__table_target, before.texts, "before", TEXTS,                          \
+                     "statements to run before the first row, in the load's transaction",        \
+                     .flags = WEIR_OPTION_CODE),                                                 \
+        WEIR__OPTION(weir__table_target, after.texts, "after", TEXTS,                            \
+                     "statements to run after the last row, in the load's transaction",          \
+                     .flags = WEIR_OPTION_CODE),                                                 \
         WEIR__COMMIT_OPTIONS(weir__table_target, "0")
 
 static const weir_option sqlite_options[] = {
@@ -302,7 +337,7 @@ static const weir_option postgres_options[] = {
                   .size = sizeof(weir__table_target),                        \
                   .ranks = WEIR_RANKS_SHARED,                                \
                   .configure = configure_##driver,                           \
-                  .destroy = weir__turn_delist},                             \
+                  .destroy = destroy},                                       \
         .previews = true,                                                    \
         .bind = bind_key,                                                    \
         .open = open_table,                                                  \

@@ -1,0 +1,38 @@
+/* The horizon: the value of the cursor column before which no more rows will be committed.
+ *
+ * A transaction gives a row its value some time before it commits, and others may commit greater
+ * values meanwhile. So the newest value is the horizon only if no transaction is open. All of this
+ * is found before the rows are read, and none of it compares the column with a clock.
+ *
+ * PostgreSQL shows any user which transactions are open, though not what they do. Those that begin
+ * after the newest value was read give no less. So it becomes the horizon once the transactions
+ * that were open just after that reading have ended, in this run or in a later one.
+ *
+ * MariaDB and MySQL let any user read uncommitted rows. There the horizon is the least value that
+ * such a reading has, and that an earlier reading of committed rows lacks. */
+#ifndef WEIR_SQL_HORIZON_H
+#define WEIR_SQL_HORIZON_H
+
+#include "relation.h"
+#include "sql/common/hash_bag.h"
+
+/** The newest value at some time, and the transactions of that time that may still be open. */
+typedef struct weir__outlook {
+    weir__bound newest;
+    weir_buffer transactions; /* an array of hashes */
+} weir__outlook;
+
+typedef struct weir__outlook_request {
+    bool is_timestamp; /* or a date: the column has that type on a server */
+    unsigned wait_ms;  /* for open transactions to end; with 0 they are not looked for */
+} weir__outlook_request;
+
+/** Fills a zeroed outlook. No target may have begun its transaction, or that would be counted. */
+weir_status weir__outlook_take(weir_context *context, const weir__relation *relation,
+                               weir__outlook_request request, weir__outlook *outlook);
+
+/** Lowers `horizon` to the least uncommitted value from `floor` on, if the database shows those. */
+weir_status weir__horizon_mind_uncommitted(weir_context *context, const weir__relation *relation,
+                                           const weir__bound *floor, weir__bound *horizon);
+
+#endif

@@ -1,0 +1,47 @@
+#include "relation.h"
+
+void weir__selection_start(weir__selection *selection, const weir__relation *relation,
+                           const weir_db_dialect *dialect, bool only_cursor)
+{
+    weir__statement *statement = &selection->statement;
+
+    statement->dialect = dialect;
+    statement->prepared.parameter_count = relation->parameter_count;
+    weir__statement_add(statement, only_cursor ? "SELECT %n" : "SELECT *", relation->column);
+    weir__statement_add(statement, " FROM %s", relation->from);
+    if (relation->parameter_count > 0)
+        weir_buffer_append(&selection->parameters, relation->parameters,
+                           relation->parameter_count * sizeof(weir_value));
+}
+
+void weir__selection_end(weir__selection *selection, const weir__relation *relation,
+                         const weir__bound *floor)
+{
+    weir__statement *statement = &selection->statement;
+    const char *column = relation->column;
+
+    if (weir__bound_exists(floor)) {
+        weir_value least = weir__bound_parameter(floor, statement->dialect, selection->room);
+
+        weir_buffer_append(&selection->parameters, &least, sizeof least);
+        weir__statement_add(statement, " WHERE %n >= %? OR %n IS NULL", column, column);
+        /* Empty text, and in SQLite any number, sorts before every time. */
+        if (floor->is_text)
+            weir__statement_add(statement, " OR %n < '1000-'", column);
+    }
+    weir__statement_add(statement, " ORDER BY %n", column);
+}
+
+weir_db_result weir__selection_run(weir__selection *selection, weir__connection *connection)
+{
+    if (selection->parameters.failed)
+        return weir_db_no_memory(connection->link);
+    return connection->driver->start(connection->link, &selection->statement.prepared,
+                                     (const weir_value *)selection->parameters.data);
+}
+
+void weir__selection_free(weir__selection *selection)
+{
+    weir__statement_free(&selection->statement);
+    weir_buffer_free(&selection->parameters);
+}

@@ -1,0 +1,68 @@
+/* The window: the rows from the cursor's floor on, which the next run will read again.
+ *
+ * Each is remembered by two hashes. Its content is a hash of all its values, and a row with a known
+ * content is not loaded again. Contents are counted, so a second, identical row is. Its identity is
+ * a hash of its key and its cursor value. It shows that a row has changed without a new cursor
+ * value, which an upsert wants and an append must not take for a new row. */
+#ifndef WEIR_SQL_WINDOW_H
+#define WEIR_SQL_WINDOW_H
+
+#include "sql/common/hash_bag.h"
+
+#include <weir/context.h>
+#include <weir/pool.h>
+
+typedef struct weir__window_column {
+    uint64_t name;           /* a hash */
+    bool is_key;             /* or it is the cursor column */
+    bool was_key, was_there; /* in the last run */
+} weir__window_column;
+
+/** Set the first three fields, and each column's `name` and `is_key`, and zero the rest. */
+typedef struct weir__window {
+    weir__window_column *columns;
+    size_t width;
+    bool trusts_key; /* it is known to be one, and is no guess */
+
+    /* Of the last run. */
+    bool drops_changes; /* a changed row is not loaded again */
+    bool lost_column, lost_key;
+    weir__hash_bag contents, identities;
+
+    /* Rows that have a known identity and a new content wait here until all others are read. */
+    weir_buffer doubtful;
+    weir__hash_bag doubted;
+    size_t next_doubtful;
+    weir_pool pool;
+
+    weir_buffer new_contents, new_identities; /* as text */
+    uint64_t size;                            /* of what it holds, in bytes */
+    uint64_t known, changed;                  /* rows that were left out */
+} weir__window;
+
+/** Takes up what weir__window_spell() wrote in the last run. Returns false if memory ran out. */
+bool weir__window_recall(weir__window *window, const char *text, bool drops_changes);
+
+/** The row's identity if `by_key` is set and no part of its key is null, and else its content. Any
+ *  thread may call it, as it reads only each column's `name` and `is_key`. */
+uint64_t weir__window_hash(const weir__window_column *columns, size_t width, const weir_value *row,
+                           bool by_key);
+
+/** Remembers a row for the next run. */
+void weir__window_remember(weir__window *window, const weir_value *row);
+
+/** Decides whether a row is to be loaded now. */
+weir_status weir__window_judge(weir__window *window, const weir_value *row, bool *is_new);
+
+/** After the last row: gives the next that was held back and has proved new, or NULL. `*is_sure` is
+ *  cleared if it may instead be a changed one. */
+weir_status weir__window_next_doubtful(weir__window *window, const weir_value **row, bool *is_sure);
+
+/** Appends what was remembered, as words with a space before each. */
+void weir__window_spell(weir__window *window, weir_buffer *text);
+void weir__window_free(weir__window *window);
+
+/** The word after the one that `text` starts with, or the empty text at its end. */
+const char *weir__next_word(const char *text);
+
+#endif
