@@ -293,7 +293,7 @@ __attribute__((noinline)) static weir_status compute_wide(weir_operation operati
 weir_status weir_value_compute(weir_operation operation, const weir_value *a, const weir_value *b,
                                weir_value *result, weir_buffer *scratch, weir_error *error)
 {
-    int64_t units;
+    int64_t units = 0;
     int scale;
 
     scratch->size = 0;
