@@ -6,9 +6,9 @@
 #   tools/test.sh STAGE...            runs these stages
 #   tools/test.sh --long [STAGE...]   runs these stages in full, or the long ones: it takes hours
 #
-# Quick stages: quick
-# All stages:   release examples acceptance docs install layers format tidy scripts address coverage thread fuzz planted arm
-# Long stages:  schedules faults fuzz planted arm clang thread
+# Quick stages: quick mysql
+# All stages:   release examples acceptance docs install layers format tidy scripts address mysql coverage thread fuzz planted arm
+# Long stages:  mysql schedules faults fuzz planted arm clang thread
 set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -58,6 +58,8 @@ source "$root/tools/checks/builds.sh"
 source "$root/tools/checks/coverage.sh"
 # shellcheck source=tools/checks/lint.sh
 source "$root/tools/checks/lint.sh"
+# shellcheck source=tools/checks/mysql.sh
+source "$root/tools/checks/mysql.sh"
 # shellcheck source=tools/checks/programs.sh
 source "$root/tools/checks/programs.sh"
 # shellcheck source=tools/checks/proof.sh

@@ -39,6 +39,14 @@ typedef struct weir_db_link {
     uint64_t changed;            /* the driver adds the rows that each statement changed */
     weir_error error;            /* never holds a password */
     unsigned patience_ms;        /* weir's: a longer wait is shown */
+    /* A driver that serves several kinds of server sets this in `connect`. weir then uses it in
+     * place of the driver, with the same link. */
+    const struct weir_db_driver *variant;
+    /* Where the dialect has a `numbered_query`: how many rows the last INSERT made, and the number
+     * of the first. */
+    struct {
+        uint64_t rows, number;
+    } inserted;
 } weir_db_link;
 
 typedef struct weir_db_statement {
@@ -121,6 +129,8 @@ enum {
     WEIR_DB_LISTS_DEFAULT = 1 << 11,   /* DEFAULT may stand for a value in VALUES */
     WEIR_DB_KEEPS_VERSIONS = 1 << 12,  /* each update of a row slows the next, until the commit */
     WEIR_DB_EXACT_CASE = 1 << 13,      /* CASE passes on a column or a parameter unchanged */
+    WEIR_DB_SHORT_KEYS = 1 << 20,      /* even a unique index covers only the start of long text */
+    WEIR_DB_OPENS_ONCE = 1 << 21,      /* a statement can name a temporary table only once */
 };
 
 /** The database's SQL, where databases differ. */
@@ -148,6 +158,7 @@ typedef struct weir_db_dialect {
     const char *lift_timeout;    /* lets a session's statements take any time; may be NULL */
     const char *use_indexes;     /* run before rows are found by their key, or NULL */
     const char *keep_values;     /* run before a table is loaded, or NULL */
+    const char *keep_own_values; /* likewise, if its dates come from columns of the same type */
     /* Whether a column differs from a value. Each may name the column (%n) twice, and every
      * parameter (%?) is the value. The second also tells a from A and 1.1 from 1.10, whatever the
      * column's type and collation. The first is NULL if an UPDATE counts only the rows that it
@@ -181,9 +192,15 @@ typedef struct weir_db_dialect {
     /* Without parameters, where that query may miss keys: how many tables the session has opened,
      * or always 0 for a user who sees every key. */
     const char *opened_query;
+    /* In place of that, also without parameters: how many rows all sessions have deleted or
+     * updated, or no row for a user who sees every key. With it go two statements, which switch the
+     * session's foreign keys off and put them back as they were. */
+    const char *changes_query, *ignore_references, *heed_references;
+    /* Only where an INSERT has no RETURNING: the column that numbers itself. */
+    const char *numbered_query;
     /* Its engine, if that has no transactions, or null if it is a view. May be NULL. With it go the
      * schema and name of each table that a view is seen to use, and, for a view that shows none, a
-     * statement on the view (%t) and a column (%n) that is refused if it has no transactions. */
+     * statement on the view (%t) and a column (%n) for the driver's `probe`. */
     const char *forgetful_query, *behind_query, *probe_view;
     /* A row if inserting runs no trigger, rule, policy or function of the user's. Set it only where
      * an INSERT of several rows is faster and, given that, does the same as one for each. */
@@ -219,7 +236,7 @@ typedef struct weir_db_dialect {
     const char *stages_query; /* schema and name of each weir_stage_ table; may be NULL */
 } weir_db_dialect;
 
-enum { WEIR_DB_VERSION = 3 };
+enum { WEIR_DB_VERSION = 4 };
 
 typedef struct weir_db_driver {
     unsigned version;
@@ -237,6 +254,8 @@ typedef struct weir_db_driver {
 
     /** Runs SQL with no parameters and ignores its rows. A COMMIT that rolled back is a failure. */
     weir_db_result (*execute)(weir_db_link *link, const char *sql);
+    /** Runs the dialect's `probe_view`, and refuses it if the view's table has no transactions. */
+    weir_db_result (*probe)(weir_db_link *link, const char *sql);
     /** Finds what a COMMIT would refuse, such as a deferred constraint. May be NULL. */
     weir_db_result (*check_deferred)(weir_db_link *link);
 

@@ -7,8 +7,8 @@
 static const struct shipped {
     const char *component, *module;
 } shipped[] = {
-    {"postgres", "postgres"}, {"mariadb", "mariadb"}, {"http", "http"},       {"xml", "xml"},
-    {"xslt", "xml"},          {"xlsx", "xlsx"},       {"parquet", "parquet"},
+    {"postgres", "postgres"}, {"mariadb", "mariadb"}, {"mysql", "mariadb"}, {"http", "http"},
+    {"xml", "xml"},           {"xslt", "xml"},        {"xlsx", "xlsx"},     {"parquet", "parquet"},
 };
 
 typedef struct walk {

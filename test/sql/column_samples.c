@@ -125,7 +125,11 @@ static const column_sample postgres_samples[] = {
     {0},
 };
 
+enum { NOT_IN_MYSQL = 2 }; /* the first ones */
+
 static const column_sample mariadb_samples[] = {
+    {"UUID", FAMILY_OTHER, {"'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'"}},
+    {"INET6", FAMILY_OTHER, {"'2001:db8::1'", "'::ffff:192.0.2.1'"}},
     {"TINYINT", FAMILY_NUMBER, {"7", "-128", "127"}},
     {"BOOLEAN", FAMILY_NUMBER, {"1", "5"}},
     {"TINYINT UNSIGNED", FAMILY_NUMBER, {"7", "255"}},
@@ -171,16 +175,16 @@ static const column_sample mariadb_samples[] = {
      {"'15:04:05'", "'-838:59:59'", "'100:00:00.5'", "'-00:00:00.000001'"}},
     {"YEAR", FAMILY_NUMBER, {"2024", "0", "1901"}},
     {"JSON", FAMILY_JSON, {"'{\"a\":[1,null]}'", "'{\"b\": 1, \"b\": 2}'", "'\"123\"'", "'null'"}},
-    {"UUID", FAMILY_OTHER, {"'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'"}},
-    {"INET6", FAMILY_OTHER, {"'2001:db8::1'", "'::ffff:192.0.2.1'"}},
     {"POINT", FAMILY_BYTES, {"POINT(0.1, -2)"}},
     {"GEOMETRY", FAMILY_BYTES, {"ST_GeomFromText('LINESTRING(0 0, 1 1)', 4326)"}},
     {0},
 };
 
-const column_sample *column_samples(database_kind kind)
+const column_sample *column_samples(const database *db)
 {
-    return kind == SQLITE ? sqlite_samples : kind == POSTGRES ? postgres_samples : mariadb_samples;
+    if (db->kind == MARIADB)
+        return mariadb_samples + (db->is_mysql ? NOT_IN_MYSQL : 0);
+    return db->kind == SQLITE ? sqlite_samples : postgres_samples;
 }
 
 static int draw(test_random *random, int least, int most)
@@ -244,7 +248,10 @@ const char *place_with_summer_time(database *db)
                "INSERT IGNORE INTO mysql.time_zone_transition VALUES"
                " (9001, 1711846800, 1), (9001, 1729990800, 0);"
                "INSERT IGNORE INTO mysql.time_zone_name VALUES ('Test/Summer', 9001)");
-    test_write("zone.cnf", "[weir]\ninit-command = \"SET time_zone = 'Test/Summer', sql_mode ="
-                           " 'PAD_CHAR_TO_FULL_LENGTH,EMPTY_STRING_IS_NULL'\"\n");
-    return test_format("%s?read_default_file=%s/zone.cnf", db->place, test_folder());
+    const char *file = test_format("zone_%s.cnf", db->name);
+    test_write(file,
+               test_format("[weir]\ninit-command = \"SET time_zone = 'Test/Summer', sql_mode ="
+                           " 'PAD_CHAR_TO_FULL_LENGTH,%s'\"\n",
+                           db->is_mysql ? "TRADITIONAL" : "EMPTY_STRING_IS_NULL"));
+    return test_format("%s?read_default_file=%s/%s", db->place, test_folder(), file);
 }

@@ -26,7 +26,7 @@ typedef struct column_sample {
     const char *values[16];
 } column_sample;
 
-const column_sample *column_samples(database_kind kind);
+const column_sample *column_samples(const database *db);
 
 /* A value of the family as SQL, or NULL if none can be drawn. */
 const char *column_sample_draw(sample_family family, test_random *random);

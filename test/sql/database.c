@@ -32,10 +32,10 @@ void database_connect(database *db)
                                               db->is_mysql ? "admin" : "weir", DATABASE_PASSWORD,
                                               NULL, db->port, NULL, CLIENT_MULTI_STATEMENTS),
                            "%s", mysql_error(db->connection));
-        db_run(db,
-               "SET NAMES utf8mb4, sql_mode = 'ANSI,STRICT_ALL_TABLES', time_zone = '+00:00';"
-               " CREATE DATABASE IF NOT EXISTS %1$s; USE %1$s",
-               db->own_name);
+        db_run(db, "SET NAMES utf8mb4, sql_mode = 'ANSI,STRICT_ALL_TABLES', time_zone = '+00:00'");
+        /* On MySQL even IF NOT EXISTS would wait for the test's open transactions. */
+        if (mysql_select_db(db->connection, db->own_name) != 0)
+            db_run(db, "CREATE DATABASE %1$s; USE %1$s", db->own_name);
     }
 }
 
@@ -181,11 +181,12 @@ char *db_types(database *db, const char *table)
 
 void db_await_waiters(database *db, int count)
 {
-    const char *waiters = db->kind == POSTGRES ? "SELECT count(*) FROM pg_locks WHERE NOT granted"
-                          : db->is_mysql
-                              ? "SELECT count(*) FROM performance_schema.data_lock_waits"
-                              : "SELECT variable_value FROM information_schema.global_status"
-                                " WHERE variable_name = 'INNODB_ROW_LOCK_CURRENT_WAITS'";
+    const char *waiters =
+        db->kind == POSTGRES ? "SELECT count(*) FROM pg_locks WHERE NOT granted"
+        : db->is_mysql
+            ? "SELECT count(DISTINCT requesting_thread_id) FROM performance_schema.data_lock_waits"
+            : "SELECT variable_value FROM information_schema.global_status"
+              " WHERE variable_name = 'INNODB_ROW_LOCK_CURRENT_WAITS'";
 
     while (strtol(db_run(db, "%s", waiters), NULL, 10) < count)
         usleep(5000);

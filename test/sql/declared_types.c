@@ -41,8 +41,8 @@ ON_ALL(declared, every_type_reaches_a_new_table_even_with_no_rows)
 
     if (db->kind == POSTGRES)
         db_run(db, "CREATE TYPE mood AS ENUM ('glad'); CREATE TYPE pair AS (n int, s text)");
-    for (int i = 0; column_samples(db->kind)[i].type != NULL; i++)
-        columns = test_format("%s, c%d %s", columns, i, column_samples(db->kind)[i].type);
+    for (int i = 0; column_samples(db)[i].type != NULL; i++)
+        columns = test_format("%s, c%d %s", columns, i, column_samples(db)[i].type);
     db_run(db, "CREATE TABLE a (%s)", columns);
     assert_done(copy(db, db, "SELECT * FROM a"), "new table");
     cr_assert_str_eq(columns_of(db, "b"), columns_of(db, "a"));
@@ -141,7 +141,7 @@ ON_POSTGRES(declared, a_type_that_the_target_lacks_becomes_text)
     assert_rows(db, test_format("TABLE %s_2.b", db->own_name), "glad|(1,2)\n");
 }
 
-ON_MARIADB(declared, a_subquery_does_not_borrow_a_tables_types)
+ON_MARIADB_AND_MYSQL(declared, a_subquery_does_not_borrow_a_tables_types)
 {
     db_run(db, "CREATE TABLE a (p DECIMAL(5,2), q DECIMAL(9,4), s CHAR(1), t VARCHAR(9));"
                "INSERT INTO a VALUES (1.25, 1.2345, 'a', 'long ')");
@@ -163,7 +163,7 @@ ON_POSTGRES(declared, many_columns_of_limited_text_fit_a_row_of_mariadb)
 
 ON_ALL(declared, a_copy_is_unchanged_for_an_upsert)
 {
-    const column_sample *samples = column_samples(db->kind);
+    const column_sample *samples = column_samples(db);
     const char *columns = "id INTEGER PRIMARY KEY", *rows = "", *place = place_with_summer_time(db);
     int id = 0;
 
@@ -197,7 +197,7 @@ ON_POSTGRES(declared, a_query_reads_in_one_style_but_runs_in_the_sessions_zone)
         "\"{\"\"2024-06-01 23:00:00+00\"\"}\",0001-12-31 23:00:00+00 BC\n");
 }
 
-ON_MARIADB(declared, a_timestamp_is_a_moment_and_the_clock_is_left_alone)
+ON_MARIADB_AND_MYSQL(declared, a_timestamp_is_a_moment_and_the_clock_is_left_alone)
 {
     const char *place = place_with_summer_time(db);
     const char *moments = "v\n2024-01-01T12:00:00Z\n2024-03-31T00:59:59Z\n2024-03-31T01:00:00Z\n"
@@ -219,7 +219,7 @@ ON_MARIADB(declared, a_timestamp_is_a_moment_and_the_clock_is_left_alone)
     assert_rows(db, "SELECT v FROM t ORDER BY v", "2024-06-01 07:00:00\n2024-06-01 10:00:00\n");
 }
 
-ON_MARIADB(declared, a_moment_in_the_repeated_hour_moves_no_other_time)
+ON_MARIADB_AND_MYSQL(declared, a_moment_in_the_repeated_hour_moves_no_other_time)
 {
     const char *place = place_with_summer_time(db);
     const char *job = test_format(
@@ -264,7 +264,7 @@ ON_ALL(declared, a_statement_stores_empty_text_only_in_a_text_column)
     assert_rows(db, "SELECT * FROM c", "1||NULL\n");
 }
 
-ON_MARIADB(declared, a_statement_gets_a_moment_too)
+ON_MARIADB_AND_MYSQL(declared, a_statement_gets_a_moment_too)
 {
     db_run(db, "CREATE TABLE t (v TIMESTAMP NULL)");
     test_write("t.csv", "v\n2024-06-01T12:00:00Z\n");

@@ -139,13 +139,14 @@ ON_ALL(manners, the_application_can_insert_after_a_load)
     db_run(db, "CREATE TABLE t (id %s, v TEXT)", db->identity);
     test_write("t.csv", "id,v\n2,a\n1,b\n");
     assert_done(test_weir("load", "t.csv", db->place), "");
-    assert_rows(db, "INSERT INTO t (v) VALUES ('c') RETURNING id", "3\n");
+    assert_rows(db, "INSERT INTO t (v) VALUES ('c3'); SELECT id FROM t WHERE v = 'c3'", "3\n");
     test_write("t.csv", "id,v\n1,a\n20,b\n");
     assert_done(test_weir("load", "t.csv", db->place, "--mode", "upsert", "--key", "id"), "");
-    assert_rows(db, "INSERT INTO t (v) VALUES ('c') RETURNING id", "21\n");
+    assert_rows(db, "INSERT INTO t (v) VALUES ('c21'); SELECT id FROM t WHERE v = 'c21'", "21\n");
 }
 
-ON_SERVERS(manners, a_sequence_moves_with_each_commit_and_never_back)
+ON_POSTGRES(manners, a_sequence_moves_with_each_commit_and_never_back);
+ON_MARIADB(manners, a_sequence_moves_with_each_commit_and_never_back)
 {
     const char *next = db->kind == POSTGRES ? "nextval('s')" : "NEXTVAL(s)";
 
@@ -170,7 +171,7 @@ ON_POSTGRES(manners, a_sequence_may_fall_or_be_out_of_reach)
     assert_rows(db, "SELECT nextval('s')", "-8\n");
 }
 
-ON_MARIADB(manners, a_staging_table_that_a_restart_left_is_dropped_by_the_next_load)
+ON_MARIADB_AND_MYSQL(manners, a_staging_table_that_a_restart_left_is_dropped_by_the_next_load)
 {
     const char *job = "source: {csv: t.csv}\ntarget: {TABLE{table: t}}\n"
                       "hooks:\n  on_write: while true do end\n";

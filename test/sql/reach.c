@@ -146,7 +146,7 @@ ON_POSTGRES(reach, keys_are_found_above_and_below_a_partition)
     }
 }
 
-ON_MARIADB(reach, a_view_over_myisam_is_myisam)
+ON_MARIADB_AND_MYSQL(reach, a_view_over_myisam_is_myisam)
 {
     db_run(db, "CREATE TABLE base (a INTEGER) ENGINE = MyISAM;"
                "CREATE VIEW middle AS SELECT a FROM base; CREATE VIEW t AS SELECT a FROM middle");

@@ -215,11 +215,13 @@ ON_ALL(resume, a_grown_log)
 
 ON_ALL(resume, last_ids_and_rejects_outlive_a_run)
 {
-    const char *job = CSV SQL_INTO_T "    initialize:\n"
-                                     "      - CREATE TABLE run (id IDENTITY, n INTEGER)\n"
-                                     "      - INSERT INTO run (n) VALUES (0), (1)\n"
-                                     "    queries: INSERT INTO t VALUES (LASTID(run,id), <<< "
-                                     "assert(log.word ~= 'stop') and log.n >>>)\n";
+    const char *job =
+        test_format(CSV SQL_INTO_T "    initialize:\n"
+                                   "      - CREATE TABLE run (id IDENTITY, n INTEGER)\n"
+                                   "      - INSERT INTO run (n) VALUES (0)%s (1)\n"
+                                   "    queries: INSERT INTO t VALUES (LASTID(run,id), <<< "
+                                   "assert(log.word ~= 'stop') and log.n >>>)\n",
+                    db->is_mysql ? "\n      - INSERT INTO run (n) VALUES" : ",");
 
     db_run(db, "CREATE TABLE t (run INTEGER, n INTEGER CHECK (n <> 3 AND n <> 26))");
     write_input("first", false);

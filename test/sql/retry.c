@@ -199,8 +199,9 @@ ON_SERVERS(retry, a_commit_whose_answer_is_lost)
     cr_assert_eq(getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}),
                  0);
     const char *host = strchr(db->dsn, '@');
-    relayed.dsn = test_format("%.*s@127.0.0.1:%d%s", (int)(host - db->dsn), db->dsn,
-                              ntohs(address.sin_port), strchr(host, '/'));
+    relayed.dsn =
+        test_format("%.*s@127.0.0.1:%d%s%s", (int)(host - db->dsn), db->dsn,
+                    ntohs(address.sin_port), strchr(host, '/'), db->is_mysql ? "?ssl=off" : "");
     make_counters(db, 10);
     job_write(&relayed, "job.yaml",
               SQL "    commit_every: 4\n    queries: UPDATE t SET n = n + 1 WHERE k = $log->{k}\n");

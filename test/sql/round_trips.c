@@ -19,6 +19,7 @@ typedef struct trip {
     const column_sample *samples;
     const char *format; /* NULL through a database */
     bool is_own;
+    bool parses_json; /* the other database keeps its worth, and not its spelling */
 } trip;
 
 static void make_tables(database *db, const column_sample *samples)
@@ -55,10 +56,16 @@ static const char *sameness(const trip *way, const column_sample *sample)
     /* A JSON file is compact, and has only one null. */
     bool is_rewritten = sample->family == FAMILY_JSON && is_json_file(way);
 
+    if (sample->family == FAMILY_JSON && way->parses_json && !way->is_own &&
+        way->home->kind != SQLITE)
+        return way->home->kind == POSTGRES ? "a.v::jsonb IS NOT DISTINCT FROM b.v::jsonb"
+                                           : "JSON_COMPACT(a.v) <=> JSON_COMPACT(b.v)";
     if (way->home->kind == POSTGRES)
         return is_rewritten ? "nullif(a.v::jsonb, 'null') IS NOT DISTINCT FROM b.v::jsonb"
                : by_worth   ? "a.v IS NOT DISTINCT FROM b.v"
                             : "a.v::text IS NOT DISTINCT FROM b.v::text";
+    if (way->home->is_mysql && is_rewritten)
+        return "NULLIF(CAST(a.v AS CHAR), 'null') <=> CAST(b.v AS CHAR)";
     if (way->home->kind == MARIADB)
         return is_rewritten ? "NULLIF(JSON_COMPACT(a.v), 'null') <=> JSON_COMPACT(b.v)"
                             : "a.v <=> b.v AND BINARY a.v <=> BINARY b.v";
@@ -116,17 +123,19 @@ static const char *note_rejects(test_result result, long *rejected)
 
 static void set_out(trip *way)
 {
-    way->samples = column_samples(way->home->kind);
+    way->samples = column_samples(way->home);
     make_tables(way->home, way->samples);
     /* No value may depend on the session's zone or style. */
     way->place = place_with_summer_time(way->home);
     setenv("PGDATESTYLE", "German", 1);
 }
 
-static void through_database(database *db, database_kind kind)
+static void through_database(database *db, database_kind kind, bool is_mysql)
 {
-    database away = kind == db->kind ? *db : database_open(kind);
-    trip way = {.home = db, .is_own = kind == db->kind};
+    trip way = {.home = db,
+                .is_own = kind == db->kind && is_mysql == db->is_mysql,
+                .parses_json = is_mysql};
+    database away = way.is_own ? *db : is_mysql ? database_open_mysql() : database_open(kind);
     long rejected = 0;
 
     set_out(&way);
@@ -167,10 +176,10 @@ static void through_file(database *db, const char *format)
     judge(&way, "b", rejected, test_format("%s%s", out, back));
 }
 
-#define THROUGH_DATABASE(name, kind)    \
-    ON_ALL(round_trips, through_##name) \
-    {                                   \
-        through_database(db, kind);     \
+#define THROUGH_DATABASE(name, kind, is_mysql) \
+    ON_ALL(round_trips, through_##name)        \
+    {                                          \
+        through_database(db, kind, is_mysql);  \
     }
 #define THROUGH_FILE(format)              \
     ON_ALL(round_trips, through_##format) \
@@ -178,9 +187,10 @@ static void through_file(database *db, const char *format)
         through_file(db, #format);        \
     }
 
-THROUGH_DATABASE(sqlite, SQLITE)
-THROUGH_DATABASE(postgres, POSTGRES)
-THROUGH_DATABASE(mariadb, MARIADB)
+THROUGH_DATABASE(sqlite, SQLITE, false)
+THROUGH_DATABASE(postgres, POSTGRES, false)
+THROUGH_DATABASE(mariadb, MARIADB, false)
+THROUGH_DATABASE(mysql, MARIADB, true)
 THROUGH_FILE(csv)
 THROUGH_FILE(json)
 THROUGH_FILE(jsonl)

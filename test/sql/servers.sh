@@ -98,10 +98,11 @@ stop_mariadb() {
 # mysql_server OPTION...: all that a load can notice is left as MySQL ships it.
 mysql_server() {
     local options=(--innodb-flush-log-at-trx-commit=2 --innodb-flush-method=nosync --sync-binlog=0
-        --innodb-doublewrite=OFF --innodb-redo-log-capacity=16M)
+        --innodb-doublewrite=OFF --innodb-redo-log-capacity=64M)
     [[ ! -f $folder/durable ]] || options=()
     "$folder/mysql.home/bin/mysqld" --no-defaults --user="$(id -un)" --datadir="$folder/mysql" \
-        --tmpdir="$folder" --log-error="$folder/log" --mysqlx=OFF "${options[@]}" "$@"
+        --tmpdir="$folder" --log-error="$folder/mysql.log" --mysqlx=OFF \
+        --character-set-server=utf8mb4 --collation-server=utf8mb4_0900_ai_ci "${options[@]}" "$@"
 }
 
 # The tests look on as `admin`. weir logs in as an ordinary user, with rights to their databases only.
@@ -128,7 +129,7 @@ stop_mysql() {
 quietly() {
     "$@" >>"$folder/log" 2>&1 </dev/null || {
         echo "$0: $1 failed:" >&2
-        cat "$folder/log" >&2
+        cat "$folder"/*log >&2
         return 1
     }
 }

@@ -186,9 +186,10 @@ static test_process start_held_load(database *db, const char *job)
     const char *waiting = db->kind == POSTGRES
                               ? "SELECT count(*) FROM pg_locks WHERE NOT granted"
                                 " AND pg_backend_pid() = ANY (pg_blocking_pids(pid))"
-                              : "SELECT count(*) FROM information_schema.processlist"
-                                " WHERE db = DATABASE() AND info LIKE 'INSERT%child%'"
-                                " AND time_ms > 300";
+                          : db->is_mysql ? "SELECT count(*) FROM performance_schema.data_lock_waits"
+                                         : "SELECT count(*) FROM information_schema.processlist"
+                                           " WHERE db = DATABASE() AND info LIKE 'INSERT%child%'"
+                                           " AND time_ms > 300";
     while (strcmp(db_run(db, "%s", waiting), "0\n") == 0)
         usleep(5000);
     return process;
@@ -256,7 +257,8 @@ ON_SERVERS(sharing, a_deadlock_replays_every_target)
            "CREATE TABLE counter (id INTEGER PRIMARY KEY, n INTEGER);"
            "INSERT INTO counter VALUES (1, 0), (2, 0), (3, 0); CREATE TABLE weight (n INTEGER)");
     db_run(db, db->kind == POSTGRES ? "BEGIN; SET deadlock_timeout = '1min'"
-                                    : "BEGIN; INSERT INTO weight SELECT seq FROM seq_1_to_1000");
+                                    : "BEGIN; INSERT INTO weight WITH RECURSIVE s (n) AS (SELECT 1"
+                                      " UNION SELECT n + 1 FROM s WHERE n < 999) SELECT n FROM s");
     db_run(db, "UPDATE counter SET n = 10 WHERE id = 2");
 
     database other = *db;

@@ -195,7 +195,7 @@ ON_POSTGRES(statements, a_pipeline_does_not_deadlock)
         "");
 }
 
-ON_MARIADB(statements, a_warning_of_a_changed_value_is_a_refusal)
+ON_MARIADB_AND_MYSQL(statements, a_warning_of_a_changed_value_is_a_refusal)
 {
     db_run(db, "CREATE TABLE t (s VARCHAR(2), d DECIMAL(5,1))");
     test_write("t.csv", "s,d\nab,1.5\nabc,1\na,1.25\n");

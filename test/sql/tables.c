@@ -136,7 +136,7 @@ ON_ALL(tables, replace_gives_no_child_another_parent)
     assert_rows(db, ALL_ROWS, "1|old\n");
 }
 
-ON_MARIADB(tables, replace_names_the_mode_for_rows_that_others_refer_to)
+ON_MARIADB_AND_MYSQL(tables, replace_names_the_mode_for_rows_that_others_refer_to)
 {
     make_family(db);
     test_write("t.csv", "a,b\n1,new\n");
@@ -259,7 +259,7 @@ ON_POSTGRES(tables, rows_that_a_trigger_swallows_are_mentioned)
                 "sent 1 rows elsewhere");
 }
 
-ON_MARIADB(tables, an_engine_that_cannot_roll_back_is_refused)
+ON_MARIADB_AND_MYSQL(tables, an_engine_that_cannot_roll_back_is_refused)
 {
     db_run(db, "CREATE TABLE t (a INTEGER) ENGINE = MyISAM");
     assert_failed(test_weir("load", test_write("t.csv", "a\n1\n"), db->place), "InnoDB");
@@ -435,6 +435,8 @@ ON_SERVERS(tables, passwords_come_from_the_usual_places_and_are_never_shown)
     test_write("t.csv", "a\n😀\n");
     assert_done(test_weir("load", "t.csv", bare), "");
     assert_rows(db, ALL_ROWS, "😀\n");
+    if (db->is_mysql)
+        return; /* it always has TLS */
     assert_failed(
         test_weir("load", "t.csv",
                   test_format("%s%s", bare, db->kind == POSTGRES ? "&sslmode=require" : "?ssl=1")),

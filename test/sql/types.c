@@ -136,7 +136,7 @@ ON_POSTGRES(types, nor_are_money_intervals_and_arrays)
     cr_assert_str_eq(rejected_lines(), "3 4 5 ");
 }
 
-ON_MARIADB(types, a_number_is_no_member_and_gets_no_century)
+ON_MARIADB_AND_MYSQL(types, a_number_is_no_member_and_gets_no_century)
 {
     db_run(db, "CREATE TABLE t (word ENUM('a','b2'), grade ENUM('5','1'), born YEAR)");
     test_write("t.csv", "word,grade,born\nb2,1,1924\n2,,\n,,24\n");
@@ -172,7 +172,7 @@ static void try_columns(database *db, const trial *trials, size_t count)
 
 #define Q(text) "\"" text "\""
 
-ON_MARIADB(types, no_column_bends_a_value_to_its_liking)
+ON_MARIADB_AND_MYSQL(types, no_column_bends_a_value_to_its_liking)
 {
     static const trial trials[] = {
         {"ENUM('a','é','5')",
@@ -281,7 +281,7 @@ ON_POSTGRES(types, true_stays_true_and_empty_stays_empty)
     assert_rows(db, "TABLE t", "true|1|\\x\n");
 }
 
-ON_MARIADB(types, a_zero_is_no_request_for_a_number_and_a_float_is_not_rounded)
+ON_MARIADB_AND_MYSQL(types, a_zero_is_no_request_for_a_number_and_a_float_is_not_rounded)
 {
     db_run(db, "CREATE TABLE t (id %s, v DOUBLE(5,2))", db->identity);
     test_write("t.csv", "id\n0\n8\n");
@@ -300,7 +300,9 @@ ON_SERVERS(types, seven_decimals_of_a_second_are_text)
     assert_rows(db, "SELECT at FROM t", "2024-01-01T10:00:00.1234560\n");
 }
 
-ON_ALL(types, a_table_may_have_hundreds_of_text_columns)
+ON_SQLITE(types, a_table_may_have_hundreds_of_text_columns);
+ON_POSTGRES(types, a_table_may_have_hundreds_of_text_columns);
+ON_MARIADB(types, a_table_may_have_hundreds_of_text_columns)
 {
     write_numbered("t.csv", "c0", ",c%d", 1, 500);
     write_numbered("t.csv", NULL, "\nv%d", 0, 0);
@@ -394,7 +396,7 @@ ON_POSTGRES(types, the_server_reads_what_weir_does_not_know)
     assert_rows(db, "TABLE t", "1|{1,2}|{\"a\": 1}|2024-01-01 03:00:00+00\n");
 }
 
-ON_MARIADB(types, keys_that_only_look_alike_stay_apart)
+ON_MARIADB_AND_MYSQL(types, keys_that_only_look_alike_stay_apart)
 {
     test_write("t.csv", "k,n\na,1\nA,2\ná,3\n\"a \",4\n😀,5\n😁,6\n");
     assert_done(test_weir("load", "t.csv", db->place, "--mode", "upsert", "--key", "k"),
@@ -402,16 +404,17 @@ ON_MARIADB(types, keys_that_only_look_alike_stay_apart)
     assert_rows(db, "SELECT n FROM t WHERE k = 'a'", "1\n");
 }
 
-ON_MARIADB(types, a_row_beyond_the_packet_limit_is_rejected_alone)
+ON_MARIADB_AND_MYSQL(types, a_row_beyond_the_packet_limit_is_rejected_alone)
 {
     test_write("t.csv", test_format("n,text\n1,a\n2,x%0*d\n3,c\n", 17 << 20, 0));
+    db_run(db, "SET GLOBAL max_allowed_packet = 16 << 20"); /* as MariaDB has it */
     assert_done(test_weir("load", "t.csv", db->place, "--rejects", "rejects.jsonl", STATS),
                 "max_allowed_packet");
     assert_rows(db, "SELECT n FROM t", "1\n3\n");
     cr_assert_eq(stat_of("stats.json", "retries"), 0);
 }
 
-ON_MARIADB(types, a_float_comes_out_with_all_its_digits)
+ON_MARIADB_AND_MYSQL(types, a_float_comes_out_with_all_its_digits)
 {
     const char *csv = "f\n0.1\n1.2345678\n16777216\n";
 

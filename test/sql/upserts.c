@@ -161,7 +161,9 @@ ON_ALL(upserts, a_new_table_has_the_key_as_its_primary_key)
                          "PRIMARY KEY|c\nPRIMARY KEY|a\nPRIMARY KEY|b\n");
 }
 
-ON_ALL(upserts, long_keys_may_differ_only_at_their_ends)
+ON_SQLITE(upserts, long_keys_may_differ_only_at_their_ends);
+ON_POSTGRES(upserts, long_keys_may_differ_only_at_their_ends);
+ON_MARIADB(upserts, long_keys_may_differ_only_at_their_ends)
 {
     write_numbered("t.csv", "k,v\n", "x%01000d,1\n", 1, 3);
     assert_done(UPSERT("t.csv", "k"), "3 inserted");

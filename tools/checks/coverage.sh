@@ -9,7 +9,8 @@ report_coverage() {
         binaries+=(-object "$library")
     done
     llvm-profdata merge -o "$scratch/counts/all" "$scratch"/counts/*.profraw
-    llvm-cov export -format=lcov -summary-only "${binaries[@]}" >"$scratch/counts/summary"
+    llvm-cov export -format=lcov -summary-only -ignore-filename-regex="$mysql_only_files" \
+        "${binaries[@]}" >"$scratch/counts/summary"
     llvm-cov show -format=html -show-branches=count -output-dir "$work/coverage" "${binaries[@]}"
 }
 

@@ -161,7 +161,7 @@ static const struct {
     {"set ", WEIR_TEXT, vet_set},
     {"varbinary tinyblob blob mediumblob longblob ", WEIR_BYTES, NULL},
     {"geometry point linestring polygon multipoint multilinestring multipolygon "
-     "geometrycollection ",
+     "geometrycollection geomcollection vector ",
      WEIR_BYTES, NULL},
     {"json ", WEIR_JSON, NULL},
     {"binary ", WEIR_BYTES, vet_binary},

@@ -171,10 +171,14 @@ static weir_db_result set_up_session(maria *self, bool read_only)
     MYSQL *connection = self->connection;
     uint64_t max_packet = 0;
 
+    self->is_mysql = !mariadb_connection(connection);
+    self->link.variant = self->is_mysql ? maria_driver_for_mysql() : &weir_db_driver_entry;
+    /* On MySQL, only an administrator may set max_error_count. */
     if (mysql_set_character_set(connection, "utf8mb4") != 0 ||
+        mysql_query(connection, self->is_mysql ? "SET group_concat_max_len = 1048576"
+                                               : "SET max_error_count = 65535") != 0 ||
         mysql_query(connection,
-                    "SET autocommit = 1, sql_notes = 1, max_error_count = 65535,"
-                    " net_write_timeout = 86400,"
+                    "SET autocommit = 1, sql_notes = 1, net_write_timeout = 86400,"
                     " sql_mode = CONCAT_WS(',', NULLIF(REGEXP_REPLACE(@@sql_mode,"
                     " 'EMPTY_STRING_IS_NULL|PAD_CHAR_TO_FULL_LENGTH', 'STRICT_ALL_TABLES'), ''),"
                     " 'STRICT_ALL_TABLES', 'NO_ENGINE_SUBSTITUTION')") != 0 ||

@@ -43,7 +43,8 @@ static weir_declaration string_of(const MYSQL_FIELD *field)
     bool is_binary = field->charsetnr == BINARY_CHARSET;
     weir_declaration declared = {.type = is_binary ? WEIR_BYTES : WEIR_TEXT};
 
-    if (has_attribute(field, MARIADB_FIELD_ATTR_FORMAT_NAME, "json"))
+    if (field->type == MYSQL_TYPE_JSON ||
+        has_attribute(field, MARIADB_FIELD_ATTR_FORMAT_NAME, "json"))
         return (weir_declaration){.type = WEIR_JSON, .kind = WEIR_KIND_JSON};
     if (has_attribute(field, MARIADB_FIELD_ATTR_DATA_TYPE_NAME, "uuid"))
         declared.kind = WEIR_KIND_UUID;
@@ -124,7 +125,7 @@ static weir_db_result look_up(maria *self, const MYSQL_FIELD *field, weir_pool *
     add_literal(field->db, field->db_length, &sql);
     weir_buffer_printf(&sql, " AND table_name = ");
     add_literal(field->org_table, field->org_table_length, &sql);
-    weir_buffer_printf(&sql, " AND BINARY column_name = ");
+    weir_buffer_printf(&sql, " AND CAST(column_name AS BINARY) = ");
     add_literal(field->org_name, field->org_name_length, &sql);
 
     bool failed = sql.failed;
@@ -178,7 +179,7 @@ static weir_db_result declare_one(maria *self, const MYSQL_FIELD *field, weir_po
     *declared = maria_type_of(field);
     if (name != NULL && names_field(name, field, declared)) {
         declared->name = declared->type == WEIR_JSON ? "json" : name;
-        declared->system = maria_dialect.storage.system;
+        declared->system = self->link.variant->dialect->storage.system;
         declared->zoned |= field->type == MYSQL_TYPE_DATETIME && strstr(name, MARIA_IN_UTC) != NULL;
         output->not_null = field->flags & NOT_NULL_FLAG;
         return result;

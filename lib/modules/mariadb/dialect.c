@@ -1,13 +1,10 @@
-/* MariaDB's SQL. */
-#include "mariadb.h"
+/* MariaDB's SQL. MySQL gets the same, except for what mysql.c sets. */
+#include "catalog_sql.h"
 
-#define SCHEMA "COALESCE(NULLIF(?, ''), DATABASE())"
-#define TABLE " table_schema = " SCHEMA " AND table_name = ?"
 #define QUOTED(name) "CONCAT('`', REPLACE(" name ", '`', '``'), '`')"
 #define FULL_NAME "CONCAT(" QUOTED("k.table_schema") ", '.', " QUOTED("k.table_name") ")"
 #define PARENT_COLUMN QUOTED("referenced_column_name")
 #define CHILD_COLUMN QUOTED("column_name")
-#define ITS_COLUMNS " FROM information_schema.columns WHERE" TABLE
 #define SEQUENCE "SUBSTRING(column_default, 9, CHAR_LENGTH(column_default) - 9)"
 
 const weir_db_dialect maria_dialect = {
@@ -43,82 +40,120 @@ const weir_db_dialect maria_dialect = {
     .differs_exactly = "BINARY CONVERT(%n USING utf8mb4) <> BINARY %?",
     /* Else an AUTO_INCREMENT column takes 0 as a request for the next number. */
     .keep_values = "SET sql_mode = CONCAT(@@sql_mode, ',NO_AUTO_VALUE_ON_ZERO')",
-    /* JSON is stored as text with a check, which is slow to look for and so is looked for last. */
-    .columns_query =
-        "SELECT column_name, CONCAT(IF(data_type = 'longtext' AND collation_name = 'utf8mb4_bin',"
-        " IF(EXISTS (SELECT 1 FROM information_schema.check_constraints k"
-        "  WHERE k.constraint_schema = c.table_schema AND k.table_name = c.table_name"
-        "  AND k.constraint_name = column_name AND check_clause LIKE 'json_valid(%'),"
-        " 'json', " MARIA_TYPE_NAME "), " MARIA_TYPE_NAME
-        "), IF(is_nullable = 'NO', ' not null', ''))"
-        " FROM information_schema.columns c WHERE" TABLE " ORDER BY ordinal_position",
-    /* A key whose starts are unique is unique, but only a primary one is sure to be meant so. */
+    /* JSON is stored as text with a check, which is slow to look for and so is looked for
+       last. */
+    .columns_query = "SELECT column_name, CONCAT(IF(data_type = 'longtext' AND collation_name = "
+                     "'utf8mb4_bin',"
+                     " IF(EXISTS (SELECT 1 FROM information_schema.check_constraints k"
+                     "  WHERE k.constraint_schema = c.table_schema AND k.table_name = c.table_name"
+                     "  AND k.constraint_name = column_name AND check_clause LIKE 'json_valid(%'),"
+                     " 'json', " MARIA_TYPE_NAME "), " MARIA_TYPE_NAME
+                     "), IF(is_nullable = 'NO', ' not null', ''))"
+                     " FROM information_schema.columns c WHERE" TABLE " ORDER BY ordinal_position",
+    /* A key whose starts are unique is unique, but only a primary one is sure to be meant
+       so. */
     .uniques_query =
         "SELECT index_name, IF(sub_part IS NULL OR index_name = 'PRIMARY', column_name, '')"
         " FROM information_schema.statistics WHERE" TABLE " AND NOT non_unique ORDER BY 1",
     .twin_query = "SELECT table_name FROM information_schema.tables WHERE table_schema = " SCHEMA
-                  " AND BINARY LOWER(table_name) = BINARY LOWER(?)",
-    /* A view may hide triggers, and DEFAULT in one gives 0 to a column that numbers itself. */
+                  " AND " BYTES("LOWER(table_name)") " = " BYTES("LOWER(?)"),
+    /* A view may hide triggers, and DEFAULT in one gives 0 to a column that numbers itself.
+       Where a default names another column, DEFAULT does not see a value that is listed
+       after it. */
     .traits_queries = {"SELECT word FROM information_schema.views JOIN (SELECT 'view' word"
                        " UNION SELECT 'triggers' UNION SELECT 'single') words WHERE" TABLE,
                        "SELECT 'triggers' FROM information_schema.triggers"
                        " WHERE event_object_schema = " SCHEMA " AND event_object_table = ?",
-                       "SELECT 'unreadable'" ITS_COLUMNS
-                       " HAVING NOT MAX(FIND_IN_SET('select', privileges))"},
-    /* A column that numbers itself takes a null as it takes a gap. One that is NOT NULL may have a
-     * default that is not shown. Another table cannot use a default that names a column. */
+                       "SELECT word FROM (SELECT NOT MAX(FIND_IN_SET('select', "
+                       "privileges)) is_unreadable,"
+                       " MAX(INSTR(column_default, '`') AND LEFT(column_default, 8) <> "
+                       "'nextval(') names_column" ITS_COLUMNS ") facts"
+                       " JOIN (SELECT 'unreadable' word UNION SELECT 'single') words"
+                       " WHERE IF(word = 'single', names_column, is_unreadable)"},
+    /* A column that numbers itself takes a null as it takes a gap. One that is NOT NULL may
+     * have a default that is not shown. Another table cannot use a default that names a
+     * column. */
     .defaults_query =
-        "SELECT column_name, IF(INSTR(column_default, '`') AND LEFT(column_default, 1) <> CHAR(39)"
+        "SELECT column_name, IF(INSTR(column_default, '`') AND LEFT(column_default, 1) <> "
+        "CHAR(39)"
         "  AND column_default NOT LIKE 'nextval(`%`)', NULL, column_default)" ITS_COLUMNS
         " AND extra NOT LIKE '%auto_increment%'"
-        " AND (is_nullable = 'NO' OR BINARY column_default <> 'NULL' OR is_generated = 'ALWAYS')",
+        " AND (is_nullable = 'NO' OR BINARY column_default <> 'NULL' OR is_generated = "
+        "'ALWAYS')",
     .sequences_query = "SELECT column_name, " SEQUENCE ", 1, 1, 1, 9223372036854775806" ITS_COLUMNS
                        " AND column_default LIKE 'nextval(`%`)'",
     .move_sequence = "DO SETVAL(%s, %s)",
     .reach_query = "SELECT 'it is a view' FROM information_schema.tables WHERE" TABLE
                    " AND table_type = 'VIEW'",
     .cascades_query =
-        "SELECT k.table_schema, k.table_name, BINARY k.table_schema = k.referenced_table_schema"
-        "  AND BINARY k.table_name = k.referenced_table_name,"
-        " CONCAT(" FULL_NAME ", ' weir_child WHERE ', GROUP_CONCAT('weir_row.', " PARENT_COLUMN ","
-        "  ' = weir_child.', " CHILD_COLUMN " SEPARATOR ' AND '))"
-        " FROM information_schema.key_column_usage k"
-        " JOIN information_schema.referential_constraints r"
-        "  USING (constraint_schema, constraint_name)"
-        " WHERE BINARY k.referenced_table_schema = " SCHEMA
-        " AND BINARY k.referenced_table_name = ? AND delete_rule NOT IN ('NO ACTION', 'RESTRICT')"
-        " GROUP BY BINARY k.table_schema, BINARY k.table_name, constraint_name",
-    .opened_query =
-        "SELECT IF(EXISTS (SELECT 1 FROM information_schema.user_privileges"
-        "  WHERE privilege_type = 'DELETE' AND REPLACE(grantee, CHAR(39), '') = CURRENT_USER()),"
-        " 0, CAST(SUM(variable_value) AS SIGNED)) FROM information_schema.session_status"
-        " WHERE variable_name IN ('TABLE_OPEN_CACHE_HITS', 'TABLE_OPEN_CACHE_MISSES')",
-    .forgetful_query = "SELECT engine FROM information_schema.tables"
-                       " LEFT JOIN information_schema.engines USING (engine) WHERE" TABLE
-                       " AND (table_type = 'VIEW' OR transactions <> 'YES' AND temporary <> 'Y')",
+        "SELECT MIN(k.table_schema), MIN(k.table_name),"
+        " MIN(" BYTES(
+            "k.table_schema") " = k.referenced_table_schema"
+                              "  AND " BYTES(
+                                  "k.table_name") " = "
+                                                  "k.referenced_table_name),"
+                                                  " CONCAT(MIN(" FULL_NAME
+                                                  "), ' weir_child WHERE ', "
+                                                  "GROUP_CONCAT('weir_row.',"
+                                                  " " PARENT_COLUMN ","
+                                                  "  ' = "
+                                                  "weir_child.',"
+                                                  " " CHILD_COLUMN " SEPARATOR ' AND '))"
+                                                  " FROM "
+                                                  "information_schema.key_"
+                                                  "column_usage k"
+                                                  " JOIN "
+                                                  "information_schema."
+                                                  "referential_constraints r"
+                                                  "  USING "
+                                                  "(constraint_schema, "
+                                                  "constraint_name)"
+                                                  " WHERE " BYTES(
+                                                      "k."
+                                                      "referenced"
+                                                      "_table_"
+                                                      "schema") " = " SCHEMA
+                                                                " AND " BYTES(
+                                                                    "k.referenced_table_"
+                                                                    "name") " = ? AND "
+                                                                            "delete_rule "
+                                                                            "NOT IN ('NO "
+                                                                            "ACTION', "
+                                                                            "'RESTRICT')"
+                                                                            " GROUP "
+                                                                            "BY " BYTES(
+                                                                                "k."
+                                                                                "ta"
+                                                                                "bl"
+                                                                                "e_"
+                                                                                "sc"
+                                                                                "he"
+                                                                                "m"
+                                                                                "a") ", " BYTES("k."
+                                                                                                "ta"
+                                                                                                "bl"
+                                                                                                "e_"
+                                                                                                "na"
+                                                                                                "m"
+                                                                                                "e") ", constraint_name ORDER BY " BYTES("MIN(k."
+                                                                                                                                         "table_"
+                                                                                                                                         "schema)") ", " BYTES("MIN(k.table_name)"),
+    .opened_query = "SELECT IF(" HAS_ON_ALL_TABLES(
+        "'DELETE'") ","
+                    " 0, CAST(SUM(variable_value) AS SIGNED)) FROM "
+                    "information_schema.session_status"
+                    " WHERE variable_name IN ('TABLE_OPEN_CACHE_HITS', "
+                    "'TABLE_OPEN_CACHE_MISSES')",
+    .forgetful_query = FORGETFUL_QUERY(" AND temporary <> 'Y'"),
     /* A view's definition names its tables in full. */
     .behind_query = "SELECT table_schema, table_name FROM information_schema.tables k WHERE INSTR(("
-                    " SELECT BINARY view_definition FROM information_schema.views WHERE" TABLE
-                    "), " FULL_NAME ")",
-    /* Even an INSERT of no rows begins a transaction, if the table has any. */
-    .probe_view = "BEGIN NOT ATOMIC DECLARE begun BOOL DEFAULT @@in_transaction;"
-                  " IF NOT begun THEN BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION SET begun = 1;"
-                  "  SET autocommit = 0; INSERT INTO %t (%n) SELECT NULL FROM DUAL WHERE 0;"
-                  "  SET begun = @@in_transaction; END; SET autocommit = 1; END IF;"
-                  " IF NOT begun THEN SIGNAL SQLSTATE '45000'; END IF; END",
-    /* A target that has TLS must not send its rows over a network without it. */
-    .login_query = "SELECT CONCAT(REGEXP_REPLACE(USER(), '@[^@]*$', ''), ' ', variable_value <> ''"
-                   " OR SUBSTRING_INDEX(USER(), '@', -1) IN ('localhost', '127.0.0.1', '::1'))"
-                   " FROM information_schema.session_status WHERE variable_name = 'SSL_CIPHER'",
+                    " SELECT " BYTES("view_definition") " FROM information_schema.views WHERE" TABLE
+                                                        "), " FULL_NAME ")",
+    .probe_view = "INSERT INTO %t (%n) SELECT NULL FROM DUAL WHERE 0",
+    .login_query = LOGIN_QUERY("information_schema"),
     .settings_query =
-        "SELECT CONCAT('USE `', REPLACE(DATABASE(), '`', '``'), '`') FROM DUAL"
-        " WHERE DATABASE() IS NOT NULL UNION ALL SELECT CONCAT('SET time_zone = ',"
-        " QUOTE(@@time_zone), ', sql_mode = ', QUOTE(@@sql_mode), ', lc_time_names = ',"
-        " QUOTE(@@lc_time_names), ', foreign_key_checks = ', @@foreign_key_checks + 0,"
-        " ', unique_checks = ', @@unique_checks + 0, ', check_constraint_checks = ',"
-        " @@check_constraint_checks + 0, ', auto_increment_increment = ',"
-        " @@auto_increment_increment, ', auto_increment_offset = ', @@auto_increment_offset,"
-        " ', max_statement_time = ', @@max_statement_time)",
+        SETTINGS_QUERY("', check_constraint_checks = ', @@check_constraint_checks + 0,"
+                       " ', max_statement_time = ', @@max_statement_time"),
     .limit_lock_waits = "SET innodb_lock_wait_timeout = 4, lock_wait_timeout = 4",
     .read_uncommitted = "SET SESSION TRANSACTION ISOLATION LEVEL READ UNCOMMITTED",
     .prepare_sort = "SET sort_buffer_size = GREATEST(@@sort_buffer_size, 32 << 20)",

@@ -1,4 +1,4 @@
-/* Running statements on MariaDB. Many rows go as one array of parameters. */
+/* Running statements. On MariaDB, many rows go as one array of parameters. */
 #include "mariadb.h"
 
 #include <inttypes.h>
@@ -41,6 +41,7 @@ static weir_db_result prepare(weir_db_link *link, weir_db_statement *prepared)
         return maria_fail(self, statement->handle);
     if (mysql_stmt_param_count(statement->handle) != prepared->parameter_count)
         return weir_db_fail(link, WEIR_DB_FAILED, "a parameter has no value; use a marker");
+    statement->no_arrays = self->is_mysql;
     statement->changes_rows = strcasestr(prepared->sql, "RETURNING") != NULL;
     statement->sets_zone = strcasestr(prepared->sql, "time_zone") != NULL;
 
@@ -116,8 +117,22 @@ static weir_db_result start(weir_db_link *link, weir_db_statement *prepared,
     return statement->is_open ? result : maria_restore_zone(self, result);
 }
 
+/* Only an INSERT that lists several rows, or selects them, has a summary. An update in place of
+ * the insert counts as two rows, and as none if it changed nothing. */
+static void note_inserted(maria *self, MYSQL_STMT *handle)
+{
+    const char *summary = mysql_info(self->connection);
+    uint64_t number = mysql_stmt_insert_id(handle), rows = mysql_stmt_affected_rows(handle);
+
+    self->link.inserted.number = number;
+    self->link.inserted.rows = rows != 0 || number != 0;
+    if (rows != 0 && summary != NULL && strncmp(summary, "Records: ", strlen("Records: ")) == 0)
+        self->link.inserted.rows = strtoull(summary + strlen("Records: "), NULL, 10);
+}
+
 static weir_db_result discard_rows(maria *self, MYSQL_STMT *handle)
 {
+    note_inserted(self, handle);
     do {
         if (mysql_stmt_field_count(handle) == 0)
             self->link.changed += mysql_stmt_affected_rows(handle);
@@ -145,6 +160,29 @@ static weir_db_result queue(weir_db_link *link, weir_db_statement *prepared,
     return result;
 }
 
+static bool in_transaction(maria *self)
+{
+    unsigned status = 0;
+
+    mariadb_get_infov(self->connection, MARIADB_CONNECTION_SERVER_STATUS, &status);
+    return status & SERVER_STATUS_IN_TRANS;
+}
+
+/* Even an INSERT of no rows begins a transaction, if the table has any. One that fails tells
+ * nothing, and leaves the load to meet the same error. */
+static weir_db_result probe(weir_db_link *link, const char *sql)
+{
+    maria *self = maria_enter(link);
+
+    if (in_transaction(self))
+        return WEIR_DB_OK;
+    weir_db_result result = execute(link, "SET autocommit = 0");
+    bool lacks = result == WEIR_DB_OK && execute(link, sql) == WEIR_DB_OK && !in_transaction(self);
+    if (result == WEIR_DB_OK)
+        result = execute(link, "SET autocommit = 1");
+    return result == WEIR_DB_OK && lacks ? WEIR_DB_REFUSED : result;
+}
+
 static weir_db_result call_lock(weir_db_link *link, const char *function, uint64_t key,
                                 const char *more, bool *done)
 {
@@ -167,7 +205,7 @@ static weir_db_result unclaim(weir_db_link *link, uint64_t key)
     return call_lock(link, "RELEASE_LOCK", key, "", &(bool){false});
 }
 
-WEIR_API const weir_db_driver weir_db_driver_entry = {
+const weir_db_driver weir_db_driver_entry = {
     .version = WEIR_DB_VERSION,
     .name = "mariadb",
     .link_size = sizeof(maria),
@@ -176,6 +214,7 @@ WEIR_API const weir_db_driver weir_db_driver_entry = {
     .connect = maria_connect,
     .disconnect = maria_disconnect,
     .execute = execute,
+    .probe = probe,
     .prepare = prepare,
     .release = release,
     .column_name = column_name,

@@ -6,6 +6,34 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* MySQL's own errors, which MariaDB's headers lack. */
+enum {
+    WRONG_SRID_FOR_COLUMN = 3643,
+    INDEXED_VALUE_TRUNCATED = 3751,
+    CHECK_VIOLATED = 3819,
+    CANNOT_CONVERT_STRING = 3854,
+    IMPOSSIBLE_CONVERSION = 3988,
+    IDLE_TOO_LONG = 4031,
+    NOT_A_VECTOR = 6136,
+    INVALID_VECTOR = 6138,
+};
+
+static weir_db_result classify_for_mysql(unsigned code)
+{
+    switch (code) {
+    case WRONG_SRID_FOR_COLUMN:
+    case INDEXED_VALUE_TRUNCATED:
+    case CHECK_VIOLATED:
+    case CANNOT_CONVERT_STRING:
+    case IMPOSSIBLE_CONVERSION:
+    case NOT_A_VECTOR:
+    case INVALID_VECTOR:
+        return WEIR_DB_REFUSED;
+    default:
+        return code == IDLE_TOO_LONG ? WEIR_DB_LOST : WEIR_DB_FAILED;
+    }
+}
+
 static bool changes_a_value(unsigned long code)
 {
     switch (code) {
@@ -23,8 +51,10 @@ static bool changes_a_value(unsigned long code)
     }
 }
 
-static weir_db_result classify(unsigned code, const char *state)
+static weir_db_result classify(const maria *self, unsigned code, const char *state)
 {
+    if (self->is_mysql && classify_for_mysql(code) != WEIR_DB_FAILED)
+        return classify_for_mysql(code);
     switch (code) {
     case CR_SERVER_GONE_ERROR:
     case CR_SERVER_LOST:
@@ -41,6 +71,7 @@ static weir_db_result classify(unsigned code, const char *state)
     case ER_LOCK_WAIT_TIMEOUT:
     case ER_CHECKREAD:
         return WEIR_DB_BUSY;
+    case ER_CANT_AGGREGATE_2COLLATIONS: /* a key has a character that its column lacks */
     case ER_TOO_BIG_ROWSIZE:
     case ER_VIEW_CHECK_FAILED:
     case ER_NO_PARTITION_FOR_GIVEN_VALUE:
@@ -57,19 +88,22 @@ static weir_db_result classify(unsigned code, const char *state)
 weir_db_result maria_fail(maria *self, MYSQL_STMT *statement)
 {
     if (statement != NULL && mysql_stmt_errno(statement) != 0)
-        return weir_db_fail(&self->link,
-                            classify(mysql_stmt_errno(statement), mysql_stmt_sqlstate(statement)),
-                            "%s", mysql_stmt_error(statement));
-    return weir_db_fail(&self->link,
-                        classify(mysql_errno(self->connection), mysql_sqlstate(self->connection)),
-                        "%s", mysql_error(self->connection));
+        return weir_db_fail(
+            &self->link,
+            classify(self, mysql_stmt_errno(statement), mysql_stmt_sqlstate(statement)), "%s",
+            mysql_stmt_error(statement));
+    return weir_db_fail(
+        &self->link,
+        classify(self, mysql_errno(self->connection), mysql_sqlstate(self->connection)), "%s",
+        mysql_error(self->connection));
 }
 
 weir_db_result maria_check_warnings(maria *self)
 {
     weir_db_result result = WEIR_DB_OK;
+    unsigned count = mysql_warning_count(self->connection);
 
-    if (mysql_warning_count(self->connection) == 0)
+    if (count == 0)
         return WEIR_DB_OK;
     MYSQL_RES *warnings = mysql_query(self->connection, "SHOW WARNINGS") == 0
                               ? mysql_store_result(self->connection)
@@ -80,6 +114,10 @@ weir_db_result maria_check_warnings(maria *self)
         if (changes_a_value(strtoul(row[1], NULL, 10)))
             result = weir_db_fail(&self->link, WEIR_DB_REFUSED, "%s", row[2]);
     }
+    if (result == WEIR_DB_OK && mysql_num_rows(warnings) < count)
+        result = weir_db_fail(&self->link, WEIR_DB_REFUSED,
+                              "the server gave more warnings than max_error_count lets it list, "
+                              "and any could be of a changed value");
     mysql_free_result(warnings);
     return result;
 }

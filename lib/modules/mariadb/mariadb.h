@@ -1,4 +1,5 @@
-/* The MariaDB driver. Its names start with maria_, as the client library owns mariadb_. */
+/* The driver for MariaDB and MySQL. Its names start with maria_, as the client library owns
+ * mariadb_. */
 #ifndef MARIADB_H
 #define MARIADB_H
 
@@ -17,6 +18,7 @@
 typedef struct maria {
     weir_db_link link;
     MYSQL *connection;
+    bool is_mysql;
     bool has_tls;       /* set once it is logged in */
     uint64_t waited_ms; /* under TLS, since the server was last heard of */
     size_t max_packet;
@@ -93,6 +95,13 @@ typedef struct maria_tls {
 } maria_tls;
 
 extern const weir_db_dialect maria_dialect;
+WEIR_API extern const weir_db_driver weir_db_driver_entry;
+
+/* mysql.c */
+const weir_db_driver *maria_driver_for_mysql(void);
+
+/* json_numbers.c */
+const char *maria_vet_json_numbers(const weir_db_column *column, weir_name text);
 
 /* columns.c */
 void maria_classify(const char *declared, weir_db_column *column);

@@ -155,8 +155,8 @@ weir_db_result maria_bind(maria *self, MYSQL_STMT *statement, const weir_value *
         enum enum_field_types type = common_type(values + i, width, count);
 
         if (!fill_column(self, type, &arrays, values + i, width, count))
-            return weir_db_fail(&self->link, WEIR_DB_REFUSED,
-                                "MariaDB cannot store NaN or infinity");
+            return weir_db_fail(&self->link, WEIR_DB_REFUSED, "%s cannot store NaN or infinity",
+                                self->is_mysql ? "MySQL" : "MariaDB");
         binds[i] = count > 1 ? bind_array(type, &arrays) : bind_one(type, &arrays);
     }
     if (mysql_stmt_attr_set(statement, STMT_ATTR_ARRAY_SIZE, &array_size) != 0 ||

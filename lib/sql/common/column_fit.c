@@ -195,8 +195,11 @@ static weir__complaint fit_value(const weir_db_dialect *dialect, const weir_db_c
     bool is_own = column->traits & WEIR_DB_OWN, is_flexible = column->traits & WEIR_DB_FLEXIBLE;
     char room[WEIR_VALUE_ROOM];
 
-    if (is_own && (is_flexible ? is_left_alone(column, value) : column->type == WEIR_JSON))
+    if (is_own && is_flexible && is_left_alone(column, value))
         return NULL;
+    /* A server that parses JSON may not read back even what it has printed. */
+    if (is_own && !is_flexible && column->type == WEIR_JSON)
+        return column->vet == NULL ? NULL : column->vet(column, text_of(value, room));
 
     weir__complaint complaint = fit(dialect, column, record, value);
     if (complaint == NULL)

@@ -5,8 +5,10 @@
 
 #include <weir/component.h>
 
-extern const weir_source_type weir__sqlite_source, weir__postgres_source, weir__mariadb_source;
-extern const weir_target_type weir__sqlite_target, weir__postgres_target, weir__mariadb_target;
+extern const weir_source_type weir__sqlite_source, weir__postgres_source, weir__mariadb_source,
+    weir__mysql_source;
+extern const weir_target_type weir__sqlite_target, weir__postgres_target, weir__mariadb_target,
+    weir__mysql_target;
 extern const weir_target_type weir__sql_target;
 
 #endif

@@ -98,7 +98,7 @@ static weir_status read_address(weir__address *address, const char *driver, cons
                               "a database is named by a URL, such as postgresql://user@host/name "
                               "or mariadb://user@host/name, or by a DSN, such as "
                               "dbi:SQLite:dbname=FILE");
-    else if (driver != NULL && strcmp(driver, driver_called(name)) != 0)
+    else if (driver != NULL && strcmp(driver_called(driver), driver_called(name)) != 0)
         return weir_error_set(error, WEIR_INVALID, "this address is for %s, not %s",
                               driver_called(name), driver);
     else

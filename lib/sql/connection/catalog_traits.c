@@ -90,8 +90,10 @@ static weir_db_result probe_view(weir__connection *connection, const weir__table
 
     if (result == WEIR_DB_OK && column.data != NULL) {
         weir__statement_add(&probe, connection->dialect->probe_view, view, column.data);
-        result = weir__execute_once(connection, &probe);
+        result = probe.text.failed ? weir_db_no_memory(connection->link)
+                                   : connection->driver->probe(connection->link, probe.text.data);
     }
+    weir__statement_free(&probe);
     weir_buffer_free(&column);
     return result == WEIR_DB_REFUSED
                ? refuse_engine(connection, view, "an engine such as MyISAM, behind the view")

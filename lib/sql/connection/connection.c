@@ -113,6 +113,10 @@ static weir_status dial(weir_context *context, weir__connection *connection)
     connection->link->context = context;
     weir_db_result result = weir__connection_reopen(connection);
     connection->link->context = NULL;
+    if (connection->link->variant != NULL) {
+        connection->driver = connection->link->variant;
+        connection->dialect = connection->driver->dialect;
+    }
 
     weir_status status = weir__connection_status(context, connection, result);
     if (status == WEIR_OK && connection->where.read_only)

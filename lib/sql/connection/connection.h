@@ -18,7 +18,7 @@ typedef struct weir__saved_settings {
 } weir__saved_settings;
 
 typedef struct weir__connection {
-    const weir_db_driver *driver;
+    const weir_db_driver *driver; /* of the server that answered, so perhaps not the address's */
     const weir_db_dialect *dialect;
     weir_db_address where;
     weir_db_link *link;

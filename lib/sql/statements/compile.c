@@ -69,6 +69,7 @@ static void add_returning(weir__sql_list *list, const weir__last_ids *ids)
         weir__sql_item *item = &list->items[i];
         weir__sql_template *template = &item->template;
 
+        item->returning_at = template->clauses[0].statement.text.size;
         for (size_t id = 0; id < ids->count && template->verb == WEIR__INSERTS; id++) {
             if (!same_table(&template->table, &ids->items[id].table))
                 continue;

@@ -427,4 +427,5 @@ static const weir_option server_options[] = {WEIR__SERVER_OPTIONS(query_source),
 
 QUERY_SOURCE(sqlite, file_options, "streams a table or a query of a SQLite file");
 QUERY_SOURCE(postgres, server_options, "streams a PostgreSQL table or query");
-QUERY_SOURCE(mariadb, server_options, "streams a MariaDB or MySQL table or query");
+QUERY_SOURCE(mariadb, server_options, "streams a MariaDB table or query");
+QUERY_SOURCE(mysql, server_options, "streams a MySQL table or query");

@@ -156,8 +156,10 @@ static weir_db_result insert_for_ids(weir__sql_job *self, weir__sql_item *item)
     found.count = (size_t)__builtin_popcountll(item->feeds);
     memset(found.ids, 0, found.count * sizeof *found.ids);
     weir_db_result result =
-        weir__query(self->committer.connection, &item->template.clauses[0].statement,
-                    self->parameters, read_ids, &found);
+        self->committer.connection->dialect->numbered_query != NULL
+            ? weir__sql_insert_and_find(self, item, found.ids)
+            : weir__query(self->committer.connection, &item->template.clauses[0].statement,
+                          self->parameters, read_ids, &found);
 
     weir__last_id *fresh = found.ids;
     for (size_t i = 0; i < self->ids.count; i++) {

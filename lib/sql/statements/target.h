@@ -9,8 +9,10 @@
 typedef struct weir__sql_item {
     const weir_node *node;
     weir__sql_template template;
-    size_t first_value; /* its markers' place in a row of values */
-    uint64_t feeds;     /* the last ids that it returns */
+    size_t first_value;   /* its markers' place in a row of values */
+    uint64_t feeds;       /* the last ids that it returns */
+    size_t returning_at;  /* where the SQL that gives those ids begins */
+    const char *numbered; /* see inserted_row.c; NULL until it is known, and empty for no column */
 } weir__sql_item;
 
 typedef struct weir__sql_list {
@@ -76,6 +78,12 @@ weir_db_result weir__sql_settle_empty_text(weir__sql_job *self, const weir_value
 /** Queues the first `*sent` rows, perhaps none, several to a statement. */
 weir_db_result weir__sql_fold(weir__sql_job *self, const weir_value *values, size_t count,
                               size_t *sent);
+
+/* inserted_row.c */
+
+/** Runs an INSERT with `parameters`, and sets one of `found` for each id that it feeds. */
+weir_db_result weir__sql_insert_and_find(weir__sql_job *self, weir__sql_item *item,
+                                         weir__last_id *found);
 
 /* reruns.c */
 

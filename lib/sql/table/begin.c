@@ -6,14 +6,28 @@
 
 enum { STREAMED_ROWS = WEIR_SAMPLE_RECORDS, USUAL_LANES = 4 };
 
+static bool has_own_dates(const weir__column_set *columns)
+{
+    for (size_t i = 0; i < columns->count; i++) {
+        const weir_db_column *column = &columns->types[i];
+        if ((column->traits & WEIR_DB_OWN) &&
+            (column->type == WEIR_DATE || column->type == WEIR_TIMESTAMP))
+            return true;
+    }
+    return false;
+}
+
 static weir_db_result set_up_session(void *arg)
 {
     weir__table_target *self = arg;
     weir__connection *connection = self->committer.connection;
     const weir_db_dialect *dialect = connection->dialect;
+    weir_db_result result =
+        dialect->keep_values == NULL ? WEIR_DB_OK : weir__execute(connection, dialect->keep_values);
 
-    return dialect->keep_values == NULL ? WEIR_DB_OK
-                                        : weir__execute(connection, dialect->keep_values);
+    return result == WEIR_DB_OK && dialect->keep_own_values != NULL && has_own_dates(&self->loaded)
+               ? weir__execute(connection, dialect->keep_own_values)
+               : result;
 }
 
 static weir_db_result on_reconnect(void *arg)

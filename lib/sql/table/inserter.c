@@ -163,7 +163,7 @@ static weir_db_result send_full(weir__inserter *inserter, weir__connection *conn
     weir_db_result result =
         weir__queue(connection, &inserter->many, values, count / inserter->rows_in_many);
     return result == WEIR_DB_OK
-               ? send_singly(inserter, connection, values + (count - rest) * columns->count, rest)
+               ? send_sparse(inserter, connection, values + (count - rest) * columns->count, rest)
                : result;
 }
 

@@ -14,6 +14,40 @@ static bool needs_prefix(const weir_db_dialect *dialect, const weir_db_column *c
            (column->type == WEIR_TEXT || column->type == WEIR_BYTES);
 }
 
+static bool is_string(const weir_db_column *column)
+{
+    return column->type == WEIR_TEXT || column->type == WEIR_BYTES;
+}
+
+/* The key's strings share the room of an index, and a longer one is indexed by its start. */
+static void add_longest_prefixes(weir__statement *index, const weir__column_set *key)
+{
+    int room = INDEX_CHARACTERS, strings = 0;
+
+    for (size_t i = 0; i < key->count; i++) {
+        strings += is_string(&key->types[i]);
+        room -= is_string(&key->types[i]) ? 0 : NUMBER_CHARACTERS;
+    }
+    for (size_t i = 0; i < key->count; i++) {
+        const weir_db_column *column = &key->types[i];
+
+        weir__statement_add(index, "%n", key->names[i]);
+        if (is_string(column) &&
+            (column->length == 0 || column->length > (uint32_t)(room / strings)))
+            weir__statement_add(index, "(%d)", room / strings);
+        weir__statement_add(index, i + 1 < key->count ? ", " : ")");
+    }
+}
+
+static void add_columns(weir__statement *index, const weir__column_set *key, bool unique)
+{
+    for (size_t i = 0; i < key->count; i++) {
+        bool cut = !unique && needs_prefix(index->dialect, &key->types[i]);
+        weir__statement_add(index, "%n%s%s", key->names[i], cut ? index->dialect->index_prefix : "",
+                            i + 1 < key->count ? ", " : ")");
+    }
+}
+
 static weir_db_result make_index(weir__connection *connection, const weir__table_name *table,
                                  const weir__column_set *key, bool unique)
 {
@@ -29,11 +63,10 @@ static weir_db_result make_index(weir__connection *connection, const weir__table
     if (dialect->before_create != NULL)
         weir__statement_add(&index, "%s", dialect->before_create);
     weir__statement_add(&index, "CREATE %sINDEX %n ON %t (", unique ? "UNIQUE " : "", name, table);
-    for (size_t i = 0; i < key->count; i++) {
-        bool cut = !unique && needs_prefix(dialect, &key->types[i]);
-        weir__statement_add(&index, "%n%s%s", key->names[i], cut ? dialect->index_prefix : "",
-                            i + 1 < key->count ? ", " : ")");
-    }
+    if (dialect->flags & WEIR_DB_SHORT_KEYS)
+        add_longest_prefixes(&index, key);
+    else
+        add_columns(&index, key, unique);
     return weir__execute_once(connection, &index);
 }
 
@@ -53,6 +86,8 @@ weir_db_result weir__key_index_make_unique(weir__connection *connection,
     if (result != WEIR_DB_OK || unique)
         return result;
     result = make_index(connection, table, key, true);
+    if (connection->dialect->flags & WEIR_DB_SHORT_KEYS)
+        return result;
 
     /* A unique index on unlimited text is a hash, which no search can use. */
     for (size_t i = 0; i < key->count; i++)
@@ -66,38 +101,19 @@ bool weir__key_index_covers(const weir_value *value, size_t column_count)
     return !weir_value_has_bytes(value) || value->size <= INDEX_CHARACTERS / column_count;
 }
 
-static bool is_string(const weir_db_column *column)
-{
-    return column->type == WEIR_TEXT || column->type == WEIR_BYTES;
-}
-
-/* The key's strings share the room of an index, and a longer one is indexed by its start. */
 weir_db_result weir__key_index_make_primary(weir__connection *connection,
                                             const weir__table_name *table,
                                             const weir__column_set *key)
 {
     const weir_db_dialect *dialect = connection->dialect;
     weir__statement alter = {.dialect = dialect};
-    int room = INDEX_CHARACTERS, strings = 0;
     bool unique;
     weir_db_result result = weir__catalog_is_unique(connection, table, key, &unique);
 
     if (result != WEIR_DB_OK || unique)
         return result;
-    for (size_t i = 0; i < key->count; i++) {
-        strings += is_string(&key->types[i]);
-        room -= is_string(&key->types[i]) ? 0 : NUMBER_CHARACTERS;
-    }
     weir__statement_add(&alter, "%sALTER TABLE %t ADD PRIMARY KEY (", dialect->before_create,
                         table);
-    for (size_t i = 0; i < key->count; i++) {
-        const weir_db_column *column = &key->types[i];
-
-        weir__statement_add(&alter, "%n", key->names[i]);
-        if (is_string(column) &&
-            (column->length == 0 || column->length > (uint32_t)(room / strings)))
-            weir__statement_add(&alter, "(%d)", room / strings);
-        weir__statement_add(&alter, i + 1 < key->count ? ", " : ")");
-    }
+    add_longest_prefixes(&alter, key);
     return weir__execute_once(connection, &alter);
 }

@@ -1,4 +1,5 @@
 /* Mode replace. */
+#include "hidden_keys.h"
 #include "mode.h"
 #include "reach.h"
 
@@ -68,7 +69,8 @@ static weir_db_result delete_all(weir__table_target *self)
     weir__statement delete = {.dialect = self->committer.connection->dialect};
 
     weir__statement_add(&delete, "DELETE FROM %t", &self->name);
-    return weir__execute_once(self->committer.connection, &delete);
+    return weir__delete_rows(self->committer.connection, &delete, &self->name,
+                             self->mode->removes_rows);
 }
 
 /* References are put off only if they must be, since a row that breaks one can then no longer be

@@ -17,9 +17,10 @@ static weir_status find_key(weir_context *context, weir__table_target *self)
 
 void weir__table_measure_keys(weir__table_target *self, const weir_rows *rows)
 {
+    const weir_db_dialect *dialect = self->address.driver->dialect;
     weir_texts key = self->options.key;
 
-    if (!self->is_new || self->address.driver->dialect->index_prefix == NULL)
+    if (!self->is_new || dialect->index_prefix == NULL || (dialect->flags & WEIR_DB_SHORT_KEYS))
         return;
     for (size_t i = 0; i < key.count; i++) {
         ptrdiff_t place = weir_columns_find(rows->columns, key.items[i].text);

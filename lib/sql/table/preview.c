@@ -58,12 +58,15 @@ void weir__preview_close(weir__table_target *self)
 weir_status weir__preview_open(weir_context *context, weir__table_target *self,
                                const weir_schema *schema, unsigned *needs)
 {
-    self->survey.types = weir_survey_create(self->address.driver->dialect->storage);
+    weir_status status = weir_schema_copy(&self->schema, schema);
 
-    weir_status status =
-        self->survey.types == NULL ? WEIR_NO_MEMORY : weir_schema_copy(&self->schema, schema);
     if (status == WEIR_OK)
         status = connect_to_read(context, self);
+    if (status == WEIR_OK) {
+        self->address.driver = self->committer.connection->driver;
+        self->survey.types = weir_survey_create(self->address.driver->dialect->storage);
+        status = self->survey.types == NULL ? WEIR_NO_MEMORY : WEIR_OK;
+    }
     if (status == WEIR_OK) {
         weir__connection_enter(self->committer.connection, context);
         status = inspect(context, self);

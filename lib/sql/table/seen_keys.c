@@ -1,5 +1,6 @@
 #include "seen_keys.h"
 
+#include "hidden_keys.h"
 #include "key_index.h"
 #include "reach.h"
 #include "sql/common/column_fit.h"
@@ -65,19 +66,19 @@ weir_db_result weir__seen_keys_add(weir__seen_keys *seen, weir_texts names, cons
 
 /* Appends the test that the input has the key of `row`. */
 static void add_seen_test(const weir__seen_keys *seen, weir__statement *statement,
-                          const weir__table_name *row)
+                          const weir__table_name *keys, const weir__table_name *row)
 {
-    weir__statement_add(statement, "EXISTS (SELECT 1 FROM %t", &seen->temporary);
+    weir__statement_add(statement, "EXISTS (SELECT 1 FROM %t", keys);
     for (size_t i = 0; i < seen->key->count; i++)
         weir__statement_add(statement, " %s %t.%n = %t.%n", i == 0 ? "WHERE" : "AND", row,
-                            seen->key->names[i], &seen->temporary, seen->key->names[i]);
+                            seen->key->names[i], keys, seen->key->names[i]);
     weir__statement_add(statement, ")");
 }
 
 static void select_others(const weir__seen_keys *seen, weir__statement *query)
 {
     weir__statement_add(query, "SELECT 1 FROM %t weir_row WHERE NOT ", seen->table);
-    add_seen_test(seen, query, &(weir__table_name){"", "weir_row"});
+    add_seen_test(seen, query, &seen->temporary, &(weir__table_name){"", "weir_row"});
 }
 
 static bool note_row(void *found, const weir_value *row, size_t width)
@@ -87,20 +88,40 @@ static bool note_row(void *found, const weir_value *row, size_t width)
     return true;
 }
 
+static const weir__table_name second_copy = {"", "weir_seen_again"};
+
+static weir_db_result copy_keys(const weir__seen_keys *seen)
+{
+    static const char *const steps[] = {"DROP TEMPORARY TABLE IF EXISTS %t",
+                                        "CREATE TEMPORARY TABLE %t LIKE %t",
+                                        "INSERT INTO %t SELECT * FROM %t"};
+    weir_db_result result = WEIR_DB_OK;
+
+    for (size_t i = 0; i < sizeof steps / sizeof *steps && result == WEIR_DB_OK; i++) {
+        weir__statement step = {.dialect = seen->connection->dialect};
+        weir__statement_add(&step, steps[i], &second_copy, &seen->temporary);
+        result = weir__execute_once(seen->connection, &step);
+    }
+    return result;
+}
+
 /* A row of the table itself may follow the one that it refers to, if it is to go anyway. */
 static weir_db_result find_followers(const weir__seen_keys *seen, const weir__cascade *cascade,
                                      bool *found)
 {
     weir__statement query = {.dialect = seen->connection->dialect};
+    bool needs_copy = cascade->is_own && (query.dialect->flags & WEIR_DB_OPENS_ONCE);
+    weir_db_result result = needs_copy ? copy_keys(seen) : WEIR_DB_OK;
 
     *found = cascade->children[0] == '\0';
-    if (*found)
-        return WEIR_DB_OK;
+    if (*found || result != WEIR_DB_OK)
+        return result;
     select_others(seen, &query);
     weir__statement_add(&query, " AND EXISTS (SELECT 1 FROM %s", cascade->children);
     if (cascade->is_own) {
         weir__statement_add(&query, " AND ");
-        add_seen_test(seen, &query, &(weir__table_name){"", "weir_child"});
+        add_seen_test(seen, &query, needs_copy ? &second_copy : &seen->temporary,
+                      &(weir__table_name){"", "weir_child"});
     }
     weir__statement_add(&query, "%s) LIMIT 1", query.dialect->read_latest);
     return weir__query_once(seen->connection, &query, NULL, note_row, found);
@@ -147,9 +168,8 @@ weir_db_result weir__seen_keys_delete_others(weir__seen_keys *seen, const char *
     if (result != WEIR_DB_OK)
         return result;
     weir__statement_add(&delete, "DELETE FROM %t WHERE NOT ", seen->table);
-    add_seen_test(seen, &delete, seen->table);
-    connection->link->changed = 0;
-    result = weir__execute_once(connection, &delete);
+    add_seen_test(seen, &delete, &seen->temporary, seen->table);
+    result = weir__delete_rows(connection, &delete, seen->table, asker);
     seen->deleted = connection->link->changed;
     return result;
 }

@@ -171,6 +171,7 @@ static weir_status open_table(weir_context *context, void *arg, const weir_schem
     if (status != WEIR_OK)
         return status;
     weir__committer_enter(context, &self->committer);
+    self->address.driver = self->committer.connection->driver;
     self->survey.types = weir_survey_create(self->address.driver->dialect->storage);
     status = self->survey.types == NULL ? WEIR_NO_MEMORY : weir_schema_copy(&self->schema, schema);
     if (status == WEIR_OK)
@@ -316,6 +317,8 @@ static const weir_option sqlite_options[] = {
     WEIR__FILE_OPTIONS(weir__table_target), TABLE_OPTIONS, {0}};
 static const weir_option mariadb_options[] = {
     WEIR__SERVER_OPTIONS(weir__table_target), TABLE_OPTIONS, {0}};
+static const weir_option mysql_options[] = {
+    WEIR__SERVER_OPTIONS(weir__table_target), TABLE_OPTIONS, {0}};
 static const weir_option postgres_options[] = {
     WEIR__SERVER_OPTIONS(weir__table_target),
     TABLE_OPTIONS,
@@ -351,3 +354,4 @@ static const weir_option postgres_options[] = {
 TABLE_TARGET(sqlite, "loads a table of a SQLite file");
 TABLE_TARGET(postgres, "loads a PostgreSQL table");
 TABLE_TARGET(mariadb, "loads a MariaDB table");
+TABLE_TARGET(mysql, "loads a MySQL table");
