@@ -77,6 +77,11 @@ WEIR_API const char *weir_values_unpack(const char *bytes, weir_value *values, s
  *  that the record was read from. Only the same spill can unpack the bytes. */
 WEIR_API void weir_spill_pack(weir_spill *spill, const weir_record *record, weir_buffer *out);
 
+/** Packs other columns and values with a record's file and line. */
+WEIR_API void weir_spill_pack_as(weir_spill *spill, const weir_record *record,
+                                 const weir_columns *columns, const weir_value *values,
+                                 weir_buffer *out);
+
 /** Adds a packed record to a block. The bytes must last as long as the block, as its `data` does.
  *  NULL if memory ran out. */
 WEIR_API weir_record *weir_spill_unpack(const weir_spill *spill, const char *bytes,

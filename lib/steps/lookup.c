@@ -1,38 +1,38 @@
-#include "key.h"
-#include "memory_store.h"
+/* The `lookup` step: its options and its life. */
+#include "lookup.h"
+
 #include "reshape.h"
 #include "steps.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum { REJECT, KEEP, DROP };
+static weir_status configure(weir_context *context, void *arg)
+{
+    weir__lookup *self = arg;
+    weir__store_uses *uses;
+    weir_status status = weir__store_uses_of(context, self->from, &uses);
 
-typedef struct lookup {
-    const char *from;
-    const weir_node *key_node, *take_node;
-    int missing;
-    const weir__store *store;
-    weir__column_list key, take;
-    weir_column *into; /* for each column taken */
-} lookup;
-
-/* One call's room to work in. */
-typedef struct search {
-    lookup *step;
-    weir_buffer twin, scratch;
-} search;
+    if (status != WEIR_OK)
+        return status;
+    uses->is_searched = true;
+    uses->takes_all |= self->take_node == NULL;
+    status = weir__column_list_read(context, &self->take, self->take_node);
+    for (size_t i = 0; status == WEIR_OK && i < self->take.count; i++)
+        status = weir__store_uses_add(context, uses, self->take.items[i].from.name);
+    return status;
+}
 
 static void destroy(void *arg)
 {
-    lookup *self = arg;
+    weir__lookup *self = arg;
 
     weir__column_list_free(&self->key);
     weir__column_list_free(&self->take);
     free(self->into);
+    weir__spilled_join_destroy(self->join);
 }
 
-static weir_status read_key(weir_context *context, lookup *self)
+static weir_status read_key(weir_context *context, weir__lookup *self)
 {
     const weir_node *node = self->key_node != NULL ? self->key_node : weir_context_node(context);
     const weir__column_list *stored = &self->store->key;
@@ -62,7 +62,8 @@ static bool is_key(const weir__store *store, size_t index)
     return false;
 }
 
-static weir_status refuse_clash(weir_context *context, const lookup *self, const char *name)
+weir_status weir__lookup_refuse_clash(weir_context *context, const weir__lookup *self,
+                                      const char *name)
 {
     return weir_node_refuse(weir_context_node(context), weir_context_error(context),
                             "both the record and \"%s\" have a column \"%s\"; say which columns to "
@@ -70,7 +71,7 @@ static weir_status refuse_clash(weir_context *context, const lookup *self, const
                             self->from, name, name);
 }
 
-static weir_status take_all(weir_context *context, lookup *self, weir_schema *schema)
+static weir_status take_all(weir_context *context, weir__lookup *self, weir_schema *schema)
 {
     const weir_schema *stored = &self->store->schema;
     weir_status status = WEIR_OK;
@@ -83,13 +84,13 @@ static weir_status take_all(weir_context *context, lookup *self, weir_schema *sc
         if (is_key(self->store, i))
             continue;
         status = own >= 0 && !schema->columns[own].stray
-                     ? refuse_clash(context, self, name)
+                     ? weir__lookup_refuse_clash(context, self, name)
                      : weir__column_list_add(context, &self->take, NULL, name, name);
     }
     return status;
 }
 
-static weir_status bind_taken(weir_context *context, lookup *self, weir_schema *schema)
+static weir_status bind_taken(weir_context *context, weir__lookup *self, weir_schema *schema)
 {
     weir_status status = WEIR_OK;
 
@@ -103,7 +104,7 @@ static weir_status bind_taken(weir_context *context, lookup *self, weir_schema *
         weir_value_type type;
         self->into[i].name = column->name;
         status = weir__listed_bind(context, column, &self->store->schema, &type);
-        if (self->missing == KEEP && own >= 0 && schema->columns[own].type != type)
+        if (self->missing == WEIR__MISSING_KEEP && own >= 0 && schema->columns[own].type != type)
             type = WEIR_NULL;
         if (status == WEIR_OK)
             status = weir_schema_set(context, schema, column->name, type);
@@ -113,7 +114,7 @@ static weir_status bind_taken(weir_context *context, lookup *self, weir_schema *
 
 static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 {
-    lookup *self = arg;
+    weir__lookup *self = arg;
     weir_status status = weir__store_find(context, self->from, &self->store);
 
     weir__column_list_free(&self->key);
@@ -131,155 +132,65 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
 
 static weir_status open_store(weir_context *context, void *arg)
 {
-    lookup *self = arg;
+    weir__lookup *self = arg;
+    weir_status status = weir__store_open(context, self->from, &self->store);
 
-    return weir__store_open(context, self->from, &self->store);
+    weir__spilled_join_destroy(self->join);
+    self->join = NULL;
+    if (status == WEIR_OK && self->store->table.entries.has_spilled)
+        status = weir__spilled_join_create(context, &self->join);
+    return status;
 }
 
-/* A value as the other side would have it: text as the store's type, and any other as its text. So
- * the decimal 4.50 and the text "4.50" find each other, though the key of the first is 4.5. */
-static weir_value twin_of(weir_value value, weir_value_type stored, weir_buffer *scratch)
+static weir_status open_worker(weir_context *context, void *self, void **state)
 {
-    weir_value_type type = stored == WEIR_NULL ? WEIR_TEXT : stored;
+    weir__lookup_worker *own = calloc(1, sizeof *own);
+    weir_status status =
+        own != NULL ? weir__reshape_open(context, self, &own->plans) : WEIR_NO_MEMORY;
 
-    if (value.type == WEIR_TEXT || stored == WEIR_NULL)
-        (void)weir_value_convert(&value, type == WEIR_INTEGER ? WEIR_DECIMAL : type, NULL, scratch,
-                                 NULL);
-    return value;
+    if (status == WEIR_OK)
+        *state = own;
+    else
+        free(own);
+    return status;
 }
 
-static const weir__matches *find_twin(search *work, const weir_record *record)
+static void close_worker(void *self, void *state)
 {
-    const lookup *self = work->step;
+    weir__lookup_worker *own = state;
 
-    work->twin.size = 0;
-    for (size_t i = 0; i < self->key.count; i++) {
-        weir_value twin = twin_of(weir__listed_value(&self->key.items[i], record),
-                                  self->store->key_types[i], &work->scratch);
-        weir__key_add(&work->twin, i, &twin);
-    }
-    weir__key key = weir__key_of(work->twin.data, work->twin.size);
-    return weir__key_table_find(&self->store->table, &key);
+    weir__reshape_close(self, own->plans);
+    weir_buffer_free(&own->cursor.entries.copy);
+    weir_buffer_free(&own->cursor.further.copy);
+    weir_buffer_free(&own->keys);
+    weir_buffer_free(&own->twin);
+    weir_buffer_free(&own->view);
+    weir_buffer_free(&own->scratch);
+    free(own);
 }
 
-static weir_status plan(weir_context *context, void *arg, const weir_columns *old,
-                        weir__layout *layout)
+/* A record that a route brings back after the join is looked up by itself. */
+static weir_status process(weir_context *context, void *arg, weir_record **records, size_t count)
 {
-    const lookup *self = arg;
+    weir__lookup *self = arg;
 
-    (void)context;
-    for (size_t i = 0; i < self->take.count; i++) {
-        const char *name = self->into[i].name;
-        if (weir_columns_find(old, name) < 0) {
-            layout->names[layout->count] = (weir_name){name, strlen(name)};
-            layout->from[layout->count++] = -1;
-        }
-    }
+    if (self->join == NULL || !weir__spilled_join_is_open(self->join))
+        return weir__lookup_search(context, self, records, count);
+    for (size_t i = 0; i < count; i++)
+        weir_record_hold(records[i]);
     return WEIR_OK;
 }
 
-/* Columns that are added one by one each make a list of all the names so far. */
-static weir_status make_room(weir_context *context, lookup *self, weir_record *record)
-{
-    enum { FEW_COLUMNS = 32 };
-
-    return self->take.count <= FEW_COLUMNS
-               ? WEIR_OK
-               : weir__reshape(context, self, plan, self->take.count, &record, 1);
-}
-
-static weir_status take(weir_record *record, weir_column *into, const weir_record *stored,
-                        weir_column *from)
-{
-    const weir_value *own = weir_record_get(stored, from);
-
-    if (own != NULL)
-        return weir_record_set(record, into, *own);
-
-    weir_buffer scratch = {0};
-    weir_value value = {0};
-    weir_record_find_path(stored, from->name, &value, &scratch);
-    weir_status status =
-        scratch.failed ? WEIR_NO_MEMORY : weir_record_set_copy(record, into, value);
-    weir_buffer_free(&scratch);
-    return status;
-}
-
-static weir_status join(weir_context *context, lookup *self, weir_record *record,
-                        const weir__kept *match)
-{
-    for (size_t i = 0; self->take_node == NULL && i < self->take.count; i++) {
-        if (weir_record_has(record, &self->into[i])) {
-            refuse_clash(context, self, self->into[i].name);
-            return weir_record_fail(context, record, "%s", weir_context_error(context)->message);
-        }
-    }
-
-    weir_status status = make_room(context, self, record);
-    for (weir_record *joined = record; status == WEIR_OK && match != NULL;
-         match = match->same_key) {
-        for (size_t i = 0; status == WEIR_OK && i < self->take.count; i++)
-            status = take(joined, &self->into[i], match->record, &self->take.items[i].from);
-        if (match->same_key != NULL && (joined = weir_record_copy(context, record)) == NULL)
-            return WEIR_NO_MEMORY;
-    }
-    return status;
-}
-
-static weir_status miss(weir_context *context, lookup *self, weir_record *record)
-{
-    if (self->missing == REJECT) {
-        weir_error after;
-        weir_error_set(&after, WEIR_NOT_FOUND, " is not in %s", self->from);
-        return weir__key_reject(context, record, &self->key, "", after.message);
-    }
-    if (self->missing == DROP) {
-        weir_record_drop(record);
-        return WEIR_OK;
-    }
-    weir_status status = make_room(context, self, record);
-    for (size_t i = 0; status == WEIR_OK && i < self->take.count; i++)
-        if (!weir_record_has(record, &self->into[i]))
-            status = weir_record_set(record, &self->into[i], (weir_value){0});
-    return status;
-}
-
-static weir_status look_up(weir_context *context, void *arg, weir_record *record,
-                           const weir__key *key)
-{
-    search *work = arg;
-    const weir__matches *matches = weir__key_table_find(&work->step->store->table, key);
-
-    if (matches == NULL)
-        matches = find_twin(work, record);
-    if (work->twin.failed || work->scratch.failed)
-        return WEIR_NO_MEMORY;
-    return matches != NULL ? join(context, work->step, record, matches->first)
-                           : miss(context, work->step, record);
-}
-
-static weir_status process(weir_context *context, void *arg, weir_record **records, size_t count)
-{
-    lookup *self = arg;
-    search work = {.step = self};
-    weir_status status =
-        weir__keys_visit(context, &self->key, &self->store->table, records, count, look_up, &work);
-
-    weir_buffer_free(&work.twin);
-    weir_buffer_free(&work.scratch);
-    return status;
-}
-
 static const weir_option options[] = {
-    {"from", WEIR_OPTION_TEXT, offsetof(lookup, from), "the name of an earlier memory target", NULL,
-     WEIR_OPTION_MAIN | WEIR_OPTION_REQUIRED, NULL},
-    {"key", WEIR_OPTION_NODE, offsetof(lookup, key_node),
+    {"from", WEIR_OPTION_TEXT, offsetof(weir__lookup, from), "the name of an earlier memory target",
+     NULL, WEIR_OPTION_MAIN | WEIR_OPTION_REQUIRED, NULL},
+    {"key", WEIR_OPTION_NODE, offsetof(weir__lookup, key_node),
      "the record's column or columns to match; by default, those named like the store's key", NULL,
      0, NULL},
-    {"take", WEIR_OPTION_NODE, offsetof(lookup, take_node),
+    {"take", WEIR_OPTION_NODE, offsetof(weir__lookup, take_node),
      "the store's columns to add, as a list or {new: old}; by default, all but its key", NULL, 0,
      NULL},
-    {"missing", WEIR_OPTION_CHOICE, offsetof(lookup, missing),
+    {"missing", WEIR_OPTION_CHOICE, offsetof(weir__lookup, missing),
      "what becomes of a record with no match", "reject", 0,
      (const char *const[]){"reject", "keep", "drop", NULL}},
     {0},
@@ -289,13 +200,18 @@ const weir_step_type weir__lookup_step = {
     .about = {.name = "lookup",
               .help = "joins each record to a memory store",
               .options = options,
-              .worker_open = weir__reshape_open,
-              .worker_close = weir__reshape_close,
-              .size = sizeof(lookup),
+              .worker_open = open_worker,
+              .worker_close = close_worker,
+              .size = sizeof(weir__lookup),
               .ranks = WEIR_RANKS_SHARED,
+              .configure = configure,
               .destroy = destroy},
-    .flags = WEIR_STEP_NAMES_COLUMNS,
+    .flags = WEIR_STEP_NAMES_COLUMNS | WEIR_STEP_INDEPENDENT,
     .bind = bind,
     .open = open_store,
     .process = process,
+    .absorb = weir__lookup_absorb,
+    .plan = weir__lookup_plan,
+    .combine = weir__lookup_combine,
+    .revisit = weir__lookup_revisit,
 };

@@ -6,8 +6,26 @@
 
 typedef struct reader {
     const char *name;
-    const weir__kept *next;
+    const weir__store *store;
+    uint64_t offset; /* of the next record */
+    weir__window window;
 } reader;
+
+static weir_status configure(weir_context *context, void *arg)
+{
+    reader *self = arg;
+    weir__store_uses *uses;
+    weir_status status = weir__store_uses_of(context, self->name, &uses);
+
+    if (status == WEIR_OK)
+        uses->is_read = uses->takes_all = true;
+    return status;
+}
+
+static void destroy(void *arg)
+{
+    weir_buffer_free(&((reader *)arg)->window.copy);
+}
 
 static weir_status describe(weir_context *context, void *arg, weir_schema *schema)
 {
@@ -21,37 +39,41 @@ static weir_status describe(weir_context *context, void *arg, weir_schema *schem
 static weir_status open_reader(weir_context *context, void *arg)
 {
     reader *self = arg;
-    const weir__store *store;
-    weir_status status = weir__store_open(context, self->name, &store);
 
-    if (status == WEIR_OK)
-        self->next = store->first;
-    return status;
+    self->offset = 0;
+    return weir__store_open(context, self->name, &self->store);
 }
 
-/* A record keeps the file and line that it was first read from, and a block has only one file. */
 static weir_status read_block(weir_context *context, void *arg, weir_block *block, bool *end)
 {
     reader *self = arg;
+    const weir__bytes *records = &self->store->records;
+
+    while (self->offset < records->size && block->size < block->wanted) {
+        const char *item;
+        weir_status status = weir__bytes_item(context, records, &self->window, self->offset, &item);
+        if (status != WEIR_OK)
+            return status;
+
+        size_t size = weir__item_size(item);
+        if ((status = weir_block_reserve(block, block->size + size)) != WEIR_OK)
+            return status;
+        memcpy(block->data + block->size, item, size);
+        block->size += size;
+        self->offset += size;
+    }
+    *end = self->offset == records->size;
+    return WEIR_OK;
+}
+
+static weir_status decode(weir_context *context, void *arg, weir_block *block)
+{
+    const reader *self = arg;
 
     (void)context;
-    if (self->next != NULL)
-        block->file = weir_record_origin(self->next->record).file;
-    for (; self->next != NULL && !weir_block_is_full(block); self->next = self->next->next) {
-        const weir_record *kept = self->next->record;
-        const weir_columns *columns = kept->columns;
-        weir_origin origin = weir_record_origin(kept);
-        if (origin.file != block->file)
-            break;
-        if (columns->id == 0)
-            columns = weir_block_columns(block, columns->names, columns->count);
-        weir_record *record =
-            columns != NULL ? weir_block_add(block, columns, origin.line, NULL, 0) : NULL;
-        if (record == NULL)
+    for (size_t at = 0; at < block->size; at += weir__item_size(block->data + at))
+        if (!weir_spill_unpack(self->store->packer, block->data + at + sizeof(uint32_t), block))
             return WEIR_NO_MEMORY;
-        memcpy(record->values, kept->values, columns->count * sizeof(weir_value));
-    }
-    *end = self->next == NULL;
     return WEIR_OK;
 }
 
@@ -66,8 +88,11 @@ const weir_source_type weir__memory_source = {
               .help = "reads the records that an earlier document kept",
               .options = options,
               .size = sizeof(reader),
+              .configure = configure,
+              .destroy = destroy,
               .ranks = WEIR_RANKS_SHARED},
     .describe = describe,
     .open = open_reader,
     .read = read_block,
+    .decode = decode,
 };

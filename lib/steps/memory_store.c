@@ -3,16 +3,53 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The run's latest store is shared under this name, and leads to the rest. */
-static const char SHARED_NAME[] = "memory stores";
+/* The run's latest of each is shared under these names, and leads to the rest. */
+static const char SHARED_NAME[] = "memory stores", SHARED_USES[] = "uses of memory stores";
+
+static void destroy_uses(void *object)
+{
+    weir__store_uses *uses = object;
+
+    weir_schema_free(&uses->columns);
+    free(uses);
+}
+
+weir_status weir__store_uses_of(weir_context *context, const char *name, weir__store_uses **uses)
+{
+    weir__store_uses *latest = weir_context_shared(context, SHARED_USES);
+
+    for (*uses = latest; *uses != NULL; *uses = (*uses)->next)
+        if (strcmp((*uses)->name, name) == 0)
+            return WEIR_OK;
+    if ((*uses = malloc(sizeof **uses)) == NULL)
+        return WEIR_NO_MEMORY;
+    **uses = (weir__store_uses){.name = name, .next = latest};
+    return weir_context_share(context, SHARED_USES, *uses, destroy_uses);
+}
+
+/* Two names that differ only in case may find different columns, so both are kept. */
+weir_status weir__store_uses_add(weir_context *context, weir__store_uses *uses, const char *column)
+{
+    ptrdiff_t found = weir_schema_find(&uses->columns, column);
+
+    if (found >= 0 && strcmp(uses->columns.columns[found].name, column) == 0)
+        return WEIR_OK;
+    return weir_schema_add(context, &uses->columns, column, WEIR_NULL);
+}
+
+static void free_records(weir__store *store)
+{
+    weir__memory_table_free(&store->table);
+    weir__bytes_free(&store->records);
+    store->filled = false;
+}
 
 static void destroy(void *object)
 {
     weir__store *store = object;
 
-    for (weir__kept *kept = store->first; kept != NULL; kept = kept->next)
-        free(kept->record);
-    weir__key_table_free(&store->table);
+    free_records(store);
+    weir_spill_destroy(store->packer);
     weir_schema_free(&store->schema);
     weir__column_list_free(&store->key);
     free(store->key_types);
@@ -25,13 +62,23 @@ weir_status weir__store_create(weir_context *context, const char *name, weir__st
 
     if (made == NULL)
         return WEIR_NO_MEMORY;
-    *made = (weir__store){.name = name,
-                          .table.payload_size = sizeof(weir__matches),
-                          .older = weir_context_shared(context, SHARED_NAME)};
+    *made = (weir__store){.name = name, .older = weir_context_shared(context, SHARED_NAME)};
     weir_status status = weir_context_share(context, SHARED_NAME, made, destroy);
-    if (status == WEIR_OK)
-        *store = made;
-    return status;
+    if (status != WEIR_OK)
+        return status;
+    *store = made;
+    return weir_spill_create(context, &made->packer);
+}
+
+void weir__store_close(weir_context *context, weir__store *store, bool keep)
+{
+    for (weir__store *at = weir_context_shared(context, SHARED_NAME); at != NULL; at = at->older)
+        if (keep && at->filled && strcmp(at->name, store->name) == 0)
+            free_records(at);
+    if (keep)
+        store->filled = true;
+    else
+        free_records(store);
 }
 
 weir_status weir__store_find(weir_context *context, const char *name, const weir__store **store)

@@ -1,38 +1,50 @@
 /* A memory store: the records that a `memory` target keeps for the documents after it.
  *
  * Only that target changes a store, and only before it is `filled`. Later documents start after
- * that, so their workers read it without a lock. It lasts as long as the run. */
+ * that, so their workers read it without a lock. Its records last until another store of the same
+ * name is filled, or the run ends. */
 #ifndef WEIR_STEPS_MEMORY_STORE_H
 #define WEIR_STEPS_MEMORY_STORE_H
 
 #include "column_list.h"
-#include "key_table.h"
+#include "memory_table.h"
 
-typedef struct weir__kept {
-    weir_record *record;
-    struct weir__kept *next;     /* in input order */
-    struct weir__kept *same_key; /* the next with its key */
-} weir__kept;
-
-/** The payload of a store's table. */
-typedef struct weir__matches {
-    weir__kept *first, *last;
-} weir__matches;
+/** What the job does with the stores of one name. Every document is configured before any runs, so
+ *  a store can leave out what nothing will use. */
+typedef struct weir__store_uses {
+    const char *name;
+    bool is_read;        /* by a `memory` source */
+    bool is_searched;    /* by a lookup */
+    bool takes_all;      /* one of those uses every column */
+    weir_schema columns; /* else, the columns or paths that they use */
+    struct weir__store_uses *next;
+} weir__store_uses;
 
 typedef struct weir__store {
     const char *name;
     weir_schema schema;
     weir__column_list key;
-    weir_value_type
-        *key_types; /* for each, a type other than text that its values have, or WEIR_NULL */
-    weir__key_table table;
-    weir__kept *first, *last;
+    /* For each column of the key, a type other than text that its values have, or WEIR_NULL. */
+    uint8_t *key_types;
+
+    weir_spill *packer;       /* with which its records are packed */
+    weir__memory_table table; /* if it is searched */
+    weir__bytes records;      /* if it is read: items that each hold one, in input order */
     bool filled;
     struct weir__store *older;
 } weir__store;
 
+/** Finds or adds the uses of that name, which the run owns. The name must last as long as it. */
+weir_status weir__store_uses_of(weir_context *context, const char *name, weir__store_uses **uses);
+
+/** Adds a column to those that are used. */
+weir_status weir__store_uses_add(weir_context *context, weir__store_uses *uses, const char *column);
+
 /** Adds an empty store to the run, which owns it. */
 weir_status weir__store_create(weir_context *context, const char *name, weir__store **store);
+
+/** Makes a store `filled`, in place of any other of its name, or else frees its records. */
+void weir__store_close(weir_context *context, weir__store *store, bool keep);
 
 /** The latest store of that name that is filled, else the latest that will be. If there is none it
  *  refuses the job, with the nearest name. */

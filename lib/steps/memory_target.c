@@ -1,12 +1,12 @@
-/* The `memory` target, which fills a store. */
+/* The `memory` target, which fills a store. Workers pack the records. With no key they go straight
+ * into the store; with one they are sorted first, as memory_build.h explains. */
 #include "key.h"
-#include "memory_store.h"
+#include "memory_build.h"
+#include "memory_queue.h"
 #include "steps.h"
 
-#include <malloc.h>
 #include <stdlib.h>
-
-enum { REJECT, FIRST, LAST, ALL };
+#include <string.h>
 
 typedef struct writer {
     const char *name;
@@ -14,7 +14,22 @@ typedef struct writer {
     int duplicates;
     weir__store *store;
     const weir_columns *noted; /* the store's schema has all of these */
+
+    /* From `open` to `close`. */
+    weir__store_uses *uses;
+    bool keeps_raw;              /* to show a duplicate that is rejected */
+    const weir_columns *columns; /* the only ones that are stored, or NULL for all */
+    weir_column *sources;        /* of those */
+    weir_spill *spill;
+    weir_sorter *sorter;
+    weir__store_queue queue;
+    uint64_t count;
 } writer;
+
+typedef struct worker {
+    weir_sorter_writer *writer;
+    weir_buffer values;
+} worker;
 
 /* Not done in `configure`, so that only the documents after this one see the store. */
 static weir_status make_store(weir_context *context, writer *self)
@@ -25,7 +40,7 @@ static weir_status make_store(weir_context *context, writer *self)
         status = weir__column_list_read(context, &self->store->key, self->key_node);
     if (status != WEIR_OK)
         return status;
-    self->store->key_types = calloc(self->store->key.count + 1, sizeof(weir_value_type));
+    self->store->key_types = calloc(self->store->key.count + 1, sizeof *self->store->key_types);
     return self->store->key_types != NULL ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
@@ -65,100 +80,189 @@ static weir_status note_columns(weir_context *context, writer *self, const weir_
     return status;
 }
 
-static weir_status append(weir_context *context, writer *self, const weir_record *record,
-                          weir__matches *matches)
+/* The key is kept too if a message may have to show it. */
+static weir_status choose_columns(weir_context *context, writer *self)
 {
-    weir__store *store = self->store;
-    void *memory = NULL;
-    weir_status status =
-        weir__key_table_allocate(context, &store->table, record, sizeof(weir__kept), &memory);
+    const weir__column_list *key = &self->store->key;
+    const weir_schema *used = &self->uses->columns;
+    weir_status status = WEIR_OK;
 
-    if (status != WEIR_OK)
-        return status;
-    weir__kept *kept = memory;
-    kept->record = weir_record_keep(record);
-    if (kept->record == NULL)
-        return WEIR_NO_MEMORY;
-    *(store->last != NULL ? &store->last->next : &store->first) = kept;
-    store->last = kept;
-    *(matches->last != NULL ? &matches->last->same_key : &matches->first) = kept;
-    matches->last = kept;
-    status =
-        weir__key_table_charge(context, &store->table, record, malloc_usable_size(kept->record));
-    return status == WEIR_OK ? note_columns(context, self, record->columns) : status;
+    if (self->duplicates == WEIR__DUPLICATES_REJECTED)
+        for (size_t i = 0; status == WEIR_OK && i < key->count; i++)
+            status = weir__store_uses_add(context, self->uses, key->items[i].from.name);
+
+    weir_name *names = calloc(used->count + 1, sizeof *names);
+    self->sources = calloc(used->count + 1, sizeof *self->sources);
+    if (status == WEIR_OK && names != NULL && self->sources != NULL) {
+        for (size_t i = 0; i < used->count; i++) {
+            names[i] = (weir_name){used->columns[i].name, strlen(used->columns[i].name)};
+            self->sources[i].name = names[i].text;
+        }
+        self->columns = weir_context_columns(context, names, used->count);
+    }
+    free(names);
+    return self->columns != NULL ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
-static weir_status replace(weir_context *context, writer *self, const weir_record *record,
-                           weir__kept *kept)
-{
-    weir__key_table *table = &self->store->table;
-    weir_record *copy = weir_record_keep(record);
-
-    if (copy == NULL)
-        return WEIR_NO_MEMORY;
-    table->held -= malloc_usable_size(kept->record);
-    free(kept->record);
-    kept->record = copy;
-    weir_status status = weir__key_table_charge(context, table, record, malloc_usable_size(copy));
-    return status == WEIR_OK ? note_columns(context, self, record->columns) : status;
-}
-
-static weir_status reject_repeat(weir_context *context, writer *self, weir_record *record,
-                                 const weir__kept *earlier)
-{
-    weir_origin origin = weir_record_origin(earlier->record);
-    weir_error after;
-
-    weir_error_set(&after, WEIR_INVALID,
-                   " is a duplicate of the key at %s:%llu; set duplicates to first, last or all",
-                   origin.file != NULL ? origin.file : "line", (unsigned long long)origin.line);
-    return weir__key_reject(context, record, &self->store->key, "", after.message);
-}
-
-static weir_status keep(weir_context *context, void *arg, weir_record *record, const weir__key *key)
+static void free_work(void *arg)
 {
     writer *self = arg;
-    weir__store *store = self->store;
-    weir_status status = WEIR_OK;
-    void *payload = NULL;
-    bool added = false;
 
-    if (weir__key_is_lacking(context, record, &store->key, &status))
+    if (self->sorter != NULL)
+        weir__store_queue_free(&self->queue);
+    weir_sorter_destroy(self->sorter);
+    weir_spill_destroy(self->spill);
+    free(self->sources);
+    self->sorter = NULL;
+    self->spill = NULL;
+    self->sources = NULL;
+}
+
+static weir_status open_writer(weir_context *context, void *arg, const weir_schema *schema,
+                               unsigned *needs)
+{
+    writer *self = arg;
+    weir_status status = weir__store_uses_of(context, self->name, &self->uses);
+
+    (void)schema;
+    *needs = 0;
+    if (status != WEIR_OK || self->store->key.count == 0)
         return status;
-    for (size_t i = 0; i < store->key.count; i++) {
-        weir_value_type type = weir__listed_value(&store->key.items[i], record).type;
-        if (type > WEIR_TEXT)
-            store->key_types[i] = type;
+    self->keeps_raw =
+        self->duplicates == WEIR__DUPLICATES_REJECTED && weir_context_settings(context)->rejects;
+    if (!self->keeps_raw && !self->uses->takes_all)
+        status = choose_columns(context, self);
+    if (status == WEIR_OK && (status = weir_spill_create(context, &self->spill)) == WEIR_OK &&
+        (status = weir_sorter_create(context, self->spill, UINT64_MAX, &self->sorter)) == WEIR_OK)
+        weir__store_queue_init(&self->queue);
+    return status;
+}
+
+static weir_status open_worker(weir_context *context, void *self, void **state)
+{
+    (void)context, (void)self;
+    *state = calloc(1, sizeof(worker));
+    return *state != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
+static void close_worker(void *self, void *state)
+{
+    (void)self;
+    weir_buffer_free(&((worker *)state)->values);
+    free(state);
+}
+
+/* `values` has room for the columns that are stored. */
+static void pack(const writer *self, const weir_record *record, weir_value *values,
+                 weir_buffer *out)
+{
+    weir_spill *packer = self->store->packer;
+
+    for (size_t i = 0; self->columns != NULL && i < self->columns->count; i++) {
+        const weir_value *value = weir_record_get(record, &self->sources[i]);
+        values[i] = value != NULL ? *value : (weir_value){0};
     }
-    status = weir__key_table_enter(context, &store->table, record, key, &payload, &added);
-    if (status != WEIR_OK)
-        return status;
+    if (self->columns != NULL)
+        weir_spill_pack_as(packer, record, self->columns, values, out);
+    else if (self->keeps_raw)
+        weir_spill_pack(packer, record, out);
+    else
+        weir_spill_pack_as(packer, record, record->columns, record->values, out);
+}
 
-    weir__matches *matches = payload;
-    if (added || self->duplicates == ALL || store->key.count == 0)
-        return append(context, self, record, matches);
-    if (self->duplicates == LAST)
-        return replace(context, self, record, matches->first);
-    if (self->duplicates == REJECT)
-        return reject_repeat(context, self, record, matches->first);
-    weir_record_drop(record);
+/* The block starts with a type for each column of the key, as in the store's `key_types`. With no
+ * key, a record is just an item for the store, and its header has only the size. */
+static weir_status encode_record(weir_context *context, const writer *self, weir_record *record,
+                                 weir_value *values, weir_buffer *out)
+{
+    const weir__column_list *key = &self->store->key;
+    weir__keyed_header header = {0};
+    size_t start = out->size, header_size = key->count > 0 ? sizeof header : sizeof header.size;
+    weir_status status = WEIR_OK;
+
+    if (weir__key_is_lacking(context, record, key, &status))
+        return status;
+    weir_buffer_append(out, &header, header_size);
+    for (size_t i = 0; i < key->count && !out->failed; i++) {
+        weir_value value = weir__listed_value(&key->items[i], record);
+        if (value.type > WEIR_TEXT)
+            out->data[i] = (char)value.type;
+        weir__key_add(out, i, &value);
+    }
+    header.key_size = (uint32_t)(out->size - start - header_size);
+    pack(self, record, values, out);
+    if (out->failed)
+        return WEIR_NO_MEMORY;
+    if (out->size - start > UINT32_MAX)
+        return weir_record_fail(context, record, "a record of 4 GiB or more cannot be stored");
+    header.size = (uint32_t)(out->size - start);
+    memcpy(out->data + start, &header, header_size);
     return WEIR_OK;
+}
+
+static weir_status sort_queued(weir_context *context, writer *self, weir_sorter_writer **writer)
+{
+    if (*writer == NULL && (*writer = weir_sorter_add_writer(self->sorter)) == NULL)
+        return WEIR_NO_MEMORY;
+    return weir__store_queue_drain(context, &self->queue, *writer);
+}
+
+static weir_status encode_rows(weir_context *context, void *arg, const weir_rows *rows)
+{
+    writer *self = arg;
+    worker *own = weir_context_worker(context);
+    size_t width = self->columns != NULL ? self->columns->count : 0;
+    weir_value *values = (weir_value *)weir_buffer_reserve(&own->values, width * sizeof *values);
+    weir_status status = values != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+
+    for (size_t i = 0; i < self->store->key.count; i++)
+        weir_buffer_append(rows->encoded, &(char){WEIR_NULL}, 1);
+    for (size_t i = 0; status == WEIR_OK && i < rows->count; i++)
+        status = encode_record(context, self, rows->records[i], values, rows->encoded);
+    return status == WEIR_OK && self->sorter != NULL ? sort_queued(context, self, &own->writer)
+                                                     : status;
 }
 
 static weir_status write_rows(weir_context *context, void *arg, const weir_rows *rows)
 {
     writer *self = arg;
+    weir__store *store = self->store;
+    const weir_buffer *encoded = rows->encoded;
+    size_t types = store->key.count;
+    weir_status status = WEIR_OK;
 
-    return weir__keys_visit(context, &self->store->key, &self->store->table, rows->records,
-                            rows->count, keep, self);
+    for (size_t i = 0; status == WEIR_OK && !store->schema.closed && i < rows->count; i++)
+        status = note_columns(context, self, rows->records[i]->columns);
+    if (status != WEIR_OK || rows->count == 0)
+        return status;
+    if (self->sorter == NULL)
+        return weir__bytes_add(context, &store->records, encoded->data, encoded->size);
+    for (size_t i = 0; i < types; i++)
+        if (encoded->data[i] != WEIR_NULL)
+            store->key_types[i] = (uint8_t)encoded->data[i];
+    self->count += rows->count;
+    return weir__store_queue_add(&self->queue, encoded->data + types, encoded->size - types,
+                                 self->count - rows->count);
 }
 
-static weir_status close_writer(weir_context *context, void *arg, bool keep_work)
+static weir_status finish(weir_context *context, void *arg)
+{
+    writer *self = arg;
+    weir_sorter_writer *last = NULL;
+    weir_status status = self->sorter != NULL ? sort_queued(context, self, &last) : WEIR_OK;
+
+    if (status == WEIR_OK && self->sorter != NULL)
+        status = weir__store_build(context, self->store, self->uses, self->duplicates, self->spill,
+                                   self->sorter, self->count);
+    return status == WEIR_OK ? weir__bytes_seal(context, &self->store->records) : status;
+}
+
+static weir_status close_writer(weir_context *context, void *arg, bool keep)
 {
     writer *self = arg;
 
-    (void)context;
-    self->store->filled = keep_work;
+    free_work(self);
+    weir__store_close(context, self->store, keep);
     return WEIR_OK;
 }
 
@@ -178,9 +282,15 @@ const weir_target_type weir__memory_target = {
               .help = "keeps records for the job's later documents to read or look up",
               .options = options,
               .size = sizeof(writer),
+              .destroy = free_work,
+              .worker_open = open_worker,
+              .worker_close = close_worker,
               .ranks = WEIR_RANKS_WHOLE},
     .internal = true,
     .bind = bind,
+    .open = open_writer,
+    .encode = encode_rows,
     .write = write_rows,
+    .finish = finish,
     .close = close_writer,
 };

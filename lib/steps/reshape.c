@@ -59,7 +59,15 @@ static weir_status make_plan(weir_context *context, void *self, weir__planner *p
 weir_status weir__reshape(weir_context *context, void *self, weir__planner *planner, size_t more,
                           weir_record **records, size_t count)
 {
-    plan *plans = weir_context_worker(context);
+    return weir__reshape_with(context, weir_context_worker(context), self, planner, more, records,
+                              count);
+}
+
+weir_status weir__reshape_with(weir_context *context, void *worker, void *self,
+                               weir__planner *planner, size_t more, weir_record **records,
+                               size_t count)
+{
+    plan *plans = worker;
     weir_status status = WEIR_OK;
 
     for (size_t i = 0, end = 1; status == WEIR_OK && i < count; i = end++) {

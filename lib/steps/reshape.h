@@ -25,6 +25,11 @@ void weir__reshape_close(void *self, void *worker);
 weir_status weir__reshape(weir_context *context, void *self, weir__planner *planner, size_t more,
                           weir_record **records, size_t count);
 
+/** Likewise for a step whose worker holds more, given what weir__reshape_open() made. */
+weir_status weir__reshape_with(weir_context *context, void *worker, void *self,
+                               weir__planner *planner, size_t more, weir_record **records,
+                               size_t count);
+
 /** Those names in a step's options that may be paths. All zeros is none. */
 typedef struct weir__paths {
     weir_buffer columns; /* an array of weir_column */

@@ -117,11 +117,11 @@ static void put_names(const weir_columns *columns, weir_buffer *out)
     }
 }
 
-void weir_spill_pack(weir_spill *spill, const weir_record *record, weir_buffer *out)
+static void put_record(weir_spill *spill, const weir_record *record, const weir_columns *columns,
+                       const weir_value *values, bool keeps_raw, weir_buffer *out)
 {
-    const weir_columns *columns = record->columns;
     weir_origin origin = weir_record_origin(record);
-    bool has_raw = spill->keeps_raw && origin.raw != NULL;
+    bool has_raw = keeps_raw && origin.raw != NULL;
     bool is_fanned = weir__record_of(record)->flags & (WEIR__FANNED | WEIR__TWIN);
     weir_name raw = {origin.raw, has_raw ? origin.raw_size : 0};
     char *at = weir_buffer_reserve(out, HEAD_ROOM + raw.size);
@@ -141,7 +141,18 @@ void weir_spill_pack(weir_spill *spill, const weir_record *record, weir_buffer *
     out->size = (size_t)(at - out->data);
     if (columns->id == 0)
         put_names(columns, out);
-    put_values(record->values, columns->count, raw, out);
+    put_values(values, columns->count, raw, out);
+}
+
+void weir_spill_pack(weir_spill *spill, const weir_record *record, weir_buffer *out)
+{
+    put_record(spill, record, record->columns, record->values, spill->keeps_raw, out);
+}
+
+void weir_spill_pack_as(weir_spill *spill, const weir_record *record, const weir_columns *columns,
+                        const weir_value *values, weir_buffer *out)
+{
+    put_record(spill, record, columns, values, false, out);
 }
 
 /* Unpacking, in the same order. */

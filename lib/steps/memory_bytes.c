@@ -1,0 +1,119 @@
+#include "memory_bytes.h"
+
+#include <string.h>
+
+enum { LEAST_GROWTH = 1 << 10, WRITE_SIZE = 256 << 10 };
+enum { LEAST_READ = 1 << 10, MOST_READ = 128 << 10 };
+
+static bool grow(weir__bytes *bytes, size_t needed)
+{
+    size_t capacity = needed + needed / 8 + LEAST_GROWTH;
+
+    if (!weir_spill_reserve(bytes->spill, capacity - bytes->capacity))
+        return false;
+
+    char *memory = weir_spill_remap(bytes->memory, bytes->capacity, capacity);
+    if (memory == NULL) {
+        weir_spill_release(bytes->spill, capacity - bytes->capacity);
+        return false;
+    }
+    bytes->memory = memory;
+    bytes->capacity = capacity;
+    return true;
+}
+
+static weir_status write_out(weir_context *context, weir__bytes *bytes, const char *data,
+                             size_t size)
+{
+    return weir_spill_write(bytes->spill, weir_spill_extend(bytes->spill, size), data, size,
+                            weir_context_error(context));
+}
+
+static weir_status move_to_file(weir_context *context, weir__bytes *bytes)
+{
+    weir_status status = write_out(context, bytes, bytes->memory, bytes->size);
+
+    weir_spill_unmap(bytes->memory, bytes->capacity);
+    weir_spill_release(bytes->spill, bytes->capacity);
+    bytes->memory = NULL;
+    bytes->capacity = 0;
+    bytes->has_spilled = true;
+    return status;
+}
+
+static weir_status flush(weir_context *context, weir__bytes *bytes)
+{
+    size_t size = bytes->unwritten.size;
+
+    bytes->unwritten.size = 0;
+    return bytes->unwritten.failed ? WEIR_NO_MEMORY
+                                   : write_out(context, bytes, bytes->unwritten.data, size);
+}
+
+weir_status weir__bytes_add(weir_context *context, weir__bytes *bytes, const void *more,
+                            size_t size)
+{
+    weir_status status = bytes->spill == NULL ? weir_spill_create(context, &bytes->spill) : WEIR_OK;
+
+    if (status == WEIR_OK && !bytes->has_spilled && bytes->size + size > bytes->capacity &&
+        !grow(bytes, bytes->size + size))
+        status = move_to_file(context, bytes);
+    if (status != WEIR_OK || size == 0)
+        return status;
+    if (bytes->has_spilled)
+        weir_buffer_append(&bytes->unwritten, more, size);
+    else
+        memcpy(bytes->memory + bytes->size, more, size);
+    bytes->size += size;
+    return bytes->unwritten.size >= WRITE_SIZE ? flush(context, bytes) : WEIR_OK;
+}
+
+weir_status weir__bytes_seal(weir_context *context, weir__bytes *bytes)
+{
+    weir_status status = bytes->has_spilled ? flush(context, bytes) : WEIR_OK;
+
+    weir_buffer_free(&bytes->unwritten);
+    return status;
+}
+
+void weir__bytes_free(weir__bytes *bytes)
+{
+    weir_spill_unmap(bytes->memory, bytes->capacity);
+    weir_spill_destroy(bytes->spill);
+    weir_buffer_free(&bytes->unwritten);
+    *bytes = (weir__bytes){0};
+}
+
+/* A reader that goes on from about where it was gets twice as much each time. */
+static weir_status cover(weir_context *context, const weir__bytes *bytes, weir__window *window,
+                         uint64_t offset, size_t size)
+{
+    weir_buffer *copy = &window->copy;
+    bool is_ahead = offset >= window->offset;
+
+    if (is_ahead && offset + size <= window->offset + copy->size)
+        return WEIR_OK;
+
+    size_t wanted = is_ahead && offset < window->offset + 2 * copy->size ? 2 * copy->size : 0;
+    wanted = wanted < LEAST_READ ? LEAST_READ : wanted > MOST_READ ? MOST_READ : wanted;
+    wanted = wanted < size ? size : wanted > bytes->size - offset ? bytes->size - offset : wanted;
+    copy->size = 0;
+    if (weir_buffer_reserve(copy, wanted) == NULL)
+        return WEIR_NO_MEMORY;
+    window->offset = offset;
+    copy->size = wanted;
+    return weir_spill_read(bytes->spill, offset, copy->data, wanted, weir_context_error(context));
+}
+
+weir_status weir__bytes_load_item(weir_context *context, const weir__bytes *bytes,
+                                  weir__window *window, uint64_t offset, const char **item)
+{
+    weir_status status = cover(context, bytes, window, offset, sizeof(uint32_t));
+
+    if (status == WEIR_OK)
+        status = cover(context, bytes, window, offset,
+                       weir__item_size(window->copy.data + (offset - window->offset)));
+    if (status == WEIR_OK)
+        *item = window->copy.data + (offset - window->offset);
+    return status;
+}

@@ -1,0 +1,54 @@
+/* Bytes that grow at the end: in memory while the budget allows, and after that all in a temporary
+ * file. One thread adds to them and then seals them. After that any number may read. */
+#ifndef WEIR_STEPS_MEMORY_BYTES_H
+#define WEIR_STEPS_MEMORY_BYTES_H
+
+#include <weir/spill.h>
+
+/** All zeros is empty. */
+typedef struct weir__bytes {
+    weir_spill *spill; /* their own, so that they lie at the start of its file */
+    uint64_t size;
+    char *memory; /* all of them, unless they have spilled */
+    size_t capacity;
+    bool has_spilled;
+    weir_buffer unwritten;
+} weir__bytes;
+
+weir_status weir__bytes_add(weir_context *context, weir__bytes *bytes, const void *more,
+                            size_t size);
+weir_status weir__bytes_seal(weir_context *context, weir__bytes *bytes);
+
+/** Leaves them empty. */
+void weir__bytes_free(weir__bytes *bytes);
+
+/** One reader's copy of a stretch of the file. All zeros is none, and its owner frees `copy`. */
+typedef struct weir__window {
+    weir_buffer copy;
+    uint64_t offset;
+} weir__window;
+
+/** The bytes are mostly items: each starts with its whole size, in 32 bits with no alignment. */
+static inline uint32_t weir__item_size(const char *item)
+{
+    uint32_t size;
+
+    __builtin_memcpy(&size, item, sizeof size);
+    return size;
+}
+
+weir_status weir__bytes_load_item(weir_context *context, const weir__bytes *bytes,
+                                  weir__window *window, uint64_t offset, const char **item);
+
+/** Finds the item at an offset. It is good until the window's next use, or for as long as the bytes
+ *  if they have not spilled. */
+static inline weir_status weir__bytes_item(weir_context *context, const weir__bytes *bytes,
+                                           weir__window *window, uint64_t offset, const char **item)
+{
+    if (bytes->has_spilled)
+        return weir__bytes_load_item(context, bytes, window, offset, item);
+    *item = bytes->memory + offset;
+    return WEIR_OK;
+}
+
+#endif
