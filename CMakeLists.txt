@@ -33,7 +33,7 @@ weir_add_folders(lib/engine)
 weir_library(weir ALIAS weir LAYERS engine)
 
 if(WEIR_JOB)
-    set(job_layers value options record flow survey script steps files sql job)
+    set(job_layers value options record flow survey sorter script steps files sql job)
     foreach(layer IN LISTS job_layers)
         weir_add_folders(lib/${layer})
     endforeach()

@@ -93,6 +93,9 @@ WEIR_API weir_status weir_record_reject(weir_context *context, weir_record *reco
 /** Ends the record, counted as dropped. */
 WEIR_API void weir_record_drop(weir_record *record);
 
+/** In a target's `finish`: counts a copy kept from an earlier `write` as dropped, not written. */
+WEIR_API void weir_context_drop_kept(weir_context *context, const weir_record *kept);
+
 /** Ends the record uncounted: a copy takes its place, or it was a copy that proved needless. */
 WEIR_API void weir_record_retract(weir_record *record);
 

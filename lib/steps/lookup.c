@@ -137,7 +137,7 @@ static weir_status open_store(weir_context *context, void *arg)
 
     weir__spilled_join_destroy(self->join);
     self->join = NULL;
-    if (status == WEIR_OK && self->store->table.entries.has_spilled)
+    if (status == WEIR_OK && weir__memory_table_has_spilled(&self->store->table))
         status = weir__spilled_join_create(context, &self->join);
     return status;
 }

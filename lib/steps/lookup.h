@@ -40,9 +40,9 @@ void weir__lookup_add_key(const weir__lookup *self, const weir_record *record, w
 bool weir__lookup_make_twin(const weir__lookup *self, weir__lookup_worker *own,
                             const weir_record *record);
 
-/** Joins a record to the records of a table's entry, or treats it as missing if that is NULL. */
+/** Joins a record to its matches, or treats it as missing if `matches.record` is NULL. */
 weir_status weir__lookup_apply(weir_context *context, weir__lookup *self, weir_record *record,
-                               const char *entry);
+                               weir__matches matches);
 
 /** Searches the table for each record, and applies what it finds. */
 weir_status weir__lookup_search(weir_context *context, weir__lookup *self, weir_record **records,

@@ -88,11 +88,11 @@ static weir_status take(weir__lookup *self, weir__lookup_worker *own, weir_recor
 }
 
 static weir_status join(weir_context *context, weir__lookup *self, weir_record *record,
-                        const char *entry)
+                        weir__matches matches)
 {
     const weir__memory_table *table = &self->store->table;
     weir__lookup_worker *own = weir_context_worker(context);
-    weir__matches matches = weir__matches_of(entry);
+    bool lasts = !weir__memory_table_has_spilled(table);
 
     for (size_t i = 0; self->take_node == NULL && i < self->take.count; i++) {
         if (weir_record_has(record, &self->into[i])) {
@@ -103,13 +103,13 @@ static weir_status join(weir_context *context, weir__lookup *self, weir_record *
 
     weir_status status = make_room(context, self, record);
     if (status == WEIR_OK)
-        status = take(self, own, record, matches.record, !table->entries.has_spilled);
+        status = take(self, own, record, matches.record, lasts);
     while (status == WEIR_OK && matches.next < matches.end) {
         weir_record *copy = weir_record_copy(context, record);
         status = copy != NULL ? weir__matches_advance(context, table, &own->cursor, &matches)
                               : WEIR_NO_MEMORY;
         if (status == WEIR_OK)
-            status = take(self, own, copy, matches.record, !table->further.has_spilled);
+            status = take(self, own, copy, matches.record, lasts);
     }
     return status;
 }
@@ -133,9 +133,10 @@ static weir_status miss(weir_context *context, weir__lookup *self, weir_record *
 }
 
 weir_status weir__lookup_apply(weir_context *context, weir__lookup *self, weir_record *record,
-                               const char *entry)
+                               weir__matches matches)
 {
-    return entry != NULL ? join(context, self, record, entry) : miss(context, self, record);
+    return matches.record != NULL ? join(context, self, record, matches)
+                                  : miss(context, self, record);
 }
 
 static weir_status search_one(weir_context *context, weir__lookup *self, weir__lookup_worker *own,
@@ -151,7 +152,10 @@ static weir_status search_one(weir_context *context, weir__lookup *self, weir__l
         key = weir__table_key_of(own->twin.data, own->twin.size);
         status = weir__memory_table_find(context, table, &own->cursor, key, &entry);
     }
-    return status == WEIR_OK ? weir__lookup_apply(context, self, record, entry) : status;
+    if (status != WEIR_OK)
+        return status;
+    return entry != NULL ? join(context, self, record, weir__matches_of(entry))
+                         : miss(context, self, record);
 }
 
 static bool make_keys(const weir__lookup *self, weir_record *const *records, size_t count,

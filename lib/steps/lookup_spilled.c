@@ -16,6 +16,7 @@
 #include <string.h>
 
 enum { NUMBER_SIZE = 8, HASH_SIZE = 4, CHUNK_SIZE = 64 << 10, PROBES_SIZE = 256 << 10 };
+enum { MOST_COPIED = 16 << 10 };
 
 /* Matches as the sorter gave them. */
 typedef struct chunk {
@@ -138,6 +139,34 @@ static weir_status read_probes(weir_context *context, join *join, weir_buffer *c
     return copy->failed ? WEIR_NO_MEMORY : status;
 }
 
+/* A match is a copy of the entry, and then of the key's further records if they are few. Many are
+ * worth a read of their own in `revisit`. */
+static weir_status copy_match(weir_context *context, const weir__memory_table *table,
+                              weir__lookup_worker *own, const char *entry)
+{
+    weir__matches rest = weir__matches_of(entry);
+    bool are_few = rest.end - rest.next <= MOST_COPIED;
+    weir_status status = WEIR_OK;
+
+    own->scratch.size = 0;
+    weir_buffer_append(&own->scratch, entry, weir__item_size(entry));
+    while (are_few && rest.next < rest.end &&
+           (status = weir__matches_advance(context, table, &own->cursor, &rest)) == WEIR_OK) {
+        const char *item = rest.record - sizeof(uint32_t);
+        weir_buffer_append(&own->scratch, item, weir__item_size(item));
+    }
+    return own->scratch.failed ? WEIR_NO_MEMORY : status;
+}
+
+static weir__matches matches_of(const weir_entry *match)
+{
+    weir__matches matches = weir__matches_of(match->data);
+    size_t entry_size = weir__item_size(match->data);
+
+    matches.copied = match->size > entry_size ? match->data + entry_size : NULL;
+    return matches;
+}
+
 static weir_status match(weir_context *context, const weir__lookup *self, weir__lookup_worker *own,
                          const weir_entry *probe)
 {
@@ -146,10 +175,11 @@ static weir_status match(weir_context *context, const weir__lookup *self, weir__
     weir_status status =
         weir__memory_table_find(context, &self->store->table, &own->cursor, key, &entry);
 
-    if (status != WEIR_OK || entry == NULL)
+    if (status != WEIR_OK || entry == NULL ||
+        (status = copy_match(context, &self->store->table, own, entry)) != WEIR_OK)
         return status;
-    return weir_sorter_add(own->matches, key.bytes + key.size, NUMBER_SIZE + 1, entry,
-                           weir__item_size(entry), weir_context_error(context));
+    return weir_sorter_add(own->matches, key.bytes + key.size, NUMBER_SIZE + 1, own->scratch.data,
+                           own->scratch.size, weir_context_error(context));
 }
 
 /* Each task takes probes until there are no more. */
@@ -255,11 +285,11 @@ weir_status weir__lookup_revisit(weir_context *context, void *arg, weir_record *
     bool has_next = weir_entries_next(&matches, &next);
 
     for (size_t i = 0; status == WEIR_OK && i < count; i++) {
-        const char *entry = NULL;
+        weir__matches found = {0};
         for (; has_next && weir_sorter_get_number(next.key) == positions[i];
              has_next = weir_entries_next(&matches, &next))
-            entry = entry != NULL ? entry : next.data;
-        status = weir__lookup_apply(context, self, records[i], entry);
+            found = found.record != NULL ? found : matches_of(&next);
+        status = weir__lookup_apply(context, self, records[i], found);
     }
     return status;
 }

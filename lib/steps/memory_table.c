@@ -13,7 +13,7 @@ typedef struct span {
     uint64_t start, end;
 } span;
 
-enum { HASH_BITS = 32, SPILLED_RANGE_SIZE = 512 };
+enum { HASH_BITS = 32, LEAST_RANGE = 16, LEAST_SPILLED_RANGE = 512 };
 
 static size_t directory_size(unsigned bits)
 {
@@ -94,16 +94,20 @@ weir_status weir__memory_table_add(weir_context *context, weir__memory_table *ta
     return add_scratch(context, table, &table->entries);
 }
 
-/* A table in a file is mostly read in order, so its directory can leave the memory to others. */
+/* There may have been far fewer keys than records. And a table in a file is mostly read in order,
+ * so its directory can leave the memory to others. */
 static weir_status thin_directory(weir_context *context, weir__memory_table *table)
 {
-    uint64_t room = weir_context_settings(context)->max_memory / 128;
+    bool has_spilled = table->entries.has_spilled;
+    uint64_t room = has_spilled ? weir_context_settings(context)->max_memory / 128 : UINT64_MAX;
+    uint64_t least_range = has_spilled ? LEAST_SPILLED_RANGE : LEAST_RANGE;
     uint64_t *fine = table->directory;
     unsigned fine_bits = table->bits, bits = fine_bits;
 
-    while (bits > 0 &&
-           (table->entries.size >> bits < SPILLED_RANGE_SIZE || directory_size(bits) > room))
+    while (bits > 0 && (table->entries.size >> bits < least_range || directory_size(bits) > room))
         bits--;
+    if (bits == fine_bits)
+        return WEIR_OK;
 
     weir_status status = make_directory(table, bits);
     for (size_t i = 0; status == WEIR_OK && i <= (size_t)1 << bits; i++)
@@ -121,8 +125,7 @@ weir_status weir__memory_table_seal(weir_context *context, weir__memory_table *t
     weir_buffer_free(&table->scratch);
     if (status == WEIR_OK)
         status = weir__bytes_seal(context, &table->further);
-    return status == WEIR_OK && table->entries.has_spilled ? thin_directory(context, table)
-                                                           : status;
+    return status == WEIR_OK ? thin_directory(context, table) : status;
 }
 
 void weir__memory_table_free(weir__memory_table *table)
@@ -192,19 +195,21 @@ weir__matches weir__matches_of(const char *entry)
         memcpy(&further, entry, sizeof further);
         entry += sizeof further;
     }
-    return (weir__matches){entry, further.start, further.end};
+    return (weir__matches){entry, further.start, further.end, NULL};
 }
 
 weir_status weir__matches_advance(weir_context *context, const weir__memory_table *table,
                                   weir__table_cursor *cursor, weir__matches *matches)
 {
-    const char *item;
-    weir_status status =
-        weir__bytes_item(context, &table->further, &cursor->further, matches->next, &item);
+    const char *item = matches->copied;
+    weir_status status = item != NULL ? WEIR_OK
+                                      : weir__bytes_item(context, &table->further, &cursor->further,
+                                                         matches->next, &item);
 
     if (status == WEIR_OK) {
         matches->record = item + sizeof(uint32_t);
         matches->next += weir__item_size(item);
+        matches->copied = matches->copied != NULL ? item + weir__item_size(item) : NULL;
     }
     return status;
 }

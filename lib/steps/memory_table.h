@@ -51,6 +51,11 @@ weir_status weir__memory_table_add(weir_context *context, weir__memory_table *ta
 
 weir_status weir__memory_table_seal(weir_context *context, weir__memory_table *table);
 
+static inline bool weir__memory_table_has_spilled(const weir__memory_table *table)
+{
+    return table->entries.has_spilled || table->further.has_spilled;
+}
+
 /** Leaves it all zeros. */
 void weir__memory_table_free(weir__memory_table *table);
 
@@ -74,7 +79,8 @@ weir_status weir__memory_table_find(weir_context *context, const weir__memory_ta
 /** The records of one key, in input order. */
 typedef struct weir__matches {
     const char *record; /* packed */
-    uint64_t next, end; /* in `further` */
+    uint64_t next, end; /* in the table's `further` */
+    const char *copied; /* or NULL: a copy of those items, which is read in their place */
 } weir__matches;
 
 /** Starts at the first record of an entry, or of a copy of one. */

@@ -21,7 +21,6 @@ typedef struct sort {
     weir_spill *spill;
     weir_sorter *sorter;
     atomic_bool has_records;
-    uint64_t position;
 } sort;
 
 typedef struct worker {
@@ -128,7 +127,8 @@ static void make_key(sort *self, const weir_record *record, uint64_t position, w
     weir_buffer_append(key, last, sizeof last);
 }
 
-static weir_status absorb(weir_context *context, void *arg, weir_record **records, size_t count)
+static weir_status absorb(weir_context *context, void *arg, weir_record **records,
+                          const uint64_t *positions, size_t count)
 {
     sort *self = arg;
     worker *own = weir_context_worker(context);
@@ -138,11 +138,10 @@ static weir_status absorb(weir_context *context, void *arg, weir_record **record
         return WEIR_NO_MEMORY;
     for (size_t i = 0; status == WEIR_OK && i < count; i++) {
         raise_flag(&self->has_records);
-        make_key(self, records[i], self->position++, &own->key);
+        make_key(self, records[i], positions[i], &own->key);
         status = own->key.failed ? WEIR_NO_MEMORY
                                  : weir_sorter_add_record(own->writer, own->key.data, own->key.size,
                                                           records[i], weir_context_error(context));
-        weir_record_drop(records[i]);
     }
     return status;
 }
@@ -163,7 +162,15 @@ static weir_status finish(weir_context *context, void *arg, weir_block *block, b
 
     if (status == WEIR_OK && *end)
         note_missing_columns(context, self);
-    return status == WEIR_OK ? weir_sorter_decode_block(self->spill, block) : status;
+    return status;
+}
+
+static weir_status fill(weir_context *context, void *arg, weir_block *block)
+{
+    const sort *self = arg;
+
+    (void)context;
+    return weir_sorter_decode_block(self->spill, block);
 }
 
 static const weir_option options[] = {
@@ -184,9 +191,10 @@ const weir_step_type weir__sort_step = {
               .destroy = destroy,
               .worker_open = open_worker,
               .worker_close = close_worker},
-    .flags = WEIR_STEP_SERIAL | WEIR_STEP_NAMES_COLUMNS,
+    .flags = WEIR_STEP_HOLDS | WEIR_STEP_NAMES_COLUMNS,
     .bind = bind,
     .open = open_sorter,
-    .process = absorb,
+    .absorb = absorb,
     .finish = finish,
+    .fill = fill,
 };

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-RECORD = ["value", "options", "record", "flow", "survey"]
+RECORD = ["value", "options", "record", "flow", "survey", "sorter"]
 FILES = [f"files/{name}" for name in ("common", "input", "output", "finder", "csv", "json", "text")]
 SQL = [f"sql/{name}" for name in ("common", "sqlite", "connection", "commit")]
 SQL += [f"sql/{name}" for name in ("increment", "statements", "table")]

@@ -63,7 +63,6 @@ Test(past, the_memory_of_what_holds_records)
     expect_refusal(200, endless_job("steps: [unique: n]" INTO_CSV), "max_memory");
     expect_refusal(200, endless_job("steps: [aggregate: {key: n, last: n}]" INTO_CSV),
                    "max_memory");
-    expect_refusal(200, endless_job("target: {memory: {name: all, key: n}}"), "max_memory");
 }
 
 Test(past, the_copies_of_one_record)

@@ -170,7 +170,6 @@ Test(keyed, held_data_is_refused_by_name)
     static const char *const holders[] = {
         "steps: [{unique: n}]\ntarget: {csv: out.csv}",
         "steps: [{aggregate: {key: n}}]\ntarget: {csv: out.csv}",
-        "target: {memory: all}",
     };
 
     for (size_t i = 0; i < sizeof holders / sizeof *holders; i++)

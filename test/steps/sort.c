@@ -20,6 +20,7 @@ Test(sort, is_stable_and_puts_nulls_last_in_both_directions)
                   "{'n':'3'}\n{'n':'1'}\n{'n':'5'}\n{'n':'4'}\n{'n':'6'}\n{'n':'2'}\n");
     assert_output(run_steps(input, test_format(job, "{by: [who, -price], limit: 4}")),
                   "{'n':'4'}\n{'n':'6'}\n{'n':'2'}\n{'n':'3'}\n");
+    assert_counts(6, 0, 4, 2, 0);
     assert_output(run_steps(input, test_format(job, "{by: who, limit: 0}")), "");
     assert_output(run_steps("v\n9\n10\né\nZ\na\n", "- sort: v"),
                   "{'v':'10'}\n{'v':'9'}\n{'v':'Z'}\n{'v':'a'}\n{'v':'é'}\n");

@@ -241,3 +241,13 @@ weir_status weir_record_reject(weir_context *context, weir_record *record, const
     return context->consuming ? reject_in_hand(context, whole, reason)
                               : reject_on_way(context, whole, reason);
 }
+
+/* A record that other targets were given too still counts as written. */
+void weir_context_drop_kept(weir_context *context, const weir_record *kept)
+{
+    weir__totals *totals = &context->op->common->totals;
+
+    weir__totals_tally(totals, context->op->tallies, "written", -UINT64_C(1));
+    if (!is_fanned(weir__record_of(kept)))
+        weir__totals_add(totals, (weir_job_counts){.written = -UINT64_C(1), .dropped = 1}, 0);
+}

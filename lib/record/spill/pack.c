@@ -278,9 +278,15 @@ weir_record *weir_spill_unpack(const weir_spill *spill, const char *bytes, weir_
 
     weir_record *record = weir_block_add(block, head.columns, head.origin.line, head.origin.raw,
                                          head.origin.raw_size);
-    if (record != NULL)
-        take_values(at, head.origin.raw, record->values, head.count);
-    return record;
+    if (record == NULL)
+        return NULL;
+    take_values(at, head.origin.raw, record->values, head.count);
+    if (weir__record_of(record)->index == 0)
+        block->file = head.origin.file;
+    return head.origin.file == block->file ||
+                   weir_record_set_file(record, head.origin.file) == WEIR_OK
+               ? record
+               : NULL;
 }
 
 /* The room holds the record, its values and then, if it has its own, its names and columns. */

@@ -1,6 +1,6 @@
 /* Merging runs, on every core. One thread at a time calls. */
-#ifndef WEIR_FLOW_SORTER_MERGE_H
-#define WEIR_FLOW_SORTER_MERGE_H
+#ifndef WEIR_SORTER_MERGE_H
+#define WEIR_SORTER_MERGE_H
 
 #include "run.h"
 

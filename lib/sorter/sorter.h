@@ -9,8 +9,8 @@
  *
  * Writers share only what the lock guards. Reading starts after the last addition, so it takes no
  * lock. */
-#ifndef WEIR_FLOW_SORTER_H
-#define WEIR_FLOW_SORTER_H
+#ifndef WEIR_SORTER_SORTER_H
+#define WEIR_SORTER_SORTER_H
 
 #include "merge.h"
 

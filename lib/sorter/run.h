@@ -1,7 +1,7 @@
 /* A run: entries in order, in memory or in the spill's file. It is read once, by one thread at a
  * time, and gives up its memory or disk space as it is read. */
-#ifndef WEIR_FLOW_SORTER_RUN_H
-#define WEIR_FLOW_SORTER_RUN_H
+#ifndef WEIR_SORTER_RUN_H
+#define WEIR_SORTER_RUN_H
 
 #include "batch.h"
 

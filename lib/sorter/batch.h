@@ -1,7 +1,7 @@
 /* A batch: entries in memory, in any order, with room after them to sort them. One thread uses a
  * batch at a time. */
-#ifndef WEIR_FLOW_SORTER_BATCH_H
-#define WEIR_FLOW_SORTER_BATCH_H
+#ifndef WEIR_SORTER_BATCH_H
+#define WEIR_SORTER_BATCH_H
 
 #include <string.h>
 #include <weir/sorter.h>
