@@ -297,6 +297,9 @@ typedef struct weir_db_driver {
                               weir_pool *pool, weir_db_output *outputs);
     /** For a table target: appends the type of a column that the dialect's `storage` holds. */
     void (*name_type)(weir_db_new_column *column, weir_buffer *sql);
+
+    /** What `weir copy` needs besides; see <weir/copier.h>. May be NULL. */
+    const struct weir_copier *copier;
 } weir_db_driver;
 
 /* For drivers. */

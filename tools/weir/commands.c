@@ -72,6 +72,26 @@ static const weir_option load_flags[] = {
     {0},
 };
 
+static const weir_option copy_flags[] = {
+    FLAG(tables, TEXTS, "the tables to copy, by name or by a pattern, as in orders,'log_*'"),
+    FLAG(exclude, TEXTS, "tables to leave out, likewise"),
+    FLAG(mode, TEXT,
+         "what to do about a table that holds rows; by default create, which refuses it",
+         .choices = modes),
+    FLAG(lowercase, FLAG, "puts the names of schemas, tables, columns and keys in lower case"),
+    FLAG(verify, FLAG, "compares every value in both databases before the copy is kept"),
+    FLAG(connections, COUNT, "the most connections to each server", .initial = "4"),
+    FLAG(threads, COUNT, "threads that move rows (also -j); by default, one for each CPU"),
+    FLAG(quiet, FLAG, "shows errors only (also -q)"),
+    FLAG(log, CHOICE, "json makes each message a line of JSON with its time", .initial = "text",
+         .choices = log_formats),
+    FLAG(dry_run, FLAG,
+         "changes nothing; shows the tables that would be made, and what is left out"),
+    FLAG(stats, TEXT, "writes the counts and the summary's notes to this JSON file"),
+    FLAG(print_job, FLAG, "prints the job file that this command stands for, and runs nothing"),
+    {0},
+};
+
 static const weir_option peek_flags[] = {
     FLAG(json, FLAG, "prints JSON in place of tables"),
     FLAG(rows, COUNT, "how many records to show", .initial = "5"),
@@ -130,6 +150,12 @@ const command commands[] = {
      "--to-delimiter the target's.",
      .least_operands = 2, .most_operands = SIZE_MAX, .tables = {load_flags, run_flags},
      .tunes = true, .passes = true, .run = load_command},
+    {"copy", "SOURCE TARGET", "copies the tables of one database into another",
+     "Each is a SQLite file, or a postgresql://, mariadb:// or mysql:// URL. The copy is of one "
+     "moment, has the columns, keys, indexes and sequences, and is kept whole or not at all. The "
+     "summary lists what was not carried, such as views and triggers. A table that already holds "
+     "rows is refused unless --mode says what to do.",
+     .least_operands = 2, .most_operands = 2, .tables = {copy_flags}, .run = copy_command},
     {"peek", "INPUT...", "shows how an input is read: its columns, their types and a few records",
      "It reads all of the input and writes nothing. An INPUT is as for `weir load`, and each "
      "option of its source is a flag too. Where an option would make text a number or a date, the "

@@ -20,6 +20,10 @@ typedef struct flag_values {
     weir_texts key, type, incremental;
     bool print_job;
 
+    weir_texts tables, exclude;
+    bool lowercase, verify;
+    uint64_t connections;
+
     uint64_t rows;
     bool json;
 
@@ -91,6 +95,7 @@ typedef enum help_format {
 
 /* Each returns the exit status. */
 int load_command(const invocation *call);
+int copy_command(const invocation *call);
 int peek_command(const invocation *call);
 int run_command(const invocation *call);
 int check_command(const invocation *call);
@@ -101,6 +106,15 @@ int help_command(const invocation *call);
 /** Makes a document with no target, whose sources are all the operands with the flags for them.
  *  `*format` names the first. Returns an exit status. */
 int describe_inputs(const invocation *call, weir_node *document, const char **format);
+
+/** A node for what the user typed, which is never a parameter to be filled in. */
+weir_node literal(const char *key, const char *text);
+
+/** Adds such a node for each part of the text between commas. */
+void add_items(weir_node *list, const char *text);
+
+/** Runs a job of this one document, or prints it if the flags say so. Returns an exit status. */
+int run_or_print(const weir_node *document, const invocation *call, bool hid_secret);
 
 /** Runs a job as the flags say, with a progress bar and a summary, and returns the exit status. */
 int run_job(const weir_job *job, const invocation *call);

@@ -23,8 +23,7 @@ typedef struct load {
     size_t hidden_urls;
 } load;
 
-/* What the user typed is never a parameter to be filled in. */
-static weir_node literal(const char *key, const char *text)
+weir_node literal(const char *key, const char *text)
 {
     return (weir_node){
         .key = key, .text = replace_all(text, "${", "$${"), .quoted = text[0] == '\0'};
@@ -74,7 +73,7 @@ static weir_node secret(load *job, const end *side, const char *name, const char
     return node;
 }
 
-static void add_items(weir_node *list, const char *text)
+void add_items(weir_node *list, const char *text)
 {
     for (size_t size;; text += size + 1) {
         size = strcspn(text, ",");
@@ -382,6 +381,16 @@ static int print_job(const weir_job *job, bool hid_secret)
     return report_error(&error);
 }
 
+int run_or_print(const weir_node *document, const invocation *call, bool hid_secret)
+{
+    weir_job *job = weir_job_create();
+
+    weir_job_add_document(job, document);
+    int status = call->flags.print_job ? print_job(job, hid_secret) : run_job(job, call);
+    weir_job_destroy(job);
+    return status;
+}
+
 int load_command(const invocation *call)
 {
     load gathered = {.call = call, .has_target = true};
@@ -390,9 +399,5 @@ int load_command(const invocation *call)
     if (status != EXIT_DONE)
         return status;
     weir_node document = make_document(&gathered);
-    weir_job *job = weir_job_create();
-    weir_job_add_document(job, &document);
-    status = call->flags.print_job ? print_job(job, gathered.hid_secret) : run_job(job, call);
-    weir_job_destroy(job);
-    return status;
+    return run_or_print(&document, call, gathered.hid_secret);
 }

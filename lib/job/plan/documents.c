@@ -207,7 +207,8 @@ static weir_status plan_document(weir__planner *planner, const weir_node *node,
         (status = weir__plan_targets(planner, targets)) ||
         (status = weir__plan_validators(planner, keys->validate, -1, -1)) ||
         (status = plan_rejects(planner, keys->rejects)) ||
-        (status = plan_hooks(planner, keys->hooks)))
+        (status = plan_hooks(planner, keys->hooks)) ||
+        (status = weir__plan_check_copy(planner, node)))
         return status;
     planner->document->has_add_ons = planner->has_add_ons;
     return weir__plan_labels(planner);

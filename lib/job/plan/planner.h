@@ -36,6 +36,11 @@ weir_status weir__plan_validators(weir__planner *planner, weir_texts code, ptrdi
 weir_status weir__plan_resolve_aliases(weir__planner *planner, const weir_component *about,
                                        weir_node *options);
 
+/* copies.c */
+
+/** Refuses a document that has the database source or target, and more than a copy can do. */
+weir_status weir__plan_check_copy(weir__planner *planner, const weir_node *node);
+
 /* labels.c */
 
 /** Checks the labels that were written, and gives the other entries one that nothing else has. */

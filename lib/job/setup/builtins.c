@@ -8,9 +8,19 @@
 #include "steps/steps.h"
 
 static const weir_source_type *const sources[] = {
-    &weir__csv_source,      &weir__jsonl_source,  &weir__json_source,     &weir__lines_source,
-    &weir__document_source, &weir__sqlite_source, &weir__postgres_source, &weir__mariadb_source,
-    &weir__mysql_source,    &weir__memory_source, &weir__script_source,   NULL,
+    &weir__csv_source,
+    &weir__jsonl_source,
+    &weir__json_source,
+    &weir__lines_source,
+    &weir__document_source,
+    &weir__sqlite_source,
+    &weir__postgres_source,
+    &weir__mariadb_source,
+    &weir__mysql_source,
+    &weir__database_source,
+    &weir__memory_source,
+    &weir__script_source,
+    NULL,
 };
 
 static const weir_step_type *const steps[] = {
@@ -22,19 +32,13 @@ static const weir_step_type *const steps[] = {
 };
 
 static const weir_target_type *const targets[] = {
-    &weir__csv_target,
-    &weir__jsonl_target,
-    &weir__json_target,
-    &weir__lines_target,
-    &weir__document_target,
-    &weir__sqlite_target,
-    &weir__postgres_target,
-    &weir__mariadb_target,
-    &weir__mysql_target,
-    &weir__sql_target,
-    &weir__memory_target,
-    &weir__script_target,
-    NULL,
+    &weir__csv_target,      &weir__jsonl_target,
+    &weir__json_target,     &weir__lines_target,
+    &weir__document_target, &weir__sqlite_target,
+    &weir__postgres_target, &weir__mariadb_target,
+    &weir__mysql_target,    &weir__sql_target,
+    &weir__database_target, &weir__memory_target,
+    &weir__script_target,   NULL,
 };
 
 const weir_module weir__builtins = {WEIR_MODULE_VERSION, sources, steps, targets};

@@ -1,4 +1,5 @@
 /* Running statements. On MariaDB, many rows go as one array of parameters. */
+#include "copier.h"
 #include "mariadb.h"
 
 #include <inttypes.h>
@@ -226,6 +227,7 @@ const weir_db_driver weir_db_driver_entry = {
     .classify = maria_classify,
     .declare = maria_declare,
     .name_type = maria_name_type,
+    .copier = &maria_copier,
 };
 
 /* The source and the target are built in, and load this driver. */

@@ -194,23 +194,30 @@ static weir_db_result put_data(postgres *self, const char *data, size_t size)
     return result == WEIR_DB_OK && PQflush(self->connection) < 0 ? postgres_fail(self) : result;
 }
 
-static weir_db_result begin_copy(postgres *self, const char *into, postgres_copying kind)
+weir_db_result postgres_start_copy(postgres *self, const char *sql, ExecStatusType direction)
 {
-    weir_buffer sql = {0};
     PGresult *answer = NULL;
+    weir_db_result result =
+        PQsendQuery(self->connection, sql) ? postgres_next(self, &answer) : postgres_fail(self);
 
-    weir_buffer_printf(&sql, "COPY %s FROM STDIN (FORMAT %s)", into,
-                       kind == POSTGRES_BINARY_COPY ? "binary" : "text");
-    weir_db_result result = sql.failed ? weir_db_no_memory(&self->link)
-                            : PQsendQuery(self->connection, sql.data) ? postgres_next(self, &answer)
-                                                                      : postgres_fail(self);
-    weir_buffer_free(&sql);
-    if (result == WEIR_DB_OK && PQresultStatus(answer) != PGRES_COPY_IN) {
+    if (result == WEIR_DB_OK && PQresultStatus(answer) != direction) {
         result = postgres_judge(self, answer);
         if (result != WEIR_DB_LOST && postgres_finish(self, NULL) == WEIR_DB_LOST)
             result = WEIR_DB_LOST;
     }
     PQclear(answer);
+    return result;
+}
+
+static weir_db_result begin_copy(postgres *self, const char *into, postgres_copying kind)
+{
+    weir_buffer sql = {0};
+
+    weir_buffer_printf(&sql, "COPY %s FROM STDIN (FORMAT %s)", into,
+                       kind == POSTGRES_BINARY_COPY ? "binary" : "text");
+    weir_db_result result = sql.failed ? weir_db_no_memory(&self->link)
+                                       : postgres_start_copy(self, sql.data, PGRES_COPY_IN);
+    weir_buffer_free(&sql);
     if (result != WEIR_DB_OK)
         return result;
     self->copying = kind;
@@ -233,11 +240,20 @@ weir_db_result postgres_end_copy(postgres *self)
     return result == WEIR_DB_OK ? postgres_finish(self, NULL) : result;
 }
 
+weir_db_result postgres_copy_bytes(postgres *self, const char *into, postgres_copying kind,
+                                   const weir_buffer *bytes)
+{
+    weir_db_result result = self->copying == kind ? WEIR_DB_OK : postgres_end_copy(self);
+
+    if (result == WEIR_DB_OK && self->copying != kind)
+        result = begin_copy(self, into, kind);
+    return result == WEIR_DB_OK ? put_data(self, bytes->data, bytes->size) : result;
+}
+
 weir_db_result postgres_copy(weir_db_link *link, const weir_db_rows *rows)
 {
     postgres *self = (postgres *)link;
     postgres_copying kind = POSTGRES_BINARY_COPY;
-    weir_db_result result = WEIR_DB_OK;
 
     self->bytes.size = 0;
     if (!write_binary(rows, &self->bytes)) {
@@ -247,9 +263,5 @@ weir_db_result postgres_copy(weir_db_link *link, const weir_db_rows *rows)
     }
     if (self->bytes.failed)
         return weir_db_no_memory(link);
-    if (self->copying != kind)
-        result = postgres_end_copy(self);
-    if (result == WEIR_DB_OK && self->copying != kind)
-        result = begin_copy(self, rows->into, kind);
-    return result == WEIR_DB_OK ? put_data(self, self->bytes.data, self->bytes.size) : result;
+    return postgres_copy_bytes(self, rows->into, kind, &self->bytes);
 }

@@ -1,4 +1,5 @@
 /* Running statements on PostgreSQL. Those that are queued travel in pipeline mode. */
+#include "copier.h"
 #include "postgres.h"
 
 #include <inttypes.h>
@@ -260,6 +261,7 @@ WEIR_API const weir_db_driver weir_db_driver_entry = {
     .classify = postgres_classify,
     .declare = declare,
     .name_type = postgres_name_type,
+    .copier = &postgres_copier,
 };
 
 /* The source and the target are built in, and load this driver. */

@@ -53,6 +53,7 @@ void postgres_disconnect(weir_db_link *link);
 /** The failure of a libpq call that gave no result. */
 weir_db_result postgres_fail(postgres *self);
 weir_db_result postgres_flush(postgres *self);
+weir_db_result postgres_await_input(postgres *self);
 /** Waits for what PQgetResult() gives. The caller clears it. */
 weir_db_result postgres_next(postgres *self, PGresult **answer);
 /** Turns an error into the link's message, and counts the rows that a success changed. */
@@ -75,6 +76,11 @@ extern const char postgres_name_progress[], postgres_prepare_progress[];
 
 /* copy.c */
 weir_db_result postgres_copy(weir_db_link *link, const weir_db_rows *rows);
+/** Likewise for whole rows that are in COPY's form already. */
+weir_db_result postgres_copy_bytes(postgres *self, const char *into, postgres_copying kind,
+                                   const weir_buffer *bytes);
+/** Sends a COPY statement, and waits until the server is ready in that direction. */
+weir_db_result postgres_start_copy(postgres *self, const char *sql, ExecStatusType direction);
 weir_db_result postgres_end_copy(postgres *self);
 
 #endif

@@ -37,6 +37,11 @@ static weir_db_result wait_for(postgres *self, short events)
     return WEIR_DB_OK;
 }
 
+weir_db_result postgres_await_input(postgres *self)
+{
+    return wait_for(self, POLLIN);
+}
+
 weir_db_result postgres_flush(postgres *self)
 {
     weir_db_result result = WEIR_DB_OK;

@@ -9,14 +9,24 @@ enum { NANOSECOND_DIGITS = 9 };
 
 const char weir__fit_no_memory[] = "needs more memory than there is";
 
-static weir__complaint print(const weir_record *record, weir_value *value)
+weir_status weir__keep(weir__keeper keeper, weir_value *value)
+{
+    if (keeper.record != NULL)
+        return weir_record_adopt(keeper.record, value);
+    if (!weir_value_has_bytes(value))
+        return WEIR_OK;
+    value->text = weir_pool_text(keeper.pool, value->text, value->size);
+    return value->text == NULL ? WEIR_NO_MEMORY : WEIR_OK;
+}
+
+static weir__complaint print(weir__keeper keeper, weir_value *value)
 {
     char room[WEIR_VALUE_ROOM];
     size_t size;
     const char *text = weir_value_print(value, room, &size);
 
     *value = weir_value_text(text, size);
-    return text != room || weir_record_adopt(record, value) == WEIR_OK ? NULL : weir__fit_no_memory;
+    return text != room || weir__keep(keeper, value) == WEIR_OK ? NULL : weir__fit_no_memory;
 }
 
 static size_t count_characters(const weir_value *value)
@@ -28,7 +38,7 @@ static size_t count_characters(const weir_value *value)
     return count;
 }
 
-static weir__complaint fit_text(const weir_db_column *column, const weir_record *record,
+static weir__complaint fit_text(const weir_db_column *column, weir__keeper keeper,
                                 weir_value *value)
 {
     if (value->type == WEIR_BYTES) {
@@ -36,7 +46,7 @@ static weir__complaint fit_text(const weir_db_column *column, const weir_record 
             return "is not text";
         value->type = WEIR_TEXT;
     }
-    if (value->type != WEIR_TEXT && print(record, value) != NULL)
+    if (value->type != WEIR_TEXT && print(keeper, value) != NULL)
         return weir__fit_no_memory;
     if (column->length != 0 && value->size > column->length &&
         count_characters(value) > column->length)
@@ -45,7 +55,7 @@ static weir__complaint fit_text(const weir_db_column *column, const weir_record 
 }
 
 /* Other text is JSON itself, which the database checks. */
-static weir__complaint fit_json(const weir_db_column *column, const weir_record *record,
+static weir__complaint fit_json(const weir_db_column *column, weir__keeper keeper,
                                 weir_value *value)
 {
     bool is_string = value->type == WEIR_TEXT
@@ -57,9 +67,9 @@ static weir__complaint fit_json(const weir_db_column *column, const weir_record 
     if (is_string) {
         weir_value_to_json(value, &scratch);
         *value = weir_value_text(scratch.data, scratch.size);
-        scratch.failed = scratch.failed || weir_record_adopt(record, value) != WEIR_OK;
+        scratch.failed = scratch.failed || weir__keep(keeper, value) != WEIR_OK;
     } else if (value->type != WEIR_JSON) {
-        complaint = fit_text(column, record, value);
+        complaint = fit_text(column, keeper, value);
     }
     if (complaint == NULL && !is_string && (column->traits & WEIR_DB_PARSED)) {
         if (value->type != WEIR_JSON &&
@@ -98,7 +108,7 @@ static weir__complaint fit_time(const weir_db_column *column, weir_value *value)
     return value->size % step == 0 ? NULL : weir__fit_rounded;
 }
 
-static weir__complaint fit_bytes(const weir_record *record, weir_value *value)
+static weir__complaint fit_bytes(weir__keeper keeper, weir_value *value)
 {
     static const char not_bytes[] =
         "is not bytes such as \\x00ff; if it is base64, give it the type `bytes` in `types`";
@@ -108,7 +118,7 @@ static weir__complaint fit_bytes(const weir_record *record, weir_value *value)
     if (value->type != WEIR_TEXT ||
         (value->size > 0 && (value->size < 2 || memcmp(value->text, "\\x", 2) != 0)))
         return not_bytes;
-    return weir__fit_convert(record, value, WEIR_BYTES, not_bytes);
+    return weir__fit_convert(keeper, value, WEIR_BYTES, not_bytes);
 }
 
 /* The database reads the text by its own rules, and would round each number in it in silence. */
@@ -129,29 +139,29 @@ static weir__complaint fit_untyped(const weir_db_column *column, const weir_valu
 }
 
 static weir__complaint fit(const weir_db_dialect *dialect, const weir_db_column *column,
-                           const weir_record *record, weir_value *value)
+                           weir__keeper keeper, weir_value *value)
 {
     switch (column->type) {
     case WEIR_TEXT:
-        return fit_text(column, record, value);
+        return fit_text(column, keeper, value);
     case WEIR_JSON:
-        return fit_json(column, record, value);
+        return fit_json(column, keeper, value);
     case WEIR_INTEGER:
-        return weir__fit_integer(column, record, value);
+        return weir__fit_integer(column, keeper, value);
     case WEIR_FLOAT:
         return weir__fit_float(dialect, column, value);
     case WEIR_DECIMAL:
-        return weir__fit_decimal(dialect, column, record, value);
+        return weir__fit_decimal(dialect, column, keeper, value);
     case WEIR_BOOLEAN:
-        return weir__fit_convert(record, value, WEIR_BOOLEAN, "is not true or false");
+        return weir__fit_convert(keeper, value, WEIR_BOOLEAN, "is not true or false");
     case WEIR_DATE:
     case WEIR_TIMESTAMP:
         return fit_time(column, value);
     case WEIR_BYTES:
-        return fit_bytes(record, value);
+        return fit_bytes(keeper, value);
     default:
         if (value->type == WEIR_BOOLEAN && (column->traits & WEIR_DB_WORDS))
-            return print(record, value);
+            return print(keeper, value);
         return fit_untyped(column, value);
     }
 }
@@ -189,7 +199,7 @@ static bool means_null(const weir_db_column *column, const weir_value *value)
 }
 
 static weir__complaint fit_value(const weir_db_dialect *dialect, const weir_db_column *column,
-                                 const weir_record *record, weir_value *value)
+                                 weir__keeper keeper, weir_value *value)
 {
     const weir_value given = *value;
     bool is_own = column->traits & WEIR_DB_OWN, is_flexible = column->traits & WEIR_DB_FLEXIBLE;
@@ -201,7 +211,7 @@ static weir__complaint fit_value(const weir_db_dialect *dialect, const weir_db_c
     if (is_own && !is_flexible && column->type == WEIR_JSON)
         return column->vet == NULL ? NULL : column->vet(column, text_of(value, room));
 
-    weir__complaint complaint = fit(dialect, column, record, value);
+    weir__complaint complaint = fit(dialect, column, keeper, value);
     if (complaint == NULL)
         return column->vet == NULL || is_own ? NULL : column->vet(column, text_of(value, room));
     if (complaint == weir__fit_no_memory)
@@ -214,7 +224,7 @@ static weir__complaint fit_value(const weir_db_dialect *dialect, const weir_db_c
     if (column->takes == NULL || !column->takes(column, text_of(value, room)) ||
         fit_untyped(column, value) != NULL)
         return complaint;
-    return print(record, value);
+    return print(keeper, value);
 }
 
 /* Most values are this, and need no work. */
@@ -224,9 +234,9 @@ static bool is_unlimited_text(const weir_db_column *column, const weir_value *va
            value->size > 0;
 }
 
-weir__complaint weir__fit_row(const weir_db_dialect *dialect, const weir_db_column *columns,
-                              size_t count, const weir_record *record, const weir_value *values,
-                              weir_value *fitted, size_t *failed)
+weir__complaint weir__fit_values(const weir_db_dialect *dialect, const weir_db_column *columns,
+                                 size_t count, weir__keeper keeper, const weir_value *values,
+                                 weir_value *fitted, size_t *failed)
 {
     bool no_nul = dialect->flags & WEIR_DB_NO_NUL;
 
@@ -244,7 +254,7 @@ weir__complaint weir__fit_row(const weir_db_dialect *dialect, const weir_db_colu
             if (column->traits & WEIR_DB_STAMPS_NULL)
                 complaint = "is empty, and would become the present time";
         } else {
-            complaint = fit_value(dialect, column, record, value);
+            complaint = fit_value(dialect, column, keeper, value);
         }
         if (complaint == NULL && no_nul && value->type == WEIR_TEXT && value->size != 0 &&
             memchr(value->text, '\0', value->size) != NULL)

@@ -11,4 +11,8 @@ extern const weir_target_type weir__sqlite_target, weir__postgres_target, weir__
     weir__mysql_target;
 extern const weir_target_type weir__sql_target;
 
+/* The two ends of a copy of a whole database. */
+extern const weir_source_type weir__database_source;
+extern const weir_target_type weir__database_target;
+
 #endif

@@ -16,14 +16,14 @@ static bool is_number(const weir_value *value)
     return value->type == WEIR_INTEGER || value->type == WEIR_DECIMAL || value->type == WEIR_FLOAT;
 }
 
-weir__complaint weir__fit_convert(const weir_record *record, weir_value *value,
-                                  weir_value_type type, weir__complaint otherwise)
+weir__complaint weir__fit_convert(weir__keeper keeper, weir_value *value, weir_value_type type,
+                                  weir__complaint otherwise)
 {
     weir_buffer scratch = {0};
     weir_status status = weir_value_convert(value, type, NULL, &scratch, NULL);
 
     if (status == WEIR_OK && scratch.size != 0)
-        status = weir_record_adopt(record, value);
+        status = weir__keep(keeper, value);
     weir_buffer_free(&scratch);
     if (status == WEIR_NO_MEMORY)
         return weir__fit_no_memory;
@@ -68,14 +68,14 @@ static bool read_number(weir_value *value)
     return is_number(value);
 }
 
-weir__complaint weir__fit_integer(const weir_db_column *column, const weir_record *record,
+weir__complaint weir__fit_integer(const weir_db_column *column, weir__keeper keeper,
                                   weir_value *value)
 {
     if (!read_number(value))
         return not_plain;
     if (value->type != WEIR_INTEGER) {
         weir__complaint complaint =
-            weir__fit_convert(record, value, WEIR_INTEGER, "is not a 64-bit integer");
+            weir__fit_convert(keeper, value, WEIR_INTEGER, "is not a 64-bit integer");
         if (complaint != NULL)
             return complaint;
     }
@@ -169,14 +169,14 @@ weir__complaint weir__fit_float(const weir_db_dialect *dialect, const weir_db_co
     return NULL;
 }
 
-static weir__complaint fit_exact(const weir_db_column *column, const weir_record *record,
+static weir__complaint fit_exact(const weir_db_column *column, weir__keeper keeper,
                                  weir_value *value)
 {
     if (!read_number(value))
         return not_plain;
     if (value->type == WEIR_FLOAT) {
         weir__complaint complaint =
-            weir__fit_convert(record, value, WEIR_DECIMAL, "is not a finite number");
+            weir__fit_convert(keeper, value, WEIR_DECIMAL, "is not a finite number");
         if (complaint != NULL)
             return complaint;
     }
@@ -202,8 +202,8 @@ static weir__complaint fit_inexact(const weir_db_dialect *dialect, const weir_db
 }
 
 weir__complaint weir__fit_decimal(const weir_db_dialect *dialect, const weir_db_column *column,
-                                  const weir_record *record, weir_value *value)
+                                  weir__keeper keeper, weir_value *value)
 {
     return column->traits & WEIR_DB_INEXACT ? fit_inexact(dialect, column, value)
-                                            : fit_exact(column, record, value);
+                                            : fit_exact(column, keeper, value);
 }

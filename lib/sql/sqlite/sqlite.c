@@ -1,6 +1,7 @@
 /* Running statements on SQLite. */
 #include "sqlite.h"
 
+#include "copier.h"
 #include "quotes.h"
 
 #include <math.h>
@@ -269,4 +270,5 @@ const weir_db_driver weir__sqlite_driver = {
     .classify = weir__sqlite_classify,
     .declare = weir__sqlite_describe,
     .name_type = weir__sqlite_name_type,
+    .copier = &weir__sqlite_copier,
 };
