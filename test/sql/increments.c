@@ -319,6 +319,18 @@ ON_SQLITE(increments, what_cannot_keep_a_cursor_is_refused)
                           "target: {sqlite: {path: out.db, table: t}}\n",
                           STATS),
                   "another source has no position");
-    assert_read(PULL("--incremental", "id", "--dry-run"), 1);
-    assert_read(PULL_BY("id"), 1);
+    assert_refused(PULL("--incremental", "id", "--mode", "replace", "--dry-run"), "appends or");
+}
+
+ON_ALL(increments, a_dry_run_shows_the_next_increment_and_leaves_it)
+{
+#define NEXT(...) \
+    test_weir("load", "in.db", db->place, "--table", "t", "--incremental", "n", STATS, __VA_ARGS__)
+    test_run("sqlite3", "in.db", "CREATE TABLE t (n INT); INSERT INTO t VALUES (1), (2)");
+    assert_read(NEXT("--dry-run"), 2);
+    assert_read(NEXT("-q"), 2);
+    test_run("sqlite3", "in.db", "INSERT INTO t VALUES (3)");
+    assert_read(NEXT("--dry-run"), 1);
+    assert_read(NEXT("--dry-run", "--limit", "2"), 2);
+    assert_read(NEXT("-q"), 1);
 }

@@ -121,7 +121,7 @@ weir_db_result weir__progress_prepare(weir__progress_table *progress)
     const weir_db_dialect *dialect = connection->dialect;
     weir_buffer unused = {0};
 
-    if (dialect->prepare_progress == NULL)
+    if (dialect->prepare_progress == NULL || connection->where.read_only)
         return WEIR_DB_OK;
     weir_db_result result =
         weir__ask_text(connection, dialect->name_progress, &progress->name.schema, 1, &unused);

@@ -5,13 +5,24 @@
 
 #include <weir/ranks.h>
 
+bool weir__inputs_have_cursor(const weir_context *context)
+{
+    size_t count;
+    const weir_input_note *inputs = weir_context_inputs(context, &count);
+
+    for (size_t i = 0; i < count; i++)
+        if (inputs[i].grows && inputs[i].path == NULL)
+            return weir_positions_key(context) != NULL;
+    return false;
+}
+
 const char *weir__resume_obstacle(const weir_context *context, bool allowed)
 {
     if (!allowed)
         return "resume is false";
     if (weir_context_settings(context)->limited)
         return "of --limit";
-    return weir_positions_key(context) != NULL ? NULL : "the input is not a file";
+    return weir_positions_key(context) != NULL ? NULL : "the input is not a file or an increment";
 }
 
 static weir_status identify(weir_context *context, weir__resume *resume, const weir_schema *schema)

@@ -112,6 +112,9 @@ typedef struct weir__resume_request {
     uint64_t database; /* the same for all of a document's targets in one database */
 } weir__resume_request;
 
+/** Whether a source reads increments, which grow as a log does but are no file. */
+bool weir__inputs_have_cursor(const weir_context *context);
+
 /** Why no position can be recorded, or NULL. From the target's `open` on. */
 const char *weir__resume_obstacle(const weir_context *context, bool allowed);
 
@@ -168,6 +171,13 @@ void weir__resume_forget_loads(weir__resume *resume);
 /** Finds where each input stands, or refuses. */
 weir_status weir__resume_decide(weir_context *context, weir__resume *resume,
                                 const weir__resume_facts *facts);
+
+/** For a dry run into one table, in place of all the calls above: finds the inputs' cursors, and
+ *  neither claims nor writes anything. `resume` is zeroed, and must be closed also after a failure.
+ */
+weir_status weir__resume_preview(weir_context *context, weir__resume *resume,
+                                 weir__connection *connection, const weir_schema *schema,
+                                 const weir__table_name *table, const weir__resume_facts *facts);
 
 /* resume_inputs.c */
 

@@ -261,3 +261,28 @@ weir_status weir__resume_decide(weir_context *context, weir__resume *resume,
         weir__resume_forget_loads(resume);
     return WEIR_OK;
 }
+
+weir_status weir__resume_preview(weir_context *context, weir__resume *resume,
+                                 weir__connection *connection, const weir_schema *schema,
+                                 const weir__table_name *table, const weir__resume_facts *facts)
+{
+    weir_status status = weir__resume_open(context, resume, connection, schema,
+                                           (weir__resume_request){.allowed = true});
+
+    if (status != WEIR_OK || !resume->can_track)
+        return status;
+    resume->tracking = true;
+    weir__resume_add_table(resume, (weir__loaded_table){*table, .is_inserted_into = true});
+
+    weir_db_result result = weir__resume_read(resume, connection);
+    if (result == WEIR_DB_OK)
+        result = weir__resume_inspect(resume);
+    if (result != WEIR_DB_OK)
+        return weir__connection_status(context, connection, result);
+
+    bool afresh = weir__resume_judge_tables(resume).all_lost ||
+                  weir_context_settings(context)->again ||
+                  (facts->by_key && !upsert_follows(context));
+    return weir__resume_find_inputs(context, resume, afresh ? WEIR_RECALL_NOTHING : WEIR_RECALL_ALL,
+                                    facts);
+}

@@ -44,7 +44,7 @@ weir_status weir__increment_check_targets(weir_context *context, const weir__inc
 {
     const weir_settings *settings = weir_context_settings(context);
 
-    if (settings->dry_run || weir_source_may_be_empty(context, true))
+    if ((settings->dry_run && settings->limited) || weir_source_may_be_empty(context, true))
         return WEIR_OK;
     if (settings->limited)
         return weir_node_refuse(self->options.node, weir_context_error(context),
@@ -182,31 +182,42 @@ static weir_status find_key(weir_context *context, weir__increment *self,
     return status;
 }
 
-/* Neither a new password nor another way to the same file makes it another database. */
-static bool hash_database(const weir__address *address, uint64_t *hash)
+/* Another user or schema may have other rows under the same name, and an address may leave much to
+ * the environment. Neither a new password nor another way to the same file makes a difference. */
+static weir_db_result hash_database(weir__connection *connection, uint64_t *hash)
 {
-    bool is_file = address->driver->dialect->flags & WEIR_DB_IS_FILE;
-    char *path = is_file ? realpath(address->where.place, NULL) : NULL;
-    weir_buffer place = {0};
+    const weir_db_dialect *dialect = connection->dialect;
+    const weir_db_address *where = &connection->where;
+    char *path = dialect->flags & WEIR_DB_IS_FILE ? realpath(where->place, NULL) : NULL;
+    weir_buffer place = {0}, session = {0};
+    weir_db_result result = weir__ask_text(
+        connection, dialect->origin_query != NULL ? dialect->origin_query : dialect->home_query,
+        NULL, 0, &session);
 
-    weir_hide_passwords(path != NULL ? path : address->where.place, "", &place);
-    bool is_done = !place.failed;
-    const char *host = is_done && address->where.is_url ? strchr(place.data, '@') : NULL;
-    if (is_done)
-        *hash = weir__hash_text(0, host != NULL ? host + 1 : place.data);
+    weir_hide_passwords(path != NULL ? path : where->place, "", &place);
+    weir_buffer_printf(&place, "\n%s\n%s", where->user != NULL ? where->user : "",
+                       session.data != NULL ? session.data : "");
+    if (place.failed)
+        result = weir_db_no_memory(connection->link);
+    else
+        *hash = weir__hash_text(0, place.data);
     weir_buffer_free(&place);
+    weir_buffer_free(&session);
     free(path);
-    return is_done;
+    return result;
 }
 
-static weir_status identify(weir__increment *self, const weir__table_name *table)
+static weir_status identify(weir_context *context, weir__increment *self,
+                            const weir__increment_source *source)
 {
+    const weir__table_name *table = source->table;
     const weir__relation *relation = &self->relation;
     const char *name = self->options.name;
     uint64_t database = 0;
+    weir_db_result result = hash_database(source->connection, &database);
 
-    if (!hash_database(relation->address, &database))
-        return WEIR_NO_MEMORY;
+    if (result != WEIR_DB_OK)
+        return weir__connection_status(context, source->connection, result);
     self->identity = (weir__increment_identity){
         .source = weir__hash_values(weir__hash_text(database, relation->from), relation->parameters,
                                     relation->parameter_count),
@@ -264,6 +275,6 @@ weir_status weir__increment_describe(weir_context *context, weir__increment *sel
     if (status == WEIR_OK)
         status = find_key(context, self, source);
     if (status == WEIR_OK)
-        status = identify(self, source->table);
+        status = identify(context, self, source);
     return status == WEIR_OK ? offer_position(context, self, calls) : status;
 }

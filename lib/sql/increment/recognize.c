@@ -90,7 +90,8 @@ static weir_status mind_others(weir_context *context, weir__increment *self,
         "the target holds increments of %s, and the source's %s has changed since; %s--again loads "
         "all rows once more, and if this is a second source, give incremental a name",
         stored[last].position.name,
-        found.column == self->identity.column ? "address, table or query" : "incremental column",
+        found.column == self->identity.column ? "database, user, table or query"
+                                              : "incremental column",
         can_go_on ? "--continue goes on from that cursor, " : "");
 }
 

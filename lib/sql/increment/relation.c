@@ -19,17 +19,20 @@ void weir__selection_end(weir__selection *selection, const weir__relation *relat
 {
     weir__statement *statement = &selection->statement;
     const char *column = relation->column;
+    /* SQLite reads a whole table if that spares it a sort, or to see that a rowid IS NULL. */
+    bool needs_hints = weir__bound_exists(floor) && (statement->dialect->flags & WEIR_DB_IS_FILE);
 
     if (weir__bound_exists(floor)) {
         weir_value least = weir__bound_parameter(floor, statement->dialect, selection->room);
 
         weir_buffer_append(&selection->parameters, &least, sizeof least);
-        weir__statement_add(statement, " WHERE %n >= %? OR %n IS NULL", column, column);
+        weir__statement_add(statement, " WHERE %n >= %? OR %n IS %s", column, column,
+                            needs_hints ? "(SELECT NULL)" : "NULL");
         /* Empty text, and in SQLite any number, sorts before every time. */
         if (floor->is_text)
             weir__statement_add(statement, " OR %n < '1000-'", column);
     }
-    weir__statement_add(statement, " ORDER BY %n", column);
+    weir__statement_add(statement, " ORDER BY %s%n", needs_hints ? "+" : "", column);
 }
 
 weir_db_result weir__selection_run(weir__selection *selection, weir__connection *connection)

@@ -35,9 +35,15 @@ static weir_status inspect(weir_context *context, weir__table_target *self)
 
     self->filled = &self->name;
     weir_status status = weir__connection_status(context, connection, weir__table_inspect(self));
+    bool finds_cursor =
+        resumes && weir__inputs_have_cursor(context) && !weir_context_settings(context)->limited;
+    if (status == WEIR_OK && finds_cursor)
+        status =
+            weir__resume_preview(context, &self->committer.resume, connection, &self->schema,
+                                 &self->name, &(weir__resume_facts){.by_key = self->mode->by_key});
     if (status != WEIR_OK || self->is_new)
         return status;
-    if (resumes)
+    if (resumes && !finds_cursor)
         weir_context_note(context, "a dry run also counts what earlier runs have loaded");
     if (self->mode->by_key)
         return weir__upsert_mode.open(context, self);
@@ -48,6 +54,7 @@ static weir_status inspect(weir_context *context, weir__table_target *self)
 void weir__preview_close(weir__table_target *self)
 {
     weir__statement_free(&self->create);
+    weir__resume_close(&self->committer.resume);
     weir__connection_close(self->committer.connection);
     weir_survey_free(self->survey.types);
     weir_schema_free(&self->schema);
