@@ -4,6 +4,7 @@
  * that are in one database and cannot share a session are rivals: each has a transaction of its
  * own, and gives up if it is kept waiting while the other's is open. */
 #include "staging.h"
+#include "stand_in.h"
 #include "transaction.h"
 
 #include "sql/common/fingerprint.h"
@@ -267,13 +268,16 @@ weir_status weir__committer_connect(weir_context *context, weir__committer *self
     weir_context_tally(context, "retries", 0);
     self->context = context;
     search.database = search.token;
+    weir_status status = weir__stand_in_make_way(context, list, address);
+    if (status != WEIR_OK)
+        return status;
     search.found = find_file(list, address);
     if (search.found != NULL) {
         add_member(search.found, self);
         return WEIR_OK;
     }
 
-    weir_status status = weir__connection_open(context, address, &search.own);
+    status = weir__connection_open(context, address, &search.own);
     if (status != WEIR_OK)
         return status;
     search.asked = search.own;

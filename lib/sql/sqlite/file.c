@@ -1,4 +1,6 @@
 /* Opening and closing a SQLite file, and what is done to it behind SQLite's back. */
+#include "format.h"
+#include "pages.h"
 #include "sqlite.h"
 
 #include <fcntl.h>
@@ -54,6 +56,9 @@ static int configure(weir__sqlite *self, const weir_db_address *address)
         code = sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_FKEY, 1, NULL);
     if (code == SQLITE_OK && address->read_only)
         code = sqlite3_exec(database, "PRAGMA query_only = ON", NULL, NULL, NULL);
+    _Static_assert(WEIR__PAGE_SIZE == 4096, "the stand-in's pages become the file's first");
+    if (code == SQLITE_OK && self->is_stand_in)
+        code = sqlite3_exec(database, "PRAGMA page_size = 4096; PRAGMA auto_vacuum = NONE", NULL, NULL, NULL);
     if (code == SQLITE_OK && address->bulk && self->made_file) {
         code = sqlite3_exec(database, "PRAGMA page_size = 65536", NULL, NULL, NULL);
         /* Stopping the syncer drops every lock that the process has on the file, so it is only
@@ -70,6 +75,19 @@ static bool is_empty(const char *path)
     return stat(path, &file) == 0 && file.st_size == 0;
 }
 
+/* Where the file could not be made, SQLite is left to say so. */
+static bool can_stand_in(const weir_db_address *address)
+{
+    const char *path = address->place;
+    char folder[PATH_MAX];
+
+    if (!address->may_draft || strcmp(path, ":memory:") == 0 ||
+        strncmp(path, "file:", strlen("file:")) == 0 || path[strlen(path) - 1] == '/')
+        return false;
+    snprintf(folder, sizeof folder, "%s", path);
+    return weir__pages_path_is_free(path) && access(dirname(folder), W_OK | X_OK) == 0;
+}
+
 weir_db_result weir__sqlite_connect(weir_db_link *link, const weir_db_address *address)
 {
     weir__sqlite *self = (weir__sqlite *)link;
@@ -77,7 +95,8 @@ weir_db_result weir__sqlite_connect(weir_db_link *link, const weir_db_address *a
     /* A reader too must be able to write, to undo what a killed writer left. */
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
 
-    int code = sqlite3_open_v2(address->place, &self->database,
+    self->is_stand_in = can_stand_in(address);
+    int code = sqlite3_open_v2(self->is_stand_in ? ":memory:" : address->place, &self->database,
                                address->read_only ? flags : flags | SQLITE_OPEN_CREATE, NULL);
     if (code == SQLITE_OK) {
         self->is_open = true;

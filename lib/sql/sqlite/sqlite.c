@@ -120,22 +120,19 @@ static const char *column_name(const weir_db_statement *statement, size_t column
     return sqlite3_column_name(statement->handle, (int)column);
 }
 
-static int bind_rare(sqlite3_stmt *handle, int index, const weir_value *value)
+weir_value weir__sqlite_to_stored(const weir_value *value, char room[WEIR_VALUE_ROOM])
 {
-    char room[WEIR_VALUE_ROOM];
     size_t size;
     double real;
 
-    if (value->type == WEIR_BYTES)
-        return sqlite3_bind_blob64(handle, index, value->size == 0 ? "" : value->text, value->size,
-                                   SQLITE_STATIC);
-    if (value->type == WEIR_DECIMAL && value->scale == 0 && !(value->flags & WEIR_SPELLED))
-        return sqlite3_bind_int64(handle, index, value->integer);
+    if (value->type == WEIR_BOOLEAN ||
+        (value->type == WEIR_DECIMAL && value->scale == 0 && !(value->flags & WEIR_SPELLED)))
+        return weir_value_integer(value->integer);
     if (value->type == WEIR_DECIMAL && weir_value_to_double(value, &real))
-        return sqlite3_bind_double(handle, index, real);
+        return weir_value_float(real);
 
     const char *text = weir_value_print(value, room, &size);
-    return sqlite3_bind_text64(handle, index, text, size, SQLITE_TRANSIENT, SQLITE_UTF8);
+    return weir_value_text(text, size);
 }
 
 static weir_db_result start(weir_db_link *link, weir_db_statement *statement,
@@ -145,22 +142,26 @@ static weir_db_result start(weir_db_link *link, weir_db_statement *statement,
     int count = (int)statement->parameter_count;
 
     for (int index = 1; index <= count; index++) {
-        const weir_value *value = &parameters[index - 1];
+        const weir_value *given = &parameters[index - 1];
+        bool is_stored = weir__sqlite_is_stored(given);
+        char room[WEIR_VALUE_ROOM];
+        weir_value value = is_stored ? *given : weir__sqlite_to_stored(given, room);
         int code;
 
-        if (value->type == WEIR_TEXT) /* a null pointer would bind NULL */
-            code = sqlite3_bind_text64(handle, index, value->size == 0 ? "" : value->text,
-                                       value->size, SQLITE_STATIC, SQLITE_UTF8);
-        else if (value->type == WEIR_INTEGER || value->type == WEIR_BOOLEAN)
-            code = sqlite3_bind_int64(handle, index, value->integer);
-        else if (value->type == WEIR_NULL)
+        if (value.type == WEIR_TEXT) /* a null pointer would bind NULL */
+            code = sqlite3_bind_text64(handle, index, value.size == 0 ? "" : value.text, value.size,
+                                       is_stored ? SQLITE_STATIC : SQLITE_TRANSIENT, SQLITE_UTF8);
+        else if (value.type == WEIR_INTEGER)
+            code = sqlite3_bind_int64(handle, index, value.integer);
+        else if (value.type == WEIR_NULL)
             code = sqlite3_bind_null(handle, index);
-        else if (value->type != WEIR_FLOAT)
-            code = bind_rare(handle, index, value);
-        else if (isnan(value->real))
-            return weir_db_fail(link, WEIR_DB_REFUSED, "SQLite would store NaN as null");
+        else if (value.type == WEIR_BYTES)
+            code = sqlite3_bind_blob64(handle, index, value.size == 0 ? "" : value.text, value.size,
+                                       SQLITE_STATIC);
+        else if (isnan(value.real))
+            return weir_db_fail(link, WEIR_DB_REFUSED, WEIR__SQLITE_NAN_REFUSAL);
         else
-            code = sqlite3_bind_double(handle, index, value->real);
+            code = sqlite3_bind_double(handle, index, value.real);
         if (code != SQLITE_OK)
             return weir__sqlite_fail((weir__sqlite *)link, code);
     }

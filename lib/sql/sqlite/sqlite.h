@@ -11,6 +11,7 @@
 #define WEIR__SQLITE_OVERRIDE " OR ABORT"
 #define WEIR__SQLITE_SPARE_TRIGGERS "/* weir: triggers keep their rules */ "
 #define WEIR__SQLITE_COUNT_ROWS " RETURNING 1"
+#define WEIR__SQLITE_NAN_REFUSAL "SQLite would store NaN as null"
 
 extern const weir_db_driver weir__sqlite_driver;
 extern const weir_db_dialect weir__sqlite_dialect;
@@ -21,11 +22,22 @@ weir_db_result weir__sqlite_describe(weir_db_link *link, const weir_db_statement
                                      weir_pool *pool, weir_db_output *outputs);
 void weir__sqlite_name_type(weir_db_new_column *column, weir_buffer *sql);
 
+/** Whether the value has one of the five types that SQLite stores. */
+static inline bool weir__sqlite_is_stored(const weir_value *value)
+{
+    return value->type == WEIR_TEXT || value->type == WEIR_INTEGER || value->type == WEIR_NULL ||
+           value->type == WEIR_FLOAT || value->type == WEIR_BYTES;
+}
+
+/** What SQLite is given for any other value. Text may lie in `room`. */
+weir_value weir__sqlite_to_stored(const weir_value *value, char room[WEIR_VALUE_ROOM]);
+
 typedef struct weir__sqlite {
     weir_db_link link;
     sqlite3 *database;
     weir_buffer claims;
     bool is_open, read_only, made_file;
+    bool is_stand_in; /* see pages.h */
     bool has_begun;
     weir__syncer *syncer; /* only for a large load into a new file */
 } weir__sqlite;

@@ -118,6 +118,7 @@ struct weir__table_target {
     weir__sequences sequences;
     weir__inserter inserter;
     weir__lanes lanes;
+    struct weir__pages *pages; /* NULL unless the rows go there: see route_paged.h */
 
     /* For mode replace: the columns that other rows refer to, if the input has them all. */
     weir__places referred;

@@ -1,4 +1,5 @@
 /* The sqlite, postgres and mariadb targets: one implementation over three drivers. */
+#include "route_paged.h"
 #include "sql/common/components.h"
 #include "sql/common/options.h"
 #include "table.h"
@@ -129,6 +130,7 @@ static bool is_bulk(const weir_context *context, const weir__table_target *self)
 /* Called with the committer entered. */
 static void release(weir__table_target *self)
 {
+    weir__pages_close(self->pages);
     weir__lanes_close(&self->lanes);
     if (self->claim_slot != NULL) {
         if (self->filled == &self->staging.table)
@@ -167,6 +169,7 @@ static weir_status open_table(weir_context *context, void *arg, const weir_schem
     if (self->is_preview)
         return weir__preview_open(context, self, schema, needs);
     self->address.where.bulk = is_bulk(context, self);
+    self->address.where.may_draft = weir__table_may_draft(context, self);
     weir_status status = weir__committer_connect(context, &self->committer, &self->address);
     if (status != WEIR_OK)
         return status;
@@ -209,6 +212,8 @@ static weir_status encode(weir_context *context, void *arg, const weir_rows *row
 {
     weir__table_target *self = arg;
 
+    if (self->pages != NULL)
+        return weir__paged_encode(context, self, rows);
     return self->is_preview ? weir__preview_encode(context, self, rows)
                             : weir__table_encode_kept(context, self, rows);
 }
@@ -221,6 +226,8 @@ static weir_status write_rows(weir_context *context, void *arg, const weir_rows 
 
     if (self->is_preview)
         return WEIR_OK;
+    if (self->pages != NULL)
+        return weir__paged_write(context, self, rows);
     weir__committer_enter(context, &self->committer);
     if (self->lanes.count > 0) {
         weir__committer_count_bypass(&self->committer, rows->count);
