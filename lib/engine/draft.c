@@ -36,6 +36,15 @@ static bool swap_in_steps(const char *spare, const char *path)
     return false;
 }
 
+/* Unlike a rename, a link refuses a name that is taken. A folder cannot be linked. */
+static bool name_in_steps(const char *spare, const char *path)
+{
+    if (link(spare, path) != 0)
+        return errno != EEXIST && swap_in_steps(spare, path);
+    (void)unlink(spare);
+    return true;
+}
+
 bool weir_file_swap(const char *spare, const char *path, bool replaces)
 {
     if (renameat2(AT_FDCWD, spare, AT_FDCWD, path, RENAME_NOREPLACE) == 0)
@@ -43,7 +52,8 @@ bool weir_file_swap(const char *spare, const char *path, bool replaces)
     if (errno == EEXIST && replaces &&
         renameat2(AT_FDCWD, spare, AT_FDCWD, path, RENAME_EXCHANGE) == 0)
         return true;
-    return (errno == EINVAL || errno == ENOSYS) && swap_in_steps(spare, path);
+    return (errno == EINVAL || errno == ENOSYS) &&
+           (replaces ? swap_in_steps(spare, path) : name_in_steps(spare, path));
 }
 
 bool weir_file_swap_back(const char *spare, const char *path)

@@ -339,7 +339,7 @@ ON_SQLITE(tables, no_row_goes_into_a_file_that_was_removed)
     assert_done(
         test_shell(
             "(echo n; seq 2 300000; until [ -e test.db ]; do sleep 0.01; done; sleep 0.1; rm "
-            "test.db) | weir load - test.db --table t"),
+            "test.db) | weir load - test.db --table t --key n"),
         "");
     cr_assert_eq(db_count(db, "t"), 299999);
 }
@@ -361,6 +361,7 @@ ON_ALL(tables, a_killed_load_leaves_no_table)
                                                "    while r.n == '20000' do end\n";
 
     write_numbered("t.csv", "n\n", "%d\n", 1, 100000);
+    test_write("test.db", ""); /* a file that does not exist is the subject of pages.c */
     test_process process =
         test_weir_start("run", job_write(db, "job.yaml", hanging), "--threads", "2");
     while (db->kind == SQLITE ? !test_exists("test.db-journal") : db_tables(db)[0] == '\0')

@@ -12,7 +12,7 @@
 bool weir__table_may_draft(const weir_context *context, const weir__table_target *self)
 {
     return self->address.driver == &weir__sqlite_driver && self->options.key.count == 0 &&
-           !weir__table_tracks(context, self);
+           !weir__table_has_own_statements(self) && !weir__table_tracks(context, self);
 }
 
 bool weir__table_has_stand_in(const weir__table_target *self)
