@@ -30,7 +30,7 @@ typedef struct weir_db_address {
     bool is_url;
     const char *user, *pass; /* may be NULL; they win over `place` */
     bool read_only;
-    bool bulk; /* a large load in one transaction is coming */
+    bool bulk;      /* a large load in one transaction is coming */
     bool may_draft; /* a file that does not exist need not be made yet */
 } weir_db_address;
 

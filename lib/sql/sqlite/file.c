@@ -58,7 +58,8 @@ static int configure(weir__sqlite *self, const weir_db_address *address)
         code = sqlite3_exec(database, "PRAGMA query_only = ON", NULL, NULL, NULL);
     _Static_assert(WEIR__PAGE_SIZE == 4096, "the stand-in's pages become the file's first");
     if (code == SQLITE_OK && self->is_stand_in)
-        code = sqlite3_exec(database, "PRAGMA page_size = 4096; PRAGMA auto_vacuum = NONE", NULL, NULL, NULL);
+        code = sqlite3_exec(database, "PRAGMA page_size = 4096; PRAGMA auto_vacuum = NONE", NULL,
+                            NULL, NULL);
     if (code == SQLITE_OK && address->bulk && self->made_file) {
         code = sqlite3_exec(database, "PRAGMA page_size = 65536", NULL, NULL, NULL);
         /* Stopping the syncer drops every lock that the process has on the file, so it is only

@@ -159,7 +159,8 @@ weir_status weir__table_settle_columns(weir_context *context, weir__table_target
 
 static void choose_route(const weir_context *context, weir__table_target *self, size_t lanes)
 {
-    self->route = weir__table_has_stand_in(self) ? &weir__paged_route : weir__table_choose_route(context, self, lanes);
+    self->route = weir__table_has_stand_in(self) ? &weir__paged_route
+                                                 : weir__table_choose_route(context, self, lanes);
     if (self->route->is_staged) {
         weir__staging_name(&self->staging, &self->name, self->claim);
         self->filled = &self->staging.table;
