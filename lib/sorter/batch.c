@@ -7,8 +7,8 @@
 
 #include <endian.h>
 
-enum { KEY_STEP = 7, KEY_GOES_ON = 8, RADIX_BITS = 8, BUCKETS = 1 << RADIX_BITS };
-enum { FEW = 24, PREFETCH_AHEAD = 8 };
+enum { KEY_STEP = 7, KEY_GOES_ON = 8, MOST_BITS = 11 };
+enum { FEW = 16, PREFETCH_AHEAD = 8 };
 
 typedef weir__entry_ref ref;
 
@@ -89,27 +89,30 @@ static void load_digits(const char *bytes, ref *refs, size_t count, size_t depth
         refs[i].digits = digits_at(bytes + refs[i].offset, depth);
 }
 
-/* Orders the references by their highest bits that vary, and gives the end of each bucket. */
-static void distribute(ref *refs, ref *spare, size_t count, uint64_t varying,
-                       uint32_t ends[BUCKETS])
+/* Orders the references by their highest bits that vary, and gives the end of each bucket. There
+ * are about as many buckets as references, up to what the cache holds well. */
+static void distribute(ref *refs, ref *spare, size_t count, uint64_t varying, uint32_t *ends)
 {
-    int width = 64 - __builtin_clzll(varying), shift = width > RADIX_BITS ? width - RADIX_BITS : 0;
+    int width = 64 - __builtin_clzll(varying), wanted = 64 - __builtin_clzll(count);
+    int bits = wanted < MOST_BITS ? wanted : MOST_BITS, shift = width > bits ? width - bits : 0;
+    size_t mask = ((size_t)1 << bits) - 1;
     uint32_t start = 0;
 
-    memset(ends, 0, BUCKETS * sizeof *ends);
+    memset(ends, 0, (mask + 1) * sizeof *ends);
     for (size_t i = 0; i < count; i++)
-        ends[refs[i].digits >> shift & (BUCKETS - 1)]++;
-    for (size_t bucket = 0; bucket < BUCKETS; bucket++) {
+        ends[refs[i].digits >> shift & mask]++;
+    for (size_t bucket = 0; bucket <= mask; bucket++) {
         uint32_t size = ends[bucket];
         ends[bucket] = start;
         start += size;
     }
     for (size_t i = 0; i < count; i++)
-        spare[ends[refs[i].digits >> shift & (BUCKETS - 1)]++] = refs[i];
+        spare[ends[refs[i].digits >> shift & mask]++] = refs[i];
     memcpy(refs, spare, count * sizeof *refs);
 }
 
-/* It calls itself only for buckets of at most half the references, so the stack stays shallow. */
+/* It calls itself only for buckets of at most half the references, so the stack stays shallow.
+ * Neighbouring small buckets get one insertion sort together, which moves nothing far. */
 static void radix_sort(const char *bytes, ref *refs, ref *spare, size_t count, size_t depth)
 {
     while (count > FEW) {
@@ -122,18 +125,23 @@ static void radix_sort(const char *bytes, ref *refs, ref *spare, size_t count, s
             continue;
         }
 
-        uint32_t ends[BUCKETS];
-        size_t large_start = 0, large_count = 0;
+        uint32_t ends[1 << MOST_BITS];
+        size_t large_start = 0, large_count = 0, small_start = 0;
         distribute(refs, spare, count, varying, ends);
         for (size_t bucket = 0, start = 0; start < count; start = ends[bucket++]) {
             size_t size = ends[bucket] - start;
+            if (size <= FEW)
+                continue;
+            insertion_sort(bytes, refs + small_start, start - small_start, depth);
+            small_start = start + size;
             if (size > count / 2) {
                 large_start = start;
                 large_count = size;
-            } else if (size > 1) {
+            } else {
                 radix_sort(bytes, refs + start, spare, size, depth);
             }
         }
+        insertion_sort(bytes, refs + small_start, count - small_start, depth);
         refs += large_start;
         count = large_count;
     }

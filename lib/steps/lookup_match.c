@@ -21,7 +21,7 @@ static weir_value twin_of(weir_value value, weir_value_type stored, weir_buffer 
 {
     weir_value_type type = stored == WEIR_NULL ? WEIR_TEXT : stored;
 
-    if (value.type == WEIR_TEXT || stored == WEIR_NULL)
+    if ((value.type == WEIR_TEXT) != (stored == WEIR_NULL))
         (void)weir_value_convert(&value, type == WEIR_INTEGER ? WEIR_DECIMAL : type, NULL, scratch,
                                  NULL);
     return value;
