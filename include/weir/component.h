@@ -82,6 +82,10 @@ enum {
     /* It has `absorb`, but what becomes of a record does not depend on the others, so a rerun need
      * not treat it as a step that keeps state. */
     WEIR_STEP_INDEPENDENT = 256,
+    /* Its copies stand for data that it holds, so they cannot go on for ever. They may pass a small
+     * max_memory, up to half of weir_memory_size(), so that the budget does not decide the outcome.
+     */
+    WEIR_STEP_JOINS = 512,
 };
 
 /** A held record's position is a number that rises in input order, whatever the threads and routes.

@@ -155,6 +155,7 @@ const ref *weir__batch_sort(weir__batch *batch)
 
     for (size_t i = 0; i < batch->count; i++) {
         const char *entry = batch->bytes + offset;
+        weir__entry_prefetch_ahead(entry);
         refs[i] = (ref){digits_at(entry, 0), (uint32_t)offset, (uint32_t)weir__entry_size(entry)};
         offset += refs[i].size;
     }

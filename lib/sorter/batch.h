@@ -28,6 +28,17 @@ static inline weir_name weir__entry_key(const char *entry)
     return (weir_name){entry + sizeof header, header.key_size};
 }
 
+/** For a walk through entries. Each size is found only from the one before it, so without this the
+ *  walk would wait for every cache line in turn. */
+static inline void weir__entry_prefetch_ahead(const char *entry)
+{
+    enum { CACHE_LINE = 64, AHEAD = 32 * CACHE_LINE, LINES = 3 };
+
+    for (uintptr_t line = 0; line < LINES; line++)
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        __builtin_prefetch((const void *)((uintptr_t)entry + AHEAD + line * CACHE_LINE));
+}
+
 static inline bool weir__key_precedes(weir_name a, weir_name b)
 {
     size_t shared = a.size < b.size ? a.size : b.size;

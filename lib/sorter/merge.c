@@ -82,7 +82,7 @@ static weir_status find_stretch(weir__merge *merge, weir__run *run, stretch *fou
          status == WEIR_OK && (size_t)(at - run->at) <= merge->stretch_size &&
          weir__run_has_entry(run, at);
          at += weir__entry_size(at)) {
-        __builtin_prefetch(at + merge->stretch_size);
+        weir__entry_prefetch_ahead(at);
         found->last = at;
         found->count++;
     }

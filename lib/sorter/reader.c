@@ -124,8 +124,11 @@ weir_status weir_sorter_read(weir_context *context, weir_sorter *sorter, size_t 
     }
 
     size_t size = wanted >= merged->size && sorter->limit == UINT64_MAX ? merged->size : 0;
-    for (; size < merged->size && size <= wanted && sorter->given < sorter->limit; sorter->given++)
+    for (; size < merged->size && size <= wanted && sorter->given < sorter->limit;
+         sorter->given++) {
+        weir__entry_prefetch_ahead(merged->bytes + size);
         size += weir__entry_size(merged->bytes + size);
+    }
     *entries = (weir_entries){merged->bytes, size};
     *merged = (weir_entries){merged->bytes + size, merged->size - size};
     return WEIR_OK;
@@ -138,6 +141,7 @@ bool weir_entries_next(weir_entries *entries, weir_entry *entry)
 
     size_t size = weir__entry_size(entries->bytes);
     weir_name key = weir__entry_key(entries->bytes);
+    weir__entry_prefetch_ahead(entries->bytes);
     *entry = (weir_entry){.key = key.text,
                           .key_size = key.size,
                           .data = key.text + key.size,

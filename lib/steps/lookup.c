@@ -130,6 +130,16 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     return status == WEIR_OK ? bind_taken(context, self, schema) : status;
 }
 
+/* Held records come back in the blocks that they came in, which cannot shrink to allow for many
+ * copies as a stream's blocks do. And a read of the file that gives many matches is worth its cost.
+ */
+static bool holds_records(const weir__memory_table *table)
+{
+    enum { FEW_MATCHES = 4 };
+
+    return weir__memory_table_has_spilled(table) && table->pairs <= FEW_MATCHES * table->records;
+}
+
 static weir_status open_store(weir_context *context, void *arg)
 {
     weir__lookup *self = arg;
@@ -137,7 +147,7 @@ static weir_status open_store(weir_context *context, void *arg)
 
     weir__spilled_join_destroy(self->join);
     self->join = NULL;
-    if (status == WEIR_OK && weir__memory_table_has_spilled(&self->store->table))
+    if (status == WEIR_OK && holds_records(&self->store->table))
         status = weir__spilled_join_create(context, &self->join);
     return status;
 }
@@ -206,7 +216,7 @@ const weir_step_type weir__lookup_step = {
               .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy},
-    .flags = WEIR_STEP_NAMES_COLUMNS | WEIR_STEP_INDEPENDENT,
+    .flags = WEIR_STEP_NAMES_COLUMNS | WEIR_STEP_INDEPENDENT | WEIR_STEP_JOINS,
     .bind = bind,
     .open = open_store,
     .process = process,

@@ -16,7 +16,7 @@ typedef struct weir__lookup {
     const weir__store *store;
     weir__column_list key, take;
     weir_column *into;               /* for each column taken */
-    struct weir__spilled_join *join; /* NULL unless the store's table has spilled */
+    struct weir__spilled_join *join; /* NULL unless it holds records */
 } weir__lookup;
 
 typedef struct weir__lookup_worker {

@@ -1,5 +1,6 @@
-/* A lookup in a table that has spilled. Searching it for each record in turn would read the disk at
- * random, so the step holds the records, and the flow keeps them until it has their matches.
+/* A lookup in a table that has spilled, and has few records for each key. Searching it for each
+ * record in turn would read the disk at random, so the step holds the records, and the flow keeps
+ * them until it has their matches.
  *
  * 1. `absorb` sorts each record's key and position, a probe, by the key's hash.
  * 2. `combine` takes probes in that order, which is the table's, and sorts the entries that it

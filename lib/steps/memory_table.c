@@ -59,6 +59,7 @@ weir_status weir__memory_table_add_further(weir_context *context, weir__memory_t
 {
     uint32_t size = (uint32_t)(sizeof size + record.size);
 
+    table->further_count++;
     table->scratch.size = 0;
     weir_buffer_append(&table->scratch, &size, sizeof size);
     weir_buffer_append(&table->scratch, record.text, record.size);
@@ -80,7 +81,11 @@ weir_status weir__memory_table_add(weir_context *context, weir__memory_table *ta
                    .hash = key.hash,
                    .key_size = key.size & INT32_MAX,
                    .has_further = span_size > 0};
+    double count = (double)(table->further_count + 1);
 
+    table->records += count;
+    table->pairs += count * count;
+    table->further_count = 0;
     table->further_start = further.end;
     start_ranges(table, range_of(table, key.hash));
     table->scratch.size = 0;

@@ -30,8 +30,12 @@ typedef struct weir__memory_table {
     weir_spill *spill;   /* counts the directory */
     uint64_t *directory; /* the offset of the first entry of each range, and of the end */
     unsigned bits;       /* the top bits of a hash that give its range */
+    /* How many records it has, and how many a join with itself would make. Their ratio is the
+     * number of matches to expect, if keys are looked for as often as they were stored. */
+    double records, pairs;
 
     /* While it is built. */
+    uint64_t further_count; /* of the next entry's key */
     size_t ranges_started;
     uint64_t further_start; /* of the next entry's key */
     weir_buffer scratch;

@@ -15,6 +15,7 @@ static const char *const missing_names[] = {"reject", "keep", "drop"};
 
 typedef struct example {
     int duplicates, missing;
+    bool is_even;                       /* no key is much more common in the store than another */
     int stored[STORED], probes[PROBES]; /* keys */
     weir_buffer output, rejected;       /* as they should be; the second is a list of raw lines */
 } example;
@@ -27,8 +28,9 @@ static void make_inputs(example *made, test_random *random)
 
     weir_buffer_printf(&store, "k,v,unused\n");
     for (int i = 0; i < STORED; i++) {
-        made->stored[i] =
-            test_random_below(random, 2) ? COMMON_KEY : (int)test_random_below(random, KEYS);
+        made->stored[i] = !made->is_even && test_random_below(random, 2)
+                              ? COMMON_KEY
+                              : (int)test_random_below(random, KEYS);
         weir_buffer_printf(&store, "%d,v%d,x\n", made->stored[i], i);
     }
     weir_buffer_printf(&input, "k,n\n");
@@ -89,6 +91,7 @@ static void check_example(uint64_t seed, const char *budget, const char *threads
 
     made->duplicates = (int)(seed % 4);
     made->missing = (int)(seed % 3);
+    made->is_even = seed == 7;
     make_inputs(made, &random);
     weir_buffer_printf(&read, "k,v,unused\n");
     weir_buffer_printf(&made->output, "k,n,v\n");
@@ -191,6 +194,18 @@ Test(stores, a_route_may_bring_a_record_back_to_a_spilled_lookup)
                           "      if r.up == 0 then return r end\n"
                           "      r.k = r.up self:inject_at('top', r)\n    end"),
                   "{'k':3,'up':0}\n{'k':3,'up':0}\n");
+}
+
+Test(stores, one_record_may_have_more_matches_than_the_budget_holds)
+{
+    test_write("in.csv", "k,m\na,\n");
+    test_write("job.yaml",
+               "source: {csv: '-'}\ntarget: {memory: {name: m, key: k, duplicates: all}}\n"
+               "---\nsource: {csv: in.csv}\nsteps: [lookup: m]\ntarget: {csv: '-'}\n");
+    assert_output(
+        test_shell("(echo k,n; seq -f a,%0999.0f 50000) |\n"
+                   "weir run job.yaml --max-memory 1MiB --threads 2 | sed -n '$s/,0*/ /gp'"),
+        "a  50000\n");
 }
 
 Test(stores, duplicates_are_counted_and_named)

@@ -109,6 +109,15 @@ weir_status weir_record_send(weir_context *context, weir_record *record, weir_ro
     return WEIR_OK;
 }
 
+static bool may_copy(const weir__operator *op, weir__block *block)
+{
+    weir__ledger *ledger = &op->common->ledger;
+
+    return weir__ledger_may_grow(ledger, block, op->common->plan->settings.max_memory) ||
+           (op->step != NULL && (op->step->flags & WEIR_STEP_JOINS) &&
+            weir__ledger_may_grow(ledger, block, weir_memory_size() / 2));
+}
+
 weir_record *weir_record_copy(weir_context *context, weir_record *record)
 {
     weir__record *original = weir__record_of(record);
@@ -116,9 +125,7 @@ weir_record *weir_record_copy(weir_context *context, weir_record *record)
     if (!(context->processing || context->revisiting) || original->block == NULL)
         return NULL;
 
-    weir__common *common = context->op->common;
-    if (!weir__ledger_may_grow(&common->ledger, original->block,
-                               common->plan->settings.max_memory)) {
+    if (!may_copy(context->op, original->block)) {
         context->overgrown = record;
         context->eventful = true;
         return NULL;
