@@ -137,8 +137,9 @@ typedef struct weir_step_type {
      * records with `finish` and `fill`, or has the held ones brought back to `revisit`. */
 
     /** Any worker: takes the held records of one block, in input order, and copies what it needs.
-     *  Each worker state gets rising positions. It may drop or reject records. The others go to
-     *  `revisit` if there is one, and otherwise count as dropped unless as many results come. */
+     *  Each worker state gets rising positions. It may drop or reject records, and the others go to
+     *  `revisit`. With no `revisit`, those that it drops count as aggregated, and the others are
+     *  expected back as results. */
     weir_status (*absorb)(weir_context *context, void *self, weir_record **records,
                           const uint64_t *positions, size_t count);
     /** After the last record, also if there was none, and again after each round that it asks for.

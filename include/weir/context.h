@@ -19,6 +19,7 @@ typedef struct weir_context weir_context;
  *  run has loaded are skipped, and are in none of the other counts. */
 typedef struct weir_job_counts {
     uint64_t read, created, written, dropped, rejected, skipped;
+    uint64_t aggregated; /* of those dropped, the ones that a step such as aggregate summed up */
 } weir_job_counts;
 
 /** What the user asked of this run. */

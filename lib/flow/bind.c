@@ -4,8 +4,8 @@
  * a first round only gathers every column that exists anywhere, and the second offers those to each
  * step as strays. A misspelt name is still found, and a name that a route makes good is not
  * refused. */
-#include "pipeline.h"
-#include "schema.h"
+#include "build.h"
+#include "record/schema.h"
 
 enum { MAX_SPARE_COLUMNS = 16 };
 

@@ -2,7 +2,7 @@
  */
 #include "build.h"
 
-#include "flow/ranks/division.h"
+#include "flow/ranks/ranks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +13,7 @@ typedef struct builder {
     weir__flow *flow;
     weir_error *error;
     weir__tallies *tallies; /* of the target whose steps are being made */
+    weir__step_op *last;
     size_t position;
     bool shuffled; /* records may come out of input order from here on */
 } builder;
@@ -67,15 +68,12 @@ static weir_status make_step(builder *work, weir__step_op *step)
         status = add_gate(work, step);
     if (is_keyed)
         step->key_label = weir_pool_format(&flow->pool, "(keys %zu)", step->position);
-    if (type->absorb != NULL || type->plan != NULL || type->finish != NULL)
-        weir__push_pointer(&flow->phased, step);
+    step->type = type;
     flow->has_steps = true;
     flow->has_blocking_steps |= type->absorb != NULL;
     flow->has_routes |= (step->flags & WEIR_STEP_ROUTES) != 0;
     work->shuffled |= is_keyed || (step->flags & WEIR_STEP_ROUTES);
-    return flow->phased.failed || (is_keyed && step->key_label == NULL)
-               ? weir_error_no_memory(work->error)
-               : status;
+    return is_keyed && step->key_label == NULL ? weir_error_no_memory(work->error) : status;
 }
 
 static weir_status make_step_or_pipe(builder *work, weir__step_op *step,
@@ -109,6 +107,9 @@ static weir_status make_step_or_pipe(builder *work, weir__step_op *step,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .enabled = !plan->disabled && (parent == NULL || parent->enabled),
     };
+    if (work->last != NULL)
+        work->last->next = step;
+    work->last = step;
     step->op.path = above == NULL ? label : weir_pool_format(&flow->pool, "%s/%s", above, label);
     if (step->op.path == NULL)
         return weir_error_no_memory(work->error);
@@ -235,11 +236,16 @@ void weir__flow_destroy(weir__flow *flow)
     weir_destroy(flow->earlier_pipeline);
     for (size_t i = 0; i < flow->target_count; i++)
         weir__target_op_unmake(&flow->targets[i]);
-    weir__step_op_unmake(&flow->steps);
+    for (weir__step_op *step = &flow->steps; step != NULL; step = step->next) {
+        weir__operator_unmake(&step->op);
+        weir_buffer_free(&step->workers);
+        if (step->gate != NULL)
+            weir_buffer_free(&step->gate->records);
+    }
     for (size_t i = 0; i < flow->source_count; i++)
         weir__source_op_unmake(&flow->sources[i]);
     weir__context_free(&flow->context);
-    weir_buffer_free(&flow->phased);
+
     weir_buffer_free(&flow->common.inputs);
     weir_schema_free(&flow->common.usage.names);
     weir__ledger_free(&flow->common.ledger);
@@ -248,16 +254,6 @@ void weir__flow_destroy(weir__flow *flow)
     pthread_mutex_destroy(&flow->common.totals.lock);
     weir__rejects_free(&flow->common.rejects);
     free(flow);
-}
-
-void *weir__flow_search(const weir__flow *flow, void *(*visit)(weir__step_op *step, void *arg),
-                        void *arg)
-{
-    void *found = weir__step_op_search(&flow->steps, visit, arg);
-
-    for (size_t i = 0; found == NULL && i < flow->target_count; i++)
-        found = weir__step_op_search(&flow->targets[i].steps, visit, arg);
-    return found;
 }
 
 weir_status weir__flow_for_targets(weir__flow *flow, weir_status (*act)(weir__target_op *target),

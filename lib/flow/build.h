@@ -5,7 +5,7 @@
 
 #include "flow/operators/source.h"
 #include "flow/operators/target.h"
-#include "flow/order/reorder.h"
+#include "flow/order/collect.h"
 #include "flow/sinks/spool.h"
 
 struct weir__flow {
@@ -15,13 +15,12 @@ struct weir__flow {
     weir_pool pool; /* for the thread that makes and runs the flow */
 
     weir__source_op *sources;
-    weir__step_op steps;
+    weir__step_op steps; /* the first of all in tree order */
     weir__target_op *targets;
     weir__reorder reorder;
     weir__spool spool; /* between a survey and its replay */
     size_t source_count, target_count, gate_count;
     bool has_steps, has_routes, has_blocking_steps;
-    weir_buffer phased; /* an array of the steps that have a phase, in tree order */
 
     struct weir__rereading *rereading; /* NULL until it is asked for */
     bool bound;
@@ -29,12 +28,11 @@ struct weir__flow {
     weir_instance *earlier_pipeline; /* of a survey, kept for its figures */
 };
 
-/** As weir__step_op_search(), through the job's steps and then each target's. */
-void *weir__flow_search(const weir__flow *flow, void *(*visit)(weir__step_op *step, void *arg),
-                        void *arg);
-
 /** Calls `act` on each target until one fails, unless the run is cancelled. */
 weir_status weir__flow_for_targets(weir__flow *flow, weir_status (*act)(weir__target_op *target),
                                    weir_error *error);
+
+/** Makes the pipeline of the pass to come. The caller has put the last one away. */
+weir_status weir__pipeline_build(weir__flow *flow, weir_error *error);
 
 #endif

@@ -7,7 +7,13 @@
 #include "flow/sinks/rejects.h"
 #include "session.h"
 #include "totals.h"
-#include "usage.h"
+
+/** Which columns a flow uses. Changed only while the flow binds. All zeros uses nothing. */
+typedef struct weir__usage {
+    bool is_binding;
+    bool uses_all;
+    weir_schema names; /* of which no two are alike */
+} weir__usage;
 
 struct weir__common;
 

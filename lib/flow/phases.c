@@ -1,10 +1,10 @@
 #include "phases.h"
 
 #include "flow/operators/blocking.h"
-#include "flow/ranks/gathering.h"
+#include "flow/ranks/ranks.h"
 #include "flow/resume/seek.h"
 
-#include "pipeline.h"
+#include "build.h"
 
 const weir__pass weir__writing_pass = {weir__block_encode, .writes = true};
 static const weir__pass replaying_pass = {weir__block_encode, .writes = true, .replays = true};
@@ -62,18 +62,19 @@ weir_status weir__flow_run_pass(weir__flow *flow, weir_error *error)
     if (flow->common.pass->replays)
         return run_engine(flow, &replay, 1, &sink, error);
 
-    weir__step_op **steps = (weir__step_op **)flow->phased.data;
-    size_t phase_count = flow->phased.size / sizeof(weir__step_op *), count = 0;
-    weir__phase *phases = weir_pool_alloc(&flow->pool, phase_count, sizeof *phases);
-    weir_source *sources =
-        weir_pool_alloc(&flow->pool, flow->source_count + phase_count, sizeof *sources);
+    size_t most = flow->targets[flow->target_count - 1].steps.end, phase_count = 0, count = 0;
+    weir__phase *phases = weir_pool_alloc(&flow->pool, most, sizeof *phases);
+    weir_source *sources = weir_pool_alloc(&flow->pool, flow->source_count + most, sizeof *sources);
     if (phases == NULL || sources == NULL)
         return weir_error_no_memory(error);
     for (size_t i = 0; i < flow->source_count; i++)
         sources[count++] = weir__source_op_source(&flow->sources[i]);
-    for (size_t i = 0; i < phase_count; i++) {
-        phases[i] = (weir__phase){.flow = flow, .sink = &sink, .step = steps[i]};
-        sources[count++] = weir__phase_source(&phases[i]);
+    for (weir__step_op *step = &flow->steps; step != NULL; step = step->next) {
+        const weir_step_type *type = step->type;
+        if (type != NULL && (type->absorb != NULL || type->plan != NULL || type->finish != NULL)) {
+            phases[phase_count] = (weir__phase){.flow = flow, .sink = &sink, .step = step};
+            sources[count++] = weir__phase_source(&phases[phase_count++]);
+        }
     }
 
     weir_status status = weir__spool_open(&sink.held, &flow->common) == WEIR_OK
@@ -104,14 +105,6 @@ weir_status weir__flow_prepare_pass(weir__flow *flow, const weir__pass *pass, bo
     return weir__pipeline_build(flow, error);
 }
 
-static void *find_uncompared(weir__step_op *step, void *unused)
-{
-    const weir_step_type *type = step->plan->type;
-
-    (void)unused;
-    return step->enabled && type != NULL && type->compare != NULL && !step->compared ? step : NULL;
-}
-
 /* Across ranks, each step that has `compare` gets a pass to learn what the others will see. */
 static weir_status rehearse(weir__flow *flow, weir__step_op *step, weir_error *error)
 {
@@ -119,11 +112,11 @@ static weir_status rehearse(weir__flow *flow, weir__step_op *step, weir_error *e
 
     flow->common.pass = &rehearsing_pass;
     weir_status status = weir__flow_run_pass(flow, error);
-    step->compared = true;
+
     weir__context_init(&context, &step->op);
     if (status == WEIR_OK)
-        status = weir__context_outcome(&context, step->plan->type->compare(&context, step->op.self),
-                                       error);
+        status =
+            weir__context_outcome(&context, step->type->compare(&context, step->op.self), error);
     return status == WEIR_OK ? weir__flow_prepare_pass(flow, &weir__writing_pass, false, error)
                              : status;
 }
@@ -184,13 +177,12 @@ static weir_status survey_and_replay(weir__flow *flow, weir_error *error)
 weir_status weir__flow_run_passes(weir__flow *flow, weir_error *error)
 {
     weir_status status = WEIR_OK;
-    weir__step_op *step;
     bool surveys = false;
     uint64_t total;
 
-    while (status == WEIR_OK && flow->common.team != NULL &&
-           (step = weir__flow_search(flow, find_uncompared, NULL)) != NULL)
-        status = rehearse(flow, step, error);
+    for (weir__step_op *step = &flow->steps; step != NULL && status == WEIR_OK; step = step->next)
+        if (flow->common.team != NULL && step->type != NULL && step->type->compare != NULL)
+            status = rehearse(flow, step, error);
     for (size_t i = 0; i < flow->target_count; i++)
         surveys |= (flow->targets[i].needs & WEIR_NEEDS_SURVEY) != 0;
 

@@ -1,8 +1,19 @@
+/* A flow as a pipeline of the engine, whose items are pointers:
+ *
+ *     read -> decode -> steps -> (fan-out) -> each target's steps -> (collect)
+ *     blocks            records ...
+ *                                     ... (reorder) -> encode -> write
+ *                                         blocks
+ *
+ * A record's way ends when it is dropped or rejected, or arrives at a target. When all of a block's
+ * records have ended, the reorder segment passes the block on in its turn, and its list of records
+ * gives the order to write them in. A gate, in front of a step that depends on order, does the same
+ * for the records that come that far. */
 /* Describing a flow to the engine, and finding its steps in the pipeline that comes back. */
-#include "pipeline.h"
+#include "build.h"
 
 #include "flow/operators/blocking.h"
-#include "flow/operators/step_segment.h"
+#include "flow/operators/step.h"
 #include "flow/order/collect.h"
 
 /* A pipe may fall silent for long, and what has come from it should still go out. */
@@ -177,7 +188,5 @@ const char *weir__flow_path(const weir__flow *flow, const weir_instance *instanc
 {
     const weir__step_op *step = weir__step_op_of(&flow->steps, instance);
 
-    for (size_t i = 0; step == NULL && i < flow->target_count; i++)
-        step = weir__step_op_of(&flow->targets[i].steps, instance);
     return step != NULL ? step->op.path : weir_label(instance);
 }

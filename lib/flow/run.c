@@ -1,6 +1,5 @@
 /* Running a flow: its hooks and its targets' lives, around the passes of its records. */
-#include "flow/ranks/division.h"
-#include "flow/ranks/gathering.h"
+#include "flow/ranks/ranks.h"
 #include "flow/ranks/team.h"
 #include "flow/resume/seek.h"
 #include "phases.h"

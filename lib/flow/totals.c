@@ -30,6 +30,7 @@ void weir__totals_add(weir__totals *totals, weir_job_counts counts, uint64_t con
     sums->dropped += counts.dropped;
     sums->rejected += counts.rejected;
     sums->skipped += counts.skipped;
+    sums->aggregated += counts.aggregated;
     totals->progress.consumed += consumed;
     pthread_mutex_unlock(&totals->lock);
 }

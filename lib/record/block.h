@@ -19,8 +19,9 @@ typedef enum weir__mark {
     WEIR__DROPPED,
     WEIR__REJECTED, /* for `cause` */
     WEIR__RETRACTED,
-    WEIR__SKIPPED,  /* an earlier run has loaded it */
-    WEIR__ABSORBED, /* by a blocking step, whose results stand in for it */
+    WEIR__SKIPPED,    /* an earlier run has loaded it */
+    WEIR__ABSORBED,   /* by a blocking step, which is expected to give it back */
+    WEIR__AGGREGATED, /* dropped by a blocking step, whose results sum it up */
     /* These two only end its way in this phase. */
     WEIR__HELD,   /* by the step `holder` */
     WEIR__PAUSED, /* at the gate `holder`, behind records that an earlier step holds */
@@ -83,7 +84,7 @@ typedef struct weir__gate_count {
 typedef struct weir__target_batch {
     weir_rows rows;
     weir_buffer records, values, cells, encoded; /* what `rows` points into */
-    bool is_sliced;                              /* see slices.h */
+    bool is_sliced;                              /* see flow/sinks/slices.c */
 } weir__target_batch;
 
 /** Where a block stands, if a target stores positions. See flow/resume/tracking.h. */

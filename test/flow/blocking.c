@@ -41,8 +41,8 @@ static const char *counts_of(outcome result)
 
     (void)take_text(&output);
     cr_assert_eq(result.status, WEIR_OK, "%s", result.error.message);
-    return test_format("read %d, created %d, written %d, dropped %d", (int)c.read, (int)c.created,
-                       (int)c.written, (int)c.dropped);
+    return test_format("read %d, created %d, written %d, dropped %d (%d aggregated)", (int)c.read,
+                       (int)c.created, (int)c.written, (int)c.dropped, (int)c.aggregated);
 }
 
 static const char *failure_of(outcome result)
@@ -69,14 +69,14 @@ Test(blocking, records_that_are_given_back_count_once)
     totals.limit = 2;
     cr_assert_str_eq(
         counts_of(RUN(500, false, STEP("a", sorting_step, &all), STEP("b", sorting_step, &all))),
-        "read 500, created 0, written 500, dropped 0");
+        "read 500, created 0, written 500, dropped 0 (0 aggregated)");
     cr_assert_str_eq(counts_of(RUN(500, false, STEP("a", sorting_step, &ten))),
-                     "read 500, created 0, written 10, dropped 490");
+                     "read 500, created 0, written 10, dropped 490 (0 aggregated)");
     cr_assert_str_eq(
         counts_of(RUN(500, false, STEP("a", sorting_step, &ten), STEP("b", sorting_step, &totals))),
-        "read 500, created 2, written 2, dropped 500");
+        "read 500, created 2, written 2, dropped 500 (10 aggregated)");
     cr_assert_str_eq(counts_of(RUN(0, false, STEP("a", sorting_step, &all))),
-                     "read 0, created 0, written 0, dropped 0");
+                     "read 0, created 0, written 0, dropped 0 (0 aggregated)");
 }
 
 Test(blocking, a_result_keeps_its_own_file_also_through_a_spool)

@@ -1,12 +1,12 @@
 /* Handing a block's held records to their steps. */
 #include "blocking.h"
 
-#include "worker.h"
+#include "operator.h"
 
 static weir_status absorb_for_step(weir_context *context, weir__block *block)
 {
     weir__step_op *step = context->op->step;
-    const weir_step_type *type = step->plan->type;
+    const weir_step_type *type = step->type;
     uint64_t position = block->first_position;
 
     context->records.size = context->positions.size = 0;
@@ -30,9 +30,13 @@ static weir_status absorb_for_step(weir_context *context, weir__block *block)
     if (status == WEIR_OK)
         status = type->absorb(context, step->op.self, records,
                               (const uint64_t *)context->positions.data, count);
-    for (size_t i = 0; i < count && type->revisit == NULL && !step->has_absorbed; i++)
-        if (weir__record_of(records[i])->mark == WEIR__ABSORBED)
+    for (size_t i = 0; i < count && type->revisit == NULL; i++) {
+        weir__record *record = weir__record_of(records[i]);
+        if (record->mark == WEIR__DROPPED)
+            record->mark = WEIR__AGGREGATED;
+        else if (record->mark == WEIR__ABSORBED && !step->has_absorbed)
             step->has_absorbed = true;
+    }
     return status;
 }
 
@@ -54,14 +58,12 @@ static weir_status absorb(weir_instance *self, void *items, size_t count, void *
 
 static weir_status open_worker(weir_instance *self, void **state, void *arg)
 {
-    const weir_buffer *phased = &((weir__flow *)arg)->phased;
-    weir__step_op **steps = (weir__step_op **)phased->data;
     weir_status status = WEIR_OK;
 
     (void)self;
-    for (size_t i = 0; i < phased->size / sizeof(weir__step_op *) && status == WEIR_OK; i++)
-        if (steps[i]->plan->type->absorb != NULL)
-            status = weir__worker_add(state, &steps[i]->op);
+    for (weir__step_op *step = arg; step != NULL && status == WEIR_OK; step = step->next)
+        if (step->type != NULL && step->type->absorb != NULL)
+            status = weir__worker_add(state, &step->op);
     return status;
 }
 
@@ -69,7 +71,7 @@ weir_segment weir__absorb_segment(weir__flow *flow)
 {
     return (weir_segment){.label = "(absorb)",
                           .handler = absorb,
-                          .arg = flow,
+                          .arg = &flow->steps,
                           .batch_size = 1,
                           .workers = WEIR_ALL_WORKERS,
                           .worker_open = open_worker,

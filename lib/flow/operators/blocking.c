@@ -3,7 +3,7 @@
 #include "blocking.h"
 
 #include "flow/order/routing.h"
-#include "worker.h"
+#include "operator.h"
 
 #include <stdlib.h>
 #include <weir/ranks.h>
@@ -43,7 +43,7 @@ static bool has_combined(void *phase)
 static weir_status run_round(weir__phase *phase, weir_instance *self, bool *is_last)
 {
     const weir__step_op *step = phase->step;
-    const weir_step_type *type = step->plan->type;
+    const weir_step_type *type = step->type;
     weir_round round = {phase->rounds++, (void *const *)step->workers.data,
                         .worker_count = step->workers.size / sizeof(void *)};
     weir_status status =
@@ -58,14 +58,6 @@ static weir_status run_round(weir__phase *phase, weir_instance *self, bool *is_l
     return status == WEIR_OK ? weir_source_wait(self, has_combined, phase) : status;
 }
 
-static void *stop_pausing(weir__step_op *step, void *unused)
-{
-    (void)unused;
-    if (step->gate != NULL)
-        step->gate->pauses = false;
-    return NULL;
-}
-
 /* The blocks that come back may have to wait again, for a later step, in a new spool. */
 static weir_status take_spool(weir__phase *phase)
 {
@@ -74,7 +66,9 @@ static weir_status take_spool(weir__phase *phase)
     phase->spool = phase->sink->held;
     phase->sink->held = (weir__spool){0};
     flow->reorder.barrier = WEIR__NO_STEP;
-    weir__flow_search(flow, stop_pausing, NULL);
+    for (const weir__step_op *step = &flow->steps; step != NULL; step = step->next)
+        if (step->gate != NULL)
+            step->gate->pauses = false;
     weir__totals_add(&flow->common.totals, (weir_job_counts){0}, -phase->spool.consumed);
     return weir__spool_open(&phase->sink->held, &flow->common);
 }
@@ -92,7 +86,7 @@ static weir_status finish_block(weir__phase *phase, weir_instance *self, bool *i
     block->gives_back = step->has_absorbed;
     block->public.file = step->op.path;
     *is_last = false;
-    status = step->plan->type->finish(&phase->context, step->op.self, &block->public, is_last);
+    status = step->type->finish(&phase->context, step->op.self, &block->public, is_last);
     if (status == WEIR_OK)
         status = weir_emit(self, (&(work){FILL, .block = block}), 1);
     /* A route may bring a result back to `process`, which must not run beside `finish`. */
@@ -126,7 +120,7 @@ static weir_status advance(weir__phase *phase, weir_instance *self, bool *is_don
                    ? weir_emit(self, (&(work){REVISIT, .block = block}), 1)
                    : status;
     case WEIR__FINISHING:
-        *is_done = step->plan->type->finish == NULL;
+        *is_done = step->type->finish == NULL;
         return *is_done ? WEIR_OK : finish_block(phase, self, is_done);
     default:
         /* Results may point into worker states, which the engine closes before its last writes. */
@@ -195,8 +189,8 @@ static weir_status revisit(weir_context *context, weir_instance *self, weir__blo
     if (status != WEIR_OK || count == 0)
         return status;
     context->revisiting = true;
-    status = step->plan->type->revisit(context, step->op.self, records,
-                                       (const uint64_t *)context->positions.data, count);
+    status = step->type->revisit(context, step->op.self, records,
+                                 (const uint64_t *)context->positions.data, count);
     context->revisiting = false;
     return weir__route_records(context, step->instance, records, count, status);
 }
@@ -205,7 +199,7 @@ static weir_status do_work(weir__phase *phase, weir_context *context, weir_insta
                            const work *item)
 {
     const weir__step_op *step = phase->step;
-    const weir_step_type *type = step->plan->type;
+    const weir_step_type *type = step->type;
     weir_status status = WEIR_OK;
 
     if (item->kind == COMBINE) {
@@ -232,7 +226,7 @@ static weir_status decode_work(weir_instance *self, void *items, size_t count, v
     weir__phase *phase = arg;
     weir_context *context = &((weir__worker_contexts *)weir_worker_state(self))->contexts[0];
     const work *item = items;
-    bool calls_step = item->kind != FILL || phase->step->plan->type->fill != NULL;
+    bool calls_step = item->kind != FILL || phase->step->type->fill != NULL;
     weir_status status = calls_step ? weir__context_open_worker(context) : WEIR_OK;
 
     (void)count;

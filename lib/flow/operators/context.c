@@ -1,5 +1,4 @@
 /* What a component may ask of its context, and tell it. */
-#include "flow/schema.h"
 #include "operator.h"
 
 #include <errno.h>
@@ -99,23 +98,6 @@ weir_status weir_record_fail(weir_context *context, const weir_record *record, c
     else
         origin.file = whole->block->public.file != NULL ? whole->block->public.file : op->path;
     return weir__fail_at(&context->error, origin, op->source != NULL ? NULL : op->path, text);
-}
-
-weir_status weir_schema_require(weir_context *context, const weir_schema *schema,
-                                const weir_node *node, const char *name, ptrdiff_t *index)
-{
-    ptrdiff_t found = weir_schema_find(schema, name);
-
-    if (index != NULL)
-        *index = found;
-
-    ptrdiff_t holder = found < 0 ? weir_schema_find_holder(schema, name) : -1;
-    if (holder >= 0)
-        return weir__usage_add(context, schema->columns[holder].name);
-    if (found >= 0 || !schema->closed || context->op->common->lenient)
-        return weir__usage_add(context, name);
-    return weir__schema_refuse(schema, node != NULL ? node : weir_context_node(context), name,
-                               &context->error);
 }
 
 /* These calls return nothing, to keep steps simple, yet a count must not go missing in silence. */

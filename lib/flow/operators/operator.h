@@ -67,4 +67,17 @@ weir_status weir__context_check(weir_context *context, weir_instance *self, weir
 weir_status weir__fail_at(weir_error *error, weir_origin origin, const char *segment,
                           const char *text);
 
+/** One worker's state in the engine: a context for each operator that it calls into. */
+typedef struct weir__worker_contexts {
+    size_t count;
+    weir_context contexts[];
+} weir__worker_contexts;
+
+/** For a weir_worker_open: adds a context to the unused worker at `*state`, which starts as NULL. A
+ *  failure frees the worker. */
+weir_status weir__worker_add(void **state, weir__operator *op);
+
+/** A weir_worker_close. */
+void weir__worker_destroy(void *state, void *unused);
+
 #endif

@@ -3,7 +3,7 @@
 #ifndef WEIR_FLOW_SOURCE_H
 #define WEIR_FLOW_SOURCE_H
 
-#include "worker.h"
+#include "operator.h"
 
 typedef struct weir__source_op {
     weir__operator op;

@@ -12,11 +12,12 @@ typedef struct weir__step_op {
     const weir__step_plan *plan;
     struct weir__step_op *section; /* the job's steps, or one target's: no route leads out of it */
     struct weir__step_op *children;
-    size_t position, end; /* in tree order: its own, and the first that is not inside it */
-    size_t gates_passed;  /* by a record that comes to it */
+    struct weir__step_op *next; /* in tree order, through the job's steps and then each target's */
+    size_t position, end;       /* in tree order: its own, and the first that is not inside it */
+    size_t gates_passed;        /* by a record that comes to it */
+    const weir_step_type *type; /* NULL for a pipe, and for a step that is disabled */
     unsigned flags;
     bool enabled;
-    bool compared;         /* across ranks: it has had its rehearsal */
     weir__gate *gate;      /* in front of it, if it needs one */
     const char *key_label; /* of the segment in front of it that hashes keys, if it is keyed */
     weir_instance *instance;
@@ -31,14 +32,13 @@ typedef struct weir__step_op {
 /** As weir__context_open_worker(), and adds a new state to the step's `workers`. */
 weir_status weir__step_op_open_worker(weir_context *context);
 
-/** Calls `visit` on the step and all in it, in tree order, until it returns something. */
-void *weir__step_op_search(const weir__step_op *step,
-                           void *(*visit)(weir__step_op *step, void *arg), void *arg);
-
-/** The step that an instance stands for in that section, or NULL. */
+/** The step in that section or a later one that an instance stands for, or NULL. */
 weir__step_op *weir__step_op_of(const weir__step_op *section, const weir_instance *instance);
 
-/** Unmakes the step and all in it, however far they were made. */
-void weir__step_op_unmake(weir__step_op *step);
+/** A pipe that has steps gets no handler, and its children are left to the caller. */
+weir_segment weir__step_op_segment(weir__step_op *step);
+
+/** For a keyed step: the segment that goes in front of it. */
+weir_segment weir__key_segment(weir__step_op *step);
 
 #endif

@@ -1,7 +1,8 @@
-#include "step_segment.h"
+/* A step as a segment of the engine: calling its step, and acting on what that did. */
+#include "step.h"
 
 #include "flow/order/routing.h"
-#include "worker.h"
+#include "operator.h"
 
 /* A keyed step splits each batch among its partitions, and each piece should be worth a call. */
 enum { PARTITIONS = 32, KEYED_BATCH_SIZE = 2048 };

@@ -1,6 +1,6 @@
 #include "target.h"
 
-#include "worker.h"
+#include "operator.h"
 
 void weir__target_op_clear(weir__target_op *target)
 {
@@ -71,7 +71,7 @@ weir_status weir__target_op_close(weir__target_op *target, bool keep)
 
 void weir__target_op_unmake(weir__target_op *target)
 {
-    weir__step_op_unmake(&target->steps);
+
     weir__operator_unmake(&target->op);
     weir__context_free(&target->context);
     weir_schema_free(&target->schema);

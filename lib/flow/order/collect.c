@@ -1,6 +1,6 @@
 #include "collect.h"
 
-#include "flow/operators/worker.h"
+#include "flow/operators/operator.h"
 
 enum { BATCH_SIZE = 256 };
 

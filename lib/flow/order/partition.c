@@ -1,18 +1,29 @@
-#include "partition.h"
+/* Partitioning a block whose records have all ended into each target's batch, and counting them. */
+#include "collect.h"
 
 enum { LOOK_AHEAD = 16 };
 
 /* A record that several targets were given counts once, by the last of these that befell it. */
-typedef enum fate { UNCOUNTED, DROPPED, ABSORBED, SKIPPED, WRITTEN, REJECTED, FATES } fate;
+typedef enum fate {
+    UNCOUNTED,
+    DROPPED,
+    AGGREGATED,
+    ABSORBED,
+    SKIPPED,
+    WRITTEN,
+    REJECTED,
+    FATES
+} fate;
 
 static const fate fates[] = {
-    [WEIR__ARRIVED] = WRITTEN,     [WEIR__DROPPED] = DROPPED, [WEIR__REJECTED] = REJECTED,
-    [WEIR__RETRACTED] = UNCOUNTED, [WEIR__SKIPPED] = SKIPPED, [WEIR__ABSORBED] = ABSORBED,
-    [WEIR__HELD] = DROPPED};
+    [WEIR__ARRIVED] = WRITTEN,       [WEIR__DROPPED] = DROPPED, [WEIR__REJECTED] = REJECTED,
+    [WEIR__RETRACTED] = UNCOUNTED,   [WEIR__SKIPPED] = SKIPPED, [WEIR__ABSORBED] = ABSORBED,
+    [WEIR__AGGREGATED] = AGGREGATED, [WEIR__HELD] = DROPPED};
 
 static void set_counts(weir__block *block, uint64_t inputs, const uint64_t ended[FATES])
 {
-    uint64_t all = ended[WRITTEN] + ended[REJECTED] + ended[DROPPED] + ended[ABSORBED];
+    uint64_t dropped = ended[DROPPED] + ended[AGGREGATED];
+    uint64_t all = ended[WRITTEN] + ended[REJECTED] + ended[ABSORBED] + dropped;
     uint64_t skipped = block->from_step ? 0 : ended[SKIPPED] < inputs ? ended[SKIPPED] : inputs;
     uint64_t read = block->from_step ? 0 : inputs - skipped;
 
@@ -22,7 +33,8 @@ static void set_counts(weir__block *block, uint64_t inputs, const uint64_t ended
                                       .skipped = skipped,
                                       .written = ended[WRITTEN],
                                       .rejected = ended[REJECTED],
-                                      .dropped = ended[DROPPED] + (all < read ? read - all : 0)};
+                                      .aggregated = ended[AGGREGATED],
+                                      .dropped = dropped + (all < read ? read - all : 0)};
 
     uint64_t given_back = !block->gives_back ? 0 : inputs < all ? inputs : all;
     block->counts.created -= given_back;

@@ -1,4 +1,6 @@
-#include "reorder.h"
+/* The reorder segment passes blocks on in input order, each once all its records have ended. It has
+ * one worker, which the ledger nudges. */
+#include "collect.h"
 
 #include <weir/ranks.h>
 

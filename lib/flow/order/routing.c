@@ -13,13 +13,6 @@ typedef struct weir__destination {
     char location[];   /* as the step named it */
 } destination;
 
-static void *offer_label(weir__step_op *step, void *nearest)
-{
-    if (step->plan->use.label != NULL)
-        weir_nearest_offer(nearest, step->plan->use.label);
-    return NULL;
-}
-
 static const weir__step_op *find_step(const weir__step_op *from, const char *location,
                                       weir_error *error)
 {
@@ -28,9 +21,11 @@ static const weir__step_op *find_step(const weir__step_op *from, const char *loc
     const char *slash = strrchr(location, '/');
     weir_nearest nearest = {.wanted = slash != NULL ? slash + 1 : location};
 
-    if (found != NULL)
+    if (found != NULL && found->section == from->section)
         return found;
-    weir__step_op_search(from->section, offer_label, &nearest);
+    for (const weir__step_op *step = from->section; step != NULL; step = step->next)
+        if (step->section == from->section && step->plan->use.label != NULL)
+            weir_nearest_offer(&nearest, step->plan->use.label);
     if (nearest.best == NULL)
         weir_error_set(error, WEIR_NOT_FOUND, "there is no step \"%s\"", location);
     else
@@ -152,7 +147,7 @@ void weir__record_await(weir__record *record, weir__step_op *step)
     record->holder = step;
     if (!atomic_load_explicit(&block->has_held, memory_order_relaxed))
         atomic_store_explicit(&block->has_held, true, memory_order_relaxed);
-    while (step->plan->type->revisit != NULL && step->position < first &&
+    while (step->type->revisit != NULL && step->position < first &&
            !atomic_compare_exchange_weak(&block->first_waiter, &first, step->position))
         continue;
 }
@@ -163,7 +158,7 @@ void weir__end_way(weir_context *context, weir__passage *ended, weir__record *re
 
     if (record->mark != WEIR__HELD)
         weir__passage_add(ended, record);
-    else if (step == NULL || step->plan->type->absorb == NULL)
+    else if (step == NULL || step->type->absorb == NULL)
         ended->status = weir_record_fail(context, &record->public,
                                          "only a step with `absorb` may hold records");
     else if (step->is_closed)
@@ -248,7 +243,7 @@ static weir_status send_with_first(weir_context *context, weir_instance *self,
                                     max_hops);
         record->mark = WEIR__ONWARD;
         if (to != NULL && to->route == WEIR_RECYCLE && step->key_label != NULL)
-            record->key = step->plan->type->key(step->op.self, &record->public);
+            record->key = step->type->key(step->op.self, &record->public);
         group[grouped++] = record;
     }
     *count = left;

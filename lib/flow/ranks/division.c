@@ -1,4 +1,5 @@
-#include "division.h"
+/* Dividing a flow among ranks: what may take part, and who reads what.  */
+#include "ranks.h"
 
 #include "team.h"
 

@@ -1,4 +1,6 @@
-#include "gathering.h"
+/* Bringing together what the ranks have found, counted and noted. Rank 0 alone judges and reports
+ * it.  */
+#include "ranks.h"
 
 #include "team.h"
 

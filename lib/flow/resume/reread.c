@@ -107,11 +107,6 @@ bool weir__flow_tag_input(const weir__flow *flow, const char *file, char tag[WEI
     return true;
 }
 
-static void *find_by_path(weir__step_op *step, void *path)
-{
-    return strcmp(step->op.path, path) == 0 ? step : NULL;
-}
-
 /* Records that come from no file have the name of their source or step, or of a pipe. */
 static bool makes_records(const weir__flow *flow, const char *name)
 {
@@ -123,7 +118,10 @@ static bool makes_records(const weir__flow *flow, const char *name)
     if (weir_context_has_pipe(&flow->context) &&
         (stat(name, &found) == 0 ? !S_ISREG(found.st_mode) : strcmp(name, "standard input") == 0))
         return true;
-    return weir__flow_search(flow, find_by_path, (void *)name) != NULL;
+    for (const weir__step_op *step = &flow->steps; step != NULL; step = step->next)
+        if (strcmp(step->op.path, name) == 0)
+            return true;
+    return false;
 }
 
 static bool has_id(const uint64_t *ids, size_t count, uint64_t id)

@@ -33,44 +33,35 @@ bool weir_context_has_pipe(const weir_context *context)
     return false;
 }
 
-static void *find_stateful(weir__step_op *step, void *unused)
+static bool keeps_state(const weir__step_op *step)
 {
-    const weir_step_type *type = step->plan->type;
+    bool adds_records = step->type->finish != NULL && !(step->flags & WEIR_STEP_ONLY_REPORTS);
+    bool compares = step->type->absorb != NULL && !(step->flags & WEIR_STEP_INDEPENDENT);
 
-    (void)unused;
-    if (!step->enabled || type == NULL)
-        return NULL;
-
-    bool adds_records = type->finish != NULL && !(step->flags & WEIR_STEP_ONLY_REPORTS);
-    bool compares = type->absorb != NULL && !(step->flags & WEIR_STEP_INDEPENDENT);
-    return adds_records || compares || (step->flags & WEIR__STEP_IN_ORDER) ? step : NULL;
+    return adds_records || compares || (step->flags & WEIR__STEP_IN_ORDER);
 }
 
 /* Such a step's results stand for many records, and have no place in the input. */
-static void *find_summing(weir__step_op *step, void *unused)
+static bool sums(const weir__step_op *step)
 {
-    const weir_step_type *type = step->plan->type;
-
-    (void)unused;
-    if (!step->enabled || type == NULL)
-        return NULL;
-    return type->about.ranks == WEIR_RANKS_ADDS || (type->absorb != NULL && type->finish != NULL)
-               ? step
-               : NULL;
+    return step->type->about.ranks == WEIR_RANKS_ADDS ||
+           (step->type->absorb != NULL && step->type->revisit == NULL);
 }
 
 /* A step on the way to that target. */
-static weir__step_op *find_step(const weir__flow *flow, const weir__target_op *target,
-                                void *(*visit)(weir__step_op *step, void *arg))
+static const weir__step_op *find_step(const weir__flow *flow, const weir__target_op *target,
+                                      bool (*test)(const weir__step_op *step))
 {
-    weir__step_op *found = weir__step_op_search(&flow->steps, visit, NULL);
-
-    return found != NULL ? found : weir__step_op_search(&target->steps, visit, NULL);
+    for (const weir__step_op *step = &flow->steps; step != NULL; step = step->next)
+        if ((step->section == &flow->steps || step->section == &target->steps) &&
+            step->type != NULL && test(step))
+            return step;
+    return NULL;
 }
 
 bool weir_steps_keep_state(const weir_context *context)
 {
-    return find_step(weir__flow_of(context), context->op->target, find_stateful) != NULL;
+    return find_step(weir__flow_of(context), context->op->target, keeps_state) != NULL;
 }
 
 bool weir_steps_give_totals(const weir_context *context)
@@ -164,9 +155,9 @@ static bool replays_log(const weir__flow *flow)
     for (size_t i = 0; i < flow->target_count; i++) {
         if (has_all(tracking, i))
             continue;
-        if (find_step(flow, &flow->targets[i], find_summing) != NULL)
+        if (find_step(flow, &flow->targets[i], sums) != NULL)
             return false;
-        is_wanted |= find_step(flow, &flow->targets[i], find_stateful) != NULL;
+        is_wanted |= find_step(flow, &flow->targets[i], keeps_state) != NULL;
     }
     return is_wanted && has_log(flow);
 }
@@ -176,7 +167,7 @@ static weir_status guard_totals(weir__flow *flow, size_t index, weir_error *erro
 {
     weir__tracking *tracking = &flow->common.tracking;
     const weir__target_op *target = &flow->targets[index];
-    const weir__step_op *summing = find_step(flow, target, find_summing);
+    const weir__step_op *summing = find_step(flow, target, sums);
 
     if (!takes_all(target) && has_all(tracking, index)) {
         tracking->floors[tracking->count * tracking->target_count + index] = WEIR__ALL_RECORDS;

@@ -1,4 +1,9 @@
-#include "slices.h"
+/* Rows in slices, for a block that would take far more memory as a table than as records.
+ *
+ * Records that each have a few of many columns do that. Blocks then shrink, so that the next ones
+ * can be encoded whole on any worker. But those that are read or spooled already cannot, and nor
+ * can the copies of one record; a target gets those as if they were several blocks. */
+#include "table.h"
 
 enum { SLICE_BYTES = 1 << 20, TOLERATED_BYTES = 2 * SLICE_BYTES };
 

@@ -30,4 +30,16 @@ weir_status weir__layout_publish(weir_context *context, weir__table_layout *layo
 /** Fills in `rows->values`, in the batch's memory. Whoever holds the block may. */
 weir_status weir__layout_fill(weir_context *context, weir__target_batch *batch, weir_rows *rows);
 
+/** See slices.c. */
+bool weir__rows_need_slicing(const weir__block *block, const weir_rows *rows);
+
+/** Takes the first rows off `rest`, which has some, with the inputs up to that of the last one. */
+weir_rows weir__rows_take_slice(weir_rows *rest);
+
+/** Ends the rows before the input of their first rejected record. False if there is none. */
+bool weir__rows_cut_at_reject(weir_rows *rows);
+
+/** Takes out the records that have been dropped or rejected since they arrived. */
+void weir__rows_sift(weir_rows *rows);
+
 #endif

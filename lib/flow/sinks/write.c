@@ -1,9 +1,9 @@
 #include "write.h"
 
-#include "flow/operators/worker.h"
-#include "flow/order/partition.h"
+#include "flow/operators/operator.h"
+#include "flow/order/collect.h"
 
-#include "slices.h"
+#include "table.h"
 
 static weir_status survey_batch(weir_context *context, weir__block *block,
                                 weir__target_batch *batch)

@@ -1,8 +1,11 @@
 /* What the flow does to schemas, beyond what components may. */
-#ifndef WEIR_FLOW_SCHEMA_H
-#define WEIR_FLOW_SCHEMA_H
+#ifndef WEIR_RECORD_SCHEMA_H
+#define WEIR_RECORD_SCHEMA_H
 
 #include <weir/schema.h>
+
+/** The column's name must outlive the schema. */
+weir_status weir__schema_append(weir_schema *schema, weir_schema_column column);
 
 /** Widens `schema` to describe the records of `other` too. */
 weir_status weir__schema_merge(weir_schema *schema, const weir_schema *other);

@@ -1,7 +1,6 @@
 #include "schema.h"
 
-#include "flow/operators/operator.h"
-#include "record/names.h"
+#include "names.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +42,7 @@ weir_status weir_schema_index(weir_schema *schema)
     return WEIR_OK;
 }
 
-static weir_status append(weir_schema *schema, weir_schema_column column)
+weir_status weir__schema_append(weir_schema *schema, weir_schema_column column)
 {
     if (schema->count == 0 || schema->count == room_for(schema->count)) {
         weir_schema_column *columns =
@@ -58,49 +57,6 @@ static weir_status append(weir_schema *schema, weir_schema_column column)
         return weir_schema_index(schema);
     if (index.slot_count > 0)
         weir__loose_index_add(&index, column.name, schema->count - 1);
-    return WEIR_OK;
-}
-
-weir_status weir_schema_add(weir_context *context, weir_schema *schema, const char *name,
-                            weir_value_type type)
-{
-    weir_schema_column column = {.name = weir_context_text(context, name), .type = type};
-
-    return column.name == NULL ? WEIR_NO_MEMORY : append(schema, column);
-}
-
-weir_status weir_schema_set(weir_context *context, weir_schema *schema, const char *name,
-                            weir_value_type type)
-{
-    ptrdiff_t index = weir_schema_find(schema, name);
-
-    if (index >= 0 && !schema->columns[index].stray) {
-        weir_schema_forget(&schema->columns[index]);
-        schema->columns[index].type = type;
-        schema->columns[index].computed = true;
-        return WEIR_OK;
-    }
-    if (index >= 0)
-        weir_schema_remove(schema, (size_t)index);
-
-    weir_status status = weir_schema_add(context, schema, name, type);
-    if (status == WEIR_OK)
-        schema->columns[schema->count - 1].computed = true;
-    return status;
-}
-
-weir_status weir_schema_declare(weir_context *context, weir_schema *schema, size_t index,
-                                const weir_declaration *declaration)
-{
-    weir_declaration *copy = weir__arena_take(&context->op->common->session->texts, sizeof *copy);
-
-    if (copy == NULL)
-        return WEIR_NO_MEMORY;
-    *copy = *declaration;
-    if (copy->name != NULL && ((copy->name = weir_context_text(context, copy->name)) == NULL ||
-                               (copy->system = weir_context_text(context, copy->system)) == NULL))
-        return WEIR_NO_MEMORY;
-    schema->columns[index].declared = copy;
     return WEIR_OK;
 }
 
@@ -279,7 +235,7 @@ weir_status weir__schema_merge(weir_schema *schema, const weir_schema *other)
         }
         if (found < 0) {
             widen_by_absence(&column, schema);
-            status = append(schema, column);
+            status = weir__schema_append(schema, column);
         } else if (column.stray) {
             schema->columns[found].computed |= column.computed;
             widen_declaration(&schema->columns[found], &column);
@@ -306,9 +262,9 @@ weir_status weir__schema_add_strays(weir_schema *schema, const weir_schema *othe
         if (found >= 0)
             widen_declaration(&schema->columns[found], column);
         else
-            status = append(schema, (weir_schema_column){.name = column->name,
-                                                         .stray = true,
-                                                         .computed = column->computed});
+            status = weir__schema_append(
+                schema, (weir_schema_column){
+                            .name = column->name, .stray = true, .computed = column->computed});
     }
     return status;
 }
