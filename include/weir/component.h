@@ -34,7 +34,7 @@ typedef struct weir_component {
     /** Always called once `configure` has been, also if that failed. */
     void (*destroy)(void *self);
 
-    /** State for one `decode`, `process`, `survey` or `encode` at a time, made by any worker when
+    /** State for one call at a time, of those that run on any worker. It is made by any worker when
      *  it is first needed. See weir_context_worker(). All are closed before `destroy`. */
     weir_status (*worker_open)(weir_context *context, void *self, void **worker);
     void (*worker_close)(void *self, void *worker);

@@ -32,8 +32,8 @@ WEIR_API bool weir_ranks_share(const weir_context *context, size_t index, uint64
                                uint64_t *to);
 
 /* Meetings. Every rank's copy of the component must come to the same ones in the same order, from
- * `divide`, `compare`, `open` of a target, `begin`, `finish`, or a `close` that keeps. Each waits
- * for all ranks, and is only for runs that have more than one.
+ * `divide`, `compare`, `plan`, `open` of a target, `begin`, `finish`, or a `close` that keeps. Each
+ * waits for all ranks, and is only for runs that have more than one.
  *
  * A rank that fails just returns: the others' meetings then fail too, with its message in the
  * context. `*received` has a buffer from each rank, and is good until the next meeting. */

@@ -1,5 +1,6 @@
 #include "schema.h"
 
+#include "block.h"
 #include "names.h"
 
 #include <stdlib.h>

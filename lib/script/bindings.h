@@ -3,6 +3,7 @@
 #ifndef WEIR_SCRIPT_BINDINGS_H
 #define WEIR_SCRIPT_BINDINGS_H
 
+#include "counters.h"
 #include "expression_tree.h"
 #include "held_record.h"
 #include "known_columns.h"
@@ -107,6 +108,7 @@ WEIR__CALL
     X(weir_status, weir__known_columns_require, weir_context *, const weir__known_columns *,       \
       const char *)                                                                                \
     X(int, weir__tree_add, weir__tree *, const char *, int, int, const weir_value *)               \
+    X(weir_status, weir__name_counter, weir_context *, const char *)                               \
     X(const weir_node *, weir__params, const weir_context *)                                       \
     X(void, weir__sha256, const char *, size_t, char *)                                            \
     X(double, weir__coarse_seconds, void)                                                          \

@@ -11,10 +11,10 @@ static const char *after(const char *step)
 Test(aliases, a_check_may_go_by_rule_or_by_column)
 {
     static const char *const steps[] = {
-        "check: {range: {id: [2, ~]}, one of: {name: [ann, bob]}}",
+        "check: {range: {id: [2, ~]}, one_of: {name: [ann, bob]}}",
         "check: {id: {required: true, min: 2, max: 2}}",
-        "check: {column: name, regex: 'b.*'}",
-        "check: [{column: id, min: 2}, {name: {in: [ann, bob]}}]",
+        "check: {column: name, pattern: 'b.*'}",
+        "check: [{column: id, min: 2}, {name: {one_of: [ann, bob]}}]",
         "check: [{column: id, range: [2, 3]}, {column: id, range: [1, 2]}]",
     };
 
@@ -30,15 +30,12 @@ Test(aliases, set_may_be_a_list)
 
 Test(aliases, an_aggregate_may_name_its_results_first)
 {
-    cr_assert_str_eq(after("aggregate: {n: {count: '*'}, total: {sum: id}, mid: {avg: id}}"),
+    cr_assert_str_eq(after("aggregate: {n: {count: '*'}, total: {sum: id}, mid: {mean: id}}"),
                      "n,total,mid\n3,6,2\n");
 }
 
-Test(aliases, common_words_stand_for_options_and_types)
+Test(aliases, common_words_stand_for_types)
 {
-    cr_assert_str_eq(after("explode: {field: name, delimiter: o, as: part}"),
-                     "id,name,part\n1,ann,ann\n2,bob,b\n2,bob,b\n3,cy,cy\n");
-    cr_assert_str_eq(after("unique: {by: id}"), INPUT);
     cr_assert_str_eq(after("types: {id: int, name: string}"), INPUT);
 }
 
@@ -47,7 +44,8 @@ Test(aliases, mistakes_are_still_named)
     must_refuse(SOURCE TARGET "steps: [check: {patern: {name: x}}]\n", "nearest is \"pattern\"");
     must_refuse(SOURCE TARGET "steps: [check: {nmae: {required: true}}]\n", "nearest is \"name\"");
     must_refuse(SOURCE TARGET "steps: [check: {range: [1, 2]}]\n", "say which column");
-    must_refuse(SOURCE TARGET "steps: [unique: {by: id, key: name}]\n", "key is given twice");
+    must_refuse(SOURCE TARGET "steps: [unique: {by: id}]\n", "key");
+    must_refuse(SOURCE TARGET "steps: [aggregate: [key: id, key: name]]\n", "key is given twice");
     must_refuse(SOURCE TARGET "steps: [script: function each(r) end]\n", "first parameter");
 }
 

@@ -1,6 +1,7 @@
 #include "jobs.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 TestSuite(registry, .timeout = 60);
 
@@ -91,4 +92,61 @@ Test(registry, no_output_replaces_a_file_that_an_option_reads)
     test_assert_contains(run_with_rules("target: {csv: my.rules}\n", NULL).message,
                          "is also an input");
     assert_file("my.rules", "mine");
+}
+
+static weir_status drop_first(weir_context *context, void *self, weir_record **records,
+                              size_t count)
+{
+    (void)context, (void)self, (void)count;
+    weir_record_drop(records[0]);
+    return WEIR_OK;
+}
+
+/* Runs a step whose tables have other sizes, as in a module that was built for another weir. */
+static const char *run_sized(const void *step, size_t about_size, size_t size)
+{
+    const weir_step_type *const steps[] = {step, NULL};
+    const weir_module module = {(unsigned)(WEIR_MODULE_REVISION | about_size / sizeof(void *) << 6 |
+                                           size / sizeof(void *) << 18),
+                                .steps = steps};
+    weir_job *job = weir_job_create();
+    weir_error error;
+
+    weir_job_define_module(job, &module, NULL);
+    weir_job_read_text(job, SOURCE "steps: [other]\n" TARGET);
+    weir_status status = weir_job_run(job, NULL, &error);
+    weir_job_destroy(job);
+    return status == WEIR_OK ? test_read("out.csv", NULL) : test_format("%s", error.message);
+}
+
+Test(registry, a_module_from_before_a_call_was_added_still_runs)
+{
+    /* What follows its table must not be taken for calls. */
+    weir_step_type older;
+
+    memset(&older, 0xff, sizeof older);
+    memcpy(&older, &(weir_step_type){{.name = "other"}, .process = drop_first},
+           offsetof(weir_step_type, finish));
+    test_write("in.csv", INPUT);
+    cr_assert_str_eq(run_sized(&older, sizeof older.about, offsetof(weir_step_type, finish)),
+                     "id,name\n2,bob\n3,cy\n");
+}
+
+Test(registry, a_newer_module_runs_unless_it_uses_what_is_new)
+{
+    struct {
+        weir_component about;
+        void *new_field;
+        char calls[sizeof(weir_step_type) - sizeof(weir_component)];
+        void *new_call;
+    } newer = {.about = {.name = "other"}};
+    const weir_step_type known = {.process = drop_first};
+    size_t about_size = sizeof newer.about + sizeof newer.new_field;
+
+    memcpy(newer.calls, (const char *)&known + sizeof known.about, sizeof newer.calls);
+    test_write("in.csv", INPUT);
+    cr_assert_str_eq(run_sized(&newer, about_size, sizeof newer), "id,name\n2,bob\n3,cy\n");
+    newer.new_call = &newer;
+    test_assert_contains(run_sized(&newer, about_size, sizeof newer),
+                         "the step \"other\" needs a newer weir");
 }

@@ -66,7 +66,7 @@ bool weir_steps_keep_state(const weir_context *context)
 
 bool weir_steps_give_totals(const weir_context *context)
 {
-    return find_step(weir__flow_of(context), context->op->target, find_summing) != NULL;
+    return find_step(weir__flow_of(context), context->op->target, sums) != NULL;
 }
 
 const weir__target_op *weir__flow_tracker(const weir__flow *flow)

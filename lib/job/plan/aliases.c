@@ -1,50 +1,13 @@
-/* Other ways in which people write options. Each applies only where the component's table has no
- * meaning for what was written, and what cannot be placed is left for the table to refuse. */
+/* Other shapes in which people write options: by column, or as a list of maps. Each applies only
+ * where the component's table has no meaning for what was written, and what cannot be placed is
+ * left for the table to refuse. */
 #include "planner.h"
 
 #include "options/options.h"
 
-#include <string.h>
-
-/* The first meaning that is an option of the component is taken. */
-static const struct {
-    const char *written, *meant;
-} aliases[] = {
-    {"by", "key"},
-    {"group_by", "key"},
-    {"keys", "key"},
-    {"on", "key"},
-    {"by", "separator"},
-    {"on", "separator"},
-    {"delimiter", "separator"},
-    {"sep", "separator"},
-    {"split", "separator"},
-    {"separator", "delimiter"},
-    {"sep", "delimiter"},
-    {"as", "into"},
-    {"field", "column"},
-    {"expr", "expression"},
-    {"one of", "one_of"},
-    {"in", "one_of"},
-    {"regex", "pattern"},
-    {"avg", "mean"},
-    {"average", "mean"},
-    {"file", "path"},
-};
-
-static const weir_option *option_for(const weir_option *table, const char *key)
-{
-    const weir_option *option = weir_option_find(table, key);
-
-    for (size_t i = 0; option == NULL && i < sizeof aliases / sizeof *aliases; i++)
-        if (strcmp(key, aliases[i].written) == 0)
-            option = weir_option_find(table, aliases[i].meant);
-    return option;
-}
-
 static bool is_by_column(const weir_option *table, const char *key)
 {
-    const weir_option *option = option_for(table, key);
+    const weir_option *option = weir_option_find(table, key);
 
     return option != NULL && (option->flags & WEIR_OPTION_BY_COLUMN);
 }
@@ -72,7 +35,7 @@ typedef struct rewriting {
 /* An option that goes by column may be given many times, and becomes a list of them all. */
 static void put(rewriting *work, weir_node item)
 {
-    const weir_option *option = option_for(work->table, item.key);
+    const weir_option *option = weir_option_find(work->table, item.key);
     weir_node *into = &work->made;
 
     item.key = option != NULL ? option->name : item.key;
@@ -112,9 +75,8 @@ static void put_all(rewriting *work, const weir_node *map)
     }
     for (size_t i = 0; i < map->count; i++) {
         const weir_node *item = &map->items[i];
-        const weir_option *option = option_for(work->table, item->key);
-        if (weir_option_find(work->table, item->key) == NULL &&
-            is_for_one_column(work->table, item, NULL))
+        const weir_option *option = weir_option_find(work->table, item->key);
+        if (option == NULL && is_for_one_column(work->table, item, NULL))
             put_for_column(work, item->key, item, NULL);
         else if (option != NULL && !(option->flags & WEIR_OPTION_BY_COLUMN) &&
                  weir_node_get(&work->made, option->name) != NULL)
@@ -159,7 +121,7 @@ weir_status weir__plan_resolve_aliases(weir__planner *planner, const weir_compon
     if (work.repeated != NULL)
         return weir_node_refuse(work.repeated, planner->error,
                                 "%s is given twice; give it once, with a list if it takes one",
-                                option_for(about->options, work.repeated->key)->name);
+                                weir_option_find(about->options, work.repeated->key)->name);
     *options = work.made;
     return work.failed ? weir_error_no_memory(planner->error) : WEIR_OK;
 }

@@ -1,5 +1,7 @@
 #include "counts.h"
 
+#include "script/counters.h"
+
 #include <inttypes.h>
 #include <string.h>
 #include <weir/ranks.h>
@@ -14,26 +16,6 @@ static void add_count(weir__counts *list, const char *name, uint64_t value, bool
                        sizeof(weir_named_count));
 }
 
-/* Adds a 0 for each name that the job gives in `:count("name"`, as its turn may never come. */
-static void add_named_counters(const weir_node *node, weir__counts *list)
-{
-    static const char call[] = ":count";
-
-    for (size_t i = 0; node->kind != WEIR_NODE_TEXT && i < node->count; i++)
-        add_named_counters(&node->items[i], list);
-    for (const char *at = node->kind == WEIR_NODE_TEXT ? node->text : "";
-         (at = strstr(at, call)) != NULL;) {
-        at += strlen(call);
-        at += strspn(at, " (");
-        const char *end = *at == '"' || *at == '\'' ? strchr(at + 1, *at) : NULL;
-        if (end == NULL)
-            continue;
-        const char *name = weir_pool_text(&list->names, at + 1, (size_t)(end - at - 1));
-        list->room.failed |= name == NULL;
-        add_count(list, name, 0, true);
-    }
-}
-
 /* The first of a name wins, so a source's or target's own counts come before the document's. */
 weir_status weir__counts_list(weir_context *context, const weir__document_run *run,
                               const weir__test *test, const weir_job_counts *totals,
@@ -44,6 +26,7 @@ weir_status weir__counts_list(weir_context *context, const weir__document_run *r
     const weir_tally *tallies =
         of_target ? weir__flow_tallies(run->flow, (size_t)test->target, &tally_count) : NULL;
     weir_statistic statistic;
+    const char *name;
 
     if (test != NULL && test->source >= 0 && run->document->flow.source_count > 1)
         add_count(list, "read", weir__flow_read_from(run->flow, (size_t)test->source), false);
@@ -63,7 +46,8 @@ weir_status weir__counts_list(weir_context *context, const weir__document_run *r
         add_count(list, "inserted", tallies[0].value, false);
     for (size_t i = 0; of_target && i < sizeof target_figures / sizeof *target_figures; i++)
         add_count(list, target_figures[i], 0, false);
-    add_named_counters(&run->job->documents, list);
+    for (size_t i = 0; (name = weir__named_counter(context, i)) != NULL; i++)
+        add_count(list, name, 0, true);
     list->items = (const weir_named_count *)list->room.data;
     list->count = list->room.size / sizeof *list->items;
     return list->room.failed ? weir_error_no_memory(weir_context_error(context)) : WEIR_OK;
@@ -72,7 +56,6 @@ weir_status weir__counts_list(weir_context *context, const weir__document_run *r
 void weir__counts_free(weir__counts *list)
 {
     weir_buffer_free(&list->room);
-    weir_pool_free(&list->names);
 }
 
 /* A user's C may count under names that are written nowhere in the job. */

@@ -9,7 +9,7 @@ typedef struct weir__counts {
     const weir_named_count *items;
     size_t count;
     weir_buffer room;
-    weir_pool names;
+
 } weir__counts;
 
 /** Lists what a validator sees, or with a NULL `test` a hook. Free it whatever this returns. */

@@ -11,12 +11,18 @@ local C, call = bindings.C, bindings.call
 
 local entries = {}
 
--- Fills `tree`, if there is one.
+-- Fills `tree`, if there is one, and notes the counters that the code names.
 function entries.compile()
     local code, kind = loader.parse()
     local given = params.read()
     checks.alone(code, kind, given)
     loader.load(code, kind, {})
+    for _, node in ipairs(code.nodes) do
+        local name = node.kind == "method" and node.name == "count" and node.arguments[1]
+        if name and name.kind == "string" then
+            errors.pass_on(C.weir__name_counter(call.context, name.value))
+        end
+    end
     if code.root and call.tree ~= nil then
         build_tree(code.root, given)
     elseif kind == "step" and not (code.reroutes or code.lends_self) then
