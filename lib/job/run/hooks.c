@@ -33,7 +33,15 @@ static weir_status call_script(weir_context *context, weir__document_run *run,
 
 static weir_status bind(weir_context *context, void *arg, const weir_schema *schema)
 {
-    return weir_script_hooks_bind(context, ((weir__document_run *)arg)->script, schema);
+    const weir__document_run *run = arg;
+    weir_status status = weir_script_hooks_bind(context, run->script, schema);
+
+    /* By now all the job's Lua is compiled, so every counter that it names is known. */
+    for (const weir__test *test = run->document->tests; status == WEIR_OK && test != NULL;
+         test = test->next)
+        if (test->validates)
+            status = weir__validator_bind(context, run, test);
+    return status;
 }
 
 static weir_status on_start(weir_context *context, void *arg)
@@ -160,11 +168,8 @@ weir_status weir__hooks_compile(weir__document_run *run, weir_error *error)
                                 "the hooks on_loading, on_loaded and on_write cannot run across "
                                 "ranks: hooks run on rank 0, which has only some of the records");
     for (weir__test *test = run->document->tests; status == WEIR_OK && test != NULL;
-         test = test->next) {
+         test = test->next)
         status = weir_expression_compile(context, &test->code, &test->expression);
-        if (status == WEIR_OK && test->validates)
-            status = weir__validator_bind(context, run, test);
-    }
     if (status == WEIR_OK && run->document->hooks != NULL)
         status = weir_script_hooks_compile(context, run->document->hooks, &run->script);
     if (status != WEIR_OK)
