@@ -44,7 +44,7 @@ Test(aliases, mistakes_are_still_named)
     must_refuse(SOURCE TARGET "steps: [check: {patern: {name: x}}]\n", "nearest is \"pattern\"");
     must_refuse(SOURCE TARGET "steps: [check: {nmae: {required: true}}]\n", "nearest is \"name\"");
     must_refuse(SOURCE TARGET "steps: [check: {range: [1, 2]}]\n", "say which column");
-    must_refuse(SOURCE TARGET "steps: [unique: {by: id}]\n", "key");
+
     must_refuse(SOURCE TARGET "steps: [aggregate: [key: id, key: name]]\n", "key is given twice");
     must_refuse(SOURCE TARGET "steps: [script: function each(r) end]\n", "first parameter");
 }

@@ -85,11 +85,11 @@ Test(hooks, a_counter_that_never_counted_is_zero)
 
 Test(hooks, only_a_call_names_a_counter)
 {
-    must_run(SOURCE TARGET "hooks: {on_error: 'self : count [[errors]]'}\nvalidate: errors == 0\n",
-             NULL);
     must_refuse(SOURCE TARGET "hooks: {on_error: \"print(1) -- self:count('errors')\"}\n"
                               "validate: errors == 0\n",
                 "unknown count \"errors\"");
+    must_run(SOURCE TARGET "hooks: {on_error: 'self : count [[errors]]'}\nvalidate: errors == 0\n",
+             NULL);
 }
 
 Test(hooks, each_source_and_target_validates_its_own_counts)
