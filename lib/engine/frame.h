@@ -49,8 +49,9 @@ typedef struct weir__frame {
     bool hoards;      /* It must not wait for that turn, however much it has sent. */
     uint64_t ticket;
 
-    struct weir__tape *tape; /* If set, its sends are recorded there instead. */
-    weir__chunk *outbox;     /* Newest first. */
+    struct weir__tape *tape;           /* If set, its sends are recorded there instead. */
+    const struct weir__pieces *pieces; /* Those that it runs, if its process has a key. */
+    weir__chunk *outbox;               /* Newest first. */
     unsigned outbox_chunks;
     weir__chunk *shortcut_chunk; /* The one that `call.shortcut` has room in. See outbox.h. */
 

@@ -6,18 +6,13 @@
 #include "hand_over.h"
 #include "order.h"
 #include "outbox.h"
+#include "playback.h"
 #include "route.h"
 #include "schedule.h"
 
 static bool needs_tape(const weir__pieces *pieces)
 {
     return pieces->round->has_ticket && !(pieces->round->call_count == 1 && pieces->is_oldest);
-}
-
-static void take_ticket(weir__frame *frame, const weir__round *round)
-{
-    frame->has_ticket = frame->awaits_turn = round->has_ticket;
-    frame->ticket = round->ticket;
 }
 
 /* Moves up to a batch of recycled items to `batch`. Any whose key has changed rejoin the queue. */
@@ -85,18 +80,20 @@ static void call_recycled(weir__frame *frame, size_t partition)
     drop_recycled(frame);
 }
 
-/* Returns whether it left forwarded items in place. */
-static bool call_piece(weir__frame *frame, weir__piece *piece, size_t partition)
+/* Makes its calls, unless it pauses. Returns whether it left forwarded items in place. */
+static bool call_piece(weir__frame *frame, weir__piece *piece)
 {
     weir_instance *process = frame->self;
     const size_t size = process->items.size;
     const bool in_place = frame->tape != NULL && !weir__holds_entries(process);
-    const uint64_t *numbers = piece->numbers;
+    const uint32_t calls = (uint32_t)piece->call_count;
+    uint64_t *numbers = piece->numbers;
     char *items = piece->items;
     bool has_forwarded = false;
+    uint32_t call = 0;
 
     weir__watch_changes(frame);
-    for (uint32_t call = 0, calls = (uint32_t)piece->call_count; call < calls; call++) {
+    for (; call < calls && !piece->is_paused; call++) {
         size_t count = piece->calls[call].count;
 
         piece->tape.call = call;
@@ -114,79 +111,101 @@ static bool call_piece(weir__frame *frame, weir__piece *piece, size_t partition)
             }
         }
         if (frame->recycled != NULL)
-            call_recycled(frame, partition);
+            call_recycled(frame, piece->partition);
         items += count * size;
         numbers += count;
     }
+    piece->made = call;
+    piece->numbers = numbers;
+    piece->is_paused = call < calls;
     return has_forwarded;
+}
+
+/* Items that skip the process have a partition with no state. */
+static void enter_partition(weir__frame *frame, size_t partition)
+{
+    weir_instance *process = frame->self;
+
+    frame->state = partition < process->state_count ? &process->states[partition] : NULL;
+    frame->batch = (weir__batch){.item_size = process->takes->size};
+}
+
+static void leave_partition(weir__frame *frame)
+{
+    frame->state = NULL;
+    frame->batch = (weir__batch){0};
 }
 
 size_t weir__keyed_call(weir__frame *frame, const weir__pieces *pieces)
 {
-    weir_instance *process = frame->self;
     weir__round *round = pieces->round;
     bool has_results = false;
     size_t items = 0;
 
+    frame->pieces = pieces;
     if (!needs_tape(pieces))
-        take_ticket(frame, round);
+        weir__round_lend_ticket(frame, round);
     for (uint64_t bits = pieces->bits; bits != 0; bits &= bits - 1) {
         size_t partition = pieces->word * WORD_BITS + (size_t)__builtin_ctzll(bits);
         weir__piece *piece = weir__round_piece(round, partition);
 
         frame->tape = needs_tape(pieces) ? &piece->tape : NULL;
-        frame->state = partition < process->state_count ? &process->states[partition] : NULL;
-        frame->batch = (weir__batch){.item_size = process->takes->size};
+        enter_partition(frame, partition);
         if (round->visit != VISIT_NONE) {
             weir__call_visit(frame, round->visit);
         } else {
             if (frame->state != NULL)
                 weir__state_open(frame);
             frame->in_handler = true;
-            has_results |= call_piece(frame, piece, partition);
+            piece->is_paused = weir__playback_wants_pause(frame, round);
+            has_results |= call_piece(frame, piece);
             weir__call_end(frame);
+            if (piece->is_paused)
+                atomic_store(&round->has_paused, true);
         }
         has_results |= piece->tape.head != NULL;
-        piece->tape.call = 0;
         items += piece->count;
+        if (frame->tape != NULL && round->is_sorted)
+            weir__playback_piece_done(frame, piece);
     }
 
     frame->tape = NULL;
-    frame->state = NULL;
-    frame->batch = (weir__batch){0};
+    leave_partition(frame);
     if (has_results)
         atomic_store(&round->has_results, true);
     return items;
 }
 
-static void play(weir__frame *frame, weir__tape *tape)
+/* Makes the next call of a paused piece, all of whose earlier calls have been played back. */
+static void resume_call(weir__frame *frame, weir__piece *piece)
 {
-    for (const weir__recording *sent; (sent = weir__tape_next(frame, tape)) != NULL;) {
-        weir__route_kept(frame);
-        if (sent->to != NULL)
-            weir__outbox_add(frame, sent->to, sent->items, sent->count);
-        else
-            weir__outbox_add_chunk(frame, NULL, *(weir__chunk *const *)sent->items);
-    }
+    size_t count = piece->calls[piece->made].count;
+
+    enter_partition(frame, piece->partition);
+    frame->batch.numbers = piece->numbers;
+    frame->in_handler = true;
+    weir__call_batch(frame, piece->items, count);
+    if (frame->recycled != NULL)
+        call_recycled(frame, piece->partition);
+    weir__call_end(frame);
+    leave_partition(frame);
+
+    piece->items += count * frame->self->items.size;
+    piece->numbers += count;
+    piece->played = ++piece->made;
 }
 
-/* Forwarded items go back into the chunk that they came in, which then moves on. */
-static void merge(weir__frame *frame, const weir__round *round)
+static void resume_round(weir__frame *frame, weir__round *round)
 {
-    const size_t size = frame->self->items.size;
-    char *kept = weir__chunk_item(frame->claimed, 0, size);
-
     for (size_t i = 0; i < round->call_count; i++) {
         weir__piece *piece = &round->pieces[round->sequence[i]];
-        weir__call_sizes call = piece->calls[piece->tape.call];
 
-        if (piece->tape.head != NULL)
-            play(frame, &piece->tape);
-        memcpy(kept + frame->kept * size, piece->items, call.forwarded * size);
-        frame->kept += call.forwarded;
-        piece->items += call.count * size;
-        piece->tape.call++;
+        if (piece->played < piece->made)
+            weir__playback_call(frame, piece);
+        else
+            resume_call(frame, piece);
     }
+    weir__paused_pieces_finish(frame->self, round);
 }
 
 weir__amount weir__keyed_finish(weir__frame *frame, const weir__pieces *pieces)
@@ -203,14 +222,15 @@ weir__amount weir__keyed_finish(weir__frame *frame, const weir__pieces *pieces)
     size_t claimed = round->claimed != NULL ? round->claimed->count : 0;
     frame->claimed = round->claimed;
     if (was_taped)
-        take_ticket(frame, round);
-    if (atomic_load(&round->has_results)) {
+        weir__round_lend_ticket(frame, round);
+    if (atomic_load(&round->has_paused)) {
+        weir__notify(frame->self->pipeline, NULL);
+        frame->hoards = !pieces->is_oldest;
+        resume_round(frame, round);
+    } else if (atomic_load(&round->has_results)) {
         weir__notify(frame->self->pipeline, NULL); /* Others can have the partitions meanwhile. */
         frame->hoards = true;
-        if (claimed > 0)
-            merge(frame, round);
-        else
-            play(frame, &round->pieces->tape);
+        weir__playback_rest(frame, round);
     }
     if (claimed > 0)
         weir__route_claimed(frame);

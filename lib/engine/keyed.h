@@ -1,10 +1,9 @@
 /*
- * Running the pieces of a keyed process, and putting their results back in order.
+ * Running the pieces of a keyed process.
  *
- * Each piece records its sends on a tape, and leaves what it forwards in place. The thread that
- * finishes a round's last piece plays all that back in the round's sequence of calls, and from
- * there on the round is a run like any other, with a ticket. An unordered process, and a round of
- * one call, need no tape.
+ * Each piece records its sends on a tape, and leaves what it forwards in place. playback.h puts
+ * those results in order, and from there on the round is a run like any other, with a ticket. An
+ * unordered process needs no tape, and nor does a round of one call that may wait for its turn.
  */
 #ifndef WEIR_ENGINE_KEYED_H
 #define WEIR_ENGINE_KEYED_H

@@ -9,9 +9,6 @@
 
 #include <string.h>
 
-/* A run may get this far ahead of its turn before it waits. */
-enum { MOST_CHUNKS_HELD = 24 };
-
 /* The chunk that the next items for `to` would join, or NULL. */
 static weir__chunk *open_chunk(const weir__frame *frame, const weir_instance *to)
 {

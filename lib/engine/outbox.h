@@ -4,6 +4,9 @@
 
 #include "frame.h"
 
+/* A run may send this many chunks ahead of its turn before it waits. */
+enum { MOST_CHUNKS_HELD = 24 };
+
 /* Takes items for the queue of `to`, and may wait for room. With no memory, it drops and fails. */
 void weir__outbox_add(weir__frame *frame, weir_instance *to, const char *items, size_t count);
 

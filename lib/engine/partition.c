@@ -103,7 +103,8 @@ static weir__pieces find_pieces(const weir_instance *process, const weir__worker
                 continue;
             uint64_t own = round->call_count == 1 ? bits : bits & share_of(process, worker, word);
             if (own != 0)
-                return (weir__pieces){round, word, own, is_oldest};
+                return (weir__pieces){round, word, own,
+                                      is_oldest && __builtin_ctzll(own) == __builtin_ctzll(bits)};
             ready[word] &= ~bits;
             is_oldest = false;
         }
@@ -168,12 +169,34 @@ weir__pieces weir__pieces_claim(weir_instance *process, const weir__worker *work
     return pieces;
 }
 
+/* Those of `bits`, in one word of the bitmaps, whose pieces are paused. */
+static uint64_t paused_among(const weir__round *round, size_t word, uint64_t bits)
+{
+    uint64_t paused = 0;
+
+    if (!atomic_load(&round->has_paused))
+        return 0;
+    for (; bits != 0; bits &= bits - 1)
+        if (weir__round_piece(round, word * WORD_BITS + (size_t)__builtin_ctzll(bits))->is_paused)
+            paused |= bits & -bits;
+    return paused;
+}
+
+void weir__paused_pieces_finish(weir_instance *process, const weir__round *round)
+{
+    weir__given(process->partitions->words);
+    for (size_t word = 0; word < weir__partition_words(process); word++)
+        atomic_fetch_and(&process->partitions->words[word].busy,
+                         ~paused_among(round, word, round->present[word]));
+}
+
 bool weir__pieces_finish(weir_instance *process, const weir__pieces *pieces)
 {
     size_t count = (size_t)__builtin_popcountll(pieces->bits);
+    uint64_t freed = pieces->bits & ~paused_among(pieces->round, pieces->word, pieces->bits);
 
     weir__given(process->partitions->words);
-    atomic_fetch_and(&process->partitions->words[pieces->word].busy, ~pieces->bits);
+    atomic_fetch_and(&process->partitions->words[pieces->word].busy, ~freed);
     if (atomic_fetch_sub(&pieces->round->unfinished, count) != count)
         return false;
     weir__received(process->partitions->words);

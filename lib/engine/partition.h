@@ -3,12 +3,13 @@
  *
  * Rounds are split one at a time, so they join the list in the order of their items. A piece is
  * ready if its partition is not busy and no earlier round has an unclaimed piece for it. Claims are
- * made under the queue's flag and mark the partition busy; its thread clears that mark after the
+ * made under the queue's flag and mark the partition busy; that mark is cleared after the piece's
  * last call. So the calls on a partition keep their order and never overlap.
  *
- * A round of one call runs like any other ticket, and may wait for its turn. It does so only if
- * nothing older was ready when it was claimed. The oldest unfinished piece was then running, on a
- * call slot that it has since given up or will, so waiting calls never hold every slot.
+ * A call that has sent a great deal may wait for the calls before it, and keeps its call slot
+ * meanwhile. It does so only if no earlier piece was left ready when its own was claimed. Any
+ * earlier piece that is ready now was then behind a running one, whose slot has since come free.
+ * So waiting calls never hold every slot. models/partition.pml checks this.
  *
  * With light items a thread prefers its own share of the partitions, whose states then stay in its
  * core's cache. It takes others when it finds nothing else to do.
@@ -30,11 +31,11 @@ struct weir__partitions {
 };
 
 /* Some pieces of one round, whose partitions share a word of the bitmaps. */
-typedef struct {
+typedef struct weir__pieces {
     weir__round *round;
     size_t word;
     uint64_t bits;
-    bool is_oldest; /* Nothing older was ready. */
+    bool is_oldest; /* No earlier piece, of this round or an older one, was left ready. */
 } weir__pieces;
 
 /* NULL if there is no memory. The caller frees it. */
@@ -55,8 +56,13 @@ void weir__round_offer(weir_instance *process, weir__round *round);
 /* Under the flag: claims about a run's worth of pieces, as above. `bits` is 0 if none is ready. */
 weir__pieces weir__pieces_claim(weir_instance *process, const weir__worker *worker);
 
-/* Frees their partitions. Returns whether they were the last of their round, which the caller then
- * owns. */
+/*
+ * Frees their partitions, except those of paused pieces. Returns whether they were the last of
+ * their round, which the caller then owns.
+ */
 bool weir__pieces_finish(weir_instance *process, const weir__pieces *pieces);
+
+/* Frees the partitions of the round's paused pieces, once their calls have all been made. */
+void weir__paused_pieces_finish(weir_instance *process, const weir__round *round);
 
 #endif

@@ -12,6 +12,18 @@ enum { LINGER_SLICES = 16 };
 /* A linger this long may end a kernel tick early, to spare each send an exact clock. */
 enum { LONG_LINGER_NS = 100 * NS_PER_MS };
 
+enum { PREFETCH_BYTES = 2048, PREFETCH_STEP = 64 };
+
+/* For plain x86-64, compilers turn the builtin into a prefetch for reading, which does not help. */
+static void prefetch_for_writing(const char *at)
+{
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*at));
+#else
+    __builtin_prefetch(at, 1);
+#endif
+}
+
 static _Atomic uint64_t *occupied_word(const weir_instance *process)
 {
     return &process->pipeline->occupied[process->position / 64];
@@ -196,6 +208,20 @@ static weir__chunk *open_tail(weir_instance *to, weir__cache *cache, size_t byte
     return tail;
 }
 
+/*
+ * Another core probably had this chunk last, and the atomic count after each add waits until the
+ * add's cache lines have arrived. So each small add asks for those of a later one.
+ */
+static void prepare_next_adds(const weir__chunk *chunk, size_t used, size_t bytes)
+{
+    size_t first = used + PREFETCH_BYTES;
+
+    if (bytes > PREFETCH_BYTES || first + bytes > weir__chunk_bytes(chunk))
+        return;
+    for (size_t at = first; at < first + bytes; at += PREFETCH_STEP)
+        prefetch_for_writing(chunk->bytes + at);
+}
+
 weir__added weir__queue_add(weir_instance *to, weir__cache *cache, const void *items, size_t count)
 {
     weir__queue *queue = &to->queue;
@@ -207,7 +233,10 @@ weir__added weir__queue_add(weir_instance *to, weir__cache *cache, const void *i
     weir__added added = ADDED_NOTHING;
 
     if (chunk != NULL) {
-        memcpy(weir__chunk_item(chunk, chunk->count, to->items.size), items, bytes);
+        char *end = weir__chunk_item(chunk, chunk->count, to->items.size);
+
+        prepare_next_adds(chunk, (size_t)(end - chunk->bytes), bytes);
+        memcpy(end, items, bytes);
         chunk->count += count;
         added = count_in(to, count, now_ns) ? ADDED_WORK : ADDED_QUIETLY;
         if (locked) {

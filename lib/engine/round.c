@@ -166,14 +166,16 @@ static void make_pieces(weir__round *round, const weir_instance *process, weir__
     for (size_t word = 0; word < weir__partition_words(process); word++) {
         round->unclaimed[word] = round->present[word];
         for (uint64_t bits = round->present[word]; bits != 0; bits &= bits - 1) {
-            weir__tally *tally = &tallies[word * WORD_BITS + (size_t)__builtin_ctzll(bits)];
+            size_t partition = word * WORD_BITS + (size_t)__builtin_ctzll(bits);
+            weir__tally *tally = &tallies[partition];
             weir__piece *piece = &round->pieces[round->piece_count];
 
             *piece = (weir__piece){.items = whole->items + items * process->items.size,
                                    .numbers = whole->numbers + items,
                                    .calls = whole->calls + calls,
                                    .count = tally->items,
-                                   .call_count = tally->calls};
+                                   .call_count = tally->calls,
+                                   .partition = (uint32_t)partition};
             *tally = (weir__tally){items, 0, calls, (uint32_t)round->piece_count++};
             items += (uint32_t)piece->count;
             calls += (uint32_t)piece->call_count;
@@ -209,6 +211,14 @@ static void deal_calls(weir__call_sizes *calls, const weir__tally *tallies, uint
         deal_few(calls, tallies, sequence + i, listed + i, AT_ONCE);
     for (; i < count; i++)
         deal_few(calls, tallies, sequence + i, listed + i, 1);
+}
+
+static bool is_sorted(const uint16_t *sequence, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (sequence[i] < sequence[i - 1])
+            return false;
+    return true;
 }
 
 static void clear_tallies(const weir__round *round, size_t words, weir__tally *tallies)
@@ -276,6 +286,7 @@ __attribute__((noinline)) void weir__round_split(weir__round *round, const weir_
 
     make_pieces(round, process, tallies, &whole);
     deal_calls(whole.calls, tallies, round->sequence, listed, round->call_count);
+    round->is_sorted = is_sorted(round->sequence, round->call_count);
 
     /* With a constant size, copying an item is one move and not a call. */
     if (size == sizeof(void *))
@@ -291,9 +302,10 @@ __attribute__((noinline)) void weir__round_split(weir__round *round, const weir_
 void weir__round_set_visit(weir__round *round, unsigned partition, weir__visit visit)
 {
     round->visit = visit;
+    round->is_sorted = true;
     round->present[partition / WORD_BITS] = mark_of(partition);
     round->unclaimed[partition / WORD_BITS] = mark_of(partition);
-    round->pieces[0] = (weir__piece){0};
+    round->pieces[0] = (weir__piece){.partition = partition};
     round->piece_count = round->call_count = 1;
     atomic_store(&round->unfinished, 1);
 }

@@ -23,6 +23,11 @@ typedef struct {
     weir__call_sizes *calls;
     size_t count, call_count;
     weir__tape tape;
+    size_t counted_bytes;  /* Its part of the round's `recorded_bytes`. */
+    uint32_t made, played; /* How many of its calls have been made, and played back. */
+    uint32_t partition;
+    bool is_paused;      /* Its remaining calls are left to the thread that finishes the round. */
+    atomic_bool is_done; /* Its last call has returned. Set only if the round `is_sorted`. */
 } weir__piece;
 
 typedef struct weir__round {
@@ -37,9 +42,13 @@ typedef struct weir__round {
     weir__piece *pieces;           /* In the order of the partitions. */
     uint16_t *sequence;            /* For each call, the index of its piece. */
     size_t piece_count, call_count;
+    bool is_sorted; /* All of a piece's calls come before those of the next, as in one batch. */
 
+    size_t played; /* How much of `sequence` has been played back. See playback.h. */
+    atomic_size_t recorded_bytes;
     atomic_size_t unfinished; /* Pieces. */
     atomic_bool has_results;  /* Some piece has recorded or forwarded something. */
+    atomic_bool has_paused;   /* Some piece is paused. */
 } weir__round;
 
 /* The splitter's scratch space for one partition. All zeros between rounds. */
@@ -64,6 +73,13 @@ static inline unsigned weir__partition_of(const weir_instance *process, const vo
     uint64_t spread = process->segment.key(item, process->segment.arg) * 0x9E3779B97F4A7C15U;
 
     return (unsigned)((spread >> 32) * process->state_count >> 32);
+}
+
+/* Makes the frame hand over in the round's turn. */
+static inline void weir__round_lend_ticket(weir__frame *frame, const weir__round *round)
+{
+    frame->has_ticket = frame->awaits_turn = round->has_ticket;
+    frame->ticket = round->ticket;
 }
 
 /* An empty round with room for `count` items, or NULL if there is no memory. */

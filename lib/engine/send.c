@@ -5,6 +5,7 @@
 #include "failure.h"
 #include "life.h"
 #include "outbox.h"
+#include "playback.h"
 #include "route.h"
 
 #include <string.h>
@@ -29,6 +30,8 @@ weir_status weir__send_in(weir__frame *frame, weir__delivery *deliver, weir_inst
     while (count > 0 && !weir__stopped(pipeline)) {
         slice = weir__least(slice, count);
         deliver(frame, to, items, slice);
+        if (frame->tape != NULL)
+            weir__playback_if_long(frame);
         items += slice * to->takes->size;
         count -= slice;
     }

@@ -49,6 +49,7 @@ size_t weir__tape_add(weir__frame *frame, weir_instance *to, const void *items, 
 
     if (count > 1)
         count = weir__least(count, atomic_load(&to->chunk_items));
+    tape->new_bytes += count * item_size(to);
     if (extend_last(tape, to, items, count))
         return count;
     if (!make_room(frame, tape, bytes_of(to, count)))
@@ -62,7 +63,7 @@ size_t weir__tape_add(weir__frame *frame, weir_instance *to, const void *items, 
     return count;
 }
 
-const weir__recording *weir__tape_next(const weir__frame *frame, weir__tape *tape)
+const weir__recording *weir__tape_next(const weir__frame *frame, weir__tape *tape, uint32_t call)
 {
     weir__chunk *head = tape->head;
 
@@ -71,11 +72,14 @@ const weir__recording *weir__tape_next(const weir__frame *frame, weir__tape *tap
         weir__frame_put_chunk(frame, head);
         head = tape->head;
     }
-    if (head == NULL)
+    if (head == NULL) {
+        tape->tail = NULL;
+        tape->last = NULL;
         return NULL;
+    }
 
     const weir__recording *recording = (const weir__recording *)(head->bytes + head->begin);
-    if (recording->call != tape->call)
+    if (recording->call != call)
         return NULL;
     head->begin += bytes_of(recording->to, recording->count);
     return recording;

@@ -11,7 +11,8 @@
 typedef struct weir__tape {
     weir__chunk *head, *tail; /* Their `begin` and `count` are in bytes. */
     struct weir__recording *last;
-    uint32_t call; /* The call that is being recorded or played. */
+    size_t new_bytes; /* Recorded since its owner last set this to 0. */
+    uint32_t call;    /* The call that is being recorded. */
 } weir__tape;
 
 typedef struct weir__recording {
@@ -23,7 +24,7 @@ typedef struct weir__recording {
 /* Adds to the frame's tape. Returns how many of the items it took: none if there is no memory. */
 size_t weir__tape_add(weir__frame *frame, weir_instance *to, const void *items, size_t count);
 
-/* Removes the next record if it belongs to `tape->call`. It lasts until this is called again. */
-const weir__recording *weir__tape_next(const weir__frame *frame, weir__tape *tape);
+/* Removes the next recording if it belongs to `call`. It lasts until this is called again. */
+const weir__recording *weir__tape_next(const weir__frame *frame, weir__tape *tape, uint32_t call);
 
 #endif

@@ -7,10 +7,11 @@
 
 #include <sched.h>
 
-/* Room in `to` or, if that is NULL, the frame's turn. */
+/* What a frame waits for: room in `to`, or `flag`, or if both are NULL its turn. */
 typedef struct {
     weir__frame *frame;
     weir_instance *to;
+    const atomic_bool *flag;
 } need;
 
 static bool is_met(const void *arg)
@@ -19,6 +20,8 @@ static bool is_met(const void *arg)
 
     if (weir__is_over(need->frame->self->pipeline))
         return true;
+    if (need->flag != NULL)
+        return atomic_load(need->flag);
     return need->to != NULL ? weir__room(need->to) > 0 : weir__has_turn(need->frame);
 }
 
@@ -97,7 +100,7 @@ size_t weir__wait_for_room(weir__frame *frame, weir_instance *to)
         size_t room = weir__room(to);
         if (room > 0)
             return room;
-        wait_until(&(need){frame, to});
+        wait_until(&(need){.frame = frame, .to = to});
     }
     return SIZE_MAX;
 }
@@ -106,4 +109,10 @@ void weir__wait_for_turn(weir__frame *frame)
 {
     if (!weir__has_turn(frame))
         wait_until(&(need){.frame = frame});
+}
+
+void weir__wait_for_flag(weir__frame *frame, const atomic_bool *flag)
+{
+    if (!atomic_load(flag))
+        wait_until(&(need){.frame = frame, .flag = flag});
 }

@@ -2,8 +2,8 @@
  * Waiting inside a send, and why it cannot deadlock.
  *
  * Backward sends never wait. A call waits only for room in a later process or in the output, or
- * for an earlier ticket of its own. A pool thread meanwhile runs strictly later processes, so its
- * stack is no deeper than the pipeline is long.
+ * for an earlier call of its own process. A pool thread meanwhile runs strictly later processes, so
+ * its stack is no deeper than the pipeline is long.
  *
  * Take the oldest call of the latest process that has a call. Nothing lies above it on its stack,
  * and it has its turn. If it needs room, the last full process has no call and, by its limit,
@@ -22,7 +22,8 @@
  */
 size_t weir__wait_for_room(weir__frame *frame, weir_instance *to);
 
-/* Also returns when the pipeline stops. */
+/* These two also return when the pipeline stops. Whoever sets the flag must wake `senders`. */
 void weir__wait_for_turn(weir__frame *frame);
+void weir__wait_for_flag(weir__frame *frame, const atomic_bool *flag);
 
 #endif

@@ -57,7 +57,9 @@ static weir__amount run_pieces(weir__frame *frame, const weir__pieces *pieces)
 
     weir__frame_count_busy(frame);
     weir__trace_add(frame, began_ns, items);
-    if (items > 0)
+    if (atomic_load(&pieces->round->has_paused))
+        atomic_store_explicit(&frame->self->run_items, 0, memory_order_relaxed);
+    else if (items > 0)
         weir__pace(frame->self, items, frame->busy_ns);
     return weir__keyed_finish(frame, pieces);
 }

@@ -271,6 +271,99 @@ Test(keys, a_fan_out_keeps_its_order)
     }
 }
 
+enum { FLOOD_STEP = 1000 };
+
+typedef struct {
+    uint64_t quiet, loud, each; /* After `quiet` items, `loud` ones give `each` numbers. */
+    size_t batch_size;
+} flood_plan;
+
+typedef struct {
+    flood_plan plan;
+    _Atomic uint64_t sent;
+    uint64_t received, most_ahead, digest;
+} flood;
+
+/* Forwards every item. What it emits depends on all that its partition has seen. */
+HANDLER(send_flood)
+{
+    flood *figures = arg;
+    uint64_t *seen = ((counts *)weir_worker_state(self))->next, step[FLOOD_STEP];
+
+    for (size_t i = 0; i < count; i++) {
+        uint64_t total = NUMBERS[i] < figures->plan.quiet ? 0 : figures->plan.each;
+
+        *seen = *seen * 31 + NUMBERS[i];
+        for (uint64_t next = 0; next < total;) {
+            for (size_t j = 0; j < FLOOD_STEP; j++)
+                step[j] = *seen + next++;
+            figures->sent += FLOOD_STEP;
+            weir_emit(self, step, FLOOD_STEP);
+        }
+    }
+    figures->sent += count;
+    return weir_forward(self, count);
+}
+
+HANDLER(take_flood)
+{
+    flood *figures = arg;
+    uint64_t ahead = figures->sent - figures->received, digest = figures->digest;
+
+    if (ahead > figures->most_ahead)
+        figures->most_ahead = ahead;
+    for (size_t i = 0; i < count; i++)
+        digest = digest * 31 + NUMBERS[i];
+    figures->digest = digest;
+    figures->received += count;
+    return WEIR_OK;
+}
+
+static void run_flood(flood *figures, int threads)
+{
+    const flood_plan *plan = &figures->plan;
+    const weir_segment shape = {WEIR_CHILDREN({.handler = send_flood,
+                                               .arg = figures,
+                                               .key = itself,
+                                               .workers = 2,
+                                               .batch_size = plan->batch_size,
+                                               .worker_open = open_counts,
+                                               .worker_close = close_counts},
+                                              {.handler = take_flood, .arg = figures})};
+    weir_instance *root = start(&shape, threads);
+
+    feed(root, 0, plan->quiet + plan->loud);
+    cr_assert_eq(weir_finish(root), WEIR_OK);
+    cr_assert_eq(figures->received, plan->quiet + plan->loud * (plan->each + 1));
+    weir_destroy(root);
+}
+
+static void expect_back_pressure(flood_plan plan, uint64_t most_ahead)
+{
+    flood expected = {.plan = plan};
+
+    run_flood(&expected, WEIR_INLINE);
+    for (int threads = 1; threads <= 4; threads *= 4) {
+        flood figures = {.plan = plan};
+
+        run_flood(&figures, threads);
+        cr_assert_eq(figures.digest, expected.digest);
+        cr_assert_lt(figures.most_ahead, most_ahead);
+    }
+}
+
+Test(keys, a_fan_out_waits_for_the_next_process)
+{
+    expect_back_pressure((flood_plan){.loud = 24, .each = 100000, .batch_size = 24}, 600000);
+}
+
+/* By then a claim takes many batches. Each of eight claims may hold 1.5 MiB, and the queue more. */
+Test(keys, a_sudden_fan_out_waits_too)
+{
+    expect_back_pressure((flood_plan){.quiet = 20000, .loud = 600, .each = 5000, .batch_size = 2},
+                         2000000);
+}
+
 HOOK(note_finish)
 {
     note("finish");

@@ -1,20 +1,21 @@
 /*
- * A keyed process: partition.c, claim_keyed() in claim.c, and keyed.c. A claim holds the queue's
- * flag, so it is one step. Each round has a piece for one or both of two partitions, and a thread
- * may prefer either. order.pml has the hand-over, so here a turn comes when earlier rounds end.
+ * A keyed process: partition.c, claim_keyed() in claim.c, keyed.c and playback.c. A claim holds
+ * the queue's flag, so it is one step. Each round has a piece for one or both of two partitions, and
+ * a thread may prefer either. A piece may pause. order.pml has the hand-over, so here a turn comes
+ * when earlier rounds end.
  *
  * Property: the calls on a partition keep their order and never overlap, and every round ends,
- * although a round of one call waits for its turn on its call slot.
+ * although a call may wait on its call slot for the round's turn and for the piece before it.
  */
 #define WORKERS 2
 #define ROUNDS 3
 #define BOTH 3
 
-byte present[ROUNDS], unclaimed[ROUNDS], unfinished[ROUNDS];
+byte present[ROUNDS], unclaimed[ROUNDS], unfinished[ROUNDS], paused[ROUNDS];
 byte claimed, splitting, busy, slots, running;
 byte calls_under_way[2], last_round[2];
 
-#define IS_OVER(round) (round < claimed && present[round] != 0 && unfinished[round] == 0)
+#define IS_OVER(round) (round < claimed && present[round] != 0 && unfinished[round] == 0 && paused[round] == 0)
 #define HAS_TURN ((round < 1 || IS_OVER(0)) && (round < 2 || IS_OVER(1)))
 #define WAITING (unclaimed[0] | unclaimed[1] | unclaimed[2])
 #define PARTITION (piece - 1)
@@ -43,7 +44,11 @@ inline find_piece(share) {
             is_oldest = is_oldest && bits == 0;
 #endif
             round++
-        :: else -> piece = (piece == BOTH -> 1 : piece)
+        :: else ->
+            piece = (piece == BOTH -> 1 : piece);
+#ifndef PLANT_SECOND_PIECE_WAITS
+            is_oldest = is_oldest && !(piece == 2 && bits == BOTH)
+#endif
         fi
     :: else -> break
     od;
@@ -89,9 +94,37 @@ active [WORKERS] proctype worker() {
             calls_under_way[PARTITION]++;
             last_round[PARTITION] = round
         };
-        present[round] == BOTH || !is_oldest || HAS_TURN;
-        atomic { calls_under_way[PARTITION]--; busy = busy & ~piece };
-        atomic { unfinished[round] = unfinished[round] & ~piece; piece = 0; round = 0 };
+        if
+        :: is_oldest -> HAS_TURN && (piece == 1 || (unfinished[round] & 1) == 0)
+        :: present[round] == BOTH -> paused[round] = paused[round] | piece
+        :: true
+        fi;
+        atomic {
+            if
+            :: (paused[round] & piece) == 0 -> calls_under_way[PARTITION]--; busy = busy & ~piece
+#ifdef PLANT_PAUSED_PARTITION_FREED
+            :: else -> busy = busy & ~piece
+#else
+            :: else
+#endif
+            fi
+        };
+        atomic {
+            unfinished[round] = unfinished[round] & ~piece;
+            bits = (unfinished[round] == 0 -> paused[round] : 0)
+        };
+
+        /* The thread that finishes the round makes the calls of its paused pieces. */
+        bits == 0 || !is_oldest || HAS_TURN;
+        atomic {
+            calls_under_way[0] = calls_under_way[0] - (bits & 1);
+            calls_under_way[1] = calls_under_way[1] - bits / 2;
+            busy = busy & ~bits;
+            paused[round] = paused[round] & ~bits;
+            bits = 0;
+            piece = 0;
+            round = 0
+        };
         running--
     od
 }
