@@ -67,7 +67,7 @@ void weir__call_settle(weir__frame *frame, weir_status result)
         fail_run(frame, result);
 }
 
-/* Deals with the first entries, as far as they all enter or all skip. Returns how many. */
+/* Takes the leading entries that all enter the process, or all skip it. Returns how many. */
 static size_t call_stretch(weir__frame *frame, char *entries, size_t count, weir_status *result)
 {
     weir_instance *skipped = weir__entry_skips(frame->self, entries);
@@ -125,8 +125,7 @@ call_while_usual(weir__frame *frame, const char *last, size_t usual)
     }
 }
 
-/* Calls it on up to `batches` batches like the frame's, until one is interrupted. Returns how many.
- */
+/* Calls the handler up to `batches` times, until a call is interrupted. Returns how many times. */
 static size_t call_batches(weir__frame *frame, size_t batches, weir_status *result)
 {
     const size_t count = frame->batch.count, size = frame->batch.item_size;

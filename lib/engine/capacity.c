@@ -40,7 +40,7 @@ void weir__capacity_set_bounds(weir_instance *instance, size_t batch_size)
     atomic_store(&capacity->most, most);
 }
 
-/* How many items the process can lose in a period without filling the next queue. */
+/* How many items can leave the process in a period without filling the next queue. */
 static double onward_cap(const weir_instance *process, uint64_t gone, uint64_t arrived)
 {
     const weir__capacity *onward = &process->onward->capacity;
@@ -101,7 +101,7 @@ void weir__capacity_boost(weir_instance *process)
         atomic_store(&process->capacity.boost, doubled);
 }
 
-/* One wake-up should buy many sends, but a sender waits no more than half a period for them. */
+/* A sender is woken only once it has room for many sends, which takes at most half a period. */
 void weir__offer_room(weir_instance *process)
 {
     weir__queue *queue = &process->queue;

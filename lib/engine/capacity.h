@@ -6,9 +6,9 @@
  * and no more. It starts at two batches for each worker. A limit is never under one batch, so a
  * full queue can always run.
  *
- * A quick process also loses items that merely fill the queues behind it. If those counted, each
- * queue would grow to the sum of all later ones. So a rate is capped by that of the next process,
- * scaled by how many items this one finishes for each that arrives there.
+ * Items also leave a fast process merely to wait in the next queue. If those counted, each queue
+ * would grow to the sum of all later ones. So a process's rate is capped by the next process's
+ * rate, times the number of items that this one takes in for each item that it sends there.
  */
 #ifndef WEIR_ENGINE_CAPACITY_H
 #define WEIR_ENGINE_CAPACITY_H
@@ -22,8 +22,9 @@ void weir__capacity_set_bounds(weir_instance *instance, size_t batch_size);
 void weir__capacity_measure(weir_instance *process, uint64_t now_ns);
 
 /*
- * The pipeline ran dry while a sender slept for want of room, so late wake-ups hold the rate down.
- * Doubles the limit for a while, unless that would be more than a period's work.
+ * Called when the pipeline ran out of work while a sender was still waiting to be woken. The queue
+ * is then too short to measure the true rate. So this doubles its limit for a while, unless that
+ * would be more than a period's work.
  */
 void weir__capacity_boost(weir_instance *process);
 

@@ -10,7 +10,7 @@
 /* Long enough to hide a claim and a hand-over, short enough to share the work out evenly. */
 enum { RUN_NS = 100000 };
 
-/* It at most doubles, as the items ahead may be heavier. */
+/* A run at most doubles in length, because the items ahead may be heavier. */
 void weir__pace(weir_instance *process, size_t items, uint64_t busy_ns)
 {
     size_t before = atomic_load_explicit(&process->run_items, memory_order_relaxed);
@@ -117,7 +117,7 @@ void weir__slots_return(weir_instance *process)
     atomic_store(&process->queue.running, 0);
 }
 
-/* Returns whether the work gets one. What `worker_finish` sends is ordered in any process. */
+/* Returns whether the work needs a ticket. `worker_finish` does even in an unordered process. */
 static bool take_ticket(weir_instance *process, weir__visit visit, uint64_t *ticket)
 {
     if (process->window.berths == NULL || (process->segment.unordered && visit != VISIT_FINISH))
@@ -187,7 +187,7 @@ static bool claim_pieces(weir__frame *frame, weir__claim *claim, const weir__wor
     return claim->kind == CLAIM_PIECES;
 }
 
-/* Returns whether it made any. */
+/* Makes a round for each visit that is due. Returns whether there were any. */
 static bool list_visits(const weir__frame *frame)
 {
     weir_instance *process = frame->self;

@@ -20,8 +20,7 @@ typedef struct {
     weir__pieces pieces;
 } weir__claim;
 
-/* Under the queue's flag. Unless it finds nothing, it gives the frame a slot, and a ticket if due.
- */
+/* Under the queue's flag. If it finds work, the frame gets a slot, and a ticket if it needs one. */
 void weir__claim_work(weir__frame *frame, weir__claim *claim);
 
 void weir__slot_release(weir__frame *frame);

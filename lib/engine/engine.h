@@ -1,6 +1,6 @@
 /*
- * The state of a pipeline, which the engine's modules share. docs/threads.md has the overview, and
- * lists the modules so that each calls only those before it.
+ * The state of a pipeline, which the engine's modules share. docs/engine-design.md has the
+ * overview, and lists the modules so that each calls only those before it.
  *
  * Atomics are sequentially consistent unless they say otherwise: the protocols are argued, and
  * modelled, in those terms, and they are touched once a chunk, not once an item.
@@ -62,10 +62,10 @@ typedef struct {
     _Alignas(CACHE_LINE) atomic_size_t least;
     atomic_size_t most;
     atomic_size_t rate;  /* How many items leave in a period. */
-    atomic_size_t boost; /* How many it takes to keep the pipeline busy while a sender wakes. */
+    atomic_size_t boost; /* Enough items to keep the pipeline busy while a sender wakes. */
     size_t fixed;        /* If set, the limit whatever the batch size. */
-    bool is_guarded; /* Its one sender waits for room itself, and so may start while it is full. */
-    bool is_strict;  /* The user has set the limit, so even a run's last results wait. */
+    bool is_guarded;     /* Its only sender waits for room, so may start while the queue is full. */
+    bool is_strict;      /* The user has set the limit, so even a run's last results wait. */
 
     /* When the period began, and two counts at that time. They belong to the queue's flag. */
     uint64_t began_ns, gone, arrived_onward;
@@ -133,7 +133,7 @@ struct weir_instance {
 
     size_t position;    /* A process's place in the flow. */
     size_t first_later; /* Sends to processes from this place on go forwards. */
-    weir__crew *crew;
+    weir__wait_group *group;
     weir__slot *slots;
     weir__state *states;
     weir__partitions *partitions; /* NULL unless it has a key. */
@@ -165,7 +165,7 @@ struct weir_instance {
     weir__capacity capacity;
     weir__window window;
     weir__held held;
-    weir__crew own_crew; /* If it is blocking. */
+    weir__wait_group own_group; /* If it is blocking. */
     weir__counter skipped;
     _Atomic uint64_t rejected;
     _Atomic uint64_t completed; /* Items given to weir_complete(). */
@@ -221,7 +221,7 @@ struct weir__pipeline {
     weir__closing closing;
 
     /* weir__work(), for a send that waits: the one call from a lower module to a higher one. */
-    bool (*work)(weir_instance *process, weir__worker *worker, const weir__crew *looking);
+    bool (*work)(weir_instance *process, weir__worker *worker, const weir__wait_group *looking);
 
     /* The processes to schedule. Sources that are read one after another share a place. */
     _Atomic(weir_instance *) *flow;
@@ -236,9 +236,9 @@ struct weir__pipeline {
     size_t worker_count;
     weir__worker inline_worker;
 
-    weir__crew *pool; /* `own_pool`, or the executor's. */
+    weir__wait_group *pool; /* `own_pool`, or the executor's. */
     _Atomic(weir__seat *) seat;
-    weir__crew own_pool;
+    weir__wait_group own_pool;
 
     /* Read whenever a thread looks for work, so apart from the events, which are often written. */
     _Alignas(CACHE_LINE) atomic_uint demand;  /* The flushes and prepares that are waiting. */

@@ -101,13 +101,13 @@ void weir__event_wake(weir__event *event)
         wake(&event->epoch, INT_MAX);
 }
 
-unsigned weir__crew_announce(weir__crew *crew)
+unsigned weir__wait_group_announce(weir__wait_group *group)
 {
-    atomic_fetch_add(&crew->sleepers, 1);
-    unsigned key = atomic_load(&crew->epoch);
+    atomic_fetch_add(&group->sleepers, 1);
+    unsigned key = atomic_load(&group->epoch);
 
     /* A wake-up that found nobody asleep must not silence the next one. */
-    atomic_store(&crew->waking, false);
+    atomic_store(&group->waking, false);
     return key;
 }
 
@@ -116,41 +116,41 @@ static bool rings_by(uint64_t alarm_ns, uint64_t deadline_ns)
     return deadline_ns == NEVER || (alarm_ns != 0 && alarm_ns <= deadline_ns);
 }
 
-void weir__crew_wake_by(weir__crew *crew, uint64_t deadline_ns)
+void weir__wait_group_wake_by(weir__wait_group *group, uint64_t deadline_ns)
 {
-    if (!rings_by(atomic_load(&crew->alarm_ns), deadline_ns))
-        weir__crew_wake_one(crew);
+    if (!rings_by(atomic_load(&group->alarm_ns), deadline_ns))
+        weir__wait_group_wake_one(group);
 }
 
-void weir__crew_sleep(weir__crew *crew, unsigned key, uint64_t deadline_ns)
+void weir__wait_group_sleep(weir__wait_group *group, unsigned key, uint64_t deadline_ns)
 {
-    uint64_t alarm_ns = atomic_load(&crew->alarm_ns);
+    uint64_t alarm_ns = atomic_load(&group->alarm_ns);
 
     do {
         if (rings_by(alarm_ns, deadline_ns)) {
-            sleep_on(&crew->epoch, key, NEVER);
+            sleep_on(&group->epoch, key, NEVER);
             return;
         }
-    } while (!atomic_compare_exchange_strong(&crew->alarm_ns, &alarm_ns, deadline_ns));
+    } while (!atomic_compare_exchange_strong(&group->alarm_ns, &alarm_ns, deadline_ns));
 
-    sleep_on(&crew->epoch, key, deadline_ns);
-    atomic_compare_exchange_strong(&crew->alarm_ns, &deadline_ns, 0);
+    sleep_on(&group->epoch, key, deadline_ns);
+    atomic_compare_exchange_strong(&group->alarm_ns, &deadline_ns, 0);
 }
 
-void weir__crew_leave(weir__crew *crew)
+void weir__wait_group_leave(weir__wait_group *group)
 {
-    atomic_fetch_sub(&crew->sleepers, 1);
-    atomic_store(&crew->waking, false);
+    atomic_fetch_sub(&group->sleepers, 1);
+    atomic_store(&group->waking, false);
 }
 
-void weir__crew_wake_one(weir__crew *crew)
+void weir__wait_group_wake_one(weir__wait_group *group)
 {
-    if (!atomic_exchange(&crew->waking, true))
-        wake(&crew->epoch, 1);
+    if (!atomic_exchange(&group->waking, true))
+        wake(&group->epoch, 1);
 }
 
-void weir__crew_wake_all(weir__crew *crew)
+void weir__wait_group_wake_all(weir__wait_group *group)
 {
-    if (atomic_load(&crew->sleepers) > 0)
-        wake(&crew->epoch, INT_MAX);
+    if (atomic_load(&group->sleepers) > 0)
+        wake(&group->epoch, INT_MAX);
 }

@@ -28,9 +28,9 @@ uint64_t weir__rough_now_ns(void);
 
 /*
  * Yields for a moment, as work often comes sooner than a sleeper could be woken, and returns
- * whether `found` became true. Of the threads that share `spinners`, only a few and `extra` more do
- * so at a time. A thread earns that time by working, and spends it only if it would have been
- * enough for its last wait.
+ * whether `found` became true. Of the threads that share `spinners`, at most MOST_SPINNERS plus
+ * `extra` spin at a time. A thread earns time to spin by working. It does not spin at all if its
+ * last wait was longer than the time that it has earned.
  */
 bool weir__spin(atomic_uint *spinners, unsigned extra, bool (*found)(const void *arg),
                 const void *arg);
@@ -52,32 +52,32 @@ static inline bool weir__event_is_awaited(const weir__event *event)
 }
 
 /*
- * Threads that wait for the same work, and are woken one at a time: the pool, or the threads of
- * a blocking process. Nobody is woken while a member spins or is on its way up, because that
- * member will look for work, and wake the next if it finds more than it takes.
+ * A wait group is a set of threads that wait for the same work and are woken one at a time: the
+ * pool, or the threads of a blocking process. Nobody is woken while a member is spinning or waking
+ * up. That member will look for work, and will wake the next if it finds more than it takes.
  */
 typedef struct {
     _Alignas(CACHE_LINE) atomic_uint epoch;
     atomic_uint sleepers, spinners;
     atomic_bool waking;
     _Atomic uint64_t alarm_ns; /* When the one sleeper with a timer wakes; 0 if there is none. */
-} weir__crew;
+} weir__wait_group;
 
-/* After weir__crew_announce() the caller rechecks, may sleep, and must then leave. */
-unsigned weir__crew_announce(weir__crew *crew);
-void weir__crew_sleep(weir__crew *crew, unsigned key, uint64_t deadline_ns);
-void weir__crew_leave(weir__crew *crew);
+/* After weir__wait_group_announce() the caller rechecks, may sleep, and must then leave. */
+unsigned weir__wait_group_announce(weir__wait_group *group);
+void weir__wait_group_sleep(weir__wait_group *group, unsigned key, uint64_t deadline_ns);
+void weir__wait_group_leave(weir__wait_group *group);
 
 /* Wakes a sleeper unless one has a timer for that time or sooner. 0 is now. */
-void weir__crew_wake_by(weir__crew *crew, uint64_t deadline_ns);
-void weir__crew_wake_one(weir__crew *crew);
-void weir__crew_wake_all(weir__crew *crew);
+void weir__wait_group_wake_by(weir__wait_group *group, uint64_t deadline_ns);
+void weir__wait_group_wake_one(weir__wait_group *group);
+void weir__wait_group_wake_all(weir__wait_group *group);
 
 /* Whether new work would go unseen without a wake-up. */
-static inline bool weir__crew_needs_waking(const weir__crew *crew)
+static inline bool weir__wait_group_needs_waking(const weir__wait_group *group)
 {
-    return atomic_load(&crew->sleepers) > 0 && atomic_load(&crew->spinners) == 0 &&
-           !atomic_load(&crew->waking);
+    return atomic_load(&group->sleepers) > 0 && atomic_load(&group->spinners) == 0 &&
+           !atomic_load(&group->waking);
 }
 
 #endif

@@ -61,13 +61,13 @@ static bool can_go_on(const void *arg)
 
 static void doze(const cursor *at)
 {
-    weir__crew *crew = &at->executor->crew;
-    unsigned key = weir__crew_announce(crew);
+    weir__wait_group *group = &at->executor->group;
+    unsigned key = weir__wait_group_announce(group);
     uint64_t need_ns = next_need_ns(at);
 
     if (need_ns != 0 && !atomic_load(&at->executor->dismissed))
-        weir__crew_sleep(crew, key, need_ns);
-    weir__crew_leave(crew);
+        weir__wait_group_sleep(group, key, need_ns);
+    weir__wait_group_leave(group);
 }
 
 /* Whatever it finds, it ends in weir__notify(), which marks the seat again if there is more. */
@@ -91,8 +91,8 @@ static void serve_seat(const cursor *at, unsigned index)
 
     if (atomic_exchange(&seat->due_ns, NEVER) == NEVER)
         return;
-    if (weir__crew_needs_waking(&executor->crew))
-        weir__crew_wake_by(&executor->crew, next_need_ns(at));
+    if (weir__wait_group_needs_waking(&executor->group))
+        weir__wait_group_wake_by(&executor->group, next_need_ns(at));
 
     atomic_fetch_add(&seat->visitors, 1);
     weir__pipeline *pipeline = atomic_load(&seat->pipeline);
@@ -114,7 +114,7 @@ static void *serve(void *arg)
     while (!atomic_load(&executor->dismissed)) {
         if (find_due(&at) == 0)
             serve_seat(&at, thread->index);
-        else if (!weir__spin(&executor->crew.spinners, executor->surplus, can_go_on, &at))
+        else if (!weir__spin(&executor->group.spinners, executor->surplus, can_go_on, &at))
             doze(&at);
         weir__pool_rest_if_surplus(executor);
     }
@@ -163,7 +163,7 @@ void weir_executor_destroy(weir_executor *executor)
     atomic_store(&executor->dismissed, true);
     pthread_cond_broadcast(&executor->call);
     pthread_mutex_unlock(&executor->lock);
-    weir__crew_wake_all(&executor->crew);
+    weir__wait_group_wake_all(&executor->group);
     while (executor->threads != NULL) {
         weir__pool_thread *thread = executor->threads;
         executor->threads = thread->next;

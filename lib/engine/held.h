@@ -2,7 +2,7 @@
  * Results that wait behind deferred ones.
  *
  * A deferred result is a chunk with no destination, which keeps its place in the outbox. Once an
- * ordered process has deferred, all that it hands over, in its turn as ever, joins a list. The list
+ * ordered process has deferred, everything that it hands over joins a list, in order. The list
  * is released from its head, as far as the first result that is still open.
  *
  * Whoever adds to the list or completes a result raises `requests`. The thread that raises it from
@@ -19,7 +19,8 @@
 
 typedef enum { DEFERRED_OPEN, DEFERRED_COMPLETE, DEFERRED_ABANDONED } weir__deferred_state;
 
-/* It is the content of its chunk. Of the list and the completer, the second to let go frees it. */
+/* It lives inside its chunk. The list and the completer share it, and the last to let go frees it.
+ */
 struct weir_deferred {
     weir_instance *process;
     weir__chunk *chunk, *results;
@@ -34,8 +35,7 @@ static inline bool weir__holds_results(const weir_instance *process)
 /* Adds a list of chunks, and releases. */
 void weir__held_add(weir_instance *process, weir__chunk *chunks, weir__cache *cache);
 
-/* Gives a deferred result its chunks, perhaps none, and releases unless the pipeline has stopped.
- */
+/* Gives a deferred result its chunks, if any. Then releases, unless the pipeline has stopped. */
 void weir__held_complete(weir_deferred *deferred, weir__chunk *results);
 
 /* Gives every item to `drop`. The pipeline has stopped, and nothing is running. */

@@ -8,7 +8,7 @@
 typedef enum {
     STEP_FULL,      /* None. */
     STEP_LINGERED,  /* The first whose linger has run out. */
-    STEP_LINGERING, /* The first that has a linger: no timer could ring once the caller has left. */
+    STEP_LINGERING, /* The first that has a linger, as no timer runs after the call returns. */
     STEP_UPSTREAM,  /* The first. */
     STEP_FULLEST    /* The first of the fullest, in whole percent. */
 } weir__step_kind;

@@ -23,7 +23,7 @@ static void choose_pool(weir__pipeline *pipeline)
         options->executor = NULL;
         pipeline->threads = 1;
     } else if (options->executor != NULL) {
-        pipeline->pool = &options->executor->crew;
+        pipeline->pool = &options->executor->group;
         pipeline->threads = options->executor->size;
         pipeline->generation = options->executor->generation;
     } else {

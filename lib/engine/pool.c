@@ -97,7 +97,8 @@ void weir__pool_rest_if_surplus(weir_executor *executor)
         !atomic_compare_exchange_strong(&executor->active, &active, active - 1))
         return;
 
-    weir__crew_wake_one(&executor->crew); /* This thread may have been expected to look next. */
+    /* This thread may have been expected to look for work next. */
+    weir__wait_group_wake_one(&executor->group);
     pthread_mutex_lock(&executor->lock);
     executor->spares++;
     while (executor->calls == 0 && !atomic_load(&executor->dismissed))

@@ -2,8 +2,8 @@
  * The state of an executor: a seat for each pipeline that it serves, and its threads.
  *
  * A seat says when its pipeline next needs a thread. Whoever gives the pipeline work lowers that
- * time and then wakes the crew. A thread resets the time and only then looks at the pipeline, so
- * work is either seen by that look or marks the seat again.
+ * time and then wakes the wait group. A thread resets the time and only then looks at the pipeline,
+ * so work is either seen by that look or marks the seat again.
  *
  * A thread counts itself into a seat before it reads the seat's pipeline. A pipeline that leaves
  * clears that pointer and then waits until the count is 0, so no thread is left inside it. Seats
@@ -41,7 +41,7 @@ typedef struct weir__pool_thread {
 } weir__pool_thread;
 
 struct weir_executor {
-    weir__crew crew;
+    weir__wait_group group;
     weir__event vacated; /* The last visitor has left a seat that has no pipeline. */
     unsigned size, surplus, generation;
     void *(*serve)(void *thread);
@@ -62,8 +62,7 @@ extern _Thread_local weir_executor *weir__own_executor;
 /* Adds an active thread: a spare, or else a new one. Returns 0 or an errno value. */
 int weir__pool_add_thread(weir_executor *executor);
 
-/* In a callback that sends a great deal: calls in a spare if it has kept other pipelines waiting.
- */
+/* Calls in a spare if this thread's callback has kept other pipelines waiting for long. */
 void weir__pool_give_way(const weir__pipeline *pipeline);
 
 /* Between runs: waits as a spare if the executor has more active threads than its size. */

@@ -85,7 +85,7 @@ void weir_find_bottleneck(const weir_instance *root, weir_bottleneck *bottleneck
     *bottleneck = (weir_bottleneck){0};
     for (size_t i = 0; (stage = weir_stage(root, i)) != NULL; i++) {
         double busy = (double)weir_figures_of(stage).busy_ns / elapsed_ns;
-        if (stage->kind != WEIR_STAGE_READ && stage->crew == pipeline->pool)
+        if (stage->kind != WEIR_STAGE_READ && stage->group == pipeline->pool)
             pool_load += busy / pipeline->threads;
         if (busy / stage->workers > bottleneck->load) {
             bottleneck->stage = stage;

@@ -27,7 +27,7 @@ weir__added weir__queue_add(weir_instance *to, weir__cache *cache, const void *i
 void weir__queue_push(weir_instance *to, weir__cache *cache, weir__chunk *chunk);
 void weir__queue_push_front(weir_instance *to, weir__chunk *chunk);
 
-/* Winning the flag brings `held` up to date. No sender or claimer uses the call that waits. */
+/* Taking the flag brings `held` up to date. Senders and claims only ever try it. */
 bool weir__queue_try_lock(weir__queue *queue);
 void weir__queue_lock(weir__queue *queue);
 void weir__queue_unlock(weir__queue *queue);

@@ -80,7 +80,7 @@ static size_t cut_after_skips(const weir_instance *process, const char *entries,
     return end;
 }
 
-/* Its bit in its word of a bitmap. A set of marks fits a register, but does not tell the words. */
+/* A partition's bit within its word of a bitmap. Partitions that are 64 apart share a mark. */
 static uint64_t mark_of(size_t partition)
 {
     return UINT64_C(1) << partition % WORD_BITS;

@@ -6,8 +6,7 @@
 #include "pool.h"
 #include "visit.h"
 
-/* Completed results may wait behind an open one, up to this many chunks for each that may be open.
- */
+/* Completed results wait behind open ones. This times `deferred_limit` bounds their chunks. */
 enum { HELD_PER_DEFERRED = 2 };
 
 static bool has_free_slot(const weir_instance *process)
@@ -125,7 +124,7 @@ static weir_instance *look_at_sources(const weir__pipeline *pipeline, uint64_t *
     return NULL;
 }
 
-weir__outlook weir__look(weir__pipeline *pipeline, const weir__crew *crew, size_t first,
+weir__outlook weir__look(weir__pipeline *pipeline, const weir__wait_group *group, size_t first,
                          const weir__worker *worker)
 {
     weir__outlook outlook = {.deadline_ns = NEVER};
@@ -136,7 +135,7 @@ weir__outlook weir__look(weir__pipeline *pipeline, const weir__crew *crew, size_
     while (weir__step_to_occupied(pipeline, &place, weir__most(first, pipeline->source_places))) {
         weir_instance *process = weir__process_at(pipeline, place);
 
-        if (process->crew == crew) {
+        if (process->group == group) {
             if (has_chore_for(process, worker, &outlook.deadline_ns) ||
                 has_batch(process, &outlook.deadline_ns))
                 return (weir__outlook){process, outlook.deadline_ns};
@@ -148,10 +147,10 @@ weir__outlook weir__look(weir__pipeline *pipeline, const weir__crew *crew, size_
     }
 
     weir_instance *found = NULL;
-    if (first < pipeline->source_places && crew == pipeline->pool)
+    if (first < pipeline->source_places && group == pipeline->pool)
         found = look_at_sources(pipeline, &outlook.deadline_ns);
     if (found == NULL && (found = flush_asks_for(pipeline)) != NULL &&
-        (found->crew != crew || found->position < first || weir__queued(found) == 0 ||
+        (found->group != group || found->position < first || weir__queued(found) == 0 ||
          !weir__may_claim(found)))
         found = NULL;
     if (found != NULL)
@@ -221,24 +220,24 @@ bool weir__closing_is_due(const weir__pipeline *pipeline)
            !weir__is_over(pipeline) && weir__is_idle(pipeline);
 }
 
-/* When `crew` is next needed: 0 if it is now. */
-static uint64_t next_need_ns(weir__pipeline *pipeline, const weir__crew *crew, size_t first)
+/* When `group` is next needed: 0 if it is now. */
+static uint64_t next_need_ns(weir__pipeline *pipeline, const weir__wait_group *group, size_t first)
 {
-    weir__outlook outlook = weir__look(pipeline, crew, first, NULL);
+    weir__outlook outlook = weir__look(pipeline, group, first, NULL);
 
-    if (outlook.process != NULL || (crew == pipeline->pool && weir__closing_is_due(pipeline)))
+    if (outlook.process != NULL || (group == pipeline->pool && weir__closing_is_due(pipeline)))
         return 0;
     return outlook.deadline_ns;
 }
 
-static void notify_crew(weir__pipeline *pipeline, weir__crew *crew, size_t first)
+static void notify_group(weir__pipeline *pipeline, weir__wait_group *group, size_t first)
 {
-    if (weir__crew_needs_waking(crew))
-        weir__crew_wake_by(crew, next_need_ns(pipeline, crew, first));
+    if (weir__wait_group_needs_waking(group))
+        weir__wait_group_wake_by(group, next_need_ns(pipeline, group, first));
 }
 
 /* An executor's threads look only at pipelines whose seats ask for it. */
-static void notify_executor(weir__pipeline *pipeline, const weir__crew *looking)
+static void notify_executor(weir__pipeline *pipeline, const weir__wait_group *looking)
 {
     weir__seat *seat = atomic_load(&pipeline->seat);
     uint64_t need_ns = seat != NULL ? next_need_ns(pipeline, pipeline->pool, 0) : NEVER;
@@ -246,21 +245,21 @@ static void notify_executor(weir__pipeline *pipeline, const weir__crew *looking)
     if (need_ns == NEVER)
         return;
     weir__lower_to(&seat->due_ns, need_ns);
-    if (looking != pipeline->pool && weir__crew_needs_waking(pipeline->pool))
-        weir__crew_wake_by(pipeline->pool, need_ns);
+    if (looking != pipeline->pool && weir__wait_group_needs_waking(pipeline->pool))
+        weir__wait_group_wake_by(pipeline->pool, need_ns);
 }
 
-void weir__notify(weir__pipeline *pipeline, const weir__crew *looking)
+void weir__notify(weir__pipeline *pipeline, const weir__wait_group *looking)
 {
     weir__event_wake(&pipeline->senders);
     if (pipeline->options.executor != NULL)
         notify_executor(pipeline, looking);
     else if (looking != pipeline->pool)
-        notify_crew(pipeline, pipeline->pool, 0);
+        notify_group(pipeline, pipeline->pool, 0);
     for (size_t i = 0; i < pipeline->blocking_count; i++) {
         weir_instance *process = pipeline->blocking[i];
-        if (looking != process->crew && (process->has_chores || weir__queued(process) > 0))
-            notify_crew(pipeline, process->crew, process->position);
+        if (looking != process->group && (process->has_chores || weir__queued(process) > 0))
+            notify_group(pipeline, process->group, process->position);
     }
 }
 
@@ -275,7 +274,7 @@ static void wake_source(weir_instance *process)
         weir__event_wake(&pipeline->source);
 }
 
-void weir__count_done(weir_instance *process, weir__amount amount, const weir__crew *looking)
+void weir__count_done(weir_instance *process, weir__amount amount, const weir__wait_group *looking)
 {
     weir__pipeline *pipeline = process->pipeline;
     weir__queue *queue = &process->queue;

@@ -17,8 +17,8 @@ typedef struct {
     uint64_t deadline_ns;   /* In that case, when a linger or a tick may change it. */
 } weir__outlook;
 
-/* What `worker`, or if that is NULL any member of `crew`, could run from the place `first` on. */
-weir__outlook weir__look(weir__pipeline *pipeline, const weir__crew *crew, size_t first,
+/* What `worker`, or if that is NULL any member of `group`, could run from the place `first` on. */
+weir__outlook weir__look(weir__pipeline *pipeline, const weir__wait_group *group, size_t first,
                          const weir__worker *worker);
 
 /* Whether the process has a call slot and a ticket to give. */
@@ -58,10 +58,10 @@ bool weir__is_idle(const weir__pipeline *pipeline);
 bool weir__is_at_rest(const weir__pipeline *pipeline, size_t likely_busy);
 
 /* Wakes sleepers that have work, except in `looking`, whose member is about to look itself. */
-void weir__notify(weir__pipeline *pipeline, const weir__crew *looking);
+void weir__notify(weir__pipeline *pipeline, const weir__wait_group *looking);
 
 /* Counts work whose results are in other queues. Then it notifies, and wakes who waits for that. */
-void weir__count_done(weir_instance *process, weir__amount amount, const weir__crew *looking);
+void weir__count_done(weir_instance *process, weir__amount amount, const weir__wait_group *looking);
 
 /* After items were queued, and before their sender is done: tells a flush if they went back. */
 static inline void weir__note_send(size_t first_later, const weir_instance *to)

@@ -12,14 +12,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static weir__crew *crew_of(const weir__worker *worker)
+static weir__wait_group *group_of(const weir__worker *worker)
 {
-    return worker->process != NULL ? worker->process->crew : worker->pipeline->pool;
+    return worker->process != NULL ? worker->process->group : worker->pipeline->pool;
 }
 
 static weir__outlook look(const weir__worker *worker)
 {
-    return weir__look(worker->pipeline, crew_of(worker),
+    return weir__look(worker->pipeline, group_of(worker),
                       worker->process != NULL ? worker->process->position : 0, worker);
 }
 
@@ -37,13 +37,13 @@ static bool can_go_on(const void *worker)
 
 static void doze(const weir__worker *worker)
 {
-    weir__crew *crew = crew_of(worker);
-    unsigned key = weir__crew_announce(crew);
+    weir__wait_group *group = group_of(worker);
+    unsigned key = weir__wait_group_announce(group);
     weir__outlook outlook = look(worker);
 
     if (outlook.process == NULL && !is_called_away(worker))
-        weir__crew_sleep(crew, key, outlook.deadline_ns);
-    weir__crew_leave(crew);
+        weir__wait_group_sleep(group, key, outlook.deadline_ns);
+    weir__wait_group_leave(group);
 }
 
 static void *serve(void *arg)
@@ -55,10 +55,10 @@ static void *serve(void *arg)
         weir_instance *process = look(worker).process;
 
         if (process != NULL) {
-            if (!weir__work(process, worker, crew_of(worker)))
+            if (!weir__work(process, worker, group_of(worker)))
                 sched_yield(); /* Whoever has the flag may be waiting for this core. */
         } else if (worker->process != NULL || !weir__closing_help(pipeline, worker)) {
-            if (!weir__spin(&crew_of(worker)->spinners, pipeline->surplus, can_go_on, worker))
+            if (!weir__spin(&group_of(worker)->spinners, pipeline->surplus, can_go_on, worker))
                 doze(worker);
         }
     }

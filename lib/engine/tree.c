@@ -53,7 +53,7 @@ static bool equip(weir_instance *process)
     const weir_segment *segment = &process->segment;
     unsigned workers = worker_count(pipeline, segment);
 
-    process->crew = segment->blocking ? &process->own_crew : pipeline->pool;
+    process->group = segment->blocking ? &process->own_group : pipeline->pool;
     process->single = pipeline->is_inline || segment->blocking;
     process->eager = process->single || process->linger_ns != 0;
     process->has_chores =

@@ -18,8 +18,7 @@
 
 #include "frame.h"
 
-/* Returns the room in `to` once it has any; SIZE_MAX if the frame need not wait, or after a stop.
- */
+/* Waits for room in `to` and returns it; SIZE_MAX if the frame need not wait, or after a stop. */
 size_t weir__wait_for_room(weir__frame *frame, weir_instance *to);
 
 /* These two also return when the pipeline stops. Whoever sets the flag must wake `senders`. */

@@ -12,13 +12,13 @@ void weir__wake_everyone(weir__pipeline *pipeline)
 
     if (seat != NULL)
         atomic_store(&seat->due_ns, 0);
-    weir__crew_wake_all(pipeline->pool);
+    weir__wait_group_wake_all(pipeline->pool);
     weir__event_wake(&pipeline->senders);
     weir__event_wake(&pipeline->progress);
     weir__event_wake(&pipeline->source);
     weir__event_wake(&pipeline->output->queue.changed);
     for (size_t i = 0; i < stages->count; i++) {
-        weir__crew_wake_all(&stages->at[i]->own_crew);
+        weir__wait_group_wake_all(&stages->at[i]->own_group);
         weir__event_wake(&stages->at[i]->queue.changed);
     }
     weir__wake_producers(pipeline);

@@ -95,7 +95,7 @@ static size_t allowance_of(const weir__frame *frame, const weir__claim *claim)
     return SHARED_ALLOWANCE + (claimed != NULL ? claimed->count : 0);
 }
 
-bool weir__work(weir_instance *process, weir__worker *worker, const weir__crew *looking)
+bool weir__work(weir_instance *process, weir__worker *worker, const weir__wait_group *looking)
 {
     weir__pipeline *pipeline = process->pipeline;
     weir__frame frame = {.self = process,

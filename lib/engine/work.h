@@ -6,8 +6,8 @@
 
 /*
  * Does one run, and returns false if another thread was quicker. `worker` is NULL on a thread that
- * is not the pipeline's. `looking` is the caller's crew if it will look for more work next.
+ * is not the pipeline's. `looking` is the caller's wait group if it will look for more work next.
  */
-bool weir__work(weir_instance *process, weir__worker *worker, const weir__crew *looking);
+bool weir__work(weir_instance *process, weir__worker *worker, const weir__wait_group *looking);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * An executor of one thread and its spare: executor.c, pool.c and notify_executor() in schedule.c.
- * wake_up.pml has the crew's sleep, so here a thread simply waits until a seat is due. The first
+ * wake_up.pml has the sleeping, so here a thread simply waits until a seat is due. The first
  * pipeline may sleep inside a send until it is stopped, and may be destroyed at any time.
  *
  * Property: all the work of the second pipeline is done, a destroy returns, and no thread is in

@@ -1,5 +1,5 @@
 /*
- * A crew's sleep and wake-up: serve() in threads.c, notify_crew() in schedule.c, and event.c.
+ * Sleeping in a wait group: serve() in threads.c, notify_group() in schedule.c, and event.c.
  * Each statement is one atomic operation. A handler may never return, so a worker that takes one
  * batch must wake another for the next.
  *
