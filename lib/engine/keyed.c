@@ -225,7 +225,7 @@ weir__amount weir__keyed_finish(weir__frame *frame, const weir__pieces *pieces)
         weir__round_lend_ticket(frame, round);
     if (atomic_load(&round->has_paused)) {
         weir__notify(frame->self->pipeline, NULL);
-        frame->hoards = !pieces->is_oldest;
+        frame->hoards = !weir__pieces_may_wait(frame->self, pieces);
         resume_round(frame, round);
     } else if (atomic_load(&round->has_results)) {
         weir__notify(frame->self->pipeline, NULL); /* Others can have the partitions meanwhile. */

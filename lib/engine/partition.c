@@ -62,6 +62,7 @@ void weir__round_list(weir_instance *process, weir__round *round)
     while (*link != NULL)
         link = &(*link)->next;
     *link = round;
+    partitions->last_ticket = round->ticket;
     atomic_fetch_add(&partitions->listed, 1);
     for (size_t word = 0; word < weir__partition_words(process); word++)
         if (round->unclaimed[word] != 0)
@@ -152,6 +153,9 @@ static void remove_pieces(weir_instance *process, const weir__pieces *pieces)
         }
     }
     atomic_store(&partitions->words[pieces->word].waiting, waiting);
+    atomic_store(&partitions->claimed_until, partitions->rounds != NULL
+                                                 ? partitions->rounds->ticket
+                                                 : partitions->last_ticket + 1);
 }
 
 weir__pieces weir__pieces_claim(weir_instance *process, const weir__worker *worker)
@@ -167,6 +171,12 @@ weir__pieces weir__pieces_claim(weir_instance *process, const weir__worker *work
     remove_pieces(process, &pieces);
     atomic_fetch_sub(&process->queue.split, items);
     return pieces;
+}
+
+bool weir__pieces_may_wait(const weir_instance *process, const weir__pieces *pieces)
+{
+    return pieces->is_oldest ||
+           pieces->round->ticket < atomic_load(&process->partitions->claimed_until);
 }
 
 /* Those of `bits`, in one word of the bitmaps, whose pieces are paused. */

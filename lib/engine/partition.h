@@ -7,9 +7,10 @@
  * last call. So the calls on a partition keep their order and never overlap.
  *
  * A call that has sent a great deal may wait for the calls before it, and keeps its call slot
- * meanwhile. It does so only if no earlier piece was left ready when its own was claimed. Any
- * earlier piece that is ready now was then behind a running one, whose slot has since come free.
- * So waiting calls never hold every slot. models/partition.pml checks this.
+ * meanwhile. That is safe if every earlier piece has been claimed. It is also safe if no earlier
+ * piece was left ready when its own was claimed: one that is ready now was then behind a running
+ * piece, whose slot has since come free. So waiting calls never hold every slot that an earlier
+ * piece needs. models/partition.pml checks this.
  *
  * With light items a thread prefers its own share of the partitions, whose states then stay in its
  * core's cache. It takes others when it finds nothing else to do.
@@ -23,7 +24,9 @@ struct weir__partitions {
     _Atomic(weir__round *) fresh; /* Split, and not yet in the list. */
     atomic_bool splitting;        /* From a round's claim until it is in the list. */
     atomic_size_t listed;
-    weir__round *rounds; /* Those with unclaimed pieces, oldest first. Under the queue's flag. */
+    _Atomic uint64_t claimed_until; /* No round with a lower ticket has an unclaimed piece. */
+    weir__round *rounds;  /* Those with unclaimed pieces, oldest first. Under the queue's flag. */
+    uint64_t last_ticket; /* Of the last round to be listed. Under the flag too. */
     struct {
         _Atomic uint64_t waiting, busy;
     } words[MOST_WORDS];
@@ -55,6 +58,9 @@ void weir__round_offer(weir_instance *process, weir__round *round);
 
 /* Under the flag: claims about a run's worth of pieces, as above. `bits` is 0 if none is ready. */
 weir__pieces weir__pieces_claim(weir_instance *process, const weir__worker *worker);
+
+/* Whether their thread may wait for earlier calls, as above. Their round has a ticket. */
+bool weir__pieces_may_wait(const weir_instance *process, const weir__pieces *pieces);
 
 /*
  * Frees their partitions, except those of paused pieces. Returns whether they were the last of

@@ -129,7 +129,8 @@ void weir__playback_if_long(weir__frame *frame)
     atomic_fetch_add(&round->recorded_bytes, bytes);
 
     own->is_paused = weir__playback_wants_pause(frame, round);
-    if (!round->is_sorted || !frame->pieces->is_oldest || !is_long(frame, round) ||
+    if (!round->is_sorted || !is_long(frame, round) ||
+        !weir__pieces_may_wait(frame->self, frame->pieces) ||
         !await_earlier_calls(frame, round, own))
         return;
 

@@ -18,6 +18,8 @@ byte calls_under_way[2], last_round[2];
 #define IS_OVER(round) (round < claimed && present[round] != 0 && unfinished[round] == 0 && paused[round] == 0)
 #define HAS_TURN ((round < 1 || IS_OVER(0)) && (round < 2 || IS_OVER(1)))
 #define WAITING (unclaimed[0] | unclaimed[1] | unclaimed[2])
+#define LEFT_UP_TO_ROUND (unclaimed[0] | (round > 0 -> unclaimed[1] : 0) | unclaimed[round])
+#define MAY_WAIT (is_oldest || LEFT_UP_TO_ROUND == 0)
 #define PARTITION (piece - 1)
 
 #ifdef PLANT_TWO_SPLIT
@@ -95,7 +97,7 @@ active [WORKERS] proctype worker() {
             last_round[PARTITION] = round
         };
         if
-        :: is_oldest -> HAS_TURN && (piece == 1 || (unfinished[round] & 1) == 0)
+        :: MAY_WAIT -> HAS_TURN && (piece == 1 || (unfinished[round] & 1) == 0)
         :: present[round] == BOTH -> paused[round] = paused[round] | piece
         :: true
         fi;
@@ -115,7 +117,7 @@ active [WORKERS] proctype worker() {
         };
 
         /* The thread that finishes the round makes the calls of its paused pieces. */
-        bits == 0 || !is_oldest || HAS_TURN;
+        bits == 0 || !MAY_WAIT || HAS_TURN;
         atomic {
             calls_under_way[0] = calls_under_way[0] - (bits & 1);
             calls_under_way[1] = calls_under_way[1] - bits / 2;
