@@ -21,9 +21,9 @@ extern "C" {
 WEIR_API size_t weir_try_enqueue(weir_instance *self, const void *items, size_t count);
 
 /**
- * A non-blocking eventfd, which becomes readable when output arrives, when room follows a short
- * weir_try_enqueue(), and when the pipeline stops or finishes. Read it first, then ask
- * weir_is_finished(), and then dequeue and enqueue until they give nothing.
+ * A non-blocking eventfd, which becomes readable when output arrives, when there is room again
+ * after weir_try_enqueue() refused items, and when the pipeline stops or finishes. Read it first,
+ * then call weir_is_finished(), and then dequeue and enqueue until no more items move.
  *
  * Ownership: the pipeline closes it in weir_destroy(). Every call returns the same one.
  * Returns:   -1, with errno set, if it cannot be made.
@@ -31,8 +31,9 @@ WEIR_API size_t weir_try_enqueue(weir_instance *self, const void *items, size_t 
 WEIR_API int weir_fd(weir_instance *root);
 
 /**
- * Does what weir_finish() does, on the pool's threads, and returns the pipeline's status at once.
- * weir_enqueue() returns WEIR_INVALID from then on. Not for a pipeline that weir_run() drives.
+ * Starts what weir_finish() does on the pool's threads, and returns the pipeline's status at once.
+ * weir_enqueue() returns WEIR_INVALID from then on. Do not call it on a pipeline that weir_run()
+ * drives.
  */
 WEIR_API weir_status weir_end_input(weir_instance *root);
 

@@ -18,9 +18,9 @@ extern "C" {
 typedef struct weir_executor weir_executor;
 
 /**
- * Starts `threads` threads; 0 is weir_cpu_count(). Any thread may then give it to weir_init().
- * Returns NULL, and sets errno, if the number is not from 0 to WEIR_MAX_THREADS or they cannot
- * start.
+ * Starts `threads` threads, or weir_cpu_count() of them if that is 0. Any thread may then pass the
+ * executor to weir_init(). Returns NULL, and sets errno, if `threads` is negative or over
+ * WEIR_MAX_THREADS, or if the threads cannot start.
  */
 WEIR_API weir_executor *weir_executor_create(int threads);
 

@@ -28,34 +28,38 @@ WEIR_API weir_instance *weir_next(const weir_instance *self);
 WEIR_API weir_instance *weir_child(const weir_instance *self, size_t index);
 WEIR_API size_t weir_child_count(const weir_instance *self);
 
-/** The nearest instance that `location`, one or more labels joined by '/', names; else NULL. */
+/** Finds the nearest instance at `location`, which is labels joined by '/'. NULL if none is. */
 WEIR_API weir_instance *weir_find(const weir_instance *self, const char *location);
 
 /** The pipeline's `args`. */
 WEIR_API void *weir_args(const weir_instance *self);
 
-/** The size of the items that `self` takes; for a source, that the shape takes. */
+/** The size of the items that `self` takes. For a source, the size that the shape takes. */
 WEIR_API size_t weir_item_size(const weir_instance *self);
 
 /** The size of the pool; 1 with WEIR_INLINE. */
 WEIR_API unsigned weir_thread_count(const weir_instance *self);
 
 /**
- * The state that `worker_open` made for the handler call, `on_tick` or `worker_finish` in hand. In
- * the `close` of a serial process with no `key`, its one state, or NULL if no batch ever came.
- * Anywhere else, NULL.
+ * In a handler, `on_tick` or `worker_finish`, returns the state that `worker_open` made for this
+ * call. In the `close` of a serial process with no `key`, returns its one state, or NULL if no
+ * batch ever came. Anywhere else, returns NULL.
  */
 WEIR_API void *weir_worker_state(const weir_instance *self);
 
-/** The number of items queued, and of deferred results still open, in or under `self`. */
+/** The queued items plus the open deferred results, of `self` and every segment inside it. */
 WEIR_API size_t weir_pending(const weir_instance *self);
 
-/** The batch size in force; whether it is the instance's own; and its setter, where 0 inherits. */
+/** The batch size in force, which may be inherited. */
 WEIR_API size_t weir_batch_size(const weir_instance *self);
+
+/** Whether the instance has a batch size of its own. */
 WEIR_API bool weir_has_batch_size(const weir_instance *self);
+
+/** Gives the instance a batch size of its own. With 0, it inherits one again. */
 WEIR_API void weir_set_batch_size(weir_instance *self, size_t batch_size);
 
-/** Whether items enter. Those already queued are processed either way. */
+/** Items skip an instance that is not enabled. Those already in its queue are still processed. */
 WEIR_API bool weir_enabled(const weir_instance *self);
 WEIR_API void weir_set_enabled(weir_instance *self, bool enabled);
 WEIR_API void weir_inherit_enabled(weir_instance *self);

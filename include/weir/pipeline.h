@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-/** As `threads`: start none, and run handlers inside the calls that wait, in a fixed order. */
+/** A value for `threads`: start none, and run the handlers inside the calls that would wait. */
 #define WEIR_INLINE (-1)
 
 /** Zero is every field's default. */
@@ -26,12 +26,13 @@ typedef struct weir_options {
     size_t trace_capacity; /**< How many spans of <weir/profile.h> to keep. Default: none. */
 
     /**
-     * The pipeline waits while this many items are undequeued, so weir_flush() and weir_finish()
-     * need another thread to dequeue. It is kept as `queue_limit` is. Default: no limit.
+     * The pipeline waits while this many items are in its output. weir_flush() and weir_finish()
+     * then need another thread to dequeue. The same sends can exceed it as can exceed a
+     * `queue_limit`. Default: no limit.
      */
     size_t output_limit;
 
-    /** Its threads are the pool, unless `threads` is WEIR_INLINE. Default: a pool of its own. */
+    /** A shared pool of threads. WEIR_INLINE overrides it. Default: a pool of its own. */
     weir_executor *executor;
 } weir_options;
 
@@ -51,14 +52,15 @@ WEIR_API weir_instance *weir_init_sized(size_t segment_size, size_t options_size
                                         weir_error *error);
 
 /**
- * Cancels what is left, joins the threads, closes what is open and frees all. `root` may be NULL.
- * No other call on the pipeline may be under way or follow.
+ * Cancels what is left, joins the threads, closes what is open and frees the pipeline. `root` may
+ * be NULL. No other call on the pipeline may be running, or come later.
  */
 WEIR_API void weir_destroy(weir_instance *root);
 
 /**
- * Returns when the items enqueued before the call, and all that came of them, have been processed.
- * Other threads may go on enqueuing. From the pipeline's own callbacks: WEIR_INVALID.
+ * Waits until the items enqueued before the call, and all that they gave rise to, have been
+ * processed. Other threads may go on enqueuing. Called from one of the pipeline's own callbacks, it
+ * returns WEIR_INVALID.
  */
 WEIR_API weir_status weir_flush(weir_instance *root);
 
@@ -70,18 +72,21 @@ WEIR_API weir_status weir_flush(weir_instance *root);
 WEIR_API weir_status weir_finish(weir_instance *root);
 
 /**
- * Returns the ready count once it is at least `count` or `output_limit`, or nothing is left to do.
- * From the pipeline's own callbacks it returns at once.
+ * Waits until the output has `count` items, is at its `output_limit`, or nothing is left to do.
+ * Returns how many items it has. Called from one of the pipeline's own callbacks, it does not wait.
  */
 WEIR_API size_t weir_prepare(weir_instance *root, size_t count);
 
-/** Moves up to `capacity` ready items to the caller, who then owns them. Never waits for work. */
+/**
+ * Moves up to `capacity` items from the output to the caller, who then owns them. Returns how many.
+ * It never waits for work.
+ */
 WEIR_API size_t weir_dequeue(weir_instance *root, void *items, size_t capacity);
 
 /**
- * The same, but first waits until an item is ready, the pipeline has finished or stopped, or
- * `timeout_ms` has passed; a negative one never does. It does not make part-filled batches run.
- * From the pipeline's own callbacks it does not wait.
+ * Like weir_dequeue(), but first waits until the output has an item, the pipeline has finished or
+ * stopped, or `timeout_ms` has passed. A negative timeout means no limit. It does not make
+ * part-filled batches run. Called from one of the pipeline's own callbacks, it does not wait.
  */
 WEIR_API size_t weir_dequeue_wait(weir_instance *root, void *items, size_t capacity,
                                   int timeout_ms);
@@ -89,18 +94,18 @@ WEIR_API size_t weir_dequeue_wait(weir_instance *root, void *items, size_t capac
 /** The number of items in the output. */
 WEIR_API size_t weir_ready(const weir_instance *root);
 
-/** Whether weir_prepare(root, 1) finds nothing. */
+/** Waits as weir_prepare(root, 1) does, and says whether the output is still empty. */
 WEIR_API bool weir_is_exhausted(weir_instance *root);
 
 /**
- * Stops the pipeline with WEIR_FAILED, and returns that for the handler to return. The message
- * gets the segment's path and the numbers of the items in hand in front.
+ * Stops the pipeline with WEIR_FAILED, and returns that status for the handler to return. The
+ * segment's path and the numbers of the batch's items are put before the message.
  */
 WEIR_API weir_status weir_fail(weir_instance *self, const char *format, ...) WEIR_PRINTF(2, 3);
 
 /**
- * Like weir_fail(), and gives the whole batch in hand to `drop`. It is for a handler that has not
- * yet sent or freed any of its items. It takes back a weir_forward().
+ * Like weir_fail(), but also gives the handler's whole batch to `drop`. Use it only if the handler
+ * has not yet sent or freed any of those items. It cancels an earlier weir_forward().
  */
 WEIR_API weir_status weir_fail_batch(weir_instance *self, const char *format, ...)
     WEIR_PRINTF(2, 3);
@@ -109,9 +114,10 @@ WEIR_API weir_status weir_fail_batch(weir_instance *self, const char *format, ..
 WEIR_API weir_status weir_fail_with(weir_instance *self, const weir_error *error);
 
 /**
- * Reports one bad item and goes on: counts it, logs a warning with the segment's path and the
- * item's number, and adds that to the list WEIR_REJECTS. `item` points into the batch in hand, or
- * is NULL. Who owns the item does not change. Returns the pipeline's status.
+ * Reports one bad item without stopping the pipeline. It counts the item, logs a warning with the
+ * segment's path and the item's number, and adds that message to the list WEIR_REJECTS. `item`
+ * points into the handler's batch, or is NULL. The caller still owns the item. Returns the
+ * pipeline's status.
  */
 WEIR_API weir_status weir_reject(weir_instance *self, const void *item, const char *format, ...)
     WEIR_PRINTF(3, 4);
@@ -120,7 +126,10 @@ WEIR_API weir_status weir_reject(weir_instance *self, const void *item, const ch
 /** Stops the pipeline with WEIR_CANCELLED. Safe in a signal handler. */
 WEIR_API void weir_cancel(weir_instance *root);
 
-/** The first failure or cancel, or NULL. It lasts until weir_destroy(). Takes any instance. */
+/**
+ * Returns the first failure or cancel, or NULL if there is none. The error lasts until
+ * weir_destroy(). `root` may be any instance of the pipeline.
+ */
 WEIR_API const weir_error *weir_last_error(const weir_instance *root);
 
 /** The CPUs that this process may use, by its affinity and its cgroup's quota. At least 1. */

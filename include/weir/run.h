@@ -3,10 +3,11 @@
  *
  *     read -> decode -> the shape -> encode -> write -> (the next target) -> drop
  *
- * The stages around the shape are hidden from it: its paths, weir_inject() and weir_eject() are
- * as without them. Every callback is optional, unless a comment says otherwise. `self` is the
- * stage, for weir_fail(), weir_reject(), weir_count() and weir_log(). A callback that returns
- * anything but WEIR_OK fails the run. Those with no thread named run on the caller's.
+ * The shape does not see the stages around it, so its paths, weir_inject() and weir_eject() work as
+ * they would without them. Every callback is optional, unless a comment says otherwise. Its `self`
+ * is the stage, which it can pass to weir_fail(), weir_reject(), weir_count() and weir_log(). A
+ * callback that returns anything but WEIR_OK fails the run. A callback runs on the thread that
+ * called weir_run(), unless its comment names another.
  */
 #ifndef WEIR_RUN_H
 #define WEIR_RUN_H
@@ -22,7 +23,7 @@ extern "C" {
 typedef weir_status weir_read(weir_instance *self, bool *ended, void *arg);
 typedef weir_status weir_write_item(weir_instance *self, void *item, void *arg);
 
-/** The last word to a source or target whose `on_start` had its turn: how the run has gone. */
+/** Tells a source or target how the run has gone, if the run got as far as its `on_start`. */
 typedef void weir_end_hook(weir_instance *self, weir_status outcome, void *arg);
 
 /** Zero is every field's default. */
@@ -51,8 +52,9 @@ typedef struct weir_source {
     weir_worker_close *worker_close;
 
     /**
-     * Runs when no `decode` can run again: for the last source after the segments have closed,
-     * for the others before the next starts. Items may outlive it, so must not point into it.
+     * Runs when no `decode` can run again. The last source closes after the segments, and each
+     * other source before the next starts. Items may outlive a source, so they must not point into
+     * its memory.
      */
     weir_hook *close;
     weir_end_hook *on_end;
@@ -112,20 +114,22 @@ typedef struct weir_target {
     void (*release)(weir_buffer *encoded, void *arg);
 
     /**
-     * Before a batch waits for room in the consumer's queue, and once it has its place there.
-     * They run on a worker, one call at a time, in order, while `write` has earlier batches.
+     * `on_loading` runs before a batch waits for room in the queue for `write`, and `on_loaded`
+     * once it has its place there. They run on a worker, in order and one call at a time, while
+     * `write` works on earlier batches.
      */
     weir_batch_hook *on_loading;
     weir_batch_hook *on_loaded;
 
     /**
-     * The consumer: exactly one of the two is required. It runs on a thread of its own, in order,
-     * and may block. `encoded` is empty without `encode`, which `write_item` cannot have.
+     * Exactly one of `write` and `write_item` is required. It runs on a thread of its own, in
+     * order, and may block. `encoded` is empty if there is no `encode`. A target with `write_item`
+     * cannot have `encode`.
      */
     weir_status (*write)(weir_instance *self, void *items, size_t count, const weir_buffer *encoded,
                          void *arg);
     weir_write_item *write_item;
-    weir_batch_hook *on_write; /**< After each batch is written, on the consumer's thread. */
+    weir_batch_hook *on_write; /**< After each batch is written, on the thread of `write`. */
 
     /** After the last write, and before any target is kept. It can still refuse the load. */
     weir_status (*validate)(weir_instance *self, const struct weir_target *target,
@@ -156,15 +160,19 @@ WEIR_API weir_status weir_run_sized(size_t source_size, size_t target_size, weir
                                     const weir_target *targets, size_t target_count);
 
 /**
- * For `read`: sleeps until `ready(arg)`, which it asks again, on this thread, after each
- * weir_source_wake(). Whenever nothing else can run, part-filled batches do, upstream first.
+ * Called in `read`, it sleeps until `ready(arg)` is true. It calls `ready` again, on this thread,
+ * after each weir_source_wake(). Meanwhile, whenever nothing else can run, part-filled batches run,
+ * upstream first.
  *
- * Returns: WEIR_OK; the pipeline's status if it stops; or WEIR_STALLED, without failing it, if
- *          nothing is queued, running or being read and `ready` is still false.
+ * Returns WEIR_OK, or the pipeline's status if it stops. If nothing is queued, running or being
+ * read and `ready` is still false, it returns WEIR_STALLED without failing the pipeline.
  */
 WEIR_API weir_status weir_source_wait(weir_instance *self, bool (*ready)(void *arg), void *arg);
 
-/** Call it after a change that may make `ready` true. Any instance, any thread, `drop` too. */
+/**
+ * Call it after a change that may make `ready` true. `self` may be any instance, and any thread may
+ * call it, also from `drop`.
+ */
 WEIR_API void weir_source_wake(weir_instance *self);
 
 #ifdef __cplusplus

@@ -18,8 +18,8 @@ typedef struct weir_instance weir_instance;
 /**
  * Works on a batch: an array of `count` items, at least one, which it may change in place.
  *
- * The handler owns the items: those that it sends nowhere are its own to free. The array is lent
- * for the call. Anything but WEIR_OK fails the pipeline.
+ * The handler owns the items, and must free those that it sends nowhere. The array itself lasts
+ * only for the call. Returning anything but WEIR_OK fails the pipeline.
  */
 typedef weir_status weir_handler(weir_instance *self, void *items, size_t count, void *arg);
 
@@ -42,13 +42,16 @@ typedef struct weir_type {
 /** A step in the life of a segment, source or target. Anything but WEIR_OK fails the pipeline. */
 typedef weir_status weir_hook(weir_instance *self, void *arg);
 
-/** Makes the state of a call slot or partition, just before its first batch, on that thread. */
+/**
+ * Makes the state of a partition, or of a call slot: a process has one slot for each handler call
+ * that may run at a time. It runs just before the state's first batch, on the same thread.
+ */
 typedef weir_status weir_worker_open(weir_instance *self, void **state, void *arg);
 
 /** Frees what a successful weir_worker_open made, once no handler can run again. */
 typedef void weir_worker_close(void *state, void *arg);
 
-/** How much a segment logs. Each level takes in those before it. */
+/** How much a segment logs. Each level includes those before it. */
 typedef enum weir_log_level {
     WEIR_LOG_INHERIT,
     WEIR_LOG_ERROR,
@@ -57,7 +60,7 @@ typedef enum weir_log_level {
     WEIR_LOG_DEBUG
 } weir_log_level;
 
-/** As `workers`: as many calls at a time as the pool has threads. */
+/** A value for `workers`: as many calls at a time as the pool has threads. */
 #define WEIR_ALL_WORKERS UINT_MAX
 
 enum {
@@ -72,10 +75,11 @@ enum {
 };
 
 /**
- * A process if it has a handler, a pipe if it has children. Zero is every field's default.
+ * A segment is a process if it has a handler, and a pipe if it has children. Zero is every field's
+ * default. An inherited field takes its default from the pipe around the segment.
  *
- * weir_init() copies the description, labels included, so a shape may be built at run time in
- * any array and freed afterwards. Only `arg` must outlive the pipeline.
+ * weir_init() copies the description, labels included, so a shape may be built at run time in any
+ * array and freed afterwards. Only `arg` must outlive the pipeline.
  */
 typedef struct weir_segment {
     const char *label; /**< No '/', unique among siblings. Default: the instance's id. */
@@ -86,7 +90,7 @@ typedef struct weir_segment {
     weir_allow *allow;  /**< Default: every item enters. */
     size_t batch_size;  /**< Inherited; at the root, WEIR_DEFAULT_BATCH_SIZE. */
     unsigned workers;   /**< Most handler calls at a time. Default: 1. */
-    unsigned linger_ms; /**< Longest wait of a part-filled batch. Inherited; else until asked. */
+    unsigned linger_ms; /**< How long a part-filled batch waits. Inherited; default: no limit. */
     bool disabled;      /**< Items skip the segment. Inherited. */
     bool unordered;     /**< A parallel process passes results on as they finish. */
     bool blocking;      /**< The handler waits on I/O: it gets `workers` threads of its own. */
@@ -96,46 +100,50 @@ typedef struct weir_segment {
     weir_hook *open;
 
     /**
-     * Runs once if the segment was opened (with or without `open`), upstream first (a pipe after
-     * its children), on the thread that finishes the pipeline, when all that was sent so far has
-     * been processed. It may send, and waits for room as a handler does; what it sends backwards is
-     * still handled. If the pipeline has stopped, weir_last_error() says so, and it should only
-     * free.
+     * Runs once if the segment was opened, even if it has no `open`. Segments close upstream first,
+     * and a pipe closes after its children. Each waits until everything sent so far has been
+     * processed, and runs on the thread that finishes the pipeline.
+     *
+     * It may send, also backwards, and waits for room as a handler does. If weir_last_error() says
+     * that the pipeline has stopped, it should only free what it holds.
      */
     weir_hook *close;
 
-    /** State for weir_worker_state(): one for each call at a time, so a serial process has one. */
+    /** Makes what weir_worker_state() returns. A serial process with no key has one state. */
     weir_worker_open *worker_open;
     weir_worker_close *worker_close; /**< Runs after every segment's `close`. */
 
     /**
-     * Runs for each state that was opened, on any thread of the process, when all that was sent so
-     * far has been processed and before `close`. It may send and fail. What it sends goes on in
-     * the order of the partitions or slots. It does not run once the pipeline has stopped.
+     * Runs for each state that was opened, after everything sent so far has been processed and
+     * before `close`. Any thread of the process may run it. It may send, and its results go on in
+     * the order of the partitions or slots. It may fail. It does not run once the pipeline has
+     * stopped.
      */
     weir_hook *worker_finish;
 
     /**
-     * Gives each item to one of the process's partitions: equal keys go to the same one, in order.
-     * Each batch is split into one call for each partition that it has items for. Calls on a
-     * partition never overlap, and weir_worker_state() is the partition's. Unless `unordered`, the
-     * output depends only on the input and the batch size, and not on the threads.
+     * Divides the items among partitions. Items with equal keys go to the same partition, in order.
+     * The handler is called once for each partition that a batch has items for. Calls on a
+     * partition never overlap, and weir_worker_state() returns that partition's state.
+     *
+     * Unless the process is `unordered`, its output depends only on the input and the batch size,
+     * and not on the threads.
      */
     weir_key *key;
     unsigned partitions; /**< Default: WEIR_DEFAULT_PARTITIONS. */
 
     /**
-     * `on_tick` runs about every `tick_ms` for each open state, until the process closes, and never
-     * beside another call on that state. It may send. A process with neither `worker_open` nor
-     * `key` has one state that is open from the start.
+     * `on_tick` runs about every `tick_ms` for each open state, until the process closes. It never
+     * overlaps another call on that state, and it may send. A process with neither `worker_open`
+     * nor `key` has one state, which is open from the start.
      */
     unsigned tick_ms;
     weir_hook *on_tick;
 
     /**
-     * The most items that wait for a process, or one batch for each worker if that is more.
-     * Inherited. Default: what the process gets through in a few milliseconds. Only sends that
-     * must not wait can pass it: see "Limits" in docs/threads.md.
+     * The most items that wait in a process's queue. It is raised to one batch for each worker if
+     * it is less. Inherited. Default: as many as the process handles in a few milliseconds.
+     * "Limits" in docs/threads.md lists the sends that can exceed it.
      */
     size_t queue_limit;
 
@@ -150,8 +158,9 @@ typedef struct weir_segment {
                                  last child gives. */
 
     /**
-     * Items that skip the segment keep their place among those that enter it. They wait in its
-     * queues, and a call ends where one comes. Inherited, and it overrides `unordered`.
+     * Items that skip the segment keep their place among those that enter it. They pass through its
+     * queues untouched, and a handler's batch ends early wherever one comes. Inherited. It
+     * overrides `unordered`.
      */
     bool keep_order;
 } weir_segment;

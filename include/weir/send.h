@@ -5,13 +5,14 @@
  *            deliver go to `drop`.
  * Threads:   a call may wait for room, and inside a callback it may run later processes meanwhile,
  *            so hold no lock across it.
- * Types:     the items are of the type that `self` gives, but for weir_enqueue() and
- *            weir_recycle() of the type that it takes. A send to a segment that takes another type
- *            fails the pipeline.
+ * Types:     weir_enqueue() and weir_recycle() send the type that `self` takes, and the other calls
+ *            send the type that it gives. A send to a segment that takes another type fails the
+ *            pipeline.
  * Returns:   WEIR_OK, or the status that the pipeline has stopped with.
  *
- * Items that "enter" an instance go on to its drain if it is disabled or its `allow` refuses them.
- * Its drain is its next sibling, else its parent's drain; the root's is the pipeline's output.
+ * An instance's "drain" is its next sibling, or its parent's drain if it is the last child. The
+ * root's drain is the pipeline's output. Items that "enter" an instance skip to its drain if it is
+ * disabled or its `allow` refuses them.
  */
 #ifndef WEIR_SEND_H
 #define WEIR_SEND_H
@@ -23,8 +24,8 @@ extern "C" {
 #endif
 
 /**
- * The items enter `self`. For any number of outside threads. It runs no handler, except to keep to
- * a `queue_limit` with WEIR_INLINE.
+ * The items enter `self`. Any number of threads outside the pipeline may call it. It runs no
+ * handler, except when WEIR_INLINE needs that to keep to a `queue_limit`.
  */
 WEIR_API weir_status weir_enqueue(weir_instance *self, const void *items, size_t count);
 
@@ -32,16 +33,18 @@ WEIR_API weir_status weir_enqueue(weir_instance *self, const void *items, size_t
 WEIR_API weir_status weir_emit(weir_instance *self, const void *items, size_t count);
 
 /**
- * Emits, with no copy, the first `count` items of the batch as they stand when the handler
- * returns, even if it fails. The last call wins. Only for the handler's own thread, and for a
- * process that takes and gives items of the same size.
+ * Emits the first `count` items of the batch, with no copy. They go as they stand when the handler
+ * returns, even if it fails. If the handler calls this more than once, the last call counts.
+ *
+ * Only the handler's own thread may call it, and the process must take and give items of the same
+ * size.
  */
 WEIR_API weir_status weir_forward(weir_instance *self, size_t count);
 
-/** The items enter the drain of the parent; for a root, its own. */
+/** The items enter the drain of the parent of `self`. From the root, they go to the output. */
 WEIR_API weir_status weir_eject(weir_instance *self, const void *items, size_t count);
 
-/** The items enter the parent; for a root, itself. */
+/** The items enter the parent of `self`. From the root, they enter the root. */
 WEIR_API weir_status weir_inject(weir_instance *self, const void *items, size_t count);
 
 /** The items enter weir_find(self, location). If there is none, the pipeline fails. */
@@ -53,15 +56,17 @@ WEIR_API weir_status weir_inject_after(weir_instance *self, const char *location
                                        size_t count);
 
 /**
- * The items go to the front of the queue of `self` in the order given, ahead of those recycled
- * earlier, with no `allow` or enabled check. With a `key`, those that still belong to the partition
- * in hand are its next call. Only for the handler's own thread.
+ * The items go to the front of the queue of `self`, in the order given and ahead of those recycled
+ * earlier. They do so even if it is disabled or `allow` would refuse them. In a process with a
+ * `key`, those that still belong to this call's partition are its next call. Only the handler's own
+ * thread may call it.
  */
 WEIR_API weir_status weir_recycle(weir_instance *self, const void *items, size_t count);
 
 /**
- * The items join the back of the queue of `process`, with no `allow` or enabled check. For any
- * handler, `close`, `read` or `decode`. One caller's posts and emits to a process keep their order.
+ * The items join the back of the queue of `process`, even if it is disabled or `allow` would refuse
+ * them. Any handler, `close`, `read` or `decode` may call it. What one caller posts and emits to a
+ * process keeps its order.
  */
 WEIR_API weir_status weir_post(weir_instance *self, weir_instance *process, const void *items,
                                size_t count);
@@ -70,9 +75,9 @@ WEIR_API weir_status weir_post(weir_instance *self, weir_instance *process, cons
 typedef struct weir_deferred weir_deferred;
 
 /**
- * Keeps a place among the items that `self` emits, for weir_complete() to fill. Until then it is
- * pending work and, unless the process is `unordered`, later results wait behind it. A call may
- * defer any number of times. It never waits: `deferred_limit` holds back new batches.
+ * Keeps a place among the items that `self` emits, for weir_complete() to fill. Until then a flush
+ * waits for it, and so do later results unless the process is `unordered`. A handler may defer any
+ * number of times. This call never waits; instead, `deferred_limit` holds back new batches.
  *
  * Threads: only the thread that is in the handler, or in a hook, of the process `self`.
  * Returns: NULL if the pipeline has stopped, or if this call fails it.
