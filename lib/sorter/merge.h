@@ -16,7 +16,7 @@ size_t weir__merge_need(const weir__run *run);
  * fails.
  */
 weir_status weir__merge_create(weir_spill *spill, weir_tasks *tasks, weir__run *runs, size_t count,
-                               size_t memory, weir__merge **merge, weir_error *error);
+                               size_t memory, weir__merge **made, weir_error *error);
 
 /** Gives the next entries, or none at the end. They are good until the next call. */
 weir_status weir__merge_next(weir__merge *merge, weir_entries *entries, weir_error *error);

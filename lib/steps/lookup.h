@@ -50,17 +50,17 @@ weir_status weir__lookup_search(weir_context *context, weir__lookup *self, weir_
 
 /* lookup_spilled.c: the calls of a blocking step, for a table in a temporary file. */
 
-weir_status weir__spilled_join_create(weir_context *context, struct weir__spilled_join **join);
-void weir__spilled_join_destroy(struct weir__spilled_join *join);
+weir_status weir__spilled_join_create(weir_context *context, struct weir__spilled_join **made);
+void weir__spilled_join_destroy(struct weir__spilled_join *self);
 
 /** Whether the join still takes records. */
-bool weir__spilled_join_is_open(const struct weir__spilled_join *join);
+bool weir__spilled_join_is_open(const struct weir__spilled_join *self);
 
-weir_status weir__lookup_absorb(weir_context *context, void *self, weir_record **records,
+weir_status weir__lookup_absorb(weir_context *context, void *arg, weir_record **records,
                                 const uint64_t *positions, size_t count);
-weir_status weir__lookup_plan(weir_context *context, void *self, weir_round *round);
-weir_status weir__lookup_combine(weir_context *context, void *self, size_t task);
-weir_status weir__lookup_revisit(weir_context *context, void *self, weir_record **records,
+weir_status weir__lookup_plan(weir_context *context, void *arg, weir_round *round);
+weir_status weir__lookup_combine(weir_context *context, void *arg, size_t task);
+weir_status weir__lookup_revisit(weir_context *context, void *arg, weir_record **records,
                                  const uint64_t *positions, size_t count);
 
 #endif

@@ -25,7 +25,7 @@ void weir__store_queue_init(weir__store_queue *queue);
 void weir__store_queue_free(weir__store_queue *queue);
 
 /** Queues a copy of a block, whose first record has that position. */
-weir_status weir__store_queue_add(weir__store_queue *queue, const char *block, size_t size,
+weir_status weir__store_queue_add(weir__store_queue *queue, const char *bytes, size_t size,
                                   uint64_t position);
 
 /** Any worker: moves all queued records into the sorter. */
