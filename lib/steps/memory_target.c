@@ -252,8 +252,9 @@ static weir_status finish(weir_context *context, void *arg)
     weir_status status = self->sorter != NULL ? sort_queued(context, self, &last) : WEIR_OK;
 
     if (status == WEIR_OK && self->sorter != NULL)
-        status = weir__store_build(context, self->store, self->uses, self->duplicates, self->spill,
-                                   self->sorter, self->count);
+        status =
+            weir__store_build(context, self->store, self->uses, (weir__duplicates)self->duplicates,
+                              self->spill, self->sorter, self->count);
     return status == WEIR_OK ? weir__bytes_seal(context, &self->store->records) : status;
 }
 

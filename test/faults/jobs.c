@@ -210,6 +210,19 @@ Test(failing, chained_documents)
                       .keeps_early = true});
 }
 
+Test(failing, spilled_sort_and_join)
+{
+    sweep((swept_job){.yaml = CSV "max_memory: 1\n"
+                                  "target: {memory: {name: ids, key: id, duplicates: all}}\n"
+                                  "---\n" TYPED "max_memory: 1\n"
+                                  "steps:\n"
+                                  "- lookup: {from: ids, take: {same: kind}}\n"
+                                  "- sort: [kind, -price]\n"
+                                  "- sort: {by: day, limit: 5}\n"
+                                  "target: {csv: out/a.csv}",
+                      .before = OLD_CSV});
+}
+
 Test(failing, reports)
 {
     sweep((swept_job){.yaml = CSV "target: {csv: out/a.csv}", .before = OLD_CSV, .reports = true});
