@@ -247,15 +247,17 @@ static void take_from_chunk(chunk *chunk, uint64_t first, uint64_t last, weir_bu
 static weir_status take_matches(weir_context *context, join *join, uint64_t first, uint64_t last,
                                 weir_buffer *into)
 {
+    weir_error *error = weir_context_error(context);
     weir_status status = WEIR_OK;
 
     into->size = 0;
     pthread_mutex_lock(&join->lock);
     while (join->failure.status == WEIR_OK && join->read_up_to <= last)
         if ((status = read_chunk(context, join)) != WEIR_OK)
-            weir_error_set(&join->failure, status, "%s", weir_context_error(context)->message);
+            weir_error_set(&join->failure, status, "%s",
+                           error->status == status ? error->message : weir_status_text(status));
     if ((status = join->failure.status) != WEIR_OK)
-        *weir_context_error(context) = join->failure;
+        *error = join->failure;
     for (chunk **link = &join->chunks, *each; (each = *link) != NULL;) {
         if (each->last >= first)
             take_from_chunk(each, first, last, into);
