@@ -63,6 +63,15 @@ ON_ALL(increments, the_overlap_finds_late_rows_and_the_rest_is_filtered)
     assert_out("SELECT count(*), count(DISTINCT id) FROM t", "4|4\n");
 }
 
+ON_ALL(increments, losing_the_newest_rows_does_not_move_the_cursor_back)
+{
+    make_source(db, "(1, 'a', '2020-01-01 10:00:00'), (2, 'b', '2020-02-01 10:00:00')");
+    assert_read(PULL_BY("at"), 2);
+    db_run(db, "DELETE FROM t WHERE id = 2");
+    assert_read(PULL_BY("at"), 0);
+    assert_done(PULL_BY("at"), "from at 2020-02-01T09:00:00 on");
+}
+
 ON_ALL(increments, identical_rows_are_counted)
 {
     db_run(db, "CREATE TABLE t (a INT, b INT, day DATE)");

@@ -76,6 +76,16 @@ ON_ALL(table_options, before_and_after_share_the_fate_of_the_rows)
     assert_rows(db, "SELECT n FROM audit ORDER BY n", "0\n0\n1\n2\n");
 }
 
+ON_SQLITE(table_options, before_may_make_the_table);
+ON_POSTGRES(table_options, before_may_make_the_table)
+{
+    test_write("in.jsonl", "{\"id\":1,\"v\":\"a\"}\n{\"id\":2}\n");
+    assert_done(APPEND("in.jsonl", "--before",
+                       "CREATE TABLE IF NOT EXISTS \"t\" (id INT, v TEXT DEFAULT 'b', w INT)"),
+                "2 written");
+    assert_rows(db, "SELECT * FROM t ORDER BY id", "1|a|NULL\n2|b|NULL\n");
+}
+
 ON_ALL(table_options, a_resumed_load_runs_each_once)
 {
     db_run(db, "CREATE TABLE audit (n INT); CREATE TABLE t (n INT CHECK (n > 0))");

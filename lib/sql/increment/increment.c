@@ -15,7 +15,8 @@ static old_cursor read_cursor(const char *text)
                         weir__next_word(transactions)};
 }
 
-/* A source whose values have gone back, as after a restore, may have new rows before the floor. */
+/* A sequence that has gone back, as after a restore, gives new rows numbers before the floor. A
+ * clock does not go back with its table. */
 static weir_status check_course(weir_context *context, const weir__increment *self, old_cursor *old)
 {
     const weir__bound *newest = &self->outlook.newest;
@@ -25,7 +26,7 @@ static weir_status check_course(weir_context *context, const weir__increment *se
         return WEIR_OK;
 
     bool is_alike = weir__bounds_are_alike(&old->floor, newest);
-    if (is_alike && !weir__bound_is_below(newest, &old->floor))
+    if (is_alike && (weir__bound_is_time(newest) || !weir__bound_is_below(newest, &old->floor)))
         return WEIR_OK;
     weir__bound_print(&old->floor, floor);
     weir__bound_print(newest, now);
@@ -116,6 +117,9 @@ static weir_status move_floor(weir_context *context, weir__increment *self, cons
         weir_context_note(context, "an open transaction holds the cursor back, so the next run "
                                    "will look at more rows");
 
+    /* The newest rows were deleted, or now lie in the future. */
+    if (weir__bound_is_time(&horizon) && weir__bound_is_below(&horizon, &old->floor))
+        horizon = (weir__bound){0};
     self->old_floor = old->floor;
     self->new_floor =
         weir__bound_exists(&horizon) ? weir__bound_less(horizon, self->overlap) : old->floor;

@@ -80,14 +80,34 @@ bool weir__table_has_own_statements(const weir__table_target *self)
     return self->before.texts.count + self->after.texts.count > 0;
 }
 
-/* A later night of a log or an increment does not make the table again, but is a load of its own.
+static bool is_made_by_user(const weir__table_target *self)
+{
+    return self->is_new && weir__user_sql_makes(&self->before, &self->name);
+}
+
+static weir_db_result initialize_users_table(weir__table_target *self)
+{
+    weir__connection *connection = self->committer.connection;
+    weir_db_result result = weir__user_sql_run(&self->before, connection);
+
+    if (result == WEIR_DB_OK)
+        result = weir__table_describe(self);
+    if (result == WEIR_DB_OK)
+        result = weir__catalog_read_traits(connection, &self->name, &self->traits);
+    return result == WEIR_DB_OK ? weir__table_initialize(self) : result;
+}
+
+/* A later run on a log or an increment does not make the table again, but it is a load of its own.
  */
 static weir_db_result initialize(void *arg)
 {
     weir__table_target *self = arg;
     const weir__resume *resume = &self->committer.resume;
-    weir_db_result result = ddl_commits(self) ? WEIR_DB_OK : weir__table_add_columns(self);
 
+    if (is_made_by_user(self))
+        return initialize_users_table(self);
+
+    weir_db_result result = ddl_commits(self) ? WEIR_DB_OK : weir__table_add_columns(self);
     if (result == WEIR_DB_OK && !resume->resuming)
         result = weir__table_initialize(self);
     return result == WEIR_DB_OK && !resume->continues
@@ -218,10 +238,15 @@ static weir_status begin_new_table(weir_context *context, weir__table_target *se
 {
     choose_route(context, self, lanes);
 
-    weir_status status = weir__table_design(context, self, columns);
+    weir_status status =
+        is_made_by_user(self) ? WEIR_OK : weir__table_design(context, self, columns);
     if (status == WEIR_OK)
         status = self->route->begin(context, self);
-    return status == WEIR_OK ? weir__table_match(context, self, &self->loaded) : status;
+    if (status == WEIR_OK)
+        status = weir__table_match(context, self, &self->loaded);
+    return status == WEIR_OK && is_made_by_user(self)
+               ? weir__committer_retry(&self->committer, inspect_columns)
+               : status;
 }
 
 static weir_status prepare_statements(weir_context *context, weir__table_target *self, size_t lanes)

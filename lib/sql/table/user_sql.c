@@ -6,24 +6,54 @@
 #include <strings.h>
 #include <weir/ranks.h>
 
-static bool has_word(const char *sql, unsigned flags, size_t index, const char *word)
+/* The token at that place, not counting spaces and comments. */
+static weir__token token_at(const weir__sql_template *template, size_t index)
 {
+    const weir__statement *statement = &template->clauses[0].statement;
     weir__token token;
 
-    for (; *sql != '\0' && weir__token_read(sql, flags, &token) == NULL; sql += token.text.size)
+    for (const char *at = statement->text.data;
+         *at != '\0' && weir__token_read(at, statement->dialect->flags, &token) == NULL;
+         at += token.text.size)
         if (token.kind != WEIR__TOKEN_SPACE && index-- == 0)
-            return token.text.size == strlen(word) && strncasecmp(sql, word, strlen(word)) == 0;
+            return token;
+    return (weir__token){WEIR__TOKEN_END, {"", 0}, {"", 0}};
+}
+
+static bool has_word(const weir__sql_template *template, size_t index, const char *word)
+{
+    weir__token token = token_at(template, index);
+    weir_name text = token.kind == WEIR__TOKEN_QUOTED ? token.inner : token.text;
+
+    return text.size == strlen(word) && strncasecmp(text.text, word, text.size) == 0;
+}
+
+static bool makes(const weir__sql_template *template, const weir__table_name *table)
+{
+    size_t at = has_word(template, 1, "UNLOGGED") ? 2 : 1;
+
+    if (!has_word(template, 0, "CREATE") || !has_word(template, at++, "TABLE"))
+        return false;
+    at += has_word(template, at, "IF") ? 3 : 0; /* NOT EXISTS */
+    if (!has_word(template, at + 1, "."))
+        return table->schema[0] == '\0' && has_word(template, at, table->name);
+    return has_word(template, at, table->schema) && has_word(template, at + 2, table->name);
+}
+
+bool weir__user_sql_makes(const weir__user_sql *list, const weir__table_name *table)
+{
+    for (size_t i = 0; i < list->texts.count; i++)
+        if (makes(&list->items[i].template, table))
+            return true;
     return false;
 }
 
 /* For a database whose DDL commits. What a procedure does cannot be seen from here. */
-static bool commits(const weir__sql_template *template, unsigned flags)
+static bool commits(const weir__sql_template *template)
 {
-    const char *sql = template->clauses[0].statement.text.data;
-
     return !weir__verb_takes_rows(template->verb) && template->verb != WEIR__SETS &&
-           template->verb != WEIR__MAKES_TEMP && !has_word(sql, flags, 0, "CALL") &&
-           !has_word(sql, flags, 0, "DO") && !has_word(sql, flags, 1, "TEMPORARY");
+           template->verb != WEIR__MAKES_TEMP && !has_word(template, 0, "CALL") &&
+           !has_word(template, 0, "DO") && !has_word(template, 1, "TEMPORARY");
 }
 
 weir_status weir__user_sql_compile(weir_context *context, weir__user_sql *list, const char *option,
@@ -43,8 +73,7 @@ weir_status weir__user_sql_compile(weir_context *context, weir__user_sql *list, 
 
         status = weir__constant_sql_compile(context, &list->items[i], node, option, driver->dialect,
                                             &list->pool);
-        if (status == WEIR_OK && (flags & WEIR_DB_DDL_COMMITS) &&
-            commits(&list->items[i].template, flags))
+        if (status == WEIR_OK && (flags & WEIR_DB_DDL_COMMITS) && commits(&list->items[i].template))
             status = weir_node_refuse(
                 node, weir_context_error(context),
                 "%s would commit at statement %zu of %s, and the load would no longer be all or "
