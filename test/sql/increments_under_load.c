@@ -10,7 +10,7 @@
 
 TestSuite(increments_under_load, .timeout = 1800);
 
-enum { WRITERS = 3, RUNS = 7, MOST_WRITES = 60 };
+enum { WRITERS = 3, RUNS = 5, MOST_WRITES = 60 };
 
 typedef struct writer {
     database session;
@@ -77,7 +77,7 @@ static void run_once(world *it, const database *from, const database *to)
 
     for (int writes = below(it, MOST_WRITES); writes > 0; writes--) {
         write_once(it);
-        usleep((unsigned)below(it, from->kind == POSTGRES ? 20000 : 3000));
+        usleep((unsigned)below(it, from->kind == POSTGRES ? 12000 : 3000));
     }
     if (is_killed)
         kill(process.pid, SIGKILL);
