@@ -76,6 +76,11 @@ typedef struct weir_copier {
     const char *restore_zone; /* before triggers and defaults run; may be NULL */
     const char *queries[WEIR_COPY_QUERY_COUNT];
 
+    /** Where the query of foreign keys cannot tell their actions, and else NULL: finds those of a
+     *  table's key, as static text. Both names are as SQL. */
+    weir_db_result (*find_actions)(weir_db_link *link, const char *table, const char *key,
+                                   const char **on_update, const char **on_delete);
+
     const char *begin_snapshot;
     /* Where connections can share one, and else NULL: a query for the snapshot's name; a statement
      * that joins it (%s); one that keeps a table (%s%t) from being changed other than by rows,
@@ -95,9 +100,9 @@ typedef struct weir_copier {
     /* A column that numbers itself either has `counter` in its definition, or gets `add_counter`
      * after the rows, with the table, the column, ALWAYS or BY DEFAULT, and options. */
     const char *counter, *add_counter;
-    /* With `counter`, one of these gives it its next value (%s). The first takes the table before
-     * that, and the second the table's name as a string. */
-    const char *set_counter, *record_counter;
+    /* With `counter`, one of these gives it its next value (%s). The first is a table option. The
+     * second is a statement, which takes the table's name as a string before that. */
+    const char *counter_option, *record_counter;
 
     /* Rows in the system's own form, or NULL. A `binary` form is smaller and faster. */
 

@@ -251,6 +251,7 @@ ON_EVERY_PAIR(copy_pairs, every_type)
            "INSERT INTO t (id) VALUES (2)",
            columns, values);
     assert_done(copy_all(from, to), "verified");
+    assert_done(copy_with(from, to, "--mode", "replace", "--verify"), "verified");
     assert_rows(to, "SELECT * FROM t ORDER BY id",
                 from->kind == to->kind ? db_run(from, "SELECT * FROM t ORDER BY id")
                                        : test_format("%s\n%s\n", expected, nulls));

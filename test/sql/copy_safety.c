@@ -58,8 +58,7 @@ ON_TARGETS(copy_safety, a_broken_key_leaves_nothing, sqlite)
 }
 
 /* The copy is held at the table that the target has, after it has filled its staging table. */
-FOR_PAIR(copy_safety, killed, sqlite, postgres)
-ON_PAIR(copy_safety, killed, sqlite, mariadb)
+static void interrupt(database *from, database *to, int signal_number)
 {
     database other = *to;
 
@@ -73,12 +72,22 @@ ON_PAIR(copy_safety, killed, sqlite, mariadb)
     test_process copy = test_weir_start("copy", from->place, to->place, "--mode", "replace");
     db_await_waiters(to, 1);
     assert_rows(to, "SELECT n FROM kept", "1\n");
-    kill(copy.pid, SIGKILL);
-    test_wait(copy);
+    kill(copy.pid, signal_number);
+    cr_assert_neq(test_wait(copy).status, 0);
     database_disconnect(&other);
     assert_rows(to, "SELECT n FROM kept", "1\n");
-    cr_assert_neq(strncmp(db_tables(to), "a\n", 2), 0);
+}
 
+ON_PAIR(copy_safety, cancelled, sqlite, postgres)
+{
+    interrupt(from, to, SIGINT);
+    cr_assert_str_eq(db_tables(to), "kept\n");
+}
+
+ON_PAIR(copy_safety, killed, sqlite, mariadb)
+{
+    interrupt(from, to, SIGKILL);
+    cr_assert_neq(strncmp(db_tables(to), "a\n", 2), 0);
     assert_done(copy_with(from, to, "--mode", "replace"), "6,001 written");
     cr_assert_str_eq(db_tables(to), "a\nkept\n");
 }

@@ -89,7 +89,7 @@ ON_TARGETS(copy_schemas, own_features, mariadb)
     db_run(from, "%s",
            "SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO';"
            "CREATE TABLE t (id INT AUTO_INCREMENT, name VARCHAR(40) DEFAULT 'a\\\\b', body TEXT,"
-           " flag BIT(1) DEFAULT b'1', half INT AS (id2 DIV 2), id2 INT DEFAULT (1 + 3),"
+           " flag BIT(1) DEFAULT b'1', id2 INT DEFAULT (1 + 3), half INT AS (id2 DIV 2),"
            " changed TIMESTAMP NOT NULL DEFAULT CURRENT_TIMESTAMP ON UPDATE CURRENT_TIMESTAMP,"
            " KEY same (id), UNIQUE KEY start (name(5)), KEY (body(10)), FULLTEXT words (body));"
            "CREATE TABLE u (n INT, KEY same (n)) ENGINE = MyISAM;"
@@ -148,7 +148,7 @@ ON_TARGETS(copy_schemas, loose_columns, sqlite)
         cr_assert(db_refuses(to, "INSERT INTO words (word) VALUES ('A')"));
     else
         assert_left(result, "collation Words.\"NOCASE\"", "index uses.some",
-                    "type Words.mixed (text holds its values), Words.raw (bytes");
+                    "type Words.mixed (copied as text), Words.raw (copied as bytes");
 }
 
 ON_PAIR(copy_schemas, long_text_in_keys, postgres, mariadb)
@@ -206,4 +206,23 @@ ON_PAIR(copy_schemas, hidden_rows, postgres, sqlite)
     assert_failed(test_weir("copy", db_add_user(from, "SELECT ON t"), to->place),
                   "row-level security");
     assert_rows(to, "SELECT count(*) FROM sqlite_schema", "0\n");
+}
+
+/* MariaDB's catalog shows such a user no actions of foreign keys, and no triggers. */
+FOR_PAIR(copy_schemas, a_user_who_only_reads, postgres, sqlite)
+FOR_PAIR(copy_schemas, a_user_who_only_reads, mysql, sqlite)
+ON_PAIR(copy_schemas, a_user_who_only_reads, mariadb, sqlite)
+{
+    db_run(
+        from,
+        "CREATE TABLE p (id INTEGER PRIMARY KEY); CREATE TABLE c (p INTEGER,"
+        " CONSTRAINT \" ON UPDATE CASCADE\" FOREIGN KEY (p) REFERENCES p (id) ON DELETE SET NULL)");
+
+    const char *url =
+        db_add_user(from, from->kind == POSTGRES ? "SELECT ON p, c"
+                                                 : test_format("SELECT ON %s.*", from->own_name));
+    assert_done(test_weir("copy", url, to->place),
+                from->kind == POSTGRES ? "grants" : "any triggers");
+    assert_rows(to, "SELECT on_update, on_delete FROM pragma_foreign_key_list('c')",
+                "NO ACTION|SET NULL\n");
 }

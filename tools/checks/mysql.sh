@@ -3,7 +3,7 @@
 # WEIR_TEST_MYSQL may name the folder of an installed server, to use in place of conda-forge's.
 
 # These suites meet most of what MySQL does otherwise than MariaDB. The long run has all of them.
-usual_mysql_suites='mysql_family|increments_under_load|kills|reach|statements|upserts'
+usual_mysql_suites='copy_pairs|mysql_family|increments_under_load|kills|reach|statements|upserts'
 
 install_mysql() {
     [[ -x $work/mysql-$1/bin/mysqld ]] ||

@@ -62,7 +62,15 @@ run_page() {
     enter_scratch
     use_prefix "$prefix"
     cp -r "$root/examples" .
-    python3 "$root/test/docs/run_page.py" "$root/$1"
+    if grep -q '^createdb ' "$root/$1"; then
+        # shellcheck disable=SC2016
+        "$root/test/sql/servers.sh" run sh -c 'PGHOST=127.0.0.1 PGUSER=weir \
+            PGPORT=$(cat "$WEIR_TEST_SERVERS/postgres.port") \
+            PGPASSWORD=$(cat "$WEIR_TEST_SERVERS/password") exec python3 "$@"' sh \
+            "$root/test/docs/run_page.py" "$root/$1"
+    else
+        python3 "$root/test/docs/run_page.py" "$root/$1"
+    fi
 }
 
 stage_docs() {

@@ -2,6 +2,7 @@
 
 #include "advice.h"
 #include "naming.h"
+#include "sql/common/components.h"
 
 /* Below this share of the time, no stage is what the job waits for. */
 static const double IDLE_LOAD = 0.25;
@@ -27,6 +28,9 @@ const char *weir__explain_bottleneck(weir_pool *pool, const weir__flow_plan *pla
     double moving = in_passes / seconds;
     weir_bottleneck found;
 
+    /* A copy moves its rows without any stage. */
+    if (plan->targets->type == &weir__database_target)
+        return NULL;
     weir_find_bottleneck(root, &found);
     const char *name = found.stage != NULL ? weir__segment_name(pool, flow, found.stage) : NULL;
     int percent = (int)(100 * found.load + 0.5);

@@ -11,7 +11,7 @@
     "SET @weir_copy_zone = @@time_zone, time_zone = '+00:00', sql_select_limit = DEFAULT," \
     " sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_AUTO_VALUE_ON_ZERO,"         \
     "ALLOW_INVALID_DATES', net_write_timeout = 86400, wait_timeout = 604800,"              \
-    " sql_safe_updates = 0, sql_big_selects = 1"                                           \
+    " sql_safe_updates = 0, sql_big_selects = 1, sql_quote_show_create = 1"                \
     " /*M! , max_statement_time = 0, idle_transaction_timeout = 0 */"                      \
     " /*!80000 , max_execution_time = 0, information_schema_stats_expiry = 0 */"
 
@@ -33,6 +33,50 @@ static weir_db_result set_up(weir_db_link *link, bool is_source)
         result = run(self, is_source ? SET_UP : SET_UP ", foreign_key_checks = 0");
     if (result == WEIR_DB_OK && is_source)
         result = run(self, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+    return result;
+}
+
+/* Looks along a key's line in CREATE TABLE, except within names. An action that is not shown is the
+ * usual one. */
+static const char *find_action(const char *line, const char *event)
+{
+    static const char *const actions[] = {"CASCADE", "SET NULL", "SET DEFAULT", "RESTRICT"};
+
+    for (bool in_name = false; *line != '\0' && (in_name || *line != '\n'); line++) {
+        in_name ^= *line == '`';
+        if (in_name || strncmp(line, event, strlen(event)) != 0)
+            continue;
+        for (size_t i = 0; i < sizeof actions / sizeof *actions; i++)
+            if (strncmp(line + strlen(event), actions[i], strlen(actions[i])) == 0)
+                return actions[i];
+    }
+    return "NO ACTION";
+}
+
+static weir_db_result find_actions(weir_db_link *link, const char *table, const char *key,
+                                   const char **on_update, const char **on_delete)
+{
+    maria *self = maria_enter(link);
+    weir_buffer sql = {0}, start = {0};
+
+    weir_buffer_printf(&sql, "SHOW CREATE TABLE %s", table);
+    weir_buffer_printf(&start, "\n  CONSTRAINT %s FOREIGN KEY ", key);
+    weir_db_result result =
+        sql.failed || start.failed ? weir_db_no_memory(link) : run(self, sql.data);
+    MYSQL_RES *answer = result == WEIR_DB_OK ? mysql_store_result(self->connection) : NULL;
+    MYSQL_ROW row = answer == NULL ? NULL : mysql_fetch_row(answer);
+    const char *line =
+        row == NULL ? NULL : memmem(row[1], mysql_fetch_lengths(answer)[1], start.data, start.size);
+
+    if (line != NULL) {
+        *on_update = find_action(line + 1, " ON UPDATE ");
+        *on_delete = find_action(line + 1, " ON DELETE ");
+    } else if (result == WEIR_DB_OK) {
+        result = weir_db_fail(link, WEIR_DB_FAILED, "table %s has no foreign key %s", table, key);
+    }
+    mysql_free_result(answer);
+    weir_buffer_free(&sql);
+    weir_buffer_free(&start);
     return result;
 }
 
@@ -89,6 +133,7 @@ const weir_copier maria_copier = {
                 [WEIR_COPY_OUTSIDE_KEYS] = maria_copy_outside_keys,
                 [WEIR_COPY_OTHERS] = maria_copy_others,
                 [WEIR_COPY_NAMES] = maria_copy_names},
+    .find_actions = find_actions,
     .begin_snapshot = "START TRANSACTION WITH CONSISTENT SNAPSHOT",
     .adopt_type = adopt_type,
     .sized_bytes = "VARBINARY(%s)",
@@ -98,5 +143,5 @@ const weir_copier maria_copier = {
     .moment = "(UTC_TIMESTAMP(%s))",
     .bytes_literal = "x'%s'",
     .counter = " AUTO_INCREMENT",
-    .set_counter = "ALTER TABLE %t AUTO_INCREMENT = %s",
+    .counter_option = " AUTO_INCREMENT = %s",
 };

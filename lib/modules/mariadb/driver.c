@@ -64,6 +64,7 @@ static void release(weir_db_link *link, weir_db_statement *prepared)
         mysql_stmt_close(statement->handle);
     free(statement->columns);
     free(statement->types);
+    free(statement->natives);
     weir_buffer_free(&statement->bytes);
     free(statement);
 }

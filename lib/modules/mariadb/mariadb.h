@@ -32,10 +32,18 @@ typedef struct maria {
     } zone;
 } maria;
 
+/** Room for a value that is not fetched as text. */
+typedef union maria_native {
+    int64_t integer;
+    double real;
+    MYSQL_TIME time;
+} maria_native;
+
 typedef struct maria_statement {
     MYSQL_STMT *handle;
     MYSQL_RES *description; /* NULL until it is known to give rows */
     MYSQL_BIND *columns;
+    maria_native *natives;
     weir_value_type *types;        /* of the columns */
     const weir_db_output *outputs; /* of a source; else NULL */
     size_t column_count;

@@ -1,25 +1,21 @@
 /* What PostgreSQL's catalog says about a whole database. <weir/copier.h> has the rows' shapes. */
 #include "copier.h"
 
+/* clang-format off */
+
 #define IN_SCOPE(schema) schema ".nspname = ANY (current_setting('weir.schemas')::name[])"
 #define SCHEMA(schema) \
     "CASE WHEN " schema ".nspname = current_schema() THEN '' ELSE " schema ".nspname END"
-#define NOT_OF_EXTENSION(class, id)                                                             \
-    " NOT EXISTS (SELECT FROM pg_depend x WHERE x.classid = '" class "'::regclass AND x.objid " \
-                                                                     "= " id                    \
-                                                                     " AND x.deptype = 'e')"
+#define NOT_OF_EXTENSION(class, id)                                                               \
+    " NOT EXISTS (SELECT FROM pg_depend x WHERE x.classid = '" class "'::regclass AND x.objid = " \
+    id " AND x.deptype = 'e')"
 
 /* The tables. A partitioned one stands for its partitions. */
-#define TABLES                                                                                \
-    "tables AS (SELECT c.oid, " SCHEMA(                                                       \
-        "n") " AS schema, relname AS name, relkind"                                           \
-             " FROM pg_class c JOIN pg_namespace n ON n.oid = "                               \
-             "relnamespace WHERE " IN_SCOPE("n") " AND relkind IN ('r', 'p') AND NOT "        \
-                                                 "relispartition AND" NOT_OF_EXTENSION("pg_"  \
-                                                                                       "clas" \
-                                                                                       "s",   \
-                                                                                       "c."   \
-                                                                                       "oid") ") "
+#define TABLES                                                                                    \
+    "tables AS (SELECT c.oid, " SCHEMA("n") " AS schema, relname AS name, relkind"                \
+    " FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE " IN_SCOPE("n")           \
+    " AND relkind IN ('r', 'p') AND NOT relispartition AND" NOT_OF_EXTENSION("pg_class", "c.oid") \
+    ") "
 
 /* Before version 14, each range of pages would cost a scan of the whole table. */
 const char postgres_copy_tables[] =
@@ -38,11 +34,11 @@ const char postgres_copy_tables[] =
     " query_to_xml(format('SELECT last_value::numeric + is_called::int * (%s) AS n FROM %s'," \
     "  " sequence ".seqincrement, " sequence ".seqrelid::regclass), false, true, '')::text"   \
     " FROM '<n>(-?\\d+)</n>') END"
-#define SEQUENCE_OPTIONS(s)                                                       \
-    "format('INCREMENT %s MINVALUE %s MAXVALUE %s CACHE %s %sCYCLE START %s', " s \
-    ".seqincrement, " s ".seqmin, " s ".seqmax, " s ".seqcache, CASE WHEN NOT " s \
-    ".seqcycle THEN 'NO ' END, greatest(" s ".seqmin, least(" s                   \
-    ".seqmax, coalesce((" NEXT_VALUE(s) ")::numeric, " s ".seqstart))))"
+#define SEQUENCE_OPTIONS(s)                                                           \
+    "format('INCREMENT %s MINVALUE %s MAXVALUE %s CACHE %s %sCYCLE START %s', " s     \
+    ".seqincrement, " s ".seqmin, " s ".seqmax, " s ".seqcache, CASE WHEN NOT " s     \
+    ".seqcycle THEN 'NO ' END, greatest(" s ".seqmin, least(" s ".seqmax, coalesce((" \
+    NEXT_VALUE(s) ")::numeric, " s ".seqstart))))"
 
 /* A domain gives its column a default and NOT NULL. The binary form of a reg type is a number that
  * means something else in another database, and that of a user's array holds such a number. */
@@ -71,27 +67,21 @@ const char postgres_copy_columns[] =
     " CASE WHEN attcollation <> y.typcollation THEN attcollation::regcollation::text END, NULL,"
     " CASE WHEN attidentity = 'a' THEN 'always' WHEN attidentity = 'd' THEN 'column'"
     "  WHEN s.seqrelid IS NOT NULL THEN 'default' END,"
-    " " NEXT_VALUE(
-        "s") ", s.seqincrement,"
-             " CASE WHEN s.seqrelid IS NOT NULL THEN " SEQUENCE_OPTIONS(
-                 "s") " END,"
-                      " (y.typtype = 'e' OR y.oid < 16384 AND y.typsend <> 0 AND y.typname !~ "
-                      "'^_?(reg|aclitem)')::int"
-                      " FROM based JOIN tables t ON t.oid = relation"
-                      " JOIN pg_type y ON y.oid = type AND y.typtype <> 'd'"
-                      " JOIN pg_attribute ON attrelid = relation AND attnum = number"
-                      " LEFT JOIN pg_attrdef d ON adrelid = relation AND adnum = number"
-                      " LEFT JOIN pg_sequence s ON s.seqrelid = CASE WHEN attidentity <> '' THEN"
-                      "  (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND "
-                      "deptype = 'i'"
-                      "   AND refclassid = classid AND refobjid = relation AND refobjsubid = "
-                      "number)"
-                      "  WHEN fallback ~ '^nextval\\(''([^'']|'''')*''::regclass\\)$' THEN"
-                      "  (SELECT min(refobjid) FROM pg_depend WHERE classid = "
-                      "'pg_attrdef'::regclass"
-                      "   AND objid = d.oid AND refclassid = 'pg_class'::regclass AND refobjid <> "
-                      "relation) END"
-                      " ORDER BY relation, number";
+    " " NEXT_VALUE("s") ", s.seqincrement,"
+    " CASE WHEN s.seqrelid IS NOT NULL THEN " SEQUENCE_OPTIONS("s") " END,"
+    " (y.typtype = 'e' OR y.oid < 16384 AND y.typsend <> 0"
+    "  AND y.typname !~ '^_?(reg|aclitem)')::int"
+    " FROM based JOIN tables t ON t.oid = relation"
+    " JOIN pg_type y ON y.oid = type AND y.typtype <> 'd'"
+    " JOIN pg_attribute ON attrelid = relation AND attnum = number"
+    " LEFT JOIN pg_attrdef d ON adrelid = relation AND adnum = number"
+    " LEFT JOIN pg_sequence s ON s.seqrelid = CASE WHEN attidentity <> '' THEN"
+    "  (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'i'"
+    "   AND refclassid = classid AND refobjid = relation AND refobjsubid = number)"
+    "  WHEN fallback ~ '^nextval\\(''([^'']|'''')*''::regclass\\)$' THEN"
+    "  (SELECT min(refobjid) FROM pg_depend WHERE classid = 'pg_attrdef'::regclass"
+    "   AND objid = d.oid AND refclassid = 'pg_class'::regclass AND refobjid <> relation) END"
+    " ORDER BY relation, number";
 
 /* The definition names the table in full, whatever the search path. */
 const char postgres_copy_indexes[] =
@@ -119,29 +109,20 @@ const char postgres_copy_indexes[] =
     " 'SET NULL' WHEN 'd' THEN 'SET DEFAULT' ELSE 'NO ACTION' END"
 
 const char postgres_copy_foreign_keys[] =
-    "SELECT " SCHEMA("n") ", c.relname, (place = 1)::int, conname, a.attname, " SCHEMA(
-        "pn") ", p.relname,"
-              " pa.attname," ACTION("confupdtype") ", concat(" ACTION(
-                  "confdeltype") ","
-                                 "  substring(pg_get_constraintdef(k.oid) FROM ' ON DELETE SET "
-                                 "(?:NULL|DEFAULT)( \\(.*\\))')),"
-                                 " concat(CASE WHEN condeferrable THEN ' DEFERRABLE' END,"
-                                 "  CASE WHEN condeferred THEN ' INITIALLY DEFERRED' END),"
-                                 " CASE WHEN confmatchtype = 'f' THEN ' MATCH FULL' ELSE '' END, "
-                                 "convalidated::int"
-                                 " FROM pg_constraint k JOIN pg_class c ON c.oid = conrelid"
-                                 " JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_class p "
-                                 "ON p.oid = confrelid"
-                                 " JOIN pg_namespace pn ON pn.oid = p.relnamespace"
-                                 " CROSS JOIN unnest(conkey, confkey) WITH ORDINALITY pair (child, "
-                                 "parent, place)"
-                                 " JOIN pg_attribute a ON a.attrelid = conrelid AND a.attnum = "
-                                 "child"
-                                 " JOIN pg_attribute pa ON pa.attrelid = confrelid AND pa.attnum = "
-                                 "parent"
-                                 " WHERE contype = 'f' AND conparentid = 0 AND (" IN_SCOPE(
-                                     "n") " OR " IN_SCOPE("pn") ")"
-                                                                " ORDER BY conrelid, k.oid, place";
+    "SELECT " SCHEMA("n") ", c.relname, (place = 1)::int, conname, a.attname, " SCHEMA("pn")
+    ", p.relname, pa.attname," ACTION("confupdtype") ", concat(" ACTION("confdeltype") ","
+    "  substring(pg_get_constraintdef(k.oid) FROM ' ON DELETE SET (?:NULL|DEFAULT)( \\(.*\\))')),"
+    " concat(CASE WHEN condeferrable THEN ' DEFERRABLE' END,"
+    "  CASE WHEN condeferred THEN ' INITIALLY DEFERRED' END),"
+    " CASE WHEN confmatchtype = 'f' THEN ' MATCH FULL' ELSE '' END, convalidated::int"
+    " FROM pg_constraint k JOIN pg_class c ON c.oid = conrelid"
+    " JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_class p ON p.oid = confrelid"
+    " JOIN pg_namespace pn ON pn.oid = p.relnamespace"
+    " CROSS JOIN unnest(conkey, confkey) WITH ORDINALITY pair (child, parent, place)"
+    " JOIN pg_attribute a ON a.attrelid = conrelid AND a.attnum = child"
+    " JOIN pg_attribute pa ON pa.attrelid = confrelid AND pa.attnum = parent"
+    " WHERE contype = 'f' AND conparentid = 0 AND (" IN_SCOPE("n") " OR " IN_SCOPE("pn") ")"
+    " ORDER BY conrelid, k.oid, place";
 
 /* What belongs to a partition is listed under the table that stands for it. */
 const char postgres_copy_others[] =
@@ -170,145 +151,56 @@ const char postgres_copy_others[] =
     "   WHERE objoid = id AND classoid = 'pg_class'::regclass"
     "  UNION SELECT 'domain', atttypid::regtype::text FROM pg_attribute JOIN pg_type y"
     "   ON y.oid = atttypid WHERE attrelid = id AND typtype = 'd') o (kind, what)"
-    " UNION SELECT " SCHEMA(
-        "n") ", NULL, kind, what FROM pg_namespace n, LATERAL ("
-             "  SELECT CASE relkind WHEN 'v' THEN 'view' WHEN 'm' THEN 'materialized view'"
-             "   WHEN 'f' THEN 'foreign table' ELSE 'type' END, relname::text FROM pg_class c"
-             "   WHERE relnamespace = n.oid AND relkind IN ('v', 'm', 'f', 'c') AND NOT "
-             "relispartition"
-             "   AND" NOT_OF_EXTENSION(
-                 "pg_class",
-                 "c.oid") "  UNION SELECT 'routine', proname FROM pg_proc p WHERE pronamespace = "
-                          "n.oid"
-                          "   AND" NOT_OF_EXTENSION(
-                              "pg_proc",
-                              "p.oid") "  UNION SELECT 'type', typname FROM pg_type y WHERE "
-                                       "typnamespace = n.oid"
-                                       "   AND typtype IN ('d', 'r') AND" NOT_OF_EXTENSION(
-                                           "pg_type",
-                                           "y.oid") "  UNION SELECT 'extension', extname FROM "
-                                                    "pg_extension WHERE extnamespace = n.oid"
-                                                    "  ) o (kind, what) WHERE " IN_SCOPE(
-                                                        "n") " UNION SELECT '', NULL, 'schema "
-                                                             "outside the search path', nspname "
-                                                             "FROM pg_namespace n"
-                                                             "  WHERE nspname !~ "
-                                                             "'^pg_|^information_schema$' AND "
-                                                             "NOT " IN_SCOPE(
-                                                                 "n") "  AND EXISTS (SELECT FROM "
-                                                                      "pg_class WHERE relnamespace "
-                                                                      "= n.oid)"
-                                                                      " UNION SELECT '', NULL, "
-                                                                      "'large objects', '' WHERE "
-                                                                      "EXISTS (SELECT FROM "
-                                                                      "pg_largeobject_metadata)"
-                                                                      " UNION SELECT '', NULL, "
-                                                                      "'publication', pubname FROM "
-                                                                      "pg_publication"
-                                                                      " UNION SELECT '', NULL, "
-                                                                      "'event trigger', evtname "
-                                                                      "FROM pg_event_trigger ORDER "
-                                                                      "BY 1, 2, 3, 4";
+    " UNION SELECT " SCHEMA("n") ", NULL, kind, what FROM pg_namespace n, LATERAL ("
+    "  SELECT CASE relkind WHEN 'v' THEN 'view' WHEN 'm' THEN 'materialized view'"
+    "   WHEN 'f' THEN 'foreign table' ELSE 'type' END, relname::text FROM pg_class c"
+    "   WHERE relnamespace = n.oid AND relkind IN ('v', 'm', 'f', 'c') AND NOT relispartition"
+    "   AND" NOT_OF_EXTENSION("pg_class", "c.oid")
+    "  UNION SELECT 'routine', proname FROM pg_proc p WHERE pronamespace = n.oid"
+    "   AND" NOT_OF_EXTENSION("pg_proc", "p.oid")
+    "  UNION SELECT 'type', typname FROM pg_type y WHERE typnamespace = n.oid"
+    "   AND typtype IN ('d', 'r') AND" NOT_OF_EXTENSION("pg_type", "y.oid")
+    "  UNION SELECT 'value of the unreadable sequence', relname FROM pg_sequence"
+    "   JOIN pg_class c ON c.oid = seqrelid WHERE CASE WHEN relnamespace = n.oid"
+    "   THEN NOT has_sequence_privilege(seqrelid, 'SELECT') END"
+    "  UNION SELECT 'extension', extname FROM pg_extension WHERE extnamespace = n.oid"
+    "  ) o (kind, what) WHERE " IN_SCOPE("n")
+    " UNION SELECT '', NULL, 'schema outside the search path', nspname FROM pg_namespace n"
+    "  WHERE nspname !~ '^pg_|^information_schema$' AND NOT " IN_SCOPE("n")
+    "  AND EXISTS (SELECT FROM pg_class WHERE relnamespace = n.oid)"
+    " UNION SELECT '', NULL, 'large objects', '' WHERE EXISTS (SELECT FROM pg_largeobject_metadata)"
+    " UNION SELECT '', NULL, 'publication', pubname FROM pg_publication"
+    " UNION SELECT '', NULL, 'event trigger', evtname FROM pg_event_trigger ORDER BY 1, 2, 3, 4";
 
-const char postgres_copy_names[] = "SELECT " SCHEMA(
-    "n") ", name, 0 FROM pg_namespace n, LATERAL ("
-         " SELECT relname FROM pg_class WHERE relnamespace = n.oid UNION SELECT typname FROM "
-         "pg_type"
-         " WHERE typnamespace = n.oid AND typtype IN ('e', 'd', 'r')) o (name) WHERE " IN_SCOPE(
-             "n");
+const char postgres_copy_names[] =
+    "SELECT " SCHEMA("n") ", name, 0 FROM pg_namespace n, LATERAL ("
+    " SELECT relname FROM pg_class WHERE relnamespace = n.oid UNION SELECT typname FROM pg_type"
+    " WHERE typnamespace = n.oid AND typtype IN ('e', 'd', 'r')) o (name) WHERE " IN_SCOPE("n");
 
 const char postgres_copy_objects[] =
     "WITH RECURSIVE " TABLES ", used (relation, part, type) AS ("
-    " SELECT attrelid, attname, atttypid FROM tables t JOIN pg_attribute ON attrelid = "
-    "t.oid"
+    " SELECT attrelid, attname, atttypid FROM tables t JOIN pg_attribute ON attrelid = t.oid"
     " UNION SELECT relation, part, greatest(typbasetype, typelem) FROM used"
     "  JOIN pg_type y ON y.oid = type)"
-    " SELECT t.schema, t.name, 'TYPE', " SCHEMA(
-        "n") ", typname, format('AS ENUM (%s)',"
-             "  (SELECT string_agg(quote_literal(enumlabel), ', ' ORDER BY enumsortorder) "
-             "FROM pg_enum"
-             "   WHERE enumtypid = y.oid)), part, NULL"
-             " FROM pg_type y JOIN pg_namespace n ON n.oid = typnamespace"
-             " LEFT JOIN used ON type = y.oid LEFT JOIN tables t ON t.oid = relation"
-             " WHERE typtype = 'e' AND " IN_SCOPE("n") " AND" NOT_OF_EXTENSION(
-                 "pg_type",
-                 "y.oid") " UNION ALL SELECT t.schema, t.name, "
-                          "'SEQUENCE', " SCHEMA("n") ", c.relname,"
-                                                     "  format('AS %s %s', "
-                                                     "seqtypid::regtype,"
-                                                     " " SEQUENCE_OPTIONS("s") "),"
-                                                                               "  (SELECT "
-                                                                               "attname FROM "
-                                                                               "pg_depend JOIN "
-                                                                               "pg_attribute ON "
-                                                                               "attrelid = "
-                                                                               "refobjid"
-                                                                               "   AND attnum = "
-                                                                               "refobjsubid "
-                                                                               "WHERE classid = "
-                                                                               "'pg_class'::"
-                                                                               "regclass AND "
-                                                                               "objid = c.oid"
-                                                                               "   AND "
-                                                                               "refclassid = "
-                                                                               "classid AND "
-                                                                               "refobjid = "
-                                                                               "t.oid),"
-                                                                               "  CASE WHEN "
-                                                                               "has_sequence_"
-                                                                               "privilege(c.oid, "
-                                                                               "'SELECT, USAGE') "
-                                                                               "THEN "
-                                                                               "pg_sequence_last_"
-                                                                               "value(c.oid) END"
-                                                                               " FROM "
-                                                                               "pg_sequence s "
-                                                                               "JOIN pg_class c "
-                                                                               "ON c.oid = "
-                                                                               "seqrelid"
-                                                                               " JOIN "
-                                                                               "pg_namespace n "
-                                                                               "ON n.oid = "
-                                                                               "relnamespace "
-                                                                               "LEFT JOIN "
-                                                                               "LATERAL ("
-                                                                               "  SELECT "
-                                                                               "DISTINCT t.* "
-                                                                               "FROM pg_depend "
-                                                                               "JOIN pg_attrdef "
-                                                                               "d ON d.oid = "
-                                                                               "objid"
-                                                                               "  JOIN tables t "
-                                                                               "ON t.oid = "
-                                                                               "adrelid WHERE "
-                                                                               "classid = "
-                                                                               "'pg_attrdef'::"
-                                                                               "regclass"
-                                                                               "  AND refclassid "
-                                                                               "= "
-                                                                               "'pg_class'::"
-                                                                               "regclass AND "
-                                                                               "refobjid = "
-                                                                               "c.oid) t ON true"
-                                                                               " WHERE " IN_SCOPE(
-                                                                                   "n") " AND "
-                                                                                        "NOT "
-                                                                                        "EXISTS "
-                                                                                        "(SELECT "
-                                                                                        "FROM "
-                                                                                        "pg_"
-                                                                                        "depend"
-                                                                                        "  WHERE "
-                                                                                        "classid "
-                                                                                        "= "
-                                                                                        "'pg_"
-                                                                                        "class'::"
-                                                                                        "regclass"
-                                                                                        " AND "
-                                                                                        "objid = "
-                                                                                        "c.oid "
-                                                                                        "AND "
-                                                                                        "deptype "
-                                                                                        "IN "
-                                                                                        "('i', "
-                                                                                        "'e'))";
+    " SELECT t.schema, t.name, 'TYPE', " SCHEMA("n") ", typname, format('AS ENUM (%s)',"
+    "  (SELECT string_agg(quote_literal(enumlabel), ', ' ORDER BY enumsortorder) FROM pg_enum"
+    "   WHERE enumtypid = y.oid)), part, NULL"
+    " FROM pg_type y JOIN pg_namespace n ON n.oid = typnamespace"
+    " LEFT JOIN used ON type = y.oid LEFT JOIN tables t ON t.oid = relation"
+    " WHERE typtype = 'e' AND " IN_SCOPE("n") " AND" NOT_OF_EXTENSION("pg_type", "y.oid")
+    " UNION ALL SELECT t.schema, t.name, 'SEQUENCE', " SCHEMA("n") ", c.relname,"
+    "  format('AS %s %s', seqtypid::regtype, " SEQUENCE_OPTIONS("s") "),"
+    "  (SELECT attname FROM pg_depend JOIN pg_attribute ON attrelid = refobjid"
+    "   AND attnum = refobjsubid WHERE classid = 'pg_class'::regclass AND objid = c.oid"
+    "   AND refclassid = classid AND refobjid = t.oid),"
+    "  CASE WHEN has_sequence_privilege(c.oid, 'SELECT, USAGE')"
+    "   THEN pg_sequence_last_value(c.oid) END"
+    " FROM pg_sequence s JOIN pg_class c ON c.oid = seqrelid"
+    " JOIN pg_namespace n ON n.oid = relnamespace LEFT JOIN LATERAL ("
+    "  SELECT DISTINCT t.* FROM pg_depend JOIN pg_attrdef d ON d.oid = objid"
+    "  JOIN tables t ON t.oid = adrelid WHERE classid = 'pg_attrdef'::regclass"
+    "  AND refclassid = 'pg_class'::regclass AND refobjid = c.oid) t ON true"
+    " WHERE " IN_SCOPE("n") " AND NOT EXISTS (SELECT FROM pg_depend"
+    "  WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype IN ('i', 'e'))";
+
+/* clang-format on */

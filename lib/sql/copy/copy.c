@@ -96,7 +96,7 @@ static void create_table(weir__copy_job *copy, weir__copy_table *table)
     copy->table = table;
     weir__write_table(copy, table);
     weir__side_run(&copy->target);
-    weir__start_counters(copy, table);
+    weir__start_counter(copy, table);
     weir__bind_columns(copy, table);
 }
 
@@ -138,8 +138,7 @@ static void fill_staging_tables(weir__copy_job *copy)
     }
     copy->table = NULL;
 
-    /* The thread that waits for the tasks runs one too. */
-    size_t width = weir_tasks_width(copy->tasks), wanted = width == 1 ? 1 : width + 1;
+    size_t wanted = weir_tasks_width(copy->tasks);
     if (size >= LARGE_TABLE) {
         weir__add_writers(copy, wanted < copy->connections ? wanted : copy->connections);
         weir__add_readers(copy, copy->target.connection_count);

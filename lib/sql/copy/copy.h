@@ -12,7 +12,10 @@
 #include <string.h>
 #include <weir/tasks.h>
 
-enum { WEIR__MAX_CONNECTIONS = 16 };
+enum {
+    WEIR__MAX_CONNECTIONS = 16,
+    WEIR__KEY_ROOM = 768, /* in characters, with WEIR_COPY_SHORT_KEYS */
+};
 
 typedef enum weir__copy_mode {
     WEIR__COPY_CREATE,
@@ -163,6 +166,15 @@ void weir__write_inline_keys(weir__copy_job *copy, const weir__copy_table *table
 void weir__build_indexes(weir__copy_job *copy, const weir__copy_table *table);
 void weir__build_foreign_keys(weir__copy_job *copy);
 
+/* key_types.c */
+
+/** Whether it is text or bytes, whose length a key may limit. */
+bool weir__is_string(const weir_declaration *design);
+/** Sets the `key_length` of such columns. */
+void weir__shorten_keys(weir__copy_job *copy);
+/** Gives the columns of foreign keys the types of those that they refer to. */
+void weir__follow_parents(const weir__copy_job *copy);
+
 /* survey.c */
 
 /** Reads the values of the table's columns whose declarations leave a doubt, and designs them. */
@@ -188,8 +200,10 @@ void weir__add_defaults(weir__copy_job *copy, const weir__copy_table *table);
 /* counters.c */
 
 void weir__plan_counters(weir__copy_job *copy, weir__copy_table *table);
+/** The next value of the table's first counter, or NULL if that is not known. */
+const char *weir__next_id(const weir__copy_table *table);
 /** These come before and after a new table's rows. */
-void weir__start_counters(weir__copy_job *copy, const weir__copy_table *table);
+void weir__start_counter(weir__copy_job *copy, const weir__copy_table *table);
 void weir__add_counters(weir__copy_job *copy, const weir__copy_table *table);
 /** Moves a table's sequences past its ids. No rollback undoes this. */
 void weir__move_counters(weir__copy_job *copy, const weir__copy_table *table);

@@ -48,21 +48,24 @@ void weir__plan_counters(weir__copy_job *copy, weir__copy_table *table)
     }
 }
 
-void weir__start_counters(weir__copy_job *copy, const weir__copy_table *table)
+const char *weir__next_id(const weir__copy_table *table)
 {
-    weir__side *target = &copy->target;
-
     for (size_t i = 0; i < table->column_count; i++) {
         const char *next = table->columns[i].counter.next;
 
-        if (!table->columns[i].is_counted || next == NULL || next[0] == '-')
-            continue;
-        if (target->copier->set_counter != NULL)
-            WEIR__RUN(target, target->copier->set_counter, &table->filled, next);
-        else if (target->copier->record_counter != NULL)
-            WEIR__RUN(target, target->copier->record_counter,
-                      weir__side_string(target, table->filled.name), next);
+        if (table->columns[i].is_counted && next != NULL && next[0] != '-')
+            return next;
     }
+    return NULL;
+}
+
+void weir__start_counter(weir__copy_job *copy, const weir__copy_table *table)
+{
+    weir__side *target = &copy->target;
+
+    if (target->copier->record_counter != NULL && weir__next_id(table) != NULL)
+        WEIR__RUN(target, target->copier->record_counter,
+                  weir__side_string(target, table->filled.name), weir__next_id(table));
 }
 
 void weir__add_counters(weir__copy_job *copy, const weir__copy_table *table)

@@ -16,7 +16,7 @@ static weir__table_name name_of(const weir__copy_job *copy, const char *const *o
 {
     const char *schema = object[WEIR__OBJECT_SCHEMA];
 
-    return (weir__table_name){weir__is(schema, copy->target.catalog.home) ? "" : schema,
+    return (weir__table_name){strcmp(schema, copy->target.catalog.home) == 0 ? "" : schema,
                               object[WEIR__OBJECT_NAME]};
 }
 
@@ -178,4 +178,6 @@ void weir__write_table(weir__copy_job *copy, const weir__copy_table *table)
     WEIR__WRITE(&copy->target, ")%s",
                 copy->same_system && table->options != NULL ? table->options
                                                             : dialect->table_options);
+    if (copy->target.copier->counter_option != NULL && weir__next_id(table) != NULL)
+        WEIR__WRITE(&copy->target, copy->target.copier->counter_option, weir__next_id(table));
 }

@@ -6,8 +6,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* With WEIR_COPY_SHORT_KEYS, in characters. */
-enum { KEY_ROOM = 768, FIXED_PART_ROOM = 8, UUID_LENGTH = 36 };
+static bool fits_integer(const char *number)
+{
+    errno = 0;
+    return number != NULL && strtoll(number, NULL, 10) > 0 && errno == 0;
+}
 
 static void read_declarations(weir__copy_job *copy, weir__copy_table *table)
 {
@@ -26,6 +29,12 @@ static void read_declarations(weir__copy_job *copy, weir__copy_table *table)
         *declared = scan.outputs[i].declared;
         if (declared->name != NULL)
             declared->name = weir__copy_text(copy, "%s", declared->name);
+        /* Where there are no unsigned integers, it would be a decimal, which cannot number itself.
+         */
+        if (declared->bits == 64 && !copy->same_driver &&
+            fits_integer(table->columns[i].counter.next))
+            declared->is_unsigned = false;
+        table->columns[i].design = *declared;
     }
     weir__scan_close(&scan);
 }
@@ -47,12 +56,6 @@ static void adopt_collation(weir__copy_job *copy, const weir__copy_table *table,
                    column->collation);
 }
 
-static bool fits_integer(const char *number)
-{
-    errno = 0;
-    return number != NULL && strtoll(number, NULL, 10) > 0 && errno == 0;
-}
-
 static void adopt_type(weir__copy_job *copy, const weir__copy_table *table,
                        weir__copy_column *column)
 {
@@ -60,7 +63,6 @@ static void adopt_type(weir__copy_job *copy, const weir__copy_table *table,
     weir_declaration *design = &column->design;
     bool keeps_collation = true;
 
-    *design = column->declared;
     if (!copy->same_driver)
         design->name = NULL;
     else if (design->name != NULL && !column->has_new_type && copy->status == WEIR_OK)
@@ -73,125 +75,9 @@ static void adopt_type(weir__copy_job *copy, const weir__copy_table *table,
     if (column->is_own)
         return;
     if (design->kind == WEIR_KIND_OTHER || design->kind == WEIR_KIND_INTERVAL)
-        weir__omit(copy, "type", table,
-                   weir__copy_text(copy, "%s (%s holds its values)", column->name,
-                                   weir_type_name(design->type)));
-    /* Where there are no unsigned integers, it would be a decimal, which cannot number itself. */
-    if (design->type == WEIR_INTEGER && design->bits % 64 == 0 && !copy->same_driver &&
-        fits_integer(column->counter.next))
-        design->is_unsigned = column->declared.is_unsigned = false;
-}
-
-static bool is_string(const weir_declaration *design)
-{
-    return (design->type == WEIR_TEXT && design->kind != WEIR_KIND_TIME) ||
-           design->type == WEIR_BYTES || design->type == WEIR_NULL;
-}
-
-static uint32_t room_of(const weir__copy_column *column)
-{
-    const weir_declaration *design = &column->design;
-
-    if (!is_string(design))
-        return FIXED_PART_ROOM;
-    if (design->kind == WEIR_KIND_UUID)
-        return UUID_LENGTH;
-    return design->length == 0 || design->length > KEY_ROOM ? KEY_ROOM + 1 : design->length;
-}
-
-/* The columns that are too long for an equal share divide what the others leave. */
-static void shorten(weir__copy_column *const *columns, size_t count, bool must)
-{
-    uint32_t total = 0, left = KEY_ROOM, long_ones = 0;
-
-    for (size_t i = 0; i < count; i++) {
-        uint32_t room = room_of(columns[i]);
-        total += room;
-        long_ones += room > KEY_ROOM / count;
-        left -= room > KEY_ROOM / count ? 0 : room;
-    }
-    for (size_t i = 0; i < count; i++) {
-        weir__copy_column *column = columns[i];
-        uint32_t room = room_of(column);
-
-        if (column->is_own || !is_string(&column->design) || column->design.kind == WEIR_KIND_UUID)
-            continue;
-        if (total > KEY_ROOM && room > KEY_ROOM / count && room > left / long_ones)
-            room = left / long_ones;
-        if (column->key_length == 0 || room < column->key_length)
-            column->key_length = room;
-        column->must_be_short |= must;
-    }
-}
-
-static void shorten_keys(weir__copy_job *copy)
-{
-    const weir__copy_catalog *catalog = &copy->source.catalog;
-
-    for (size_t i = 0; i < copy->table_count; i++) {
-        for (size_t j = 0; j < copy->tables[i]->index_count; j++) {
-            const weir__copy_index *index = &copy->tables[i]->indexes[j];
-            weir__copy_column **columns =
-                weir__copy_alloc(copy, index->part_count, sizeof(weir__copy_column *));
-
-            if (columns == NULL || index->new_name == NULL || !index->is_unique || !index->is_plain)
-                continue;
-            for (size_t k = 0; k < index->part_count; k++)
-                columns[k] = index->parts[k].column;
-            shorten(columns, index->part_count, index->is_primary);
-        }
-    }
-    for (size_t i = 0; i < catalog->key_count; i++) {
-        const weir__foreign_key *key = &catalog->keys[i];
-        size_t count = key->columns.count;
-        weir__copy_column **columns = weir__copy_alloc(copy, count, sizeof(weir__copy_column *));
-
-        if (columns == NULL || key->new_name == NULL)
-            continue;
-        for (size_t k = 0; k < count; k++) {
-            columns[k] = weir__find_column(key->child, key->columns.names[k]);
-            weir__find_column(key->parent, key->referred.names[k])->must_be_short = true;
-        }
-        shorten(columns, count, true);
-    }
-}
-
-static unsigned bits_of(const weir_declaration *integer)
-{
-    return integer->bits == 0 ? 64 : integer->bits;
-}
-
-/* A server wants a foreign key's columns to have their parents' types. A value that then does not
- * fit had no parent. Returns whether the column has changed. */
-static bool follow(weir__copy_column *child, const weir__copy_column *parent)
-{
-    const weir_declaration *own = &child->design, *other = &parent->design;
-
-    if (child->is_own || parent->is_own ||
-        (own->type == other->type && own->zoned == other->zoned &&
-         (own->type != WEIR_INTEGER ||
-          (bits_of(own) == bits_of(other) && own->is_unsigned == other->is_unsigned))))
-        return false;
-    child->design = *other;
-    return true;
-}
-
-static void follow_parents(const weir__copy_job *copy)
-{
-    const weir__copy_catalog *catalog = &copy->source.catalog;
-    bool changed = true;
-
-    for (size_t round = 0; changed && round < catalog->key_count; round++) {
-        changed = false;
-        for (size_t i = 0; i < catalog->key_count; i++) {
-            const weir__foreign_key *key = &catalog->keys[i];
-
-            for (size_t k = 0;
-                 key->new_name != NULL && weir__is_new(key->parent) && k < key->columns.count; k++)
-                changed |= follow(weir__find_column(key->child, key->columns.names[k]),
-                                  weir__find_column(key->parent, key->referred.names[k]));
-        }
-    }
+        weir__omit(
+            copy, "type", table,
+            weir__copy_text(copy, "%s (copied as %s)", column->name, weir_type_name(design->type)));
 }
 
 static void name_type(weir__copy_job *copy, const weir__copy_table *table,
@@ -199,7 +85,7 @@ static void name_type(weir__copy_job *copy, const weir__copy_table *table,
 {
     weir__side *target = &copy->target;
     weir_declaration *design = &column->design;
-    bool is_short = column->key_length > 0 && is_string(design) &&
+    bool is_short = column->key_length > 0 && weir__is_string(design) &&
                     (column->must_be_short || column->seen.longest <= column->key_length);
 
     if (is_short && column->key_length != design->length)
@@ -252,7 +138,7 @@ void weir__design_columns(weir__copy_job *copy)
     /* Keys are sized twice: to know whose values matter, and then for the types that these gave. */
     if (weir__target_has(copy, WEIR_COPY_SHORT_KEYS) &&
         !(copy->source.dialect->flags & WEIR_DB_IS_FILE))
-        shorten_keys(copy);
+        weir__shorten_keys(copy);
     for (size_t i = 0; i < copy->table_count && copy->status == WEIR_OK; i++) {
         copy->table = copy->tables[i];
         if (weir__is_new(copy->table))
@@ -260,9 +146,9 @@ void weir__design_columns(weir__copy_job *copy)
     }
     copy->table = NULL;
     if (!(copy->target.dialect->flags & WEIR_DB_IS_FILE))
-        follow_parents(copy);
+        weir__follow_parents(copy);
     if (weir__target_has(copy, WEIR_COPY_SHORT_KEYS))
-        shorten_keys(copy);
+        weir__shorten_keys(copy);
     for (size_t i = 0; i < copy->table_count && copy->status == WEIR_OK; i++)
         if (weir__is_new(copy->tables[i]))
             name_types(copy, copy->tables[i]);
@@ -274,7 +160,7 @@ bool weir__is_unsized(const weir__copy_column *column)
 
     if (column->is_own && (design->kind == WEIR_KIND_OTHER || design->kind == WEIR_KIND_UUID))
         return design->type == WEIR_BYTES;
-    return (is_string(design) || design->type == WEIR_JSON) &&
+    return (weir__is_string(design) || design->type == WEIR_JSON) &&
            strchr(column->type_sql, '(') == NULL;
 }
 

@@ -1,8 +1,7 @@
 /* Carrying indexes and foreign keys. They are built after the rows wherever the target allows. */
 #include "copy.h"
 
-/* With WEIR_COPY_SHORT_KEYS, in characters. */
-enum { LONGEST_PREFIX = 191, KEY_ROOM = 768 };
+enum { LONGEST_PREFIX = 191 };
 
 static bool has_prefix(const weir__copy_index *index)
 {
@@ -81,6 +80,20 @@ static bool keeps_action(const weir__copy_job *copy, const weir__foreign_key *ke
     return !weir__is(action, "SET DEFAULT") || weir__target_has(copy, WEIR_COPY_DEFERS);
 }
 
+static void find_actions(weir__side *source, weir__foreign_key *key)
+{
+    if (source->copier->find_actions == NULL || source->copy->status != WEIR_OK)
+        return;
+    WEIR__WRITE(source, "%t", &key->child_name);
+
+    const char *table = weir__side_take(source);
+    WEIR__WRITE(source, "%n", key->name);
+    weir__side_check(source, source->connection,
+                     source->copier->find_actions(source->connection->link, table,
+                                                  weir__side_take(source), &key->on_update,
+                                                  &key->on_delete));
+}
+
 static void plan_foreign_key(weir__copy_job *copy, weir__foreign_key *key)
 {
     const char *first = key->columns.names[0];
@@ -92,6 +105,7 @@ static void plan_foreign_key(weir__copy_job *copy, weir__foreign_key *key)
         weir__omit(copy, "foreign key", key->child, label);
         return;
     }
+    find_actions(&copy->source, key);
     if (!keeps_action(copy, key, key->on_update) || !keeps_action(copy, key, key->on_delete) ||
         (key->deferral[0] != '\0' && !weir__target_has(copy, WEIR_COPY_DEFERS)) ||
         (key->attributes[0] != '\0' && !copy->same_system))
@@ -119,7 +133,7 @@ void weir__plan_keys(weir__copy_job *copy)
 static int prefix_of(const weir__copy_job *copy, const weir__copy_index *index,
                      const weir__index_part *part)
 {
-    int share = KEY_ROOM / (int)index->part_count;
+    int share = WEIR__KEY_ROOM / (int)index->part_count;
 
     if (copy->same_driver && part->column->is_own)
         return part->prefix;

@@ -37,11 +37,11 @@ void weir__omit_others(weir__copy_job *copy)
         const char *const *row = weir__row_at(&others, i);
         const weir__copy_table *table = weir__find_table(catalog, row[0], row[1]);
 
-        if (table == NULL)
+        if (row[1] == NULL)
             weir__omit(
                 copy, row[2], NULL,
                 weir__copy_text(copy, "%s%s%s", row[0], row[0][0] == '\0' ? "" : ".", row[3]));
-        else if (table->is_chosen)
+        else if (table != NULL && table->is_chosen)
             weir__omit(copy, row[2], table, row[3]);
     }
 }

@@ -201,9 +201,9 @@ static void decide(weir__copy_job *copy, const weir__copy_table *table, weir__co
     bool is_mixed = (design->type == WEIR_BYTES && (kinds & ~(unsigned)SAW_BYTES)) ||
                     (design->type == WEIR_TEXT && (kinds & SAW_NUMBERS));
     if (is_mixed || (design->type != column->declared.type && column->declared.type != WEIR_NULL))
-        weir__omit(copy, "type", table,
-                   weir__copy_text(copy, "%s (%s holds its values)", column->name,
-                                   weir_type_name(design->type)));
+        weir__omit(
+            copy, "type", table,
+            weir__copy_text(copy, "%s (copied as %s)", column->name, weir_type_name(design->type)));
 }
 
 void weir__survey_table(weir__copy_job *copy, weir__copy_table *table)
