@@ -94,6 +94,15 @@ WEIR_API const char *weir_value_print(const weir_value *value, char room[WEIR_VA
 /** Appends the value as JSON: bytes in base64; NaN and infinities as strings. */
 WEIR_API void weir_value_to_json(const weir_value *value, weir_buffer *out);
 
+/** Appends bytes that are equal when two values are the same key. A number gives its shortest plain
+ *  spelling and a timestamp its time in UTC, so each equals the text that spells it so. Text stays
+ *  as it is. The byte 0xFF is never among them. */
+WEIR_API void weir_value_to_key(const weir_value *value, weir_buffer *key);
+
+/** A hash of those bytes, which is the same in every process. For a key of several values, pass
+ *  each hash as the next one's seed. The caller checks scratch->failed. */
+WEIR_API uint64_t weir_value_hash(const weir_value *value, uint64_t seed, weir_buffer *scratch);
+
 /** Appends text as a JSON string. A byte that is not UTF-8 is written as U+FFFD. */
 WEIR_API void weir_text_to_json(const char *text, size_t size, weir_buffer *out);
 

@@ -1,303 +1,356 @@
-/* Each key's entry in the table holds a total for each column of the result. */
+/* Each record becomes a group whose state has a total for each column of the result. A grouping
+ * merges those, and a sorter puts the merged groups in the order of their first records.
+ *
+ * For `count_distinct`, each value becomes a group in a second grouping, with a key made of the
+ * record's key, the column and the value. That grouping is finished first, and each of its groups
+ * adds one to a count. So the values of one key spread over all partitions, however many they are.
+ */
+#include "aggregation.h"
+#include "grouping.h"
 #include "key.h"
 #include "steps.h"
-#include "total.h"
-#include "values.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 #include <weir/ranks.h>
+#include <weir/sorter.h>
+
+enum { ADDED_AT_ONCE = 32 << 10 };
+
+/* Groups on their way into a grouping. */
+typedef struct feed {
+    weir_buffer groups;
+    weir__grouping_writer *writer;
+} feed;
+
+typedef struct worker {
+    feed totals, values;
+    weir_sorter_writer *results;
+} worker;
 
 typedef struct aggregate {
-    const weir_node *nodes[WEIR__LAST + 1];
-    weir__column_list key,
-        outputs;               /* these start with the key; a count of records reads no column */
-    weir__measurer *measurers; /* for each output */
-    weir__key_table groups;
-    weir__total *no_totals;
-    size_t finished;
-    weir_buffer firsts; /* across ranks: for each group, whether this rank writes it */
+    weir__aggregation wanted;
+    const weir_columns *columns;
+    weir__grouping *totals;
+    weir__grouping *values; /* NULL without `count_distinct`, and once it is finished */
+    weir_spill *spill;
+    weir_sorter *results;
+    worker planner; /* for the calls that get no worker's state */
 } aggregate;
 
-#define MEASURE(name, measure, help)                                             \
-    {                                                                            \
-        name, WEIR_OPTION_NODE, offsetof(aggregate, nodes[measure]), help, NULL, \
-            (measure) == WEIR__KEY ? 0 : WEIR_OPTION_BY_COLUMN, NULL             \
-    }
+/* How the key of a distinct value ends. */
+typedef struct value_suffix {
+    uint32_t key_size, output;
+} value_suffix;
 
-/* In the order of weir__measure. */
-static const weir_option options[] = {
-    MEASURE("key", WEIR__KEY, "the column or columns to group by; without it there is one result"),
-    MEASURE("count", WEIR__COUNT,
-            "a name for the number of records, or {new: old} to count values"),
-    MEASURE("sum", WEIR__SUM, "the columns to add up exactly, as a list or {new: old}"),
-    MEASURE("mean", WEIR__MEAN, "the columns to average"),
-    MEASURE("min", WEIR__MIN, "the columns of which to keep the least value"),
-    MEASURE("max", WEIR__MAX, "the columns of which to keep the greatest value"),
-    MEASURE("first", WEIR__FIRST, "the columns of which to keep the first value"),
-    MEASURE("last", WEIR__LAST, "the columns of which to keep the last value"),
-    {0},
-};
-
-static const char *result_name(weir_context *context, weir__measure measure,
-                               const weir__listed *column)
-{
-    weir_buffer name = {0};
-
-    if (column->named || measure == WEIR__KEY)
-        return column->name;
-    if (measure == WEIR__COUNT)
-        return strcasecmp(column->name, "true") == 0 ? "count" : column->name;
-    weir_buffer_printf(&name, "%s_%s", options[measure].name, column->name);
-    const char *lasting = name.failed ? NULL : weir_context_text(context, name.data);
-    weir_buffer_free(&name);
-    return lasting;
-}
-
-static bool counts_records(weir__measure measure, const weir__listed *column)
-{
-    const char *from = column->from.name;
-
-    return measure == WEIR__COUNT &&
-           (!column->named || strcmp(from, "*") == 0 || strcmp(from, "true") == 0);
-}
-
-static weir_status add_result(weir_context *context, aggregate *self, weir__measure measure,
-                              const weir__listed *column)
-{
-    if (measure == WEIR__COUNT && !column->named && strcasecmp(column->name, "false") == 0)
-        return WEIR_OK;
-
-    const char *name = result_name(context, measure, column);
-    weir__measurer *all = reallocarray(self->measurers, self->outputs.count + 1, sizeof *all);
-    if (all != NULL)
-        self->measurers = all;
-    if (all == NULL || name == NULL)
-        return WEIR_NO_MEMORY;
-    all[self->outputs.count] = (weir__measurer){.measure = measure};
-    return weir__column_list_add(context, &self->outputs, column->node, name,
-                                 counts_records(measure, column) ? NULL : column->from.name);
-}
-
-static weir_status add_results(weir_context *context, aggregate *self, weir__measure measure)
-{
-    weir__column_list list = {0};
-    weir_status status = weir__column_list_read(context, &list, self->nodes[measure]);
-
-    for (size_t i = 0; status == WEIR_OK && i < list.count; i++)
-        status = add_result(context, self, measure, &list.items[i]);
-    weir__column_list_free(&list);
-    return status;
-}
-
-/* Options are items of one array, so their addresses are in the order of writing. */
-static weir__measure next_written(const aggregate *self, const weir_node *after)
-{
-    weir__measure next = WEIR__KEY;
-
-    for (weir__measure measure = WEIR__COUNT; measure <= WEIR__LAST; measure++) {
-        const weir_node *node = self->nodes[measure];
-        if (node != NULL && (after == NULL || node > after) &&
-            (next == WEIR__KEY || node < self->nodes[next]))
-            next = measure;
-    }
-    return next;
-}
+static const weir_value NO_VALUE = {0}, ONE = {.integer = 1, .type = WEIR_INTEGER};
 
 static weir_status configure(weir_context *context, void *arg)
 {
-    aggregate *self = arg;
-    weir_status status = weir__column_list_read(context, &self->key, self->nodes[WEIR__KEY]);
+    return weir__aggregation_read(context, &((aggregate *)arg)->wanted);
+}
 
-    if (status == WEIR_OK)
-        status = add_results(context, self, WEIR__KEY);
-    for (weir__measure measure = next_written(self, NULL);
-         status == WEIR_OK && measure != WEIR__KEY;
-         measure = next_written(self, self->nodes[measure]))
-        status = add_results(context, self, measure);
-    if (status != WEIR_OK)
-        return status;
-    if (self->outputs.count == 0)
-        return weir_node_refuse(weir_context_node(context), weir_context_error(context),
-                                "aggregate needs a key, or something to count or add up");
-    self->groups.payload_size = self->outputs.count * sizeof(weir__total);
-    self->no_totals = calloc(self->outputs.count, sizeof(weir__total));
-    return self->no_totals != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
+{
+    return weir__aggregation_bind(context, &((aggregate *)arg)->wanted, schema);
+}
+
+static weir_status open_worker(weir_context *context, void *self, void **made)
+{
+    (void)context, (void)self;
+    *made = calloc(1, sizeof(worker));
+    return *made != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+}
+
+static void clear_worker(worker *mine)
+{
+    weir_buffer_free(&mine->totals.groups);
+    weir_buffer_free(&mine->values.groups);
+    *mine = (worker){0};
+}
+
+static void close_worker(void *self, void *mine)
+{
+    (void)self;
+    clear_worker(mine);
+    free(mine);
+}
+
+static worker *worker_of(weir_context *context, aggregate *self)
+{
+    worker *mine = weir_context_worker(context);
+
+    return mine != NULL ? mine : &self->planner;
+}
+
+static void let_go(aggregate *self)
+{
+    weir__grouping_destroy(self->values);
+    weir__grouping_destroy(self->totals);
+    weir_sorter_destroy(self->results);
+    weir_spill_destroy(self->spill);
+    clear_worker(&self->planner);
+    self->values = self->totals = NULL;
+    self->results = NULL;
+    self->spill = NULL;
 }
 
 static void destroy(void *arg)
 {
     aggregate *self = arg;
 
-    for (size_t i = 0; i < self->outputs.count; i++)
-        weir_buffer_free(&self->measurers[i].scratch);
-    free(self->measurers);
-    weir__column_list_free(&self->key);
-    weir__column_list_free(&self->outputs);
-    free(self->no_totals);
-    weir__key_table_free(&self->groups);
-    weir_buffer_free(&self->firsts);
+    let_go(self);
+    weir__aggregation_free(&self->wanted);
 }
 
-static weir_value_type result_type(weir__measure measure, weir_value_type input)
+static weir_status pass_on(weir_context *context, weir__grouping *grouping, feed *from)
 {
-    if (measure == WEIR__COUNT)
-        return WEIR_INTEGER;
-    if (measure == WEIR__SUM || measure == WEIR__MEAN)
-        return input == WEIR_DECIMAL || input == WEIR_FLOAT ? input : WEIR_NULL;
-    return input;
+    return weir__grouping_add(context, grouping, &from->writer, &from->groups);
 }
 
-static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
+/* Adds a group that stands for no record. Its total number `counted`, if it has one, is 1. */
+static void add_bare_group(const aggregate *self, weir_buffer *out, uint64_t position,
+                           weir_name key, size_t counted)
+{
+    size_t start = weir__group_begin(out, position);
+
+    weir__append(out, key.text, key.size);
+    weir__group_end_key(out, start);
+    for (size_t i = 0; i < self->wanted.outputs.count; i++)
+        (void)weir__total_start(&self->wanted.measurers[i], i == counted ? &ONE : &NO_VALUE,
+                                position, out, NULL);
+    weir__group_end(out, start);
+}
+
+static weir_status count_value(weir_context *context, void *arg, const weir__group *group)
 {
     aggregate *self = arg;
-    weir_schema made = weir__schema_after(schema);
-    weir_status status = WEIR_OK;
+    feed *totals = &worker_of(context, self)->totals;
+    value_suffix suffix;
 
-    for (size_t i = 0; status == WEIR_OK && i < self->outputs.count; i++) {
-        const weir__listed *output = &self->outputs.items[i];
-        weir_value_type type = WEIR_NULL;
-        if (output->from.name == NULL) {
-            status = weir_schema_add(context, &made, output->name, WEIR_INTEGER);
-            continue;
-        }
-        self->measurers[i].marks = weir__marks_in(schema, output->from.name);
-        status = weir__listed_bind(context, output, schema, &type);
-        if (status == WEIR_OK && self->measurers[i].measure == WEIR__KEY)
-            status = weir__bind_unchanged(context, schema, output->from.name, &made, output->name);
-        else if (status == WEIR_OK)
-            status = weir__bind_result(context, schema, output->from.name, &made, output->name,
-                                       result_type(self->measurers[i].measure, type));
-    }
-    weir_schema_free(status == WEIR_OK ? schema : &made);
-    if (status == WEIR_OK)
-        *schema = made;
-    return status;
+    memcpy(&suffix, group->bytes + group->key_size - sizeof suffix, sizeof suffix);
+    add_bare_group(self, &totals->groups, WEIR__LATEST, (weir_name){group->bytes, suffix.key_size},
+                   suffix.output);
+    return totals->groups.size >= ADDED_AT_ONCE ? pass_on(context, self->totals, totals) : WEIR_OK;
+}
+
+static void merge_totals(const void *arg, const weir__group *earlier, const weir__group *later,
+                         weir_buffer *state, uint64_t *position)
+{
+    const weir__aggregation *wanted = arg;
+
+    (void)position;
+    weir__totals_merge(wanted->measurers, wanted->outputs.count, weir__group_state(earlier),
+                       weir__group_state(later), state);
+}
+
+static weir_status add_result(weir_context *context, void *arg, const weir__group *group)
+{
+    aggregate *self = arg;
+    worker *mine = worker_of(context, self);
+    char key[sizeof group->position];
+
+    if (mine->results == NULL && (mine->results = weir_sorter_add_writer(self->results)) == NULL)
+        return WEIR_NO_MEMORY;
+    weir_sorter_put_number(key, group->position);
+    return weir_sorter_add(mine->results, key, sizeof key, weir__group_state(group),
+                           group->state_size, weir_context_error(context));
 }
 
 static weir_status open_step(weir_context *context, void *arg)
 {
     aggregate *self = arg;
+    weir__grouping_use totals = {{merge_totals, &self->wanted}, add_result, self, false};
+    weir__grouping_use values = {.take = count_value, .arg = self, .on_any_rank = true};
 
-    (void)context;
-    weir__key_table_free(&self->groups);
-    self->finished = self->firsts.size = 0;
+    let_go(self);
+    self->columns = weir__aggregation_columns(context, &self->wanted);
+
+    weir_status status =
+        self->columns != NULL ? weir_spill_create(context, &self->spill) : WEIR_NO_MEMORY;
+    if (status == WEIR_OK)
+        status = weir_sorter_create(context, self->spill, UINT64_MAX, &self->results);
+    if (status == WEIR_OK)
+        status = weir__grouping_create(context, &totals, &self->totals);
+    if (status == WEIR_OK && self->wanted.nodes[WEIR__COUNT_DISTINCT] != NULL)
+        status = weir__grouping_create(context, &values, &self->values);
+    if (status != WEIR_OK || self->wanted.key.count > 0 || weir_rank(context) > 0)
+        return status;
+
+    /* With no key there is one result, also of no records. */
+    add_bare_group(self, &self->planner.totals.groups, 0, (weir_name){0}, SIZE_MAX);
+    return pass_on(context, self->totals, &self->planner.totals);
+}
+
+static void add_values(const aggregate *self, const weir_record *record, const weir__group *group,
+                       weir_buffer *out)
+{
+    for (size_t i = 0; i < self->wanted.outputs.count; i++) {
+        if (self->wanted.measurers[i].measure != WEIR__COUNT_DISTINCT)
+            continue;
+
+        weir_value value = weir__listed_value(&self->wanted.outputs.items[i], record);
+        if (weir__is_blank(&value))
+            continue;
+
+        size_t start = weir__group_begin(out, group->position);
+        weir__append(out, group->bytes, group->key_size);
+        weir__key_add(out, 0, &value);
+        weir__append(out, &(value_suffix){group->key_size, (uint32_t)i}, sizeof(value_suffix));
+        weir__group_end_key(out, start);
+        weir__group_end(out, start);
+    }
+}
+
+/* A record that is rejected for any column adds to no total. */
+static weir_status add_record(weir_context *context, const aggregate *self, worker *mine,
+                              weir_record *record, uint64_t position)
+{
+    weir_buffer *out = &mine->totals.groups;
+    size_t start = weir__group_begin(out, position);
+    weir_error error;
+
+    weir__key_add_columns(out, &self->wanted.key, record);
+    weir__group_end_key(out, start);
+    for (size_t i = 0; i < self->wanted.outputs.count; i++) {
+        const weir__measurer *by = &self->wanted.measurers[i];
+        weir__listed *output = &self->wanted.outputs.items[i];
+        weir_value value = output->from.name == NULL ? ONE
+                           : by->measure == WEIR__COUNT_DISTINCT
+                               ? NO_VALUE
+                               : weir__listed_value(output, record);
+        weir_status status = weir__total_start(by, &value, position, out, &error);
+        if (status == WEIR_OK)
+            continue;
+        out->size = start;
+        return status != WEIR_INVALID ? status
+                                      : weir_record_reject(context, record, "column \"%s\": %s",
+                                                           output->from.name, error.message);
+    }
+    weir__group_end(out, start);
+    if (self->values != NULL && !out->failed)
+        add_values(self, record, (const void *)(out->data + start), &mine->values.groups);
+    weir_record_drop(record);
     return WEIR_OK;
 }
 
-static weir_status absorb(weir_context *context, void *arg, weir_record *record,
-                          const weir__key *key)
+static weir_status absorb(weir_context *context, void *arg, weir_record **records,
+                          const uint64_t *positions, size_t count)
 {
-    static const weir_value one = {.integer = 1, .type = WEIR_INTEGER};
     aggregate *self = arg;
-    void *payload = weir__key_table_find(&self->groups, key);
-    weir__total *totals = payload != NULL ? payload : self->no_totals;
-    size_t first = payload != NULL ? self->key.count : 0; /* a group takes its key only once */
+    worker *mine = worker_of(context, self);
     weir_status status = WEIR_OK;
-    weir_error error;
-    bool added;
 
-    for (size_t i = first; status == WEIR_OK && i < self->outputs.count; i++) {
-        weir__listed *output = &self->outputs.items[i];
-        weir_value value = output->from.name != NULL ? weir__listed_value(output, record) : one;
-        status = weir__total_try(&totals[i], &self->measurers[i], &value, &error);
-        if (status == WEIR_INVALID)
-            return weir_record_reject(context, record, "column \"%s\": %s", output->from.name,
-                                      error.message);
-    }
-    if (status == WEIR_OK && payload == NULL)
-        status = weir__key_table_enter(context, &self->groups, record, key, &payload, &added);
-    totals = payload;
-    for (size_t i = first; status == WEIR_OK && i < self->outputs.count; i++)
-        status = weir__total_take(context, &self->groups, record, &totals[i], &self->measurers[i]);
-    weir_record_drop(record);
-    return status;
+    for (size_t i = 0; i < count && status == WEIR_OK; i++)
+        status = add_record(context, self, mine, records[i], positions[i]);
+    if (status == WEIR_OK && self->values != NULL)
+        status = pass_on(context, self->values, &mine->values);
+    return status == WEIR_OK ? pass_on(context, self->totals, &mine->totals) : status;
 }
 
-static weir_status process(weir_context *context, void *arg, weir_record **records, size_t count)
+static weir_status plan(weir_context *context, void *arg, weir_round *round)
 {
     aggregate *self = arg;
 
-    return weir__keys_visit(context, &self->key, &self->groups, records, count, absorb, self);
+    if (self->values != NULL && weir__grouping_plan(context, self->values, round))
+        return WEIR_OK;
+    weir__grouping_destroy(self->values);
+    self->values = NULL;
+    (void)weir__grouping_plan(context, self->totals, round);
+    return WEIR_OK;
 }
 
-static const weir_columns *result_columns(weir_context *context, const aggregate *self)
+static weir__grouping *grouping_in_hand(const aggregate *self)
 {
-    weir_name *names = calloc(self->outputs.count, sizeof *names);
-
-    if (names == NULL)
-        return NULL;
-    for (size_t i = 0; i < self->outputs.count; i++)
-        names[i] = (weir_name){self->outputs.items[i].name, strlen(self->outputs.items[i].name)};
-    const weir_columns *columns = weir_context_columns(context, names, self->outputs.count);
-    free(names);
-    return columns;
+    return self->values != NULL ? self->values : self->totals;
 }
 
-static weir_status fill(weir_context *context, aggregate *self, weir_record *record,
-                        const weir__total *totals)
+static weir_status combine(weir_context *context, void *arg, size_t task)
 {
-    weir_status status = WEIR_OK;
+    aggregate *self = arg;
+    feed *totals = &worker_of(context, self)->totals;
+    weir_status status = weir__grouping_combine(context, grouping_in_hand(self), task);
 
-    for (size_t i = 0; status == WEIR_OK && i < self->outputs.count; i++) {
-        status = weir__total_result(&totals[i], &self->measurers[i], &record->values[i],
-                                    weir_context_error(context));
-        if (status == WEIR_OK)
-            status = weir_record_adopt(record, &record->values[i]);
-    }
-    return status;
+    return status == WEIR_OK && self->values != NULL ? pass_on(context, self->totals, totals)
+                                                     : status;
 }
 
-static weir_status join_ranks(weir_context *context, aggregate *self)
+static weir_status pack(weir_context *context, void *arg, size_t rank, weir_buffer *message)
 {
-    weir__key no_key = weir__key_of(NULL, 0);
-    weir_status status = WEIR_OK;
-    void *payload;
-    bool added;
+    return weir__grouping_pack(context, grouping_in_hand(arg), rank, message);
+}
 
-    /* With no key there is one result, also of no records. */
-    if (self->key.count == 0)
-        status = weir__key_table_enter(context, &self->groups, NULL, &no_key, &payload, &added);
-    return status == WEIR_OK
-               ? weir__totals_join(context, &self->groups, self->measurers, &self->firsts)
-               : status;
+static weir_status unpack(weir_context *context, void *arg, size_t rank, weir_buffer message)
+{
+    (void)rank;
+    return weir__grouping_unpack(context, grouping_in_hand(arg), message);
 }
 
 static weir_status finish(weir_context *context, void *arg, weir_block *block, bool *end)
 {
     aggregate *self = arg;
-    size_t count = self->key.count == 0 ? 1 : self->groups.count;
-    const weir_columns *columns = result_columns(context, self);
-    weir_status status = columns != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+    weir_status status = weir_sorter_read_block(context, self->results, block, end);
 
-    if (status == WEIR_OK && self->finished == 0 && weir_rank_count(context) > 1)
-        status = join_ranks(context, self);
-    for (; status == WEIR_OK && self->finished < count && !weir_block_is_full(block);
-         self->finished++) {
-        if (self->firsts.size > 0 && !self->firsts.data[self->finished])
-            continue;
-        weir_record *record = weir_block_add(block, columns, 0, NULL, 0);
-        const weir__total *totals = self->groups.count > 0
-                                        ? weir__key_table_at(&self->groups, self->finished)
-                                        : self->no_totals;
-        status = record != NULL ? fill(context, self, record, totals) : WEIR_NO_MEMORY;
+    if (status == WEIR_OK && *end)
+        let_go(self);
+    return status;
+}
+
+/* A group whose total has no result is rejected, with null in its place. */
+static weir_status fill_record(weir_context *context, const aggregate *self, weir_record *record,
+                               const char *totals, weir_buffer *scratch)
+{
+    weir_status status = WEIR_OK;
+    weir_error error;
+
+    for (size_t i = 0; i < self->wanted.outputs.count && status == WEIR_OK; i++) {
+        weir_value *value = &record->values[i];
+        scratch->size = 0;
+        status = weir__total_result(&self->wanted.measurers[i], &totals, value, scratch, &error);
+        if (status == WEIR_INVALID) {
+            *value = NO_VALUE;
+            status = weir_record_reject(context, record, "column \"%s\": %s",
+                                        self->wanted.outputs.items[i].from.name, error.message);
+        } else if (status == WEIR_OK && scratch->size > 0) {
+            status = weir_record_adopt(record, value);
+        }
     }
-    *end = self->finished == count;
+    return status;
+}
+
+static weir_status fill(weir_context *context, void *arg, weir_block *block)
+{
+    const aggregate *self = arg;
+    weir_entries entries = {block->data, block->size};
+    weir_status status = WEIR_OK;
+    weir_buffer scratch = {0};
+
+    for (weir_entry entry; status == WEIR_OK && weir_entries_next(&entries, &entry);) {
+        weir_record *record = weir_block_add(block, self->columns, 0, NULL, 0);
+        status = record != NULL ? fill_record(context, self, record, entry.data, &scratch)
+                                : WEIR_NO_MEMORY;
+    }
+    weir_buffer_free(&scratch);
     return status;
 }
 
 const weir_step_type weir__aggregate_step = {
     .about = {.name = "aggregate",
               .help = "replaces the records with one for each key, with counts, sums and extremes",
-              .options = options,
+              .options = weir__aggregation_options,
               .size = sizeof(aggregate),
               .ranks = WEIR_RANKS_ADDS,
               .configure = configure,
-              .destroy = destroy},
-    .flags = WEIR_STEP_SERIAL | WEIR_STEP_NAMES_COLUMNS,
+              .destroy = destroy,
+              .worker_open = open_worker,
+              .worker_close = close_worker},
+    .flags = WEIR_STEP_HOLDS | WEIR_STEP_NAMES_COLUMNS,
     .bind = bind,
     .open = open_step,
-    .process = process,
+    .absorb = absorb,
+    .plan = plan,
+    .combine = combine,
+    .pack = pack,
+    .unpack = unpack,
     .finish = finish,
+    .fill = fill,
 };

@@ -1,16 +1,68 @@
+/* A total's bytes are the fields below that its measure needs, in their order. */
 #include "total.h"
 
+#include "extreme.h"
 #include "values.h"
 
-#include <math.h>
-#include <string.h>
+#include <weir/spill.h>
+
+enum {
+    HAS_DECIMAL = 1, /* the sum is not of integers alone */
+    HAS_FLOAT = 2,
+    TOO_LARGE = 4,
+    UNORDERED = 8, /* two values had no order between them */
+};
+
+typedef struct total {
+    uint64_t number;  /* a count, or the position of the value that was chosen; not in a sum */
+    uint8_t flags;    /* not in a count or a key */
+    weir_value value; /* null until there is one; not in a count */
+} total;
+
+static bool is_count(weir__measure measure)
+{
+    return measure == WEIR__COUNT || measure == WEIR__COUNT_DISTINCT;
+}
+
+static bool adds(weir__measure measure)
+{
+    return measure == WEIR__SUM || measure == WEIR__MEAN;
+}
+
+static inline void put(weir__measure measure, const total *from, weir_buffer *out)
+{
+    if (measure != WEIR__KEY && measure != WEIR__SUM)
+        weir__append(out, &from->number, sizeof from->number);
+    if (is_count(measure))
+        return;
+    if (measure != WEIR__KEY)
+        weir__append(out, &from->flags, sizeof from->flags);
+    weir_values_pack(&from->value, 1, out);
+}
+
+static inline total take(weir__measure measure, const char **bytes)
+{
+    total taken = {0};
+
+    if (measure != WEIR__KEY && measure != WEIR__SUM) {
+        memcpy(&taken.number, *bytes, sizeof taken.number);
+        *bytes += sizeof taken.number;
+    }
+    if (is_count(measure))
+        return taken;
+    if (measure != WEIR__KEY)
+        taken.flags = (uint8_t) * (*bytes)++;
+    *bytes = weir_values_unpack(*bytes, &taken.value, 1);
+    return taken;
+}
 
 /* Text and floats are added as the decimals that they spell, so no sum depends on its order. */
-static weir_status add(const weir__total *total, weir__measurer *by, weir_value value,
-                       weir_error *error)
+static weir_status start_sum(const weir__measurer *by, weir_value value, weir_buffer *out,
+                             weir_error *error)
 {
-    weir_value so_far = total->count > 0 ? total->value : weir_value_integer(0);
-    weir_buffer digits = {0};
+    static const weir_value zero = {.type = WEIR_INTEGER};
+    total sum = {.number = 1, .flags = value.type == WEIR_FLOAT ? HAS_FLOAT : 0};
+    weir_buffer digits = {0}, written_out = {0};
     weir_status status = WEIR_OK;
 
     if (value.type != WEIR_INTEGER && value.type != WEIR_DECIMAL) {
@@ -18,132 +70,126 @@ static weir_status add(const weir__total *total, weir__measurer *by, weir_value 
         if (status == WEIR_OK && value.scale == 0 && !(value.flags & WEIR_SPELLED))
             value.type = WEIR_INTEGER;
     }
+    sum.flags |= value.type == WEIR_DECIMAL ? HAS_DECIMAL : 0;
+    sum.value = (weir_value){.integer = value.integer,
+                             .type = value.type,
+                             .scale = (int16_t)(value.type == WEIR_DECIMAL ? value.scale : 0)};
+    /* Adding it to zero writes out an exponent, and refuses a number with too many digits. */
+    if (status == WEIR_OK && (value.flags & WEIR_SPELLED))
+        status = weir_value_compute(WEIR_ADD, &zero, &value, &sum.value, &written_out, error);
     if (status == WEIR_OK)
-        status = weir_value_compute(WEIR_ADD, &so_far, &value, &by->next, &by->scratch, error);
-    if (digits.data != NULL)
+        put(by->measure, &sum, out);
+    if (digits.data != NULL || written_out.data != NULL) {
         weir_buffer_free(&digits);
-    return status;
-}
-
-/* Quickly rules out most words, dates and times, since a conversion that fails is slow. */
-static bool may_spell_number(const char *text, size_t size)
-{
-    bool has_digit = false;
-
-    for (size_t i = 0; i < size; i++) {
-        bool is_digit = text[i] >= '0' && text[i] <= '9';
-        char lower = (char)(text[i] | ' ');
-        if (lower >= 'a' && lower <= 'z' && lower != 'e')
-            return false;
-        if (is_digit && i + 2 < size &&
-            (text[i + 1] == '-' || text[i + 1] == '/' || text[i + 1] == ':'))
-            return false;
-        has_digit |= is_digit;
+        weir_buffer_free(&written_out);
     }
-    return has_digit;
-}
-
-/* Text that spells a number stands for it, so that 9 comes before 10 in a column with no type. */
-static weir_value worth_of(weir_value value, const weir_spelling *marks, weir_buffer *scratch)
-{
-    if (value.type == WEIR_TEXT && may_spell_number(value.text, value.size))
-        (void)weir_value_convert(&value, WEIR_DECIMAL, marks, scratch, NULL);
-    return value;
-}
-
-/* Text comes after all else. */
-static weir_status compare(const weir_value *a, const weir_value *b, const weir_spelling *marks,
-                           int *order, weir_error *error)
-{
-    weir_buffer a_digits = {0}, b_digits = {0};
-    weir_value x = worth_of(*a, marks, &a_digits), y = worth_of(*b, marks, &b_digits);
-    weir_status status = a_digits.failed || b_digits.failed ? WEIR_NO_MEMORY : WEIR_OK;
-
-    if ((x.type == WEIR_TEXT) != (y.type == WEIR_TEXT))
-        *order = x.type == WEIR_TEXT ? 1 : -1;
-    else if (!weir_value_compare(&x, &y, order))
-        status = weir_error_set(error, WEIR_INVALID, "this %s has no order beside an earlier %s",
-                                weir_type_name(x.type), weir_type_name(y.type));
-    weir_buffer_free(&a_digits);
-    weir_buffer_free(&b_digits);
     return status;
 }
 
-weir_status weir__total_try(const weir__total *total, weir__measurer *by, const weir_value *value,
-                            weir_error *error)
+weir_status weir__total_start(const weir__measurer *by, const weir_value *value, uint64_t position,
+                              weir_buffer *out, weir_error *error)
 {
     weir__measure measure = by->measure;
-    weir_status status = WEIR_OK;
-    int order = 0;
 
-    by->passes_over = measure != WEIR__KEY && weir__is_blank(value);
-    by->inexact = value->type == WEIR_FLOAT;
-    if (by->passes_over || measure == WEIR__COUNT)
-        return WEIR_OK;
-    if (measure == WEIR__SUM || measure == WEIR__MEAN)
-        return add(total, by, *value, error);
-    bool orders = measure == WEIR__MIN || measure == WEIR__MAX;
-    if (orders && value->type == WEIR_FLOAT && isnan(value->real))
-        return weir_error_set(error, WEIR_INVALID, "NaN has no order");
-    if (orders && total->count > 0)
-        status = compare(value, &total->value, &by->marks, &order, error);
-    bool wins = total->count == 0 || measure == WEIR__LAST || (measure == WEIR__MIN && order < 0) ||
-                (measure == WEIR__MAX && order > 0);
-    by->next = wins ? *value : total->value;
-    return status;
-}
-
-/* Moves the bytes of the total's value into its room. */
-static weir_status keep_bytes(weir_context *context, weir__key_table *table,
-                              const weir_record *record, weir__total *total)
-{
-    weir_value *value = &total->value;
-
-    if (value->size > total->room_size || total->room == NULL) {
-        /* Outgrown room is never used again, so it must at least double. */
-        uint32_t size = value->size / 2 >= total->room_size ? value->size : 2 * total->room_size;
-        void *room = NULL;
-        weir_status status = weir__key_table_allocate(context, table, record, size, &room);
-        if (status != WEIR_OK)
-            return status;
-        total->room = room;
-        total->room_size = size;
-    }
-    value->text = value->size > 0 ? memcpy(total->room, value->text, value->size) : total->room;
+    if (measure != WEIR__KEY && weir__is_blank(value))
+        put(measure, &(total){0}, out);
+    else if (adds(measure))
+        return start_sum(by, *value, out, error);
+    else if ((measure == WEIR__MIN || measure == WEIR__MAX) && weir__is_nan(value))
+        return weir_error_set(error, WEIR_INVALID, WEIR__NAN_HAS_NO_ORDER);
+    else
+        put(measure, &(total){.number = is_count(measure) ? 1 : position, .value = *value}, out);
     return WEIR_OK;
 }
 
-weir_status weir__total_take(weir_context *context, weir__key_table *table,
-                             const weir_record *record, weir__total *total,
-                             const weir__measurer *by)
+static void merge_sums(weir__measure measure, const total *a, const total *b, weir_buffer *out)
 {
-    if (by->passes_over)
-        return WEIR_OK;
-    total->count++;
-    if (by->measure == WEIR__COUNT)
-        return WEIR_OK;
-    total->inexact |= by->inexact;
-    total->value = by->next;
-    return weir_value_has_bytes(&by->next) && by->next.text != total->room
-               ? keep_bytes(context, table, record, total)
-               : WEIR_OK;
+    total sum = {.number = a->number + b->number, .flags = a->flags | b->flags};
+    weir_buffer digits = {0};
+    weir_status status =
+        weir_value_compute(WEIR_ADD, &a->value, &b->value, &sum.value, &digits, NULL);
+
+    if (status != WEIR_OK) {
+        sum.value = a->value;
+        sum.flags |= TOO_LARGE;
+        out->failed |= status == WEIR_NO_MEMORY;
+    }
+    put(measure, &sum, out);
+    if (digits.data != NULL)
+        weir_buffer_free(&digits);
 }
 
-weir_status weir__total_result(const weir__total *total, weir__measurer *by, weir_value *result,
-                               weir_error *error)
+/* Of two equal values, such as 4.5 and 4.50, the one that came first is kept. */
+static void merge_choices(const weir__measurer *by, const total *a, const total *b,
+                          weir_buffer *out)
 {
-    weir__measure measure = by->measure;
-    weir_value count = weir_value_integer(total->count);
+    weir_status status = WEIR_OK;
+    int order = 0;
+
+    if (by->measure == WEIR__MIN || by->measure == WEIR__MAX)
+        status = weir__extreme_compare(&a->value, &b->value, &by->marks, &order);
+
+    bool takes_a = order != 0 ? (order < 0) == (by->measure == WEIR__MIN)
+                              : (a->number < b->number) != (by->measure == WEIR__LAST);
+    total chosen = takes_a ? *a : *b;
+    chosen.flags = a->flags | b->flags | (status == WEIR_INVALID ? UNORDERED : 0);
+    out->failed |= status == WEIR_NO_MEMORY;
+    put(by->measure, &chosen, out);
+}
+
+void weir__totals_merge(const weir__measurer *by, size_t count, const char *earlier,
+                        const char *later, weir_buffer *out)
+{
+    for (const weir__measurer *end = by + count; by < end; by++) {
+        const char *start = earlier;
+        total a = take(by->measure, &earlier), b = take(by->measure, &later);
+
+        if (is_count(by->measure))
+            put(by->measure, &(total){.number = a.number + b.number}, out);
+        else if (by->measure == WEIR__KEY || b.value.type == WEIR_NULL)
+            weir__append(out, start, (size_t)(earlier - start));
+        else if (a.value.type == WEIR_NULL)
+            put(by->measure, &b, out);
+        else if (adds(by->measure))
+            merge_sums(by->measure, &a, &b, out);
+        else
+            merge_choices(by, &a, &b, out);
+    }
+}
+
+static weir_status sum_result(weir__measure measure, total sum, weir_value *result,
+                              weir_buffer *scratch, weir_error *error)
+{
+    weir_value count = weir_value_integer((int64_t)sum.number);
     weir_status status = WEIR_OK;
 
-    *result = measure == WEIR__COUNT ? count : total->value;
-    if (measure == WEIR__MEAN && total->count > 0)
-        status =
-            weir_value_compute(WEIR_DIVIDE, &total->value, &count, result, &by->scratch, error);
-    if (status == WEIR_OK && total->inexact && (measure == WEIR__SUM || measure == WEIR__MEAN)) {
+    if (sum.flags & TOO_LARGE)
+        return weir_error_set(error, WEIR_INVALID, "the sum has more than %d digits",
+                              WEIR_DECIMAL_DIGITS);
+    /* Whether a sum of integers outgrew 64 bits on its way depends on the order, and must not show.
+     */
+    if (!(sum.flags & HAS_DECIMAL) && !(sum.value.flags & WEIR_SPELLED))
+        sum.value.type = WEIR_INTEGER;
+    *result = sum.value;
+    if (measure == WEIR__MEAN)
+        status = weir_value_compute(WEIR_DIVIDE, &sum.value, &count, result, scratch, error);
+    if (status == WEIR_OK && (sum.flags & HAS_FLOAT)) {
         double real;
         (void)weir_value_to_double(result, &real);
         *result = weir_value_float(real);
     }
     return status;
+}
+
+weir_status weir__total_result(const weir__measurer *by, const char **bytes, weir_value *result,
+                               weir_buffer *scratch, weir_error *error)
+{
+    total whole = take(by->measure, bytes);
+
+    *result = is_count(by->measure) ? weir_value_integer((int64_t)whole.number) : whole.value;
+    if (adds(by->measure) && whole.value.type != WEIR_NULL)
+        return sum_result(by->measure, whole, result, scratch, error);
+    if ((whole.flags & UNORDERED) && !weir__extreme_is_words(result, &by->marks))
+        return weir_error_set(error, WEIR_INVALID, "this group has " WEIR__NO_ORDER);
+    return WEIR_OK;
 }

@@ -1,12 +1,14 @@
-/* One result of `aggregate` for one key, as it builds up. */
+/* One result of `aggregate` for one key, as it builds up. A total is bytes in a group's state. It
+ * starts as that of a single record, and two totals merge to the same one in either order. */
 #ifndef WEIR_STEPS_TOTAL_H
 #define WEIR_STEPS_TOTAL_H
 
-#include "key_table.h"
+#include <weir/value.h>
 
 typedef enum weir__measure {
     WEIR__KEY, /* the first value, even if that is blank */
     WEIR__COUNT,
+    WEIR__COUNT_DISTINCT,
     WEIR__SUM,
     WEIR__MEAN,
     WEIR__MIN,
@@ -15,42 +17,24 @@ typedef enum weir__measure {
     WEIR__LAST,
 } weir__measure;
 
-/** All zeros before the first value. */
-typedef struct weir__total {
-    weir_value value; /* its bytes, if any, are in `room` */
-    char *room;       /* from the table's memory */
-    uint32_t room_size;
-    bool inexact; /* a float went into the sum */
-    int64_t count;
-} weir__total;
-
-/** Works out one column of the results. A value goes into a total in two moves, so that a record
- *  which is rejected for a later column has changed none. */
+/** How one column of the results is worked out. */
 typedef struct weir__measurer {
     weir__measure measure;
     weir_spelling marks; /* for text that spells a number */
-    bool passes_over;    /* the value that was tried last is blank */
-    bool inexact;        /* it is a float */
-    weir_value next;     /* the total's value with it, which may point into it or `scratch` */
-    weir_buffer scratch;
 } weir__measurer;
 
-/** The first move. WEIR_INVALID says why the value cannot be taken. */
-weir_status weir__total_try(const weir__total *total, weir__measurer *by, const weir_value *value,
-                            weir_error *error);
+/** Appends the total of one value, which is that of no value if it is blank. Both counts count any
+ *  other value as one. WEIR_INVALID says why the value cannot be taken. */
+weir_status weir__total_start(const weir__measurer *by, const weir_value *value, uint64_t position,
+                              weir_buffer *out, weir_error *error);
 
-/** The second move. `record`, which may be NULL, is blamed if max_memory is passed. */
-weir_status weir__total_take(weir_context *context, weir__key_table *table,
-                             const weir_record *record, weir__total *total,
-                             const weir__measurer *by);
+/** Appends the merged totals of two groups, each of which has one for every measurer. */
+void weir__totals_merge(const weir__measurer *by, size_t count, const char *earlier,
+                        const char *later, weir_buffer *out);
 
-/** The result, which may point into the total or the measurer. */
-weir_status weir__total_result(const weir__total *total, weir__measurer *by, weir_value *result,
-                               weir_error *error);
-
-/** Across ranks: joins the totals of a table whose payloads have one for each measurer. `firsts`
- *  gets a bool for each entry: whether this rank now has that key's whole totals. */
-weir_status weir__totals_join(weir_context *context, weir__key_table *groups,
-                              weir__measurer *measurers, weir_buffer *firsts);
+/** Takes a total off `*bytes` and gives its result, which may point into the total or `scratch`.
+ *  WEIR_INVALID says why there is none. */
+weir_status weir__total_result(const weir__measurer *by, const char **bytes, weir_value *result,
+                               weir_buffer *scratch, weir_error *error);
 
 #endif

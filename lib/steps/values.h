@@ -2,7 +2,19 @@
 #ifndef WEIR_STEPS_VALUES_H
 #define WEIR_STEPS_VALUES_H
 
+#include <string.h>
 #include <weir/schema.h>
+
+/** weir_buffer_append(), without a call where the buffer has room. */
+static inline void weir__append(weir_buffer *out, const void *bytes, size_t size)
+{
+    if (size > 0 && size <= out->capacity - out->size) {
+        memcpy(out->data + out->size, bytes, size);
+        out->size += size;
+    } else {
+        weir_buffer_append(out, bytes, size);
+    }
+}
 
 /** Null, or text with nothing but spaces. */
 static inline bool weir__is_blank(const weir_value *value)

@@ -58,13 +58,6 @@ static const char *endless_job(const char *rest)
 
 #define INTO_CSV "\ntarget: {csv: out.csv}"
 
-Test(past, the_memory_of_what_holds_records)
-{
-    expect_refusal(200, endless_job("steps: [unique: n]" INTO_CSV), "max_memory");
-    expect_refusal(200, endless_job("steps: [aggregate: {key: n, last: n}]" INTO_CSV),
-                   "max_memory");
-}
-
 Test(past, the_copies_of_one_record)
 {
     static const char *const bodies[] = {

@@ -64,22 +64,26 @@ Test(steps, unique)
     try_steps("- unique: [k, g]\n- aggregate: {key: k, count: n}\n- unique: n");
 }
 
-Test(steps, a_rehearsal_counts_nothing)
+Test(steps, unique_with_another_keep)
+{
+    try_steps("- unique: {key: k, keep: last, duplicates: reject}");
+    try_steps("- unique: {key: [k, g], keep: {max: v}}\n- unique: {key: w, keep: {min: v}}");
+}
+
+/* So small a budget makes the ranks spill, and repeat each exchange many times. */
+Test(steps, groups_past_the_budget)
+{
+    try_steps("- aggregate: {key: [k, v], count_distinct: [w, g], last: w}\nmax_memory: 1KiB");
+    try_steps("- aggregate: {count_distinct: v}\nmax_memory: 1KiB");
+    try_steps("- unique: {}\nmax_memory: 1KiB");
+}
+
+Test(steps, the_steps_before_unique_run_once)
 {
     try_steps("- script:\n    per_rank: true\n    code: |\n      function each(self, r)\n"
               "        self:count('seen', 1)\n        if r.k == '3' then self:collect('threes', "
               "r.v) end\n"
               "        return r\n      end\n- unique: k");
-}
-
-Test(steps, keys_that_change_between_the_readings_fail_the_job)
-{
-    outcome result =
-        run_ranks("source: {csv: in.csv}\nsteps:\n- set: {k: 'os.clock()'}\n- unique: k\n"
-                  "target: {csv: out.csv}",
-                  2);
-    cr_assert_eq(result.status, WEIR_FAILED, "%s", result.message);
-    test_assert_contains(result.message, "its keys were not the same");
 }
 
 Test(steps, memory_stores_are_whole_on_every_rank)

@@ -164,16 +164,3 @@ Test(keyed, many_keys)
                                   "target: {csv: '-'}"),
                   "c,groups,first_k,last_k\n4,5000,1,0\n");
 }
-
-Test(keyed, held_data_is_refused_by_name)
-{
-    static const char *const holders[] = {
-        "steps: [{unique: n}]\ntarget: {csv: out.csv}",
-        "steps: [{aggregate: {key: n}}]\ntarget: {csv: out.csv}",
-    };
-
-    for (size_t i = 0; i < sizeof holders / sizeof *holders; i++)
-        assert_failed(count_up(1000000, test_format("max_memory: 1MiB\n%s", holders[i])),
-                      "raise max_memory");
-    cr_assert_not(test_exists("out.csv"));
-}
