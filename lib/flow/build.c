@@ -201,6 +201,7 @@ static weir_status make_operators(weir__flow *flow, weir_error *error)
 
     flow->common.ledger.kind = (weir__block_kind){.catalog = flow->common.session->catalog,
                                                   .gate_count = flow->gate_count,
+                                                  .counts_copies = flow->has_blocking_steps,
                                                   .target_count = plan->target_count};
     flow->common.ledger.gates =
         weir_pool_alloc(&flow->pool, flow->gate_count, sizeof(weir_instance *));

@@ -100,6 +100,7 @@ typedef struct weir__block_kind {
     weir__catalog *catalog;
     size_t gate_count, target_count;
     size_t spare_columns; /* room in each record for columns that steps will add */
+    bool counts_copies;   /* only blocking steps need that, for positions */
 } weir__block_kind;
 
 typedef struct weir__block {

@@ -21,9 +21,12 @@ static void put_number(packer *packer, uint64_t number)
 
     if (out->capacity - out->size < NUMBER_ROOM && weir_buffer_reserve(out, NUMBER_ROOM) == NULL)
         return;
+
+    char *at = out->data + out->size;
     for (; number >= 0x80; number >>= 7)
-        out->data[out->size++] = (char)(number | 0x80);
-    out->data[out->size++] = (char)number;
+        *at++ = (char)(number | 0x80);
+    *at++ = (char)number;
+    out->size = (size_t)(at - out->data);
 }
 
 static void put_signed(packer *packer, int64_t number)
@@ -31,7 +34,7 @@ static void put_signed(packer *packer, int64_t number)
     put_number(packer, (uint64_t)number << 1 ^ (number < 0 ? UINT64_MAX : 0));
 }
 
-static void put_bytes(packer *packer, const char *bytes, size_t size)
+static inline void put_bytes(packer *packer, const char *bytes, size_t size)
 {
     size_t offset = (uintptr_t)bytes - (uintptr_t)packer->block->data;
 
@@ -152,7 +155,7 @@ static int64_t take_signed(unpacker *unpacker)
     return (int64_t)(number >> 1 ^ (number & 1 ? UINT64_MAX : 0));
 }
 
-static weir_name take_bytes(unpacker *unpacker)
+static inline weir_name take_bytes(unpacker *unpacker)
 {
     uint64_t number = take_number(unpacker);
     weir_name bytes = {NULL, number >> 2};
@@ -185,22 +188,22 @@ static const weir_columns *take_columns(unpacker *unpacker)
     return unpacker->columns = weir_block_columns(&unpacker->block->public, names, count);
 }
 
-static weir_value take_value(unpacker *unpacker)
+/* It writes in place, as a value that is built field by field is slow to copy whole. */
+static void take_value(unpacker *unpacker, weir_value *value)
 {
     uint64_t kind = take_number(unpacker);
-    weir_value value = {.type = kind & 0xf, .flags = (uint8_t)(kind >> 4)};
 
-    if (value.type != WEIR_TEXT && value.type != WEIR_NULL)
-        value.scale = (int16_t)take_signed(unpacker);
-    if (weir_value_has_bytes(&value)) {
+    *value = (weir_value){.type = kind & 0xf, .flags = (uint8_t)(kind >> 4)};
+    if (value->type != WEIR_TEXT && value->type != WEIR_NULL)
+        value->scale = (int16_t)take_signed(unpacker);
+    if (weir_value_has_bytes(value)) {
         weir_name bytes = take_bytes(unpacker);
-        value.text = bytes.text;
-        value.size = (uint32_t)bytes.size;
-    } else if (value.type != WEIR_NULL) {
-        value.integer = take_signed(unpacker);
-        value.size = (uint32_t)take_number(unpacker);
+        value->text = bytes.text;
+        value->size = (uint32_t)bytes.size;
+    } else if (value->type != WEIR_NULL) {
+        value->integer = take_signed(unpacker);
+        value->size = (uint32_t)take_number(unpacker);
     }
-    return value;
 }
 
 /* A record that was made from another follows it, and has its origin. */
@@ -231,7 +234,7 @@ static weir_status take_record(unpacker *unpacker)
     record->mark = state & 0xf;
     record->flags = (uint8_t)(state >> 4);
     for (size_t i = 0; i < record->public.columns->count; i++)
-        record->public.values[i] = take_value(unpacker);
+        take_value(unpacker, &record->public.values[i]);
     if (record->mark == WEIR__ARRIVED) {
         record->target = take_number(unpacker);
     } else if (record->mark >= WEIR__HELD) {

@@ -232,7 +232,8 @@ weir__record *weir__record_clone(const weir__record *record, weir__record *after
                            .hops = record->hops,
                            .gates_passed = record->gates_passed};
     memcpy(copy->public.values, record->public.values, count * sizeof(weir_value));
-    atomic_fetch_add_explicit(&record->block->copies, 1, memory_order_relaxed);
+    if (record->block->kind->counts_copies)
+        atomic_fetch_add_explicit(&record->block->copies, 1, memory_order_relaxed);
     /* Release pairs with the acquire in weir__record_next(). */
     atomic_store_explicit(&after->next, copy, memory_order_release);
     return copy;
