@@ -271,10 +271,41 @@ Test(keys, a_fan_out_keeps_its_order)
     }
 }
 
+/* The first item's call sends nothing until the second's has sent nearly all that it may. */
+HANDLER(explode_second_first)
+{
+    _Atomic uint64_t *sent = arg;
+
+    if (*NUMBERS == 0) {
+        await_count(sent, 190000);
+        usleep(50000);
+    }
+    for (uint64_t i = *NUMBERS * 300000, end = i + 300000; i < end; i++) {
+        weir_emit(self, &i, 1);
+        if (i % 10000 == 0)
+            *sent += 10000;
+    }
+    return WEIR_OK;
+}
+
+Test(keys, a_long_call_waits_for_the_call_before_it)
+{
+    _Atomic uint64_t sent = 0;
+    const weir_segment shape = {.handler = explode_second_first,
+                                .arg = &sent,
+                                .key = itself,
+                                .partitions = 2,
+                                .workers = 2};
+    weir_instance *root = start(&shape, 2);
+
+    feed(root, 0, 2);
+    expect_in_order(root, 600000);
+}
+
 enum { FLOOD_STEP = 1000 };
 
 typedef struct {
-    uint64_t quiet, loud, each; /* After `quiet` items, `loud` ones give `each` numbers. */
+    uint64_t quiet, loud, each; /* `loud` items give `each` numbers, between two quiet spells. */
     size_t batch_size;
 } flood_plan;
 
@@ -291,7 +322,8 @@ HANDLER(send_flood)
     uint64_t *seen = ((counts *)weir_worker_state(self))->next, step[FLOOD_STEP];
 
     for (size_t i = 0; i < count; i++) {
-        uint64_t total = NUMBERS[i] < figures->plan.quiet ? 0 : figures->plan.each;
+        bool is_loud = NUMBERS[i] - figures->plan.quiet < figures->plan.loud;
+        uint64_t total = is_loud ? figures->plan.each : 0;
 
         *seen = *seen * 31 + NUMBERS[i];
         for (uint64_t next = 0; next < total;) {
@@ -332,9 +364,9 @@ static void run_flood(flood *figures, int threads)
                                               {.handler = take_flood, .arg = figures})};
     weir_instance *root = start(&shape, threads);
 
-    feed(root, 0, plan->quiet + plan->loud);
+    feed(root, 0, 2 * plan->quiet + plan->loud);
     cr_assert_eq(weir_finish(root), WEIR_OK);
-    cr_assert_eq(figures->received, plan->quiet + plan->loud * (plan->each + 1));
+    cr_assert_eq(figures->received, 2 * plan->quiet + plan->loud * (plan->each + 1));
     weir_destroy(root);
 }
 
