@@ -7,6 +7,11 @@
 #include <stddef.h>
 #include <string.h>
 
+/* Stress builds shrink it. */
+#ifndef LONG_TAPES_BYTES
+#define LONG_TAPES_BYTES (MOST_CHUNKS_HELD * CHUNK_BYTES)
+#endif
+
 /* A piece adds to its round's count in steps of this size, as other threads write there too. */
 #define COUNTING_STEP (CHUNK_BYTES / 16)
 
@@ -107,7 +112,7 @@ static void play_so_far(weir__frame *frame, weir__round *round, weir__piece *own
 static bool is_long(const weir__frame *frame, const weir__round *round)
 {
     return frame->wait_style != WAIT_NEVER &&
-           atomic_load(&round->recorded_bytes) > MOST_CHUNKS_HELD * CHUNK_BYTES;
+           atomic_load(&round->recorded_bytes) > LONG_TAPES_BYTES;
 }
 
 bool weir__playback_wants_pause(const weir__frame *frame, const weir__round *round)

@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #define CHUNK_BYTES ((size_t)512)
+#define LONG_TAPES_BYTES 64
 #define SPIN_NS 2000
 
 void shake(void);
