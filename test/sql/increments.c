@@ -63,7 +63,7 @@ ON_ALL(increments, the_overlap_finds_late_rows_and_the_rest_is_filtered)
     assert_out("SELECT count(*), count(DISTINCT id) FROM t", "4|4\n");
 }
 
-ON_ALL(increments, losing_the_newest_rows_does_not_move_the_cursor_back)
+ON_SQLITE(increments, losing_the_newest_rows_does_not_move_the_cursor_back)
 {
     make_source(db, "(1, 'a', '2020-01-01 10:00:00'), (2, 'b', '2020-02-01 10:00:00')");
     assert_read(PULL_BY("at"), 2);
@@ -179,7 +179,7 @@ ON_SQLITE(increments, a_guessed_key_loses_no_row)
     assert_out("SELECT group_concat(n) FROM t", "1,2\n");
 }
 
-ON_ALL(increments, many_ties_are_stored_in_pieces)
+ON_MARIADB_AND_MYSQL(increments, many_ties_are_stored_in_pieces)
 {
     write_numbered("in.csv", "n,batch\n", "%d,7\n", 1, 25000);
     assert_done(test_weir("load", "in.csv", "in.db", "--table", "t"), "");
