@@ -139,7 +139,8 @@ typedef struct weir__block {
     /* The sink's. */
     weir__target_batch *batches;
     weir_job_counts counts;
-    uint64_t absorbed; /* less those given back; it may wrap */
+    uint64_t absorbed;        /* less those given back; it may wrap */
+    uint64_t skipped_results; /* given back by a step, and loaded by an earlier run */
     const weir__record *first_refused;
     uint64_t refusals;     /* records that are marked as rejected, and not yet reported */
     uint64_t refused_late; /* of counts.written, those since rejected through a kept copy */

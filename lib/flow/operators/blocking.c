@@ -243,10 +243,8 @@ static weir_status open_worker(weir_instance *self, void **state, void *phase)
 
 static weir_status close_phase(weir_instance *self, void *arg)
 {
-    weir__phase *phase = arg;
-
     (void)self;
-    weir__spool_close(&phase->spool);
+    weir__spool_close(&((weir__phase *)arg)->spool);
     return WEIR_OK;
 }
 

@@ -2,7 +2,7 @@
 #ifndef WEIR_FLOW_STEP_H
 #define WEIR_FLOW_STEP_H
 
-#include "flow/order/gate.h"
+#include "flow/order/ledger.h"
 #include "operator.h"
 
 enum { WEIR__STEP_IN_ORDER = WEIR_STEP_ORDERED | WEIR_STEP_SERIAL | WEIR_STEP_KEYED };

@@ -124,15 +124,6 @@ static weir_status open_step(weir_instance *self, void *arg)
     return status;
 }
 
-static unsigned workers_of(const weir__step_op *step)
-{
-    if (step->plan->workers > 0)
-        return (unsigned)step->plan->workers;
-    if (step->plan->workers == 0 && (step->flags & (WEIR_STEP_ORDERED | WEIR_STEP_SERIAL)))
-        return 1;
-    return WEIR_ALL_WORKERS;
-}
-
 weir_segment weir__step_op_segment(weir__step_op *step)
 {
     const weir__step_plan *plan = step->plan;
@@ -148,7 +139,10 @@ weir_segment weir__step_op_segment(weir__step_op *step)
         return segment;
     }
     segment.handler = process;
-    segment.workers = workers_of(step);
+    bool is_serial = plan->workers == 0 && (step->flags & (WEIR_STEP_ORDERED | WEIR_STEP_SERIAL));
+    segment.workers = plan->workers > 0 ? (unsigned)plan->workers
+                      : is_serial       ? 1
+                                        : WEIR_ALL_WORKERS;
     segment.worker_open = open_worker;
     segment.worker_close = weir__worker_destroy;
     if (step->enabled) {

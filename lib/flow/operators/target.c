@@ -78,8 +78,8 @@ void weir__target_op_unmake(weir__target_op *target)
     weir__tallies_clear(&target->tallies);
 }
 
-static weir_status hand_rows(weir_context *context, weir__target_batch *batch, weir_rows *rows,
-                             weir_status (*call)(weir_context *, void *, const weir_rows *))
+weir_status weir__target_op_call(weir_context *context, weir__target_batch *batch, weir_rows *rows,
+                                 weir_status (*call)(weir_context *, void *, const weir_rows *))
 {
     const weir__target_op *target = context->op->target;
     weir_status status = WEIR_OK;
@@ -93,18 +93,6 @@ static weir_status hand_rows(weir_context *context, weir__target_batch *batch, w
     if (status == WEIR_OK)
         status = call(context, target->op.self, rows);
     return status == WEIR_OK && batch->encoded.failed ? WEIR_NO_MEMORY : status;
-}
-
-weir_status weir__target_op_survey(weir_context *context, weir__target_batch *batch,
-                                   weir_rows *rows)
-{
-    return hand_rows(context, batch, rows, context->op->target->plan->type->survey);
-}
-
-weir_status weir__target_op_encode(weir_context *context, weir__target_batch *batch,
-                                   weir_rows *rows)
-{
-    return hand_rows(context, batch, rows, context->op->target->plan->type->encode);
 }
 
 weir_status weir__worker_for_targets(weir_instance *self, void **state, void *targets)

@@ -34,12 +34,10 @@ weir_status weir__target_op_finish(weir__target_op *target);
 weir_status weir__target_op_close(weir__target_op *target, bool keep);
 void weir__target_op_unmake(weir__target_op *target);
 
-/** Each hands rows of its batch to the target. Whoever holds the block may, with a context of its
- *  own. */
-weir_status weir__target_op_survey(weir_context *context, weir__target_batch *batch,
-                                   weir_rows *rows);
-weir_status weir__target_op_encode(weir_context *context, weir__target_batch *batch,
-                                   weir_rows *rows);
+/** Hands rows of a batch to the target's `survey` or `encode`, which may be NULL. Whoever holds the
+ *  block may, with a context of its own. */
+weir_status weir__target_op_call(weir_context *context, weir__target_batch *batch, weir_rows *rows,
+                                 weir_status (*call)(weir_context *, void *, const weir_rows *));
 
 /** A weir_worker_open whose argument is the array of targets: a worker with a context for each. */
 weir_status weir__worker_for_targets(weir_instance *self, void **state, void *targets);

@@ -6,7 +6,7 @@
  *
  * Once an earlier step holds a record for `revisit`, no later record may overtake it here. The gate
  * then pauses its records, which wait in the spool with the held ones and come to it again. */
-#include "gate.h"
+#include "ledger.h"
 
 static weir_status pause_records(weir__gate *gate, weir_instance *self)
 {

@@ -39,6 +39,7 @@ static void set_counts(weir__block *block, uint64_t inputs, const uint64_t ended
     uint64_t given_back = !block->gives_back ? 0 : inputs < all ? inputs : all;
     block->counts.created -= given_back;
     block->absorbed = ended[ABSORBED] - given_back;
+    block->skipped_results = block->gives_back ? ended[SKIPPED] : 0;
 }
 
 /* Takes the first `inputs` records that were added to the block, and all made from them. */

@@ -19,19 +19,6 @@ void weir__ranks_choose(weir__flow *flow)
     flow->common.is_echo = whole && team != NULL && team->rank > 0;
 }
 
-static const char *step_obstacle(const weir__step_op *step, bool may_be_skipped)
-{
-    const weir__step_plan *plan = step->plan;
-    const weir__flow_plan *whole = step->op.common->plan;
-
-    if (plan->type->about.ranks == WEIR_RANKS_ADDS && may_be_skipped)
-        return "its results would not come after all the records that `allow` lets pass it by";
-    for (size_t i = 0; plan->type->compare != NULL && i < whole->source_count; i++)
-        if (whole->sources[i].type->open == NULL)
-            return "it needs the input twice, and a source cannot start over";
-    return NULL;
-}
-
 static weir_status check_declared(const weir__operator *op, weir_error *error)
 {
     if (op->about->ranks != WEIR_RANKS_REFUSED)
@@ -41,35 +28,37 @@ static weir_status check_declared(const weir__operator *op, weir_error *error)
 
 static weir_status check_step(const weir__step_op *step, bool may_be_skipped, weir_error *error)
 {
-    const weir__step_plan *plan = step->plan;
-    weir_status status = WEIR_OK;
+    const weir__flow_plan *whole = step->op.common->plan;
 
-    if (!step->enabled)
-        return WEIR_OK;
-    may_be_skipped = may_be_skipped || plan->allow.test != NULL;
-    if (plan->type != NULL) {
-        const char *obstacle = step_obstacle(step, may_be_skipped);
-        return obstacle != NULL ? weir__operator_refuse_ranks(&step->op, obstacle, error)
-                                : check_declared(&step->op, error);
-    }
-    for (size_t i = 0; i < plan->step_count && status == WEIR_OK; i++)
-        status = check_step(&step->children[i], may_be_skipped, error);
-    return status;
+    if (step->type->about.ranks == WEIR_RANKS_ADDS && may_be_skipped)
+        return weir__operator_refuse_ranks(
+            &step->op,
+            "its results would not come after all the records that `allow` lets pass it by", error);
+    for (size_t i = 0; step->type->compare != NULL && i < whole->source_count; i++)
+        if (whole->sources[i].type->open == NULL)
+            return weir__operator_refuse_ranks(
+                &step->op, "it needs the input twice, and a source cannot start over", error);
+    return check_declared(&step->op, error);
 }
 
 weir_status weir__ranks_check(const weir__flow *flow, weir_error *error)
 {
     weir_status status = WEIR_OK;
+    size_t allow_end = 0; /* the first step that is inside no `allow` so far */
 
     if (flow->common.team == NULL)
         return WEIR_OK;
     for (size_t i = 0; i < flow->source_count && status == WEIR_OK; i++)
         status = check_declared(&flow->sources[i].op, error);
-    if (status == WEIR_OK)
-        status = check_step(&flow->steps, false, error);
+    for (const weir__step_op *step = &flow->steps; step != NULL && status == WEIR_OK;
+         step = step->next) {
+        if (step->plan->allow.test != NULL && step->end > allow_end)
+            allow_end = step->end;
+        if (step->type != NULL)
+            status = check_step(step, step->position < allow_end, error);
+    }
     for (size_t i = 0; i < flow->target_count && status == WEIR_OK; i++)
-        if ((status = check_step(&flow->targets[i].steps, false, error)) == WEIR_OK)
-            status = check_declared(&flow->targets[i].op, error);
+        status = check_declared(&flow->targets[i].op, error);
     return status;
 }
 

@@ -14,10 +14,10 @@ static weir_status survey_batch(weir_context *context, weir__block *block,
     if (!(target->needs & WEIR_NEEDS_SURVEY) || target->plan->type->survey == NULL)
         return WEIR_OK;
     if (!weir__rows_need_slicing(block, &batch->rows))
-        return weir__target_op_survey(context, batch, &batch->rows);
+        return weir__target_op_call(context, batch, &batch->rows, target->plan->type->survey);
     for (weir_rows rest = batch->rows; rest.count > 0 && status == WEIR_OK;) {
         weir_rows slice = weir__rows_take_slice(&rest);
-        status = weir__target_op_survey(context, batch, &slice);
+        status = weir__target_op_call(context, batch, &slice, target->plan->type->survey);
     }
     weir__batch_free_table(batch);
     return status;
@@ -31,8 +31,9 @@ static weir_status encode_batch(weir_context *context, weir__block *block,
 
     batch->is_sliced =
         (target->needs & WEIR_NEEDS_TABLE) && weir__rows_need_slicing(block, &batch->rows);
-    return target->open && !batch->is_sliced ? weir__target_op_encode(context, batch, &batch->rows)
-                                             : WEIR_OK;
+    return target->open && !batch->is_sliced
+               ? weir__target_op_call(context, batch, &batch->rows, target->plan->type->encode)
+               : WEIR_OK;
 }
 
 static weir_status for_each_batch(weir_instance *self, weir__block *block,
@@ -149,6 +150,12 @@ static weir_status settle(const weir__sink *sink, weir_instance *self, weir__blo
     if (status != WEIR_OK || block->lost_value)
         return status != WEIR_OK ? status : WEIR_NO_MEMORY;
     counts.written -= block->refused_late;
+    /* The records that those results stand for were counted as read, and prove to be skipped. */
+    if (for_good && (int64_t)common->totals.absorbed >= (int64_t)block->skipped_results) {
+        counts.skipped += block->skipped_results;
+        counts.read -= block->skipped_results;
+        common->totals.absorbed -= block->skipped_results;
+    }
     weir__totals_add(&common->totals, for_good ? counts : (weir_job_counts){.read = counts.read},
                      block->public.consumed);
     common->totals.absorbed += for_good ? block->absorbed : 0;
@@ -167,7 +174,7 @@ static weir_status write_slice(const weir__sink *sink, weir_context *encoder, we
 {
     weir__target_op *target = encoder->op->target;
     weir__target_batch *batch = &block->batches[target->index];
-    weir_status status = weir__target_op_encode(encoder, batch, &slice);
+    weir_status status = weir__target_op_call(encoder, batch, &slice, target->plan->type->encode);
     bool stops = false;
 
     while (status == WEIR_OK && !sink->common->plan->settings.rejects &&
@@ -175,7 +182,7 @@ static weir_status write_slice(const weir__sink *sink, weir_context *encoder, we
         stops = true;
         weir_context_guessed_wrong(encoder);
         weir__rows_sift(&slice);
-        status = weir__target_op_encode(encoder, batch, &slice);
+        status = weir__target_op_call(encoder, batch, &slice, target->plan->type->encode);
     }
     weir__rows_sift(&slice);
     slice.continues |= stops;
