@@ -19,11 +19,6 @@
 /* A pipe may fall silent for long, and what has come from it should still go out. */
 enum { PIPE_LINGER_MS = 200 };
 
-static weir_segment *take_segments(weir__flow *flow, size_t count)
-{
-    return weir_pool_alloc(&flow->pool, count, sizeof(weir_segment));
-}
-
 static bool describe_step(weir__flow *flow, weir__step_op *step, weir_segment *segment)
 {
     size_t count = 0;
@@ -32,7 +27,8 @@ static bool describe_step(weir__flow *flow, weir__step_op *step, weir_segment *s
     if (segment->handler != NULL)
         return true;
 
-    weir_segment *children = take_segments(flow, 3 * step->plan->step_count);
+    weir_segment *children =
+        weir_pool_alloc(&flow->pool, 3 * step->plan->step_count, sizeof *children);
     if (children == NULL)
         return false;
     for (size_t i = 0; i < step->plan->step_count; i++) {
@@ -51,7 +47,7 @@ static bool describe_step(weir__flow *flow, weir__step_op *step, weir_segment *s
 
 static bool describe_target(weir__flow *flow, weir__target_op *target, weir_segment *segment)
 {
-    weir_segment *children = take_segments(flow, 2);
+    weir_segment *children = weir_pool_alloc(&flow->pool, 2, sizeof *children);
     size_t count = 0;
 
     if (children == NULL)
@@ -71,7 +67,7 @@ static bool fans_out(const weir__flow_plan *plan)
 static bool describe_flow(weir__flow *flow, weir_segment *root)
 {
     const weir__flow_plan *plan = flow->common.plan;
-    weir_segment *children = take_segments(flow, plan->target_count + 4);
+    weir_segment *children = weir_pool_alloc(&flow->pool, plan->target_count + 4, sizeof *children);
     size_t count = 0;
 
     if (children == NULL)

@@ -106,3 +106,21 @@ Test(positions, a_cursor_is_stored_sought_and_confirmed)
     cr_assert(numbers.started_after == 3 && numbers.committed == 8);
     test_assert_contains(run_counter(&numbers, INTO("t") INTO("u")).message, "different places");
 }
+
+Test(positions, sorted_rows_that_were_committed_are_skipped)
+{
+    static const char job[] =
+        "source: {csv: numbers.csv}\nsteps: [sort: n, check: {pattern: {n: '[^5]'}}]\n"
+        "target: {sqlite: {path: out.db, table: t, mode: append, commit_every: 2}}\n";
+
+    test_write("numbers.csv", "n\n7\n5\n3\n1\n6\n4\n2\n");
+    must_run("source: {csv: numbers.csv}\nsteps: [filter: 'false']\n"
+             "target: {sqlite: {path: out.db, table: t}}\n",
+             NULL);
+    test_assert_contains(test_weir("run", test_write("job.yaml", job)).err, "numbers.csv:3: ");
+
+    weir_job_counts counts = must_run(test_format("%srejects: r.jsonl\n", job), NULL);
+    cr_assert_str_eq(test_format("%d read, %d written, %d dropped, %d skipped", (int)counts.read,
+                                 (int)counts.written, (int)counts.dropped, (int)counts.skipped),
+                     "3 read, 2 written, 0 dropped, 4 skipped");
+}

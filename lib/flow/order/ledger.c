@@ -108,20 +108,6 @@ static void enter(weir__ledger *ledger, weir__block *block)
     ledger->in_flight++;
 }
 
-static weir__block *admit(weir__ledger *ledger)
-{
-    pthread_mutex_lock(&ledger->lock);
-    weir__block *block = ledger->spare;
-    if (block != NULL)
-        ledger->spare = block->next;
-    else
-        block = weir__block_create(&ledger->kind);
-    if (block != NULL)
-        enter(ledger, block);
-    pthread_mutex_unlock(&ledger->lock);
-    return block;
-}
-
 static weir_status wait_for(weir__ledger *ledger, weir_instance *self, bool (*ready)(void *ledger))
 {
     weir_status status = weir_source_wait(self, ready, ledger);
@@ -135,7 +121,15 @@ weir_status weir__ledger_admit(weir__ledger *ledger, weir_instance *self, weir__
 
     if (status != WEIR_OK)
         return status;
-    *block = admit(ledger);
+    pthread_mutex_lock(&ledger->lock);
+    *block = ledger->spare;
+    if (*block != NULL)
+        ledger->spare = (*block)->next;
+    else
+        *block = weir__block_create(&ledger->kind);
+    if (*block != NULL)
+        enter(ledger, *block);
+    pthread_mutex_unlock(&ledger->lock);
     return *block == NULL ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
