@@ -177,7 +177,8 @@ typedef struct weir_rows {
      * value in each, null where it has none. Columns are only ever added, at the end. */
     const weir_columns *columns;
     const weir_value *const *values;
-    /* Empty when `encode` gets it, and as that left it when `write` does. */
+    /* Empty when `encode` gets it, and as that left it when `write` does, which may exchange it for
+     * another. */
     weir_buffer *encoded;
     /* The block's records as they were read, wherever they ended. Only their origins may be read.
      */

@@ -14,7 +14,7 @@ extern "C" {
 
 enum {
     WEIR_DISK_PAGE = 4096, /* ranges that start and end at multiples of this are written fastest */
-    WEIR_DISK_RANGE = 1800 << 10, /* a good size for a range */
+    WEIR_DISK_RANGE = 1280 << 10, /* a good size for a range */
 };
 
 typedef struct weir_disk_range {

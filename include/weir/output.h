@@ -38,6 +38,11 @@ WEIR_API weir_status weir_output_open(weir_context *context, const char *path,
 WEIR_API weir_status weir_output_write(weir_context *context, weir_output *output,
                                        const void *bytes, size_t size, weir_error *error);
 
+/** Likewise, but spares a large file the copy: it may keep the buffer's memory, and leave other
+ *  memory there. The buffer is empty afterwards. */
+WEIR_API weir_status weir_output_hand_over(weir_context *context, weir_output *output,
+                                           weir_buffer *bytes, weir_error *error);
+
 /** Writes all of an open regular file, from its start. */
 WEIR_API weir_status weir_output_copy(weir_context *context, weir_output *output, int descriptor,
                                       weir_error *error);

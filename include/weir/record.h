@@ -126,6 +126,10 @@ enum { WEIR_BLOCK_PADDING = 128 };
  *  written. It keeps the first `size` bytes but may move them, so call it before adding records. */
 WEIR_API weir_status weir_block_reserve(weir_block *block, size_t capacity);
 
+/** Gives an empty block a buffer's bytes with no copy, and the buffer the block's memory. The
+ *  buffer must have WEIR_BLOCK_PADDING to spare. `wanted` is what it was filled for. */
+WEIR_API void weir_block_exchange(weir_block *block, weir_buffer *bytes, size_t wanted);
+
 /** As weir_record_alloc() and weir_record_columns(). */
 WEIR_API void *weir_block_alloc(weir_block *block, size_t size);
 WEIR_API const weir_columns *weir_block_columns(weir_block *block, const weir_name *names,

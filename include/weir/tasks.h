@@ -38,6 +38,10 @@ WEIR_API void weir_tasks_start(weir_tasks *tasks, weir_task *task);
 /** Returns when the task has run, or at once if it is not started. */
 WEIR_API void weir_tasks_wait(weir_tasks *tasks, weir_task *task);
 
+/** Likewise, but leaves the tasks to the helpers if there are any. It is for a thread that others
+ *  depend on, which a task of its own would hold up. */
+WEIR_API void weir_tasks_await(weir_tasks *tasks, weir_task *task);
+
 #ifdef __cplusplus
 }
 #endif

@@ -40,6 +40,7 @@ void weir__batch_free_table(weir__target_batch *batch)
 {
     weir_buffer_free(&batch->cells);
     weir_buffer_free(&batch->encoded);
+    batch->encoded_size = 0;
 }
 
 static void empty_buffer(weir_buffer *buffer)
@@ -62,6 +63,7 @@ void weir__block_reset(weir__block *block)
         empty_buffer(&block->batches[i].values);
         empty_buffer(&block->batches[i].cells);
         empty_buffer(&block->batches[i].encoded);
+        block->batches[i].encoded_size = 0;
     }
     empty_buffer(&block->added);
     empty_buffer(&block->hashes);
@@ -83,7 +85,7 @@ size_t weir__block_overhead(const weir__block *block)
 
     for (size_t i = 0; i < block->kind->target_count; i++) {
         tables += weir__table_size(&block->batches[i].rows);
-        encoded += block->batches[i].encoded.size;
+        encoded += block->batches[i].encoded_size;
     }
     return (records > tables ? records : tables) + encoded;
 }
@@ -106,6 +108,20 @@ weir_status weir_block_reserve(weir_block *block, size_t capacity)
     block->data = data;
     whole->capacity = capacity;
     return WEIR_OK;
+}
+
+void weir_block_exchange(weir_block *block, weir_buffer *bytes, size_t wanted)
+{
+    weir__block *whole = (weir__block *)block;
+    weir_buffer spare = {.data = block->data,
+                         .capacity =
+                             block->data == NULL ? 0 : whole->capacity + WEIR_BLOCK_PADDING};
+
+    block->data = bytes->data;
+    block->size = bytes->size;
+    block->wanted = wanted;
+    whole->capacity = bytes->capacity - WEIR_BLOCK_PADDING;
+    *bytes = spare;
 }
 
 void *weir_block_alloc(weir_block *block, size_t size)

@@ -85,6 +85,7 @@ typedef struct weir__target_batch {
     weir_rows rows;
     weir_buffer records, values, cells, encoded; /* what `rows` points into */
     bool is_sliced;                              /* see flow/sinks/slices.c */
+    size_t encoded_size; /* kept apart, since `write` may take the bytes away */
 } weir__target_batch;
 
 /** Where a block stands, if a target stores positions. See flow/resume/tracking.h. */

@@ -11,7 +11,7 @@
 static bool rows_agree(const weir__csv_vector *vector, const weir__csv_dialect *dialect,
                        const char *text, size_t size)
 {
-    weir__csv_stretch found = vector->find_rows(dialect, text, size);
+    weir__stretch found = vector->find_rows(dialect, text, size);
     const char *at = text;
 
     for (weir__csv_row row; (row = weir__csv_read_row(dialect, at, text + size, NULL, 0)).ended;)

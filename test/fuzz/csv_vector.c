@@ -41,9 +41,9 @@ static void check_list(const uint32_t *found, const uint32_t *right, placing at,
 }
 
 /* A CR that is the last byte ends no row yet, as an LF may follow. */
-static weir__csv_stretch whole_rows(const offsets *right, placing at)
+static weir__stretch whole_rows(const offsets *right, placing at)
 {
-    weir__csv_stretch rows = {0, at.lead > 0};
+    weir__stretch rows = {0, at.lead > 0};
 
     for (const uint32_t *end = right->separators; *end < at.size; end++) {
         if (at.input[*end] == '\n')
@@ -61,10 +61,10 @@ static void check_placing(const weir__csv_dialect *dialect, const offsets *right
 {
     static offsets found;
     const char *text = at.input - at.lead;
-    weir__csv_stretch right_rows = whole_rows(right, at);
+    weir__stretch right_rows = whole_rows(right, at);
 
     for (const weir__csv_vector *const *vector = weir__csv_vectors(); *vector != NULL; vector++) {
-        weir__csv_stretch rows = (*vector)->find_rows(dialect, text, at.lead + at.size);
+        weir__stretch rows = (*vector)->find_rows(dialect, text, at.lead + at.size);
         if (rows.size != right_rows.size || rows.lines != right_rows.lines)
             abort();
         find_offsets(*vector, dialect, text, at.lead + at.size, &found);

@@ -357,8 +357,9 @@ ON_SQLITE(tables, a_file_that_cannot_grow_is_left_as_it_was)
 /* Enough rows to be streamed, on PostgreSQL over several connections. */
 ON_ALL(tables, a_killed_load_leaves_no_table)
 {
-    const char *hanging = LOAD("mode: create") "hooks:\n  on_write: |\n"
-                                               "    while r.n == '20000' do end\n";
+    const char *hanging =
+        LOAD("mode: create") "hooks:\n  on_write: |\n"
+                             "    while r.n == '20000' and os.clock() < 60 do end\n";
 
     write_numbered("t.csv", "n\n", "%d\n", 1, 100000);
     test_write("test.db", ""); /* a file that does not exist is the subject of pages.c */
@@ -378,8 +379,9 @@ ON_ALL(tables, a_killed_load_leaves_no_table)
 
 ON_SERVERS(tables, a_load_into_another_schema_spares_a_stage_in_use)
 {
-    const char *hanging = LOAD("mode: create") "hooks:\n  on_write: |\n"
-                                               "    while r.n == '20000' do end\n";
+    const char *hanging =
+        LOAD("mode: create") "hooks:\n  on_write: |\n"
+                             "    while r.n == '20000' and os.clock() < 60 do end\n";
 
     write_numbered("t.csv", "n\n", "%d\n", 1, 100000);
     db_run(db, "CREATE SCHEMA %s_2", db->own_name);

@@ -56,4 +56,7 @@ weir_status weir__csv_advise_at(const weir_block *block, uint64_t line, weir_err
 /** How a file is cut among ranks. The layout must outlive the rules. */
 weir__cut_rules weir__csv_cut_rules(const weir__csv_layout *layout);
 
+/** Any thread: finds the whole rows in a text that starts with one. `arg` is its file's layout. */
+weir__stretch weir__csv_whole_rows(const void *arg, const char *text, size_t size);
+
 #endif

@@ -3,8 +3,9 @@
 #include "csv.h"
 #include "files/common/line_ends.h"
 
-static weir__csv_stretch whole_rows(const weir__csv_layout *layout, const char *text, size_t size)
+weir__stretch weir__csv_whole_rows(const void *arg, const char *text, size_t size)
 {
+    const weir__csv_layout *layout = arg;
     const char *at = text, *end = text + size;
 
     if (layout->vector != NULL)
@@ -13,7 +14,7 @@ static weir__csv_stretch whole_rows(const weir__csv_layout *layout, const char *
          at < end && (row = weir__csv_read_row(&layout->rules.dialect, at, end, NULL, 0)).ended;)
         at = row.next;
     size = (size_t)(at - text);
-    return (weir__csv_stretch){size, weir__count_line_ends(text, size, true)};
+    return (weir__stretch){size, weir__count_line_ends(text, size, true)};
 }
 
 /* A CR at the very end would prove nothing to a reader. */
@@ -30,7 +31,7 @@ static uint64_t follow(const void *arg, char *text, size_t size, bool *inside)
     size = with_line_feed(text, size) + *inside;
     text -= *inside;
 
-    weir__csv_stretch rows = whole_rows(layout, text, size);
+    weir__stretch rows = weir__csv_whole_rows(layout, text, size);
     *inside = rows.size < size;
     return rows.lines + weir__count_line_ends(text + rows.size, size - rows.size, true);
 }

@@ -1,6 +1,10 @@
 #include "footer.h"
 
+#include "files/input/ahead.h"
+
 enum { LONGEST_FOOTER = 16 << 10 };
+_Static_assert(LONGEST_FOOTER < (int)WEIR__AHEAD_MARGIN,
+               "rows read ahead are taken to be no footer");
 
 typedef enum { EMPTY, LONE, TOTAL, MISFIT, FULL } row_form;
 

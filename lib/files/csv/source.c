@@ -173,26 +173,26 @@ static weir_status start_file(weir_context *context, csv_source *source)
 }
 
 /* Finds the whole rows in the block's first bytes, up to any that `until` matches. */
-static weir__csv_stretch find_rows(const csv_source *source, const weir_block *block, size_t size,
-                                   bool at_end, bool *stopped)
+static weir__stretch find_rows(const csv_source *source, const weir_block *block, size_t size,
+                               bool at_end, bool *stopped)
 {
     const weir__csv_layout *layout = source->layout;
     weir__csv_until *until = source->given.options.until;
     const char *at = block->data, *end = at + size;
 
-    if (layout->vector != NULL && until == NULL)
-        return layout->vector->find_rows(&layout->rules.dialect, block->data, size);
+    if (until == NULL)
+        return weir__csv_whole_rows(layout, block->data, size);
 
     while (at < end) {
         weir__csv_row row = weir__csv_read_row(&layout->rules.dialect, at, end, NULL, 0);
         bool has_line = row.ended || at_end || weir__count_line_ends(at, row.size, true) > 0;
-        *stopped = until != NULL && has_line && weir__csv_until_matches(until, at, end);
+        *stopped = has_line && weir__csv_until_matches(until, at, end);
         if (*stopped || !row.ended)
             break;
         at = row.next;
     }
     size = (size_t)(at - block->data);
-    return (weir__csv_stretch){size, weir__count_line_ends(block->data, size, true)};
+    return (weir__stretch){size, weir__count_line_ends(block->data, size, true)};
 }
 
 static bool may_have_footer(const csv_source *source)
@@ -202,8 +202,8 @@ static bool may_have_footer(const csv_source *source)
 
 /* Rows that could be a footer wait for the next block, so that a true one comes whole and at the
  * end of the file, wherever the blocks fall. A slow pipe's bad row is not kept waiting. */
-static weir__csv_stretch rows_above_footer(const csv_source *source, const weir_block *block,
-                                           weir__csv_stretch rows, bool at_end)
+static weir__stretch rows_above_footer(const csv_source *source, const weir_block *block,
+                                       weir__stretch rows, bool at_end)
 {
     const weir__csv_rules *rules = &source->layout->rules;
     size_t odd = weir__csv_odd_lines(rules, block->data, at_end ? block->size : rows.size, false);
@@ -236,7 +236,7 @@ static weir_status fill(weir_context *context, csv_source *source, weir_block *b
 }
 
 static void finish_file(weir_context *context, csv_source *source, weir_block *block,
-                        weir__csv_stretch rows)
+                        weir__stretch rows)
 {
     const weir_input *input = &source->given.input;
     weir__csv_block *note = block->note;
@@ -258,7 +258,8 @@ static weir_status read_rows(weir_context *context, csv_source *source, weir_blo
 {
     weir__csv_until *until = source->given.options.until;
     weir__csv_block *note = block->note = weir_block_alloc(block, sizeof *note);
-    weir__csv_stretch rows = {0};
+    weir__record_finder finder = {weir__csv_whole_rows, source->layout};
+    weir__stretch rows = {0};
     bool ended = false, stopped = false;
     weir_status status = WEIR_OK;
 
@@ -266,6 +267,9 @@ static weir_status read_rows(weir_context *context, csv_source *source, weir_blo
         return weir_error_no_memory(weir_context_error(context));
     *note = (weir__csv_block){.layout = source->layout};
     block->line = source->line;
+    /* What has been read ahead is too far from the file's end to hold a footer. */
+    if (until == NULL)
+        (void)weir__input_fill_ahead(context, &source->given.input, block, finder, &rows);
     for (size_t whole = 0; rows.size == 0 && !ended && !stopped;) {
         if ((status = fill(context, source, block, whole, &ended)) != WEIR_OK)
             return status;

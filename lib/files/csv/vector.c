@@ -105,7 +105,7 @@ SHARED uint64_t first_bits(size_t count)
     return (UINT64_C(1) << count) - 1;
 }
 
-SHARED void add_rows(chunk_marks marks, size_t at, weir__csv_stretch *rows)
+SHARED void add_rows(chunk_marks marks, size_t at, weir__stretch *rows)
 {
     size_t end = at + WEIR__CSV_CHUNK - (size_t)__builtin_clzll(marks.breaks | 1);
 
@@ -114,11 +114,11 @@ SHARED void add_rows(chunk_marks marks, size_t at, weir__csv_stretch *rows)
     rows->lines += (uint64_t)__builtin_popcountll(marks.line_ends);
 }
 
-SHARED weir__csv_stretch find_rows(kit with, const weir__csv_dialect *dialect, const char *text,
-                                   size_t size)
+SHARED weir__stretch find_rows(kit with, const weir__csv_dialect *dialect, const char *text,
+                               size_t size)
 {
     scanner last = start_scanner(dialect, text);
-    weir__csv_stretch rows = {0};
+    weir__stretch rows = {0};
     size_t at = 0;
 
     /* A CR at the very end proves nothing, since an LF may follow. */
@@ -200,8 +200,8 @@ static inline uint64_t portable_find(const char *chunk, char byte)
     return bits;
 }
 
-static weir__csv_stretch portable_find_rows(const weir__csv_dialect *dialect, const char *text,
-                                            size_t size)
+static weir__stretch portable_find_rows(const weir__csv_dialect *dialect, const char *text,
+                                        size_t size)
 {
     return find_rows((kit){portable_find, portable_running_xor, portable_lowest, NULL}, dialect,
                      text, size);
@@ -239,8 +239,8 @@ AVX2 static inline uint64_t avx2_running_xor(uint64_t bits)
     return (uint64_t)_mm_cvtsi128_si64(product);
 }
 
-AVX2 static weir__csv_stretch avx2_find_rows(const weir__csv_dialect *dialect, const char *text,
-                                             size_t size)
+AVX2 static weir__stretch avx2_find_rows(const weir__csv_dialect *dialect, const char *text,
+                                         size_t size)
 {
     return find_rows((kit){avx2_find, avx2_running_xor, avx2_lowest, NULL}, dialect, text, size);
 }
@@ -274,8 +274,8 @@ AVX512 static inline void avx512_list(uint32_t *out, uint64_t bits, uint32_t bas
     } while ((left -= AT_ONCE) > 0);
 }
 
-AVX512 static weir__csv_stretch avx512_find_rows(const weir__csv_dialect *dialect, const char *text,
-                                                 size_t size)
+AVX512 static weir__stretch avx512_find_rows(const weir__csv_dialect *dialect, const char *text,
+                                             size_t size)
 {
     return find_rows((kit){avx512_find, avx2_running_xor, avx2_lowest, avx512_list}, dialect, text,
                      size);
@@ -312,8 +312,7 @@ static inline uint64_t neon_find(const char *chunk, char byte)
     return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
 }
 
-static weir__csv_stretch neon_find_rows(const weir__csv_dialect *dialect, const char *text,
-                                        size_t size)
+static weir__stretch neon_find_rows(const weir__csv_dialect *dialect, const char *text, size_t size)
 {
     return find_rows((kit){neon_find, portable_running_xor, portable_lowest, NULL}, dialect, text,
                      size);

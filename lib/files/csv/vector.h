@@ -2,15 +2,10 @@
 #ifndef WEIR_FILES_CSV_VECTOR_H
 #define WEIR_FILES_CSV_VECTOR_H
 
+#include "files/input/ahead.h"
 #include "row.h"
 
 enum { WEIR__CSV_CHUNK = 64 };
-
-/** Whole rows at the start of a text. */
-typedef struct weir__csv_stretch {
-    size_t size;
-    uint64_t lines;
-} weir__csv_stretch;
 
 /** Offsets into a text, rising. Each list needs room for one per byte and WEIR__CSV_CHUNK more,
  *  and ends with UINT32_MAX. An LF after a CR is in none. */
@@ -23,7 +18,7 @@ typedef struct weir__csv_index {
 
 /** The text starts at a row's start, and WEIR__CSV_CHUNK bytes after it may be read. */
 typedef struct weir__csv_vector {
-    weir__csv_stretch (*find_rows)(const weir__csv_dialect *dialect, const char *text, size_t size);
+    weir__stretch (*find_rows)(const weir__csv_dialect *dialect, const char *text, size_t size);
     void (*index)(const weir__csv_dialect *dialect, const char *text, size_t size,
                   weir__csv_index *index);
 } weir__csv_vector;

@@ -245,6 +245,16 @@ weir_status weir_input_fill(weir_context *context, weir_input *input, weir_block
     return status;
 }
 
+bool weir__input_fill_ahead(weir_context *context, weir_input *input, weir_block *block,
+                            weir__record_finder finder, weir__stretch *records)
+{
+    if (!weir__stream_fill_ahead(context, input->state->stream, block, finder, records))
+        return false;
+    block->file = input->name;
+    block->consumed += weir_input_consumed(input);
+    return true;
+}
+
 weir_status weir_input_fill_whole(weir_context *context, weir_input *input, weir_block *block)
 {
     uint64_t limit = weir_context_settings(context)->max_record;

@@ -104,6 +104,12 @@ weir_status weir__input_recognize(weir_context *context, void *self, weir_stored
 /** For a source that wants no more of the file being read: fails if what it got proves corrupt. */
 weir_status weir__input_abandon(weir_context *context, weir_input *input);
 
+/** Fills an empty block, which must start with a record, from what helper threads have read ahead,
+ *  and says which of its bytes are whole records. WEIR__AHEAD_MARGIN or more bytes follow it.
+ *  Returns false if it is to be filled in the usual way. */
+bool weir__input_fill_ahead(weir_context *context, weir_input *input, weir_block *block,
+                            weir__record_finder finder, weir__stretch *records);
+
 /** Which file weir_input_next() came to, and whether no other follows it. */
 size_t weir__input_index(const weir_input *input);
 bool weir__input_is_last(const weir_input *input);

@@ -48,17 +48,32 @@ void weir__input_start_lines(weir_input *input)
     input->state->line = cut_line > 0 ? cut_line : input->skip + 1;
 }
 
+static weir__stretch find_lines(const void *input, const char *text, size_t size)
+{
+    bool cr_ends_line = ((const weir_input *)input)->cr_ends_line;
+    size_t whole = weir__whole_lines(text, size, cr_ends_line);
+
+    return (weir__stretch){whole, weir__count_line_ends(text, whole, cr_ends_line)};
+}
+
 weir_status weir__input_fill_lines(weir_context *context, weir_input *input, weir_block *block,
                                    bool *ended)
 {
-    block->line = input->state->line;
+    weir__stretch lines = {0};
+    weir_status status;
 
-    weir_status status = fill_whole_lines(context, input, block, ended);
+    block->line = input->state->line;
+    *ended = false;
+    if (weir__input_fill_ahead(context, input, block, (weir__record_finder){find_lines, input},
+                               &lines) &&
+        lines.size > 0) {
+        status = weir_input_put_back(context, input, block, lines.size);
+    } else if ((status = fill_whole_lines(context, input, block, ended)) == WEIR_OK && !*ended) {
+        lines.lines = weir__count_line_ends(block->data, block->size, input->cr_ends_line);
+    }
     if (status != WEIR_OK)
         return status;
-    input->state->line =
-        *ended ? 0
-               : block->line + weir__count_line_ends(block->data, block->size, input->cr_ends_line);
+    input->state->line = *ended ? 0 : block->line + lines.lines;
     return check_lengths(context, input, block);
 }
 

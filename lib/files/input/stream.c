@@ -25,6 +25,7 @@ typedef struct {
 
 struct weir__stream {
     weir__stored file;
+    weir__ahead *ahead; /* may be NULL */
     const char *encoding;
     bool binary;
     uint64_t skip, reported;
@@ -333,6 +334,7 @@ void weir__stream_close(weir__stream *stream)
     weir_buffer_free(&stream->stored.buffer);
     weir_buffer_free(&stream->foreign.buffer);
     weir_buffer_free(&stream->text.buffer);
+    weir__ahead_free(stream->ahead);
     weir__stored_close(&stream->file);
     free(stream);
 }
@@ -362,6 +364,45 @@ weir_status weir__stream_read(weir_context *context, weir__stream *stream, char 
     for (size_t more = 1; more > 0 && room - *size >= LONGEST_CHARACTER; *size += more)
         more = pull_text(context, stream, into + *size, room - *size, *size == 0);
     return *size == 0 && failed(stream) ? report_fault(context, stream) : WEIR_OK;
+}
+
+/* Whether the text that follows what is queued is just the file's next bytes. */
+static bool may_read_ahead(const weir__stream *stream, size_t wanted)
+{
+    uint64_t offset;
+
+    return stream->started && stream->file.regular && !failed(stream) &&
+           weir__stream_text_offset(stream, &offset) && queue_size(&stream->stored) == 0 &&
+           queue_size(&stream->text) <= wanted;
+}
+
+bool weir__stream_fill_ahead(weir_context *context, weir__stream *stream, weir_block *block,
+                             weir__record_finder finder, weir__stretch *records)
+{
+    size_t queued = queue_size(&stream->text);
+    weir__range *range =
+        block->size == 0 && may_read_ahead(stream, block->wanted)
+            ? weir__ahead_take(context, &stream->ahead, &stream->file, block->wanted, finder)
+            : NULL;
+
+    if (range == NULL)
+        return false;
+    if (queued == 0) {
+        *records = range->records;
+        weir_block_exchange(block, &range->bytes, range->wanted);
+        return true;
+    }
+
+    /* The range starts inside a record, so its helper's finding is void. */
+    if (weir_block_reserve(block, queued + range->bytes.size) != WEIR_OK) {
+        stream->file.offset -= range->bytes.size;
+        return false;
+    }
+    queue_take(&stream->text, block->data, queued);
+    memcpy(block->data + queued, range->bytes.data, range->bytes.size);
+    block->size = queued + range->bytes.size;
+    *records = finder.find(finder.arg, block->data, block->size);
+    return true;
 }
 
 weir_status weir__stream_put_back(weir_context *context, weir__stream *stream, const char *bytes,

@@ -2,7 +2,7 @@
 #ifndef WEIR_FILES_STREAM_H
 #define WEIR_FILES_STREAM_H
 
-#include "stored.h"
+#include "ahead.h"
 
 #include <weir/input.h>
 
@@ -26,6 +26,8 @@ weir_status weir__stream_peek(weir_context *context, weir__stream *stream, size_
                               weir_input_start *start);
 weir_status weir__stream_read(weir_context *context, weir__stream *stream, char *into, size_t room,
                               size_t *size);
+bool weir__stream_fill_ahead(weir_context *context, weir__stream *stream, weir_block *block,
+                             weir__record_finder finder, weir__stretch *records);
 weir_status weir__stream_put_back(weir_context *context, weir__stream *stream, const char *bytes,
                                   size_t size);
 weir_status weir__stream_abandon(weir_context *context, weir__stream *stream);

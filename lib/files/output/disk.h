@@ -2,19 +2,27 @@
 #ifndef WEIR_FILES_DISK_H
 #define WEIR_FILES_DISK_H
 
-#include <weir/context.h>
+#include <weir/disk.h>
 
-/** Zero it. Nothing else may write to its file, or move the file's position, once it has begun. */
+/** Set the first two, which must last as long as it does, and zero the rest. Nothing else may write
+ *  to its file, or move the file's position, between its first bytes and its finish. */
 typedef struct weir__disk_writer {
-    uint64_t cached;             /* bytes that went through the page cache */
-    bool asked;                  /* whether the file takes direct writes */
-    struct weir__sender *sender; /* NULL unless it does */
+    int descriptor;
+    const char *name; /* for messages */
+
+    uint64_t written;      /* by the caller's own thread */
+    weir_disk *ranges;     /* NULL until the file proves large */
+    weir_disk_range range; /* that is being gathered */
+    weir_buffer spare;
 } weir__disk_writer;
 
-/** Some bytes, and a fault, may be held back until the `last`. `name` is for messages, and must
- * last as long as the writer. */
-weir_status weir__disk_write(weir__disk_writer *writer, int descriptor, const char *name,
-                             const char *bytes, size_t size, bool last, weir_error *error);
+/** Some bytes, and a fault, may be held back until the finish. `context` may be NULL. */
+weir_status weir__disk_write(weir_context *context, weir__disk_writer *writer, const char *bytes,
+                             size_t size, weir_error *error);
+/** Likewise, but it may take the buffer's memory and leave other memory there. */
+weir_status weir__disk_hand_over(weir_context *context, weir__disk_writer *writer,
+                                 weir_buffer *bytes, weir_error *error);
+weir_status weir__disk_finish(weir__disk_writer *writer, weir_error *error);
 
 /** Before the file is closed. */
 void weir__disk_writer_free(weir__disk_writer *writer);

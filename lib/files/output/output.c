@@ -108,7 +108,12 @@ static weir_status open_path(weir_context *context, weir_output *output, const c
     output->regular = true;
     output->file.name = output->name;
     output->file.mode = mode;
-    return weir__regular_open(context, &output->file, exists ? &old : NULL, error);
+
+    weir_status status = weir__regular_open(context, &output->file, exists ? &old : NULL, error);
+    if (status == WEIR_OK)
+        output->disk = (weir__disk_writer){.descriptor = weir_draft_descriptor(output->file.draft),
+                                           .name = output->name};
+    return status;
 }
 
 static weir_status declare(weir_context *context, const char *path, weir_error *error)
@@ -178,8 +183,7 @@ static weir_status put(weir_context *context, weir_output *output, const char *b
     }
 
     if (output->regular)
-        return weir__disk_write(&output->disk, weir_draft_descriptor(output->file.draft),
-                                output->name, bytes, size, last, error);
+        return weir__disk_write(context, &output->disk, bytes, size, error);
     return weir__write_all(context, output->held >= 0 ? output->held : output->receiver,
                            output->name, bytes, size, error);
 }
@@ -188,6 +192,17 @@ weir_status weir_output_write(weir_context *context, weir_output *output, const 
                               size_t size, weir_error *error)
 {
     return put(context, output, bytes, size, false, error);
+}
+
+weir_status weir_output_hand_over(weir_context *context, weir_output *output, weir_buffer *bytes,
+                                  weir_error *error)
+{
+    weir_status status = output->regular && output->packer == NULL
+                             ? weir__disk_hand_over(context, &output->disk, bytes, error)
+                             : put(context, output, bytes->data, bytes->size, false, error);
+
+    bytes->size = 0;
+    return status;
 }
 
 static weir_status put_portion(weir_context *context, void *output, const char *bytes, size_t size,
@@ -209,6 +224,8 @@ weir_status weir_output_finish(weir_context *context, weir_output *output, weir_
     output->finished = true;
 
     weir_status status = put(context, output, NULL, 0, true, error);
+    if (status == WEIR_OK)
+        status = weir__disk_finish(&output->disk, error);
     return status == WEIR_OK && output->regular ? weir__regular_finish(&output->file, error)
                                                 : status;
 }

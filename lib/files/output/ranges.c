@@ -81,7 +81,7 @@ static bool make_room(slot *self)
         return true;
     free(self->bytes);
 
-    size_t unit = size < LARGE_PAGE / 2 ? WEIR_DISK_PAGE : LARGE_PAGE;
+    size_t unit = size < LARGE_PAGE / 4 ? WEIR_DISK_PAGE : LARGE_PAGE;
     self->capacity = roundup(MAX(size, 1), unit);
     self->bytes = aligned_alloc(unit, self->capacity);
     if (self->bytes != NULL && unit == LARGE_PAGE)
@@ -202,7 +202,7 @@ static int open_direct(int descriptor)
 
 static weir_status wait_for(weir_disk *disk, slot *used, weir_error *error)
 {
-    weir_tasks_wait(disk->tasks, &used->task);
+    weir_tasks_await(disk->tasks, &used->task);
     return used->fault.status == WEIR_OK
                ? WEIR_OK
                : weir_error_set(error, used->fault.status, "%s", used->fault.message);

@@ -173,7 +173,7 @@ weir_status weir_file_target_encode(weir_context *context, void *self, const wei
 weir_status weir_file_target_write(weir_context *context, void *self, const weir_rows *rows)
 {
     weir__file_target_state *state = ((weir_file_target *)self)->state;
-    const weir_buffer *encoded = rows->encoded;
+    weir_buffer *encoded = rows->encoded;
 
     if (rows->count == 0)
         return WEIR_OK;
@@ -186,7 +186,10 @@ weir_status weir_file_target_write(weir_context *context, void *self, const weir
     size_t skipped = state->rows == 0 ? state->separator_size : 0;
     weir_status status = WEIR_OK;
     state->rows += rows->count;
-    if (encoded->size > 0)
+    if (encoded->size > 0 && skipped == 0)
+        status =
+            weir_output_hand_over(context, state->output, encoded, weir_context_error(context));
+    else if (encoded->size > 0)
         status = weir_output_write(context, state->output, encoded->data + skipped,
                                    encoded->size - skipped, weir_context_error(context));
     if (status == WEIR_OK && weir_output_is_direct(state->output))

@@ -92,6 +92,7 @@ weir_status weir__target_op_call(weir_context *context, weir__target_batch *batc
     status = weir__context_open_worker(context);
     if (status == WEIR_OK)
         status = call(context, target->op.self, rows);
+    batch->encoded_size = batch->encoded.size;
     return status == WEIR_OK && batch->encoded.failed ? WEIR_NO_MEMORY : status;
 }
 

@@ -1,7 +1,6 @@
 /* One lock guards the queue and every task's `is_pending`, and so orders a task's run after its
- * start and before the end of its wait. A pending task is either queued or being run. The waiter
- * runs queued tasks itself and sleeps only when there are none, so no wait depends on a helper
- * being free, or on there being one. */
+ * start and before the end of its wait. A pending task is either queued or being run. No task
+ * waits for another, so helpers always come to each. Where there are none, the waiter runs them. */
 #include <weir/tasks.h>
 
 #include <pthread.h>
@@ -59,6 +58,8 @@ static int start_helper(weir_tasks *tasks)
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
     int cause = pthread_create(&tasks->helpers[tasks->helper_count], NULL, help, tasks);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (cause == 0) /* Without /proc it goes unnamed. */
+        (void)pthread_setname_np(tasks->helpers[tasks->helper_count], "weir-helper");
     return cause;
 }
 
@@ -129,14 +130,24 @@ void weir_tasks_start(weir_tasks *tasks, weir_task *task)
     pthread_cond_signal(&tasks->queued);
 }
 
-void weir_tasks_wait(weir_tasks *tasks, weir_task *task)
+static void wait_for(weir_tasks *tasks, weir_task *task, bool helps)
 {
     pthread_mutex_lock(&tasks->lock);
     while (task->is_pending) {
-        if (tasks->first != NULL)
+        if (helps && tasks->first != NULL)
             run_first(tasks);
         else
             pthread_cond_wait(&tasks->finished, &tasks->lock);
     }
     pthread_mutex_unlock(&tasks->lock);
+}
+
+void weir_tasks_wait(weir_tasks *tasks, weir_task *task)
+{
+    wait_for(tasks, task, true);
+}
+
+void weir_tasks_await(weir_tasks *tasks, weir_task *task)
+{
+    wait_for(tasks, task, tasks->helper_count == 0);
 }

@@ -68,7 +68,7 @@ static weir_status refill(weir_context *context, pq_scan *scan, lane *own)
     const pq_node *leaf = own->column.decoder.leaf;
     pq_vector spent = own->current;
 
-    weir_tasks_wait(scan->tasks, &own->task);
+    weir_tasks_await(scan->tasks, &own->task);
     if (own->status != WEIR_OK) {
         *weir_context_error(context) = own->error;
         return own->status;

@@ -95,7 +95,7 @@ static weir_status write_group(weir_context *context, pq_writer *writer, group *
     writer->described_chunks.size = 0;
     for (chunk *each = done->chunks; each < done->chunks + writer->leaves && status == WEIR_OK;
          each++) {
-        weir_tasks_wait(writer->plan.tasks, &each->task);
+        weir_tasks_await(writer->plan.tasks, &each->task);
         pq_describe_chunk(each->leaf, &each->encoded, each->style.codec, writer->offset,
                           &writer->described_chunks);
         extent.unpacked_size += each->encoded.unpacked_size;

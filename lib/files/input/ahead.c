@@ -1,0 +1,204 @@
+/* Ranges are read in batches, since waking a helper costs as much as a tenth of a range. The
+ * batches form a queue, and follow each other in the file. A batch belongs to its task from the
+ * start of that task until the source's thread has waited for it. Tasks share only what never
+ * changes, and read by offset. */
+#include "ahead.h"
+
+#include "files/common/line_ends.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/uio.h>
+#include <unistd.h>
+#include <weir/tasks.h>
+
+enum {
+    LEAST_FILE = 4 << 20,
+    LEAST_RANGE = 16 << 10,
+    PROBE = 2 << 10,
+    BATCH_RANGES = 6,
+    MOST_BATCHES = 8,
+};
+
+typedef struct batch {
+    const weir__ahead *ahead;
+    weir_task task;
+    uint64_t from, to;
+    size_t wanted;
+    weir__range ranges[BATCH_RANGES];
+    bool is_read;
+    size_t taken;
+} batch;
+
+struct weir__ahead {
+    weir__stored file; /* a copy, whose offset is not used */
+    weir__record_finder finder;
+    weir_tasks *tasks; /* NULL if nothing is read ahead */
+    uint64_t offset;   /* of the next range, if there is a batch */
+    size_t first, count, most;
+    batch batches[MOST_BATCHES];
+};
+
+/* Only a batch's last range must be taken whole. Any other ends with its last whole record, if that
+ * is near its end, and the next one starts there. */
+static bool read_range(const batch *self, uint64_t from, uint64_t to, weir__range *range)
+{
+    const weir__ahead *ahead = self->ahead;
+    weir_buffer *bytes = &range->bytes;
+    size_t size = (size_t)(to - from);
+
+    bytes->size = 0;
+    if (weir_buffer_reserve(bytes, size + WEIR_BLOCK_PADDING) == NULL ||
+        pread(ahead->file.descriptor, bytes->data, size, (off_t)from) != (ssize_t)size)
+        return false;
+    range->wanted = self->wanted;
+    range->records = ahead->finder.find(ahead->finder.arg, bytes->data, size);
+    bytes->size = to == self->to || range->records.size < size / 2 ? size : range->records.size;
+    return true;
+}
+
+static void read_batch(void *arg)
+{
+    batch *self = arg;
+    uint64_t from = self->from;
+    weir_error unused;
+
+    for (size_t i = 0; i < BATCH_RANGES; i++) {
+        if (!read_range(self, from, from + (self->to - from) / (BATCH_RANGES - i),
+                        &self->ranges[i]))
+            return;
+        from += self->ranges[i].bytes.size;
+    }
+    self->is_read = weir__stored_check(&self->ahead->file, &unused) == WEIR_OK;
+}
+
+/* Moves `*to` back to a line's end. It fails where the text is not in memory yet, since the system
+ * reads a cold file fastest for one reader that goes straight through it. */
+static bool find_line_end(const weir__ahead *self, uint64_t *to)
+{
+    char text[PROBE];
+    off_t from = (off_t)(*to - sizeof text);
+    ssize_t size =
+        preadv2(self->file.descriptor, &(struct iovec){text, sizeof text}, 1, from, RWF_NOWAIT);
+
+    if (size < 0 && errno != EAGAIN)
+        size = pread(self->file.descriptor, text, sizeof text, from);
+    if (size != sizeof text)
+        return false;
+
+    size_t whole = weir__whole_lines(text, sizeof text, true);
+    *to -= whole > 0 ? sizeof text - whole : 0;
+    return true;
+}
+
+static batch *batch_at(weir__ahead *self, size_t place)
+{
+    return &self->batches[(self->first + place) % self->most];
+}
+
+static uint64_t end_of(const weir__stored *file)
+{
+    return MIN(file->end, (uint64_t)file->expected.st_size);
+}
+
+static void plan(weir__ahead *self, size_t wanted)
+{
+    while (self->count < self->most && wanted >= LEAST_RANGE) {
+        uint64_t from = self->count == 0 ? self->offset : batch_at(self, self->count - 1)->to;
+        uint64_t to = from + BATCH_RANGES * wanted;
+
+        if (to + WEIR__AHEAD_MARGIN > end_of(&self->file) || !find_line_end(self, &to))
+            return;
+
+        batch *next = batch_at(self, self->count++);
+        next->from = from;
+        next->to = to;
+        next->wanted = wanted;
+        next->is_read = false;
+        next->taken = 0;
+        weir_tasks_start(self->tasks, &next->task);
+    }
+}
+
+static void drop_batches(weir__ahead *self)
+{
+    for (; self->count > 0; self->count--)
+        weir_tasks_await(self->tasks, &batch_at(self, self->count - 1)->task);
+}
+
+static void stop(weir__ahead *self)
+{
+    drop_batches(self);
+    weir_tasks_destroy(self->tasks);
+    self->tasks = NULL;
+}
+
+/* A source that can have no helpers reads for itself. */
+static weir__ahead *start(weir_context *context, const weir__stored *file,
+                          weir__record_finder finder)
+{
+    weir__ahead *self = calloc(1, sizeof *self);
+    weir_error before = *weir_context_error(context);
+
+    if (self == NULL)
+        return NULL;
+    self->file = *file;
+    self->finder = finder;
+    for (batch *each = self->batches; each < self->batches + MOST_BATCHES; each++)
+        *each = (batch){.ahead = self, .task = {.run = read_batch, .arg = each}};
+    if (weir_tasks_create(context, &self->tasks) != WEIR_OK)
+        *weir_context_error(context) = before;
+    else if (weir_tasks_width(self->tasks) == 1)
+        stop(self);
+    else
+        self->most = MIN(2 + weir_tasks_width(self->tasks) / 4, MOST_BATCHES);
+    return self;
+}
+
+weir__range *weir__ahead_take(weir_context *context, weir__ahead **ahead, weir__stored *file,
+                              size_t wanted, weir__record_finder finder)
+{
+    if (*ahead == NULL && file->offset + LEAST_FILE <= end_of(file))
+        *ahead = start(context, file, finder);
+
+    weir__ahead *self = *ahead;
+    if (self == NULL || self->tasks == NULL)
+        return NULL;
+
+    /* The source may have read on by itself, or its blocks may have had to shrink. */
+    if (self->offset != file->offset || batch_at(self, 0)->wanted > 2 * wanted)
+        drop_batches(self);
+    self->offset = file->offset;
+    plan(self, wanted);
+    if (self->count == 0)
+        return NULL;
+
+    batch *next = batch_at(self, 0);
+    weir_tasks_await(self->tasks, &next->task);
+    if (!next->is_read) {
+        stop(self);
+        return NULL;
+    }
+
+    weir__range *range = &next->ranges[next->taken++];
+    if (next->taken == BATCH_RANGES) {
+        self->first = (self->first + 1) % self->most;
+        self->count--;
+    }
+    self->offset = file->offset += range->bytes.size;
+    file->is_shared = true; /* the descriptor's own offset is left behind */
+    return range;
+}
+
+void weir__ahead_free(weir__ahead *ahead)
+{
+    if (ahead == NULL)
+        return;
+    stop(ahead);
+    for (size_t i = 0; i < MOST_BATCHES; i++) {
+        for (size_t range = 0; range < BATCH_RANGES; range++)
+            weir_buffer_free(&ahead->batches[i].ranges[range].bytes);
+    }
+    free(ahead);
+}
