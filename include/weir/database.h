@@ -53,8 +53,10 @@ typedef struct weir_db_link {
 typedef struct weir_db_statement {
     const char *sql;
     size_t parameter_count;
-    bool once;           /* it is released before any other statement is prepared */
-    bool is_untyped;     /* its parameters were not fitted to columns, so any may be for a moment */
+    bool once;       /* it is released before any other statement is prepared */
+    bool is_untyped; /* its parameters were not fitted to columns, so any may be for a moment */
+    /* If the parameters are one row that an INSERT stores as it is, their columns; else NULL. */
+    const struct weir_db_column *stored_in;
     size_t column_count; /* of its rows; set by `prepare`, or at the latest by `start` */
     void *handle;        /* the driver's; set by `prepare` */
 } weir_db_statement;
@@ -116,6 +118,13 @@ typedef struct weir_db_rows {
     const weir_value *values;
 } weir_db_rows;
 
+/** One column of some rows, as a parameter. The values are as in weir_db_rows. */
+typedef struct weir_db_array {
+    const weir_db_column *column;
+    const weir_value *const *rows;
+    size_t count, place; /* at least one row; the column's place in each */
+} weir_db_array;
+
 enum {
     WEIR_DB_IS_FILE = 1 << 0,          /* one writer at a time; a busy COMMIT can be repeated */
     WEIR_DB_DDL_COMMITS = 1 << 1,      /* CREATE, DROP and the like end the transaction */
@@ -130,8 +139,9 @@ enum {
     WEIR_DB_LISTS_DEFAULT = 1 << 11,   /* DEFAULT may stand for a value in VALUES */
     WEIR_DB_KEEPS_VERSIONS = 1 << 12,  /* each update of a row slows the next, until the commit */
     WEIR_DB_EXACT_CASE = 1 << 13,      /* CASE passes on a column or a parameter unchanged */
-    WEIR_DB_SHORT_KEYS = 1 << 20,      /* even a unique index covers only the start of long text */
-    WEIR_DB_OPENS_ONCE = 1 << 21,      /* a statement can name a temporary table only once */
+    WEIR_DB_SHORT_KEYS = 1 << 14,      /* even a unique index covers only the start of long text */
+    WEIR_DB_OPENS_ONCE = 1 << 15,      /* a statement can name a temporary table only once */
+    WEIR_DB_FILLS_SERIALLY = 1 << 16,  /* sessions that fill one table mostly wait for each other */
 };
 
 /** The database's SQL, where databases differ. */
@@ -271,6 +281,10 @@ typedef struct weir_db_driver {
      *  `release` and `disconnect`. The parameters last that long. */
     weir_db_result (*start)(weir_db_link *link, weir_db_statement *statement,
                             const weir_value *parameters);
+    /** Like `start`, with an array for each parameter. It may be NULL, and must be unless the
+     *  database has PostgreSQL's SQL for arrays. */
+    weir_db_result (*start_with_arrays)(weir_db_link *link, weir_db_statement *statement,
+                                        const weir_db_array *arrays);
     /** Fills `row` with values that are good until the next call, or sets `*end`. */
     weir_db_result (*fetch)(weir_db_link *link, weir_db_statement *statement, weir_value *row,
                             bool *end);

@@ -83,8 +83,9 @@ ON_MYSQL(mysql_family, json_is_rejected_only_if_a_number_would_change)
     test_write("t.csv", "n,j\n1,\"{\"\"a\"\":1,\"\"a\"\":2}\"\n");
     assert_failed(LOAD("t.csv", "--mode", "append"), "repeats a key");
     db_run(db, "CREATE TABLE made AS SELECT JSON_ARRAY(0.9999999999999999e0) j");
-    assert_failed(LOAD(db->place, "--table", "copy", "--query", "SELECT * FROM made"),
-                  "would round");
+    assert_done(LOAD(db->place, "--table", "copy", "--query", "SELECT * FROM made", REJECTS), "");
+    cr_assert_str_eq(db_run(db, "SELECT j FROM copy"),
+                     db_run(db, "SELECT j FROM made WHERE CAST(CAST(j AS CHAR) AS JSON) = j"));
 }
 
 ON_MYSQL(mysql_family, zero_dates_are_copied_but_not_taken_from_a_file)
@@ -183,4 +184,25 @@ ON_MYSQL(mysql_family, a_vector_is_copied)
     assert_done(LOAD(db->place, "--table", "copy", "--query", "SELECT * FROM t"), "2 written");
     cr_assert_str_eq(db_types(db, "copy"), "vector\n");
     assert_rows(db, "SELECT HEX(v) FROM copy", "0000C03F000000C0\nNULL\n");
+}
+
+/* Such a load leaves the server's answers for later, and sends text and times in their stored form.
+ */
+ON_MARIADB_AND_MYSQL(mysql_family, a_large_table_may_be_filled_on_several_connections)
+{
+    write_numbered("t.csv", "n,s,at\n", "%d,é%d😀,2024-02-29T23:59:58.25\n", 1, 110000);
+    assert_done(
+        run_job(db, "source: {csv: t.csv}\ntarget: {TABLE{table: t, connections: 3}}", STATS), "");
+    assert_rows(db,
+                "SELECT count(DISTINCT n), count(*), min(at), max(at) FROM t"
+                " WHERE s = CONCAT('é', n, '😀')",
+                "110000|110000|2024-02-29 23:59:58.250000|2024-02-29 23:59:58.250000\n");
+}
+
+ON_MARIADB_AND_MYSQL(mysql_family, a_late_answer_still_finds_the_row_at_fault)
+{
+    db_run(db, "CREATE TABLE t (n INT CHECK (n %% 7000 <> 0), s VARCHAR(9) CHARACTER SET latin1)");
+    assert_done(LOAD(write_numbered("t.csv", "n,s\n", "%d,é\n", 1, 21000), REJECTS), "");
+    cr_assert_str_eq(rejected_lines(), "7001 14001 21001 ");
+    assert_rows(db, "SELECT count(*), HEX(s) FROM t GROUP BY 2", "20997|E9\n");
 }

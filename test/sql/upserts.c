@@ -214,3 +214,61 @@ ON_ALL(upserts, a_table_may_be_as_wide_as_its_database_allows)
     assert_done(UPSERT("t.csv", "k"), "1 inserted, 1 updated");
     cr_assert_str_eq(db_run(db, "SELECT c1, c%d - %d FROM t", last, last), "2|1\n");
 }
+
+/* Enough rows go as arrays. The same records, a few at a time, go one by one. */
+ON_POSTGRES(upserts, many_rows_end_as_they_would_one_by_one)
+{
+    static const char *const keys[][2] = {{"int", "%d"},
+                                          {"bigint", "%d000"},
+                                          {"varchar(9)", "k%d"},
+                                          {"char(9)", "k%d"},
+                                          {"numeric", "%d.0"},
+                                          {"inet", "10.0.0.%d"},
+                                          {"text COLLATE loose", "K%d"}};
+    static const char *const rests[] = {
+        "1.10,0,2024-01-01T00:00:00Z,\"a\"\"\\b\",\"{1,2}\",\\x00,\"{\"\"a\"\": 1}\"",
+        "1.1,0,2024-01-01T00:00:00Z,\"a\"\"\\b\",\"{1,2}\",\\x00,\"{\"\"a\"\": 1}\"",
+        "1.1,-0,2024-01-01T00:00:00Z,\"a\"\"\\b\",\"{1,2}\",\\x00,\"{\"\"a\"\": 1}\"",
+        "NaN,1e-7,infinity,NULL,{NULL},\\x,null",
+        ",,2024-01-01 00:00:00,\"\",,,",
+        "7,,,refused,,,"};
+    test_random random = {20240229};
+
+    db_run(db, "CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level2', deterministic "
+               "= false)");
+    for (size_t k = 0; k < sizeof keys / sizeof *keys; k++) {
+        db_run(
+            db,
+            "DROP TABLE IF EXISTS t, slow; CREATE TABLE t (k %s PRIMARY KEY, n numeric, f float8,"
+            " at timestamptz, s text CHECK (s <> 'refused'), list int[], b bytea, j jsonb);"
+            "CREATE TABLE slow (LIKE t INCLUDING ALL)",
+            keys[k][0]);
+        for (int night = 0; night < 3; night++) {
+            const char *csv = "k,n,f,at,s,list,b,j\n";
+            for (int row = 0; row < 120; row++) {
+                bool is_respelled = night == 2 && strchr(keys[k][1], 'K') && row % 7 == 0;
+                const char *key = test_format(is_respelled ? "k%d" : keys[k][1],
+                                              1 + (int)test_random_below(&random, 150));
+                csv = test_format("%s%s,%s\n", csv, key,
+                                  rests[night == 1 && row == 60
+                                            ? 5
+                                            : test_random_below(&random, night == 0 ? 3 : 5)]);
+            }
+            test_write("t.csv", csv);
+            const char *counts[2];
+            for (int is_slow = 0; is_slow < 2; is_slow++) {
+                assert_done(test_weir("load", "t.csv", db->place, "--table", is_slow ? "slow" : "t",
+                                      "--mode", "upsert", "--key", "k", "--commit-every",
+                                      is_slow ? "15" : "0", "--rejects", "rejects.jsonl", STATS),
+                            "");
+                counts[is_slow] = test_format("%ld %ld %ld", stat_of("stats.json", "inserted"),
+                                              stat_of("stats.json", "updated"),
+                                              stat_of("stats.json", "rejected"));
+            }
+            cr_assert_str_eq(counts[0], counts[1], "%s: %s and %s", keys[k][0], counts[0],
+                             counts[1]);
+            cr_assert_str_eq(db_run(db, "SELECT * FROM t ORDER BY k"),
+                             db_run(db, "SELECT * FROM slow ORDER BY k"));
+        }
+    }
+}

@@ -165,14 +165,26 @@ weir_db_result maria_ask_number(maria *self, const char *sql, uint64_t *number)
     return WEIR_DB_OK;
 }
 
+static weir_db_result choose_variant(maria *self)
+{
+    uint64_t rounds_twice = 0;
+    weir_db_result result = WEIR_DB_OK;
+
+    self->is_mysql = !mariadb_connection(self->connection);
+    if (self->is_mysql)
+        result =
+            maria_ask_number(self, "SELECT CAST('0.9999999999999999' AS JSON) = 1", &rounds_twice);
+    self->link.variant =
+        self->is_mysql ? maria_driver_for_mysql(rounds_twice) : &weir_db_driver_entry;
+    return result;
+}
+
 /* An option file's init-command may have chosen otherwise. */
 static weir_db_result set_up_session(maria *self, bool read_only)
 {
     MYSQL *connection = self->connection;
     uint64_t max_packet = 0;
 
-    self->is_mysql = !mariadb_connection(connection);
-    self->link.variant = self->is_mysql ? maria_driver_for_mysql() : &weir_db_driver_entry;
     /* On MySQL, only an administrator may set max_error_count. */
     if (mysql_set_character_set(connection, "utf8mb4") != 0 ||
         mysql_query(connection, self->is_mysql ? "SET group_concat_max_len = 1048576"
@@ -210,6 +222,8 @@ weir_db_result maria_connect(weir_db_link *link, const weir_db_address *address)
     weir_db_result result = status == WEIR_OK ? dial(self, &all, tls) : WEIR_DB_FAILED;
     weir_pool_free(&given.pool);
     weir_pool_free(&all.pool);
+    if (result == WEIR_DB_OK)
+        result = choose_variant(self);
     return result == WEIR_DB_OK ? set_up_session(self, address->read_only) : result;
 }
 

@@ -9,7 +9,7 @@
 
 const weir_db_dialect maria_dialect = {
     .flags = WEIR_DB_DDL_COMMITS | WEIR_DB_CASELESS_COLUMNS | WEIR_DB_BACKSLASHES |
-             WEIR_DB_RENAME_MOVES | WEIR_DB_LISTS_DEFAULT,
+             WEIR_DB_RENAME_MOVES | WEIR_DB_LISTS_DEFAULT | WEIR_DB_FILLS_SERIALLY,
     .quote = '`',
     .max_columns = 1017,
     .rows_per_insert = 1,

@@ -56,8 +56,12 @@ static void release(weir_db_link *link, weir_db_statement *prepared)
     maria *self = maria_enter(link);
     maria_statement *statement = prepared->handle;
 
-    /* Closing would first read every row that is still to come. */
-    if (statement->is_open)
+    /* Closing would first read every row that is still to come. An answer that nobody will read may
+     * be a failure, so the transaction must not go on. */
+    bool is_unanswered = statement->handle != NULL && self->unanswered == statement->handle;
+    if (is_unanswered)
+        self->unanswered = NULL;
+    if (statement->is_open || is_unanswered)
         shutdown(mysql_get_socket(self->connection), SHUT_RDWR);
     mysql_free_result(statement->description);
     if (statement->handle != NULL)
@@ -76,32 +80,53 @@ static const char *column_name(const weir_db_statement *prepared, size_t column)
     return mysql_fetch_field_direct(statement->description, (unsigned)column)->name;
 }
 
-/* Runs it for as many of the rows as it can, and says how many those were. */
-static weir_db_result run_some(maria *self, weir_db_statement *prepared,
-                               const weir_value *parameters, size_t *count)
+/* Binds as many of the rows as it can, and says how many those were. */
+static weir_db_result bind_some(maria *self, weir_db_statement *prepared, const weir_value *values,
+                                size_t *count)
 {
     maria_statement *statement = prepared->handle;
     size_t width = prepared->parameter_count;
 
-    *count = maria_rows_that_fit(self, parameters, width,
-                                 statement->no_arrays || width == 0 ? 1 : *count);
-    if (*count == 0)
-        return weir_db_fail(&self->link, WEIR_DB_REFUSED,
-                            "the row is larger than the server's max_allowed_packet of %zu bytes",
-                            self->max_packet);
-    const weir_value *values = parameters;
+    *count =
+        maria_rows_that_fit(self, values, width, statement->no_arrays || width == 0 ? 1 : *count);
+    if (*count == 0) {
+        weir_db_result earlier = maria_drain(&self->link);
+        return earlier != WEIR_DB_OK
+                   ? earlier
+                   : weir_db_fail(
+                         &self->link, WEIR_DB_REFUSED,
+                         "the row is larger than the server's max_allowed_packet of %zu bytes",
+                         self->max_packet);
+    }
     weir_db_result result = maria_localize(self, prepared, &values, count);
     if (result == WEIR_DB_OK)
-        result = maria_bind(self, statement->handle, values, width, *count);
+        result = maria_bind(self, prepared, values, *count);
     if (statement->sets_zone)
         maria_forget_zone(self);
-    if (result != WEIR_DB_OK || mysql_stmt_execute(statement->handle) == 0)
+    return result;
+}
+
+/* Runs it for as many of the rows as it can. With `may_return_early`, it may leave the answer. */
+static weir_db_result run_some(maria *self, weir_db_statement *prepared,
+                               const weir_value *parameters, size_t *count, bool may_return_early)
+{
+    maria_statement *statement = prepared->handle;
+    weir_db_result result = bind_some(self, prepared, parameters, count);
+
+    if (result != WEIR_DB_OK)
         return result;
+    /* The first run shows whether the server takes arrays for it. */
+    if (may_return_early && statement->is_proven && !self->zone.is_fixed)
+        return maria_send(self, statement->handle);
+    if (mysql_stmt_execute(statement->handle) == 0) {
+        statement->is_proven |= (*count > 1 || statement->no_arrays) && !prepared->once;
+        return WEIR_DB_OK;
+    }
     if (*count == 1 || mysql_stmt_errno(statement->handle) != ER_UNSUPPORTED_PS)
         return maria_fail(self, statement->handle);
     statement->no_arrays = true;
     result = maria_restore_zone(self, WEIR_DB_OK);
-    return result == WEIR_DB_OK ? run_some(self, prepared, parameters, count) : result;
+    return result == WEIR_DB_OK ? run_some(self, prepared, parameters, count, false) : result;
 }
 
 static weir_db_result start(weir_db_link *link, weir_db_statement *prepared,
@@ -109,7 +134,7 @@ static weir_db_result start(weir_db_link *link, weir_db_statement *prepared,
 {
     maria *self = maria_enter(link);
     maria_statement *statement = prepared->handle;
-    weir_db_result result = run_some(self, prepared, parameters, &(size_t){1});
+    weir_db_result result = run_some(self, prepared, parameters, &(size_t){1}, false);
 
     /* Some statements, such as INSERT ... RETURNING, tell their columns only now. */
     if (result == WEIR_DB_OK)
@@ -117,33 +142,6 @@ static weir_db_result start(weir_db_link *link, weir_db_statement *prepared,
     prepared->column_count = statement->column_count;
     statement->is_open = result == WEIR_DB_OK;
     return statement->is_open ? result : maria_restore_zone(self, result);
-}
-
-/* Only an INSERT that lists several rows, or selects them, has a summary. An update in place of
- * the insert counts as two rows, and as none if it changed nothing. */
-static void note_inserted(maria *self, MYSQL_STMT *handle)
-{
-    const char *summary = mysql_info(self->connection);
-    uint64_t number = mysql_stmt_insert_id(handle), rows = mysql_stmt_affected_rows(handle);
-
-    self->link.inserted.number = number;
-    self->link.inserted.rows = rows != 0 || number != 0;
-    if (rows != 0 && summary != NULL && strncmp(summary, "Records: ", strlen("Records: ")) == 0)
-        self->link.inserted.rows = strtoull(summary + strlen("Records: "), NULL, 10);
-}
-
-static weir_db_result discard_rows(maria *self, MYSQL_STMT *handle)
-{
-    note_inserted(self, handle);
-    do {
-        if (mysql_stmt_field_count(handle) == 0)
-            self->link.changed += mysql_stmt_affected_rows(handle);
-        else if (mysql_stmt_store_result(handle) != 0 || mysql_stmt_free_result(handle) != 0)
-            return maria_fail(self, handle);
-        if (!mysql_stmt_more_results(handle))
-            return maria_check_warnings(self);
-    } while (mysql_stmt_next_result(handle) == 0);
-    return maria_fail(self, handle);
 }
 
 static weir_db_result queue(weir_db_link *link, weir_db_statement *prepared,
@@ -154,9 +152,10 @@ static weir_db_result queue(weir_db_link *link, weir_db_statement *prepared,
 
     for (size_t done = 0, sent; done < count && result == WEIR_DB_OK; done += sent) {
         sent = count - done;
-        result = run_some(self, prepared, parameters + done * prepared->parameter_count, &sent);
-        if (result == WEIR_DB_OK)
-            result = discard_rows(self, ((maria_statement *)prepared->handle)->handle);
+        result = run_some(self, prepared, parameters + done * prepared->parameter_count, &sent,
+                          prepared->column_count == 0);
+        if (result == WEIR_DB_OK && self->unanswered == NULL)
+            result = maria_discard_rows(self, ((maria_statement *)prepared->handle)->handle);
         result = maria_restore_zone(self, result);
     }
     return result;
@@ -223,6 +222,7 @@ const weir_db_driver weir_db_driver_entry = {
     .start = start,
     .fetch = maria_fetch,
     .queue = queue,
+    .drain = maria_drain,
     .claim = claim,
     .unclaim = unclaim,
     .classify = maria_classify,

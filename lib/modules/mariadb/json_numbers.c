@@ -1,8 +1,8 @@
 /* What MySQL's JSON columns do to numbers.
  *
- * They keep an integer of 64 bits exactly, and any other number as a double. The server computes
- * that double with more than one rounding, so it reads 0.9999999999999999 as 1.0. The same steps
- * are taken here, to find the numbers that would not come back equal. */
+ * They keep an integer of 64 bits exactly, and any other number as a double. Some versions, 8.4
+ * among them, compute that double with more than one rounding, and read 0.9999999999999999 as 1.0.
+ * The same steps are taken here, to find the numbers that would not come back equal. */
 #include "mariadb.h"
 
 #include <ctype.h>
@@ -94,7 +94,7 @@ static bool read_number(const char *text, reading *number)
 }
 
 /* The server prints a double with the fewest digits that identify it, as weir does. */
-static bool survives(const char *text)
+static bool survives(const char *text, bool rounds_twice)
 {
     char room[WEIR_VALUE_ROOM + 1];
     reading given, printed;
@@ -102,7 +102,11 @@ static bool survives(const char *text)
 
     if (is_small_integer(text))
         return true;
-    if (!read_number(text, &given) || !isfinite(given.stored))
+    if (!read_number(text, &given))
+        return false;
+    if (!rounds_twice)
+        given.stored = nearest_double(given.digits, given.exponent);
+    if (!isfinite(given.stored))
         return false;
 
     weir_value stored = weir_value_float(given.stored);
@@ -113,11 +117,10 @@ static bool survives(const char *text)
            (given.digits == 0 || printed.exponent == given.exponent);
 }
 
-const char *maria_vet_json_numbers(const weir_db_column *column, weir_name text)
+static const char *vet(weir_name text, bool rounds_twice)
 {
     bool in_string = false;
 
-    (void)column;
     for (size_t at = 0; at < text.size; at++) {
         char byte = text.text[at];
         size_t size = 0;
@@ -131,9 +134,21 @@ const char *maria_vet_json_numbers(const weir_db_column *column, weir_name text)
             size++;
         char number[LONGEST_NUMBER + 1] = "";
         memcpy(number, text.text + at, size);
-        if (size == LONGEST_NUMBER || !survives(number))
+        if (size == LONGEST_NUMBER || !survives(number, rounds_twice))
             return "has a number that MySQL's JSON would round; a text column would keep it";
         at += size - 1;
     }
     return NULL;
+}
+
+const char *maria_vet_json_numbers(const weir_db_column *column, weir_name text)
+{
+    (void)column;
+    return vet(text, false);
+}
+
+const char *maria_vet_json_numbers_rounded_twice(const weir_db_column *column, weir_name text)
+{
+    (void)column;
+    return vet(text, true);
 }

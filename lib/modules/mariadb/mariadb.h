@@ -22,6 +22,7 @@ typedef struct maria {
     bool has_tls;       /* set once it is logged in */
     uint64_t waited_ms; /* under TLS, since the server was last heard of */
     size_t max_packet;
+    MYSQL_STMT *unanswered;          /* it was sent, and its answer has not been read */
     weir_buffer binds, cells, bytes; /* of the parameters that are being sent */
 
     struct {
@@ -52,6 +53,7 @@ typedef struct maria_statement {
     bool sets_zone;    /* it may change the session's time zone */
     bool is_open;      /* rows are still to come */
     bool no_arrays;    /* the server cannot run it over an array of parameters */
+    bool is_proven;    /* it has run as it will again, so its answers may be left for later */
 } maria_statement;
 
 typedef enum maria_setting {
@@ -106,10 +108,12 @@ extern const weir_db_dialect maria_dialect;
 WEIR_API extern const weir_db_driver weir_db_driver_entry;
 
 /* mysql.c */
-const weir_db_driver *maria_driver_for_mysql(void);
+/** `rounds_twice` is for a server whose JSON parser has the flaw that json_numbers.c describes. */
+const weir_db_driver *maria_driver_for_mysql(bool rounds_twice);
 
 /* json_numbers.c */
 const char *maria_vet_json_numbers(const weir_db_column *column, weir_name text);
+const char *maria_vet_json_numbers_rounded_twice(const weir_db_column *column, weir_name text);
 
 /* columns.c */
 void maria_classify(const char *declared, weir_db_column *column);
@@ -168,6 +172,14 @@ void maria_disconnect(weir_db_link *link);
 /** Runs a query about the session that gives one number. */
 weir_db_result maria_ask_number(maria *self, const char *sql, uint64_t *number);
 
+/* answers.c */
+
+/** For a statement that has run: counts the rows that it changed, and checks its warnings. */
+weir_db_result maria_discard_rows(maria *self, MYSQL_STMT *handle);
+/** Runs a statement that is bound, and leaves its answer for maria_drain(). */
+weir_db_result maria_send(maria *self, MYSQL_STMT *handle);
+weir_db_result maria_drain(weir_db_link *link);
+
 /* errors.c */
 
 /** The last error of a statement, or of the connection if that is NULL. */
@@ -179,8 +191,9 @@ weir_db_result maria_check_warnings(maria *self);
 
 /** How many of the rows, perhaps none, can go to the server as one array. */
 size_t maria_rows_that_fit(const maria *self, const weir_value *values, size_t width, size_t count);
-weir_db_result maria_bind(maria *self, MYSQL_STMT *statement, const weir_value *values,
-                          size_t width, size_t count);
+/** It also reads the answer that is outstanding. */
+weir_db_result maria_bind(maria *self, const weir_db_statement *prepared, const weir_value *values,
+                          size_t count);
 
 /* rows.c */
 

@@ -4,11 +4,12 @@
 #include <pthread.h>
 
 static weir_db_dialect dialect;
-static weir_db_driver driver;
+static weir_db_driver driver, driver_rounding_twice;
 
 static void set_statements(void)
 {
     dialect.flags |= WEIR_DB_SHORT_KEYS | WEIR_DB_OPENS_ONCE;
+    dialect.flags &= ~(unsigned)WEIR_DB_FILLS_SERIALLY; /* more of its work is outside InnoDB */
     dialect.storage.max_scale = 30;
     dialect.storage.system = "mysql";
     dialect.rows_per_insert = 200; /* it takes no arrays of parameters */
@@ -68,6 +69,13 @@ static void classify(const char *declared, weir_db_column *column)
     }
 }
 
+static void classify_rounding_twice(const char *declared, weir_db_column *column)
+{
+    classify(declared, column);
+    if (column->type == WEIR_JSON)
+        column->vet = maria_vet_json_numbers_rounded_twice;
+}
+
 static void make_driver(void)
 {
     dialect = maria_dialect;
@@ -77,12 +85,14 @@ static void make_driver(void)
     driver.name = "mysql";
     driver.dialect = &dialect;
     driver.classify = classify;
+    driver_rounding_twice = driver;
+    driver_rounding_twice.classify = classify_rounding_twice;
 }
 
-const weir_db_driver *maria_driver_for_mysql(void)
+const weir_db_driver *maria_driver_for_mysql(bool rounds_twice)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, make_driver);
-    return &driver;
+    return rounds_twice ? &driver_rounding_twice : &driver;
 }

@@ -2,13 +2,20 @@
 #include "mariadb.h"
 
 #include <math.h>
+#include <stdalign.h>
 #include <string.h>
+#include <time.h>
 
 enum {
     ARRAY_SIZE = 1 << 20,
     PACKET_OVERHEAD = 1024,
     FIELD_OVERHEAD = 16,
 };
+
+static const int64_t YEAR_1000 = -30610224000, YEAR_10000 = 253402300800; /* in seconds from 1970 */
+
+_Static_assert(sizeof(MYSQL_TIME) + alignof(MYSQL_TIME) <= WEIR_VALUE_ROOM,
+               "a time fits a value's room");
 
 /* One parameter, for each row. */
 typedef struct column_arrays {
@@ -58,6 +65,27 @@ static enum enum_field_types common_type(const weir_value *values, size_t width,
     return common == MYSQL_TYPE_NULL ? MYSQL_TYPE_STRING : common;
 }
 
+/* Text and times cost the server less in the form that their column stores. Bytes go into a column
+ * unconverted, so they can stand for text only where that is in UTF-8 too. */
+static enum enum_field_types stored_type(const weir_db_column *column, const weir_value *values,
+                                         size_t width, size_t count)
+{
+    for (size_t row = 0; row < count; row++) {
+        const weir_value *value = &values[row * width];
+        if (value->type != WEIR_NULL && value->type != column->type)
+            return MYSQL_TYPE_STRING;
+        if (value->type == WEIR_TIMESTAMP &&
+            (value->integer < YEAR_1000 || value->integer >= YEAR_10000))
+            return MYSQL_TYPE_STRING;
+    }
+    if (column->type == WEIR_TIMESTAMP)
+        return MYSQL_TYPE_DATETIME;
+    return column->type == WEIR_TEXT && column->vet == NULL &&
+                   strstr(column->declared, " COLLATE utf8mb4_") != NULL
+               ? MYSQL_TYPE_BLOB
+               : MYSQL_TYPE_STRING;
+}
+
 /* A packet that is too large would cost the connection. */
 size_t maria_rows_that_fit(const maria *self, const weir_value *values, size_t width, size_t count)
 {
@@ -94,6 +122,27 @@ static void fill_text(maria *self, weir_value value, const char **text, unsigned
     self->bytes.size += *text == room ? size : 0;
 }
 
+static const char *fill_time(maria *self, const weir_value *value)
+{
+    size_t start = (self->bytes.size + alignof(MYSQL_TIME) - 1) & ~(alignof(MYSQL_TIME) - 1);
+    struct tm parts = {0};
+
+    if (value->type == WEIR_NULL)
+        return "";
+    gmtime_r(&(time_t){value->integer}, &parts);
+    *(MYSQL_TIME *)(self->bytes.data + start) =
+        (MYSQL_TIME){.year = (unsigned)(parts.tm_year + 1900),
+                     .month = (unsigned)parts.tm_mon + 1,
+                     .day = (unsigned)parts.tm_mday,
+                     .hour = (unsigned)parts.tm_hour,
+                     .minute = (unsigned)parts.tm_min,
+                     .second = (unsigned)parts.tm_sec,
+                     .second_part = value->size / 1000,
+                     .time_type = MYSQL_TIMESTAMP_DATETIME};
+    self->bytes.size = start + sizeof(MYSQL_TIME);
+    return self->bytes.data + start;
+}
+
 /* Returns false if a value cannot be sent. */
 static bool fill_column(maria *self, enum enum_field_types type, const column_arrays *arrays,
                         const weir_value *values, size_t width, size_t count)
@@ -107,6 +156,8 @@ static bool fill_column(maria *self, enum enum_field_types type, const column_ar
             value->type == WEIR_NULL ? STMT_INDICATOR_NULL : STMT_INDICATOR_NONE;
         if (is_fixed(type))
             arrays->cells[row].integer = value->integer; /* or the bits of `real` */
+        else if (type == MYSQL_TYPE_DATETIME)
+            arrays->cells[row].text = fill_time(self, value);
         else
             fill_text(self, *value, &arrays->cells[row].text, &arrays->sizes[row]);
     }
@@ -117,7 +168,8 @@ static MYSQL_BIND bind_array(enum enum_field_types type, const column_arrays *ar
 {
     return (MYSQL_BIND){.buffer_type = type,
                         .buffer = arrays->cells,
-                        .length = is_fixed(type) ? NULL : arrays->sizes,
+                        .length =
+                            is_fixed(type) || type == MYSQL_TYPE_DATETIME ? NULL : arrays->sizes,
                         .u.indicator = arrays->indicators};
 }
 
@@ -132,14 +184,16 @@ static MYSQL_BIND bind_one(enum enum_field_types type, const column_arrays *arra
         .buffer_type = type, .buffer = (void *)arrays->cells->text, .length = arrays->sizes};
 }
 
-weir_db_result maria_bind(maria *self, MYSQL_STMT *statement, const weir_value *values,
-                          size_t width, size_t count)
+weir_db_result maria_bind(maria *self, const weir_db_statement *prepared, const weir_value *values,
+                          size_t count)
 {
+    MYSQL_STMT *statement = ((maria_statement *)prepared->handle)->handle;
+    size_t width = prepared->parameter_count;
     size_t total = width * count;
     unsigned array_size = count > 1 ? (unsigned)count : 0;
 
     if (width == 0)
-        return WEIR_DB_OK;
+        return maria_drain(&self->link);
     self->bytes.size = 0;
     MYSQL_BIND *binds = (MYSQL_BIND *)weir_buffer_reserve(&self->binds, width * sizeof *binds);
     union cell *cells = (union cell *)weir_buffer_reserve(
@@ -150,15 +204,26 @@ weir_db_result maria_bind(maria *self, MYSQL_STMT *statement, const weir_value *
 
     unsigned long *sizes = (unsigned long *)(cells + total);
     char *indicators = (char *)(sizes + total);
-    for (size_t i = 0; i < width; i++) {
+    bool is_finite = true;
+    for (size_t i = 0; i < width && is_finite; i++) {
         column_arrays arrays = {cells + i * count, sizes + i * count, indicators + i * count};
         enum enum_field_types type = common_type(values + i, width, count);
 
-        if (!fill_column(self, type, &arrays, values + i, width, count))
-            return weir_db_fail(&self->link, WEIR_DB_REFUSED, "%s cannot store NaN or infinity",
-                                self->is_mysql ? "MySQL" : "MariaDB");
-        binds[i] = count > 1 ? bind_array(type, &arrays) : bind_one(type, &arrays);
+        if (type == MYSQL_TYPE_STRING && prepared->stored_in != NULL && count > 1)
+            type = stored_type(&prepared->stored_in[i], values + i, width, count);
+
+        is_finite = fill_column(self, type, &arrays, values + i, width, count);
+        if (is_finite)
+            binds[i] = count > 1 ? bind_array(type, &arrays) : bind_one(type, &arrays);
     }
+
+    /* Until here, the server may still have been at work on the rows before. */
+    weir_db_result earlier = maria_drain(&self->link);
+    if (earlier != WEIR_DB_OK)
+        return earlier;
+    if (!is_finite)
+        return weir_db_fail(&self->link, WEIR_DB_REFUSED, "%s cannot store NaN or infinity",
+                            self->is_mysql ? "MySQL" : "MariaDB");
     if (mysql_stmt_attr_set(statement, STMT_ATTR_ARRAY_SIZE, &array_size) != 0 ||
         mysql_stmt_bind_param(statement, binds) != 0)
         return maria_fail(self, statement);

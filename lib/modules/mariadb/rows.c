@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROOM_FOR_NUMBERS = 400 };
+enum { ROOM_FOR_NUMBERS = 400, VECTOR_TYPE = 242 };
 
 /* The library would print these with printf, and do so twice. */
 static void bind_natively(const MYSQL_FIELD *field, weir_value_type type, MYSQL_BIND *column,
@@ -42,6 +42,11 @@ weir_db_result maria_open_rows(maria *self, maria_statement *statement)
     if (count == 0)
         return WEIR_DB_OK;
 
+    /* The library does not know MySQL's vectors, which are sent as bytes are. */
+    for (size_t i = 0; i < count; i++) {
+        if (statement->handle->fields[i].type == (enum enum_field_types)VECTOR_TYPE)
+            statement->handle->fields[i].type = MYSQL_TYPE_BLOB;
+    }
     statement->description = mysql_stmt_result_metadata(statement->handle);
     statement->columns = calloc(count, sizeof *statement->columns);
     statement->types = calloc(count, sizeof *statement->types);

@@ -199,6 +199,9 @@ weir_db_result maria_localize(maria *self, const weir_db_statement *prepared,
         first++;
     if (first == *count * width)
         return WEIR_DB_OK;
+    weir_db_result earlier = maria_drain(&self->link); /* as the server may have to be asked */
+    if (earlier != WEIR_DB_OK)
+        return earlier;
     weir_value *local =
         (weir_value *)weir_buffer_reserve(&self->zone.values, *count * width * sizeof *local);
     if (local == NULL)

@@ -90,8 +90,12 @@ static char *put_timestamp(char *out, const weir_db_column *column, const weir_v
     return put_sized(out, 8, (uint64_t)microseconds + value->size / 1000);
 }
 
-/* NULL if it must go as text. */
-static char *put_value(char *out, const weir_db_column *column, const weir_value *value)
+size_t postgres_binary_room(const weir_value *value)
+{
+    return MAX_FIXED_SIZE + (value->type == WEIR_TIMESTAMP ? 0 : (size_t)value->size);
+}
+
+char *postgres_put_value(char *out, const weir_db_column *column, const weir_value *value)
 {
     bool is_jsonb = column->traits & WEIR_DB_PARSED;
 
@@ -137,16 +141,16 @@ static bool write_binary(const weir_db_rows *rows, weir_buffer *bytes)
             return false;
     }
     for (size_t row = 0; row < rows->count; row++, values += rows->width) {
-        size_t room = 2 + rows->width * MAX_FIXED_SIZE;
+        size_t room = 2;
         for (size_t i = 0; i < rows->width; i++)
-            room += values[i].type == WEIR_TIMESTAMP ? 0 : values[i].size;
+            room += postgres_binary_room(&values[i]);
 
         char *out = weir_buffer_reserve(bytes, room);
         if (out == NULL)
             return true;
         out = put16(out, (uint16_t)rows->width);
         for (size_t i = 0; i < rows->width && out != NULL; i++)
-            out = put_value(out, &rows->columns[i], &values[i]);
+            out = postgres_put_value(out, &rows->columns[i], &values[i]);
         if (out == NULL)
             return false;
         bytes->size = (size_t)(out - bytes->data);

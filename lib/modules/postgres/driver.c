@@ -127,6 +127,18 @@ static weir_db_result start(weir_db_link *link, weir_db_statement *statement,
     return result;
 }
 
+static weir_db_result start_with_arrays(weir_db_link *link, weir_db_statement *statement,
+                                        const weir_db_array *arrays)
+{
+    postgres *self = (postgres *)link;
+    const prepared *handle = statement->handle;
+    weir_db_result result = postgres_send_arrays(self, handle->name, handle->description, arrays);
+
+    if (result == WEIR_DB_OK && !PQsetSingleRowMode(self->connection))
+        result = postgres_fail(self);
+    return result;
+}
+
 static weir_db_result fetch(weir_db_link *link, weir_db_statement *statement, weir_value *row,
                             bool *end)
 {
@@ -252,6 +264,7 @@ WEIR_API const weir_db_driver weir_db_driver_entry = {
     .release = release,
     .column_name = column_name,
     .start = start,
+    .start_with_arrays = start_with_arrays,
     .fetch = fetch,
     .queue = queue,
     .copy = postgres_copy,

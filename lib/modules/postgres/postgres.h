@@ -74,7 +74,17 @@ bool postgres_read_row(const PGresult *result, weir_value *row, weir_buffer *byt
 /* progress.c */
 extern const char postgres_name_progress[], postgres_prepare_progress[];
 
+/* arrays.c */
+weir_db_result postgres_send_arrays(postgres *self, const char *name, const PGresult *description,
+                                    const weir_db_array *arrays);
+
 /* copy.c */
+
+/** The most bytes that postgres_put_value() writes. */
+size_t postgres_binary_room(const weir_value *value);
+/** Writes a value's length and binary form, and returns their end, or NULL if it must go as text.
+ */
+char *postgres_put_value(char *out, const weir_db_column *column, const weir_value *value);
 weir_db_result postgres_copy(weir_db_link *link, const weir_db_rows *rows);
 /** Likewise for whole rows that are in COPY's form already. */
 weir_db_result postgres_copy_bytes(postgres *self, const char *into, postgres_copying kind,

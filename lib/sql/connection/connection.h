@@ -100,8 +100,12 @@ char *weir__pool_value(weir_pool *pool, const weir_value *value);
 weir_db_result weir__prepare(weir__connection *connection, weir__statement *statement);
 weir_db_result weir__query(weir__connection *connection, weir__statement *statement,
                            const weir_value *parameters, weir__row_reader *read, void *arg);
+/** Only where the driver has `start_with_arrays`. */
+weir_db_result weir__query_with_arrays(weir__connection *connection, weir__statement *statement,
+                                       const weir_db_array *arrays, weir__row_reader *read,
+                                       void *arg);
 
-/** Likewise, and frees the statement. */
+/** Like weir__query(), and frees the statement. */
 weir_db_result weir__query_once(weir__connection *connection, weir__statement *statement,
                                 const weir_value *parameters, weir__row_reader *read, void *arg);
 

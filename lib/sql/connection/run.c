@@ -221,8 +221,9 @@ static weir_db_result fetch_all(weir__connection *connection, weir_db_statement 
     return all_read ? result : weir_db_no_memory(connection->link);
 }
 
-weir_db_result weir__query(weir__connection *connection, weir__statement *statement,
-                           const weir_value *parameters, weir__row_reader *read, void *arg)
+static weir_db_result query(weir__connection *connection, weir__statement *statement,
+                            const weir_value *parameters, const weir_db_array *arrays,
+                            weir__row_reader *read, void *arg)
 {
     weir_db_statement *prepared = &statement->prepared;
     weir_buffer room = {0};
@@ -234,11 +235,26 @@ weir_db_result weir__query(weir__connection *connection, weir__statement *statem
     if (result == WEIR_DB_OK && room_for_row(prepared, &room) == NULL)
         result = weir_db_no_memory(connection->link);
     if (result == WEIR_DB_OK)
-        result = connection->driver->start(connection->link, prepared, parameters);
+        result = arrays != NULL
+                     ? connection->driver->start_with_arrays(connection->link, prepared, arrays)
+                     : connection->driver->start(connection->link, prepared, parameters);
     if (result == WEIR_DB_OK)
         result = fetch_all(connection, prepared, room_for_row(prepared, &room), read, arg);
     weir_buffer_free(&room);
     return result;
+}
+
+weir_db_result weir__query(weir__connection *connection, weir__statement *statement,
+                           const weir_value *parameters, weir__row_reader *read, void *arg)
+{
+    return query(connection, statement, parameters, NULL, read, arg);
+}
+
+weir_db_result weir__query_with_arrays(weir__connection *connection, weir__statement *statement,
+                                       const weir_db_array *arrays, weir__row_reader *read,
+                                       void *arg)
+{
+    return query(connection, statement, NULL, arrays, read, arg);
 }
 
 weir_db_result weir__query_once(weir__connection *connection, weir__statement *statement,

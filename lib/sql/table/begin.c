@@ -7,28 +7,11 @@
 
 enum { STREAMED_ROWS = WEIR_SAMPLE_RECORDS, USUAL_LANES = 4 };
 
-static bool has_own_dates(const weir__column_set *columns)
-{
-    for (size_t i = 0; i < columns->count; i++) {
-        const weir_db_column *column = &columns->types[i];
-        if ((column->traits & WEIR_DB_OWN) &&
-            (column->type == WEIR_DATE || column->type == WEIR_TIMESTAMP))
-            return true;
-    }
-    return false;
-}
-
 static weir_db_result set_up_session(void *arg)
 {
     weir__table_target *self = arg;
-    weir__connection *connection = self->committer.connection;
-    const weir_db_dialect *dialect = connection->dialect;
-    weir_db_result result =
-        dialect->keep_values == NULL ? WEIR_DB_OK : weir__execute(connection, dialect->keep_values);
 
-    return result == WEIR_DB_OK && dialect->keep_own_values != NULL && has_own_dates(&self->loaded)
-               ? weir__execute(connection, dialect->keep_own_values)
-               : result;
+    return weir__keep_values(self->committer.connection, &self->loaded);
 }
 
 static weir_db_result on_reconnect(void *arg)
@@ -142,8 +125,8 @@ static size_t count_lanes(const weir_context *context, const weir__table_target 
 
     if (!weir__table_is_made_at_once(self) || self->survey.rows < STREAMED_ROWS)
         return 0;
-    if (driver->copy == NULL)
-        return driver->dialect->flags & WEIR_DB_IS_FILE ? 1 : 0;
+    if (driver->dialect->flags & WEIR_DB_IS_FILE)
+        return 1;
     if (weir__committer_is_shared(&self->committer))
         return 0;
     if (settings->rejects)
@@ -152,7 +135,7 @@ static size_t count_lanes(const weir_context *context, const weir__table_target 
         return 1; /* more would need a staging table, whose rows a replica must not get */
     if (self->options.connections != 0)
         return self->options.connections;
-    if (settings->threads < 0)
+    if (settings->threads < 0 || (driver->dialect->flags & WEIR_DB_FILLS_SERIALLY))
         return 1;
 
     /* Even on two cores: each of a server's sessions often waits for its log or for the others. */
@@ -260,7 +243,10 @@ static weir_status prepare_statements(weir_context *context, weir__table_target 
         (weir__destination){connection->dialect, self->filled, loaded,
                             self->route->is_staged ? (weir__table_traits){0} : self->traits,
                             self->defaults.exist});
-    weir__lanes_open(context, &self->lanes, connection, &self->address, lanes);
+    /* A column that the server has added, as MySQL may for a key, numbers the rows as they come. */
+    if (lanes > 1 && self->found.count > loaded->count)
+        lanes = 1;
+    weir__lanes_open(context, &self->lanes, connection, &self->address, self->inserter.to, lanes);
 
     weir_status status = weir__committer_retry(&self->committer, set_up_session);
     return status == WEIR_OK && self->mode->plan != NULL ? self->mode->plan(context, self) : status;

@@ -85,6 +85,7 @@ void weir__inserter_make(weir__inserter *inserter, weir__destination to)
                     .write = write_single,
                     .arg = &inserter->to}};
     weir__statement_add(&inserter->into, "%t (%c)", to.table, to.columns);
+    inserter->many.prepared.stored_in = inserter->rows_in_many == 1 ? to.columns->types : NULL;
     start_listing(&inserter->many, &to);
     weir__statement_add_rows(&inserter->many, inserter->rows_in_many, width);
     weir__end_change(&inserter->many, &to);

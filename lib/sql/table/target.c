@@ -231,7 +231,7 @@ static weir_status write_rows(weir_context *context, void *arg, const weir_rows 
     weir__committer_enter(context, &self->committer);
     if (self->lanes.count > 0) {
         weir__committer_count_bypass(&self->committer, rows->count);
-        status = weir__lanes_send(context, &self->lanes, &self->inserter, values, rows->count);
+        status = weir__lanes_send(context, &self->lanes, values, rows->count);
     } else {
         status = weir__committer_write(&self->committer, rows, values);
     }
@@ -322,20 +322,16 @@ static weir_status close_table(weir_context *context, void *arg, bool keep)
 
 static const weir_option sqlite_options[] = {
     WEIR__FILE_OPTIONS(weir__table_target), TABLE_OPTIONS, {0}};
-static const weir_option mariadb_options[] = {
-    WEIR__SERVER_OPTIONS(weir__table_target), TABLE_OPTIONS, {0}};
-static const weir_option mysql_options[] = {
-    WEIR__SERVER_OPTIONS(weir__table_target), TABLE_OPTIONS, {0}};
-static const weir_option postgres_options[] = {
+static const weir_option server_options[] = {
     WEIR__SERVER_OPTIONS(weir__table_target),
     TABLE_OPTIONS,
     WEIR__OPTION(weir__table_target, options.connections, "connections", COUNT,
                  "how many fill a large new table; 1 keeps its rows in input order, 0 is 4, or 1 "
-                 "on one thread",
+                 "on one thread and on MariaDB",
                  .initial = "0", .flags = WEIR_OPTION_TUNING),
     {0}};
 
-#define TABLE_TARGET(driver, help_)                                          \
+#define TABLE_TARGET(driver, options_, help_)                                \
     static weir_status configure_##driver(weir_context *context, void *self) \
     {                                                                        \
         return configure(context, self, #driver);                            \
@@ -343,7 +339,7 @@ static const weir_option postgres_options[] = {
     const weir_target_type weir__##driver##_target = {                       \
         .about = {.name = #driver,                                           \
                   .help = (help_),                                           \
-                  .options = driver##_options,                               \
+                  .options = (options_),                                     \
                   .size = sizeof(weir__table_target),                        \
                   .ranks = WEIR_RANKS_SHARED,                                \
                   .configure = configure_##driver,                           \
@@ -358,7 +354,7 @@ static const weir_option postgres_options[] = {
         .finish = finish,                                                    \
         .close = close_table}
 
-TABLE_TARGET(sqlite, "loads a table of a SQLite file");
-TABLE_TARGET(postgres, "loads a PostgreSQL table");
-TABLE_TARGET(mariadb, "loads a MariaDB table");
-TABLE_TARGET(mysql, "loads a MySQL table");
+TABLE_TARGET(sqlite, sqlite_options, "loads a table of a SQLite file");
+TABLE_TARGET(postgres, server_options, "loads a PostgreSQL table");
+TABLE_TARGET(mariadb, server_options, "loads a MariaDB table");
+TABLE_TARGET(mysql, server_options, "loads a MySQL table");

@@ -20,8 +20,12 @@ void weir__add_key_test(weir__statement *statement, const weir__column_set *colu
         add_key_column(statement, i, columns->names[key->items[i]]);
 }
 
-/* Whether values that the column takes for equal can differ, as a and A or 1.1 and 1.10 do. */
-static bool has_spellings(const weir_db_column *column)
+bool weir__is_collated(const weir_db_column *column)
+{
+    return column->type == WEIR_TEXT || column->type == WEIR_NULL;
+}
+
+bool weir__has_spellings(const weir_db_column *column)
 {
     if (column->type == WEIR_DECIMAL)
         return column->scale == WEIR_DB_ANY_SCALE && !(column->traits & WEIR_DB_INEXACT);
@@ -34,7 +38,7 @@ static bool is_set(const weir__updater *updater, const weir__shape *shape, bool 
 {
     for (size_t i = 0; i < updater->key->count; i++) {
         if (updater->key->items[i] == place)
-            return sets_key && has_spellings(&updater->to->columns->types[place]);
+            return sets_key && weir__has_spellings(&updater->to->columns->types[place]);
     }
     return shape->has[place];
 }
@@ -55,9 +59,10 @@ static void add_change_test(const weir__updater *updater, weir__shape *shape, bo
             weir__statement_add(update, "%? AND ");
             weir__shape_pick_presence(shape, i);
         }
-        weir__statement_add(
-            update, has_spellings(&columns->types[i]) ? dialect->differs_exactly : dialect->differs,
-            columns->names[i], columns->names[i]);
+        weir__statement_add(update,
+                            weir__has_spellings(&columns->types[i]) ? dialect->differs_exactly
+                                                                    : dialect->differs,
+                            columns->names[i], columns->names[i]);
         weir__shape_pick(shape, i);
         tests++;
     }

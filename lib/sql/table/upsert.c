@@ -15,13 +15,8 @@ typedef struct candidate {
     uint64_t hash; /* of its key */
     size_t first;  /* the first row of the batch that has this key */
     presence presence;
+    bool is_updated;
 } candidate;
-
-/* A collation may take a and A for one key. The row then gets the record's spelling. */
-static bool is_collated(const weir_db_column *column)
-{
-    return column->type == WEIR_TEXT || column->type == WEIR_NULL;
-}
 
 /* For each key: null if the table lacks it, 1 if it has it, and 2 if it spells it otherwise. */
 static void write_lookup(weir__upsert *upsert, weir__statement *lookup, size_t count)
@@ -35,7 +30,7 @@ static void write_lookup(weir__upsert *upsert, weir__statement *lookup, size_t c
     for (size_t row = 0; row < count; row++) {
         weir__statement_add(lookup, "%s (SELECT CASE WHEN 1 = 0", row == 0 ? "SELECT" : ",");
         for (size_t i = 0; i < key->count; i++) {
-            if (!is_collated(&key->types[i]))
+            if (!weir__is_collated(&key->types[i]))
                 continue;
             weir__statement_add(lookup, " OR ");
             weir__statement_add(lookup, to->dialect->differs_exactly, key->names[i], key->names[i]);
@@ -71,6 +66,8 @@ weir_status weir__upsert_plan(weir_context *context, weir__upsert *upsert)
     write_lookup(upsert, &upsert->find_one, 1);
     weir_buffer_append(&upsert->find_picks, places, count * sizeof *places);
     weir__updater_make(&upsert->updater, to, &upsert->key_places);
+    if (upsert->connection->driver->start_with_arrays != NULL)
+        weir__upsert_arrays_make(&upsert->arrays, to, &upsert->key_places);
     return upsert->find_picks.failed ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
@@ -153,13 +150,43 @@ static weir_db_result look_up(weir__upsert *upsert, candidate *const *rows, size
                        keys, read_presence, &(lookup){upsert, rows});
 }
 
+/* Leaves `found_by_arrays` false if the keys must be looked up in the usual way. */
+static weir_db_result look_up_by_arrays(weir__upsert *upsert, candidate *rows, size_t count)
+{
+    const weir_value **firsts =
+        (const weir_value **)weir_buffer_reserve(&upsert->rows, count * sizeof(weir_value *));
+    const char *answers = NULL;
+    size_t first_count = 0;
+
+    if (firsts == NULL)
+        return weir_db_no_memory(upsert->connection->link);
+    for (size_t i = 0; i < count; i++) {
+        firsts[first_count] = rows[i].values;
+        first_count += rows[i].first == i;
+    }
+    weir_db_result result =
+        weir__upsert_arrays_suit(&upsert->arrays, upsert->connection, firsts, first_count)
+            ? weir__upsert_arrays_find(&upsert->arrays, upsert->connection, firsts, first_count,
+                                       &answers)
+            : WEIR_DB_OK;
+
+    upsert->found_by_arrays = result == WEIR_DB_OK && answers != NULL;
+    for (size_t i = 0; i < count && upsert->found_by_arrays; i++) {
+        if (rows[i].first != i)
+            continue;
+        rows[i].presence = *answers == WEIR__KEY_MISSING ? MISSING : PRESENT;
+        upsert->found_other_spelling |= *answers++ == WEIR__KEY_SPELLED_OTHERWISE;
+    }
+    return result;
+}
+
 static weir_db_result look_up_all(weir__upsert *upsert, candidate *rows, size_t count)
 {
     candidate *waiting[KEYS_PER_LOOKUP];
     size_t waiting_count = 0;
-    weir_db_result result = WEIR_DB_OK;
+    weir_db_result result = look_up_by_arrays(upsert, rows, count);
 
-    for (size_t i = 0; i < count && result == WEIR_DB_OK; i++) {
+    for (size_t i = 0; i < count && result == WEIR_DB_OK && !upsert->found_by_arrays; i++) {
         if (rows[i].first == i)
             waiting[waiting_count++] = &rows[i];
         if (waiting_count == KEYS_PER_LOOKUP) {
@@ -217,6 +244,36 @@ static weir_db_result insert_alone(weir__upsert *upsert, candidate *row, uint64_
     return WEIR_DB_REFUSED;
 }
 
+static bool is_full(const weir__upsert *upsert, const candidate *row)
+{
+    for (size_t i = 0; i < upsert->inserter->to.columns->count; i++) {
+        if (weir__is_absent(&row->values[i]))
+            return false;
+    }
+    return true;
+}
+
+/* Updates together each full row that is the first with its key, and marks those rows. */
+static weir_db_result update_by_arrays(weir__upsert *upsert, candidate *rows, size_t count,
+                                       uint64_t *updated)
+{
+    /* The lookup has made room. */
+    const weir_value **values = (const weir_value **)upsert->rows.data;
+    size_t chosen = 0;
+
+    if (!upsert->found_by_arrays || upsert->found_other_spelling)
+        return WEIR_DB_OK;
+    for (size_t i = 0; i < count; i++) {
+        rows[i].is_updated =
+            rows[i].presence == PRESENT && rows[i].first == i && is_full(upsert, &rows[i]);
+        values[chosen] = rows[i].values;
+        chosen += rows[i].is_updated;
+    }
+    return chosen == 0 ? WEIR_DB_OK
+                       : weir__upsert_arrays_update(&upsert->arrays, upsert->connection, values,
+                                                    chosen, updated);
+}
+
 static weir_db_result update_present(weir__upsert *upsert, const candidate *rows, size_t count,
                                      size_t batch_size, uint64_t *updated)
 {
@@ -230,7 +287,7 @@ static weir_db_result update_present(weir__upsert *upsert, const candidate *rows
     for (size_t i = 0; i < count; i++) {
         values[updates.count] = rows[i].values;
         numbers[updates.count] = rows[i].first;
-        updates.count += rows[i].presence == PRESENT;
+        updates.count += rows[i].presence == PRESENT && !rows[i].is_updated;
     }
     return weir__updater_run(&upsert->updater, upsert->connection, updates, updated);
 }
@@ -243,6 +300,8 @@ static weir_db_result apply_together(weir__upsert *upsert, candidate *rows, size
                                 ? insert_alone(upsert, rows, &effects->inserted)
                                 : insert_missing(upsert, rows, count, &effects->inserted);
 
+    if (result == WEIR_DB_OK)
+        result = update_by_arrays(upsert, rows, count, &effects->updated);
     return result == WEIR_DB_OK ? update_present(upsert, rows, count, batch_size, &effects->updated)
                                 : result;
 }
@@ -292,6 +351,7 @@ void weir__upsert_free(weir__upsert *upsert)
     weir__statement_free(&upsert->find_many);
     weir__statement_free(&upsert->find_one);
     weir__updater_free(&upsert->updater);
+    weir__upsert_arrays_free(&upsert->arrays);
     weir_buffer_free(&upsert->find_picks);
     weir_buffer_free(&upsert->candidates);
     weir_buffer_free(&upsert->slots);
