@@ -138,6 +138,7 @@ Test(output, what_cannot_be_right_is_refused_before_any_work)
     static const char *const cases[][2] = {
         {COPY "steps: [{mine: {}, label: own}]", "own (mine) cannot run across ranks"},
         {COPY "steps: [{script: 'function each() end'}]", "per_rank"},
+        {COPY "steps: [{workers: 2, script: {key: n, code: 'function each() end'}}]", "per_rank"},
         {COPY "steps: [{aggregate: {key: n}, allow: 'true'}]", "aggregate cannot run across ranks"},
         {COPY "hooks: {on_write: return}", "on_write cannot run across ranks"},
         {COPY "---\nsource: {csv: out.csv}\ntarget: {csv: b.csv}", "in parts; join them"},
