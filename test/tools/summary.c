@@ -18,6 +18,15 @@ Test(summary, targets_go_by_their_tables_files_and_own_labels)
                          "  archive: 2 written\n");
 }
 
+Test(summary, aggregated_records_are_not_called_dropped)
+{
+    test_write("in.csv", "k\na\nb\na\nx\n");
+    test_write("job.yaml",
+               "source: {csv: in.csv}\ntarget: {csv: '-'}\nsteps:\n"
+               "  - filter: r.k ~= 'x'\n  - aggregate: {key: k, count: n}\n  - sort: n\n");
+    assert_says(0, "weir run job.yaml", "4 read, 3 aggregated, 2 created, 2 written, 1 dropped in");
+}
+
 Test(summary, a_wide_table_is_listed_in_full)
 {
     expect(0, "(seq -s, -f 'a_long_column_name_%g' 300; seq -s, 300) >wide.csv");

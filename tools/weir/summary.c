@@ -61,10 +61,11 @@ static void show_counts(const weir_progress *progress, bool dry_run)
     weir_buffer_printf(&line.members, "\"event\":\"done\",\"seconds\":%.3f", progress->seconds);
     add_member(&line, "read", counts->read);
     add_words(&line, "read", counts->read);
+    add_count(&line, "aggregated", counts->aggregated);
     add_count(&line, "created", counts->created);
     add_written(&line, counts->written, dry_run);
     add_count(&line, "skipped", counts->skipped);
-    add_count(&line, "dropped", counts->dropped);
+    add_count(&line, "dropped", counts->dropped - counts->aggregated);
     add_count(&line, "rejected", counts->rejected);
     say_with(text_of(&line.members), TONE_STRONG, "%s%s in %.2f s", dry_run ? "dry run: " : "",
              text_of(&line.words), progress->seconds);
