@@ -176,6 +176,7 @@ weir_status pq_decode(weir_context *context, void *self, weir_block *block)
     (void)self;
     if (note == NULL)
         return WEIR_OK;
+    pq_cut_copy(note->cut, block);
 
     filling work = {.context = context,
                     .block = block,

@@ -12,18 +12,19 @@ enum {
 typedef struct lane {
     pq_column column;
     weir_task task;
-    pq_vector coming;
+    pq_shared_vector *coming;
     weir_status status; /* of the task, with `error` */
     weir_error error;
 
-    pq_vector current;
-    pq_slice rest; /* of that */
+    pq_shared_vector *current; /* NULL at first */
+    pq_slice rest;             /* of that */
     size_t rows_left;
     pq_slice taken, after; /* `rest`, as it is being cut for a block */
 } lane;
 
 struct pq_scan {
     weir_tasks *tasks;
+    pq_vector_pool *pool;
     size_t row_bytes; /* in the last block */
     size_t count;
     lane lanes[];
@@ -33,11 +34,11 @@ static void read_ahead(void *arg)
 {
     lane *own = arg;
 
-    own->status = pq_column_read(&own->column, &own->coming, &own->error);
+    own->status = pq_column_read(&own->column, &own->coming->vector, &own->error);
 }
 
-pq_scan *pq_scan_open(pq_file *file, weir_tasks *tasks, const pq_schema *schema,
-                      const pq_node *const *columns, size_t count)
+pq_scan *pq_scan_open(pq_file *file, weir_tasks *tasks, pq_vector_pool *pool,
+                      const pq_schema *schema, const pq_node *const *columns, size_t count)
 {
     size_t leaves = 0;
 
@@ -48,6 +49,7 @@ pq_scan *pq_scan_open(pq_file *file, weir_tasks *tasks, const pq_schema *schema,
     if (scan == NULL)
         return NULL;
     scan->tasks = tasks;
+    scan->pool = pool;
     for (size_t i = 0; i < count; i++) {
         for (size_t leaf = 0; leaf < columns[i]->leaf_count; leaf++) {
             lane *own = &scan->lanes[scan->count++];
@@ -57,6 +59,10 @@ pq_scan *pq_scan_open(pq_file *file, weir_tasks *tasks, const pq_schema *schema,
             own->column.wanted =
                 pq_max(LEAST_VECTOR_BYTES, pq_min(MOST_VECTOR_BYTES, ALL_VECTOR_BYTES / leaves));
             own->task = (weir_task){.run = read_ahead, .arg = own};
+            if ((own->coming = pq_vector_pool_take(pool)) == NULL) {
+                pq_scan_close(scan);
+                return NULL;
+            }
             weir_tasks_start(tasks, &own->task);
         }
     }
@@ -66,16 +72,17 @@ pq_scan *pq_scan_open(pq_file *file, weir_tasks *tasks, const pq_schema *schema,
 static weir_status refill(weir_context *context, pq_scan *scan, lane *own)
 {
     const pq_node *leaf = own->column.decoder.leaf;
-    pq_vector spent = own->current;
 
     weir_tasks_await(scan->tasks, &own->task);
     if (own->status != WEIR_OK) {
         *weir_context_error(context) = own->error;
         return own->status;
     }
+    pq_shared_vector_leave(own->current);
     own->current = own->coming;
-    own->coming = spent;
-    own->rest = pq_slice_of(leaf, &own->current);
+    if ((own->coming = pq_vector_pool_take(scan->pool)) == NULL)
+        return WEIR_NO_MEMORY;
+    own->rest = pq_slice_of(leaf, &own->current->vector);
     own->rows_left = pq_slice_rows(leaf, &own->rest);
     weir_tasks_start(scan->tasks, &own->task);
     return WEIR_OK;
@@ -94,7 +101,8 @@ static size_t cut(pq_scan *scan, size_t rows)
     return bytes;
 }
 
-weir_status pq_scan_next(weir_context *context, pq_scan *scan, weir_block *block, size_t *rows)
+weir_status pq_scan_next(weir_context *context, pq_scan *scan, weir_block *block, size_t *rows,
+                         const pq_cut **made)
 {
     size_t limit = pq_min(weir_context_settings(context)->max_record, INT32_MAX), bytes;
     size_t count =
@@ -114,19 +122,34 @@ weir_status pq_scan_next(weir_context *context, pq_scan *scan, weir_block *block
         count /= 2;
     if (bytes > limit)
         return weir_input_too_long(context, block->file, block->line);
-    if (weir_block_reserve(block, bytes + scan->count * PQ_SLICE_HEAD) != WEIR_OK)
-        return WEIR_NO_MEMORY;
 
-    uint8_t *end = (uint8_t *)block->data;
+    pq_cut *taken = weir_block_alloc(block, sizeof *taken + scan->count * sizeof *taken->leaves);
+    size_t size = bytes + scan->count * PQ_SLICE_HEAD;
+    if (taken == NULL || weir_block_reserve(block, size) != WEIR_OK)
+        return WEIR_NO_MEMORY;
+    taken->count = 0;
     for (lane *own = scan->lanes; own < scan->lanes + scan->count; own++) {
-        end = pq_slice_pack(own->column.decoder.leaf, &own->taken, end);
+        taken->leaves[taken->count++] =
+            (struct pq_cut_leaf){own->column.decoder.leaf, own->current, own->taken};
+        own->current->users++;
         own->rest = own->after;
         own->rows_left -= count;
     }
-    block->size = (size_t)(end - (uint8_t *)block->data);
+    block->size = size;
+    *made = taken;
     scan->row_bytes = bytes / count;
     *rows = count;
     return WEIR_OK;
+}
+
+void pq_cut_copy(const pq_cut *cut, weir_block *block)
+{
+    uint8_t *end = (uint8_t *)block->data;
+
+    for (const struct pq_cut_leaf *each = cut->leaves; each < cut->leaves + cut->count; each++) {
+        end = pq_slice_pack(each->leaf, &each->slice, end);
+        pq_shared_vector_leave(each->vector);
+    }
 }
 
 void pq_scan_close(pq_scan *scan)
@@ -135,8 +158,8 @@ void pq_scan_close(pq_scan *scan)
         lane *own = &scan->lanes[i];
         weir_tasks_wait(scan->tasks, &own->task);
         pq_column_free(&own->column);
-        pq_vector_free(&own->current);
-        pq_vector_free(&own->coming);
+        pq_shared_vector_leave(own->current);
+        pq_shared_vector_leave(own->coming);
     }
     free(scan);
 }

@@ -1,7 +1,7 @@
 /* The parquet source. A record's line is its row in the file, counted from 1.
  *
- * Tasks undo each column's compression and encoding (scan.h), `read` copies some rows of each into
- * a block, and `decode` makes records of them (records.h). */
+ * Tasks undo each column's compression and encoding (scan.h), `read` gives a block some rows of
+ * each, and `decode` copies them and makes records of them (records.h). */
 #include "records.h"
 #include "scan.h"
 #include "table.h"
@@ -14,6 +14,7 @@ typedef struct parquet_source {
 
     const weir_columns *all; /* of the files seen so far */
     weir_tasks *tasks;
+    pq_vector_pool vectors;
     /* Blocks point into their file's schema, so each is kept until the source is closed. A file
      * with the same schema as the one before it uses that one. */
     weir_buffer schemas;
@@ -154,8 +155,8 @@ static weir_status start_file(weir_context *context, parquet_source *source)
         return WEIR_OK;
     source->next_row = opened->footer.groups[source->file.first_group].rows_before;
     source->reported = place_of_row(opened, source->next_row);
-    source->scan = pq_scan_open(&source->file, source->tasks, schema, source->note.stored,
-                                source->note.stored_count);
+    source->scan = pq_scan_open(&source->file, source->tasks, &source->vectors, schema,
+                                source->note.stored, source->note.stored_count);
     return source->scan != NULL ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
@@ -205,7 +206,7 @@ static weir_status read_block(weir_context *context, void *self, weir_block *blo
     if (status == WEIR_OK && source->scan != NULL) {
         block->file = source->input.name;
         block->line = source->next_row + 1;
-        status = pq_scan_next(context, source->scan, block, &rows);
+        status = pq_scan_next(context, source->scan, block, &rows, &source->note.cut);
     }
     if (rows == 0) {
         end_file(source);
@@ -219,10 +220,14 @@ static weir_status read_block(weir_context *context, void *self, weir_block *blo
 
 static weir_status open_source(weir_context *context, void *self)
 {
+    parquet_source *source = self;
     weir_status status = weir_input_open(context, self);
 
-    return status == WEIR_OK ? weir_tasks_create(context, &((parquet_source *)self)->tasks)
-                             : status;
+    if (status == WEIR_OK)
+        status = weir_tasks_create(context, &source->tasks);
+    if (status == WEIR_OK)
+        pq_vector_pool_init(&source->vectors);
+    return status;
 }
 
 static void close_source(weir_context *context, void *self)
@@ -233,6 +238,7 @@ static void close_source(weir_context *context, void *self)
 
     end_file(source);
     weir_tasks_destroy(source->tasks);
+    pq_vector_pool_free(&source->vectors);
     for (size_t i = 0; i < count; i++)
         pq_schema_destroy(kept[i]);
     weir_buffer_free(&source->schemas);
