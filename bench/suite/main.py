@@ -13,7 +13,8 @@ import scaling
 import shares
 from race import Case, Result, race, shell
 
-WITH_SHARES = ("transform", "to-jsonl", "from-jsonl", "aggregate", "script", "sqlite")
+WITH_SHARES: tuple[str, ...] = ("transform", "to-jsonl", "from-jsonl", "to-parquet", "from-parquet")
+WITH_SHARES += ("aggregate", "script", "sqlite")
 WITH_SCALING = ("transform", "to-parquet", "to-gzip", "sort", "sqlite")
 VERSIONS = {
     "processor": "lscpu | sed -n 's/^Model name: *//p'",

@@ -36,6 +36,7 @@ struct weir__ahead {
     weir__record_finder finder;
     weir_tasks *tasks; /* NULL if nothing is read ahead */
     uint64_t offset;   /* of the next range, if there is a batch */
+    bool is_cold;      /* so no more batches are planned */
     size_t first, count, most;
     batch batches[MOST_BATCHES];
 };
@@ -73,8 +74,9 @@ static void read_batch(void *arg)
     self->is_read = weir__stored_check(&self->ahead->file, &unused) == WEIR_OK;
 }
 
-/* Moves `*to` back to a line's end. It fails where the text is not in memory yet, since the system
- * reads a cold file fastest for one reader that goes straight through it. */
+/* Moves `*to` back to a line's end. It fails where the text is not in memory yet. The system
+ * reads a cold file fastest for one reader that goes straight through it, and even probing ahead of
+ * that reader doubles its cost. */
 static bool find_line_end(const weir__ahead *self, uint64_t *to)
 {
     char text[PROBE];
@@ -104,11 +106,14 @@ static uint64_t end_of(const weir__stored *file)
 
 static void plan(weir__ahead *self, size_t wanted)
 {
-    while (self->count < self->most && wanted >= LEAST_RANGE) {
+    while (self->count < self->most && wanted >= LEAST_RANGE && !self->is_cold) {
         uint64_t from = self->count == 0 ? self->offset : batch_at(self, self->count - 1)->to;
         uint64_t to = from + BATCH_RANGES * wanted;
 
-        if (to + WEIR__AHEAD_MARGIN > end_of(&self->file) || !find_line_end(self, &to))
+        if (to + WEIR__AHEAD_MARGIN > end_of(&self->file))
+            return;
+        self->is_cold = !find_line_end(self, &to);
+        if (self->is_cold)
             return;
 
         batch *next = batch_at(self, self->count++);
