@@ -41,7 +41,7 @@ WEIR_API void weir_spill_charge(weir_spill *spill, size_t size);
 WEIR_API void weir_spill_release(weir_spill *spill, size_t size);
 
 /** Zeroed memory for a large array, or NULL. Unlike malloc(), freeing it always shrinks the
- *  process, and it comes in huge pages where the system has them. It is not counted. */
+ *  process. It is not counted. */
 WEIR_API void *weir_spill_map(size_t size);
 WEIR_API void weir_spill_unmap(void *memory, size_t size);
 

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LEAST_MAPPED = 128 << 10, HUGE_PAGE = 2 << 20 };
+enum { LEAST_MAPPED = 128 << 10, FREED_AT_ONCE = 2 << 20 };
 
 weir_spill *weir__spill_create(weir__budget *budget, const weir_settings *settings)
 {
@@ -72,24 +72,15 @@ void weir_spill_release(weir_spill *spill, size_t size)
     atomic_fetch_sub_explicit(&spill->budget->held, size, memory_order_relaxed);
 }
 
-/* Linux aligns a mapping to huge pages if its length is a multiple of them. */
-static size_t mapped_length(size_t size)
-{
-    return size < HUGE_PAGE ? size : (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-}
-
+/* It does not ask for huge pages. On a virtual machine that gives free memory back to its host,
+ * they were measured to cost more than they save. */
 void *weir_spill_map(size_t size)
 {
     if (size < LEAST_MAPPED)
         return calloc(1, size > 0 ? size : 1);
 
-    void *memory =
-        mmap(NULL, mapped_length(size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        return NULL;
-    /* A last huge page that is only partly used would take more memory than was asked for. */
-    (void)madvise(memory, size / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    return memory;
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return memory != MAP_FAILED ? memory : NULL;
 }
 
 void weir_spill_unmap(void *memory, size_t size)
@@ -97,7 +88,7 @@ void weir_spill_unmap(void *memory, size_t size)
     if (size < LEAST_MAPPED)
         free(memory);
     else if (memory != NULL)
-        (void)munmap(memory, mapped_length(size));
+        (void)munmap(memory, size);
 }
 
 void *weir_spill_remap(void *memory, size_t size, size_t larger)
@@ -111,16 +102,13 @@ void *weir_spill_remap(void *memory, size_t size, size_t larger)
         return copy;
     }
 
-    /* Linux moves only a mapping that has the same advice throughout. */
-    if (size >= HUGE_PAGE || larger >= HUGE_PAGE)
-        (void)madvise(memory, mapped_length(size), MADV_HUGEPAGE);
-    memory = mremap(memory, mapped_length(size), mapped_length(larger), MREMAP_MAYMOVE);
+    memory = mremap(memory, size, larger, MREMAP_MAYMOVE);
     return memory != MAP_FAILED ? memory : NULL;
 }
 
 size_t weir__spill_unmap_start(void *memory, size_t done, size_t used)
 {
-    size_t end = used / HUGE_PAGE * HUGE_PAGE;
+    size_t end = used / FREED_AT_ONCE * FREED_AT_ONCE;
 
     if (end > done)
         (void)madvise((char *)memory + done, end - done, MADV_DONTNEED);

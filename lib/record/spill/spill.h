@@ -28,8 +28,8 @@ struct weir_spill {
 /** As weir_spill_create(). The budget must outlive the spill. NULL if memory ran out. */
 weir_spill *weir__spill_create(weir__budget *budget, const weir_settings *settings);
 
-/** Frees the whole huge pages among the first `used` bytes from weir_spill_map(), and returns how
- *  many bytes are now free. `done` is what the last call returned, or 0. */
+/** Frees the first `used` bytes from weir_spill_map(), a few megabytes at a time, and returns how
+ * many are now free. `done` is what the last call returned, or 0. */
 size_t weir__spill_unmap_start(void *memory, size_t done, size_t used);
 
 #endif
