@@ -1,11 +1,11 @@
-/* Advice that has been tried. A source that stops at an ambiguous file ends its message with lines
- * such as
+/* Suggesting flags for a file that can be read in several ways. A source that stops at such a file
+ * ends its message with lines such as
  *
  *     try: --skip 2 --delimiter ';'  # if line 3 is the header
  *
- * It offers each change of its options that might help, and only those that then read its sample
- * cleanly are shown. A change that mends one fault and meets another is combined with the changes
- * for that one. One thread uses a weir_advice at a time. */
+ * The source offers each change of its options that might help. A change is shown only if the
+ * source's sample then reads without a fault. If it mends one fault and meets another, it is
+ * combined with the changes for that one. One thread uses a weir_advice at a time. */
 #ifndef WEIR_ADVICE_H
 #define WEIR_ADVICE_H
 
@@ -17,8 +17,9 @@ extern "C" {
 
 typedef struct weir_advice weir_advice;
 
-/** Reads the sample with `options`, which are the source's own, and returns whether that went
- *  cleanly. If not, it calls weir_advice_offer() for each further change that might help. */
+/** Reads the sample with `options`, which are of the source's own type, and returns whether it
+ *  found no fault. If it found one, it calls weir_advice_offer() for each further change that might
+ *  help. */
 typedef bool weir_advice_trial(weir_advice *advice, const void *options);
 
 /** Set `trial` and zero the rest. It holds nothing that must be freed. */
@@ -31,8 +32,9 @@ struct weir_advice {
     unsigned depth, trials;
 };
 
-/** Tries changed options. `flags` says the change as `weir load` takes it, and the format says when
- *  it is the right one, as in "line 3 is the header". Returns whether that gave a line. */
+/** Runs the trial with changed options, and returns whether that gave a line of advice. `flags` is
+ *  the change as `weir load` takes it. `format` says when the change is right, as in "line 3 is the
+ *  header". */
 WEIR_API bool weir_advice_offer(weir_advice *advice, const void *options, const char *flags,
                                 const char *format, ...) WEIR_PRINTF(4, 5);
 

@@ -1,5 +1,6 @@
-/* All that a job may say, as option tables, for help and editors. Any thread may call. Tables last
- * as long as the process; their offsets are of no use to the caller. */
+/* Lists the components and keys that a job may use, with their option tables, for help and editors.
+ * Any thread may call. The tables last as long as the process. Their offsets are of no use to the
+ * caller. */
 #ifndef WEIR_CATALOG_H
 #define WEIR_CATALOG_H
 
@@ -10,7 +11,7 @@ extern "C" {
 #endif
 
 /** Finds a component that is built in or in a module. An unknown name gives WEIR_INVALID and a
- *  message with the nearest. */
+ *  message that suggests the nearest known name. */
 WEIR_API weir_status weir_catalog_find(weir_role role, const char *name,
                                        const weir_component **component, weir_error *error);
 

@@ -21,21 +21,24 @@ typedef struct weir_cluster weir_cluster;
  */
 WEIR_API weir_status weir_cluster_join(weir_cluster **cluster, weir_error *error);
 
-/** 0 for NULL. Rank 0 has the results of the whole run, and writes the files that report on it. */
+/** This process's rank, or 0 if `cluster` is NULL. Rank 0 has the results of the whole run, and
+ *  writes the files that report on it. */
 WEIR_API size_t weir_cluster_rank(const weir_cluster *cluster);
 
 /** Waits for all ranks, on the thread that joined. `cluster` may be NULL. */
 WEIR_API void weir_cluster_leave(weir_cluster *cluster);
 
-/** What the `mpi` module exports, as `weir_mpi_transport`. Calls may come from any thread, and only
- *  `alarm` and `is_alarmed` overlap others. A fault after `join` ends all ranks. */
+/** What the `mpi` module exports, as `weir_mpi_transport`. Calls may come from any thread. Only
+ *  `alarm` and `is_alarmed` may run at the same time as another call. A fault after `join` ends all
+ *  ranks. */
 typedef struct weir_transport {
     weir_status (*join)(size_t *rank, size_t *count, weir_error *error);
     void (*leave)(void);
-    /** Sends `mark` and sent[i] to each rank i, and fills marks[i] and the empty received[i]. */
+    /** Sends `mark` and sent[i] to each rank i. What rank i sent arrives in marks[i] and
+     *  received[i], which must be empty. */
     void (*exchange)(uint64_t mark, const weir_buffer *sent, uint64_t *marks,
                      weir_buffer *received);
-    /** Tells the other ranks, without waiting for them, that the run of this number is to stop. */
+    /** Tells the other ranks to stop the run with this number. It does not wait for them. */
     void (*alarm)(unsigned run);
     bool (*is_alarmed)(unsigned run);
 } weir_transport;

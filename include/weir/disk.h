@@ -1,8 +1,8 @@
 /* Writing a large regular file from several threads.
  *
- * The caller hands over buffers, which cost it no copy, and says where in the file their bytes go.
- * A helper thread then makes that range of the file from them, and writes it. One thread at a time
- * may call. */
+ * The caller hands over buffers without copying them, and says which range of the file they are
+ * for. A helper thread then builds that range's bytes from the buffers, and writes them. One thread
+ * at a time may call. */
 #ifndef WEIR_DISK_H
 #define WEIR_DISK_H
 
@@ -34,10 +34,11 @@ typedef struct weir_disk weir_disk;
 WEIR_API weir_status weir_disk_open(weir_context *context, int descriptor, const char *name,
                                     weir_disk_filler *fill, weir_disk **disk);
 
-/** Takes the bytes for the next range, and leaves `buffer` empty, perhaps with other memory. */
+/** Adds a buffer to the next range. `buffer` is left empty, and may have other memory. */
 WEIR_API weir_status weir_disk_add(weir_disk *disk, weir_buffer *buffer, weir_error *error);
 
-/** Starts on a range, and waits if too many are under way. It may report an earlier one's fault. */
+/** Starts writing a range from the buffers added so far, and waits if too many ranges are under
+ *  way. The error may be that of an earlier range. */
 WEIR_API weir_status weir_disk_send(weir_disk *disk, weir_disk_range range, weir_error *error);
 
 /** Writes a few bytes at once. They must lie outside every range that is under way. */

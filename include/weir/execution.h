@@ -1,7 +1,7 @@
 /* An execution is one run of a job: its checks, its progress and its results.
  *
- * One thread uses it at a time, except where "any thread" is said. What it hands out lasts until it
- * is destroyed. The job must outlive it. */
+ * One thread uses it at a time, except for the calls that say "any thread". What it hands out lasts
+ * until it is destroyed. The job must outlive it. */
 #ifndef WEIR_EXECUTION_H
 #define WEIR_EXECUTION_H
 
@@ -22,7 +22,7 @@ typedef struct weir_job_options {
     int threads;                  /* as in weir_options */
     const char *const *params;    /* pairs of name and value, then NULL */
     const char *const *overrides; /* likewise, for `batch_size` and `max_...` in each document */
-    void *arg;                    /* for the caller's code that was defined with none */
+    void *arg;                    /* for functions that were defined with a NULL `arg` */
 
     bool dry_run; /* records run, but no target or rejects file is opened */
     bool limited; /* read only `limit` records, except to fill a memory store */
@@ -41,8 +41,8 @@ typedef struct weir_job_options {
     struct weir_cluster *cluster; /* the ranks to spread the run over: see <weir/cluster.h> */
     weir_executor *executor;      /* as in weir_options */
 
-    /* In a dry run, table targets connect and only read: the notes show the table that would be
-     * made, and records are fitted to one that exists. */
+    /* In a dry run, lets table targets connect and read. The notes then show the table that would
+     * be made, or the records are checked against the one that exists. */
     bool preview;
 } weir_job_options;
 
@@ -51,15 +51,17 @@ typedef struct weir_job_options {
 WEIR_API weir_status weir_job_run_sized(const weir_job *job, size_t size,
                                         const weir_job_options *options, weir_error *error);
 
-/** weir_execution_create(job, options) does no work yet. `options` may be NULL. It gives NULL if
- *  memory ran out, which the next three calls report and weir_execution_destroy() takes. */
+/** weir_execution_create(job, options) does no work yet. `options` may be NULL. It returns NULL if
+ *  memory ran out. You need not check: running, checking or drawing NULL reports the failure, and
+ *  destroying NULL does nothing. */
 #define weir_execution_create(job, ...) \
     weir_execution_create_sized(job, sizeof(weir_job_options), __VA_ARGS__)
 WEIR_API weir_execution *weir_execution_create_sized(const weir_job *job, size_t size,
                                                      const weir_job_options *options);
 WEIR_API void weir_execution_destroy(weir_execution *execution);
 
-/* An execution is for one call of these three. WEIR_INVALID means that the job is wrong. */
+/* Call only one of the next three, and only once for each execution. WEIR_INVALID means a mistake
+ * in the job. */
 
 /** Checks every document, then runs them in order. */
 WEIR_API weir_status weir_execution_run(weir_execution *execution, weir_error *error);
@@ -74,8 +76,8 @@ typedef enum weir_drawing { WEIR_DRAW_TEXT, WEIR_DRAW_DOT, WEIR_DRAW_MERMAID } w
 WEIR_API weir_status weir_execution_draw(weir_execution *execution, weir_drawing format,
                                          weir_buffer *out, weir_error *error);
 
-/** Makes the run end with WEIR_CANCELLED and its targets discarded. Any thread or signal handler,
- *  before or during the run. */
+/** Makes the run end with WEIR_CANCELLED, and discards its targets. Any thread or signal handler
+ *  may call, before or during the run. */
 WEIR_API void weir_execution_cancel(weir_execution *execution);
 
 typedef struct weir_progress {
@@ -87,10 +89,11 @@ typedef struct weir_progress {
     double seconds; /* since the run began */
 } weir_progress;
 
-/** Any thread, during or after the run. */
+/** Any thread may call, during or after the run. */
 WEIR_API weir_progress weir_execution_progress(weir_execution *execution);
 
-/** The counters and lists, for <weir/stats.h>; NULL until the job has been read. Any thread. */
+/** The counters and lists, to read with <weir/stats.h>. It is NULL until the job has been read. Any
+ *  thread may call. */
 WEIR_API weir_stats *weir_execution_stats(weir_execution *execution);
 
 /* Results, after the run. Each call that takes an index gives false or NULL past the last. */

@@ -1,8 +1,8 @@
 /* Lua in a job: expressions over a record or over counts, and hooks.
  *
- * Each object here belongs to one run. Make it with any context of that run, after which the run's
- * parameters and limits are part of it, and free it before the run's end. A failure leaves its
- * message, with the code's file and line, in the context of the call. */
+ * Each object here belongs to one run, and uses that run's parameters and limits. Make it with any
+ * context of the run, and free it before the run ends. A failure leaves its message in the context
+ * of the call, with the code's file and line. */
 #ifndef WEIR_EXPRESSION_H
 #define WEIR_EXPRESSION_H
 
@@ -19,8 +19,8 @@ typedef struct weir_expression weir_expression;
 WEIR_API weir_status weir_expression_compile(weir_context *context, const weir_node *node,
                                              weir_expression **expression);
 
-/** Likewise for a piece of the node's text, which is copied. If `text` points into node->text,
- *  messages count lines from there. `node` may be NULL. */
+/** Compiles a piece of a node's text, which is copied. If `text` points into node->text, messages
+ *  count lines from there. `node` may be NULL. */
 WEIR_API weir_status weir_expression_compile_part(weir_context *context, const weir_node *node,
                                                   const char *text, size_t size,
                                                   weir_expression **expression);
@@ -28,21 +28,22 @@ WEIR_API weir_status weir_expression_compile_part(weir_context *context, const w
 /** `expression` may be NULL. */
 WEIR_API void weir_expression_free(weir_expression *expression);
 
-/** Checks the columns that the code names. A NULL schema says that there will be no record, so
- *  naming one is refused. Unless it is NULL, `*type` gets the type of the result, or WEIR_NULL if
- *  that is not known. Call it as often as needed, but not while records flow. */
+/** Checks the columns that the code names against the schema. A NULL schema means that there will
+ *  be no record, so code that uses the record is refused. Unless `type` is NULL, `*type` gets the
+ *  type of the result, or WEIR_NULL if that is not known. Call it as often as needed, but not while
+ *  records flow. */
 WEIR_API weir_status weir_expression_bind(weir_context *context, weir_expression *expression,
                                           const weir_schema *schema, weir_value_type *type);
 
-/* Any number of threads may evaluate one expression at once, with no state of their own. An error
- * gives WEIR_FAILED and names the record's file and line. */
+/* Any number of threads may evaluate one expression at once, and need no state of their own. An
+ * error gives WEIR_FAILED and names the record's file and line. */
 
 /** Whether the result is neither false nor nil. */
 WEIR_API weir_status weir_expression_test(weir_context *context, weir_expression *expression,
                                           const weir_record *record, bool *holds);
 
-/** The result as a value. `record` may be NULL. The value's bytes, if any, lie in the record, in
- *  the expression or in `scratch`, which is emptied first. */
+/** Gives the result as a value. `record` may be NULL. If the value has bytes, they lie in the
+ *  record, in the expression or in `scratch`, which is emptied first. */
 WEIR_API weir_status weir_expression_evaluate(weir_context *context, weir_expression *expression,
                                               const weir_record *record, weir_value *value,
                                               weir_buffer *scratch);
@@ -62,14 +63,14 @@ typedef struct weir_named_count {
     bool counter; /* one of the run's named counters */
 } weir_named_count;
 
-/** Binds with no schema, and refuses a name that is none of these counts, whose values are unused.
- */
+/** Binds an expression that will see counts and no record. It refuses any name that is not among
+ *  these counts. Their values are not used. */
 WEIR_API weir_status weir_expression_bind_counts(weir_context *context, weir_expression *expression,
                                                  const weir_named_count *counts, size_t count);
 
-/** Tests an expression that was bound with no schema. It sees each count by its name; the first of
- *  a name wins. A counter is also `counters.NAME`, which is 0 for one that never counted. Any other
- *  name is an error that gives the nearest. */
+/** Tests an expression that was bound with no schema. It sees each count by its name, and if two
+ *  share a name, it sees the first. A counter is also `counters.NAME`, which is 0 if nothing was
+ *  counted. Any other name is an error that suggests the nearest known one. */
 WEIR_API weir_status weir_expression_test_counts(weir_context *context, weir_expression *expression,
                                                  const weir_named_count *counts, size_t count,
                                                  bool *holds);
@@ -97,7 +98,7 @@ typedef enum weir_script_hook {
 WEIR_API weir_status weir_script_hooks_compile(weir_context *context, const weir_node *map,
                                                weir_script_hooks **hooks);
 
-/** In these five, `hooks` may be NULL, and a hook that is not set does nothing. */
+/** In this call and the rest, `hooks` may be NULL, and a hook that is not set does nothing. */
 WEIR_API void weir_script_hooks_free(weir_script_hooks *hooks);
 WEIR_API bool weir_script_hooks_has(const weir_script_hooks *hooks, weir_script_hook hook);
 
@@ -106,7 +107,7 @@ WEIR_API weir_status weir_script_hooks_bind(weir_context *context, weir_script_h
                                             const weir_schema *schema);
 
 /** Runs on_start, on_error or on_end. `failure` is the run's message, or NULL if all is well. The
- *  counts, of which there may be none, are seen as in weir_expression_test_counts(). */
+ *  hook sees the counts, if there are any, as weir_expression_test_counts() describes. */
 WEIR_API weir_status weir_script_hooks_call(weir_context *context, weir_script_hooks *hooks,
                                             weir_script_hook hook, const char *failure,
                                             const weir_named_count *counts, size_t count);

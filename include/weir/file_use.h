@@ -1,8 +1,8 @@
-/* The files that a job touches. A run keeps one list of them, through all of its documents, and
- * refuses a use that would destroy what another needs, however the two paths are spelt.
+/* The files that a job touches. A run keeps one list of them for all of its documents. It refuses a
+ * use that would destroy a file which another use needs, however the two paths are spelt.
  *
- * These are on the list without a call: a source's inputs, the option `path` of a source or target,
- * options with WEIR_OPTION_READS, and whatever <weir/output.h> writes. */
+ * weir adds these files to the list by itself: a source's inputs, the option `path` of a source or
+ * target, options with WEIR_OPTION_READS, and whatever <weir/output.h> writes. */
 #ifndef WEIR_FILE_USE_H
 #define WEIR_FILE_USE_H
 
@@ -14,8 +14,7 @@ extern "C" {
 
 typedef enum weir_file_use {
     WEIR_FILE_READ,   /* no output of the same document may be this file */
-    WEIR_FILE_OUTPUT, /* it is replaced or added to; a later document may read it or write it again
-                       */
+    WEIR_FILE_OUTPUT, /* replaced or added to; a later document may read or rewrite it */
     /* It is read or changed in place, and components may share it. No output of any document may be
      * this file, or its name with -wal, -shm or -journal after it. */
     WEIR_FILE_DATABASE,
@@ -31,12 +30,12 @@ typedef enum weir_file_use {
 WEIR_API weir_status weir_context_use_file(weir_context *context, const char *path,
                                            weir_file_use use);
 
-/** Likewise for one of any number of outputs: it is checked, but not remembered. `path` must be
- *  absolute and lead through no symbolic link, as that of a weir_place does. */
+/** Checks an output against the list without adding it, for a target that writes very many files.
+ *  `path` must be absolute and lead through no symbolic link, like that of a weir_place. */
 WEIR_API weir_status weir_context_check_output(weir_context *context, const char *path);
 
-/** In a target's `finish`: whether every source read files or pipes, none gave a record, and no
- *  pipe gave a byte. */
+/** In a target's `finish`: whether the input was empty. That means that all sources read files or
+ *  pipes, none gave a record, and no pipe gave a byte. */
 WEIR_API bool weir_context_read_nothing(const weir_context *context);
 
 #ifdef __cplusplus

@@ -1,5 +1,5 @@
-/* The rules for a table's header that all formats share. A call with a context may be made by
- * the thread that was given it, and leaves any message there. */
+/* The rules for a table's header that all formats share. Only the thread that was given a context
+ * may call with it, and a failure leaves its message there. */
 #ifndef WEIR_HEADER_H
 #define WEIR_HEADER_H
 
@@ -19,27 +19,29 @@ extern "C" {
 WEIR_API weir_status weir_header_names(weir_name *names, size_t count, bool tidy,
                                        weir_buffer *storage);
 
-/** The columns of a header, which last as long as the run. `names` are tidied as above, and are of
- *  no use afterwards. */
+/** Makes the columns of a header, which last as long as the run. It tidies `names` as above, so do
+ *  not use them afterwards. */
 WEIR_API weir_status weir_header_columns(weir_context *context, weir_name *names, size_t count,
                                          const weir_columns **columns);
 
-/** Likewise for a header of so many rows, one after the other in `names`. A column's names are
- * joined by spaces, and one above the last row also heads the empty cells to its right. With no
- * rows, the columns are column_1, column_2 and so on. */
+/** Likewise for a header of several rows. `names` holds `count` cells for each row in turn. A
+ *  column's names are joined by spaces. A name above the last row also applies to the empty cells
+ *  to its right. With no rows, the columns are column_1, column_2 and so on. */
 WEIR_API weir_status weir_header_stacked(weir_context *context, weir_name *names, size_t rows,
                                          size_t count, const weir_columns **columns);
 
-/** Likewise for the names, at least one, that an option gives in a header's place. */
+/** Likewise for names that an option gives in place of a header. There must be at least one. */
 WEIR_API weir_status weir_header_given(weir_context *context, weir_texts given,
                                        const weir_columns **columns);
 
-/** Tells the summary of one of `count` rows above the header. Only the first few are quoted. */
+/** Notes in the summary that a row above the header was skipped. It is row `index` of `count` such
+ *  rows, of which only the first few are quoted. */
 WEIR_API weir_status weir_header_note_title(weir_context *context, const char *file, uint64_t line,
                                             size_t index, size_t count, const char *title,
                                             size_t size);
 
-/** Tells it of notes below the table, which start on that line and are dropped. */
+/** Notes in the summary that the rows from this line on are notes below the table, and are
+ *  dropped. */
 WEIR_API void weir_header_note_footer(weir_context *context, const char *file, uint64_t line);
 
 /** What a source has found out about the table in one file. */
@@ -55,16 +57,17 @@ typedef struct weir_table_info {
     const char *encoding; /* the option's own text, or NULL */
 } weir_table_info;
 
-/** A source makes a copy of it known to the run, before it gives any record of that file. */
+/** Gives the run a copy of `info`. A source calls it before it gives any record of that file. */
 WEIR_API weir_status weir_table_info_publish(weir_context *context, const char *file,
                                              const weir_table_info *info);
 
-/** That copy, which lasts as long as the run, or NULL. `file` is named as in a record's origin. */
+/** Returns that copy, which lasts as long as the run, or NULL. `file` is named as in a record's
+ *  origin. */
 WEIR_API const weir_table_info *weir_table_info_find(const weir_context *context, const char *file);
 
-/** For a source with several files: adds one file's columns to `*all`, which starts as NULL, and
- *  respells `*columns` as earlier files had them. Differences are noted for the summary, and more
- *  than max_columns in all is an error. */
+/** For a source with several files: adds one file's columns to `*all`, which starts as NULL. It
+ *  changes `*columns` to use the spellings of earlier files, and notes any differences in the
+ *  summary. It fails if there are more than max_columns in all. */
 WEIR_API weir_status weir_header_merge(weir_context *context, const char *file,
                                        const weir_columns **all, const weir_columns **columns);
 

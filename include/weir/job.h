@@ -1,9 +1,11 @@
-/* Jobs: records from sources through steps into targets, described as in a job file.
+/* Jobs take records from sources through steps into targets, as a job file describes.
  *
- * A job is set up by one thread. After that it is only read, so any number of threads may run it at
- * once. The first set-up call that fails is remembered: later ones do nothing, and checking or
- * running the job gives its status and message. So their results may be ignored, and each takes the
- * NULL that weir_job_create() gives when memory runs out. Text passed in is copied. */
+ * One thread sets a job up. After that the job is only read, so any number of threads may run it at
+ * once. Text that is passed in is copied.
+ *
+ * You may ignore the results of the set-up calls. The first failure is remembered, later calls do
+ * nothing, and checking or running the job reports it. They also accept the NULL that
+ * weir_job_create() returns when memory runs out. */
 #ifndef WEIR_JOB_H
 #define WEIR_JOB_H
 
@@ -19,15 +21,15 @@ extern "C" {
 
 WEIR_API weir_job *weir_job_create(void);
 
-/** After all its executions. `job` may be NULL. */
+/** Call it after destroying all the job's executions. `job` may be NULL. */
 WEIR_API void weir_job_destroy(weir_job *job);
 
-/** The set-up call that failed, or NULL. It lasts as long as the job. */
+/** The error of the first set-up call that failed, or NULL. It lasts as long as the job. */
 WEIR_API const weir_error *weir_job_error(const weir_job *job);
 
 /* Describing the job. */
 
-/** Raises the limit on the size of what is read, after aliases, from 16 MiB. */
+/** Sets the largest size of a job file, with its aliases expanded. The default is 16 MiB. */
 WEIR_API void weir_job_set_max_size(weir_job *job, uint64_t bytes);
 
 /** Adds the documents of a job file, or of standard input if `path` is "-". */
@@ -40,8 +42,8 @@ WEIR_API weir_status weir_job_read_text(weir_job *job, const char *yaml);
 WEIR_API weir_status weir_job_add_document(weir_job *job, const weir_node *document);
 
 /**
- * Adds to the last document: an entry to "sources", "steps" or "targets", or keys to "params",
- * "hooks", "rejects" or, with "", the document itself.
+ * Adds to a section of the last document. For "sources", "steps" or "targets", it adds one entry.
+ * For "params", "hooks" or "rejects", it adds keys. With "", it adds keys to the document itself.
  *
  * The arguments are pairs of key and value, then NULL. A '/' in a key leads into a map, and a key
  * given twice makes a list. Values are read as in a job file, ${name} included:
@@ -51,14 +53,15 @@ WEIR_API weir_status weir_job_add_document(weir_job *job, const weir_node *docum
 WEIR_API weir_status weir_job_add(weir_job *job, const char *section, ...)
     __attribute__((sentinel));
 
-/** Sets a parameter for every run. The value is taken as it is. */
+/** Sets a parameter for every run. ${name} in the value is not expanded. */
 WEIR_API weir_status weir_job_set(weir_job *job, const char *name, const char *value);
 
 /** Appends the documents as YAML, with their parameters not filled in. */
 WEIR_API weir_status weir_job_print(const weir_job *job, weir_buffer *out, weir_error *error);
 
-/* The caller's own code, which the job then names like anything built in. Where `arg` is NULL, the
- * code gets the `arg` of each run's options, so that runs at the same time need share nothing. */
+/* Your own functions, which the job can then name like any built-in component. If `arg` is NULL,
+ * the function gets the `arg` of each run's options, so concurrent runs need not share any
+ * state. */
 
 /** Adds records to a block, as a source's `read` does. */
 typedef weir_status weir_source_function(weir_context *context, weir_block *block, bool *end,
@@ -87,8 +90,8 @@ typedef struct weir_rejection {
     const char *segment, *reason;
 } weir_rejection;
 
-/** Each may be NULL, and runs for each document after the job's Lua hook of that name. Calls for
- *  one run never overlap. A status other than WEIR_OK fails the run. */
+/** Each hook may be NULL. It runs for each document, after the job's Lua hook of the same name.
+ *  Calls for one run never overlap. A status other than WEIR_OK fails the run. */
 typedef struct weir_job_hooks {
     void *arg;
     weir_status (*on_start)(weir_context *context, void *arg);
@@ -96,11 +99,12 @@ typedef struct weir_job_hooks {
     weir_status (*on_loading)(weir_context *context, const weir_record *record, void *arg);
     weir_status (*on_loaded)(weir_context *context, const weir_record *record, void *arg);
     weir_status (*on_write)(weir_context *context, const weir_record *record, void *arg);
-    /** In a document that has `rejects`, which with this hook need not name a file. */
+    /** Gets each bad record of a document that has `rejects`. With this hook, `rejects` need not
+     *  name a file. */
     weir_status (*on_reject)(weir_context *context, const weir_rejection *rejection, void *arg);
-    /** When every target has finished, and before any is kept. */
+    /** Runs when every target has finished, and before any is kept. */
     weir_status (*validate)(weir_context *context, const weir_job_counts *counts, void *arg);
-    /** When the targets are closed. `failure` is NULL on success. */
+    /** Runs when the targets are closed. `failure` is NULL on success. */
     weir_status (*on_end)(weir_context *context, const weir_error *failure, void *arg);
 } weir_job_hooks;
 

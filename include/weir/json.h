@@ -8,12 +8,12 @@
 extern "C" {
 #endif
 
-/** Remembers the keys of the column lists that it has seen. It serves one run, and one thread at a
- *  time. */
+/** An encoder caches the JSON keys for each list of columns that it has seen. It serves one run,
+ *  and one thread at a time. */
 typedef struct weir_json_encoder weir_json_encoder;
 
-/** Make and free an encoder. They fit a component's `worker_open` and `worker_close`, and use
- *  neither `context` nor `self`. */
+/** These make and free an encoder. Their signatures let them serve as a component's `worker_open`
+ *  and `worker_close`. They use neither `context` nor `self`. */
 WEIR_API weir_status weir_json_encoder_open(weir_context *context, void *self, void **encoder);
 WEIR_API void weir_json_encoder_close(void *self, void *encoder);
 

@@ -8,8 +8,8 @@
 extern "C" {
 #endif
 
-/** As weir_block_columns(), but repeated keys are first made distinct as a header's names are.
- *  For the thread that has the block. `keys` are copied; NULL if memory ran out. */
+/** Like weir_block_columns(), but first renames repeated keys as in a header: a, a_2, a_3. Only the
+ *  thread that has the block may call. `keys` are copied. Returns NULL if memory ran out. */
 WEIR_API const weir_columns *weir_keys_columns(weir_block *block, const weir_name *keys,
                                                size_t count);
 

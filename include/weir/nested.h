@@ -1,8 +1,8 @@
 /* Looking inside a nested value. Any thread may call.
  *
- * A WEIR_JSON value is valid JSON: a compact array or object, unless it is WEIR_SPELLED. Such a one
- * is as its column spelled it, white space and all, and may be a string, number, boolean or null.
- */
+ * A WEIR_JSON value is always valid JSON, and is normally a compact array or object. If it is
+ * WEIR_SPELLED, it is exactly as its column had it, white space included, and may also be a string,
+ * number, boolean or null. */
 #ifndef WEIR_NESTED_H
 #define WEIR_NESTED_H
 
@@ -12,11 +12,11 @@
 extern "C" {
 #endif
 
-/** The deepest nesting that is read where a job's `max_depth` is not at hand. */
+/** The limit on nesting for code that does not know a job's `max_depth`. */
 enum { WEIR_NESTED_DEPTH = 256 };
 
-/** Takes UTF-8 text as a spelled WEIR_JSON value that points into it. Returns false, with `*value`
- *  untouched, if it is not JSON or is nested deeper than `max_depth`. */
+/** Makes a WEIR_SPELLED JSON value that points into the UTF-8 text. Returns false, with `*value`
+ *  untouched, if the text is not JSON or is nested deeper than `max_depth`. */
 WEIR_API bool weir_nested_read(const char *text, size_t size, size_t max_depth, weir_value *value);
 
 /** '[' for an array, '{' for an object, and 0 for any other value of any type. */

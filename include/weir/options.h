@@ -34,7 +34,7 @@ WEIR_API const weir_node *weir_node_get(const weir_node *map, const char *key);
 WEIR_API weir_status weir_node_refuse(const weir_node *node, weir_error *error, const char *format,
                                       ...) __attribute__((format(printf, 3, 4)));
 
-/** One text node, or a list of them, seen as a list. */
+/** A list of text nodes. If the job gave a single text, it is a list of one. */
 typedef struct weir_texts {
     const weir_node *items;
     size_t count;
@@ -55,17 +55,18 @@ enum {
     WEIR_OPTION_MAIN = 2,    /* takes the whole value in the short form, `csv: in.csv` */
     WEIR_OPTION_CODE = 4,    /* Lua or SQL, into which ${name} is never pasted */
     WEIR_OPTION_SECRET = 8,  /* may hold a password, so it is never shown */
-    WEIR_OPTION_TUNING = 16, /* changes how, not what: no part of a load's identity */
-    /* A node that maps columns to values. A job may also write it the other way round, as in
-     * `price: {range: [1, 5]}`, so the component must take a list of what was written, too. */
+    WEIR_OPTION_TUNING = 16, /* does not affect the result, so a rerun may change it */
+    /* The option maps columns to values. A job may also put the column first, as in `price: {range:
+     * [1, 5]}`, so the component must accept a list of such entries too. */
     WEIR_OPTION_BY_COLUMN = 32,
-    /* Names files that are read, besides those of a source's `path`, so nothing else of the job may
-     * replace them. */
+    /* The option names files that are read, so nothing else in the job may replace them. A source's
+     * `path` needs no such flag. */
     WEIR_OPTION_READS = 64,
 };
 
-/** A row of an option table, which ends with a row of zeros. If the table's only row is a main
- *  one, it takes the whole value even when that is a map, as in `set: {a: 1}`. */
+/** One row of an option table, which ends with a row of zeros. If a table has only one option and
+ *  that is WEIR_OPTION_MAIN, it takes the whole value even when that is a map, as in `set: {a:
+ *  1}`. */
 typedef struct weir_option {
     const char *name;
     weir_option_kind kind;
@@ -76,15 +77,17 @@ typedef struct weir_option {
     const char *const *choices; /* ends with NULL */
 } weir_option;
 
-/** Fills the fields from `node` (NULL for no options), pointing into it. An unknown, missing or
- *  ill-formed option gives WEIR_INVALID, with its place and the nearest known name. */
+/** Fills the fields from `node`, which is NULL if no options were given. The fields point into the
+ *  node. An unknown, missing or ill-formed option gives WEIR_INVALID, with its file and line and
+ *  the nearest known name. */
 WEIR_API weir_status weir_options_read(const weir_option *table, const weir_node *node,
                                        void *fields, weir_error *error);
 
 /** The row of that name, or NULL. `table` may be NULL. */
 WEIR_API const weir_option *weir_option_find(const weir_option *table, const char *name);
 
-/** Finds the known name nearest to a misspelt one. Set `wanted`, zero the rest, offer each. */
+/** Finds the known name that is nearest to a misspelt one. Set `wanted` and zero the rest. Then
+ *  pass each known name to weir_nearest_offer(), and read `best`. */
 typedef struct weir_nearest {
     const char *wanted;
     const char *best; /* NULL until one is near: it differs in a third of its letters at most, or

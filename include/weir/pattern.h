@@ -30,12 +30,13 @@ WEIR_API weir_status weir_pattern_compile(const char *text, unsigned flags, weir
 /** `pattern` may be NULL. */
 WEIR_API void weir_pattern_free(weir_pattern *pattern);
 
-/** Group 0 is the whole match, and is counted. A name is the pattern's, or NULL, and alternatives
- *  may share one. */
+/** The count includes group 0, which is the whole match. A group's name belongs to the pattern, and
+ *  is NULL if it has none. Groups in different alternatives may share a name. */
 WEIR_API uint32_t weir_pattern_group_count(const weir_pattern *pattern);
 WEIR_API const char *weir_pattern_group_name(const weir_pattern *pattern, uint32_t group);
 
-/** With room for so many groups, at least 1. NULL if memory ran out. Freeing NULL does nothing. */
+/** Makes room for this many groups, which must be at least 1. Returns NULL if memory ran out.
+ *  Freeing NULL does nothing. */
 WEIR_API weir_match *weir_match_create(uint32_t groups);
 WEIR_API void weir_match_free(weir_match *match);
 
@@ -49,8 +50,8 @@ typedef struct weir_match_group {
     size_t start, end;
 } weir_match_group;
 
-/** After a match: the first `*count` groups, until `match` is used again. Later ones took no part,
- *  or had no room. */
+/** After a match: gives the first `*count` groups, which are valid until `match` is used again.
+ *  Later groups took no part in the match, or `match` had no room for them. */
 WEIR_API const weir_match_group *weir_match_groups(const weir_match *match, uint32_t *count);
 
 #ifdef __cplusplus

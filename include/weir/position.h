@@ -1,12 +1,12 @@
-/* Positions: how far a load has come in each of its inputs, so that a rerun takes only the rest.
+/* A position says how far a load has come in one input, so that a rerun takes only the rest.
  *
- * A source says what its inputs are, and recognises them among the positions that an earlier run
- * stored. A target stores the positions with its rows. The run stands between them: it counts each
- * input's records, passes over what is loaded, and refuses input that may hold old records among
- * new ones. A source on <weir/input.h> has all this with no code of its own.
+ * A source names its inputs, and recognises them among the positions that an earlier run stored. A
+ * target stores the positions together with its rows. Between the two, the run counts each input's
+ * records and skips those that are loaded. It refuses input that may hold old records among new
+ * ones. A source that uses <weir/input.h> gets all this with no code of its own.
  *
- * Unless a call says otherwise, it is for the thread that the component's own call came on, and
- * text that it is given or gives lasts as long as the document runs. */
+ * Unless a call says otherwise, make it on the thread that the component was called on. Text that
+ * it takes or returns lasts as long as the document runs. */
 #ifndef WEIR_POSITION_H
 #define WEIR_POSITION_H
 
@@ -18,8 +18,8 @@ extern "C" {
 
 enum { WEIR_SAMPLE_SIZE = 32 };
 
-/** The smallest distinct hashes of an input's records, in rising order. They tell whether other
- *  content holds many of the same records. */
+/** The smallest distinct hashes of an input's records, in rising order. Comparing two samples shows
+ *  whether two inputs have many records in common. */
 typedef struct weir_sample {
     uint32_t count;
     uint32_t hashes[WEIR_SAMPLE_SIZE];
@@ -42,8 +42,9 @@ typedef struct weir_position {
     const char *filter; /* one word that tells a part of those records from others; may be NULL */
     bool is_complete;   /* the input has no others */
 
-    /* Records are settled when the run that committed them has finished. Until then a rerun reads
-     * them again, for the sake of steps that keep state, of rejects and of other targets. */
+    /* Records are settled once the run that committed them has finished. Until then a rerun reads
+     * them again, because steps that keep state, the rejects and other targets may still need
+     * them. */
     uint64_t settled;
     bool is_settled; /* it is complete, and none of it need be read again */
 } weir_position;
@@ -60,18 +61,19 @@ typedef enum weir_likeness {
     WEIR_INPUT_NEW,
     WEIR_INPUT_SAME,
     WEIR_INPUT_GROWN,  /* it starts with the stored input's records, and may have more */
-    WEIR_INPUT_COPY,   /* it equals a stored input that another of this run's continues */
-    WEIR_INPUT_FORKED, /* it starts like such an input, and has more */
+    WEIR_INPUT_COPY,   /* it equals a stored input, but another input continues that */
+    WEIR_INPUT_FORKED, /* likewise, but it has more records */
 } weir_likeness;
 
 typedef struct weir_input_match {
     const char *name, *identity;
     weir_likeness likeness;
     size_t stored; /* the index of the position that it is like */
-    /* Not 0 if a new input may be an edited version of a stored one of the same family. */
+    /* If a new input may be an edited version of a stored one, the source gives both the same
+     * family, which is not 0. */
     uint64_t family;
-    /* Not NULL if the records after the cursor may come in another order the next time, and with
-     * others among them. Each is then known by this hash. Any worker may call it. */
+    /* Set this if the records after the cursor may come in another order next time, or with others
+     * among them. Each record is then recognised by this hash. Any worker may call it. */
     uint64_t (*hash_record)(const void *arg, const weir_record *record);
     const void *arg;
 } weir_input_match;
@@ -80,57 +82,64 @@ typedef struct weir_input_match {
 typedef struct weir_stored_position {
     weir_position position;
     bool is_taken;   /* an input of this run is the same, or has grown from it */
-    uint64_t family; /* the source's to set, if it is not taken */
-    bool is_live;    /* the target's to set: the last run that read it has not finished */
-    /* The target's to set: whether it would add a second time what this position covers, were it
-     * given that again; and whether it updates rows, and so wants a record that has changed. */
+    uint64_t family; /* set by the source, if the position is not taken */
+    bool is_live;    /* set by the target: the last run that read it has not finished */
+    /* The target sets these. `would_double` means that it would add these records a second time if
+     * it were given them again. `updates` means that it updates rows, and so wants any record that
+     * has changed. */
     bool would_double, updates;
     bool is_dropped; /* the user has given up the rest of it */
 } weir_stored_position;
 
 typedef struct weir_position_calls {
-    /** Fills a zeroed match for each input that the source named, and marks what it takes. Of equal
-     *  positions it takes the first. It is called for each target that stores positions. */
+    /** Fills in a zeroed match for each input that the source named, and sets `is_taken` on the
+     *  stored positions that they continue. Among equal positions it takes the first. It is called
+     *  once for each target that stores positions. */
     weir_status (*recognize)(weir_context *context, void *self, weir_stored_position *stored,
                              size_t stored_count, weir_input_match *matches);
-    /** May be NULL. All targets have kept the input's records up to `cursor`, which may be NULL. */
+    /** Called when all targets have kept the input's records up to `cursor`. Both this function and
+     *  `cursor` may be NULL. */
     weir_status (*committed)(weir_context *context, void *self, size_t input, const char *cursor);
 } weir_position_calls;
 
-/** In `describe`: says that the source's inputs have positions. `key` is the same for each run that
- *  looks for its input in the same way, and is copied. A source with several inputs reads them in
- *  order, and sets each block's `file` to the very pointer with which it named that input. `open`
- * and `read` may be called for a look at changed input before the reading that counts. */
+/** In `describe`: says that the source's inputs have positions. `key` is copied, and must be the
+ *  same in every run that looks for its input in the same way.
+ *
+ *  A source with several inputs must read them in order, and set each block's `file` to the same
+ *  pointer with which it named that input. If an input has changed, weir may call `open` and `read`
+ *  to examine it before the real reading. */
 WEIR_API weir_status weir_source_offer_positions(weir_context *context, const char *key,
                                                  const weir_position_calls *calls);
 
-/** In `describe`: whether to find no input is no fault, as its input may all have been loaded. */
+/** In `describe`: whether the source should succeed when it finds no input, because all of it may
+ *  have been loaded already. */
 WEIR_API bool weir_source_may_be_empty(const weir_context *context, bool grows);
 
-/** From `open` on: whether to pass over the input that the source named `index`th, and else the
- *  cursor after which to start it, or NULL. */
+/** From `open` on, for the source's input number `index`: whether to skip it, and otherwise the
+ *  cursor after which to start, or NULL for the top. */
 WEIR_API bool weir_source_skips(const weir_context *context, size_t index);
 WEIR_API const char *weir_source_cursor(const weir_context *context, size_t index);
 
-/** In `read`, by the end of that input: reports the cursor after its last record, as one line. It
- *  is copied, and stored with the run's last commit. */
+/** In `read`, no later than the end of that input: reports the cursor after its last record, as one
+ *  line. The cursor is copied, and stored with the run's last commit. */
 WEIR_API weir_status weir_source_reach(weir_context *context, size_t index, const char *cursor);
 
 /* For targets. */
 
 enum {
-    /* It adds to what earlier runs wrote, so it is not given input that another target's positions
-     * show as settled. A target that says nothing replaces its output, and is given all input. */
+    /* The target adds to what earlier runs wrote, so it is not given input that another target's
+     * positions show as settled. A target that declares nothing is taken to replace its output, and
+     * is given all the input. */
     WEIR_TARGET_APPENDS = 1,
     WEIR_TARGET_TRACKS = 2,      /* it will store positions, if the sources have them */
     WEIR_TARGET_TRACKS_LOGS = 4, /* likewise, but only for input that grows */
     WEIR_TARGET_COMMITS = 8,     /* what it delivers before the end is committed to a database */
 };
 
-/** In `configure`. */
+/** In `configure`: declares which of those traits the target has. */
 WEIR_API void weir_target_declare(weir_context *context, unsigned traits);
 
-/** From `open` on: the keys of all sources, or NULL unless each has positions. */
+/** From `open` on: the keys of all sources together, or NULL if any source has no positions. */
 WEIR_API const char *weir_positions_key(const weir_context *context);
 
 /** Whether a step keeps state, so that its rows depend on which records came before. */
@@ -141,7 +150,7 @@ WEIR_API bool weir_steps_give_totals(const weir_context *context);
 typedef enum weir_recall {
     WEIR_RECALL_ALL,
     WEIR_RECALL_PENDING, /* inputs that are not pending start from the top */
-    WEIR_RECALL_NOTHING, /* all do; they only keep their ids */
+    WEIR_RECALL_NOTHING, /* all inputs start from the top, and keep only their ids */
 } weir_recall;
 
 typedef struct weir_history {
@@ -150,47 +159,49 @@ typedef struct weir_history {
     uint64_t seed; /* tells this load's ids from those of other loads */
     weir_recall memory;
 
-    /* The results, one of each for every input of the document. The target may change positions
-     * until its `open` returns. `stored` is SIZE_MAX where none is continued. */
+    /* The results: a position and a match for every input of the document. The target may change
+     * the positions until its `open` returns. A match's `stored` is SIZE_MAX if the input continues
+     * no stored position. */
     weir_position *positions;
     weir_input_match *matches;
     size_t count;
 } weir_history;
 
-/** In `open`, if there is a key: finds each input's position. It fails if an input has changed so
- *  that loading it could double records and skipping it could lose some. From then on the target
- *  is not given settled records, and skips other committed ones itself. Across ranks only rank 0
- *  finds positions; the others get blank ones. */
+/** In `open`, if weir_positions_key() is not NULL: finds each input's position. It fails if an
+ *  input has changed so that loading it could double records and skipping it could lose some. From
+ *  then on the target is not given settled records, and must itself skip any others that are
+ *  committed. Across ranks, only rank 0 finds positions, and the others get blank ones. */
 WEIR_API weir_status weir_positions_find(weir_context *context, weir_history *history);
 
 typedef weir_status weir_record_reader(void *arg, size_t input, const weir_record *record,
                                        uint64_t hash);
 
-/** After that, in `open`: shows the records of each wanted input, of which only the origins' `raw`
- *  may be read. Nothing is counted. */
+/** In `open`, after weir_positions_find(): calls `read` for each record of each input that is
+ *  `wanted`. It may look only at the `raw` text of a record's origin. The records are not
+ *  counted. */
 WEIR_API weir_status weir_positions_scan(weir_context *context, const bool *wanted,
                                          weir_record_reader *read, void *arg);
 
 /** Where a record, or the one that it was made from, stands in its input. */
 typedef struct weir_row_place {
     size_t input;     /* one past the last, for a record that a step added at its end */
-    uint64_t records; /* up to and with this one */
-    uint64_t hash;    /* of those; or of this one, if its input has a `hash_record` */
+    uint64_t records; /* the input's records so far, including this one */
+    uint64_t hash;    /* of those records, or of only this one if there is a `hash_record` */
     bool is_last;     /* the target gets no further row that was made of that record */
 } weir_row_place;
 
-/** In `write`, for one of the rows or their inputs. */
+/** In `write`: the place of a record from the rows, or from their `inputs`. */
 WEIR_API weir_row_place weir_record_place(const weir_context *context, const weir_record *record);
 
-/** From `write` on: the `records`, `hash` and `sample` of an input up to the end of the block in
- *  hand, and in `finish` or later its `cursor`. */
+/** From `write` on: an input's `records`, `hash` and `sample` up to the end of the current block.
+ *  From `finish` on, its `cursor` is set too. */
 WEIR_API const weir_position *weir_position_reached(const weir_context *context, size_t input);
 
-/** Likewise its `filter`, once the input has been read to its end. That of the last input that was
- *  read is good until the next block. */
+/** The input's `filter`, once the input has been read to its end. For the input that was read last,
+ *  it is valid only until the next block. */
 WEIR_API const char *weir_position_filter(const weir_context *context, size_t input);
 
-/** In `write`: ends a row that an earlier run has committed, counted as skipped. */
+/** In `write`: leaves out a row that an earlier run has committed, and counts it as skipped. */
 WEIR_API void weir_record_skip(weir_record *record);
 
 #ifdef __cplusplus

@@ -1,8 +1,8 @@
-/* Readers bring the bytes of an input that is no file of its own: what a URL names, or a member of
- * a zip archive. Every source on <weir/input.h> gets them with no code of its own.
+/* A reader fetches the bytes of an input that is not an ordinary file: a URL, or a member of a zip
+ * archive. Every source that uses <weir/input.h> gets the readers with no code of its own.
  *
- * A module offers one with WEIR_READER(), beside its WEIR_MODULE(). The module NAME reads the URLs
- * that start with NAME://, and `http` those of https too. What a URL names is read once in a run,
+ * A module offers a reader with WEIR_READER(), beside its WEIR_MODULE(). The module NAME reads the
+ * URLs that start with NAME://, and `http` also reads https://. A URL is fetched once in a run,
  * into a temporary file. A member is unpacked each time that it is read. */
 #ifndef WEIR_READER_H
 #define WEIR_READER_H
@@ -25,10 +25,10 @@ typedef struct weir_member {
     uint64_t size;    /* unpacked */
 } weir_member;
 
-/** One thread at a time uses a `self` and its streams. A failure's message gives only the cause:
- *  weir puts the input's name before it. It must not quote the URL. */
+/** One thread at a time uses a `self` and its streams. A failure's message should give only the
+ *  cause, because weir puts the input's name before it. It must not quote the URL. */
 typedef struct weir_reader {
-    /** `close` follows if this has set `*self`, also after a failure. */
+    /** If `open` has set `*self`, weir calls `close`, even if `open` failed. */
     weir_status (*open)(const weir_location *location, void **self, weir_error *error);
     void (*close)(void *self);
 
@@ -36,11 +36,13 @@ typedef struct weir_reader {
     size_t (*count)(void *self);
     weir_status (*describe)(void *self, size_t index, weir_member *member, weir_error *error);
 
-    /** Starts on a member, or with index 0 on what the URL names. `*size` is UINT64_MAX unless it
-     *  is set. `stop` follows a success. The context is for weir_context_stopped(). */
+    /** Starts reading a member, or with index 0 the URL. It sets `*size` if it knows the size,
+     *  which is otherwise UINT64_MAX. If it succeeds, weir calls `stop` later. The context is for
+     *  weir_context_stopped(). */
     weir_status (*start)(weir_context *context, void *self, size_t index, void **stream,
                          uint64_t *size, weir_error *error);
-    /** Waits for some bytes. It gives 0 only once it has given all, and they have proved sound. */
+    /** Waits for some bytes. It sets `*size` to 0 only at the end, once it has checked that the
+     *  data was whole. */
     weir_status (*read)(weir_context *context, void *stream, char *into, size_t room, size_t *size,
                         weir_error *error);
     void (*stop)(void *stream);
@@ -58,8 +60,9 @@ WEIR_API bool weir_path_is_url(const char *path);
 /** Appends the path as it may be shown: a URL loses its user, password, query and fragment. */
 WEIR_API void weir_path_show(const char *path, weir_buffer *out);
 
-/** Appends a name whose extension tells the input's format: that of the member which is read from
- *  a zip archive on disk, or else the path as it is shown. It connects to nothing. */
+/** Appends a name whose extension gives the input's format. For a zip archive on disk, that is the
+ *  name of the member that would be read. Otherwise it is what weir_path_show() gives. It connects
+ *  to nothing. */
 WEIR_API void weir_path_of_content(const char *path, weir_buffer *out);
 
 #ifdef __cplusplus

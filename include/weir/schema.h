@@ -1,6 +1,6 @@
-/* A schema is what is known of a stream's records before any is read. It is passed down a job, from
- * sources through steps to targets, so that mistakes show before any output is touched.
- * It belongs to the call that was given it. */
+/* A schema is what is known about the records before any is read. It is passed from the sources
+ * through the steps to the targets, so that mistakes show before any output is touched. Only the
+ * call that was given a schema may use it. */
 #ifndef WEIR_SCHEMA_H
 #define WEIR_SCHEMA_H
 
@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-/** What a declared type is, where a weir_value_type does not say it all. */
+/** Further detail of a declared type, where a weir_value_type is not enough. */
 typedef enum weir_kind {
     WEIR_KIND_PLAIN,
     WEIR_KIND_TIME,     /* text such as 15:04:05.25, with an offset if `zoned` */
@@ -21,8 +21,9 @@ typedef enum weir_kind {
     WEIR_KIND_OTHER,    /* text or bytes in a form that only `name` explains, such as a range */
 } weir_kind;
 
-/** A column's type as its source declares it. Zero means no limit, or nothing said. A value that
- *  `type` has no room for, such as the date `infinity` or the decimal `NaN`, comes as text. */
+/** A column's type as its source declares it. A field of zero means no limit, or that the source
+ *  does not say. A value that `type` cannot hold, such as the date `infinity` or the decimal `NaN`,
+ *  comes as text. */
 typedef struct weir_declaration {
     weir_value_type type; /* WEIR_NULL if the column takes any value */
     weir_kind kind;
@@ -33,8 +34,9 @@ typedef struct weir_declaration {
     bool is_unsigned; /* an integer; one of 64 bits comes as a decimal if it is 2^63 or more */
     bool zoned;       /* a timestamp that is a moment, or a time with an offset */
     bool advisory;    /* the source does not enforce it, so values of other types may come */
-    /* The source's own name for the type, of any length, and whose name it is: "numeric(10,2)" of
-     * "postgres". Both are NULL, or neither. Only a target of that system may read the name. */
+    /* The source's own name for the type, and the system that it belongs to, such as
+     * "numeric(10,2)" and "postgres". Either both are NULL or neither is. The name may have any
+     * length, and only a target of the same system may use it. */
     const char *name, *system;
 } weir_declaration;
 
@@ -53,10 +55,10 @@ typedef struct weir_schema {
     size_t count;
     bool closed;     /* no record has any other column, so naming one is a mistake */
     bool settled;    /* closed, and these are the columns to write, though a record may lack some */
-    bool sparse;     /* they were picked from records that each had columns of their own */
+    bool sparse;     /* the columns were picked from records that each had their own */
     uint32_t *index; /* weir's own */
     weir_spelling marks; /* how the sources write numbers in text */
-    bool marks_vary;     /* they do not agree, or a step may have rewritten any column */
+    bool marks_vary;     /* the sources' marks differ, or a step may have rewritten any column */
 } weir_schema;
 
 /** Adds a column at the end, without looking for one of that name. The name is copied. */
@@ -75,7 +77,7 @@ WEIR_API weir_status weir_schema_declare(weir_context *context, weir_schema *sch
 /** For a column whose values may become anything: clears its type, declaration and `not_null`. */
 WEIR_API void weir_schema_forget(weir_schema_column *column);
 
-/** Leaves in `column` only what holds for the values of `other` too. */
+/** Loosens `column` so that it also describes the values of `other`. */
 WEIR_API void weir_schema_widen(weir_schema_column *column, const weir_schema_column *other);
 
 /** Whether two declarations, of which either may be NULL, say the same. */
@@ -83,8 +85,9 @@ WEIR_API bool weir_declarations_equal(const weir_declaration *a, const weir_decl
 
 WEIR_API void weir_schema_remove(weir_schema *schema, size_t index);
 
-/** Call this after changing names in place, before looking for any. After removing columns, it
- *  makes finding quick again. Weir calls it after each step's `bind`. */
+/** Rebuilds the index of names. You must call it after changing names in place, before you look one
+ *  up. After removing columns, it only makes lookups fast again. weir calls it after each step's
+ *  `bind`. */
 WEIR_API weir_status weir_schema_index(weir_schema *schema);
 
 /** As weir_columns_find(). */
@@ -93,13 +96,14 @@ WEIR_API ptrdiff_t weir_schema_find(const weir_schema *schema, const char *name)
 /** For a path such as address.city: the column that may hold its object, or -1. */
 WEIR_API ptrdiff_t weir_schema_find_holder(const weir_schema *schema, const char *path);
 
-/** As weir_schema_find(), into `*index` unless that is NULL. If a closed schema has neither the
- *  column nor a holder for it, it returns WEIR_INVALID with the place of `node` and the nearest
- *  name. */
+/** Finds a column as weir_schema_find() does, and sets `*index` unless `index` is NULL. If the
+ *  schema is closed, and has neither the column nor one that could hold it as a path, it returns
+ *  WEIR_INVALID. The message gives the file and line of `node`, and the nearest name. */
 WEIR_API weir_status weir_schema_require(weir_context *context, const weir_schema *schema,
                                          const weir_node *node, const char *name, ptrdiff_t *index);
 
-/** In the `bind` of a step with WEIR_STEP_NAMES_COLUMNS: says that this use may look at any. */
+/** In the `bind` of a step with WEIR_STEP_NAMES_COLUMNS: says that with these options it may look
+ *  at any column. */
 WEIR_API weir_status weir_schema_require_all(weir_context *context, const weir_schema *schema);
 
 /** From a source's `open` on: whether anything in the job may see the column. If not, the source

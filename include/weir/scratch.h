@@ -1,4 +1,4 @@
-/* Temporary files, which have no name and so outlive no process. Any thread may call. */
+/* Temporary files. They have no name, so they vanish when the process ends. Any thread may call. */
 #ifndef WEIR_SCRATCH_H
 #define WEIR_SCRATCH_H
 
@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-/** $TMPDIR, or else /tmp; but /var/tmp where /tmp is kept in memory and /var/tmp is not. */
+/** $TMPDIR if it is set. Otherwise it is /tmp, or /var/tmp if only that one is on a disk. */
 WEIR_API const char *weir_scratch_folder(void);
 
 /** Opens an empty file there, to read and write. The caller closes it. */

@@ -16,24 +16,25 @@ typedef struct weir_seekable {
     const char *name; /* lasts as long as the run */
     size_t index;     /* among the input's files */
     uint64_t size;
-    uint64_t stored_size; /* which progress and the ranks' shares go by; 0 for a pipe */
+    uint64_t stored_size; /* what progress and the ranks' shares count; 0 for a pipe */
 } weir_seekable;
 
-/** In `describe`: opens a file without spending it. `*file` is NULL if it may not be looked at, as
- *  for weir_input_peek(). The input must be `binary`. */
+/** In `describe`: opens a file for a first look, which leaves it to be read later. `*file` is NULL
+ *  if it cannot be looked at yet, as with weir_input_peek(). The input must be `binary`. */
 WEIR_API weir_status weir_seekable_peek(weir_context *context, weir_input *input, size_t index,
                                         weir_seekable **file);
 
-/** In `read`: opens the file that weir_input_next() came to. */
+/** In `read`: opens the file that weir_input_next() has moved to. */
 WEIR_API weir_status weir_seekable_open(weir_context *context, weir_input *input,
                                         weir_seekable **file);
 
-/** Any thread: reads bytes that lie within `size`. It fails if the file has changed. */
+/** Reads bytes that lie within the file's `size`, and fails if the file has changed. Any thread may
+ *  call. */
 WEIR_API weir_status weir_seekable_read(const weir_seekable *file, uint64_t offset, void *into,
                                         size_t size, weir_error *error);
 
-/** For a library that must read the file itself. It stays the file's, and its offset is anyone's.
- */
+/** The descriptor, for a library that must read the file itself. Do not close it, and do not rely
+ *  on its offset. */
 WEIR_API int weir_seekable_descriptor(const weir_seekable *file);
 
 /** `file` may be NULL. */

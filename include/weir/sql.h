@@ -1,7 +1,7 @@
-/* The `sql` target by itself: make a writer, hand it records, finish it and get the row count.
+/* The `sql` target without a job: make a writer, add records, and finish it to get the row count.
  *
- * It has the target's markers, conditions and retries. Its records come from no file, so it records
- * no position. One thread uses a writer at a time; the statements run on another. */
+ * It has the target's markers, conditions and retries. Its records come from no file, so it stores
+ * no position. One thread uses a writer at a time, and the statements run on another thread. */
 #ifndef WEIR_SQL_H
 #define WEIR_SQL_H
 
@@ -49,8 +49,8 @@ WEIR_API weir_status weir_sql_create_sized(const weir_sql_config *config, size_t
 WEIR_API weir_status weir_sql_add(weir_sql *sql, const weir_sql_field *fields, size_t count,
                                   weir_error *error);
 
-/** Commits what is left. Unless it is NULL, `*rows` gets the number of records that were written,
- *  or 0 after a failure, whose message says how many were committed before it. */
+/** Commits what is left. Unless `rows` is NULL, `*rows` gets the number of records that were
+ *  written. After a failure it gets 0, and the message says how many were committed. */
 WEIR_API weir_status weir_sql_finish(weir_sql *sql, uint64_t *rows, weir_error *error);
 
 /** Rolls back what is not committed. `sql` may be NULL. */

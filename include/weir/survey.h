@@ -1,9 +1,11 @@
-/* Finding the type of each column: from what its source declares, or else from all its values.
+/* A survey finds the type of each column, from what its source declares or else from all its
+ * values.
  *
- * A target that must fix its columns' types before it writes feeds a survey from its `survey` call,
- * and asks for each column in `begin`. It needs no rows if every column is known already.
+ * It is for a target that must fix its columns' types before it writes. The target adds rows in its
+ * `survey` call, and asks for each column's type in `begin`. If every column is declared, no rows
+ * are needed.
  *
- * Threads: weir_survey_add() and weir_survey_choose() may be called from any threads at once. */
+ * Threads: any threads may call weir_survey_add() and weir_survey_choose() at once. */
 #ifndef WEIR_SURVEY_H
 #define WEIR_SURVEY_H
 
@@ -26,8 +28,9 @@ typedef struct weir_storage {
 
 /** The type that holds every value of a column unchanged. */
 typedef struct weir_finding {
-    /* One that was found from values has only a type, `zoned`, `precision` and `scale`. Its type is
-     * WEIR_NULL if there were only nulls. A float has a scale if it stands for fixed decimals. */
+    /* A type that was found from values sets only `type`, `zoned`, `precision` and `scale`. `type`
+     * is WEIR_NULL if there were only nulls. A float has a scale if it stands in for numbers with
+     * fixed decimals. */
     weir_declaration declared;
     int whole_digits;  /* the most before the point in any number; `precision` has room for 19 */
     bool surveyed;     /* it was found from values, and is not the source's own declaration */
@@ -44,21 +47,22 @@ WEIR_API void weir_survey_free(weir_survey *survey);
 /** Whether the column's declaration decides its type, whatever its values. `column` may be NULL. */
 WEIR_API bool weir_survey_knows(const weir_survey *survey, const weir_schema_column *column);
 
-/** Takes rows with `columns` and `values`, in any order. */
+/** Adds rows, which must have `columns` and `values`. They may come in any order. */
 WEIR_API weir_status weir_survey_add(weir_survey *survey, const weir_rows *rows);
 
-/** Leaves each rank with what all have seen. It is a meeting (see <weir/ranks.h>), and does nothing
- *  with one rank. `columns` are those that `begin` was given. */
+/** Combines the surveys of all ranks, so that each has the whole. It is a meeting (see
+ *  <weir/ranks.h>), and does nothing with one rank. `columns` are those that `begin` was given. */
 WEIR_API weir_status weir_survey_join(weir_context *context, weir_survey *survey,
                                       const weir_columns *columns);
 
-/** For the rows' column at `index`, as seen so far. `column` is the schema's, or NULL if it has
- *  none of that name. */
+/** Chooses the type of the rows' column at `index`, from the rows so far. `column` is the schema's
+ *  column of that name, or NULL if it has none. */
 WEIR_API weir_finding weir_survey_choose(weir_survey *survey, size_t index,
                                          const weir_schema_column *column);
 
-/** After the last rows, for such a column: if it is text that an option would make numbers or
- *  dates, tells the summary the flags. They have been tried on every value. */
+/** Call this after the last rows, with a column as for weir_survey_choose(). If the column is text
+ *  that an option would turn into numbers or dates, it adds the flags to the summary. They have
+ *  been tried on every value. */
 WEIR_API weir_status weir_survey_advise(weir_context *context, weir_survey *survey, size_t index,
                                         const char *name, const weir_schema_column *column);
 

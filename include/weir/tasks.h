@@ -1,9 +1,10 @@
-/* Helper threads for a source or target whose `read` or `write` has heavy work that no single block
- * can do, such as compressing the columns of many blocks together.
+/* Helper threads for a source or target whose `read` or `write` has heavy work that spans blocks,
+ * such as compressing the columns of many blocks together.
  *
- * One thread at a time starts and waits for the tasks of a set. A task runs once for each start: on
- * a helper, or on the thread that waits for it. It sees what was written before its start, and the
- * thread that has waited sees what it wrote. It has no context, and must not wait for another. */
+ * One thread at a time starts and waits for the tasks of a set. A task runs once each time it is
+ * started, either on a helper or on the thread that waits for it. It sees all that was written
+ * before its start, and the thread that has waited sees all that it wrote. A task has no context,
+ * and must not wait for another task. */
 #ifndef WEIR_TASKS_H
 #define WEIR_TASKS_H
 
@@ -32,14 +33,15 @@ WEIR_API void weir_tasks_destroy(weir_tasks *tasks);
 /** How many tasks can run at once: at least 1. */
 WEIR_API size_t weir_tasks_width(const weir_tasks *tasks);
 
-/** Tasks begin in the order of their starts. One may be started again once it was waited for. */
+/** Tasks begin in the order in which they are started. After waiting for a task, you may start it
+ *  again. */
 WEIR_API void weir_tasks_start(weir_tasks *tasks, weir_task *task);
 
 /** Returns when the task has run, or at once if it is not started. */
 WEIR_API void weir_tasks_wait(weir_tasks *tasks, weir_task *task);
 
-/** Likewise, but leaves the tasks to the helpers if there are any. It is for a thread that others
- *  depend on, which a task of its own would hold up. */
+/** Like weir_tasks_wait(), but runs no task itself if there are helpers. Use it on a thread that
+ *  other threads depend on, which running a task would hold up. */
 WEIR_API void weir_tasks_await(weir_tasks *tasks, weir_task *task);
 
 #ifdef __cplusplus

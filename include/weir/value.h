@@ -29,12 +29,13 @@ typedef enum weir_value_type {
 } weir_value_type;
 
 enum {
-    /* A decimal held as `size` bytes of JSON number at `text`, because 64 bits cannot hold it or
-     * would not print it back as it was read (1e5, -0). Or JSON as its column spelled it. */
+    /* A decimal that is held as text: `size` bytes of JSON number at `text`. That happens if 64
+     * bits cannot hold it, or would not print it as it was read (1e5, -0). On WEIR_JSON, it means
+     * that the text is exactly as its column had it. */
     WEIR_SPELLED = 1,
     /* A timestamp whose seconds are UTC, and whose `scale` is its offset in minutes. */
     WEIR_ZONED = 2,
-    /* Made by `types`, so a target may take the value by its worth and not its spelling. */
+    /* The value was converted by `types`, so a target need not preserve how it was spelled. */
     WEIR_CONVERTED = 4,
     /* Empty text that a CSV file wrote as "". It is empty text in a text column, and null in any
      * other. An empty cell has no flag, and is null in every column of a database. */
@@ -46,7 +47,7 @@ enum {
 };
 
 enum {
-    WEIR_DECIMAL_SCALE = 18,      /* weir spells a decimal that has more decimals than this */
+    WEIR_DECIMAL_SCALE = 18,      /* a decimal with more decimals than this is WEIR_SPELLED */
     WEIR_DECIMAL_DIGITS = 100000, /* the most on each side of the point, to convert or compute */
 };
 
@@ -73,11 +74,12 @@ WEIR_API weir_value weir_value_integer(int64_t integer);
 WEIR_API weir_value weir_value_float(double real);
 WEIR_API weir_value weir_value_boolean(bool truth);
 
-/** Takes a valid JSON number as an integer or decimal that prints back digit for digit. The result
- *  may point into `text`. */
+/** Makes an integer or decimal from a valid JSON number, so that it prints back digit for digit.
+ *  The result may point into `text`. */
 WEIR_API weir_value weir_value_number(const char *text, size_t size);
 
-/** Whether the value points to `size` bytes at `text`, which a lasting copy must take along. */
+/** Whether the value points to `size` bytes at `text`. A copy that is to last must copy them
+ *  too. */
 WEIR_API bool weir_value_has_bytes(const weir_value *value);
 
 /** The name that job files use for a type, and the reverse. */
@@ -86,17 +88,18 @@ WEIR_API bool weir_type_find(const char *name, weir_value_type *type);
 
 enum { WEIR_VALUE_ROOM = 64 };
 
-/** The value as text, in `room` or where it already lies. Null is empty, a date or timestamp is
- *  ISO 8601, a float has the fewest digits that read back the same. */
+/** Returns the value as text, which is either written in `room` or is the value's own. Null is
+ *  empty, a date or timestamp is ISO 8601, and a float has the fewest digits that read back the
+ *  same. */
 WEIR_API const char *weir_value_print(const weir_value *value, char room[WEIR_VALUE_ROOM],
                                       size_t *size);
 
 /** Appends the value as JSON: bytes in base64; NaN and infinities as strings. */
 WEIR_API void weir_value_to_json(const weir_value *value, weir_buffer *out);
 
-/** Appends bytes that are equal when two values are the same key. A number gives its shortest plain
- *  spelling and a timestamp its time in UTC, so each equals the text that spells it so. Text stays
- *  as it is. The byte 0xFF is never among them. */
+/** Appends the value's key: bytes that are equal exactly when two values count as the same key.
+ *  Text is unchanged. A number gives its shortest plain spelling, and a timestamp its time in UTC,
+ *  so each has the same key as that text. A key never holds the byte 0xFF. */
 WEIR_API void weir_value_to_key(const weir_value *value, weir_buffer *key);
 
 /** A hash of those bytes, which is the same in every process. For a key of several values, pass
@@ -135,8 +138,8 @@ WEIR_API weir_status weir_spelling_check(const weir_spelling *spelling, weir_val
                                          weir_error *error);
 
 /**
- * Converts a value in place, never changing its worth. Null gives null, and so does text of
- * spaces only, unless it is to stay text.
+ * Converts a value in place to an equal value of that type. Null stays null. Text of nothing but
+ * spaces becomes null, unless the type is WEIR_TEXT.
  *
  * Ownership: a result that needs new bytes points into `scratch`, which is emptied first; the
  *            caller copies them out if scratch->size is not zero. `spelling` may be NULL.
@@ -149,13 +152,14 @@ WEIR_API weir_status weir_value_convert(weir_value *value, weir_value_type type,
 
 enum { WEIR_PLAIN_BATCH = 64 };
 
-/** Does the same, faster, to those of up to WEIR_PLAIN_BATCH values that are text as programs write
- *  it. It returns a bit for each of the others, the first lowest, and leaves them as they are. */
+/** A faster weir_value_convert() for up to WEIR_PLAIN_BATCH values. It converts only text in the
+ *  plain form that programs write, and leaves the other values unchanged. In the result, bit i is
+ *  set if value i was left. */
 WEIR_API uint64_t weir_values_convert_plain(weir_value *const *values, size_t count,
                                             weir_value_type type, const weir_spelling *spelling);
 
-/** Reads text only if it is a number as weir prints one, -?(0|[1-9][0-9]*)(\.[0-9]+)?, giving what
- *  weir_value_number() gives. For finding a column's type. */
+/** Reads text only if it is a number as weir prints one, -?(0|[1-9][0-9]*)(\.[0-9]+)?, and gives
+ *  what weir_value_number() would. It is for finding a column's type. */
 WEIR_API bool weir_value_read_plain_number(const char *text, size_t size, weir_value *value);
 
 /** Likewise for an ISO 8601 date or timestamp. */
@@ -170,13 +174,14 @@ typedef struct weir_digit_count {
 /** Counts the digits of an integer or a decimal. */
 WEIR_API weir_digit_count weir_value_digits(const weir_value *number);
 
-/** The double nearest to a number. Returns whether it prints back as a number of the same worth. */
+/** Gives the double that is nearest to a number, and returns whether that prints back as an equal
+ *  number. */
 WEIR_API bool weir_value_to_double(const weir_value *value, double *real);
 
-/** The double that the fewest digits which stand for a 32-bit float mean: 0.1 for 0.1F. */
+/** Widens a float by way of its shortest digits, so that 0.1F becomes 0.1. */
 WEIR_API double weir_float_widen(float single);
 
-/** Orders two numbers of any types by worth, two dates or timestamps by time, and text by bytes.
+/** Orders two numbers of any types by value, two dates or timestamps by time, and text by bytes.
  *  Returns false if the two cannot be compared. */
 WEIR_API bool weir_value_compare(const weir_value *a, const weir_value *b, int *order);
 
