@@ -69,7 +69,7 @@ weir_status weir__flow_run_pass(weir__flow *flow, weir_error *error)
         return weir_error_no_memory(error);
     for (size_t i = 0; i < flow->source_count; i++)
         sources[count++] = weir__source_op_source(&flow->sources[i]);
-    for (weir__step_op *step = &flow->steps; step != NULL; step = step->next) {
+    for (weir__step_op *step = flow->steps.next; step != NULL; step = step->next) {
         const weir_step_type *type = step->type;
         if (type != NULL && (type->absorb != NULL || type->plan != NULL || type->finish != NULL)) {
             phases[phase_count] = (weir__phase){.flow = flow, .sink = &sink, .step = step};
@@ -111,9 +111,8 @@ static weir_status rehearse(weir__flow *flow, weir__step_op *step, weir_error *e
     weir_context context;
 
     flow->common.pass = &rehearsing_pass;
-    weir_status status = weir__flow_run_pass(flow, error);
-
     weir__context_init(&context, &step->op);
+    weir_status status = weir__flow_run_pass(flow, error);
     if (status == WEIR_OK)
         status =
             weir__context_outcome(&context, step->type->compare(&context, step->op.self), error);
@@ -180,11 +179,12 @@ weir_status weir__flow_run_passes(weir__flow *flow, weir_error *error)
     bool surveys = false;
     uint64_t total;
 
-    for (weir__step_op *step = &flow->steps; step != NULL && status == WEIR_OK; step = step->next)
-        if (flow->common.team != NULL && step->type != NULL && step->type->compare != NULL)
-            status = rehearse(flow, step, error);
     for (size_t i = 0; i < flow->target_count; i++)
         surveys |= (flow->targets[i].needs & WEIR_NEEDS_SURVEY) != 0;
+    for (weir__step_op *step = flow->steps.next; step != NULL && status == WEIR_OK;
+         step = step->next)
+        if (flow->common.team != NULL && step->type != NULL && step->type->compare != NULL)
+            status = rehearse(flow, step, error);
 
     /* Steps must run only once, and a pipe can be read only once. Else reading twice is faster. */
     bool can_reread = !flow->has_steps && measure_inputs(flow, &total);

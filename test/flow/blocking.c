@@ -30,9 +30,9 @@ static outcome run_steps(int64_t count, bool rejects, const weir__step_plan *ste
 #define RUN(count, rejects, ...)                                \
     run_steps(count, rejects, (weir__step_plan[]){__VA_ARGS__}, \
               sizeof((weir__step_plan[]){__VA_ARGS__}) / sizeof(weir__step_plan))
-#define STEP(label, its_type, argument)                        \
-    {                                                          \
-        .use = {(label), .arg = (argument)}, .type = &its_type \
+#define STEP(label, its_type, argument)                          \
+    {                                                            \
+        .use = {(label), .arg = (argument)}, .type = &(its_type) \
     }
 
 static const char *counts_of(outcome result)

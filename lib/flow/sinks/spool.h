@@ -26,7 +26,7 @@ weir_status weir__spool_put(weir__spool *spool, weir_instance *self, const weir_
 weir_status weir__spool_link(weir__spool *spool, weir_instance *self, const weir_buffer *header);
 
 /** For a source's `read`: admits the next block, or gives NULL after the last. */
-weir_status weir__spool_next(weir__spool *spool, weir_instance *self, weir__block **block);
+weir_status weir__spool_next(weir__spool *spool, weir_instance *self, weir__block **admitted);
 /** Any worker: gives that block its records, none of which is on its way. */
 weir_status weir__spool_load(weir__spool *spool, weir_instance *self, weir__block *block);
 
