@@ -139,12 +139,12 @@ static const weir_option help_flags[] = {
 #define FOR_A_JOB .least_operands = 1, .most_operands = 1, .reads_job = true, .tunes = true
 
 const command commands[] = {
-    {"load", "INPUT... TARGET", "loads files into a file or a table",
+    {"load", "INPUT... TARGET", "loads files or a table into a file or a table",
      "An INPUT is a file, a glob, an https:// URL, a.zip/*.csv or - for standard input, and may be "
-     "gzip, zstd, bzip2 or xz. TARGET is a "
+     "gzip, zstd, bzip2 or xz. It may also be a database, with --table or --query. TARGET is a "
      "file (.db, .sqlite, .csv, .tsv, .jsonl, .json, .xml, .xlsx, .parquet), a postgresql://, "
-     "mariadb:// or "
-     "http:// URL, or - with --to. Nothing is overwritten or added to unless --mode says so. Each "
+     "mariadb://, mysql:// or http:// URL, or - with --to. Nothing is overwritten or added to "
+     "unless --mode says so. Each "
      "option of the source or the target is a flag too, such as --encoding or --commit-every, and "
      "`weir help csv` lists those of csv. Where both have it, --delimiter is the source's and "
      "--to-delimiter the target's.",

@@ -57,7 +57,7 @@ static int dispatch(char **arguments)
 
     if (name == NULL)
         return refuse_usage(
-            "usage: weir load|run|check|graph|bench|help ...; `weir help` says more");
+            "usage: weir load|copy|peek|run|check|graph|bench|help ...; `weir help` says more");
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0)
         return show_help(NULL);
     if (strcmp(name, "--version") == 0 || strcmp(name, "-V") == 0 || strcmp(name, "version") == 0)
