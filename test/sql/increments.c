@@ -42,9 +42,7 @@ ON_ALL(increments, ties_nulls_and_future_rows_are_loaded_once)
     assert_read(PULL_BY("at"), 4);
     assert_read(PULL_BY("at"), 0);
 
-    /* Where times are text, the future row leaves only the clock to go by. */
-    const char *at = db->kind == SQLITE ? "datetime('now')" : "'2020-02-01 10:00:00.000001'";
-    db_run(db, "INSERT INTO t VALUES (5, 'e', %s), (6, 'f', NULL)", at);
+    db_run(db, "INSERT INTO t VALUES (5, 'e', '2020-02-01 10:00:00.000001'), (6, 'f', NULL)");
     assert_read(PULL_BY("at"), 2);
     assert_out("SELECT group_concat(id) FROM (SELECT id FROM t ORDER BY 1)", "1,2,3,4,5,6\n");
 }
@@ -107,25 +105,27 @@ ON_SERVERS(increments, moments_keep_their_order_in_any_zone)
 {
     bool is_postgres = db->kind == POSTGRES;
 
-    db_run(db, is_postgres ? "SET TIME ZONE 'UTC'" : "SET time_zone = '+00:00'");
+    db_run(db, is_postgres ? "SET TIME ZONE 'UTC'" : "SET time_zone = '+00:00', sql_mode = ''");
     db_run(db, "CREATE TABLE t (id INT, at %s)", is_postgres ? "timestamptz" : "TIMESTAMP(6)");
     db_run(db, "INSERT INTO t VALUES (1, '2020-01-01 00:00:00'), (2, '2020-06-01 12:00:00.5')");
     setenv("PGTZ", "Asia/Tokyo", 1);
     assert_read(PULL("--incremental", "at", "--overlap", "0", QUICK), 2);
-    db_run(db, "INSERT INTO t VALUES (3, '2020-06-01 12:00:00.5')");
+    /* Neither database's "never" is a time, so it counts as null does. */
+    db_run(db, "INSERT INTO t VALUES (3, '2020-06-01 12:00:00.5'), (4, '%s')",
+           is_postgres ? "-infinity" : "0000-00-00");
     setenv("PGTZ", "America/Lima", 1);
     assert_done(PULL("--incremental", "at", "--overlap", "0", QUICK),
                 "2020-06-01T12:00:00Z on, of which 1 were");
-    assert_out("SELECT group_concat(id) FROM t", "1,2,3\n");
+    assert_out("SELECT group_concat(id) FROM t", "1,2,4,3\n");
 }
 
 ON_SQLITE(increments, times_as_text_may_have_any_offset)
 {
     make_source(db, "(1, 'a', '2020-01-02T01:00:00+09:00')");
     assert_read(PULL_BY("at"), 1);
-    db_run(db,
-           "INSERT INTO t VALUES (2, 'b', '2020-01-01 12:00:00-08:00'), (3, 'c', ''), (4, 'd', 5)");
-    assert_read(PULL_BY("at"), 3);
+    db_run(db, "INSERT INTO t VALUES (2, 'b', '2020-01-01 12:00:00-08:00'), (3, 'c', ''),"
+               " (4, 'd', 5), (6, 'f', '12/31/2020'), (7, 'g', '2.1.2020'), (8, 'h', '20/1/2020')");
+    assert_read(PULL_BY("at"), 6);
     assert_read(PULL_BY("at"), 0);
     db_run(db, "INSERT INTO t VALUES (5, 'e', '31/12/2020')");
     assert_failed(PULL_BY("at"), "holds the text \"31/12/2020\"");
@@ -164,19 +164,38 @@ ON_ALL(increments, a_changed_row_is_upserted_but_not_appended_again)
 
 ON_SQLITE(increments, a_guessed_key_loses_no_row)
 {
-    db_run(
-        db,
-        "CREATE TABLE t (shop, n, at); INSERT INTO t (rowid, shop, n, at) VALUES (9, 'a', 1, 5)");
-    assert_read(PULL_BY("at"), 1);
-    db_run(db, "INSERT INTO t (rowid, shop, n, at) VALUES (1, 'a', 2, 5)");
-    assert_read(PULL_BY("at"), 1);
+    db_run(db, "CREATE TABLE t (shop, n, day); INSERT INTO t VALUES ('a', 1, 5), ('b', 2, 5)");
+    assert_read(PULL_BY("day"), 2);
 
-    db_run(db, "UPDATE t SET n = 3 WHERE n = 1; INSERT INTO t VALUES ('a', 4, 5)");
-    assert_failed(PULL("--incremental", "at", "--query", "SELECT * FROM t"), "has changed since");
-    assert_failed(test_weir("load", db->place, "out.db", "--table", "t", "--incremental", "at",
-                            "--incremental", "key=shop"),
-                  "cannot be told apart");
-    assert_out("SELECT group_concat(n) FROM t", "1,2\n");
+    /* A row moves on, and a new one takes its shop and day. Only this run shows that shops repeat.
+     */
+    db_run(db, "UPDATE t SET day = 6 WHERE n = 1; INSERT INTO t VALUES ('a', 3, 5)");
+    assert_read(PULL_BY("day"), 2);
+
+    /* That is remembered, though the rows that showed it are gone. */
+    db_run(db, "DELETE FROM t WHERE shop = 'a'");
+    assert_read(PULL_BY("day"), 0);
+    db_run(db, "DELETE FROM t; INSERT INTO t VALUES ('b', 4, 5)");
+    assert_done(PULL_BY("day"), "with no key a changed row counts as new");
+    assert_out("SELECT group_concat(n) FROM (SELECT n FROM t ORDER BY 1)", "1,1,2,3,4\n");
+}
+
+ON_SQLITE(increments, a_cursor_that_never_ties_serves_as_a_key)
+{
+    db_run(db, "CREATE TABLE t (shop, v, id); INSERT INTO t VALUES ('a', 1, 1), ('a', 1, 2)");
+    assert_read(PULL_BY("id"), 2);
+    db_run(db, "UPDATE t SET v = 2; INSERT INTO t VALUES ('a', 1, 3)");
+    assert_read(PULL_BY("id"), 1);
+}
+
+ON_SQLITE(increments, a_key_that_is_none_stops_the_run)
+{
+#define BY_SHOP() PULL("--incremental", "day", "--incremental", "key=shop")
+    db_run(db, "CREATE TABLE t (shop, n, day); INSERT INTO t VALUES ('a', 1, 5)");
+    assert_read(BY_SHOP(), 1);
+    db_run(db, "UPDATE t SET n = 2; INSERT INTO t VALUES ('a', 3, 5)");
+    assert_failed(BY_SHOP(), "cannot be told apart");
+    assert_out("SELECT group_concat(n) FROM t", "1\n");
 }
 
 ON_MARIADB_AND_MYSQL(increments, many_ties_are_stored_in_pieces)
@@ -266,7 +285,7 @@ ON_SQLITE(increments, columns_may_come_and_go)
         "ALTER TABLE t ADD w TEXT DEFAULT 'new'; INSERT INTO t (id, at) VALUES (2, '2020-01-01')");
     assert_read(GROW(), 1);
     db_run(db, "ALTER TABLE t DROP v; INSERT INTO t (id, at) VALUES (3, '2020-01-01')");
-    assert_read(GROW(), 1);
+    assert_done(GROW(), "went on from the same cursor");
     assert_out("SELECT id, v, w FROM t", "1|a|\n2||new\n3||new\n");
     db_run(db, "ALTER TABLE t RENAME id TO number");
     assert_failed(GROW(), "has lost a column");

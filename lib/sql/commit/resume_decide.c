@@ -109,7 +109,10 @@ static void tell(const weir__decision *work, tally found)
         !(work->facts->by_key && weir__resume_has_unordered(work->resume)))
         weir_context_note(context, "resumed after the %ju records that were already committed",
                           (uintmax_t)found.pending);
-    if (found.by_other_job)
+    if (found.by_other_job && weir__resume_has_unordered(work->resume))
+        weir_context_note(context, "the job has changed, and went on from the same cursor; if it "
+                                   "is a second job, give incremental a name");
+    else if (found.by_other_job)
         weir_context_note(context, "the job has changed since that input was loaded; --again loads "
                                    "it once more");
     if (found.records > 0 && work->news.is_drained)

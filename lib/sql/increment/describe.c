@@ -52,8 +52,10 @@ weir_status weir__increment_check_targets(weir_context *context, const weir__inc
                                 "add --dry-run");
     return weir_node_refuse(
         self->options.node, weir_context_error(context),
-        "incremental needs a database target that appends or upserts, which stores the cursor with "
-        "the rows; no target may replace its output, delete missing rows or have resume: false");
+        "incremental needs a database target that appends or upserts, because the cursor is stored "
+        "with the rows; to get a file, list it with mode: append beside such a table, which may be "
+        "in a SQLite file. No target may replace its output, delete missing rows or have resume: "
+        "false");
 }
 
 static weir_status find_column(weir_context *context, const weir__increment *self, const char *name,
@@ -159,7 +161,7 @@ static weir_status find_table_key(weir_context *context, weir__increment *self,
     return weir__connection_status(context, connection, result);
 }
 
-/* With nothing else to go by, the first column is taken for the key. */
+/* With nothing else to go by, the first column is taken for the key: see guess.h. */
 static weir_status find_key(weir_context *context, weir__increment *self,
                             const weir__increment_source *source)
 {

@@ -2,6 +2,7 @@
 
 #include "sql/common/fingerprint.h"
 
+#include <stdio.h>
 #include <time.h>
 
 enum { POLL_MS = 25, WESTMOST_SECONDS = 12 * 3600 };
@@ -21,11 +22,9 @@ static weir_status connect_reading(weir_context *context, const weir__relation *
 {
     weir_status status = weir__connection_open(context, relation->address, &values->connection);
 
-    if (status != WEIR_OK)
-        return status;
-    values->connection->link->context = context;
-    weir__selection_start(&values->selection, relation, values->connection->dialect, true);
-    return WEIR_OK;
+    if (status == WEIR_OK)
+        values->connection->link->context = context;
+    return status;
 }
 
 static weir_status next_value(weir_context *context, reading *values)
@@ -77,28 +76,60 @@ static weir_status refuse_value(weir_context *context, const weir__relation *rel
     return status;
 }
 
+/* Reads the greatest value for which the condition holds. */
+static weir_status find_greatest(weir_context *context, const weir__relation *relation,
+                                 const char *condition, reading *values, weir__bound *greatest)
+{
+    const char *column = relation->column;
+
+    *greatest = (weir__bound){0};
+    weir__selection_free(&values->selection);
+    values->selection = (weir__selection){0};
+    weir__selection_start(&values->selection, relation, values->connection->dialect, true);
+    weir__statement_add(&values->selection.statement, " WHERE %n %s ORDER BY %n DESC LIMIT 1",
+                        column, condition, column);
+
+    weir_status status = first_value(context, values);
+    if (status == WEIR_OK && !values->has_ended)
+        *greatest = weir__bound_at(&values->value);
+    return status;
+}
+
+/* The zone of a time that is held as text may not be known, so this keeps to what is past in all.
+ */
+static weir_status find_newest_past(weir_context *context, const weir__relation *relation,
+                                    reading *values, weir__bound *newest)
+{
+    weir__bound past = weir__bound_at_second(time(NULL) - WESTMOST_SECONDS);
+    char room[WEIR_VALUE_ROOM + 1], condition[2 * WEIR_VALUE_ROOM];
+
+    (void)snprintf(condition, sizeof condition, "< '%s'", weir__bound_print(&past, room));
+    weir_status status = find_greatest(context, relation, condition, values, newest);
+    if (!newest->is_text)
+        *newest = (weir__bound){0};
+    else if (weir__bound_is_below(&past, newest))
+        newest->value = past.value;
+    return status == WEIR_OK && !values->has_ended ? next_value(context, values) : status;
+}
+
 /* A row that is dated in the future must not take the cursor with it. */
 static weir_status find_newest(weir_context *context, const weir__relation *relation,
                                bool is_timestamp, reading *values, weir__bound *newest)
 {
-    const char *column = relation->column;
+    weir_status status = find_greatest(
+        context, relation, is_timestamp ? "<= CURRENT_TIMESTAMP" : "IS NOT NULL", values, newest);
 
-    weir__statement_add(&values->selection.statement, " WHERE %n %s ORDER BY %n DESC LIMIT 1",
-                        column, is_timestamp ? "<= CURRENT_TIMESTAMP" : "IS NOT NULL", column);
-    weir_status status = first_value(context, values);
     if (status != WEIR_OK || values->has_ended)
         return status;
-
-    *newest = weir__bound_at(&values->value);
     if (!weir__bound_exists(newest) && !is_timestamp && weir_value_has_bytes(&values->value) &&
         values->value.size > 0)
         return refuse_value(context, relation, &values->value);
+    status = next_value(context, values);
 
-    /* The zone of a time that is held as text may not be known. */
     weir__bound now = weir__bound_at_second(time(NULL));
-    if (newest->is_text && weir__bound_is_below(&now, newest))
-        newest->value = weir__bound_at_second(now.value.integer - WESTMOST_SECONDS).value;
-    return next_value(context, values);
+    return status == WEIR_OK && newest->is_text && weir__bound_is_below(&now, newest)
+               ? find_newest_past(context, relation, values, newest)
+               : status;
 }
 
 static bool add_transaction(void *bag, const weir_value *row, size_t width)
@@ -168,6 +199,7 @@ static weir_status read_in_order(weir_context *context, const weir__relation *re
 
     if (status != WEIR_OK)
         return status;
+    weir__selection_start(&values->selection, relation, values->connection->dialect, true);
     weir__selection_end(&values->selection, relation, floor);
     if (uncommitted)
         status = weir__connection_status(

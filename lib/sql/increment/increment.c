@@ -53,7 +53,9 @@ static weir_status open_window(weir_context *context, weir__increment *self, con
 
     weir__window_free(window);
     window->width = self->columns->count;
-    window->trusts_key = self->knows_key || self->is_edited;
+    window->cursor = self->place;
+    window->knows_key = self->knows_key;
+    window->is_edited = self->is_edited;
     window->columns = self->hashed;
     if (!weir__window_recall(window, old->window, drops_changes))
         return WEIR_NO_MEMORY;
@@ -204,6 +206,11 @@ static void tell(weir_context *context, const weir__increment *self)
                           "%ju loaded rows have changed without a new %s, and were not appended "
                           "again",
                           (uintmax_t)window->changed, self->relation.column);
+    if (window->lookalikes > 0 && window->contents.left > 0)
+        weir_context_note(context,
+                          "%ju loaded rows have changed or gone, and with no key a changed row "
+                          "counts as new; incremental's `key` names one",
+                          (uintmax_t)window->contents.left);
 }
 
 weir_status weir__increment_finish(weir_context *context, weir__increment *self,

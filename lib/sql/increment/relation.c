@@ -14,6 +14,18 @@ void weir__selection_start(weir__selection *selection, const weir__relation *rel
                            relation->parameter_count * sizeof(weir_value));
 }
 
+/* Values that are no times have no place, like nulls, but they sort among the early ones. */
+static void add_unplaced(weir__statement *statement, const char *column, const weir__bound *floor)
+{
+    /* Empty text, a date that starts with its day or month, and in SQLite any number. The dashes
+     * keep SQLite from taking these bounds for numbers. */
+    if (floor->is_text)
+        weir__statement_add(statement, " OR %n < '1900-' OR %n BETWEEN '1999~' AND '200-'", column,
+                            column);
+    else if (weir__bound_is_time(floor)) /* MariaDB's 0000-00-00, and PostgreSQL's -infinity */
+        weir__statement_add(statement, " OR %n < '1000-01-01'", column);
+}
+
 void weir__selection_end(weir__selection *selection, const weir__relation *relation,
                          const weir__bound *floor)
 {
@@ -28,9 +40,7 @@ void weir__selection_end(weir__selection *selection, const weir__relation *relat
         weir_buffer_append(&selection->parameters, &least, sizeof least);
         weir__statement_add(statement, " WHERE %n >= %? OR %n IS %s", column, column,
                             needs_hints ? "(SELECT NULL)" : "NULL");
-        /* Empty text, and in SQLite any number, sorts before every time. */
-        if (floor->is_text)
-            weir__statement_add(statement, " OR %n < '1000-'", column);
+        add_unplaced(statement, column, floor);
     }
     weir__statement_add(statement, " ORDER BY %s%n", needs_hints ? "+" : "", column);
 }

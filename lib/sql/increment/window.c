@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* It stands where the state of a guess would. */
+enum { KNOWN_KEY = 'k' };
+
 typedef struct row_hashes {
     uint64_t content, identity;
 } row_hashes;
@@ -29,6 +32,12 @@ static bool read_bag(weir__hash_bag *bag, const char **text)
 bool weir__window_recall(weir__window *window, const char *text, bool drops_changes)
 {
     weir__hash_bag names = {0}, key = {0};
+
+    window->knew_key = *text == KNOWN_KEY;
+    if (!window->knew_key)
+        weir__key_guess_read(&window->guess, text);
+    text = weir__next_word(text);
+
     bool is_read = read_bag(&names, &text) && read_bag(&key, &text) &&
                    read_bag(&window->contents, &text) && read_bag(&window->identities, &text);
 
@@ -43,9 +52,6 @@ bool weir__window_recall(weir__window *window, const char *text, bool drops_chan
     window->drops_changes = drops_changes;
     weir__hash_bag_free(&names);
     weir__hash_bag_free(&key);
-
-    /* A guess at the key is wrong if two rows had the same. */
-    window->trusts_key |= window->lost_column || !weir__hash_bag_has_repeats(&window->identities);
     return is_read;
 }
 
@@ -108,8 +114,17 @@ static weir_status hold(weir__window *window, const weir_value *row, uint64_t id
     return window->doubtful.failed ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
+/* Where no loaded row can be known by its content, even a poor key is the best there is. */
+static bool goes_by_identity(const weir__window *window)
+{
+    return window->knew_key || weir__key_guess_stands(&window->guess) || window->lost_column ||
+           (window->is_edited && window->known == 0);
+}
+
 weir_status weir__window_judge(weir__window *window, const weir_value *row, bool *is_new)
 {
+    if (!window->knows_key || !window->knew_key)
+        weir__key_guess_watch(&window->guess, &row[0], &row[window->cursor]);
     *is_new = window->contents.left == 0;
     if (*is_new)
         return WEIR_OK;
@@ -120,10 +135,13 @@ weir_status weir__window_judge(weir__window *window, const weir_value *row, bool
         window->known++;
         return WEIR_OK;
     }
+
+    bool is_alike =
+        window->drops_changes && weir__hash_bag_count(&window->identities, hashes.identity) > 0;
     /* The row that had this identity may yet come unchanged, and then this is another one. */
-    if (window->drops_changes && window->trusts_key &&
-        weir__hash_bag_count(&window->identities, hashes.identity) > 0)
+    if (is_alike && goes_by_identity(window))
         return hold(window, row, hashes.identity);
+    window->lookalikes += is_alike;
     *is_new = true;
     return WEIR_OK;
 }
@@ -134,12 +152,15 @@ weir_status weir__window_next_doubtful(weir__window *window, const weir_value **
     size_t count = window->doubtful.size / sizeof *rows;
 
     *row = NULL;
-    if (window->doubted.counts == NULL && !weir__hash_bag_seal(&window->doubted))
+    if (!weir__key_guess_settle(&window->guess) ||
+        (window->doubted.counts == NULL && !weir__hash_bag_seal(&window->doubted)))
         return WEIR_NO_MEMORY;
     while (*row == NULL && window->next_doubtful < count) {
         doubtful_row next = rows[window->next_doubtful++];
-        uint32_t missing = weir__hash_bag_count(&window->identities, next.identity);
+        bool is_key = goes_by_identity(window);
+        uint32_t missing = is_key ? weir__hash_bag_count(&window->identities, next.identity) : 0;
 
+        window->lookalikes += !is_key;
         if (missing >= weir__hash_bag_count(&window->doubted, next.identity))
             window->changed++;
         else
@@ -160,6 +181,11 @@ static void move_word(weir_buffer *word, weir_buffer *text)
 
 void weir__window_spell(weir__window *window, weir_buffer *text)
 {
+    weir_buffer_printf(text, " ");
+    if (window->knows_key)
+        weir_buffer_printf(text, "%c", KNOWN_KEY);
+    else
+        weir__key_guess_spell(&window->guess, text);
     for (int only_key = 0; only_key <= 1; only_key++) {
         weir_buffer_printf(text, " ");
         for (size_t i = 0; i < window->width; i++)
@@ -173,6 +199,7 @@ void weir__window_spell(weir__window *window, weir_buffer *text)
 
 void weir__window_free(weir__window *window)
 {
+    weir__key_guess_free(&window->guess);
     weir__hash_bag_free(&window->contents);
     weir__hash_bag_free(&window->identities);
     weir__hash_bag_free(&window->doubted);

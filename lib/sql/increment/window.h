@@ -7,7 +7,7 @@
 #ifndef WEIR_SQL_WINDOW_H
 #define WEIR_SQL_WINDOW_H
 
-#include "sql/common/hash_bag.h"
+#include "guess.h"
 
 #include <weir/context.h>
 #include <weir/pool.h>
@@ -18,15 +18,18 @@ typedef struct weir__window_column {
     bool was_key, was_there; /* in the last run */
 } weir__window_column;
 
-/** Set the first three fields, and each column's `name` and `is_key`, and zero the rest. */
+/** Set the first five fields, and each column's `name` and `is_key`, and zero the rest. */
 typedef struct weir__window {
     weir__window_column *columns;
-    size_t width;
-    bool trusts_key; /* it is known to be one, and is no guess */
+    size_t width, cursor; /* the place of that column */
+    bool knows_key;       /* else it is guessed */
+    bool is_edited;       /* so the same rows may have other values than in the last run */
+
+    weir__key_guess guess;
 
     /* Of the last run. */
     bool drops_changes; /* a changed row is not loaded again */
-    bool lost_column, lost_key;
+    bool knew_key, lost_column, lost_key;
     weir__hash_bag contents, identities;
 
     /* Rows that have a known identity and a new content wait here until all others are read. */
@@ -38,6 +41,7 @@ typedef struct weir__window {
     weir_buffer new_contents, new_identities; /* as text */
     uint64_t size;                            /* of what it holds, in bytes */
     uint64_t known, changed;                  /* rows that were left out */
+    uint64_t lookalikes; /* rows that were loaded with a known identity, as it is no key */
 } weir__window;
 
 /** Takes up what weir__window_spell() wrote in the last run. Returns false if memory ran out. */
