@@ -239,6 +239,7 @@ typedef struct weir_db_dialect {
      * for any user. The first statement lets a session read uncommitted rows, and the second lets
      * it sort large ones. */
     const char *transactions_query, *read_uncommitted, *prepare_sort;
+    const char *no_time; /* a literal for a date that stands for none and sorts first, or NULL */
     const char
         *origin_query;    /* tells a session's rows from another's; if NULL, `home_query` does */
     bool compares_in_utc; /* after `declare`, a column of moments takes UTC with no offset */

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 TestSuite(retry, .timeout = 120);
@@ -188,6 +189,23 @@ static void relay(int listener, unsigned port, int cut, bool delivers)
     close(ends[1].fd);
 }
 
+/* Relays the run's connections until it ends, and cuts the first. On a machine that stalls, the
+ * server may drop a login, so there need not be just two. */
+static test_result relay_run(test_process process, int listener, unsigned port, int cut,
+                             bool delivers)
+{
+    siginfo_t ended = {0};
+
+    while (waitid(P_PID, (id_t)process.pid, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+           ended.si_pid == 0) {
+        if (poll(&(struct pollfd){listener, POLLIN, 0}, 1, 5) > 0) {
+            relay(listener, port, cut, delivers);
+            cut = 0;
+        }
+    }
+    return test_wait(process);
+}
+
 ON_SERVERS(retry, a_commit_whose_answer_is_lost)
 {
     struct sockaddr_in address = loopback(0);
@@ -209,16 +227,15 @@ ON_SERVERS(retry, a_commit_whose_answer_is_lost)
     /* The first commit and the last, each lost on its way there and on its way back. */
     for (int round = 0; round < 4; round++) {
         test_process process = test_weir_start("run", "job.yaml", "--again", STATS);
-        relay(listener, db->port, round < 2 ? 1 : 3, round % 2);
-        relay(listener, db->port, 0, true);
-        assert_done(test_wait(process), "10 written");
+        assert_done(relay_run(process, listener, db->port, round < 2 ? 1 : 3, round % 2),
+                    "10 written");
         cr_assert_eq(stat_of("stats.json", "retries"), 1);
         assert_rows(db, "SELECT min(n), max(n) FROM t",
                     test_format("%d|%d\n", round + 1, round + 1));
     }
 
     test_process process = test_weir_start("run", "job.yaml", "--limit", "10");
-    relay(listener, db->port, 1, true);
-    assert_failed(test_wait(process), "not known whether its 4 records");
+    assert_failed(relay_run(process, listener, db->port, 1, true),
+                  "not known whether its 4 records");
     close(listener);
 }

@@ -157,6 +157,7 @@ const weir_db_dialect maria_dialect = {
     .limit_lock_waits = "SET innodb_lock_wait_timeout = 4, lock_wait_timeout = 4",
     .read_uncommitted = "SET SESSION TRANSACTION ISOLATION LEVEL READ UNCOMMITTED",
     .prepare_sort = "SET sort_buffer_size = GREATEST(@@sort_buffer_size, 32 << 20)",
+    .no_time = "0",
     .compares_in_utc = true,
     .home_query = "SELECT DATABASE()",
     .schema_query = "SELECT 1 FROM information_schema.schemata WHERE schema_name = ?",

@@ -194,6 +194,7 @@ const weir_db_dialect postgres_dialect = {
         " WHERE d.datname = current_database() AND NOT pg_is_in_recovery()"
         " AND (l.pid IS NULL AND mode <> 'SIReadLock'"
         "  OR locktype = 'virtualxid' AND l.pid <> pg_backend_pid() AND usesysid IS NOT NULL)",
+    .no_time = "'-infinity'",
     .origin_query = "SELECT concat_ws(' ', system_identifier, current_database(), current_user,"
                     " current_schema()) FROM pg_catalog.pg_control_system()",
     .home_query = "SELECT current_schema()",

@@ -68,6 +68,19 @@ void weir__transaction_committed(weir__transaction *transaction);
 /** Takes the members' counts and memory back to the last commit. */
 void weir__transaction_rolled_back(weir__transaction *transaction);
 
+/* committer.c */
+
+/** As weir__transaction_begin(), and retried. */
+weir_status weir__committer_ensure_begun(weir__committer *self);
+
+/* committer_rows.c */
+
+/** The bytes of the rows that are held for a replay. */
+size_t weir__transaction_held_size(const weir__transaction *transaction);
+bool weir__transaction_is_step_due(const weir__transaction *transaction);
+/** Makes a commit that is not the last, and replays the rows if it fails. */
+weir_status weir__transaction_commit_step(weir__transaction *transaction);
+
 /* retry.c */
 
 /** Counts a retry and waits before it, for a random time that grows with each failure. */

@@ -22,8 +22,8 @@ static void add_unplaced(weir__statement *statement, const char *column, const w
     if (floor->is_text)
         weir__statement_add(statement, " OR %n < '1900-' OR %n BETWEEN '1999~' AND '200-'", column,
                             column);
-    else if (weir__bound_is_time(floor)) /* MariaDB's 0000-00-00, and PostgreSQL's -infinity */
-        weir__statement_add(statement, " OR %n < '1000-01-01'", column);
+    else if (weir__bound_is_time(floor) && statement->dialect->no_time != NULL)
+        weir__statement_add(statement, " OR %n = %s", column, statement->dialect->no_time);
 }
 
 void weir__selection_end(weir__selection *selection, const weir__relation *relation,

@@ -132,7 +132,15 @@ struct weir__table_target {
     uint64_t all_rows; /* from `finish`: those applied, on all ranks */
 };
 
-/* Unless it says otherwise, each function is called with the committer entered. */
+/* configure.c */
+
+extern const weir_option weir__sqlite_table_options[], weir__postgres_table_options[],
+    weir__mariadb_table_options[], weir__mysql_table_options[];
+weir_status weir__table_configure(weir_context *context, weir__table_target *self,
+                                  const char *driver);
+void weir__table_destroy(void *arg);
+
+/* Unless it says otherwise, each function below is called with the committer entered. */
 
 /* open.c */
 
