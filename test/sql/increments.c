@@ -279,13 +279,13 @@ ON_SQLITE(increments, columns_may_come_and_go)
 {
 #define GROW() PULL("--incremental", "at", "--new-columns", "add")
     make_source(db, "(1, 'a', '2020-01-01')");
-    assert_read(GROW(), 1);
+    assert_read(PULL_BY("at"), 1);
     db_run(
         db,
         "ALTER TABLE t ADD w TEXT DEFAULT 'new'; INSERT INTO t (id, at) VALUES (2, '2020-01-01')");
-    assert_read(GROW(), 1);
-    db_run(db, "ALTER TABLE t DROP v; INSERT INTO t (id, at) VALUES (3, '2020-01-01')");
     assert_done(GROW(), "went on from the same cursor");
+    db_run(db, "ALTER TABLE t DROP v; INSERT INTO t (id, at) VALUES (3, '2020-01-01')");
+    assert_read(GROW(), 1);
     assert_out("SELECT id, v, w FROM t", "1|a|\n2||new\n3||new\n");
     db_run(db, "ALTER TABLE t RENAME id TO number");
     assert_failed(GROW(), "has lost a column");

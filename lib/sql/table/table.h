@@ -134,8 +134,7 @@ struct weir__table_target {
 
 /* configure.c */
 
-extern const weir_option weir__sqlite_table_options[], weir__postgres_table_options[],
-    weir__mariadb_table_options[], weir__mysql_table_options[];
+extern const weir_option weir__sqlite_table_options[], weir__server_table_options[];
 weir_status weir__table_configure(weir_context *context, weir__table_target *self,
                                   const char *driver);
 void weir__table_destroy(void *arg);

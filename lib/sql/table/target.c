@@ -219,7 +219,7 @@ static weir_status close_table(weir_context *context, void *arg, bool keep)
         .finish = finish,                                                    \
         .close = close_table}
 
-TABLE_TARGET(sqlite, sqlite_options, "loads a table of a SQLite file");
-TABLE_TARGET(postgres, server_options, "loads a PostgreSQL table");
-TABLE_TARGET(mariadb, server_options, "loads a MariaDB table");
-TABLE_TARGET(mysql, server_options, "loads a MySQL table");
+TABLE_TARGET(sqlite, weir__sqlite_table_options, "loads a table of a SQLite file");
+TABLE_TARGET(postgres, weir__server_table_options, "loads a PostgreSQL table");
+TABLE_TARGET(mariadb, weir__server_table_options, "loads a MariaDB table");
+TABLE_TARGET(mysql, weir__server_table_options, "loads a MySQL table");
