@@ -133,14 +133,15 @@ static weir_status count_value(weir_context *context, void *arg, const weir__gro
     return totals->groups.size >= ADDED_AT_ONCE ? pass_on(context, self->totals, totals) : WEIR_OK;
 }
 
-static void merge_totals(const void *arg, const weir__group *earlier, const weir__group *later,
-                         weir_buffer *state, uint64_t *position)
+static void merge_totals(const void *arg, weir__group *own, const weir__group *other,
+                         weir_buffer *state)
 {
     const weir__aggregation *wanted = arg;
+    bool own_is_earlier = own->position <= other->position;
 
-    (void)position;
-    weir__totals_merge(wanted->measurers, wanted->outputs.count, weir__group_state(earlier),
-                       weir__group_state(later), state);
+    weir__totals_merge(wanted->measurers, wanted->outputs.count, own->bytes + own->key_size,
+                       weir__group_state(other), own_is_earlier, state);
+    own->position = own_is_earlier ? own->position : other->position;
 }
 
 static weir_status add_result(weir_context *context, void *arg, const weir__group *group)
@@ -185,10 +186,11 @@ static void add_values(const aggregate *self, const weir_record *record, const w
                        weir_buffer *out)
 {
     for (size_t i = 0; i < self->wanted.outputs.count; i++) {
-        if (self->wanted.measurers[i].measure != WEIR__COUNT_DISTINCT)
+        const weir__measurer *by = &self->wanted.measurers[i];
+        if (by->measure != WEIR__COUNT_DISTINCT)
             continue;
 
-        weir_value value = weir__listed_value(&self->wanted.outputs.items[i], record);
+        weir_value value = weir__listed_value(&self->wanted.outputs.items[by->output], record);
         if (weir__is_blank(&value))
             continue;
 
@@ -201,30 +203,50 @@ static void add_values(const aggregate *self, const weir_record *record, const w
     }
 }
 
-/* A record that is rejected for any column adds to no total. */
+static const weir_value *value_for(const aggregate *self, const weir__measurer *by,
+                                   const weir_record *record)
+{
+    weir_column *from = &self->wanted.outputs.items[by->output].from;
+
+    if (from->name == NULL || by->measure == WEIR__COUNT_DISTINCT)
+        return from->name == NULL ? &ONE : &NO_VALUE;
+
+    const weir_value *value = weir_record_get(record, from);
+    return value != NULL ? value : &NO_VALUE;
+}
+
+static weir_status reject(weir_context *context, const aggregate *self, weir_record *record,
+                          const weir__measurer *by, const weir_error *why)
+{
+    return weir_record_reject(context, record, "column \"%s\": %s",
+                              self->wanted.outputs.items[by->output].from.name, why->message);
+}
+
+/* A record that is rejected adds to no total. The reason is that of its first bad column. */
 static weir_status add_record(weir_context *context, const aggregate *self, worker *mine,
                               weir_record *record, uint64_t position)
 {
+    const weir__measurer *by = self->wanted.measurers, *end = by + self->wanted.outputs.count;
+    const weir__measurer *bad = NULL;
     weir_buffer *out = &mine->totals.groups;
     size_t start = weir__group_begin(out, position);
     weir_error error;
 
     weir__key_add_columns(out, &self->wanted.key, record);
     weir__group_end_key(out, start);
-    for (size_t i = 0; i < self->wanted.outputs.count; i++) {
-        const weir__measurer *by = &self->wanted.measurers[i];
-        weir__listed *output = &self->wanted.outputs.items[i];
-        weir_value value = output->from.name == NULL ? ONE
-                           : by->measure == WEIR__COUNT_DISTINCT
-                               ? NO_VALUE
-                               : weir__listed_value(output, record);
-        weir_status status = weir__total_start(by, &value, position, out, &error);
-        if (status == WEIR_OK)
+    for (; by < end; by++) {
+        if (bad != NULL && bad->output < by->output)
             continue;
+
+        weir_status status =
+            weir__total_start(by, value_for(self, by, record), position, out, &error);
+        if (status != WEIR_OK && status != WEIR_INVALID)
+            return status;
+        bad = status == WEIR_INVALID ? by : bad;
+    }
+    if (bad != NULL) {
         out->size = start;
-        return status != WEIR_INVALID ? status
-                                      : weir_record_reject(context, record, "column \"%s\": %s",
-                                                           output->from.name, error.message);
+        return reject(context, self, record, bad, &error);
     }
     weir__group_end(out, start);
     if (self->values != NULL && !out->failed)
@@ -303,13 +325,13 @@ static weir_status fill_record(weir_context *context, const aggregate *self, wei
     weir_error error;
 
     for (size_t i = 0; i < self->wanted.outputs.count && status == WEIR_OK; i++) {
-        weir_value *value = &record->values[i];
+        const weir__measurer *by = &self->wanted.measurers[i];
+        weir_value *value = &record->values[by->output];
         scratch->size = 0;
-        status = weir__total_result(&self->wanted.measurers[i], &totals, value, scratch, &error);
+        status = weir__total_result(by, &totals, value, scratch, &error);
         if (status == WEIR_INVALID) {
             *value = NO_VALUE;
-            status = weir_record_reject(context, record, "column \"%s\": %s",
-                                        self->wanted.outputs.items[i].from.name, error.message);
+            status = reject(context, self, record, by, &error);
         } else if (status == WEIR_OK && scratch->size > 0) {
             status = weir_record_adopt(record, value);
         }

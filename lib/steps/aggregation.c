@@ -62,7 +62,7 @@ static weir_status add_result(weir_context *context, weir__aggregation *self, we
         self->measurers = all;
     if (all == NULL || name == NULL)
         return WEIR_NO_MEMORY;
-    all[self->outputs.count] = (weir__measurer){.measure = measure};
+    all[self->outputs.count] = (weir__measurer){measure, self->outputs.count, {0}};
     return weir__column_list_add(context, &self->outputs, column->node, name,
                                  counts_records(measure, column) ? NULL : column->from.name);
 }
@@ -93,6 +93,20 @@ static weir__measure next_written(const weir__aggregation *self, const weir_node
     return next;
 }
 
+/* Counts and sums go first, because they can mostly be merged in place. The keys go last. */
+static int place_of(const weir__measurer *by)
+{
+    return by->measure == WEIR__KEY ? 2 : by->measure > WEIR__MEAN;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const weir__measurer *a = left, *b = right;
+
+    return place_of(a) != place_of(b) ? place_of(a) - place_of(b)
+                                      : (a->output > b->output) - (a->output < b->output);
+}
+
 weir_status weir__aggregation_read(weir_context *context, weir__aggregation *self)
 {
     weir_status status = weir__column_list_read(context, &self->key, self->nodes[WEIR__KEY]);
@@ -108,6 +122,7 @@ weir_status weir__aggregation_read(weir_context *context, weir__aggregation *sel
     if (self->outputs.count == 0)
         return weir_node_refuse(weir_context_node(context), weir_context_error(context),
                                 "aggregate needs a key, or something to count or add up");
+    qsort(self->measurers, self->outputs.count, sizeof *self->measurers, compare_places);
     return WEIR_OK;
 }
 
@@ -127,6 +142,15 @@ static weir_value_type result_type(weir__measure measure, weir_value_type input)
     return input;
 }
 
+static weir__measurer *measurer_of(const weir__aggregation *self, size_t output)
+{
+    weir__measurer *by = self->measurers;
+
+    while (by->output != output)
+        by++;
+    return by;
+}
+
 weir_status weir__aggregation_bind(weir_context *context, weir__aggregation *self,
                                    weir_schema *schema)
 {
@@ -135,18 +159,19 @@ weir_status weir__aggregation_bind(weir_context *context, weir__aggregation *sel
 
     for (size_t i = 0; status == WEIR_OK && i < self->outputs.count; i++) {
         const weir__listed *output = &self->outputs.items[i];
+        weir__measurer *by = measurer_of(self, i);
         weir_value_type type = WEIR_NULL;
         if (output->from.name == NULL) {
             status = weir_schema_add(context, &made, output->name, WEIR_INTEGER);
             continue;
         }
-        self->measurers[i].marks = weir__marks_in(schema, output->from.name);
+        by->marks = weir__marks_in(schema, output->from.name);
         status = weir__listed_bind(context, output, schema, &type);
-        if (status == WEIR_OK && self->measurers[i].measure == WEIR__KEY)
+        if (status == WEIR_OK && by->measure == WEIR__KEY)
             status = weir__bind_unchanged(context, schema, output->from.name, &made, output->name);
         else if (status == WEIR_OK)
             status = weir__bind_result(context, schema, output->from.name, &made, output->name,
-                                       result_type(self->measurers[i].measure, type));
+                                       result_type(by->measure, type));
     }
     weir_schema_free(status == WEIR_OK ? schema : &made);
     if (status == WEIR_OK)

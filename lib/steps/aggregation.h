@@ -9,7 +9,7 @@ typedef struct weir__aggregation {
     const weir_node *nodes[WEIR__LAST + 1]; /* the options, by measure */
     weir__column_list key;
     weir__column_list outputs; /* these start with the key; a count of records reads no column */
-    weir__measurer *measurers; /* for each output */
+    weir__measurer *measurers; /* for each output, in the order of the totals in a state */
 } weir__aggregation;
 
 /** For a step whose `self` starts with a weir__aggregation. */

@@ -23,10 +23,10 @@ typedef struct weir__group {
 
 /** How two groups with one key become one. The result must not depend on the order of merging. */
 typedef struct weir__merger {
-    /* Any thread: appends the merged state, and may change `*position`, which starts as the earlier
-     * one's. It may be NULL if groups have no state. */
-    void (*merge)(const void *arg, const weir__group *earlier, const weir__group *later,
-                  weir_buffer *state, uint64_t *position);
+    /* Any thread: merges `other` into `own`, whose position it sets too. It either changes the
+     * state where it is, or appends a whole new one to the empty buffer. If it is NULL, groups have
+     * no state and keep the earlier position. */
+    void (*merge)(const void *arg, weir__group *own, const weir__group *other, weir_buffer *state);
     const void *arg;
 } weir__merger;
 

@@ -4,7 +4,17 @@
 
 #include <xxhash.h>
 
-enum { FIRST_SLOTS = 16, FIRST_CAPACITY = 256, UNIT = 8, CACHE_LINE = 64, LARGE_COUNT = 1024 };
+enum {
+    FIRST_SLOTS = 16,
+    FIRST_CAPACITY = 256,
+    UNIT = 8,
+    CACHE_LINE = 64,
+    LARGE_COUNT = 1024,
+    SMALL_PART = 1024
+};
+
+/* Large memory comes in pages of this size, so a part of one costs as much as the whole. */
+enum { HUGE_PAGE = 2 << 20 };
 
 static const uint64_t MOST_CAPACITY = (uint64_t)UNIT << 31;
 
@@ -110,6 +120,8 @@ static weir_status grow_slots(weir__group_table *table)
         weir_spill_release(table->spill, more);
         return WEIR_NO_MEMORY;
     }
+    /* A new page that is read before it is written faults twice, and interrupts the other cores. */
+    explicit_bzero(slots, count * sizeof *slots);
     for (size_t i = 0; i < table->slot_count; i++) {
         size_t at = table->slots[i] >> 32;
         if (table->slots[i] == 0)
@@ -124,14 +136,12 @@ static weir_status grow_slots(weir__group_table *table)
     return WEIR_OK;
 }
 
-/* This may move the groups. */
-static weir_status make_room(weir__group_table *table, size_t size)
+/* This may move the groups. If `may_refuse`, the table may prove to be full. */
+static weir_status grow_bytes(weir__group_table *table, size_t more, bool may_refuse)
 {
-    if (size <= table->capacity - table->size)
-        return WEIR_OK;
-
-    size_t more = table->capacity / 2 + (size > FIRST_CAPACITY ? size : FIRST_CAPACITY);
-    if (!may_take(table, more))
+    if (!may_refuse)
+        weir_spill_charge(table->spill, more);
+    else if (!may_take(table, more))
         return WEIR__FULL;
 
     char *bytes = weir_spill_remap(table->bytes, table->capacity, table->capacity + more);
@@ -142,6 +152,21 @@ static weir_status make_room(weir__group_table *table, size_t size)
     table->bytes = bytes;
     table->capacity += more;
     return WEIR_OK;
+}
+
+static inline weir_status make_room(weir__group_table *table, size_t size)
+{
+    if (size <= table->capacity - table->size)
+        return WEIR_OK;
+
+    size_t larger = table->capacity / 2 * 3 + 1 + (size > FIRST_CAPACITY ? size : FIRST_CAPACITY);
+    /* Each move is costly, so a table that is small beside the budget takes longer strides. */
+    if (4 * table->capacity > larger && 4 * table->capacity < table->most / 2 &&
+        4 * table->capacity < weir_spill_allowance(table->spill) / SMALL_PART)
+        larger = 4 * table->capacity;
+    if (larger > HUGE_PAGE)
+        larger = (larger + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    return grow_bytes(table, larger - table->capacity, true);
 }
 
 static bool is_crowded(const weir__group_table *table)
@@ -176,8 +201,10 @@ static weir_status enlarge(weir__group_table *table, uint64_t *slot, size_t stat
 {
     size_t kept = sizeof(weir__group) + group_at(table, *slot)->key_size;
     size_t size = (kept + state_size + state_size / 4 + UNIT - 1) / UNIT * UNIT;
-    weir_status status = size <= UINT32_MAX ? make_room(table, size) : WEIR_NO_MEMORY;
+    weir_status status = size <= UINT32_MAX ? WEIR_OK : WEIR_NO_MEMORY;
 
+    if (status == WEIR_OK && size > table->capacity - table->size)
+        status = grow_bytes(table, size, false);
     if (status != WEIR_OK)
         return status;
 
@@ -190,27 +217,30 @@ static weir_status enlarge(weir__group_table *table, uint64_t *slot, size_t stat
     return WEIR_OK;
 }
 
+/* A merge cannot be undone, so a full table must say so beforehand. It asks for the room that the
+ * merged group is likely to need if it moves. */
 static weir_status merge_at(weir__group_table *table, uint64_t *slot, const weir__merger *merger,
                             const weir__group *other, weir_buffer *state)
 {
     weir__group *own = group_at(table, *slot);
-    const weir__group *earlier = own->position <= other->position ? own : other;
-    uint64_t position = earlier->position;
 
-    state->size = 0;
-    if (merger->merge != NULL)
-        merger->merge(merger->arg, earlier, earlier == own ? other : own, state, &position);
-    if (state->failed)
-        return WEIR_NO_MEMORY;
-    if (state->size > own->state_size) {
-        weir_status status = enlarge(table, slot, state->size);
-        if (status != WEIR_OK)
-            return status;
-        own = group_at(table, *slot);
+    if (merger->merge == NULL) {
+        own->position = other->position < own->position ? other->position : own->position;
+        return WEIR_OK;
     }
-    own->position = position;
-    if (state->size > 0)
-        memcpy(own->bytes + own->key_size, state->data, state->size);
+
+    weir_status status = make_room(table, 2 * (weir__group_size(own) + other->state_size));
+    if (status != WEIR_OK)
+        return status;
+    own = group_at(table, *slot);
+    state->size = 0;
+    merger->merge(merger->arg, own, other, state);
+    if (state->failed || state->size == 0)
+        return state->failed ? WEIR_NO_MEMORY : WEIR_OK;
+    if (state->size > own->state_size && (status = enlarge(table, slot, state->size)) != WEIR_OK)
+        return status;
+    own = group_at(table, *slot);
+    memcpy(own->bytes + own->key_size, state->data, state->size);
     return WEIR_OK;
 }
 

@@ -13,14 +13,21 @@ enum {
     MOST_WRITER_SIZE = 8 << 20,
     MESSAGES_PART = 16, /* of max_memory, for the messages of one exchange */
     MOST_MESSAGES_SIZE = 32 << 20,
+    GATHERED_PART = 8,   /* of the size of a table */
+    TABLES_SKIPPED = 16, /* before the table is tried again */
     HASHED_AT_ONCE = 256,
     LEAVING_AT_ONCE = 256 << 10,
 };
 
 typedef enum stage { ADDING, FLUSHING, SHARING, EVICTING, DRAINING, RETURNING, DONE } stage;
 
+/* If its table has filled up with hardly any key repeated, a writer goes round it for a while, and
+ * only gathers groups until they are worth a visit to the store. */
 struct weir__grouping_writer {
     weir__group_table table;
+    size_t added; /* groups, since the table was last empty */
+    weir_buffer gathered;
+    size_t left_to_gather; /* bytes */
 };
 
 struct weir__grouping {
@@ -72,6 +79,7 @@ void weir__grouping_destroy(weir__grouping *self)
         return;
     for (size_t i = 0; i < writer_count(self); i++) {
         weir__group_table_free(&writer_at(self, i)->table);
+        weir_buffer_free(&writer_at(self, i)->gathered);
         free(writer_at(self, i));
     }
     weir_buffer_free(&self->writers);
@@ -104,12 +112,48 @@ static weir__grouping_writer *add_writer(weir_context *context, weir__grouping *
     return failed ? NULL : writer;
 }
 
-static weir_status flush(weir_context *context, weir__grouping *self, weir__group_table *table)
+static weir_status flush(weir_context *context, weir__grouping *self, weir__grouping_writer *writer)
 {
     weir_status status =
-        weir__group_store_add(context, self->store, weir__group_table_groups(table));
+        weir__group_store_add(context, self->store, weir__group_table_groups(&writer->table));
 
-    weir__group_table_clear(table);
+    if (status == WEIR_OK)
+        status = weir__group_store_add(context, self->store, weir__groups_in(&writer->gathered));
+    weir__group_table_clear(&writer->table);
+    writer->added = writer->gathered.size = 0;
+    return status;
+}
+
+static weir_status gather(weir_context *context, weir__grouping *self,
+                          weir__grouping_writer *writer, weir__groups groups)
+{
+    writer->left_to_gather -=
+        groups.size < writer->left_to_gather ? groups.size : writer->left_to_gather;
+    weir_buffer_append(&writer->gathered, groups.bytes, groups.size);
+    if (writer->gathered.failed)
+        return WEIR_NO_MEMORY;
+    return writer->gathered.size >= writer->table.most / GATHERED_PART
+               ? flush(context, self, writer)
+               : WEIR_OK;
+}
+
+static weir_status merge(weir_context *context, weir__grouping *self, weir__grouping_writer *writer,
+                         weir__groups *groups)
+{
+    weir__hashed items[HASHED_AT_ONCE];
+    size_t count = weir__groups_hash(groups, items, HASHED_AT_ONCE);
+    weir__group_table *table = &writer->table;
+    weir_status status = WEIR_OK;
+
+    writer->added += count;
+    for (size_t done = 0; done < count && status == WEIR_OK;) {
+        status = weir__group_table_merge(table, &self->use.merger, items, count, &done);
+        if (status != WEIR__FULL)
+            continue;
+        if (table->count > writer->added / 4 * 3)
+            writer->left_to_gather = TABLES_SKIPPED * table->most;
+        status = flush(context, self, writer);
+    }
     return status;
 }
 
@@ -117,22 +161,16 @@ weir_status weir__grouping_add(weir_context *context, weir__grouping *self,
                                weir__grouping_writer **writer, weir_buffer *buffer)
 {
     weir__groups groups = weir__groups_in(buffer);
-    weir__hashed items[HASHED_AT_ONCE];
     weir_status status = WEIR_OK;
 
     if (buffer->failed || (*writer == NULL && (*writer = add_writer(context, self)) == NULL))
         return WEIR_NO_MEMORY;
-
-    weir__group_table *table = &(*writer)->table;
-    while (groups.size > 0 && status == WEIR_OK) {
-        size_t count = weir__groups_hash(&groups, items, HASHED_AT_ONCE);
-        for (size_t done = 0; done < count && status == WEIR_OK;) {
-            status = weir__group_table_merge(table, &self->use.merger, items, count, &done);
-            if (status == WEIR__FULL)
-                status = flush(context, self, table);
-        }
-    }
     buffer->size = 0;
+    while (groups.size > 0 && status == WEIR_OK) {
+        if ((*writer)->left_to_gather > 0)
+            return gather(context, self, *writer, groups);
+        status = merge(context, self, *writer, &groups);
+    }
     return status;
 }
 
@@ -222,9 +260,10 @@ weir_status weir__grouping_combine(weir_context *context, weir__grouping *self, 
     if (self->stage == DRAINING)
         return drain(context, self, task);
 
-    weir__group_table *table = &writer_at(self, task)->table;
-    weir_status status = flush(context, self, table);
-    weir__group_table_free(table);
+    weir__grouping_writer *writer = writer_at(self, task);
+    weir_status status = flush(context, self, writer);
+    weir__group_table_free(&writer->table);
+    weir_buffer_free(&writer->gathered);
     return status;
 }
 

@@ -68,18 +68,21 @@ void weir__keep_add_state(const weir__keep *keep, const weir_record *record, wei
     put_state(false, weir__is_blank(&value) ? &(weir_value){0} : &value, out);
 }
 
-static void keep_later(const void *arg, const weir__group *earlier, const weir__group *later,
-                       weir_buffer *state, uint64_t *position)
+static void keep_later(const void *arg, weir__group *own, const weir__group *other,
+                       weir_buffer *state)
 {
-    (void)arg, (void)earlier, (void)state;
-    *position = later->position;
+    (void)arg, (void)state;
+    if (other->position > own->position)
+        own->position = other->position;
 }
 
 /* Any value is better than none, and a tie goes to the earlier record. */
-static void keep_better(const void *arg, const weir__group *earlier, const weir__group *later,
-                        weir_buffer *state, uint64_t *position)
+static void keep_better(const void *arg, weir__group *own, const weir__group *other,
+                        weir_buffer *state)
 {
     const weir__keep *keep = arg;
+    const weir__group *earlier = own->position < other->position ? own : other;
+    const weir__group *later = earlier == own ? other : own;
     weir_value a, b;
     bool a_is_unordered = take_state(earlier, &a), b_is_unordered = take_state(later, &b);
     bool later_wins = b.type != WEIR_NULL;
@@ -90,8 +93,7 @@ static void keep_better(const void *arg, const weir__group *earlier, const weir_
         status = weir__extreme_compare(&b, &a, &keep->marks, &order);
         later_wins = keep->rule == WEIR__KEEP_MIN ? order < 0 : order > 0;
     }
-    if (later_wins)
-        *position = later->position;
+    own->position = (later_wins ? later : earlier)->position;
     state->failed |= status == WEIR_NO_MEMORY;
     put_state(a_is_unordered || b_is_unordered || status == WEIR_INVALID, later_wins ? &b : &a,
               state);

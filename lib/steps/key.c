@@ -7,11 +7,15 @@ static const char BETWEEN = '\xFF';
 
 void weir__key_add(weir_buffer *key, size_t index, const weir_value *value)
 {
-    if (index > 0)
-        weir__append(key, &BETWEEN, 1);
-    if (value->type == WEIR_TEXT)
-        weir__append(key, value->text, value->size);
-    else
+    size_t size = value->type == WEIR_TEXT ? value->size : 0, gap = index > 0;
+    char *at = size + gap > 0 ? weir__extend(key, size + gap) : NULL;
+
+    if (at != NULL) {
+        *at = BETWEEN;
+        if (size > 0)
+            memcpy(at + gap, value->text, size);
+    }
+    if (value->type != WEIR_TEXT)
         weir_value_to_key(value, key);
 }
 
@@ -19,8 +23,9 @@ void weir__key_add_columns(weir_buffer *key, const weir__column_list *columns,
                            const weir_record *record)
 {
     for (size_t i = 0; i < columns->count; i++) {
-        weir_value value = weir__listed_value(&columns->items[i], record);
-        weir__key_add(key, i, &value);
+        static const weir_value none = {0};
+        const weir_value *value = weir_record_get(record, &columns->items[i].from);
+        weir__key_add(key, i, value != NULL ? value : &none);
     }
 }
 

@@ -20,6 +20,7 @@ typedef enum weir__measure {
 /** How one column of the results is worked out. */
 typedef struct weir__measurer {
     weir__measure measure;
+    size_t output;       /* which column of the results it is */
     weir_spelling marks; /* for text that spells a number */
 } weir__measurer;
 
@@ -28,9 +29,10 @@ typedef struct weir__measurer {
 weir_status weir__total_start(const weir__measurer *by, const weir_value *value, uint64_t position,
                               weir_buffer *out, weir_error *error);
 
-/** Appends the merged totals of two groups, each of which has one for every measurer. */
-void weir__totals_merge(const weir__measurer *by, size_t count, const char *earlier,
-                        const char *later, weir_buffer *out);
+/** Merges the state of another group into `own`, as weir__merger says. Each state has a total for
+ *  every measurer, and the keys' are the last. Those are taken from the earlier group. */
+void weir__totals_merge(const weir__measurer *by, size_t count, char *own, const char *other,
+                        bool own_is_earlier, weir_buffer *out);
 
 /** Takes a total off `*bytes` and gives its result, which may point into the total or `scratch`.
  *  WEIR_INVALID says why there is none. */

@@ -17,7 +17,7 @@
 
 enum { DROP, REJECT };
 
-enum { WORD_BITS = 64 };
+enum { WORD_BITS = 64, PREFETCH_STEP = 3 };
 
 typedef struct worker {
     weir_buffer groups;
@@ -194,6 +194,21 @@ static weir_status judge(weir_context *context, const unique *self, worker *mine
     return WEIR_OK;
 }
 
+/* A partition's records lie far apart, and another core may have decoded them. Each is three waits
+ * for memory, one after another, but the waits of several records can overlap. */
+static void prefetch(weir_record *const *records, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(records[i]);
+    for (size_t i = 0; i < count; i++)
+        for (size_t at = 0; at < records[i]->columns->count; at += PREFETCH_STEP)
+            __builtin_prefetch(&records[i]->values[at]);
+    for (size_t i = 0; i < count; i++)
+        for (size_t at = 0; at < records[i]->columns->count; at += PREFETCH_STEP)
+            if (records[i]->values[at].type == WEIR_TEXT)
+                __builtin_prefetch(records[i]->values[at].text);
+}
+
 static weir_status process(weir_context *context, void *arg, weir_record **records, size_t count)
 {
     unique *self = arg;
@@ -202,9 +217,11 @@ static weir_status process(weir_context *context, void *arg, weir_record **recor
     weir__hashed keys[WEIR__PREFETCH_COUNT];
 
     for (size_t at = 0, some; at < count && status == WEIR_OK; at += some) {
+        some = count - at < WEIR__PREFETCH_COUNT ? count - at : WEIR__PREFETCH_COUNT;
+        prefetch(records + at, some);
         mine->groups.size = 0;
-        for (some = 0; some < WEIR__PREFETCH_COUNT && at + some < count; some++)
-            add_group(self, mine, records[at + some], 0);
+        for (size_t i = 0; i < some; i++)
+            add_group(self, mine, records[at + i], 0);
         if (mine->groups.failed)
             return WEIR_NO_MEMORY;
 

@@ -16,6 +16,15 @@ static inline void weir__append(weir_buffer *out, const void *bytes, size_t size
     }
 }
 
+/** Adds `size` bytes for the caller to fill, and returns them, or NULL if memory ran out. */
+static inline char *weir__extend(weir_buffer *out, size_t size)
+{
+    if (size > out->capacity - out->size && weir_buffer_reserve(out, size) == NULL)
+        return NULL;
+    out->size += size;
+    return out->data + out->size - size;
+}
+
 /** Null, or text with nothing but spaces. */
 static inline bool weir__is_blank(const weir_value *value)
 {

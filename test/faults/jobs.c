@@ -223,6 +223,17 @@ Test(failing, spilled_sort_and_join)
                       .before = OLD_CSV});
 }
 
+Test(failing, spilled_groups)
+{
+    sweep((swept_job){.yaml = TYPED "max_memory: 1\n"
+                                    "steps:\n"
+                                    "- unique: {}\n"
+                                    "- unique: {key: id, keep: {max: price}}\n"
+                                    "- aggregate: {key: id, count_distinct: tags, mean: price}\n"
+                                    "target: {csv: out/a.csv}",
+                      .before = OLD_CSV});
+}
+
 Test(failing, reports)
 {
     sweep((swept_job){.yaml = CSV "target: {csv: out/a.csv}", .before = OLD_CSV, .reports = true});
