@@ -16,6 +16,7 @@ enum {
     FREE_BITS = 32,   /* of a hash, which a table does not use */
     ASSURED_PART = 8, /* of max_memory, for a store's tables together */
     MOST_ASSURED = 4 << 20,
+    WORTH_DISCARDING = 16 << 10, /* the disk frees only whole blocks, and that is slow */
     SORTED_AT_ONCE = 32 << 10,
 };
 
@@ -194,7 +195,8 @@ weir_status weir__group_store_take(weir_context *context, weir__group_store *sto
                                          weir_context_error(context));
     if (status != WEIR_OK)
         return status;
-    weir_spill_discard(store->spill, last.offset, last.size + sizeof last);
+    if (last.size >= WORTH_DISCARDING)
+        weir_spill_discard(store->spill, last.offset, last.size + sizeof last);
     memcpy(&part->written, room + last.size, sizeof last);
     out->size += last.size;
     return WEIR_OK;

@@ -24,28 +24,27 @@ size_t weir__group_store_partitions(const weir__group_store *store);
 weir_status weir__group_store_add(weir_context *context, weir__group_store *store,
                                   weir__groups groups);
 
-/* While one of the calls below runs, nothing else may use that partition. */
+/* The calls below take the `index` of a partition, which nothing else may use meanwhile. */
 
-bool weir__group_store_is_empty(const weir__group_store *store, size_t partition);
+bool weir__group_store_is_empty(const weir__group_store *store, size_t index);
 
 /** Moves some of a partition's groups to the end of `out`, or none if it is empty. A key may come
  *  again in a later call. */
-weir_status weir__group_store_take(weir_context *context, weir__group_store *store,
-                                   size_t partition, weir_buffer *out);
+weir_status weir__group_store_take(weir_context *context, weir__group_store *store, size_t index,
+                                   weir_buffer *out);
 
 /** Whether any partition has written to the file. */
 bool weir__group_store_has_spilled(const weir__group_store *store);
 
 /** If part of the partition is in the file, puts the rest there too. That frees memory which the
  *  next call can use. */
-weir_status weir__group_store_evict(weir_context *context, weir__group_store *store,
-                                    size_t partition);
+weir_status weir__group_store_evict(weir_context *context, weir__group_store *store, size_t index);
 
 /** The group is good during the call. */
 typedef weir_status weir__group_visitor(weir_context *context, void *arg, const weir__group *group);
 
 /** Visits one merged group for each key in the partition, in no fixed order, and empties it. */
-weir_status weir__group_store_drain(weir_context *context, weir__group_store *store,
-                                    size_t partition, weir__group_visitor *visit, void *arg);
+weir_status weir__group_store_drain(weir_context *context, weir__group_store *store, size_t index,
+                                    weir__group_visitor *visit, void *arg);
 
 #endif

@@ -26,23 +26,22 @@ typedef struct weir__grouping_use {
 } weir__grouping_use;
 
 weir_status weir__grouping_create(weir_context *context, const weir__grouping_use *use,
-                                  weir__grouping **grouping);
+                                  weir__grouping **made);
 
-/** Also destroys its writers. `grouping` may be NULL. */
-void weir__grouping_destroy(weir__grouping *grouping);
+/** Also destroys its writers. `self` may be NULL. */
+void weir__grouping_destroy(weir__grouping *self);
 
 /** Any thread, before the first `plan`: adds copies of the groups in the buffer, and empties it.
  *  `*writer` starts as NULL, and one thread at a time may use it. The grouping owns it. */
-weir_status weir__grouping_add(weir_context *context, weir__grouping *grouping,
-                               weir__grouping_writer **writer, weir_buffer *groups);
+weir_status weir__grouping_add(weir_context *context, weir__grouping *self,
+                               weir__grouping_writer **writer, weir_buffer *buffer);
 
 /** Returns false, and asks for nothing, once the step has been given every group. */
-bool weir__grouping_plan(weir_context *context, weir__grouping *grouping, weir_round *round);
+bool weir__grouping_plan(weir_context *context, weir__grouping *self, weir_round *round);
 
-weir_status weir__grouping_combine(weir_context *context, weir__grouping *grouping, size_t task);
-weir_status weir__grouping_pack(weir_context *context, weir__grouping *grouping, size_t rank,
+weir_status weir__grouping_combine(weir_context *context, weir__grouping *self, size_t task);
+weir_status weir__grouping_pack(weir_context *context, weir__grouping *self, size_t rank,
                                 weir_buffer *message);
-weir_status weir__grouping_unpack(weir_context *context, weir__grouping *grouping,
-                                  weir_buffer message);
+weir_status weir__grouping_unpack(weir_context *context, weir__grouping *self, weir_buffer message);
 
 #endif
