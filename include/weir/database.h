@@ -142,6 +142,7 @@ enum {
     WEIR_DB_SHORT_KEYS = 1 << 14,      /* even a unique index covers only the start of long text */
     WEIR_DB_OPENS_ONCE = 1 << 15,      /* a statement can name a temporary table only once */
     WEIR_DB_FILLS_SERIALLY = 1 << 16,  /* sessions that fill one table mostly wait for each other */
+    WEIR_DB_JOINS_UPDATES = 1 << 17,   /* it has MySQL's UPDATE of a join, and `queue` is slow */
 };
 
 /** The database's SQL, where databases differ. */
@@ -151,6 +152,11 @@ typedef struct weir_db_dialect {
     size_t max_name;        /* in bytes, if the database would cut a longer one; else 0 */
     size_t max_columns;     /* of a table */
     size_t rows_per_insert; /* how many rows an INSERT should list, where there is no `copy` */
+
+    /* Where a table is refused if its widest row could pass a size: that size as InnoDB counts it,
+     * and a statement that lifts the check, which a user may not be allowed. Else 0 and NULL. */
+    size_t max_row_size;
+    const char *lift_row_size;
 
     /* A new column's type, by weir_value_type; NULL where there is none, so that text is used. */
     const char *types[WEIR_BYTES + 1];
@@ -204,9 +210,9 @@ typedef struct weir_db_dialect {
      * or always 0 for a user who sees every key. */
     const char *opened_query;
     /* In place of that, also without parameters: how many rows all sessions have deleted or
-     * updated, or no row for a user who sees every key. With it go two statements, which switch the
-     * session's foreign keys off and put them back as they were. */
-    const char *changes_query, *ignore_references, *heed_references;
+     * updated, or no row for a user who sees every key. The second query gives the statement
+     * that would let this user see them. */
+    const char *changes_query, *grant_query;
     /* Only where an INSERT has no RETURNING: the column that numbers itself. */
     const char *numbered_query;
     /* Its engine, if that has no transactions, or null if it is a view. May be NULL. With it go the

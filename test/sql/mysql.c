@@ -168,11 +168,109 @@ ON_MYSQL(mysql_family, hidden_children_are_spared_while_others_write)
     }
     test_result result = test_wait(load);
 
-    /* It is refused if the other session happened to write nothing during either trial. */
-    if (result.status != 0)
-        assert_failed(result, "could change another table");
-    assert_rows(db, "SELECT a FROM child", "1\n");
+    assert_failed(result, test_format("GRANT REFERENCES ON *.* TO '%s'@'%%'", db->own_name));
+    assert_rows(db, "SELECT a FROM child JOIN t USING (a)", "1\n");
     cr_assert_eq(db_count(db, "t"), 5000);
+
+    db_run(db, "GRANT REFERENCES ON *.* TO %s", db->own_name);
+    assert_failed(test_weir("load", "t.csv", url, "--mode", "replace"), "rows of \"child\"");
+}
+
+ON_MYSQL(mysql_family, a_key_to_the_table_itself_does_not_excuse_a_hidden_one)
+{
+    db_run(db, "CREATE TABLE t (a INT PRIMARY KEY, up INT,"
+               " FOREIGN KEY (up) REFERENCES t (a) ON DELETE CASCADE);"
+               "CREATE TABLE child (a INT, FOREIGN KEY (a) REFERENCES t (a) ON DELETE CASCADE);"
+               "INSERT INTO t VALUES (1, NULL), (2, 1); INSERT INTO child VALUES (2)");
+    const char *url = db_add_user(db, "ALL ON t");
+
+    test_write("t.csv", "a\n7\n");
+    assert_failed(test_weir("load", "t.csv", url, "--mode", "replace"), "GRANT REFERENCES");
+    assert_rows(db, "SELECT a FROM child JOIN t USING (a)", "2\n");
+    db_run(db, "DELETE FROM child");
+    assert_done(test_weir("load", "t.csv", url, "--mode", "replace"), "1 written");
+}
+
+/* A key, and columns that each hold `value`. */
+static const char *write_wide(const char *name, int count, const char *value)
+{
+    FILE *file = fopen(test_path(name), "w");
+
+    cr_assert_not_null(file);
+    fputs("k", file);
+    for (int i = 1; i <= count; i++)
+        fprintf(file, ",c%d", i);
+    fputs("\nkey", file);
+    for (int i = 1; i <= count; i++)
+        fprintf(file, ",%s", value);
+    cr_assert_eq(fclose(file), 0);
+    return name;
+}
+
+ON_MYSQL(mysql_family, a_wide_table_gets_types_that_fit)
+{
+    static const struct {
+        int count;
+        const char *value;
+    } cases[] = {{150, "a value that is long enough to move out of its row"},
+                 {197, "x"},
+                 {300, "é😀"},
+                 {400, "only ASCII fits"},
+                 {1016, "-123456789"},
+                 {1016, "1.25"},
+                 {1016, "yes!"}};
+
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const char *name = write_wide(test_format("t%zu.csv", i), cases[i].count, cases[i].value);
+
+        assert_done(i % 2 == 0 ? LOAD(name, "--key", "k") : LOAD(name, STATS), "1 written");
+        cr_assert_str_eq(db_run(db, "SELECT c%d FROM t%zu", cases[i].count, i),
+                         test_format("%s\n", cases[i].value));
+    }
+    write_wide("t2.csv", 300, "longer than on the first night");
+    assert_failed(LOAD("t2.csv", "--mode", "append"), "is too long");
+
+    write_wide("t.csv", 250, "a value that is long enough to move out of its row");
+    const char *url = db_add_user(db, test_format("ALL ON %s.*", db->own_name));
+    assert_failed(test_weir("load", "t.csv", url), "SESSION_VARIABLES_ADMIN");
+    db_run(db, "GRANT SESSION_VARIABLES_ADMIN ON *.* TO %s", db->own_name);
+    assert_done(test_weir("load", "t.csv", url), "c2 LONGTEXT");
+}
+
+/* The second user may not make a temporary table, and so gets an UPDATE for each row. */
+ON_MYSQL(mysql_family, updates_go_together_and_end_as_they_would_singly)
+{
+    write_numbered("t.csv", "k,n,s,at,j\n", "k%d,%d,é😀%d,2024-02-29T23:59:58.25+01:00,[1.5]\n", 1,
+                   500);
+    write_numbered("t.csv", NULL, "k%d,-1,refused,,\n", 501, 501);
+    write_numbered("t.csv", NULL, "k%d,0,again,,\n", 7, 7);
+    for (int i = 0; i < 2; i++) {
+        db_run(db,
+               "CREATE TABLE t%1$d (id SERIAL, k VARCHAR(9) UNIQUE, n INT CHECK (n >= 0), s TEXT,"
+               " at TIMESTAMP(2), j JSON, must INT NOT NULL, stamp DATETIME ON UPDATE NOW());"
+               "INSERT INTO t%1$d (k, must) SELECT CONCAT('k', n), n FROM JSON_TABLE(CONCAT('[',"
+               " REPEAT('0,', 500), '0]'), '$[*]' COLUMNS (n FOR ORDINALITY)) numbers",
+               i);
+        const char *url = i == 0 ? db->place : db_add_user(db, "SELECT, INSERT, UPDATE ON t1");
+        assert_done(test_weir("load", "t.csv", url, "--table", test_format("t%d", i), "--mode",
+                              "upsert", "--key", "k", REJECTS),
+                    "501 updated");
+        cr_assert_str_eq(rejected_lines(), "502 ");
+    }
+    cr_assert_str_eq(
+        db_run(db, "SELECT id, k, n, s, at, j, must, stamp IS NULL FROM t0 ORDER BY 1"),
+        db_run(db, "SELECT id, k, n, s, at, j, must, stamp IS NULL FROM t1 ORDER BY 1"));
+
+    db_run(db, "UPDATE t0 SET s = UPPER(s) WHERE id <= 100; UPDATE t0 SET stamp = NULL");
+    write_numbered("t0.csv", "k,n,s\n", "k%d,%d,é😀%d\n", 51, 500);
+    assert_done(run_job(db,
+                        "source: {csv: t0.csv}\ntarget: {TABLE{table: t0, mode: upsert, key: k,"
+                        " after: \"INSERT INTO t1 (k, must) SELECT 'sent', variable_value FROM"
+                        " performance_schema.session_status WHERE variable_name = 'Questions'\"}}",
+                        STATS),
+                "50 updated, 400 unchanged");
+    assert_rows(db, "SELECT must < 200 FROM t1 WHERE k = 'sent'", "1\n");
+    assert_rows(db, "SELECT count(stamp) FROM t0", "50\n");
 }
 
 ON_MYSQL(mysql_family, a_vector_is_copied)

@@ -272,3 +272,24 @@ ON_POSTGRES(upserts, many_rows_end_as_they_would_one_by_one)
         }
     }
 }
+
+/* There a length counts bytes, so weir takes the last value for short enough. */
+ON_POSTGRES(upserts, no_text_is_cut_in_a_database_without_an_encoding)
+{
+    database plain = *db;
+
+    db_run(db, "CREATE DATABASE %s ENCODING SQL_ASCII TEMPLATE template0", db->own_name);
+    plain.place = test_format("%.*s%s?options=-csearch_path%%3D%s",
+                              (int)(strrchr(db->place, '/') + 1 - db->place), db->place,
+                              db->own_name, db->own_name);
+    database_connect(&plain);
+    db_run(&plain, "CREATE TABLE t (k char(3) PRIMARY KEY, v varchar(4));"
+                   "INSERT INTO t SELECT n, 'old' FROM generate_series(1, 40) n");
+    write_numbered("t.csv", "k,v\n", "%d,new\n", 1, 39);
+    write_numbered("t.csv", NULL, "%d,ééé\n", 40, 40);
+    assert_done(test_weir("load", "t.csv", plain.place, "--mode", "upsert", "--key", "k",
+                          "--rejects", "rejects.jsonl"),
+                "39 updated");
+    assert_rows(&plain, "SELECT v FROM t WHERE k = '40'", "old\n");
+    database_disconnect(&plain);
+}

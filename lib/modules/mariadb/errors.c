@@ -87,6 +87,11 @@ static weir_db_result classify(const maria *self, unsigned code, const char *sta
 
 weir_db_result maria_fail(maria *self, MYSQL_STMT *statement)
 {
+    if (self->is_mysql && statement == NULL && mysql_errno(self->connection) == ER_TOO_BIG_ROWSIZE)
+        return weir_db_fail(&self->link, WEIR_DB_REFUSED,
+                            "the table is too wide for MySQL, unless the user has the privilege "
+                            "SESSION_VARIABLES_ADMIN: %s",
+                            mysql_error(self->connection));
     if (statement != NULL && mysql_stmt_errno(statement) != 0)
         return weir_db_fail(
             &self->link,

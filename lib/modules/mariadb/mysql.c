@@ -8,13 +8,15 @@ static weir_db_driver driver, driver_rounding_twice;
 
 static void set_statements(void)
 {
-    dialect.flags |= WEIR_DB_SHORT_KEYS | WEIR_DB_OPENS_ONCE;
+    dialect.flags |= WEIR_DB_SHORT_KEYS | WEIR_DB_OPENS_ONCE | WEIR_DB_JOINS_UPDATES;
     dialect.flags &= ~(unsigned)WEIR_DB_FILLS_SERIALLY; /* more of its work is outside InnoDB */
     dialect.storage.max_scale = 30;
     dialect.storage.system = "mysql";
     dialect.rows_per_insert = 200; /* it takes no arrays of parameters */
     dialect.table_options = " ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_0900_bin";
-    dialect.before_create = ""; /* only an administrator may turn off innodb_strict_mode */
+    dialect.before_create = "";
+    dialect.max_row_size = 8126; /* with pages of the usual size */
+    dialect.lift_row_size = "SET innodb_strict_mode = OFF";
     dialect.lift_timeout = "SET max_execution_time = 0";
     dialect.differs_exactly = BYTES("CONVERT(%n USING utf8mb4)") " <> " BYTES("%?");
     dialect.keep_own_values =
@@ -56,8 +58,9 @@ static void set_catalog_queries(void)
         "SELECT CAST(SUM(variable_value) AS SIGNED) FROM performance_schema.global_status"
         " WHERE variable_name IN ('Innodb_rows_deleted', 'Innodb_rows_updated')"
         " HAVING NOT " HAS_ON_ALL_TABLES("'REFERENCES', 'DELETE'");
-    dialect.ignore_references = "SET @weir_checks = @@foreign_key_checks, foreign_key_checks = 0";
-    dialect.heed_references = "SET foreign_key_checks = @weir_checks";
+    dialect.grant_query =
+        "SELECT CONCAT('GRANT REFERENCES ON *.* TO ', QUOTE(REGEXP_REPLACE(CURRENT_USER(),"
+        " '@[^@]*$', '')), '@', QUOTE(SUBSTRING_INDEX(CURRENT_USER(), '@', -1)))";
 }
 
 static void classify(const char *declared, weir_db_column *column)

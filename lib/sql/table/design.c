@@ -1,5 +1,5 @@
 /* The columns of a new table: as the source declares them, or else as the survey finds them. */
-#include "table.h"
+#include "narrow.h"
 
 #include <string.h>
 #include <weir/ranks.h>
@@ -13,7 +13,7 @@ static const weir_schema_column *source_of(const weir_schema *schema, const char
 
 bool weir__table_is_declared(const weir__table_target *self)
 {
-    bool known = self->schema.settled;
+    bool known = self->schema.settled && !weir__table_may_be_too_wide(self, self->schema.count);
 
     for (size_t i = 0; known && i < self->schema.count; i++)
         known = weir_survey_knows(self->survey.types, &self->schema.columns[i]);
@@ -68,7 +68,8 @@ static bool have_one_name(const weir_db_driver *driver, const weir_finding *a,
     return same;
 }
 
-/* Until the table is designed, no column is. A table with a key is never designed from a sample. */
+/* Until the table is designed, no column is. A table with a key is never designed from a sample,
+ * and one that is narrowed must not be. */
 static bool design_holds(const weir__table_target *self)
 {
     for (size_t i = 0; i < self->survey.designed_count; i++) {
@@ -79,7 +80,7 @@ static bool design_holds(const weir__table_target *self)
             !have_one_name(self->address.driver, &now, &column->finding))
             return false;
     }
-    return true;
+    return !self->survey.is_narrowed;
 }
 
 weir_status weir__table_survey(weir_context *context, void *arg, const weir_rows *rows)
@@ -91,6 +92,7 @@ weir_status weir__table_survey(weir_context *context, void *arg, const weir_rows
     weir_status status =
         self->survey.finds_types ? weir_survey_add(self->survey.types, rows) : WEIR_OK;
     self->survey.rows += rows->count;
+    weir__table_measure(self, rows);
     if (status == WEIR_OK && !design_holds(self))
         weir_context_guessed_wrong(context);
     if (status != WEIR_OK || self->mode->survey == NULL || self->is_preview)
@@ -115,6 +117,8 @@ weir_status weir__table_join_surveys(weir_context *context, weir__table_target *
     self->survey.rows = 0;
     for (size_t rank = 0; rank < weir_rank_count(context) && status == WEIR_OK; rank++)
         self->survey.rows += *(const uint64_t *)received[rank].data;
+    if (status == WEIR_OK)
+        status = weir__table_join_measures(context, self);
     return status == WEIR_OK ? weir_survey_join(context, self->survey.types, columns) : status;
 }
 
@@ -156,34 +160,66 @@ static weir_db_result check_name(const weir__table_target *self, weir_declaratio
     return result;
 }
 
-weir_status weir__table_define_column(weir_context *context, weir__table_target *self,
-                                      const weir_columns *columns, size_t index,
-                                      weir_db_new_column *column, weir__statement *sql,
-                                      weir_buffer *summary)
+static weir_status design_column(weir_context *context, weir__table_target *self,
+                                 const weir_columns *columns, size_t index,
+                                 weir__designed_column *designed)
 {
-    const weir_schema_column *source = source_of(&self->schema, columns->names[index].text);
-    weir_finding finding = choose(self, index, source, is_key(self, columns, index));
-    const char *name = self->loaded.names[index];
+    *designed =
+        (weir__designed_column){.name = columns->names[index].text,
+                                .source = source_of(&self->schema, columns->names[index].text),
+                                .is_key = is_key(self, columns, index)};
+    designed->finding = choose(self, index, designed->source, designed->is_key);
+    designed->declared = designed->finding.declared;
+    if (designed->finding.cause.number != 0)
+        explain_text(context, self->loaded.names[index], &designed->finding.cause);
+    return weir__connection_status(context, self->committer.connection,
+                                   check_name(self, &designed->declared));
+}
+
+static void write_column(const weir__table_target *self, const weir__designed_column *designed,
+                         const char *name, weir_db_new_column *column, weir__statement *sql,
+                         weir_buffer *summary)
+{
     /* The rows that a table holds have no value for a column that it gains. */
-    bool not_null = self->is_new && source != NULL && source->not_null;
+    bool not_null = self->is_new && designed->source != NULL && designed->source->not_null;
 
-    *column = (weir_db_new_column){finding.declared, finding.surveyed, not_null, column->row_size};
-    weir_db_result result = check_name(self, &column->declared);
-    if (result != WEIR_DB_OK)
-        return weir__connection_status(context, self->committer.connection, result);
-
+    *column = (weir_db_new_column){designed->declared, designed->finding.surveyed, not_null,
+                                   column->row_size};
     weir__statement_add(sql, "%n ", name);
     size_t type_at = sql->text.size;
     self->address.driver->name_type(column, &sql->text);
     weir__statement_add(sql, column->not_null ? " NOT NULL" : "");
     if (!sql->text.failed)
         weir_buffer_printf(summary, "%s %s", name, sql->text.data + type_at);
-    if (finding.cause.number != 0)
-        explain_text(context, name, &finding.cause);
-    if (self->is_new)
-        self->survey.designed[self->survey.designed_count++] =
-            (weir__designed_column){columns->names[index].text, source, finding};
-    return WEIR_OK;
+}
+
+weir_status weir__table_define_column(weir_context *context, weir__table_target *self,
+                                      const weir_columns *columns, size_t index,
+                                      weir_db_new_column *column, weir__statement *sql,
+                                      weir_buffer *summary)
+{
+    weir__designed_column designed;
+    weir_status status = design_column(context, self, columns, index, &designed);
+
+    if (status == WEIR_OK)
+        write_column(self, &designed, self->loaded.names[index], column, sql, summary);
+    return status;
+}
+
+static weir_status design_columns(weir_context *context, weir__table_target *self,
+                                  const weir_columns *columns)
+{
+    weir__designed_column *designed =
+        weir_pool_alloc(&self->pool, columns->count, sizeof *designed);
+    weir_status status = designed == NULL ? WEIR_NO_MEMORY : WEIR_OK;
+
+    for (size_t i = 0; i < columns->count && status == WEIR_OK; i++)
+        status = design_column(context, self, columns, i, &designed[i]);
+    if (status != WEIR_OK)
+        return status;
+    self->survey.designed = designed;
+    self->survey.designed_count = columns->count;
+    return weir__table_narrow(context, self);
 }
 
 weir_status weir__table_design(weir_context *context, weir__table_target *self,
@@ -193,30 +229,29 @@ weir_status weir__table_design(weir_context *context, weir__table_target *self,
     weir__statement *create = &self->create;
     weir_db_new_column column = {0};
     weir_buffer summary = {0};
-    weir_status status = WEIR_OK;
 
     if (columns->count == 0) {
         weir_context_note(context, "table \"%s\" was not made: the input has no columns",
                           self->table);
         return WEIR_OK;
     }
-    self->survey.designed =
-        weir_pool_alloc(&self->pool, columns->count, sizeof *self->survey.designed);
-    if (self->survey.designed == NULL)
-        return WEIR_NO_MEMORY;
+    weir_status status = design_columns(context, self, columns);
+    if (status != WEIR_OK)
+        return status;
 
     create->dialect = dialect;
     weir__statement_add(create, "%sCREATE TABLE IF NOT EXISTS %t (",
                         dialect->before_create == NULL ? "" : dialect->before_create, self->filled);
-    for (size_t i = 0; i < columns->count && status == WEIR_OK; i++) {
+    for (size_t i = 0; i < columns->count; i++) {
         weir__statement_add(create, i == 0 ? "" : ", ");
         weir_buffer_printf(&summary, "%s", i == 0 ? "" : ", ");
-        status = weir__table_define_column(context, self, columns, i, &column, create, &summary);
+        write_column(self, &self->survey.designed[i], self->loaded.names[i], &column, create,
+                     &summary);
     }
     weir__table_add_key(self, columns);
     weir__statement_add(create, ")%s", dialect->table_options);
 
-    if (status == WEIR_OK && (summary.failed || create->text.failed))
+    if (summary.failed || create->text.failed)
         status = WEIR_NO_MEMORY;
     if (status == WEIR_OK)
         weir_context_note(context, "new table \"%s\": %s", self->table, summary.data);

@@ -1,16 +1,26 @@
 /* MySQL hides the foreign keys of tables that the user has no rights to, and gives no sign of them
  * before a DELETE runs. It does count the rows that all sessions together have changed. So the
- * DELETE runs under a savepoint, and is kept if that count rose by just its own rows.
+ * DELETE runs under a savepoint, and is kept only if that count rose by just the table's own rows.
  *
- * If the count rose by more, the DELETE is undone and tried again. The same excess twice means that
- * a key or a trigger changes other rows, and the load is refused. A different excess means that
- * others are writing, and proves nothing. The trials have then shown that no key forbids the
- * DELETE, so it runs with foreign keys switched off, when none can carry it to another table. */
+ * If it rose by more, a key or a trigger changed other rows, or another session did. These cannot
+ * be told apart, so the DELETE is undone and tried again, in the hope of a quiet moment. If none
+ * comes, the load is refused. */
 #include "hidden_keys.h"
 
 #include "reach.h"
 
-/* It stays negative for a user who sees every key. */
+/* The trials are limited by their work, in rows. A trial's statements cost about as much as the
+ * second number of rows. */
+enum { MOST_WORK = 200000, WORK_OF_TRIAL = 2000, FEWEST_TRIALS = 2 };
+
+typedef struct trial {
+    weir__connection *connection;
+    const char *sql;
+    const weir__table_name *table;
+    bool has_own_key; /* so the table can lose more rows than the DELETE reports */
+    int64_t deleted, excess;
+} trial;
+
 static bool read_count(void *count, const weir_value *row, size_t width)
 {
     (void)width;
@@ -18,6 +28,7 @@ static bool read_count(void *count, const weir_value *row, size_t width)
     return true;
 }
 
+/* It stays negative for a user who sees every key. */
 static weir_db_result count_changes(weir__connection *connection, int64_t *count)
 {
     const char *query = connection->dialect->changes_query;
@@ -26,97 +37,112 @@ static weir_db_result count_changes(weir__connection *connection, int64_t *count
     return query == NULL ? WEIR_DB_OK : weir__ask(connection, query, NULL, 0, read_count, count);
 }
 
-static weir_db_result run(weir__connection *connection, const char *sql, uint64_t *deleted)
+/* The lock keeps others from deleting rows, which would pass for the trial's. */
+static weir_db_result count_rows(const trial *self, int64_t *count)
 {
-    connection->link->changed = 0;
-    weir_db_result result = weir__execute(connection, sql);
-    *deleted = connection->link->changed;
+    weir__statement query = {.dialect = self->connection->dialect};
+
+    if (!self->has_own_key)
+        return WEIR_DB_OK;
+    weir__statement_add(&query, "SELECT count(*) FROM %t%s", self->table, query.dialect->lock_rows);
+    return weir__query_once(self->connection, &query, NULL, read_count, count);
+}
+
+static weir_db_result run(trial *self)
+{
+    self->connection->link->changed = 0;
+    weir_db_result result = weir__execute(self->connection, self->sql);
+    self->deleted = (int64_t)self->connection->link->changed;
     return result;
 }
 
-/* Keeps the DELETE only if `*excess` is zero. */
-static weir_db_result try_delete(weir__connection *connection, const char *sql, uint64_t *deleted,
-                                 int64_t *excess)
+static weir_db_result run_counted(trial *self)
 {
-    int64_t before = 0, after = 0;
-    weir_db_result result = weir__savepoint(connection);
+    int64_t rows_before = 0, rows_after = 0, before = 0, after = 0;
+    weir_db_result result = count_rows(self, &rows_before);
+
+    if (result == WEIR_DB_OK)
+        result = count_changes(self->connection, &before);
+    if (result == WEIR_DB_OK)
+        result = run(self);
+    if (result == WEIR_DB_OK)
+        result = count_changes(self->connection, &after);
+    if (result == WEIR_DB_OK)
+        result = count_rows(self, &rows_after);
+    if (self->has_own_key && self->deleted > 0)
+        self->deleted = rows_before - rows_after;
+    self->excess = self->deleted == 0 ? 0 : after - before - self->deleted;
+    return result;
+}
+
+/* Keeps the DELETE only if there is no excess. */
+static weir_db_result try_delete(trial *self)
+{
+    weir_db_result result = weir__savepoint(self->connection);
 
     if (result != WEIR_DB_OK)
         return result;
-    result = count_changes(connection, &before);
-    if (result == WEIR_DB_OK)
-        result = run(connection, sql, deleted);
-    if (result == WEIR_DB_OK)
-        result = count_changes(connection, &after);
-    *excess = *deleted == 0 ? 0 : after - before - (int64_t)*deleted;
+    result = run_counted(self);
 
     weir_db_result ended = weir__savepoint_end(
-        connection, result == WEIR_DB_OK && *excess != 0 ? WEIR_DB_REFUSED : result);
+        self->connection, result == WEIR_DB_OK && self->excess != 0 ? WEIR_DB_REFUSED : result);
     return ended != WEIR_DB_OK ? ended : result;
 }
 
-/* A key from the table to itself explains an excess as well as a hidden one does. */
-static weir_db_result refuse_unless_own_key(weir__connection *connection,
-                                            const weir__table_name *table, const char *asker)
+static weir_db_result find_own_key(trial *self, const char *asker)
 {
     weir__cascades cascades = {0};
-    weir_db_result result = weir__reach_find_cascades(connection, table, asker, &cascades);
-    bool has_own = false;
+    weir_db_result result =
+        weir__reach_find_cascades(self->connection, self->table, asker, &cascades);
 
     for (size_t i = 0; i < cascades.count; i++)
-        has_own |= cascades.items[i].is_own;
+        self->has_own_key |= cascades.items[i].is_own;
     weir__cascades_free(&cascades);
-    if (result != WEIR_DB_OK || has_own)
-        return result;
-    return weir_db_fail(connection->link, WEIR_DB_FAILED,
-                        "%s on \"%s\" could change another table, through a foreign key or a "
-                        "trigger; only a user with rights to all tables can see which",
-                        asker, table->name);
+    return result;
 }
 
-static weir_db_result run_without_keys(weir__connection *connection, const char *sql,
-                                       uint64_t *deleted)
+static weir_db_result refuse(const trial *self, const char *asker)
 {
-    weir_db_result result = weir__execute(connection, connection->dialect->ignore_references);
+    weir__connection *connection = self->connection;
+    weir_buffer grant = {0};
+    weir_db_result result =
+        weir__ask_text(connection, connection->dialect->grant_query, NULL, 0, &grant);
 
-    if (result != WEIR_DB_OK)
-        return result;
-    result = run(connection, sql, deleted);
-    if (result == WEIR_DB_LOST)
-        return result;
-
-    weir_db_result restored = weir__execute(connection, connection->dialect->heed_references);
-    return result != WEIR_DB_OK ? result : restored;
+    if (result == WEIR_DB_OK)
+        result = weir_db_fail(connection->link, WEIR_DB_FAILED,
+                              "%s on \"%s\" could change another table, so it was undone: a "
+                              "foreign key, a trigger or another session changed other rows "
+                              "meanwhile. To let weir see which, run: %s",
+                              asker, self->table->name, grant.data);
+    weir_buffer_free(&grant);
+    return result;
 }
 
-static weir_db_result run_guarded(weir__connection *connection, const char *sql,
-                                  const weir__table_name *table, const char *asker,
-                                  uint64_t *deleted)
+static weir_db_result run_guarded(trial *self, const char *asker)
 {
-    int64_t first = 0, second = 0;
-    weir_db_result result = try_delete(connection, sql, deleted, &first);
+    weir_db_result result = find_own_key(self, asker);
 
-    if (result == WEIR_DB_OK && first != 0)
-        result = try_delete(connection, sql, deleted, &second);
-    if (result != WEIR_DB_OK || second == 0)
-        return result;
-    if (first == second)
-        result = refuse_unless_own_key(connection, table, asker);
-    return result == WEIR_DB_OK ? run_without_keys(connection, sql, deleted) : result;
+    for (int64_t trials = 0, work = 0; trials < FEWEST_TRIALS || work < MOST_WORK; trials++) {
+        if (result == WEIR_DB_OK)
+            result = try_delete(self);
+        if (result != WEIR_DB_OK || self->excess == 0)
+            return result;
+        work += WORK_OF_TRIAL + (self->excess > 0 ? self->deleted + self->excess : 0);
+    }
+    return refuse(self, asker);
 }
 
 weir_db_result weir__delete_rows(weir__connection *connection, weir__statement *delete,
                                  const weir__table_name *table, const char *asker)
 {
-    uint64_t deleted = 0;
+    trial self = {.connection = connection, .sql = delete->text.data, .table = table};
     int64_t changes = -1;
     weir_db_result result = delete->text.failed ? weir_db_no_memory(connection->link)
                                                 : count_changes(connection, &changes);
 
     if (result == WEIR_DB_OK)
-        result = changes < 0 ? run(connection, delete->text.data, &deleted)
-                             : run_guarded(connection, delete->text.data, table, asker, &deleted);
-    connection->link->changed = deleted;
+        result = changes < 0 ? run(&self) : run_guarded(&self, asker);
+    connection->link->changed = (uint64_t)self.deleted;
     weir__statement_free(delete);
     return result;
 }

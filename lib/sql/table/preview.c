@@ -4,6 +4,7 @@
  * It has a read-only connection of its own and no committer, so it takes no claim, records no
  * progress and sweeps no staging table. */
 #include "mode.h"
+#include "narrow.h"
 #include "sql/common/column_fit.h"
 
 #include <errno.h>
@@ -79,6 +80,8 @@ weir_status weir__preview_open(weir_context *context, weir__table_target *self,
         status = inspect(context, self);
         weir__connection_leave(self->committer.connection);
     }
+    if (status == WEIR_OK)
+        status = weir__table_start_measures(self);
     if (status != WEIR_OK) {
         weir__preview_close(self);
         return status;

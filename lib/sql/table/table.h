@@ -56,7 +56,15 @@ typedef struct weir__designed_column {
     const char *name;                 /* in the rows */
     const weir_schema_column *source; /* NULL if the schema lacks it */
     weir_finding finding;
+    weir_declaration declared; /* the type that it gets */
+    bool is_key;
 } weir__designed_column;
+
+/** What a column's values need as text: see narrow.h. */
+typedef struct weir__measure {
+    _Atomic uint32_t length; /* in characters */
+    _Atomic bool is_beyond_ascii;
+} weir__measure;
 
 /** A target's place among those of its document that may claim a table. */
 typedef struct weir__turn {
@@ -100,6 +108,8 @@ struct weir__table_target {
         weir_survey *types;
         weir__designed_column *designed;
         size_t designed_count;
+        weir__measure *measures; /* NULL where no table is too wide */
+        bool is_narrowed;
     } survey;
 
     /* From `begin`. */

@@ -1,4 +1,5 @@
 /* The sqlite, postgres and mariadb targets: one implementation over three drivers. */
+#include "narrow.h"
 #include "route_paged.h"
 #include "sql/common/components.h"
 #include "table.h"
@@ -81,6 +82,8 @@ static weir_status open_table(weir_context *context, void *arg, const weir_schem
     status = self->survey.types == NULL ? WEIR_NO_MEMORY : weir_schema_copy(&self->schema, schema);
     if (status == WEIR_OK)
         status = weir__table_open(context, self);
+    if (status == WEIR_OK)
+        status = weir__table_start_measures(self);
     self->survey.finds_types = self->is_new || weir__table_may_add_columns(context, self);
     *needs = needs_of(context, self);
     if (status != WEIR_OK) {

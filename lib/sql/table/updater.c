@@ -20,6 +20,15 @@ void weir__add_key_test(weir__statement *statement, const weir__column_set *colu
         add_key_column(statement, i, columns->names[key->items[i]]);
 }
 
+bool weir__is_key(const weir__places *key, size_t place)
+{
+    for (size_t i = 0; i < key->count; i++) {
+        if (key->items[i] == place)
+            return true;
+    }
+    return false;
+}
+
 bool weir__is_collated(const weir_db_column *column)
 {
     return column->type == WEIR_TEXT || column->type == WEIR_NULL;
@@ -36,10 +45,8 @@ bool weir__has_spellings(const weir_db_column *column)
 static bool is_set(const weir__updater *updater, const weir__shape *shape, bool sets_key,
                    size_t place)
 {
-    for (size_t i = 0; i < updater->key->count; i++) {
-        if (updater->key->items[i] == place)
-            return sets_key && weir__has_spellings(&updater->to->columns->types[place]);
-    }
+    if (weir__is_key(updater->key, place))
+        return sets_key && weir__has_spellings(&updater->to->columns->types[place]);
     return shape->has[place];
 }
 

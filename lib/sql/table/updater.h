@@ -21,12 +21,13 @@ typedef struct weir__updates {
     bool sets_key;    /* the table may spell a key otherwise than its row does */
 } weir__updates;
 
-/** The arguments must outlive it. */
+bool weir__is_key(const weir__places *key, size_t place);
 /** Whether a collation may take a and A for one key. The row then gets the record's spelling. */
 bool weir__is_collated(const weir_db_column *column);
 /** Whether values that the column takes for equal can differ, as a and A or 1.1 and 1.10 do. */
 bool weir__has_spellings(const weir_db_column *column);
 
+/** The arguments must outlive it. */
 void weir__updater_make(weir__updater *updater, const weir__destination *to,
                         const weir__places *key);
 /** Waits, and adds the number of updates that changed a row to `*updated`. */

@@ -68,6 +68,8 @@ weir_status weir__upsert_plan(weir_context *context, weir__upsert *upsert)
     weir__updater_make(&upsert->updater, to, &upsert->key_places);
     if (upsert->connection->driver->start_with_arrays != NULL)
         weir__upsert_arrays_make(&upsert->arrays, to, &upsert->key_places);
+    if (to->dialect->flags & WEIR_DB_JOINS_UPDATES)
+        weir__upsert_join_make(&upsert->join, to, &upsert->key_places);
     return upsert->find_picks.failed ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
@@ -253,15 +255,18 @@ static bool is_full(const weir__upsert *upsert, const candidate *row)
     return true;
 }
 
-/* Updates together each full row that is the first with its key, and marks those rows. */
-static weir_db_result update_by_arrays(weir__upsert *upsert, candidate *rows, size_t count,
-                                       uint64_t *updated)
+/* Tries to update at once each full row that is the first with its key, and marks those rows. */
+static weir_db_result update_at_once(weir__upsert *upsert, candidate *rows, size_t count,
+                                     uint64_t *updated)
 {
-    /* The lookup has made room. */
-    const weir_value **values = (const weir_value **)upsert->rows.data;
+    const weir_value **values =
+        (const weir_value **)weir_buffer_reserve(&upsert->rows, count * sizeof(weir_value *));
+    bool is_done = upsert->found_by_arrays;
     size_t chosen = 0;
 
-    if (!upsert->found_by_arrays || upsert->found_other_spelling)
+    if (values == NULL)
+        return weir_db_no_memory(upsert->connection->link);
+    if (!(upsert->found_by_arrays || upsert->join.is_usable) || upsert->found_other_spelling)
         return WEIR_DB_OK;
     for (size_t i = 0; i < count; i++) {
         rows[i].is_updated =
@@ -269,9 +274,17 @@ static weir_db_result update_by_arrays(weir__upsert *upsert, candidate *rows, si
         values[chosen] = rows[i].values;
         chosen += rows[i].is_updated;
     }
-    return chosen == 0 ? WEIR_DB_OK
-                       : weir__upsert_arrays_update(&upsert->arrays, upsert->connection, values,
-                                                    chosen, updated);
+    if (chosen == 0)
+        return WEIR_DB_OK;
+
+    weir_db_result result = upsert->found_by_arrays
+                                ? weir__upsert_arrays_update(&upsert->arrays, upsert->connection,
+                                                             values, chosen, updated)
+                                : weir__upsert_join_update(&upsert->join, upsert->connection,
+                                                           values, chosen, updated, &is_done);
+    for (size_t i = 0; i < count; i++)
+        rows[i].is_updated &= is_done;
+    return result;
 }
 
 static weir_db_result update_present(weir__upsert *upsert, const candidate *rows, size_t count,
@@ -301,7 +314,7 @@ static weir_db_result apply_together(weir__upsert *upsert, candidate *rows, size
                                 : insert_missing(upsert, rows, count, &effects->inserted);
 
     if (result == WEIR_DB_OK)
-        result = update_by_arrays(upsert, rows, count, &effects->updated);
+        result = update_at_once(upsert, rows, count, &effects->updated);
     return result == WEIR_DB_OK ? update_present(upsert, rows, count, batch_size, &effects->updated)
                                 : result;
 }
@@ -352,6 +365,7 @@ void weir__upsert_free(weir__upsert *upsert)
     weir__statement_free(&upsert->find_one);
     weir__updater_free(&upsert->updater);
     weir__upsert_arrays_free(&upsert->arrays);
+    weir__upsert_join_free(&upsert->join);
     weir_buffer_free(&upsert->find_picks);
     weir_buffer_free(&upsert->candidates);
     weir_buffer_free(&upsert->slots);

@@ -10,6 +10,7 @@
 #include "sql/commit/committer.h"
 #include "updater.h"
 #include "upsert_arrays.h"
+#include "upsert_join.h"
 
 /** Set the first three fields, which must outlive it, and zero the rest. */
 typedef struct weir__upsert {
@@ -22,6 +23,7 @@ typedef struct weir__upsert {
     weir_buffer find_picks; /* for each parameter of `find_one`, its place in a row */
     weir__updater updater;
     weir__upsert_arrays arrays;
+    weir__upsert_join join;
     bool found_by_arrays;      /* in this batch, so the database too takes its keys for different */
     bool found_other_spelling; /* of a key in this batch */
     weir_buffer candidates, slots, parameters, rows, key_numbers;

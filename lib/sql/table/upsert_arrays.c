@@ -31,6 +31,14 @@ static bool may_use_arrays(const weir__destination *to)
     return may;
 }
 
+/* Where the database counts bytes, text that weir finds short enough could be cut likewise. */
+static const char *type_for_cast(const weir_db_column *column)
+{
+    if (column->type != WEIR_TEXT || strchr(column->declared, '(') == NULL)
+        return column->declared;
+    return strstr(column->declared, "varying") != NULL ? "varchar" : "bpchar";
+}
+
 /* With `places` NULL, it takes every column. Functions in a select list run side by side. */
 static void add_rows(weir__statement *sql, const weir__column_set *columns,
                      const weir__places *places)
@@ -43,7 +51,7 @@ static void add_rows(weir__statement *sql, const weir__column_set *columns,
         weir__statement_add(sql,
                             column->type == WEIR_NULL ? "unnest(%?::text[])::%s AS c%d"
                                                       : "unnest(%?::%s[]) AS c%d",
-                            column->declared, (int)place);
+                            type_for_cast(column), (int)place);
     }
     weir__statement_add(sql, ") u");
 }
@@ -64,7 +72,7 @@ static void add_difference(weir__statement *sql, const weir__column_set *columns
 }
 
 /* The answer is null if two keys are the same. Integers have one spelling, so weir has seen that.
- */
+ * To count the keys, PostgreSQL 16 sorts the rows, so their order must be asked for. */
 static void write_find(weir__upsert_arrays *self)
 {
     const weir__column_set *columns = self->to->columns;
@@ -82,8 +90,10 @@ static void write_find(weir__upsert_arrays *self)
     for (size_t i = 0; i < key->count; i++)
         weir__statement_add(sql, " %s t.%n = u.c%d", i == 0 ? "WHERE" : "AND",
                             columns->names[key->items[i]], (int)key->items[i]);
-    weir__statement_add(sql, "), '0'), '') FROM ");
+    weir__statement_add(sql, " LIMIT 1), '0'), '' ORDER BY u.n)"
+                             " FROM (SELECT *, row_number() OVER () AS n FROM ");
     add_rows(sql, columns, key);
+    weir__statement_add(sql, ") u");
     for (size_t i = 0; i < key->count && !all_integers; i++)
         weir__statement_add(sql, "%su.c%d%s", i == 0 ? " HAVING count(DISTINCT (" : ", ",
                             (int)key->items[i], i + 1 == key->count ? ")) = count(*)" : "");
@@ -101,15 +111,6 @@ static void write_find_in_range(weir__upsert_arrays *self)
                             columns->names[place], self->to->table, columns->names[place]);
 }
 
-static bool is_key(const weir__places *key, size_t place)
-{
-    for (size_t i = 0; i < key->count; i++) {
-        if (key->items[i] == place)
-            return true;
-    }
-    return false;
-}
-
 /* It stays empty if the key is all that there is. With a plain `=`, a plan that was made while the
  * table was small could read all of it for each batch. ANY allows only a search of the index. */
 static void write_update(weir__upsert_arrays *self)
@@ -119,7 +120,7 @@ static void write_update(weir__upsert_arrays *self)
     weir__statement *sql = &self->update;
 
     for (size_t i = 0; i < columns->count; i++) {
-        if (is_key(key, i))
+        if (weir__is_key(key, i))
             continue;
         weir__statement_add(sql, sql->text.size == 0 ? "UPDATE %t t SET" : ",", self->to->table);
         weir__statement_add(sql, " %n = u.c%d", columns->names[i], (int)i);
@@ -133,7 +134,7 @@ static void write_update(weir__upsert_arrays *self)
                             columns->names[key->items[i]], (int)key->items[i]);
     weir__statement_add(sql, " AND (false");
     for (size_t i = 0; i < columns->count; i++) {
-        if (!is_key(key, i))
+        if (!weir__is_key(key, i))
             add_difference(sql, columns, i);
     }
     weir__statement_add(sql, ")");
