@@ -20,7 +20,7 @@ static const struct spelling {
     {"xlsx", "xlsx", false},      {"xlsm", "xlsx", false},        {"parquet", "parquet", false},
     {"geojson", "json", false},   {"db", "sqlite", false},        {"sqlite", "sqlite", false},
     {"sqlite3", "sqlite", false}, {"postgres", "postgres", true}, {"postgresql", "postgres", true},
-    {"mariadb", "mariadb", true}, {"mysql", "mariadb", true},     {"http", "http", true},
+    {"mariadb", "mariadb", true}, {"mysql", "mysql", true},       {"http", "http", true},
     {"https", "http", true},
 };
 
