@@ -154,8 +154,6 @@ static char *put_value(char *at, const weir_value *value)
         return put_time(at, value->integer * WEIR_DAY_SECONDS, 0);
     case WEIR_TIMESTAMP:
         return put_time(at, value->integer, value->size);
-    case WEIR_NULL:
-        return put_kind(at, KIND_NULL);
     default:
         break;
     }
@@ -166,6 +164,13 @@ static char *put_value(char *at, const weir_value *value)
     return put_kind(at, value->real < 0 ? KIND_MINUS_INFINITY : KIND_INFINITY);
 }
 
+/* An empty cell is null here, as it is to a database. Text that was written as "" is not. */
+static bool is_null(const weir_value *value)
+{
+    return value->type == WEIR_NULL || (value->type == WEIR_TEXT && value->size == 0 &&
+                                        !(value->flags & (WEIR_CONVERTED | WEIR_QUOTED)));
+}
+
 void weir__sort_key_add(weir_buffer *key, const weir_value *value, bool descending)
 {
     size_t size = weir_value_has_bytes(value) ? value->size : WEIR_VALUE_ROOM;
@@ -174,8 +179,8 @@ void weir__sort_key_add(weir_buffer *key, const weir_value *value, bool descendi
     if (start == NULL)
         return;
 
-    char *end = put_value(start, value);
-    if (descending && value->type != WEIR_NULL)
+    char *end = is_null(value) ? put_kind(start, KIND_NULL) : put_value(start, value);
+    if (descending && !is_null(value))
         invert(start, end);
     key->size += (size_t)(end - start);
 }
