@@ -66,13 +66,18 @@ size_t weir__sorter_working_memory(const weir_sorter *sorter)
     return share > sorter->least_memory ? share : sorter->least_memory;
 }
 
-/* With a limit, a batch that can hold more than the limit never has to become a run. */
-static size_t largest_batch(const weir_sorter *sorter)
+/* With a limit, a batch that can hold more than the limit never has to become a run. A batch is
+ * never smaller than the list of the writer's runs, or under a tiny budget that list would grow as
+ * fast as the input. */
+static size_t largest_batch(const weir_sorter_writer *writer)
 {
+    const weir_sorter *sorter = writer->sorter;
     size_t share = weir__sorter_working_memory(sorter) / sorter->threads;
+    size_t least = LEAST_BATCH + writer->run_count * sizeof(weir__run);
     size_t most = sorter->limit == UINT64_MAX ? MOST_BATCH : MOST_LIMITED_BATCH;
 
-    return share < LEAST_BATCH ? LEAST_BATCH : share > most ? most : share;
+    share = share < least ? least : share;
+    return share > most ? most : share;
 }
 
 /* Sorts the batch, and gives the number of entries that are within the limit. */
@@ -92,9 +97,10 @@ static const weir__entry_ref *sort_batch(weir_sorter_writer *writer, size_t *cou
 }
 
 /* Runs leave room for the batches of writers that have not started yet. */
-static bool may_stay_in_memory(weir_sorter *sorter, size_t size)
+static bool may_stay_in_memory(const weir_sorter_writer *writer, size_t size)
 {
-    size_t batches = sorter->threads * largest_batch(sorter);
+    weir_sorter *sorter = writer->sorter;
+    size_t batches = sorter->threads * largest_batch(writer);
 
     pthread_mutex_lock(&sorter->lock);
     bool fits = sorter->in_memory + size + batches <= weir_spill_allowance(sorter->spill);
@@ -115,7 +121,8 @@ weir_status weir__sorter_flush(weir_sorter_writer *writer, weir_error *error)
 
     const weir__entry_ref *refs = sort_batch(writer, &count);
     weir_status status = weir__run_write(&run, sorter->spill, batch, refs, count,
-                                         may_stay_in_memory(sorter, batch->size), error);
+                                         may_stay_in_memory(writer, batch->size), error);
+    writer->run_count++;
     batch->size = batch->count = 0;
     if (status != WEIR_OK)
         return status;
@@ -156,7 +163,7 @@ static weir_status make_room(weir_sorter_writer *writer, size_t size, weir_error
 {
     weir_sorter *sorter = writer->sorter;
     weir__batch *batch = &writer->batch;
-    size_t largest = largest_batch(sorter);
+    size_t largest = largest_batch(writer);
     weir_status status = WEIR_OK;
 
     if (batch->count / 3 * 2 > sorter->limit)

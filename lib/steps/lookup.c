@@ -29,6 +29,7 @@ static void destroy(void *arg)
     weir__column_list_free(&self->key);
     weir__column_list_free(&self->take);
     free(self->into);
+    free(self->places);
     weir__spilled_join_destroy(self->join);
 }
 
@@ -140,6 +141,19 @@ static bool holds_records(const weir__memory_table *table)
     return weir__memory_table_has_spilled(table) && table->pairs <= FEW_MATCHES * table->records;
 }
 
+/* `configure` has told the store to keep a column of exactly each name. */
+static weir_status find_places(weir__lookup *self)
+{
+    const weir_columns *kept = self->store->kept;
+
+    free(self->places);
+    if ((self->places = calloc(self->take.count + 1, sizeof *self->places)) == NULL)
+        return WEIR_NO_MEMORY;
+    for (size_t i = 0; kept != NULL && i < self->take.count; i++)
+        self->places[i] = (size_t)weir_columns_find(kept, self->take.items[i].from.name);
+    return WEIR_OK;
+}
+
 static weir_status open_store(weir_context *context, void *arg)
 {
     weir__lookup *self = arg;
@@ -147,6 +161,8 @@ static weir_status open_store(weir_context *context, void *arg)
 
     weir__spilled_join_destroy(self->join);
     self->join = NULL;
+    if (status == WEIR_OK)
+        status = find_places(self);
     if (status == WEIR_OK && holds_records(&self->store->table))
         status = weir__spilled_join_create(context, &self->join);
     return status;
@@ -170,6 +186,7 @@ static void close_worker(void *self, void *state)
     weir__lookup_worker *own = state;
 
     weir__reshape_close(self, own->plans);
+    weir_buffer_free(&own->cursor.directory.copy);
     weir_buffer_free(&own->cursor.entries.copy);
     weir_buffer_free(&own->cursor.further.copy);
     weir_buffer_free(&own->keys);

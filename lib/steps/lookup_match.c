@@ -65,9 +65,30 @@ static weir_status make_room(weir_context *context, weir__lookup *self, weir_rec
                : weir__reshape_with(context, own->plans, self, plan, self->take.count, &record, 1);
 }
 
-/* Values are copied unless the packed record is in memory that lasts. */
-static weir_status take(weir__lookup *self, weir__lookup_worker *own, weir_record *record,
-                        const char *packed, bool lasts)
+/* A value is copied unless it is in memory that lasts. */
+static weir_status set(weir_record *record, weir_column *column, weir_value value, bool lasts)
+{
+    return lasts ? weir_record_set(record, column, value)
+                 : weir_record_set_copy(record, column, value);
+}
+
+static weir_status take_from_values(weir__lookup *self, weir__lookup_worker *own,
+                                    weir_record *record, const char *packed, bool lasts)
+{
+    size_t count = self->store->kept->count;
+    weir_value *values = (weir_value *)weir_buffer_reserve(&own->view, count * sizeof *values);
+    weir_status status = WEIR_OK;
+
+    if (values == NULL)
+        return WEIR_NO_MEMORY;
+    (void)weir_values_unpack(packed, values, count);
+    for (size_t i = 0; status == WEIR_OK && i < self->take.count; i++)
+        status = set(record, &self->into[i], values[self->places[i]], lasts);
+    return status;
+}
+
+static weir_status take_from_record(weir__lookup *self, weir__lookup_worker *own,
+                                    weir_record *record, const char *packed, bool lasts)
 {
     const weir_record *stored = weir_spill_view(self->store->packer, packed, &own->view);
     weir_status status = stored != NULL ? WEIR_OK : WEIR_NO_MEMORY;
@@ -81,10 +102,16 @@ static weir_status take(weir__lookup *self, weir__lookup_worker *own, weir_recor
             weir_record_find_path(stored, from->name, &value, &own->scratch);
         if (own->scratch.failed)
             return WEIR_NO_MEMORY;
-        status = lasts && found != NULL ? weir_record_set(record, &self->into[i], value)
-                                        : weir_record_set_copy(record, &self->into[i], value);
+        status = set(record, &self->into[i], value, lasts && found != NULL);
     }
     return status;
+}
+
+static weir_status take(weir__lookup *self, weir__lookup_worker *own, weir_record *record,
+                        const char *packed, bool lasts)
+{
+    return self->store->kept != NULL ? take_from_values(self, own, record, packed, lasts)
+                                     : take_from_record(self, own, record, packed, lasts);
 }
 
 static weir_status join(weir_context *context, weir__lookup *self, weir_record *record,

@@ -19,6 +19,10 @@
 enum { NUMBER_SIZE = 8, HASH_SIZE = 4, CHUNK_SIZE = 64 << 10, PROBES_SIZE = 256 << 10 };
 enum { MOST_COPIED = 16 << 10 };
 
+/* The sorter's key for a match is its tag: the record's position, and then these two bits. The first
+ * puts the match of the record's own key before that of its twin. */
+enum { IS_TWIN = 2, HAS_FURTHER = 1, TAG_BITS = 2, TAG_SIZE = 7 };
+
 /* Matches as the sorter gave them. */
 typedef struct chunk {
     struct chunk *next;
@@ -75,19 +79,32 @@ bool weir__spilled_join_is_open(const join *self)
     return self->is_open;
 }
 
-/* A probe's data is the key and then the sorter's key for its match: the position, and a byte that
- * puts the match of the record's own key before that of its twin. */
+/* All of a join's records are of one rank, so a tag needs no room for that. */
+static uint64_t within_rank(uint64_t position)
+{
+    return position & ((UINT64_C(1) << WEIR_POSITION_RANK_SHIFT) - 1);
+}
+
+static uint64_t position_of(const weir_entry *match)
+{
+    char number[NUMBER_SIZE] = {0};
+
+    memcpy(number + NUMBER_SIZE - TAG_SIZE, match->key, TAG_SIZE);
+    return weir_sorter_get_number(number) >> TAG_BITS;
+}
+
+/* A probe's data is the key and then the tag for its match. */
 static weir_status add_probe(weir_context *context, weir__lookup_worker *own, weir_buffer *key,
                              uint64_t position, bool is_twin)
 {
-    char *end = weir_buffer_reserve(key, NUMBER_SIZE + 1), hash[NUMBER_SIZE];
+    char *end = weir_buffer_reserve(key, NUMBER_SIZE), hash[NUMBER_SIZE];
 
     if (end == NULL)
         return WEIR_NO_MEMORY;
-    weir_sorter_put_number(end, position);
-    end[NUMBER_SIZE] = (char)is_twin;
+    weir_sorter_put_number(end, (within_rank(position) << TAG_BITS | (is_twin ? IS_TWIN : 0))
+                                    << 8 * (NUMBER_SIZE - TAG_SIZE));
     weir_sorter_put_number(hash, (uint64_t)weir__table_key_of(key->data, key->size).hash << 32);
-    return weir_sorter_add(own->probes, hash, HASH_SIZE, key->data, key->size + NUMBER_SIZE + 1,
+    return weir_sorter_add(own->probes, hash, HASH_SIZE, key->data, key->size + TAG_SIZE,
                            weir_context_error(context));
 }
 
@@ -140,8 +157,8 @@ static weir_status read_probes(weir_context *context, join *join, weir_buffer *c
     return copy->failed ? WEIR_NO_MEMORY : status;
 }
 
-/* A match is a copy of the entry, and then of the key's further records if they are few. Many are
- * worth a read of their own in `revisit`. */
+/* A match is just the record, if its key has only one. Otherwise it is a copy of the entry, and then
+ * of the further records if they are few. Many are worth a read of their own in `revisit`. */
 static weir_status copy_match(weir_context *context, const weir__memory_table *table,
                               weir__lookup_worker *own, const char *entry)
 {
@@ -161,6 +178,9 @@ static weir_status copy_match(weir_context *context, const weir__memory_table *t
 
 static weir__matches matches_of(const weir_entry *match)
 {
+    if (!(match->key[TAG_SIZE - 1] & HAS_FURTHER))
+        return (weir__matches){.record = match->data};
+
     weir__matches matches = weir__matches_of(match->data);
     size_t entry_size = weir__item_size(match->data);
 
@@ -171,16 +191,26 @@ static weir__matches matches_of(const weir_entry *match)
 static weir_status match(weir_context *context, const weir__lookup *self, weir__lookup_worker *own,
                          const weir_entry *probe)
 {
-    weir__table_key key = weir__table_key_of(probe->data, probe->size - NUMBER_SIZE - 1);
+    weir__table_key key = weir__table_key_of(probe->data, probe->size - TAG_SIZE);
     const char *entry = NULL;
     weir_status status =
         weir__memory_table_find(context, &self->store->table, &own->cursor, key, &entry);
 
-    if (status != WEIR_OK || entry == NULL ||
-        (status = copy_match(context, &self->store->table, own, entry)) != WEIR_OK)
+    if (status != WEIR_OK || entry == NULL)
         return status;
-    return weir_sorter_add(own->matches, key.bytes + key.size, NUMBER_SIZE + 1, own->scratch.data,
-                           own->scratch.size, weir_context_error(context));
+
+    weir__matches found = weir__matches_of(entry);
+    weir_name data = {found.record, (size_t)(entry + weir__item_size(entry) - found.record)};
+    char tag[TAG_SIZE];
+    memcpy(tag, key.bytes + key.size, TAG_SIZE);
+    if (found.next < found.end) {
+        if ((status = copy_match(context, &self->store->table, own, entry)) != WEIR_OK)
+            return status;
+        tag[TAG_SIZE - 1] |= HAS_FURTHER;
+        data = (weir_name){own->scratch.data, own->scratch.size};
+    }
+    return weir_sorter_add(own->matches, tag, TAG_SIZE, data.text, data.size,
+                           weir_context_error(context));
 }
 
 /* Each task takes probes until there are no more. */
@@ -220,7 +250,7 @@ static weir_status read_chunk(weir_context *context, join *join)
     *added = (chunk){.size = matches.size, .untaken = matches.size};
     memcpy(added->bytes, matches.bytes, matches.size);
     for (weir_entry entry; weir_entries_next(&matches, &entry);)
-        added->last = join->read_up_to = weir_sorter_get_number(entry.key);
+        added->last = join->read_up_to = position_of(&entry);
     while (*end != NULL)
         end = &(*end)->next;
     *end = added;
@@ -234,9 +264,9 @@ static void take_from_chunk(chunk *chunk, uint64_t first, uint64_t last, weir_bu
     const char *start = rest.bytes, *end = start;
 
     for (weir_entry entry;
-         weir_entries_next(&rest, &entry) && weir_sorter_get_number(entry.key) <= last;) {
+         weir_entries_next(&rest, &entry) && position_of(&entry) <= last;) {
         end = rest.bytes;
-        if (weir_sorter_get_number(entry.key) < first)
+        if (position_of(&entry) < first)
             start = end;
     }
     weir_buffer_append(into, start, (size_t)(end - start));
@@ -282,14 +312,14 @@ weir_status weir__lookup_revisit(weir_context *context, void *arg, weir_record *
         return WEIR_OK;
 
     weir_status status =
-        take_matches(context, self->join, positions[0], positions[count - 1], &own->keys);
+        take_matches(context, self->join, within_rank(positions[0]), within_rank(positions[count - 1]), &own->keys);
     weir_entries matches = {own->keys.data, own->keys.size};
     weir_entry next;
     bool has_next = weir_entries_next(&matches, &next);
 
     for (size_t i = 0; status == WEIR_OK && i < count; i++) {
         weir__matches found = {0};
-        for (; has_next && weir_sorter_get_number(next.key) == positions[i];
+        for (; has_next && position_of(&next) == within_rank(positions[i]);
              has_next = weir_entries_next(&matches, &next))
             found = found.record != NULL ? found : matches_of(&next);
         status = weir__lookup_apply(context, self, records[i], found);

@@ -55,9 +55,20 @@ static weir_status reorder(builder *work, reordered *into, const char *key_end, 
                            weir_context_error(work->context));
 }
 
-static weir_record *view(builder *work, const char *record)
+static weir_record *view(builder *work, const char *sorted)
 {
+    const char *record = work->store->kept != NULL ? sorted + weir__item_size(sorted) : sorted;
+
     return weir_spill_view(work->store->packer, record, &work->view);
+}
+
+/* What the table keeps of a sorted record. */
+static weir_name kept_part(const builder *work, weir_name sorted)
+{
+    if (work->store->kept == NULL)
+        return sorted;
+    return (weir_name){sorted.text + sizeof(uint32_t),
+                       weir__item_size(sorted.text) - sizeof(uint32_t)};
 }
 
 /* A record that replaces the first of its key also takes that one's place in the order. */
@@ -76,7 +87,7 @@ static weir_status end_key(builder *work)
     weir_status status = WEIR_OK;
 
     if (work->uses->is_searched)
-        status = weir__memory_table_add(work->context, &work->store->table, key, record);
+        status = weir__memory_table_add(work->context, &work->store->table, key, kept_part(work, record));
     if (status == WEIR_OK && work->uses->is_read)
         status = reorder(work, &work->kept, record.text, record);
     work->first.size = 0;
@@ -89,7 +100,7 @@ static weir_status keep_duplicate(builder *work, const weir_entry *entry)
     weir_status status = WEIR_OK;
 
     if (work->uses->is_searched)
-        status = weir__memory_table_add_further(work->context, &work->store->table, record);
+        status = weir__memory_table_add_further(work->context, &work->store->table, kept_part(work, record));
     if (status == WEIR_OK && work->uses->is_read)
         status = reorder(work, &work->kept, entry->key + entry->key_size, record);
     return status;

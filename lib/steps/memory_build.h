@@ -16,7 +16,9 @@ typedef enum weir__duplicates {
     WEIR__DUPLICATES_ALL,
 } weir__duplicates;
 
-/** Adds a packed record to the sorter. `scratch` is the caller's room for the sorter's key. */
+/** Adds a packed record to the sorter. If the store keeps only some columns, an item with their
+ *  values comes first, and the record serves only for messages. `scratch` is the caller's room for
+ *  the sorter's key. */
 weir_status weir__store_sort(weir_context *context, weir_sorter_writer *writer, weir_name key,
                              uint64_t position, weir_name record, weir_buffer *scratch);
 

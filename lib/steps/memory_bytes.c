@@ -29,10 +29,15 @@ static weir_status write_out(weir_context *context, weir__bytes *bytes, const ch
                             weir_context_error(context));
 }
 
-static weir_status move_to_file(weir_context *context, weir__bytes *bytes)
+weir_status weir__bytes_spill(weir_context *context, weir__bytes *bytes)
 {
-    weir_status status = write_out(context, bytes, bytes->memory, bytes->size);
+    if (bytes->has_spilled)
+        return WEIR_OK;
 
+    weir_status status = bytes->spill == NULL ? weir_spill_create(context, &bytes->spill) : WEIR_OK;
+    if (status != WEIR_OK)
+        return status;
+    status = write_out(context, bytes, bytes->memory, bytes->size);
     weir_spill_unmap(bytes->memory, bytes->capacity);
     weir_spill_release(bytes->spill, bytes->capacity);
     bytes->memory = NULL;
@@ -57,7 +62,7 @@ weir_status weir__bytes_add(weir_context *context, weir__bytes *bytes, const voi
 
     if (status == WEIR_OK && !bytes->has_spilled && bytes->size + size > bytes->capacity &&
         !grow(bytes, bytes->size + size))
-        status = move_to_file(context, bytes);
+        status = weir__bytes_spill(context, bytes);
     if (status != WEIR_OK || size == 0)
         return status;
     if (bytes->has_spilled)
@@ -105,15 +110,12 @@ static weir_status cover(weir_context *context, const weir__bytes *bytes, weir__
     return weir_spill_read(bytes->spill, offset, copy->data, wanted, weir_context_error(context));
 }
 
-weir_status weir__bytes_load_item(weir_context *context, const weir__bytes *bytes,
-                                  weir__window *window, uint64_t offset, const char **item)
+weir_status weir__bytes_load(weir_context *context, const weir__bytes *bytes, weir__window *window,
+                             uint64_t offset, size_t size, const char **loaded)
 {
-    weir_status status = cover(context, bytes, window, offset, sizeof(uint32_t));
+    weir_status status = cover(context, bytes, window, offset, size);
 
     if (status == WEIR_OK)
-        status = cover(context, bytes, window, offset,
-                       weir__item_size(window->copy.data + (offset - window->offset)));
-    if (status == WEIR_OK)
-        *item = window->copy.data + (offset - window->offset);
+        *loaded = window->copy.data + (offset - window->offset);
     return status;
 }

@@ -17,6 +17,10 @@ typedef struct weir__bytes {
 
 weir_status weir__bytes_add(weir_context *context, weir__bytes *bytes, const void *more,
                             size_t size);
+
+/** Moves them to the file now, if they are not there yet. */
+weir_status weir__bytes_spill(weir_context *context, weir__bytes *bytes);
+
 weir_status weir__bytes_seal(weir_context *context, weir__bytes *bytes);
 
 /** Leaves them empty. */
@@ -37,18 +41,30 @@ static inline uint32_t weir__item_size(const char *item)
     return size;
 }
 
-weir_status weir__bytes_load_item(weir_context *context, const weir__bytes *bytes,
-                                  weir__window *window, uint64_t offset, const char **item);
+weir_status weir__bytes_load(weir_context *context, const weir__bytes *bytes, weir__window *window,
+                             uint64_t offset, size_t size, const char **loaded);
 
-/** Finds the item at an offset. It is good until the window's next use, or for as long as the bytes
- *  if they have not spilled. */
+/** Finds `size` bytes at an offset. They are good until the window's next use, or for as long as
+ *  the bytes if they have not spilled. */
+static inline weir_status weir__bytes_at(weir_context *context, const weir__bytes *bytes,
+                                         weir__window *window, uint64_t offset, size_t size,
+                                         const char **found)
+{
+    if (bytes->has_spilled)
+        return weir__bytes_load(context, bytes, window, offset, size, found);
+    *found = bytes->memory + offset;
+    return WEIR_OK;
+}
+
+/** Likewise finds a whole item. */
 static inline weir_status weir__bytes_item(weir_context *context, const weir__bytes *bytes,
                                            weir__window *window, uint64_t offset, const char **item)
 {
-    if (bytes->has_spilled)
-        return weir__bytes_load_item(context, bytes, window, offset, item);
-    *item = bytes->memory + offset;
-    return WEIR_OK;
+    weir_status status = weir__bytes_at(context, bytes, window, offset, sizeof(uint32_t), item);
+
+    return status == WEIR_OK && bytes->has_spilled
+               ? weir__bytes_load(context, bytes, window, offset, weir__item_size(*item), item)
+               : status;
 }
 
 #endif

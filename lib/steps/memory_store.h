@@ -27,6 +27,9 @@ typedef struct weir__store {
     /* For each column of the key, a type other than text that its values have, or WEIR_NULL. */
     uint8_t *key_types;
 
+    /* If it keeps only some columns, its table has just their values, from weir_values_pack().
+     * Otherwise this is NULL, and the table has packed records. */
+    const weir_columns *kept;
     weir_spill *packer;       /* with which its records are packed */
     weir__memory_table table; /* if it is searched */
     weir__bytes records;      /* if it is read: items that each hold one, in input order */

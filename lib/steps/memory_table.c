@@ -13,7 +13,7 @@ typedef struct span {
     uint64_t start, end;
 } span;
 
-enum { HASH_BITS = 32, LEAST_RANGE = 16, LEAST_SPILLED_RANGE = 512 };
+enum { HASH_BITS = 32, LEAST_RANGE = 16, LEAST_SPILLED_RANGE = 512, MOST_RANGE_RECORDS = 32 };
 
 static size_t directory_size(unsigned bits)
 {
@@ -25,26 +25,18 @@ static size_t range_of(const weir__memory_table *table, uint32_t hash)
     return (uint64_t)hash >> (HASH_BITS - table->bits);
 }
 
-static weir_status make_directory(weir__memory_table *table, unsigned bits)
-{
-    if ((table->directory = weir_spill_map(directory_size(bits))) == NULL)
-        return WEIR_NO_MEMORY;
-    table->bits = bits;
-    weir_spill_charge(table->spill, directory_size(bits));
-    return WEIR_OK;
-}
-
-/* A range has one or two entries, unless that would take more than an eighth of the budget. */
+/* A range has one or two records, or a few more if that would take an eighth of the budget. */
 weir_status weir__memory_table_start(weir_context *context, weir__memory_table *table,
                                      uint64_t count)
 {
     uint64_t room = weir_context_settings(context)->max_memory / 8;
-    weir_status status = weir_spill_create(context, &table->spill);
     unsigned bits = 0;
 
-    while (bits < HASH_BITS && count >> (bits + 1) > 0 && directory_size(bits + 1) <= room)
+    while (bits < HASH_BITS && count >> (bits + 1) > 0 &&
+           (directory_size(bits + 1) <= room || count >> bits > MOST_RANGE_RECORDS))
         bits++;
-    return status == WEIR_OK ? make_directory(table, bits) : status;
+    table->bits = bits;
+    return directory_size(bits) > room ? weir__bytes_spill(context, &table->directory) : WEIR_OK;
 }
 
 static weir_status add_scratch(weir_context *context, weir__memory_table *table, weir__bytes *to)
@@ -66,10 +58,13 @@ weir_status weir__memory_table_add_further(weir_context *context, weir__memory_t
     return add_scratch(context, table, &table->further);
 }
 
-static void start_ranges(weir__memory_table *table, size_t last)
+static weir_status start_ranges(weir_context *context, weir__memory_table *table, size_t last)
 {
-    while (table->ranges_started <= last)
-        table->directory[table->ranges_started++] = table->entries.size;
+    weir_status status = WEIR_OK;
+
+    for (; status == WEIR_OK && table->ranges_started <= last; table->ranges_started++)
+        status = weir__bytes_add(context, &table->directory, &table->entries.size, sizeof(uint64_t));
+    return status;
 }
 
 weir_status weir__memory_table_add(weir_context *context, weir__memory_table *table,
@@ -87,7 +82,6 @@ weir_status weir__memory_table_add(weir_context *context, weir__memory_table *ta
     table->pairs += count * count;
     table->further_count = 0;
     table->further_start = further.end;
-    start_ranges(table, range_of(table, key.hash));
     table->scratch.size = 0;
 
     char *at = weir_buffer_reserve(&table->scratch, head.size);
@@ -96,49 +90,59 @@ weir_status weir__memory_table_add(weir_context *context, weir__memory_table *ta
     at = mempcpy(mempcpy(at, &head, sizeof head), key.bytes, key.size);
     memcpy(mempcpy(at, &further, span_size), record.text, record.size);
     table->scratch.size = head.size;
-    return add_scratch(context, table, &table->entries);
+
+    weir_status status = start_ranges(context, table, range_of(table, key.hash));
+    return status == WEIR_OK ? add_scratch(context, table, &table->entries) : status;
 }
 
-/* There may have been far fewer keys than records. And a table in a file is mostly read in order,
- * so its directory can leave the memory to others. */
+/* There may have been far fewer keys than records. And one read of a file brings in many entries,
+ * so the directory of a table in a file can leave the memory to others. */
 static weir_status thin_directory(weir_context *context, weir__memory_table *table)
 {
-    bool has_spilled = table->entries.has_spilled;
-    uint64_t room = has_spilled ? weir_context_settings(context)->max_memory / 128 : UINT64_MAX;
-    uint64_t least_range = has_spilled ? LEAST_SPILLED_RANGE : LEAST_RANGE;
-    uint64_t *fine = table->directory;
+    uint64_t least_range = table->entries.has_spilled ? LEAST_SPILLED_RANGE : LEAST_RANGE;
     unsigned fine_bits = table->bits, bits = fine_bits;
 
-    while (bits > 0 && (table->entries.size >> bits < least_range || directory_size(bits) > room))
+    while (bits > 0 && table->entries.size >> bits < least_range)
         bits--;
     if (bits == fine_bits)
         return WEIR_OK;
 
-    weir_status status = make_directory(table, bits);
-    for (size_t i = 0; status == WEIR_OK && i <= (size_t)1 << bits; i++)
-        table->directory[i] = fine[i << (fine_bits - bits)];
-    weir_spill_unmap(fine, directory_size(fine_bits));
-    weir_spill_release(table->spill, directory_size(fine_bits));
-    return status;
+    weir__bytes fine = table->directory;
+    weir__window window = {0};
+    table->directory = (weir__bytes){0};
+    table->bits = bits;
+
+    weir_status status = fine.has_spilled ? weir__bytes_spill(context, &table->directory) : WEIR_OK;
+    for (uint64_t at = 0; status == WEIR_OK && at < fine.size;
+         at += sizeof(uint64_t) << (fine_bits - bits)) {
+        const char *offset;
+        status = weir__bytes_at(context, &fine, &window, at, sizeof(uint64_t), &offset);
+        if (status == WEIR_OK)
+            status = weir__bytes_add(context, &table->directory, offset, sizeof(uint64_t));
+    }
+    weir_buffer_free(&window.copy);
+    weir__bytes_free(&fine);
+    return status == WEIR_OK ? weir__bytes_seal(context, &table->directory) : status;
 }
 
 weir_status weir__memory_table_seal(weir_context *context, weir__memory_table *table)
 {
-    weir_status status = weir__bytes_seal(context, &table->entries);
+    weir_status status;
 
-    start_ranges(table, (size_t)1 << table->bits);
     weir_buffer_free(&table->scratch);
-    if (status == WEIR_OK)
-        status = weir__bytes_seal(context, &table->further);
-    return status == WEIR_OK ? thin_directory(context, table) : status;
+    if ((status = start_ranges(context, table, (size_t)1 << table->bits)) == WEIR_OK &&
+        (status = weir__bytes_seal(context, &table->directory)) == WEIR_OK &&
+        (status = weir__bytes_seal(context, &table->entries)) == WEIR_OK &&
+        (status = weir__bytes_seal(context, &table->further)) == WEIR_OK)
+        status = thin_directory(context, table);
+    return status;
 }
 
 void weir__memory_table_free(weir__memory_table *table)
 {
     weir__bytes_free(&table->entries);
     weir__bytes_free(&table->further);
-    weir_spill_unmap(table->directory, directory_size(table->bits));
-    weir_spill_destroy(table->spill);
+    weir__bytes_free(&table->directory);
     weir_buffer_free(&table->scratch);
     *table = (weir__memory_table){0};
 }
@@ -147,13 +151,14 @@ void weir__memory_table_prefetch(const weir__memory_table *table, const weir__ta
                                  size_t count)
 {
     enum { CACHE_LINE = 64, MOST_PREFETCHED = 6 * CACHE_LINE };
+    const uint64_t *directory = (const uint64_t *)table->directory.memory;
 
-    if (table->entries.memory == NULL)
+    if (table->entries.memory == NULL || directory == NULL)
         return;
     for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(&table->directory[range_of(table, keys[i].hash)]);
+        __builtin_prefetch(&directory[range_of(table, keys[i].hash)]);
     for (size_t i = 0; i < count; i++) {
-        const uint64_t *range = &table->directory[range_of(table, keys[i].hash)];
+        const uint64_t *range = &directory[range_of(table, keys[i].hash)];
         uint64_t end =
             range[1] - range[0] < MOST_PREFETCHED ? range[1] : range[0] + MOST_PREFETCHED;
         for (uint64_t at = range[0] / CACHE_LINE * CACHE_LINE; at < end; at += CACHE_LINE)
@@ -165,14 +170,21 @@ weir_status weir__memory_table_find(weir_context *context, const weir__memory_ta
                                     weir__table_cursor *cursor, weir__table_key key,
                                     const char **entry)
 {
-    const uint64_t *range = &table->directory[range_of(table, key.hash)];
+    const char *offsets;
+    uint64_t range[2];
     header head;
+    weir_status status =
+        weir__bytes_at(context, &table->directory, &cursor->directory,
+                       range_of(table, key.hash) * sizeof *range, sizeof range, &offsets);
 
+    if (status != WEIR_OK)
+        return status;
+    memcpy(range, offsets, sizeof range);
     if (key.hash < cursor->hash || cursor->offset < range[0])
         cursor->offset = range[0];
     cursor->hash = key.hash;
     for (uint64_t offset = cursor->offset; offset < range[1]; offset += head.size) {
-        weir_status status =
+        status =
             weir__bytes_item(context, &table->entries, &cursor->entries, offset, entry);
         if (status != WEIR_OK)
             return status;

@@ -2,7 +2,8 @@
  *
  * There is one entry for each key, with the key's first record. The entries lie one after another
  * in the order of their hashes, and a directory says where each range of hashes starts. A key's
- * further records lie elsewhere, so a key with very many slows no search for another.
+ * further records lie elsewhere, so a key with very many slows no search for another. A range
+ * is short however large the table is, so the directory may have to be in a file too.
  *
  * One thread builds a table and seals it. After that any number may search it. */
 #ifndef WEIR_STEPS_MEMORY_TABLE_H
@@ -27,8 +28,7 @@ static inline weir__table_key weir__table_key_of(const char *bytes, size_t size)
 typedef struct weir__memory_table {
     weir__bytes entries;
     weir__bytes further; /* items that each hold a packed record */
-    weir_spill *spill;   /* counts the directory */
-    uint64_t *directory; /* the offset of the first entry of each range, and of the end */
+    weir__bytes directory; /* the offset of the first entry of each range, and of the end */
     unsigned bits;       /* the top bits of a hash that give its range */
     /* How many records it has, and how many a join with itself would make. Their ratio is the
      * number of matches to expect, if keys are looked for as often as they were stored. */
@@ -57,15 +57,15 @@ weir_status weir__memory_table_seal(weir_context *context, weir__memory_table *t
 
 static inline bool weir__memory_table_has_spilled(const weir__memory_table *table)
 {
-    return table->entries.has_spilled || table->further.has_spilled;
+    return table->entries.has_spilled || table->further.has_spilled || table->directory.has_spilled;
 }
 
 /** Leaves it all zeros. */
 void weir__memory_table_free(weir__memory_table *table);
 
-/** One thread's place in a table. All zeros is a new one, and its owner frees both copies. */
+/** One thread's place in a table. All zeros is a new one, and its owner frees the copies. */
 typedef struct weir__table_cursor {
-    weir__window entries, further;
+    weir__window directory, entries, further;
     uint64_t offset; /* every entry before this has a hash below `hash` */
     uint32_t hash;
 } weir__table_cursor;
@@ -82,12 +82,12 @@ weir_status weir__memory_table_find(weir_context *context, const weir__memory_ta
 
 /** The records of one key, in input order. */
 typedef struct weir__matches {
-    const char *record; /* packed */
+    const char *record; /* as the store keeps it */
     uint64_t next, end; /* in the table's `further` */
     const char *copied; /* or NULL: a copy of those items, which is read in their place */
 } weir__matches;
 
-/** Starts at the first record of an entry, or of a copy of one. */
+/** Starts at the first record of an entry, or of a copy of one. That record ends the entry. */
 weir__matches weir__matches_of(const char *entry);
 
 /** Moves on to the next record. There is one if `next` is before `end`. */

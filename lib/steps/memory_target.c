@@ -4,6 +4,7 @@
 #include "memory_build.h"
 #include "memory_queue.h"
 #include "steps.h"
+#include "values.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,8 +19,8 @@ typedef struct writer {
     /* From `open` to `close`. */
     weir__store_uses *uses;
     bool keeps_raw;              /* to show a duplicate that is rejected */
-    const weir_columns *columns; /* the only ones that are stored, or NULL for all */
-    weir_column *sources;        /* of those */
+    weir_column *sources; /* of the store's `kept`, if it has that */
+    const weir_columns *shown; /* then, the columns of the key that a message may have to show */
     weir_spill *spill;
     weir_sorter *sorter;
     weir__store_queue queue;
@@ -80,28 +81,26 @@ static weir_status note_columns(weir_context *context, writer *self, const weir_
     return status;
 }
 
-/* The key is kept too if a message may have to show it. */
 static weir_status choose_columns(weir_context *context, writer *self)
 {
     const weir__column_list *key = &self->store->key;
     const weir_schema *used = &self->uses->columns;
-    weir_status status = WEIR_OK;
+    size_t shown = self->duplicates == WEIR__DUPLICATES_REJECTED ? key->count : 0;
+    weir_name *names = calloc(used->count + shown + 1, sizeof *names);
 
-    if (self->duplicates == WEIR__DUPLICATES_REJECTED)
-        for (size_t i = 0; status == WEIR_OK && i < key->count; i++)
-            status = weir__store_uses_add(context, self->uses, key->items[i].from.name);
-
-    weir_name *names = calloc(used->count + 1, sizeof *names);
-    self->sources = calloc(used->count + 1, sizeof *self->sources);
-    if (status == WEIR_OK && names != NULL && self->sources != NULL) {
-        for (size_t i = 0; i < used->count; i++) {
-            names[i] = (weir_name){used->columns[i].name, strlen(used->columns[i].name)};
-            self->sources[i].name = names[i].text;
+    self->sources = calloc(used->count + shown + 1, sizeof *self->sources);
+    if (names != NULL && self->sources != NULL) {
+        for (size_t i = 0; i < used->count + shown; i++) {
+            const char *name =
+                i < used->count ? used->columns[i].name : key->items[i - used->count].from.name;
+            names[i] = (weir_name){name, strlen(name)};
+            self->sources[i].name = name;
         }
-        self->columns = weir_context_columns(context, names, used->count);
+        self->store->kept = weir_context_columns(context, names, used->count);
+        self->shown = weir_context_columns(context, names + used->count, shown);
     }
     free(names);
-    return self->columns != NULL ? WEIR_OK : WEIR_NO_MEMORY;
+    return self->store->kept != NULL && self->shown != NULL ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
 static void free_work(void *arg)
@@ -130,6 +129,7 @@ static weir_status open_writer(weir_context *context, void *arg, const weir_sche
         return status;
     self->keeps_raw =
         self->duplicates == WEIR__DUPLICATES_REJECTED && weir_context_settings(context)->rejects;
+    self->store->kept = NULL;
     if (!self->keeps_raw && !self->uses->takes_all)
         status = choose_columns(context, self);
     if (status == WEIR_OK && (status = weir_spill_create(context, &self->spill)) == WEIR_OK &&
@@ -152,18 +152,37 @@ static void close_worker(void *self, void *state)
     free(state);
 }
 
-/* `values` has room for the columns that are stored. */
+static size_t source_count(const writer *self)
+{
+    return self->store->kept != NULL ? self->store->kept->count + self->shown->count : 0;
+}
+
+/* See weir__store_sort(). `values` has room for one of each source. */
+static void pack_some(const writer *self, const weir_record *record, weir_value *values,
+                      weir_buffer *out)
+{
+    size_t kept = self->store->kept->count, start = out->size;
+    uint32_t size = 0;
+
+    for (size_t i = 0; i < source_count(self); i++) {
+        const weir_value *value = weir_record_get(record, &self->sources[i]);
+        values[i] = value != NULL ? *value : (weir_value){0};
+    }
+    weir__append(out, &size, sizeof size);
+    weir_values_pack(values, kept, out);
+    size = (uint32_t)(out->size - start);
+    if (!out->failed)
+        memcpy(out->data + start, &size, sizeof size);
+    weir_spill_pack_as(self->store->packer, record, self->shown, values + kept, out);
+}
+
 static void pack(const writer *self, const weir_record *record, weir_value *values,
                  weir_buffer *out)
 {
     weir_spill *packer = self->store->packer;
 
-    for (size_t i = 0; self->columns != NULL && i < self->columns->count; i++) {
-        const weir_value *value = weir_record_get(record, &self->sources[i]);
-        values[i] = value != NULL ? *value : (weir_value){0};
-    }
-    if (self->columns != NULL)
-        weir_spill_pack_as(packer, record, self->columns, values, out);
+    if (self->store->kept != NULL)
+        pack_some(self, record, values, out);
     else if (self->keeps_raw)
         weir_spill_pack(packer, record, out);
     else
@@ -211,7 +230,7 @@ static weir_status encode_rows(weir_context *context, void *arg, const weir_rows
 {
     writer *self = arg;
     worker *own = weir_context_worker(context);
-    size_t width = self->columns != NULL ? self->columns->count : 0;
+    size_t width = source_count(self);
     weir_value *values = (weir_value *)weir_buffer_reserve(&own->values, width * sizeof *values);
     weir_status status = values != NULL ? WEIR_OK : WEIR_NO_MEMORY;
 

@@ -208,6 +208,22 @@ Test(stores, one_record_may_have_more_matches_than_the_budget_holds)
         "a  50000\n");
 }
 
+/* The common key makes each record search the file by itself. The shell's count of bytes read
+ * includes those of the commands that it has waited for. */
+Test(stores, a_search_reads_little_of_a_store_that_is_far_past_the_budget)
+{
+    test_write("job.yaml",
+               "source: {csv: store.csv}\ntarget: {memory: {name: m, key: k, duplicates: all}}\n"
+               "---\nsource: {csv: in.csv}\nsteps: [lookup: m]\ntarget: {csv: out.csv}\n");
+
+    test_result result = test_shell(
+        "(echo k,v; seq -f %.0f,x 20000; seq -f hot,%.0f 2000) >store.csv\n"
+        "(echo k; seq 5000) >in.csv; weir run job.yaml --max-memory 4KiB --threads 2 &&\n"
+        "(echo k,v; seq -f %.0f,x 5000) | cmp - out.csv && sed -n 's/^rchar: //p' /proc/$$/io");
+    cr_assert_eq(result.status, 0, "%s%s", result.out, result.err);
+    cr_assert_lt(strtoull(result.out, NULL, 10), 50 << 20, "%s", result.out);
+}
+
 Test(stores, duplicates_are_counted_and_named)
 {
     static const char job[] =
