@@ -62,7 +62,7 @@ WEIR_API weir_status weir_spill_write(weir_spill *spill, uint64_t offset, const 
 WEIR_API weir_status weir_spill_read(weir_spill *spill, uint64_t offset, void *into, size_t size,
                                      weir_error *error);
 
-/** Frees the disk space of bytes that will not be read again. */
+/** Frees the disk space of bytes that will not be read again, now or after a few more calls. */
 WEIR_API void weir_spill_discard(weir_spill *spill, uint64_t offset, uint64_t size);
 
 /* Values and records as bytes, with every type, flag and spelling unchanged. The calls that pack

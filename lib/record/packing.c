@@ -10,7 +10,7 @@ typedef struct packer {
     weir_buffer *out;
     const weir_block *block;
     const weir_columns *columns; /* of the last record that had its values stored */
-    size_t offset;               /* where the last reference into the input began */
+    size_t offset;               /* where the last reference into the input ended */
     uintptr_t holder;            /* of the last held record */
     uint64_t position;
 } packer;
@@ -43,7 +43,7 @@ static inline void put_bytes(packer *packer, const char *bytes, size_t size)
     } else if (offset < packer->block->size && size <= packer->block->size - offset) {
         put_number(packer, size << 2 | IN_INPUT);
         put_signed(packer, (int64_t)offset - (int64_t)packer->offset);
-        packer->offset = offset;
+        packer->offset = offset + size;
     } else {
         put_number(packer, size << 2 | INLINE);
         weir_buffer_append(packer->out, bytes, size);
@@ -64,9 +64,20 @@ static void put_columns(packer *packer, const weir_columns *columns)
         put_bytes(packer, columns->names[i].text, columns->names[i].size);
 }
 
+/* Most values are plain text that follows the last in the input, after one separator. They need
+ * only their size, and the lowest bit marks them. */
 static void put_value(packer *packer, const weir_value *value)
 {
-    put_number(packer, (uint64_t)value->flags << 4 | value->type);
+    size_t next = packer->offset + 1;
+
+    if (value->type == WEIR_TEXT && value->flags == 0 &&
+        (uintptr_t)value->text - (uintptr_t)packer->block->data == next &&
+        next + value->size <= packer->block->size) {
+        put_number(packer, (uint64_t)value->size << 1 | 1);
+        packer->offset = next + value->size;
+        return;
+    }
+    put_number(packer, ((uint64_t)value->flags << 4 | value->type) << 1);
     if (value->type != WEIR_TEXT && value->type != WEIR_NULL)
         put_signed(packer, value->scale);
     if (weir_value_has_bytes(value)) {
@@ -163,6 +174,7 @@ static inline weir_name take_bytes(unpacker *unpacker)
     if (number & IN_INPUT) {
         unpacker->offset += (size_t)take_signed(unpacker);
         bytes.text = unpacker->block->public.data + unpacker->offset;
+        unpacker->offset += bytes.size;
     } else if (number & INLINE) {
         bytes.text = unpacker->at;
         unpacker->at += bytes.size;
@@ -193,7 +205,14 @@ static void take_value(unpacker *unpacker, weir_value *value)
 {
     uint64_t kind = take_number(unpacker);
 
-    *value = (weir_value){.type = kind & 0xf, .flags = (uint8_t)(kind >> 4)};
+    if (kind & 1) {
+        *value = (weir_value){.text = unpacker->block->public.data + unpacker->offset + 1,
+                              .size = (uint32_t)(kind >> 1),
+                              .type = WEIR_TEXT};
+        unpacker->offset += 1 + (kind >> 1);
+        return;
+    }
+    *value = (weir_value){.type = kind >> 1 & 0xf, .flags = (uint8_t)(kind >> 5)};
     if (value->type != WEIR_TEXT && value->type != WEIR_NULL)
         value->scale = (int16_t)take_signed(unpacker);
     if (weir_value_has_bytes(value)) {

@@ -1,9 +1,11 @@
 /* sort, and through it the sorter and the spill store. */
 #include "jobs.h"
+#include "record/spill/spill.h"
 #include "steps/sort_key.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 TestSuite(sort, .timeout = 120);
 
@@ -25,6 +27,18 @@ Test(sort, is_stable_and_puts_nulls_last_in_both_directions)
     assert_output(run_steps("v\n9\n10\né\nZ\na\n", "- sort: v"),
                   "{'v':'10'}\n{'v':'9'}\n{'v':'Z'}\n{'v':'a'}\n{'v':'é'}\n");
     assert_output(run_steps("v,w\n", "- sort: v"), "");
+}
+
+Test(sort, takes_an_empty_cell_as_null_and_empty_quotes_as_text)
+{
+    static const char input[] = "n,v\n1,\n2,b\n3,\"\"\n4,a\n5,\n";
+
+    assert_output(run_steps(input, "- sort: v\n- select: n"),
+                  "{'n':'3'}\n{'n':'4'}\n{'n':'2'}\n{'n':'1'}\n{'n':'5'}\n");
+    assert_output(run_steps(input, "- sort: n\n- sort: -v\n- select: n\nmax_memory: 1"),
+                  "{'n':'2'}\n{'n':'4'}\n{'n':'3'}\n{'n':'1'}\n{'n':'5'}\n");
+    assert_output(run_steps("k,v\n1,\n1,b\n1,\n", "- unique: {key: k, keep: {min: v}}"),
+                  "{'k':'1','v':'b'}\n");
 }
 
 Test(sort, keeps_every_type_and_spelling)
@@ -265,6 +279,34 @@ Test(sort, a_full_temporary_disk_keeps_nothing)
     assert_failed(sort_numbers("TMPDIR=absent", "n"), "TMPDIR chooses the folder");
     cr_assert_not(test_exists("out.csv"));
     cr_assert_str_empty(test_shell("ls -A spills").out);
+}
+
+/* Pieces are discarded a little out of order, as workers would, and a few are never discarded. */
+Test(sort, discarding_frees_the_disk_and_spares_the_neighbours)
+{
+    enum { PIECES = 1024, SIZE = 9001, SPARED = 13 };
+    static char piece[SIZE], read[SIZE];
+    weir__budget budget = {0};
+    weir_spill *spill = weir__spill_create(&budget, &(weir_settings){0});
+    struct stat file;
+    weir_error error;
+
+    memset(piece, 'x', SIZE);
+    for (size_t i = 0; i < PIECES; i++)
+        cr_assert_eq(weir_spill_write(spill, weir_spill_extend(spill, SIZE), piece, SIZE, &error),
+                     WEIR_OK);
+    for (size_t i = 0; i < PIECES; i++)
+        if ((i ^ 5) % SPARED != 0 || i >= PIECES * 2 / 3)
+            weir_spill_discard(spill, (i ^ 5) * SIZE, SIZE);
+    for (size_t i = 0; i < PIECES * 2 / 3; i++) {
+        if ((i ^ 5) % SPARED == 0) {
+            cr_assert_eq(weir_spill_read(spill, (i ^ 5) * SIZE, read, SIZE, &error), WEIR_OK);
+            cr_assert_arr_eq(read, piece, SIZE);
+        }
+    }
+    cr_assert_eq(fstat(spill->file, &file), 0);
+    cr_assert_lt(file.st_blocks * 512, file.st_size * 2 / 3);
+    weir_spill_destroy(spill);
 }
 
 Test(sort, with_a_limit_needs_no_temporary_file)

@@ -92,6 +92,7 @@ weir_status weir__spool_next(weir__spool *spool, weir_instance *self, weir__bloc
         return WEIR_NO_MEMORY;
     if (weir_spill_read(spool->spill, spool->first, head, sizeof *head, &error) != WEIR_OK)
         return weir_fail_with(self, &error);
+    weir_spill_discard(spool->spill, spool->first, sizeof *head);
     spool->first = head->next;
     block->public.file = head->file;
     block->public.consumed = head->consumed;
@@ -111,6 +112,7 @@ weir_status weir__spool_load(weir__spool *spool, weir_instance *self, weir__bloc
 
     if (weir_spill_read(spool->spill, head->offset, block->public.data, size, &error) != WEIR_OK)
         return weir_fail_with(self, &error);
+    weir_spill_discard(spool->spill, head->offset, size);
     block->public.size = size;
     block->public.note = block->public.data + head->input_size;
 

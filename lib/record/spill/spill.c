@@ -21,7 +21,7 @@ weir_spill *weir__spill_create(weir__budget *budget, const weir_settings *settin
                           .limit = settings->max_memory,
                           .file = -1,
                           .keeps_raw = settings->rejects};
-    pthread_mutex_init(&spill->opening, NULL);
+    pthread_mutex_init(&spill->lock, NULL);
     return spill;
 }
 
@@ -32,7 +32,7 @@ void weir_spill_destroy(weir_spill *spill)
     weir_spill_release(spill, spill->held);
     if (spill->file >= 0)
         close(spill->file);
-    pthread_mutex_destroy(&spill->opening);
+    pthread_mutex_destroy(&spill->lock);
     free(spill);
 }
 

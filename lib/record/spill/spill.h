@@ -11,12 +11,20 @@ typedef struct weir__budget {
     atomic_size_t held;
 } weir__budget;
 
+typedef struct weir__extent {
+    uint64_t offset, size;
+} weir__extent;
+
+enum { WEIR__WAITING_EXTENTS = 32 };
+
 struct weir_spill {
     weir__budget *budget;
     size_t limit; /* of the budget, as this spill's document sets it */
     atomic_size_t held;
 
-    pthread_mutex_t opening;
+    pthread_mutex_t lock;                          /* for opening the file, and for the next two */
+    weir__extent discarded[WEIR__WAITING_EXTENTS]; /* and not yet freed, the oldest first */
+    size_t discarded_count;
     atomic_int file; /* -1 until the first write */
     _Atomic uint64_t file_size;
 
