@@ -62,6 +62,12 @@ typedef enum weir_copy_query {
      * type or owns the sequence, or null; and the last value that a sequence gave, or null. The
      * query may be NULL. */
     WEIR_COPY_OBJECTS,
+    /* Each extension, once for each use, or with a null table: its name; its schema; and the column
+     * whose type it gives, or null. The query may be NULL. */
+    WEIR_COPY_EXTENSIONS,
+    /* In place of a schema and a table: each extension that is installed or that this user may
+     * install, and whether it is installed. The query may be NULL. */
+    WEIR_COPY_OFFERED_EXTENSIONS,
     WEIR_COPY_QUERY_COUNT,
 } weir_copy_query;
 
@@ -77,7 +83,7 @@ typedef struct weir_copier {
     const char *queries[WEIR_COPY_QUERY_COUNT];
 
     /** Where the query of foreign keys cannot tell their actions, and else NULL: finds those of a
-     *  table's key, as static text. Both names are as SQL. */
+     *  table's key, as static text, which is empty for the usual one. Both names are as SQL. */
     weir_db_result (*find_actions)(weir_db_link *link, const char *table, const char *key,
                                    const char **on_update, const char **on_delete);
 

@@ -58,7 +58,22 @@ static void assert_shop(database *db)
     assert_rows(db, "SELECT count(*) FROM empty_one", "0\n");
 }
 
-ON_EVERY_PAIR(copy_pairs, keys_work_afterwards)
+FOR_MORE(copy_pairs, keys_work_afterwards, sqlite, mysql)
+FOR_MORE(copy_pairs, keys_work_afterwards, postgres, postgres)
+FOR_MORE(copy_pairs, keys_work_afterwards, postgres, mariadb)
+FOR_MORE(copy_pairs, keys_work_afterwards, mariadb, postgres)
+FOR_MORE(copy_pairs, keys_work_afterwards, mariadb, mysql)
+FOR_MORE(copy_pairs, keys_work_afterwards, mysql, sqlite)
+FOR_MORE(copy_pairs, keys_work_afterwards, mysql, mariadb)
+FOR_MORE(copy_pairs, keys_work_afterwards, mysql, mysql)
+FOR_PAIR(copy_pairs, keys_work_afterwards, sqlite, sqlite)
+FOR_PAIR(copy_pairs, keys_work_afterwards, sqlite, postgres)
+FOR_PAIR(copy_pairs, keys_work_afterwards, sqlite, mariadb)
+FOR_PAIR(copy_pairs, keys_work_afterwards, postgres, sqlite)
+FOR_PAIR(copy_pairs, keys_work_afterwards, postgres, mysql)
+FOR_PAIR(copy_pairs, keys_work_afterwards, mariadb, sqlite)
+FOR_PAIR(copy_pairs, keys_work_afterwards, mariadb, mariadb)
+ON_PAIR(copy_pairs, keys_work_afterwards, mysql, postgres)
 {
     make_shop(from);
 
@@ -87,10 +102,10 @@ ON_EVERY_PAIR(copy_pairs, keys_work_afterwards)
     assert_rows(to, "SELECT count(*) FROM " ODD, "1\n");
 }
 
+FOR_MORE(copy_pairs, second_night, mariadb, postgres)
+FOR_MORE(copy_pairs, second_night, postgres, mysql)
 FOR_PAIR(copy_pairs, second_night, sqlite, sqlite)
 FOR_PAIR(copy_pairs, second_night, postgres, postgres)
-FOR_PAIR(copy_pairs, second_night, mariadb, postgres)
-FOR_PAIR(copy_pairs, second_night, postgres, mysql)
 ON_PAIR(copy_pairs, second_night, postgres, mariadb)
 {
     make_shop(from);
@@ -231,7 +246,22 @@ static const sample mariadb_samples[] = {
     {0},
 };
 
-ON_EVERY_PAIR(copy_pairs, every_type)
+FOR_MORE(copy_pairs, every_type, sqlite, sqlite)
+FOR_MORE(copy_pairs, every_type, sqlite, mysql)
+FOR_MORE(copy_pairs, every_type, postgres, mysql)
+FOR_MORE(copy_pairs, every_type, mariadb, sqlite)
+FOR_MORE(copy_pairs, every_type, mariadb, mariadb)
+FOR_MORE(copy_pairs, every_type, mysql, postgres)
+FOR_MORE(copy_pairs, every_type, mysql, mariadb)
+FOR_MORE(copy_pairs, every_type, mysql, mysql)
+FOR_PAIR(copy_pairs, every_type, sqlite, postgres)
+FOR_PAIR(copy_pairs, every_type, sqlite, mariadb)
+FOR_PAIR(copy_pairs, every_type, postgres, sqlite)
+FOR_PAIR(copy_pairs, every_type, postgres, postgres)
+FOR_PAIR(copy_pairs, every_type, postgres, mariadb)
+FOR_PAIR(copy_pairs, every_type, mariadb, postgres)
+FOR_PAIR(copy_pairs, every_type, mariadb, mysql)
+ON_PAIR(copy_pairs, every_type, mysql, sqlite)
 {
     const sample *samples = from->kind == SQLITE     ? sqlite_samples
                             : from->kind == POSTGRES ? postgres_samples

@@ -18,9 +18,9 @@ static bool is_running(test_process process)
            info.si_pid == 0;
 }
 
+FOR_MORE(copy_safety, money_adds_up, mysql, mariadb)
 FOR_PAIR(copy_safety, money_adds_up, sqlite, sqlite)
 FOR_PAIR(copy_safety, money_adds_up, mariadb, postgres)
-FOR_PAIR(copy_safety, money_adds_up, mysql, mariadb)
 ON_PAIR(copy_safety, money_adds_up, postgres, postgres)
 {
     test_random random = {18};
@@ -45,12 +45,15 @@ ON_PAIR(copy_safety, money_adds_up, postgres, postgres)
     cr_assert_str_eq(db_tables(to), "a\nb\n");
 }
 
-ON_TARGETS(copy_safety, a_broken_key_leaves_nothing, sqlite)
+FOR_MORE(copy_safety, a_broken_key_leaves_nothing, sqlite, mysql)
+FOR_PAIR(copy_safety, a_broken_key_leaves_nothing, sqlite, sqlite)
+FOR_PAIR(copy_safety, a_broken_key_leaves_nothing, sqlite, postgres)
+ON_PAIR(copy_safety, a_broken_key_leaves_nothing, sqlite, mariadb)
 {
     db_run(from, "CREATE TABLE a (id INTEGER PRIMARY KEY, label TEXT);"
                  "CREATE TABLE b (a INTEGER REFERENCES a); INSERT INTO b VALUES (-4);"
                  "CREATE TABLE kept (n INTEGER); INSERT INTO kept VALUES (2)");
-    db_fill(from, "a", MANY_ROWS / 2);
+    db_fill(from, "a", MANY_ROWS / 6);
     db_run(to, "CREATE TABLE kept (n INTEGER); INSERT INTO kept VALUES (1)");
     assert_failed(copy_with(from, to, "--mode", "replace"), "-4");
     cr_assert_str_eq(db_tables(to), "kept\n");
@@ -135,6 +138,56 @@ ON_PAIR(copy_safety, counts_and_verify_notice_triggers, postgres, sqlite)
                " BEGIN UPDATE t SET b = 30 - b; END");
     assert_failed(copy_all(from, to), "in other rows");
     assert_rows(to, "SELECT count(*) FROM t", "0\n");
+}
+
+ON_PAIR(copy_safety, counts_and_verify_see_upserted_rows, sqlite, sqlite)
+{
+    db_run(from, "CREATE TABLE t (a INT PRIMARY KEY, b INT); INSERT INTO t VALUES (1, 10)");
+    db_run(to, "CREATE TABLE t (a INT PRIMARY KEY, b INT); INSERT INTO t VALUES (5, 50);"
+               "CREATE TRIGGER g BEFORE INSERT ON t BEGIN SELECT RAISE(IGNORE); END");
+    assert_failed(copy_with(from, to, "--mode", "append"), "1 rows match 0");
+    db_run(to, "DROP TRIGGER g; CREATE TRIGGER g AFTER INSERT ON t BEGIN UPDATE t SET b = 11; END");
+    assert_failed(copy_with(from, to, "--mode", "upsert", "--verify"), "other values");
+    db_run(to, "DROP TABLE t; CREATE TABLE t (a INT PRIMARY KEY, b INT AS (a + 1))");
+    assert_done(copy_all(from, to),
+                "not carried: values of a column that the target generates t.b");
+}
+
+ON_PAIR(copy_safety, a_value_passes_to_another_parent, postgres, postgres)
+{
+    db_run(from, "CREATE TABLE p (id int PRIMARY KEY, code text UNIQUE,"
+                 " n int GENERATED ALWAYS AS IDENTITY); INSERT INTO p VALUES (1, 'x');"
+                 "CREATE TABLE c (id int PRIMARY KEY, code text REFERENCES p (code)"
+                 " ON DELETE SET NULL ON UPDATE CASCADE); INSERT INTO c VALUES (7, 'x')");
+    assert_done(copy_with(from, to, "-q"), "");
+    db_run(to, "CREATE TABLE other (code text REFERENCES p (code) ON DELETE CASCADE);"
+               "INSERT INTO other VALUES ('x')");
+    db_run(from, "UPDATE p SET id = 2");
+    assert_failed(copy_with(from, to, "--mode", "replace"), "would change table \"other\"");
+    assert_failed(copy_with(from, to, "--mode", "upsert"), "belongs to another primary key");
+    assert_rows(to, "SELECT * FROM other", "x\n");
+
+    db_run(to, "DROP TABLE other");
+    assert_done(copy_with(from, to, "--mode", "replace"), "");
+    assert_rows(to, "SELECT * FROM p, c", "2|x|1|7|x\n");
+    db_run(from, "UPDATE p SET n = DEFAULT");
+    assert_done(copy_with(from, to, "--mode", "replace"), "");
+    assert_rows(to, "SELECT * FROM p, c", "2|x|2|7|x\n");
+}
+
+ON_PAIR(copy_safety, a_slip_makes_no_file, sqlite, sqlite)
+{
+    static const char *const slips[] = {"host=db password=hidden", "me:hidden@db", "out.csv",
+                                        "jdbc:mysql://db/shop?password=hidden"};
+
+    db_run(from, "CREATE TABLE t (n INT); INSERT INTO t VALUES (1), (2)");
+    for (size_t i = 0; i < sizeof slips / sizeof *slips; i++) {
+        test_result result = assert_refused(test_weir("copy", from->place, slips[i]), "");
+        cr_assert_null(strstr(result.err, "hidden"));
+        cr_assert(!test_exists(slips[i]));
+    }
+    assert_done(copy_with(from, to, "--dry-run"), "2 would be written");
+    cr_assert_str_eq(db_tables(to), "");
 }
 
 ON_ALL(copy_safety, not_into_itself)

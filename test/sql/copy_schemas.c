@@ -22,7 +22,10 @@ static void use_whole_database(database *db)
     database_connect(db);
 }
 
-ON_TARGETS(copy_schemas, features, postgres)
+FOR_MORE(copy_schemas, features, postgres, sqlite)
+FOR_MORE(copy_schemas, features, postgres, mysql)
+FOR_PAIR(copy_schemas, features, postgres, postgres)
+ON_PAIR(copy_schemas, features, postgres, mariadb)
 {
     use_whole_database(from);
     if (to->kind == POSTGRES)
@@ -83,8 +86,36 @@ ON_TARGETS(copy_schemas, features, postgres)
     assert_rows(to, "SELECT nextval('tickets'), nextval('spare')", "901|1\n");
 }
 
-FOR_TARGETS(copy_schemas, own_features, mysql)
-ON_TARGETS(copy_schemas, own_features, mariadb)
+ON_PAIR(copy_schemas, extensions, postgres, postgres)
+{
+    use_whole_database(from);
+    use_whole_database(to);
+    db_run(from, "CREATE EXTENSION citext; CREATE SCHEMA tools; CREATE EXTENSION tsm_system_rows;"
+                 "CREATE EXTENSION pg_trgm SCHEMA tools; CREATE DOMAIN email AS citext;"
+                 "CREATE TABLE t (mail email UNIQUE, others citext[], name text);"
+                 "CREATE INDEX near ON t USING gin (name tools.gin_trgm_ops);"
+                 "INSERT INTO t VALUES ('Ada@x', '{A}', 'Ada')");
+
+    /* This user may install nothing. */
+    const char *user = db_add_user(to, test_format("CREATE ON SCHEMA %s", to->own_name));
+    assert_left(assert_done(test_weir("copy", from->place, user, "--verify"), ""),
+                "extension citext, pg_trgm, tsm_system_rows", "index t.near");
+    db_run(to, "DROP TABLE %s.t", to->own_name);
+
+    assert_left(assert_done(copy_all(from, to), ""), "extension tsm_system_rows\n");
+    cr_assert(db_refuses(to, "INSERT INTO t VALUES ('ADA@X')"));
+    assert_rows(to, "SELECT mail, 'near'::regclass FROM t WHERE 'a' = ANY (others)",
+                "Ada@x|near\n");
+}
+
+FOR_MORE(copy_schemas, own_features, mysql, sqlite)
+FOR_MORE(copy_schemas, own_features, mysql, mariadb)
+FOR_MORE(copy_schemas, own_features, mysql, mysql)
+FOR_MORE(copy_schemas, own_features, mariadb, postgres)
+FOR_MORE(copy_schemas, own_features, mariadb, mysql)
+FOR_PAIR(copy_schemas, own_features, mariadb, sqlite)
+FOR_PAIR(copy_schemas, own_features, mariadb, mariadb)
+ON_PAIR(copy_schemas, own_features, mysql, postgres)
 {
     db_run(from, "%s",
            "SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO';"
@@ -118,7 +149,10 @@ ON_TARGETS(copy_schemas, own_features, mariadb)
         assert_rows(to, "SELECT half FROM t WHERE body = 'more'", "2\n");
 }
 
-ON_TARGETS(copy_schemas, loose_columns, sqlite)
+FOR_MORE(copy_schemas, loose_columns, sqlite, mysql)
+FOR_PAIR(copy_schemas, loose_columns, sqlite, sqlite)
+FOR_PAIR(copy_schemas, loose_columns, sqlite, postgres)
+ON_PAIR(copy_schemas, loose_columns, sqlite, mariadb)
 {
     db_run(from, "%s",
            "CREATE TABLE Words (word TEXT PRIMARY KEY COLLATE NOCASE, -- CHECK (no)\n"

@@ -17,30 +17,25 @@ void db_fill(database *db, const char *table, int count);
 #define copy_all(from, to) copy_with(from, to, "--verify")
 
 #define PAIR_BODY(suite, name) static void suite##_##name(database *from, database *to)
-#define FOR_PAIR(suite, name, source, target)                                      \
-    PAIR_BODY(suite, name);                                                        \
-    Test(suite, name##_from_##source##_to_##target)                                \
-    {                                                                              \
-        database from = copy_open(#source, "from"), to = copy_open(#target, "to"); \
-        suite##_##name(&from, &to);                                                \
-        database_disconnect(&from);                                                \
-        database_disconnect(&to);                                                  \
+#define PAIR_TEST(suite, name, title, source, target)                            \
+    PAIR_BODY(suite, name);                                                      \
+    Test(suite, title)                                                           \
+    {                                                                            \
+        database from = copy_open(source, "from"), to = copy_open(target, "to"); \
+        suite##_##name(&from, &to);                                              \
+        database_disconnect(&from);                                              \
+        database_disconnect(&to);                                                \
     }
 
-#define FOR_TARGETS(suite, name, source)    \
-    FOR_PAIR(suite, name, source, sqlite)   \
-    FOR_PAIR(suite, name, source, postgres) \
-    FOR_PAIR(suite, name, source, mariadb)  \
-    FOR_PAIR(suite, name, source, mysql)
+#define FOR_PAIR(suite, name, source, target) \
+    PAIR_TEST(suite, name, name##_from_##source##_to_##target, #source, #target)
 
-/* These are followed by the test's body, which sees `from` and `to`. */
+/* A pair whose source and target the others cover. It runs only if WEIR_TEST_SEEDS is set. */
+#define FOR_MORE(suite, name, source, target) \
+    PAIR_TEST(suite, name, more_##name##_from_##source##_to_##target, #source, #target)
+
+/* This is followed by the test's body, which sees `from` and `to`. */
 #define ON_PAIR(suite, name, source, target) \
     FOR_PAIR(suite, name, source, target) PAIR_BODY(suite, name)
-#define ON_TARGETS(suite, name, source) FOR_TARGETS(suite, name, source) PAIR_BODY(suite, name)
-#define ON_EVERY_PAIR(suite, name)     \
-    FOR_TARGETS(suite, name, sqlite)   \
-    FOR_TARGETS(suite, name, postgres) \
-    FOR_TARGETS(suite, name, mariadb)  \
-    FOR_TARGETS(suite, name, mysql) PAIR_BODY(suite, name)
 
 #endif

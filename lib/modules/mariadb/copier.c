@@ -40,7 +40,8 @@ static weir_db_result set_up(weir_db_link *link, bool is_source)
  * usual one. */
 static const char *find_action(const char *line, const char *event)
 {
-    static const char *const actions[] = {"CASCADE", "SET NULL", "SET DEFAULT", "RESTRICT"};
+    static const char *const actions[] = {"CASCADE", "SET NULL", "SET DEFAULT", "RESTRICT",
+                                          "NO ACTION"};
 
     for (bool in_name = false; *line != '\0' && (in_name || *line != '\n'); line++) {
         in_name ^= *line == '`';
@@ -50,7 +51,7 @@ static const char *find_action(const char *line, const char *event)
             if (strncmp(line + strlen(event), actions[i], strlen(actions[i])) == 0)
                 return actions[i];
     }
-    return "NO ACTION";
+    return "";
 }
 
 static weir_db_result find_actions(weir_db_link *link, const char *table, const char *key,

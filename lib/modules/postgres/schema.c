@@ -163,7 +163,6 @@ const char postgres_copy_others[] =
     "  UNION SELECT 'value of the unreadable sequence', relname FROM pg_sequence"
     "   JOIN pg_class c ON c.oid = seqrelid WHERE CASE WHEN relnamespace = n.oid"
     "   THEN NOT has_sequence_privilege(seqrelid, 'SELECT') END"
-    "  UNION SELECT 'extension', extname FROM pg_extension WHERE extnamespace = n.oid"
     "  ) o (kind, what) WHERE " IN_SCOPE("n")
     " UNION SELECT '', NULL, 'schema outside the search path', nspname FROM pg_namespace n"
     "  WHERE nspname !~ '^pg_|^information_schema$' AND NOT " IN_SCOPE("n")
@@ -202,5 +201,29 @@ const char postgres_copy_objects[] =
     "  AND refclassid = 'pg_class'::regclass AND refobjid = c.oid) t ON true"
     " WHERE " IN_SCOPE("n") " AND NOT EXISTS (SELECT FROM pg_depend"
     "  WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype IN ('i', 'e'))";
+
+const char postgres_copy_extensions[] =
+    "WITH RECURSIVE " TABLES ", typed (relation, part, type) AS ("
+    " SELECT attrelid, attname, atttypid FROM tables t JOIN pg_attribute ON attrelid = t.oid"
+    " UNION SELECT relation, part, typbasetype FROM typed JOIN pg_type y ON y.oid = type"
+    "  WHERE typtype = 'd'), needs (relation, part, class, id) AS ("
+    " SELECT relation, part, 'pg_type'::regclass::oid, unnest(ARRAY[type, typelem])"
+    "  FROM typed JOIN pg_type y ON y.oid = type"
+    " UNION SELECT adrelid, NULL, refclassid, refobjid FROM pg_attrdef d"
+    "  JOIN pg_depend ON classid = 'pg_attrdef'::regclass AND objid = d.oid"
+    " UNION SELECT indrelid, NULL, refclassid, refobjid FROM pg_index"
+    "  JOIN pg_depend ON classid = 'pg_class'::regclass AND objid = indexrelid)"
+    " SELECT t.schema, t.name, extname, " SCHEMA("n") ", part FROM pg_extension e"
+    " JOIN pg_namespace n ON n.oid = extnamespace LEFT JOIN (needs"
+    "  JOIN pg_depend ON classid = class AND objid = id AND deptype = 'e'"
+    "  JOIN tables t ON t.oid = relation) ON refobjid = e.oid"
+    " WHERE " IN_SCOPE("n") " ORDER BY e.oid";
+
+const char postgres_copy_offered_extensions[] =
+    "SELECT extname, 1 FROM pg_extension UNION ALL SELECT name, 0 FROM pg_available_extensions"
+    " JOIN pg_available_extension_versions USING (name)"
+    " WHERE version = default_version AND installed_version IS NULL"
+    " AND (current_setting('is_superuser')::boolean"
+    "  OR trusted AND has_database_privilege(current_database(), 'CREATE'))";
 
 /* clang-format on */

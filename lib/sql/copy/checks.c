@@ -3,45 +3,72 @@
 
 #include <inttypes.h>
 
-const weir__table_name *weir__exact_copy(const weir__copy_job *copy, const weir__copy_table *table)
+static bool keeps_old_rows(const weir__copy_job *copy, const weir__copy_table *table)
 {
-    bool keeps_old_rows = copy->mode == WEIR__COPY_APPEND || copy->mode == WEIR__COPY_UPSERT;
+    return table->existing != NULL &&
+           (copy->mode == WEIR__COPY_APPEND || copy->mode == WEIR__COPY_UPSERT);
+}
 
-    return table->existing == NULL || keeps_old_rows ? &table->filled : &table->target;
+static void write_key(weir__side *target, const weir__copy_index *key)
+{
+    for (size_t i = 0; i < key->part_count; i++)
+        WEIR__WRITE(target, i == 0 ? "%n" : ", %n", key->parts[i].column->name);
+}
+
+/* Without a key, appended rows cannot be told from the old ones. */
+void weir__write_copied_rows(weir__copy_job *copy, const weir__copy_table *table)
+{
+    weir__side *target = &copy->target;
+    bool is_mixed = keeps_old_rows(copy, table);
+    const weir__copy_index *key = is_mixed ? weir__loaded_key(table) : NULL;
+
+    WEIR__WRITE(target, " FROM %t",
+                table->existing == NULL || (is_mixed && key == NULL) ? &table->filled
+                                                                     : &table->target);
+    if (key == NULL)
+        return;
+    WEIR__WRITE(target, " WHERE (");
+    write_key(target, key);
+    WEIR__WRITE(target, ") IN (SELECT ");
+    write_key(target, key);
+    WEIR__WRITE(target, " FROM %t)", &table->filled);
 }
 
 void weir__check_count(weir__copy_job *copy, const weir__copy_table *table)
 {
     uint64_t expected = table->rows;
 
-    /* A table that was read in pieces is counted whole, in the same snapshot. */
-    if (table->is_divided) {
-        WEIR__WRITE(&copy->source, "SELECT count(*) FROM %s%t", table->only, &table->name);
-        expected = weir__side_count(&copy->source);
-    }
-    WEIR__WRITE(&copy->target, "SELECT count(*) FROM %t", weir__exact_copy(copy, table));
+    WEIR__WRITE(&copy->target, "SELECT count(*)");
+    weir__write_copied_rows(copy, table);
 
     uint64_t found = weir__side_count(&copy->target);
-    if (found != expected)
+    /* The target's collation may take two of the source's keys for one. */
+    if (found != expected && keeps_old_rows(copy, table))
+        weir__copy_fail(copy,
+                        "the keys of its %" PRIu64 " rows match %" PRIu64 " rows of the target",
+                        expected, found);
+    else if (found != expected)
         weir__copy_fail(
             copy, "it has %" PRIu64 " rows in the source, and would have %" PRIu64 " in the target",
             expected, found);
 }
 
+/* With a bare LIMIT, a planner expects an early find, and searches the parent anew for each row. */
 void weir__check_key(weir__copy_job *copy, const weir__foreign_key *key,
                      const weir__table_name *child, const weir__table_name *parent)
 {
     weir__side *target = &copy->target;
     const char **columns = key->columns.names, **referred = key->referred.names;
 
-    WEIR__WRITE(target, "SELECT weir_child.%n FROM %t weir_child WHERE", columns[0], child);
+    WEIR__WRITE(target, "SELECT weir_child.%n, count(*) FROM %t weir_child WHERE", columns[0],
+                child);
     for (size_t i = 0; i < key->columns.count; i++)
         WEIR__WRITE(target, " weir_child.%n IS NOT NULL AND", columns[i]);
     WEIR__WRITE(target, " NOT EXISTS (SELECT 1 FROM %t weir_parent", parent);
     for (size_t i = 0; i < key->columns.count; i++)
         WEIR__WRITE(target, "%sweir_parent.%n = weir_child.%n", i == 0 ? " WHERE " : " AND ",
                     referred[i], columns[i]);
-    WEIR__WRITE(target, ") LIMIT 1");
+    WEIR__WRITE(target, ") GROUP BY 1 ORDER BY 2 DESC LIMIT 1");
 
     weir__texts orphan = weir__side_ask(target);
     if (orphan.count > 0)

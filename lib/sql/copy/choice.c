@@ -135,11 +135,16 @@ static void name_column(weir__copy_job *copy, weir__copy_table *table, weir__cop
         const weir__copy_column *old = weir__find_column(table->existing, column->new_name);
 
         if (old == NULL) {
-            weir__copy_fail(copy, "the target's table has no column \"%s\"", column->new_name);
+            weir__copy_fail(copy,
+                            "the target's table has no column \"%s\"; add it there, or drop the "
+                            "table to have it made anew",
+                            column->new_name);
             return;
         }
         column->new_name = old->name;
         column->is_computed = old->generation != NULL;
+        if (column->is_computed && column->generation == NULL)
+            weir__omit(copy, "values of a column that the target generates", table, column->name);
     }
     table->has_new_names |= !weir__is(column->name, column->new_name) &&
                             !(copy->target.dialect->flags & WEIR_DB_CASELESS_COLUMNS);

@@ -19,11 +19,46 @@ static void **find_source(weir_context *context)
     return weir__run_slot(context, "copy of %p", (const void *)weir_context_settings(context));
 }
 
+/* Other tools take such text for a server. As a file's name, it would show its password, and a copy
+ * would seem to succeed. */
+static bool is_servers_name(const char *path)
+{
+    static const char *const settings[] = {"host=", "hostaddr=", "server=",  "port=",    "dbname=",
+                                           "user=", "password=", "service=", "database="};
+    const char *colon = strchr(path, ':');
+
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
+        if (strncasecmp(path, settings[i], strlen(settings[i])) == 0)
+            return true;
+    return strstr(path, "://") != NULL ||
+           (colon != NULL && colon < path + strcspn(path, "/") && strchr(colon, '@') != NULL);
+}
+
+static bool is_data_file(const char *path)
+{
+    static const char *const endings[] = {".csv", ".tsv", ".json", ".jsonl", ".parquet", ".sql"};
+    const char *ending = strrchr(path, '.');
+
+    for (size_t i = 0; ending != NULL && i < sizeof endings / sizeof *endings; i++)
+        if (strcasecmp(ending, endings[i]) == 0)
+            return true;
+    return false;
+}
+
 static weir_status read_address(weir_context *context, weir__address *address, const char *place)
 {
     bool is_path = !weir_path_is_url(place) && strncasecmp(place, "dbi:", strlen("dbi:")) != 0;
-    weir_status status = weir__address_read(context, address, is_path ? "sqlite" : NULL, place);
 
+    if (is_path && is_servers_name(place))
+        return weir_node_refuse(weir_context_node(context), weir_context_error(context),
+                                "name a server by a URL, such as postgresql://user@host/name");
+    if (is_path && is_data_file(place))
+        return weir_node_refuse(weir_context_node(context), weir_context_error(context),
+                                "a copy is between databases, and %s is not named like one; use "
+                                "`weir load` for a file of records, or write sqlite://%s",
+                                place, place);
+
+    weir_status status = weir__address_read(context, address, is_path ? "sqlite" : NULL, place);
     if (status == WEIR_OK && address->driver->copier == NULL)
         return weir_node_refuse(weir_context_node(context), weir_context_error(context),
                                 "the %s driver cannot copy whole databases", address->driver->name);
@@ -104,8 +139,14 @@ static void enter(weir_context *context, weir__copy_job *copy)
         copy->target.connection->link->context = context;
 }
 
-static void show_table(weir__copy_job *copy, const weir__copy_table *table)
+static void preview_table(weir__copy_job *copy, const weir__copy_table *table)
 {
+    copy->table = table;
+    WEIR__WRITE(&copy->source, "SELECT count(*) FROM %s%t", table->only, &table->name);
+    weir_context_transferred(copy->context, weir__side_count(&copy->source));
+    copy->table = NULL;
+    if (!weir__is_new(table))
+        return;
     weir__write_table(copy, table);
     weir_context_note(copy->context, "%s", weir__side_take(&copy->target));
 }
@@ -126,8 +167,7 @@ static weir_status finish(weir_context *context, void *arg)
     enter(context, copy);
     weir__copy_plan(copy);
     for (size_t i = 0; is_dry && i < copy->table_count && copy->status == WEIR_OK; i++)
-        if (weir__is_new(copy->tables[i]))
-            show_table(copy, copy->tables[i]);
+        preview_table(copy, copy->tables[i]);
     if (!is_dry && copy->status == WEIR_OK)
         weir__copy_run(copy);
     if (copy->status == WEIR_OK)

@@ -79,6 +79,7 @@ void weir__copy_plan(weir__copy_job *copy)
         weir__read_keys(target, WEIR_COPY_OUTSIDE_KEYS);
     if (copy->status != WEIR_OK)
         return;
+    weir__plan_extensions(copy);
     weir__plan_objects(copy);
     weir__plan_keys(copy);
     weir__design_columns(copy);
@@ -203,6 +204,7 @@ void weir__copy_run(weir__copy_job *copy)
 
     if (copy->status == WEIR_OK)
         weir__side_check(target, target->connection, insist(target->connection, weir__begin));
+    weir__install_extensions(copy);
     weir__create_objects(copy);
     for (size_t i = 0; i < copy->table_count && copy->status == WEIR_OK; i++)
         make_room(copy, copy->tables[i], i);
@@ -211,10 +213,12 @@ void weir__copy_run(weir__copy_job *copy)
     for_tables(copy, weir__check_count, false);
     if (copy->verify)
         for_tables(copy, weir__verify_table, false);
-    weir__side_keep(&copy->source, 0);
 
+    weir__recount *recount = weir__start_recount(copy);
     if (!ddl_commits(copy))
         build(copy);
+    weir__finish_recount(copy, recount);
+    weir__side_keep(&copy->source, 0);
     weir__check_keys(copy);
     weir__finish_objects(copy);
     for_tables(copy, weir__move_counters, false);

@@ -3,7 +3,8 @@
  * The first failure is kept in `status`, with its message in the context. After it, no call here
  * runs any SQL, so a series of calls needs no check after each.
  *
- * Threads: one thread makes these calls. transfer.c and verify.c start others for a while. */
+ * Threads: one thread makes these calls. transfer.c, verify.c and recount.c start others for a
+ * while. */
 #ifndef WEIR_SQL_COPY_H
 #define WEIR_SQL_COPY_H
 
@@ -137,7 +138,8 @@ void weir__match_tables(weir__copy_job *copy);
 typedef enum weir__name_space {
     WEIR__OLD_NAMES, /* of the target's tables, indexes, sequences and types, before the copy */
     WEIR__NEW_NAMES,
-    WEIR__MADE_NAMES, /* of the schemas, types and sequences that have been made */
+    WEIR__MADE_NAMES,      /* of the schemas, types and sequences that have been made */
+    WEIR__EXTENSION_NAMES, /* of those that the copy installs */
     WEIR__KEY_NAMES,
     WEIR__INDEX_NAMES,
     WEIR__COLUMN_NAMES,
@@ -212,12 +214,19 @@ void weir__move_counters(weir__copy_job *copy, const weir__copy_table *table);
 
 void weir__plan_objects(weir__copy_job *copy);
 bool weir__has_schema(weir__copy_job *copy, const char *schema);
+/** Makes it, unless it is there. */
+void weir__create_schema(weir__copy_job *copy, const char *schema);
 /** Makes the schemas, types and sequences that new tables need. */
 void weir__create_objects(weir__copy_job *copy);
 /** Ties new sequences to their columns, and moves on those that were there. */
 void weir__finish_objects(weir__copy_job *copy);
 /** Writes the statement that makes a new table, as `filled`. */
 void weir__write_table(weir__copy_job *copy, const weir__copy_table *table);
+
+/* extensions.c */
+
+void weir__plan_extensions(weir__copy_job *copy);
+void weir__install_extensions(weir__copy_job *copy);
 
 /* transfer.c */
 
@@ -231,6 +240,19 @@ void weir__transfer(weir__copy_job *copy, bool staged);
 void weir__check_existing(weir__copy_job *copy, const weir__copy_table *table);
 /** Takes the rows of temporary tables into the tables that were there. */
 void weir__merge(weir__copy_job *copy);
+/** Whether the source has values for that column of the target. */
+bool weir__is_loaded(const weir__copy_table *table, const char *column);
+/** The target's primary key, if the source has values for all of it, and else NULL. */
+const weir__copy_index *weir__loaded_key(const weir__copy_table *table);
+
+/* in_place.c */
+
+/** Writes `start`, and the condition that `weir_old` and `weir_new` have the same key. */
+void weir__write_match(weir__side *target, const char *start, const weir__copy_index *key);
+/** Whether a foreign key's action changes the rows that refer to a parent. */
+bool weir__changes_rows(const char *action);
+/** NULL if the table's rows can be updated by their key. */
+const char *weir__why_not_in_place(weir__copy_job *copy, const weir__copy_table *table);
 
 /* checks.c */
 
@@ -240,8 +262,16 @@ void weir__check_key(weir__copy_job *copy, const weir__foreign_key *key,
                      const weir__table_name *child, const weir__table_name *parent);
 /** Does so for each key that the target was not checking. */
 void weir__check_keys(weir__copy_job *copy);
-/** The table that must now hold just the source's rows. */
-const weir__table_name *weir__exact_copy(const weir__copy_job *copy, const weir__copy_table *table);
+/** Writes FROM and what follows, for the target's rows that must now equal the source's. */
+void weir__write_copied_rows(weir__copy_job *copy, const weir__copy_table *table);
+
+/* recount.c */
+
+typedef struct weir__recount weir__recount;
+
+/** Ends the snapshot once it has counted. Between these two calls, leave the source alone. */
+weir__recount *weir__start_recount(weir__copy_job *copy);
+void weir__finish_recount(weir__copy_job *copy, weir__recount *recount);
 
 /* verify.c */
 

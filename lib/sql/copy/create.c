@@ -69,7 +69,7 @@ static bool is_first(weir__copy_job *copy, const char *scope, const char *name)
 }
 
 /* Even IF NOT EXISTS would need the right to make schemas. */
-static void create_schema(weir__copy_job *copy, const char *schema)
+void weir__create_schema(weir__copy_job *copy, const char *schema)
 {
     if (schema[0] != '\0' && is_first(copy, schema, "") && !weir__has_schema(copy, schema))
         WEIR__RUN(&copy->target, "CREATE SCHEMA %n", schema);
@@ -96,14 +96,14 @@ void weir__create_objects(weir__copy_job *copy)
     const weir__texts *objects = &copy->source.catalog.objects;
 
     for (size_t i = 0; i < copy->table_count; i++)
-        create_schema(copy, copy->tables[i]->target.schema);
+        weir__create_schema(copy, copy->tables[i]->target.schema);
     for (size_t i = 0; i < objects->count; i++) {
         const char *const *object = weir__row_at(objects, i);
         weir__table_name name = name_of(copy, object);
 
         if (!is_made(copy, object) || !is_first(copy, name.schema, name.name))
             continue;
-        create_schema(copy, name.schema);
+        weir__create_schema(copy, name.schema);
         WEIR__RUN(&copy->target, "CREATE %s %t %s", object[WEIR__OBJECT_KIND], &name,
                   object[WEIR__OBJECT_SQL]);
     }

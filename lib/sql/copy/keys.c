@@ -170,6 +170,13 @@ static void write_columns(weir__copy_job *copy, const weir__copy_table *table,
     WEIR__WRITE(&copy->target, ")");
 }
 
+static void write_action(weir__copy_job *copy, const weir__foreign_key *key, const char *event,
+                         const char *action)
+{
+    if (action[0] != '\0' && keeps_action(copy, key, action))
+        WEIR__WRITE(&copy->target, " ON %s %s", event, action);
+}
+
 static void write_foreign_key(weir__copy_job *copy, const weir__foreign_key *key)
 {
     weir__side *target = &copy->target;
@@ -180,11 +187,10 @@ static void write_foreign_key(weir__copy_job *copy, const weir__foreign_key *key
     WEIR__WRITE(target, " REFERENCES %t ",
                 weir__is_new(parent) ? &parent->filled : &parent->target);
     write_columns(copy, parent, &key->referred);
-    WEIR__WRITE(target, "%s ON UPDATE %s ON DELETE %s%s%s",
-                copy->same_system ? key->attributes : "",
-                keeps_action(copy, key, key->on_update) ? key->on_update : "NO ACTION",
-                keeps_action(copy, key, key->on_delete) ? key->on_delete : "NO ACTION",
-                weir__target_has(copy, WEIR_COPY_DEFERS) ? key->deferral : "",
+    WEIR__WRITE(target, "%s", copy->same_system ? key->attributes : "");
+    write_action(copy, key, "UPDATE", key->on_update);
+    write_action(copy, key, "DELETE", key->on_delete);
+    WEIR__WRITE(target, "%s%s", weir__target_has(copy, WEIR_COPY_DEFERS) ? key->deferral : "",
                 key->holds ? "" : " NOT VALID");
 }
 

@@ -22,7 +22,7 @@ void weir__check_existing(weir__copy_job *copy, const weir__copy_table *table)
     }
     if (copy->mode == WEIR__COPY_UPSERT && weir__primary_key(table->existing) == NULL)
         weir__copy_fail(copy, "mode upsert finds rows by their primary key, and the target's table "
-                              "has none");
+                              "has none; exclude it, and copy it with mode replace");
     if (copy->status == WEIR_OK)
         weir__side_check(target, connection,
                          weir__catalog_require_rollback(connection, &table->target));
@@ -31,27 +31,19 @@ void weir__check_existing(weir__copy_job *copy, const weir__copy_table *table)
                          weir__reach_check_table(connection, &table->target, "mode replace"));
 }
 
-static bool is_loaded(const weir__copy_table *table, const weir__copy_column *old)
+bool weir__is_loaded(const weir__copy_table *table, const char *column)
 {
-    return weir__column_set_find(&table->loaded, (weir_name){old->name, strlen(old->name)}) >= 0;
+    return weir__column_set_find(&table->loaded, (weir_name){column, strlen(column)}) >= 0;
 }
 
-/* The target's primary key, if the source has values for all of it. */
-static const weir__copy_index *key_of(const weir__copy_table *table)
+const weir__copy_index *weir__loaded_key(const weir__copy_table *table)
 {
     const weir__copy_index *key = weir__primary_key(table->existing);
 
     for (size_t i = 0; key != NULL && i < key->part_count; i++)
-        if (!is_loaded(table, key->parts[i].column))
+        if (!weir__is_loaded(table, key->parts[i].column->name))
             return NULL;
     return key;
-}
-
-static void write_match(weir__side *target, const weir__copy_index *key)
-{
-    for (size_t i = 0; i < key->part_count; i++)
-        WEIR__WRITE(target, "%sweir_old.%n = weir_new.%n", i == 0 ? " WHERE " : " AND ",
-                    key->parts[i].column->name, key->parts[i].column->name);
 }
 
 /* Starts a change, as a statement or as a part of the one statement. */
@@ -85,7 +77,7 @@ static void delete_rows(weir__copy_job *copy, size_t number, const weir__copy_in
     if (key != NULL) {
         WEIR__WRITE(target, " AS weir_old WHERE NOT EXISTS (SELECT 1 FROM %t weir_new",
                     &table->filled);
-        write_match(target, key);
+        weir__write_match(target, " WHERE ", key);
         WEIR__WRITE(target, ")");
     }
     end_change(copy);
@@ -127,7 +119,7 @@ static void update_rows(weir__copy_job *copy, size_t number, const weir__copy_in
     if (count == 0)
         return;
     WEIR__WRITE(target, joins ? "" : " FROM %t weir_new", &table->filled);
-    write_match(target, key);
+    weir__write_match(target, " WHERE ", key);
     /* There, even an update that changes nothing writes the row again. */
     if (target->dialect->flags & WEIR_DB_KEEPS_VERSIONS) {
         WEIR__WRITE(target, " AND %s AND ", condition);
@@ -152,7 +144,7 @@ static void insert_rows(weir__copy_job *copy, size_t number, const weir__copy_in
                 keep_ids == NULL ? "" : keep_ids, &table->loaded, &table->filled, condition);
     if (key != NULL) {
         WEIR__WRITE(target, " AND NOT EXISTS (SELECT 1 FROM %t weir_old", &table->target);
-        write_match(target, key);
+        weir__write_match(target, " WHERE ", key);
         WEIR__WRITE(target, ")");
     }
     end_change(copy);
@@ -182,7 +174,7 @@ static void write_changes(weir__copy_job *copy, bool deletes)
             continue;
         bool is_keyed = copy->mode == WEIR__COPY_UPSERT ||
                         (deletes && is_one_statement && is_referred_to(copy, table));
-        const weir__copy_index *key = is_keyed ? key_of(table) : NULL;
+        const weir__copy_index *key = is_keyed ? weir__loaded_key(table) : NULL;
 
         if (deletes)
             delete_rows(copy, i, key);
@@ -198,11 +190,6 @@ static void write_changes(weir__copy_job *copy, bool deletes)
     copy->table = NULL;
 }
 
-static bool follows_deletes(const weir__foreign_key *key)
-{
-    return !weir__is(key->on_delete, "NO ACTION") && !weir__is(key->on_delete, "RESTRICT");
-}
-
 /* Rows of other tables must still find their parents. Returns a key by which emptying a table would
  * change such rows, or NULL. */
 static const weir__foreign_key *check_other_tables(weir__copy_job *copy,
@@ -216,7 +203,7 @@ static const weir__foreign_key *check_other_tables(weir__copy_job *copy,
         if (key->parent != table->existing || (key->child != NULL && key->child->is_chosen))
             continue;
         weir__check_key(copy, key, &key->child_name, &table->filled);
-        cascade = follows_deletes(key) ? key : cascade;
+        cascade = weir__changes_rows(key->on_delete) ? key : cascade;
     }
     return cascade;
 }
@@ -234,8 +221,8 @@ static void replace_under_keys(weir__copy_job *copy)
             table->existing == NULL ? NULL : check_other_tables(copy, table);
 
         cascade = found != NULL ? found : cascade;
-        if (table->existing != NULL && is_referred_to(copy, table) && key_of(table) == NULL)
-            cause = weir__copy_text(copy, "table \"%s\" has no primary key", table->label);
+        if (cause == NULL && table->existing != NULL && is_referred_to(copy, table))
+            cause = weir__why_not_in_place(copy, table);
     }
     if (cause == NULL) {
         write_changes(copy, true);
@@ -256,23 +243,19 @@ static void replace_under_keys(weir__copy_job *copy)
     weir__side_run(target);
 }
 
-/* The target's collation may take two of the source's keys for one. */
-static void check_upsert(weir__copy_job *copy, const weir__copy_table *table)
+static void add_under_keys(weir__copy_job *copy)
 {
-    const weir__copy_index *key = key_of(table);
-    weir__side *target = &copy->target;
+    for (size_t i = 0; copy->mode == WEIR__COPY_UPSERT && i < copy->table_count; i++) {
+        const char *cause = copy->tables[i]->existing == NULL
+                                ? NULL
+                                : weir__why_not_in_place(copy, copy->tables[i]);
 
-    for (size_t i = 0; i < key->part_count; i++)
-        WEIR__WRITE(target, i == 0 ? "%n" : ", %n", key->parts[i].column->name);
-
-    const char *columns = weir__side_take(target);
-    WEIR__WRITE(target, "SELECT count(*) FROM %t WHERE (%s) IN (SELECT %s FROM %t)", &table->target,
-                columns, columns, &table->filled);
-    uint64_t found = weir__side_count(target);
-    if (found != table->rows)
-        weir__copy_fail(copy,
-                        "the keys of its %" PRIu64 " rows match %" PRIu64 " rows of the target",
-                        (uint64_t)table->rows, found);
+        if (cause != NULL)
+            weir__copy_fail(copy, "the rows cannot be updated in place (%s); give mode replace",
+                            cause);
+    }
+    write_changes(copy, false);
+    weir__side_run(&copy->target);
 }
 
 void weir__merge(weir__copy_job *copy)
@@ -283,7 +266,7 @@ void weir__merge(weir__copy_job *copy)
     for (size_t i = 0; i < copy->table_count; i++) {
         copy->table = copy->tables[i];
         has_any |= copy->table->existing != NULL;
-        if (copy->table->existing != NULL && is_upsert && key_of(copy->table) == NULL)
+        if (copy->table->existing != NULL && is_upsert && weir__loaded_key(copy->table) == NULL)
             weir__copy_fail(copy, "the source lacks a column of the target's primary key");
     }
     copy->table = NULL;
@@ -291,20 +274,12 @@ void weir__merge(weir__copy_job *copy)
         return;
     if (target->copier->restore_zone != NULL)
         WEIR__RUN(target, "%s", target->copier->restore_zone);
-    if (!weir__target_has(copy, WEIR_COPY_CHECKS_KEYS)) {
+    if (!weir__target_has(copy, WEIR_COPY_CHECKS_KEYS))
         write_changes(copy, copy->mode == WEIR__COPY_REPLACE);
-    } else if (copy->mode == WEIR__COPY_REPLACE) {
+    else if (copy->mode == WEIR__COPY_REPLACE)
         replace_under_keys(copy);
-    } else {
-        write_changes(copy, false);
-        weir__side_run(target);
-    }
+    else
+        add_under_keys(copy);
     if (copy->status == WEIR_OK)
         weir__side_check(target, target->connection, weir__check_deferred(target->connection));
-    for (size_t i = 0; is_upsert && i < copy->table_count; i++) {
-        copy->table = copy->tables[i];
-        if (copy->table->existing != NULL)
-            check_upsert(copy, copy->table);
-    }
-    copy->table = NULL;
 }

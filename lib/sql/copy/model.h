@@ -98,7 +98,7 @@ typedef struct weir__copy_catalog {
     weir__copy_table *tables; /* by schema and name */
     weir__foreign_key *keys;
     size_t table_count, key_count;
-    weir__texts objects;
+    weir__texts objects, extensions;
 } weir__copy_catalog;
 
 /** The cells of a row of WEIR_COPY_OBJECTS. */

@@ -97,7 +97,7 @@ void weir__report(weir__copy_job *copy)
     weir_context_tally(copy->context, "tables", copy->table_count);
     if (kept > 0)
         weir_context_note(copy->context,
-                          "%zu of the tables were in the target already, and keep their own "
+                          "the target had %zu of the tables already; those keep their own "
                           "definitions",
                           kept);
     if (copy->verify && !weir_context_settings(copy->context)->dry_run)

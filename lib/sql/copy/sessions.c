@@ -60,6 +60,7 @@ void weir__take_snapshot(weir__copy_job *copy)
     weir__choose_tables(copy);
     weir__read_details(source);
     source->catalog.objects = weir__ask_catalog(source, WEIR_COPY_OBJECTS);
+    source->catalog.extensions = weir__ask_catalog(source, WEIR_COPY_EXTENSIONS);
 }
 
 /* A server that has no connection to spare leaves the copy with fewer. */

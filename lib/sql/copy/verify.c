@@ -187,7 +187,8 @@ void weir__verify_table(weir__copy_job *copy, const weir__copy_table *table)
     digest source, target;
 
     WEIR__WRITE(&copy->source, "SELECT %c FROM %s%t", &table->read, table->only, &table->name);
-    WEIR__WRITE(&copy->target, "SELECT %c FROM %t", &table->loaded, weir__exact_copy(copy, table));
+    WEIR__WRITE(&copy->target, "SELECT %c", &table->loaded);
+    weir__write_copied_rows(copy, table);
     prepare(&source, &copy->source, table);
     prepare(&target, &copy->target, table);
     if (copy->status != WEIR_OK)
