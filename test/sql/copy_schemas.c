@@ -242,6 +242,17 @@ ON_PAIR(copy_schemas, hidden_rows, postgres, sqlite)
     assert_rows(to, "SELECT count(*) FROM sqlite_schema", "0\n");
 }
 
+ON_PAIR(copy_schemas, a_user_who_lacks_rights, sqlite, mariadb)
+{
+    const char *url = db_add_user(to, test_format("SELECT, INSERT, CREATE ON %s.*", to->own_name));
+
+    db_run(from, "CREATE TABLE t (n INTEGER)");
+    assert_failed(test_weir("copy", from->place, url), "could not be dropped");
+    assert_done(copy_all(from, to), "");
+    cr_assert_str_eq(db_tables(to), "t\n");
+    assert_failed(test_weir("copy", from->place, url), "refuses CREATE TEMPORARY TABLE");
+}
+
 /* MariaDB's catalog shows such a user no actions of foreign keys, and no triggers. */
 FOR_PAIR(copy_schemas, a_user_who_only_reads, postgres, sqlite)
 FOR_PAIR(copy_schemas, a_user_who_only_reads, mysql, sqlite)

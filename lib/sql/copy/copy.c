@@ -251,8 +251,9 @@ static void commit(weir__copy_job *copy)
     weir__side_check(target, connection, result);
 }
 
-/* The old connection may be lost, or in the middle of its rows. Its claims end with it. */
-static void drop_staging_tables(weir__copy_job *copy)
+/* The old connection may be lost, or in the middle of its rows. Its claims end with it. Returns
+ * whether all are gone. */
+static bool drop_staging_tables(weir__copy_job *copy)
 {
     weir__connection *connection = copy->target.connection;
     bool is_fresh = false;
@@ -266,7 +267,7 @@ static void drop_staging_tables(weir__copy_job *copy)
             continue;
         if (!is_fresh && (weir__connection_reopen(connection) != WEIR_DB_OK ||
                           copy->target.copier->set_up(connection->link, false) != WEIR_DB_OK))
-            return;
+            return false;
         is_fresh = true;
         for (int tries = 0; connection->driver->claim(connection->link, table->staging_key,
                                                       &taken) == WEIR_DB_OK &&
@@ -274,8 +275,9 @@ static void drop_staging_tables(weir__copy_job *copy)
              tries++)
             (void)weir__connection_pause(connection, DISCARD_PAUSE_MS);
         if (!taken || weir__staging_drop(connection, &table->staging.table) != WEIR_DB_OK)
-            return;
+            return false;
     }
+    return true;
 }
 
 void weir__copy_end(weir__copy_job *copy, bool keep)
@@ -285,8 +287,10 @@ void weir__copy_end(weir__copy_job *copy, bool keep)
         weir__side_keep(&copy->target, 1);
         if (keep)
             commit(copy);
-        if (!keep || copy->status != WEIR_OK)
-            drop_staging_tables(copy);
+        if ((!keep || copy->status != WEIR_OK) && !drop_staging_tables(copy))
+            weir_context_log(copy->context,
+                             "tables named weir_stage_... could not be dropped from the target; "
+                             "the next copy tries again");
     }
     weir__side_keep(&copy->target, 0);
     weir_tasks_destroy(copy->tasks);

@@ -60,10 +60,30 @@ const char *weir__copy_text(weir__copy_job *copy, const char *format, ...)
     return text == NULL ? "" : text;
 }
 
+/* A server that denies the right to make something may not say what that was. */
+static const char *name_creation(const weir_buffer *sql)
+{
+    static const char *const creations[] = {"CREATE SCHEMA", "CREATE TEMPORARY TABLE",
+                                            "CREATE EXTENSION"};
+
+    for (size_t i = 0; i < sizeof creations / sizeof *creations; i++)
+        if (sql->size > strlen(creations[i]) &&
+            memcmp(sql->data, creations[i], strlen(creations[i])) == 0)
+            return creations[i];
+    return NULL;
+}
+
 void weir__side_run(weir__side *side)
 {
-    if (side->copy->status == WEIR_OK)
-        weir__side_check(side, side->connection, weir__execute_once(side->connection, &side->sql));
+    const char *creation = name_creation(&side->sql.text);
+    weir_db_result result = side->copy->status == WEIR_OK
+                                ? weir__execute_once(side->connection, &side->sql)
+                                : WEIR_DB_OK;
+
+    if (result != WEIR_DB_OK && creation != NULL)
+        weir__copy_fail(side->copy, "the %s refuses %s: %s", side->role, creation,
+                        side->connection->link->error.message);
+    weir__side_check(side, side->connection, result);
     weir__statement_free(&side->sql);
 }
 
