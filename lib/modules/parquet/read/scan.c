@@ -7,18 +7,22 @@ enum {
     MOST_VECTOR_BYTES = 1 << 20,
     LEAST_VECTOR_BYTES = 2 << 10,
     LEAST_CELL_BYTES = 8, /* what a null is taken for, as it costs a value all the same */
+    MARK_ROWS = 64,
 };
 
 typedef struct lane {
     pq_column column;
     weir_task task;
     pq_shared_vector *coming;
+    weir_buffer coming_marks;
+    size_t coming_rows;
     weir_status status; /* of the task, with `error` */
     weir_error error;
 
     pq_shared_vector *current; /* NULL at first */
     pq_slice rest;             /* of that */
-    size_t rows_left;
+    weir_buffer marks;         /* what `rest` will be after every MARK_ROWS rows */
+    size_t rows_done, rows_left;
     pq_slice taken, after; /* `rest`, as it is being cut for a block */
 } lane;
 
@@ -30,11 +34,29 @@ struct pq_scan {
     lane lanes[];
 };
 
+/* Finding a row means adding up the lengths before it. With marks, helpers do most of that, and not
+ * the one thread that cuts blocks. */
+static weir_status mark_rows(lane *own)
+{
+    const pq_node *leaf = own->column.decoder.leaf;
+    pq_slice rest = pq_slice_of(leaf, &own->coming->vector);
+
+    own->coming_rows = pq_slice_rows(leaf, &rest);
+    own->coming_marks.size = 0;
+    for (size_t left = own->coming_rows; left >= MARK_ROWS; left -= MARK_ROWS) {
+        pq_slice_take(leaf, &rest, MARK_ROWS);
+        weir_buffer_append(&own->coming_marks, &rest, sizeof rest);
+    }
+    return own->coming_marks.failed ? weir_error_no_memory(&own->error) : WEIR_OK;
+}
+
 static void read_ahead(void *arg)
 {
     lane *own = arg;
 
     own->status = pq_column_read(&own->column, &own->coming->vector, &own->error);
+    if (own->status == WEIR_OK)
+        own->status = mark_rows(own);
 }
 
 pq_scan *pq_scan_open(pq_file *file, weir_tasks *tasks, pq_vector_pool *pool,
@@ -83,9 +105,27 @@ static weir_status refill(weir_context *context, pq_scan *scan, lane *own)
     if ((own->coming = pq_vector_pool_take(scan->pool)) == NULL)
         return WEIR_NO_MEMORY;
     own->rest = pq_slice_of(leaf, &own->current->vector);
-    own->rows_left = pq_slice_rows(leaf, &own->rest);
+    own->rows_done = 0;
+    own->rows_left = own->coming_rows;
+
+    weir_buffer spare = own->marks;
+    own->marks = own->coming_marks;
+    own->coming_marks = spare;
     weir_tasks_start(scan->tasks, &own->task);
     return WEIR_OK;
+}
+
+static void cut_lane(lane *own, size_t rows)
+{
+    size_t end = own->rows_done + rows;
+    bool passes_mark = end % MARK_ROWS < rows;
+
+    own->after = passes_mark ? ((const pq_slice *)own->marks.data)[end / MARK_ROWS - 1] : own->rest;
+    pq_slice_take(own->column.decoder.leaf, &own->after, passes_mark ? end % MARK_ROWS : rows);
+    own->taken = own->rest;
+    own->taken.entries -= own->after.entries;
+    own->taken.values -= own->after.values;
+    own->taken.data_size -= own->after.data_size;
 }
 
 /* Returns the bytes that so many rows take. */
@@ -94,8 +134,7 @@ static size_t cut(pq_scan *scan, size_t rows)
     size_t bytes = 0;
 
     for (lane *own = scan->lanes; own < scan->lanes + scan->count; own++) {
-        own->after = own->rest;
-        own->taken = pq_slice_take(own->column.decoder.leaf, &own->after, rows);
+        cut_lane(own, rows);
         bytes += pq_slice_bytes(own->column.decoder.leaf, &own->taken);
     }
     return bytes;
@@ -133,6 +172,7 @@ weir_status pq_scan_next(weir_context *context, pq_scan *scan, weir_block *block
             (struct pq_cut_leaf){own->column.decoder.leaf, own->current, own->taken};
         own->current->users++;
         own->rest = own->after;
+        own->rows_done += count;
         own->rows_left -= count;
     }
     block->size = size;
@@ -158,6 +198,8 @@ void pq_scan_close(pq_scan *scan)
         lane *own = &scan->lanes[i];
         weir_tasks_wait(scan->tasks, &own->task);
         pq_column_free(&own->column);
+        weir_buffer_free(&own->marks);
+        weir_buffer_free(&own->coming_marks);
         pq_shared_vector_leave(own->current);
         pq_shared_vector_leave(own->coming);
     }

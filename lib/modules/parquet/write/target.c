@@ -188,7 +188,7 @@ static weir_status write_rows(weir_context *context, void *self, const weir_rows
 
     weir_status status = weir_file_target_write(context, self, &counted);
     return status == WEIR_OK && rows->count > 0
-               ? pq_writer_add(context, target->writer, rows->encoded)
+               ? pq_writer_hand_over(context, target->writer, rows->encoded)
                : status;
 }
 

@@ -32,6 +32,9 @@ pq_writer *pq_writer_create(pq_plan plan);
 /** Adds any number of whole batches. */
 weir_status pq_writer_add(weir_context *context, pq_writer *writer, const weir_buffer *batches);
 
+/** Likewise, but it may save a copy by exchanging the buffer for an empty one. */
+weir_status pq_writer_hand_over(weir_context *context, pq_writer *writer, weir_buffer *batches);
+
 weir_status pq_writer_finish(weir_context *context, pq_writer *writer);
 
 /** `writer` may be NULL. */
