@@ -50,6 +50,15 @@ static void assert_threads_agree(const char *arguments)
                           arguments));
 }
 
+/* Blocks that are kept for the compressing threads mix with those that are too small or large. */
+Test(large, gzip_is_the_same_for_any_threads)
+{
+    write_rows("\n", false);
+    output_of("(printf '0,%01200000d,z\\n' 0; tail -n +2 in.csv) >more; cat more >>in.csv");
+    output_of("weir load in.csv 1.csv.gz --threads 1 && weir load in.csv 3.csv.gz --threads 3 &&"
+              " cmp 1.csv.gz 3.csv.gz && gzip -t 3.csv.gz && gzip -dc 3.csv.gz | cmp - in.csv");
+}
+
 Test(large, a_copy_is_the_same_file)
 {
     write_rows("\n", false);

@@ -44,4 +44,7 @@ void weir__packer_destroy(weir__packer *packer);
  *  packer starts another. The result does not depend on how the bytes are divided among calls. */
 void weir__pack(weir__packer *packer, const char *bytes, size_t size, bool last, weir_buffer *out);
 
+/** Likewise for bytes that are not the last. It leaves `bytes` empty, perhaps with other memory. */
+void weir__pack_buffer(weir__packer *packer, weir_buffer *bytes, weir_buffer *out);
+
 #endif

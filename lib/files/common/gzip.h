@@ -11,7 +11,8 @@ typedef struct weir__gzip weir__gzip;
 weir__gzip *weir__gzip_create(weir_context *context);
 void weir__gzip_destroy(weir__gzip *gzip);
 
-/** As weir__pack(). */
+/* As weir__pack() and weir__pack_buffer(). */
 void weir__gzip_pack(weir__gzip *gzip, const char *bytes, size_t size, bool last, weir_buffer *out);
+void weir__gzip_hand_over(weir__gzip *gzip, weir_buffer *bytes, weir_buffer *out);
 
 #endif

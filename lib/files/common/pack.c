@@ -162,3 +162,12 @@ void weir__pack(weir__packer *packer, const char *bytes, size_t size, bool last,
     if (last)
         pack_piece(packer, true, out);
 }
+
+void weir__pack_buffer(weir__packer *packer, weir_buffer *bytes, weir_buffer *out)
+{
+    if (packer->kind == WEIR__GZIP)
+        weir__gzip_hand_over(packer->gzip, bytes, out);
+    else
+        weir__pack(packer, bytes->data, bytes->size, false, out);
+    bytes->size = 0;
+}

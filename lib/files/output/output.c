@@ -170,22 +170,36 @@ bool weir_output_is_direct(const weir_output *output)
     return weir__output_descriptor(output) < 0;
 }
 
-static weir_status put(weir_context *context, weir_output *output, const char *bytes, size_t size,
-                       bool last, weir_error *error)
+/* Final bytes are those that the file will hold: any compression is done. */
+static weir_status write_final(weir_context *context, weir_output *output, const char *bytes,
+                               size_t size, weir_error *error)
 {
-    if (output->packer != NULL) {
-        output->packed.size = 0;
-        weir__pack(output->packer, bytes, size, last, &output->packed);
-        if (output->packed.failed)
-            return weir_error_no_memory(error);
-        bytes = output->packed.data;
-        size = output->packed.size;
-    }
-
     if (output->regular)
         return weir__disk_write(context, &output->disk, bytes, size, error);
     return weir__write_all(context, output->held >= 0 ? output->held : output->receiver,
                            output->name, bytes, size, error);
+}
+
+static weir_status hand_over_final(weir_context *context, weir_output *output, weir_buffer *bytes,
+                                   weir_error *error)
+{
+    if (bytes->failed)
+        return weir_error_no_memory(error);
+
+    weir_status status = output->regular
+                             ? weir__disk_hand_over(context, &output->disk, bytes, error)
+                             : write_final(context, output, bytes->data, bytes->size, error);
+    bytes->size = 0;
+    return status;
+}
+
+static weir_status put(weir_context *context, weir_output *output, const char *bytes, size_t size,
+                       bool last, weir_error *error)
+{
+    if (output->packer == NULL)
+        return write_final(context, output, bytes, size, error);
+    weir__pack(output->packer, bytes, size, last, &output->packed);
+    return hand_over_final(context, output, &output->packed, error);
 }
 
 weir_status weir_output_write(weir_context *context, weir_output *output, const void *bytes,
@@ -197,12 +211,10 @@ weir_status weir_output_write(weir_context *context, weir_output *output, const 
 weir_status weir_output_hand_over(weir_context *context, weir_output *output, weir_buffer *bytes,
                                   weir_error *error)
 {
-    weir_status status = output->regular && output->packer == NULL
-                             ? weir__disk_hand_over(context, &output->disk, bytes, error)
-                             : put(context, output, bytes->data, bytes->size, false, error);
-
-    bytes->size = 0;
-    return status;
+    if (output->packer == NULL)
+        return hand_over_final(context, output, bytes, error);
+    weir__pack_buffer(output->packer, bytes, &output->packed);
+    return hand_over_final(context, output, &output->packed, error);
 }
 
 static weir_status put_portion(weir_context *context, void *output, const char *bytes, size_t size,
