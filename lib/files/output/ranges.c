@@ -187,13 +187,16 @@ weir_status weir_disk_add(weir_disk *disk, weir_buffer *buffer, weir_error *erro
     return last->failed ? weir_error_no_memory(error) : WEIR_OK;
 }
 
-/* Over a network, or where the file system compresses, direct writes do more harm than good. */
+/* Over a network, or where the file system compresses, direct writes do more harm than good.
+ * Where memory or the disk has larger pages than ours, a cached write could share one with a direct
+ * write that is under way, and later put stale bytes in its place. */
 static int open_direct(int descriptor)
 {
     char path[sizeof "/proc/self/fd/-2147483648"];
     struct statfs system;
 
-    if (fstatfs(descriptor, &system) != 0 ||
+    if (sysconf(_SC_PAGESIZE) > WEIR_DISK_PAGE || fstatfs(descriptor, &system) != 0 ||
+        system.f_bsize > WEIR_DISK_PAGE ||
         (system.f_type != EXT4_SUPER_MAGIC && system.f_type != XFS_SUPER_MAGIC))
         return -1;
     (void)snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
