@@ -118,6 +118,8 @@ weir_status weir__committer_begin(weir__committer *self, bool commit_now)
 
     weir_buffer_printf(&self->memory, "%s", self->resume.mine.memory);
     weir_buffer_printf(&self->committed_memory, "%s", self->resume.mine.memory);
+    if (self->memory.failed || self->committed_memory.failed)
+        return WEIR_NO_MEMORY;
     note_lost_steps(self);
     self->has_begun = true;
     transaction->commit_first |= commit_now && !self->resume.resuming;

@@ -82,7 +82,7 @@ static bool can_stand_in(const weir_db_address *address)
     const char *path = address->place;
     char folder[PATH_MAX];
 
-    if (!address->may_draft || strcmp(path, ":memory:") == 0 ||
+    if (!address->may_draft || path[0] == '\0' || strcmp(path, ":memory:") == 0 ||
         strncmp(path, "file:", strlen("file:")) == 0 || path[strlen(path) - 1] == '/')
         return false;
     snprintf(folder, sizeof folder, "%s", path);

@@ -60,7 +60,11 @@ static int add_column(void *arg, int count, char **values, char **names)
     weir__payload_format *format = &self->format;
     weir_db_column type = {0};
 
-    (void)count, (void)names;
+    (void)names;
+    for (int i = 0; i < count; i++) {
+        if (values[i] == NULL) /* The query gives no null, but SQLite does if memory runs out. */
+            return SQLITE_NOMEM;
+    }
     if (format->width == 0) {
         format->columns = calloc(strtoul(values[WIDTH], NULL, 10), sizeof *format->columns);
         self->root = strtoul(values[ROOT], NULL, 10);
@@ -70,9 +74,10 @@ static int add_column(void *arg, int count, char **values, char **names)
         return SQLITE_NOMEM;
     weir__sqlite_classify(values[TYPE], &type);
 
-    char *refusal = values[REFUSAL] == NULL ? NULL : strdup(values[REFUSAL]);
+    bool takes_null = values[REFUSAL][0] == '\0';
+    char *refusal = takes_null ? NULL : strdup(values[REFUSAL]);
     format->columns[format->width++] = (weir__payload_column){type.type, refusal};
-    return values[REFUSAL] != NULL && refusal == NULL ? SQLITE_NOMEM : SQLITE_OK;
+    return takes_null || refusal != NULL ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 /* It finds no columns unless the table is one that pages can fill. */
@@ -81,7 +86,7 @@ static bool read_table(weir__pages *self, sqlite3 *stand_in)
     static const char query[] =
         "SELECT (SELECT count(*) FROM pragma_table_info(t.name)), t.rootpage,"
         " printf('SELECT * FROM \"%w\"', t.name), c.type,"
-        " iif(c.\"notnull\", 'NOT NULL constraint failed: ' || t.name || '.' || c.name, NULL)"
+        " iif(c.\"notnull\", 'NOT NULL constraint failed: ' || t.name || '.' || c.name, '')"
         " FROM sqlite_schema t, pragma_table_info(t.name) c"
         " WHERE (SELECT count(*) FROM sqlite_schema) = 1 AND NOT EXISTS (SELECT 1"
         "  FROM sqlite_schema s, pragma_table_info(s.name) k WHERE k.pk OR k.dflt_value NOT NULL)"
@@ -150,7 +155,8 @@ weir_status weir__pages_open(weir_context *context, weir_db_link *link, const ch
     self->path = path;
     if (!read_table(self, stand_in))
         status = weir_context_stopped(context) ? WEIR_CANCELLED : WEIR_NO_MEMORY;
-    else if (self->format.width > 0 && (status = start_file(context, self, stand_in)) == WEIR_OK)
+    else if (self->format.width > 0 && self->format.width <= WEIR__PAYLOAD_MOST_COLUMNS &&
+             (status = start_file(context, self, stand_in)) == WEIR_OK)
         *pages = self;
     if (*pages == NULL)
         weir__pages_close(self);
@@ -217,13 +223,18 @@ weir_status weir__pages_finish(weir__pages *pages, weir_error *error)
     return status;
 }
 
-weir_status weir__pages_keep(weir__pages *pages, bool *is_taken, weir_error *error)
+weir_status weir__pages_keep(weir__pages *pages, weir_db_link *link, bool *is_taken,
+                             weir_error *error)
 {
     bool is_named;
 
     *is_taken = !weir__pages_path_is_free(pages->path);
-    if (*is_taken || weir_draft_keep(pages->draft, false, &is_named))
+    if (*is_taken)
         return WEIR_OK;
+    if (weir_draft_keep(pages->draft, false, &is_named)) {
+        ((weir__sqlite *)link)->is_superseded = true;
+        return WEIR_OK;
+    }
     *is_taken = errno == EEXIST;
     return *is_taken ? WEIR_OK : fail(pages, "create", error);
 }

@@ -39,8 +39,10 @@ const char *weir__pages_encode(const weir__pages *pages, const weir_value *row, 
 weir_status weir__pages_add(weir__pages *pages, weir_buffer *group, weir_error *error);
 weir_status weir__pages_finish(weir__pages *pages, weir_error *error);
 
-/** Sets `*is_taken` instead if the path is no longer free. */
-weir_status weir__pages_keep(weir__pages *pages, bool *is_taken, weir_error *error);
+/** The stand-in's commit cannot fail after this. If the path is no longer free, it only sets
+ *  `*is_taken`. */
+weir_status weir__pages_keep(weir__pages *pages, weir_db_link *link, bool *is_taken,
+                             weir_error *error);
 
 /** After finishing: gives `take` each row in order, until it fails. A failure's message is in
  *  `link`, which may be any. */

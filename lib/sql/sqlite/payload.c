@@ -12,7 +12,7 @@
 /* Serial types. Those from 1 to 6 are integers, and a string's is its base plus twice its size. */
 enum { NULL_TYPE = 0, WIDEST_INTEGER = 6, REAL_TYPE = 7, ZERO_TYPE = 8, BLOB_BASE = 12, TEXT_BASE };
 
-enum { MOST_COLUMNS = 2000, LONGEST_TYPE = 5, SHORT_TEXT = 16 };
+enum { LONGEST_TYPE = 5, SHORT_TEXT = 16 };
 
 static const char no_memory[] = "out of memory";
 
@@ -184,7 +184,7 @@ const char *weir__payload_add(const weir__payload_format *format, const weir_val
         return NULL;
 
     /* The header is made apart, since its size is known last. Most rows need a byte a column. */
-    char types[MOST_COLUMNS * LONGEST_TYPE], *values = start + 1 + width;
+    char types[WEIR__PAYLOAD_MOST_COLUMNS * LONGEST_TYPE], *values = start + 1 + width;
     cursor at = {types, values};
     for (size_t i = 0; i < width; i++) {
         const char *refusal = put_value(&at, format->echo, &format->columns[i], &row[i]);

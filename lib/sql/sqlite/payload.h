@@ -5,6 +5,9 @@
 #include <sqlite3.h>
 #include <weir/value.h>
 
+/** SQLite's usual limit. Some builds allow more, and such a table is loaded by statements. */
+enum { WEIR__PAYLOAD_MOST_COLUMNS = 2000 };
+
 typedef struct weir__payload_column {
     weir_value_type affinity; /* as weir__sqlite_classify() gives it */
     char *null_refusal;       /* NULL unless the column is NOT NULL */

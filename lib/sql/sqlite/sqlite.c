@@ -55,6 +55,8 @@ static weir_db_result execute(weir_db_link *link, const char *sql)
     weir__sqlite *self = (weir__sqlite *)link;
     sqlite3_int64 total = sqlite3_total_changes64(self->database);
 
+    if (self->is_superseded)
+        return WEIR_DB_OK;
     /* Some errors roll back by themselves. */
     if (strcmp(sql, "ROLLBACK") == 0 && sqlite3_get_autocommit(self->database))
         return WEIR_DB_OK;

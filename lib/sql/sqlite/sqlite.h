@@ -37,7 +37,8 @@ typedef struct weir__sqlite {
     sqlite3 *database;
     weir_buffer claims;
     bool is_open, read_only, made_file;
-    bool is_stand_in; /* see pages.h */
+    bool is_stand_in;   /* see pages.h */
+    bool is_superseded; /* its draft is kept, so the load has succeeded and nothing may fail */
     bool has_begun;
     weir__syncer *syncer; /* only for a large load into a new file */
 } weir__sqlite;

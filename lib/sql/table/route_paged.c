@@ -130,7 +130,8 @@ static weir_status keep_paged(weir_context *context, weir__table_target *self)
     bool is_taken = false;
 
     if (self->pages != NULL)
-        status = weir__pages_keep(self->pages, &is_taken, weir_context_error(context));
+        status = weir__pages_keep(self->pages, self->committer.connection->link, &is_taken,
+                                  weir_context_error(context));
     if (status == WEIR_OK && is_taken)
         status = move_to_file(context, self);
     return status == WEIR_OK ? weir__committer_keep(&self->committer) : status;
