@@ -14,7 +14,7 @@ import shares
 from race import Case, Result, race, shell
 
 WITH_SHARES: tuple[str, ...] = ("transform", "to-jsonl", "from-jsonl", "to-parquet", "from-parquet")
-WITH_SHARES += ("aggregate", "script", "sqlite")
+WITH_SHARES += ("to-gzip", "from-gzip", "sort", "aggregate", "script", "sqlite")
 WITH_SCALING = ("transform", "to-parquet", "to-gzip", "sort", "sqlite")
 VERSIONS = {
     "processor": "lscpu | sed -n 's/^Model name: *//p'",

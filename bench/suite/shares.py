@@ -1,6 +1,8 @@
 """Measures the part of each load that one thread must do, and what that predicts for more cores."""
 
 import json
+import os
+import re
 import resource
 import subprocess
 import sys
@@ -11,6 +13,7 @@ from page import table
 from race import Case, shell
 
 CORES = (8, 32)
+PARALLEL_THREADS = re.compile(r"weir-(\d+|helper)")
 
 
 def children_cpu() -> float:
@@ -18,18 +21,26 @@ def children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+def look_at_threads(pid: int, seen: dict[str, tuple[str, float]]) -> None:
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        try:
+            nanoseconds = int((thread / "schedstat").read_text().split()[0])
+            seen[thread.name] = (thread / "comm").read_text().strip(), nanoseconds / 1e9
+        except OSError:
+            continue  # it has just ended
+
+
 def watch_threads(line: str) -> dict[str, float]:
-    """Runs a command, and gives the CPU seconds of its threads by name, as last seen."""
+    """Runs a command, and gives the CPU seconds of its threads by name.
+
+    The main thread's are read after the exit. Another's may lack its last two milliseconds.
+    """
     seen: dict[str, tuple[str, float]] = {}
     with subprocess.Popen(["bash", "-c", f"exec {line}"], stdin=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            try:
-                for thread in Path(f"/proc/{process.pid}/task").iterdir():
-                    nanoseconds = int((thread / "schedstat").read_text().split()[0])
-                    seen[thread.name] = (thread / "comm").read_text().strip(), nanoseconds / 1e9
-            except OSError:
-                continue  # a thread has just ended
-            time.sleep(0.005)
+        while os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None:
+            look_at_threads(process.pid, seen)
+            time.sleep(0.002)
+        look_at_threads(process.pid, seen)
     if process.returncode != 0:
         sys.exit(f"{line} failed")
 
@@ -41,16 +52,17 @@ def watch_threads(line: str) -> dict[str, float]:
 
 def thread_of(stage: str) -> str:
     """The thread that a source or target has to itself. Other stages run on the workers."""
-    if stage.endswith(" (read)") and not stage.startswith("("):
+    if stage.endswith(" (read)"):
         return "weir"
     return f"weir-{stage.split()[0][:10]}" if stage.endswith(" (write)") else ""
 
 
 def measure_once(case: Case) -> tuple[str, float]:
-    """The busiest stage that has one worker, and its share of the run's CPU time.
+    """The busiest serial stage, and its share of the run's CPU time.
 
-    The statistics count a stage's waits for the disk and for a core, and its thread's CPU time
-    includes starting and ending the run. Each is too much, so the lesser is taken.
+    A source or target counts with all the CPU time of its thread, since the statistics leave out
+    what that thread does between calls, and include its waits. The source's thread also starts and
+    ends the run. A serial stage that runs on the workers counts with its time in the statistics.
     """
     weir = case.contestants[0]
     shell(weir.prepare)
@@ -58,19 +70,21 @@ def measure_once(case: Case) -> tuple[str, float]:
     threads = watch_threads(f"{weir.run} --stats stats.json")
     cpu = children_cpu() - before
 
-    stages: dict[str, float] = {}
+    stages = {name: own for name, own in threads.items() if not PARALLEL_THREADS.fullmatch(name)}
+    labels: dict[str, dict[str, None]] = {}
     for segment in json.loads(Path("stats.json").read_text())["segments"]:
         path, thread = segment["path"], thread_of(segment["path"])
-        if segment["workers"] == 1:
-            busy = stages.get(path, 0) + segment["busy_seconds"]
-            stages[path] = min(busy, threads.get(thread, busy))
-    busiest = max(stages, key=lambda path: stages[path])
-    return busiest, min(1.0, stages[busiest] / cpu)
+        if thread in threads:
+            labels.setdefault(thread, {})[path] = None
+        elif segment["workers"] == 1:
+            stages[path] = stages.get(path, 0) + segment["busy_seconds"]
+    busiest = max(stages, key=lambda name: stages[name])
+    return " + ".join(labels.get(busiest, [busiest])), min(1.0, stages[busiest] / cpu)
 
 
 def measure(case: Case) -> tuple[str, float]:
-    """Other work on the machine only adds to a stage's time, so the least is the truest."""
-    return min((measure_once(case) for _ in range(3)), key=lambda found: found[1])
+    """The median of three runs."""
+    return sorted((measure_once(case) for _ in range(3)), key=lambda found: found[1])[1]
 
 
 def predict(shares: dict[str, tuple[str, float]]) -> str:
