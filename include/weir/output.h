@@ -109,7 +109,7 @@ typedef struct weir_file_target {
 /* clang-format off */
 #define WEIR_FILE_TARGET_OPTIONS                                                             \
     {"path", WEIR_OPTION_TEXT, offsetof(weir_file_target, path),                             \
-     "the file, or - for standard output; .gz and .zst compress, {column} splits",           \
+     "the file, or - for standard output; .gz, .zst, .bz2 and .xz compress, {column} splits",           \
      NULL, WEIR_OPTION_REQUIRED | WEIR_OPTION_MAIN, NULL},                                   \
     {"mode", WEIR_OPTION_CHOICE, offsetof(weir_file_target, mode),                           \
      "what to do about a file that is there: create refuses it", "replace", 0, weir_output_modes}, \
