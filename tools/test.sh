@@ -8,7 +8,7 @@
 #
 # Quick stages: quick mysql
 # All stages:   release examples acceptance docs install layers format tidy scripts address mysql coverage thread fuzz planted arm
-# Long stages:  mysql schedules faults fuzz planted arm clang thread
+# Long stages:  mysql seeds schedules faults fuzz planted arm clang thread
 set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/setup.sh"

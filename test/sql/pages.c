@@ -351,7 +351,7 @@ Test(pages, long_files_pass_the_lock_page, .timeout = 1200)
     static const int widths[] = {1300, 300000};
 
     if (getenv("WEIR_TEST_SEEDS") == NULL)
-        cr_skip_test("it writes several GiB; set WEIR_TEST_SEEDS");
+        cr_skip_test("it writes several GiB; tools/test.sh --long seeds runs it");
     for (size_t i = 0; i < sizeof widths / sizeof *widths; i++) {
         write_numbered("t.csv", "c0,a\n", test_format("%%d,x%%0%dd\n", widths[i]), 1,
                        1100000000 / widths[i]);

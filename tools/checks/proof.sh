@@ -41,6 +41,24 @@ stage_schedules() {
     check "schedules: ten minutes of chains" "$work/release/bin/stress-engine" soak 600 "$seed"
 }
 
+# try_seeds PROGRAM SUITE COUNT
+try_seeds() {
+    check "seeds: $3 for $2" env WEIR_TEST_SEEDS="$3" WEIR_TEST_NIGHTS="$3" \
+        "$work/release/bin/$1" --jobs "$cores" --filter "$2/*"
+}
+
+# With a count of seeds, the tests that need several GiB of disk run too.
+stage_seeds() {
+    need_release
+    $ok || return 0
+    try_seeds test-flow flow_random 2000
+    try_seeds test-steps groups 10
+    try_seeds test-sql pages 60
+    try_seeds test-sql against_insert 100
+    try_seeds test-sql nights 30
+    try_seeds test-sql increments_under_load 10
+}
+
 stage_faults() {
     local program
     check "faults: build" build_for_address
