@@ -308,7 +308,9 @@ typedef struct weir_db_driver {
     /** Waits until all that was sent has run. May be NULL. */
     weir_db_result (*drain)(weir_db_link *link);
 
-    /** Tries to take a lock on a number, which outlasts transactions but not the link. */
+    /** These two take and release an advisory lock: a lock on a number, which keeps out only other
+     *  links that ask for the same number. It outlasts transactions, but not the link. `claim` does
+     *  not wait, and sets `*taken` to false if another link has the lock. */
     weir_db_result (*claim)(weir_db_link *link, uint64_t key, bool *taken);
     weir_db_result (*unclaim)(weir_db_link *link, uint64_t key);
 

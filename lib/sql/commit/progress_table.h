@@ -41,12 +41,13 @@ typedef struct weir__input_entry {
     uint64_t stamp;
 } weir__input_entry;
 
-typedef struct weir__share {
+/** The parts of a run's `key`. On one machine, `rank` is 0 and `count` is 1. */
+typedef struct weir__run_key {
     size_t key_size; /* of the text before the rank's line */
     size_t rank, count;
-} weir__share;
+} weir__run_key;
 
-weir__share weir__share_of(const char *key);
+weir__run_key weir__run_key_parse(const char *key);
 
 typedef struct weir__progress_table {
     weir__connection *connection;

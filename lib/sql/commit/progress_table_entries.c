@@ -10,15 +10,16 @@ enum { PARTIAL, SETTLED, COMPLETE };
 enum { HEX_DIGITS = 8 };
 
 /* No line of a key starts so: a path starts with a slash. */
-weir__share weir__share_of(const char *key)
+weir__run_key weir__run_key_parse(const char *key)
 {
     const char *line = strstr(key, "\nrank ");
     char *end;
 
     if (line == NULL)
-        return (weir__share){strlen(key), 0, 1};
+        return (weir__run_key){strlen(key), 0, 1};
 
-    weir__share share = {(size_t)(line + 1 - key), strtoul(line + strlen("\nrank "), &end, 10), 0};
+    weir__run_key share = {(size_t)(line + 1 - key), strtoul(line + strlen("\nrank "), &end, 10),
+                           0};
     if (strncmp(end, " of ", strlen(" of ")) == 0)
         share.count = strtoul(end + strlen(" of "), NULL, 10);
     return share;

@@ -1,4 +1,5 @@
-/* A run's own entry: who it is, its claim, and what it clears away. */
+/* A run's own entry in weir_progress: how it is identified, the advisory lock that guards it, and
+ * the stale rows that the run deletes. */
 #include "resume.h"
 
 #include "sql/common/fingerprint.h"
@@ -72,14 +73,14 @@ weir_status weir__resume_open(weir_context *context, weir__resume *resume,
     if (resume->can_track)
         result = weir__catalog_hash_schema(connection, "", &resume->home);
     if (resume->tracking && result == WEIR_DB_OK)
-        result = weir__resume_claim(context, resume, connection);
+        result = weir__resume_lock_job(context, resume, connection);
     return weir__connection_status(context, connection, result);
 }
 
-weir_db_result weir__resume_claim(weir_context *context, const weir__resume *resume,
-                                  weir__connection *connection)
+weir_db_result weir__resume_lock_job(weir_context *context, const weir__resume *resume,
+                                     weir__connection *connection)
 {
-    return weir__connection_claim(context, connection, resume->home ^ resume->mine.id);
+    return weir__advisory_lock_wait(context, connection, resume->home ^ resume->mine.id);
 }
 
 weir_db_result weir__resume_read(weir__resume *resume, weir__connection *connection)
@@ -123,10 +124,10 @@ void weir__resume_retire(weir__resume *resume, uint64_t id)
 
 void weir__resume_retire_run(weir__resume *resume, const weir__run_entry *run)
 {
-    size_t count = weir__share_of(run->key).count;
+    size_t count = weir__run_key_parse(run->key).count;
 
     weir__resume_retire(resume, run->id);
-    if (run->finished || weir__share_of(run->key).rank > 0)
+    if (run->finished || weir__run_key_parse(run->key).rank > 0)
         return;
     weir__resume_retire(resume, run->token);
     for (size_t rank = 1; rank < count; rank++)

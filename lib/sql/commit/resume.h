@@ -5,9 +5,10 @@
  * steps again, so steps that keep state or reject come out as they did before, and the target then
  * skips their rows.
  *
- * A claim keeps two runs of one job apart, and outlives a client's COMMIT. Runs of different jobs
- * may share a load: each commit compares and replaces the stamp of every entry that it writes, and
- * a new input's id follows from its name and content, so only one of them can commit an input. */
+ * An advisory lock keeps two runs of one job apart. The server holds it until the session ends, so
+ * it outlives a client that dies during COMMIT. Runs of different jobs may share a load. Each
+ * commit compares and replaces the stamp of every entry that it writes, and a new input's id
+ * follows from its name and content, so only one of those runs can commit an input. */
 #ifndef WEIR_SQL_RESUME_H
 #define WEIR_SQL_RESUME_H
 
@@ -38,11 +39,11 @@ typedef struct weir__resume_input {
     uint64_t stamp, share_stamp; /* of its entry and of this rank's, as committed; 0 for none */
 } weir__resume_input;
 
-typedef struct weir__refusal {
-    uint64_t key; /* see weir__refusal_key() */
+typedef struct weir__refused_row {
+    uint64_t key; /* see weir__refused_row_key() */
     const char *reason;
     bool is_due; /* it is stored under an id that the first commit deletes */
-} weir__refusal;
+} weir__refused_row;
 
 /** How version 1 counted: through all of a rank's input. */
 typedef struct weir__old_position {
@@ -57,7 +58,7 @@ typedef struct weir__resume {
     bool by_key;    /* as in the facts */
     bool is_done;   /* there is nothing to load or to record */
 
-    uint64_t home; /* a hash of the schema of weir_progress, which is mixed into each claim */
+    uint64_t home; /* a hash of the schema of weir_progress, mixed into each advisory lock's key */
     uint64_t database;
     weir__progress_table progress;
     weir__run_entry mine; /* as last committed */
@@ -74,7 +75,7 @@ typedef struct weir__resume {
     weir__resume_input *inputs;    /* one for each of its positions */
     weir_buffer retired;           /* ids whose rows the first commit deletes */
     weir_buffer forgotten;         /* loads whose inputs it forgets */
-    weir_buffer refusals;          /* an array of weir__refusal, sorted once all is decided */
+    weir_buffer refusals;          /* an array of weir__refused_row, sorted once all is decided */
     weir__hash_bag committed_rows; /* of unordered inputs, by an unfinished run */
 
     size_t rank, rank_count;
@@ -125,9 +126,9 @@ weir_status weir__resume_open(weir_context *context, weir__resume *resume,
                               weir__resume_request request);
 void weir__resume_close(weir__resume *resume);
 
-/** Takes the job's claim, waiting for whoever has it. */
-weir_db_result weir__resume_claim(weir_context *context, const weir__resume *resume,
-                                  weir__connection *connection);
+/** Takes the job's advisory lock, waiting for whoever has it. */
+weir_db_result weir__resume_lock_job(weir_context *context, const weir__resume *resume,
+                                     weir__connection *connection);
 
 /** Reads the runs in weir_progress. It may be repeated. */
 weir_db_result weir__resume_read(weir__resume *resume, weir__connection *connection);
@@ -172,9 +173,9 @@ void weir__resume_forget_loads(weir__resume *resume);
 weir_status weir__resume_decide(weir_context *context, weir__resume *resume,
                                 const weir__resume_facts *facts);
 
-/** For a dry run into one table, in place of all the calls above: finds the inputs' cursors, and
- *  neither claims nor writes anything. `resume` is zeroed, and must be closed also after a failure.
- */
+/** A dry run into one table calls this in place of all the functions above. It finds the inputs'
+ *  cursors, takes no advisory lock and writes nothing. `resume` is zeroed, and must be closed also
+ *  after a failure. */
 weir_status weir__resume_preview(weir_context *context, weir__resume *resume,
                                  weir__connection *connection, const weir_schema *schema,
                                  const weir__table_name *table, const weir__resume_facts *facts);
@@ -232,8 +233,8 @@ weir_status weir__resume_end_block(weir_context *context, weir__resume *resume,
 weir_status weir__resume_end_input(weir_context *context, weir__resume *resume);
 
 /** `input` is the input's id, or 0. */
-uint64_t weir__refusal_key(uint64_t input, size_t rank, uint64_t records, uint64_t part);
-void weir__resume_add_refusal(weir__resume *resume, weir__refusal refusal);
+uint64_t weir__refused_row_key(uint64_t input, size_t rank, uint64_t records, uint64_t part);
+void weir__resume_add_refusal(weir__resume *resume, weir__refused_row refusal);
 void weir__resume_sort_refusals(weir__resume *resume);
 
 /* resume_cursor.c */
@@ -269,8 +270,8 @@ weir_db_result weir__resume_store(weir__resume *resume, const weir__position *at
                                   const char *memory);
 /** Takes note that that commit took effect. */
 void weir__resume_committed(weir__resume *resume);
-/** On a new connection that holds the claim: makes weir_progress fit for use, and finds whether
- *  the last position that was stored is committed. */
+/** Call this on a new connection that holds the job's advisory lock. It makes weir_progress fit for
+ *  use, and finds whether the last position that was stored is committed. */
 weir_db_result weir__resume_reconnect(weir__resume *resume, bool *was_committed);
 
 #endif

@@ -123,8 +123,8 @@ weir_db_result weir__resume_store_cursor(weir__resume *resume, weir_position *po
 
 uint64_t weir__resume_row_hash(const weir__resume *resume, const weir__position *at)
 {
-    return weir__refusal_key(resume->history.positions[at->place.input].id, 0, at->place.hash,
-                             at->part);
+    return weir__refused_row_key(resume->history.positions[at->place.input].id, 0, at->place.hash,
+                                 at->part);
 }
 
 weir_status weir__resume_read_committed(weir_context *context, weir__resume *resume)

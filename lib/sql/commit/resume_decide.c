@@ -187,7 +187,7 @@ static weir_status take_over(weir__decision *work)
                                                 "input; set commit_every again");
     resume->tracking = true;
 
-    weir_db_result result = weir__resume_claim(work->context, resume, connection);
+    weir_db_result result = weir__resume_lock_job(work->context, resume, connection);
     if (result == WEIR_DB_OK)
         result = weir__resume_read(resume, connection);
     if (result == WEIR_DB_OK)

@@ -78,7 +78,7 @@ const weir__run_entry *weir__resume_live_run(const weir__resume *resume, uint64_
 
     for (size_t i = 0; i < progress->run_count; i++) {
         const weir__run_entry *run = &progress->runs[i];
-        if (!run->finished && run->token == token && weir__share_of(run->key).rank == 0)
+        if (!run->finished && run->token == token && weir__run_key_parse(run->key).rank == 0)
             return run;
     }
     return NULL;
@@ -238,7 +238,7 @@ static bool any_has_namesake(const weir_context *context, const weir_buffer *lis
 weir_status weir__resume_is_in_the_way(weir_context *context, weir__resume *resume,
                                        const weir__run_entry *run, bool *is)
 {
-    weir__share share = weir__share_of(run->key);
+    weir__run_key share = weir__run_key_parse(run->key);
     weir_buffer shares = {0};
     weir_status status = WEIR_OK;
 
@@ -247,7 +247,7 @@ weir_status weir__resume_is_in_the_way(weir_context *context, weir__resume *resu
         return WEIR_OK;
     if (share.count > 1)
         status = weir__resume_read_rows(context, resume, run->token, &shares);
-    *is = (share.key_size == weir__share_of(resume->mine.key).key_size &&
+    *is = (share.key_size == weir__run_key_parse(resume->mine.key).key_size &&
            memcmp(run->key, resume->mine.key, share.key_size) == 0) ||
           any_has_namesake(context, share.count > 1 ? &shares : &resume->rows, run->token);
     weir_buffer_free(&shares);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-uint64_t weir__refusal_key(uint64_t input, size_t rank, uint64_t records, uint64_t part)
+uint64_t weir__refused_row_key(uint64_t input, size_t rank, uint64_t records, uint64_t part)
 {
     const uint64_t parts[] = {input, rank, records, part};
 
@@ -13,12 +13,12 @@ uint64_t weir__refusal_key(uint64_t input, size_t rank, uint64_t records, uint64
 
 static int by_key(const void *a, const void *b)
 {
-    uint64_t x = ((const weir__refusal *)a)->key, y = ((const weir__refusal *)b)->key;
+    uint64_t x = ((const weir__refused_row *)a)->key, y = ((const weir__refused_row *)b)->key;
 
     return (x > y) - (x < y);
 }
 
-void weir__resume_add_refusal(weir__resume *resume, weir__refusal refusal)
+void weir__resume_add_refusal(weir__resume *resume, weir__refused_row refusal)
 {
     weir_buffer_append(&resume->refusals, &refusal, sizeof refusal);
 }
@@ -26,17 +26,17 @@ void weir__resume_add_refusal(weir__resume *resume, weir__refusal refusal)
 void weir__resume_sort_refusals(weir__resume *resume)
 {
     if (resume->refusals.size > 0)
-        qsort(resume->refusals.data, resume->refusals.size / sizeof(weir__refusal),
-              sizeof(weir__refusal), by_key);
+        qsort(resume->refusals.data, resume->refusals.size / sizeof(weir__refused_row),
+              sizeof(weir__refused_row), by_key);
 }
 
-static const weir__refusal *find_refusal(const weir__resume *resume, uint64_t key)
+static const weir__refused_row *find_refusal(const weir__resume *resume, uint64_t key)
 {
-    size_t count = resume->refusals.size / sizeof(weir__refusal);
+    size_t count = resume->refusals.size / sizeof(weir__refused_row);
 
     return count == 0 ? NULL
-                      : bsearch(&(weir__refusal){.key = key}, resume->refusals.data, count,
-                                sizeof(weir__refusal), by_key);
+                      : bsearch(&(weir__refused_row){.key = key}, resume->refusals.data, count,
+                                sizeof(weir__refused_row), by_key);
 }
 
 static weir_status refuse_change(weir_context *context, const weir_position *from)
@@ -95,13 +95,13 @@ static weir_status pass_covered(weir_context *context, weir__resume *resume, wei
     const weir_row_place *place = &resume->now.place;
     uint64_t id =
         place->input < resume->history.count ? resume->history.positions[place->input].id : 0;
-    const weir__refusal *refusal =
-        find_refusal(resume, weir__refusal_key(id, resume->rank, place->records, resume->now.part));
+    const weir__refused_row *refusal = find_refusal(
+        resume, weir__refused_row_key(id, resume->rank, place->records, resume->now.part));
 
     if (refusal == NULL && resume->old.load_id != 0)
-        refusal =
-            find_refusal(resume, weir__refusal_key(resume->old.load_id, resume->rank,
-                                                   resume->old.now.records, resume->old.now.part));
+        refusal = find_refusal(resume, weir__refused_row_key(resume->old.load_id, resume->rank,
+                                                             resume->old.now.records,
+                                                             resume->old.now.part));
     if (refusal != NULL && weir_context_settings(context)->rejects)
         return weir_record_reject(context, record, "%s", refusal->reason);
     if (refusal != NULL)

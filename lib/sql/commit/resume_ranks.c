@@ -63,7 +63,7 @@ weir_status weir__resume_weigh_ranks(weir_context *context, weir__resume *resume
 
     for (size_t i = 0; i < progress->run_count && status == WEIR_OK; i++) {
         const weir__run_entry *run = &progress->runs[i];
-        size_t count = weir__share_of(run->key).count;
+        size_t count = weir__run_key_parse(run->key).count;
         bool is_in_the_way = false;
 
         if (count > 1 && !is_other_targets(resume, run))
@@ -141,7 +141,7 @@ static uint64_t take_share(weir__resume *resume, const weir__progress_row *row,
                            const size_t *index_of)
 {
     if (row->memory[0] == '\0') {
-        weir__resume_add_refusal(resume, (weir__refusal){row->entry, row->reason, false});
+        weir__resume_add_refusal(resume, (weir__refused_row){row->entry, row->reason, false});
         return 0;
     }
 

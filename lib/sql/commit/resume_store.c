@@ -25,13 +25,13 @@ weir_db_result weir__resume_store_refusal(weir__resume *resume, const weir__posi
         return WEIR_DB_OK;
 
     uint64_t id = at->place.input < history->count ? history->positions[at->place.input].id : 0;
-    return write_refusal(resume, weir__refusal_key(id, resume->rank, at->place.records, at->part),
-                         reason);
+    return write_refusal(
+        resume, weir__refused_row_key(id, resume->rank, at->place.records, at->part), reason);
 }
 
 static weir_db_result carry_refusals(weir__resume *resume)
 {
-    const weir__refusal *refusals = (const weir__refusal *)resume->refusals.data;
+    const weir__refused_row *refusals = (const weir__refused_row *)resume->refusals.data;
     weir_db_result result = WEIR_DB_OK;
 
     for (size_t i = 0; i < resume->refusals.size / sizeof *refusals && result == WEIR_DB_OK; i++)

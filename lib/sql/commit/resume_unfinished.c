@@ -114,8 +114,9 @@ static weir_status read_refusals(const weir__decision *work, uint64_t token)
     const weir__progress_row *rows = (const weir__progress_row *)list.data;
 
     for (size_t i = 0; status == WEIR_OK && i < list.size / sizeof *rows; i++)
-        weir__resume_add_refusal(work->resume, (weir__refusal){rows[i].entry, rows[i].reason,
-                                                               token != work->resume->mine.token});
+        weir__resume_add_refusal(
+            work->resume,
+            (weir__refused_row){rows[i].entry, rows[i].reason, token != work->resume->mine.token});
     weir_buffer_free(&list);
     return status;
 }
@@ -170,7 +171,7 @@ static weir_status weigh_run(weir__decision *work, const weir__run_entry *run)
 {
     weir__resume *resume = work->resume;
 
-    if (run->finished || weir__share_of(run->key).count > 1 ||
+    if (run->finished || weir__run_key_parse(run->key).count > 1 ||
         (run != work->own && !is_touched(resume, run)))
         return WEIR_OK;
 

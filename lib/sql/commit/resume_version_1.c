@@ -45,8 +45,9 @@ static weir_status take_refusals(weir_context *context, weir__resume *resume, ui
                 records -= position->records;
         }
         weir__resume_add_refusal(
-            resume, (weir__refusal){weir__refusal_key(input, resume->rank, records, rows[i].part),
-                                    rows[i].reason, inputs != NULL});
+            resume,
+            (weir__refused_row){weir__refused_row_key(input, resume->rank, records, rows[i].part),
+                                rows[i].reason, inputs != NULL});
     }
     weir_buffer_free(&list);
     return status;
@@ -159,7 +160,7 @@ static bool want_log(weir__migration *work)
 
 static weir_status resume_across_ranks(weir__migration *work, bool is_same)
 {
-    size_t count = weir__share_of(work->old->paths).count;
+    size_t count = weir__run_key_parse(work->old->paths).count;
 
     if (count != work->resume->rank_count || !is_same || work->old->job != work->resume->mine.job ||
         work->file_count != work->resume->history.count)
@@ -203,7 +204,7 @@ static bool has_new_input(const weir__migration *work)
 static weir_status migrate_load(weir__migration *work, bool is_last_round, bool *is_spent)
 {
     const weir__progress_row *old = work->old;
-    bool in_ranks = weir__share_of(old->paths).count > 1, more = false;
+    bool in_ranks = weir__run_key_parse(old->paths).count > 1, more = false;
 
     if (work->afresh || (old->finished && (work->repeats || old->records == 0))) {
         *is_spent = work->meets_new;
@@ -238,12 +239,12 @@ static weir_status migrate_load(weir__migration *work, bool is_last_round, bool 
 static void retire_load(weir__resume *resume, const weir__progress_row *old)
 {
     const weir__progress_table *progress = &resume->progress;
-    size_t size = weir__share_of(old->paths).key_size;
+    size_t size = weir__run_key_parse(old->paths).key_size;
 
     for (size_t i = 0; i < progress->old_count; i++) {
         const weir__progress_row *each = &progress->old_loads[i];
         if (each->job == old->job && each->load_id != resume->old.load_id &&
-            weir__share_of(each->paths).key_size == size &&
+            weir__run_key_parse(each->paths).key_size == size &&
             memcmp(each->paths, old->paths, size) == 0)
             weir__resume_retire(resume, each->load_id);
     }
@@ -270,7 +271,8 @@ static weir_status consider(weir__migration *work, bool is_own, bool is_last_rou
 {
     const weir__progress_row *old = work->old;
 
-    if ((old->job == work->resume->mine.job) != is_own || weir__share_of(old->paths).rank > 0 ||
+    if ((old->job == work->resume->mine.job) != is_own ||
+        weir__run_key_parse(old->paths).rank > 0 ||
         !weir__tables_overlap(old->targets, work->resume->old.tables) ||
         (!is_own && (old->targets[0] == '\0' || (old->finished && work->resume->only_changes) ||
                      (old->finished && has_run_before(work->resume)))))
@@ -319,7 +321,7 @@ weir_status weir__resume_migrate_share(weir_context *context, weir__resume *resu
 
     for (size_t i = 0; i < progress->old_count; i++) {
         const weir__progress_row *old = &progress->old_loads[i];
-        weir__share share = weir__share_of(old->paths);
+        weir__run_key share = weir__run_key_parse(old->paths);
 
         if (share.rank != resume->rank || share.count != resume->rank_count ||
             old->job != resume->mine.job || strcspn(old->paths, "\n") != strlen(first) ||

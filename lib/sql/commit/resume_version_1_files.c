@@ -50,7 +50,7 @@ static size_t find_input(const weir__migration *work, const weir__old_file *list
 
 weir_status weir__migration_list_files(weir__migration *work)
 {
-    size_t size = weir__share_of(work->old->paths).key_size;
+    size_t size = weir__run_key_parse(work->old->paths).key_size;
     char *text = weir_pool_text(&work->pool, work->old->paths, size);
 
     work->files = weir_pool_alloc(&work->pool, size / 2 + 1, sizeof *work->files);

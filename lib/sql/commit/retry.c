@@ -63,7 +63,8 @@ static weir__committer *find_witness(const weir__transaction *transaction)
     return member;
 }
 
-/* The claim is granted only when the old session has ended, so the stamp is then final. */
+/* Finds whether the unanswered commit took effect. The job's advisory lock is granted only when the
+ * old session has ended, so the stamp that is read then is final. */
 static weir_db_result learn_outcome(weir__transaction *transaction)
 {
     weir__committer *witness = find_witness(transaction);
@@ -88,7 +89,8 @@ static weir_db_result reconnect(weir__transaction *transaction)
     weir_db_result result = weir__transaction_limit_waits(transaction);
     for (member = transaction->first; member != NULL && result == WEIR_DB_OK; member = member->next)
         if (member->resume.tracking)
-            result = weir__resume_claim(transaction->caller->context, &member->resume, connection);
+            result =
+                weir__resume_lock_job(transaction->caller->context, &member->resume, connection);
     if (result == WEIR_DB_OK && find_witness(transaction) != NULL)
         result = learn_outcome(transaction);
     for (member = transaction->first; member != NULL && result == WEIR_DB_OK;

@@ -115,12 +115,12 @@ typedef struct search {
     weir__committer *member;
     weir__connection *own;
     weir__connection *asked; /* last, so a failure's message is there */
-    uint64_t token;          /* claimed on `own` */
+    uint64_t token;          /* the key of an advisory lock that `own` takes */
     weir__transaction *found;
     uint64_t database;
 } search;
 
-/* Only a session in the same database sees the claim. */
+/* Only a session in the same database finds the token's advisory lock taken. */
 static weir_db_result sees_token(search *self, weir__connection *other, bool *sees)
 {
     bool taken = false;
@@ -193,7 +193,7 @@ static weir_status find_server(search *self, void **list)
 {
     const weir_db_driver *driver = self->own->driver;
     weir_db_result result = WEIR_DB_OK;
-    bool claimed = false;
+    bool has_lock = false;
 
     if (driver->dialect->flags & WEIR_DB_IS_FILE)
         return WEIR_OK;
@@ -201,9 +201,9 @@ static weir_status find_server(search *self, void **list)
          each != NULL && self->found == NULL && result == WEIR_DB_OK; each = each->next) {
         if (each->connection->driver != driver)
             continue;
-        if (!claimed)
-            result = driver->claim(self->own->link, self->token, &claimed);
-        if (claimed)
+        if (!has_lock)
+            result = driver->claim(self->own->link, self->token, &has_lock);
+        if (has_lock)
             result = consider(self, each);
     }
     return weir__connection_status(self->member->context, self->asked, result);
@@ -329,7 +329,8 @@ void weir__committer_close(weir__committer *self)
         drop_if_empty(connection, self->made);
     *(self->previous == NULL ? &transaction->first : &self->previous->next) = self->next;
     *(self->next == NULL ? &transaction->last : &self->next->previous) = self->previous;
-    /* A session can claim again what it has claimed, so it must not sweep beside its own tables. */
+    /* A session can take an advisory lock that it already holds, so its own staging tables would
+     * look abandoned to it. It therefore sweeps only when its last member has left. */
     if (transaction->finished && transaction->first == NULL)
         weir__staging_sweep(connection);
     if (connection->wanted != NULL)

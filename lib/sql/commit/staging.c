@@ -11,7 +11,7 @@ enum { DISCARD_TRIES = 100, DISCARD_PAUSE_MS = 20 };
 
 static const char prefix[] = "weir_stage_";
 
-void weir__staging_name(weir__staging *staging, const weir__table_name *table, uint64_t key)
+void weir__staging_name(weir__staging_table *staging, const weir__table_name *table, uint64_t key)
 {
     snprintf(staging->name, sizeof staging->name, "%s%016" PRIx64, prefix, key);
     staging->table = (weir__table_name){table->schema, staging->name};
@@ -25,7 +25,8 @@ weir_db_result weir__staging_drop(weir__connection *connection, const weir__tabl
     return weir__execute_once(connection, &drop);
 }
 
-weir_db_result weir__staging_unpublish(weir__connection *connection, const weir__staging *staging)
+weir_db_result weir__staging_unpublish(weir__connection *connection,
+                                       const weir__staging_table *staging)
 {
     weir__statement alter = {.dialect = connection->dialect};
 
@@ -42,8 +43,8 @@ static bool read_count(void *count, const weir_value *row, size_t width)
     return true;
 }
 
-weir_db_result weir__staging_check_rows(weir__connection *connection, const weir__staging *staging,
-                                        uint64_t count)
+weir_db_result weir__staging_check_rows(weir__connection *connection,
+                                        const weir__staging_table *staging, uint64_t count)
 {
     weir__statement query = {.dialect = connection->dialect};
     uint64_t found = 0;
@@ -60,7 +61,8 @@ weir_db_result weir__staging_check_rows(weir__connection *connection, const weir
                         "was changed, so run the load again");
 }
 
-weir_db_result weir__staging_rename(weir__connection *connection, const weir__staging *staging,
+weir_db_result weir__staging_rename(weir__connection *connection,
+                                    const weir__staging_table *staging,
                                     const weir__table_name *table)
 {
     weir__statement rename = {.dialect = connection->dialect};
@@ -71,8 +73,8 @@ weir_db_result weir__staging_rename(weir__connection *connection, const weir__st
     return weir__execute_once(connection, &rename);
 }
 
-static bool drop_unless_claimed(weir__connection *connection, const weir__table_name *table,
-                                uint64_t key)
+static bool drop_unless_locked(weir__connection *connection, const weir__table_name *table,
+                               uint64_t key)
 {
     bool taken = false;
 
@@ -83,27 +85,28 @@ static bool drop_unless_claimed(weir__connection *connection, const weir__table_
     return true;
 }
 
-void weir__staging_discard(weir__connection *connection, const weir__staging *staging, uint64_t key)
+void weir__staging_discard(weir__connection *connection, const weir__staging_table *staging,
+                           uint64_t key)
 {
-    /* The old connection may be lost, or in the middle of a COPY. Its claim ends with it. */
+    /* The old connection may be lost, or in the middle of a COPY, so a new one is made. The
+     * advisory lock ends with the old one. */
     connection->link->context = NULL;
     if (weir__connection_reopen(connection) != WEIR_DB_OK)
         return;
-    for (int i = 0; i < DISCARD_TRIES && !drop_unless_claimed(connection, &staging->table, key);
-         i++)
+    for (int i = 0; i < DISCARD_TRIES && !drop_unless_locked(connection, &staging->table, key); i++)
         (void)weir__connection_pause(connection, DISCARD_PAUSE_MS);
 }
 
 static void drop_if_abandoned(weir__connection *connection, const weir__table_name *table)
 {
-    weir__staging expected;
+    weir__staging_table expected;
 
     if (strncmp(table->name, prefix, strlen(prefix)) != 0)
         return;
     uint64_t key = strtoull(table->name + strlen(prefix), NULL, 16);
     weir__staging_name(&expected, table, key);
     if (strcmp(expected.name, table->name) == 0)
-        drop_unless_claimed(connection, table, key);
+        drop_unless_locked(connection, table, key);
 }
 
 void weir__staging_sweep(weir__connection *connection)

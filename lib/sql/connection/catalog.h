@@ -84,8 +84,8 @@ weir_db_result weir__catalog_find_referred(weir__connection *connection,
 weir_db_result weir__catalog_require_rollback(weir__connection *connection,
                                               const weir__table_name *name);
 
-/** A hash of a schema's name, or of the usual one's if that is empty. Claims can be seen from every
- *  schema, so this is part of their keys. */
+/** A hash of a schema's name, or of the default schema's if that is empty. An advisory lock is seen
+ *  from every schema, so this hash is part of its key. */
 weir_db_result weir__catalog_hash_schema(weir__connection *connection, const char *schema,
                                          uint64_t *hash);
 

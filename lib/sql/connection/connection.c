@@ -182,8 +182,8 @@ weir_db_result weir__connection_pause(weir__connection *connection, unsigned mil
     return weir_db_fail(connection->link, WEIR_DB_FAILED, "stopped while waiting");
 }
 
-weir_db_result weir__connection_claim(weir_context *context, weir__connection *connection,
-                                      uint64_t key)
+weir_db_result weir__advisory_lock_wait(weir_context *context, weir__connection *connection,
+                                        uint64_t key)
 {
     for (unsigned waited = 0;; waited += NAP_MS) {
         bool taken = false;

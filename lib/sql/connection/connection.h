@@ -55,9 +55,9 @@ weir_status weir__connection_status(weir_context *context, const weir__connectio
 /** Sleeps, unless the run is stopped meanwhile. */
 weir_db_result weir__connection_pause(weir__connection *connection, unsigned milliseconds);
 
-/** Takes a claim, waiting for whoever has it. */
-weir_db_result weir__connection_claim(weir_context *context, weir__connection *connection,
-                                      uint64_t key);
+/** Takes an advisory lock with the driver's `claim`, waiting for whoever has it. */
+weir_db_result weir__advisory_lock_wait(weir_context *context, weir__connection *connection,
+                                        uint64_t key);
 
 /** Reads the session's settings. A failure leaves `settings` as they were. */
 weir_db_result weir__connection_save_settings(weir__connection *connection,

@@ -54,7 +54,7 @@ static void claim_target(weir__copy_job *copy)
     key = weir__hash_text(weir__hash_text(0, "copy"), target->catalog.home);
     if (copy->status == WEIR_OK)
         weir__side_check(target, target->connection,
-                         weir__connection_claim(copy->context, target->connection, key));
+                         weir__advisory_lock_wait(copy->context, target->connection, key));
 }
 
 void weir__copy_plan(weir__copy_job *copy)

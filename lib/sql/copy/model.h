@@ -65,7 +65,7 @@ typedef struct weir__copy_table {
     const char *label; /* for messages */
     weir__table_name target;
     struct weir__copy_table *existing; /* in the target's catalog, or NULL */
-    weir__staging staging;
+    weir__staging_table staging;
     uint64_t staging_key;    /* 0 unless there may be a staging table */
     weir__table_name filled; /* where the rows go: the table, a staging or a temporary table */
 

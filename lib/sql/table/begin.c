@@ -20,8 +20,9 @@ static weir_db_result on_reconnect(void *arg)
     weir__committer *committer = &self->committer;
     weir_db_result result = weir__table_lift_timeout(self);
 
-    if (result == WEIR_DB_OK && self->claim_slot != NULL)
-        result = weir__connection_claim(committer->context, committer->connection, self->claim);
+    if (result == WEIR_DB_OK && self->lock_holder != NULL)
+        result =
+            weir__advisory_lock_wait(committer->context, committer->connection, self->lock_key);
     return result == WEIR_DB_OK && self->loaded.types != NULL ? set_up_session(self) : result;
 }
 
@@ -165,7 +166,7 @@ static void choose_route(const weir_context *context, weir__table_target *self, 
     self->route = weir__table_has_stand_in(self) ? &weir__paged_route
                                                  : weir__table_choose_route(context, self, lanes);
     if (self->route->is_staged) {
-        weir__staging_name(&self->staging, &self->name, self->claim);
+        weir__staging_name(&self->staging, &self->name, self->lock_key);
         self->filled = &self->staging.table;
         self->committer.is_staged = !weir__committer_is_shared(&self->committer) &&
                                     !weir__table_has_own_statements(self) && self->added.count == 0;

@@ -1,5 +1,5 @@
-/* What a load finds out before any input is spent: whether its table is there, whether the turn is
- * its own, and what earlier loads have done. */
+/* What a load does before it reads any input: it looks for its table, waits for other loads of that
+ * table, and finds what earlier loads have done. */
 #include "sql/common/fingerprint.h"
 #include "table.h"
 
@@ -59,30 +59,30 @@ weir_db_result weir__table_inspect(void *arg)
     return self->is_new ? inspect_new(self) : inspect_old(self);
 }
 
-/* On a server, loads that decide a table's whole contents, or may need its staging table, take
- * turns. */
-static bool needs_claim(const weir_context *context, const weir__table_target *self)
+/* On a server, a load that decides a table's whole contents, or may need its staging table, holds
+ * the table's advisory lock, so such loads run one at a time. */
+static bool needs_advisory_lock(const weir_context *context, const weir__table_target *self)
 {
     return self->turn.list != NULL &&
            (!self->mode->only_adds || self->is_new || weir_rank_count(context) > 1);
 }
 
-static weir_db_result number_claim(void *arg)
+static weir_db_result compute_lock_key(void *arg)
 {
     weir__table_target *self = arg;
     uint64_t schema;
     weir_db_result result =
         weir__catalog_hash_schema(self->committer.connection, self->name.schema, &schema);
 
-    self->claim = weir__hash_text(schema, self->name.name);
+    self->lock_key = weir__hash_text(schema, self->name.name);
     return result;
 }
 
-/* A second target of the same run would wait for the claim for ever. */
-static weir_status take_claim(weir_context *context, weir__table_target *self)
+/* A second target of the same run is refused, since it would wait for the lock for ever. */
+static weir_status lock_table(weir_context *context, weir__table_target *self)
 {
     weir__connection *connection = self->committer.connection;
-    void **slot = weir__run_slot(context, "table %ju of database %ju", (uintmax_t)self->claim,
+    void **slot = weir__run_slot(context, "table %ju of database %ju", (uintmax_t)self->lock_key,
                                  (uintmax_t)weir__committer_database(&self->committer));
 
     if (slot == NULL)
@@ -91,20 +91,21 @@ static weir_status take_claim(weir_context *context, weir__table_target *self)
         return weir_context_fail(context, "two targets would each make or replace table \"%s\"",
                                  self->table);
     *slot = self;
-    self->claim_slot = slot;
+    self->lock_holder = slot;
     return weir__connection_status(context, connection,
-                                   weir__connection_claim(context, connection, self->claim));
+                                   weir__advisory_lock_wait(context, connection, self->lock_key));
 }
 
-/* Rank 0 holds the claim for all. Whoever had it before may have changed the table. */
+/* Rank 0 holds the advisory lock for all ranks. Whoever had the lock before may have changed the
+ * table, so the table is inspected again. */
 static weir_status wait_for_turn(weir_context *context, weir__table_target *self)
 {
-    weir_status status = weir__committer_retry(&self->committer, number_claim);
+    weir_status status = weir__committer_retry(&self->committer, compute_lock_key);
 
     if (status == WEIR_OK && weir_rank(context) == 0)
         status = weir__committer_retry(&self->committer, weir__turns_take);
     if (status == WEIR_OK && weir_rank(context) == 0)
-        status = take_claim(context, self);
+        status = lock_table(context, self);
     if (status == WEIR_OK)
         status = weir_ranks_wait(context);
     return status == WEIR_OK ? weir__committer_retry(&self->committer, weir__table_inspect)
@@ -158,7 +159,7 @@ weir_status weir__table_open(weir_context *context, weir__table_target *self)
         status = weir__committer_open(committer, &self->schema, weir__table_tracks(context, self));
     if (status == WEIR_OK)
         status = weir__committer_retry(committer, weir__table_inspect);
-    if (status == WEIR_OK && needs_claim(context, self))
+    if (status == WEIR_OK && needs_advisory_lock(context, self))
         status = wait_for_turn(context, self);
     if (status == WEIR_OK)
         status = consult_history(self);

@@ -1,8 +1,8 @@
 /* A table target in a dry run: it shows the table that would be made, or fits the rows to the one
  * that is there.
  *
- * It has a read-only connection of its own and no committer, so it takes no claim, records no
- * progress and sweeps no staging table. */
+ * It has a read-only connection of its own and no committer, so it takes no advisory lock, records
+ * no progress and sweeps no staging table. */
 #include "mode.h"
 #include "narrow.h"
 #include "sql/common/column_fit.h"

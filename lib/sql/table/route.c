@@ -66,7 +66,7 @@ static weir_status begin_in_place(weir_context *context, weir__table_target *sel
 
     if (ddl_commits(self) && !self->committer.resume.resuming)
         status = weir__committer_retry(&self->committer, make_table_ahead);
-    if (status == WEIR_OK && ddl_commits(self) && self->is_new && self->claim_slot != NULL)
+    if (status == WEIR_OK && ddl_commits(self) && self->is_new && self->lock_holder != NULL)
         self->committer.made = &self->name;
     return status == WEIR_OK ? begin_together(context, self) : status;
 }

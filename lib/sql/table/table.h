@@ -66,9 +66,9 @@ typedef struct weir__measure {
     _Atomic bool is_beyond_ascii;
 } weir__measure;
 
-/** A target's place among those of its document that may claim a table. */
+/** A target's entry in the list of its document's targets that may lock a table. See turns.c. */
 typedef struct weir__turn {
-    void **list; /* NULL if it never claims one */
+    void **list; /* NULL if it never locks one */
     struct weir__turn *next;
     uint64_t key;
     weir__connection *holder; /* once it has been taken */
@@ -98,8 +98,8 @@ struct weir__table_target {
     bool is_new;
     bool is_published;              /* a new table's rows will go to replicas */
     bool shows_rows, may_hold_rows; /* they differ if rows can be hidden from this user */
-    uint64_t claim;
-    void **claim_slot; /* NULL unless this target holds the claim */
+    uint64_t lock_key;              /* of the table's advisory lock */
+    void **lock_holder; /* the run's note of who has that lock; NULL unless this target does */
 
     struct {
         _Atomic uint64_t
@@ -115,7 +115,7 @@ struct weir__table_target {
     /* From `begin`. */
     const weir__table_route *route;
     const weir__table_name *filled; /* `name`, or that of `staging` */
-    weir__staging staging;
+    weir__staging_table staging;
     weir__statement create;
     weir__column_set loaded; /* one for each column of the rows that is kept */
     weir__places kept;       /* their places in the rows, if some columns are left out */
@@ -153,7 +153,7 @@ void weir__table_destroy(void *arg);
 
 /* open.c */
 
-/** Looks at the table, claims it and consults earlier loads. */
+/** Looks at the table, takes its advisory lock if need be, and consults earlier loads. */
 weir_status weir__table_open(weir_context *context, weir__table_target *self);
 /** Whether the load records its progress. */
 bool weir__table_tracks(const weir_context *context, const weir__table_target *self);
@@ -166,13 +166,13 @@ weir_db_result weir__table_describe(void *arg);
 
 /* turns.c */
 
-/** From `configure`, for a target that may claim its table. */
+/** Called from `configure`, for a target that may take its table's advisory lock. */
 weir_status weir__turn_enlist(weir_context *context, weir__table_target *self);
-/** In the target's `destroy`. The list outlasts a target that is made again, as after a wrong
- * guess.
- */
+/** Called from the target's `destroy`. The list outlasts a target that is made again, as happens
+ *  after a wrong guess. */
 void weir__turn_delist(void *arg);
-/** Before a claim: waits for the turns of all the document's tables. It may be repeated. */
+/** Before a table is locked, waits for the turns of all the document's tables. It may be
+ *  repeated. */
 weir_db_result weir__turns_take(void *arg);
 /** After `open`, without the committer entered. The document's last target gives them back. */
 void weir__turns_pass(const weir_context *context, weir__table_target *self);

@@ -35,10 +35,10 @@ static void release(weir__table_target *self)
 {
     weir__pages_close(self->pages);
     weir__lanes_close(&self->lanes);
-    if (self->claim_slot != NULL) {
+    if (self->lock_holder != NULL) {
         if (self->filled == &self->staging.table)
-            weir__staging_discard(self->committer.connection, &self->staging, self->claim);
-        *self->claim_slot = NULL;
+            weir__staging_discard(self->committer.connection, &self->staging, self->lock_key);
+        *self->lock_holder = NULL;
     }
     weir__upsert_free(&self->upsert);
     weir__seen_keys_free(&self->seen);

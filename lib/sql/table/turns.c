@@ -1,9 +1,10 @@
-/* Keeping two jobs that claim the same tables in opposite orders from waiting for each other.
+/* Prevents a deadlock between two jobs that lock the same tables in opposite orders.
  *
- * Targets claim their tables in the order listed. So before its first claim, a document takes a
- * turn for each of its tables, in an order that is the same for all jobs. A turn is a claim on the
- * bare name, and is given back once the last target has opened. Whoever waits for a turn holds no
- * table, and whoever holds a table that another waits for has all that it needs. */
+ * Targets take their tables' advisory locks in the order listed. So before the first of those, a
+ * document takes a turn for each of its tables, in an order that is the same for all jobs. A turn
+ * is another advisory lock, on the table's bare name, and is released once the last target has
+ * opened. Whoever waits for a turn holds no table, and whoever holds a table that another waits for
+ * has all that it needs. */
 #include "sql/common/fingerprint.h"
 #include "table.h"
 
@@ -56,7 +57,7 @@ weir_db_result weir__turns_take(void *arg)
 
     while (first->next != NULL && (turn = lowest_not_taken(first)) != NULL) {
         weir_db_result result =
-            weir__connection_claim(committer->context, committer->connection, turn->key);
+            weir__advisory_lock_wait(committer->context, committer->connection, turn->key);
         if (result != WEIR_DB_OK)
             return result;
         turn->holder = committer->connection;
