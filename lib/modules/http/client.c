@@ -1,33 +1,15 @@
 #include "client.h"
 
+#include "transfer.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { MAX_REDIRECTS = 5 };
 
 static const double longest_time = 86400;
-
-weir_buffer http_server_of(const char *url)
-{
-    CURLU *parts = curl_url();
-    char *scheme = NULL, *host = NULL, *port = NULL;
-    weir_buffer server = {0};
-
-    if (parts != NULL && curl_url_set(parts, CURLUPART_URL, url, 0) == CURLUE_OK &&
-        curl_url_get(parts, CURLUPART_SCHEME, &scheme, 0) == CURLUE_OK &&
-        curl_url_get(parts, CURLUPART_HOST, &host, 0) == CURLUE_OK &&
-        curl_url_get(parts, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT) == CURLUE_OK &&
-        (strcmp(scheme, "http") == 0 || strcmp(scheme, "https") == 0))
-        weir_buffer_printf(&server, "%s://%s:%s", scheme, host, port);
-    curl_free(scheme);
-    curl_free(host);
-    curl_free(port);
-    curl_url_cleanup(parts);
-    return server;
-}
 
 static bool is_header_name(const char *name)
 {
@@ -107,14 +89,6 @@ void http_client_destroy(http_client *client)
     free(client->server);
 }
 
-double http_now(void)
-{
-    struct timespec time = {0};
-
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
 static weir_status wait_for_turn(weir_context *context, http_client *client)
 {
     if (!weir_context_sleep(context, client->next_start - http_now()))
@@ -171,38 +145,6 @@ static bool list_headers(const http_client *client, const http_request *request,
     /* With Expect, a large body waits a second for servers that never say "100 Continue". */
     return (has_type || add_header(list, "Content-Type", request->content_type)) &&
            add_header(list, client->key_header, request->key) && add_header(list, "Expect", NULL);
-}
-
-/* Gives libcurl the URL's user or password as an option, which a redirect's URL cannot lose. */
-static bool set_credential(CURL *curl, CURLU *url, CURLUPart part, CURLoption option)
-{
-    char *text = NULL;
-    CURLUcode found = curl_url_get(url, part, &text, CURLU_URLDECODE);
-    bool set = found != CURLUE_OUT_OF_MEMORY && curl_easy_setopt(curl, option, text) == CURLE_OK;
-
-    curl_free(text);
-    return set;
-}
-
-bool http_set_credentials(CURL *curl, const char *address)
-{
-    CURLU *url = curl_url();
-    bool set = url != NULL && curl_url_set(url, CURLUPART_URL, address, 0) == CURLUE_OK &&
-               set_credential(curl, url, CURLUPART_USER, CURLOPT_USERNAME) &&
-               set_credential(curl, url, CURLUPART_PASSWORD, CURLOPT_PASSWORD);
-
-    curl_url_cleanup(url);
-    return set;
-}
-
-bool http_set_protocols(CURL *curl, bool only_https)
-{
-#if CURL_AT_LEAST_VERSION(7, 85, 0)
-    return !curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, only_https ? "https" : "http,https");
-#else
-    long allowed = only_https ? CURLPROTO_HTTPS : CURLPROTO_HTTP | CURLPROTO_HTTPS;
-    return !curl_easy_setopt(curl, CURLOPT_PROTOCOLS, allowed);
-#endif
 }
 
 static bool prepare(weir_context *context, http_client *client, const weir_buffer *body,
@@ -265,7 +207,7 @@ static CURLcode try_once(weir_context *context, http_client *client, long *code)
     return CURLE_OK;
 }
 
-static bool may_pass(CURLcode result, long code)
+static bool is_transient(CURLcode result, long code)
 {
     switch (result) {
     case CURLE_OK:
@@ -316,7 +258,7 @@ static weir_status explain(weir_context *context, const http_client *client, CUR
     if (code >= 300 && code < 400) {
         weir_buffer_printf(&text, ", a redirect that is not followed; set url to where it leads");
     } else if (code >= 400 && code != 401 && code != 403 && client->answer_size > 0) {
-        /* Those two are left out because they tend to quote the credentials. */
+        /* The bodies of 401 and 403 are left out, because they tend to quote the credentials. */
         weir_buffer_append(&text, " ", 1);
         weir_text_quote(client->answer, client->answer_size, &text);
     }
@@ -338,7 +280,7 @@ static weir_status keep_trying(weir_context *context, http_client *client, long 
             return WEIR_OK;
         if (result == CURLE_ABORTED_BY_CALLBACK)
             return WEIR_CANCELLED;
-        if (tries > client->retries || !may_pass(result, *code))
+        if (tries > client->retries || !is_transient(result, *code))
             return explain(context, client, result, *code, tries);
         weir_context_tally(context, "retries", 1);
         put_off_next_try(client, tries);

@@ -1,4 +1,4 @@
-/* Delivers one body to one URL, patiently: rate limit, retries and redirects. */
+/* Posts one body to one URL. It keeps to the rate limit, retries, and follows redirects. */
 #ifndef WEIR_HTTP_CLIENT_H
 #define WEIR_HTTP_CLIENT_H
 
@@ -36,19 +36,5 @@ void http_client_destroy(http_client *client);
  *  last status in `*code`, or 0 if there was no answer. */
 weir_status http_client_post(weir_context *context, http_client *client,
                              const http_request *request, long *code);
-
-/* What the reader of URLs uses too. */
-
-/** "scheme://host:port" of an http or https URL, for the caller to free. Otherwise empty. */
-weir_buffer http_server_of(const char *url);
-
-/** Sets the URL's user and password as options. Returns false if memory ran out. */
-bool http_set_credentials(CURL *curl, const char *address);
-
-/** Keeps a transfer and its redirects to HTTP and HTTPS. Returns false if memory ran out. */
-bool http_set_protocols(CURL *curl, bool only_https);
-
-/** Seconds on a clock that never goes back. */
-double http_now(void);
 
 #endif

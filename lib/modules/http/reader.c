@@ -1,5 +1,5 @@
 /* The reader of http and https URLs: one GET, whose body is handed on as it comes. */
-#include "client.h"
+#include "transfer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

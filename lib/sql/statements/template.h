@@ -15,8 +15,8 @@ typedef struct weir__marker {
     weir_name code; /* lies in the template's text */
     weir__table_name table;
     const char *column; /* of that table, as SQL */
-    /* The column that gets a field just as it is: its name, or else its place from 1, or neither.
-     */
+    /* If the field is stored in a column unchanged, `stored_in` is that column's name. Where the
+     * statement does not name it, `stored_at` is its position, from 1. Otherwise both are zero. */
     const char *stored_in;
     size_t stored_at;
 
