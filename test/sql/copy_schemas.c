@@ -233,6 +233,26 @@ ON_PAIR(copy_schemas, long_names, sqlite, postgres)
     assert_failed(copy_with(from, to, "--tables", "t"), "only in letter case");
 }
 
+ON_PAIR(copy_schemas, a_renamed_table_keeps_its_sequence, postgres, postgres)
+{
+    db_run(from, "CREATE TABLE t (id serial PRIMARY KEY); INSERT INTO t VALUES (DEFAULT), (7)");
+    db_run(to, "CREATE TABLE t (id serial PRIMARY KEY); ALTER TABLE t RENAME TO old");
+    assert_left(assert_done(copy_all(from, to), ""),
+                "sequence t_id_seq (the target's own is used)");
+    assert_rows(to, "INSERT INTO t DEFAULT VALUES RETURNING id", "8\n");
+}
+
+ON_PAIR(copy_schemas, a_table_that_weir_loaded, postgres, sqlite)
+{
+    test_write("t.csv", "id\n1\n2\n");
+    assert_done(test_weir("load", "t.csv", from->place, "--commit-every", "1"), "");
+
+    test_result result = assert_done(copy_all(from, to), "2 written");
+    assert_left(result, "table weir_progress");
+    cr_assert_null(strstr(result.err, "routine"));
+    cr_assert_str_eq(db_tables(to), "t\n");
+}
+
 ON_PAIR(copy_schemas, hidden_rows, postgres, sqlite)
 {
     db_run(from, "CREATE TABLE t (n int); INSERT INTO t VALUES (1), (9);"

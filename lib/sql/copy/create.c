@@ -58,6 +58,9 @@ void weir__plan_objects(weir__copy_job *copy)
                 weir__find_column(user, object[WEIR__OBJECT_COLUMN])->has_new_type = true;
         } else if (user == NULL && !(copy->same_system && was_there(copy, object))) {
             weir__omit(copy, is_type(object) ? "type" : "sequence", NULL, name.name);
+        } else if (copy->same_system && weir__is_new(user)) {
+            weir__omit(copy, is_type(object) ? "type" : "sequence", NULL,
+                       weir__copy_text(copy, "%s (the target's own is used)", name.name));
         }
     }
 }

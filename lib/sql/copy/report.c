@@ -25,6 +25,13 @@ void weir__omit(weir__copy_job *copy, const char *kind, const weir__copy_table *
         weir__copy_fail(copy, "out of memory");
 }
 
+/* It serves weir_progress, which is listed, and nobody need make it by hand. */
+static bool is_weirs_routine(const char *kind, const char *name)
+{
+    return weir__is(kind, "routine") &&
+           strncmp(name, "weir_progress_", strlen("weir_progress_")) == 0;
+}
+
 void weir__omit_others(weir__copy_job *copy)
 {
     const weir__copy_catalog *catalog = &copy->source.catalog;
@@ -37,6 +44,8 @@ void weir__omit_others(weir__copy_job *copy)
         const char *const *row = weir__row_at(&others, i);
         const weir__copy_table *table = weir__find_table(catalog, row[0], row[1]);
 
+        if (is_weirs_routine(row[2], row[3]))
+            continue;
         if (row[1] == NULL)
             weir__omit(
                 copy, row[2], NULL,
