@@ -122,11 +122,6 @@ typedef struct weir_step_type {
      *  until it sets `*end`. They may be marked as in `process`. */
     weir_status (*finish)(weir_context *context, void *self, weir_block *block, bool *end);
 
-    /** Only across ranks, for a step that must know what the other ranks will see: the input is
-     *  first rehearsed through the steps, with nothing written or counted, and then this is called.
-     *  So across ranks any step may go from `open` to `finish` more than once. */
-    weir_status (*compare)(weir_context *context, void *self);
-
     /** Any thread, with WEIR_STEP_KEYED: a hash that is equal for records with equal keys. Those
      *  come to `process` in input order, one call at a time, with the same worker state. */
     uint64_t (*key)(void *self, const weir_record *record);

@@ -36,8 +36,8 @@ WEIR_API bool weir_ranks_share(const weir_context *context, size_t index, uint64
 
 /* Meetings. A meeting is a call that waits for all ranks, and is only for runs that have more than
  * one. Every rank's copy of the component must make the same calls in the same order. It may make
- * them from `divide`, `compare`, `plan`, a target's `open`, `begin`, `finish`, or a `close` that
- * keeps the output.
+ * them from `divide`, `plan`, a target's `open`, `begin`, `finish`, or a `close` that keeps the
+ * output.
  *
  * A rank that fails simply returns. The meetings of the other ranks then fail too, with its message
  * in their contexts. `*received` has a buffer from each rank, and is valid until the next

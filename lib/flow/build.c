@@ -1,5 +1,4 @@
-/* Making a flow's operators from its plan, deciding where gates go, and taking it all apart again.
- */
+/* Making a flow's operators from its plan, deciding where gates go, and taking it apart again. */
 #include "build.h"
 
 #include "flow/ranks/ranks.h"
@@ -12,11 +11,18 @@ enum { MAX_GATES = UINT16_MAX - 1 };
 typedef struct builder {
     weir__flow *flow;
     weir_error *error;
-    weir__tallies *tallies; /* of the target whose steps are being made */
+    weir_stats **tallies; /* of the target whose steps are being made */
     weir__step_op *last;
-    size_t position;
+    size_t index;  /* for the next step */
     bool shuffled; /* records may come out of input order from here on */
 } builder;
+
+/* Parentheses keep the labels of the flow's own segments apart from those of a job. */
+static weir_status add_label(builder *work, const char **label, const char *kind, size_t number)
+{
+    *label = weir_pool_format(&work->flow->pool, "(%s %zu)", kind, number);
+    return *label != NULL ? WEIR_OK : weir_error_no_memory(work->error);
+}
 
 static weir_status add_gate(builder *work, weir__step_op *step)
 {
@@ -29,10 +35,9 @@ static weir_status add_gate(builder *work, weir__step_op *step)
     if (step->gate == NULL)
         return weir_error_no_memory(work->error);
     step->gate->ledger = &flow->common.ledger;
-    step->gate->step = step->position;
+    step->gate->step = step->index;
     step->gate->index = flow->gate_count++;
-    (void)snprintf(step->gate->label, sizeof step->gate->label, "(order %zu)", flow->gate_count);
-    return WEIR_OK;
+    return add_label(work, &step->gate->label, "order", flow->gate_count);
 }
 
 static const char *step_fault(const weir__step_op *step, bool one_worker)
@@ -66,14 +71,16 @@ static weir_status make_step(builder *work, weir__step_op *step)
     bool is_keyed = step->flags & WEIR_STEP_KEYED;
     if ((step->flags & WEIR__STEP_IN_ORDER) && (one_worker || is_keyed) && work->shuffled)
         status = add_gate(work, step);
-    if (is_keyed)
-        step->key_label = weir_pool_format(&flow->pool, "(keys %zu)", step->position);
+    if (status == WEIR_OK && is_keyed)
+        status = add_label(work, &step->key_label, "keys", step->index);
+    if (status == WEIR_OK && (type->absorb != NULL || type->plan != NULL || type->finish != NULL))
+        status = add_label(work, &step->phase_label, "phase", step->index);
     step->type = type;
     flow->has_steps = true;
     flow->has_blocking_steps |= type->absorb != NULL;
     flow->has_routes |= (step->flags & WEIR_STEP_ROUTES) != 0;
     work->shuffled |= is_keyed || (step->flags & WEIR_STEP_ROUTES);
-    return is_keyed && step->key_label == NULL ? weir_error_no_memory(work->error) : status;
+    return status;
 }
 
 static weir_status make_step_or_pipe(builder *work, weir__step_op *step,
@@ -103,7 +110,7 @@ static weir_status make_step_or_pipe(builder *work, weir__step_op *step,
         .op = {.common = &flow->common, .use = &plan->use, .tallies = work->tallies, .step = step},
         .plan = plan,
         .section = parent == NULL ? step : parent->section,
-        .position = work->position++,
+        .index = work->index++,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .enabled = !plan->disabled && (parent == NULL || parent->enabled),
     };
@@ -115,7 +122,7 @@ static weir_status make_step_or_pipe(builder *work, weir__step_op *step,
         return weir_error_no_memory(work->error);
 
     weir_status status = plan->type != NULL ? make_step(work, step) : make_children(work, step);
-    step->end = work->position;
+    step->end = work->index;
     step->gates_passed = flow->gate_count;
     /* Records that skip a segment overtake those that go through it. */
     if (step->enabled && plan->allow.test != NULL)
@@ -163,7 +170,6 @@ static weir_status make_target(builder *work, size_t index)
     target->op.target = target;
     target->op.tallies = work->tallies = &target->tallies;
     (void)snprintf(target->label, sizeof target->label, "(target %zu)", index + 1);
-    weir__target_op_clear(target);
     flow->has_steps = flow->has_steps || plan->allow.test != NULL;
 
     target->steps_plan = (weir__step_plan){
@@ -173,7 +179,7 @@ static weir_status make_target(builder *work, size_t index)
     };
     weir_status status = make_step_or_pipe(work, &target->steps, &target->steps_plan, NULL);
     work->shuffled = shuffled; /* the next target's records do not come this way */
-    return status == WEIR_OK ? weir__operator_make(&target->op, work->error) : status;
+    return status == WEIR_OK ? weir__target_op_make(target, work->error) : status;
 }
 
 static weir_status make_operators(weir__flow *flow, weir_error *error)
@@ -235,8 +241,10 @@ void weir__flow_destroy(weir__flow *flow)
         return;
     weir_destroy(flow->common.pipeline);
     weir_destroy(flow->earlier_pipeline);
-    for (size_t i = 0; i < flow->target_count; i++)
+    for (size_t i = 0; i < flow->target_count; i++) {
         weir__target_op_unmake(&flow->targets[i]);
+        weir_schema_free(&flow->targets[i].schema);
+    }
     for (weir__step_op *step = &flow->steps; step != NULL; step = step->next) {
         weir__operator_unmake(&step->op);
         weir_buffer_free(&step->workers);

@@ -15,22 +15,14 @@ typedef struct weir__usage {
     weir_schema names; /* of which no two are alike */
 } weir__usage;
 
-struct weir__common;
-
 /** A pass is one run of an engine pipeline. This says what becomes of its blocks. */
 typedef struct weir__pass {
-    /* Any worker: hands a block's rows to the targets. NULL if the pass is not for them, and then
-     * nothing in it is counted. */
-    weir_status (*prepare)(weir_instance *self, weir__block *block, struct weir__common *common);
-    /* The consumer: whether to go on with a block. NULL takes all. */
-    bool (*accept)(const weir__block *block, struct weir__common *common);
+    /* Any worker: hands a block's rows to the targets, to be surveyed or encoded. */
+    weir_status (*prepare)(weir_instance *self, weir__block *block, weir__flow *flow);
     bool writes;  /* the targets write the blocks */
     bool spools;  /* the blocks wait in the spool for the next pass */
     bool replays; /* they come from that spool, and not from the sources and steps */
 } weir__pass;
-
-/** The usual pass, from the sources to the targets. */
-extern const weir__pass weir__writing_pass;
 
 /** While records run, only the fields from `ledger` on change, and each says who may change it. */
 typedef struct weir__common {
@@ -40,7 +32,7 @@ typedef struct weir__common {
     bool lenient;       /* a first binding only gathers columns, and refuses none */
     weir__usage usage;
     struct weir__team *team; /* NULL unless the input is divided among ranks */
-    bool is_echo;            /* it repeats rank 0's flow, only to fill this rank's memory */
+    bool is_replica;         /* it repeats rank 0's flow, only to fill this rank's memory */
     const weir__pass *pass;
     weir_instance *pipeline; /* of that pass */
 
@@ -49,7 +41,10 @@ typedef struct weir__common {
     weir__reject_state rejects;
     weir__tracking tracking;
     uint64_t records_left; /* under a limit; the reader's */
-    atomic_bool cut_short; /* any thread may set it, and then no more is read in this pass */
+    atomic_bool cut_short; /* any thread may set it, and then this pass reads and writes no more */
 } weir__common;
+
+/** For a source that has something to count: whether no later pass reads the input again. */
+bool weir__pass_may_count(weir__common *common);
 
 #endif

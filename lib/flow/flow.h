@@ -181,13 +181,14 @@ bool weir__flow_supersedes(const weir__flow *flow, const char *tag);
 bool weir__flow_tracks(const weir__flow *flow);
 
 /** A target's statistics, "written" and "rejected" first. From `validate`, or after the run. */
-const weir_tally *weir__flow_tallies(const weir__flow *flow, size_t target, size_t *count);
+weir_stats *weir__flow_tallies(const weir__flow *flow, size_t target);
 
 /** After the run: the pipeline of each pass in turn, for its figures. There is one, or two if a
  *  target surveyed its rows; NULL past the last. Labels in parentheses are the flow's own. */
 weir_instance *weir__flow_pass(const weir__flow *flow, size_t index);
 
-/** The path of one of that pipeline's instances, as a job's author would write it. */
+/** The path of the step or target that one of that pipeline's instances is or works for, as a job's
+ *  author would write it. NULL if there is none. */
 const char *weir__flow_path(const weir__flow *flow, const weir_instance *instance);
 
 #endif

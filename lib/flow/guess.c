@@ -1,25 +1,24 @@
 /* Writing after a sample, and starting over if that was wrong. The first rows of a long input
  * nearly always say all that a survey would, and then one pass will do. Every row is surveyed all
  * the same, just before it is encoded, so the outcome is always that of a whole survey. */
-#include "phases.h"
+#include "build.h"
 
-#include "flow/sinks/write.h"
+#include <string.h>
 
 typedef struct sample {
     weir__pass pass;
-    uint64_t rows; /* the consumer's */
+    _Atomic uint64_t rows;
 } sample;
 
 /* Records that were dropped, or have no columns, say nothing about the rest. */
-static bool add_to_sample(const weir__block *block, weir__common *common)
+static weir_status add_to_sample(weir_instance *self, weir__block *block, weir__flow *flow)
 {
-    sample *taken = (sample *)common->pass;
+    sample *taken = (sample *)flow->common.pass;
     const weir_rows *rows = &block->batches->rows;
 
-    taken->rows += rows->columns->count > 0 ? rows->count : 0;
-    if (taken->rows >= WEIR_SAMPLE_RECORDS)
-        common->cut_short = true;
-    return true;
+    if (rows->columns->count > 0 && (taken->rows += rows->count) >= WEIR_SAMPLE_RECORDS)
+        flow->common.cut_short = true;
+    return weir__block_survey(self, block, flow);
 }
 
 typedef struct guess {
@@ -29,30 +28,35 @@ typedef struct guess {
 
 /* A block that shows the guess to be wrong is not encoded, and then none is written any more. The
  * consumer knows, since it gets the block from the thread that looked. */
-static weir_status check_and_encode(weir_instance *self, weir__block *block, weir__common *common)
+static weir_status check_and_encode(weir_instance *self, weir__block *block, weir__flow *flow)
 {
+    weir__common *common = &flow->common;
+
     if (block->batches->rows.columns->count > ((const guess *)common->pass)->column_count)
         common->cut_short = true;
 
-    weir_status status = common->cut_short ? WEIR_OK : weir__block_survey(self, block, common);
+    weir_status status = common->cut_short ? WEIR_OK : weir__block_survey(self, block, flow);
     if (status == WEIR_OK && !common->cut_short)
-        status = weir__block_encode(self, block, common);
+        status = weir__block_encode(self, block, flow);
     /* What the target refused, it might take after a whole survey. */
     if (block->marked_again)
         common->cut_short = true;
     return status;
 }
 
-static bool is_still_right(const weir__block *block, weir__common *common)
-{
-    (void)block;
-    return !common->cut_short;
-}
-
 void weir_context_guessed_wrong(weir_context *context)
 {
     if (context->op->common->pass->prepare == check_and_encode)
         context->op->common->cut_short = true;
+}
+
+/* A count cannot be taken back, so it ends a guess. */
+bool weir__pass_may_count(weir__common *common)
+{
+    if (common->pass->prepare != check_and_encode)
+        return common->pass->writes || common->pass->spools;
+    common->cut_short = true;
+    return false;
 }
 
 /* A guess must fail as a whole survey would, which is before it has written anything. */
@@ -62,37 +66,37 @@ static void take_back_written(weir__target_op *target)
     uint64_t written = weir__totals_progress(totals).counts.written;
 
     weir__totals_add(totals, (weir_job_counts){.written = -written}, 0);
-    weir__totals_tally(totals, &target->tallies, "written", -target->tallies.items[0].value);
+    weir__operator_tally(&target->op, "written", -weir_stats_counter(target->tallies, "written"));
 }
 
-/* What the target notes as it begins is true only once all rows have borne it out, and then stands
- * where it would after a whole survey. */
+/* What the target notes as it begins is held back until all rows have shown it to be true. */
 static weir_status write_on_guess(weir__flow *flow, guess *made, weir_error *error)
 {
     weir__common *common = &flow->common;
     weir__target_op *target = flow->targets;
     bool was_growing = target->growing;
+    weir_buffer notes = {0};
     weir_status status = weir__flow_prepare_pass(flow, &made->pass, true, error);
 
     if (status != WEIR_OK)
         return status;
 
-    size_t first_note = weir__session_count_notes(common->session);
+    target->context.held_notes = &notes;
     /* A target that cannot begin on a sample might on the whole, and else will fail again. */
     if (weir__target_op_begin(target) != WEIR_OK)
         common->cut_short = true;
-    size_t end_of_notes = weir__session_count_notes(common->session);
-
+    target->context.held_notes = NULL;
     target->growing = was_growing;
     made->column_count = target->layout.columns->count;
     if (!common->cut_short)
         status = weir__flow_run_pass(flow, error);
-    if (status == WEIR_OK && !common->cut_short) {
-        weir__session_postpone_notes(common->session, first_note, end_of_notes);
-        return WEIR_OK;
-    }
-    weir__session_drop_notes(common->session, first_note, end_of_notes);
-    take_back_written(target);
+
+    bool was_right = status == WEIR_OK && !common->cut_short;
+    for (size_t at = 0; was_right && at < notes.size; at += strlen(notes.data + at) + 1)
+        weir__session_add_note(common->session, notes.data + at);
+    weir_buffer_free(&notes);
+    if (!was_right)
+        take_back_written(target);
     return status;
 }
 
@@ -104,12 +108,8 @@ static weir_status start_over(weir__target_op *target)
     weir_status status = weir__target_op_close(target, false);
 
     target->open = false;
-    if (status != WEIR_OK)
-        return status;
-    weir__context_free(context);
-    weir__operator_unmake(&target->op);
-    weir__target_op_clear(target);
-    status = weir__operator_make(&target->op, &context->error);
+    if (status == WEIR_OK)
+        status = weir__target_op_make(target, &context->error);
     if (status == WEIR_OK && type->bind != NULL)
         status = type->bind(context, target->op.self, &target->schema);
     return status == WEIR_OK ? weir__target_op_open(target) : status;
@@ -128,8 +128,8 @@ static bool may_guess(const weir__flow *flow)
 weir_status weir__flow_guess(weir__flow *flow, bool *is_done, weir_error *error)
 {
     weir__common *common = &flow->common;
-    sample taken = {.pass = {weir__block_survey, .accept = add_to_sample}};
-    guess made = {.pass = {check_and_encode, is_still_right, .writes = true}};
+    sample taken = {.pass = {.prepare = add_to_sample}};
+    guess made = {.pass = {check_and_encode, .writes = true}};
     weir_error fault;
 
     if (!may_guess(flow))

@@ -1,16 +1,12 @@
-#include "phases.h"
-
-#include "flow/operators/blocking.h"
+/* Running a flow's records. A pass is one run of the engine, and most flows make one. Its phases
+ * are its sources in turn: the job's own, and then each step that gives records at its end. */
 #include "flow/ranks/ranks.h"
 #include "flow/resume/seek.h"
-
-#include "build.h"
 
 const weir__pass weir__writing_pass = {weir__block_encode, .writes = true};
 static const weir__pass replaying_pass = {weir__block_encode, .writes = true, .replays = true};
 static const weir__pass surveying_pass = {.prepare = weir__block_survey};
 static const weir__pass spooling_pass = {weir__block_survey, .spools = true};
-static const weir__pass rehearsing_pass = {0};
 
 /* The size of all inputs, if all are regular files. */
 static bool measure_inputs(weir__flow *flow, uint64_t *total)
@@ -30,10 +26,10 @@ static bool measure_inputs(weir__flow *flow, uint64_t *total)
 }
 
 static weir_status run_engine(weir__flow *flow, const weir_source *sources, size_t count,
-                              weir__sink *sink, weir_error *error)
+                              weir_error *error)
 {
     weir__common *common = &flow->common;
-    weir_target target = weir__sink_target(sink);
+    weir_target target = weir__flow_sink(flow);
     weir__progress start = {.surveying = !common->pass->writes};
 
     measure_inputs(flow, &start.total);
@@ -56,33 +52,25 @@ static weir_status run_engine(weir__flow *flow, const weir_source *sources, size
 
 weir_status weir__flow_run_pass(weir__flow *flow, weir_error *error)
 {
-    weir__sink sink = {&flow->common, flow->targets, &flow->context, .surveyed = &flow->spool};
-    weir_source replay = weir__spool_source(&flow->spool);
+    weir_source replay = weir__spool_source(&flow->surveyed);
 
     if (flow->common.pass->replays)
-        return run_engine(flow, &replay, 1, &sink, error);
+        return run_engine(flow, &replay, 1, error);
 
-    size_t most = flow->targets[flow->target_count - 1].steps.end, phase_count = 0, count = 0;
-    weir__phase *phases = weir_pool_alloc(&flow->pool, most, sizeof *phases);
-    weir_source *sources = weir_pool_alloc(&flow->pool, flow->source_count + most, sizeof *sources);
-    if (phases == NULL || sources == NULL)
-        return weir_error_no_memory(error);
-    for (size_t i = 0; i < flow->source_count; i++)
+    size_t count = 0, steps = flow->targets[flow->target_count - 1].steps.end;
+    weir_source *sources =
+        weir_pool_alloc(&flow->pool, flow->source_count + steps, sizeof *sources);
+    bool has_memory = sources != NULL && weir__spool_open(&flow->held, &flow->common) == WEIR_OK;
+
+    for (size_t i = 0; has_memory && i < flow->source_count; i++)
         sources[count++] = weir__source_op_source(&flow->sources[i]);
-    for (weir__step_op *step = flow->steps.next; step != NULL; step = step->next) {
-        const weir_step_type *type = step->type;
-        if (type != NULL && (type->absorb != NULL || type->plan != NULL || type->finish != NULL)) {
-            phases[phase_count] = (weir__phase){.flow = flow, .sink = &sink, .step = step};
-            sources[count++] = weir__phase_source(&phases[phase_count++]);
-        }
-    }
+    for (weir__step_op *step = &flow->steps; has_memory && step != NULL; step = step->next)
+        if (step->phase_label != NULL)
+            has_memory = weir__phase_source(flow, step, &sources[count++]);
 
-    weir_status status = weir__spool_open(&sink.held, &flow->common) == WEIR_OK
-                             ? run_engine(flow, sources, count, &sink, error)
-                             : weir_error_no_memory(error);
-    weir__spool_close(&sink.held);
-    for (size_t i = 0; i < phase_count; i++)
-        weir__context_free(&phases[i].context);
+    weir_status status =
+        has_memory ? run_engine(flow, sources, count, error) : weir_error_no_memory(error);
+    weir__spool_close(&flow->held);
     return status;
 }
 
@@ -99,25 +87,9 @@ weir_status weir__flow_prepare_pass(weir__flow *flow, const weir__pass *pass, bo
     common->pass = pass;
     common->cut_short = false;
     weir__ledger_clear(&common->ledger);
-    if (pass->replays)
-        common->ledger.kind.gate_count = common->ledger.kind.spare_columns =
-            0; /* it has no steps */
+    if (pass->replays) /* Such a pass has no steps. */
+        common->ledger.kind.gate_count = common->ledger.kind.spare_columns = 0;
     return weir__pipeline_build(flow, error);
-}
-
-/* Across ranks, each step that has `compare` gets a pass to learn what the others will see. */
-static weir_status rehearse(weir__flow *flow, weir__step_op *step, weir_error *error)
-{
-    weir_context context;
-
-    flow->common.pass = &rehearsing_pass;
-    weir__context_init(&context, &step->op);
-    weir_status status = weir__flow_run_pass(flow, error);
-    if (status == WEIR_OK)
-        status =
-            weir__context_outcome(&context, step->type->compare(&context, step->op.self), error);
-    return status == WEIR_OK ? weir__flow_prepare_pass(flow, &weir__writing_pass, false, error)
-                             : status;
 }
 
 static weir_status begin_target(weir__target_op *target)
@@ -161,7 +133,7 @@ static weir_status survey_and_reread(weir__flow *flow, weir_error *error)
 static weir_status survey_and_replay(weir__flow *flow, weir_error *error)
 {
     flow->common.pass = &spooling_pass;
-    weir_status status = weir__spool_open(&flow->spool, &flow->common) == WEIR_OK
+    weir_status status = weir__spool_open(&flow->surveyed, &flow->common) == WEIR_OK
                              ? weir__flow_run_pass(flow, error)
                              : weir_error_no_memory(error);
 
@@ -169,29 +141,23 @@ static weir_status survey_and_replay(weir__flow *flow, weir_error *error)
         status = weir__flow_prepare_pass(flow, &replaying_pass, true, error);
     if (status == WEIR_OK)
         status = begin_and_write(flow, error);
-    weir__spool_close(&flow->spool);
+    weir__spool_close(&flow->surveyed);
     return status;
 }
 
 weir_status weir__flow_run_passes(weir__flow *flow, weir_error *error)
 {
-    weir_status status = WEIR_OK;
     bool surveys = false;
     uint64_t total;
 
     for (size_t i = 0; i < flow->target_count; i++)
         surveys |= (flow->targets[i].needs & WEIR_NEEDS_SURVEY) != 0;
-    for (weir__step_op *step = flow->steps.next; step != NULL && status == WEIR_OK;
-         step = step->next)
-        if (flow->common.team != NULL && step->type != NULL && step->type->compare != NULL)
-            status = rehearse(flow, step, error);
 
     /* Steps must run only once, and a pipe can be read only once. Else reading twice is faster. */
     bool can_reread = !flow->has_steps && measure_inputs(flow, &total);
-    if (status == WEIR_OK)
-        status = !surveys     ? begin_and_write(flow, error)
-                 : can_reread ? survey_and_reread(flow, error)
-                              : survey_and_replay(flow, error);
+    weir_status status = !surveys     ? begin_and_write(flow, error)
+                         : can_reread ? survey_and_reread(flow, error)
+                                      : survey_and_replay(flow, error);
     weir__flow_count_skipped(flow);
     return status;
 }

@@ -1,20 +1,17 @@
-/* A flow as a pipeline of the engine, whose items are pointers:
+/* Describing a flow to the engine, as a pipeline whose items are pointers:
  *
  *     read -> decode -> steps -> (fan-out) -> each target's steps -> (collect)
  *     blocks            records ...
- *                                     ... (reorder) -> encode -> write
- *                                         blocks
+ *                         ... (reorder) -> (absorb) -> encode -> write
+ *                             blocks
  *
  * A record's way ends when it is dropped or rejected, or arrives at a target. When all of a block's
  * records have ended, the reorder segment passes the block on in its turn, and its list of records
  * gives the order to write them in. A gate, in front of a step that depends on order, does the same
  * for the records that come that far. */
-/* Describing a flow to the engine, and finding its steps in the pipeline that comes back. */
 #include "build.h"
 
-#include "flow/operators/blocking.h"
-#include "flow/operators/step.h"
-#include "flow/order/collect.h"
+#include <string.h>
 
 /* A pipe may fall silent for long, and what has come from it should still go out. */
 enum { PIPE_LINGER_MS = 200 };
@@ -180,9 +177,21 @@ weir_instance *weir__flow_pass(const weir__flow *flow, size_t index)
     return index < 2 ? passes[index] : NULL;
 }
 
+static bool starts_with(const char *text, const char *start)
+{
+    return start != NULL && strncmp(text, start, strlen(start)) == 0;
+}
+
 const char *weir__flow_path(const weir__flow *flow, const weir_instance *instance)
 {
-    const weir__step_op *step = weir__step_op_of(&flow->steps, instance);
+    const char *label = weir_label(instance), *path = weir_path(instance);
 
-    return step != NULL ? step->op.path : weir_label(instance);
+    for (const weir__step_op *step = &flow->steps; step != NULL; step = step->next)
+        if (step->instance == instance || starts_with(label, step->key_label) ||
+            starts_with(path, step->phase_label))
+            return step->op.path;
+    for (size_t i = 0; i < flow->target_count && strcmp(label, "(collect)") == 0; i++)
+        if (strcmp(weir_label(weir_parent(instance)), flow->targets[i].label) == 0)
+            return flow->targets[i].op.path;
+    return NULL;
 }

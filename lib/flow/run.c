@@ -2,9 +2,9 @@
 #include "flow/ranks/ranks.h"
 #include "flow/ranks/team.h"
 #include "flow/resume/seek.h"
-#include "phases.h"
 
 #include <inttypes.h>
+#include <weir/file_use.h>
 
 /* If one target cannot keep its work, those after it discard theirs. Those that store positions
  * come last, since once they are kept no rerun gives the others that input. */
@@ -60,7 +60,7 @@ static weir_status validate(weir__flow *flow, weir_error *error)
     weir_job_counts counts = weir__flow_progress(flow).counts;
     weir_status status = WEIR_OK;
 
-    if (flow->common.totals.lost_statistic)
+    if (flow->common.totals.ran_out_of_memory)
         return weir_error_no_memory(error);
     if (hooks->validate != NULL && leads(flow))
         status = hooks->validate(&flow->context, hooks->arg, &counts);
@@ -125,8 +125,22 @@ uint64_t weir__flow_read_from(const weir__flow *flow, size_t source)
     return flow->sources[source].read;
 }
 
-const weir_tally *weir__flow_tallies(const weir__flow *flow, size_t target, size_t *count)
+weir_stats *weir__flow_tallies(const weir__flow *flow, size_t target)
 {
-    *count = flow->targets[target].tallies.count;
-    return flow->targets[target].tallies.items;
+    return flow->targets[target].tallies;
+}
+
+bool weir_context_read_nothing(const weir_context *context)
+{
+    weir__common *common = context->op->common;
+    const weir__flow *flow = weir__flow_of(context);
+    weir__progress progress = weir__totals_progress(&common->totals);
+
+    for (size_t i = 0; i < flow->source_count; i++) {
+        const weir__source_op *source = &flow->sources[i];
+        bool was_read = !common->plan->settings.limited || common->plan->settings.limit > 0;
+        if (source->inputs.size == 0 || (source->has_pipe && (progress.consumed > 0 || !was_read)))
+            return false;
+    }
+    return progress.counts.read == 0;
 }

@@ -2,6 +2,7 @@
  * All four are sequentially consistent, so at least one of the two stops the pipeline. */
 #include "session.h"
 
+#include "flow/operators/operator.h"
 #include "flow/ranks/team.h"
 
 #include <sched.h>
@@ -56,12 +57,17 @@ weir__file_list *weir__session_files(weir__session *session)
     return &session->files;
 }
 
-const char *weir__session_text(weir__session *session, const char *text)
+static const char *copy_text(weir__session *session, const char *text)
 {
     size_t size = strlen(text) + 1;
     char *copy = weir__arena_take(&session->texts, size);
 
     return copy == NULL ? NULL : memcpy(copy, text, size);
+}
+
+const char *weir_context_text(weir_context *context, const char *text)
+{
+    return copy_text(context->op->common->session, text);
 }
 
 static const char *note_at(const weir__session *session, size_t index)
@@ -79,42 +85,6 @@ const char *weir__session_note(weir__session *session, size_t index)
     return note;
 }
 
-size_t weir__session_count_notes(weir__session *session)
-{
-    pthread_mutex_lock(&session->lock);
-    size_t count = session->notes.size / sizeof(const char *);
-    pthread_mutex_unlock(&session->lock);
-    return count;
-}
-
-static void move_to_end(weir__session *session, size_t first, size_t end)
-{
-    const char **notes = (const char **)session->notes.data;
-    size_t last = session->notes.size / sizeof *notes - 1;
-
-    for (size_t moved = first; moved < end; moved++) {
-        const char *note = notes[first];
-        for (size_t i = first; i < last; i++)
-            notes[i] = notes[i + 1];
-        notes[last] = note;
-    }
-}
-
-void weir__session_postpone_notes(weir__session *session, size_t first, size_t end)
-{
-    pthread_mutex_lock(&session->lock);
-    move_to_end(session, first, end);
-    pthread_mutex_unlock(&session->lock);
-}
-
-void weir__session_drop_notes(weir__session *session, size_t first, size_t end)
-{
-    pthread_mutex_lock(&session->lock);
-    move_to_end(session, first, end);
-    session->notes.size -= (end - first) * sizeof(const char *);
-    pthread_mutex_unlock(&session->lock);
-}
-
 void weir__session_add_note(weir__session *session, const char *note)
 {
     const char *other;
@@ -125,19 +95,20 @@ void weir__session_add_note(weir__session *session, const char *note)
         count++;
     if (other == NULL && count <= MAX_NOTES) {
         const char *copy =
-            count == MAX_NOTES ? "further notes are left out" : weir__session_text(session, note);
+            count == MAX_NOTES ? "further notes are left out" : copy_text(session, note);
         if (copy != NULL)
             weir_buffer_append(&session->notes, &copy, sizeof copy);
     }
     pthread_mutex_unlock(&session->lock);
 }
 
-weir_status weir__session_share(weir__session *session, const char *name, void *object,
-                                void (*destroy)(void *object))
+weir_status weir_context_share(weir_context *context, const char *name, void *object,
+                               void (*destroy)(void *object))
 {
+    weir__session *session = context->op->common->session;
     shared_object *shared = weir__arena_take(&session->texts, sizeof *shared);
 
-    name = weir__session_text(session, name);
+    name = copy_text(session, name);
     if (shared == NULL || name == NULL) {
         if (destroy != NULL)
             destroy(object);
@@ -150,8 +121,10 @@ weir_status weir__session_share(weir__session *session, const char *name, void *
     return WEIR_OK;
 }
 
-void *weir__session_shared(weir__session *session, const char *name)
+void *weir_context_shared(const weir_context *context, const char *name)
 {
+    weir__session *session = context->op->common->session;
+
     pthread_mutex_lock(&session->lock);
     const shared_object *shared = session->shared;
     pthread_mutex_unlock(&session->lock);

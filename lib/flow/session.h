@@ -25,16 +25,7 @@ struct weir__session {
     atomic_uint cancelling; /* calls that may be looking at `running` */
 };
 
-const char *weir__session_text(weir__session *session, const char *text);
 void weir__session_add_note(weir__session *session, const char *note);
-size_t weir__session_count_notes(weir__session *session);
-/** Takes back the notes from index `first` up to `end`. */
-void weir__session_drop_notes(weir__session *session, size_t first, size_t end);
-/** Moves them behind all others instead. */
-void weir__session_postpone_notes(weir__session *session, size_t first, size_t end);
-weir_status weir__session_share(weir__session *session, const char *name, void *object,
-                                void (*destroy)(void *object));
-void *weir__session_shared(weir__session *session, const char *name);
 
 /** Fails if the session has been cancelled. */
 weir_status weir__session_check(const weir__session *session, weir_error *error);

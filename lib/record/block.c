@@ -73,7 +73,7 @@ void weir__block_reset(weir__block *block)
     block->lost_value = false;
     weir__arena_reset(&block->arena);
     block->first = block->last = NULL;
-    block->refused_late = block->first_number = 0;
+    block->rejected_late = block->first_number = 0;
     atomic_store_explicit(&block->copies, 0, memory_order_relaxed);
     block->source_count = NULL;
     block->from_step = block->gives_back = block->filled = block->marked_again = false;

@@ -142,10 +142,10 @@ typedef struct weir__block {
     weir_job_counts counts;
     uint64_t absorbed;        /* less those given back; it may wrap */
     uint64_t skipped_results; /* given back by a step, and loaded by an earlier run */
-    const weir__record *first_refused;
-    uint64_t refusals;     /* records that are marked as rejected, and not yet reported */
-    uint64_t refused_late; /* of counts.written, those since rejected through a kept copy */
-    bool marked_again;     /* a record that had arrived has since been dropped or rejected */
+    const weir__record *first_rejected;
+    uint64_t unreported;    /* records that are marked as rejected, and not yet reported */
+    uint64_t rejected_late; /* of counts.written, those since rejected through a kept copy */
+    bool marked_again;      /* a record that had arrived has since been dropped or rejected */
 } weir__block;
 
 weir__block *weir__block_create(const weir__block_kind *kind);

@@ -1,5 +1,5 @@
-/* Two ways for a module's step to learn of the other ranks' records. Each step here adds a column
- * with the number of records on all ranks. */
+/* How a module's step learns of the other ranks' records. The step here adds a column with the
+ * number of records on all ranks. */
 #include "ranks.h"
 
 #include <stdatomic.h>
@@ -21,15 +21,6 @@ static weir_status open_step(weir_context *context, void *arg)
     self->own = 0;
     self->column.name = "all";
     return WEIR_OK;
-}
-
-static weir_status write_total(counter *self, weir_record **records, size_t count)
-{
-    weir_status status = WEIR_OK;
-
-    for (size_t i = 0; i < count && status == WEIR_OK; i++)
-        status = weir_record_set(records[i], &self->column, weir_value_integer(self->all));
-    return status;
 }
 
 static weir_status absorb(weir_context *context, void *self, weir_record **records,
@@ -70,32 +61,28 @@ static weir_status unpack(weir_context *context, void *self, size_t rank, weir_b
 static weir_status revisit(weir_context *context, void *self, weir_record **records,
                            const uint64_t *positions, size_t count)
 {
-    (void)context, (void)positions;
-    return write_total(self, records, count);
-}
+    counter *total = self;
+    weir_status status = WEIR_OK;
 
-static weir_status process(weir_context *context, void *self, weir_record **records, size_t count)
-{
-    ((counter *)self)->own += (int64_t)count;
+    (void)positions;
     weir_context_count(context, "seen", (int64_t)count);
-    return write_total(self, records, count);
-}
-
-static weir_status compare(weir_context *context, void *self)
-{
-    int64_t own = ((counter *)self)->own;
-    const weir_buffer *received;
-    weir_status status = weir_ranks_gather(
-        context, &(weir_buffer){.data = (char *)&own, .size = sizeof own}, &received);
-
-    for (size_t rank = 0; rank < weir_rank_count(context) && status == WEIR_OK; rank++)
-        status = unpack(context, self, rank, received[rank]);
+    for (size_t i = 0; i < count && status == WEIR_OK; i++)
+        status = weir_record_set(records[i], &total->column, weir_value_integer(total->all));
     return status;
 }
 
-static outcome run_counter(const weir_step_type *step)
+Test(contracts, a_blocking_step_exchanges_its_state)
 {
-    const weir_step_type *const steps[] = {step, NULL};
+    const weir_step_type step = {
+        {.name = "total", .size = sizeof(counter), .ranks = WEIR_RANKS_SHARED},
+        WEIR_STEP_HOLDS,
+        .open = open_step,
+        .absorb = absorb,
+        .plan = plan,
+        .pack = pack,
+        .unpack = unpack,
+        .revisit = revisit};
+    const weir_step_type *const steps[] = {&step, NULL};
     const weir_module module = {WEIR_MODULE_VERSION, .steps = steps};
 
     test_write("in.csv", "n\n1\n2\n3\n4\n5\n6\n7\n");
@@ -104,25 +91,5 @@ static outcome run_counter(const weir_step_type *step)
     cr_assert_eq(result.status, WEIR_OK, "%s", result.message);
     cr_assert_str_eq(joined("out.csv"), "n,all\n1,7\n2,7\n3,7\n4,7\n5,7\n6,7\n7,7\n");
     cr_assert(result.counts.read == 7 && result.counts.written == 7);
-    return result;
-}
-
-#define ABOUT                                                                \
-    {                                                                        \
-        .name = "total", .size = sizeof(counter), .ranks = WEIR_RANKS_SHARED \
-    }
-
-Test(contracts, a_blocking_step_exchanges_its_state)
-{
-    run_counter(&(weir_step_type){ABOUT, WEIR_STEP_HOLDS, .open = open_step, .absorb = absorb,
-                                  .plan = plan, .pack = pack, .unpack = unpack,
-                                  .revisit = revisit});
-}
-
-Test(contracts, a_rehearsal_counts_nothing)
-{
-    outcome result = run_counter(
-        &(weir_step_type){ABOUT, .open = open_step, .process = process, .compare = compare});
-
     test_assert_contains(result.statistics, "seen=7\n");
 }

@@ -1,7 +1,5 @@
 /* Handing a block's held records to their steps. */
-#include "blocking.h"
-
-#include "operator.h"
+#include "flow/build.h"
 
 static weir_status absorb_for_step(weir_context *context, weir__block *block)
 {
@@ -50,7 +48,7 @@ static weir_status absorb(weir_instance *self, void *items, size_t count, void *
     for (size_t i = 0; block->has_held && i < worker->count && status == WEIR_OK; i++) {
         weir_context *context = &worker->contexts[i];
         const weir__step_op *step = context->op->step;
-        if (!step->is_closed && step->position <= block->barrier)
+        if (!step->is_closed && step->index <= block->barrier)
             status = weir__context_check(context, self, absorb_for_step(context, block));
     }
     return status == WEIR_OK ? weir_forward(self, count) : status;

@@ -1,12 +1,29 @@
-/* A step's phase, as a source of the engine. Its `read` goes through the states in turn, and hands
- * the heavy work to `decode`, which sends records on as if the step itself had. */
-#include "blocking.h"
-
+/* Steps that have something to do when their input has ended. Each has a phase of its own, in which
+ * it is the pipeline's source. Phases come in tree order, and each starts and ends with no block in
+ * flight, so a step's phase begins when nothing before it can give another record.
+ *
+ * A held record ends its way like any other. So its block comes to the reorder segment, gets its
+ * positions there, and is then absorbed on any worker. From the first block that has a record to be
+ * revisited, all blocks go to a spool and not to the targets. Later steps absorb nothing from them
+ * until they come back, so that those steps too see their records in input order.
+ *
+ * A phase's `read` goes through the states below in turn. It hands the heavy work to `decode`,
+ * which sends records on as if the step itself had. */
+#include "flow/build.h"
 #include "flow/order/routing.h"
-#include "operator.h"
 
 #include <stdlib.h>
 #include <weir/ranks.h>
+
+typedef struct weir__phase {
+    weir__flow *flow;
+    weir__step_op *step;
+    weir_context context; /* the reader's, as are the next three */
+    enum { WAITING, COMBINING, REVISITING, FINISHING, ENDING } state;
+    size_t rounds;
+    weir__spool spool;
+    atomic_size_t tasks_left;
+} weir__phase;
 
 typedef struct work {
     enum { COMBINE, REVISIT, FILL } kind;
@@ -63,14 +80,14 @@ static weir_status take_spool(weir__phase *phase)
 {
     weir__flow *flow = phase->flow;
 
-    phase->spool = phase->sink->held;
-    phase->sink->held = (weir__spool){0};
+    phase->spool = flow->held;
+    flow->held = (weir__spool){0};
     flow->reorder.barrier = WEIR__NO_STEP;
     for (const weir__step_op *step = &flow->steps; step != NULL; step = step->next)
         if (step->gate != NULL)
             step->gate->pauses = false;
     weir__totals_add(&flow->common.totals, (weir_job_counts){0}, -phase->spool.consumed);
-    return weir__spool_open(&phase->sink->held, &flow->common);
+    return weir__spool_open(&flow->held, &flow->common);
 }
 
 static weir_status finish_block(weir__phase *phase, weir_instance *self, bool *is_last)
@@ -102,7 +119,7 @@ static weir_status advance(weir__phase *phase, weir_instance *self, bool *is_don
     weir_status status = WEIR_OK;
 
     switch (phase->state) {
-    case WEIR__WAITING:
+    case WAITING:
         if ((status = weir__ledger_drain(&phase->flow->common.ledger, self)) != WEIR_OK)
             return status;
         step->is_closed = true;
@@ -110,16 +127,16 @@ static weir_status advance(weir__phase *phase, weir_instance *self, bool *is_don
         if (step->workers.size > 0 && weir_figures_of(step->instance).workers == 1 &&
             step->key_label == NULL)
             phase->context.worker = *(void **)step->workers.data;
-        return phase->flow->reorder.barrier == step->position ? take_spool(phase) : WEIR_OK;
-    case WEIR__COMBINING:
+        return phase->flow->reorder.barrier == step->index ? take_spool(phase) : WEIR_OK;
+    case COMBINING:
         return run_round(phase, self, is_done);
-    case WEIR__REVISITING:
+    case REVISITING:
         status = weir__spool_next(&phase->spool, self, &block);
         *is_done = block == NULL;
         return status == WEIR_OK && block != NULL
                    ? weir_emit(self, (&(work){REVISIT, .block = block}), 1)
                    : status;
-    case WEIR__FINISHING:
+    case FINISHING:
         *is_done = step->type->finish == NULL;
         return *is_done ? WEIR_OK : finish_block(phase, self, is_done);
     default:
@@ -134,7 +151,7 @@ static weir_status read_phase(weir_instance *self, bool *ended, void *arg)
     bool is_done = true;
     weir_status status = advance(phase, self, &is_done);
 
-    *ended = phase->state == WEIR__ENDING;
+    *ended = phase->state == ENDING;
     phase->state += is_done && !*ended;
     return weir__context_check(&phase->context, self, status);
 }
@@ -243,24 +260,29 @@ static weir_status open_worker(weir_instance *self, void **state, void *phase)
 
 static weir_status close_phase(weir_instance *self, void *arg)
 {
+    weir__phase *phase = arg;
+
     (void)self;
-    weir__spool_close(&((weir__phase *)arg)->spool);
+    weir__spool_close(&phase->spool);
+    weir__context_free(&phase->context);
     return WEIR_OK;
 }
 
-weir_source weir__phase_source(weir__phase *phase)
+bool weir__phase_source(weir__flow *flow, weir__step_op *step, weir_source *source)
 {
-    const char *label =
-        weir_pool_format(&phase->flow->pool, "(results of %s)", weir_label(phase->step->instance));
+    weir__phase *phase = weir_pool_alloc(&flow->pool, 1, sizeof *phase);
 
-    weir__context_init(&phase->context, &phase->step->op);
-    return (weir_source){.label = label,
-                         .arg = phase,
-                         .read = read_phase,
-                         .decode = decode_work,
-                         .batch_size = 1,
-                         .item_size = sizeof(work),
-                         .worker_open = open_worker,
-                         .worker_close = weir__worker_destroy,
-                         .close = close_phase};
+    if (phase == NULL)
+        return false;
+    *phase = (weir__phase){.flow = flow, .step = step, .context = {.op = &step->op}};
+    *source = (weir_source){.label = step->phase_label,
+                            .arg = phase,
+                            .read = read_phase,
+                            .decode = decode_work,
+                            .batch_size = 1,
+                            .item_size = sizeof(work),
+                            .worker_open = open_worker,
+                            .worker_close = weir__worker_destroy,
+                            .close = close_phase};
+    return true;
 }

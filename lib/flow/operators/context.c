@@ -101,24 +101,19 @@ weir_status weir_record_fail(weir_context *context, const weir_record *record, c
 }
 
 /* These calls return nothing, to keep steps simple, yet a count must not go missing in silence. */
-static void fail_unless_ok(const weir_context *context, weir_status status)
+static void fail_unless_ok(const weir__operator *op, weir_status status)
 {
     if (status != WEIR_OK)
-        context->op->common->totals.lost_statistic = true;
+        op->common->totals.ran_out_of_memory = true;
 }
 
-/* A source that is read more than once counts only the last time. A count cannot be taken back, so
- * it ends a pass that might be. */
+/* A source that is read more than once counts only the last time. */
 static bool is_counted(weir_context *context)
 {
-    const weir__common *common = context->op->common;
+    weir__common *common = context->op->common;
 
-    if (common->pass->prepare == NULL || common->tracking.scanned != NULL || common->is_echo)
-        return false;
-    if (context->op->source == NULL)
-        return true;
-    weir_context_guessed_wrong(context);
-    return common->pass->spools || (common->pass->writes && !common->cut_short);
+    return common->tracking.scanned == NULL && !common->is_replica &&
+           (context->op->source == NULL || weir__pass_may_count(common));
 }
 
 void weir_context_count(weir_context *context, const char *name, int64_t amount)
@@ -126,7 +121,7 @@ void weir_context_count(weir_context *context, const char *name, int64_t amount)
     weir_stats *stats = context->op->common->session->stats;
 
     if (is_counted(context))
-        fail_unless_ok(context, weir_stats_count(stats, name, (uint64_t)amount));
+        fail_unless_ok(context->op, weir_stats_count(stats, name, (uint64_t)amount));
 }
 
 void weir_context_collect(weir_context *context, const char *name, const char *text, size_t size)
@@ -134,15 +129,19 @@ void weir_context_collect(weir_context *context, const char *name, const char *t
     weir_stats *stats = context->op->common->session->stats;
 
     if (is_counted(context))
-        fail_unless_ok(context, weir_stats_collect(stats, name, text, size));
+        fail_unless_ok(context->op, weir_stats_collect(stats, name, text, size));
+}
+
+void weir__operator_tally(const weir__operator *op, const char *name, uint64_t amount)
+{
+    if (op->tallies != NULL)
+        fail_unless_ok(op, weir_stats_count(*op->tallies, name, amount));
 }
 
 void weir_context_tally(weir_context *context, const char *name, uint64_t amount)
 {
-    const weir__operator *op = context->op;
-
-    if (op->target != NULL)
-        weir__totals_tally(&op->common->totals, op->tallies, name, amount);
+    if (context->op->target != NULL)
+        weir__operator_tally(context->op, name, amount);
 }
 
 uint64_t weir_context_rejected(const weir_context *context)
@@ -152,7 +151,7 @@ uint64_t weir_context_rejected(const weir_context *context)
 
 void weir_context_delivered(weir_context *context, uint64_t count)
 {
-    weir__totals_add_delivered(&context->op->common->totals, count);
+    context->op->common->totals.delivered += count;
 }
 
 void weir_context_transferred(weir_context *context, uint64_t count)
@@ -172,7 +171,10 @@ void weir_context_note(weir_context *context, const char *format, ...)
     va_end(arguments);
     if (size < 0)
         return;
-    weir__session_add_note(context->op->common->session, note);
+    if (context->held_notes != NULL)
+        weir_buffer_append(context->held_notes, note, (size_t)size + 1);
+    else
+        weir__session_add_note(context->op->common->session, note);
     free(note);
 }
 
@@ -185,26 +187,17 @@ void weir_context_log(weir_context *context, const char *format, ...)
         weir_log(common->pipeline, WEIR_LOG_WARN, "%s: %s", context->op->path, text);
 }
 
-const char *weir_context_text(weir_context *context, const char *text)
-{
-    return weir__session_text(context->op->common->session, text);
-}
-
 const weir_columns *weir_context_columns(weir_context *context, const weir_name *names,
                                          size_t count)
 {
     return weir__catalog_list(context->op->common->session->catalog, names, count, true);
 }
 
-weir_status weir_context_share(weir_context *context, const char *name, void *object,
-                               void (*destroy)(void *object))
+weir_status weir_spill_create(weir_context *context, weir_spill **spill)
 {
-    return weir__session_share(context->op->common->session, name, object, destroy);
-}
-
-void *weir_context_shared(const weir_context *context, const char *name)
-{
-    return weir__session_shared(context->op->common->session, name);
+    *spill =
+        weir__spill_create(&context->op->common->session->budget, weir_context_settings(context));
+    return *spill != NULL ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
 const weir_input_note *weir_context_inputs(const weir_context *context, size_t *count)

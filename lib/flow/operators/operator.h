@@ -12,9 +12,9 @@ typedef struct weir__operator {
     const weir_component *about; /* NULL for a pipe, and for the flow itself */
     const weir__use *use;
     const char *path;
-    void *self;             /* NULL until it is configured */
-    weir__tallies *tallies; /* of the target that it is, or is a step of; else NULL */
-    bool pauses;            /* see weir__context_expect_pauses() */
+    void *self;           /* NULL until it is configured */
+    weir_stats **tallies; /* of the target that it is, or is a step of; else NULL */
+    bool pauses;          /* see weir__context_expect_pauses() */
     /* What it is a part of; one of them at most. */
     struct weir__source_op *source;
     struct weir__step_op *step;
@@ -31,6 +31,8 @@ struct weir_context {
     bool eventful;                          /* a record of the batch in hand was copied or sent */
     const weir_record *overgrown;           /* one that max_memory did not let the step copy */
     struct weir__destination *destinations; /* that records were sent to, in `pool` */
+    weir_buffer
+        *held_notes; /* if set, its notes go here, each with its NUL, and not to the summary */
     weir_pool pool;
     weir_buffer records, positions; /* room for listing records */
     weir_error error;
@@ -39,6 +41,9 @@ struct weir_context {
 /** Makes the operator's `self` and configures it. Unmake it also if this fails. */
 weir_status weir__operator_make(weir__operator *op, weir_error *error);
 void weir__operator_unmake(weir__operator *op);
+
+/** Adds to a statistic of the target that the operator is, or is a step of. Sums wrap. */
+void weir__operator_tally(const weir__operator *op, const char *name, uint64_t amount);
 
 /** Refuses the job, because this operator cannot run across ranks. */
 weir_status weir__operator_refuse_ranks(const weir__operator *op, const char *reason,

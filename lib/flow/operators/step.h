@@ -13,16 +13,17 @@ typedef struct weir__step_op {
     struct weir__step_op *section; /* the job's steps, or one target's: no route leads out of it */
     struct weir__step_op *children;
     struct weir__step_op *next; /* in tree order, through the job's steps and then each target's */
-    size_t position, end;       /* in tree order: its own, and the first that is not inside it */
+    size_t index, end;          /* in tree order: its own, and the first that is not inside it */
     size_t gates_passed;        /* by a record that comes to it */
     const weir_step_type *type; /* NULL for a pipe, and for a step that is disabled */
     unsigned flags;
     bool enabled;
-    weir__gate *gate;      /* in front of it, if it needs one */
-    const char *key_label; /* of the segment in front of it that hashes keys, if it is keyed */
+    weir__gate *gate;        /* in front of it, if it needs one */
+    const char *key_label;   /* of the segment in front of it that hashes keys, if it is keyed */
+    const char *phase_label; /* of the source that its phase is, if it has one */
     weir_instance *instance;
 
-    /* In one pass: */
+    /* While records run: */
     pthread_mutex_t lock;     /* guards `workers` while records come */
     weir_buffer workers;      /* an array of the states that `process` and `absorb` have used */
     atomic_bool has_absorbed; /* records that its results stand in for */

@@ -2,7 +2,6 @@
 #include "step.h"
 
 #include "flow/order/routing.h"
-#include "operator.h"
 
 /* A keyed step splits each batch among its partitions, and each piece should be worth a call. */
 enum { PARTITIONS = 32, KEYED_BATCH_SIZE = 2048 };
@@ -155,7 +154,5 @@ weir_segment weir__step_op_segment(weir__step_op *step)
         if (plan->batch_size == 0 && step->op.common->plan->steps.batch_size == 0)
             segment.batch_size = KEYED_BATCH_SIZE;
     }
-    step->workers.size = 0;
-    step->has_absorbed = step->is_closed = false;
     return segment;
 }

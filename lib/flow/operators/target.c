@@ -1,13 +1,23 @@
 #include "target.h"
 
-#include "operator.h"
-
-void weir__target_op_clear(weir__target_op *target)
+void weir__target_op_unmake(weir__target_op *target)
 {
-    weir__tallies_clear(&target->tallies);
+    weir__operator_unmake(&target->op);
+    weir__context_free(&target->context);
+    weir_stats_destroy(target->tallies);
+}
+
+weir_status weir__target_op_make(weir__target_op *target, weir_error *error)
+{
+    weir__target_op_unmake(target);
+    weir__context_init(&target->context, &target->op);
     target->layout = (weir__table_layout){.columns = weir__no_columns};
     target->needs = 0;
-    weir__context_init(&target->context, &target->op);
+    if ((target->tallies = weir_stats_create(0)) == NULL)
+        return weir_error_no_memory(error);
+    weir__operator_tally(&target->op, "written", 0);
+    weir__operator_tally(&target->op, "rejected", 0);
+    return weir__operator_make(&target->op, error);
 }
 
 weir_status weir__target_op_open(weir__target_op *target)
@@ -16,9 +26,9 @@ weir_status weir__target_op_open(weir__target_op *target)
     weir_context *context = &target->context;
     weir_status status = WEIR_OK;
     const weir_settings *settings = weir_context_settings(context);
-    bool is_wanted = target->op.common->is_echo ? type->about.ranks == WEIR_RANKS_WHOLE
-                                                : type->internal || !settings->dry_run ||
-                                                      (type->previews && settings->preview);
+    bool is_wanted = target->op.common->is_replica ? type->about.ranks == WEIR_RANKS_WHOLE
+                                                   : type->internal || !settings->dry_run ||
+                                                         (type->previews && settings->preview);
 
     if (is_wanted) {
         if (type->open != NULL)
@@ -67,15 +77,6 @@ weir_status weir__target_op_close(weir__target_op *target, bool keep)
     if (!target->open || type->close == NULL)
         return WEIR_OK;
     return type->close(&target->context, target->op.self, keep);
-}
-
-void weir__target_op_unmake(weir__target_op *target)
-{
-
-    weir__operator_unmake(&target->op);
-    weir__context_free(&target->context);
-    weir_schema_free(&target->schema);
-    weir__tallies_clear(&target->tallies);
 }
 
 weir_status weir__target_op_call(weir_context *context, weir__target_batch *batch, weir_rows *rows,

@@ -9,7 +9,7 @@ typedef struct weir__target_op {
     weir__operator op;
     const weir__target_plan *plan;
     size_t index;
-    char label[32]; /* of the pipe that holds its steps and its arrival */
+    char label[32]; /* of the pipe that holds its steps and its collect segment */
     weir__step_plan steps_plan;
     weir__step_op steps;
     weir_context context;
@@ -21,13 +21,14 @@ typedef struct weir__target_op {
     uint64_t seed, *stored_ids;
     size_t stored_count;
     bool open;
-    bool growing; /* its layout takes in the columns that records bring */
-    weir__tallies tallies;
+    bool growing;        /* its layout takes in the columns that records bring */
+    weir_stats *tallies; /* its own statistics: "written", "rejected", and any that it adds */
 } weir__target_op;
 
 /* Its life, in order, on the thread that runs the flow. A failure's message is in its context. */
 
-void weir__target_op_clear(weir__target_op *target);
+weir_status weir__target_op_make(weir__target_op *target,
+                                 weir_error *error); /* anew, if it was made */
 weir_status weir__target_op_open(weir__target_op *target);
 weir_status weir__target_op_begin(weir__target_op *target);
 weir_status weir__target_op_finish(weir__target_op *target);

@@ -108,7 +108,7 @@ typedef struct weir__gate {
     size_t index;
     size_t step; /* the place in tree order of the one behind it */
     bool pauses; /* until the reader, with no block in flight, says otherwise */
-    char label[32];
+    const char *label;
     uint64_t sequence;  /* of the block whose turn it is */
     weir__block *block; /* that block, once it is known */
     weir_buffer records;

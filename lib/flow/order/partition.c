@@ -50,7 +50,7 @@ static void partition(weir__block *block, size_t inputs)
     size_t count;
     weir_record **added = weir__block_added(block, &count);
 
-    block->refusals = 0;
+    block->unreported = 0;
     for (size_t i = 0; i < block->kind->target_count; i++)
         block->batches[i].records.size = 0;
     for (const weir__record *record = block->first; record != NULL && record->index < inputs;
@@ -62,8 +62,8 @@ static void partition(weir__block *block, size_t inputs)
             weir__record_prefetch(weir__record_of(added[record->index + LOOK_AHEAD]));
         if (own == WRITTEN)
             weir__push_pointer(&block->batches[record->target].records, record);
-        else if (own == REJECTED && block->refusals++ == 0)
-            block->first_refused = record;
+        else if (own == REJECTED && block->unreported++ == 0)
+            block->first_rejected = record;
 
         if (record->flags & WEIR__FANNED) {
             ended[fanned]++;
@@ -83,12 +83,12 @@ weir_status weir__block_partition(weir__block *block, bool tolerates_rejects)
     size_t count;
     weir_record **inputs = weir__block_added(block, &count);
 
-    block->first_refused = NULL;
+    block->first_rejected = NULL;
     block->marked_again = false;
     partition(block, count);
     /* The job stops at this record, and targets get exactly what came before it. */
-    if (block->first_refused != NULL && !tolerates_rejects) {
-        count = block->first_refused->index;
+    if (block->first_rejected != NULL && !tolerates_rejects) {
+        count = block->first_rejected->index;
         partition(block, count);
         block->counts.read += !block->from_step;
         block->counts.rejected++;

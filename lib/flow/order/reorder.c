@@ -9,8 +9,7 @@ static weir_status lay_out(weir__target_op *target, weir_instance *self, weir__b
 {
     weir_status status = WEIR_OK;
 
-    if (target->growing && target->op.common->pass->prepare != NULL &&
-        block->barrier == WEIR__NO_STEP) {
+    if (target->growing && block->barrier == WEIR__NO_STEP) {
         weir_context context;
         weir__context_init(&context, &target->op);
         for (const weir__record *record = block->first; record != NULL && status == WEIR_OK;

@@ -66,7 +66,7 @@ static weir_status add_destination(weir_context *context, weir_route route, cons
                            .entry = added->location};
     stpcpy(added->location, location);
     if (to != NULL)
-        added->backwards = (route == WEIR_INJECT_AT ? to->position : to->end) <= from->position;
+        added->backwards = (route == WEIR_INJECT_AT ? to->index : to->end) <= from->index;
     if (route == WEIR_INJECT_AT && to->gate != NULL)
         added->entry = to->gate->label;
     else if (route == WEIR_INJECT_AT && to->key_label != NULL)
@@ -147,33 +147,29 @@ void weir__record_await(weir__record *record, weir__step_op *step)
     record->holder = step;
     if (!atomic_load_explicit(&block->has_held, memory_order_relaxed))
         atomic_store_explicit(&block->has_held, true, memory_order_relaxed);
-    while (step->type->revisit != NULL && step->position < first &&
-           !atomic_compare_exchange_weak(&block->first_waiter, &first, step->position))
+    while (step->type->revisit != NULL && step->index < first &&
+           !atomic_compare_exchange_weak(&block->first_waiter, &first, step->index))
         continue;
 }
 
-void weir__end_way(weir_context *context, weir__passage *ended, weir__record *record)
+weir_status weir__hold_for_step(weir_context *context, weir__record *record)
 {
     weir__step_op *step = context->op->step;
 
-    if (record->mark != WEIR__HELD)
-        weir__passage_add(ended, record);
-    else if (step == NULL || step->type->absorb == NULL)
-        ended->status = weir_record_fail(context, &record->public,
-                                         "only a step with `absorb` may hold records");
-    else if (step->is_closed)
-        ended->status = weir_record_fail(
+    if (step == NULL || step->type->absorb == NULL)
+        return weir_record_fail(context, &record->public,
+                                "only a step with `absorb` may hold records");
+    if (step->is_closed)
+        return weir_record_fail(
             context, &record->public,
             "the record was sent back to this step, which has begun to give its results");
-    else {
-        weir__record_await(record, step);
-        weir__passage_add(ended, record);
-    }
+    weir__record_await(record, step);
+    return WEIR_OK;
 }
 
 /* Lists the records that go on, each followed by its fresh copies, and ends the others. */
-static weir_status sort_out(weir_context *context, weir_instance *self, weir_record **records,
-                            size_t count)
+static weir_status list_onward_and_end_rest(weir_context *context, weir_instance *self,
+                                            weir_record **records, size_t count)
 {
     weir__passage ended = weir__passage_to_end(&context->op->common->ledger, self);
 
@@ -260,8 +256,9 @@ weir_status weir__route_records(weir_context *context, weir_instance *self, weir
                                 " bytes of memory; raise max_memory",
                                 weir_context_settings(context)->max_memory);
 
-    weir_status status =
-        status_of_call == WEIR_OK ? sort_out(context, self, records, count) : status_of_call;
+    weir_status status = status_of_call == WEIR_OK
+                             ? list_onward_and_end_rest(context, self, records, count)
+                             : status_of_call;
 
     count = context->records.size / sizeof(weir__record *);
     if (status != WEIR_OK || count == 0)

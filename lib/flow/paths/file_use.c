@@ -1,5 +1,5 @@
 /* How a flow's components put their files on the run's list. */
-#include "flow/build.h"
+#include "flow/operators/operator.h"
 
 #include <weir/file_use.h>
 
@@ -29,19 +29,4 @@ weir_status weir_context_check_output(weir_context *context, const char *path)
 {
     return weir__file_list_check(&context->op->common->session->files,
                                  use_of(context, path, WEIR_FILE_OUTPUT), &context->error);
-}
-
-bool weir_context_read_nothing(const weir_context *context)
-{
-    weir__common *common = context->op->common;
-    const weir__flow *flow = (const void *)((const char *)common - offsetof(weir__flow, common));
-    weir__progress progress = weir__totals_progress(&common->totals);
-
-    for (size_t i = 0; i < flow->source_count; i++) {
-        const weir__source_op *source = &flow->sources[i];
-        bool was_read = !common->plan->settings.limited || common->plan->settings.limit > 0;
-        if (source->inputs.size == 0 || (source->has_pipe && (progress.consumed > 0 || !was_read)))
-            return false;
-    }
-    return progress.counts.read == 0;
 }

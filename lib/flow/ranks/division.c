@@ -16,7 +16,7 @@ void weir__ranks_choose(weir__flow *flow)
     for (size_t i = 0; i < plan->target_count; i++)
         whole = whole || plan->targets[i].type->about.ranks == WEIR_RANKS_WHOLE;
     flow->common.team = whole ? NULL : team;
-    flow->common.is_echo = whole && team != NULL && team->rank > 0;
+    flow->common.is_replica = whole && team != NULL && team->rank > 0;
 }
 
 static weir_status check_declared(const weir__operator *op, weir_error *error)
@@ -28,16 +28,10 @@ static weir_status check_declared(const weir__operator *op, weir_error *error)
 
 static weir_status check_step(const weir__step_op *step, bool may_be_skipped, weir_error *error)
 {
-    const weir__flow_plan *whole = step->op.common->plan;
-
     if (step->type->about.ranks == WEIR_RANKS_ADDS && may_be_skipped)
         return weir__operator_refuse_ranks(
             &step->op,
             "its results would not come after all the records that `allow` lets pass it by", error);
-    for (size_t i = 0; step->type->compare != NULL && i < whole->source_count; i++)
-        if (whole->sources[i].type->open == NULL)
-            return weir__operator_refuse_ranks(
-                &step->op, "it needs the input twice, and a source cannot start over", error);
     return check_declared(&step->op, error);
 }
 
@@ -55,7 +49,7 @@ weir_status weir__ranks_check(const weir__flow *flow, weir_error *error)
         if (step->plan->allow.test != NULL && step->end > allow_end)
             allow_end = step->end;
         if (step->type != NULL)
-            status = check_step(step, step->position < allow_end, error);
+            status = check_step(step, step->index < allow_end, error);
     }
     for (size_t i = 0; i < flow->target_count && status == WEIR_OK; i++)
         status = check_declared(&flow->targets[i].op, error);

@@ -1,5 +1,5 @@
 /* Bringing together what the ranks have found, counted and noted. Rank 0 alone judges and reports
- * it.  */
+ * it. */
 #include "ranks.h"
 
 #include "team.h"
@@ -8,10 +8,13 @@
 #include <string.h>
 #include <weir/ranks.h>
 
-typedef struct totals {
+typedef struct rank_totals {
     weir_job_counts counts;
-    uint64_t consumed, refusals, absorbed;
-} totals;
+    uint64_t consumed, rejects, absorbed;
+} rank_totals;
+
+/* What comes next in a message of statistics. */
+enum { NO_MORE, COUNTER, LIST };
 
 static void add_number(weir_buffer *message, uint64_t number)
 {
@@ -63,87 +66,83 @@ weir_status weir__ranks_join_layouts(weir__target_op *target)
     return status;
 }
 
-static void pack_counts(weir__flow *flow, weir_buffer *message)
+/* The session's statistics last through a job's documents, so only what has not been `reported` is
+ * sent. A target's are sent whole, with NULL for that. */
+static void pack_statistics(weir_stats *stats, weir_stats *reported, weir_buffer *message)
 {
-    weir__progress progress = weir__flow_progress(flow);
-    totals own = {progress.counts, progress.consumed, flow->common.rejects.reported,
-                  flow->common.totals.absorbed};
-
-    weir_buffer_append(message, &own, sizeof own);
-    for (size_t i = 0; i < flow->target_count; i++) {
-        const weir__tallies *tallies = &flow->targets[i].tallies;
-        add_number(message, tallies->count);
-        for (size_t j = 0; j < tallies->count; j++) {
-            add_name(message, tallies->items[j].name);
-            add_number(message, tallies->items[j].value);
-        }
-    }
-}
-
-static void take_counts(weir__flow *flow, weir_buffer *message)
-{
-    totals other;
-
-    weir_message_take(message, &other, sizeof other);
-    weir__totals_add(&flow->common.totals, other.counts, other.consumed);
-    flow->common.rejects.reported += other.refusals;
-    flow->common.totals.absorbed += other.absorbed;
-
-    for (size_t i = 0; i < flow->target_count; i++) {
-        weir_context *context = &flow->targets[i].context;
-        for (uint64_t left = take_number(message); left > 0; left--) {
-            const char *name = weir_context_text(context, weir_message_take_text(message).text);
-            uint64_t amount = take_number(message);
-            if (name != NULL)
-                weir_context_tally(context, name, amount);
-            else
-                flow->common.totals.lost_statistic = true;
-        }
-    }
-}
-
-/* Statistics last through a job's documents, so only what is new is sent. */
-static void pack_statistics(weir__flow *flow, weir_buffer *message)
-{
-    weir_stats *stats = flow->common.session->stats, *reported = flow->common.team->reported;
     weir_statistic statistic;
     weir_buffer key = {0};
 
     for (size_t i = 0; weir_stats_at(stats, i, &statistic); i++) {
+        uint64_t known = 0;
+
         key.size = 0;
         weir_buffer_printf(&key, "%d%s", statistic.is_list, statistic.name);
-        uint64_t known = key.failed ? 0 : weir_stats_counter(reported, key.data);
-        if (key.failed || weir_stats_count(reported, key.data, statistic.count - known) != WEIR_OK)
-            message->failed = true;
-
+        message->failed |= key.failed;
+        if (reported != NULL && !key.failed) {
+            known = weir_stats_counter(reported, key.data);
+            message->failed |=
+                weir_stats_count(reported, key.data, statistic.count - known) != WEIR_OK;
+        }
+        add_number(message, statistic.is_list ? LIST : COUNTER);
         add_name(message, statistic.name);
-        add_number(message, statistic.is_list);
         add_number(message, statistic.count - known);
-        add_number(message,
-                   statistic.is_list && statistic.kept > known ? statistic.kept - known : 0);
-        for (size_t at = known, size = 0; statistic.is_list && at < statistic.kept; at++) {
+        add_number(message, statistic.kept > known ? statistic.kept - known : 0);
+        for (size_t at = known, size = 0; at < statistic.kept; at++) {
             const char *entry = weir_stats_entry(stats, statistic.name, at, &size);
             weir_message_add_text(message, entry, size);
         }
     }
+    add_number(message, NO_MORE);
     weir_buffer_free(&key);
 }
 
-/* Where a rank's list was full, so is this one by then, and it counts what it is not given. */
-static void take_statistics(weir__flow *flow, weir_buffer *message)
+/* Where a rank's list was full, so is this one by then, and it counts what it is not given. Returns
+ * false if memory ran out. */
+static bool take_statistics(weir_stats *stats, weir_buffer *message)
 {
-    while (message->size > 0) {
+    weir_status status = WEIR_OK;
+
+    for (uint64_t kind; status == WEIR_OK && (kind = take_number(message)) != NO_MORE;) {
         const char *name = weir_message_take_text(message).text;
-        bool is_list = take_number(message);
         uint64_t count = take_number(message), kept = take_number(message);
 
-        if (!is_list)
-            weir_context_count(&flow->context, name, (int64_t)count);
-        for (uint64_t i = 0; is_list && i < count; i++) {
+        if (kind == COUNTER)
+            status = weir_stats_count(stats, name, count);
+        for (uint64_t i = 0; kind == LIST && i < count && status == WEIR_OK; i++) {
             weir_name entry = i < kept ? weir_message_take_text(message) : (weir_name){"", 0};
-            weir_context_collect(&flow->context, name, entry.text, entry.size);
+            status = weir_stats_collect(stats, name, entry.text, entry.size);
         }
     }
+    return status == WEIR_OK;
+}
+
+static void pack_counts(weir__flow *flow, weir_buffer *message)
+{
+    weir__progress progress = weir__flow_progress(flow);
+    rank_totals own = {progress.counts, progress.consumed, flow->common.rejects.reported,
+                       flow->common.totals.absorbed};
+
+    weir_buffer_append(message, &own, sizeof own);
+    pack_statistics(flow->common.session->stats, flow->common.team->reported, message);
+    for (size_t i = 0; i < flow->target_count; i++)
+        pack_statistics(flow->targets[i].tallies, NULL, message);
+}
+
+static void take_counts(weir__flow *flow, weir_buffer message)
+{
+    rank_totals other;
+
+    weir_message_take(&message, &other, sizeof other);
+    weir__totals_add(&flow->common.totals, other.counts, other.consumed);
+    flow->common.rejects.reported += other.rejects;
+    flow->common.totals.absorbed += other.absorbed;
+
+    bool has_all = take_statistics(flow->common.session->stats, &message);
+    for (size_t i = 0; i < flow->target_count && has_all; i++)
+        has_all = take_statistics(flow->targets[i].tallies, &message);
+    if (!has_all)
+        flow->common.totals.ran_out_of_memory = true;
 }
 
 static weir_status add_up(weir__flow *flow, weir_error *error)
@@ -151,17 +150,12 @@ static weir_status add_up(weir__flow *flow, weir_error *error)
     weir__team *team = flow->common.team;
     weir_buffer message = {0};
 
-    if (team->rank > 0) {
+    if (team->rank > 0)
         pack_counts(flow, &message);
-        pack_statistics(flow, &message);
-    }
     weir_status status = weir__team_send(team, "adding up", &message, 0, error);
     weir_buffer_free(&message);
-    for (size_t rank = 1; status == WEIR_OK && team->rank == 0 && rank < team->count; rank++) {
-        weir_buffer other = team->received[rank];
-        take_counts(flow, &other);
-        take_statistics(flow, &other);
-    }
+    for (size_t rank = 1; status == WEIR_OK && team->rank == 0 && rank < team->count; rank++)
+        take_counts(flow, team->received[rank]);
     return status;
 }
 
@@ -211,7 +205,7 @@ static weir_status compare_stores(weir__flow *flow, weir_error *error)
 
     for (size_t i = 0; i < flow->target_count; i++)
         if (flow->targets[i].plan->type->about.ranks == WEIR_RANKS_WHOLE)
-            add_number(&sizes, flow->targets[i].tallies.items[0].value);
+            add_number(&sizes, weir_stats_counter(flow->targets[i].tallies, "written"));
     weir_status status = weir__team_send(team, "comparing", &sizes, 0, error);
     for (size_t rank = 1; status == WEIR_OK && team->rank == 0 && rank < team->count; rank++)
         if (sizes.size > 0 && memcmp(team->received[rank].data, sizes.data, sizes.size) != 0)
@@ -230,7 +224,7 @@ weir_status weir__ranks_gather(weir__flow *flow, weir_status status, weir_error 
     return despite_failure(flow, status, gather, error);
 }
 
-static weir_status gather_last_words(weir__flow *flow, weir_error *error)
+static weir_status gather_notes(weir__flow *flow, weir_error *error)
 {
     weir__team *team = flow->common.team;
     weir_buffer message = {0};
@@ -244,7 +238,7 @@ static weir_status gather_last_words(weir__flow *flow, weir_error *error)
     weir_buffer_free(&message);
     for (size_t rank = 1; status == WEIR_OK && team->rank == 0 && rank < team->count; rank++) {
         weir_buffer other = team->received[rank];
-        weir__totals_add_delivered(&flow->common.totals, take_number(&other));
+        flow->common.totals.delivered += take_number(&other);
         while (other.size > 0)
             weir__session_add_note(flow->common.session, weir_message_take_text(&other).text);
     }
@@ -253,5 +247,5 @@ static weir_status gather_last_words(weir__flow *flow, weir_error *error)
 
 weir_status weir__ranks_leave(weir__flow *flow, weir_status status, weir_error *error)
 {
-    return despite_failure(flow, status, gather_last_words, error);
+    return despite_failure(flow, status, gather_notes, error);
 }

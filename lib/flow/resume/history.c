@@ -18,7 +18,7 @@ const char *weir_positions_key(const weir_context *context)
         key = weir_pool_format(&flow->pool, "%s%s\n", key, flow->sources[i].key);
     /* No target may take that for input without positions. The flow fails before any commit. */
     if (key == NULL)
-        flow->common.totals.lost_statistic = true;
+        flow->common.totals.ran_out_of_memory = true;
     return key != NULL ? key : "";
 }
 
@@ -168,7 +168,7 @@ weir_status weir_positions_find(weir_context *context, weir_history *history)
     history->positions = weir_pool_alloc(&flow->pool, history->count, sizeof *history->positions);
     history->matches = weir_pool_alloc(&flow->pool, history->count, sizeof *history->matches);
     if (tracking->inputs == NULL || history->positions == NULL || history->matches == NULL ||
-        flow->common.totals.lost_statistic)
+        flow->common.totals.ran_out_of_memory)
         return WEIR_NO_MEMORY;
 
     weir_status status = weir_rank(context) == 0 ? find(context, history) : WEIR_OK;

@@ -5,11 +5,6 @@
 
 #include "flow/build.h"
 
-static inline weir__flow *weir__flow_of(const weir_context *context)
-{
-    return (weir__flow *)context->op->common; /* its first member */
-}
-
 weir_status weir__flow_seek(weir__flow *flow, weir_error *error);
 
 /** After the last pass: counts the records of inputs that were not read at all. */

@@ -16,7 +16,7 @@ static weir_status report(weir_context *context, const weir_record *record, cons
     weir__rejection rejection = {weir_record_origin(record), segment, reason, record};
     weir_status status = WEIR_OK;
 
-    if (settings->rejects && hooks->on_reject != NULL && !common->is_echo)
+    if (settings->rejects && hooks->on_reject != NULL && !common->is_replica)
         status = hooks->on_reject(context, hooks->arg, &rejection);
     if (status != WEIR_OK ||
         (settings->rejects && ++common->rejects.reported <= settings->max_rejects))
@@ -37,7 +37,7 @@ static weir_status announce(weir_context *context, const weir__rejection *reject
     const weir__flow_hooks *hooks = &common->plan->hooks;
 
     return common->tracking.commits_in_steps && common->plan->settings.rejects &&
-                   hooks->on_reject_ahead != NULL && !common->is_echo
+                   hooks->on_reject_ahead != NULL && !common->is_replica
                ? hooks->on_reject_ahead(context, hooks->arg, rejection)
                : WEIR_OK;
 }
@@ -46,9 +46,9 @@ weir_status weir__rejects_announce(weir_context *context, const weir__block *blo
 {
     weir_status status = WEIR_OK;
 
-    if (block->first_refused == NULL || !context->op->common->tracking.commits_in_steps)
+    if (block->first_rejected == NULL || !context->op->common->tracking.commits_in_steps)
         return WEIR_OK;
-    for (const weir__record *record = block->first_refused; record != NULL && status == WEIR_OK;
+    for (const weir__record *record = block->first_rejected; record != NULL && status == WEIR_OK;
          record = weir__record_next(record))
         if (record->mark == WEIR__REJECTED)
             status = announce(context, &(weir__rejection){weir_record_origin(&record->public),
@@ -57,8 +57,8 @@ weir_status weir__rejects_announce(weir_context *context, const weir__block *blo
     return status == WEIR_OK ? announce(context, NULL) : status;
 }
 
-static weir_status announce_refusal(weir_context *context, const weir_record *record,
-                                    const char *reason)
+static weir_status announce_one(weir_context *context, const weir_record *record,
+                                const char *reason)
 {
     weir_status status = announce(
         context, &(weir__rejection){weir_record_origin(record), context->op->path, reason, record});
@@ -133,7 +133,7 @@ weir_status weir__rejects_check_limit(weir_context *context)
     const weir__block *block = common->rejects.in_hand;
     uint64_t before = common->rejects.reported;
 
-    if (block == NULL || !settings->rejects || before + block->refusals <= settings->max_rejects)
+    if (block == NULL || !settings->rejects || before + block->unreported <= settings->max_rejects)
         return WEIR_OK;
 
     /* The block will never be settled, so of its records only those reported here are counted. */
@@ -164,8 +164,8 @@ static void tally(const weir__operator *op, const weir__record *record)
 {
     const weir__pass *pass = op->common->pass;
 
-    if (op->tallies != NULL && record->mark != WEIR__REJECTED && (pass->writes || pass->spools))
-        weir__totals_tally(&op->common->totals, op->tallies, "rejected", 1);
+    if (record->mark != WEIR__REJECTED && (pass->writes || pass->spools))
+        weir__operator_tally(op, "rejected", 1);
 }
 
 /* The record was counted as written when its block was settled; or, if it came in an earlier slice
@@ -177,13 +177,13 @@ static void recount_as_rejected(const weir__operator *target, const weir__record
     weir_job_counts change = {.rejected = 1};
     uint64_t number = weir_record_origin(&kept->public).number;
 
-    weir__totals_tally(totals, target->tallies, "written", -UINT64_C(1));
+    weir__operator_tally(target, "written", -UINT64_C(1));
     if (is_fanned(kept)) {
         weir_buffer_append(&target->common->rejects.late, &number, sizeof number);
         return;
     }
     if (block != NULL && number >= block->first_number)
-        block->refused_late++;
+        block->rejected_late++;
     else
         change.written--;
     weir__totals_add(totals, change, 0);
@@ -202,7 +202,7 @@ static weir_status reject_in_hand(weir_context *context, weir__record *record, c
     tally(context->op, record);
     if (!weir_context_settings(context)->rejects)
         return report(context, &record->public, context->op->path, false, reason);
-    record->block->refusals += record->mark != WEIR__REJECTED;
+    record->block->unreported += record->mark != WEIR__REJECTED;
 
     weir_status status = mark_rejected(context->op, record, reason);
     return status == WEIR_OK ? weir__rejects_check_limit(context) : status;
@@ -233,7 +233,7 @@ weir_status weir_record_reject(weir_context *context, weir_record *record, const
     (void)vsnprintf(reason, sizeof reason, format, arguments);
     va_end(arguments);
 
-    weir_status status = context->consuming ? announce_refusal(context, record, reason) : WEIR_OK;
+    weir_status status = context->consuming ? announce_one(context, record, reason) : WEIR_OK;
     if (status != WEIR_OK)
         return status;
     if (whole->block == NULL)
@@ -247,7 +247,7 @@ void weir_context_drop_kept(weir_context *context, const weir_record *kept)
 {
     weir__totals *totals = &context->op->common->totals;
 
-    weir__totals_tally(totals, context->op->tallies, "written", -UINT64_C(1));
+    weir__operator_tally(context->op, "written", -UINT64_C(1));
     if (!is_fanned(weir__record_of(kept)))
         weir__totals_add(totals, (weir_job_counts){.written = -UINT64_C(1), .dropped = 1}, 0);
 }

@@ -1,13 +1,11 @@
 #include "spool.h"
 
-#include "record/packing.h"
-
 #include <string.h>
 
 /* Only this process reads the file, so what lasts as long as the run is stored as its address. */
 typedef struct block_header {
-    uint64_t next;                            /* the offset of the next block's header */
-    uint64_t offset, input_size, packed_size; /* the block's input, and then its packed records */
+    uint64_t next;         /* the offset of the next block's header */
+    uint64_t offset, size; /* of the packed block */
     uint64_t consumed, first_number, from_step, gives_back, *source_count;
     weir__block_start start;
     const char *file;
@@ -33,27 +31,23 @@ void weir__spool_close(weir__spool *spool)
 weir_status weir__spool_put(weir__spool *spool, weir_instance *self, const weir__block *block,
                             weir_buffer *header)
 {
-    const weir_block *input = &block->public;
     weir_buffer *packed = header; /* the engine keeps its memory from block to block */
     weir_error error;
 
-    weir__block_pack(block, packed);
+    weir__block_pack(spool->spill, block, packed);
     if (packed->failed)
         return WEIR_NO_MEMORY;
 
-    block_header head = {.input_size = input->data == NULL ? 0 : input->size,
-                         .packed_size = packed->size,
-                         .consumed = input->consumed,
+    block_header head = {.offset = weir_spill_extend(spool->spill, packed->size),
+                         .size = packed->size,
+                         .consumed = block->public.consumed,
                          .first_number = block->first_number,
                          .from_step = block->from_step,
                          .gives_back = block->gives_back,
                          .source_count = block->source_count,
                          .start = block->start,
-                         .file = input->file};
-    head.offset = weir_spill_extend(spool->spill, head.input_size + head.packed_size);
-    if (weir_spill_write(spool->spill, head.offset, input->data, head.input_size, &error) ||
-        weir_spill_write(spool->spill, head.offset + head.input_size, packed->data, packed->size,
-                         &error))
+                         .file = block->public.file};
+    if (weir_spill_write(spool->spill, head.offset, packed->data, head.size, &error) != WEIR_OK)
         return weir_fail_with(self, &error);
     header->size = 0;
     weir_buffer_append(header, &head, sizeof head);
@@ -101,22 +95,21 @@ weir_status weir__spool_next(weir__spool *spool, weir_instance *self, weir__bloc
     block->gives_back = head->gives_back;
     block->source_count = head->source_count;
     block->start = head->start;
-    return weir_block_reserve(&block->public, head->input_size + head->packed_size);
+    return weir_block_reserve(&block->public, head->size);
 }
 
 weir_status weir__spool_load(weir__spool *spool, weir_instance *self, weir__block *block)
 {
     const block_header *head = block->public.note;
-    size_t size = head->input_size + head->packed_size;
     weir_error error;
 
-    if (weir_spill_read(spool->spill, head->offset, block->public.data, size, &error) != WEIR_OK)
+    if (weir_spill_read(spool->spill, head->offset, block->public.data, head->size, &error) !=
+        WEIR_OK)
         return weir_fail_with(self, &error);
-    weir_spill_discard(spool->spill, head->offset, size);
-    block->public.size = size;
-    block->public.note = block->public.data + head->input_size;
+    weir_spill_discard(spool->spill, head->offset, head->size);
+    block->public.size = head->size;
 
-    weir_status status = weir__block_unpack(block);
+    weir_status status = weir__block_unpack(spool->spill, block);
     if (status == WEIR_OK)
         weir__ledger_number(&spool->common->ledger, self, block);
     return status;

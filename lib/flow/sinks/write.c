@@ -1,9 +1,7 @@
-#include "write.h"
-
-#include "flow/operators/operator.h"
-#include "flow/order/collect.h"
-
-#include "table.h"
+/* From the reorder segment to the targets: blocks are surveyed or encoded on any worker, and then
+ * written by one consumer. Each block has one holder at a time, and the engine's hand-overs pass it
+ * on. */
+#include "flow/build.h"
 
 static weir_status survey_batch(weir_context *context, weir__block *block,
                                 weir__target_batch *batch)
@@ -50,82 +48,82 @@ static weir_status for_each_batch(weir_instance *self, weir__block *block,
     return status;
 }
 
-static weir_status partition(const weir__sink *sink, weir__block *block)
+static weir_status partition(weir__flow *flow, weir__block *block)
 {
     if (block->lost_value)
         return WEIR_NO_MEMORY;
-    return weir__block_partition(block, sink->common->plan->settings.rejects);
+    return weir__block_partition(block, flow->common.plan->settings.rejects);
 }
 
 /* After targets have marked records. Sifting keeps each batch's values beside their records. */
-static weir_status partition_again(const weir__sink *sink, weir__block *block)
+static weir_status partition_again(weir__flow *flow, weir__block *block)
 {
     if (!block->marked_again)
         return WEIR_OK;
-    for (size_t i = 0; i < sink->common->plan->target_count; i++)
+    for (size_t i = 0; i < flow->common.plan->target_count; i++)
         weir__rows_sift(&block->batches[i].rows);
-    return partition(sink, block);
+    return partition(flow, block);
 }
 
-weir_status weir__block_survey(weir_instance *self, weir__block *block, weir__common *common)
+weir_status weir__block_survey(weir_instance *self, weir__block *block, weir__flow *flow)
 {
-    (void)common;
+    (void)flow;
     return for_each_batch(self, block, survey_batch);
 }
 
-weir_status weir__block_encode(weir_instance *self, weir__block *block, weir__common *common)
+weir_status weir__block_encode(weir_instance *self, weir__block *block, weir__flow *flow)
 {
-    (void)common;
+    (void)flow;
     return for_each_batch(self, block, encode_batch);
 }
 
 static weir_status prepare_block(weir_instance *self, void *items, size_t count,
                                  weir_buffer *header, void *arg)
 {
-    weir__sink *sink = arg;
-    const weir__pass *pass = sink->common->pass;
+    weir__flow *flow = arg;
+    const weir__pass *pass = flow->common.pass;
     weir__block *block = *(weir__block **)items;
 
     (void)count;
     if (block->barrier != WEIR__NO_STEP)
         return block->lost_value ? WEIR_NO_MEMORY
-                                 : weir__spool_put(&sink->held, self, block, header);
-    weir__tracking_arrived(&sink->common->tracking, block);
+                                 : weir__spool_put(&flow->held, self, block, header);
+    weir__tracking_arrived(&flow->common.tracking, block);
 
-    weir_status status = partition(sink, block);
-    for (bool again = pass->prepare != NULL; again && status == WEIR_OK;) {
-        status = pass->prepare(self, block, sink->common);
+    weir_status status = partition(flow, block);
+    for (bool again = true; again && status == WEIR_OK;) {
+        status = pass->prepare(self, block, flow);
         /* Where a reject stops the job, the rows after it must not be in what is written. */
-        again = block->marked_again && pass->writes && !sink->common->plan->settings.rejects;
+        again = block->marked_again && pass->writes && !flow->common.plan->settings.rejects;
         if (status == WEIR_OK)
-            status = partition_again(sink, block);
+            status = partition_again(flow, block);
     }
-    return status == WEIR_OK && pass->spools ? weir__spool_put(sink->surveyed, self, block, header)
+    return status == WEIR_OK && pass->spools ? weir__spool_put(&flow->surveyed, self, block, header)
                                              : status;
 }
 
-static weir_status call_hook(const weir__sink *sink, weir_instance *self, weir__hook_point moment,
+static weir_status call_hook(weir__flow *flow, weir_instance *self, weir__hook_point moment,
                              const weir_rows *rows)
 {
-    const weir__flow_hooks *hooks = &sink->common->plan->hooks;
+    const weir__flow_hooks *hooks = &flow->common.plan->hooks;
 
     if (hooks->on_records == NULL || rows->count == 0)
         return WEIR_OK;
     return weir__context_check(
-        sink->context, self,
-        hooks->on_records(sink->context, hooks->arg, moment, rows->records, rows->count));
+        &flow->context, self,
+        hooks->on_records(&flow->context, hooks->arg, moment, rows->records, rows->count));
 }
 
-static weir_status write_rows(const weir__sink *sink, weir__target_op *target, weir_instance *self,
+static weir_status write_rows(weir__flow *flow, weir__target_op *target, weir_instance *self,
                               weir__block *block, weir_rows *rows)
 {
     weir_context *context = &target->context;
     weir_status status = weir__context_check(context, self, weir__rejects_check_limit(context));
 
     if (status == WEIR_OK)
-        status = call_hook(sink, self, WEIR__ON_LOADING, rows);
+        status = call_hook(flow, self, WEIR__ON_LOADING, rows);
     if (status == WEIR_OK)
-        status = call_hook(sink, self, WEIR__ON_LOADED, rows);
+        status = call_hook(flow, self, WEIR__ON_LOADED, rows);
     if (status == WEIR_OK && target->open) {
         context->consuming = true;
         status = target->plan->type->write(context, target->op.self, rows);
@@ -136,20 +134,20 @@ static weir_status write_rows(const weir__sink *sink, weir__target_op *target, w
     if (status != WEIR_OK)
         return status;
     weir_context_tally(context, "written", rows->count);
-    return call_hook(sink, self, WEIR__ON_WRITE, rows);
+    return call_hook(flow, self, WEIR__ON_WRITE, rows);
 }
 
 /* Counts a block that has been dealt with, and reports its rejects. */
-static weir_status settle(const weir__sink *sink, weir_instance *self, weir__block *block)
+static weir_status settle(weir__flow *flow, weir_instance *self, weir__block *block)
 {
-    weir__common *common = sink->common;
+    weir__common *common = &flow->common;
     bool for_good = common->pass->writes;
-    weir_status status = block->marked_again ? partition(sink, block) : WEIR_OK;
+    weir_status status = block->marked_again ? partition(flow, block) : WEIR_OK;
     weir_job_counts counts = block->counts;
 
     if (status != WEIR_OK || block->lost_value)
         return status != WEIR_OK ? status : WEIR_NO_MEMORY;
-    counts.written -= block->refused_late;
+    counts.written -= block->rejected_late;
     /* The records that those results stand for were counted as read, and prove to be skipped. */
     if (for_good && (int64_t)common->totals.absorbed >= (int64_t)block->skipped_results) {
         counts.skipped += block->skipped_results;
@@ -163,13 +161,13 @@ static weir_status settle(const weir__sink *sink, weir_instance *self, weir__blo
         *block->source_count += counts.read;
     /* Rejects that are tolerated wait for the second pass, where those of targets join them. */
     if (for_good || !common->plan->settings.rejects)
-        status = weir__rejects_report(sink->context, block->first_refused);
+        status = weir__rejects_report(&flow->context, block->first_rejected);
     if (status == WEIR_OK)
-        status = weir__rejects_count_late(sink->context);
-    return weir__context_check(sink->context, self, status);
+        status = weir__rejects_count_late(&flow->context);
+    return weir__context_check(&flow->context, self, status);
 }
 
-static weir_status write_slice(const weir__sink *sink, weir_context *encoder, weir_instance *self,
+static weir_status write_slice(weir__flow *flow, weir_context *encoder, weir_instance *self,
                                weir__block *block, weir_rows slice)
 {
     weir__target_op *target = encoder->op->target;
@@ -177,7 +175,7 @@ static weir_status write_slice(const weir__sink *sink, weir_context *encoder, we
     weir_status status = weir__target_op_call(encoder, batch, &slice, target->plan->type->encode);
     bool stops = false;
 
-    while (status == WEIR_OK && !sink->common->plan->settings.rejects &&
+    while (status == WEIR_OK && !flow->common.plan->settings.rejects &&
            weir__rows_cut_at_reject(&slice)) {
         stops = true;
         weir_context_guessed_wrong(encoder);
@@ -188,12 +186,12 @@ static weir_status write_slice(const weir__sink *sink, weir_context *encoder, we
     slice.continues |= stops;
     status = weir__context_check(encoder, self, status);
     if (status == WEIR_OK)
-        status = write_rows(sink, target, self, block, &slice);
+        status = write_rows(flow, target, self, block, &slice);
     /* Settling reports the reject, which fails the run. */
-    return status == WEIR_OK && stops ? settle(sink, self, block) : status;
+    return status == WEIR_OK && stops ? settle(flow, self, block) : status;
 }
 
-static weir_status write_batch(const weir__sink *sink, weir__target_op *target, weir_instance *self,
+static weir_status write_batch(weir__flow *flow, weir__target_op *target, weir_instance *self,
                                weir__block *block)
 {
     weir__target_batch *batch = &block->batches[target->index];
@@ -201,7 +199,7 @@ static weir_status write_batch(const weir__sink *sink, weir__target_op *target, 
     weir_context encoder;
 
     if (!batch->is_sliced || batch->rows.count == 0)
-        return write_rows(sink, target, self, block, &batch->rows);
+        return write_rows(flow, target, self, block, &batch->rows);
 
     weir__context_init(&encoder, &target->op);
     /* The block is in hand, so its rejects must count towards their limit as they come. */
@@ -209,22 +207,22 @@ static weir_status write_batch(const weir__sink *sink, weir__target_op *target, 
     for (weir_rows rest = batch->rows; rest.count > 0 && status == WEIR_OK;)
         status = weir_context_stopped(&encoder)
                      ? WEIR_CANCELLED
-                     : write_slice(sink, &encoder, self, block, weir__rows_take_slice(&rest));
+                     : write_slice(flow, &encoder, self, block, weir__rows_take_slice(&rest));
     weir__context_free(&encoder);
     weir__batch_free_table(batch);
     return status;
 }
 
-static weir_status write_batches(const weir__sink *sink, weir_instance *self, weir__block *block)
+static weir_status write_batches(weir__flow *flow, weir_instance *self, weir__block *block)
 {
-    weir__common *common = sink->common;
+    weir__common *common = &flow->common;
     weir_status status = weir__tracking_follow(&common->tracking, block);
 
     if (status == WEIR_OK)
-        status = weir__rejects_announce(sink->context, block);
+        status = weir__rejects_announce(&flow->context, block);
     common->rejects.in_hand = block;
     for (size_t i = 0; i < common->plan->target_count && status == WEIR_OK; i++)
-        status = write_batch(sink, &sink->targets[i], self, block);
+        status = write_batch(flow, &flow->targets[i], self, block);
     common->rejects.in_hand = NULL;
     return status;
 }
@@ -232,22 +230,22 @@ static weir_status write_batches(const weir__sink *sink, weir_instance *self, we
 static weir_status write_block(weir_instance *self, void *items, size_t count,
                                const weir_buffer *header, void *arg)
 {
-    weir__sink *sink = arg;
-    weir__common *common = sink->common;
+    weir__flow *flow = arg;
+    weir__common *common = &flow->common;
     weir__block *block = *(weir__block **)items;
     weir_status status = WEIR_OK;
 
     (void)count;
     if (block->barrier != WEIR__NO_STEP) {
-        status = weir__spool_link(&sink->held, self, header);
+        status = weir__spool_link(&flow->held, self, header);
         weir__totals_add(&common->totals, (weir_job_counts){0}, block->public.consumed);
-    } else if (common->pass->accept == NULL || common->pass->accept(block, common)) {
+    } else if (!common->pass->writes || !common->cut_short) {
         if (common->pass->writes)
-            status = write_batches(sink, self, block);
+            status = write_batches(flow, self, block);
         else if (common->pass->spools)
-            status = weir__spool_link(sink->surveyed, self, header);
+            status = weir__spool_link(&flow->surveyed, self, header);
         if (status == WEIR_OK)
-            status = settle(sink, self, block);
+            status = settle(flow, self, block);
     }
     if (status == WEIR_OK)
         weir__ledger_retire(&common->ledger, self, block);
@@ -256,15 +254,15 @@ static weir_status write_block(weir_instance *self, void *items, size_t count,
 
 static weir_status open_worker(weir_instance *self, void **state, void *arg)
 {
-    return weir__worker_for_targets(self, state, ((weir__sink *)arg)->targets);
+    return weir__worker_for_targets(self, state, ((weir__flow *)arg)->targets);
 }
 
-weir_target weir__sink_target(weir__sink *sink)
+weir_target weir__flow_sink(weir__flow *flow)
 {
-    bool is_one = sink->common->plan->target_count == 1;
+    bool is_one = flow->common.plan->target_count == 1;
 
-    return (weir_target){.label = is_one ? sink->targets[0].op.path : "targets",
-                         .arg = sink,
+    return (weir_target){.label = is_one ? flow->targets[0].op.path : "targets",
+                         .arg = flow,
                          .batch_size = 1,
                          .encode = prepare_block,
                          .worker_open = open_worker,

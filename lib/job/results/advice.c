@@ -86,8 +86,9 @@ const char *weir__advise(const weir__flow_plan *plan, const weir_instance *stage
     weir_figures figures = weir_figures_of(stage);
     unsigned threads = weir_thread_count(stage);
 
+    /* Beside the job's sources, the flow reads its spool and the results of blocking steps. */
     if (figures.kind == WEIR_STAGE_READ)
-        return advise_on_reading(plan);
+        return weir_path(stage)[0] != '(' ? advise_on_reading(plan) : NULL;
     if (figures.kind == WEIR_STAGE_WRITE || figures.kind == WEIR_STAGE_HAND_OVER)
         return advise_on_writing(plan);
 

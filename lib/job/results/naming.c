@@ -4,6 +4,7 @@
 #include <string.h>
 #include <weir/reader.h>
 
+/* A stage that works for a source, step or target is named after it, as in "csv (read)". */
 static void spell_name(const weir__flow *flow, const weir_instance *stage, weir_buffer *name)
 {
     static const char *const kinds[] = {[WEIR_STAGE_READ] = "read",
@@ -12,12 +13,19 @@ static void spell_name(const weir__flow *flow, const weir_instance *stage, weir_
                                         [WEIR_STAGE_HAND_OVER] = "hand-over",
                                         [WEIR_STAGE_WRITE] = "write"};
     weir_stage_kind kind = weir_figures_of(stage).kind;
-    const char *path = weir_path(stage);
+    const char *owner = weir__flow_path(flow, stage);
+    const char *path = weir_path(stage), *label = weir_label(stage);
 
-    if (kinds[kind] == NULL)
-        weir_buffer_printf(name, "%s", weir__flow_path(flow, stage));
-    else
+    if (kinds[kind] != NULL && owner != NULL)
+        weir_buffer_printf(name, "%s (%s)", owner, kind == WEIR_STAGE_READ ? "finish" : "results");
+    else if (kinds[kind] != NULL && path[0] == '(')
+        weir_buffer_printf(name, "%.*s %s)", (int)strcspn(path, ")"), path, kinds[kind]);
+    else if (kinds[kind] != NULL)
         weir_buffer_printf(name, "%.*s (%s)", (int)strcspn(path, "/"), path, kinds[kind]);
+    else if (owner != NULL && label[0] == '(')
+        weir_buffer_printf(name, "%s %.*s)", owner, (int)strcspn(label, " )"), label);
+    else
+        weir_buffer_printf(name, "%s", owner != NULL ? owner : label);
 }
 
 const char *weir__segment_name(weir_pool *pool, const weir__flow *flow, const weir_instance *stage)

@@ -79,6 +79,23 @@ void weir__results_follow(weir__results *results, size_t document, weir__flow *f
     pthread_mutex_unlock(&results->lock);
 }
 
+/* NULL if memory ran out. */
+static weir_tally *copy_tallies(weir_pool *pool, weir_stats *tallies, size_t *count)
+{
+    weir_statistic each;
+
+    while (weir_stats_at(tallies, *count, &each))
+        ++*count;
+
+    weir_tally *copies = weir_pool_alloc(pool, *count, sizeof *copies);
+    for (size_t i = 0; copies != NULL && i < *count && weir_stats_at(tallies, i, &each); i++) {
+        copies[i] = (weir_tally){weir_pool_format(pool, "%s", each.name), each.count};
+        if (copies[i].name == NULL)
+            return NULL;
+    }
+    return copies;
+}
+
 static bool gather_targets(weir__results *results, const weir__flow *flow, bool kept)
 {
     size_t document = results->progress.document;
@@ -87,12 +104,10 @@ static bool gather_targets(weir__results *results, const weir__flow *flow, bool 
     for (size_t i = 0; i < plan->target_count; i++) {
         const weir__target_plan *target = &plan->targets[i];
         size_t count = 0;
-        const weir_tally *tallies = weir__flow_tallies(flow, i, &count);
-        weir_tally *copies = weir_pool_alloc(&results->pool, count, sizeof *copies);
+        weir_tally *copies = copy_tallies(&results->pool, weir__flow_tallies(flow, i), &count);
         const char *name = weir__target_name(&results->pool, target);
         if (copies == NULL || name == NULL)
             return false;
-        memcpy(copies, tallies, count * sizeof *copies);
         bool opened = !plan->settings.dry_run || target->type->internal;
         weir_target_result result = {
             document, target->use.label, target->type->about.name, kept && opened, copies, count};

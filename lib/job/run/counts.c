@@ -22,16 +22,14 @@ weir_status weir__counts_list(weir_context *context, const weir__document_run *r
                               weir__counts *list)
 {
     bool of_target = test != NULL && test->target >= 0;
-    size_t tally_count = 0;
-    const weir_tally *tallies =
-        of_target ? weir__flow_tallies(run->flow, (size_t)test->target, &tally_count) : NULL;
+    weir_stats *tallies = of_target ? weir__flow_tallies(run->flow, (size_t)test->target) : NULL;
     weir_statistic statistic;
     const char *name;
 
     if (test != NULL && test->source >= 0 && run->document->flow.source_count > 1)
         add_count(list, "read", weir__flow_read_from(run->flow, (size_t)test->source), false);
-    for (size_t i = 0; i < tally_count; i++)
-        add_count(list, tallies[i].name, tallies[i].value, false);
+    for (size_t i = 0; tallies != NULL && weir_stats_at(tallies, i, &statistic); i++)
+        add_count(list, statistic.name, statistic.count, false);
     add_count(list, "read", totals->read, false);
     add_count(list, "created", totals->created, false);
     add_count(list, "written", totals->written, false);
@@ -43,7 +41,7 @@ weir_status weir__counts_list(weir_context *context, const weir__document_run *r
     /* After the counters, as a job may have one of that name. */
     add_count(list, "skipped", totals->skipped, false);
     if (of_target)
-        add_count(list, "inserted", tallies[0].value, false);
+        add_count(list, "inserted", weir_stats_counter(tallies, "written"), false);
     for (size_t i = 0; of_target && i < sizeof target_figures / sizeof *target_figures; i++)
         add_count(list, target_figures[i], 0, false);
     for (size_t i = 0; (name = weir__named_counter(context, i)) != NULL; i++)

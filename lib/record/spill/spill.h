@@ -40,4 +40,12 @@ weir_spill *weir__spill_create(weir__budget *budget, const weir_settings *settin
  * many are now free. `done` is what the last call returned, or 0. */
 size_t weir__spill_unmap_start(void *memory, size_t done, size_t used);
 
+struct weir__block;
+
+/** Packs a block whose records have all ended. The caller checks out->failed. */
+void weir__block_pack(weir_spill *spill, const struct weir__block *block, weir_buffer *out);
+
+/** Adds the records to an empty block whose data is those bytes. */
+weir_status weir__block_unpack(const weir_spill *spill, struct weir__block *block);
+
 #endif
