@@ -13,7 +13,7 @@
 
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
 
-/* A place in the list of folders to search. Start it at zero. */
+/* An iterator over the folders to search. It starts as zeros. */
 typedef struct folders {
     bool started;
     const char *rest; /* of WEIR_MODULE_PATH */

@@ -1,4 +1,5 @@
-/* The counters that a run's Lua names, so that one whose turn never comes can be seen as 0. */
+/* The counters that a run's Lua names. They are listed so that one which is never counted still
+ * shows as 0. */
 #ifndef WEIR_SCRIPT_COUNTERS_H
 #define WEIR_SCRIPT_COUNTERS_H
 

@@ -60,7 +60,8 @@ weir_status weir_expression_bind(weir_context *context, weir_expression *express
     if (type != NULL)
         *type = weir__tree_is_whole(expression->tree) ? weir__tree_type(expression->tree, schema)
                                                       : WEIR_NULL;
-    /* Only a whole tree is known not to reach a column as r[name] does. */
+    /* Code that is not wholly a tree might read any column, as r[name] does, so it requires them
+     * all. */
     if (schema != NULL && !weir__tree_is_whole(expression->tree) &&
         weir_schema_require_all(context, schema) != WEIR_OK)
         return weir_error_no_memory(weir_context_error(context));

@@ -21,8 +21,9 @@ void weir__hold(const weir_record *record, weir__held *held);
 /** Gives a record the columns and values of a held one. */
 weir_status weir__assign(weir_record *record, const weir_record *held);
 
-/** Makes a copy stand for a held record in a rejection, which then shows its values in place of
- *  another's text. Returns false if it came from another file, which a record cannot name. */
+/** Gives `copy` the origin of a held record, so that rejecting it shows the held record's values
+ *  and not another record's text. Returns false if the held record came from another file, which a
+ *  record cannot name. */
 bool weir__take_origin(weir_record *copy, const weir__held *held);
 
 #endif

@@ -36,7 +36,8 @@ static size_t common_start(const weir_schema *a, const weir_schema *b)
     return count;
 }
 
-/* Gives a list of just the schema's names, in any order: the latest, if adding to it will do. */
+/* Gives a list of exactly the schema's names, in any order. The latest list is reused if adding
+ * names to it is enough. */
 static weir_status find_list(weir_context *context, const weir_schema *schema, weir_schema **found)
 {
     weir_schema *list = *found = weir_context_shared(context, LATEST_LIST);

@@ -140,7 +140,7 @@ static uint64_t hash_key(void *arg, const weir_record *record)
     return hash;
 }
 
-/* A worker's state is the place for its partition's copy. */
+/* A worker's state is a pointer to its partition's copy of the script. */
 static weir_status open_worker(weir_context *context, void *self, void **worker)
 {
     (void)context, (void)self;
@@ -322,7 +322,7 @@ static weir_status finish_target(weir_context *context, void *self)
     return close_target(context, self, true);
 }
 
-/* The first is only the step's. */
+/* Only the step has the first option. The tables of the source and the target start after it. */
 static const weir_option options[] = {
     {"key", WEIR_OPTION_TEXTS, offsetof(script, key),
      "runs on every core, and gives all records with the same values here to one copy, in order",

@@ -121,19 +121,19 @@ void weir__state_close(weir__state *state)
 
 static weir_status report(weir__state *state, const weir__call *call, int outcome)
 {
-    weir_node place = {.file = call->code->file, .line = call->code->line};
+    weir_node location = {.file = call->code->file, .line = call->code->line};
     const char *label = weir_context_label(call->context);
     weir_error cause;
 
     if (outcome == LUA_ERRMEM && !state->over_limit)
         return weir_error_no_memory(weir_context_error(call->context));
     if (state->over_limit) {
-        weir_node_refuse(&place, &cause,
+        weir_node_refuse(&location, &cause,
                          "Lua needs more than %zu bytes of memory; raise max_script_memory",
                          state->limit);
     } else {
         bool is_text = lua_type(state->lua, -1) == LUA_TSTRING;
-        weir_node_refuse(call->placed ? NULL : &place, &cause, "%s",
+        weir_node_refuse(call->placed ? NULL : &location, &cause, "%s",
                          is_text ? lua_tostring(state->lua, -1) : "Lua failed");
     }
     if (call->blamed != NULL)
@@ -143,10 +143,10 @@ static weir_status report(weir__state *state, const weir__call *call, int outcom
     return weir_context_fail(call->context, "%s: %s", label, cause.message);
 }
 
-weir_status weir__state_call(weir__state **place, const char *function, weir__call *call)
+weir_status weir__state_call(weir__state **kept, const char *function, weir__call *call)
 {
-    weir_status status = *place == NULL ? open_state(call->context, place) : WEIR_OK;
-    weir__state *state = *place;
+    weir_status status = *kept == NULL ? open_state(call->context, kept) : WEIR_OK;
+    weir__state *state = *kept;
 
     if (state == NULL)
         return status;

@@ -7,7 +7,8 @@
 #include <math.h>
 #include <weir/nested.h>
 
-/* One value on its way. Whatever its type was, it is read from the text that it prints as. */
+/* One value that is being converted. Whatever its type was, it is read from the text that it prints
+ * as. */
 typedef struct {
     const char *text;
     size_t size;
@@ -286,7 +287,8 @@ static weir_status read_as_type(conversion *task, const weir_value *value, weir_
     case WEIR_INTEGER:
     case WEIR_DECIMAL:
     case WEIR_FLOAT:
-        /* A spelling describes text, not what weir has just printed. */
+        /* The spelling describes the input's text, so it does not apply to a number that weir has
+         * just printed. */
         if (weir__is_number(value))
             task->spelling = &weir__any_spelling;
         return to_number(task, result);

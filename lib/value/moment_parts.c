@@ -16,7 +16,7 @@ bool weir__take_number(cursor *text, size_t fewest_digits, size_t most_digits, i
 }
 
 /* Takes one of the names, whole or cut to three letters or more, and gives its place from 1. */
-static bool take_name(cursor *text, const char *const *names, int *place)
+static bool take_name(cursor *text, const char *const *names, int *number)
 {
     for (int i = 0; names[i] != NULL; i++) {
         size_t size = 0;
@@ -25,7 +25,7 @@ static bool take_name(cursor *text, const char *const *names, int *place)
             size++;
         if (size >= 3 && !is_letter(cursor_peek(text, size))) {
             text->at += size;
-            *place = i + 1;
+            *number = i + 1;
             return true;
         }
     }

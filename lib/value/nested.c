@@ -46,7 +46,7 @@ static int32_t read_hex(const char *digits)
     return code;
 }
 
-/* Reads what follows a backslash, and returns the place after it. */
+/* Reads what follows a backslash, and returns a pointer past it. */
 static const char *read_escape(const char *at, int32_t *code)
 {
     static const char letters[] = "bfnrt", controls[] = "\b\f\n\r\t";
@@ -142,7 +142,7 @@ static int by_bytes(const void *a, const void *b)
     return memcmp(a, b, sizeof(XXH128_hash_t));
 }
 
-/* Each key is hashed with the place of its object, so one sort finds a repeat at any depth. */
+/* Each key is hashed with the offset of its object, so one sort finds a repeat at any depth. */
 static void hash_keys(const weir_value *nested, weir_buffer *hashes)
 {
     weir_buffer objects = {0}, room = {0};

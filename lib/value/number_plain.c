@@ -103,7 +103,7 @@ static inline char *print_short(uint32_t magnitude, unsigned scale, char *out)
 
 __attribute__((noinline)) static size_t print_long(int64_t integer, int scale, char *room)
 {
-    /* weir makes no such value, but a caller may. */
+    /* weir makes no value with such a scale, but a caller may. */
     if (scale < 0 || scale > WEIR_VALUE_ROOM - 4)
         return (size_t)snprintf(room, WEIR_VALUE_ROOM, "%" PRId64 "e%d", integer, -scale);
 

@@ -46,7 +46,8 @@ static inline __attribute__((always_inline)) bool read_short(const char *text, s
 {
     const uint64_t ones = 0x0101010101010101;
     uint64_t digits = load_short(text, size) ^ ('0' * ones << (64 - 8 * size));
-    /* A carry can mark a digit too, but only beside a byte that is none. */
+    /* This marks the bytes that are not digits. A carry can mark a digit too, but only next to a
+     * byte that is not one. */
     uint64_t others = (digits | (digits + (0x80 - 10) * ones)) & 0x80 * ones;
     size_t scale = 0, whole = size;
 

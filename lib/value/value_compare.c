@@ -1,4 +1,4 @@
-/* What values are worth beside each other, and as doubles. */
+/* Comparing values, and converting them to doubles. */
 #include "moment.h"
 #include "number.h"
 

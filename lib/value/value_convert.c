@@ -3,7 +3,7 @@
 #include "moment.h"
 #include "number_plain.h"
 
-/* What ends a run of digits is never a digit. */
+/* NO_MARK is a digit, so it never matches the byte that ends a run of digits. */
 enum { NO_MARK = '0' };
 
 /* The decimal mark, if it is named or a point, and is one byte. */

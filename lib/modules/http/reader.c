@@ -36,7 +36,8 @@ static size_t on_body(char *bytes, size_t one, size_t size, void *self)
     return transfer->body.failed ? 0 : one * size;
 }
 
-/* These two name the trusted certificates for the curl command, but libcurl reads neither. */
+/* The curl command takes its trusted certificates from these two variables, but libcurl reads
+ * neither. */
 static bool set_certificates(CURL *curl)
 {
     const char *file = secure_getenv("CURL_CA_BUNDLE");
@@ -162,7 +163,8 @@ static weir_status wait_for_body(weir_context *context, download *transfer, weir
     return transfer->result == CURLE_OK ? WEIR_OK : explain(transfer, error);
 }
 
-/* The other statuses of success bring a part of the file, or a promise of it, or nothing. */
+/* Only 200 and 203 are accepted. The other statuses of success bring a part of the file, a promise
+ * of it, or nothing. */
 static weir_status start(weir_context *context, void *self, size_t index, void **stream,
                          uint64_t *size, weir_error *error)
 {

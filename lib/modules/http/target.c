@@ -40,7 +40,7 @@ static entry *batch_of(const http_target *target, size_t *count)
     return (entry *)target->entries.data;
 }
 
-/* Also lets go of records that are not its own. */
+/* Frees the records that the batch owns, and forgets those that it only points to. */
 static void empty_batch(http_target *target)
 {
     size_t count;
@@ -68,7 +68,8 @@ static void fill_body(http_target *target, const entry *first, size_t count)
         weir_buffer_append(body, "]", 1);
 }
 
-/* The key covers the place in the stream, so that equal batches are not taken for repeats. */
+/* The idempotency key depends on the batch's offset in the stream, so that a server does not take
+ * two equal batches for a repeat. */
 static weir_status post(weir_context *context, http_target *target, const entry *first,
                         size_t count, long *code)
 {
@@ -76,9 +77,10 @@ static weir_status post(weir_context *context, http_target *target, const entry 
     if (target->body.failed)
         return WEIR_NO_MEMORY;
 
-    uint64_t place = target->records_before + (uint64_t)(first - (entry *)target->entries.data);
+    uint64_t first_record =
+        target->records_before + (uint64_t)(first - (entry *)target->entries.data);
     XXH128_hash_t hash =
-        XXH3_128bits_withSeed(target->body.data, target->body.size, target->seed + place);
+        XXH3_128bits_withSeed(target->body.data, target->body.size, target->seed + first_record);
     char key[sizeof hash * 2 + 1];
     snprintf(key, sizeof key, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
 

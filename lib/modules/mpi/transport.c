@@ -50,7 +50,8 @@ static void leave(void)
     MPI_Finalize();
 }
 
-/* The other ranks are in the middle of an exchange, so there is no other way to tell them. */
+/* Running out of memory aborts all ranks. The others are in the middle of an exchange, so there is
+ * no other way to tell them. */
 static void *require(void *memory)
 {
     if (memory != NULL)
@@ -138,7 +139,8 @@ static void exchange(uint64_t mark, const weir_buffer *sent, uint64_t *marks, we
         start_sending(&sent[rank], rank, &requests);
     }
     pthread_mutex_unlock(&lock);
-    /* All ranks have come by now, and the bytes move only while MPI is asked. */
+    /* This wait spins. All ranks have arrived by now, and MPI moves the bytes only while it is
+     * polled. */
     if (requests.size > 0)
         wait_for((MPI_Request *)requests.data, requests.size / sizeof(MPI_Request), UINT_MAX);
     weir_buffer_free(&requests);
@@ -163,7 +165,7 @@ static void raise_alarm(unsigned run)
     pthread_mutex_unlock(&lock);
 }
 
-/* An alarm is never received, so it goes on ringing for whoever asks. */
+/* An alarm's message is never received, only probed, so every later call sees it too. */
 static bool is_alarmed(unsigned run)
 {
     int found = 0;

@@ -2,7 +2,8 @@
 
 enum { MEASURED_ROWS = 100 };
 
-/* The same for rows of the same text in the same cells, and 0 for a row with anything but text. */
+/* The hash is the same for rows with the same text in the same cells. It is 0 for a row that holds
+ * anything but text. */
 static uint64_t row_hash(const xlsx_sheet *sheet)
 {
     const uint64_t prime = 0x100000001B3;

@@ -13,7 +13,7 @@
 
 enum { PORTION = 64 << 10, LARGEST_PORTION = 256 << 20, SMALL_PART = 8 << 20 };
 
-/* The bytes of tags that a value may come with, and still be worth them. */
+/* Each value allows this many bytes of tags, which do not count against max_expansion. */
 enum { MARKUP_PER_VALUE = 256 };
 
 weir_status xlsx_archive_open(weir_context *context, xlsx_archive *archive, int descriptor)
@@ -118,8 +118,9 @@ static void on_doctype(void *part, const char *name, const char *system, const c
     xlsx_part_refuse(part, "has a DOCTYPE, which no workbook may");
 }
 
-/* A part is streamed, so its values cost no more than the records that they make, however well they
- * were packed. What is limited is the unpacking that gives no value, or more than may be held. */
+/* The guard against zip bombs. A part is streamed, so its values cost no more than the records that
+ * they make, however well they were packed. Only two things count against the limit: unpacked bytes
+ * that give no value, and values beyond what may be held in memory. */
 static bool is_worth_its_cost(const xlsx_part *part, uint64_t parsed)
 {
     uint64_t most = part->is_held ? weir_context_settings(part->context)->max_memory : UINT64_MAX;

@@ -72,7 +72,8 @@ static weir_status settle_footer(weir_context *context, xlsx_table *table,
     return status;
 }
 
-/* While the last rows could be notes, the block stays open. */
+/* A full block is not handed on while its last rows could still turn out to be notes below the
+ * table. */
 weir_status xlsx_rows_read(weir_context *context, xlsx_table *table,
                            const xlsx_table_options *options, weir_block *block, bool *ended)
 {

@@ -1,4 +1,5 @@
-/* Rows as bare values, for a split path, under which they wait until each file's are together. */
+/* Under a split path, rows wait in this packed form until all the rows of each file are
+ * together. */
 #ifndef WEIR_XLSX_SPOOL_H
 #define WEIR_XLSX_SPOOL_H
 

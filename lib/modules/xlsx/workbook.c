@@ -19,11 +19,11 @@ typedef struct reading {
     bool in_formats, in_cell_styles, failed;
 } reading;
 
-static void keep(reading *state, char **place, const char *text)
+static void keep(reading *state, char **field, const char *text)
 {
-    free(*place);
-    *place = strdup(text);
-    state->failed |= *place == NULL;
+    free(*field);
+    *field = strdup(text);
+    state->failed |= *field == NULL;
 }
 
 static bool has_type(const char **attributes, const char *type)
@@ -34,7 +34,7 @@ static bool has_type(const char **attributes, const char *type)
 }
 
 /* A relation's target is a path from the archive's root, or from the main part's folder. */
-static void keep_target(reading *state, char **place, const char **attributes)
+static void keep_target(reading *state, char **field, const char **attributes)
 {
     const char *target = xlsx_attribute(attributes, "Target");
     weir_buffer path = {0};
@@ -46,7 +46,7 @@ static void keep_target(reading *state, char **place, const char **attributes)
     for (char *at = path.data; !path.failed && (at = strchr(at, '\\')) != NULL;)
         *at = '/';
     if (!path.failed)
-        keep(state, place, path.data);
+        keep(state, field, path.data);
     weir_buffer_free(&path);
 }
 

@@ -24,15 +24,15 @@ static weir_status explain(weir_context *context, const xlsx_writer *writer, lxw
     return weir_context_fail(context, "%s: cannot write: %s", writer->path, lxw_strerror(error));
 }
 
-static lxw_format *format_for(xlsx_writer *writer, lxw_format **place, const char *code, int size)
+static lxw_format *format_for(xlsx_writer *writer, lxw_format **cached, const char *code, int size)
 {
     char copy[XLSX_MOST_DECIMALS + 3];
 
-    if (*place == NULL && (*place = workbook_add_format(writer->workbook)) != NULL) {
+    if (*cached == NULL && (*cached = workbook_add_format(writer->workbook)) != NULL) {
         snprintf(copy, sizeof copy, "%.*s", size, code);
-        format_set_num_format(*place, copy);
+        format_set_num_format(*cached, copy);
     }
-    return *place;
+    return *cached;
 }
 
 #define FORMAT(writer, name, code) format_for(writer, &(writer)->name, code, (int)strlen(code))

@@ -125,7 +125,7 @@ static void put_json_text(xml_element *element, xml_node *of, weir_buffer *out)
     weir_buffer_free(&room);
 }
 
-/* An attribute's starts with @. */
+/* An attribute's key starts with @. */
 static void put_key(const xml_node *of, weir_buffer *out)
 {
     size_t start = out->size;

@@ -13,7 +13,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* The two hooks that are one to a process pass on whatever comes from outside a guard. */
+/* These two hooks are global to the process, so calls from outside a guard are passed on to the
+ * hooks that were there before. */
 static xmlExternalEntityLoader outer_loader;
 static xmlGenericErrorFunc outer_printer;
 
@@ -68,18 +69,18 @@ static xml_guard *current_guard(void)
     return xmlStructuredError == catch_error ? xmlStructuredErrorContext : NULL;
 }
 
-/* Before each fault, libxslt prints its place: "KIND error: file F line N element E". */
+/* Before each fault, libxslt prints its location: "KIND error: file F line N element E". */
 static void add_remark(xml_guard *guard, const char *text)
 {
-    const char *place = strstr(text, " error: file ");
+    const char *location = strstr(text, " error: file ");
     size_t used = strlen(guard->remarks);
 
-    if (place != NULL)
-        text = place + strlen(" error: file ");
+    if (location != NULL)
+        text = location + strlen(" error: file ");
     size_t size = strlen(text);
     size -= size > 0 && text[size - 1] == '\n';
     snprintf(guard->remarks + used, sizeof guard->remarks - used, "%s%.*s%s", used > 0 ? " " : "",
-             (int)size, text, place != NULL ? ":" : "");
+             (int)size, text, location != NULL ? ":" : "");
     keep_to_one_line(guard->remarks);
 }
 

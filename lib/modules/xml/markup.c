@@ -5,7 +5,8 @@
 #include <string.h>
 #include <weir/nested.h>
 
-/* A place in a nested value. Taking each part whole would read a deep one once for each level. */
+/* An offset in a nested value. Taking each part whole instead would read a deep value once for each
+ * level. */
 typedef struct cursor {
     const weir_value *whole;
     size_t at; /* of the bracket, comma or colon before the next part */

@@ -11,25 +11,25 @@ weir_status xml_outline_start(void *arg, const xml_tag *tag)
 {
     xml_outline *outline = arg;
     xml_path *parent = outline->current;
-    xml_path **place = parent != NULL ? &parent->first_child : &outline->root;
+    xml_path **link = parent != NULL ? &parent->first_child : &outline->root;
 
-    while (outline->untracked_depth == 0 && *place != NULL &&
-           strcmp((*place)->name, tag->name.local) != 0)
-        place = &(*place)->next;
-    if (outline->untracked_depth > 0 || (*place == NULL && outline->paths == MOST_PATHS)) {
+    while (outline->untracked_depth == 0 && *link != NULL &&
+           strcmp((*link)->name, tag->name.local) != 0)
+        link = &(*link)->next;
+    if (outline->untracked_depth > 0 || (*link == NULL && outline->paths == MOST_PATHS)) {
         outline->untracked_depth++;
         return WEIR_OK;
     }
-    if (*place == NULL) {
+    if (*link == NULL) {
         size_t size = strlen(tag->name.local) + 1;
-        if ((*place = calloc(1, sizeof **place + size)) == NULL)
+        if ((*link = calloc(1, sizeof **link + size)) == NULL)
             return WEIR_NO_MEMORY;
-        memcpy((*place)->name, tag->name.local, size);
-        (*place)->parent = parent;
+        memcpy((*link)->name, tag->name.local, size);
+        (*link)->parent = parent;
         outline->paths++;
     }
 
-    xml_path *path = outline->current = *place;
+    xml_path *path = outline->current = *link;
     path->count++;
     if (parent != NULL) {
         path->repeats |= path->parent_count == parent->count;
@@ -74,7 +74,8 @@ bool xml_path_is_list(const xml_path *path)
     return !path->is_record && path->repeats && has_fields(path);
 }
 
-/* <orders><order> is a list on a day with one order too. */
+/* A parent that is named as the plural of its child, as in <orders><order>, is a list even on a day
+ * with one order. */
 static bool is_member(const xml_path *path)
 {
     const xml_path *parent = path->parent;

@@ -182,7 +182,8 @@ static void note_guess(weir_context *context, const xml_source *source, weir_buf
         weir_context_note(context, "%s", text->data);
 }
 
-/* No records is right for an empty list, and a mistake in records_at if something else is there. */
+/* A file with no records is fine if its list is empty. If it holds something else, records_at is
+ * wrong. */
 static weir_status judge_file(weir_context *context, const xml_source *source)
 {
     const xml_path *guess = source->records == 0 ? xml_outline_guess(&source->outline) : NULL;

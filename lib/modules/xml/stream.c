@@ -1,5 +1,5 @@
-/* libxml2's SAX interface, because its trees know no line past 65,535. Its fixed limits are lifted,
- * and the job's own take their place. */
+/* This uses libxml2's SAX interface, because its trees record no line number past 65,535. libxml2's
+ * fixed limits are lifted, and the job's own limits apply instead. */
 #include "stream.h"
 
 #include <inttypes.h>
@@ -227,7 +227,7 @@ static void parse(xml_stream *stream, const char *bytes, size_t size)
 {
     bool ended = size == 0;
 
-    /* For these two, libxml2 speaks of "extra content". */
+    /* For these two faults libxml2 only says "extra content", so they get messages of their own. */
     if (ended && stream->depth > 0) {
         xml_guard_fail(&stream->guard, line_of(stream), "the document ends inside <%s>",
                        stream->parser->name);
@@ -273,7 +273,8 @@ weir_status xml_stream_feed(weir_context *context, xml_stream *stream, const cha
     if (stream->parser == NULL && !start_parser(stream))
         stream->status = WEIR_NO_MEMORY;
     for (size_t part; stream->status == WEIR_OK && !stream->guard.failed; bytes += part) {
-        /* A tag must be seen to be past its limit before libxml2 has all of it. */
+        /* The bytes go in small portions, so that a tag which is past its limit is refused before
+         * libxml2 has all of it. */
         part = MIN(size, MIN(PORTION + held_back(stream) / 2, LARGEST_PORTION));
         parse(stream, bytes, part);
         if ((size -= part) == 0)

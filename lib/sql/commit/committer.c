@@ -1,4 +1,4 @@
-/* A committer's course before the first row and after the last. */
+/* What a committer does before the first row and after the last. */
 #include "transaction.h"
 
 #include <weir/ranks.h>
@@ -9,7 +9,8 @@ static weir_status retry(weir__committer *self, weir_db_result (*attempt)(void *
     bool was_open = self->connection->in_transaction;
 
     for (;;) {
-        /* The attempt may need what an earlier target made in the transaction. */
+        /* If a rollback ended the transaction, it is begun again, because the attempt may need what
+         * an earlier target made in it. */
         weir_db_result result = was_open && !self->connection->in_transaction
                                     ? weir__transaction_begin(transaction)
                                     : WEIR_DB_OK;
@@ -70,7 +71,8 @@ weir_status weir__committer_consult(weir__committer *self, const weir__resume_fa
 
     if (status == WEIR_OK)
         status = weir__resume_decide(self->context, &self->resume, facts);
-    /* A rerun could not tell which of such a step's rows are committed. */
+    /* An increment's rows may come in another order next time. If a step keeps state, a rerun could
+     * then not tell which of that step's rows are committed, so the load is one transaction. */
     if (status == WEIR_OK && self->options.commit_every != 0 &&
         weir__resume_has_unordered(&self->resume) && weir_steps_keep_state(self->context)) {
         self->options.commit_every = 0;

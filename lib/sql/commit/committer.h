@@ -41,7 +41,8 @@ typedef struct weir__committer_work {
                             weir__effects *effects);
     /** See weir__committer_conclude(). It is repeated if its transaction is rolled back. */
     weir_db_result (*conclude)(void *target);
-    /** Takes out of `memory` what a refused row would have replaced. */
+    /** Removes from `memory` the ids that a refused row would have replaced, so that later rows
+     *  cannot use them. */
     void (*spoil)(void *target, uint64_t spoiled);
 } weir__committer_work;
 
@@ -94,7 +95,7 @@ void weir__committer_leave(weir__committer *self);
 /** A number that all of the document's targets in one database have, and no others. */
 uint64_t weir__committer_database(const weir__committer *self);
 
-/* These two are known once all targets are open. */
+/* The next two functions may be called only once all targets are open. */
 
 /** Whether other targets write in its transaction. */
 bool weir__committer_is_shared(const weir__committer *self);
@@ -123,8 +124,8 @@ weir_status weir__committer_write(weir__committer *self, const weir_rows *rows,
 void weir__committer_count_bypass(weir__committer *self, size_t rows);
 /** After the last row: finds what the last commit would refuse. */
 weir_status weir__committer_finish(weir__committer *self);
-/** Then, for a target that has one: does its `conclude` in the last transaction, unless there was
- *  nothing to load. */
+/** After weir__committer_finish(): runs the target's `conclude` in the last transaction, unless
+ *  there was nothing to load. */
 weir_status weir__committer_conclude(weir__committer *self);
 /** Makes the last commit, for all targets that share it. All ranks must come to it. */
 weir_status weir__committer_keep(weir__committer *self);

@@ -1,4 +1,5 @@
-/* A committer's way through the rows: applying them, finding the refused ones, and ending steps. */
+/* What a committer does with rows: it applies them, finds those that the database refuses, and
+ * commits when a step is due. */
 #include "transaction.h"
 
 #include <weir/ranks.h>
@@ -21,8 +22,8 @@ size_t weir__transaction_held_size(const weir__transaction *transaction)
     return size;
 }
 
-/* Asked when all members have come equally far. No lock may be held while a rival or another rank
- * is waited for. */
+/* This is asked when all members have written the same blocks. With a rival or other ranks a commit
+ * is always due, because no database lock may be held while one of them is waited for. */
 bool weir__transaction_is_step_due(const weir__transaction *transaction)
 {
     if (!transaction->connection->in_transaction || !weir__transaction_in_steps(transaction))
@@ -99,7 +100,8 @@ static weir_status apply_last(weir__committer *self, size_t count)
     return weir__transaction_replay(self->transaction, result);
 }
 
-/* A load in one transaction holds rows only while they are few, and only if it can lose them. */
+/* A load in one transaction keeps its rows for a replay only while they are few, and only on a
+ * server, where a deadlock or a lost connection can undo them. */
 static bool may_replay(const weir__transaction *transaction)
 {
     if (weir__transaction_in_steps(transaction))
@@ -108,7 +110,7 @@ static bool may_replay(const weir__transaction *transaction)
            !(transaction->connection->dialect->flags & WEIR_DB_IS_FILE);
 }
 
-/* The rows' block is about to go. */
+/* The block that holds the rows is about to be freed, so they are copied or given up. */
 static weir_status hold_or_forget(weir__committer *self)
 {
     if (may_replay(self->transaction))

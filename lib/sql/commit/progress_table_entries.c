@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* An input's `finished`. */
+/* The values of the column `finished` in an input's row. */
 enum { PARTIAL, SETTLED, COMPLETE };
 
 enum { HEX_DIGITS = 8 };
 
-/* No line of a key starts so: a path starts with a slash. */
+/* The rank's line cannot be mistaken for a path, because a path starts with a slash. */
 weir__run_key weir__run_key_parse(const char *key)
 {
     const char *line = strstr(key, "\nrank ");

@@ -48,7 +48,8 @@ static weir_db_result replay_next(weir__committer *member)
     return WEIR_DB_OK;
 }
 
-/* In the order in which they were first applied, so that each finds the rows that it found then. */
+/* Replays the rows in the order in which they were first applied, so that each statement finds the
+ * same rows as it did then. */
 static weir_db_result replay_together(weir__transaction *transaction)
 {
     weir_db_result result = WEIR_DB_OK;
@@ -84,7 +85,8 @@ static weir_db_result commit_record(weir__transaction *transaction, weir__commit
     return weir__transaction_commit_chosen(transaction, false);
 }
 
-/* A commit names no row, so each of its rows is rejected. With none left, no row was at fault. */
+/* The database does not say which row made it refuse a commit, so all the commit's rows are
+ * rejected. If all were rejected already, no row was at fault, and the load fails. */
 static weir_status reject_replayed(weir__transaction *transaction)
 {
     weir_status status = WEIR_OK;

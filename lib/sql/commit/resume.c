@@ -34,7 +34,7 @@ static weir_status identify(weir_context *context, weir__resume *resume, const w
     mine->key = weir_positions_key(context);
     mine->job = weir__hash_text(weir__hash_text(0, identity == NULL ? "" : identity),
                                 weir_context_label(context));
-    /* The seed keeps it apart from the ids of version 1. */
+    /* The seed includes the format's version, so that the id differs from those of version 1. */
     mine->id = weir__rank_id(weir__hash_text(mine->job + WEIR__PROGRESS_VERSION, mine->key),
                              resume->rank, resume->rank_count);
     if (resume->rank_count > 1)
@@ -88,7 +88,8 @@ weir_db_result weir__resume_read(weir__resume *resume, weir__connection *connect
     weir__progress_close(&resume->progress);
     weir_db_result result = weir__progress_open(&resume->progress, connection);
 
-    /* A load that records nothing has no need of a table that may be someone else's. */
+    /* The table may belong to another user. A load that records nothing does not need it, and goes
+     * on if it cannot be read. */
     bool can_do_without = result == WEIR_DB_FAILED && !resume->tracking &&
                           resume->progress.exists &&
                           connection->link->error.status != WEIR_NO_MEMORY;
@@ -151,7 +152,8 @@ weir_db_result weir__resume_tidy(weir__resume *resume)
 
     if (resume->tracking && !resume->progress.exists)
         result = weir__progress_create(&resume->progress);
-    /* Where no transaction holds these two together, the first alone does no harm. */
+    /* Forgetting comes before deleting. If the two are not in one transaction and the run dies
+     * between them, the first alone does no harm. */
     if (result == WEIR_DB_OK)
         result = for_each_id(resume, &resume->forgotten, weir__progress_forget);
     return result == WEIR_DB_OK ? for_each_id(resume, &resume->retired, weir__progress_delete)

@@ -17,7 +17,7 @@
 
 #include <weir/component.h>
 
-/** The place of a row. It does not depend on where blocks were cut. */
+/** How far a load has come, at one row. It does not depend on where blocks were cut. */
 typedef struct weir__position {
     weir_row_place place;
     uint64_t part; /* rows so far of that record, or of those that steps add at their end */

@@ -13,7 +13,8 @@
 
 enum { SHORT_CURSOR = 4096, PIECE_SIZE = WEIR__HASH_LETTERS * 40000 };
 
-/* It stands in the entry for a long cursor. No real one has a line feed. */
+/* The entry holds this in place of a cursor that is stored in pieces. No real cursor has a line
+ * feed. */
 static const char in_pieces[] = "\n";
 
 static uint64_t pieces_id(uint64_t input)

@@ -32,7 +32,8 @@ static tally count_inputs(const weir__resume *resume)
     return found;
 }
 
-/* What makes the run's load differ from this one, if it may be this job's before an edit. */
+/* If `run` may be this job's before an edit, says how its load differs from this one. Otherwise
+ * returns NULL. */
 static const char *find_edit(const weir__resume *resume, const weir__run_entry *run)
 {
     const char *own = resume->mine.tables;
@@ -124,7 +125,7 @@ static void tell(const weir__decision *work, tally found)
         weir_context_note(context, "steps that keep state saw only the new files");
 }
 
-/* Whether a run that resumes none still goes on where a finished one ended. */
+/* Whether this run, although it resumes no unfinished run, goes on where a finished one ended. */
 static bool follows_own(const weir__decision *work, tally found)
 {
     bool is_log = weir__inputs_grow(work->context);
@@ -195,8 +196,9 @@ static weir_status take_over(weir__decision *work)
     return weir__connection_status(work->context, connection, result);
 }
 
-/* An upsert follows a log, unless its steps may sum it up. A job that asks for increments gets them
- * unless the steps are known to. */
+/* Whether an upsert reads only what its input has gained. With a log it does, unless its steps may
+ * keep state, since they could then be summing up the whole log. A job that asks for increments
+ * gets them unless its steps are known to do that. */
 static bool upsert_follows(weir_context *context)
 {
     size_t count;

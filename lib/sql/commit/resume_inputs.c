@@ -6,9 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A job may load one file into one table twice, in two documents or two targets. Each has an entry
- * of its own, so none may take an entry that an earlier one of the run has. Stamps say which those
- * are: ids recur in other databases, and one database has many addresses. */
+/* A job may load one file into one table twice, in two documents or two targets. Each target has an
+ * entry of its own, so none may take an entry that an earlier target of the run has taken. Taken
+ * entries are known by their stamps. Ids would not do, because the same id recurs in other
+ * databases, and one database may have many addresses. */
 typedef struct weir__taken_entries {
     weir_buffer
         marks; /* a stamp that this run wrote, or an entry's id plus the stamp that it had */
@@ -181,7 +182,8 @@ static bool is_entry_outdated(const weir__resume *resume, size_t input)
         return now->records > 0 || now->is_complete;
 
     const weir__input_entry *entry = &resume->entries[stored];
-    /* Otherwise a rerun would not know that the file has moved, and would read it through. */
+    /* The entry of a file that has moved is written again. Otherwise each rerun would read the
+     * whole file to recognize it. */
     if (now->is_settled)
         return strcmp(now->name, entry->position.name) != 0 ||
                strcmp(now->identity, entry->position.identity) != 0;

@@ -47,7 +47,8 @@ static weir_status make_token(weir_context *context, weir__resume *resume)
     return WEIR_OK;
 }
 
-/* A document may have several targets in one table, whose runs stop together. */
+/* Whether `run` belongs to another target of this document. Several targets may load one table, and
+ * their runs then stop together. */
 static bool is_other_targets(const weir__resume *resume, const weir__run_entry *run)
 {
     const weir__run_entry *own = weir__resume_live_run(resume, resume->mine.token);
@@ -104,7 +105,8 @@ static void pack_verdict(const weir__resume *resume, weir_buffer *message)
     }
 }
 
-/* Rank 0 initializes the load, so any other always counts as resuming, if only from the top. */
+/* Takes on rank 0's decision. Only rank 0 initializes the load, so every other rank counts as
+ * resuming, even if it starts from the top. */
 static weir_status follow(weir__resume *resume, weir_buffer message, bool *resumes)
 {
     const weir__progress_table *progress = &resume->progress;

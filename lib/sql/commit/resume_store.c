@@ -99,7 +99,8 @@ static weir_position settled(const weir__resume *resume, size_t index, weir_posi
     return position;
 }
 
-/* The sample may hold some records beyond the position, which are the input's all the same. */
+/* The position of an input that is committed up to `at`. Its sample may cover records beyond that,
+ * which does no harm, since they are that input's records too. */
 static weir_position stopped_at(const weir__resume *resume, const weir__position *at)
 {
     weir_position position = so_far(resume, at->place.input);
@@ -125,7 +126,8 @@ static weir_db_result store_inputs(weir__resume *resume, const weir__position *a
         bool has_moved = input->is_read && (i < end ? !position.is_complete : i == end && at);
 
         if (is_first && input->is_due && (in_shares || !has_moved)) {
-            /* Across ranks, the position of an input that is read is that in a share. */
+            /* Across ranks, the progress through an input is kept in each rank's share, so the
+             * input's own entry stays at the top. */
             weir_position top = {position.id, position.name, .identity = position.identity};
             result = write_input(resume, i, in_shares && input->is_read ? &top : &position, false);
         }

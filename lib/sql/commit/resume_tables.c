@@ -26,8 +26,9 @@ void weir__resume_add_table(weir__resume *resume, weir__loaded_table table)
     weir_buffer_append(&resume->tables, &table, sizeof table);
 }
 
-/* To update or delete rows by a file is another load than to insert them from it, and two jobs may
- * well do so in different ways. Such a load's list of tables ends in a line for its statements. */
+/* Updating or deleting rows by a file is a different load from inserting that file's rows, and two
+ * jobs may well update in different ways. So such a load's list of tables ends in a line that
+ * stands for its statements. */
 static const char *kind_of_load(weir__resume *resume)
 {
     size_t count;

@@ -137,7 +137,8 @@ static void note_unfinished(const weir__decision *work, const weir__run_entry *r
     }
 }
 
-/* The first run that is resumed lends its token, and any other is merged into it. */
+/* This run takes the token of the first run that it resumes. Any other that it resumes is merged
+ * into that one. */
 static weir_status go_on(const weir__decision *work, const weir__run_entry *run)
 {
     weir__resume *resume = work->resume;

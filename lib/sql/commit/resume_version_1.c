@@ -132,7 +132,8 @@ static weir_status take_position(weir__migration *work, bool is_verified)
                          resume->old.load_id != 0 ? NULL : work->wanted);
 }
 
-/* Wants the row's files for as long as they are new inputs, in their old order. */
+/* Marks the row's files as wanted, up to the first that is not a new input or is out of its old
+ * order. */
 static void want_files(weir__migration *work)
 {
     for (size_t i = 0; i < work->file_count && weir__migration_is_new(work, work->files[i].input) &&
@@ -172,8 +173,9 @@ static weir_status resume_across_ranks(weir__migration *work, bool is_same)
     return WEIR_OK;
 }
 
-/* With only one hash, a finished load of one file whose content differs is taken for an earlier
- * export, as version 1 took it. Of several files, nothing says which have changed. */
+/* Version 1 kept one hash for all of a load's files. If a finished load had one file and its
+ * content differs, that load is taken for an earlier export, as version 1 took it. If it had
+ * several, nothing says which of them have changed. */
 static weir_status judge_changed(weir__migration *work, bool has_grown)
 {
     if (work->old->finished && work->file_count == 1 && !has_grown)

@@ -103,7 +103,8 @@ static weir_db_result reconnect(weir__transaction *transaction)
     return result == WEIR_DB_BUSY ? WEIR_DB_LOST : result;
 }
 
-/* Adds to the link's message why a failure that could pass is not retried. */
+/* Whether a failure must end the load. If it is of a kind that could be retried, the link's message
+ * gains the reason why it is not. */
 static bool is_final(weir__transaction *transaction, weir_db_result result)
 {
     const weir__committer *caller = transaction->caller;

@@ -145,7 +145,8 @@ static weir_db_result compare_logins(search *self, weir__connection *other, bool
     return result;
 }
 
-/* Ranks commit at times of their own, and the names that two targets give could be the same. */
+/* Across ranks no transaction is shared, since ranks commit at times of their own. Nor do two
+ * targets share one if both make variables or temporary tables, whose names could clash. */
 static bool may_join(const weir__committer *self, const weir__transaction *transaction)
 {
     for (const weir__committer *member = transaction->first; member != NULL; member = member->next)
@@ -291,7 +292,8 @@ weir_status weir__committer_connect(weir_context *context, weir__committer *self
     return status;
 }
 
-/* A rerun would otherwise find a table whose types came from input that has since been mended. */
+/* Drops the empty table that a failed load made. Otherwise a rerun would find a table whose types
+ * came from input that has since been mended. */
 static void drop_if_empty(weir__connection *connection, const weir__table_name *table)
 {
     const char *limit = connection->dialect->limit_lock_waits;

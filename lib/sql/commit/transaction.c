@@ -147,7 +147,8 @@ weir_status weir__transaction_reject(weir__committer *member, weir__uncommitted_
         return WEIR_NO_MEMORY;
     weir__transaction_spoil(member, row);
 
-    /* By the last commit the counts have been validated. */
+    /* The job's counts are validated before the last commit. A reject after that would escape the
+     * validation, so it fails the load instead. */
     weir_status status = transaction->ending
                              ? weir_record_fail(context, row->record, "%s", row->refusal)
                              : weir_record_reject(context, row->record, "%s", row->refusal);
@@ -245,7 +246,8 @@ void weir__transaction_committed(weir__transaction *transaction)
     transaction->commit_sent = transaction->forgot_rows = transaction->has_room = false;
     transaction->finished = transaction->caller->commit.is_last;
     transaction->failures = 0;
-    /* The members' rows come from the same records, so they are not added up. */
+    /* The members' rows come from the same records, so the largest count is reported, and not the
+     * sum. */
     for (weir__committer *member = transaction->first; member != NULL; member = member->next) {
         uint64_t applied = note_commit(member);
         most = applied > most && !member->is_staged ? applied : most;

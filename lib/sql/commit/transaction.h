@@ -7,7 +7,8 @@
 
 #include "committer.h"
 
-/** It stands for one transaction after another, and lasts as long as it has members. */
+/** One of these serves for all of a connection's transactions, one after another. It lasts as long
+ *  as it has members. */
 typedef struct weir__transaction {
     weir__connection *connection;
     weir__committer *first, *last;

@@ -1,5 +1,5 @@
-/* Rows that this layer's option tables share, for a `self` of the given type with a `place` and an
- * `address`. */
+/* Rows that this layer's option tables share, for a `self` of the given type with an `address_text`
+ * and an `address`. */
 #ifndef WEIR_SQL_OPTIONS_H
 #define WEIR_SQL_OPTIONS_H
 
@@ -19,12 +19,13 @@
                      "that user's password, best given as ${env:NAME}",           \
                      .flags = WEIR_OPTION_SECRET)
 
-#define WEIR__FILE_OPTIONS(type) \
-    WEIR__OPTION(type, place, "path", TEXT, "the database file", .flags = WEIR_OPTION_REQUIRED)
+#define WEIR__FILE_OPTIONS(type)                                        \
+    WEIR__OPTION(type, address_text, "path", TEXT, "the database file", \
+                 .flags = WEIR_OPTION_REQUIRED)
 
-#define WEIR__SERVER_OPTIONS(type)                                            \
-    WEIR__OPTION(type, place, "url", TEXT, "the database, as a URL or a DSN", \
-                 .flags = WEIR_OPTION_REQUIRED | WEIR_OPTION_SECRET),         \
+#define WEIR__SERVER_OPTIONS(type)                                                   \
+    WEIR__OPTION(type, address_text, "url", TEXT, "the database, as a URL or a DSN", \
+                 .flags = WEIR_OPTION_REQUIRED | WEIR_OPTION_SECRET),                \
         WEIR__LOGIN_OPTIONS(type)
 
 /* For one with a weir__committer called `committer`. */

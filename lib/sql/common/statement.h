@@ -25,12 +25,12 @@ typedef struct weir__column_set {
     size_t count;
 } weir__column_set;
 
-/** Some places in a row. */
-typedef struct weir__places {
+/** Some columns of a row, each given by its ordinal, which is its number in the row from 0. */
+typedef struct weir__ordinals {
     size_t *items, count;
-} weir__places;
+} weir__ordinals;
 
-/** The place of the column with just that name, or -1. */
+/** The ordinal of the column with just that name, or -1. */
 ptrdiff_t weir__column_set_find(const weir__column_set *set, weir_name name);
 
 /**

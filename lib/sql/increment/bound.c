@@ -3,7 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-/* An hour also covers the night on which clocks go back, for times that have no zone. */
+/* The default overlap is an hour, which also covers the night when clocks go back, for times that
+ * have no zone. */
 enum { MINUTE = 60, HOUR = 3600, USUAL_SECONDS = HOUR, USUAL_NUMBERS = 1000 };
 
 static const double largest_overlap = 1e18;
@@ -108,7 +109,7 @@ bool weir__bound_is_below(const weir__bound *a, const weir__bound *b)
     return first != second ? first < second : a->value.size < b->value.size;
 }
 
-/* It has whole seconds, so that no database rounds it up to its column's precision. */
+/* The result has whole seconds, so that no database rounds it up to its column's precision. */
 static weir__bound earlier(weir__bound bound, double seconds)
 {
     weir_value *time = &bound.value;
@@ -120,7 +121,8 @@ static weir__bound earlier(weir__bound bound, double seconds)
                                                                               : (weir__bound){0};
 }
 
-/* A parameter must fit its column, which may be small or unsigned. So it stops at zero. */
+/* The result stops at zero, because a parameter must fit its column, which may be small or
+ * unsigned. */
 static weir__bound smaller(weir__bound bound, double amount)
 {
     weir_value *number = &bound.value;
@@ -154,7 +156,8 @@ weir_value weir__bound_parameter(const weir__bound *bound, const weir_db_dialect
     if (!bound->is_text)
         return value;
 
-    /* Text is compared by its letters, which may have any offset, and a T or a space. */
+    /* The database compares text letter by letter, and a time in text may have any offset, and a T
+     * or a space. So the parameter is only a date, that of the day before. */
     int64_t second = second_of(&value) - WEIR_DAY_SECONDS;
     weir_value day = {.type = WEIR_DATE,
                       .integer = second / WEIR_DAY_SECONDS - (second % WEIR_DAY_SECONDS < 0)};

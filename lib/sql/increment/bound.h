@@ -1,4 +1,4 @@
-/* Bounds: places in the order of a cursor column, which holds numbers or times. */
+/* A bound is a point in the order of a cursor column, which holds numbers or times. */
 #ifndef WEIR_SQL_BOUND_H
 #define WEIR_SQL_BOUND_H
 

@@ -59,12 +59,12 @@ weir_status weir__increment_check_targets(weir_context *context, const weir__inc
 }
 
 static weir_status find_column(weir_context *context, const weir__increment *self, const char *name,
-                               size_t *place)
+                               size_t *ordinal)
 {
     ptrdiff_t found = weir_columns_find(self->columns, name);
     weir_nearest nearest = {.wanted = name};
 
-    *place = (size_t)found;
+    *ordinal = (size_t)found;
     if (found >= 0)
         return WEIR_OK;
     for (size_t i = 0; i < self->columns->count; i++)
@@ -99,8 +99,8 @@ typedef struct key_search {
     weir__increment *self;
     const char *index; /* that is being read */
     bool *marks;       /* its columns */
-    size_t first; /* the place of its first column in the table, or SIZE_MAX if one is lacking */
-    size_t best;  /* likewise, of the best index so far */
+    size_t first;      /* the ordinal of its first column, or SIZE_MAX if one is lacking */
+    size_t best;       /* likewise, of the best index so far */
 } key_search;
 
 /* Of a table's unique indexes, the primary key is nearly always the one furthest to the left. */
@@ -132,13 +132,13 @@ static bool read_index_column(void *arg, const weir_value *row, size_t width)
         weigh_index(search);
     search->index = index;
 
-    ptrdiff_t place = weir_columns_find(search->self->columns, column);
-    if (place < 0)
+    ptrdiff_t ordinal = weir_columns_find(search->self->columns, column);
+    if (ordinal < 0)
         search->first = SIZE_MAX;
     else
-        search->marks[place] = true;
-    if (place >= 0 && search->first != SIZE_MAX && (size_t)place < search->first)
-        search->first = (size_t)place;
+        search->marks[ordinal] = true;
+    if (ordinal >= 0 && search->first != SIZE_MAX && (size_t)ordinal < search->first)
+        search->first = (size_t)ordinal;
     return true;
 }
 
@@ -174,36 +174,37 @@ static weir_status find_key(weir_context *context, weir__increment *self,
     for (size_t i = 0; i < self->columns->count; i++)
         self->hashed[i].name = weir__hash_text(0, self->columns->names[i].text);
     self->knows_key = key.count > 0;
-    for (size_t i = 0, place; i < key.count && status == WEIR_OK; i++)
-        if ((status = find_column(context, self, key.items[i].text, &place)) == WEIR_OK)
-            self->hashed[place].is_key = true;
+    for (size_t i = 0, ordinal; i < key.count && status == WEIR_OK; i++)
+        if ((status = find_column(context, self, key.items[i].text, &ordinal)) == WEIR_OK)
+            self->hashed[ordinal].is_key = true;
     if (key.count == 0 && source->table != NULL)
         status = find_table_key(context, self, source);
     self->hashed[0].is_key |= !self->knows_key;
-    self->hashed[self->place].is_key = true;
+    self->hashed[self->cursor_column].is_key = true;
     return status;
 }
 
-/* Another user or schema may have other rows under the same name, and an address may leave much to
- * the environment. Neither a new password nor another way to the same file makes a difference. */
+/* Hashes the address and the session. Another user or schema may have other rows under the same
+ * table name, and an address may leave much to the environment. A new password, or another path to
+ * the same file, does not change the hash. */
 static weir_db_result hash_database(weir__connection *connection, uint64_t *hash)
 {
     const weir_db_dialect *dialect = connection->dialect;
     const weir_db_address *where = &connection->where;
     char *path = dialect->flags & WEIR_DB_IS_FILE ? realpath(where->place, NULL) : NULL;
-    weir_buffer place = {0}, session = {0};
+    weir_buffer database = {0}, session = {0};
     weir_db_result result = weir__ask_text(
         connection, dialect->origin_query != NULL ? dialect->origin_query : dialect->home_query,
         NULL, 0, &session);
 
-    weir_hide_passwords(path != NULL ? path : where->place, "", &place);
-    weir_buffer_printf(&place, "\n%s\n%s", where->user != NULL ? where->user : "",
+    weir_hide_passwords(path != NULL ? path : where->place, "", &database);
+    weir_buffer_printf(&database, "\n%s\n%s", where->user != NULL ? where->user : "",
                        session.data != NULL ? session.data : "");
-    if (place.failed)
+    if (database.failed)
         result = weir_db_no_memory(connection->link);
     else
-        *hash = weir__hash_text(0, place.data);
-    weir_buffer_free(&place);
+        *hash = weir__hash_text(0, database.data);
+    weir_buffer_free(&database);
     weir_buffer_free(&session);
     free(path);
     return result;
@@ -265,15 +266,16 @@ weir_status weir__increment_describe(weir_context *context, weir__increment *sel
     self->relation = source->relation;
     self->columns = source->columns;
 
-    weir_status status = find_column(context, self, self->options.column, &self->place);
+    weir_status status = find_column(context, self, self->options.column, &self->cursor_column);
     if (status != WEIR_OK)
         return status;
 
-    const char *name = source->connection->driver->column_name(source->statement, self->place);
+    const char *name =
+        source->connection->driver->column_name(source->statement, self->cursor_column);
     self->relation.column = name != NULL ? weir_pool_format(&self->pool, "%s", name) : NULL;
     if (self->relation.column == NULL)
         return WEIR_NO_MEMORY;
-    status = check_type(context, self, &source->outputs[self->place].declared);
+    status = check_type(context, self, &source->outputs[self->cursor_column].declared);
     if (status == WEIR_OK)
         status = find_key(context, self, source);
     if (status == WEIR_OK)

@@ -1,8 +1,9 @@
 /* The guess at a key, for a source that has none: its first column together with the cursor column.
  *
  * An append leaves out a row that has the key of a loaded row which is gone, so a wrong guess would
- * lose it. The guess therefore stands only while one of the two columns has never been seen to
- * repeat. A customer and a day both do, though no two rows may yet have had the same pair. */
+ * lose that row. The guess therefore stands only while one of the two columns has never been seen
+ * to repeat. For example, customers and days both repeat, so they are not taken for a key, even if
+ * no two rows have had the same pair yet. */
 #ifndef WEIR_SQL_GUESS_H
 #define WEIR_SQL_GUESS_H
 
@@ -10,7 +11,7 @@
 
 #include <weir/value.h>
 
-/** All zeros is one that nothing speaks against. */
+/** All zeros is a guess that still stands. */
 typedef struct weir__key_guess {
     bool first_repeats, cursor_repeats; /* in this run or an earlier one */
     weir__hash_bag firsts;

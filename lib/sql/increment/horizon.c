@@ -95,8 +95,8 @@ static weir_status find_greatest(weir_context *context, const weir__relation *re
     return status;
 }
 
-/* The zone of a time that is held as text may not be known, so this keeps to what is past in all.
- */
+/* Finds the newest value that is in the past in every time zone, since the zone of a time that is
+ * held as text may not be known. */
 static weir_status find_newest_past(weir_context *context, const weir__relation *relation,
                                     reading *values, weir__bound *newest)
 {
@@ -112,7 +112,8 @@ static weir_status find_newest_past(weir_context *context, const weir__relation 
     return status == WEIR_OK && !values->has_ended ? next_value(context, values) : status;
 }
 
-/* A row that is dated in the future must not take the cursor with it. */
+/* A row that is dated in the future must not move the cursor there, or the rows until that date
+ * would be missed. */
 static weir_status find_newest(weir_context *context, const weir__relation *relation,
                                bool is_timestamp, reading *values, weir__bound *newest)
 {

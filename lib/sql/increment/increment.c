@@ -15,8 +15,9 @@ static old_cursor read_cursor(const char *text)
                         weir__next_word(transactions)};
 }
 
-/* A sequence that has gone back, as after a restore, gives new rows numbers before the floor. A
- * clock does not go back with its table. */
+/* Checks that the column's values have not gone back. A sequence that has, as after a restore,
+ * gives new rows numbers below the floor, and they would be missed. Times are exempt, because
+ * restoring a table does not set the clock back. */
 static weir_status check_course(weir_context *context, const weir__increment *self, old_cursor *old)
 {
     const weir__bound *newest = &self->outlook.newest;
@@ -53,7 +54,7 @@ static weir_status open_window(weir_context *context, weir__increment *self, con
 
     weir__window_free(window);
     window->width = self->columns->count;
-    window->cursor = self->place;
+    window->cursor = self->cursor_column;
     window->knows_key = self->knows_key;
     window->is_edited = self->is_edited;
     window->columns = self->hashed;
@@ -177,16 +178,17 @@ static weir_status check_size(weir_context *context, const weir__increment *self
 weir_status weir__increment_judge(weir_context *context, weir__increment *self,
                                   const weir_value *row, bool *is_new)
 {
-    weir__bound place = weir__bound_at(&row[self->place]);
+    weir__bound bound = weir__bound_at(&row[self->cursor_column]);
     weir_status status = WEIR_OK;
 
     *is_new = !self->is_stored;
-    if (!self->is_stored || weir__bound_is_below(&place, &self->read_floor))
+    if (!self->is_stored || weir__bound_is_below(&bound, &self->read_floor))
         return WEIR_OK;
-    if (!weir__bound_is_below(&place, &self->new_floor))
+    if (!weir__bound_is_below(&bound, &self->new_floor))
         weir__window_remember(&self->window, row);
-    /* An upsert may as well take a row before the old floor, in case it came too late. */
-    if (!self->some_append || !weir__bound_is_below(&place, &self->old_floor))
+    /* An append leaves out a row before the old floor. An upsert takes it, in case it was committed
+     * too late for the last run. */
+    if (!self->some_append || !weir__bound_is_below(&bound, &self->old_floor))
         status = weir__window_judge(&self->window, row, is_new);
     return status == WEIR_OK ? check_size(context, self) : status;
 }

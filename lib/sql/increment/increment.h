@@ -37,7 +37,7 @@ typedef struct weir__increment {
     /* From `describe`. */
     weir__relation relation;
     const weir_columns *columns;
-    size_t place; /* of the cursor column */
+    size_t cursor_column; /* its ordinal */
     bool is_timestamp;
     weir__window_column *hashed; /* one for each column */
     bool knows_key;

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A first run that is held back must remember all of its rows, so it waits longer. */
+/* How long to wait for open transactions. If they hold back a first run's horizon, its window must
+ * remember every row, so a first run waits longer. */
 enum { FIRST_WAIT_MS = 1000, LATER_WAIT_MS = 200 };
 
 static const char prefix[] = "cursor:";
@@ -122,7 +123,8 @@ weir_status weir__increment_recognize(weir_context *context, weir__increment *se
     if (status != WEIR_OK || self->is_stored)
         return status;
 
-    /* This is the last call that the source gets before a target begins its transaction. */
+    /* The outlook is taken here because this is the source's last call before a target begins its
+     * transaction. */
     unsigned wait_ms = match->likeness == WEIR_INPUT_NEW ? FIRST_WAIT_MS : LATER_WAIT_MS;
     self->is_stored = true;
     return weir__outlook_take(

@@ -14,7 +14,8 @@ void weir__selection_start(weir__selection *selection, const weir__relation *rel
                            relation->parameter_count * sizeof(weir_value));
 }
 
-/* Values that are no times have no place, like nulls, but they sort among the early ones. */
+/* Values that are not times are always selected, as nulls are. They need a condition of their own,
+ * because they sort among the early times. */
 static void add_unplaced(weir__statement *statement, const char *column, const weir__bound *floor)
 {
     /* Empty text, a date that starts with its day or month, and in SQLite any number. The dashes
@@ -31,7 +32,8 @@ void weir__selection_end(weir__selection *selection, const weir__relation *relat
 {
     weir__statement *statement = &selection->statement;
     const char *column = relation->column;
-    /* SQLite reads a whole table if that spares it a sort, or to see that a rowid IS NULL. */
+    /* Without hints, SQLite reads the whole table, either to avoid a sort or to test whether a
+     * rowid IS NULL. */
     bool needs_hints = weir__bound_exists(floor) && (statement->dialect->flags & WEIR_DB_IS_FILE);
 
     if (weir__bound_exists(floor)) {

@@ -23,7 +23,8 @@ typedef struct weir__selection {
 /** Starts the statement with `SELECT * FROM …`, or with only the cursor column. */
 void weir__selection_start(weir__selection *selection, const weir__relation *relation,
                            const weir_db_dialect *dialect, bool only_cursor);
-/** Ends it: it gives the rows from `floor` on and those with no place, in the cursor's order. */
+/** Ends the statement. It gives, in the cursor's order, the rows from `floor` on and those whose
+ *  cursor value is null or is not a time. */
 void weir__selection_end(weir__selection *selection, const weir__relation *relation,
                          const weir__bound *floor);
 /** Runs a statement that has been prepared. Its rows are then the caller's to fetch. */

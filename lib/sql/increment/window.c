@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* It stands where the state of a guess would. */
+/* In a cursor, this letter takes the place of the guess's state when the key is known. */
 enum { KNOWN_KEY = 'k' };
 
 typedef struct row_hashes {
@@ -89,7 +89,8 @@ void weir__window_remember(weir__window *window, const weir_value *row)
 
     weir__hash_spell(hashes.content, &window->new_contents);
     weir__hash_spell(hashes.identity, &window->new_identities);
-    /* The text is copied twice on its way to the target. */
+    /* The two hashes count three times, because their text is copied twice on its way to the
+     * target. */
     window->size += (uint64_t)3 * 2 * WEIR__HASH_LETTERS;
 }
 
@@ -114,7 +115,8 @@ static weir_status hold(weir__window *window, const weir_value *row, uint64_t id
     return window->doubtful.failed ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
-/* Where no loaded row can be known by its content, even a poor key is the best there is. */
+/* Whether rows are matched by identity. If no loaded row can be recognized by its content, as after
+ * a change of columns, even a poor key is the best there is. */
 static bool goes_by_identity(const weir__window *window)
 {
     return window->knew_key || weir__key_guess_stands(&window->guess) || window->lost_column ||
@@ -138,7 +140,8 @@ weir_status weir__window_judge(weir__window *window, const weir_value *row, bool
 
     bool is_alike =
         window->drops_changes && weir__hash_bag_count(&window->identities, hashes.identity) > 0;
-    /* The row that had this identity may yet come unchanged, and then this is another one. */
+    /* The loaded row that had this identity may still come unchanged, which would make this one a
+     * new row. So this one waits until all are read. */
     if (is_alike && goes_by_identity(window))
         return hold(window, row, hashes.identity);
     window->lookalikes += is_alike;

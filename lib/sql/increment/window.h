@@ -1,9 +1,10 @@
 /* The window: the rows from the cursor's floor on, which the next run will read again.
  *
- * Each is remembered by two hashes. Its content is a hash of all its values, and a row with a known
- * content is not loaded again. Contents are counted, so a second, identical row is. Its identity is
- * a hash of its key and its cursor value. It shows that a row has changed without a new cursor
- * value, which an upsert wants and an append must not take for a new row. */
+ * Each row is remembered by two hashes. Its content is a hash of all its values, and a row with a
+ * known content is not loaded again. Contents are counted, so a second, identical row is still
+ * loaded. Its identity is a hash of its key and its cursor value. A known identity with a new
+ * content means that the row has changed without a new cursor value. An upsert wants such a row,
+ * and an append must not take it for a new one. */
 #ifndef WEIR_SQL_WINDOW_H
 #define WEIR_SQL_WINDOW_H
 
@@ -21,7 +22,7 @@ typedef struct weir__window_column {
 /** Set the first five fields, and each column's `name` and `is_key`, and zero the rest. */
 typedef struct weir__window {
     weir__window_column *columns;
-    size_t width, cursor; /* the place of that column */
+    size_t width, cursor; /* the ordinal of that column */
     bool knows_key;       /* else it is guessed */
     bool is_edited;       /* so the same rows may have other values than in the last run */
 

@@ -40,7 +40,8 @@ weir_db_result weir__sql_start_session(void *arg)
     weir__sql_job *self = arg;
     weir_db_result result = WEIR_DB_OK;
 
-    /* After a busy database it goes on where it was, as ATTACH cannot be repeated. */
+    /* If the database was busy, this goes on from the statement that failed, because ATTACH cannot
+     * be repeated. */
     while (self->next_in_session < self->initialize.count && result == WEIR_DB_OK) {
         if (starts_session(self, self->next_in_session))
             result = run_initializer(self, self->next_in_session);
@@ -90,7 +91,8 @@ bool weir__sql_commits_by_itself(const weir__sql_job *self, const weir__sql_item
            !weir__verb_takes_rows(verb) && verb != WEIR__SETS && verb != WEIR__SETS_EARLY;
 }
 
-/* Makes a definite end of what the database may have committed, so that a retry starts after it. */
+/* The database may have committed the statements before `next` by itself. This makes that certain,
+ * so that a retry can start after them. */
 static weir_db_result start_afresh(weir__sql_job *self, size_t next)
 {
     weir__committer *committer = &self->committer;

@@ -14,7 +14,7 @@ static weir_status restore_decimal(weir__query_source *self, const weir_record *
     size_t size;
     const char *text = value->type == WEIR_FLOAT ? weir_value_print(value, room, &size) : NULL;
 
-    /* One that is written with an exponent is no fixed decimal. */
+    /* A number that prints with an exponent is not a fixed-point decimal, and is left as it is. */
     if (text != NULL ? !weir_value_read_plain_number(text, size, &number)
                      : value->type != WEIR_INTEGER)
         return WEIR_OK;

@@ -18,7 +18,7 @@ static weir_status configure(weir_context *context, weir__query_source *self, co
                                                     : "query is one statement");
     self->address.where.read_only = true;
 
-    weir_status status = weir__address_read(context, &self->address, driver, self->place);
+    weir_status status = weir__address_read(context, &self->address, driver, self->address_text);
     if (status == WEIR_OK && self->incremental != NULL)
         status = weir__increment_configure(context, &self->increment, self->incremental);
     if (status != WEIR_OK || self->table != NULL)

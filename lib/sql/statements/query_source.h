@@ -6,7 +6,7 @@
 #include "sql/increment/increment.h"
 
 typedef struct weir__query_source {
-    const char *place, *table;
+    const char *address_text, *table;
     weir_texts sql;
     weir__address address;
     weir__constant_sql written; /* all zeros for a table */

@@ -4,7 +4,8 @@
 #include <string.h>
 #include <weir/ranks.h>
 
-/* Words by which an INSERT can look at earlier rows. Finding one in a name only costs an option. */
+/* Whether a statement may depend on earlier rows. A search for keywords is enough: if it finds one
+ * inside a name, the user only has to set an option. */
 static bool may_look_back(const weir__sql_item *item)
 {
     static const char *const words[] = {"select", "conflict", "duplicate", "ignore", "replace"};

@@ -89,7 +89,8 @@ void weir__sql_declare(weir_context *context, const weir__sql_job *self)
     weir_target_declare(context, traits | WEIR_TARGET_COMMITS);
 }
 
-/* A pipe may never end, and ranks cannot share a transaction. */
+/* A pipe keeps its steps because it may never end, and ranks keep theirs because they cannot share
+ * a transaction. */
 void weir__sql_choose_steps(weir_context *context, weir__sql_job *self)
 {
     weir__commit_options *options = &self->committer.options;

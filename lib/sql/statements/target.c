@@ -30,7 +30,7 @@ static weir_status configure(weir_context *context, void *arg)
     if (self->query_texts.count == 0)
         return weir_node_refuse(weir_context_node(context), weir_context_error(context),
                                 "queries needs at least one statement");
-    weir_status status = weir__address_read(context, &self->address, NULL, self->place);
+    weir_status status = weir__address_read(context, &self->address, NULL, self->address_text);
     if (status == WEIR_OK)
         status = weir__sql_compile(context, self);
     for (size_t i = 0; i < self->initialize.count && status == WEIR_OK; i++)
@@ -165,7 +165,7 @@ static weir_status close_target(weir_context *context, void *arg, bool keep)
 }
 
 static const weir_option options[] = {
-    WEIR__OPTION(weir__sql_job, place, "dsn", TEXT,
+    WEIR__OPTION(weir__sql_job, address_text, "dsn", TEXT,
                  "dbi:SQLite:dbname=FILE, dbi:Pg:..., dbi:MariaDB:..., dbi:mysql:... or a URL",
                  .flags = WEIR_OPTION_REQUIRED | WEIR_OPTION_SECRET),
     WEIR__LOGIN_OPTIONS(weir__sql_job),

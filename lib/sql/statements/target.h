@@ -1,4 +1,4 @@
-/* The sql target, for its parts. */
+/* What the files of the sql target share. */
 #ifndef WEIR_SQL_SQL_TARGET_H
 #define WEIR_SQL_SQL_TARGET_H
 
@@ -9,7 +9,7 @@
 typedef struct weir__sql_item {
     const weir_node *node;
     weir__sql_template template;
-    size_t first_value;   /* its markers' place in a row of values */
+    size_t first_value;   /* where its markers start in a row of values */
     uint64_t feeds;       /* the last ids that it returns */
     size_t returning_at;  /* where the SQL that gives those ids begins */
     const char *numbered; /* see inserted_row.c; NULL until it is known, and empty for no column */
@@ -23,7 +23,7 @@ typedef struct weir__sql_list {
 } weir__sql_list;
 
 typedef struct weir__sql_job {
-    const char *place;
+    const char *address_text;
     weir_texts initialize_texts, query_texts;
     bool per_rank;
     weir__address address;
@@ -89,7 +89,8 @@ weir_db_result weir__sql_insert_and_find(weir__sql_job *self, weir__sql_item *it
 
 /** In `configure`: tells the run what a rerun does to the target. */
 void weir__sql_declare(weir_context *context, const weir__sql_job *self);
-/** Before connecting: unless the job asks for steps, a load with no position is one transaction. */
+/** Called before connecting. A load that can record no position becomes one transaction, unless the
+ *  job sets commit_every. */
 void weir__sql_choose_steps(weir_context *context, weir__sql_job *self);
 weir_status weir__sql_consult_history(weir_context *context, weir__sql_job *self,
                                       const weir_schema *schema);

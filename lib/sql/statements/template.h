@@ -16,7 +16,7 @@ typedef struct weir__marker {
     weir__table_name table;
     const char *column; /* of that table, as SQL */
     /* If the field is stored in a column unchanged, `stored_in` is that column's name. Where the
-     * statement does not name it, `stored_at` is its position, from 1. Otherwise both are zero. */
+     * statement does not name it, `stored_at` is its number, from 1. Otherwise both are zero. */
     const char *stored_in;
     size_t stored_at;
 

@@ -70,13 +70,13 @@ static bool ends_value(const word *at)
            is(at, "FROM WHERE ON RETURNING ");
 }
 
-static void note_column(parser *self, const word *value, const word *name, size_t position)
+static void note_column(parser *self, const word *value, const word *name, size_t number)
 {
     word *words = (word *)self->words.data;
 
     if (value->token.kind == WEIR__TOKEN_FIELD && ends_value(value + 1)) {
         words[value - words].stored_in = name;
-        words[value - words].stored_at = position;
+        words[value - words].stored_at = number;
     }
 }
 
@@ -89,11 +89,11 @@ static void find_listed_columns(parser *self, const word *at)
     if (values == NULL || !is(values, "VALUES SELECT "))
         return;
     at = values + (is(values, "VALUES ") && is_sign(values + 1, '('));
-    for (size_t position = 1; position == 1 || is_sign(at, ','); position++) {
-        const word *name = names != NULL ? names + 2 * position - 1 : NULL;
+    for (size_t number = 1; number == 1 || is_sign(at, ','); number++) {
+        const word *name = names != NULL ? names + 2 * number - 1 : NULL;
         if (name != NULL && name >= values)
             return;
-        note_column(self, ++at, name, position);
+        note_column(self, ++at, name, number);
         for (ptrdiff_t depth = 0; !ends_clause(at) && (depth > 0 || !ends_value(at)); at++)
             depth += is_sign(at, '(') - is_sign(at, ')');
     }

@@ -39,7 +39,8 @@ static const char *find(weir_name text, const char *part)
     return memmem(text.text, text.size, part, strlen(part));
 }
 
-/* A marker in text that the database takes as it is would never be filled in. */
+/* Cuts off a comment or a quoted string. A marker inside one is refused, since it would never be
+ * filled in. */
 static const char *cut_inert(weir__token *token, weir__token_kind kind, const char *end)
 {
     weir_name text = span(token->text.text, end);

@@ -36,13 +36,14 @@ static weir_db_result apply(void *arg, const weir_value *values, size_t count,
     if (result != WEIR_DB_OK)
         return result;
     weir__sequences_watch(&self->sequences, values, count);
-    /* Any step may be the last that is committed. */
+    /* A load that commits in steps may stop after any of them, so the sequences are moved at
+     * once. */
     return committer->options.commit_every == 0
                ? WEIR_DB_OK
                : weir__sequences_move(committer->context, &self->sequences, committer->connection);
 }
 
-/* Rank 0 moves them for all. */
+/* Rank 0 moves the sequences for all ranks. */
 weir_status weir__table_move_sequences(weir_context *context, weir__table_target *self)
 {
     weir__connection *connection = self->committer.connection;
@@ -81,8 +82,8 @@ static weir_db_result initialize_users_table(weir__table_target *self)
     return result == WEIR_DB_OK ? weir__table_initialize(self) : result;
 }
 
-/* A later run on a log or an increment does not make the table again, but it is a load of its own.
- */
+/* A later run on a log or an increment does not make the table again. It is still a load of its
+ * own, so it runs the job's `before` statements. */
 static weir_db_result initialize(void *arg)
 {
     weir__table_target *self = arg;
@@ -118,7 +119,7 @@ bool weir__table_is_made_at_once(const weir__table_target *self)
            self->committer.options.commit_every == 0 && !self->committer.resume.tracking;
 }
 
-/* With none, the rows go through the committer. */
+/* How many lanes to open. With none, the rows go through the committer. */
 static size_t count_lanes(const weir_context *context, const weir__table_target *self)
 {
     const weir_settings *settings = weir_context_settings(context);
@@ -139,7 +140,8 @@ static size_t count_lanes(const weir_context *context, const weir__table_target 
     if (settings->threads < 0 || (driver->dialect->flags & WEIR_DB_FILLS_SERIALLY))
         return 1;
 
-    /* Even on two cores: each of a server's sessions often waits for its log or for the others. */
+    /* Several lanes pay even on two cores, because each of a server's sessions often waits for its
+     * log or for the others. */
     size_t threads = settings->threads == 0 ? weir_cpu_count() : (size_t)settings->threads;
     return threads > 1 ? USUAL_LANES : 1;
 }
@@ -244,7 +246,8 @@ static weir_status prepare_statements(weir_context *context, weir__table_target 
         (weir__destination){connection->dialect, self->filled, loaded,
                             self->route->is_staged ? (weir__table_traits){0} : self->traits,
                             self->defaults.exist});
-    /* A column that the server has added, as MySQL may for a key, numbers the rows as they come. */
+    /* MySQL may add a key column that numbers the rows as they come. One lane keeps those numbers
+     * in input order. */
     if (lanes > 1 && self->found.count > loaded->count)
         lanes = 1;
     weir__lanes_open(context, &self->lanes, connection, &self->address, self->inserter.to, lanes);

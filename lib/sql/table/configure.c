@@ -117,7 +117,7 @@ weir_status weir__table_configure(weir_context *context, weir__table_target *sel
 
     weir_status status = check_options(context, self);
     if (status == WEIR_OK)
-        status = weir__address_read(context, &self->address, driver, self->place);
+        status = weir__address_read(context, &self->address, driver, self->address_text);
     if (status == WEIR_OK)
         status = check_database(context, self);
     if (status == WEIR_OK)

@@ -39,7 +39,7 @@ bool weir__table_has_own_type(const weir__table_target *self, const char *name,
            (column->declared[size] == '\0' || strcmp(column->declared + size, " not null") == 0);
 }
 
-/* Keys such as 1 and 1.0 must not become one. */
+/* A key column stays text if a numeric type would merge keys such as 1 and 1.0. */
 static weir_finding choose(const weir__table_target *self, size_t index,
                            const weir_schema_column *source, bool is_key)
 {
@@ -68,8 +68,9 @@ static bool have_one_name(const weir_db_driver *driver, const weir_finding *a,
     return same;
 }
 
-/* Until the table is designed, no column is. A table with a key is never designed from a sample,
- * and one that is narrowed must not be. */
+/* Whether the types that were chosen from a sample still fit all the rows surveyed. Before the
+ * table is designed there are no columns to compare. Keys need no care here, since a table with a
+ * key is never designed from a sample. A narrowed table must not be, so its design never holds. */
 static bool design_holds(const weir__table_target *self)
 {
     for (size_t i = 0; i < self->survey.designed_count; i++) {

@@ -30,16 +30,16 @@ static weir__complaint check_key(const weir__table_target *self, const weir_valu
     return NULL;
 }
 
-static weir__complaint check_absence(const weir__table_target *self, size_t place)
+static weir__complaint check_absence(const weir__table_target *self, size_t ordinal)
 {
-    if (self->defaults.exist == NULL || !self->defaults.exist[place])
+    if (self->defaults.exist == NULL || !self->defaults.exist[ordinal])
         return NULL;
     /* Its default could be an old row's key, whose children would then change their parent. */
     for (size_t i = 0; i < self->referred.count; i++) {
-        if (self->referred.items[i] == place)
+        if (self->referred.items[i] == ordinal)
             return "is absent, and other rows refer to this column";
     }
-    if (self->route->is_staged && !weir__table_can_stage_default(self, place))
+    if (self->route->is_staged && !weir__table_can_stage_default(self, ordinal))
         return "is absent, and the staging table of this load cannot compute its default";
     return NULL;
 }

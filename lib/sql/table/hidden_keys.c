@@ -9,8 +9,8 @@
 
 #include "reach.h"
 
-/* The trials are limited by their work, in rows. A trial's statements cost about as much as the
- * second number of rows. */
+/* The trials together may cost MOST_WORK, counted in rows. The statements of one trial cost about
+ * as much as WORK_OF_TRIAL rows. */
 enum { MOST_WORK = 200000, WORK_OF_TRIAL = 2000, FEWEST_TRIALS = 2 };
 
 typedef struct trial {
@@ -28,7 +28,7 @@ static bool read_count(void *count, const weir_value *row, size_t width)
     return true;
 }
 
-/* It stays negative for a user who sees every key. */
+/* The count stays negative for a user who can see every foreign key. */
 static weir_db_result count_changes(weir__connection *connection, int64_t *count)
 {
     const char *query = connection->dialect->changes_query;
@@ -37,7 +37,8 @@ static weir_db_result count_changes(weir__connection *connection, int64_t *count
     return query == NULL ? WEIR_DB_OK : weir__ask(connection, query, NULL, 0, read_count, count);
 }
 
-/* The lock keeps others from deleting rows, which would pass for the trial's. */
+/* The rows are locked, because rows that another session deleted would be counted as the
+ * trial's. */
 static weir_db_result count_rows(const trial *self, int64_t *count)
 {
     weir__statement query = {.dialect = self->connection->dialect};

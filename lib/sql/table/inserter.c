@@ -91,10 +91,10 @@ void weir__inserter_make(weir__inserter *inserter, weir__destination to)
     weir__end_change(&inserter->many, &to);
 }
 
-static bool wants_default(const weir__inserter *inserter, const weir_value *row, size_t place)
+static bool wants_default(const weir__inserter *inserter, const weir_value *row, size_t ordinal)
 {
-    return inserter->to.has_default != NULL && inserter->to.has_default[place] &&
-           weir__is_absent(&row[place]);
+    return inserter->to.has_default != NULL && inserter->to.has_default[ordinal] &&
+           weir__is_absent(&row[ordinal]);
 }
 
 static weir_db_result send_listed(weir__inserter *inserter, weir__connection *connection,

@@ -5,7 +5,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* The room in an index, and the most that a number or a time takes of it, at four bytes each. */
+/* An index has room for INDEX_CHARACTERS characters of four bytes each. A number or a time takes at
+ * most NUMBER_CHARACTERS of them. */
 enum { INDEX_CHARACTERS = 768, NUMBER_CHARACTERS = 8 };
 
 static bool needs_prefix(const weir_db_dialect *dialect, const weir_db_column *column)

@@ -76,19 +76,19 @@ static weir_db_result add_key(weir__table_target *self)
 /* SQLite would take a null for a primary key, or make up a number in its place. */
 static weir_status require_key(weir_context *context, weir__table_target *self)
 {
-    size_t *places = weir_pool_alloc(&self->pool, self->key.count, sizeof *places);
+    size_t *ordinals = weir_pool_alloc(&self->pool, self->key.count, sizeof *ordinals);
 
-    if (places == NULL)
+    if (ordinals == NULL)
         return WEIR_NO_MEMORY;
     for (size_t i = 0; i < self->key.count; i++) {
         const char *name = self->key.names[i];
-        ptrdiff_t place = weir__column_set_find(&self->loaded, (weir_name){name, strlen(name)});
-        if (place < 0)
+        ptrdiff_t ordinal = weir__column_set_find(&self->loaded, (weir_name){name, strlen(name)});
+        if (ordinal < 0)
             return weir_context_fail(context, "the records have no column \"%s\" for the key",
                                      name);
-        places[i] = (size_t)place;
+        ordinals[i] = (size_t)ordinal;
     }
-    self->required = (weir__places){places, self->key.count};
+    self->required = (weir__ordinals){ordinals, self->key.count};
     return WEIR_OK;
 }
 

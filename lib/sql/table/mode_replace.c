@@ -73,8 +73,8 @@ static weir_db_result delete_all(weir__table_target *self)
                              self->mode->removes_rows);
 }
 
-/* References are put off only if they must be, since a row that breaks one can then no longer be
- * rejected by itself. */
+/* Foreign key checks are deferred only if they must be, since a row that breaks one can then no
+ * longer be rejected by itself. */
 static weir_db_result delete_all_referred(weir__table_target *self)
 {
     weir__connection *connection = self->committer.connection;

@@ -23,10 +23,10 @@ void weir__table_measure_keys(weir__table_target *self, const weir_rows *rows)
     if (!self->is_new || dialect->index_prefix == NULL || (dialect->flags & WEIR_DB_SHORT_KEYS))
         return;
     for (size_t i = 0; i < key.count; i++) {
-        ptrdiff_t place = weir_columns_find(rows->columns, key.items[i].text);
+        ptrdiff_t ordinal = weir_columns_find(rows->columns, key.items[i].text);
 
-        for (size_t row = 0; row < rows->count && place >= 0; row++) {
-            if (!weir__key_index_covers(&rows->values[row][place], key.count))
+        for (size_t row = 0; row < rows->count && ordinal >= 0; row++) {
+            if (!weir__key_index_covers(&rows->values[row][ordinal], key.count))
                 self->has_long_key = true;
         }
     }
@@ -76,7 +76,7 @@ static weir_status plan_upsert(weir_context *context, weir__table_target *self)
         .connection = self->committer.connection, .key = &self->key, .inserter = &self->inserter};
 
     weir_status status = weir__upsert_plan(context, &self->upsert);
-    self->required = self->upsert.key_places;
+    self->required = self->upsert.key_ordinals;
     return status;
 }
 

@@ -1,4 +1,5 @@
-/* The sizes, in bytes, are those that InnoDB reckons with. */
+/* Narrowing a new table's types: see narrow.h. The sizes here are in bytes, as InnoDB counts
+ * them. */
 #include "narrow.h"
 
 #include <stdatomic.h>
@@ -53,7 +54,7 @@ static void widen(weir__measure *measure, uint32_t length, bool is_beyond_ascii)
         measure->is_beyond_ascii = true;
 }
 
-static void measure_column(weir__measure *measure, const weir_rows *rows, size_t place)
+static void measure_column(weir__measure *measure, const weir_rows *rows, size_t ordinal)
 {
     uint32_t longest = 0;
     unsigned bits = 0;
@@ -61,7 +62,7 @@ static void measure_column(weir__measure *measure, const weir_rows *rows, size_t
     for (size_t row = 0; row < rows->count; row++) {
         char room[WEIR_VALUE_ROOM];
         size_t size;
-        const char *text = weir_value_print(&rows->values[row][place], room, &size);
+        const char *text = weir_value_print(&rows->values[row][ordinal], room, &size);
         uint32_t length = 0;
 
         for (size_t i = 0; i < size && length <= KEY_CHARACTERS; i++) {
@@ -196,7 +197,8 @@ static bool fits(const weir__table_target *self, plan plan)
     return size < self->address.driver->dialect->max_row_size;
 }
 
-/* The mildest plan that fits. If none does, the tightest, and the server has the last word. */
+/* Chooses the plan that narrows least and still fits. If none fits, it chooses the narrowest, and
+ * the server decides. */
 static plan choose_plan(const weir__table_target *self)
 {
     for (step step = SHORT_TEXT; step <= ASCII_TEXT; step++) {

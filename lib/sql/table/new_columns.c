@@ -23,7 +23,7 @@ bool weir__table_may_add_columns(weir_context *context, const weir__table_target
 }
 
 static weir_status plan_addition(weir_context *context, weir__table_target *self,
-                                 const weir_columns *columns, size_t index, size_t place)
+                                 const weir_columns *columns, size_t index, size_t ordinal)
 {
     weir__statement alter = {.dialect = self->committer.connection->dialect};
     weir_db_new_column column = {.row_size = self->added.row_size};
@@ -39,10 +39,10 @@ static weir_status plan_addition(weir_context *context, weir__table_target *self
     weir_status status =
         weir__table_define_column(context, self, columns, index, &column, &alter, &summary);
     self->added.row_size = column.row_size;
-    self->added.names[place] = self->loaded.names[index];
-    if (status == WEIR_OK &&
-        (alter.text.failed || summary.failed ||
-         !(self->added.sql[place] = weir_pool_text(&self->pool, alter.text.data, alter.text.size))))
+    self->added.names[ordinal] = self->loaded.names[index];
+    if (status == WEIR_OK && (alter.text.failed || summary.failed ||
+                              !(self->added.sql[ordinal] =
+                                    weir_pool_text(&self->pool, alter.text.data, alter.text.size))))
         status = WEIR_NO_MEMORY;
     if (status == WEIR_OK)
         weir_context_note(context, "new column in table \"%s\": %s", self->table, summary.data);
@@ -70,9 +70,9 @@ static weir_status leave_out(weir_context *context, weir__table_target *self,
                              const weir_columns *existing)
 {
     weir__column_set *loaded = &self->loaded;
-    size_t *places = weir_pool_alloc(&self->pool, loaded->count, sizeof *places), count = 0;
+    size_t *ordinals = weir_pool_alloc(&self->pool, loaded->count, sizeof *ordinals), count = 0;
 
-    if (places == NULL)
+    if (ordinals == NULL)
         return WEIR_NO_MEMORY;
     for (size_t i = 0; i < loaded->count; i++) {
         if (weir_columns_find(existing, loaded->names[i]) < 0) {
@@ -82,13 +82,13 @@ static weir_status leave_out(weir_context *context, weir__table_target *self,
             continue;
         }
         loaded->names[count] = loaded->names[i];
-        places[count++] = i;
+        ordinals[count++] = i;
     }
     if (count == 0 && loaded->count > 0 && self->options.new_columns == WEIR__IGNORE_COLUMNS)
         return weir_context_fail(context, "table \"%s\" has none of the records' columns",
                                  self->table);
     if (count < loaded->count)
-        self->kept = (weir__places){places, count};
+        self->kept = (weir__ordinals){ordinals, count};
     loaded->count = count;
     return WEIR_OK;
 }
@@ -135,7 +135,7 @@ weir_db_result weir__table_add_columns(void *arg)
 weir_status weir__table_encode_kept(weir_context *context, weir__table_target *self,
                                     const weir_rows *rows)
 {
-    weir__places kept = self->kept;
+    weir__ordinals kept = self->kept;
 
     if (self->loaded.count == 0)
         return WEIR_OK;

@@ -97,21 +97,21 @@ static weir_status require_key(weir_context *context, weir__table_target *self,
                                const weir_columns *columns)
 {
     weir_texts key = self->options.key;
-    size_t *places = weir_pool_alloc(&self->pool, key.count, sizeof *places);
+    size_t *ordinals = weir_pool_alloc(&self->pool, key.count, sizeof *ordinals);
 
-    if (places == NULL)
+    if (ordinals == NULL)
         return WEIR_NO_MEMORY;
     for (size_t i = 0; i < key.count; i++) {
-        ptrdiff_t place = weir_columns_find(columns, key.items[i].text);
-        if (place < 0)
+        ptrdiff_t ordinal = weir_columns_find(columns, key.items[i].text);
+        if (ordinal < 0)
             return weir_context_fail(context, "the records have no column \"%s\" for the key",
                                      key.items[i].text);
-        places[i] = (size_t)place;
+        ordinals[i] = (size_t)ordinal;
         for (size_t at = 0; at < self->kept.count; at++)
-            if (self->kept.items[at] == (size_t)place)
-                places[i] = at;
+            if (self->kept.items[at] == (size_t)ordinal)
+                ordinals[i] = at;
     }
-    self->required = (weir__places){places, key.count};
+    self->required = (weir__ordinals){ordinals, key.count};
     return WEIR_OK;
 }
 
@@ -148,12 +148,12 @@ weir_status weir__preview_encode(weir_context *context, weir__table_target *self
         return weir__table_encode_kept(context, self, rows);
     for (size_t row = 0; row < rows->count && status == WEIR_OK; row++) {
         for (size_t i = 0; i < self->required.count; i++) {
-            size_t place = self->required.items[i];
-            if (!weir__is_blank(&rows->values[row][place]))
+            size_t ordinal = self->required.items[i];
+            if (!weir__is_blank(&rows->values[row][ordinal]))
                 continue;
             status = weir_record_reject(context, rows->records[row],
                                         "column \"%s\": \"\" is empty, and a key cannot be",
-                                        self->loaded.names[place]);
+                                        self->loaded.names[ordinal]);
             break;
         }
     }

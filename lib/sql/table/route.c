@@ -141,9 +141,9 @@ static const weir__table_route renamed = {
 /* Moved */
 
 /* The defaults of a view are its table's, which the catalog does not tell. */
-bool weir__table_can_stage_default(const weir__table_target *self, size_t place)
+bool weir__table_can_stage_default(const weir__table_target *self, size_t ordinal)
 {
-    return !self->traits.is_view && self->defaults.sql[place][0] != '\0';
+    return !self->traits.is_view && self->defaults.sql[ordinal][0] != '\0';
 }
 
 static weir_db_result copy_defaults(weir__table_target *self)

@@ -14,7 +14,7 @@ static const range no_ids = {INT64_MAX, INT64_MIN};
 
 typedef struct sequence {
     const char *name; /* as SQL */
-    size_t place;     /* of its column in a row */
+    size_t ordinal;   /* of its column in a row */
     bool may_move, rises;
     range bounds; /* an id outside them can never be handed out */
     range seen;   /* since the last move */
@@ -51,9 +51,9 @@ static bool read_sequence(void *arg, const weir_value *row, size_t width)
     (void)width;
     if (column == NULL || found.name == NULL)
         return false;
-    ptrdiff_t place = weir__column_set_find(job->columns, (weir_name){column, strlen(column)});
-    found.place = (size_t)place;
-    if (place >= 0)
+    ptrdiff_t ordinal = weir__column_set_find(job->columns, (weir_name){column, strlen(column)});
+    found.ordinal = (size_t)ordinal;
+    if (ordinal >= 0)
         weir_buffer_append(&job->sequences->list, &found, sizeof found);
     return !job->sequences->list.failed;
 }
@@ -75,7 +75,7 @@ void weir__sequences_watch(weir__sequences *sequences, const weir_value *values,
 
     for (size_t i = 0; i < sequence_count; i++) {
         for (size_t row = 0; row < count; row++) {
-            const weir_value *id = &values[row * sequences->width + items[i].place];
+            const weir_value *id = &values[row * sequences->width + items[i].ordinal];
 
             if (id->type == WEIR_INTEGER && id->integer >= items[i].bounds.low &&
                 id->integer <= items[i].bounds.high)

@@ -7,7 +7,7 @@
 enum { MAX_KEPT = 256, MAX_KEPT_COLUMNS = 16384 };
 
 typedef struct pick {
-    size_t place;
+    size_t ordinal;
     bool presence;
 } pick;
 
@@ -19,19 +19,20 @@ static void add_picks(weir__shape *shape, pick next)
         weir_buffer_append(&shape->picks, &next, sizeof next);
 }
 
-void weir__shape_pick(weir__shape *shape, size_t place)
+void weir__shape_pick(weir__shape *shape, size_t ordinal)
 {
-    add_picks(shape, (pick){place, false});
+    add_picks(shape, (pick){ordinal, false});
 }
 
-void weir__shape_pick_presence(weir__shape *shape, size_t place)
+void weir__shape_pick_presence(weir__shape *shape, size_t ordinal)
 {
-    add_picks(shape, (pick){place, true});
+    add_picks(shape, (pick){ordinal, true});
 }
 
-static bool has(const weir__shapes *shapes, const weir_value *row, size_t place)
+static bool has(const weir__shapes *shapes, const weir_value *row, size_t ordinal)
 {
-    return !weir__is_absent(&row[place]) || (shapes->optional != NULL && !shapes->optional[place]);
+    return !weir__is_absent(&row[ordinal]) ||
+           (shapes->optional != NULL && !shapes->optional[ordinal]);
 }
 
 static bool is_of_shape(const weir__shapes *shapes, const weir_value *row, const weir__shape *shape)
@@ -118,8 +119,8 @@ static weir_db_result queue_alike(weir__shapes *shapes, weir__connection *connec
     for (size_t row = 0; row < count; row++) {
         for (size_t i = 0; i < width; i++)
             parameters[row * width + i] =
-                picks[i].presence ? weir_value_boolean(has(shapes, rows[row], picks[i].place))
-                                  : rows[row][picks[i].place];
+                picks[i].presence ? weir_value_boolean(has(shapes, rows[row], picks[i].ordinal))
+                                  : rows[row][picks[i].ordinal];
     }
     return weir__queue(connection, &shape->statement, parameters, count);
 }

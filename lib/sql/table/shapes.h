@@ -21,10 +21,10 @@ typedef struct weir__shape {
     bool has[];      /* for each column */
 } weir__shape;
 
-/** Says that the parameters which the statement has gained take the value at `place` in a row. */
-void weir__shape_pick(weir__shape *shape, size_t place);
+/** Says that the parameters which the statement has gained take the value at `ordinal` in a row. */
+void weir__shape_pick(weir__shape *shape, size_t ordinal);
 /** Likewise, but they take whether the row has that value. */
-void weir__shape_pick_presence(weir__shape *shape, size_t place);
+void weir__shape_pick_presence(weir__shape *shape, size_t ordinal);
 
 /** Set the first six fields, and zero the rest. */
 typedef struct weir__shapes {

@@ -1,4 +1,4 @@
-/* The target that loads a table, for its parts.
+/* What the files of the table target share.
  *
  * Two choices shape a load, and each is a table of functions. The mode says what becomes of the
  * rows that the table holds. The route says how the new rows get there. */
@@ -81,7 +81,7 @@ struct weir__table_target {
         bool allow_empty;
         uint64_t connections;
     } options;
-    const char *place, *table;
+    const char *address_text, *table;
     weir__user_sql before, after;
     weir__address address;
     weir__committer committer;
@@ -118,12 +118,12 @@ struct weir__table_target {
     weir__staging_table staging;
     weir__statement create;
     weir__column_set loaded; /* one for each column of the rows that is kept */
-    weir__places kept;       /* their places in the rows, if some columns are left out */
+    weir__ordinals kept;     /* their ordinals in the rows, if some columns are left out */
     struct {
         const char **names, **sql; /* the columns that the table gains, and what adds each */
         size_t count, row_size;
     } added;
-    weir__places required; /* where a row may not be null */
+    weir__ordinals required; /* where a row may not be null */
     weir__defaults defaults;
     weir__sequences sequences;
     weir__inserter inserter;
@@ -131,7 +131,7 @@ struct weir__table_target {
     struct weir__pages *pages; /* NULL unless the rows go there: see route_paged.h */
 
     /* For mode replace: the columns that other rows refer to, if the input has them all. */
-    weir__places referred;
+    weir__ordinals referred;
 
     /* For mode upsert. */
     weir__column_set key;
@@ -245,7 +245,7 @@ void weir__table_add_key(weir__table_target *self, const weir_columns *columns);
 const weir__table_route *weir__table_choose_route(const weir_context *context,
                                                   const weir__table_target *self, size_t lanes);
 /** Whether a staging table can give a column the default that it has in the table. */
-bool weir__table_can_stage_default(const weir__table_target *self, size_t place);
+bool weir__table_can_stage_default(const weir__table_target *self, size_t ordinal);
 /** The work of the first transaction. A staging table is part of it only if it is shared. */
 weir_db_result weir__table_initialize(void *arg);
 weir_db_result weir__table_make_room(void *arg);

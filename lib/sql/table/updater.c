@@ -14,16 +14,16 @@ static void add_key_column(weir__statement *statement, size_t index, const char 
 }
 
 void weir__add_key_test(weir__statement *statement, const weir__column_set *columns,
-                        const weir__places *key)
+                        const weir__ordinals *key)
 {
     for (size_t i = 0; i < key->count; i++)
         add_key_column(statement, i, columns->names[key->items[i]]);
 }
 
-bool weir__is_key(const weir__places *key, size_t place)
+bool weir__is_key(const weir__ordinals *key, size_t ordinal)
 {
     for (size_t i = 0; i < key->count; i++) {
-        if (key->items[i] == place)
+        if (key->items[i] == ordinal)
             return true;
     }
     return false;
@@ -43,11 +43,11 @@ bool weir__has_spellings(const weir_db_column *column)
 }
 
 static bool is_set(const weir__updater *updater, const weir__shape *shape, bool sets_key,
-                   size_t place)
+                   size_t ordinal)
 {
-    if (weir__is_key(updater->key, place))
-        return sets_key && weir__has_spellings(&updater->to->columns->types[place]);
-    return shape->has[place];
+    if (weir__is_key(updater->key, ordinal))
+        return sets_key && weir__has_spellings(&updater->to->columns->types[ordinal]);
+    return shape->has[ordinal];
 }
 
 static void add_change_test(const weir__updater *updater, weir__shape *shape, bool sets_key)
@@ -76,15 +76,15 @@ static void add_change_test(const weir__updater *updater, weir__shape *shape, bo
     weir__statement_add(update, "))");
 }
 
-static void add_assignment(weir__shape *shape, size_t place, const char *name)
+static void add_assignment(weir__shape *shape, size_t ordinal, const char *name)
 {
     weir__statement_add(&shape->statement, "%n = ", name);
     if (shape->is_general) {
         weir__statement_add(&shape->statement, "CASE WHEN NOT %? THEN %n ELSE ", name);
-        weir__shape_pick_presence(shape, place);
+        weir__shape_pick_presence(shape, ordinal);
     }
     weir__statement_add(&shape->statement, shape->is_general ? "%? END" : "%?");
-    weir__shape_pick(shape, place);
+    weir__shape_pick(shape, ordinal);
 }
 
 static void write_update(const weir__updater *updater, weir__shape *shape, bool sets_key)
@@ -126,7 +126,7 @@ static void write_setting_key(const void *updater, weir__shape *shape)
 }
 
 void weir__updater_make(weir__updater *updater, const weir__destination *to,
-                        const weir__places *key)
+                        const weir__ordinals *key)
 {
     size_t width = to->columns->count;
     /* A trigger can tell which columns a statement sets. */

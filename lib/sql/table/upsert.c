@@ -36,11 +36,11 @@ static void write_lookup(weir__upsert *upsert, weir__statement *lookup, size_t c
             weir__statement_add(lookup, to->dialect->differs_exactly, key->names[i], key->names[i]);
             while (count == 1 && !upsert->find_picks.failed &&
                    upsert->find_picks.size / sizeof(size_t) < lookup->prepared.parameter_count)
-                weir_buffer_append(&upsert->find_picks, &upsert->key_places.items[i],
+                weir_buffer_append(&upsert->find_picks, &upsert->key_ordinals.items[i],
                                    sizeof(size_t));
         }
         weir__statement_add(lookup, " THEN 2 ELSE 1 END FROM %t", to->table);
-        weir__add_key_test(lookup, to->columns, &upsert->key_places);
+        weir__add_key_test(lookup, to->columns, &upsert->key_ordinals);
         weir__statement_add(lookup, " LIMIT 1%s)", lock);
     }
 }
@@ -48,28 +48,28 @@ static void write_lookup(weir__upsert *upsert, weir__statement *lookup, size_t c
 weir_status weir__upsert_plan(weir_context *context, weir__upsert *upsert)
 {
     const weir__destination *to = &upsert->inserter->to;
-    size_t count = upsert->key->count, *places = calloc(count, sizeof *places);
+    size_t count = upsert->key->count, *ordinals = calloc(count, sizeof *ordinals);
 
-    if (places == NULL)
+    if (ordinals == NULL)
         return WEIR_NO_MEMORY;
-    upsert->key_places = (weir__places){places, count};
+    upsert->key_ordinals = (weir__ordinals){ordinals, count};
     for (size_t i = 0; i < count; i++) {
         const char *name = upsert->key->names[i];
-        ptrdiff_t place = weir__column_set_find(to->columns, (weir_name){name, strlen(name)});
+        ptrdiff_t ordinal = weir__column_set_find(to->columns, (weir_name){name, strlen(name)});
 
-        if (place < 0)
+        if (ordinal < 0)
             return weir_context_fail(context, "no record has the key column \"%s\"", name);
-        places[i] = (size_t)place;
+        ordinals[i] = (size_t)ordinal;
     }
 
     write_lookup(upsert, &upsert->find_many, KEYS_PER_LOOKUP);
     write_lookup(upsert, &upsert->find_one, 1);
-    weir_buffer_append(&upsert->find_picks, places, count * sizeof *places);
-    weir__updater_make(&upsert->updater, to, &upsert->key_places);
+    weir_buffer_append(&upsert->find_picks, ordinals, count * sizeof *ordinals);
+    weir__updater_make(&upsert->updater, to, &upsert->key_ordinals);
     if (upsert->connection->driver->start_with_arrays != NULL)
-        weir__upsert_arrays_make(&upsert->arrays, to, &upsert->key_places);
+        weir__upsert_arrays_make(&upsert->arrays, to, &upsert->key_ordinals);
     if (to->dialect->flags & WEIR_DB_JOINS_UPDATES)
-        weir__upsert_join_make(&upsert->join, to, &upsert->key_places);
+        weir__upsert_join_make(&upsert->join, to, &upsert->key_ordinals);
     return upsert->find_picks.failed ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
@@ -77,10 +77,10 @@ static bool have_same_key(const weir__upsert *upsert, const candidate *a, const 
 {
     if (a->hash != b->hash)
         return false;
-    for (size_t i = 0; i < upsert->key_places.count; i++) {
-        size_t place = upsert->key_places.items[i];
+    for (size_t i = 0; i < upsert->key_ordinals.count; i++) {
+        size_t ordinal = upsert->key_ordinals.items[i];
         int order;
-        if (!weir_value_compare(&a->values[place], &b->values[place], &order) || order != 0)
+        if (!weir_value_compare(&a->values[ordinal], &b->values[ordinal], &order) || order != 0)
             return false;
     }
     return true;
@@ -102,9 +102,9 @@ static candidate *list_candidates(weir__upsert *upsert, const weir_value *values
         candidate *row = &rows[i];
 
         *row = (candidate){.values = values + i * upsert->inserter->to.columns->count};
-        for (size_t part = 0; part < upsert->key_places.count; part++)
+        for (size_t part = 0; part < upsert->key_ordinals.count; part++)
             row->hash =
-                weir__hash_values(row->hash, &row->values[upsert->key_places.items[part]], 1);
+                weir__hash_values(row->hash, &row->values[upsert->key_ordinals.items[part]], 1);
 
         size_t slot = row->hash % slot_count;
         while (slots[slot] != 0 && !have_same_key(upsert, &rows[slots[slot] - 1], row))
@@ -372,5 +372,5 @@ void weir__upsert_free(weir__upsert *upsert)
     weir_buffer_free(&upsert->parameters);
     weir_buffer_free(&upsert->rows);
     weir_buffer_free(&upsert->key_numbers);
-    free(upsert->key_places.items);
+    free(upsert->key_ordinals.items);
 }

@@ -18,9 +18,9 @@ typedef struct weir__upsert {
     const weir__column_set *key;
     weir__inserter *inserter;
 
-    weir__places key_places; /* among the inserter's columns */
+    weir__ordinals key_ordinals; /* among the inserter's columns */
     weir__statement find_many, find_one;
-    weir_buffer find_picks; /* for each parameter of `find_one`, its place in a row */
+    weir_buffer find_picks; /* for each parameter of `find_one`, its ordinal in a row */
     weir__updater updater;
     weir__upsert_arrays arrays;
     weir__upsert_join join;

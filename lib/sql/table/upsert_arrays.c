@@ -1,4 +1,5 @@
-/* The SQL is PostgreSQL's. `t` is the table, and `u` has the rows, with a column cN for place N. */
+/* The SQL is PostgreSQL's. `t` is the table, and `u` has the rows, with a column cN for ordinal N.
+ */
 #include "upsert_arrays.h"
 
 #include "updater.h"
@@ -39,36 +40,36 @@ static const char *type_for_cast(const weir_db_column *column)
     return strstr(column->declared, "varying") != NULL ? "varchar" : "bpchar";
 }
 
-/* With `places` NULL, it takes every column. Functions in a select list run side by side. */
+/* With `ordinals` NULL, it takes every column. Functions in a select list run side by side. */
 static void add_rows(weir__statement *sql, const weir__column_set *columns,
-                     const weir__places *places)
+                     const weir__ordinals *ordinals)
 {
-    for (size_t i = 0; i < (places == NULL ? columns->count : places->count); i++) {
-        size_t place = places == NULL ? i : places->items[i];
-        const weir_db_column *column = &columns->types[place];
+    for (size_t i = 0; i < (ordinals == NULL ? columns->count : ordinals->count); i++) {
+        size_t ordinal = ordinals == NULL ? i : ordinals->items[i];
+        const weir_db_column *column = &columns->types[ordinal];
 
         weir__statement_add(sql, i == 0 ? "(SELECT " : ", ");
         weir__statement_add(sql,
                             column->type == WEIR_NULL ? "unnest(%?::text[])::%s AS c%d"
                                                       : "unnest(%?::%s[]) AS c%d",
-                            type_for_cast(column), (int)place);
+                            type_for_cast(column), (int)ordinal);
     }
     weir__statement_add(sql, ") u");
 }
 
 /* Comparing text is exact for any type, but printing a decimal is slow. */
-static void add_difference(weir__statement *sql, const weir__column_set *columns, size_t place)
+static void add_difference(weir__statement *sql, const weir__column_set *columns, size_t ordinal)
 {
-    const char *name = columns->names[place];
-    const weir_db_column *column = &columns->types[place];
+    const char *name = columns->names[ordinal];
+    const weir_db_column *column = &columns->types[ordinal];
     bool by_text = weir__has_spellings(column) && column->type != WEIR_DECIMAL;
 
     weir__statement_add(sql,
                         by_text ? " OR t.%n::text COLLATE \"C\" IS DISTINCT FROM u.c%d::text"
                                 : " OR t.%n IS DISTINCT FROM u.c%d",
-                        name, (int)place);
+                        name, (int)ordinal);
     if (weir__has_spellings(column) && !by_text)
-        weir__statement_add(sql, " OR scale(t.%n) <> scale(u.c%d)", name, (int)place);
+        weir__statement_add(sql, " OR scale(t.%n) <> scale(u.c%d)", name, (int)ordinal);
 }
 
 /* The answer is null if two keys are the same. Integers have one spelling, so weir has seen that.
@@ -76,7 +77,7 @@ static void add_difference(weir__statement *sql, const weir__column_set *columns
 static void write_find(weir__upsert_arrays *self)
 {
     const weir__column_set *columns = self->to->columns;
-    const weir__places *key = self->key;
+    const weir__ordinals *key = self->key;
     weir__statement *sql = &self->find;
     bool all_integers = true;
 
@@ -102,13 +103,13 @@ static void write_find(weir__upsert_arrays *self)
 static void write_find_in_range(weir__upsert_arrays *self)
 {
     const weir__column_set *columns = self->to->columns;
-    size_t place = self->key->items[0];
+    size_t ordinal = self->key->items[0];
 
-    if (self->key->count == 1 && columns->types[place].type == WEIR_INTEGER)
+    if (self->key->count == 1 && columns->types[ordinal].type == WEIR_INTEGER)
         weir__statement_add(&self->find_in_range,
                             "SELECT string_agg(int8send(%n), '') FROM %t"
                             " WHERE %n BETWEEN %?::bigint AND %?::bigint",
-                            columns->names[place], self->to->table, columns->names[place]);
+                            columns->names[ordinal], self->to->table, columns->names[ordinal]);
 }
 
 /* It stays empty if the key is all that there is. With a plain `=`, a plan that was made while the
@@ -116,7 +117,7 @@ static void write_find_in_range(weir__upsert_arrays *self)
 static void write_update(weir__upsert_arrays *self)
 {
     const weir__column_set *columns = self->to->columns;
-    const weir__places *key = self->key;
+    const weir__ordinals *key = self->key;
     weir__statement *sql = &self->update;
 
     for (size_t i = 0; i < columns->count; i++) {
@@ -141,7 +142,7 @@ static void write_update(weir__upsert_arrays *self)
 }
 
 void weir__upsert_arrays_make(weir__upsert_arrays *self, const weir__destination *to,
-                              const weir__places *key)
+                              const weir__ordinals *key)
 {
     *self = (weir__upsert_arrays){.to = to,
                                   .key = key,
@@ -193,8 +194,8 @@ static weir_db_result run(weir__upsert_arrays *self, weir__connection *connectio
     if (arrays == NULL)
         return weir_db_no_memory(connection->link);
     for (size_t i = 0; i < width; i++) {
-        size_t place = statement == &self->find ? self->key->items[i] : i;
-        arrays[i] = (weir_db_array){&self->to->columns->types[place], rows, count, place};
+        size_t ordinal = statement == &self->find ? self->key->items[i] : i;
+        arrays[i] = (weir_db_array){&self->to->columns->types[ordinal], rows, count, ordinal};
     }
     self->answer.size = 0;
     return weir__query_with_arrays(connection, statement, arrays, read_answer, &self->answer);

@@ -8,7 +8,7 @@
 /** It must stay where it was made. What it points to must outlive it. */
 typedef struct weir__upsert_arrays {
     const weir__destination *to;
-    const weir__places *key;
+    const weir__ordinals *key;
     weir__statement find, find_in_range, update;
     weir_buffer arrays, answer, ids;
 } weir__upsert_arrays;
@@ -17,7 +17,7 @@ typedef struct weir__upsert_arrays {
 enum { WEIR__KEY_MISSING = '0', WEIR__KEY_PRESENT, WEIR__KEY_SPELLED_OTHERWISE };
 
 void weir__upsert_arrays_make(weir__upsert_arrays *self, const weir__destination *to,
-                              const weir__places *key);
+                              const weir__ordinals *key);
 /** Whether these rows are worth sending as arrays, and the table could not tell the difference. */
 bool weir__upsert_arrays_suit(const weir__upsert_arrays *self, const weir__connection *connection,
                               const weir_value *const *rows, size_t count);

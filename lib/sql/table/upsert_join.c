@@ -11,7 +11,7 @@
 enum { FEWEST_ROWS = 32 };
 
 /* Returns false if the key is all that there is. */
-static bool write_update(weir__upsert_join *self, const weir__places *key)
+static bool write_update(weir__upsert_join *self, const weir__ordinals *key)
 {
     const weir__column_set *columns = self->to->columns;
     weir__statement *sql = &self->update;
@@ -31,7 +31,7 @@ static bool write_update(weir__upsert_join *self, const weir__places *key)
 }
 
 void weir__upsert_join_make(weir__upsert_join *self, const weir__destination *to,
-                            const weir__places *key)
+                            const weir__ordinals *key)
 {
     weir__statement empty = {.dialect = to->dialect};
 

@@ -18,7 +18,7 @@ typedef struct weir__upsert_join {
 } weir__upsert_join;
 
 void weir__upsert_join_make(weir__upsert_join *self, const weir__destination *to,
-                            const weir__places *key);
+                            const weir__ordinals *key);
 /** The rows have every column, and keys that the table spells as they do. Adds those that changed
  *  to `*updated`. If it leaves `*is_done` false, it has changed none. */
 weir_db_result weir__upsert_join_update(weir__upsert_join *self, weir__connection *connection,

@@ -6,7 +6,7 @@
 #include <strings.h>
 #include <weir/ranks.h>
 
-/* The token at that place, not counting spaces and comments. */
+/* The token with that number, not counting spaces and comments. */
 static weir__token token_at(const weir__sql_template *template, size_t index)
 {
     const weir__statement *statement = &template->clauses[0].statement;
@@ -108,7 +108,7 @@ weir_db_result weir__user_sql_run(const weir__user_sql *list, weir__connection *
             continue;
         if (link->error.status == WEIR_NO_MEMORY)
             return result;
-        /* No record is at fault. */
+        /* No record is at fault here, so a refusal fails the load. */
         return weir_db_fail(link, result == WEIR_DB_REFUSED ? WEIR_DB_FAILED : result,
                             "statement %zu of %s: %s", i + 1, list->option, link->error.message);
     }
