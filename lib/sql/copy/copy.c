@@ -30,7 +30,7 @@ static void for_tables(weir__copy_job *copy, table_step *step, bool only_new)
     copy->table = NULL;
 }
 
-static bool claim(weir__side *side, uint64_t key)
+static bool try_advisory_lock(weir__side *side, uint64_t key)
 {
     weir__connection *connection = side->connection;
     bool taken = true;
@@ -41,15 +41,15 @@ static bool claim(weir__side *side, uint64_t key)
     return taken;
 }
 
-/* However the two addresses are spelt, only one database would refuse the same claim twice. Then
- * copies into one database take turns. */
-static void claim_target(weir__copy_job *copy)
+/* However the two addresses are spelt, only one database would refuse the same advisory lock twice.
+ * Then copies into one database take turns. */
+static void lock_target(weir__copy_job *copy)
 {
     weir__side *source = &copy->source, *target = &copy->target;
     uint64_t key = weir__fresh_number();
 
-    claim(target, weir__hash_text(key, target->catalog.home));
-    if (copy->same_driver && !claim(source, weir__hash_text(key, source->catalog.home)))
+    try_advisory_lock(target, weir__hash_text(key, target->catalog.home));
+    if (copy->same_driver && !try_advisory_lock(source, weir__hash_text(key, source->catalog.home)))
         weir__copy_fail(copy, "the source and the target are the same database");
     key = weir__hash_text(weir__hash_text(0, "copy"), target->catalog.home);
     if (copy->status == WEIR_OK)
@@ -68,7 +68,7 @@ void weir__copy_plan(weir__copy_job *copy)
         return;
     copy->same_driver = source->copier == target->copier;
     copy->same_system = weir__is(source->dialect->storage.system, target->dialect->storage.system);
-    claim_target(copy);
+    lock_target(copy);
     if (copy->status == WEIR_OK && !weir_context_settings(copy->context)->dry_run)
         weir__staging_sweep(target->connection);
 
@@ -131,7 +131,7 @@ static void fill_staging_tables(weir__copy_job *copy)
         if (!weir__is_new(table) || !(ddl_commits(copy) || gains_by_staging(copy, table)))
             continue;
         table->staging_key = weir__fresh_number();
-        claim(&copy->target, table->staging_key);
+        try_advisory_lock(&copy->target, table->staging_key);
         weir__staging_name(&table->staging, &table->target, table->staging_key);
         table->filled = table->staging.table;
         create_table(copy, table);
@@ -251,8 +251,8 @@ static void commit(weir__copy_job *copy)
     weir__side_check(target, connection, result);
 }
 
-/* The old connection may be lost, or in the middle of its rows. Its claims end with it. Returns
- * whether all are gone. */
+/* The old connection may be lost, or in the middle of its rows. Its advisory locks end with it.
+ * Returns whether all are gone. */
 static bool drop_staging_tables(weir__copy_job *copy)
 {
     weir__connection *connection = copy->target.connection;

@@ -19,10 +19,10 @@ enum {
     STEPS_BETWEEN_CANCEL_CHECKS = 100000,
 };
 
-typedef struct claim {
+typedef struct advisory_lock {
     uint64_t key;
     int folder;
-} claim;
+} advisory_lock;
 
 static int wait_while_busy(void *arg, int naps)
 {
@@ -134,7 +134,7 @@ static void remove_if_empty(weir__sqlite *self)
 void weir__sqlite_disconnect(weir_db_link *link)
 {
     weir__sqlite *self = (weir__sqlite *)link;
-    const claim *claims = (const claim *)self->claims.data;
+    const advisory_lock *locks = (const advisory_lock *)self->advisory_locks.data;
 
     if (self->is_open)
         roll_back(self);
@@ -142,9 +142,9 @@ void weir__sqlite_disconnect(weir_db_link *link)
         remove_if_empty(self);
     sqlite3_close(self->database);
     weir__syncer_stop(self->syncer);
-    for (size_t i = 0; i < self->claims.size / sizeof *claims; i++)
-        close(claims[i].folder);
-    weir_buffer_free(&self->claims);
+    for (size_t i = 0; i < self->advisory_locks.size / sizeof *locks; i++)
+        close(locks[i].folder);
+    weir_buffer_free(&self->advisory_locks);
 }
 
 static int read_cache_size(void *is_default, int count, char **values, char **names)
@@ -181,10 +181,10 @@ weir_db_result weir__sqlite_after_begin(weir__sqlite *self, weir_db_result resul
     return result;
 }
 
-/* A claim is a lock on one byte of the file's folder, which leaves nothing behind and cannot
- * disturb SQLite's locks. A folder takes only shared locks, so each claimant takes one and then
+/* An advisory lock is a lock on one byte of the file's folder, which leaves nothing behind and
+ * cannot disturb SQLite's locks. A folder takes only shared locks, so each link takes one and then
  * looks for others: two that meet both step back, and never both go on. */
-weir_db_result weir__sqlite_claim(weir_db_link *link, uint64_t key, bool *taken)
+weir_db_result weir__sqlite_advisory_lock(weir_db_link *link, uint64_t key, bool *taken)
 {
     weir__sqlite *self = (weir__sqlite *)link;
     char path[PATH_MAX];
@@ -193,7 +193,7 @@ weir_db_result weir__sqlite_claim(weir_db_link *link, uint64_t key, bool *taken)
     off_t byte = (off_t)(XXH3_64bits_withSeed(path, strlen(path), key) >> 2);
     struct flock mine = {.l_type = F_RDLCK, .l_start = byte, .l_len = 1};
     struct flock other = {.l_type = F_WRLCK, .l_start = byte, .l_len = 1};
-    claim made = {key, open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+    advisory_lock made = {key, open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
     weir_db_result result = WEIR_DB_OK;
 
     *taken = false;
@@ -201,8 +201,8 @@ weir_db_result weir__sqlite_claim(weir_db_link *link, uint64_t key, bool *taken)
         fcntl(made.folder, F_OFD_GETLK, &other) != 0) {
         result = weir_db_fail(link, WEIR_DB_FAILED, "cannot lock the file's folder: %m");
     } else if (other.l_type == F_UNLCK) {
-        weir_buffer_append(&self->claims, &made, sizeof made);
-        *taken = !self->claims.failed;
+        weir_buffer_append(&self->advisory_locks, &made, sizeof made);
+        *taken = !self->advisory_locks.failed;
         result = *taken ? WEIR_DB_OK : weir_db_no_memory(link);
     }
     if (!*taken && made.folder >= 0)
@@ -210,17 +210,17 @@ weir_db_result weir__sqlite_claim(weir_db_link *link, uint64_t key, bool *taken)
     return result;
 }
 
-weir_db_result weir__sqlite_unclaim(weir_db_link *link, uint64_t key)
+weir_db_result weir__sqlite_advisory_unlock(weir_db_link *link, uint64_t key)
 {
     weir__sqlite *self = (weir__sqlite *)link;
-    claim *claims = (claim *)self->claims.data;
-    size_t count = self->claims.size / sizeof *claims;
+    advisory_lock *locks = (advisory_lock *)self->advisory_locks.data;
+    size_t count = self->advisory_locks.size / sizeof *locks;
 
     for (size_t i = 0; i < count; i++) {
-        if (claims[i].key == key) {
-            close(claims[i].folder);
-            claims[i] = claims[count - 1];
-            self->claims.size -= sizeof *claims;
+        if (locks[i].key == key) {
+            close(locks[i].folder);
+            locks[i] = locks[count - 1];
+            self->advisory_locks.size -= sizeof *locks;
             break;
         }
     }

@@ -35,7 +35,7 @@ weir_value weir__sqlite_to_stored(const weir_value *value, char room[WEIR_VALUE_
 typedef struct weir__sqlite {
     weir_db_link link;
     sqlite3 *database;
-    weir_buffer claims;
+    weir_buffer advisory_locks;
     bool is_open, read_only, made_file;
     bool is_stand_in;   /* see pages.h */
     bool is_superseded; /* its draft is kept, so the load has succeeded and nothing may fail */
@@ -56,8 +56,8 @@ weir_db_result weir__sqlite_spare_triggers(weir__sqlite *self, weir_db_statement
 /* The file. */
 weir_db_result weir__sqlite_connect(weir_db_link *link, const weir_db_address *address);
 void weir__sqlite_disconnect(weir_db_link *link);
-weir_db_result weir__sqlite_claim(weir_db_link *link, uint64_t key, bool *taken);
-weir_db_result weir__sqlite_unclaim(weir_db_link *link, uint64_t key);
+weir_db_result weir__sqlite_advisory_lock(weir_db_link *link, uint64_t key, bool *taken);
+weir_db_result weir__sqlite_advisory_unlock(weir_db_link *link, uint64_t key);
 /** Takes the result of a BEGIN, and returns what it should be. */
 weir_db_result weir__sqlite_after_begin(weir__sqlite *self, weir_db_result result);
 
