@@ -82,7 +82,7 @@ for stage in "${stages[@]}"; do
     fi
 done
 
-[[ ${stages[*]} == quick ]] && groups=() || groups=(checks "${stages[@]}")
+[[ ${stages[*]} == @(quick|quick mysql) ]] && groups=() || groups=(checks "${stages[@]}")
 install_packages build modules test "${groups[@]}"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

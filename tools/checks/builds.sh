@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2034
 # Stages of tools/test.sh that build the tree one way and run the Criterion tests.
 
 # Older sanitizers crash at random where the kernel randomises addresses widely.
@@ -64,6 +64,7 @@ built_quickly=(-DWEIR_EXAMPLES=OFF -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 
 
 stage_quick() {
     check "quick: build" build_for_tests quick "${built_quickly[@]}"
+    quick_ok=$ok
     if $ok; then run_tests quick; fi
 }
 

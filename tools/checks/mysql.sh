@@ -15,8 +15,8 @@ install_mysql() {
 choose_mysql_build() {
     if [[ -n ${address_ok-} ]]; then
         mysql_build=address ok=$address_ok
-    elif [[ " ${stages[*]} " == *" quick "* ]]; then
-        mysql_build=quick ok=true
+    elif [[ -n ${quick_ok-} ]]; then
+        mysql_build=quick ok=$quick_ok
     else
         mysql_build=release
         need_release
@@ -40,10 +40,10 @@ stage_mysql() {
         return
     fi
     choose_mysql_build
-    mysql_only_files='^$'
     $ok || return 0
+    [[ $mysql_build != address ]] || mysql_only_files='^$'
     if [[ -n $given_mysql ]]; then
-        test_on_mysql mysql "$given_mysql"
+        test_on_mysql mysql "$(realpath "$given_mysql")"
         return
     fi
     ! $long || versions+=(9)
@@ -53,8 +53,8 @@ stage_mysql() {
     done
 }
 
-# Coverage leaves these out unless this stage runs.
-mysql_only_files='/(mysql|json_numbers|inserted_row|hidden_keys)\.c$'
+# Coverage leaves these out unless this stage runs on the build that counts.
+mysql_only_files='/(mysql|json_numbers|inserted_row|hidden_keys|narrow|upsert_join)\.c$'
 
 # The other stages would otherwise run every test on it too.
 given_mysql=${WEIR_TEST_MYSQL-}
