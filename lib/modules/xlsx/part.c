@@ -183,10 +183,19 @@ weir_status xlsx_part_open(weir_context *context, xlsx_part *part, const xlsx_ar
     return WEIR_OK;
 }
 
+static uint64_t parsed_size(const xlsx_part *part)
+{
+#if XML_MAJOR_VERSION * 100 + XML_MINOR_VERSION >= 209
+    return (uint64_t)XML_GetCurrentByteIndex64(part->parser);
+#else
+    return (uint64_t)XML_GetCurrentByteIndex(part->parser);
+#endif
+}
+
 static enum XML_Status parse_more(xlsx_part *part)
 {
     /* An unfinished tag is searched anew for each portion, so portions must grow with it. */
-    uint64_t held = part->fed > 0 ? part->fed - (uint64_t)XML_GetCurrentByteIndex(part->parser) : 0;
+    uint64_t held = part->fed > 0 ? part->fed - parsed_size(part) : 0;
     size_t wanted = PORTION + (held < LARGEST_PORTION ? (size_t)held : LARGEST_PORTION);
 
     if (held > weir_context_settings(part->context)->max_record) {
