@@ -34,7 +34,8 @@ void maria_forget_zone(maria *self)
     self->zone.probe_count = 0;
 }
 
-/* A second after the last that a TIMESTAMP holds gets the offset of that last one. */
+/* A second after the last that a TIMESTAMP holds gets the offset of that last one. Without the
+ * cast to DATETIME, newer MariaDB hands the second on as it is, and never reads its local time. */
 static weir_db_result ask(maria *self, maria_probe *probe)
 {
     char sql[WEIR_MESSAGE_SIZE];
@@ -42,7 +43,7 @@ static weir_db_result ask(maria *self, maria_probe *probe)
 
     snprintf(sql, sizeof sql,
              "SELECT (TIMESTAMPDIFF(SECOND, '1970-01-01', FROM_UNIXTIME(s)) - s + %d) * 2"
-             " + (NOT UNIX_TIMESTAMP(FROM_UNIXTIME(s)) <=> s) FROM (SELECT "
+             " + (NOT UNIX_TIMESTAMP(CAST(FROM_UNIXTIME(s) AS DATETIME)) <=> s) FROM (SELECT "
              "CAST(IF(FROM_UNIXTIME(%" PRIu32 ") IS NULL, %d, %" PRIu32 ") AS SIGNED) AS s) t",
              BIAS, probe->second, INT32_MAX, probe->second);
     weir_db_result result = maria_ask_number(self, sql, &answer);
