@@ -93,6 +93,19 @@ ON_SQLITE(manners, an_upsert_overrides_the_tables_conflict_rules_and_not_its_tri
     assert_rows(db, "SELECT * FROM log", "1\n2\n");
 }
 
+ON_SQLITE(manners, a_views_columns_have_the_types_of_those_behind_them)
+{
+    db_run(db, "CREATE TABLE base (plain, bytes BLOB); CREATE TABLE firm (free ANY) STRICT;"
+               "CREATE VIEW inner_view AS SELECT * FROM base, firm;"
+               "CREATE VIEW t AS SELECT plain, bytes AS \"b\"\"\", free FROM inner_view;"
+               "CREATE TRIGGER i INSTEAD OF INSERT ON t BEGIN INSERT INTO firm VALUES (new.free);"
+               " INSERT INTO base VALUES (new.plain, new.\"b\"\"\"); END");
+    test_write("t.csv", "plain,\"b\"\"\",free\n\\x41,\\x41,007\n");
+    assert_done(APPEND(db->place, STATS), "1 written");
+    assert_rows(db, "SELECT quote(plain), quote(bytes), quote(free) FROM base, firm",
+                "'\\x41'|X'41'|'007'\n");
+}
+
 ON_SQLITE(manners, an_upsert_into_a_view_is_counted)
 {
     db_run(db, "CREATE TABLE base (k, v); INSERT INTO base VALUES ('a', 'x'), ('b', 'x');"

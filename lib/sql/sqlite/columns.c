@@ -70,6 +70,40 @@ static weir_declaration declaration_of(const char *name)
     return declared;
 }
 
+/* ANY is how a STRICT table says that a column has no type. */
+static const char *traced_type(sqlite3_stmt *query, int column)
+{
+    const char *type = sqlite3_column_decltype(query, column);
+
+    return type == NULL || strcasecmp(type, "ANY") == 0 ? "" : type;
+}
+
+/* Gives the type of the table's column behind a view's. It takes a schema, a view and a column. */
+static void find_type_behind(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    sqlite3 *database = sqlite3_context_db_handle(context);
+    sqlite3_stmt *query = NULL;
+    char *sql =
+        sqlite3_mprintf("SELECT \"%w\" FROM \"%w\".\"%w\"", sqlite3_value_text(arguments[2]),
+                        sqlite3_value_text(arguments[0]), sqlite3_value_text(arguments[1]));
+
+    (void)count;
+    if (sql == NULL)
+        sqlite3_result_error_nomem(context);
+    else if (sqlite3_prepare_v2(database, sql, -1, &query, NULL) != SQLITE_OK)
+        sqlite3_result_error(context, sqlite3_errmsg(database), -1);
+    else
+        sqlite3_result_text(context, traced_type(query, 0), -1, SQLITE_TRANSIENT);
+    sqlite3_finalize(query);
+    sqlite3_free(sql);
+}
+
+int weir__sqlite_add_column_function(sqlite3 *database)
+{
+    return sqlite3_create_function(database, "weir_type_behind", 3, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+                                   NULL, find_type_behind, NULL, NULL);
+}
+
 /* SQLite traces a column through views, subqueries and unions, and aggregates of no rows give
  * nulls, so a table's NOT NULL is believed only in a query that has none of these. */
 static int is_plain_query(weir__sqlite *self, const char *sql, bool *plain)
@@ -99,14 +133,11 @@ weir_db_result weir__sqlite_describe(weir_db_link *link, const weir_db_statement
 
     for (int i = 0; code == SQLITE_OK && (size_t)i < statement->column_count; i++) {
         const char *origin = sqlite3_column_origin_name(handle, i);
-        const char *type = sqlite3_column_decltype(handle, i);
+        const char *type = traced_type(handle, i);
         int not_null = 0;
 
         if (origin == NULL)
             continue;
-        /* ANY is how a STRICT table says that a column has no type. */
-        if (type == NULL || strcasecmp(type, "ANY") == 0)
-            type = "";
         if ((type = weir_pool_text(pool, type, strlen(type))) == NULL)
             return weir_db_no_memory(link);
         /* It fails for a table-valued function, whose columns may then be null. */

@@ -25,9 +25,15 @@ const weir_db_dialect weir__sqlite_dialect = {
     .lock_rows = "",
     .differs = "%n IS NOT %?",
     .differs_exactly = "(%n IS NOT %? COLLATE BINARY OR typeof(%n) <> typeof(%?))",
-    /* Outside a STRICT table, ANY is one more name that leans to numbers. */
-    .columns_query = "SELECT name, iif(type = 'ANY' AND EXISTS (SELECT 1 FROM pragma_table_list(?2)"
-                     " WHERE strict), '', type) FROM pragma_table_info(?2, iif(?1 = '', NULL, ?1))",
+    /* Outside a STRICT table, ANY is one more name that leans to numbers. From 3.41, SQLite
+     * lists a view's column as BLOB also when it has no type. */
+    .columns_query =
+        "SELECT c.name, CASE WHEN c.type NOT IN ('ANY', 'BLOB') THEN c.type ELSE coalesce(("
+        " SELECT CASE WHEN t.type = 'view' THEN weir_type_behind(t.schema, t.name, c.name)"
+        "  WHEN t.strict AND c.type = 'ANY' THEN '' END"
+        " FROM pragma_table_list(?2) t WHERE ?1 = '' OR t.schema = ?1 COLLATE NOCASE"
+        " ORDER BY t.schema <> 'temp'), c.type) END"
+        " FROM pragma_table_info(?2, iif(?1 = '', NULL, ?1)) c",
     .uniques_query = "SELECT 'i' || i.name, c.name"
                      " FROM pragma_index_list(?2) i, pragma_index_info(i.name) c"
                      " WHERE i.\"unique\" AND NOT i.partial"

@@ -54,6 +54,8 @@ static int configure(weir__sqlite *self, const weir_db_address *address)
     int code = sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DML, 1, NULL); /* see quotes.c */
     if (code == SQLITE_OK)
         code = sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_FKEY, 1, NULL);
+    if (code == SQLITE_OK)
+        code = weir__sqlite_add_column_function(database);
     if (code == SQLITE_OK && address->read_only)
         code = sqlite3_exec(database, "PRAGMA query_only = ON", NULL, NULL, NULL);
     _Static_assert(WEIR__PAGE_SIZE == 4096, "the stand-in's pages become the file's first");

@@ -21,6 +21,8 @@ void weir__sqlite_classify(const char *declared, weir_db_column *column);
 weir_db_result weir__sqlite_describe(weir_db_link *link, const weir_db_statement *statement,
                                      weir_pool *pool, weir_db_output *outputs);
 void weir__sqlite_name_type(weir_db_new_column *column, weir_buffer *sql);
+/** Adds the SQL function that the dialect's `columns_query` calls. Returns SQLite's code. */
+int weir__sqlite_add_column_function(sqlite3 *database);
 
 /** Whether the value has one of the five types that SQLite stores. */
 static inline bool weir__sqlite_is_stored(const weir_value *value)
