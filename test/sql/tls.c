@@ -160,6 +160,14 @@ Test(tls, a_certificate_for_another_host_is_refused, .fini = stop_server)
         with_file(test_format("%s?ssl_ca=ca.pem", url), "[client]\nskip-ssl-verify-server-cert\n"),
         "TLS/SSL error");
     assert_encrypted(test_format("%s?ssl_ca=ca.pem&ssl_verify_server_cert=off", url), "1");
+
+    /* Only the name is let off. The authority and the fingerprint still count. */
+    const char *any_host = test_format("%s?ssl_verify_server_cert=off", url);
+    make_certificate("stranger", NULL, NULL);
+    assert_no_session(test_format("%s&ssl_ca=stranger.pem", any_host), "certificate");
+    assert_no_session(
+        with_file(any_host, test_format("[client]\nssl-ca=ca.pem\nssl-fp=%040d\n", 0)),
+        "ingerprint");
 }
 
 ON_MARIADB(tls, a_demand_is_never_met_in_the_clear)

@@ -1,6 +1,7 @@
 /* Deciding how much TLS a connection must have, and holding the client library to that. */
 #include "mariadb.h"
 
+#include <string.h>
 #include <strings.h>
 
 static bool has_authority(const char *const *values)
@@ -61,6 +62,39 @@ weir_status maria_choose_tls(const maria_settings *list, maria_tls *tls, weir_er
     return status;
 }
 
+#if MARIADB_PACKAGE_VERSION_ID >= 30404
+/* The library's hook is given only a private structure. It runs in the thread that connects. */
+static _Thread_local const MYSQL *connecting;
+
+static int has_faulty_chain(void *session, unsigned checks)
+{
+    (void)session, (void)checks;
+    return connecting->net.tls_verify_status != MARIADB_TLS_VERIFY_OK;
+}
+
+/* Connector/C 3.4 has no switch that checks the authority and not the host's name, so a hook takes
+ * the place of its check. With OpenSSL, the handshake has by then noted each fault of the chain: an
+ * unknown signer, a wrong date or a revocation. With another TLS library it has not, so the whole
+ * check stays. So it does for a fingerprint, with which no name is compared anyway. */
+static bool accept_any_host(MYSQL *connection, const char *const *values)
+{
+    const char *library = NULL;
+
+    if (values[MARIA_SSL_FP] != NULL || values[MARIA_SSL_FP_LIST] != NULL ||
+        mariadb_get_infov(connection, MARIADB_TLS_LIBRARY, &library) != 0 || library == NULL ||
+        strstr(library, "OpenSSL") == NULL)
+        return true;
+    connecting = connection;
+    return mysql_optionsv(connection, MARIADB_OPT_TLS_VERIFICATION_CALLBACK, has_faulty_chain) == 0;
+}
+#else
+static bool accept_any_host(MYSQL *connection, const char *const *values)
+{
+    (void)connection, (void)values;
+    return true;
+}
+#endif
+
 /* Both switches are always set, since Connector/C 3.4 verifies by default and 3.3 does not. Any of
  * the other options would turn TLS on. */
 bool maria_set_tls(MYSQL *connection, const maria_settings *list, maria_tls tls)
@@ -86,6 +120,9 @@ bool maria_set_tls(MYSQL *connection, const maria_settings *list, maria_tls tls)
         if (value != NULL && mysql_optionsv(connection, options[i].option, value) != 0)
             return false;
     }
+    if (uses && !verifies && has_authority(list->values) &&
+        !accept_any_host(connection, list->values))
+        return false;
     return mysql_optionsv(connection, MYSQL_OPT_SSL_ENFORCE, &uses) == 0 &&
            mysql_optionsv(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies) == 0;
 }
