@@ -269,8 +269,8 @@ def mariadb() -> Case:
     url = server_url("mariadb")
     parts = urlsplit(url)
     client = (
-        f"mariadb --no-defaults --local-infile -N -h 127.0.0.1 -P {parts.port} -u {parts.username}"
-        f" -p{parts.password} --default-character-set=utf8mb4"
+        f"mariadb --no-defaults --skip-ssl --local-infile -N -h 127.0.0.1 -P {parts.port}"
+        f" -u {parts.username} -p{parts.password} --default-character-set=utf8mb4"
     )
     types = {"integer": "BIGINT", "time": "DATETIME", "decimal": "DECIMAL(5,2)"}
     load = (

@@ -46,7 +46,10 @@ def postgres_to_postgres() -> Case:
 def mariadb_to_postgres() -> Case:
     source, target = server_url("mariadb") + "shop", server_url("postgres") + "copied"
     parts = urlsplit(source)
-    client = f"mariadb --no-defaults -h 127.0.0.1 -P {parts.port} -u {parts.username} -p{parts.password}"
+    client = (
+        f"mariadb --no-defaults --skip-ssl -h 127.0.0.1 -P {parts.port}"
+        f" -u {parts.username} -p{parts.password}"
+    )
     fill = (
         f"if {client} -e 'CREATE DATABASE shop' 2>/dev/null; then\n"
         f"weir load --quiet orders.csv {source} --key id\n"

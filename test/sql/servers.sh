@@ -67,13 +67,14 @@ make_mariadb() {
 start_mariadb() {
     local options=(--debug-no-sync --innodb-flush-log-at-trx-commit=2 --innodb-flush-method=nosync)
     [[ ! -f $folder/durable ]] || options=()
+    # From 11.4 the server offers TLS unasked. Tests read its traffic, and need a server with none.
     as_server setsid --fork mariadbd --no-defaults --datadir="$folder/mariadb" --tmpdir="$folder" \
         --bind-address=127.0.0.1 --port="$(<"$folder/mariadb.port")" --skip-name-resolve \
-        --socket="$folder/mariadb.socket" --pid-file="$folder/mariadb.pid" \
+        --socket="$folder/mariadb.socket" --pid-file="$folder/mariadb.pid" --skip-ssl \
         --init-file="$folder/mariadb.sql" --character-set-server=utf8mb4 "${options[@]}"
     for _ in {1..1200}; do
         if mariadb --no-defaults --host=127.0.0.1 --port="$(<"$folder/mariadb.port")" --user=weir \
-            --password="$password" --execute='DO 0' 2>/dev/null; then
+            --skip-ssl --password="$password" --execute='DO 0' 2>/dev/null; then
             return
         fi
         sleep 0.05
