@@ -59,15 +59,17 @@ static bool find_type(const char *name, weir_value_type *type)
     return weir_type_find(name, type);
 }
 
-/* Takes `date:%d.%m.%Y` or `bytes:hex` apart, which also may have a space for its colon. */
+/* Takes `decimal:1.234,5` apart. A date's or bytes' format may also follow a space, but other words
+ * after one, as in `integer unsigned`, are a part of the type's name. */
 static weir_status split_format(weir_context *context, conversion *column)
 {
     const char *whole = column->type_name, *gap = whole + strcspn(whole, ": ");
     const char *format = gap + strspn(gap, ": ");
     weir_buffer name = {0};
     bool is_bytes = *format != '\0' && strncmp(whole, "bytes", strlen("bytes")) == 0;
+    bool has_format = (*gap == ':' && *format != '\0') || strchr(format, '%') != NULL || is_bytes;
 
-    if ((strchr(format, '%') == NULL && !is_bytes) || column->spelling.format != NULL)
+    if (!has_format || column->spelling.format != NULL)
         return WEIR_OK;
     weir_buffer_printf(&name, "%.*s", (int)(gap - whole), whole);
     column->type_name = name.failed ? NULL : weir_context_text(context, name.data);

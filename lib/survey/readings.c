@@ -100,7 +100,7 @@ static void try_marks(weir__readings *readings, const weir__amount *amount,
 
     if (readings->failed & BIT(as_decimal))
         return;
-    if (!weir__amount_to_numeral(amount, marks, &number))
+    if (!weir__amount_to_numeral(amount, marks, amount->book_sign, &number))
         readings->failed |= BIT(as_integer) | BIT(as_decimal);
     else if (number.exponent != 0 || !weir__numeral_to_integer(&number, &integer))
         readings->failed |= BIT(as_integer);
@@ -124,6 +124,7 @@ static void try_numbers(weir__readings *readings, const char *text, size_t size)
         return; /* an integer is one with any marks */
     readings->has_mark |= memchr(text, ',', size) != NULL || memchr(text, '.', size) != NULL;
     take_sign(readings, amount.sign, amount.sign_size);
+    readings->book_signs |= (uint8_t)BIT(amount.book_sign);
     try_marks(readings, &amount, &point, POINT_INTEGER, POINT_DECIMAL);
     try_marks(readings, &amount, &comma, COMMA_INTEGER, COMMA_DECIMAL);
 }
@@ -212,16 +213,31 @@ void weir__readings_merge(weir__readings *readings, const weir__readings *other)
 {
     readings->failed |= other->failed;
     readings->null_words |= other->null_words;
+    readings->book_signs |= other->book_signs;
     readings->has_value |= other->has_value;
     readings->has_mark |= other->has_mark;
     take_sign(readings, other->sign, strlen(other->sign));
+}
+
+/* The one that marks negative amounts. Returns false if those that were seen show no single one. */
+static bool find_book_sign(const weir__readings *readings, weir__book_sign *sign)
+{
+    uint64_t seen = readings->book_signs & ~BIT(WEIR__NO_BOOK_SIGN);
+
+    if (seen & BIT(WEIR__DEBIT))
+        seen &= ~BIT(WEIR__CREDIT);
+    *sign = seen == 0 ? WEIR__NO_BOOK_SIGN : (weir__book_sign)__builtin_ctzll(seen);
+    return (seen & (seen - 1)) == 0 && *sign != WEIR__CREDIT;
 }
 
 /* Of readings that give the same numbers, only the simplest is worth offering. */
 static uint64_t worth_offering(const weir__readings *readings)
 {
     uint64_t left = readings->has_value ? ~readings->failed & EVERY : 0;
+    weir__book_sign negative;
 
+    if (!find_book_sign(readings, &negative))
+        left &= ~NUMBERS;
     if (left & BIT(PLAIN_DECIMAL))
         return left & -left;
     /* Digits that only spaces part are as likely a telephone's. */
@@ -250,14 +266,18 @@ static weir_status note_one(weir_context *context, const weir__readings *reading
                             const char *column, const reading *way)
 {
     weir_buffer flags = {0}, type = {0};
+    weir__book_sign negative;
     bool is_number = way->type == WEIR_INTEGER || way->type == WEIR_DECIMAL;
 
     for (size_t i = 0; i < WORD_COUNT; i++)
         if (readings->null_words & (1U << i))
             add_flag(&flags, "--nulls", null_words[i]);
     weir_buffer_printf(&type, "%s=%s", column, weir_type_name(way->type));
-    if (way->format != NULL)
-        weir_buffer_printf(&type, ":%s%s", is_number ? readings->sign : "", way->format);
+    if (way->format != NULL && is_number && find_book_sign(readings, &negative))
+        weir_buffer_printf(&type, ":%s%s%s%s", weir__book_sign_before(negative), readings->sign,
+                           way->format, weir__book_sign_after(negative));
+    else if (way->format != NULL)
+        weir_buffer_printf(&type, ":%s", way->format);
     if (!type.failed)
         add_flag(&flags, "--type", type.data);
 

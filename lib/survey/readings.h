@@ -10,6 +10,7 @@ enum { WEIR__SIGN_ROOM = 8 };
 typedef struct weir__readings {
     uint64_t failed;            /* a bit for each reading that some value does not have */
     uint32_t null_words;        /* a bit for each that was seen */
+    uint8_t book_signs;         /* likewise, by weir__book_sign */
     bool has_value, has_mark;   /* of another kind; with a comma or a point */
     char sign[WEIR__SIGN_ROOM]; /* the one currency sign that was seen, or "" */
 } weir__readings;

@@ -5,6 +5,7 @@
 #include "number.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <weir/nested.h>
 
 /* One value that is being converted. Whatever its type was, it is read from the text that it prints
@@ -51,10 +52,11 @@ static weir_status refuse_by_format(const conversion *task)
 
 /* Numbers */
 
+static const number_marks english = {".", ",", 1, 1}, continental = {",", ".", 1, 1};
+
 /* Names the options under which the text would be a number. */
 static const char *advice_on_marks(const conversion *task)
 {
-    static const number_marks english = {".", ",", 1, 1}, continental = {",", ".", 1, 1};
     numeral number;
     bool as_english = weir__numeral_read(task->text, task->size, &english, &number);
     bool as_continental = weir__numeral_read(task->text, task->size, &continental, &number);
@@ -70,12 +72,33 @@ static const char *advice_on_marks(const conversion *task)
     if (as_continental)
         return has_point ? "it needs decimal_mark \",\" and thousands_mark \".\""
                          : "it needs decimal_mark \",\"";
-
-    weir__amount amount = weir__amount_read(task->text, task->size);
-    if (amount.sign_size > 0 && (weir__amount_to_numeral(&amount, &english, &number) ||
-                                 weir__amount_to_numeral(&amount, &continental, &number)))
-        return "give a format that shows its currency sign, such as \"$1,234.5\"";
     return "";
+}
+
+/* Offers a format if the text is an amount with signs around it. Of CR and DR, it offers the one
+ * that is negative on a bank's statement. */
+static weir_status refuse_number(const conversion *task)
+{
+    const char *format = task->spelling->format;
+    weir__amount amount = weir__amount_read(task->text, task->size);
+    weir__book_sign negative = amount.book_sign == WEIR__CREDIT ? WEIR__DEBIT : amount.book_sign;
+    numeral number;
+    char advice[128];
+
+    bool is_english = weir__amount_to_numeral(&amount, &english, negative, &number);
+    bool is_amount =
+        is_english || weir__amount_to_numeral(&amount, &continental, negative, &number);
+    bool lacks_book_sign = negative != WEIR__NO_BOOK_SIGN &&
+                           (format == NULL || weir__amount_read(format, strlen(format)).book_sign ==
+                                                  WEIR__NO_BOOK_SIGN);
+
+    if (!is_amount || !(lacks_book_sign || (format == NULL && amount.sign_size > 0)))
+        return format != NULL ? refuse_by_format(task) : refuse(task, advice_on_marks(task));
+    (void)snprintf(advice, sizeof advice, "give a format that shows %s, such as \"%s%.*s%s%s\"",
+                   lacks_book_sign ? "a negative amount" : "its currency sign",
+                   weir__book_sign_before(negative), (int)amount.sign_size, amount.sign,
+                   is_english ? "1,234.5" : "1.234,5", weir__book_sign_after(negative));
+    return refuse(task, advice);
 }
 
 static bool read_float_word(const conversion *task, weir_value *result)
@@ -125,9 +148,10 @@ static bool read_numeral(const conversion *task, numeral *number)
 
     weir__amount sample = weir__amount_read(format, strlen(format));
     weir__amount amount = weir__amount_read(task->text, task->size);
-    return sample.sign_size > 0 && amount.sign_size == sample.sign_size &&
-           memcmp(amount.sign, sample.sign, sample.sign_size) == 0 &&
-           weir__amount_to_numeral(&amount, &marks, number);
+    bool is_foreign =
+        amount.sign_size > 0 && (amount.sign_size != sample.sign_size ||
+                                 memcmp(amount.sign, sample.sign, sample.sign_size) != 0);
+    return !is_foreign && weir__amount_to_numeral(&amount, &marks, sample.book_sign, number);
 }
 
 static weir_status to_number(const conversion *task, weir_value *result)
@@ -138,8 +162,7 @@ static weir_status to_number(const conversion *task, weir_value *result)
     if (!read_numeral(task, &number)) {
         if (task->type == WEIR_FLOAT && read_float_word(task, result))
             return WEIR_OK;
-        return task->spelling->format ? refuse_by_format(task)
-                                      : refuse(task, advice_on_marks(task));
+        return refuse_number(task);
     }
     if (task->type == WEIR_FLOAT)
         return to_float(task, &number, result);

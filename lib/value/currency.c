@@ -1,8 +1,9 @@
-/* Currency signs, before or after a number. */
+/* The signs around an amount of money: its currency, and those with which books mark a debt. */
 #include "character.h"
 #include "number.h"
 
 #include <string.h>
+#include <strings.h>
 
 static size_t sign_size(const char *text, size_t size)
 {
@@ -45,29 +46,87 @@ static size_t trailing_size(const char *text, size_t size)
     return sign > 0 && capitals < 3 ? capitals + sign : capitals == 3 && sign == 0 ? capitals : 0;
 }
 
+/* The capitals of a currency such as IDR are no such word. */
+static bool ends_in_word(const char *text, size_t size, const char *word)
+{
+    return size > 2 && strncasecmp(text + size - 2, word, 2) == 0 &&
+           count_capitals(text + size - 2, text, -1) == 0;
+}
+
+static void take_book_sign(weir__amount *amount)
+{
+    const char *text = amount->number;
+    size_t size = amount->size;
+
+    if (amount->book_sign != WEIR__NO_BOOK_SIGN || size < 2)
+        return;
+    if (text[0] == '(' && text[size - 1] == ')')
+        amount->book_sign = WEIR__PARENTHESES;
+    else if (text[size - 1] == '-')
+        amount->book_sign = WEIR__TRAILING_MINUS;
+    else if (ends_in_word(text, size, "CR"))
+        amount->book_sign = WEIR__CREDIT;
+    else if (ends_in_word(text, size, "DR"))
+        amount->book_sign = WEIR__DEBIT;
+    else
+        return;
+    amount->number += amount->book_sign == WEIR__PARENTHESES;
+    amount->size -= amount->book_sign == WEIR__TRAILING_MINUS ? 1 : 2;
+    weir_text_trim(&amount->number, &amount->size);
+}
+
+static void take_currency(weir__amount *amount)
+{
+    size_t minus = amount->size > 0 && *amount->number == '-';
+
+    amount->sign_size = leading_size(amount->number + minus, amount->size - minus);
+    if (amount->sign_size > 0) {
+        amount->negated = minus;
+        amount->sign = amount->number + minus;
+        amount->number += minus + amount->sign_size;
+        amount->size -= minus + amount->sign_size;
+    } else {
+        amount->sign_size = trailing_size(amount->number, amount->size);
+        amount->size -= amount->sign_size;
+        amount->sign = amount->number + amount->size;
+    }
+    weir_text_trim(&amount->number, &amount->size);
+}
+
+/* A book sign may stand outside the currency sign or inside it, as in ($5) and $(5). */
 weir__amount weir__amount_read(const char *text, size_t size)
 {
-    size_t minus = size > 0 && *text == '-';
-    size_t leading = leading_size(text + minus, size - minus);
-    weir__amount amount = {text, size, text, 0, false};
+    weir__amount amount = {.number = text, .size = size};
 
-    if (leading > 0) {
-        amount = (weir__amount){text + minus + leading, size - minus - leading, text + minus,
-                                leading, minus};
-    } else {
-        amount.sign_size = trailing_size(text, size);
-        amount.size -= amount.sign_size;
-        amount.sign = text + amount.size;
-    }
-    weir_text_trim(&amount.number, &amount.size);
+    take_book_sign(&amount);
+    take_currency(&amount);
+    take_book_sign(&amount);
     return amount;
 }
 
-bool weir__amount_to_numeral(const weir__amount *amount, const number_marks *marks, numeral *number)
+bool weir__amount_to_numeral(const weir__amount *amount, const number_marks *marks,
+                             weir__book_sign negative, numeral *number)
 {
-    if (!weir__numeral_read(amount->number, amount->size, marks, number) ||
-        (amount->negated && (number->negative || *amount->number == '+')))
+    weir__book_sign own = amount->book_sign;
+    bool has_own = own != WEIR__NO_BOOK_SIGN;
+
+    if (has_own && own != negative && (own < WEIR__CREDIT || negative < WEIR__CREDIT))
         return false;
-    number->negative |= amount->negated;
+    if (!weir__numeral_read(amount->number, amount->size, marks, number))
+        return false;
+    /* Two signs might be meant to agree, or to cancel. */
+    if (has_own + amount->negated + (number->negative || *amount->number == '+') > 1)
+        return false;
+    number->negative |= amount->negated || (has_own && own == negative);
     return true;
+}
+
+const char *weir__book_sign_before(weir__book_sign sign)
+{
+    return sign == WEIR__PARENTHESES ? "(" : "";
+}
+
+const char *weir__book_sign_after(weir__book_sign sign)
+{
+    return (const char *const[]){"", ")", "-", " CR", " DR"}[sign];
 }

@@ -64,20 +64,36 @@ bool weir__marks_of(const weir_spelling *spelling, number_marks *marks);
  * named, wherever the mark cannot be taken for a decimal one. */
 bool weir__numeral_read(const char *text, size_t size, const number_marks *marks, numeral *number);
 
-/* currency.c: text taken apart into a number and the currency sign beside it, if it has one. */
+/* currency.c: text taken apart into a number and the signs around it, if it has any. */
+
+/* The signs of bookkeeping, as in (5), 5-, 5 CR and 5 DR. */
+typedef enum weir__book_sign {
+    WEIR__NO_BOOK_SIGN,
+    WEIR__PARENTHESES,
+    WEIR__TRAILING_MINUS,
+    WEIR__CREDIT,
+    WEIR__DEBIT,
+} weir__book_sign;
+
 typedef struct weir__amount {
     const char *number;
     size_t size;
     const char *sign;
     size_t sign_size;
     bool negated; /* by a minus before the sign, as in -$5 */
+    weir__book_sign book_sign;
 } weir__amount;
 
 weir__amount weir__amount_read(const char *text, size_t size);
 
-/* As weir__numeral_read(), whatever the sign is. */
+/* As weir__numeral_read(), whatever the currency is. `negative` is the book sign of negative
+ * amounts. If that is CR or DR, a positive amount may have the other. No others are allowed. */
 bool weir__amount_to_numeral(const weir__amount *amount, const number_marks *marks,
-                             numeral *number);
+                             weir__book_sign negative, numeral *number);
+
+/* What a format has before and after its number, to show that book sign. */
+const char *weir__book_sign_before(weir__book_sign sign);
+const char *weir__book_sign_after(weir__book_sign sign);
 
 /* The numeral that a number prints as, lying in `room` or the value. False for NaN and infinities.
  */

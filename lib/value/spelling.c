@@ -10,8 +10,9 @@ static bool marks_of_sample(const char *format, number_marks *marks)
     static const char places[] = "#0123456789";
     number_marks found = {0};
     weir__amount amount = weir__amount_read(format, strlen(format));
-    const char *sample = amount.sign_size > 0 ? amount.number : format;
-    const char *end = sample + (amount.sign_size > 0 ? amount.size : strlen(format));
+    bool has_sign = amount.sign_size > 0 || amount.book_sign != WEIR__NO_BOOK_SIGN;
+    const char *sample = has_sign ? amount.number : format;
+    const char *end = sample + (has_sign ? amount.size : strlen(format));
     const char *at = sample + strspn(sample, places);
     size_t digits = 0;
 
