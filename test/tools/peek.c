@@ -103,6 +103,10 @@ Test(peek, advice_works_as_it_is_printed)
         {"1|12,50 €\n2|3 €\n", "12.50 3\n"},
         {"1|CHF 1'200.50\n", "1200.50\n"},
         {"1|$5\n2|$6\n", "5 6\n"},
+        {"1|$1,200.00\n2|($4.50)\n3|$ (0.25)\n4|-$3\n", "1200.00 -4.50 -0.25 -3\n"},
+        {"1|1.200,00\n2|45,10-\n", "1200.00 -45.10\n"},
+        {"1|£2,100.00 CR\n2|£145.10DR\n3|£1.00 Dr\n", "2100.00 -145.10 -1.00\n"},
+        {"1|1,200.50 IDR\n", "1200.50\n"},
         {"1|1,234\n", "1234\n1.234\n"},
         {"1|7\n2|NULL\n3|\\N\n4|-\n", "7   \n"},
         {"1|2024-01-31\n2|NA\n", "2024-01-31 \n"},
@@ -117,6 +121,9 @@ Test(peek, advice_works_as_it_is_printed)
         {"1|555 123 456\n", ""},
         {"1|ABC123\n", ""},
         {"1|NULL\n", ""},
+        {"1|(1)\n2|(2)\n", ""},
+        {"1|(1.50)\n2|2.50-\n", ""},
+        {"1|1.50 CR\n2|2.50\n", ""},
         {"1|1.5\n", ""},
     };
 
@@ -142,4 +149,25 @@ Test(peek, a_format_takes_only_its_own_currency)
     assert_says(1, "weir load a.csv - --to csv --type p=decimal", "its currency sign");
     test_write("a.csv", "id,p\n1,-$-1\n");
     assert_says(1, "weir load a.csv - --to csv --type 'p=decimal:$1.5'", "in the format");
+}
+
+Test(peek, a_format_shows_how_an_amount_is_negative)
+{
+    test_write("a.csv", "id,p\n1,1.50 CR\n2,2.00 DR\n3,3\n");
+    assert_prints("weir load a.csv - --to csv --type 'p=decimal:1,234.5 CR'",
+                  "id,p\n1,-1.50\n2,2.00\n3,3\n");
+    assert_says(1, "weir load a.csv - --to csv --type 'p=decimal:(1,234.5)'", "in the format");
+    test_write("a.csv", "id,p\n1,($1.50)\n2,(-2)\n");
+    assert_says(1, "weir load a.csv - --to csv --type p=decimal", "such as \"($1,234.5)\"");
+    assert_says(1, "weir load a.csv - --to csv --type 'p=decimal:$1.5'", "a negative amount");
+    assert_says(1, "weir load a.csv - --to csv --type 'p=decimal:(1.5)'", "a.csv:2");
+    assert_says(1, "weir load a.csv - --to csv --type 'p=decimal:($1.5)'", "a.csv:3");
+}
+
+Test(peek, a_total_that_until_misses_is_no_record)
+{
+    test_write("a.csv", "day,amount\n2024-01-01,1.5\n2024-01-02,2.5\n\"Closing balance\",4.0\n");
+    assert_says(1, "weir peek a.csv --until ^Closing", "try: --until '^\"Closing balance\"");
+    assert_prints("weir load a.csv - --to csv --until '^\"Closing'",
+                  "day,amount\n2024-01-01,1.5\n2024-01-02,2.5\n");
 }

@@ -195,9 +195,10 @@ static weir__stretch find_rows(const csv_source *source, const weir_block *block
     return (weir__stretch){size, weir__count_line_ends(block->data, size, true)};
 }
 
+/* That includes a file in which `until` finds no line, since the pattern may have missed one. */
 static bool may_have_footer(const csv_source *source)
 {
-    return source->given.options.until == NULL && !source->given.input.grows;
+    return !source->given.input.grows;
 }
 
 /* Rows that could be a footer wait for the next block, so that a true one comes whole and at the
@@ -276,7 +277,7 @@ static weir_status read_rows(weir_context *context, csv_source *source, weir_blo
         block->size -= ended && block->size > 0 && block->data[block->size - 1] == '\x1A';
         rows = find_rows(source, block, block->size, ended, &stopped);
         whole = rows.size;
-        if (!ended && may_have_footer(source))
+        if (!ended && !stopped && may_have_footer(source))
             rows = rows_above_footer(source, block, rows, false);
     }
     source->line += rows.lines;

@@ -14,6 +14,17 @@ static bool is_note(const weir__csv_rules *rules, const weir__csv_row *row, cons
     return row->text >= footer->text;
 }
 
+/* The first row that the pattern matches, or the end. */
+static const char *find_stop(const weir__csv_rules *rules, weir__csv_until *until, const char *at,
+                             const char *end)
+{
+    if (until == NULL)
+        return end;
+    while (at < end && !weir__csv_until_matches(until, at, end))
+        at = weir__csv_read_row(&rules->dialect, at, end, NULL, 0).next;
+    return at;
+}
+
 weir__csv_fault weir__csv_first_fault(const weir__csv_guess *guess, weir__csv_top top,
                                       weir__csv_until *until)
 {
@@ -22,11 +33,11 @@ weir__csv_fault weir__csv_first_fault(const weir__csv_guess *guess, weir__csv_to
     weir__csv_footer footer = {0};
     weir__csv_gap gap = {.top = guess->data_line};
     const char *at = guess->data, *end = weir__csv_whole_lines(top).end, *odd = end;
+    const char *stop = find_stop(rules, until, at, end);
 
-    if (top.extent == WEIR__CSV_ALL && until == NULL && at < end)
+    if (top.extent == WEIR__CSV_ALL && stop == end && at < end)
         odd = at + weir__csv_odd_lines(rules, at, (size_t)(end - at), false);
-    for (; at < end && (until == NULL || !weir__csv_until_matches(until, at, end));
-         at = fault.row.next) {
+    for (; at < stop; at = fault.row.next) {
         fault.row = weir__csv_read_row(&rules->dialect, at, end, NULL, 0);
         if (!fault.row.ended && top.extent != WEIR__CSV_ALL)
             break;
