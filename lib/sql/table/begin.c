@@ -146,17 +146,21 @@ static size_t count_lanes(const weir_context *context, const weir__table_target 
     return threads > 1 ? USUAL_LANES : 1;
 }
 
-/* An input with no records has no columns, but its schema may foretell them. */
+/* An input with no records has no columns, but its schema may foretell them. A run that finds no
+ * new input at all makes no table. */
 weir_status weir__table_settle_columns(weir_context *context, weir__table_target *self,
                                        const weir_columns **columns)
 {
+    static const weir_columns none = {0};
     weir_status status = weir__table_join_surveys(context, self, *columns);
 
     if (status != WEIR_OK)
         return status;
     if ((*columns)->count == 0 && self->survey.rows > 0)
         return weir_context_fail(context, "the records have no columns to put in a table");
-    if ((*columns)->count == 0 && self->is_new)
+    if (self->is_new && self->committer.resume.is_done)
+        *columns = &none;
+    else if ((*columns)->count == 0 && self->is_new)
         *columns = weir__table_expected_columns(context, self);
     if (*columns == NULL)
         return WEIR_NO_MEMORY;
