@@ -104,7 +104,7 @@ static weir_status make_step_or_pipe(builder *work, weir__step_op *step,
 {
     weir__flow *flow = work->flow;
     const char *label = plan->use.label != NULL ? plan->use.label : "steps";
-    const char *above = parent == NULL || parent == &flow->steps ? NULL : parent->op.path;
+    bool is_nested = parent != NULL && parent != &flow->steps;
 
     *step = (weir__step_op){
         .op = {.common = &flow->common, .use = &plan->use, .tallies = work->tallies, .step = step},
@@ -117,8 +117,13 @@ static weir_status make_step_or_pipe(builder *work, weir__step_op *step,
     if (work->last != NULL)
         work->last->next = step;
     work->last = step;
-    step->op.path = above == NULL ? label : weir_pool_format(&flow->pool, "%s/%s", above, label);
-    if (step->op.path == NULL)
+    step->op.path = label;
+    step->op.name = plan->use.name != NULL ? plan->use.name : label;
+    if (is_nested) {
+        step->op.path = weir_pool_format(&flow->pool, "%s/%s", parent->op.path, label);
+        step->op.name = weir_pool_format(&flow->pool, "%s/%s", parent->op.name, label);
+    }
+    if (step->op.path == NULL || step->op.name == NULL)
         return weir_error_no_memory(work->error);
 
     weir_status status = plan->type != NULL ? make_step(work, step) : make_children(work, step);
@@ -133,10 +138,13 @@ static weir_status make_step_or_pipe(builder *work, weir__step_op *step,
 static weir__operator operator_of(weir__flow *flow, const weir_component *about,
                                   const weir__use *use)
 {
+    const char *path = use->label != NULL ? use->label : about->name;
+
     return (weir__operator){.common = &flow->common,
                             .about = about,
                             .use = use,
-                            .path = use->label != NULL ? use->label : about->name};
+                            .path = path,
+                            .name = use->name != NULL ? use->name : path};
 }
 
 static weir_status make_source(builder *work, weir__source_op *source,
@@ -151,7 +159,7 @@ static weir_status make_source(builder *work, weir__source_op *source,
     for (size_t i = 0; i < plan->step_count; i++) {
         source->steps[i] =
             operator_of(work->flow, &plan->steps[i].type->about, &plan->steps[i].use);
-        source->steps[i].path = source->op.path;
+        source->steps[i].path = source->steps[i].name = source->op.path;
         source->steps[i].source = source;
     }
     return weir__source_op_make(source, work->error);
@@ -173,7 +181,7 @@ static weir_status make_target(builder *work, size_t index)
     flow->has_steps = flow->has_steps || plan->allow.test != NULL;
 
     target->steps_plan = (weir__step_plan){
-        .use = {.label = target->op.path, .node = plan->use.node},
+        .use = {.label = target->op.path, .node = plan->use.node, .name = target->op.name},
         .steps = plan->steps,
         .step_count = plan->step_count,
     };
@@ -225,7 +233,8 @@ weir_status weir__flow_create(weir__session *session, const weir__flow_plan *pla
     flow->common.session = session;
     flow->common.plan = plan;
     flow->common.pass = &weir__writing_pass;
-    flow->op = (weir__operator){.common = &flow->common, .use = &plan->steps.use, .path = "job"};
+    flow->op = (weir__operator){
+        .common = &flow->common, .use = &plan->steps.use, .path = "job", .name = "job"};
     weir__context_init(&flow->context, &flow->op);
     weir__ledger_init(&flow->common.ledger);
     pthread_mutex_init(&flow->common.totals.lock, NULL);

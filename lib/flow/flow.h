@@ -19,6 +19,7 @@ typedef struct weir__use {
     const weir_node *node;    /* its place in the job, for messages; may be NULL */
     const weir_node *options; /* may be NULL */
     void *arg;
+    const char *name; /* what messages call it, if not its label */
 } weir__use;
 
 /** An `allow`. `test` is called from several threads at once. */
@@ -62,6 +63,7 @@ typedef struct weir__rejection {
     weir_origin origin;
     const char *segment, *reason;
     const weir_record *record; /* its values can be read if origin.raw is NULL */
+    const char *name;          /* what messages call the segment */
 } weir__rejection;
 
 typedef enum weir__hook_point {
@@ -190,5 +192,7 @@ weir_instance *weir__flow_pass(const weir__flow *flow, size_t index);
 /** The path of the step or target that one of that pipeline's instances is or works for, as a job's
  *  author would write it. NULL if there is none. */
 const char *weir__flow_path(const weir__flow *flow, const weir_instance *instance);
+/** What messages call it, if it is a step; else NULL. */
+const char *weir__flow_step_name(const weir__flow *flow, const weir_instance *instance);
 
 #endif

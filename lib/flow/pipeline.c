@@ -195,3 +195,10 @@ const char *weir__flow_path(const weir__flow *flow, const weir_instance *instanc
             return flow->targets[i].op.path;
     return NULL;
 }
+
+const char *weir__flow_step_name(const weir__flow *flow, const weir_instance *instance)
+{
+    const weir__step_op *step = weir__step_op_of(&flow->steps, instance);
+
+    return step != NULL ? step->op.name : NULL;
+}

@@ -35,8 +35,7 @@ enum {
 };
 
 typedef struct weir__reject_cause {
-    const char *segment;
-    bool by_source;
+    const struct weir__operator *by; /* the flow's, which alone looks into it */
     char reason[];
 } weir__reject_cause;
 

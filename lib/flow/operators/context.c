@@ -88,7 +88,7 @@ weir_status weir_record_fail(weir_context *context, const weir_record *record, c
 
     FORMAT_INTO(text, format);
     if (record == NULL)
-        return weir_context_fail(context, "%s: %s", op->path, text);
+        return weir_context_fail(context, "%s: %s", op->name, text);
 
     /* While a source reads, its block may not have a file's name yet, and never has a number. */
     const weir__record *whole = weir__record_of(record);
@@ -97,7 +97,7 @@ weir_status weir_record_fail(weir_context *context, const weir_record *record, c
         origin = weir_record_origin(record);
     else
         origin.file = whole->block->public.file != NULL ? whole->block->public.file : op->path;
-    return weir__fail_at(&context->error, origin, op->source != NULL ? NULL : op->path, text);
+    return weir__fail_at(&context->error, origin, op->source != NULL ? NULL : op->name, text);
 }
 
 /* These calls return nothing, to keep steps simple, yet a count must not go missing in silence. */
@@ -184,7 +184,7 @@ void weir_context_log(weir_context *context, const char *format, ...)
 
     FORMAT_INTO(text, format);
     if (common->pipeline != NULL)
-        weir_log(common->pipeline, WEIR_LOG_WARN, "%s: %s", context->op->path, text);
+        weir_log(common->pipeline, WEIR_LOG_WARN, "%s: %s", context->op->name, text);
 }
 
 const weir_columns *weir_context_columns(weir_context *context, const weir_name *names,

@@ -96,7 +96,7 @@ weir_status weir__context_outcome(weir_context *context, weir_status status, wei
         return weir_error_set(error, status, "%s", context->error.message);
     if (status == WEIR_CANCELLED)
         return weir_error_set(error, status, "%s", weir_status_text(status));
-    return weir_error_set(error, status, "%s: %s", context->op->path, weir_status_text(status));
+    return weir_error_set(error, status, "%s: %s", context->op->name, weir_status_text(status));
 }
 
 weir_status weir__context_check(weir_context *context, weir_instance *self, weir_status status)

@@ -12,6 +12,7 @@ typedef struct weir__operator {
     const weir_component *about; /* NULL for a pipe, and for the flow itself */
     const weir__use *use;
     const char *path;
+    const char *name;     /* the path for messages, in which a target goes by its table or file */
     void *self;           /* NULL until it is configured */
     weir_stats **tallies; /* of the target that it is, or is a step of; else NULL */
     bool pauses;          /* see weir__context_expect_pauses() */

@@ -232,10 +232,10 @@ static weir_status refuse_edit(weir_context *context, const char *name, const we
     return weir_context_fail(
         context,
         "%s has changed, and still holds many of the %ju records that were "
-        "loaded from it. To load only mended rejects, put them in a file with "
-        "another name and load that. If it is a new export, give it another name to load all of "
-        "it. "
-        "--continue skips that many records of this one, and --again loads all input once more",
+        "loaded from it. If it has only grown, --continue skips that many records and loads the "
+        "rest. To load only mended rejects, put them in a file with another name and load that. "
+        "If it is a new export, give it another name to load all of it. --again loads all input "
+        "once more",
         name, (uintmax_t)old->records);
 }
 

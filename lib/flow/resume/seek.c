@@ -179,7 +179,7 @@ static weir_status guard_totals(weir__flow *flow, size_t index, weir_error *erro
                                   "%s already has the totals of some of the input, and another "
                                   "target needs that input again, so %s would count it twice; give "
                                   "each target a document of its own",
-                                  target->op.path, summing->op.path);
+                                  target->op.name, summing->op.name);
     return WEIR_OK;
 }
 

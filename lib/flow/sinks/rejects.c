@@ -7,13 +7,19 @@
 #include <stdio.h>
 #include <string.h>
 
-static weir_status report(weir_context *context, const weir_record *record, const char *segment,
-                          bool by_source, const char *reason)
+static weir__rejection rejection_of(const weir_record *record, const weir__operator *by,
+                                    const char *reason)
+{
+    return (weir__rejection){weir_record_origin(record), by->path, reason, record, by->name};
+}
+
+static weir_status report(weir_context *context, const weir_record *record,
+                          const weir__operator *by, const char *reason)
 {
     weir__common *common = context->op->common;
     const weir_settings *settings = &common->plan->settings;
     const weir__flow_hooks *hooks = &common->plan->hooks;
-    weir__rejection rejection = {weir_record_origin(record), segment, reason, record};
+    weir__rejection rejection = rejection_of(record, by, reason);
     weir_status status = WEIR_OK;
 
     if (settings->rejects && hooks->on_reject != NULL && !common->is_replica)
@@ -22,7 +28,8 @@ static weir_status report(weir_context *context, const weir_record *record, cons
         (settings->rejects && ++common->rejects.reported <= settings->max_rejects))
         return status;
 
-    status = weir__fail_at(&context->error, rejection.origin, by_source ? NULL : segment, reason);
+    status = weir__fail_at(&context->error, rejection.origin, by->source != NULL ? NULL : by->name,
+                           reason);
     if (settings->rejects)
         weir_context_fail(context,
                           "more records were rejected than the limit of %" PRIu64
@@ -49,19 +56,21 @@ weir_status weir__rejects_announce(weir_context *context, const weir__block *blo
     if (block->first_rejected == NULL || !context->op->common->tracking.commits_in_steps)
         return WEIR_OK;
     for (const weir__record *record = block->first_rejected; record != NULL && status == WEIR_OK;
-         record = weir__record_next(record))
-        if (record->mark == WEIR__REJECTED)
-            status = announce(context, &(weir__rejection){weir_record_origin(&record->public),
-                                                          record->cause->segment,
-                                                          record->cause->reason, &record->public});
+         record = weir__record_next(record)) {
+        if (record->mark != WEIR__REJECTED)
+            continue;
+        weir__rejection rejection =
+            rejection_of(&record->public, record->cause->by, record->cause->reason);
+        status = announce(context, &rejection);
+    }
     return status == WEIR_OK ? announce(context, NULL) : status;
 }
 
 static weir_status announce_one(weir_context *context, const weir_record *record,
                                 const char *reason)
 {
-    weir_status status = announce(
-        context, &(weir__rejection){weir_record_origin(record), context->op->path, reason, record});
+    weir__rejection rejection = rejection_of(record, context->op, reason);
+    weir_status status = announce(context, &rejection);
 
     return status == WEIR_OK ? announce(context, NULL) : status;
 }
@@ -120,8 +129,7 @@ weir_status weir__rejects_report(weir_context *context, const weir__record *reco
         if (is_fanned(record))
             (void)remember(&context->op->common->rejects.counted,
                            weir_record_origin(&record->public).number);
-        status = report(context, &record->public, record->cause->segment, record->cause->by_source,
-                        record->cause->reason);
+        status = report(context, &record->public, record->cause->by, record->cause->reason);
     }
     return status;
 }
@@ -151,8 +159,7 @@ static weir_status mark_rejected(const weir__operator *op, weir__record *record,
 
     if (cause == NULL)
         return WEIR_NO_MEMORY;
-    cause->segment = op->path;
-    cause->by_source = op->source != NULL;
+    cause->by = op;
     stpcpy(cause->reason, reason);
     weir__record_end(record, WEIR__REJECTED);
     record->cause = cause;
@@ -201,7 +208,7 @@ static weir_status reject_in_hand(weir_context *context, weir__record *record, c
 {
     tally(context->op, record);
     if (!weir_context_settings(context)->rejects)
-        return report(context, &record->public, context->op->path, false, reason);
+        return report(context, &record->public, context->op, reason);
     record->block->unreported += record->mark != WEIR__REJECTED;
 
     weir_status status = mark_rejected(context->op, record, reason);
@@ -217,7 +224,7 @@ static weir_status reject_kept(weir_context *context, weir__record *kept, const 
     tally(context->op, kept);
     recount_as_rejected(context->op, kept);
 
-    weir_status status = report(context, &kept->public, context->op->path, false, reason);
+    weir_status status = report(context, &kept->public, context->op, reason);
     if (status == WEIR_OK && context->op->common->rejects.in_hand == NULL)
         status = weir__rejects_count_late(context);
     return status == WEIR_OK ? weir__rejects_check_limit(context) : status;

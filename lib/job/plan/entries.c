@@ -186,7 +186,9 @@ static weir_status read_entry(weir__planner *planner, weir_role role, const weir
 
     const weir_component *about = it->component.about;
     bool is_pipe = role == WEIR_ROLE_STEP && it->keys.steps != NULL;
-    *use = (weir__use){it->keys.label, about != NULL ? it->options : node, it->options, NULL};
+    *use = (weir__use){.label = it->keys.label,
+                       .node = about != NULL ? it->options : node,
+                       .options = it->options};
     if (about == NULL)
         return is_pipe ? WEIR_OK
                        : weir_node_refuse(node, planner->error,

@@ -3,6 +3,7 @@
 #include "planner.h"
 
 #include <string.h>
+#include <weir/reader.h>
 
 /* The labels of one role. */
 typedef struct labelling {
@@ -109,6 +110,29 @@ static weir_status visit_steps(labelling *labels, const weir__flow_plan *flow, v
     return status;
 }
 
+const char *weir__option_text(const weir__use *use, const weir_component *type, const char *name)
+{
+    const weir_option *option = weir_option_find(type->options, name);
+    const weir_node *given = option != NULL ? weir__use_option(use, type, option) : NULL;
+
+    return given != NULL && given->kind == WEIR_NODE_TEXT ? given->text : NULL;
+}
+
+/* A made-up label such as postgres_2 tells a reader little, so messages name the table or file. */
+static bool name_target(weir_pool *pool, weir__target_plan *target)
+{
+    const char *table = weir__option_text(&target->use, &target->type->about, "table");
+    const char *path = weir__option_text(&target->use, &target->type->about, "path");
+
+    if (target->use.label != NULL)
+        return true;
+    if (table != NULL)
+        return (target->use.name = weir_pool_format(pool, "table \"%s\"", table)) != NULL;
+    if (path != NULL && !weir_path_is_url(path))
+        target->use.name = strcmp(path, "-") == 0 ? "standard output" : path;
+    return true;
+}
+
 weir_status weir__plan_labels(weir__planner *planner)
 {
     weir_status (*const roles[])(labelling *, const weir__flow_plan *,
@@ -116,6 +140,9 @@ weir_status weir__plan_labels(weir__planner *planner)
     const weir__flow_plan *flow = &planner->document->flow;
     weir_status status = WEIR_OK;
 
+    for (size_t i = 0; i < flow->target_count; i++)
+        if (!name_target(planner->pool, (weir__target_plan *)&flow->targets[i]))
+            return weir_error_no_memory(planner->error);
     for (size_t i = 0; status == WEIR_OK && i < sizeof roles / sizeof *roles; i++) {
         labelling labels = {.planner = planner};
         /* None is made up until all that were written are known. */

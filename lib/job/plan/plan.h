@@ -47,4 +47,7 @@ bool weir__only_fills_stores(const weir__document *document);
 const weir_node *weir__use_option(const weir__use *use, const weir_component *about,
                                   const weir_option *option);
 
+/** The text of an option of a source or target, as the job gives it, or NULL. */
+const char *weir__option_text(const weir__use *use, const weir_component *type, const char *name);
+
 #endif

@@ -1,6 +1,6 @@
 #include "advice.h"
 
-#include "naming.h"
+#include "job/plan/plan.h"
 
 #include <string.h>
 #include <weir/output.h>

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <weir/reader.h>
 
 /* A stage that works for a source, step or target is named after it, as in "csv (read)". */
 static void spell_name(const weir__flow *flow, const weir_instance *stage, weir_buffer *name)
@@ -36,44 +35,6 @@ const char *weir__segment_name(weir_pool *pool, const weir__flow *flow, const we
     const char *kept = name.failed ? NULL : weir_pool_text(pool, name.data, name.size);
     weir_buffer_free(&name);
     return kept;
-}
-
-const char *weir__option_text(const weir__use *use, const weir_component *type, const char *name)
-{
-    const weir_option *option = weir_option_find(type->options, name);
-    const weir_node *given = use->options;
-
-    if (option == NULL || given == NULL)
-        return NULL;
-    if (given->kind == WEIR_NODE_MAP)
-        given = weir_node_get(given, name);
-    else if (!(option->flags & WEIR_OPTION_MAIN))
-        return NULL;
-    return given != NULL && given->kind == WEIR_NODE_TEXT ? given->text : NULL;
-}
-
-/* Whether it is such as `postgres` or `postgres_2`, which the planner gives by default. */
-static bool is_default_label(const char *label, const char *type)
-{
-    size_t size = strlen(type);
-
-    return strncmp(label, type, size) == 0 &&
-           label[size + strspn(label + size, "_0123456789")] == '\0';
-}
-
-const char *weir__target_name(weir_pool *pool, const weir__target_plan *target)
-{
-    const weir_component *type = &target->type->about;
-    const char *table = weir__option_text(&target->use, type, "table");
-    const char *path = weir__option_text(&target->use, type, "path");
-
-    if (!is_default_label(target->use.label, type->name))
-        return target->use.label;
-    if (table != NULL)
-        return weir_pool_format(pool, "table \"%s\"", table);
-    if (path == NULL || weir_path_is_url(path))
-        return target->use.label;
-    return strcmp(path, "-") == 0 ? "standard output" : path;
 }
 
 typedef struct namer {

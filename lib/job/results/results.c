@@ -105,8 +105,8 @@ static bool gather_targets(weir__results *results, const weir__flow *flow, bool 
         const weir__target_plan *target = &plan->targets[i];
         size_t count = 0;
         weir_tally *copies = copy_tallies(&results->pool, weir__flow_tallies(flow, i), &count);
-        const char *name = weir__target_name(&results->pool, target);
-        if (copies == NULL || name == NULL)
+        const char *name = target->use.name != NULL ? target->use.name : target->use.label;
+        if (copies == NULL)
             return false;
         bool opened = !plan->settings.dry_run || target->type->internal;
         weir_target_result result = {

@@ -132,7 +132,8 @@ weir_status weir__rejects_spill(weir_context *context, weir__rejects *file)
                                          : flush(context, file, weir_context_error(context));
 }
 
-/* What this run reads again is known only once the targets are open. */
+/* What this run reads again is known only once the targets are open. They may have waited for
+ * another run of the same load, whose rejects were not there when this run started. */
 static weir_status carry_once(weir_context *context, weir__rejects *file)
 {
     if (file->output == NULL || file->has_carried)
@@ -140,6 +141,8 @@ static weir_status carry_once(weir_context *context, weir__rejects *file)
     file->has_carried = true;
 
     weir_status status = weir__flow_list_rereading(file->flow);
+    if (status == WEIR_OK && file->rows != NULL)
+        status = weir__row_files_survey(context, file->rows);
     if (status == WEIR_OK && file->old_lines != NULL)
         status = weir__rejects_carry(context, file);
     return abandon_if_failed(file, status);
@@ -156,11 +159,13 @@ weir_status weir__rejects_add(weir_context *context, weir__rejects *file,
 
     weir_rejection shown = show(rejection, &spelled);
     if (weir_rank(context) > 0 && !spelled.failed) {
-        status = weir__rejects_hold(context, file, &shown);
+        status = weir__rejects_hold(context, file, &shown, rejection->name);
         weir_buffer_free(&spelled);
         return status;
     }
-    if (spelled.failed || !weir__results_reject(file->results, shown))
+    if (file->count == 0)
+        file->first_name = weir_context_text(context, rejection->name);
+    if (spelled.failed || file->first_name == NULL || !weir__results_reject(file->results, shown))
         status = weir_error_no_memory(weir_context_error(context));
     else if (file->output != NULL)
         status = add_line(context, file, &shown, rejection);
@@ -255,9 +260,9 @@ static void note(const weir__rejects *file)
         note_rows(results, file->rows);
     else if (file->kept)
         note_count(results, file->count, file->path, "");
-    if (file->count > 0 && first != NULL)
+    if (file->first_name != NULL && first != NULL)
         weir__results_note(results, "first reject: %s:%" PRIu64 ": %s: %s", first->origin.file,
-                           first->origin.line, first->segment, first->reason);
+                           first->origin.line, file->first_name, first->reason);
 }
 
 weir_status weir__rejects_close(weir__rejects *file, weir_status outcome, weir_error *error)

@@ -26,6 +26,7 @@ typedef struct weir__rejects {
     weir_buffer lines; /* not yet written */
     FILE *held;        /* on a rank other than 0, those that it has yet to hand over */
     uint64_t count;
+    const char *first_name; /* of what refused the first */
     bool kept;
 
     /* See rejects_carry.c. */
@@ -83,7 +84,7 @@ void weir__rejects_close_journal(weir__rejects *file, bool is_spent);
 /* rejects_ranks.c */
 
 weir_status weir__rejects_hold(weir_context *context, weir__rejects *file,
-                               const weir_rejection *rejection);
+                               const weir_rejection *rejection, const char *name);
 /** On every rank at once: hands those that are held to the `on_reject` of rank 0. */
 weir_status weir__rejects_gather(weir_context *context, weir__rejects *file,
                                  const weir__flow_hooks *hooks);

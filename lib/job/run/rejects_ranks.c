@@ -29,7 +29,7 @@ static weir_status open_held(weir_context *context, weir__rejects *file)
 }
 
 weir_status weir__rejects_hold(weir_context *context, weir__rejects *file,
-                               const weir_rejection *rejection)
+                               const weir_rejection *rejection, const char *name)
 {
     const weir_origin *origin = &rejection->origin;
     weir_buffer *packed = &file->lines;
@@ -43,6 +43,7 @@ weir_status weir__rejects_hold(weir_context *context, weir__rejects *file,
     weir_message_add_text(packed, origin->raw, origin->raw_size);
     weir_message_add_text(packed, rejection->segment, strlen(rejection->segment));
     weir_message_add_text(packed, rejection->reason, strlen(rejection->reason));
+    weir_message_add_text(packed, name, strlen(name));
     if (packed->failed)
         return weir_error_no_memory(weir_context_error(context));
     if (fwrite(&packed->size, sizeof packed->size, 1, file->held) != 1 ||
@@ -85,6 +86,7 @@ static weir_status add_portion(weir_context *context, const weir__flow_hooks *ho
         rejection.origin.raw_size = raw.size;
         rejection.segment = weir_message_take_text(&portion).text;
         rejection.reason = weir_message_take_text(&portion).text;
+        rejection.name = weir_message_take_text(&portion).text;
         status = hooks->on_reject(context, hooks->arg, &rejection);
     }
     return status;

@@ -40,6 +40,31 @@ static weir_status open_output(weir_context *context, const weir__row_files *row
                             weir_context_error(context));
 }
 
+weir_status weir__row_files_survey(weir_context *context, weir__row_files *rows)
+{
+    weir__row_file *first = rows->files;
+
+    for (weir__row_file *file = first; file < first + WEIR__MOST_ROW_FILES; file++) {
+        weir_output_close(file->output, false, NULL);
+        file->output = NULL;
+        file->found = WEIR__ROWS_UNSEEN;
+    }
+
+    weir_status status = weir__row_files_check(context, rows);
+    if (status == WEIR_OK && first->found == WEIR__ROWS_UNSEEN)
+        status = weir__row_file_look(context, rows, first);
+    if (status == WEIR_OK && first->found == WEIR__ROWS_FOREIGN && access(rows->reasons, F_OK) != 0)
+        return weir_context_fail(context,
+                                 "%s is not a rejects file, since it has no %s beside it, so "
+                                 "`rejects` will not replace it; remove it, or name another",
+                                 rows->path, rows->reasons);
+    for (weir__row_file *file = first; file < first + WEIR__MOST_ROW_FILES; file++)
+        if (status == WEIR_OK && (file->found == WEIR__ROWS_INTACT ||
+                                  (file == first && file->found == WEIR__ROWS_ABSENT)))
+            status = open_output(context, rows, file);
+    return status;
+}
+
 weir_status weir__row_files_open(weir_context *context, const char *path, const char *reasons,
                                  weir__row_files **made)
 {
@@ -52,20 +77,7 @@ weir_status weir__row_files_open(weir_context *context, const char *path, const 
     rows->reasons = reasons;
     rows->made.delimiter = weir_path_has_extension(path, ".tsv") ? '\t' : ',';
 
-    weir__row_file *first = rows->files;
-    weir_status status = weir__row_files_check(context, rows);
-    if (status == WEIR_OK && first->found == WEIR__ROWS_UNSEEN)
-        status = weir__row_file_look(context, rows, first);
-    if (status == WEIR_OK && first->found == WEIR__ROWS_FOREIGN && access(reasons, F_OK) != 0)
-        return weir_context_fail(context,
-                                 "%s is not a rejects file, since it has no %s beside it, so "
-                                 "`rejects` will not replace it; remove it, or name another",
-                                 path, reasons);
-    for (weir__row_file *file = first; file < first + WEIR__MOST_ROW_FILES; file++)
-        if (status == WEIR_OK && (file->found == WEIR__ROWS_INTACT ||
-                                  (file == first && file->found == WEIR__ROWS_ABSENT)))
-            status = open_output(context, rows, file);
-    return status;
+    return weir__row_files_survey(context, rows);
 }
 
 static weir_status flush(weir_context *context, weir__row_file *file, weir_error *error)

@@ -53,6 +53,9 @@ weir_status weir__row_files_open(weir_context *context, const char *path, const 
                                  weir__row_files **made);
 void weir__row_files_free(weir__row_files *rows);
 
+/** Finds out anew which files may be replaced. No row may have been added or carried yet. */
+weir_status weir__row_files_survey(weir_context *context, weir__row_files *rows);
+
 /** Adds the record's row, and appends WEIR__ROW_KEY and the rest of its note to `line`. */
 weir_status weir__row_files_add(weir_context *context, weir__row_files *rows,
                                 const weir__rejection *rejection, weir_buffer *line);

@@ -1,0 +1,31 @@
+/* The load of a folder, as cron runs it. */
+#include "command.h"
+
+TestSuite(nights, .timeout = 60);
+
+#define LOAD \
+    "weir load 'in*.csv' t.db --table t --mode append --once --type n=integer --rejects bad.csv"
+
+Test(nights, the_first_may_have_no_files)
+{
+    assert_says(0, LOAD, "there is no input");
+    test_write("in1.csv", "n,m\n1,2\n");
+    assert_says(0, LOAD, "new table \"t\": n INTEGER, m INTEGER");
+}
+
+/* Both runs are held until each has seen that there are no rejects yet. */
+Test(nights, a_run_that_waits_keeps_the_rejects_of_the_other)
+{
+    test_write("in1.csv", "n,m\n1,2\nx,3\n");
+    test_write("hold.py",
+               "import sqlite3, subprocess, sys\n"
+               "db = sqlite3.connect('t.db', isolation_level=None)\n"
+               "db.execute('BEGIN EXCLUSIVE')\n"
+               "runs = [subprocess.Popen(sys.argv[1:], stderr=subprocess.PIPE) for _ in 'ab']\n"
+               "for run in runs:\n"
+               "    assert b'waiting' in run.stderr.readline()\n"
+               "db.execute('ROLLBACK')\n"
+               "assert [run.wait() for run in runs] == [0, 0]\n");
+    assert_prints("python3 hold.py " LOAD " && cat bad.csv && sqlite3 t.db 'SELECT * FROM t'",
+                  "n,m\nx,3\n1|2\n");
+}
