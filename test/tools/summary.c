@@ -18,6 +18,30 @@ Test(summary, targets_go_by_their_tables_files_and_own_labels)
                          "  archive: 2 written\n");
 }
 
+Test(summary, so_do_errors_and_notes)
+{
+    test_write("in.csv", "n\n1\n2\n");
+    test_write("job.yaml", "source: {csv: in.csv}\ntargets:\n"
+                           "  - sqlite: {path: a.db, table: first, mode: append}\n"
+                           "  - sqlite: {path: a.db, table: second, mode: append}\n");
+    expect(0, "sqlite3 a.db 'CREATE TABLE second (n INTEGER CHECK (n < 2))'");
+    assert_says(1, "weir run job.yaml", "in.csv:3: table \"second\": ");
+    assert_says(0, "echo 'rejects: bad.jsonl' | cat - job.yaml | weir run -",
+                "first reject: in.csv:3: table \"second\": ");
+    test_assert_contains(test_read("bad.jsonl", NULL), "\"segment\":\"sqlite_2\"");
+    assert_says(1, "echo '    steps: [check: {one_of: {n: [2]}}]' | cat job.yaml - | weir run -",
+                "in.csv:2: table \"second\"/check: ");
+}
+
+Test(summary, a_quiet_run_shows_only_errors)
+{
+    write_people();
+    test_write("job.yaml", "source: {csv: people.csv}\ntarget: {csv: '-'}\n"
+                           "hooks: {on_start: print('hello')}\n");
+    assert_says(0, "weir run job.yaml", "hello");
+    cr_expect_str_empty(expect(0, "weir run job.yaml -q").err);
+}
+
 Test(summary, aggregated_records_are_not_called_dropped)
 {
     test_write("in.csv", "k\na\nb\na\nx\n");
@@ -25,6 +49,11 @@ Test(summary, aggregated_records_are_not_called_dropped)
                "source: {csv: in.csv}\ntarget: {csv: '-'}\nsteps:\n"
                "  - filter: r.k ~= 'x'\n  - aggregate: {key: k, count: n}\n  - sort: n\n");
     assert_says(0, "weir run job.yaml", "4 read, 3 aggregated, 2 created, 2 written, 1 dropped in");
+}
+
+Test(summary, one_table_is_not_called_tables)
+{
+    assert_says(0, "sqlite3 a.db 'CREATE TABLE t (n)'; weir copy a.db b.db", ": 1 table\n");
 }
 
 Test(summary, a_wide_table_is_listed_in_full)

@@ -1,5 +1,6 @@
 #include "grid.h"
 
+#include "escapes.h"
 #include "memory.h"
 #include "terminal.h"
 

@@ -1,137 +1,24 @@
 /* `weir load`: turns its operands and flags into a job, which then runs like any other. */
 #include "commands.h"
+#include "end.h"
 #include "memory.h"
-#include "place.h"
 #include "terminal.h"
 
-#include <ctype.h>
 #include <string.h>
-#include <weir/reader.h>
-
-/* A source or the target, with the options gathered for it so far. */
-typedef struct end {
-    place where;
-    weir_node options;
-} end;
 
 typedef struct load {
     const invocation *call;
     end *sources;
     size_t source_count;
     end target;
-    bool has_target, hid_secret;
-    size_t hidden_urls;
+    bool has_target;
+    secrets secrets;
 } load;
 
-weir_node literal(const char *key, const char *text)
+static end new_end(load *job)
 {
-    return (weir_node){
-        .key = key, .text = replace_all(text, "${", "$${"), .quoted = text[0] == '\0'};
-}
-
-static const weir_option *option_of(const end *side, const char *name)
-{
-    const weir_option *option = weir_option_find(side->where.component->options, name);
-
-    if (option == NULL && side->where.role == WEIR_ROLE_SOURCE)
-        return weir_option_find(weir_catalog_keys(WEIR_KEYS_READING), name);
-    return option;
-}
-
-static weir_node *entry_of(weir_node *map, const char *key, weir_node_kind kind)
-{
-    weir_node *entry = (weir_node *)weir_node_get(map, key);
-    return entry != NULL ? entry : add_node(map, (weir_node){kind, .key = key});
-}
-
-static const char *variable_for(const end *side, const char *name)
-{
-    char *variable =
-        format_text("%s%s", side->where.role == WEIR_ROLE_SOURCE ? "SOURCE_" : "", name);
-
-    for (char *at = variable; *at != '\0'; at++)
-        *at = isalnum((unsigned char)*at) ? (char)toupper((unsigned char)*at) : '_';
-    return format_text("${env:WEIR_%s}", variable);
-}
-
-/* A printed job names an environment variable where a secret was: for the password in an address,
- * or else for the whole value. */
-static weir_node secret(load *job, const end *side, const char *name, const char *text)
-{
-    weir_node node = literal(name, text);
-    weir_buffer hidden = {0};
-
-    if (!job->call->flags.print_job || strcmp(name, "user") == 0)
-        return node;
-    if (strcmp(name, "url") == 0)
-        weir_hide_passwords(replace_all(node.text, " ", "%20"), variable_for(side, "password"),
-                            &hidden);
-    else
-        weir_buffer_printf(&hidden, "%s", variable_for(side, name));
-    node.text = take_text(&hidden);
-    job->hid_secret |= strstr(node.text, "${env:WEIR_") != NULL;
-    return node;
-}
-
-void add_items(weir_node *list, const char *text)
-{
-    for (size_t size;; text += size + 1) {
-        size = strcspn(text, ",");
-        add_node(list, literal(NULL, format_text("%.*s", (int)size, text)));
-        if (text[size] == '\0')
-            return;
-    }
-}
-
-/* A token may stand anywhere in a query, so a printed job leaves out all of such a URL. */
-static weir_node input_path(load *job, const end *side, const char *text)
-{
-    weir_buffer shown = {0};
-
-    weir_path_show(text, &shown);
-    if (strcmp(take_text(&shown), text) == 0 || !job->call->flags.print_job)
-        return literal(NULL, text);
-    job->hid_secret = true;
-
-    size_t number = ++job->hidden_urls;
-    return (weir_node){.text =
-                           variable_for(side, number > 1 ? format_text("url_%zu", number) : "url")};
-}
-
-/* A list is written with commas or by repeating the flag, and a map as NAME=VALUE. */
-static void put(load *job, end *side, const weir_option *option, const char *text)
-{
-    const char *name = option->name, *equals = strchr(text, '=');
-    bool is_code = option->flags & WEIR_OPTION_CODE,
-         is_secret = (option->flags & WEIR_OPTION_SECRET) || strcmp(name, "url") == 0;
-    weir_node *entry = entry_of(&side->options, name, WEIR_NODE_LIST);
-
-    if (option->kind == WEIR_OPTION_NODE && equals != NULL && !is_code) {
-        if (entry->kind != WEIR_NODE_MAP)
-            *entry = (weir_node){WEIR_NODE_MAP, .key = name};
-        const char *key = format_text("%.*s", (int)(equals - text), text);
-        *entry_of(entry, key, WEIR_NODE_TEXT) =
-            is_secret ? secret(job, side, key, equals + 1) : literal(key, equals + 1);
-    } else if (option->kind == WEIR_OPTION_TEXTS && strcmp(name, "path") == 0) {
-        add_node(entry, input_path(job, side, text));
-    } else if (option->kind == WEIR_OPTION_TEXTS && !is_code) {
-        add_items(entry, text);
-    } else if (is_code && option->kind == WEIR_OPTION_TEXTS && side == &job->target) {
-        add_node(entry, (weir_node){.text = text, .quoted = true});
-    } else if (is_code) {
-        *entry = (weir_node){.key = name, .text = text, .quoted = true};
-    } else {
-        *entry = is_secret ? secret(job, side, name, text) : literal(name, text);
-    }
-}
-
-static bool put_if_taken(load *job, end *side, const char *name, const char *text)
-{
-    const weir_option *option = option_of(side, name);
-
-    if (option != NULL)
-        put(job, side, option, text);
-    return option != NULL;
+    return (end){.options.kind = WEIR_NODE_MAP,
+                 .secrets = job->call->flags.print_job ? &job->secrets : NULL};
 }
 
 static bool put_in_sources(load *job, const char *name, const char *text)
@@ -139,7 +26,7 @@ static bool put_in_sources(load *job, const char *name, const char *text)
     bool taken = false;
 
     for (size_t i = 0; i < job->source_count; i++)
-        taken |= put_if_taken(job, &job->sources[i], name, text);
+        taken |= put_if_taken(&job->sources[i], name, text);
     return taken;
 }
 
@@ -165,11 +52,11 @@ static int refuse_option(const load *job, const char *name)
                         source, target, advice);
 }
 
-static int locate(load *job, end *side, const char *operand)
+static int locate(end *side, const char *operand)
 {
     if (side->where.is_tabbed)
-        put_if_taken(job, side, "delimiter", "tab");
-    if (put_if_taken(job, side, side->where.is_url ? "url" : "path", operand))
+        put_if_taken(side, "delimiter", "tab");
+    if (put_if_taken(side, side->where.is_url ? "url" : "path", operand))
         return EXIT_DONE;
     return refuse_usage("the %s %s takes no %s; write a job file for it",
                         side->where.component->name, weir_role_name(side->where.role),
@@ -179,7 +66,7 @@ static int locate(load *job, end *side, const char *operand)
 /* Inputs of one format that follow each other make one source. */
 static int add_input(load *job, const char *operand)
 {
-    end source = {.options.kind = WEIR_NODE_MAP};
+    end source = new_end(job);
     int status = find_place(operand, WEIR_ROLE_SOURCE, job->call->flags.from, &source.where);
 
     if (status != EXIT_DONE)
@@ -188,7 +75,7 @@ static int add_input(load *job, const char *operand)
     if (job->source_count == 0 || path == NULL || path->kind != WEIR_OPTION_TEXTS ||
         job->sources[job->source_count - 1].where.component != source.where.component)
         job->sources[job->source_count++] = source;
-    return locate(job, &job->sources[job->source_count - 1], operand);
+    return locate(&job->sources[job->source_count - 1], operand);
 }
 
 /* --table names the table on each side that needs one. A source with a query needs none. */
@@ -202,12 +89,12 @@ static int add_table(load *job)
                                                                     : refuse_option(job, "table");
     for (size_t i = 0; i < job->source_count && table != NULL && !has_query; i++)
         if (option_of(&job->sources[i], "query") != NULL)
-            put_if_taken(job, &job->sources[i], "table", table);
+            put_if_taken(&job->sources[i], "table", table);
     if (table == NULL && weir_node_get(&job->call->passed, "to_table") != NULL)
         return EXIT_DONE;
     if (table == NULL && (table = base_name_of(job->call->operands[0])) == NULL)
         return refuse_usage("give --table, since the input's name does not suggest one");
-    put_if_taken(job, &job->target, "table", table);
+    put_if_taken(&job->target, "table", table);
     return EXIT_DONE;
 }
 
@@ -220,17 +107,17 @@ static int add_target(load *job, const char *operand)
     int status;
 
     if ((status = find_place(operand, WEIR_ROLE_TARGET, flags->to, &target->where)) ||
-        (status = locate(job, target, operand)) || (status = add_table(job)))
+        (status = locate(target, operand)) || (status = add_table(job)))
         return status;
-    if (!put_if_taken(job, target, "mode", flags->mode != NULL ? flags->mode : usual_mode) &&
+    if (!put_if_taken(target, "mode", flags->mode != NULL ? flags->mode : usual_mode) &&
         flags->mode != NULL)
         return refuse_option(job, "mode");
     /* A target with batches of its own, as http has, is what the user means by the flag. */
     const weir_node *batch_size = weir_node_get(&job->call->own, "batch_size");
     if (batch_size != NULL)
-        put_if_taken(job, target, "batch_size", batch_size->text);
+        put_if_taken(target, "batch_size", batch_size->text);
     for (size_t i = 0; i < flags->key.count; i++)
-        if (!put_if_taken(job, target, "key", flags->key.items[i].text))
+        if (!put_if_taken(target, "key", flags->key.items[i].text))
             return refuse_option(job, "key");
     return EXIT_DONE;
 }
@@ -292,7 +179,7 @@ static int add_passed(load *job, const weir_node *flag)
 
     if ((!is_targets && put_in_sources(job, flag->key, flag->text)) ||
         (job->has_target &&
-         put_if_taken(job, &job->target, flag->key + (is_targets ? 3 : 0), flag->text)))
+         put_if_taken(&job->target, flag->key + (is_targets ? 3 : 0), flag->text)))
         return EXIT_DONE;
     return refuse_option(job, flag->key);
 }
@@ -304,7 +191,7 @@ static int gather(load *job)
     int status = EXIT_DONE;
 
     job->sources = allocate(input_count, sizeof *job->sources);
-    job->target.options.kind = WEIR_NODE_MAP;
+    job->target = new_end(job);
     for (size_t i = 0; status == EXIT_DONE && i < input_count; i++)
         status = add_input(job, call->operands[i]);
     if (status == EXIT_DONE)
@@ -367,30 +254,6 @@ int describe_inputs(const invocation *call, weir_node *document, const char **fo
     return status;
 }
 
-static int print_job(const weir_job *job, bool hid_secret)
-{
-    weir_buffer text = {0};
-    weir_error error;
-
-    if (hid_secret)
-        weir_buffer_printf(
-            &text, "# Secrets are left out. Set the environment variables in their place.\n");
-    if (weir_job_print(job, &text, &error) == WEIR_OK)
-        return deliver(&text, "-");
-    weir_buffer_free(&text);
-    return report_error(&error);
-}
-
-int run_or_print(const weir_node *document, const invocation *call, bool hid_secret)
-{
-    weir_job *job = weir_job_create();
-
-    weir_job_add_document(job, document);
-    int status = call->flags.print_job ? print_job(job, hid_secret) : run_job(job, call);
-    weir_job_destroy(job);
-    return status;
-}
-
 int load_command(const invocation *call)
 {
     load gathered = {.call = call, .has_target = true};
@@ -399,5 +262,5 @@ int load_command(const invocation *call)
     if (status != EXIT_DONE)
         return status;
     weir_node document = make_document(&gathered);
-    return run_or_print(&document, call, gathered.hid_secret);
+    return run_or_print(&document, call, gathered.secrets.are_hidden);
 }

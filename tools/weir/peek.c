@@ -1,5 +1,6 @@
 /* `weir peek`: runs the input into an overview, and shows that as tables or as JSON. */
 #include "commands.h"
+#include "escapes.h"
 #include "grid.h"
 #include "memory.h"
 #include "monitor.h"

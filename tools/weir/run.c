@@ -85,3 +85,27 @@ int graph_command(const invocation *call)
     weir_execution_destroy(execution);
     return status;
 }
+
+static int print_job(const weir_job *job, bool hid_secret)
+{
+    weir_buffer text = {0};
+    weir_error error;
+
+    if (hid_secret)
+        weir_buffer_printf(
+            &text, "# Secrets are left out. Set the environment variables in their place.\n");
+    if (weir_job_print(job, &text, &error) == WEIR_OK)
+        return deliver(&text, "-");
+    weir_buffer_free(&text);
+    return report_error(&error);
+}
+
+int run_or_print(const weir_node *document, const invocation *call, bool hid_secret)
+{
+    weir_job *job = weir_job_create();
+
+    weir_job_add_document(job, document);
+    int status = call->flags.print_job ? print_job(job, hid_secret) : run_job(job, call);
+    weir_job_destroy(job);
+    return status;
+}

@@ -1,8 +1,10 @@
 #include "summary.h"
 
+#include "escapes.h"
 #include "terminal.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* Both of a target's first two tallies are among the counts already. */
 enum { COMMON_TALLIES = 2, MOST_COUNTERS = 10 };
@@ -29,6 +31,12 @@ static void add_member(count_line *line, const char *name, uint64_t count)
 
 static void add_words(count_line *line, const char *name, uint64_t count)
 {
+    static const char *const nouns[][2] = {
+        {"files", "file"}, {"requests", "request"}, {"retries", "retry"}, {"tables", "table"}};
+
+    for (size_t i = 0; count == 1 && i < sizeof nouns / sizeof *nouns; i++)
+        if (strcmp(name, nouns[i][0]) == 0)
+            name = nouns[i][1];
     weir_buffer_printf(&line->words, "%s%s %s", line->words.size > 0 ? ", " : "",
                        weir_group_digits(count).text, name);
 }

@@ -37,15 +37,6 @@ size_t status_width(void);
 /** Likewise for a line of standard output, which has a usual width if it is no terminal. */
 size_t output_width(void);
 
-/** Appends text with escapes for all that a terminal would act on. */
-void add_harmless(weir_buffer *out, const char *text, size_t size);
-
-/** Likewise for JSON, which keeps its meaning and its line ends. */
-void add_harmless_json(weir_buffer *out, const char *json);
-
-/** Appends text as a JSON string that holds what a message would show. */
-void add_json_text(weir_buffer *out, const char *text);
-
 /** Shows a line that the next one, or any message, replaces. NULL takes it away. */
 void show_status(const char *line);
 
