@@ -192,7 +192,7 @@ weir_instance *weir__flow_pass(const weir__flow *flow, size_t index);
 /** The path of the step or target that one of that pipeline's instances is or works for, as a job's
  *  author would write it. NULL if there is none. */
 const char *weir__flow_path(const weir__flow *flow, const weir_instance *instance);
-/** What messages call it, if it is a step; else NULL. */
-const char *weir__flow_step_name(const weir__flow *flow, const weir_instance *instance);
+/** Likewise, as messages call it: a target goes by its table or file. */
+const char *weir__flow_name(const weir__flow *flow, const weir_instance *instance);
 
 #endif

@@ -182,23 +182,30 @@ static bool starts_with(const char *text, const char *start)
     return start != NULL && strncmp(text, start, strlen(start)) == 0;
 }
 
-const char *weir__flow_path(const weir__flow *flow, const weir_instance *instance)
+static const weir__operator *owner_of(const weir__flow *flow, const weir_instance *instance)
 {
     const char *label = weir_label(instance), *path = weir_path(instance);
 
     for (const weir__step_op *step = &flow->steps; step != NULL; step = step->next)
         if (step->instance == instance || starts_with(label, step->key_label) ||
             starts_with(path, step->phase_label))
-            return step->op.path;
+            return &step->op;
     for (size_t i = 0; i < flow->target_count && strcmp(label, "(collect)") == 0; i++)
         if (strcmp(weir_label(weir_parent(instance)), flow->targets[i].label) == 0)
-            return flow->targets[i].op.path;
+            return &flow->targets[i].op;
     return NULL;
 }
 
-const char *weir__flow_step_name(const weir__flow *flow, const weir_instance *instance)
+const char *weir__flow_path(const weir__flow *flow, const weir_instance *instance)
 {
-    const weir__step_op *step = weir__step_op_of(&flow->steps, instance);
+    const weir__operator *owner = owner_of(flow, instance);
 
-    return step != NULL ? step->op.name : NULL;
+    return owner != NULL ? owner->path : NULL;
+}
+
+const char *weir__flow_name(const weir__flow *flow, const weir_instance *instance)
+{
+    const weir__operator *owner = owner_of(flow, instance);
+
+    return owner != NULL ? owner->name : NULL;
 }

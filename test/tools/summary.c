@@ -80,6 +80,11 @@ Test(summary, advice_fits_the_job)
         bottleneck_of("source: {csv: people.csv}\ntarget: {csv: '-'}\nhooks:\n  on_write: " SPIN,
                       "weir run job.yaml"),
         "; the hooks on records");
+    test_assert_contains(
+        bottleneck_of("source: {csv: people.csv}\ntargets:\n- csv: out.csv\n  steps:\n"
+                      "  - script: function each(self, r) " SPIN " end\n",
+                      "weir run job.yaml"),
+        "bottleneck: out.csv/script, busy");
     test_assert_contains(bottleneck_of("source: {csv: people.csv}\ntarget: {csv: '-'}\nsteps:\n"
                                        "  - script: function each(self, r) " SPIN " end\n",
                                        "weir run job.yaml --threads 2"),

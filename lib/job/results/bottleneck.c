@@ -4,6 +4,8 @@
 #include "naming.h"
 #include "sql/common/components.h"
 
+#include <string.h>
+
 /* Below this share of the time, no stage is what the job waits for. */
 static const double IDLE_LOAD = 0.25;
 
@@ -26,15 +28,17 @@ static const char *name_of(weir_pool *pool, const weir__flow_plan *plan, const w
                            const weir_instance *stage)
 {
     weir_stage_kind kind = weir_figures_of(stage).kind;
-    const char *step = weir__flow_step_name(flow, stage), *target = plan->targets->use.name;
+    const char *whole = weir__segment_name(pool, flow, stage);
+    const char *path = weir__flow_path(flow, stage), *name = weir__flow_name(flow, stage);
 
-    if (step != NULL)
-        return step;
-    if (plan->target_count == 1 && target != NULL &&
-        (kind == WEIR_STAGE_ENCODE || kind == WEIR_STAGE_WRITE))
-        return weir_pool_format(pool, "%s (%s)", target,
-                                kind == WEIR_STAGE_WRITE ? "write" : "encode");
-    return weir__segment_name(pool, flow, stage);
+    if (path == NULL && plan->target_count == 1 &&
+        (kind == WEIR_STAGE_ENCODE || kind == WEIR_STAGE_WRITE)) {
+        path = plan->targets->use.label;
+        name = plan->targets->use.name;
+    }
+    if (whole == NULL || name == NULL || strncmp(whole, path, strlen(path)) != 0)
+        return whole;
+    return weir_pool_format(pool, "%s%s", name, whole + strlen(path));
 }
 
 const char *weir__explain_bottleneck(weir_pool *pool, const weir__flow_plan *plan,
