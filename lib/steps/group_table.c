@@ -13,9 +13,6 @@ enum {
     SMALL_PART = 1024
 };
 
-/* Large memory comes in pages of this size, so a part of one costs as much as the whole. */
-enum { HUGE_PAGE = 2 << 20 };
-
 static const uint64_t MOST_CAPACITY = (uint64_t)UNIT << 31;
 
 size_t weir__groups_hash(weir__groups *groups, weir__hashed *hashed, size_t most)
@@ -164,8 +161,6 @@ static inline weir_status make_room(weir__group_table *table, size_t size)
     if (4 * table->capacity > larger && 4 * table->capacity < table->most / 2 &&
         4 * table->capacity < weir_spill_allowance(table->spill) / SMALL_PART)
         larger = 4 * table->capacity;
-    if (larger > HUGE_PAGE)
-        larger = (larger + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
     return grow_bytes(table, larger - table->capacity, true);
 }
 

@@ -131,14 +131,20 @@ static weir_status bind(weir_context *context, void *arg, weir_schema *schema)
     return status == WEIR_OK ? bind_taken(context, self, schema) : status;
 }
 
-/* Held records come back in the blocks that they came in, which cannot shrink to allow for many
- * copies as a stream's blocks do. And a read of the file that gives many matches is worth its cost.
+/* Held records come back in the blocks that they came in, which cannot shrink to allow for many or
+ * large matches as a stream's blocks do. And a read of the file that gives so much is worth its
+ * cost.
  */
 static bool holds_records(const weir__memory_table *table)
 {
-    enum { FEW_MATCHES = 4 };
+    enum { FEW_MATCHES = 4, FEW_BYTES = 1 << 10 };
 
-    return weir__memory_table_has_spilled(table) && table->pairs <= FEW_MATCHES * table->records;
+    if (!weir__memory_table_has_spilled(table) || table->records == 0)
+        return false;
+
+    double matches = table->pairs / table->records;
+    double size = (double)(table->entries.size + table->further.size) / table->records;
+    return matches <= FEW_MATCHES && matches * size <= FEW_BYTES;
 }
 
 /* `configure` has told the store to keep a column of exactly each name. */

@@ -224,6 +224,19 @@ Test(stores, a_search_reads_little_of_a_store_that_is_far_past_the_budget)
     cr_assert_lt(strtoull(result.out, NULL, 10), 50 << 20, "%s", result.out);
 }
 
+/* Records that waited would come back in blocks too large for their matches, and the matches would
+ * pass through a temporary file far larger than the store. */
+Test(stores, large_matches_are_read_as_the_records_pass)
+{
+    test_write("job.yaml", "source: {csv: store.csv}\ntarget: {memory: {name: m, key: k}}\n---\n"
+                           "source: {csv: in.csv}\nsteps: [lookup: m, aggregate: {count: {n: v}}]\n"
+                           "target: {csv: '-'}\n");
+    assert_output(test_shell("(echo k,v; seq 100 | sed \"s/$/,$(printf %04000d 1)/\") >store.csv\n"
+                             "(echo k; for i in $(seq 50); do seq 100; done) >in.csv\n"
+                             "trap '' XFSZ; ulimit -f 8000; weir run job.yaml --max-memory 200KiB"),
+                  "n\n5000\n");
+}
+
 Test(stores, duplicates_are_counted_and_named)
 {
     static const char job[] =

@@ -140,13 +140,13 @@ static void expect_values(file made, const char *values)
     for (char *rest = test_format("%s", values), *value; (value = strsep(&rest, " ")) != NULL;)
         records = test_format("%s{'a':%s}\n", records, value);
     write_file(&made);
-    expect_records(run_source("parquet", "", ""), records);
+    expect_records(run_source("parquet", "", "max_memory: 1"), records);
 }
 
 static void expect_refusal(file made, const char *cause)
 {
     write_file(&made);
-    expect_failure(run_source("parquet", "", "max_memory: 1MiB"), "in:", cause);
+    expect_failure(run_source("parquet", "", "max_memory: 1MiB\nmax_record: 1MiB"), "in:", cause);
 }
 
 #define FLAT(...) .elements = {{.name = "a", .physical = __VA_ARGS__}}
@@ -306,7 +306,8 @@ Test(pages, bad_footers_are_named)
         .elements = {GROUP("a", PQ_REPEATED, 2, 0), INTEGER("x", 0), INTEGER("y", 0)}, TWO_ITEMS});
     expect_failure(run_source("parquet", "", "max_columns: 1"), "in:", "`max_columns`");
     expect_failure(run_source("parquet", "", "max_depth: 2"), "in:", "`max_depth`");
-    expect_failure(run_source("parquet", "", "max_memory: 50"), "in: the footer", "`max_memory`");
+    expect_failure(run_source("parquet", "", "max_memory: 50\nmax_record: 50"), "in: the footer",
+                   "`max_memory`");
 
     static const char *const files[][2] = {
         {"", "empty"},

@@ -185,11 +185,11 @@ static weir_status find(const weir_seekable *file, const weir_settings *limits, 
         fault = "the footer is corrupt: it claims to be larger than the file";
     if (fault != NULL)
         return weir_error_set(error, WEIR_FAILED, "%s: %s", file->name, fault);
-    if (size > limits->max_memory)
+    if (size > pq_most_held(limits))
         return weir_error_set(error, WEIR_FAILED,
                               "%s: the footer is larger than the limit of %" PRIu64
                               " bytes; `max_memory` raises it",
-                              file->name, limits->max_memory);
+                              file->name, pq_most_held(limits));
     footer->start = file->size - sizeof tail - size;
     return WEIR_OK;
 }

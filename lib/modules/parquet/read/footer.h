@@ -42,4 +42,11 @@ void pq_schema_destroy(pq_schema *schema);
 weir_status pq_schema_read(pq_bytes *in, size_t count, const weir_settings *limits,
                            pq_schema *schema, weir_error *error);
 
+/** The limit on the footer, and on the pages that are held at once. They cannot spill, so a small
+ *  budget for held records does not lower it below the size that one record may have. */
+static inline uint64_t pq_most_held(const weir_settings *limits)
+{
+    return limits->max_memory > limits->max_record ? limits->max_memory : limits->max_record;
+}
+
 #endif

@@ -123,12 +123,12 @@ weir_status pq_column_hold(pq_column *column, size_t *largest, size_t size, weir
     size_t more = size - pq_min(size, *largest);
 
     *largest += more;
-    if (atomic_fetch_add(&file->held, more) + more <= file->limits->max_memory)
+    if (atomic_fetch_add(&file->held, more) + more <= pq_most_held(file->limits))
         return WEIR_OK;
     return weir_error_set(error, WEIR_FAILED,
                           "%s: its columns, at a page of each, take more than the limit of %" PRIu64
                           " bytes; `max_memory` raises it",
-                          file->bytes->name, file->limits->max_memory);
+                          file->bytes->name, pq_most_held(file->limits));
 }
 
 static weir_status decompress(pq_column *column, const header *page, size_t size, pq_bytes *in,
