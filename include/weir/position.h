@@ -147,6 +147,10 @@ WEIR_API bool weir_steps_keep_state(const weir_context *context);
 /** Whether such a step gives totals of all its input, as `aggregate` does. */
 WEIR_API bool weir_steps_give_totals(const weir_context *context);
 
+/** Whether one of those steps sees all the input before it gives a row, so that a change late in
+ * the input may change the first rows. */
+WEIR_API bool weir_steps_look_ahead(const weir_context *context);
+
 typedef enum weir_recall {
     WEIR_RECALL_ALL,
     WEIR_RECALL_PENDING, /* inputs that are not pending start from the top */

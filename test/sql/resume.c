@@ -82,6 +82,26 @@ ON_ALL(resume, after_the_input_was_mended)
     }
 }
 
+ON_ALL(resume, a_step_that_looks_ahead_goes_on_only_with_the_same_input)
+{
+    static const char *const steps[] = {"sort: n", "unique: {key: n, keep: last}"};
+
+    for (size_t i = 0; i < 2; i++) {
+        const char *job = test_format("source: {csv: {path: t.csv, types: {n: integer}}}\n"
+                                      "%ssteps: [%s]\n",
+                                      targets[1], steps[i]);
+
+        stop_halfway(db, job);
+        write_numbered("t.csv", NULL, "%d,again\n", 1, 1);
+        assert_failed(run_job(db, job, STATS), "waits for all the input");
+        write_input("changed", true);
+        assert_failed(run_job(db, job, STATS), "waits for all the input");
+        assert_rows(db, COUNTS, "20|20\n");
+        assert_done(run_job(db, job, "--continue"), "20 written");
+        assert_rows(db, COUNTS, "40|40\n");
+    }
+}
+
 ON_ALL(resume, after_the_job_was_changed)
 {
     for (size_t i = 0; i < 2; i++) {

@@ -223,6 +223,14 @@ static size_t find_whole(const comparison *work, size_t input)
 
 static weir_status refuse_edit(weir_context *context, const char *name, const weir_position *old)
 {
+    if (weir_position_is_pending(old) && weir_steps_look_ahead(context))
+        return weir_context_fail(
+            context,
+            "%s has changed since a run committed some of its rows, and a step "
+            "that waits for all the input may now give other rows in their "
+            "place; remove those rows and use --again; --continue is right only "
+            "if they stay the same",
+            name);
     if (weir_position_is_pending(old))
         return weir_context_fail(
             context,

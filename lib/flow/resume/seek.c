@@ -48,6 +48,11 @@ static bool sums(const weir__step_op *step)
            (step->type->absorb != NULL && step->type->revisit == NULL);
 }
 
+static bool looks_ahead(const weir__step_op *step)
+{
+    return (step->flags & WEIR_STEP_HOLDS) && !(step->flags & WEIR_STEP_INDEPENDENT);
+}
+
 /* A step on the way to that target. */
 static const weir__step_op *find_step(const weir__flow *flow, const weir__target_op *target,
                                       bool (*test)(const weir__step_op *step))
@@ -67,6 +72,11 @@ bool weir_steps_keep_state(const weir_context *context)
 bool weir_steps_give_totals(const weir_context *context)
 {
     return find_step(weir__flow_of(context), context->op->target, sums) != NULL;
+}
+
+bool weir_steps_look_ahead(const weir_context *context)
+{
+    return find_step(weir__flow_of(context), context->op->target, looks_ahead) != NULL;
 }
 
 const weir__target_op *weir__flow_tracker(const weir__flow *flow)

@@ -45,9 +45,12 @@ static bool is_touched(const weir__resume *resume, const weir__run_entry *run)
 }
 
 /* Whether this run reads that run's committed input first, in the same order. Rows that steps add
- * at their end are the same only if there is no other input. */
-static bool has_same_course(const weir__resume *resume, const weir__run_entry *run)
+ * at their end are the same only if there is no other input. An input may have changed beyond what
+ * is committed, unless a step looks that far ahead. */
+static bool has_same_course(const weir__decision *work, const weir__run_entry *run)
 {
+    const weir__resume *resume = work->resume;
+    bool looks_ahead = run->added_rows > 0 || weir_steps_look_ahead(work->context);
     const weir_history *history = &resume->history;
     uint64_t committed = 0, order = 0;
 
@@ -63,7 +66,7 @@ static bool has_same_course(const weir__resume *resume, const weir__run_entry *r
         const weir__input_entry *entry =
             match->stored != SIZE_MAX ? &resume->entries[match->stored] : NULL;
         if (entry == NULL || entry->token != run->token || entry->order != order++ ||
-            (match->likeness != WEIR_INPUT_SAME && (order < committed || run->added_rows > 0)))
+            (match->likeness != WEIR_INPUT_SAME && (order < committed || looks_ahead)))
             return false;
     }
     return order == committed;
@@ -92,12 +95,21 @@ static weir_status check_resumable(const weir__decision *work, const weir__run_e
 
     if (work->carries_on)
         return WEIR_OK;
+    if (weir_steps_look_ahead(work->context) &&
+        (run->job != work->resume->mine.job || !has_same_course(work, run)))
+        return weir_context_fail(
+            work->context,
+            "the job or its input has changed since a run committed some of its rows, and a "
+            "step that waits for all the input may now give other rows in their place; finish that "
+            "run "
+            "as it was, or remove its rows and use --again; --continue is right only if those rows "
+            "stay the same");
     if (run->job != work->resume->mine.job && (depends || is_split))
         return weir_context_fail(work->context,
                                  "the job has changed since an earlier run of it committed %ju "
                                  "records; --continue skips that many, --again starts from the top",
                                  records);
-    if (depends && !has_same_course(work->resume, run))
+    if (depends && !has_same_course(work, run))
         return weir_context_fail(work->context,
                                  "files have come or gone since a run stopped after %ju records, "
                                  "and a step keeps state, so it may now give other rows for them; "
@@ -180,7 +192,7 @@ static weir_status weigh_run(weir__decision *work, const weir__run_entry *run)
     if (status != WEIR_OK)
         return status;
     if (work->repeats && !work->afresh && !resume->resuming &&
-        (resume->rank_count > 1 || run->job != resume->mine.job || !has_same_course(resume, run))) {
+        (resume->rank_count > 1 || run->job != resume->mine.job || !has_same_course(work, run))) {
         start_from_top(resume);
         work->afresh = true;
     }
