@@ -12,26 +12,26 @@ enum { FEW = 16, PREFETCH_AHEAD = 8 };
 
 typedef weir__entry_ref ref;
 
-bool weir__batch_resize(weir__batch *batch, weir_spill *spill, size_t capacity)
+bool weir__entry_batch_resize(weir__entry_batch *batch, weir_spill *spill, size_t capacity)
 {
     char *bytes = weir_spill_map(capacity);
-    weir__batch old = *batch;
+    weir__entry_batch old = *batch;
 
     if (bytes == NULL)
         return false;
     if (old.size > 0)
         memcpy(bytes, old.bytes, old.size);
-    weir__batch_free(batch, spill);
+    weir__entry_batch_free(batch, spill);
     weir_spill_charge(spill, capacity);
-    *batch = (weir__batch){bytes, old.size, old.count, capacity};
+    *batch = (weir__entry_batch){bytes, old.size, old.count, capacity};
     return true;
 }
 
-void weir__batch_free(weir__batch *batch, weir_spill *spill)
+void weir__entry_batch_free(weir__entry_batch *batch, weir_spill *spill)
 {
     weir_spill_unmap(batch->bytes, batch->capacity);
     weir_spill_release(spill, batch->capacity);
-    *batch = (weir__batch){0};
+    *batch = (weir__entry_batch){0};
 }
 
 /* It may read a little past the last entry, where the batch has room. */
@@ -148,7 +148,7 @@ static void radix_sort(const char *bytes, ref *refs, ref *spare, size_t count, s
     insertion_sort(bytes, refs, count, depth);
 }
 
-const ref *weir__batch_sort(weir__batch *batch)
+const ref *weir__entry_batch_sort(weir__entry_batch *batch)
 {
     ref *refs = (ref *)batch->bytes + batch->size / sizeof(ref) + 2;
     size_t offset = 0;
@@ -163,7 +163,8 @@ const ref *weir__batch_sort(weir__batch *batch)
     return refs;
 }
 
-void weir__batch_gather(const weir__batch *batch, const ref *refs, size_t count, char *into)
+void weir__entry_batch_gather(const weir__entry_batch *batch, const ref *refs, size_t count,
+                              char *into)
 {
     for (size_t i = 0; i < count; i++) {
         if (i + PREFETCH_AHEAD < count) {

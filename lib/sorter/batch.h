@@ -54,29 +54,29 @@ typedef struct weir__entry_ref {
 } weir__entry_ref;
 
 /** All zeros is an empty batch. */
-typedef struct weir__batch {
+typedef struct weir__entry_batch {
     char *bytes;
     size_t size, count;
     size_t capacity; /* charged to the spill */
-} weir__batch;
+} weir__entry_batch;
 
 /** The capacity that entries need to be held and sorted. */
-static inline size_t weir__batch_weight(size_t size, size_t count)
+static inline size_t weir__entry_batch_weight(size_t size, size_t count)
 {
     return size + (2 * count + 2) * sizeof(weir__entry_ref);
 }
 
 /** Gives the batch another capacity, and keeps its entries. Returns false if memory ran out. */
-bool weir__batch_resize(weir__batch *batch, weir_spill *spill, size_t capacity);
+bool weir__entry_batch_resize(weir__entry_batch *batch, weir_spill *spill, size_t capacity);
 
 /** Leaves it empty. */
-void weir__batch_free(weir__batch *batch, weir_spill *spill);
+void weir__entry_batch_free(weir__entry_batch *batch, weir_spill *spill);
 
 /** Returns a reference to each entry, in order, which are good until the batch changes. */
-const weir__entry_ref *weir__batch_sort(weir__batch *batch);
+const weir__entry_ref *weir__entry_batch_sort(weir__entry_batch *batch);
 
 /** Copies the entries of `count` references one after another. */
-void weir__batch_gather(const weir__batch *batch, const weir__entry_ref *refs, size_t count,
-                        char *into);
+void weir__entry_batch_gather(const weir__entry_batch *batch, const weir__entry_ref *refs,
+                              size_t count, char *into);
 
 #endif

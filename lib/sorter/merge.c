@@ -18,9 +18,9 @@ enum { LEAST_SLICE = 1 << 10, MOST_SLICE = 1 << 20, MOST_STRETCH = 8 << 10 };
 
 typedef struct slice {
     weir_task task;
-    weir__batch cut, sorted; /* `sorted` is only room for the result */
-    const weir__run *run;    /* that the last entries came from */
-    bool is_mixed;           /* some came from another, so it needs sorting */
+    weir__entry_batch cut, sorted; /* `sorted` is only room for the result */
+    const weir__run *run;          /* that the last entries came from */
+    bool is_mixed;                 /* some came from another, so it needs sorting */
 } slice;
 
 /* The entries of a run from its `at` up to and including `last`. */
@@ -92,14 +92,14 @@ static weir_status find_stretch(weir__merge *merge, weir__run *run, stretch *fou
 /* Moves a run's next `count` entries, which end at `end`, into the slice. */
 static bool take(weir__merge *merge, slice *slice, weir__run *run, const char *end, size_t count)
 {
-    weir__batch *cut = &slice->cut;
+    weir__entry_batch *cut = &slice->cut;
     size_t size = (size_t)(end - run->at);
-    size_t weight = weir__batch_weight(cut->size + size, cut->count + count);
+    size_t weight = weir__entry_batch_weight(cut->size + size, cut->count + count);
 
     if (count == 0)
         return true;
     if (weight > cut->capacity &&
-        !weir__batch_resize(cut, merge->spill, weight + merge->slice_weight))
+        !weir__entry_batch_resize(cut, merge->spill, weight + merge->slice_weight))
         return false;
     memcpy(cut->bytes + cut->size, run->at, size);
     slice->is_mixed |= cut->count > 0 && slice->run != run;
@@ -152,20 +152,20 @@ static void sort_slice(void *arg)
 {
     slice *slice = arg;
 
-    weir__batch_gather(&slice->cut, weir__batch_sort(&slice->cut), slice->cut.count,
-                       slice->sorted.bytes);
+    weir__entry_batch_gather(&slice->cut, weir__entry_batch_sort(&slice->cut), slice->cut.count,
+                             slice->sorted.bytes);
 }
 
 static weir_status start_slice(weir__merge *merge, slice *slice, weir_error *error)
 {
-    weir__batch *cut = &slice->cut;
+    weir__entry_batch *cut = &slice->cut;
     weir_status status = WEIR_OK;
     size_t bound = 0;
 
     cut->size = cut->count = 0;
     slice->is_mixed = false;
     while (status == WEIR_OK && merge->heap_count > 0 &&
-           weir__batch_weight(cut->size, cut->count) < merge->slice_weight)
+           weir__entry_batch_weight(cut->size, cut->count) < merge->slice_weight)
         status = take_least_stretch(merge, slice, &bound, error);
     if (status != WEIR_OK)
         return status;
@@ -174,7 +174,7 @@ static weir_status start_slice(weir__merge *merge, slice *slice, weir_error *err
     if (!slice->is_mixed)
         return WEIR_OK;
     if (slice->sorted.capacity < cut->size &&
-        !weir__batch_resize(&slice->sorted, merge->spill, cut->capacity))
+        !weir__entry_batch_resize(&slice->sorted, merge->spill, cut->capacity))
         return weir_error_no_memory(error);
     slice->task = (weir_task){.run = sort_slice, .arg = slice};
     weir_tasks_start(merge->tasks, &slice->task);
@@ -199,8 +199,8 @@ weir_status weir__merge_next(weir__merge *merge, weir_entries *entries, weir_err
 
     *entries = (weir_entries){0};
     if (used->cut.capacity > 4 * MOST_SLICE) {
-        weir__batch_free(&used->cut, merge->spill);
-        weir__batch_free(&used->sorted, merge->spill);
+        weir__entry_batch_free(&used->cut, merge->spill);
+        weir__entry_batch_free(&used->sorted, merge->spill);
     }
     while (status == WEIR_OK && merge->heap_count > 0 && has_room(merge))
         status = start_slice(merge, &merge->slices[merge->started++ % merge->slice_count], error);
@@ -254,8 +254,8 @@ void weir__merge_destroy(weir__merge *merge)
         return;
     for (size_t i = 0; i < merge->slice_count; i++) {
         weir_tasks_wait(merge->tasks, &merge->slices[i].task);
-        weir__batch_free(&merge->slices[i].cut, merge->spill);
-        weir__batch_free(&merge->slices[i].sorted, merge->spill);
+        weir__entry_batch_free(&merge->slices[i].cut, merge->spill);
+        weir__entry_batch_free(&merge->slices[i].sorted, merge->spill);
     }
     for (size_t i = 0; i < merge->run_count; i++)
         weir__run_free(&merge->runs[i], merge->spill);

@@ -9,7 +9,7 @@ static void flush_last(void *arg)
     weir_sorter_writer *writer = arg;
 
     writer->status = weir__sorter_flush(writer, &writer->error);
-    weir__batch_free(&writer->batch, writer->sorter->spill);
+    weir__entry_batch_free(&writer->batch, writer->sorter->spill);
 }
 
 static weir_status flush_writers(weir_sorter *sorter, weir_error *error)

@@ -6,8 +6,9 @@
 
 enum { WRITE_SIZE = 256 << 10, DISCARD_SIZE = 4 << 20 };
 
-static weir_status write_to_file(const weir__run *run, weir_spill *spill, const weir__batch *batch,
-                                 const weir__entry_ref *refs, size_t count, weir_error *error)
+static weir_status write_to_file(const weir__run *run, weir_spill *spill,
+                                 const weir__entry_batch *batch, const weir__entry_ref *refs,
+                                 size_t count, weir_error *error)
 {
     size_t room = run->largest > WRITE_SIZE ? run->largest : WRITE_SIZE;
     char *buffer = malloc(run->size < room ? run->size + 1 : room);
@@ -18,7 +19,7 @@ static weir_status write_to_file(const weir__run *run, weir_spill *spill, const 
         size_t size = 0;
         while (end < count && size + refs[end].size <= room)
             size += refs[end++].size;
-        weir__batch_gather(batch, refs + first, end - first, buffer);
+        weir__entry_batch_gather(batch, refs + first, end - first, buffer);
         status = weir_spill_write(spill, offset, buffer, size, error);
         offset += size;
     }
@@ -26,7 +27,7 @@ static weir_status write_to_file(const weir__run *run, weir_spill *spill, const 
     return status;
 }
 
-weir_status weir__run_write(weir__run *run, weir_spill *spill, const weir__batch *batch,
+weir_status weir__run_write(weir__run *run, weir_spill *spill, const weir__entry_batch *batch,
                             const weir__entry_ref *refs, size_t count, bool in_memory,
                             weir_error *error)
 {
@@ -37,7 +38,7 @@ weir_status weir__run_write(weir__run *run, weir_spill *spill, const weir__batch
     }
     if (in_memory && weir_spill_reserve(spill, run->size)) {
         if ((run->memory = weir_spill_map(run->size)) != NULL) {
-            weir__batch_gather(batch, refs, count, run->memory);
+            weir__entry_batch_gather(batch, refs, count, run->memory);
             return WEIR_OK;
         }
         weir_spill_release(spill, run->size);

@@ -21,7 +21,7 @@ typedef struct weir__run {
 
 /** Makes a run of the entries that `refs` lists. With `in_memory`, it is in memory if the budget
  *  allows. */
-weir_status weir__run_write(weir__run *run, weir_spill *spill, const weir__batch *batch,
+weir_status weir__run_write(weir__run *run, weir_spill *spill, const weir__entry_batch *batch,
                             const weir__entry_ref *refs, size_t count, bool in_memory,
                             weir_error *error);
 

@@ -19,7 +19,7 @@
 struct weir_sorter_writer {
     weir_sorter *sorter;
     weir_sorter_writer *next;
-    weir__batch batch;
+    weir__entry_batch batch;
     size_t run_count;   /* that it has made */
     weir_buffer packed; /* room for one record */
     /* With a limit: enough entries come no later than this key, so no other from it on is kept. */

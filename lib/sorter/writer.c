@@ -32,7 +32,7 @@ void weir_sorter_destroy(weir_sorter *sorter)
     weir_tasks_destroy(sorter->tasks);
     for (weir_sorter_writer *writer = sorter->writers, *next; writer != NULL; writer = next) {
         next = writer->next;
-        weir__batch_free(&writer->batch, sorter->spill);
+        weir__entry_batch_free(&writer->batch, sorter->spill);
         weir_buffer_free(&writer->packed);
         weir_buffer_free(&writer->cutoff);
         free(writer);
@@ -83,7 +83,7 @@ static size_t largest_batch(const weir_sorter_writer *writer)
 /* Sorts the batch, and gives the number of entries that are within the limit. */
 static const weir__entry_ref *sort_batch(weir_sorter_writer *writer, size_t *count)
 {
-    const weir__entry_ref *refs = weir__batch_sort(&writer->batch);
+    const weir__entry_ref *refs = weir__entry_batch_sort(&writer->batch);
 
     *count = writer->batch.count;
     if (*count >= writer->sorter->limit) {
@@ -112,7 +112,7 @@ static bool may_stay_in_memory(const weir_sorter_writer *writer, size_t size)
 weir_status weir__sorter_flush(weir_sorter_writer *writer, weir_error *error)
 {
     weir_sorter *sorter = writer->sorter;
-    weir__batch *batch = &writer->batch;
+    weir__entry_batch *batch = &writer->batch;
     weir__run run;
     size_t count;
 
@@ -139,30 +139,30 @@ weir_status weir__sorter_flush(weir_sorter_writer *writer, weir_error *error)
 static weir_status trim(weir_sorter_writer *writer, weir_error *error)
 {
     weir_spill *spill = writer->sorter->spill;
-    weir__batch kept = {0};
+    weir__entry_batch kept = {0};
 
-    if (!weir__batch_resize(&kept, spill, writer->batch.capacity))
+    if (!weir__entry_batch_resize(&kept, spill, writer->batch.capacity))
         return weir_error_no_memory(error);
 
     const weir__entry_ref *refs = sort_batch(writer, &kept.count);
-    weir__batch_gather(&writer->batch, refs, kept.count, kept.bytes);
+    weir__entry_batch_gather(&writer->batch, refs, kept.count, kept.bytes);
     for (size_t i = 0; i < kept.count; i++)
         kept.size += refs[i].size;
-    weir__batch_free(&writer->batch, spill);
+    weir__entry_batch_free(&writer->batch, spill);
     writer->batch = kept;
     return WEIR_OK;
 }
 
-static size_t weight_with(const weir__batch *batch, size_t size)
+static size_t weight_with(const weir__entry_batch *batch, size_t size)
 {
-    return weir__batch_weight(batch->size + size, batch->count + 1);
+    return weir__entry_batch_weight(batch->size + size, batch->count + 1);
 }
 
 /* The batch is too small for one more entry of this size. */
 static weir_status make_room(weir_sorter_writer *writer, size_t size, weir_error *error)
 {
     weir_sorter *sorter = writer->sorter;
-    weir__batch *batch = &writer->batch;
+    weir__entry_batch *batch = &writer->batch;
     size_t largest = largest_batch(writer);
     weir_status status = WEIR_OK;
 
@@ -177,8 +177,8 @@ static weir_status make_room(weir_sorter_writer *writer, size_t size, weir_error
 
     size_t capacity = needed < FIRST_BATCH / 4 ? FIRST_BATCH : 4 * needed;
     capacity = capacity < largest ? capacity : needed < largest ? largest : needed;
-    return weir__batch_resize(batch, sorter->spill, capacity) ? WEIR_OK
-                                                              : weir_error_no_memory(error);
+    return weir__entry_batch_resize(batch, sorter->spill, capacity) ? WEIR_OK
+                                                                    : weir_error_no_memory(error);
 }
 
 static bool is_past_limit(const weir_sorter_writer *writer, const void *key, size_t key_size)
@@ -191,7 +191,7 @@ static bool is_past_limit(const weir_sorter_writer *writer, const void *key, siz
 weir_status weir_sorter_add(weir_sorter_writer *writer, const void *key, size_t key_size,
                             const void *data, size_t size, weir_error *error)
 {
-    weir__batch *batch = &writer->batch;
+    weir__entry_batch *batch = &writer->batch;
     size_t whole = sizeof(weir__entry_header) + key_size + size;
     weir_status status = WEIR_OK;
 

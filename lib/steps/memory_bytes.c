@@ -90,8 +90,8 @@ void weir__bytes_free(weir__bytes *bytes)
 }
 
 /* A reader that goes on from about where it was gets twice as much each time. */
-static weir_status cover(weir_context *context, const weir__bytes *bytes, weir__window *window,
-                         uint64_t offset, size_t size)
+static weir_status cover(weir_context *context, const weir__bytes *bytes,
+                         weir__bytes_window *window, uint64_t offset, size_t size)
 {
     weir_buffer *copy = &window->copy;
     bool is_ahead = offset >= window->offset;
@@ -110,8 +110,9 @@ static weir_status cover(weir_context *context, const weir__bytes *bytes, weir__
     return weir_spill_read(bytes->spill, offset, copy->data, wanted, weir_context_error(context));
 }
 
-weir_status weir__bytes_load(weir_context *context, const weir__bytes *bytes, weir__window *window,
-                             uint64_t offset, size_t size, const char **loaded)
+weir_status weir__bytes_load(weir_context *context, const weir__bytes *bytes,
+                             weir__bytes_window *window, uint64_t offset, size_t size,
+                             const char **loaded)
 {
     weir_status status = cover(context, bytes, window, offset, size);
 

@@ -27,10 +27,10 @@ weir_status weir__bytes_seal(weir_context *context, weir__bytes *bytes);
 void weir__bytes_free(weir__bytes *bytes);
 
 /** One reader's copy of a stretch of the file. All zeros is none, and its owner frees `copy`. */
-typedef struct weir__window {
+typedef struct weir__bytes_window {
     weir_buffer copy;
     uint64_t offset;
-} weir__window;
+} weir__bytes_window;
 
 /** The bytes are mostly items: each starts with its whole size, in 32 bits with no alignment. */
 static inline uint32_t weir__item_size(const char *item)
@@ -41,13 +41,14 @@ static inline uint32_t weir__item_size(const char *item)
     return size;
 }
 
-weir_status weir__bytes_load(weir_context *context, const weir__bytes *bytes, weir__window *window,
-                             uint64_t offset, size_t size, const char **loaded);
+weir_status weir__bytes_load(weir_context *context, const weir__bytes *bytes,
+                             weir__bytes_window *window, uint64_t offset, size_t size,
+                             const char **loaded);
 
 /** Finds `size` bytes at an offset. They are good until the window's next use, or for as long as
  *  the bytes if they have not spilled. */
 static inline weir_status weir__bytes_at(weir_context *context, const weir__bytes *bytes,
-                                         weir__window *window, uint64_t offset, size_t size,
+                                         weir__bytes_window *window, uint64_t offset, size_t size,
                                          const char **found)
 {
     if (bytes->has_spilled)
@@ -58,7 +59,8 @@ static inline weir_status weir__bytes_at(weir_context *context, const weir__byte
 
 /** Likewise finds a whole item. */
 static inline weir_status weir__bytes_item(weir_context *context, const weir__bytes *bytes,
-                                           weir__window *window, uint64_t offset, const char **item)
+                                           weir__bytes_window *window, uint64_t offset,
+                                           const char **item)
 {
     weir_status status = weir__bytes_at(context, bytes, window, offset, sizeof(uint32_t), item);
 

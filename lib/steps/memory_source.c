@@ -8,7 +8,7 @@ typedef struct reader {
     const char *name;
     const weir__store *store;
     uint64_t offset; /* of the next record */
-    weir__window window;
+    weir__bytes_window window;
 } reader;
 
 static weir_status configure(weir_context *context, void *arg)

@@ -63,7 +63,8 @@ static weir_status start_ranges(weir_context *context, weir__memory_table *table
     weir_status status = WEIR_OK;
 
     for (; status == WEIR_OK && table->ranges_started <= last; table->ranges_started++)
-        status = weir__bytes_add(context, &table->directory, &table->entries.size, sizeof(uint64_t));
+        status =
+            weir__bytes_add(context, &table->directory, &table->entries.size, sizeof(uint64_t));
     return status;
 }
 
@@ -108,7 +109,7 @@ static weir_status thin_directory(weir_context *context, weir__memory_table *tab
         return WEIR_OK;
 
     weir__bytes fine = table->directory;
-    weir__window window = {0};
+    weir__bytes_window window = {0};
     table->directory = (weir__bytes){0};
     table->bits = bits;
 
@@ -184,8 +185,7 @@ weir_status weir__memory_table_find(weir_context *context, const weir__memory_ta
         cursor->offset = range[0];
     cursor->hash = key.hash;
     for (uint64_t offset = cursor->offset; offset < range[1]; offset += head.size) {
-        status =
-            weir__bytes_item(context, &table->entries, &cursor->entries, offset, entry);
+        status = weir__bytes_item(context, &table->entries, &cursor->entries, offset, entry);
         if (status != WEIR_OK)
             return status;
         memcpy(&head, *entry, sizeof head);

@@ -27,9 +27,9 @@ static inline weir__table_key weir__table_key_of(const char *bytes, size_t size)
 /** All zeros is a table that is not started. */
 typedef struct weir__memory_table {
     weir__bytes entries;
-    weir__bytes further; /* items that each hold a packed record */
+    weir__bytes further;   /* items that each hold a packed record */
     weir__bytes directory; /* the offset of the first entry of each range, and of the end */
-    unsigned bits;       /* the top bits of a hash that give its range */
+    unsigned bits;         /* the top bits of a hash that give its range */
     /* How many records it has, and how many a join with itself would make. Their ratio is the
      * number of matches to expect, if keys are looked for as often as they were stored. */
     double records, pairs;
@@ -65,7 +65,7 @@ void weir__memory_table_free(weir__memory_table *table);
 
 /** One thread's place in a table. All zeros is a new one, and its owner frees the copies. */
 typedef struct weir__table_cursor {
-    weir__window directory, entries, further;
+    weir__bytes_window directory, entries, further;
     uint64_t offset; /* every entry before this has a hash below `hash` */
     uint32_t hash;
 } weir__table_cursor;
