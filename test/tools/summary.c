@@ -33,13 +33,14 @@ Test(summary, so_do_errors_and_notes)
                 "in.csv:2: table \"second\"/check: ");
 }
 
-Test(summary, a_quiet_run_shows_only_errors)
+Test(summary, a_quiet_run_shows_only_what_the_job_prints)
 {
     write_people();
     test_write("job.yaml", "source: {csv: people.csv}\ntarget: {csv: '-'}\n"
                            "hooks: {on_start: print('hello')}\n");
-    assert_says(0, "weir run job.yaml", "hello");
-    cr_expect_str_empty(expect(0, "weir run job.yaml -q").err);
+    const char *shown = expect(0, "weir run job.yaml -q").err;
+    cr_assert_not_null(strstr(shown, "hello"));
+    cr_expect_str_eq(strstr(shown, "hello"), "hello\n");
 }
 
 Test(summary, aggregated_records_are_not_called_dropped)

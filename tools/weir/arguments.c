@@ -170,12 +170,10 @@ static void read_flag(const weir_option *flag, void *arg)
 static void log_line(const weir_instance *from, weir_log_level level, const char *message,
                      void *arg)
 {
-    const bool *quiet = arg;
-
     (void)from;
     (void)level;
-    if (!*quiet)
-        say(TONE_PLAIN, "%s", message);
+    (void)arg;
+    say(TONE_PLAIN, "%s", message);
 }
 
 static int read_options(invocation *call, const char **overrides)
@@ -208,7 +206,6 @@ static int read_options(invocation *call, const char **overrides)
         .trace_path = flags->trace,
         .report_path = flags->report,
         .logger = log_line,
-        .logger_arg = &call->flags.quiet,
     };
     return EXIT_DONE;
 }

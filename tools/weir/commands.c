@@ -21,7 +21,7 @@ static const char *const log_formats[] = {"text", "json", NULL};
 
 static const weir_option run_flags[] = {
     FLAG(threads, COUNT, "threads that work on records (also -j); by default, one for each CPU"),
-    FLAG(quiet, FLAG, "shows errors only (also -q)"),
+    FLAG(quiet, FLAG, "shows no summary or progress bar (also -q)"),
     FLAG(log, CHOICE, "json makes each message a line of JSON with its time", .initial = "text",
          .choices = log_formats),
     FLAG(limit, COUNT, "reads only this many records"),
@@ -82,7 +82,7 @@ static const weir_option copy_flags[] = {
     FLAG(verify, FLAG, "compares every value in both databases before the copy is kept"),
     FLAG(connections, COUNT, "the most connections to each server", .initial = "4"),
     FLAG(threads, COUNT, "threads that move rows (also -j); by default, one for each CPU"),
-    FLAG(quiet, FLAG, "shows errors only (also -q)"),
+    FLAG(quiet, FLAG, "shows no summary or progress bar (also -q)"),
     FLAG(log, CHOICE, "json makes each message a line of JSON with its time", .initial = "text",
          .choices = log_formats),
     FLAG(dry_run, FLAG,

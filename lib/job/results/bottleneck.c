@@ -36,7 +36,7 @@ static const char *name_of(weir_pool *pool, const weir__flow_plan *plan, const w
         path = plan->targets->use.label;
         name = plan->targets->use.name;
     }
-    if (whole == NULL || name == NULL || strncmp(whole, path, strlen(path)) != 0)
+    if (whole == NULL || path == NULL || name == NULL || strncmp(whole, path, strlen(path)) != 0)
         return whole;
     return weir_pool_format(pool, "%s%s", name, whole + strlen(path));
 }
