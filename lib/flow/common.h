@@ -32,7 +32,7 @@ typedef struct weir__common {
     bool lenient;       /* a first binding only gathers columns, and refuses none */
     weir__usage usage;
     struct weir__team *team; /* NULL unless the input is divided among ranks */
-    bool is_replica;         /* it repeats rank 0's flow, only to fill this rank's memory */
+    bool is_replica;         /* it repeats rank 0's flow, only to fill this rank's memory store */
     const weir__pass *pass;
     weir_instance *pipeline; /* of that pass */
 

@@ -100,7 +100,7 @@ weir_status weir__flow_run(weir__flow *flow, weir_error *error)
     if (status == WEIR_OK)
         status = weir__flow_for_targets(flow, weir__target_op_finish, error);
     status = weir__ranks_gather(flow, status, error);
-    weir__totals_settle_absorbed(&flow->common.totals);
+    weir__totals_settle_blocking(&flow->common.totals);
     if (status == WEIR_OK)
         status = weir__session_agree(flow->common.session, validate(flow, error), error);
     status = weir__ranks_leave(flow, close_targets(flow, status, error), error);

@@ -4,6 +4,7 @@
 #define WEIR_FLOW_TOTALS_H
 
 #include "flow.h"
+#include "record/block.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -12,9 +13,14 @@ typedef struct weir__totals {
     pthread_mutex_t lock; /* guards `progress` */
     weir__progress progress;
     _Atomic uint64_t delivered; /* see weir_context_delivered() */
-    /* Records that blocking steps have absorbed, less those given back. It may wrap, and only the
-     * consumer changes it while records run. */
-    uint64_t absorbed;
+    /* Of blocking steps. Only the consumer changes these while records run. */
+    struct weir__absorptions {
+        int64_t unreturned; /* records that they absorbed, less those that they gave back */
+        int64_t twins;      /* see weir__block */
+        /* Of the steps that are a target's own: the results beyond one for each fanned record that
+         * counts as absorbed, and the results that were then dropped. */
+        int64_t surplus, dropped;
+    } blocking;
     atomic_bool ran_out_of_memory; /* in a call that cannot say so; this fails the flow */
 } weir__totals;
 
@@ -24,7 +30,12 @@ weir__progress weir__totals_progress(weir__totals *totals);
 /** Sums wrap, so adding a count's negative takes it back. */
 void weir__totals_add(weir__totals *totals, weir_job_counts counts, uint64_t consumed);
 
-/** At the end: absorbed records that never came back count as dropped, extra ones as created. */
-void weir__totals_settle_absorbed(weir__totals *totals);
+/** The consumer: notes what blocking steps took from a block that is written, or gave in it.
+ * Returns the counts to add for that block. */
+weir_job_counts weir__totals_note_blocking(weir__totals *totals, const weir__block *block);
+
+/** Once records have ended: corrects the counts for what blocking steps never gave back, or gave
+ * back more than once. */
+void weir__totals_settle_blocking(weir__totals *totals);
 
 #endif

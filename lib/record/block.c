@@ -76,7 +76,8 @@ void weir__block_reset(weir__block *block)
     block->rejected_late = block->first_number = 0;
     atomic_store_explicit(&block->copies, 0, memory_order_relaxed);
     block->source_count = NULL;
-    block->from_step = block->gives_back = block->filled = block->marked_again = false;
+    block->from_step = block->gives_back = block->for_one_target = false;
+    block->filled = block->marked_again = false;
 }
 
 size_t weir__block_overhead(const weir__block *block)

@@ -114,13 +114,14 @@ typedef struct weir__block {
     uint64_t *source_count;     /* gets the number read, if they come straight from a source */
     bool from_step;             /* those count as created, not as read, */
     bool gives_back;            /* unless they stand in for records that the step absorbed */
+    bool for_one_target;        /* that step is a target's own */
     uint64_t first_number;      /* 0 until the ledger knows it */
     atomic_size_t copies;
     weir_buffer files;      /* of the first added records, where weir_record_set_file() gave one */
     bool is_decoded;        /* by the reader */
     atomic_bool lost_value; /* memory ran out in weir_record_get(), which cannot say so */
     weir__block_start start;
-    weir_buffer hashes; /* one for each added record, with a place */
+    weir_buffer hashes; /* one for each added record, if a target stores positions */
 
     /* The ledger's. */
     struct weir__block *next;
@@ -130,17 +131,22 @@ typedef struct weir__block {
     atomic_size_t weighed; /* what its arena had taken when its growth was last allowed */
     weir__gate_count *gates;
 
-    /* For blocking steps, which are known here by their places in tree order. */
+    /* For blocking steps. A step is given by its index in tree order, or is WEIR__NO_STEP. */
     atomic_bool has_held;
-    atomic_size_t first_waiter; /* the first step that will revisit one of its records, */
-    size_t barrier;             /* or one of an earlier block's; either may be WEIR__NO_STEP */
+    atomic_size_t first_waiter; /* the first step that will revisit one of its records */
+    size_t barrier;             /* the first that will revisit one of this or any earlier block */
     uint64_t first_position;
 
     /* The sink's. */
     weir__target_batch *batches;
     weir_job_counts counts;
-    uint64_t absorbed;        /* less those given back; it may wrap */
-    uint64_t skipped_results; /* given back by a step, and loaded by an earlier run */
+    struct {
+        uint64_t absorbed;   /* records that count as absorbed */
+        uint64_t fanned;     /* those of them that several targets were given */
+        uint64_t twins;      /* absorbed copies of records that count at another target */
+        uint64_t given_back; /* results that stand in for absorbed records or twins */
+        uint64_t skipped;    /* such results that an earlier run has loaded */
+    } blocking;
     const weir__record *first_rejected;
     uint64_t unreported;    /* records that are marked as rejected, and not yet reported */
     uint64_t rejected_late; /* of counts.written, those since rejected through a kept copy */

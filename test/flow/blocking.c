@@ -79,6 +79,44 @@ Test(blocking, records_that_are_given_back_count_once)
                      "read 0, created 0, written 0, dropped 0 (0 aggregated)");
 }
 
+static const char *counts_with_two_targets(const weir__step_plan *first,
+                                           const weir__step_plan *second, size_t second_count)
+{
+    numbers input = {.count = 500};
+    listing other = {0};
+    weir__source_plan source = {.use = {"in", .arg = &input}, .type = &numbers_source};
+    weir__target_plan targets[] = {
+        {{"a", .arg = &other}, &listing_target, .steps = first, .step_count = first != NULL},
+        {{"b", .arg = &output}, &listing_target, .steps = second, .step_count = second_count}};
+    outcome result = run_flow((weir__flow_plan){.settings = {.threads = 3},
+                                                .sources = &source,
+                                                .source_count = 1,
+                                                .targets = targets,
+                                                .target_count = 2});
+
+    (void)take_text(&other);
+    return counts_of(result);
+}
+
+Test(blocking, a_record_counts_once_though_a_target_sorts_it)
+{
+    static const char once[] = "read 500, created 0, written 500, dropped 0 (0 aggregated)";
+    method all = {&holding, 3, .gives_back = true}, ten = all;
+    rule thinning = {DROP, .every = 2};
+
+    ten.limit = 10;
+    weir__step_plan sort = STEP("s", sorting_step, &all), top = STEP("t", sorting_step, &ten),
+                    drop = STEP("d", rule_step, &thinning);
+    cr_assert_str_eq(counts_with_two_targets(NULL, &sort, 1), once);
+    cr_assert_str_eq(counts_with_two_targets(&sort, NULL, 0), once);
+    cr_assert_str_eq(counts_with_two_targets(&sort, &sort, 1), once);
+    cr_assert_str_eq(counts_with_two_targets(NULL, (weir__step_plan[]){sort, top}, 2), once);
+    cr_assert_str_eq(counts_with_two_targets(NULL, (weir__step_plan[]){sort, drop}, 2), once);
+    cr_assert_str_eq(counts_with_two_targets(&drop, &sort, 1), once);
+    cr_assert_str_eq(counts_with_two_targets(&sort, &top, 1), once);
+    cr_assert_str_eq(counts_with_two_targets(&top, &sort, 1), once);
+}
+
 Test(blocking, a_result_keeps_its_own_file_also_through_a_spool)
 {
     method by_three = {&holding, 3, .gives_back = true}, whole = {&holding, .keys = 1};

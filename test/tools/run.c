@@ -54,6 +54,24 @@ Test(run, labels_stay_text_in_every_drawing)
     test_assert_contains(mermaid, "n1 --> n3;\n  n3 --> n4;\n  n4 --> n5;\n");
 }
 
+Test(run, stages_are_named_after_the_step_or_target_that_they_work_for)
+{
+    test_write("in.csv", "n\n2\n1\n");
+    test_write("job.yaml", "source: {csv: in.csv}\n"
+                           "steps:\n"
+                           "  - script: {key: n, code: 'function each(self, r) return r end'}\n"
+                           "target:\n"
+                           "  - {jsonl: a.jsonl, label: plain}\n"
+                           "  - {jsonl: b.jsonl, label: sorted, steps: [sort: n]}\n");
+    test_assert_contains(expect(0, "weir run job.yaml --stats s.json").err, "2 read, 2 written");
+
+    static const char *const paths[] = {"\"script (keys)\"", "\"plain (collect)\"",
+                                        "\"sorted (collect)\"", "\"sorted/sort (finish)\"",
+                                        "\"sorted/sort (results)\""};
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
+        test_assert_contains(test_read("s.json", NULL), paths[i]);
+}
+
 Test(run, statistics_and_trace_are_json_and_the_report_keeps_text_as_text)
 {
     test_write("job.yaml", JOB "rejects: r.jsonl\n");

@@ -101,6 +101,7 @@ static weir_status finish_block(weir__phase *phase, weir_instance *self, bool *i
         return status;
     block->from_step = true;
     block->gives_back = step->has_absorbed;
+    block->for_one_target = step->section != &phase->flow->steps;
     block->public.file = step->op.path;
     *is_last = false;
     status = step->type->finish(&phase->context, step->op.self, &block->public, is_last);

@@ -16,7 +16,7 @@ typedef struct weir__operator {
     void *self;           /* NULL until it is configured */
     weir_stats **tallies; /* of the target that it is, or is a step of; else NULL */
     bool pauses;          /* see weir__context_expect_pauses() */
-    /* What it is a part of; one of them at most. */
+    /* The source, step or target that it belongs to. At most one is set. */
     struct weir__source_op *source;
     struct weir__step_op *step;
     struct weir__target_op *target;

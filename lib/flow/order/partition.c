@@ -3,7 +3,7 @@
 
 enum { LOOK_AHEAD = 16 };
 
-/* A record that several targets were given counts once, by the last of these that befell it. */
+/* A record that several targets were given counts once, by the last of these that it met. */
 typedef enum fate {
     UNCOUNTED,
     DROPPED,
@@ -36,16 +36,16 @@ static void set_counts(weir__block *block, uint64_t inputs, const uint64_t ended
                                       .aggregated = ended[AGGREGATED],
                                       .dropped = dropped + (all < read ? read - all : 0)};
 
-    uint64_t given_back = !block->gives_back ? 0 : inputs < all ? inputs : all;
-    block->counts.created -= given_back;
-    block->absorbed = ended[ABSORBED] - given_back;
-    block->skipped_results = block->gives_back ? ended[SKIPPED] : 0;
+    block->blocking.absorbed = ended[ABSORBED];
+    block->blocking.given_back = !block->gives_back ? 0 : inputs < all ? inputs : all;
+    block->blocking.skipped = block->gives_back ? ended[SKIPPED] : 0;
+    block->counts.created -= block->blocking.given_back;
 }
 
 /* Takes the first `inputs` records that were added to the block, and all made from them. */
 static void partition(weir__block *block, size_t inputs)
 {
-    uint64_t ended[FATES] = {0};
+    uint64_t ended[FATES] = {0}, shared[FATES] = {0}, twins = 0;
     fate fanned = UNCOUNTED;
     size_t count;
     weir_record **added = weir__block_added(block, &count);
@@ -66,15 +66,20 @@ static void partition(weir__block *block, size_t inputs)
             block->first_rejected = record;
 
         if (record->flags & WEIR__FANNED) {
-            ended[fanned]++;
+            shared[fanned]++;
             fanned = own;
         } else if (record->flags & WEIR__TWIN) {
+            twins += (own < fanned ? own : fanned) == ABSORBED;
             fanned = own > fanned ? own : fanned;
         } else {
             ended[own]++;
         }
     }
-    ended[fanned]++;
+    shared[fanned]++;
+    for (size_t i = 0; i < FATES; i++)
+        ended[i] += shared[i];
+    block->blocking.fanned = shared[ABSORBED];
+    block->blocking.twins = twins;
     set_counts(block, inputs, ended);
 }
 

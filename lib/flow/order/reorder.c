@@ -23,7 +23,8 @@ static weir_status lay_out(weir__target_op *target, weir_instance *self, weir__b
     return status;
 }
 
-static void place_held(weir__reorder *reorder, weir__block *block)
+/* Decides whether the block must wait in the spool, and sets aside a position for each record. */
+static void number_held(weir__reorder *reorder, weir__block *block)
 {
     size_t waiter = atomic_load_explicit(&block->first_waiter, memory_order_relaxed), count;
 
@@ -34,7 +35,7 @@ static void place_held(weir__reorder *reorder, weir__block *block)
         reorder->position += count + atomic_load_explicit(&block->copies, memory_order_relaxed);
 }
 
-static weir_status sequence(weir_instance *self, void *nudges, size_t count, void *arg)
+static weir_status pass_ready_blocks(weir_instance *self, void *nudges, size_t count, void *arg)
 {
     weir__reorder *reorder = arg;
     weir__common *common = reorder->targets->op.common;
@@ -47,7 +48,7 @@ static weir_status sequence(weir_instance *self, void *nudges, size_t count, voi
         if (block == NULL || atomic_load_explicit(&block->live, memory_order_acquire) > 0)
             break;
         reorder->sequence++;
-        place_held(reorder, block);
+        number_held(reorder, block);
         for (size_t i = 0; i < common->plan->target_count && status == WEIR_OK; i++)
             status = lay_out(&reorder->targets[i], self, block);
         if (status == WEIR_OK)
@@ -64,5 +65,5 @@ weir_segment weir__reorder_segment(weir__reorder *reorder, weir__target_op *targ
                                .position = (rank << WEIR_POSITION_RANK_SHIFT) + 1,
                                .barrier = WEIR__NO_STEP};
     return (weir_segment){
-        .label = "(reorder)", .handler = sequence, .arg = reorder, .batch_size = 1};
+        .label = "(reorder)", .handler = pass_ready_blocks, .arg = reorder, .batch_size = 1};
 }

@@ -1,4 +1,4 @@
-/* Dividing a flow among ranks: what may take part, and who reads what.  */
+/* Dividing a flow among ranks: what may take part, and who reads what. */
 #include "ranks.h"
 
 #include "team.h"

@@ -10,7 +10,8 @@
 
 typedef struct rank_totals {
     weir_job_counts counts;
-    uint64_t consumed, rejects, absorbed;
+    uint64_t consumed, rejects;
+    struct weir__absorptions blocking;
 } rank_totals;
 
 /* What comes next in a message of statistics. */
@@ -121,7 +122,7 @@ static void pack_counts(weir__flow *flow, weir_buffer *message)
 {
     weir__progress progress = weir__flow_progress(flow);
     rank_totals own = {progress.counts, progress.consumed, flow->common.rejects.reported,
-                       flow->common.totals.absorbed};
+                       flow->common.totals.blocking};
 
     weir_buffer_append(message, &own, sizeof own);
     pack_statistics(flow->common.session->stats, flow->common.team->reported, message);
@@ -131,12 +132,16 @@ static void pack_counts(weir__flow *flow, weir_buffer *message)
 
 static void take_counts(weir__flow *flow, weir_buffer message)
 {
+    struct weir__absorptions *blocking = &flow->common.totals.blocking;
     rank_totals other;
 
     weir_message_take(&message, &other, sizeof other);
     weir__totals_add(&flow->common.totals, other.counts, other.consumed);
     flow->common.rejects.reported += other.rejects;
-    flow->common.totals.absorbed += other.absorbed;
+    blocking->unreturned += other.blocking.unreturned;
+    blocking->twins += other.blocking.twins;
+    blocking->surplus += other.blocking.surplus;
+    blocking->dropped += other.blocking.dropped;
 
     bool has_all = take_statistics(flow->common.session->stats, &message);
     for (size_t i = 0; i < flow->target_count && has_all; i++)

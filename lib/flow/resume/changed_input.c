@@ -21,10 +21,10 @@ typedef struct probe {
     uint64_t variants; /* a bit for each in which that input had it */
 } probe;
 
-typedef struct tally {
+typedef struct hit_counts {
     size_t input; /* plus one */
     uint8_t hits[WEIR__VARIANTS];
-} tally;
+} hit_counts;
 
 /* A position that an unfinished run has left, under its family and its count of records. */
 typedef struct stop {
@@ -37,11 +37,11 @@ typedef struct member {
     size_t stored;
 } member;
 
-typedef struct finding {
+typedef struct scanned_input {
     weir_position read;
     size_t resumes;      /* the stored position whose committed records it starts with, plus one */
     size_t likest, hits; /* the one of whose sample it holds the greatest share */
-} finding;
+} scanned_input;
 
 typedef struct comparison {
     weir_history *history;
@@ -50,19 +50,11 @@ typedef struct comparison {
     probe *probes;    /* sorted */
     stop *stops;      /* sorted */
     size_t family_count, probe_count, stop_count;
-    uint8_t *filter; /* a bit for each probe, which spares most records the search */
-    tally *tallies;  /* for each stored position */
-    finding *findings;
+    uint8_t *filter;  /* a bit for each probe, which spares most records the search */
+    hit_counts *hits; /* for each stored position */
+    scanned_input *scanned;
     bool *wanted;
 } comparison;
-
-/* All three lists have their key first. */
-static int by_key(const void *a, const void *b)
-{
-    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-
-    return (x > y) - (x < y);
-}
 
 static size_t first_with(const void *items, size_t count, size_t size, uint64_t key)
 {
@@ -70,7 +62,7 @@ static size_t first_with(const void *items, size_t count, size_t size, uint64_t 
 
     while (low < count) {
         size_t middle = low + (count - low) / 2;
-        if (by_key((const char *)items + middle * size, &key) < 0)
+        if (weir__by_number((const char *)items + middle * size, &key) < 0)
             low = middle + 1;
         else
             count = middle;
@@ -86,12 +78,12 @@ static bool choose_inputs(comparison *work)
     for (size_t i = 0; i < history->stored_count; i++)
         if (history->stored[i].family != 0)
             work->families[work->family_count++] = (member){history->stored[i].family, i};
-    qsort(work->families, work->family_count, sizeof *work->families, by_key);
+    qsort(work->families, work->family_count, sizeof *work->families, weir__by_number);
     for (size_t i = 0; i < history->count; i++) {
         const weir_input_match *match = &history->matches[i];
         work->wanted[i] = match->likeness == WEIR_INPUT_NEW &&
                           bsearch(&match->family, work->families, work->family_count,
-                                  sizeof *work->families, by_key) != NULL;
+                                  sizeof *work->families, weir__by_number) != NULL;
         any |= work->wanted[i];
     }
     return any;
@@ -112,9 +104,9 @@ static weir_status list_probes(comparison *work)
     work->probes = weir_pool_alloc(pool, work->family_count * WEIR_SAMPLE_SIZE, sizeof(probe));
     work->stops = weir_pool_alloc(pool, work->family_count, sizeof(stop));
     work->filter = weir_pool_alloc(pool, FILTER_BITS / 8, 1);
-    work->tallies = weir_pool_alloc(pool, history->stored_count, sizeof(tally));
-    work->findings = weir_pool_alloc(pool, history->count, sizeof(finding));
-    if (!work->probes || !work->stops || !work->filter || !work->tallies || !work->findings)
+    work->hits = weir_pool_alloc(pool, history->stored_count, sizeof(hit_counts));
+    work->scanned = weir_pool_alloc(pool, history->count, sizeof(scanned_input));
+    if (!work->probes || !work->stops || !work->filter || !work->hits || !work->scanned)
         return WEIR_NO_MEMORY;
 
     for (size_t i = 0; i < history->stored_count; i++) {
@@ -128,8 +120,8 @@ static weir_status list_probes(comparison *work)
             work->filter[key % FILTER_BITS / 8] |= (uint8_t)(1U << key % 8);
         }
     }
-    qsort(work->probes, work->probe_count, sizeof(probe), by_key);
-    qsort(work->stops, work->stop_count, sizeof(stop), by_key);
+    qsort(work->probes, work->probe_count, sizeof(probe), weir__by_number);
+    qsort(work->stops, work->stop_count, sizeof(stop), weir__by_number);
     return WEIR_OK;
 }
 
@@ -140,13 +132,13 @@ static size_t sample_size(const comparison *work, size_t stored)
 
 static void count_hits(comparison *work, size_t input, uint64_t key, unsigned variant)
 {
-    finding *found = &work->findings[input];
+    scanned_input *found = &work->scanned[input];
     probe *end = work->probes + work->probe_count;
 
     for (probe *each =
              work->probes + first_with(work->probes, work->probe_count, sizeof *each, key);
          each < end && each->key == key; each++) {
-        tally *own = &work->tallies[each->stored];
+        hit_counts *own = &work->hits[each->stored];
         if (each->seen_in != input + 1)
             *each = (probe){key, each->stored, input + 1, 0};
         if (each->variants >> variant & 1)
@@ -156,7 +148,7 @@ static void count_hits(comparison *work, size_t input, uint64_t key, unsigned va
                                work->history->stored[each->stored].position.records)
             continue;
         if (own->input != input + 1)
-            *own = (tally){.input = input + 1};
+            *own = (hit_counts){.input = input + 1};
 
         size_t hits = ++own->hits[variant];
         if (found->hits == 0 || hits * sample_size(work, found->likest) >
@@ -170,7 +162,7 @@ static void count_hits(comparison *work, size_t input, uint64_t key, unsigned va
 static weir_status look_at_record(void *arg, size_t input, const weir_record *record, uint64_t hash)
 {
     comparison *work = arg;
-    finding *found = &work->findings[input];
+    scanned_input *found = &work->scanned[input];
     uint64_t family = work->history->matches[input].family, key, hashes[WEIR__VARIANTS];
 
     weir_position_advance(&found->read, hash);
@@ -198,7 +190,7 @@ static weir_status go_on_from(weir_history *history, size_t input, size_t stored
     return WEIR_OK;
 }
 
-static bool is_edited(const comparison *work, const finding *found)
+static bool is_edited(const comparison *work, const scanned_input *found)
 {
     size_t old = sample_size(work, found->likest), now = found->read.sample.count;
 
@@ -215,7 +207,7 @@ static size_t find_whole(const comparison *work, size_t input)
          at < work->family_count && work->families[at].family == family; at++) {
         size_t stored = work->families[at].stored;
         if (weir__record_filter_holds(history->stored[stored].position.filter,
-                                      &work->findings[input].read.sample))
+                                      &work->scanned[input].read.sample))
             return stored;
     }
     return SIZE_MAX;
@@ -250,7 +242,7 @@ static weir_status refuse_edit(weir_context *context, const char *name, const we
 static weir_status judge(weir_context *context, comparison *work, size_t input, bool grows)
 {
     weir_history *history = work->history;
-    const finding *found = &work->findings[input];
+    const scanned_input *found = &work->scanned[input];
 
     if (found->resumes > 0) {
         const weir_stored_position *stored = &history->stored[found->resumes - 1];

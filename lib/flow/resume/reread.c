@@ -26,13 +26,6 @@ static int by_path(const void *a, const void *b)
     return strcmp(((const named_input *)a)->path, ((const named_input *)b)->path);
 }
 
-static int by_id(const void *a, const void *b)
-{
-    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-
-    return (x > y) - (x < y);
-}
-
 /* --continue may skip a record that was rejected and has since been mended, so its line must stay.
  */
 static bool is_restarted(const weir__flow *flow, const weir_position *position)
@@ -66,11 +59,11 @@ weir_status weir__flow_list_rereading(weir__flow *flow)
             !flow->common.plan->settings.carry_on)
             list->unsettled[list->unsettled_count++] = tracker->positions[i].id;
     }
-    qsort(list->unsettled, list->unsettled_count, sizeof(uint64_t), by_id);
+    qsort(list->unsettled, list->unsettled_count, sizeof(uint64_t), weir__by_number);
     qsort(list->inputs, list->input_count, sizeof(named_input), by_path);
-    qsort(list->restarted, list->restarted_count, sizeof(uint64_t), by_id);
+    qsort(list->restarted, list->restarted_count, sizeof(uint64_t), weir__by_number);
     if (tracker != NULL)
-        qsort(tracker->stored_ids, tracker->stored_count, sizeof(uint64_t), by_id);
+        qsort(tracker->stored_ids, tracker->stored_count, sizeof(uint64_t), weir__by_number);
     flow->rereading = list;
     return WEIR_OK;
 }
@@ -126,7 +119,7 @@ static bool makes_records(const weir__flow *flow, const char *name)
 
 static bool has_id(const uint64_t *ids, size_t count, uint64_t id)
 {
-    return bsearch(&id, ids, count, sizeof id, by_id) != NULL;
+    return bsearch(&id, ids, count, sizeof id, weir__by_number) != NULL;
 }
 
 bool weir__flow_rereads(const weir__flow *flow, const char *file, const char *tag)

@@ -5,6 +5,14 @@
 
 #include "flow/build.h"
 
+/** For qsort() and bsearch(), of items that start with a uint64_t. */
+static inline int weir__by_number(const void *a, const void *b)
+{
+    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
+
+    return (x > y) - (x < y);
+}
+
 weir_status weir__flow_seek(weir__flow *flow, weir_error *error);
 
 /** After the last pass: counts the records of inputs that were not read at all. */

@@ -6,7 +6,7 @@
 typedef struct block_header {
     uint64_t next;         /* the offset of the next block's header */
     uint64_t offset, size; /* of the packed block */
-    uint64_t consumed, first_number, from_step, gives_back, *source_count;
+    uint64_t consumed, first_number, from_step, gives_back, for_one_target, *source_count;
     weir__block_start start;
     const char *file;
 } block_header;
@@ -44,6 +44,7 @@ weir_status weir__spool_put(weir__spool *spool, weir_instance *self, const weir_
                          .first_number = block->first_number,
                          .from_step = block->from_step,
                          .gives_back = block->gives_back,
+                         .for_one_target = block->for_one_target,
                          .source_count = block->source_count,
                          .start = block->start,
                          .file = block->public.file};
@@ -93,6 +94,7 @@ weir_status weir__spool_next(weir__spool *spool, weir_instance *self, weir__bloc
     block->first_number = head->first_number;
     block->from_step = head->from_step;
     block->gives_back = head->gives_back;
+    block->for_one_target = head->for_one_target;
     block->source_count = head->source_count;
     block->start = head->start;
     return weir_block_reserve(&block->public, head->size);

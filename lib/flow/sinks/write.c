@@ -141,26 +141,20 @@ static weir_status write_rows(weir__flow *flow, weir__target_op *target, weir_in
 static weir_status settle(weir__flow *flow, weir_instance *self, weir__block *block)
 {
     weir__common *common = &flow->common;
-    bool for_good = common->pass->writes;
+    bool is_written = common->pass->writes;
     weir_status status = block->marked_again ? partition(flow, block) : WEIR_OK;
-    weir_job_counts counts = block->counts;
 
     if (status != WEIR_OK || block->lost_value)
         return status != WEIR_OK ? status : WEIR_NO_MEMORY;
+
+    weir_job_counts counts = is_written ? weir__totals_note_blocking(&common->totals, block)
+                                        : (weir_job_counts){.read = block->counts.read};
     counts.written -= block->rejected_late;
-    /* The records that those results stand for were counted as read, and prove to be skipped. */
-    if (for_good && (int64_t)common->totals.absorbed >= (int64_t)block->skipped_results) {
-        counts.skipped += block->skipped_results;
-        counts.read -= block->skipped_results;
-        common->totals.absorbed -= block->skipped_results;
-    }
-    weir__totals_add(&common->totals, for_good ? counts : (weir_job_counts){.read = counts.read},
-                     block->public.consumed);
-    common->totals.absorbed += for_good ? block->absorbed : 0;
+    weir__totals_add(&common->totals, counts, block->public.consumed);
     if (block->source_count != NULL)
         *block->source_count += counts.read;
     /* Rejects that are tolerated wait for the second pass, where those of targets join them. */
-    if (for_good || !common->plan->settings.rejects)
+    if (is_written || !common->plan->settings.rejects)
         status = weir__rejects_report(&flow->context, block->first_rejected);
     if (status == WEIR_OK)
         status = weir__rejects_count_late(&flow->context);
