@@ -61,12 +61,15 @@ static int64_t clamp(int64_t count, int64_t most)
 void weir__totals_settle_blocking(weir__totals *totals)
 {
     const struct weir__absorptions *all = &totals->blocking;
-    int64_t twice = clamp(all->surplus, all->twins), dropped = clamp(twice, all->dropped);
-    int64_t unreturned = all->unreturned + twice;
     weir_job_counts *sums = &totals->progress.counts;
 
     pthread_mutex_lock(&totals->lock);
-    sums->written -= (uint64_t)(twice - dropped);
+    int64_t twice = clamp(all->surplus, all->twins), dropped = clamp(twice, all->dropped);
+    int64_t written =
+        clamp(twice - dropped, (int64_t)sums->written); /* some may have been rejected */
+    int64_t unreturned = all->unreturned + dropped + written;
+
+    sums->written -= (uint64_t)written;
     sums->dropped -= (uint64_t)dropped;
     sums->aggregated = sums->aggregated < sums->dropped ? sums->aggregated : sums->dropped;
     sums->dropped += unreturned > 0 ? (uint64_t)unreturned : 0;

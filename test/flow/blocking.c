@@ -88,7 +88,7 @@ static const char *counts_with_two_targets(const weir__step_plan *first,
     weir__target_plan targets[] = {
         {{"a", .arg = &other}, &listing_target, .steps = first, .step_count = first != NULL},
         {{"b", .arg = &output}, &listing_target, .steps = second, .step_count = second_count}};
-    outcome result = run_flow((weir__flow_plan){.settings = {.threads = 3},
+    outcome result = run_flow((weir__flow_plan){.settings = {.threads = 3, .rejects = true},
                                                 .sources = &source,
                                                 .source_count = 1,
                                                 .targets = targets,
@@ -115,6 +115,12 @@ Test(blocking, a_record_counts_once_though_a_target_sorts_it)
     cr_assert_str_eq(counts_with_two_targets(&drop, &sort, 1), once);
     cr_assert_str_eq(counts_with_two_targets(&sort, &top, 1), once);
     cr_assert_str_eq(counts_with_two_targets(&top, &sort, 1), once);
+
+    /* No count may fall below zero where both targets reject a record. */
+    rule refusing = {REJECT, .every = 1};
+    weir__step_plan reject = STEP("r", rule_step, &refusing);
+    test_assert_contains(counts_with_two_targets(&reject, (weir__step_plan[]){sort, reject}, 2),
+                         "written 0, dropped 0");
 }
 
 Test(blocking, a_result_keeps_its_own_file_also_through_a_spool)

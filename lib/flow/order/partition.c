@@ -69,8 +69,9 @@ static void partition(weir__block *block, size_t inputs)
             shared[fanned]++;
             fanned = own;
         } else if (record->flags & WEIR__TWIN) {
-            twins += (own < fanned ? own : fanned) == ABSORBED;
+            fate lesser = own < fanned ? own : fanned;
             fanned = own > fanned ? own : fanned;
+            twins += lesser == ABSORBED && fanned != SKIPPED;
         } else {
             ended[own]++;
         }
