@@ -68,6 +68,9 @@ static weir_status explain(const zip_reader *reader, zip_error_t *cause, weir_er
     switch (zip_error_code_zip(cause)) {
     case ZIP_ER_MEMORY:
         return WEIR_NO_MEMORY;
+#ifdef ZIP_ER_TRUNCATED_ZIP
+    case ZIP_ER_TRUNCATED_ZIP:
+#endif
     case ZIP_ER_NOZIP:
         return weir_error_set(error, WEIR_FAILED, "is not a zip archive, or is cut off");
     case ZIP_ER_CRC:
