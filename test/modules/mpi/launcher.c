@@ -16,7 +16,10 @@ test_process start_ranks(int count, const char *arguments)
     /* clang-format off */
     return test_start((const char *const[]){
         MPIRUN, "-n", test_format("%d", count), "--oversubscribe", "--bind-to", "none",
-        "--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo",
+        "--mca", "pml", "ob1", "--mca", "btl", "self,vader",
+#if MPIRUN_MAJOR < 5 /* later ones refuse loopback on a machine that has another interface */
+        "--mca", "oob_tcp_if_include", "lo",
+#endif
         "--mca", "odls_base_sigkill_timeout", "0", /* or each failure takes two seconds */
         "sh", "-c", line, NULL});
     /* clang-format on */
