@@ -1,5 +1,5 @@
 /* A doubt in words, and the options that could settle it. */
-#include "claims.h"
+#include "contenders.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Puts the finding together: the header of a table of several columns, or else of one, and then
  * what its records are like. */
-#include "claims.h"
+#include "contenders.h"
 #include "titles.h"
 
 typedef weir_sampled_row row;
@@ -37,7 +37,7 @@ static void find_header(const weir__rows *rows, const weir_table_place *place,
     if (header < rows->end) {
         weir__set_header(rows, header, 1, found);
         if (!(fixed && place->as_is))
-            weir__weigh_claims(rows, fixed ? WEIR__TOP_GIVEN : WEIR__NOTHING_GIVEN, found);
+            weir__weigh_contenders(rows, fixed ? WEIR__TOP_GIVEN : WEIR__NOTHING_GIVEN, found);
         header = &all[found->header];
     }
 
@@ -135,7 +135,7 @@ weir_table_finding weir_table_sample_find(const weir_table_sample *sample,
             height++;
         weir__set_header(&rows, rows.first, height, &found);
         if (!place->as_is && !place->headerless && rows.first[height - 1].filled > 1)
-            weir__weigh_claims(&rows, WEIR__HEADER_GIVEN, &found);
+            weir__weigh_contenders(&rows, WEIR__HEADER_GIVEN, &found);
     } else {
         find_header(&rows, place, &found);
     }

@@ -32,7 +32,7 @@ typedef struct batch {
 } batch;
 
 struct weir__ahead {
-    weir__stored file; /* a copy, whose offset is not used */
+    weir__raw_reader file; /* a copy, whose offset is not used */
     weir__record_finder finder;
     weir_tasks *tasks; /* NULL if nothing is read ahead */
     uint64_t offset;   /* of the next range, if there is a batch */
@@ -71,7 +71,7 @@ static void read_batch(void *arg)
             return;
         from += self->ranges[i].bytes.size;
     }
-    self->is_read = weir__stored_check(&self->ahead->file, &unused) == WEIR_OK;
+    self->is_read = weir__raw_check(&self->ahead->file, &unused) == WEIR_OK;
 }
 
 /* Moves `*to` back to a line's end. It fails where the text is not in memory yet. The system
@@ -99,7 +99,7 @@ static batch *batch_at(weir__ahead *self, size_t place)
     return &self->batches[(self->first + place) % self->most];
 }
 
-static uint64_t end_of(const weir__stored *file)
+static uint64_t end_of(const weir__raw_reader *file)
 {
     return MIN(file->end, (uint64_t)file->expected.st_size);
 }
@@ -140,7 +140,7 @@ static void stop(weir__ahead *self)
 }
 
 /* A source that can have no helpers reads for itself. */
-static weir__ahead *start(weir_context *context, const weir__stored *file,
+static weir__ahead *start(weir_context *context, const weir__raw_reader *file,
                           weir__record_finder finder)
 {
     weir__ahead *self = calloc(1, sizeof *self);
@@ -161,7 +161,7 @@ static weir__ahead *start(weir_context *context, const weir__stored *file,
     return self;
 }
 
-weir__range *weir__ahead_take(weir_context *context, weir__ahead **ahead, weir__stored *file,
+weir__range *weir__ahead_take(weir_context *context, weir__ahead **ahead, weir__raw_reader *file,
                               size_t wanted, weir__record_finder finder)
 {
     if (*ahead == NULL && file->offset + LEAST_FILE <= end_of(file))

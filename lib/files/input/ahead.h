@@ -6,7 +6,7 @@
 #ifndef WEIR_FILES_AHEAD_H
 #define WEIR_FILES_AHEAD_H
 
-#include "stored.h"
+#include "raw_reader.h"
 
 #include <weir/record.h>
 
@@ -40,7 +40,7 @@ typedef struct weir__ahead weir__ahead;
  * Returns NULL if the caller is to read for itself: near the file's end, which it alone sees, and
  * after any fault, which it then meets too.
  */
-weir__range *weir__ahead_take(weir_context *context, weir__ahead **ahead, weir__stored *file,
+weir__range *weir__ahead_take(weir_context *context, weir__ahead **ahead, weir__raw_reader *file,
                               size_t wanted, weir__record_finder finder);
 
 /** Before the file is closed. `ahead` may be NULL. */

@@ -10,7 +10,7 @@
 
 enum { NAMES_SHOWN = 5 };
 
-weir_status weir__archive_open(weir__stored file, weir__archive **archive, weir_error *error)
+weir_status weir__archive_open(weir__raw_reader file, weir__archive **archive, weir_error *error)
 {
     weir__archive *made = calloc(1, sizeof *made);
     weir_seekable *bytes = weir__seekable_adopt(file);
@@ -173,7 +173,7 @@ weir_status weir__members_choose(weir__members *list, const char *archive, const
 /* Whatever is wrong with the archive will be said when it is read. */
 static void add_lone_member(const char *path, weir_buffer *out)
 {
-    weir__stored file = {.name = path, .regular = true};
+    weir__raw_reader file = {.name = path, .regular = true};
     weir__archive *archive = NULL;
     weir__members list = {0};
     weir_error error;

@@ -3,7 +3,7 @@
 #define WEIR_FILES_ARCHIVE_H
 
 #include "location.h"
-#include "stored.h"
+#include "raw_reader.h"
 
 #include <weir/pool.h>
 
@@ -16,7 +16,7 @@ typedef struct weir__archive {
 } weir__archive;
 
 /** Takes over `file`, also after a failure. The caller is the archive's first user. */
-weir_status weir__archive_open(weir__stored file, weir__archive **archive, weir_error *error);
+weir_status weir__archive_open(weir__raw_reader file, weir__archive **archive, weir_error *error);
 
 /** Closes it after its last user. `archive` may be NULL. */
 void weir__archive_release(weir__archive *archive);

@@ -60,7 +60,7 @@ static weir_status unpack(weir_context *context, weir__content *content)
 {
     weir__stream_plan plan = {.file = content->file, .binary = true};
 
-    content->file = (weir__stored){.descriptor = -1};
+    content->file = (weir__raw_reader){.descriptor = -1};
     return weir__stream_open(&plan, &content->unpacked, weir_context_error(context));
 }
 
@@ -69,7 +69,7 @@ weir_status weir__content_open(weir_context *context, const weir_input *input, s
 {
     *content = (weir__content){.file.descriptor = -1};
 
-    weir_status status = weir__input_open_stored(context, input, index, &content->file);
+    weir_status status = weir__input_open_raw(context, input, index, &content->file);
     if (status != WEIR_OK ||
         (!input->grows && weir__compression_of_path(content->file.name) == WEIR__PLAIN))
         return status;
@@ -122,7 +122,7 @@ weir_status weir__content_read(weir_context *context, weir__content *content, ch
     if (content->unpacked != NULL)
         return weir__stream_read(context, content->unpacked, into, room, size);
     fault.status = WEIR_OK;
-    *size = weir__stored_read(context, &content->file, into, room, true, &fault);
+    *size = weir__raw_read(context, &content->file, into, room, true, &fault);
     if (fault.status != WEIR_OK)
         *weir_context_error(context) = fault;
     return fault.status;
@@ -131,5 +131,5 @@ weir_status weir__content_read(weir_context *context, weir__content *content, ch
 void weir__content_close(weir__content *content)
 {
     weir__stream_close(content->unpacked);
-    weir__stored_close(&content->file);
+    weir__raw_close(&content->file);
 }

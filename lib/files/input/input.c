@@ -147,7 +147,7 @@ static weir_status open_file(weir_context *context, const weir_input *input, siz
                              weir__stream **stream)
 {
     weir__stream_plan plan = {.encoding = input->state->encoding, input->binary, input->skip};
-    weir_status status = weir__input_open_stored(context, input, index, &plan.file);
+    weir_status status = weir__input_open_raw(context, input, index, &plan.file);
 
     return status == WEIR_OK ? weir__stream_open(&plan, stream, weir_context_error(context))
                              : status;

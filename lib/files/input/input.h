@@ -54,15 +54,15 @@ struct weir_input_state {
 weir_status weir__input_find(weir_context *context, const weir_input *input, weir_buffer *list);
 
 /** Opens a file as it is stored. The caller closes it. */
-weir_status weir__input_open_stored(weir_context *context, const weir_input *input, size_t index,
-                                    weir__stored *stored);
+weir_status weir__input_open_raw(weir_context *context, const weir_input *input, size_t index,
+                                 weir__raw_reader *raw);
 
 /** Makes the file's holder the state's `archive`. */
 weir_status weir__input_open_archive(weir_context *context, const weir_input *input,
                                      const weir__input_file *file);
 
 /** Takes over an open regular file. If memory ran out, it closes that and returns NULL. */
-weir_seekable *weir__seekable_adopt(weir__stored file);
+weir_seekable *weir__seekable_adopt(weir__raw_reader file);
 
 /** Whether a log may still be added to, so that its unfinished last line waits. */
 bool weir__input_is_live(const weir_input *input, size_t index);
@@ -71,7 +71,7 @@ bool weir__input_is_live(const weir_input *input, size_t index);
 
 /** A file's bytes. Those of a log, or of a file whose name says it is compressed, are unpacked. */
 typedef struct weir__content {
-    weir__stored file;
+    weir__raw_reader file;
     weir__stream *unpacked;
 } weir__content;
 

@@ -11,18 +11,18 @@ enum { PIPE_CAPACITY = 1 << 20 };
 
 /* For a member, this opens its archive. */
 static weir_status open_descriptor(weir_context *context, const weir__input_file *file,
-                                   const char *name, weir__stored *stored)
+                                   const char *name, weir__raw_reader *raw)
 {
     /* Without O_NONBLOCK, opening a named pipe would wait for its writer past any cancel. */
     int descriptor = file->standard || file->is_download
                          ? fcntl(file->standard ? STDIN_FILENO : file->download, F_DUPFD_CLOEXEC, 0)
                          : open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 
-    *stored = (weir__stored){.name = name,
-                             .descriptor = descriptor,
-                             .regular = weir__input_file_is_regular(file),
-                             .is_shared = file->is_download,
-                             .expected = file->found};
+    *raw = (weir__raw_reader){.name = name,
+                              .descriptor = descriptor,
+                              .regular = weir__input_file_is_regular(file),
+                              .is_shared = file->is_download,
+                              .expected = file->found};
     if (descriptor < 0)
         return weir__system_fail(weir_context_error(context), name, "read");
     if (S_ISFIFO(file->found.st_mode))
@@ -34,7 +34,7 @@ weir_status weir__input_open_archive(weir_context *context, const weir_input *in
                                      const weir__input_file *file)
 {
     struct weir_input_state *state = input->state;
-    weir__stored stored;
+    weir__raw_reader raw;
 
     /* Each archive's name is a copy of its own, though two URLs may be shown alike. */
     if (state->archive != NULL && state->archive->location.archive->name == file->holder &&
@@ -43,49 +43,48 @@ weir_status weir__input_open_archive(weir_context *context, const weir_input *in
     weir__archive_release(state->archive);
     state->archive = NULL;
 
-    weir_status status = open_descriptor(context, file, file->holder, &stored);
-    stored.expected.st_size = file->holder_size;
-    return status == WEIR_OK
-               ? weir__archive_open(stored, &state->archive, weir_context_error(context))
-               : status;
+    weir_status status = open_descriptor(context, file, file->holder, &raw);
+    raw.expected.st_size = file->holder_size;
+    return status == WEIR_OK ? weir__archive_open(raw, &state->archive, weir_context_error(context))
+                             : status;
 }
 
 static weir_status open_member(weir_context *context, const weir_input *input,
-                               const weir__input_file *file, weir__stored *stored)
+                               const weir__input_file *file, weir__raw_reader *raw)
 {
     weir_error *error = weir_context_error(context);
     weir_status status = weir__input_open_archive(context, input, file);
     weir__archive *archive = input->state->archive;
 
-    *stored = (weir__stored){.name = file->name,
-                             .descriptor = -1,
-                             .regular = true,
-                             .expected = file->found,
-                             .end = UINT64_MAX};
+    *raw = (weir__raw_reader){.name = file->name,
+                              .descriptor = -1,
+                              .regular = true,
+                              .expected = file->found,
+                              .end = UINT64_MAX};
     if (status != WEIR_OK)
         return status;
-    status = archive->reader->start(context, archive->self, file->member, &stored->member,
+    status = archive->reader->start(context, archive->self, file->member, &raw->member,
                                     &(uint64_t){UINT64_MAX}, error);
     if (status != WEIR_OK)
         return weir__reader_fail(status, file->name, error);
-    stored->archive = archive;
+    raw->archive = archive;
     archive->users++;
     return WEIR_OK;
 }
 
-weir_status weir__input_open_stored(weir_context *context, const weir_input *input, size_t index,
-                                    weir__stored *stored)
+weir_status weir__input_open_raw(weir_context *context, const weir_input *input, size_t index,
+                                 weir__raw_reader *raw)
 {
     const weir__input_file *file = &input->state->files[index];
 
     if (file->is_member)
-        return open_member(context, input, file, stored);
+        return open_member(context, input, file, raw);
 
-    weir_status status = open_descriptor(context, file, file->name, stored);
-    stored->grows = input->grows && stored->regular;
-    stored->offset = file->range.from;
-    stored->end = stored->grows        ? (uint64_t)file->found.st_size
-                  : file->range.to > 0 ? file->range.to
-                                       : UINT64_MAX;
+    weir_status status = open_descriptor(context, file, file->name, raw);
+    raw->grows = input->grows && raw->regular;
+    raw->offset = file->range.from;
+    raw->end = raw->grows           ? (uint64_t)file->found.st_size
+               : file->range.to > 0 ? file->range.to
+                                    : UINT64_MAX;
     return status;
 }

@@ -11,7 +11,7 @@
 
 typedef struct seekable {
     weir_seekable public;
-    weir__stored stored; /* the file itself if `regular` is set, and else its copy */
+    weir__raw_reader raw; /* the file itself if `regular` is set, and else its copy */
 } seekable;
 
 static weir_status copy_to_scratch(weir_context *context, weir__stream *stream, seekable *file)
@@ -19,7 +19,7 @@ static weir_status copy_to_scratch(weir_context *context, weir__stream *stream, 
     weir_error *error = weir_context_error(context);
     char portion[64 << 10];
     size_t size = 0;
-    weir_status status = weir_scratch_open(&file->stored.descriptor, error);
+    weir_status status = weir_scratch_open(&file->raw.descriptor, error);
 
     while (status == WEIR_OK &&
            (status = weir__stream_read(context, stream, portion, sizeof portion, &size)) ==
@@ -27,7 +27,7 @@ static weir_status copy_to_scratch(weir_context *context, weir__stream *stream, 
            size > 0) {
         status = weir_context_stopped(context)
                      ? WEIR_CANCELLED
-                     : weir_write_all(file->stored.descriptor, "an input's temporary copy", portion,
+                     : weir_write_all(file->raw.descriptor, "an input's temporary copy", portion,
                                       size, error);
         file->public.size += size;
     }
@@ -39,13 +39,13 @@ static bool is_pipe(const weir__input_file *found)
     return !weir__input_file_is_regular(found);
 }
 
-weir_seekable *weir__seekable_adopt(weir__stored file)
+weir_seekable *weir__seekable_adopt(weir__raw_reader file)
 {
     seekable *made = malloc(sizeof *made);
     uint64_t size = (uint64_t)file.expected.st_size;
 
     if (made == NULL) {
-        weir__stored_close(&file);
+        weir__raw_close(&file);
         return NULL;
     }
     *made = (seekable){{file.name, 0, size, size}, file};
@@ -55,7 +55,7 @@ weir_seekable *weir__seekable_adopt(weir__stored file)
 static weir_status open_in_place(weir_context *context, const weir_input *input, seekable *file)
 {
     file->public.size = file->public.stored_size;
-    return weir__input_open_stored(context, input, file->public.index, &file->stored);
+    return weir__input_open_raw(context, input, file->public.index, &file->raw);
 }
 
 /* The stream has been peeked at, so it knows whether it is compressed. */
@@ -88,7 +88,7 @@ static weir_status read_from_copy(weir_context *context, const seekable *file,
     weir__stream_plan plan = {
         .file = {.name = file->public.name, .is_shared = true, .end = UINT64_MAX}, .binary = true};
 
-    if ((plan.file.descriptor = fcntl(file->stored.descriptor, F_DUPFD_CLOEXEC, 0)) < 0)
+    if ((plan.file.descriptor = fcntl(file->raw.descriptor, F_DUPFD_CLOEXEC, 0)) < 0)
         return weir__system_fail(weir_context_error(context), file->public.name, "read");
     return weir__stream_open(&plan, stream, weir_context_error(context));
 }
@@ -129,17 +129,17 @@ weir_status weir_seekable_open(weir_context *context, weir_input *input, weir_se
 weir_status weir_seekable_read(const weir_seekable *file, uint64_t offset, void *into, size_t size,
                                weir_error *error)
 {
-    const weir__stored *stored = &((const seekable *)file)->stored;
+    const weir__raw_reader *raw = &((const seekable *)file)->raw;
     size_t done = 0;
 
     for (ssize_t got = 1; done < size && got != 0;) {
-        got = pread(stored->descriptor, (char *)into + done, size - done, (off_t)(offset + done));
+        got = pread(raw->descriptor, (char *)into + done, size - done, (off_t)(offset + done));
         if (got < 0 && errno != EINTR)
             return weir__system_fail(error, file->name, "read");
         done += got > 0 ? (size_t)got : 0;
     }
 
-    weir_status status = stored->regular ? weir__stored_check(stored, error) : WEIR_OK;
+    weir_status status = raw->regular ? weir__raw_check(raw, error) : WEIR_OK;
     if (status == WEIR_OK && done < size)
         return weir_error_set(error, WEIR_FAILED, "%s: the file ends too soon", file->name);
     return status;
@@ -147,12 +147,12 @@ weir_status weir_seekable_read(const weir_seekable *file, uint64_t offset, void 
 
 int weir_seekable_descriptor(const weir_seekable *file)
 {
-    return ((const seekable *)file)->stored.descriptor;
+    return ((const seekable *)file)->raw.descriptor;
 }
 
 void weir_seekable_close(weir_seekable *file)
 {
     if (file != NULL)
-        weir__stored_close(&((seekable *)file)->stored);
+        weir__raw_close(&((seekable *)file)->raw);
     free(file);
 }

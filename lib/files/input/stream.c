@@ -24,7 +24,7 @@ typedef struct {
 } queue;
 
 struct weir__stream {
-    weir__stored file;
+    weir__raw_reader file;
     weir__ahead *ahead; /* may be NULL */
     const char *encoding;
     bool binary;
@@ -33,8 +33,8 @@ struct weir__stream {
     bool started;
     weir__compression compression;
     weir__unpacker *unpacker;
-    iconv_t converter;           /* if there is an encoding */
-    queue stored, foreign, text; /* what the three stages have given, and is not yet used */
+    iconv_t converter;        /* if there is an encoding */
+    queue raw, foreign, text; /* what the three stages have given, and is not yet used */
     bool unpacked_ended, text_ended;
 
     uint64_t line; /* kept only when a stage could fail in the middle of the text */
@@ -113,21 +113,21 @@ static void fail_in_text(weir__stream *stream, const char *format, ...)
     va_end(arguments);
 }
 
-static size_t pull_stored(weir_context *context, weir__stream *stream, char *into, size_t room,
-                          bool wait)
+static size_t pull_raw(weir_context *context, weir__stream *stream, char *into, size_t room,
+                       bool wait)
 {
     if (failed(stream))
         return 0;
-    return weir__stored_read(context, &stream->file, into, room, wait, &stream->fault);
+    return weir__raw_read(context, &stream->file, into, room, wait, &stream->fault);
 }
 
 static size_t pull_plain(weir_context *context, weir__stream *stream, char *into, size_t room,
                          bool wait)
 {
-    if (queue_size(&stream->stored) > 0)
-        return queue_take(&stream->stored, into, room);
+    if (queue_size(&stream->raw) > 0)
+        return queue_take(&stream->raw, into, room);
 
-    size_t size = pull_stored(context, stream, into, room, wait);
+    size_t size = pull_raw(context, stream, into, room, wait);
     stream->unpacked_ended = stream->file.ended;
     return size;
 }
@@ -140,15 +140,15 @@ static size_t pull_unpacked(weir_context *context, weir__stream *stream, char *i
 
     const char *kind = weir__compression_name(stream->compression);
     while (!failed(stream)) {
-        size_t used = queue_size(&stream->stored), size = room;
+        size_t used = queue_size(&stream->raw), size = room;
         const char *cause =
-            weir__unpack(stream->unpacker, queue_front(&stream->stored), &used, into, &size);
-        stream->stored.taken += used;
+            weir__unpack(stream->unpacker, queue_front(&stream->raw), &used, into, &size);
+        stream->raw.taken += used;
         if (cause != NULL)
             fail_in_text(stream, "not valid %s data: %s", kind, cause);
         if (size > 0 || cause != NULL)
             return size;
-        if (used == 0 && !refill(context, stream, &stream->stored, pull_stored, wait))
+        if (used == 0 && !refill(context, stream, &stream->raw, pull_raw, wait))
             break;
     }
     if (stream->file.ended && !failed(stream)) {
@@ -214,22 +214,21 @@ static size_t pull_text(weir_context *context, weir__stream *stream, char *into,
 /* Without this, the message would be that the text has the wrong encoding. */
 static void refuse_zip(weir__stream *stream)
 {
-    queue *stored = &stream->stored;
+    queue *raw = &stream->raw;
 
-    if (queue_size(stored) < 4 || memcmp(queue_front(stored), "PK\3\4", 4) != 0 || failed(stream))
+    if (queue_size(raw) < 4 || memcmp(queue_front(raw), "PK\3\4", 4) != 0 || failed(stream))
         return;
     weir_error_set(&stream->fault, WEIR_FAILED, "%s: is " WEIR__ZIP_OR_WORKBOOK, stream->file.name);
-    stored->taken = stored->buffer.size;
+    raw->taken = raw->buffer.size;
 }
 
 static void find_compression(weir_context *context, weir__stream *stream)
 {
     uint64_t max_memory = weir_context_settings(context)->max_memory;
-    queue *stored = &stream->stored;
+    queue *raw = &stream->raw;
 
-    while (!weir__compression_of_bytes(queue_front(stored), queue_size(stored),
-                                       &stream->compression) &&
-           refill(context, stream, stored, pull_stored, true))
+    while (!weir__compression_of_bytes(queue_front(raw), queue_size(raw), &stream->compression) &&
+           refill(context, stream, raw, pull_raw, true))
         continue;
     /* Trusting the name makes a file that is cut off at its very start an error too. */
     if (stream->compression == WEIR__PLAIN)
@@ -300,7 +299,7 @@ weir_status weir__stream_open(const weir__stream_plan *plan, weir__stream **stre
 
     *stream = NULL;
     if (made == NULL) {
-        weir__stored_close(&plan->file);
+        weir__raw_close(&plan->file);
         return weir_error_no_memory(error);
     }
     made->file = plan->file;
@@ -331,11 +330,11 @@ void weir__stream_close(weir__stream *stream)
     if (stream->encoding != NULL)
         iconv_close(stream->converter);
     weir__unpacker_destroy(stream->unpacker);
-    weir_buffer_free(&stream->stored.buffer);
+    weir_buffer_free(&stream->raw.buffer);
     weir_buffer_free(&stream->foreign.buffer);
     weir_buffer_free(&stream->text.buffer);
     weir__ahead_free(stream->ahead);
-    weir__stored_close(&stream->file);
+    weir__raw_close(&stream->file);
     free(stream);
 }
 
@@ -372,7 +371,7 @@ static bool may_read_ahead(const weir__stream *stream, size_t wanted)
     uint64_t offset;
 
     return stream->started && stream->file.regular && !failed(stream) &&
-           weir__stream_text_offset(stream, &offset) && queue_size(&stream->stored) == 0 &&
+           weir__stream_text_offset(stream, &offset) && queue_size(&stream->raw) == 0 &&
            queue_size(&stream->text) <= wanted;
 }
 
@@ -426,12 +425,12 @@ weir_status weir__stream_put_back(weir_context *context, weir__stream *stream, c
 
 weir_status weir__stream_abandon(weir_context *context, weir__stream *stream)
 {
-    return weir__stored_verify_rest(context, &stream->file);
+    return weir__raw_verify_rest(context, &stream->file);
 }
 
 bool weir__stream_would_wait(const weir__stream *stream)
 {
-    return queue_size(&stream->text) == 0 && weir__stored_would_wait(&stream->file);
+    return queue_size(&stream->text) == 0 && weir__raw_would_wait(&stream->file);
 }
 
 uint64_t weir__stream_consumed(weir__stream *stream)
@@ -444,6 +443,6 @@ uint64_t weir__stream_consumed(weir__stream *stream)
 
 bool weir__stream_text_offset(const weir__stream *stream, uint64_t *offset)
 {
-    *offset = stream->file.offset - queue_size(&stream->stored) - queue_size(&stream->text);
+    *offset = stream->file.offset - queue_size(&stream->raw) - queue_size(&stream->text);
     return stream->unpacker == NULL && stream->encoding == NULL && stream->file.archive == NULL;
 }

@@ -11,7 +11,7 @@ typedef struct weir__stream weir__stream;
 typedef struct weir__stream_plan {
     /* Its name must outlive the stream, which closes it, also if it cannot be opened.
      * From any offset but 0 it is plain text, and nothing is skipped. */
-    weir__stored file;
+    weir__raw_reader file;
     const char *encoding; /* NULL for UTF-8 */
     bool binary;
     uint64_t skip;

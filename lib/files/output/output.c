@@ -30,7 +30,7 @@ struct weir_output {
 
     int receiver;
     int held; /* the temporary file in which its bytes wait, or -1 */
-    weir__claim claim;
+    weir__path_reservation reservation;
 };
 
 /* The descriptor that a path stands for, or -1. Opening it anew would truncate or misplace. */
@@ -65,8 +65,8 @@ static weir_status open_inherited(weir_output *output, int inherited, weir_error
     if (output->receiver < 0 && (output->receiver = fcntl(inherited, F_DUPFD_CLOEXEC, 0)) < 0)
         return weir__system_fail(error, output->name, "write");
 
-    output->claim.path = output->name;
-    return weir__claim_take(&output->claim, output->name, error);
+    output->reservation.path = output->name;
+    return weir__reservation_take(&output->reservation, output->name, error);
 }
 
 static weir_status open_receiver(weir_context *context, weir_output *output,
@@ -271,7 +271,7 @@ weir_status weir_output_close(weir_output *output, bool keep, weir_error *error)
         close(output->receiver);
     if (output->held >= 0)
         close(output->held);
-    weir__claim_release(&output->claim);
+    weir__reservation_release(&output->reservation);
     weir__packer_destroy(output->packer);
     weir_buffer_free(&output->packed);
     free(output);

@@ -15,9 +15,9 @@ weir_status weir__regular_open(weir_context *context, weir__regular *file, const
         return weir_error_set(error, WEIR_FAILED, "\"%s\" is not the name of a file", name);
     if (!weir_place_find(&file->place, name))
         return weir__system_fail(error, name, "write");
-    file->claim.path = file->place.path;
+    file->reservation.path = file->place.path;
 
-    weir_status status = weir__claim_take(&file->claim, name, error);
+    weir_status status = weir__reservation_take(&file->reservation, name, error);
     if (status == WEIR_OK && old != NULL)
         status = weir__replace_check_mode(name, file->mode, error);
     if (status != WEIR_OK)
@@ -66,5 +66,5 @@ void weir__regular_close(weir__regular *file)
     weir_draft_close(file->draft);
     if (file->lock >= 0)
         close(file->lock);
-    weir__claim_release(&file->claim);
+    weir__reservation_release(&file->reservation);
 }

@@ -1,9 +1,9 @@
-/* An output that is a regular file: a draft, with what its mode and its claim add. */
+/* An output that is a regular file: a draft, the checks of its mode, and its reserved path. */
 #ifndef WEIR_FILES_REGULAR_H
 #define WEIR_FILES_REGULAR_H
 
-#include "claim.h"
 #include "replace.h"
+#include "reservation.h"
 
 #include <weir/draft.h>
 
@@ -14,7 +14,7 @@ typedef struct weir__regular {
 
     weir_draft *draft;
     int lock;
-    weir__claim claim;
+    weir__path_reservation reservation;
     weir_place place;
     weir__copied copied;
 } weir__regular;

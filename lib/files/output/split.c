@@ -1,12 +1,12 @@
 /* While the job runs, rows go with their keys into one nameless file, so that a killed run leaves
- * nothing. At the end they are read back a window at a time, grouped by key, and added to staged
- * files. So one of those is open at a time, and memory does not depend on how many there are. */
+ * nothing. At the end they are read back a window at a time, grouped by key, and added to drafts of
+ * the files. So one draft is open at a time, and memory does not depend on how many there are. */
 #include "split.h"
 
+#include "draft_tree.h"
 #include "files/common/compression.h"
 #include "files/common/system.h"
 #include "files/input/input.h"
-#include "staging.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -34,8 +34,8 @@ struct weir__split {
     weir_file_target *target;
     weir_place folder;
     const char *name_start; /* what the template has between that folder and the first slot */
-    FILE *spool;
-    weir__staging *stage;
+    FILE *unsplit;          /* every row with its key, in the order of arrival */
+    weir__draft_tree *drafts;
     weir__packer *packer;
 
     weir_buffer window, path, text, packed;
@@ -48,7 +48,7 @@ static weir_status fail(weir_context *context, const weir__split *split)
     return weir__system_fail(weir_context_error(context), split->target->path, "write");
 }
 
-static bool open_spool(weir__split *split)
+static bool open_unsplit(weir__split *split)
 {
     const char *before = split->target->state->template.before;
     const char *slash = strrchr(before, '/');
@@ -62,9 +62,9 @@ static bool open_spool(weir__split *split)
         return false;
 
     int descriptor = weir_scratch_open_in(split->folder.anchor);
-    if (descriptor >= 0 && (split->spool = fdopen(descriptor, "r")) == NULL)
+    if (descriptor >= 0 && (split->unsplit = fdopen(descriptor, "r")) == NULL)
         close(descriptor);
-    return split->spool != NULL;
+    return split->unsplit != NULL;
 }
 
 weir_status weir__split_open(weir_context *context, weir_file_target *target, weir__split **split)
@@ -76,7 +76,7 @@ weir_status weir__split_open(weir_context *context, weir_file_target *target, we
     if (made == NULL)
         return weir_error_no_memory(weir_context_error(context));
     made->target = target;
-    if (!open_spool(made))
+    if (!open_unsplit(made))
         status = fail(context, made);
     else if (compression != WEIR__PLAIN &&
              !(made->packer = weir__packer_create(context, compression)))
@@ -114,7 +114,7 @@ void weir__split_end_row(weir_buffer *out, size_t start)
 
 weir_status weir__split_write(weir_context *context, weir__split *split, const weir_buffer *rows)
 {
-    return weir__write_all(context, fileno(split->spool), split->target->path, rows->data,
+    return weir__write_all(context, fileno(split->unsplit), split->target->path, rows->data,
                            rows->size, weir_context_error(context));
 }
 
@@ -148,18 +148,18 @@ static weir_status read_window(weir_context *context, weir__split *split, uint32
     window->size = 0;
     memset(split->slots, 0, sizeof split->slots);
     for (*count = 0; *count < WINDOW_ROWS && window->size < WINDOW_BYTES &&
-                     fread(&heading, sizeof heading, 1, split->spool) == 1;) {
+                     fread(&heading, sizeof heading, 1, split->unsplit) == 1;) {
         size_t size = heading.key_size + heading.row_size;
         char *room = weir_buffer_reserve(window, size);
         if (room == NULL)
             return weir_error_no_memory(weir_context_error(context));
-        if (fread(room, size, 1, split->spool) != 1)
+        if (fread(room, size, 1, split->unsplit) != 1)
             return fail(context, split);
         split->rows[*count] = (window_row){.offset = window->size, .heading = heading};
         window->size += size;
         group_row(split, (*count)++);
     }
-    return ferror(split->spool) ? fail(context, split) : WEIR_OK;
+    return ferror(split->unsplit) ? fail(context, split) : WEIR_OK;
 }
 
 /* In a compressed file, each addition is a member of its own. */
@@ -203,7 +203,7 @@ static weir_status add_rows(weir_context *context, weir__split *split, const win
     }
 }
 
-static weir_status stage_group(weir_context *context, weir__split *split, const window_row *first)
+static weir_status draft_group(weir_context *context, weir__split *split, const window_row *first)
 {
     const char *folder = split->folder.path;
     int descriptor;
@@ -219,7 +219,7 @@ static weir_status stage_group(weir_context *context, weir__split *split, const 
         return weir_error_no_memory(weir_context_error(context));
 
     weir_status status =
-        weir__staging_file(context, split->stage, split->path.data, &descriptor, &fresh);
+        weir__draft_tree_file(context, split->drafts, split->path.data, &descriptor, &fresh);
     if (status != WEIR_OK)
         return status;
     if (fresh)
@@ -267,31 +267,31 @@ static weir_status complete(weir_context *context, void *arg, const char *path, 
 
 weir_status weir__split_finish(weir_context *context, weir__split *split)
 {
-    weir_status status = weir__staging_open(context, split->folder.anchor,
-                                            (weir_output_mode)split->target->mode, &split->stage);
+    weir_status status = weir__draft_tree_open(
+        context, split->folder.anchor, (weir_output_mode)split->target->mode, &split->drafts);
 
-    if (status == WEIR_OK && lseek(fileno(split->spool), 0, SEEK_SET) != 0)
+    if (status == WEIR_OK && lseek(fileno(split->unsplit), 0, SEEK_SET) != 0)
         return fail(context, split);
     for (uint32_t count = 1; count > 0 && status == WEIR_OK;) {
         status = read_window(context, split, &count);
         for (uint32_t i = 0; i < count && status == WEIR_OK; i++) {
             if (split->rows[i].last != 0)
-                status = stage_group(context, split, &split->rows[i]);
+                status = draft_group(context, split, &split->rows[i]);
         }
     }
     /* Closed now, so that its bytes are not put on the disk along with the files. */
-    fclose(split->spool);
-    split->spool = NULL;
-    return status == WEIR_OK ? weir__staging_finish(context, split->stage, complete, split)
+    fclose(split->unsplit);
+    split->unsplit = NULL;
+    return status == WEIR_OK ? weir__draft_tree_finish(context, split->drafts, complete, split)
                              : status;
 }
 
 weir_status weir__split_close(weir_context *context, weir__split *split, bool keep)
 {
-    weir_status status = weir__staging_close(context, split->stage, keep);
+    weir_status status = weir__draft_tree_close(context, split->drafts, keep);
 
-    if (split->spool != NULL)
-        fclose(split->spool);
+    if (split->unsplit != NULL)
+        fclose(split->unsplit);
     weir__packer_destroy(split->packer);
     weir_buffer_free(&split->window);
     weir_buffer_free(&split->path);

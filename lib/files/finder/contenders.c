@@ -1,8 +1,8 @@
-/* The first row that is not a title, a comment or a rule is the header, until a row further down
- * has a better claim. That row takes its place if those above it are lines of labels and values,
- * and the evidence is strong. Any other better claim is a doubt, since rows would be lost either
- * way. */
-#include "claims.h"
+/* The first row that is not a title, a comment or a rule is taken for the header. A row further
+ * down that looks more like a header is a contender. It becomes the header if the evidence is
+ * strong, and the rows above it are only labels and values. Any other contender raises a doubt,
+ * since a wrong choice would lose rows either way. */
+#include "contenders.h"
 
 typedef weir_sampled_row row;
 
@@ -99,12 +99,12 @@ typedef struct {
     bool other_width; /* the rows below are as wide as it, and those above are not as the header */
     bool titled, apart;
     bool complete; /* it names all columns of the next row */
-} claim;
+} contender;
 
-static claim claim_of(const weir__rows *rows, const upper_rows *upper, const row *at)
+static contender contender_of(const weir__rows *rows, const upper_rows *upper, const row *at)
 {
     const row *next = at + 1 < rows->end && weir__row_is_rule(at + 1) ? at + 2 : at + 1;
-    claim made = {.at = at, .evidence = weir__compare(rows, at, at + 1)};
+    contender made = {.at = at, .evidence = weir__compare(rows, at, at + 1)};
     size_t corner = upper->header->first == rows->left + 1; /* row names often have no name */
 
     made.evident = weir__is_header(&made.evidence);
@@ -129,7 +129,7 @@ static claim claim_of(const weir__rows *rows, const upper_rows *upper, const row
 }
 
 /* Whether the rows above are a preamble beyond doubt. */
-static bool displaces(const upper_rows *upper, const claim *made)
+static bool displaces(const upper_rows *upper, const contender *made)
 {
     bool marked = upper->colons + upper->asides == upper->count || 2 * upper->colons > upper->count;
     bool lone = upper->most_filled == 1;
@@ -149,7 +149,7 @@ static bool displaces(const upper_rows *upper, const claim *made)
 }
 
 /* Names of groups above the names of columns, or units below them. */
-static bool is_second_header_row(const upper_rows *upper, const claim *made)
+static bool is_second_header_row(const upper_rows *upper, const contender *made)
 {
     const row *top = upper->header, *at = made->at;
     bool has_holes = top->filled + (top->first > at->first) < at->filled || top->filled == 1;
@@ -187,7 +187,7 @@ static const row *last_header_row(const weir__rows *rows, const row *top, const 
     return at;
 }
 
-static bool is_other_header(const weir__rows *rows, const upper_rows *upper, const claim *made)
+static bool is_other_header(const weir__rows *rows, const upper_rows *upper, const contender *made)
 {
     const weir__evidence *evidence = &made->evidence;
 
@@ -218,7 +218,7 @@ static bool is_other_header(const weir__rows *rows, const upper_rows *upper, con
 }
 
 /* Whether lines of labels end here, and records follow with no header. */
-static bool follows_labels(const weir__rows *rows, const upper_rows *upper, const claim *made)
+static bool follows_labels(const weir__rows *rows, const upper_rows *upper, const contender *made)
 {
     const row *at = made->at;
     bool could_be_header = upper->count == 1 && upper->header->values == 0 && !made->apart;
@@ -237,7 +237,7 @@ static bool follows_labels(const weir__rows *rows, const upper_rows *upper, cons
 }
 
 /* An instrument writes its settings, and then its readings with no header. */
-static bool ends_settings(const weir__rows *rows, const upper_rows *upper, const claim *made)
+static bool ends_settings(const weir__rows *rows, const upper_rows *upper, const contender *made)
 {
     return upper->worded && upper->count > 1 && weir__row_starts_with_words(rows, made->at) &&
            made->evidence.first_unlike && made->evidence.unique > 0 &&
@@ -269,7 +269,7 @@ void weir__set_doubt(const weir__rows *rows, weir_doubt what, const row *other,
 }
 
 /* Most rows are records at first sight: they have values, and so has the next row. */
-static bool may_claim(const weir__rows *rows, const upper_rows *upper, const row *at)
+static bool may_contend(const weir__rows *rows, const upper_rows *upper, const row *at)
 {
     const row *next = at + 1;
 
@@ -315,7 +315,7 @@ static const row *find_end_of_labels(const weir__rows *rows, const row *first)
     return below > 1 && weir__is_most(wide, below) ? at : first;
 }
 
-void weir__weigh_claims(const weir__rows *rows, weir__given given, weir_table_finding *found)
+void weir__weigh_contenders(const weir__rows *rows, weir__given given, weir_table_finding *found)
 {
     const bool fixed = given != WEIR__NOTHING_GIVEN;
     const row *all = rows->sample->rows;
@@ -329,8 +329,8 @@ void weir__weigh_claims(const weir__rows *rows, weir__given given, weir_table_fi
         if (is_aside(rows, at, upper.header))
             continue;
         if ((at >= labels_end || at->after_gap || upper.most_filled == 1) &&
-            may_claim(rows, &upper, at) && (given != WEIR__HEADER_GIVEN || upper.count > 1)) {
-            claim made = claim_of(rows, &upper, at);
+            may_contend(rows, &upper, at) && (given != WEIR__HEADER_GIVEN || upper.count > 1)) {
+            contender made = contender_of(rows, &upper, at);
             if (!fixed && displaces(&upper, &made)) {
                 weir__set_header(rows, at, 1, found);
                 upper.count = 0;

@@ -1,4 +1,4 @@
-#include "stored.h"
+#include "raw_reader.h"
 
 #include "archive.h"
 #include "files/common/system.h"
@@ -13,7 +13,7 @@ static bool same_content(const struct stat *a, const struct stat *b)
            a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
-weir_status weir__stored_check(const weir__stored *file, weir_error *fault)
+weir_status weir__raw_check(const weir__raw_reader *file, weir_error *fault)
 {
     struct stat now;
 
@@ -28,14 +28,14 @@ weir_status weir__stored_check(const weir__stored *file, weir_error *fault)
                           shrank ? "shrank" : "changed");
 }
 
-bool weir__stored_would_wait(const weir__stored *file)
+bool weir__raw_would_wait(const weir__raw_reader *file)
 {
     return !file->regular && !file->ended &&
            poll(&(struct pollfd){.fd = file->descriptor, .events = POLLIN}, 1, 0) <= 0;
 }
 
 /* The size that the archive states has passed the limit, so the member is held to it. */
-static size_t read_member(weir_context *context, weir__stored *file, char *into, size_t room,
+static size_t read_member(weir_context *context, weir__raw_reader *file, char *into, size_t room,
                           weir_error *fault)
 {
     uint64_t left = (uint64_t)file->expected.st_size - file->offset;
@@ -57,7 +57,7 @@ static size_t read_member(weir_context *context, weir__stored *file, char *into,
     return size;
 }
 
-weir_status weir__stored_verify_rest(weir_context *context, weir__stored *file)
+weir_status weir__raw_verify_rest(weir_context *context, weir__raw_reader *file)
 {
     char passed[32 << 10];
     weir_error fault = {0};
@@ -70,7 +70,7 @@ weir_status weir__stored_verify_rest(weir_context *context, weir__stored *file)
     return fault.status;
 }
 
-void weir__stored_close(const weir__stored *file)
+void weir__raw_close(const weir__raw_reader *file)
 {
     if (file->archive != NULL)
         file->archive->reader->stop(file->member);
@@ -79,8 +79,8 @@ void weir__stored_close(const weir__stored *file)
         close(file->descriptor);
 }
 
-size_t weir__stored_read(weir_context *context, weir__stored *file, char *into, size_t room,
-                         bool wait, weir_error *fault)
+size_t weir__raw_read(weir_context *context, weir__raw_reader *file, char *into, size_t room,
+                      bool wait, weir_error *fault)
 {
     ssize_t size;
 
@@ -90,7 +90,7 @@ size_t weir__stored_read(weir_context *context, weir__stored *file, char *into, 
         room = (size_t)(file->end - file->offset);
     do {
         if (file->ended ||
-            (weir__stored_would_wait(file) &&
+            (weir__raw_would_wait(file) &&
              (!wait || weir__wait_for(context, file->descriptor, POLLIN, fault) != WEIR_OK)))
             return 0;
         size = file->is_shared ? pread(file->descriptor, into, room, (off_t)file->offset)
@@ -102,7 +102,7 @@ size_t weir__stored_read(weir_context *context, weir__stored *file, char *into, 
         return 0;
     }
     /* After every read, so that no byte of a changed file is taken for data. */
-    if (file->regular && weir__stored_check(file, fault) != WEIR_OK)
+    if (file->regular && weir__raw_check(file, fault) != WEIR_OK)
         return 0;
     file->ended = size == 0;
     file->offset += (uint64_t)size;

@@ -1,6 +1,6 @@
 /* Which of the rows that have several cells is the header. */
-#ifndef WEIR_FILES_FINDER_CLAIMS_H
-#define WEIR_FILES_FINDER_CLAIMS_H
+#ifndef WEIR_FILES_FINDER_CONTENDERS_H
+#define WEIR_FILES_FINDER_CONTENDERS_H
 
 #include "sample.h"
 
@@ -17,7 +17,7 @@ typedef enum weir__given {
 } weir__given;
 
 /** Moves the finding's header down, or sets a doubt. A second table is looked for in any case. */
-void weir__weigh_claims(const weir__rows *rows, weir__given given, weir_table_finding *found);
+void weir__weigh_contenders(const weir__rows *rows, weir__given given, weir_table_finding *found);
 
 size_t weir__index_of(const weir__rows *rows, const weir_sampled_row *at);
 void weir__set_header(const weir__rows *rows, const weir_sampled_row *header, size_t height,
