@@ -1,39 +1,18 @@
 /* Recognising files among the positions that earlier runs stored.
  *
- * A file is known by its last name and its content, both without any compression, and a log by how
- * its content starts. To spare reading it, a file whose inode, size and times are all unchanged is
- * taken to have the content that was stored for it. No program can set a file's time of change
- * back.
- *
- * An identity is "CONTENT SIZE PART STATUS KIND": hashes in hexadecimal of the content, of the part
- * that is read and of the file's status, and a letter. It is stored, so it must stay readable. */
+ * Files are compared with positions by their identities (identity.h), in several passes. The first
+ * passes need only a file's status, and the later ones read what is still unmatched. */
+#include "identity.h"
 #include "input.h"
 
-#include "files/common/compression.h"
-#include "files/common/system.h"
-
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 #include <weir/pool.h>
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
-enum { PORTION = 128 << 10, IDENTITY_SIZE = 96 };
-
-/* A waiting log has an unfinished last line that was left for later, and is due when nothing is
- * added to that file any more. */
-enum { PLAIN = 'f', LOG = 'l', WAITING_LOG = 'w' };
-
-typedef struct identity {
-    uint64_t content, size, part, status;
-    char kind; /* 0 if it is no file's */
-    uint64_t path, last_name;
-    bool is_in_place; /* a stored file was found where it was, so no other is that one moved */
-} identity;
+enum { PORTION = 128 << 10 };
 
 typedef struct keyed {
     uint64_t key;
@@ -47,136 +26,14 @@ typedef struct recognition {
     size_t stored_count;
     weir_input_match *matches;
     weir_pool pool;
-    identity *old, *own; /* of the stored positions, and of the files */
-    keyed *index;        /* sorted */
+    weir__identity *old, *own; /* of the stored positions, and of the files */
+    keyed *index;              /* sorted */
     size_t indexed;
     uint64_t *sizes; /* of stored logs: sorted, and distinct */
     size_t size_count;
     uint64_t *news; /* the families and paths of new files, sorted */
     char *portion;
 } recognition;
-
-static uint64_t hash_text(const char *text)
-{
-    return XXH3_64bits(text, strlen(text));
-}
-
-static uint64_t mix(uint64_t a, uint64_t b, uint64_t c, uint64_t d)
-{
-    return XXH3_64bits((uint64_t[]){a, b, c, d}, 4 * sizeof a) | 1U;
-}
-
-static void hash_names(identity *file, const char *path)
-{
-    const char *slash = strrchr(path, '/'), *name = slash != NULL ? slash + 1 : path;
-    bool is_packed = weir__compression_of_path(name) != WEIR__PLAIN;
-
-    file->path = hash_text(path);
-    file->last_name =
-        XXH3_64bits(name, is_packed ? (size_t)(strrchr(name, '.') - name) : strlen(name));
-}
-
-static identity parse(const weir_position *position)
-{
-    identity found = {0};
-    uint64_t *numbers[] = {&found.content, &found.size, &found.part, &found.status};
-    char *at = (char *)position->identity;
-
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
-        *numbers[i] = strtoull(at, &at, 16);
-        if (*at++ != ' ')
-            return (identity){0};
-    }
-    found.kind = *at;
-    hash_names(&found, position->name);
-    return found;
-}
-
-/* Where times are whole seconds, a file could change again with no sign of it. */
-static uint64_t hash_status(const struct stat *status)
-{
-    uint64_t facts[] = {status->st_ino,
-                        (uint64_t)status->st_size,
-                        (uint64_t)status->st_mtim.tv_sec,
-                        (uint64_t)status->st_mtim.tv_nsec,
-                        (uint64_t)status->st_ctim.tv_sec,
-                        (uint64_t)status->st_ctim.tv_nsec};
-    bool may_change_unseen =
-        status->st_ctim.tv_nsec == 0 && status->st_ctim.tv_sec + 2 >= time(NULL);
-
-    return may_change_unseen ? 0 : XXH3_64bits(facts, sizeof facts) | 1U;
-}
-
-/* A download is new in each run, and the members of an archive share its inode and times. */
-static uint64_t status_of(const weir__input_file *file)
-{
-    uint64_t status = file->is_download ? 0 : hash_status(&file->found);
-
-    return status != 0 && file->is_member
-               ? mix(status, file->member, (uint64_t)file->holder_size, 0)
-               : status;
-}
-
-/* A URL is known without its query, since a signed one changes each time. */
-static weir_status spell_name(weir_context *context, const weir__input_file *file,
-                              const char **name)
-{
-    const char *outer = file->holder != NULL ? file->holder : file->name;
-    const char *inner = file->name + strlen(outer);
-    char *resolved = file->is_download ? NULL : realpath(outer, NULL);
-    weir_buffer path = {0};
-
-    if (resolved == NULL && !file->is_download)
-        return weir__system_fail(weir_context_error(context), outer, "read");
-    weir_buffer_printf(&path, "%s%.*s", resolved != NULL ? resolved : outer,
-                       (int)(strlen(inner) - file->mark_size), inner);
-    *name = path.failed ? NULL : weir__input_spell_path(context, path.data);
-    weir_buffer_free(&path);
-    free(resolved);
-    return *name != NULL ? WEIR_OK : WEIR_NO_MEMORY;
-}
-
-static weir_status name_file(recognition *work, size_t index)
-{
-    const weir__input_file *file = &work->input->state->files[index];
-    const char *part = work->input->part;
-    weir_status status = spell_name(work->context, file, &work->matches[index].name);
-
-    if (status != WEIR_OK)
-        return status;
-    work->own[index] =
-        (identity){.part = part != NULL ? hash_text(part) : 0, .status = status_of(file)};
-    hash_names(&work->own[index], work->matches[index].name);
-    return WEIR_OK;
-}
-
-/* The ways in which a file may equal a stored one. Each gives 0 where it cannot tell. */
-typedef uint64_t key_maker(const identity *file);
-
-static uint64_t path_and_status(const identity *file)
-{
-    return file->status != 0 ? mix(file->path, file->part, file->status, 0) : 0;
-}
-
-static uint64_t name_and_status(const identity *file)
-{
-    return file->status != 0 ? mix(file->last_name, file->part, file->status, 0) : 0;
-}
-
-static uint64_t path_and_content(const identity *file)
-{
-    return mix(file->path, file->part, file->size, file->content);
-}
-
-static uint64_t name_and_content(const identity *file)
-{
-    return mix(file->last_name, file->part, file->size, file->content);
-}
-
-static uint64_t log_content(const identity *file)
-{
-    return file->kind != PLAIN ? mix(0, file->part, file->size, file->content) : 0;
-}
 
 static int by_number(const void *a, const void *b)
 {
@@ -192,7 +49,7 @@ static int by_key(const void *a, const void *b)
     return x->key != y->key ? by_number(a, b) : (x->stored > y->stored) - (x->stored < y->stored);
 }
 
-static void index_stored(recognition *work, key_maker *key_of)
+static void index_stored(recognition *work, weir__key_maker *key_of)
 {
     work->indexed = 0;
     for (size_t i = 0; i < work->stored_count; i++) {
@@ -235,21 +92,22 @@ static void take(recognition *work, size_t index, size_t stored, weir_likeness l
     work->stored[stored].is_taken = true;
 }
 
-static void match_file(recognition *work, size_t index, key_maker *key_of)
+static void match_file(recognition *work, size_t index, weir__key_maker *key_of)
 {
-    identity *own = &work->own[index];
+    weir__identity *own = &work->own[index];
     size_t stored = look_up(work, key_of(own));
 
     if (stored == SIZE_MAX || !is_free(work, stored))
         return;
-    bool is_due = work->old[stored].kind == WAITING_LOG && !weir__input_is_live(work->input, index);
+    bool is_due =
+        work->old[stored].kind == WEIR__WAITING_LOG && !weir__input_is_live(work->input, index);
     take(work, index, stored, is_due ? WEIR_INPUT_GROWN : WEIR_INPUT_SAME);
     own->content = work->old[stored].content;
     own->size = work->old[stored].size;
-    own->kind = is_due ? LOG : work->old[stored].kind;
+    own->kind = is_due ? WEIR__LOG : work->old[stored].kind;
 }
 
-static void match_by(recognition *work, key_maker *key_of)
+static void match_by(recognition *work, weir__key_maker *key_of)
 {
     index_stored(work, key_of);
     for (size_t i = 0; i < work->input->state->count; i++)
@@ -260,7 +118,7 @@ static void match_by(recognition *work, key_maker *key_of)
 /* Hashes a file's content. For a log, `*longest` is the longest stored one that it starts with. */
 static weir_status read_content(recognition *work, size_t index, size_t *longest, char *last)
 {
-    identity *own = &work->own[index];
+    weir__identity *own = &work->own[index];
     const uint64_t *next = work->sizes, *end = next + work->size_count;
     weir__content content;
     XXH3_state_t state;
@@ -270,7 +128,7 @@ static weir_status read_content(recognition *work, size_t index, size_t *longest
     for (size_t size = 1; status == WEIR_OK && size > 0;) {
         if (next < end && *next == own->size) {
             own->content = XXH3_64bits_digest(&state);
-            size_t found = look_up(work, log_content(own));
+            size_t found = look_up(work, weir__key_of_log_content(own));
             if (found != SIZE_MAX &&
                 (!work->stored[found].is_taken || work->stored[found].position.records > 0))
                 *longest = found;
@@ -290,19 +148,20 @@ static weir_status read_content(recognition *work, size_t index, size_t *longest
 
 static weir_status match_log(recognition *work, size_t index)
 {
-    identity *own = &work->own[index];
+    weir__identity *own = &work->own[index];
     size_t stored = SIZE_MAX;
     char last = '\n';
 
-    own->kind = LOG;
+    own->kind = WEIR__LOG;
     weir_status status = read_content(work, index, &stored, &last);
     if (last != '\n' && weir__input_is_live(work->input, index))
-        own->kind = WAITING_LOG;
+        own->kind = WEIR__WAITING_LOG;
     if (status != WEIR_OK || stored == SIZE_MAX)
         return status;
 
-    const identity *old = &work->old[stored];
-    bool is_same = old->size == own->size && (old->kind == LOG || own->kind == WAITING_LOG);
+    const weir__identity *old = &work->old[stored];
+    bool is_same =
+        old->size == own->size && (old->kind == WEIR__LOG || own->kind == WEIR__WAITING_LOG);
     if (work->stored[stored].is_taken) {
         work->matches[index].likeness = is_same ? WEIR_INPUT_COPY : WEIR_INPUT_FORKED;
         work->matches[index].stored = stored;
@@ -321,7 +180,7 @@ static void list_log_sizes(recognition *work)
     size_t count = 0;
 
     for (size_t i = 0; i < work->stored_count; i++)
-        if (work->old[i].kind == LOG || work->old[i].kind == WAITING_LOG)
+        if (work->old[i].kind == WEIR__LOG || work->old[i].kind == WEIR__WAITING_LOG)
             work->sizes[count++] = work->old[i].size;
     qsort(work->sizes, count, sizeof *work->sizes, by_number);
     for (size_t i = 0; i < count; i++)
@@ -332,7 +191,7 @@ static void list_log_sizes(recognition *work)
 static weir_status has_old_content(recognition *work, size_t stored, const struct stat *found,
                                    bool *has)
 {
-    const identity *old = &work->old[stored];
+    const weir__identity *old = &work->old[stored];
     weir__content content;
     XXH3_state_t state;
     uint64_t total = 0;
@@ -360,19 +219,19 @@ static bool share_folder(const char *path, const char *other)
  * that very file, compressed or unpacked. */
 static weir_status find_originals(recognition *work, size_t index)
 {
-    uint64_t key = name_and_content(&work->own[index]);
+    uint64_t key = weir__key_of_name_and_content(&work->own[index]);
     weir_status status = WEIR_OK;
 
     for (size_t stored;
          status == WEIR_OK && (stored = look_up(work, key)) != SIZE_MAX && is_free(work, stored);) {
-        identity *old = &work->old[stored];
+        weir__identity *old = &work->old[stored];
         const char *path = work->stored[stored].position.name;
         struct stat found;
 
         if (share_folder(path, work->matches[index].name) || stat(path, &found) != 0 ||
             !S_ISREG(found.st_mode))
             break;
-        old->is_in_place = old->status != 0 && hash_status(&found) == old->status;
+        old->is_in_place = old->status != 0 && weir__hash_status(&found) == old->status;
         if (!old->is_in_place)
             status = has_old_content(work, stored, &found, &old->is_in_place);
         if (!old->is_in_place)
@@ -385,12 +244,12 @@ static weir_status match_moved(recognition *work)
 {
     weir_status status = WEIR_OK;
 
-    index_stored(work, name_and_content);
+    index_stored(work, weir__key_of_name_and_content);
     for (size_t i = 0; i < work->input->state->count && status == WEIR_OK; i++) {
         if (work->matches[i].likeness != WEIR_INPUT_NEW)
             continue;
         status = work->input->grows ? WEIR_OK : find_originals(work, i);
-        match_file(work, i, name_and_content);
+        match_file(work, i, weir__key_of_name_and_content);
     }
     return status;
 }
@@ -401,18 +260,18 @@ static weir_status match_contents(recognition *work)
 
     if (work->input->grows) {
         list_log_sizes(work);
-        index_stored(work, log_content);
+        index_stored(work, weir__key_of_log_content);
     }
     for (size_t i = 0; i < work->input->state->count && status == WEIR_OK; i++) {
         if (work->matches[i].likeness != WEIR_INPUT_NEW)
             continue;
-        work->own[i].kind = PLAIN;
+        work->own[i].kind = WEIR__WHOLE_FILE;
         status = work->input->grows ? match_log(work, i)
                                     : read_content(work, i, &(size_t){0}, &(char){0});
     }
     if (status != WEIR_OK)
         return status;
-    match_by(work, path_and_content);
+    match_by(work, weir__key_of_path_and_content);
     return match_moved(work);
 }
 
@@ -423,8 +282,8 @@ static void set_families(recognition *work)
     size_t count = work->input->state->count, new_count = 0;
 
     for (size_t i = 0; i < count; i++) {
-        const identity *own = &work->own[i];
-        work->matches[i].family = mix(own->last_name, own->part, 0, 0);
+        const weir__identity *own = &work->own[i];
+        work->matches[i].family = weir__key_of_family(own);
         if (work->matches[i].likeness != WEIR_INPUT_NEW)
             continue;
         work->news[new_count++] = work->matches[i].family;
@@ -432,8 +291,8 @@ static void set_families(recognition *work)
     }
     qsort(work->news, new_count, sizeof *work->news, by_number);
     for (size_t i = 0; i < work->stored_count; i++) {
-        const identity *old = &work->old[i];
-        uint64_t family = mix(old->last_name, old->part, 0, 0);
+        const weir__identity *old = &work->old[i];
+        uint64_t family = weir__key_of_family(old);
         if (old->kind != 0 && !work->stored[i].is_taken &&
             bsearch(&family, work->news, new_count, sizeof family, by_number) != NULL &&
             (bsearch(&old->path, work->news, new_count, sizeof family, by_number) != NULL ||
@@ -442,35 +301,25 @@ static void set_families(recognition *work)
     }
 }
 
-static weir_status spell_identity(recognition *work, size_t index)
-{
-    const identity *own = &work->own[index];
-    char text[IDENTITY_SIZE];
-
-    (void)snprintf(text, sizeof text, "%016" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %c",
-                   own->content, own->size, own->part, own->status, own->kind);
-    work->matches[index].identity = weir_context_text(work->context, text);
-    return work->matches[index].identity != NULL ? WEIR_OK : WEIR_NO_MEMORY;
-}
-
 static weir_status recognize(recognition *work)
 {
     size_t count = work->input->state->count;
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; i < work->stored_count; i++)
-        work->old[i] = parse(&work->stored[i].position);
+        work->old[i] = weir__identity_parse(&work->stored[i].position);
     for (size_t i = 0; i < count && status == WEIR_OK; i++)
-        status = name_file(work, i);
+        status = weir__identity_start(work->context, work->input, i, &work->own[i],
+                                      &work->matches[i].name);
     if (status != WEIR_OK)
         return status;
-    match_by(work, path_and_status);
-    match_by(work, name_and_status);
+    match_by(work, weir__key_of_path_and_status);
+    match_by(work, weir__key_of_name_and_status);
     status = match_contents(work);
     if (status == WEIR_OK)
         set_families(work);
     for (size_t i = 0; i < count && status == WEIR_OK; i++)
-        status = spell_identity(work, i);
+        status = weir__identity_spell(work->context, &work->own[i], &work->matches[i].identity);
     return status;
 }
 
