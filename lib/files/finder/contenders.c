@@ -91,7 +91,7 @@ static bool is_table(const upper_rows *upper)
 /* A row that may be a header, and why. */
 typedef struct {
     const row *at;
-    weir__evidence evidence;
+    weir__header_evidence evidence;
     bool evident;     /* it has names where the rows below have numbers or dates */
     bool leads;       /* and the very next row is such a record */
     bool fuller;      /* than any row above */
@@ -109,7 +109,7 @@ static contender contender_of(const weir__rows *rows, const upper_rows *upper, c
 
     made.evident = weir__is_header(&made.evidence);
     if (made.evident && next < rows->end) {
-        weir__evidence below = weir__compare(rows, next, next + 1);
+        weir__header_evidence below = weir__compare(rows, next, next + 1);
         made.leads = below.alike > 0 || below.unlike < made.evidence.unlike;
     }
     made.fuller = at->filled > upper->most_filled + corner;
@@ -176,7 +176,7 @@ static const row *last_header_row(const weir__rows *rows, const row *top, const 
 {
     for (const row *next = at + 1; next + 1 < rows->end && next - top < WEIR__TALLEST_HEADER;
          at = next++) {
-        weir__evidence evidence = weir__compare(rows, next, next + 1);
+        weir__header_evidence evidence = weir__compare(rows, next, next + 1);
         bool fills_corner =
             next->filled == 1 && next->first < top->first && next->first < at->first;
         if (next->after_gap || next->values > 0 || !weir__rows_agree(next, at) ||
@@ -189,7 +189,7 @@ static const row *last_header_row(const weir__rows *rows, const row *top, const 
 
 static bool is_other_header(const weir__rows *rows, const upper_rows *upper, const contender *made)
 {
-    const weir__evidence *evidence = &made->evidence;
+    const weir__header_evidence *evidence = &made->evidence;
 
     if (made->at->hash == upper->header->hash)
         return made->titled;

@@ -18,7 +18,7 @@ static void find_in_one_column(const weir__rows *rows, bool fixed, weir_table_fi
     found->doubt = WEIR_DOUBT_NONE;
     for (const row *at = header + 1;
          !fixed && at + 2 < rows->end && at <= header + WEIR__TALLEST_HEADER; at++) {
-        weir__evidence evidence = weir__compare(rows, at, at + 1);
+        weir__header_evidence evidence = weir__compare(rows, at, at + 1);
         bool evident = evidence.unique > 0, apart = at->after_gap && !at[1].after_gap;
         if (at->values > 0)
             break;
@@ -59,7 +59,7 @@ static void find_header(const weir__rows *rows, const weir_table_place *place,
 
 /* Titles, comments and lines of a label and a value may go on for long. Other rows are a table once
  * there are many, or a few that all fit an evident header. */
-static bool is_clear(const row *header, const weir__evidence *evidence, size_t agreeing,
+static bool is_clear(const row *header, const weir__header_evidence *evidence, size_t agreeing,
                      size_t rows, weir_doubt doubt)
 {
     bool evident = doubt == WEIR_DOUBT_NONE && weir__is_header(evidence);
@@ -91,7 +91,7 @@ static void describe_records(const weir__rows *rows, weir_table_finding *found)
         found->first_name = weir__row_cells(rows, header)->hash;
     found->has_lone_rows = lone > 0 && 20 * lone >= (size_t)(end - data);
 
-    weir__evidence evidence = weir__compare(rows, header, data);
+    weir__header_evidence evidence = weir__compare(rows, header, data);
     found->typed = evidence.typed;
     found->records = (size_t)(rows->end - data);
     found->is_clear =

@@ -197,12 +197,12 @@ static bool has_series_of_names(const weir__rows *rows, const weir_sampled_row *
     return false;
 }
 
-weir__evidence weir__compare(const weir__rows *rows, const weir_sampled_row *row,
-                             const weir_sampled_row *below)
+weir__header_evidence weir__compare(const weir__rows *rows, const weir_sampled_row *row,
+                                    const weir_sampled_row *below)
 {
     const weir__cell *cells = weir__row_cells(rows, row);
     column_counts columns[MOST_CELLS];
-    weir__evidence found = {0};
+    weir__header_evidence found = {0};
     uint32_t last_unlike = 0;
 
     memset(columns, 0, row->kept * sizeof *columns);
@@ -245,7 +245,7 @@ weir__evidence weir__compare(const weir__rows *rows, const weir_sampled_row *row
 
 bool weir__is_record(const weir__rows *rows, const weir_sampled_row *row)
 {
-    weir__evidence evidence = weir__compare(rows, row, row + 1);
+    weir__header_evidence evidence = weir__compare(rows, row, row + 1);
 
     if (evidence.rows == 0)
         return row->amounts > 0 && find_series(rows, row) == NO_SERIES;

@@ -62,7 +62,7 @@ static inline bool weir__is_most(size_t part, size_t all)
 bool weir__rows_agree(const weir_sampled_row *a, const weir_sampled_row *b);
 
 /** A row against the next few below it. */
-typedef struct weir__evidence {
+typedef struct weir__header_evidence {
     size_t rows;     /* that were compared */
     size_t agreeing; /* and are as wide */
     size_t wider;
@@ -75,13 +75,13 @@ typedef struct weir__evidence {
     bool first_unlike, first_alike;
     bool varied;    /* the unlike cells are not all the same, as "absent" in each column is */
     uint64_t typed; /* as in weir_table_finding */
-} weir__evidence;
+} weir__header_evidence;
 
 /** `below` is where the comparison starts. */
-weir__evidence weir__compare(const weir__rows *rows, const weir_sampled_row *row,
-                             const weir_sampled_row *below);
+weir__header_evidence weir__compare(const weir__rows *rows, const weir_sampled_row *row,
+                                    const weir_sampled_row *below);
 
-static inline bool weir__is_header(const weir__evidence *evidence)
+static inline bool weir__is_header(const weir__header_evidence *evidence)
 {
     return evidence->unlike > 0 && evidence->alike == 0;
 }

@@ -8,7 +8,7 @@ enum { FEW_TITLES = 10, COUNTED_ROWS = 100 };
 typedef struct {
     const weir__rows *rows;
     const weir_sampled_row *header;
-    weir__evidence evidence;
+    weir__header_evidence evidence;
     size_t titles;
     bool wordy;     /* one has more words than a column's name usually has */
     bool set_apart; /* a gap or a rule is just above the header, and no gap just below it */
