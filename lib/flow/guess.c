@@ -16,7 +16,8 @@ static weir_status add_to_sample(weir_instance *self, weir__block *block, weir__
     sample *taken = (sample *)flow->common.pass;
     const weir_rows *rows = &block->batches->rows;
 
-    if (rows->columns->count > 0 && (taken->rows += rows->count) >= WEIR_SAMPLE_RECORDS)
+    taken->rows += rows->columns->count > 0 ? rows->count : 0;
+    if (taken->rows >= WEIR_SAMPLE_RECORDS)
         flow->common.cut_short = true;
     return weir__block_survey(self, block, flow);
 }

@@ -186,7 +186,7 @@ static const weir__operator *owner_of(const weir__flow *flow, const weir_instanc
 {
     const char *label = weir_label(instance), *path = weir_path(instance);
 
-    for (const weir__step_op *step = &flow->steps; step != NULL; step = step->next)
+    for (const weir__step_op *step = flow->steps.next; step != NULL; step = step->next)
         if (step->instance == instance || starts_with(label, step->key_label) ||
             starts_with(path, step->phase_label))
             return &step->op;
