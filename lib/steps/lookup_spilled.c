@@ -19,8 +19,8 @@
 enum { NUMBER_SIZE = 8, HASH_SIZE = 4, CHUNK_SIZE = 64 << 10, PROBES_SIZE = 256 << 10 };
 enum { MOST_COPIED = 16 << 10 };
 
-/* The sorter's key for a match is its tag: the record's position, and then these two bits. The first
- * puts the match of the record's own key before that of its twin. */
+/* The sorter's key for a match is its tag: the record's position, and then these two bits. The
+ * first puts the match of the record's own key before that of its twin. */
 enum { IS_TWIN = 2, HAS_FURTHER = 1, TAG_BITS = 2, TAG_SIZE = 7 };
 
 /* Matches as the sorter gave them. */
@@ -157,8 +157,8 @@ static weir_status read_probes(weir_context *context, join *join, weir_buffer *c
     return copy->failed ? WEIR_NO_MEMORY : status;
 }
 
-/* A match is just the record, if its key has only one. Otherwise it is a copy of the entry, and then
- * of the further records if they are few. Many are worth a read of their own in `revisit`. */
+/* A match is just the record, if its key has only one. Otherwise it is a copy of the entry, and
+ * then of the further records if they are few. Many are worth a read of their own in `revisit`. */
 static weir_status copy_match(weir_context *context, const weir__memory_table *table,
                               weir__lookup_worker *own, const char *entry)
 {
@@ -263,8 +263,7 @@ static void take_from_chunk(chunk *chunk, uint64_t first, uint64_t last, weir_bu
     weir_entries rest = {chunk->bytes, chunk->size};
     const char *start = rest.bytes, *end = start;
 
-    for (weir_entry entry;
-         weir_entries_next(&rest, &entry) && position_of(&entry) <= last;) {
+    for (weir_entry entry; weir_entries_next(&rest, &entry) && position_of(&entry) <= last;) {
         end = rest.bytes;
         if (position_of(&entry) < first)
             start = end;
@@ -311,8 +310,8 @@ weir_status weir__lookup_revisit(weir_context *context, void *arg, weir_record *
     if (count == 0)
         return WEIR_OK;
 
-    weir_status status =
-        take_matches(context, self->join, within_rank(positions[0]), within_rank(positions[count - 1]), &own->keys);
+    weir_status status = take_matches(context, self->join, within_rank(positions[0]),
+                                      within_rank(positions[count - 1]), &own->keys);
     weir_entries matches = {own->keys.data, own->keys.size};
     weir_entry next;
     bool has_next = weir_entries_next(&matches, &next);

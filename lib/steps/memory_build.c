@@ -87,7 +87,8 @@ static weir_status end_key(builder *work)
     weir_status status = WEIR_OK;
 
     if (work->uses->is_searched)
-        status = weir__memory_table_add(work->context, &work->store->table, key, kept_part(work, record));
+        status = weir__memory_table_add(work->context, &work->store->table, key,
+                                        kept_part(work, record));
     if (status == WEIR_OK && work->uses->is_read)
         status = reorder(work, &work->kept, record.text, record);
     work->first.size = 0;
@@ -100,7 +101,8 @@ static weir_status keep_duplicate(builder *work, const weir_entry *entry)
     weir_status status = WEIR_OK;
 
     if (work->uses->is_searched)
-        status = weir__memory_table_add_further(work->context, &work->store->table, kept_part(work, record));
+        status = weir__memory_table_add_further(work->context, &work->store->table,
+                                                kept_part(work, record));
     if (status == WEIR_OK && work->uses->is_read)
         status = reorder(work, &work->kept, entry->key + entry->key_size, record);
     return status;

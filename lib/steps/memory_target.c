@@ -18,8 +18,8 @@ typedef struct writer {
 
     /* From `open` to `close`. */
     weir__store_uses *uses;
-    bool keeps_raw;              /* to show a duplicate that is rejected */
-    weir_column *sources; /* of the store's `kept`, if it has that */
+    bool keeps_raw;            /* to show a duplicate that is rejected */
+    weir_column *sources;      /* of the store's `kept`, if it has that */
     const weir_columns *shown; /* then, the columns of the key that a message may have to show */
     weir_spill *spill;
     weir_sorter *sorter;
