@@ -298,7 +298,8 @@ static weir_status plan_reading(weir__planner *planner, const entry *it, weir__s
         if (status != WEIR_OK)
             return status;
     }
-    *step = (weir__step_plan){.use = {"types", reading, reading, NULL}, .type = &weir__source_step};
+    *step = (weir__step_plan){.use = {.label = "types", .node = reading, .options = reading},
+                              .type = &weir__source_step};
     source->steps = step;
     source->step_count = reading->count > 0;
     return WEIR_OK;
