@@ -117,9 +117,9 @@ WEIR__CALL
     X(void, weir__read_number, const char *, size_t, weir_value *)                                 \
     X(weir_status, weir__store, weir_record *, weir_column *, const weir_value *)                  \
     X(weir_status, weir__assign, weir_record *, const weir_record *)                               \
-    X(bool, weir__take_origin, weir_record *, const weir__held *)                                  \
-    X(size_t, weir__held_size, const weir_record *)                                                \
-    X(void, weir__hold, const weir_record *, weir__held *)
+    X(bool, weir__take_origin, weir_record *, const weir__held_record *)                           \
+    X(size_t, weir__held_record_size, const weir_record *)                                         \
+    X(void, weir__hold, const weir_record *, weir__held_record *)
 
 #define WEIR__FIELD(result, name, ...) result (*name)(__VA_ARGS__);
 typedef struct weir__functions {

@@ -20,7 +20,7 @@ weir_status weir__assign(weir_record *record, const weir_record *held)
     return status;
 }
 
-bool weir__take_origin(weir_record *copy, const weir__held *held)
+bool weir__take_origin(weir_record *copy, const weir__held_record *held)
 {
     weir__record *whole = weir__record_of(copy);
     bool same_file = weir_record_origin(copy).file == held->file;
@@ -32,10 +32,10 @@ bool weir__take_origin(weir_record *copy, const weir__held *held)
     return same_file;
 }
 
-size_t weir__held_size(const weir_record *record)
+size_t weir__held_record_size(const weir_record *record)
 {
     const weir_columns *columns = record->columns;
-    size_t size = sizeof(weir__held) + columns->count * sizeof(weir_value);
+    size_t size = sizeof(weir__held_record) + columns->count * sizeof(weir_value);
 
     if (columns->id == 0)
         size += weir__columns_size(columns->names, columns->count);
@@ -45,7 +45,7 @@ size_t weir__held_size(const weir_record *record)
     return size;
 }
 
-void weir__hold(const weir_record *record, weir__held *held)
+void weir__hold(const weir_record *record, weir__held_record *held)
 {
     const weir_columns *columns = record->columns;
     weir_origin origin = weir_record_origin(record);
@@ -56,7 +56,7 @@ void weir__hold(const weir_record *record, weir__held *held)
         columns = weir__columns_place(end, columns->names, columns->count);
         end += weir__columns_size(columns->names, columns->count);
     }
-    *held = (weir__held){{columns, values}, origin.file, origin.line};
+    *held = (weir__held_record){{columns, values}, origin.file, origin.line};
     for (size_t i = 0; i < columns->count; i++) {
         values[i] = record->values[i];
         if (weir_value_has_bytes(&values[i]) && values[i].size > 0) {

@@ -7,7 +7,7 @@ enum { HOOK_COUNT = WEIR_HOOK_WRITE + 1 };
 struct weir_script_hooks {
     const weir_node *nodes[HOOK_COUNT];
     weir__code codes[HOOK_COUNT];
-    weir__state *state;
+    weir__lua_state *state;
 };
 
 #define HOOK(hook, name, help)                          \
@@ -52,7 +52,7 @@ void weir_script_hooks_free(weir_script_hooks *hooks)
 {
     if (hooks == NULL)
         return;
-    weir__state_close(hooks->state);
+    weir__lua_state_close(hooks->state);
     for (size_t i = 0; i < HOOK_COUNT; i++)
         weir__code_free(&hooks->codes[i]);
     free(hooks);
@@ -86,7 +86,7 @@ weir_status weir_script_hooks_call(weir_context *context, weir_script_hooks *hoo
                        .failure = failure,
                        .counts = counts,
                        .count_count = count};
-    return weir__state_call(&hooks->state, "hook", &call);
+    return weir__lua_state_call(&hooks->state, "hook", &call);
 }
 
 weir_status weir_script_hooks_call_each(weir_context *context, weir_script_hooks *hooks,
@@ -97,5 +97,5 @@ weir_status weir_script_hooks_call_each(weir_context *context, weir_script_hooks
         return WEIR_OK;
     weir__call call = {
         .context = context, .code = &hooks->codes[hook], .records = records, .record_count = count};
-    return weir__state_call(&hooks->state, "hook_each", &call);
+    return weir__lua_state_call(&hooks->state, "hook_each", &call);
 }

@@ -15,7 +15,7 @@
 #include <weir/ranks.h>
 
 typedef struct copy {
-    weir__state *state;
+    weir__lua_state *state;
     uint64_t first_key; /* with a key: the hash of that of its first record */
     struct copy *next;
 } copy;
@@ -27,8 +27,8 @@ typedef struct script {
     weir_column *key_columns;
     atomic_bool key_failed; /* memory ran out in `key`, which cannot say so */
     weir__code code;
-    weir__state *state; /* of a source or target */
-    bool finished;      /* a target's `close` has been run */
+    weir__lua_state *state; /* of a source or target */
+    bool finished;          /* a target's `close` has been run */
     pthread_mutex_t lock;
     copy *idle;
 } script;
@@ -55,7 +55,7 @@ static void discard_idle_copy(script *self)
     copy *first = self->idle;
 
     self->idle = first->next;
-    weir__state_close(first->state);
+    weir__lua_state_close(first->state);
     free(first);
 }
 
@@ -65,31 +65,32 @@ static void destroy(void *arg)
 
     while (self->idle != NULL)
         discard_idle_copy(self);
-    weir__state_close(self->state);
+    weir__lua_state_close(self->state);
     weir__code_free(&self->code);
     free(self->key_columns);
     pthread_mutex_destroy(&self->lock);
 }
 
-static weir_status start(weir_context *context, script *self, weir__state **state)
+static weir_status start(weir_context *context, script *self, weir__lua_state **state)
 {
-    return weir__state_call(state, "open", &(weir__call){.context = context, .code = &self->code});
+    return weir__lua_state_call(state, "open",
+                                &(weir__call){.context = context, .code = &self->code});
 }
 
-static weir_status feed(weir_context *context, script *self, weir__state **state,
+static weir_status feed(weir_context *context, script *self, weir__lua_state **state,
                         weir_record *const *records, size_t count)
 {
     weir__call call = {
         .context = context, .code = &self->code, .records = records, .record_count = count};
 
-    return count == 0 ? WEIR_OK : weir__state_call(state, "process", &call);
+    return count == 0 ? WEIR_OK : weir__lua_state_call(state, "process", &call);
 }
 
-static weir_status fill(weir_context *context, script *self, weir__state **state, weir_block *block,
-                        bool *end)
+static weir_status fill(weir_context *context, script *self, weir__lua_state **state,
+                        weir_block *block, bool *end)
 {
     weir__call call = {.context = context, .code = &self->code, .block = block};
-    weir_status status = weir__state_call(state, "produce", &call);
+    weir_status status = weir__lua_state_call(state, "produce", &call);
 
     *end = call.answer;
     return status;
@@ -207,7 +208,7 @@ static weir_status process_with_any_copy(weir_context *context, script *self, we
     if (status == WEIR_OK)
         status = feed(context, self, &mine->state, records, count);
     if (status != WEIR_OK) {
-        weir__state_close(mine->state);
+        weir__lua_state_close(mine->state);
         free(mine);
         return status;
     }
@@ -313,7 +314,7 @@ static weir_status close_target(weir_context *context, void *arg, bool keep)
     if (self->finished)
         return WEIR_OK;
     self->finished = true;
-    return weir__state_call(&self->state, "close", &call);
+    return weir__lua_state_call(&self->state, "close", &call);
 }
 
 /* On success the script's `close` runs here, where it can still fail the job. */

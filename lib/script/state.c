@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-struct weir__state {
+struct weir__lua_state {
     lua_State *lua; /* its stack holds the table that lua/main.lua returns, and `explain` from it */
     lua_Alloc allocate;
     void *heap;
@@ -25,7 +25,7 @@ static const struct {
 
 static void *allocate_within_limit(void *arg, void *memory, size_t old_size, size_t size)
 {
-    weir__state *state = arg;
+    weir__lua_state *state = arg;
 
     if (size > old_size && state->used + (size - old_size) > state->limit) {
         state->over_limit = true;
@@ -38,7 +38,7 @@ static void *allocate_within_limit(void *arg, void *memory, size_t old_size, siz
 }
 
 /* Differs between states, and between runs. */
-static lua_Number random_seed(const weir__state *state)
+static lua_Number random_seed(const weir__lua_state *state)
 {
     struct timespec now = {0};
 
@@ -49,7 +49,7 @@ static lua_Number random_seed(const weir__state *state)
 /* Runs protected, and leaves the main module in the registry. */
 static int load_modules(lua_State *lua)
 {
-    weir__state *state = lua_touserdata(lua, 1);
+    weir__lua_state *state = lua_touserdata(lua, 1);
 
     luaL_openlibs(lua);
     lua_getglobal(lua, "package");
@@ -84,9 +84,9 @@ static int load_modules(lua_State *lua)
     return 0;
 }
 
-static weir_status open_state(weir_context *context, weir__state **opened)
+static weir_status open_state(weir_context *context, weir__lua_state **opened)
 {
-    weir__state *state = calloc(1, sizeof *state);
+    weir__lua_state *state = calloc(1, sizeof *state);
 
     if (state == NULL || (state->lua = luaL_newstate()) == NULL) {
         free(state);
@@ -97,7 +97,7 @@ static weir_status open_state(weir_context *context, weir__state **opened)
     if (lua_cpcall(lua, load_modules, state) != 0) {
         weir_status status =
             weir_context_fail(context, "cannot start Lua: %s", lua_tostring(lua, -1));
-        weir__state_close(state);
+        weir__lua_state_close(state);
         return status;
     }
     lua_getfield(lua, LUA_REGISTRYINDEX, "weir");
@@ -108,7 +108,7 @@ static weir_status open_state(weir_context *context, weir__state **opened)
     return WEIR_OK;
 }
 
-void weir__state_close(weir__state *state)
+void weir__lua_state_close(weir__lua_state *state)
 {
     if (state == NULL)
         return;
@@ -119,7 +119,7 @@ void weir__state_close(weir__state *state)
     free(state);
 }
 
-static weir_status report(weir__state *state, const weir__call *call, int outcome)
+static weir_status report(weir__lua_state *state, const weir__call *call, int outcome)
 {
     weir_node location = {.file = call->code->file, .line = call->code->line};
     const char *label = weir_context_label(call->context);
@@ -143,10 +143,10 @@ static weir_status report(weir__state *state, const weir__call *call, int outcom
     return weir_context_fail(call->context, "%s: %s", label, cause.message);
 }
 
-weir_status weir__state_call(weir__state **kept, const char *function, weir__call *call)
+weir_status weir__lua_state_call(weir__lua_state **kept, const char *function, weir__call *call)
 {
     weir_status status = *kept == NULL ? open_state(call->context, kept) : WEIR_OK;
-    weir__state *state = *kept;
+    weir__lua_state *state = *kept;
 
     if (state == NULL)
         return status;

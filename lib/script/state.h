@@ -5,13 +5,13 @@
 #include "bindings.h"
 
 /** A Lua state with weir's support code loaded. One thread uses it at a time. */
-typedef struct weir__state weir__state;
+typedef struct weir__lua_state weir__lua_state;
 
 /** Runs the function of lua/main.lua with that name, making the state first if `*kept` is NULL.
  *  Results come back in `*call`; a failure's message is left in its context. */
-weir_status weir__state_call(weir__state **kept, const char *function, weir__call *call);
+weir_status weir__lua_state_call(weir__lua_state **kept, const char *function, weir__call *call);
 
 /** `state` may be NULL. */
-void weir__state_close(weir__state *state);
+void weir__lua_state_close(weir__lua_state *state);
 
 #endif

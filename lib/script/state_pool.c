@@ -12,7 +12,7 @@ enum { SEATS = 256, CACHE_LINE = 64 };
 
 typedef struct seat {
     alignas(CACHE_LINE) pthread_mutex_t lock;
-    weir__state *state;
+    weir__lua_state *state;
 } seat;
 
 struct weir__state_pool {
@@ -25,7 +25,7 @@ static void destroy_pool(void *object)
     weir__state_pool *pool = object;
 
     for (size_t i = 0; i < SEATS; i++) {
-        weir__state_close(pool->seats[i].state);
+        weir__lua_state_close(pool->seats[i].state);
         pthread_mutex_destroy(&pool->seats[i].lock);
     }
     free(pool);
@@ -59,7 +59,7 @@ weir_status weir__state_pool_call(weir__state_pool *pool, const char *function, 
         thread_number = atomic_fetch_add_explicit(&thread_count, 1, memory_order_relaxed) + 1;
     seat *mine = &pool->seats[thread_number % SEATS];
     pthread_mutex_lock(&mine->lock);
-    weir_status status = weir__state_call(&mine->state, function, call);
+    weir_status status = weir__lua_state_call(&mine->state, function, call);
     pthread_mutex_unlock(&mine->lock);
     return status;
 }

@@ -48,7 +48,7 @@ typedef struct {
 } weir_schema;
 typedef struct { const char *name; int64_t value; bool counter; } weir_named_count;
 typedef struct { const weir_schema *list; size_t count; } weir__known_columns;
-typedef struct { weir_record record; const char *file; uint64_t line; } weir__held;
+typedef struct { weir_record record; const char *file; uint64_t line; } weir__held_record;
 ]])
 ffi.cdef(host.declarations)
 

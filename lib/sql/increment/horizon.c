@@ -176,8 +176,9 @@ static weir_db_result await_transactions(weir__connection *connection, unsigned 
     return result;
 }
 
-weir_status weir__outlook_take(weir_context *context, const weir__relation *relation,
-                               weir__outlook_request request, weir__outlook *outlook)
+weir_status weir__horizon_outlook_take(weir_context *context, const weir__relation *relation,
+                                       weir__horizon_outlook_request request,
+                                       weir__horizon_outlook *outlook)
 {
     reading values = {0};
     weir_status status = connect_reading(context, relation, &values);

@@ -17,19 +17,20 @@
 #include "sql/common/hash_bag.h"
 
 /** The newest value at some time, and the transactions of that time that may still be open. */
-typedef struct weir__outlook {
+typedef struct weir__horizon_outlook {
     weir__bound newest;
     weir_buffer transactions; /* an array of hashes */
-} weir__outlook;
+} weir__horizon_outlook;
 
-typedef struct weir__outlook_request {
+typedef struct weir__horizon_outlook_request {
     bool is_timestamp; /* or a date: the column has that type on a server */
     unsigned wait_ms;  /* for open transactions to end; with 0 they are not looked for */
-} weir__outlook_request;
+} weir__horizon_outlook_request;
 
 /** Fills a zeroed outlook. No target may have begun its transaction, or that would be counted. */
-weir_status weir__outlook_take(weir_context *context, const weir__relation *relation,
-                               weir__outlook_request request, weir__outlook *outlook);
+weir_status weir__horizon_outlook_take(weir_context *context, const weir__relation *relation,
+                                       weir__horizon_outlook_request request,
+                                       weir__horizon_outlook *outlook);
 
 /** Lowers `horizon` to the least uncommitted value from `floor` on, if the database shows those. */
 weir_status weir__horizon_mind_uncommitted(weir_context *context, const weir__relation *relation,

@@ -49,16 +49,16 @@ static weir_status check_course(weir_context *context, const weir__increment *se
 
 static weir_status open_window(weir_context *context, weir__increment *self, const old_cursor *old)
 {
-    weir__window *window = &self->window;
+    weir__row_window *window = &self->window;
     bool drops_changes = self->some_append && !self->some_update;
 
-    weir__window_free(window);
+    weir__row_window_free(window);
     window->width = self->columns->count;
     window->cursor = self->cursor_column;
     window->knows_key = self->knows_key;
     window->is_edited = self->is_edited;
     window->columns = self->hashed;
-    if (!weir__window_recall(window, old->window, drops_changes))
+    if (!weir__row_window_recall(window, old->window, drops_changes))
         return WEIR_NO_MEMORY;
     if (window->contents.left == 0 || !self->some_append ||
         weir_context_settings(context)->carry_on ||
@@ -185,17 +185,17 @@ weir_status weir__increment_judge(weir_context *context, weir__increment *self,
     if (!self->is_stored || weir__bound_is_below(&bound, &self->read_floor))
         return WEIR_OK;
     if (!weir__bound_is_below(&bound, &self->new_floor))
-        weir__window_remember(&self->window, row);
+        weir__row_window_remember(&self->window, row);
     /* An append leaves out a row before the old floor. An upsert takes it, in case it was committed
      * too late for the last run. */
     if (!self->some_append || !weir__bound_is_below(&bound, &self->old_floor))
-        status = weir__window_judge(&self->window, row, is_new);
+        status = weir__row_window_judge(&self->window, row, is_new);
     return status == WEIR_OK ? check_size(context, self) : status;
 }
 
 static void tell(weir_context *context, const weir__increment *self)
 {
-    const weir__window *window = &self->window;
+    const weir__row_window *window = &self->window;
     char floor[WEIR_VALUE_ROOM + 1];
 
     if (weir__bound_exists(&self->read_floor))
@@ -219,7 +219,7 @@ weir_status weir__increment_finish(weir_context *context, weir__increment *self,
                                    const weir_value **row)
 {
     bool is_sure = true;
-    weir_status status = weir__window_next_doubtful(&self->window, row, &is_sure);
+    weir_status status = weir__row_window_next_doubtful(&self->window, row, &is_sure);
 
     if (*row != NULL && !is_sure && !weir_context_settings(context)->carry_on)
         return weir_context_fail(context,
@@ -231,8 +231,8 @@ weir_status weir__increment_finish(weir_context *context, weir__increment *self,
         return status;
 
     tell(context, self);
-    weir__window_spell(&self->window, &self->cursor);
-    weir__window_free(&self->window);
+    weir__row_window_spell(&self->window, &self->cursor);
+    weir__row_window_free(&self->window);
     status =
         self->cursor.failed ? WEIR_NO_MEMORY : weir_source_reach(context, 0, self->cursor.data);
     weir_buffer_free(&self->cursor);
@@ -241,7 +241,7 @@ weir_status weir__increment_finish(weir_context *context, weir__increment *self,
 
 void weir__increment_free(weir__increment *self)
 {
-    weir__window_free(&self->window);
+    weir__row_window_free(&self->window);
     weir_buffer_free(&self->outlook.transactions);
     weir_buffer_free(&self->cursor);
     weir_pool_free(&self->pool);

@@ -39,7 +39,7 @@ typedef struct weir__increment {
     const weir_columns *columns;
     size_t cursor_column; /* its ordinal */
     bool is_timestamp;
-    weir__window_column *hashed; /* one for each column */
+    weir__row_window_column *hashed; /* one for each column */
     bool knows_key;
     const char *title; /* for people */
     weir__increment_identity identity;
@@ -48,11 +48,11 @@ typedef struct weir__increment {
     bool is_stored;                /* by some target */
     bool is_edited;                /* the cursor was made with another table, query or address */
     bool some_append, some_update; /* of the targets; one may do both */
-    weir__outlook outlook;
+    weir__horizon_outlook outlook;
 
     /* From `open`. */
     weir__bound old_floor, new_floor, read_floor;
-    weir__window window;
+    weir__row_window window;
     weir_buffer cursor;
 } weir__increment;
 

@@ -40,7 +40,8 @@ static uint64_t hash_record(const void *arg, const weir_record *record)
 {
     const weir__increment *self = arg;
 
-    return weir__window_hash(self->hashed, self->columns->count, record->values, self->knows_key);
+    return weir__row_window_hash(self->hashed, self->columns->count, record->values,
+                                 self->knows_key);
 }
 
 static weir_status take(weir_context *context, weir__increment *self, weir_stored_position *stored,
@@ -127,8 +128,8 @@ weir_status weir__increment_recognize(weir_context *context, weir__increment *se
      * transaction. */
     unsigned wait_ms = match->likeness == WEIR_INPUT_NEW ? FIRST_WAIT_MS : LATER_WAIT_MS;
     self->is_stored = true;
-    return weir__outlook_take(
+    return weir__horizon_outlook_take(
         context, &self->relation,
-        (weir__outlook_request){self->is_timestamp, self->options.hold_back ? wait_ms : 0},
+        (weir__horizon_outlook_request){self->is_timestamp, self->options.hold_back ? wait_ms : 0},
         &self->outlook);
 }

@@ -29,7 +29,7 @@ static bool read_bag(weir__hash_bag *bag, const char **text)
     return weir__hash_bag_seal(bag);
 }
 
-bool weir__window_recall(weir__window *window, const char *text, bool drops_changes)
+bool weir__row_window_recall(weir__row_window *window, const char *text, bool drops_changes)
 {
     weir__hash_bag names = {0}, key = {0};
 
@@ -42,7 +42,7 @@ bool weir__window_recall(weir__window *window, const char *text, bool drops_chan
                    read_bag(&window->contents, &text) && read_bag(&window->identities, &text);
 
     for (size_t i = 0; i < window->width; i++) {
-        weir__window_column *column = &window->columns[i];
+        weir__row_window_column *column = &window->columns[i];
         /* To an upsert, a row with a value in a new column is a changed row. */
         column->was_there = weir__hash_bag_take(&names, column->name) || !drops_changes;
         column->was_key = weir__hash_bag_take(&key, column->name);
@@ -56,13 +56,13 @@ bool weir__window_recall(weir__window *window, const char *text, bool drops_chan
 }
 
 /* The hashes are sums over the columns, so they survive a change in their order. */
-static row_hashes hash_row(const weir__window_column *columns, size_t width, const weir_value *row,
-                           bool as_before)
+static row_hashes hash_row(const weir__row_window_column *columns, size_t width,
+                           const weir_value *row, bool as_before)
 {
     row_hashes sums = {0};
 
     for (size_t i = 0; i < width; i++) {
-        const weir__window_column *column = &columns[i];
+        const weir__row_window_column *column = &columns[i];
         if (row[i].type == WEIR_NULL || (as_before && !column->was_there))
             continue;
 
@@ -73,8 +73,8 @@ static row_hashes hash_row(const weir__window_column *columns, size_t width, con
     return sums;
 }
 
-uint64_t weir__window_hash(const weir__window_column *columns, size_t width, const weir_value *row,
-                           bool by_key)
+uint64_t weir__row_window_hash(const weir__row_window_column *columns, size_t width,
+                               const weir_value *row, bool by_key)
 {
     row_hashes hashes = hash_row(columns, width, row, false);
 
@@ -83,7 +83,7 @@ uint64_t weir__window_hash(const weir__window_column *columns, size_t width, con
     return by_key ? hashes.identity : hashes.content;
 }
 
-void weir__window_remember(weir__window *window, const weir_value *row)
+void weir__row_window_remember(weir__row_window *window, const weir_value *row)
 {
     row_hashes hashes = hash_row(window->columns, window->width, row, false);
 
@@ -94,7 +94,7 @@ void weir__window_remember(weir__window *window, const weir_value *row)
     window->size += (uint64_t)3 * 2 * WEIR__HASH_LETTERS;
 }
 
-static weir_status hold(weir__window *window, const weir_value *row, uint64_t identity)
+static weir_status hold(weir__row_window *window, const weir_value *row, uint64_t identity)
 {
     weir_value *copy = weir_pool_alloc(&window->pool, window->width, sizeof *copy);
 
@@ -117,13 +117,13 @@ static weir_status hold(weir__window *window, const weir_value *row, uint64_t id
 
 /* Whether rows are matched by identity. If no loaded row can be recognized by its content, as after
  * a change of columns, even a poor key is the best there is. */
-static bool goes_by_identity(const weir__window *window)
+static bool goes_by_identity(const weir__row_window *window)
 {
     return window->knew_key || weir__key_guess_stands(&window->guess) || window->lost_column ||
            (window->is_edited && window->known == 0);
 }
 
-weir_status weir__window_judge(weir__window *window, const weir_value *row, bool *is_new)
+weir_status weir__row_window_judge(weir__row_window *window, const weir_value *row, bool *is_new)
 {
     if (!window->knows_key || !window->knew_key)
         weir__key_guess_watch(&window->guess, &row[0], &row[window->cursor]);
@@ -149,7 +149,8 @@ weir_status weir__window_judge(weir__window *window, const weir_value *row, bool
     return WEIR_OK;
 }
 
-weir_status weir__window_next_doubtful(weir__window *window, const weir_value **row, bool *is_sure)
+weir_status weir__row_window_next_doubtful(weir__row_window *window, const weir_value **row,
+                                           bool *is_sure)
 {
     const doubtful_row *rows = (const doubtful_row *)window->doubtful.data;
     size_t count = window->doubtful.size / sizeof *rows;
@@ -182,7 +183,7 @@ static void move_word(weir_buffer *word, weir_buffer *text)
     weir_buffer_free(word);
 }
 
-void weir__window_spell(weir__window *window, weir_buffer *text)
+void weir__row_window_spell(weir__row_window *window, weir_buffer *text)
 {
     weir_buffer_printf(text, " ");
     if (window->knows_key)
@@ -200,7 +201,7 @@ void weir__window_spell(weir__window *window, weir_buffer *text)
     weir_buffer_printf(text, "%s", "");
 }
 
-void weir__window_free(weir__window *window)
+void weir__row_window_free(weir__row_window *window)
 {
     weir__key_guess_free(&window->guess);
     weir__hash_bag_free(&window->contents);
@@ -210,5 +211,5 @@ void weir__window_free(weir__window *window)
     weir_buffer_free(&window->new_contents);
     weir_buffer_free(&window->new_identities);
     weir_pool_free(&window->pool);
-    *window = (weir__window){0};
+    *window = (weir__row_window){0};
 }

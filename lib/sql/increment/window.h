@@ -13,15 +13,15 @@
 #include <weir/context.h>
 #include <weir/pool.h>
 
-typedef struct weir__window_column {
+typedef struct weir__row_window_column {
     uint64_t name;           /* a hash */
     bool is_key;             /* or it is the cursor column */
     bool was_key, was_there; /* in the last run */
-} weir__window_column;
+} weir__row_window_column;
 
 /** Set the first five fields, and each column's `name` and `is_key`, and zero the rest. */
-typedef struct weir__window {
-    weir__window_column *columns;
+typedef struct weir__row_window {
+    weir__row_window_column *columns;
     size_t width, cursor; /* the ordinal of that column */
     bool knows_key;       /* else it is guessed */
     bool is_edited;       /* so the same rows may have other values than in the last run */
@@ -43,29 +43,31 @@ typedef struct weir__window {
     uint64_t size;                            /* of what it holds, in bytes */
     uint64_t known, changed;                  /* rows that were left out */
     uint64_t lookalikes; /* rows that were loaded with a known identity, as it is no key */
-} weir__window;
+} weir__row_window;
 
-/** Takes up what weir__window_spell() wrote in the last run. Returns false if memory ran out. */
-bool weir__window_recall(weir__window *window, const char *text, bool drops_changes);
+/** Takes up what weir__row_window_spell() wrote in the last run. Returns false if memory ran out.
+ */
+bool weir__row_window_recall(weir__row_window *window, const char *text, bool drops_changes);
 
 /** The row's identity if `by_key` is set and no part of its key is null, and else its content. Any
  *  thread may call it, as it reads only each column's `name` and `is_key`. */
-uint64_t weir__window_hash(const weir__window_column *columns, size_t width, const weir_value *row,
-                           bool by_key);
+uint64_t weir__row_window_hash(const weir__row_window_column *columns, size_t width,
+                               const weir_value *row, bool by_key);
 
 /** Remembers a row for the next run. */
-void weir__window_remember(weir__window *window, const weir_value *row);
+void weir__row_window_remember(weir__row_window *window, const weir_value *row);
 
 /** Decides whether a row is to be loaded now. */
-weir_status weir__window_judge(weir__window *window, const weir_value *row, bool *is_new);
+weir_status weir__row_window_judge(weir__row_window *window, const weir_value *row, bool *is_new);
 
 /** After the last row: gives the next that was held back and has proved new, or NULL. `*is_sure` is
  *  cleared if it may instead be a changed one. */
-weir_status weir__window_next_doubtful(weir__window *window, const weir_value **row, bool *is_sure);
+weir_status weir__row_window_next_doubtful(weir__row_window *window, const weir_value **row,
+                                           bool *is_sure);
 
 /** Appends what was remembered, as words with a space before each. */
-void weir__window_spell(weir__window *window, weir_buffer *text);
-void weir__window_free(weir__window *window);
+void weir__row_window_spell(weir__row_window *window, weir_buffer *text);
+void weir__row_window_free(weir__row_window *window);
 
 /** The word after the one that `text` starts with, or the empty text at its end. */
 const char *weir__next_word(const char *text);

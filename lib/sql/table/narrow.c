@@ -40,11 +40,11 @@ weir_status weir__table_start_measures(weir__table_target *self)
         return WEIR_OK;
     self->survey.measures = weir_pool_alloc(&self->pool, count, sizeof *self->survey.measures);
     for (size_t i = 0; i < count && self->survey.measures != NULL; i++)
-        self->survey.measures[i] = (weir__measure){0};
+        self->survey.measures[i] = (weir__text_measure){0};
     return self->survey.measures == NULL ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
-static void widen(weir__measure *measure, uint32_t length, bool is_beyond_ascii)
+static void widen(weir__text_measure *measure, uint32_t length, bool is_beyond_ascii)
 {
     uint32_t old = measure->length;
 
@@ -54,7 +54,7 @@ static void widen(weir__measure *measure, uint32_t length, bool is_beyond_ascii)
         measure->is_beyond_ascii = true;
 }
 
-static void measure_column(weir__measure *measure, const weir_rows *rows, size_t ordinal)
+static void measure_column(weir__text_measure *measure, const weir_rows *rows, size_t ordinal)
 {
     uint32_t longest = 0;
     unsigned bits = 0;
@@ -90,7 +90,7 @@ void weir__table_measure(weir__table_target *self, const weir_rows *rows)
 
 weir_status weir__table_join_measures(weir_context *context, weir__table_target *self)
 {
-    weir__measure *measures = self->survey.measures;
+    weir__text_measure *measures = self->survey.measures;
     size_t count = self->address.driver->dialect->max_columns;
     const weir_buffer *received;
 
@@ -100,7 +100,7 @@ weir_status weir__table_join_measures(weir_context *context, weir__table_target 
         context, &(weir_buffer){.data = (char *)measures, .size = count * sizeof *measures},
         &received);
     for (size_t rank = 0; rank < weir_rank_count(context) && status == WEIR_OK; rank++) {
-        const weir__measure *theirs = (const weir__measure *)received[rank].data;
+        const weir__text_measure *theirs = (const weir__text_measure *)received[rank].data;
 
         for (size_t i = 0; i < count; i++)
             widen(&measures[i], theirs[i].length, theirs[i].is_beyond_ascii);
@@ -158,7 +158,7 @@ static size_t fit_column(const weir__table_target *self, size_t index, plan plan
                          weir_declaration *declared, bool *is_ascii)
 {
     const weir__designed_column *column = &self->survey.designed[index];
-    const weir__measure *measure = &self->survey.measures[index];
+    const weir__text_measure *measure = &self->survey.measures[index];
     uint32_t length = measure->length > plan.least_length ? measure->length : plan.least_length;
 
     *declared = column->declared;

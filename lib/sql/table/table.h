@@ -61,10 +61,10 @@ typedef struct weir__designed_column {
 } weir__designed_column;
 
 /** What a column's values need as text: see narrow.h. */
-typedef struct weir__measure {
+typedef struct weir__text_measure {
     _Atomic uint32_t length; /* in characters */
     _Atomic bool is_beyond_ascii;
-} weir__measure;
+} weir__text_measure;
 
 /** A target's entry in the list of its document's targets that may lock a table. See turns.c. */
 typedef struct weir__turn {
@@ -108,7 +108,7 @@ struct weir__table_target {
         weir_survey *types;
         weir__designed_column *designed;
         size_t designed_count;
-        weir__measure *measures; /* NULL where no table is too wide */
+        weir__text_measure *measures; /* NULL where no table is too wide */
         bool is_narrowed;
     } survey;
 

@@ -185,8 +185,8 @@ end
 -- Moves a view's base into Lua's memory.
 function record.hold(view)
     if not view.held then
-        view.memory = ffi.new("uint64_t[?]", C.weir__held_size(view.base) / 8 + 1)
-        view.held = ffi.cast("weir__held *", view.memory)
+        view.memory = ffi.new("uint64_t[?]", C.weir__held_record_size(view.base) / 8 + 1)
+        view.held = ffi.cast("weir__held_record *", view.memory)
         C.weir__hold(view.base, view.held)
         view.base = ffi.cast("weir_record *", view.held)
     end
