@@ -80,7 +80,7 @@ static void take_sign(weir__readings *readings, const char *sign, size_t size)
 }
 
 /* Such as 007, +49, 1e5 or ABC123, which would convert but are more likely names than amounts. */
-static bool is_code(const weir__amount *amount)
+static bool is_code(const weir__money *amount)
 {
     size_t minus = amount->size > 0 && *amount->number == '-', size = amount->size - minus;
     const char *at = amount->number + minus;
@@ -92,7 +92,7 @@ static bool is_code(const weir__amount *amount)
            (is_lettered && memchr(at, '.', size) == NULL && memchr(at, ',', size) == NULL);
 }
 
-static void try_marks(weir__readings *readings, const weir__amount *amount,
+static void try_marks(weir__readings *readings, const weir__money *amount,
                       const number_marks *marks, int as_integer, int as_decimal)
 {
     numeral number;
@@ -100,7 +100,7 @@ static void try_marks(weir__readings *readings, const weir__amount *amount,
 
     if (readings->failed & BIT(as_decimal))
         return;
-    if (!weir__amount_to_numeral(amount, marks, amount->book_sign, &number))
+    if (!weir__money_to_numeral(amount, marks, amount->book_sign, &number))
         readings->failed |= BIT(as_integer) | BIT(as_decimal);
     else if (number.exponent != 0 || !weir__numeral_to_integer(&number, &integer))
         readings->failed |= BIT(as_integer);
@@ -109,7 +109,7 @@ static void try_marks(weir__readings *readings, const weir__amount *amount,
 static void try_numbers(weir__readings *readings, const char *text, size_t size)
 {
     static const number_marks point = {".", ",", 1, 1}, comma = {",", ".", 1, 1};
-    weir__amount amount = weir__amount_read(text, size);
+    weir__money amount = weir__money_read(text, size);
     weir_value plain;
 
     if (is_code(&amount)) {

@@ -80,16 +80,15 @@ static const char *advice_on_marks(const conversion *task)
 static weir_status refuse_number(const conversion *task)
 {
     const char *format = task->spelling->format;
-    weir__amount amount = weir__amount_read(task->text, task->size);
+    weir__money amount = weir__money_read(task->text, task->size);
     weir__book_sign negative = amount.book_sign == WEIR__CREDIT ? WEIR__DEBIT : amount.book_sign;
     numeral number;
     char advice[128];
 
-    bool is_english = weir__amount_to_numeral(&amount, &english, negative, &number);
-    bool is_amount =
-        is_english || weir__amount_to_numeral(&amount, &continental, negative, &number);
+    bool is_english = weir__money_to_numeral(&amount, &english, negative, &number);
+    bool is_amount = is_english || weir__money_to_numeral(&amount, &continental, negative, &number);
     bool lacks_book_sign = negative != WEIR__NO_BOOK_SIGN &&
-                           (format == NULL || weir__amount_read(format, strlen(format)).book_sign ==
+                           (format == NULL || weir__money_read(format, strlen(format)).book_sign ==
                                                   WEIR__NO_BOOK_SIGN);
 
     if (!is_amount || !(lacks_book_sign || (format == NULL && amount.sign_size > 0)))
@@ -146,12 +145,12 @@ static bool read_numeral(const conversion *task, numeral *number)
     if (format == NULL)
         return false;
 
-    weir__amount sample = weir__amount_read(format, strlen(format));
-    weir__amount amount = weir__amount_read(task->text, task->size);
+    weir__money sample = weir__money_read(format, strlen(format));
+    weir__money amount = weir__money_read(task->text, task->size);
     bool is_foreign =
         amount.sign_size > 0 && (amount.sign_size != sample.sign_size ||
                                  memcmp(amount.sign, sample.sign, sample.sign_size) != 0);
-    return !is_foreign && weir__amount_to_numeral(&amount, &marks, sample.book_sign, number);
+    return !is_foreign && weir__money_to_numeral(&amount, &marks, sample.book_sign, number);
 }
 
 static weir_status to_number(const conversion *task, weir_value *result)

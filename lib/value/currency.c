@@ -53,7 +53,7 @@ static bool ends_in_word(const char *text, size_t size, const char *word)
            count_capitals(text + size - 2, text, -1) == 0;
 }
 
-static void take_book_sign(weir__amount *amount)
+static void take_book_sign(weir__money *amount)
 {
     const char *text = amount->number;
     size_t size = amount->size;
@@ -75,7 +75,7 @@ static void take_book_sign(weir__amount *amount)
     weir_text_trim(&amount->number, &amount->size);
 }
 
-static void take_currency(weir__amount *amount)
+static void take_currency(weir__money *amount)
 {
     size_t minus = amount->size > 0 && *amount->number == '-';
 
@@ -94,9 +94,9 @@ static void take_currency(weir__amount *amount)
 }
 
 /* A book sign may stand outside the currency sign or inside it, as in ($5) and $(5). */
-weir__amount weir__amount_read(const char *text, size_t size)
+weir__money weir__money_read(const char *text, size_t size)
 {
-    weir__amount amount = {.number = text, .size = size};
+    weir__money amount = {.number = text, .size = size};
 
     take_book_sign(&amount);
     take_currency(&amount);
@@ -104,8 +104,8 @@ weir__amount weir__amount_read(const char *text, size_t size)
     return amount;
 }
 
-bool weir__amount_to_numeral(const weir__amount *amount, const number_marks *marks,
-                             weir__book_sign negative, numeral *number)
+bool weir__money_to_numeral(const weir__money *amount, const number_marks *marks,
+                            weir__book_sign negative, numeral *number)
 {
     weir__book_sign own = amount->book_sign;
     bool has_own = own != WEIR__NO_BOOK_SIGN;

@@ -75,21 +75,21 @@ typedef enum weir__book_sign {
     WEIR__DEBIT,
 } weir__book_sign;
 
-typedef struct weir__amount {
+typedef struct weir__money {
     const char *number;
     size_t size;
     const char *sign;
     size_t sign_size;
     bool negated; /* by a minus before the sign, as in -$5 */
     weir__book_sign book_sign;
-} weir__amount;
+} weir__money;
 
-weir__amount weir__amount_read(const char *text, size_t size);
+weir__money weir__money_read(const char *text, size_t size);
 
 /* As weir__numeral_read(), whatever the currency is. `negative` is the book sign of negative
  * amounts. If that is CR or DR, a positive amount may have the other. No others are allowed. */
-bool weir__amount_to_numeral(const weir__amount *amount, const number_marks *marks,
-                             weir__book_sign negative, numeral *number);
+bool weir__money_to_numeral(const weir__money *amount, const number_marks *marks,
+                            weir__book_sign negative, numeral *number);
 
 /* What a format has before and after its number, to show that book sign. */
 const char *weir__book_sign_before(weir__book_sign sign);

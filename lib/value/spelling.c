@@ -9,7 +9,7 @@ static bool marks_of_sample(const char *format, number_marks *marks)
 {
     static const char places[] = "#0123456789";
     number_marks found = {0};
-    weir__amount amount = weir__amount_read(format, strlen(format));
+    weir__money amount = weir__money_read(format, strlen(format));
     bool has_sign = amount.sign_size > 0 || amount.book_sign != WEIR__NO_BOOK_SIGN;
     const char *sample = has_sign ? amount.number : format;
     const char *end = sample + (has_sign ? amount.size : strlen(format));
