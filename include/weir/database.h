@@ -215,6 +215,8 @@ typedef struct weir_db_dialect {
     const char *changes_query, *grant_query;
     /* Only where an INSERT has no RETURNING: the column that numbers itself. */
     const char *numbered_query;
+    /* The column that answers a null with the number after its highest so far. May be NULL. */
+    const char *counter_query;
     /* Its engine, if that has no transactions, or null if it is a view. May be NULL. With it go the
      * schema and name of each table that a view is seen to use, and, for a view that shows none, a
      * statement on the view (%t) and a column (%n) for the driver's `probe`. */

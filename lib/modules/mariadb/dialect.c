@@ -80,6 +80,7 @@ const weir_db_dialect maria_dialect = {
         " AND extra NOT LIKE '%auto_increment%'"
         " AND (is_nullable = 'NO' OR BINARY column_default <> 'NULL' OR is_generated = "
         "'ALWAYS')",
+    .counter_query = "SELECT column_name" ITS_COLUMNS " AND INSTR(extra, 'auto_increment')",
     .sequences_query = "SELECT column_name, " SEQUENCE ", 1, 1, 1, 9223372036854775806" ITS_COLUMNS
                        " AND column_default LIKE 'nextval(`%`)'",
     .move_sequence = "DO SETVAL(%s, %s)",

@@ -47,7 +47,7 @@ static void set_catalog_queries(void)
         " AND NOT INSTR(extra, 'auto_increment')"
         " AND (is_nullable = 'NO' OR column_default IS NOT NULL OR generation_expression <> '')";
     dialect.sequences_query = dialect.move_sequence = NULL;
-    dialect.numbered_query = "SELECT column_name" ITS_COLUMNS " AND INSTR(extra, 'auto_increment')";
+    dialect.numbered_query = dialect.counter_query;
     dialect.inert_query =
         "SELECT 1 FROM information_schema.tables k WHERE" TABLE " AND table_type = 'BASE TABLE'"
         " AND NOT EXISTS (SELECT 1 FROM information_schema.triggers"

@@ -9,6 +9,7 @@
  * in place, and a staging table is made and emptied inside that transaction. */
 #include "table.h"
 
+#include <string.h>
 #include <weir/ranks.h>
 
 static bool ddl_commits(const weir__table_target *self)
@@ -228,19 +229,42 @@ static weir_db_result make_table_like_staging(weir__table_target *self)
     return weir__execute_once(self->committer.connection, &create);
 }
 
-static weir_db_result move_rows(weir__table_target *self)
+/* Moves the rows whose `column` passes `test`, or with no column all of them. */
+static weir_db_result move_some(weir__table_target *self, const char *column, const char *test)
 {
     weir__connection *connection = self->committer.connection;
     weir__statement insert = {.dialect = connection->dialect};
     const char *keep_ids = connection->dialect->keep_ids;
-    weir_db_result result = self->is_new ? make_table_like_staging(self) : make_room(self);
 
-    if (result != WEIR_DB_OK)
-        return result;
     weir__statement_add(&insert, "INSERT INTO %t (%c)%s SELECT %c FROM %t", &self->name,
                         &self->loaded, keep_ids == NULL ? "" : keep_ids, &self->loaded,
                         self->filled);
+    if (column != NULL)
+        weir__statement_add(&insert, " WHERE %n %s", column, test);
     return weir__execute_once(connection, &insert);
+}
+
+/* Rows from several connections lie in no order. So those that a counter must number go last, or
+ * one could take the number that a later row brings. */
+static weir_db_result move_rows(weir__table_target *self)
+{
+    weir__connection *connection = self->committer.connection;
+    const char *query = connection->dialect->counter_query;
+    weir_buffer name = {0};
+    weir_db_result result = self->is_new ? make_table_like_staging(self) : make_room(self);
+
+    if (result == WEIR_DB_OK && query != NULL)
+        result = weir__ask_text(connection, query,
+                                (const char *[]){self->name.schema, self->name.name}, 2, &name);
+    bool is_loaded =
+        name.size > 0 &&
+        weir__column_set_find(&self->loaded, (weir_name){name.data, strlen(name.data)}) >= 0;
+    if (result == WEIR_DB_OK)
+        result = move_some(self, is_loaded ? name.data : NULL, "IS NOT NULL");
+    if (result == WEIR_DB_OK && is_loaded)
+        result = move_some(self, name.data, "IS NULL");
+    weir_buffer_free(&name);
+    return result;
 }
 
 /* Does, short of the commit, what a load in place does in its one transaction. */

@@ -183,6 +183,8 @@ ON_SERVERS(tables, absent_columns_get_their_defaults_and_sequences_move)
     assert_rows(db, "SELECT count(*), sum(n) FROM t WHERE id > 0", "902|6307\n");
     db_run(db, "INSERT INTO t (n) VALUES (0)");
     assert_rows(db, "SELECT count(*) FROM t WHERE n = 0 AND id > 3900", "1\n");
+    if (db->kind != POSTGRES) /* where a number that is given moves the counter at once */
+        assert_rows(db, "SELECT count(*) FROM t WHERE n = 7 AND id > 3900", "1\n");
 }
 
 ON_POSTGRES(tables, a_new_one_reaches_a_replica)
