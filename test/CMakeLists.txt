@@ -20,6 +20,8 @@ function(weir_test name)
     weir_link(${target} -static)
     target_link_libraries(${target} PRIVATE weir-test-support)
     target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+    # The tests' own code gains nothing from more, which takes twice as long to compile.
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
     if(arg_NEEDS)
         add_dependencies(${target} ${arg_NEEDS})
     endif()
