@@ -16,7 +16,7 @@ typedef struct weir__lookup {
     const weir__store *store;
     weir__column_list key, take;
     weir_column *into;               /* for each column taken */
-    size_t *places; /* of each among the store's `kept`, if it has that */
+    size_t *places;                  /* of each among the store's `kept`, if it has that */
     struct weir__spilled_join *join; /* NULL unless it holds records */
 } weir__lookup;
 

@@ -71,9 +71,11 @@ static bool prepare(download *transfer)
 static weir_status open_url(const weir_location *location, void **self, weir_error *error)
 {
     weir_buffer server = http_server_of(location->url);
-    bool is_valid = server.size > 0;
+    bool is_valid = server.size > 0, has_failed = server.failed;
 
     weir_buffer_free(&server);
+    if (has_failed)
+        return WEIR_NO_MEMORY;
     if (!is_valid)
         return weir_error_set(error, WEIR_FAILED,
                               "is not a well-formed URL; write a space as %%20, and likewise any "

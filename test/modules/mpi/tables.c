@@ -79,6 +79,9 @@ static test_result signal_halfway(database *db, int rank, int signal_number)
     database_connect(&holder);
     db_run(&holder, "BEGIN; INSERT INTO t VALUES (850)");
     test_process ranks = start_ranks(3, "run job.yaml");
+    /* Earlier on, the ranks may also wait for each other. */
+    while (strcmp(db_run(db, "SELECT count(*) FROM t WHERE n = 830"), "1\n") != 0)
+        usleep(5000);
     db_await_waiters(db, 1);
     signal_rank(rank, signal_number);
     test_result result = test_wait(ranks);
