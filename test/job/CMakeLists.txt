@@ -3,7 +3,8 @@ if(NOT TARGET weir-job)
 endif()
 
 # Users' modules, in a folder that only WEIR_MODULE_PATH leads to.
-foreach(source ${PROJECT_SOURCE_DIR}/examples/mask.c modules/stale.c)
+foreach(source ${PROJECT_SOURCE_DIR}/examples/mask.c ${PROJECT_SOURCE_DIR}/examples/percent.c
+        modules/stale.c)
     cmake_path(GET source STEM name)
     add_library(job-module-${name} MODULE ${source})
     target_link_libraries(job-module-${name} PRIVATE weir-job)
