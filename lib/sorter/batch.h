@@ -6,6 +6,8 @@
 #include <string.h>
 #include <weir/sorter.h>
 
+enum { WEIR__ENTRY_CACHE_LINE = 64 };
+
 /** An entry is this header, its key and its data, with no alignment. */
 typedef struct weir__entry_header {
     uint32_t size; /* of all three */
@@ -28,15 +30,24 @@ static inline weir_name weir__entry_key(const char *entry)
     return (weir_name){entry + sizeof header, header.key_size};
 }
 
+/** The bytes need not exist. */
+static inline void weir__entry_prefetch(const char *entry, size_t size)
+{
+    for (uintptr_t offset = 0; offset < size; offset += WEIR__ENTRY_CACHE_LINE)
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        __builtin_prefetch((const void *)((uintptr_t)entry + offset));
+}
+
 /** For a walk through entries. Each size is found only from the one before it, so without this the
  *  walk would wait for every cache line in turn. */
 static inline void weir__entry_prefetch_ahead(const char *entry)
 {
-    enum { CACHE_LINE = 64, AHEAD = 32 * CACHE_LINE, LINES = 3 };
+    enum { AHEAD = 32 * WEIR__ENTRY_CACHE_LINE, LINES = 3 };
 
     for (uintptr_t line = 0; line < LINES; line++)
         /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-        __builtin_prefetch((const void *)((uintptr_t)entry + AHEAD + line * CACHE_LINE));
+        __builtin_prefetch(
+            (const void *)((uintptr_t)entry + AHEAD + line * WEIR__ENTRY_CACHE_LINE));
 }
 
 static inline bool weir__key_precedes(weir_name a, weir_name b)

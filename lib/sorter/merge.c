@@ -1,5 +1,5 @@
 /* The calling thread cuts the runs into slices, such that no key of a slice comes after any key of
- * the next. Helper threads then sort the slices, each of which fits in a core's cache.
+ * the next. Helper threads then fill and sort the slices, each of which fits in a core's cache.
  *
  * To cut a slice, it looks at a short stretch at the start of each run. It takes the stretch whose
  * last key is least, looks at that run's next stretch, and so on until the slice is large enough.
@@ -11,6 +11,8 @@
  * its task from the start to the wait, and to the calling thread at all other times. */
 #include "merge.h"
 
+#include "pieces.h"
+
 #include <stdlib.h>
 
 enum { LEAST_BUFFER = 16 << 10, MOST_BUFFER = 256 << 10 };
@@ -18,6 +20,9 @@ enum { LEAST_SLICE = 1 << 10, MOST_SLICE = 1 << 20, MOST_STRETCH = 8 << 10 };
 
 typedef struct slice {
     weir_task task;
+    weir_spill *spill;
+    weir__pieces pieces;           /* that `cut` lacks until the task has run */
+    const weir__entry_ref *refs;   /* to the sorted entries, if it is mixed */
     weir__entry_batch cut, sorted; /* `sorted` is only room for the result */
     const weir__run *run;          /* that the last entries came from */
     bool is_mixed;                 /* some came from another, so it needs sorting */
@@ -29,6 +34,12 @@ typedef struct stretch {
     const char *last;
     size_t count;
 } stretch;
+
+/* Where a slice's bound is: in a run's memory, or else at an offset in the slice. */
+typedef struct bound {
+    const char *entry;
+    size_t offset;
+} bound;
 
 struct weir__merge {
     weir_spill *spill;
@@ -78,15 +89,24 @@ static weir_status find_stretch(weir__merge *merge, weir__run *run, stretch *fou
     weir_status status = weir__run_load(run, merge->spill, error);
 
     *found = (stretch){.run = run};
+    if (status != WEIR_OK || run->at == run->end)
+        return status;
+    found->last = weir__run_skip(run, merge->stretch_size, &found->count);
+    if (found->count > 0) {
+        size_t unused, ahead = (size_t)(found->last - run->at) + weir__entry_size(found->last);
+        /* The next stretch's last key is compared as soon as this one is taken. */
+        __builtin_prefetch(weir__run_skip(run, ahead + merge->stretch_size, &unused));
+        found->count++;
+        return WEIR_OK;
+    }
     for (const char *at = run->at;
-         status == WEIR_OK && (size_t)(at - run->at) <= merge->stretch_size &&
-         weir__run_has_entry(run, at);
+         (size_t)(at - run->at) <= merge->stretch_size && weir__run_has_entry(run, at);
          at += weir__entry_size(at)) {
         weir__entry_prefetch_ahead(at);
         found->last = at;
         found->count++;
     }
-    return status;
+    return WEIR_OK;
 }
 
 /* Moves a run's next `count` entries, which end at `end`, into the slice. */
@@ -101,17 +121,21 @@ static bool take(weir__merge *merge, slice *slice, weir__run *run, const char *e
     if (weight > cut->capacity &&
         !weir__entry_batch_resize(cut, merge->spill, weight + merge->slice_weight))
         return false;
-    memcpy(cut->bytes + cut->size, run->at, size);
+    if (run->memory == NULL)
+        memcpy(cut->bytes + cut->size, run->at, size);
+    else if (!weir__pieces_add(&slice->pieces, run, size, cut->size))
+        return false;
     slice->is_mixed |= cut->count > 0 && slice->run != run;
     slice->run = run;
     cut->size += size;
     cut->count += count;
     run->at = end;
+    run->index += count;
     return true;
 }
 
-/* Sets `*bound` to where in the slice the stretch's last entry now is. */
-static weir_status take_least_stretch(weir__merge *merge, slice *slice, size_t *bound,
+/* Sets `*bound` to the stretch's last entry. */
+static weir_status take_least_stretch(weir__merge *merge, slice *slice, bound *bound,
                                       weir_error *error)
 {
     stretch *least = merge->heap;
@@ -119,28 +143,64 @@ static weir_status take_least_stretch(weir__merge *merge, slice *slice, size_t *
 
     if (!take(merge, slice, least->run, least->last + last_size, least->count))
         return weir_error_no_memory(error);
-    *bound = slice->cut.size - last_size;
+    bound->entry = least->run->memory != NULL ? least->last : NULL;
+    bound->offset = slice->cut.size - last_size;
 
     weir_status status = find_stretch(merge, least->run, least, error);
     if (status != WEIR_OK)
         return status;
     if (least->count == 0) {
-        weir__run_free(least->run, merge->spill);
+        if (least->run->memory == NULL)
+            weir__run_free(least->run, merge->spill);
         *least = merge->heap[--merge->heap_count];
     }
     sift_down(merge, 0);
     return WEIR_OK;
 }
 
+static void prefetch_marked(const stretch *within)
+{
+    size_t size = (size_t)(within->last - within->run->at), unused;
+
+    for (size_t offset = 0; offset <= size; offset += WEIR__RUN_MARK_STEP)
+        __builtin_prefetch(weir__run_skip(within->run, offset, &unused));
+}
+
+/* Gives the stretch's first entry that is not before the key, and the number that are. */
+static const char *find_key(const stretch *within, weir_name key, size_t *count)
+{
+    const char *at = within->run->at;
+    size_t low = 0, high = (size_t)(within->last - at);
+
+    *count = 0;
+    while (within->run->memory != NULL && high - low > WEIR__RUN_MARK_STEP) {
+        size_t middle = low + (high - low) / 2, skipped;
+        const char *entry = weir__run_skip(within->run, middle, &skipped);
+        if (weir__key_precedes(weir__entry_key(entry), key)) {
+            low = middle;
+            at = entry;
+            *count = skipped;
+        } else {
+            high = middle;
+        }
+    }
+    weir__entry_prefetch(at, WEIR__RUN_MARK_STEP);
+    for (; weir__key_precedes(weir__entry_key(at), key); ++*count)
+        at += weir__entry_size(at);
+    return at;
+}
+
 /* No stretch loses its last entry here, so the heap stays in order. */
-static bool take_before(weir__merge *merge, slice *slice, size_t bound)
+static bool take_before(weir__merge *merge, slice *slice, bound bound)
 {
     for (stretch *each = merge->heap; each < merge->heap + merge->heap_count; each++) {
-        weir_name key = weir__entry_key(slice->cut.bytes + bound);
-        const char *end = each->run->at;
-        size_t count = 0;
-        for (; weir__key_precedes(weir__entry_key(end), key); count++)
-            end += weir__entry_size(end);
+        if (each + 1 < merge->heap + merge->heap_count)
+            prefetch_marked(each + 1);
+
+        weir_name key =
+            weir__entry_key(bound.entry != NULL ? bound.entry : slice->cut.bytes + bound.offset);
+        size_t count;
+        const char *end = find_key(each, key, &count);
         if (!take(merge, slice, each->run, end, count))
             return false;
         each->count -= count;
@@ -148,22 +208,27 @@ static bool take_before(weir__merge *merge, slice *slice, size_t bound)
     return true;
 }
 
-static void sort_slice(void *arg)
+static void finish_slice(void *arg)
 {
     slice *slice = arg;
 
-    weir__entry_batch_gather(&slice->cut, weir__entry_batch_sort(&slice->cut), slice->cut.count,
-                             slice->sorted.bytes);
+    weir__pieces_copy(&slice->pieces, slice->spill, slice->cut.bytes);
+    if (!slice->is_mixed)
+        return;
+    slice->refs = weir__entry_batch_sort(&slice->cut);
+    weir__entry_batch_gather(&slice->cut, slice->refs, slice->cut.count, slice->sorted.bytes);
 }
 
 static weir_status start_slice(weir__merge *merge, slice *slice, weir_error *error)
 {
     weir__entry_batch *cut = &slice->cut;
     weir_status status = WEIR_OK;
-    size_t bound = 0;
+    bound bound = {0};
 
     cut->size = cut->count = 0;
     slice->is_mixed = false;
+    slice->refs = NULL;
+    slice->spill = merge->spill;
     while (status == WEIR_OK && merge->heap_count > 0 &&
            weir__entry_batch_weight(cut->size, cut->count) < merge->slice_weight)
         status = take_least_stretch(merge, slice, &bound, error);
@@ -171,12 +236,10 @@ static weir_status start_slice(weir__merge *merge, slice *slice, weir_error *err
         return status;
     if (!take_before(merge, slice, bound))
         return weir_error_no_memory(error);
-    if (!slice->is_mixed)
-        return WEIR_OK;
-    if (slice->sorted.capacity < cut->size &&
+    if (slice->is_mixed && slice->sorted.capacity < cut->size &&
         !weir__entry_batch_resize(&slice->sorted, merge->spill, cut->capacity))
         return weir_error_no_memory(error);
-    slice->task = (weir_task){.run = sort_slice, .arg = slice};
+    slice->task = (weir_task){.run = finish_slice, .arg = slice};
     weir_tasks_start(merge->tasks, &slice->task);
     return WEIR_OK;
 }
@@ -192,12 +255,14 @@ static bool has_room(const weir__merge *merge)
            size < 2 * merge->slice_count * merge->slice_weight;
 }
 
-weir_status weir__merge_next(weir__merge *merge, weir_entries *entries, weir_error *error)
+weir_status weir__merge_next(weir__merge *merge, weir_entries *entries,
+                             const weir__entry_ref **refs, weir_error *error)
 {
     slice *used = &merge->slices[(merge->given + merge->slice_count - 1) % merge->slice_count];
     weir_status status = WEIR_OK;
 
     *entries = (weir_entries){0};
+    *refs = NULL;
     if (used->cut.capacity > 4 * MOST_SLICE) {
         weir__entry_batch_free(&used->cut, merge->spill);
         weir__entry_batch_free(&used->sorted, merge->spill);
@@ -208,7 +273,9 @@ weir_status weir__merge_next(weir__merge *merge, weir_entries *entries, weir_err
         return status;
 
     slice *next = &merge->slices[merge->given++ % merge->slice_count];
-    weir_tasks_wait(merge->tasks, &next->task);
+    weir_tasks_await(merge->tasks, &next->task);
+    weir__pieces_retire(&next->pieces, merge->spill);
+    *refs = next->refs;
     *entries =
         (weir_entries){next->is_mixed ? next->sorted.bytes : next->cut.bytes, next->cut.size};
     return WEIR_OK;
@@ -254,6 +321,7 @@ void weir__merge_destroy(weir__merge *merge)
         return;
     for (size_t i = 0; i < merge->slice_count; i++) {
         weir_tasks_wait(merge->tasks, &merge->slices[i].task);
+        weir__pieces_free(&merge->slices[i].pieces, merge->spill);
         weir__entry_batch_free(&merge->slices[i].cut, merge->spill);
         weir__entry_batch_free(&merge->slices[i].sorted, merge->spill);
     }

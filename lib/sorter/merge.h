@@ -18,8 +18,10 @@ size_t weir__merge_need(const weir__run *run);
 weir_status weir__merge_create(weir_spill *spill, weir_tasks *tasks, weir__run *runs, size_t count,
                                size_t memory, weir__merge **made, weir_error *error);
 
-/** Gives the next entries, or none at the end. They are good until the next call. */
-weir_status weir__merge_next(weir__merge *merge, weir_entries *entries, weir_error *error);
+/** Gives the next entries, or none at the end. `*refs` is NULL or has the size of each, which is
+ *  quicker to read there. Both are good until the next call. */
+weir_status weir__merge_next(weir__merge *merge, weir_entries *entries,
+                             const weir__entry_ref **refs, weir_error *error);
 
 /** Also frees the runs. `merge` may be NULL. */
 void weir__merge_destroy(weir__merge *merge);

@@ -21,7 +21,7 @@ static weir_status flush_writers(weir_sorter *sorter, weir_error *error)
         weir_tasks_start(sorter->tasks, &writer->task);
     }
     for (weir_sorter_writer *writer = sorter->writers; writer != NULL; writer = writer->next) {
-        weir_tasks_wait(sorter->tasks, &writer->task);
+        weir_tasks_await(sorter->tasks, &writer->task);
         if (status == WEIR_OK && (status = writer->status) != WEIR_OK)
             *error = writer->error;
     }
@@ -34,6 +34,7 @@ static weir_status merge_into_run(weir_context *context, weir_sorter *sorter, we
 {
     weir_error *error = weir_context_error(context);
     weir_entries entries = {0};
+    const weir__entry_ref *refs;
     weir__merge *merge;
 
     *merged = (weir__run){0};
@@ -47,7 +48,7 @@ static weir_status merge_into_run(weir_context *context, weir_sorter *sorter, we
         weir__merge_create(sorter->spill, sorter->tasks, runs, count, memory, &merge, error);
     for (uint64_t done = 0; status == WEIR_OK && done < merged->size; done += entries.size) {
         status = weir_context_stopped(context) ? WEIR_CANCELLED
-                                               : weir__merge_next(merge, &entries, error);
+                                               : weir__merge_next(merge, &entries, &refs, error);
         if (status == WEIR_OK)
             status = weir_spill_write(sorter->spill, merged->offset + done, entries.bytes,
                                       entries.size, error);
@@ -117,7 +118,8 @@ weir_status weir_sorter_read(weir_context *context, weir_sorter *sorter, size_t 
 
     *entries = (weir_entries){0};
     if (status == WEIR_OK && sorter->merge != NULL && merged->size == 0)
-        status = weir__merge_next(sorter->merge, merged, weir_context_error(context));
+        status =
+            weir__merge_next(sorter->merge, merged, &sorter->refs, weir_context_error(context));
     if (status != WEIR_OK || merged->size == 0 || sorter->given == sorter->limit) {
         end_reading(sorter);
         return status;
@@ -126,8 +128,12 @@ weir_status weir_sorter_read(weir_context *context, weir_sorter *sorter, size_t 
     size_t size = wanted >= merged->size && sorter->limit == UINT64_MAX ? merged->size : 0;
     for (; size < merged->size && size <= wanted && sorter->given < sorter->limit;
          sorter->given++) {
-        weir__entry_prefetch_ahead(merged->bytes + size);
-        size += weir__entry_size(merged->bytes + size);
+        if (sorter->refs != NULL) {
+            size += sorter->refs++->size;
+        } else {
+            weir__entry_prefetch_ahead(merged->bytes + size);
+            size += weir__entry_size(merged->bytes + size);
+        }
     }
     *entries = (weir_entries){merged->bytes, size};
     *merged = (weir_entries){merged->bytes + size, merged->size - size};

@@ -1,8 +1,7 @@
 #include "run.h"
 
-#include "record/spill/spill.h"
-
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { WRITE_SIZE = 256 << 10, DISCARD_SIZE = 4 << 20 };
 
@@ -27,6 +26,29 @@ static weir_status write_to_file(const weir__run *run, weir_spill *spill,
     return status;
 }
 
+static size_t marks_offset(const weir__run *run)
+{
+    return roundup(run->size, sizeof(weir__run_mark));
+}
+
+static size_t mapped_size(const weir__run *run)
+{
+    return marks_offset(run) + (run->size / WEIR__RUN_MARK_STEP + 1) * sizeof(weir__run_mark);
+}
+
+static void set_marks(weir__run *run, const weir__entry_ref *refs, size_t count)
+{
+    weir__run_mark *marks = (weir__run_mark *)(run->memory + marks_offset(run)), last = {0};
+
+    for (size_t step = 0; step <= run->size / WEIR__RUN_MARK_STEP; step++) {
+        while (last.index + 1 < count &&
+               last.offset + refs[last.index].size <= step * WEIR__RUN_MARK_STEP)
+            last.offset += refs[last.index++].size;
+        marks[step] = last;
+    }
+    run->marks = marks;
+}
+
 weir_status weir__run_write(weir__run *run, weir_spill *spill, const weir__entry_batch *batch,
                             const weir__entry_ref *refs, size_t count, bool in_memory,
                             weir_error *error)
@@ -36,12 +58,13 @@ weir_status weir__run_write(weir__run *run, weir_spill *spill, const weir__entry
         run->size += refs[i].size;
         run->largest = refs[i].size > run->largest ? refs[i].size : run->largest;
     }
-    if (in_memory && weir_spill_reserve(spill, run->size)) {
-        if ((run->memory = weir_spill_map(run->size)) != NULL) {
+    if (in_memory && weir_spill_reserve(spill, mapped_size(run))) {
+        if ((run->memory = weir_spill_map(mapped_size(run))) != NULL) {
             weir__entry_batch_gather(batch, refs, count, run->memory);
+            set_marks(run, refs, count);
             return WEIR_OK;
         }
-        weir_spill_release(spill, run->size);
+        weir_spill_release(spill, mapped_size(run));
     }
     run->offset = weir_spill_extend(spill, run->size);
     return write_to_file(run, spill, batch, refs, count, error);
@@ -67,13 +90,6 @@ weir_status weir__run_open(weir__run *run, weir_spill *spill, size_t buffer_size
 
 weir_status weir__run_load(weir__run *run, weir_spill *spill, weir_error *error)
 {
-    if (run->memory != NULL) {
-        size_t freed =
-            weir__spill_unmap_start(run->memory, run->freed, (size_t)(run->at - run->memory));
-        if (freed > run->freed)
-            weir_spill_release(spill, freed - run->freed);
-        run->freed = freed;
-    }
     if (run->loaded == run->size || weir__run_has_entry(run, run->at))
         return WEIR_OK;
 
@@ -95,8 +111,8 @@ weir_status weir__run_load(weir__run *run, weir_spill *spill, weir_error *error)
 void weir__run_free(weir__run *run, weir_spill *spill)
 {
     if (run->memory != NULL) {
-        weir_spill_unmap(run->memory, run->size);
-        weir_spill_release(spill, run->size - run->freed);
+        weir_spill_unmap(run->memory, mapped_size(run));
+        weir_spill_release(spill, mapped_size(run) - run->freed);
     } else {
         weir_spill_discard(spill, run->offset + run->freed, run->size - run->freed);
         weir_spill_unmap(run->buffer, run->buffer_size);

@@ -46,8 +46,9 @@ struct weir_sorter {
     bool is_reading;
     weir_tasks *tasks;
     weir__merge *merge;
-    weir_entries merged; /* and not yet given */
-    uint64_t given;      /* entries */
+    weir_entries merged;         /* and not yet given */
+    const weir__entry_ref *refs; /* with their sizes, or NULL */
+    uint64_t given;              /* entries */
 };
 
 /** The memory for all writers' batches together, and later for merging. */

@@ -34,7 +34,8 @@ typedef struct unique {
     weir__column_list columns; /* none for the whole record */
     weir__keep keep;
     weir_schema schema;
-    weir_spill *spill; /* counts the workers' tables, and `kept` */
+    weir_spill *spill;   /* counts the workers' tables, and `kept` */
+    weir_buffer freeing; /* pointers to the tables that this round's tasks free */
     weir__grouping *held;
     _Atomic uint64_t *kept; /* a bit for each position from `start` on */
     uint64_t start;
@@ -55,6 +56,7 @@ static weir_status configure(weir_context *context, void *arg)
 
 static void let_go(unique *self)
 {
+    weir_buffer_free(&self->freeing);
     weir__grouping_destroy(self->held);
     weir_spill_unmap(self->kept, self->kept_size);
     if (self->kept_size > 0)
@@ -253,7 +255,8 @@ static weir_status absorb(weir_context *context, void *arg, weir_record **record
                              : status;
 }
 
-/* The tables of streamed keys have done their work, and the grouping can use their memory. */
+/* The tables of streamed keys have done their work, and the grouping can use their memory. Giving
+ * back that much takes long, so each table is freed by a task of the first round. */
 static weir_status end_input(unique *self, const weir_round *round)
 {
     uint64_t end = 0;
@@ -261,11 +264,17 @@ static weir_status end_input(unique *self, const weir_round *round)
     self->start = UINT64_MAX;
     for (size_t i = 0; i < round->worker_count; i++) {
         worker *each = round->workers[i];
-        weir__group_table_free(&each->seen);
+        weir__group_table *table = &each->seen;
+        if (table->count > 0)
+            weir_buffer_append(&self->freeing, &table, sizeof(weir__group_table *));
+        else
+            weir__group_table_free(table);
         if (each->end > 0 && each->start < self->start)
             self->start = each->start;
         end = each->end > end ? each->end : end;
     }
+    if (self->freeing.failed)
+        return WEIR_NO_MEMORY;
     if (end == 0)
         return WEIR_OK;
 
@@ -280,9 +289,13 @@ static weir_status end_input(unique *self, const weir_round *round)
 static weir_status plan(weir_context *context, void *arg, weir_round *round)
 {
     unique *self = arg;
-    weir_status status = round->number == 0 ? end_input(self, round) : WEIR_OK;
 
-    if (status != WEIR_OK || (self->kept == NULL && weir_rank_count(context) == 1))
+    self->freeing.size = 0;
+
+    weir_status status = round->number == 0 ? end_input(self, round) : WEIR_OK;
+    round->tasks = self->freeing.size / sizeof(weir__group_table *);
+    if (status != WEIR_OK || round->tasks > 0 ||
+        (self->kept == NULL && weir_rank_count(context) == 1))
         return status;
     if (!weir__grouping_plan(context, self->held, round)) {
         weir__grouping_destroy(self->held);
@@ -293,7 +306,12 @@ static weir_status plan(weir_context *context, void *arg, weir_round *round)
 
 static weir_status combine(weir_context *context, void *arg, size_t task)
 {
-    return weir__grouping_combine(context, ((unique *)arg)->held, task);
+    const unique *self = arg;
+
+    if (self->freeing.size == 0)
+        return weir__grouping_combine(context, self->held, task);
+    weir__group_table_free(((weir__group_table **)(void *)self->freeing.data)[task]);
+    return WEIR_OK;
 }
 
 static weir_status pack(weir_context *context, void *arg, size_t rank, weir_buffer *message)

@@ -251,6 +251,40 @@ Test(sort, agrees_with_a_naive_sort_for_any_threads_and_budget)
 }
 
 /* Lists of columns that are too many for the run to remember are packed with their records. */
+static const char *long_rows(size_t count, size_t width, size_t stride)
+{
+    weir_buffer text = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        size_t number = i * stride % count;
+        weir_buffer_printf(&text, "{\"n\":%zu,\"pad\":\"%*zu\"}\n", number,
+                           (int)(number % (2 * width)), number);
+    }
+    return test_keep(text.data);
+}
+
+/* Runs of several megabytes give back their memory while later parts of them are still read. The
+ * smaller budget leaves some runs in memory and puts others in the file. */
+Test(sort, merges_long_runs_that_are_shuffled_or_in_order)
+{
+    enum { ROWS = 20000, WIDTH = 1000 };
+    static const struct {
+        size_t stride; /* which shares no factor with ROWS */
+        const char *budget;
+    } cases[] = {{7919, "1GiB"}, {1, "1GiB"}, {7919, "24MiB"}};
+    const char *sorted = long_rows(ROWS, WIDTH, 1);
+
+    test_write("job.yaml", "source: {jsonl: in.jsonl}\ntarget: {jsonl: '-'}\nsteps: [sort: n]\n");
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        test_write("in.jsonl", long_rows(ROWS, WIDTH, cases[i].stride));
+
+        test_result result =
+            test_weir("run", "job.yaml", "--max-memory", cases[i].budget, "--threads", "2");
+        cr_assert(result.status == 0 && strcmp(result.out, sorted) == 0, "case %zu: %s", i,
+                  result.err);
+    }
+}
+
 Test(sort, takes_records_that_all_have_different_columns)
 {
     test_result result = test_shell(

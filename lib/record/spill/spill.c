@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LEAST_MAPPED = 128 << 10, FREED_AT_ONCE = 2 << 20 };
+enum { LEAST_MAPPED = 128 << 10 };
 
 weir_spill *weir__spill_create(weir__budget *budget, const weir_settings *settings)
 {
@@ -106,11 +106,7 @@ void *weir_spill_remap(void *memory, size_t size, size_t larger)
     return memory != MAP_FAILED ? memory : NULL;
 }
 
-size_t weir__spill_unmap_start(void *memory, size_t done, size_t used)
+void weir__spill_unmap_part(char *memory, size_t from, size_t to)
 {
-    size_t end = used / FREED_AT_ONCE * FREED_AT_ONCE;
-
-    if (end > done)
-        (void)madvise((char *)memory + done, end - done, MADV_DONTNEED);
-    return end;
+    (void)madvise(memory + from, to - from, MADV_DONTNEED);
 }

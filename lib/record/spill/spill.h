@@ -36,9 +36,10 @@ struct weir_spill {
 /** As weir_spill_create(). The budget must outlive the spill. NULL if memory ran out. */
 weir_spill *weir__spill_create(weir__budget *budget, const weir_settings *settings);
 
-/** Frees the first `used` bytes from weir_spill_map(), a few megabytes at a time, and returns how
- * many are now free. `done` is what the last call returned, or 0. */
-size_t weir__spill_unmap_start(void *memory, size_t done, size_t used);
+enum { WEIR__SPILL_FREED_AT_ONCE = 2 << 20 };
+
+/** Frees a part of the memory from weir_spill_map(). Both offsets are multiples of that size. */
+void weir__spill_unmap_part(char *memory, size_t from, size_t to);
 
 struct weir__block;
 
