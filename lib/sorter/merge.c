@@ -12,11 +12,14 @@
 #include "merge.h"
 
 #include "pieces.h"
+#include "stretch.h"
 
 #include <stdlib.h>
 
 enum { LEAST_BUFFER = 16 << 10, MOST_BUFFER = 256 << 10 };
 enum { LEAST_SLICE = 1 << 10, MOST_SLICE = 1 << 20, MOST_STRETCH = 8 << 10 };
+
+typedef weir__stretch stretch;
 
 typedef struct slice {
     weir_task task;
@@ -27,13 +30,6 @@ typedef struct slice {
     const weir__run *run;          /* that the last entries came from */
     bool is_mixed;                 /* some came from another, so it needs sorting */
 } slice;
-
-/* The entries of a run from its `at` up to and including `last`. */
-typedef struct stretch {
-    weir__run *run;
-    const char *last;
-    size_t count;
-} stretch;
 
 /* Where a slice's bound is: in a run's memory, or else at an offset in the slice. */
 typedef struct bound {
@@ -82,33 +78,6 @@ static void sift_down(weir__merge *merge, size_t at)
     heap[at] = moved;
 }
 
-/* The count is 0 if the run has ended. */
-static weir_status find_stretch(weir__merge *merge, weir__run *run, stretch *found,
-                                weir_error *error)
-{
-    weir_status status = weir__run_load(run, merge->spill, error);
-
-    *found = (stretch){.run = run};
-    if (status != WEIR_OK || run->at == run->end)
-        return status;
-    found->last = weir__run_skip(run, merge->stretch_size, &found->count);
-    if (found->count > 0) {
-        size_t unused, ahead = (size_t)(found->last - run->at) + weir__entry_size(found->last);
-        /* The next stretch's last key is compared as soon as this one is taken. */
-        __builtin_prefetch(weir__run_skip(run, ahead + merge->stretch_size, &unused));
-        found->count++;
-        return WEIR_OK;
-    }
-    for (const char *at = run->at;
-         (size_t)(at - run->at) <= merge->stretch_size && weir__run_has_entry(run, at);
-         at += weir__entry_size(at)) {
-        weir__entry_prefetch_ahead(at);
-        found->last = at;
-        found->count++;
-    }
-    return WEIR_OK;
-}
-
 /* Moves a run's next `count` entries, which end at `end`, into the slice. */
 static bool take(weir__merge *merge, slice *slice, weir__run *run, const char *end, size_t count)
 {
@@ -146,7 +115,8 @@ static weir_status take_least_stretch(weir__merge *merge, slice *slice, bound *b
     bound->entry = least->run->memory != NULL ? least->last : NULL;
     bound->offset = slice->cut.size - last_size;
 
-    weir_status status = find_stretch(merge, least->run, least, error);
+    weir_status status =
+        weir__stretch_find(least->run, merge->spill, merge->stretch_size, least, error);
     if (status != WEIR_OK)
         return status;
     if (least->count == 0) {
@@ -158,49 +128,17 @@ static weir_status take_least_stretch(weir__merge *merge, slice *slice, bound *b
     return WEIR_OK;
 }
 
-static void prefetch_marked(const stretch *within)
-{
-    size_t size = (size_t)(within->last - within->run->at), unused;
-
-    for (size_t offset = 0; offset <= size; offset += WEIR__RUN_MARK_STEP)
-        __builtin_prefetch(weir__run_skip(within->run, offset, &unused));
-}
-
-/* Gives the stretch's first entry that is not before the key, and the number that are. */
-static const char *find_key(const stretch *within, weir_name key, size_t *count)
-{
-    const char *at = within->run->at;
-    size_t low = 0, high = (size_t)(within->last - at);
-
-    *count = 0;
-    while (within->run->memory != NULL && high - low > WEIR__RUN_MARK_STEP) {
-        size_t middle = low + (high - low) / 2, skipped;
-        const char *entry = weir__run_skip(within->run, middle, &skipped);
-        if (weir__key_precedes(weir__entry_key(entry), key)) {
-            low = middle;
-            at = entry;
-            *count = skipped;
-        } else {
-            high = middle;
-        }
-    }
-    weir__entry_prefetch(at, WEIR__RUN_MARK_STEP);
-    for (; weir__key_precedes(weir__entry_key(at), key); ++*count)
-        at += weir__entry_size(at);
-    return at;
-}
-
 /* No stretch loses its last entry here, so the heap stays in order. */
 static bool take_before(weir__merge *merge, slice *slice, bound bound)
 {
     for (stretch *each = merge->heap; each < merge->heap + merge->heap_count; each++) {
         if (each + 1 < merge->heap + merge->heap_count)
-            prefetch_marked(each + 1);
+            weir__stretch_prefetch(each + 1);
 
         weir_name key =
             weir__entry_key(bound.entry != NULL ? bound.entry : slice->cut.bytes + bound.offset);
         size_t count;
-        const char *end = find_key(each, key, &count);
+        const char *end = weir__stretch_seek(each, key, &count);
         if (!take(merge, slice, each->run, end, count))
             return false;
         each->count -= count;
@@ -305,7 +243,8 @@ weir_status weir__merge_create(weir_spill *spill, weir_tasks *tasks, weir__run *
         stretch *first = &merge->heap[merge->heap_count];
         if (weir__run_open(&runs[i], spill, buffer_size) != WEIR_OK)
             return weir_error_no_memory(error);
-        weir_status status = find_stretch(merge, &runs[i], first, error);
+        weir_status status =
+            weir__stretch_find(&runs[i], merge->spill, merge->stretch_size, first, error);
         if (status != WEIR_OK)
             return status;
         merge->heap_count += first->count > 0;
