@@ -98,7 +98,9 @@ stage_thread() {
     check "thread: build" build_for_tests thread "${built_quickly[@]}" -DWEIR_SANITIZE=thread
     $ok || return 0
     # Those parts try the meaning of SQL, on threads that the other database tests use too.
-    if $long; then run_tests thread; else run_tests thread --exclude-regex '^sql-'; fi
+    local left_out=(--exclude-regex '^sql-(values|copies|increments|reruns)$')
+    ! $long || left_out=()
+    run_tests thread "${left_out[@]}"
     check "thread: catches a planted race" catches thread race 'data race'
 }
 
