@@ -51,8 +51,8 @@ def watch_threads(line: str) -> dict[str, float]:
 
 
 def thread_of(stage: str) -> str:
-    """The thread that a source or target has to itself. Other stages run on the workers."""
-    if stage.endswith(" (read)"):
+    """The thread that runs a source, a target or a step's finish. The rest run on the workers."""
+    if stage.endswith((" (read)", " (finish)")):
         return "weir"
     return f"weir-{stage.split()[0][:10]}" if stage.endswith(" (write)") else ""
 
@@ -62,7 +62,8 @@ def measure_once(case: Case) -> tuple[str, float]:
 
     A source or target counts with all the CPU time of its thread, since the statistics leave out
     what that thread does between calls, and include its waits. The source's thread also starts and
-    ends the run. A serial stage that runs on the workers counts with its time in the statistics.
+    ends the run, and calls each step's finish, so all of these count together. A serial stage that
+    runs on the workers counts with its time in the statistics.
     """
     weir = case.contestants[0]
     shell(weir.prepare)

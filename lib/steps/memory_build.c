@@ -20,10 +20,10 @@ typedef struct builder {
     weir__duplicates duplicates;
     reordered kept, rejected;
 
-    /* The key in hand: the sorter's key of its first record, then the record that its entry gets.
-     */
-    weir_buffer first;
-    size_t first_key_size;
+    /* The key in hand: the sorter's key of its first record, which is empty if there is none, and
+     * the record that its entry gets. Each lies among the sorter's entries, or in its copy. */
+    weir_name key, record;
+    weir_buffer key_copy, record_copy;
     weir_buffer view, scratch;
 } builder;
 
@@ -74,24 +74,19 @@ static weir_name kept_part(const builder *work, weir_name sorted)
 /* A record that replaces the first of its key also takes that one's place in the order. */
 static weir_status end_key(builder *work)
 {
-    if (work->first.failed)
-        return WEIR_NO_MEMORY;
-    if (work->first.size == 0)
+    if (work->key.size == 0)
         return WEIR_OK;
 
-    uint64_t start = weir_sorter_get_number(work->first.data);
-    weir__table_key key = {work->first.data + NUMBER_SIZE, (uint32_t)start,
-                           (uint32_t)(start >> 32)};
-    weir_name record = {work->first.data + work->first_key_size,
-                        work->first.size - work->first_key_size};
+    uint64_t start = weir_sorter_get_number(work->key.text);
+    weir__table_key key = {work->key.text + NUMBER_SIZE, (uint32_t)start, (uint32_t)(start >> 32)};
     weir_status status = WEIR_OK;
 
     if (work->uses->is_searched)
         status = weir__memory_table_add(work->context, &work->store->table, key,
-                                        kept_part(work, record));
+                                        kept_part(work, work->record));
     if (status == WEIR_OK && work->uses->is_read)
-        status = reorder(work, &work->kept, record.text, record);
-    work->first.size = 0;
+        status = reorder(work, &work->kept, work->key.text + work->key.size, work->record);
+    work->key.size = 0;
     return status;
 }
 
@@ -110,7 +105,7 @@ static weir_status keep_duplicate(builder *work, const weir_entry *entry)
 
 static weir_status set_duplicate_aside(builder *work, const weir_entry *entry)
 {
-    const weir_record *first = view(work, work->first.data + work->first_key_size);
+    const weir_record *first = view(work, work->record.text);
 
     if (first == NULL)
         return WEIR_NO_MEMORY;
@@ -134,8 +129,7 @@ static weir_status take_duplicate(builder *work, const weir_entry *entry)
     case WEIR__DUPLICATES_REJECTED:
         return set_duplicate_aside(work, entry);
     case WEIR__DUPLICATES_LAST:
-        work->first.size = work->first_key_size;
-        weir_buffer_append(&work->first, entry->data, entry->size);
+        work->record = (weir_name){entry->data, entry->size};
         return WEIR_OK;
     default:
         if ((dropped = view(work, entry->data)) == NULL)
@@ -145,17 +139,40 @@ static weir_status take_duplicate(builder *work, const weir_entry *entry)
     }
 }
 
+/* The hashes nearly always differ, and comparing them first needs no call. */
+static bool has_key_in_hand(const builder *work, const weir_entry *entry)
+{
+    return work->key.size > 0 && entry->key_size == work->key.size &&
+           memcmp(entry->key, work->key.text, NUMBER_SIZE) == 0 &&
+           memcmp(entry->key, work->key.text, entry->key_size - NUMBER_SIZE) == 0;
+}
+
 static weir_status take_sorted(builder *work, const weir_entry *entry)
 {
-    if (work->first.size > 0 && entry->key_size == work->first_key_size &&
-        memcmp(entry->key, work->first.data, entry->key_size - NUMBER_SIZE) == 0)
+    if (has_key_in_hand(work, entry))
         return take_duplicate(work, entry);
 
     weir_status status = end_key(work);
-    work->first_key_size = entry->key_size;
-    weir_buffer_append(&work->first, entry->key, entry->key_size);
-    weir_buffer_append(&work->first, entry->data, entry->size);
-    return work->first.failed ? WEIR_NO_MEMORY : status;
+    work->key = (weir_name){entry->key, entry->key_size};
+    work->record = (weir_name){entry->data, entry->size};
+    return status;
+}
+
+static bool move_to_copy(weir_name *bytes, weir_buffer *copy)
+{
+    if (bytes->text != copy->data) {
+        copy->size = 0;
+        weir_buffer_append(copy, bytes->text, bytes->size);
+        bytes->text = copy->data;
+    }
+    return !copy->failed;
+}
+
+/* The sorter's entries last only until its next read, which may bring more of the key in hand. */
+static bool copy_key_in_hand(builder *work)
+{
+    return work->key.size == 0 || (move_to_copy(&work->key, &work->key_copy) &&
+                                   move_to_copy(&work->record, &work->record_copy));
 }
 
 static weir_status take_rejected(builder *work, const weir_entry *entry)
@@ -196,6 +213,8 @@ static weir_status read_all(builder *work, weir_sorter *sorter,
         end = entries.size == 0;
         for (weir_entry entry; status == WEIR_OK && weir_entries_next(&entries, &entry);)
             status = take(work, &entry);
+        if (status == WEIR_OK && !copy_key_in_hand(work))
+            status = WEIR_NO_MEMORY;
     }
     return status;
 }
@@ -243,7 +262,8 @@ weir_status weir__store_build(weir_context *context, weir__store *store,
         status = weir__memory_table_seal(context, &store->table);
     weir_sorter_destroy(work.kept.sorter);
     weir_sorter_destroy(work.rejected.sorter);
-    weir_buffer_free(&work.first);
+    weir_buffer_free(&work.key_copy);
+    weir_buffer_free(&work.record_copy);
     weir_buffer_free(&work.view);
     weir_buffer_free(&work.scratch);
     return status;

@@ -1,8 +1,10 @@
 #include "memory_bytes.h"
 
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-enum { LEAST_GROWTH = 1 << 10, WRITE_SIZE = 256 << 10 };
+enum { LEAST_GROWTH = 1 << 10, WRITE_SIZE = 256 << 10, READY_AHEAD = 256 << 10 };
 enum { LEAST_READ = 1 << 10, MOST_READ = 128 << 10 };
 
 static bool grow(weir__bytes *bytes, size_t needed)
@@ -41,7 +43,7 @@ weir_status weir__bytes_spill(weir_context *context, weir__bytes *bytes)
     weir_spill_unmap(bytes->memory, bytes->capacity);
     weir_spill_release(bytes->spill, bytes->capacity);
     bytes->memory = NULL;
-    bytes->capacity = 0;
+    bytes->capacity = bytes->ready = 0;
     bytes->has_spilled = true;
     return status;
 }
@@ -55,22 +57,56 @@ static weir_status flush(weir_context *context, weir__bytes *bytes)
                                    : write_out(context, bytes, bytes->unwritten.data, size);
 }
 
-weir_status weir__bytes_add(weir_context *context, weir__bytes *bytes, const void *more,
-                            size_t size)
+/* Asking for many pages at once costs less than a fault for each. If the system refuses, the faults
+ * bring them in. */
+static void make_ready(weir__bytes *bytes, size_t needed)
+{
+    size_t end = bytes->capacity - needed > READY_AHEAD ? needed + READY_AHEAD : bytes->capacity;
+
+#ifdef MADV_POPULATE_WRITE
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t start = bytes->ready + -((uintptr_t)bytes->memory + bytes->ready) % page;
+    if (start + page <= end)
+        (void)madvise(bytes->memory + start, (end - start) / page * page, MADV_POPULATE_WRITE);
+#endif
+    bytes->ready = end;
+}
+
+weir_status weir__bytes_make_room(weir_context *context, weir__bytes *bytes, size_t size,
+                                  char **room)
 {
     weir_status status = bytes->spill == NULL ? weir_spill_create(context, &bytes->spill) : WEIR_OK;
 
     if (status == WEIR_OK && !bytes->has_spilled && bytes->size + size > bytes->capacity &&
         !grow(bytes, bytes->size + size))
         status = weir__bytes_spill(context, bytes);
-    if (status != WEIR_OK || size == 0)
+    if (status == WEIR_OK && bytes->unwritten.size >= WRITE_SIZE)
+        status = flush(context, bytes);
+    if (status != WEIR_OK)
         return status;
-    if (bytes->has_spilled)
-        weir_buffer_append(&bytes->unwritten, more, size);
-    else
-        memcpy(bytes->memory + bytes->size, more, size);
+    if (bytes->has_spilled) {
+        if ((*room = weir_buffer_reserve(&bytes->unwritten, size)) == NULL)
+            return WEIR_NO_MEMORY;
+        bytes->unwritten.size += size;
+    } else {
+        make_ready(bytes, bytes->size + size);
+        *room = bytes->memory + bytes->size;
+    }
     bytes->size += size;
-    return bytes->unwritten.size >= WRITE_SIZE ? flush(context, bytes) : WEIR_OK;
+    return WEIR_OK;
+}
+
+weir_status weir__bytes_add(weir_context *context, weir__bytes *bytes, const void *more,
+                            size_t size)
+{
+    if (size == 0)
+        return WEIR_OK;
+
+    char *room;
+    weir_status status = weir__bytes_extend(context, bytes, size, &room);
+    if (status == WEIR_OK)
+        memcpy(room, more, size);
+    return status;
 }
 
 weir_status weir__bytes_seal(weir_context *context, weir__bytes *bytes)

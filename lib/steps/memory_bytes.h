@@ -11,12 +11,27 @@ typedef struct weir__bytes {
     uint64_t size;
     char *memory; /* all of them, unless they have spilled */
     size_t capacity;
+    size_t ready; /* how much of the capacity has been given its pages */
     bool has_spilled;
     weir_buffer unwritten;
 } weir__bytes;
 
 weir_status weir__bytes_add(weir_context *context, weir__bytes *bytes, const void *more,
                             size_t size);
+
+weir_status weir__bytes_make_room(weir_context *context, weir__bytes *bytes, size_t size,
+                                  char **room);
+
+/** Adds `size` bytes, at least one, which the caller must fill before its next call. */
+static inline weir_status weir__bytes_extend(weir_context *context, weir__bytes *bytes, size_t size,
+                                             char **room)
+{
+    if (bytes->size + size > bytes->ready)
+        return weir__bytes_make_room(context, bytes, size, room);
+    *room = bytes->memory + bytes->size;
+    bytes->size += size;
+    return WEIR_OK;
+}
 
 /** Moves them to the file now, if they are not there yet. */
 weir_status weir__bytes_spill(weir_context *context, weir__bytes *bytes);

@@ -39,33 +39,29 @@ weir_status weir__memory_table_start(weir_context *context, weir__memory_table *
     return directory_size(bits) > room ? weir__bytes_spill(context, &table->directory) : WEIR_OK;
 }
 
-static weir_status add_scratch(weir_context *context, weir__memory_table *table, weir__bytes *to)
-{
-    return table->scratch.failed
-               ? WEIR_NO_MEMORY
-               : weir__bytes_add(context, to, table->scratch.data, table->scratch.size);
-}
-
 weir_status weir__memory_table_add_further(weir_context *context, weir__memory_table *table,
                                            weir_name record)
 {
     uint32_t size = (uint32_t)(sizeof size + record.size);
+    char *at;
+    weir_status status = weir__bytes_extend(context, &table->further, size, &at);
 
     table->further_count++;
-    table->scratch.size = 0;
-    weir_buffer_append(&table->scratch, &size, sizeof size);
-    weir_buffer_append(&table->scratch, record.text, record.size);
-    return add_scratch(context, table, &table->further);
+    if (status == WEIR_OK)
+        memcpy(mempcpy(at, &size, sizeof size), record.text, record.size);
+    return status;
 }
 
 static weir_status start_ranges(weir_context *context, weir__memory_table *table, size_t last)
 {
-    weir_status status = WEIR_OK;
-
-    for (; status == WEIR_OK && table->ranges_started <= last; table->ranges_started++)
-        status =
-            weir__bytes_add(context, &table->directory, &table->entries.size, sizeof(uint64_t));
-    return status;
+    for (; table->ranges_started <= last; table->ranges_started++) {
+        char *at;
+        weir_status status = weir__bytes_extend(context, &table->directory, sizeof(uint64_t), &at);
+        if (status != WEIR_OK)
+            return status;
+        memcpy(at, &table->entries.size, sizeof(uint64_t));
+    }
+    return WEIR_OK;
 }
 
 weir_status weir__memory_table_add(weir_context *context, weir__memory_table *table,
@@ -83,17 +79,17 @@ weir_status weir__memory_table_add(weir_context *context, weir__memory_table *ta
     table->pairs += count * count;
     table->further_count = 0;
     table->further_start = further.end;
-    table->scratch.size = 0;
 
-    char *at = weir_buffer_reserve(&table->scratch, head.size);
-    if (at == NULL)
-        return WEIR_NO_MEMORY;
-    at = mempcpy(mempcpy(at, &head, sizeof head), key.bytes, key.size);
-    memcpy(mempcpy(at, &further, span_size), record.text, record.size);
-    table->scratch.size = head.size;
-
+    char *at;
     weir_status status = start_ranges(context, table, range_of(table, key.hash));
-    return status == WEIR_OK ? add_scratch(context, table, &table->entries) : status;
+    if (status != WEIR_OK ||
+        (status = weir__bytes_extend(context, &table->entries, head.size, &at)) != WEIR_OK)
+        return status;
+    at = mempcpy(mempcpy(at, &head, sizeof head), key.bytes, key.size);
+    if (span_size > 0)
+        at = mempcpy(at, &further, sizeof further);
+    memcpy(at, record.text, record.size);
+    return WEIR_OK;
 }
 
 /* There may have been far fewer keys than records. And one read of a file brings in many entries,
@@ -130,7 +126,6 @@ weir_status weir__memory_table_seal(weir_context *context, weir__memory_table *t
 {
     weir_status status;
 
-    weir_buffer_free(&table->scratch);
     if ((status = start_ranges(context, table, (size_t)1 << table->bits)) == WEIR_OK &&
         (status = weir__bytes_seal(context, &table->directory)) == WEIR_OK &&
         (status = weir__bytes_seal(context, &table->entries)) == WEIR_OK &&
@@ -144,7 +139,6 @@ void weir__memory_table_free(weir__memory_table *table)
     weir__bytes_free(&table->entries);
     weir__bytes_free(&table->further);
     weir__bytes_free(&table->directory);
-    weir_buffer_free(&table->scratch);
     *table = (weir__memory_table){0};
 }
 

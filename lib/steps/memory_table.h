@@ -38,7 +38,6 @@ typedef struct weir__memory_table {
     uint64_t further_count; /* of the next entry's key */
     size_t ranges_started;
     uint64_t further_start; /* of the next entry's key */
-    weir_buffer scratch;
 } weir__memory_table;
 
 /** `count` is at least the number of keys. */
