@@ -60,7 +60,7 @@ def loads_part(cases: list[Case], results: Results) -> tuple[str, list[tuple[str
                 [case.title if first else "", f"`{result.contestant}`", *figures]
                 + [f"{result.peak_mib:,.0f}", "" if first else f"**{ratio:.2f}**"]
             )
-            if not first and found[0].contestant == "weir" and result is found[1]:
+            if not first and found[0].contestant.startswith("weir") and result is found[1]:
                 bars.append((f"{case.name}, against {result.contestant}", ratio))
     heading = ["work", "by", "minimum", "median", "CPU", "peak MiB", "× the first's time"]
     return table(heading, rows), bars
