@@ -57,8 +57,9 @@ stop_postgres() {
 }
 
 make_mariadb() {
-    as_server mariadb-install-db --no-defaults --datadir="$folder/mariadb" --skip-test-db \
-        --skip-name-resolve --debug-no-sync --innodb-flush-method=nosync
+    # A server that starts deletes the temporary tables in its tmpdir, so no two may share one.
+    as_server mariadb-install-db --no-defaults --datadir="$folder/mariadb" --tmpdir="$folder" \
+        --skip-test-db --skip-name-resolve --debug-no-sync --innodb-flush-method=nosync
     printf '%s\n' "CREATE USER IF NOT EXISTS weir@'127.0.0.1' IDENTIFIED BY '$password';" \
         "GRANT ALL ON *.* TO weir@'127.0.0.1' WITH GRANT OPTION;" >"$folder/mariadb.sql"
     echo "mariadb://weir:$password@127.0.0.1:$(<"$folder/mariadb.port")/" >"$folder/mariadb.url"

@@ -88,7 +88,7 @@ static const char *start_server(const char *host)
                 "PATH=$PATH:/usr/sbin exec setpriv --pdeathsig KILL mariadbd --no-defaults"
                 " --user=$(id -un) --datadir=$PWD/data --socket=$PWD/socket --port=%u"
                 " --bind-address=127.0.0.2 --skip-grant-tables --debug-no-sync"
-                " --innodb-log-file-size=32M --innodb-flush-method=nosync"
+                " --tmpdir=$PWD --innodb-log-file-size=32M --innodb-flush-method=nosync"
                 " --ssl-ca=$PWD/ca.pem --ssl-cert=$PWD/server.pem --ssl-key=$PWD/server.key",
                 port),
             NULL});
