@@ -54,30 +54,44 @@ static const char *find_action(const char *line, const char *event)
     return "";
 }
 
+/* What follows a key's name in CREATE TABLE, or NULL. MariaDB 10.11.18 does not double a backtick
+ * within this name, so any run of them matches any other. */
+static const char *find_key(const char *create, const char *key)
+{
+    static const char before[] = "\n  CONSTRAINT ", after[] = " FOREIGN KEY ";
+
+    for (const char *at = create; (at = strstr(at, before)) != NULL;) {
+        const char *name = key;
+        for (at += strlen(before); *name != '\0' && *at == *name;) {
+            at += *at == '`' ? strspn(at, "`") : 1;
+            name += *name == '`' ? strspn(name, "`") : 1;
+        }
+        if (*name == '\0' && strncmp(at, after, strlen(after)) == 0)
+            return at;
+    }
+    return NULL;
+}
+
 static weir_db_result find_actions(weir_db_link *link, const char *table, const char *key,
                                    const char **on_update, const char **on_delete)
 {
     maria *self = maria_enter(link);
-    weir_buffer sql = {0}, start = {0};
+    weir_buffer sql = {0};
 
     weir_buffer_printf(&sql, "SHOW CREATE TABLE %s", table);
-    weir_buffer_printf(&start, "\n  CONSTRAINT %s FOREIGN KEY ", key);
-    weir_db_result result =
-        sql.failed || start.failed ? weir_db_no_memory(link) : run(self, sql.data);
+    weir_db_result result = sql.failed ? weir_db_no_memory(link) : run(self, sql.data);
     MYSQL_RES *answer = result == WEIR_DB_OK ? mysql_store_result(self->connection) : NULL;
     MYSQL_ROW row = answer == NULL ? NULL : mysql_fetch_row(answer);
-    const char *line =
-        row == NULL ? NULL : memmem(row[1], mysql_fetch_lengths(answer)[1], start.data, start.size);
+    const char *line = row == NULL ? NULL : find_key(row[1], key);
 
     if (line != NULL) {
-        *on_update = find_action(line + 1, " ON UPDATE ");
-        *on_delete = find_action(line + 1, " ON DELETE ");
+        *on_update = find_action(line, " ON UPDATE ");
+        *on_delete = find_action(line, " ON DELETE ");
     } else if (result == WEIR_DB_OK) {
         result = weir_db_fail(link, WEIR_DB_FAILED, "table %s has no foreign key %s", table, key);
     }
     mysql_free_result(answer);
     weir_buffer_free(&sql);
-    weir_buffer_free(&start);
     return result;
 }
 
