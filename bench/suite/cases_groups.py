@@ -56,8 +56,7 @@ def cases() -> list[Case]:
     made = []
     for name, title, query, frame in jobs:
         made.append(race(name, title, query(orders("orders.csv")), frame))
-        # On ten times the rows, DuckDB runs out of memory on distinct rows even so.
-        for path in ("orders.csv", "orders.ten") if query is by_id else ("orders.csv",):
+        for path in ("orders.csv", "orders.ten") if query is not buyers else ("orders.csv",):
             table = orders(path)[:-1] + SMALL_BUFFER
             made.append(limited(name, title, query(table), SAME_ROWS, path == "orders.ten"))
     return made

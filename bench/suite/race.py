@@ -86,10 +86,17 @@ def race(case: Case, rounds: int) -> list[Result]:
     samples: dict[str, list[tuple[float, float, float]]] = {}
     answers: dict[str, str] = {}
     for number in range(rounds):
-        for each in present:
+        for each in list(present):
             if number >= SLOW_ROUNDS and samples[each.name][0][0] > SLOW_SECONDS:
                 continue
-            sample = time_once(each)
+            try:
+                sample = time_once(each)
+            except SystemExit as failure:
+                if each is case.contestants[0] or "Out of Memory" not in str(failure):
+                    raise
+                print(f"{case.name}: {each.name} ran out of memory", file=sys.stderr)
+                present.remove(each)
+                continue
             samples.setdefault(each.name, []).append(sample)
             if each.unsynced:
                 synced = with_sync(sample, each.unsynced)
