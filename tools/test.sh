@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds weir and checks it.
 #
-#   tools/test.sh                     builds quickly and runs the tests, in about three minutes
+#   tools/test.sh                     builds quickly and runs the tests, in three or four minutes
 #   tools/test.sh --all               runs every stage, as CI does, in under half an hour
 #   tools/test.sh STAGE...            runs these stages
 #   tools/test.sh --long [STAGE...]   runs these stages in full, or the long ones: it takes hours
