@@ -3,9 +3,8 @@
 The peers may give their rows in any order. weir keeps input order.
 """
 
-from cases import job, to_file
-from cases_sort import SAME_ROWS, duckdb, limited, polars, read
-from race import Case, Contestant
+from cases_sort import SAME_ROWS, limited, read, unlimited
+from race import Case
 
 # With its usual buffers, DuckDB runs out of memory on distinct rows.
 SMALL_BUFFER = ", buffer_size = 4000000)"
@@ -28,15 +27,6 @@ def buyers(table: str) -> str:
     return f"SELECT country, count(DISTINCT email) AS buyers FROM {table} GROUP BY country"
 
 
-def race(name: str, title: str, query: str, frame: str) -> Case:
-    contestants = [
-        Contestant("weir", job(name), SAME_ROWS, "rm -f out", "duckdb"),
-        to_file("DuckDB", duckdb(query), "duckdb", SAME_ROWS),
-        *polars(frame, SAME_ROWS),
-    ]
-    return Case(name, title, contestants)
-
-
 def cases() -> list[Case]:
     jobs = [
         (
@@ -55,7 +45,7 @@ def cases() -> list[Case]:
     ]
     made = []
     for name, title, query, frame in jobs:
-        made.append(race(name, title, query(orders("orders.csv")), frame))
+        made.append(unlimited(name, title, query(orders("orders.csv")), frame, SAME_ROWS))
         for path in ("orders.csv", "orders.ten") if query is not buyers else ("orders.csv",):
             table = orders(path)[:-1] + SMALL_BUFFER
             made.append(limited(name, title, query(table), SAME_ROWS, path == "orders.ten"))

@@ -54,6 +54,15 @@ def join_query(path: str) -> str:
     return f"SELECT a.*, b.sku AS other_sku, b.price AS other_price FROM {orders} a JOIN {orders} b USING (id)"
 
 
+def unlimited(name: str, title: str, query: str, frame: str, check: str) -> Case:
+    contestants = [
+        Contestant("weir", job(name), check, "rm -f out", "duckdb"),
+        to_file("DuckDB", duckdb(query), "duckdb", check),
+        *polars(frame, check),
+    ]
+    return Case(name, title, contestants)
+
+
 def limited(name: str, title: str, query: str, check: str, is_large: bool) -> Case:
     path, prepare = ("orders.ten", f"rm -f out\n{TEN_TIMES}") if is_large else ("orders.csv", "rm -f out")
     weir = job(name, f"--set input={path} --max-memory 128MiB")
@@ -73,13 +82,8 @@ def sort() -> list[Case]:
         "pl.scan_csv('orders.csv', infer_schema=False, schema_overrides={'price': pl.Decimal(9, 2)})"
         ".sort('sku', 'price')"
     )
-    contestants = [
-        Contestant("weir", job("sort"), SAME_ORDER, "rm -f out", "duckdb"),
-        to_file("DuckDB", duckdb(sort_query("orders.csv")), "duckdb", SAME_ORDER),
-        *polars(frame, SAME_ORDER),
-    ]
     return [
-        Case("sort", title, contestants),
+        unlimited("sort", title, sort_query("orders.csv"), frame, SAME_ORDER),
         limited("sort", title, sort_query("orders.csv"), SAME_ORDER, False),
         limited("sort", title, sort_query("orders.ten"), SAME_ORDER, True),
     ]
@@ -89,13 +93,8 @@ def self_join() -> list[Case]:
     title = "Self-join on id, taking two columns"
     orders = "pl.scan_csv('orders.csv', infer_schema=False, schema_overrides={'id': pl.Int64})"
     frame = f"{orders}.join({orders}.select('id', other_sku='sku', other_price='price'), on='id')"
-    contestants = [
-        Contestant("weir", job("self-join"), SAME_ROWS, "rm -f out", "duckdb"),
-        to_file("DuckDB", duckdb(join_query("orders.csv")), "duckdb", SAME_ROWS),
-        *polars(frame, SAME_ROWS),
-    ]
     return [
-        Case("self-join", title, contestants),
+        unlimited("self-join", title, join_query("orders.csv"), frame, SAME_ROWS),
         limited("self-join", title, join_query("orders.csv"), SAME_ROWS, False),
         limited("self-join", title, join_query("orders.ten"), SAME_ROWS, True),
     ]
