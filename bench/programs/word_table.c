@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -80,15 +79,27 @@ static inline void add(word_table *table, const word *found, uint64_t count)
     }
 }
 
+/*
+ * A page of calloc() that is read before it is written faults twice, and the second fault
+ * interrupts every core. That would cost all but the plain loop a tenth of their time.
+ */
+static word_entry *map_entries(size_t capacity)
+{
+    word_entry *entries = mmap(NULL, capacity * sizeof *entries, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+    if (entries == MAP_FAILED)
+        err(1, "a table of words");
+    return entries;
+}
+
 /* Keeps the table at most half full, even if `more` words are all new. */
 static void make_room(word_table *table, size_t more)
 {
     while (2 * (table->used + more) > table->capacity) {
         word_table larger = {.capacity = table->capacity > 0 ? 2 * table->capacity : 1024};
 
-        larger.entries = calloc(larger.capacity, sizeof *larger.entries);
-        if (larger.entries == NULL)
-            err(1, "a table of words");
+        larger.entries = map_entries(larger.capacity);
         for (size_t i = 0; i < table->capacity; i++)
             if (table->entries[i].count > 0)
                 add(&larger, &table->entries[i].word, table->entries[i].count);
@@ -126,7 +137,8 @@ void summarize_table(const word_table *table, word_summary *summary)
 
 void free_table(word_table *table)
 {
-    free(table->entries);
+    if (table->capacity > 0)
+        munmap(table->entries, table->capacity * sizeof *table->entries);
 }
 
 void print_summary(const word_summary *summary)
