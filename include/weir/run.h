@@ -65,6 +65,10 @@ typedef struct weir_source {
      * order. They close together. With WEIR_INLINE they take turns, one `read` each.
      */
     bool concurrent;
+
+    /** How many batches may wait for `decode`. A source that limits its items itself can raise it,
+     *  and so be woken less often. Default: a few for each thread. */
+    size_t queue_batches;
 } weir_source;
 
 /** What a target's validator is told. */

@@ -31,6 +31,8 @@ void weir__capacity_set_bounds(weir_instance *instance, size_t batch_size)
     size_t least = times(batch_size, 2 * workers), most = times(batch_size, workers + 1) + spare;
     if (capacity->fixed != 0)
         least = most = capacity->fixed;
+    else if (capacity->batches != 0)
+        least = most = times(batch_size, capacity->batches);
     else if (instance->segment.queue_limit != 0)
         least = most = weir__most(instance->segment.queue_limit, times(batch_size, workers));
     else if (instance->pipeline->is_inline)

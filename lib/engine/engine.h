@@ -64,6 +64,7 @@ typedef struct {
     atomic_size_t rate;  /* How many items leave in a period. */
     atomic_size_t boost; /* Enough items to keep the pipeline busy while a sender wakes. */
     size_t fixed;        /* If set, the limit whatever the batch size. */
+    size_t batches;      /* Or if this is set, the limit in batches. */
     bool is_guarded;     /* Its only sender waits for room, so may start while the queue is full. */
     bool is_strict;      /* The user has set the limit, so even a run's last results wait. */
 

@@ -46,6 +46,7 @@ static weir_instance *create_decode(const weir_source *description, weir__pipeli
     }
     decode->takes = &decode->items;
     decode->can_forward = decode->takes->size == decode->gives->size;
+    decode->capacity.batches = description->queue_batches;
     decode->concurrent = description->concurrent;
     return decode;
 }

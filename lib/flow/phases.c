@@ -25,7 +25,7 @@ static bool measure_inputs(weir__flow *flow, uint64_t *total)
     return all_files;
 }
 
-static weir_status run_engine(weir__flow *flow, const weir_source *sources, size_t count,
+static weir_status run_engine(weir__flow *flow, weir_source *sources, size_t count,
                               weir_error *error)
 {
     weir__common *common = &flow->common;
@@ -38,6 +38,9 @@ static weir_status run_engine(weir__flow *flow, const weir_source *sources, size
     common->records_left = common->plan->settings.limit;
     for (size_t i = 0; i < flow->source_count; i++)
         flow->sources[i].read = 0;
+    /* The ledger holds a source back. A shorter queue would wake it for every block or two. */
+    for (size_t i = 0; i < count; i++)
+        sources[i].queue_batches = common->ledger.window;
 
     weir__session_watch(common->session, common->pipeline);
     weir_status status = weir_run(common->pipeline, sources, count, &target, 1);

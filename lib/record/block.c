@@ -71,6 +71,7 @@ void weir__block_reset(weir__block *block)
     block->start = (weir__block_start){0};
     block->is_decoded = false;
     block->lost_value = false;
+    atomic_store_explicit(&block->may_widen, false, memory_order_relaxed);
     weir__arena_reset(&block->arena);
     block->first = block->last = NULL;
     block->rejected_late = block->first_number = 0;

@@ -119,6 +119,7 @@ typedef struct weir__block {
     atomic_size_t copies;
     weir_buffer files;      /* of the first added records, where weir_record_set_file() gave one */
     bool is_decoded;        /* by the reader */
+    atomic_bool may_widen;  /* a record has arrived with columns that its target may not know */
     atomic_bool lost_value; /* memory ran out in weir_record_get(), which cannot say so */
     weir__block_start start;
     weir_buffer hashes; /* one for each added record, if a target stores positions */

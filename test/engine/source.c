@@ -94,6 +94,39 @@ Test(source, decoded_items_keep_their_order_across_sources)
     }
 }
 
+static atomic_bool has_read_all;
+
+static weir_status read_and_tell(weir_instance *self, bool *ended, void *arg)
+{
+    weir_status status = read_block(self, ended, arg);
+
+    has_read_all = *ended;
+    return status;
+}
+
+HANDLER(decode_when_all_is_read)
+{
+    while (!has_read_all)
+        usleep(1000);
+    return decode_block(self, items, count, arg);
+}
+
+/* With the usual queue, `read` and `decode` would wait for each other. */
+Test(source, queue_batches_lets_read_go_on_while_decode_is_busy)
+{
+    tally seen = {0};
+    blocks input = {.end = 50000};
+    weir_source source = block_source(&input);
+    weir_instance *root = start(&(weir_segment){.handler = sink, .arg = &seen}, 2);
+
+    source.read = read_and_tell;
+    source.decode = decode_when_all_is_read;
+    source.queue_batches = 50;
+    cr_assert_eq(weir_run(root, &source, 1, NULL, 0), WEIR_OK);
+    cr_assert(seen.seen == 50000 && seen.out_of_order == 0);
+    weir_destroy(root);
+}
+
 Test(source, undecoded_items_go_to_the_sources_own_drop)
 {
     for (EACH_MODE(threads)) {

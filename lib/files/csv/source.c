@@ -259,7 +259,7 @@ static weir_status read_rows(weir_context *context, csv_source *source, weir_blo
 {
     weir__csv_until *until = source->given.options.until;
     weir__csv_block *note = block->note = weir_block_alloc(block, sizeof *note);
-    weir__record_finder finder = {weir__csv_whole_rows, source->layout};
+    weir__record_finder finder = {.find = weir__csv_whole_rows, .arg = source->layout};
     weir__stretch rows = {0};
     bool ended = false, stopped = false;
     weir_status status = WEIR_OK;

@@ -1,31 +1,35 @@
 /* Ranges are read in batches, since waking a helper costs as much as a tenth of a range. The
  * batches form a queue, and follow each other in the file. A batch belongs to its task from the
  * start of that task until the source's thread has waited for it. Tasks share only what never
- * changes, and read by offset. */
+ * changes, and read by offset.
+ *
+ * The source's thread plans a seam between two batches without looking at the file. The tasks on
+ * either side both move it back to a record's likely start, and agree since they see the same
+ * bytes. The source still takes a batch only if it starts where the last one ended. */
 #include "ahead.h"
 
 #include "files/common/line_ends.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <sys/uio.h>
 #include <unistd.h>
 #include <weir/tasks.h>
 
 enum {
     LEAST_FILE = 4 << 20,
     LEAST_RANGE = 16 << 10,
-    PROBE = 2 << 10,
-    BATCH_RANGES = 6,
+    PROBE = 8 << 10,
+    BATCH_RANGES = 16,
     MOST_BATCHES = 8,
 };
 
 typedef struct batch {
     const weir__ahead *ahead;
     weir_task task;
-    uint64_t from, to;
-    size_t wanted;
+    uint64_t from, to; /* as planned */
+    bool starts_at_seam;
+    size_t wanted, count;
+    uint64_t start; /* of the first range */
     weir__range ranges[BATCH_RANGES];
     bool is_read;
     size_t taken;
@@ -36,26 +40,45 @@ struct weir__ahead {
     weir__record_finder finder;
     weir_tasks *tasks; /* NULL if nothing is read ahead */
     uint64_t offset;   /* of the next range, if there is a batch */
-    bool is_cold;      /* so no more batches are planned */
     size_t first, count, most;
     batch batches[MOST_BATCHES];
 };
 
+static bool move_seam(const weir__ahead *ahead, uint64_t *seam)
+{
+    char text[PROBE];
+
+    if (pread(ahead->file.descriptor, text, PROBE, (off_t)(*seam - PROBE)) != PROBE)
+        return false;
+
+    size_t before = ahead->finder.likely_start != NULL
+                        ? ahead->finder.likely_start(ahead->finder.arg, text, PROBE)
+                        : weir__whole_lines(text, PROBE, true);
+    *seam -= before > 0 ? PROBE - before : 0;
+    return true;
+}
+
 /* Only a batch's last range must be taken whole. Any other ends with its last whole record, if that
  * is near its end, and the next one starts there. */
-static bool read_range(const batch *self, uint64_t from, uint64_t to, weir__range *range)
+static bool read_range(batch *self, uint64_t from, size_t index)
 {
     const weir__ahead *ahead = self->ahead;
+    weir__range *range = &self->ranges[index];
     weir_buffer *bytes = &range->bytes;
-    size_t size = (size_t)(to - from);
+    bool is_last = index + 1 == self->count;
+    uint64_t to = from + (self->to - from) / (self->count - index);
 
+    if (is_last && !move_seam(ahead, &to))
+        return false;
+
+    size_t size = (size_t)(to - from);
     bytes->size = 0;
     if (weir_buffer_reserve(bytes, size + WEIR_BLOCK_PADDING) == NULL ||
         pread(ahead->file.descriptor, bytes->data, size, (off_t)from) != (ssize_t)size)
         return false;
     range->wanted = self->wanted;
     range->records = ahead->finder.find(ahead->finder.arg, bytes->data, size);
-    bytes->size = to == self->to || range->records.size < size / 2 ? size : range->records.size;
+    bytes->size = is_last || range->records.size < size / 2 ? size : range->records.size;
     return true;
 }
 
@@ -65,33 +88,15 @@ static void read_batch(void *arg)
     uint64_t from = self->from;
     weir_error unused;
 
-    for (size_t i = 0; i < BATCH_RANGES; i++) {
-        if (!read_range(self, from, from + (self->to - from) / (BATCH_RANGES - i),
-                        &self->ranges[i]))
+    if (self->starts_at_seam && !move_seam(self->ahead, &from))
+        return;
+    self->start = from;
+    for (size_t i = 0; i < self->count; i++) {
+        if (!read_range(self, from, i))
             return;
         from += self->ranges[i].bytes.size;
     }
     self->is_read = weir__raw_check(&self->ahead->file, &unused) == WEIR_OK;
-}
-
-/* Moves `*to` back to a line's end. It fails where the text is not in memory yet. The system
- * reads a cold file fastest for one reader that goes straight through it, and even probing ahead of
- * that reader doubles its cost. */
-static bool find_line_end(const weir__ahead *self, uint64_t *to)
-{
-    char text[PROBE];
-    off_t from = (off_t)(*to - sizeof text);
-    ssize_t size =
-        preadv2(self->file.descriptor, &(struct iovec){text, sizeof text}, 1, from, RWF_NOWAIT);
-
-    if (size < 0 && errno != EAGAIN)
-        size = pread(self->file.descriptor, text, sizeof text, from);
-    if (size != sizeof text)
-        return false;
-
-    size_t whole = weir__whole_lines(text, sizeof text, true);
-    *to -= whole > 0 ? sizeof text - whole : 0;
-    return true;
 }
 
 static batch *batch_at(weir__ahead *self, size_t place)
@@ -106,19 +111,17 @@ static uint64_t end_of(const weir__raw_reader *file)
 
 static void plan(weir__ahead *self, size_t wanted)
 {
-    while (self->count < self->most && wanted >= LEAST_RANGE && !self->is_cold) {
+    while (self->count < self->most && wanted >= LEAST_RANGE) {
         uint64_t from = self->count == 0 ? self->offset : batch_at(self, self->count - 1)->to;
-        uint64_t to = from + BATCH_RANGES * wanted;
 
-        if (to + WEIR__AHEAD_MARGIN > end_of(&self->file))
-            return;
-        self->is_cold = !find_line_end(self, &to);
-        if (self->is_cold)
+        if (from + wanted + WEIR__AHEAD_MARGIN > end_of(&self->file))
             return;
 
-        batch *next = batch_at(self, self->count++);
+        batch *next = batch_at(self, self->count);
+        next->starts_at_seam = self->count++ > 0;
+        next->count = MIN((end_of(&self->file) - WEIR__AHEAD_MARGIN - from) / wanted, BATCH_RANGES);
         next->from = from;
-        next->to = to;
+        next->to = from + next->count * wanted;
         next->wanted = wanted;
         next->is_read = false;
         next->taken = 0;
@@ -180,14 +183,16 @@ weir__range *weir__ahead_take(weir_context *context, weir__ahead **ahead, weir__
         return NULL;
 
     batch *next = batch_at(self, 0);
-    weir_tasks_await(self->tasks, &next->task);
-    if (!next->is_read) {
-        stop(self);
-        return NULL;
+    if (next->taken == 0) {
+        weir_tasks_await(self->tasks, &next->task);
+        if (!next->is_read || next->start != self->offset) {
+            stop(self);
+            return NULL;
+        }
     }
 
     weir__range *range = &next->ranges[next->taken++];
-    if (next->taken == BATCH_RANGES) {
+    if (next->taken == next->count) {
         self->first = (self->first + 1) % self->most;
         self->count--;
     }

@@ -19,10 +19,14 @@ typedef struct weir__stretch {
     uint64_t lines;
 } weir__stretch;
 
-/** `find` is called on any thread, until the file is closed. The text is padded as a block's is. */
+/** Both are called on any thread, until the file is closed. */
 typedef struct weir__record_finder {
+    /* The text is padded as a block's is. */
     weir__stretch (*find)(const void *arg, const char *text, size_t size);
     const void *arg;
+    /* Guesses the last place where a record starts, in text from anywhere in the file, or gives 0.
+     * NULL stands for the start of a line. */
+    size_t (*likely_start)(const void *arg, const char *text, size_t size);
 } weir__record_finder;
 
 typedef struct weir__range {

@@ -64,8 +64,8 @@ weir_status weir__input_fill_lines(weir_context *context, weir_input *input, wei
 
     block->line = input->state->line;
     *ended = false;
-    if (weir__input_fill_ahead(context, input, block, (weir__record_finder){find_lines, input},
-                               &lines) &&
+    if (weir__input_fill_ahead(context, input, block,
+                               (weir__record_finder){.find = find_lines, .arg = input}, &lines) &&
         lines.size > 0) {
         status = weir_input_put_back(context, input, block, lines.size);
     } else if ((status = fill_whole_lines(context, input, block, ended)) == WEIR_OK && !*ended) {

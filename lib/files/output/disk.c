@@ -9,7 +9,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { WRITEBACK_STEP = 4 << 20, OWN_START = 4 << 20, PORTION = 256 << 10 };
+enum { WRITEBACK_STEP = 4 << 20, OWN_START = 1 << 20, PORTION = 256 << 10 };
 
 static weir_status write_own(weir__disk_writer *writer, const char *bytes, size_t size,
                              weir_error *error)

@@ -26,8 +26,8 @@ enum {
     SYNC_STEP = 32 << 20,
     LARGE_PAGE = 2 << 20, /* which is quicker to pin than many small ones */
     MOST_KEPT = 4 << 20,  /* a slot gives back larger memory after use */
-    SMALL_BUFFER = 16 << 10,
-    MOST_BUFFERS = 32,
+    SMALL_BUFFER = 8 << 10,
+    MOST_BUFFERS = WEIR_DISK_RANGE / SMALL_BUFFER + 2, /* with a small one at either end */
     MOST_SLOTS = 8,
 };
 

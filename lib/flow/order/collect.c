@@ -75,6 +75,8 @@ static weir_status collect(weir_instance *self, void *items, size_t count, void 
     for (size_t i = 0; i < count; i++) {
         records[i]->mark = WEIR__ARRIVED;
         records[i]->target = target->index;
+        if (target->growing && !weir__layout_has_seen(&target->layout, records[i]->public.columns))
+            atomic_store_explicit(&records[i]->block->may_widen, true, memory_order_relaxed);
         weir__passage_add(&ended, records[i]);
     }
     return weir__passage_report(&ended);

@@ -4,12 +4,14 @@
 
 #include <weir/ranks.h>
 
-/* Columns take their places in input order, so that the layout is the same on every run. */
+/* Columns take their places in input order, so that the layout is the same on every run. The
+ * workers have noted which blocks may bring any, so this one thread looks at few records. */
 static weir_status lay_out(weir__target_op *target, weir_instance *self, weir__block *block)
 {
     weir_status status = WEIR_OK;
 
-    if (target->growing && block->barrier == WEIR__NO_STEP) {
+    if (target->growing && block->barrier == WEIR__NO_STEP &&
+        atomic_load_explicit(&block->may_widen, memory_order_relaxed)) {
         weir_context context;
         weir__context_init(&context, &target->op);
         for (const weir__record *record = block->first; record != NULL && status == WEIR_OK;

@@ -110,6 +110,8 @@ weir_status weir__spool_load(weir__spool *spool, weir_instance *self, weir__bloc
         return weir_fail_with(self, &error);
     weir_spill_discard(spool->spill, head->offset, head->size);
     block->public.size = head->size;
+    /* Its records may have arrived at their targets before it was put aside. */
+    atomic_store_explicit(&block->may_widen, true, memory_order_relaxed);
 
     weir_status status = weir__block_unpack(spool->spill, block);
     if (status == WEIR_OK)

@@ -55,12 +55,12 @@ weir_status weir__layout_cover(weir_context *context, weir__table_layout *layout
                                const weir_record *record)
 {
     const weir_columns *columns = record->columns;
-    uint32_t *seen = &layout->seen[columns->id % WEIR__LAYOUT_MEMORY];
     weir_status status = WEIR_OK;
 
-    if (*seen == columns->id && columns->id != 0)
+    if (weir__layout_has_seen(layout, columns))
         return WEIR_OK;
-    *seen = columns->id;
+    atomic_store_explicit(&layout->seen[columns->id % WEIR__LAYOUT_MEMORY], columns->id,
+                          memory_order_relaxed);
     for (size_t i = 0; i < columns->count && status == WEIR_OK; i++)
         status = weir__layout_add(context, layout, record, columns->names[i]);
     /* Records whose list is the layout's own are rows as they are. */

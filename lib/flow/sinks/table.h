@@ -8,9 +8,19 @@ enum { WEIR__LAYOUT_MEMORY = 256 };
 
 /** One thread at a time may change it. Each list that it has had stays good for the whole run. */
 typedef struct weir__table_layout {
-    const weir_columns *columns;        /* weir__no_columns to begin with */
-    uint32_t seen[WEIR__LAYOUT_MEMORY]; /* ids of lists that add nothing */
+    const weir_columns *columns;                /* weir__no_columns to begin with */
+    _Atomic uint32_t seen[WEIR__LAYOUT_MEMORY]; /* ids of lists that add nothing */
 } weir__table_layout;
+
+/** Any thread: true only if covering a record with these columns would add nothing. A layout only
+ *  grows during a pass, so the answer stays true. */
+static inline bool weir__layout_has_seen(const weir__table_layout *layout,
+                                         const weir_columns *columns)
+{
+    return columns->id != 0 &&
+           atomic_load_explicit(&layout->seen[columns->id % WEIR__LAYOUT_MEMORY],
+                                memory_order_relaxed) == columns->id;
+}
 
 /** Adds the columns that a schema expects. */
 weir_status weir__layout_expect(weir_context *context, weir__table_layout *layout,

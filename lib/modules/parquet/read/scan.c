@@ -15,14 +15,15 @@ typedef struct lane {
     weir_task task;
     pq_shared_vector *coming;
     weir_buffer coming_marks;
-    size_t coming_rows;
-    weir_status status; /* of the task, with `error` */
+    size_t coming_rows, coming_start; /* the second is its `rows_done` to begin with */
+    weir_status status;               /* of the task, with `error` */
     weir_error error;
 
     pq_shared_vector *current; /* NULL at first */
     pq_slice rest;             /* of that */
-    weir_buffer marks;         /* what `rest` will be after every MARK_ROWS rows */
-    size_t rows_done, rows_left;
+    weir_buffer marks;         /* what `rest` will be at every multiple of MARK_ROWS */
+    size_t rows_done;          /* since the last such multiple before `current` */
+    size_t rows_left;
     pq_slice taken, after; /* `rest`, as it is being cut for a block */
 } lane;
 
@@ -35,7 +36,8 @@ struct pq_scan {
 };
 
 /* Finding a row means adding up the lengths before it. With marks, helpers do most of that, and not
- * the one thread that cuts blocks. */
+ * the one thread that cuts blocks. All leaves have their marks at the same rows, so a block that
+ * ends at one leaves nothing to add up. */
 static weir_status mark_rows(lane *own)
 {
     const pq_node *leaf = own->column.decoder.leaf;
@@ -43,8 +45,9 @@ static weir_status mark_rows(lane *own)
 
     own->coming_rows = pq_slice_rows(leaf, &rest);
     own->coming_marks.size = 0;
-    for (size_t left = own->coming_rows; left >= MARK_ROWS; left -= MARK_ROWS) {
-        pq_slice_take(leaf, &rest, MARK_ROWS);
+    for (size_t left = own->coming_rows, step = MARK_ROWS - own->coming_start; left >= step;
+         left -= step, step = MARK_ROWS) {
+        pq_slice_take(leaf, &rest, step);
         weir_buffer_append(&own->coming_marks, &rest, sizeof rest);
     }
     return own->coming_marks.failed ? weir_error_no_memory(&own->error) : WEIR_OK;
@@ -105,8 +108,9 @@ static weir_status refill(weir_context *context, pq_scan *scan, lane *own)
     if ((own->coming = pq_vector_pool_take(scan->pool)) == NULL)
         return WEIR_NO_MEMORY;
     own->rest = pq_slice_of(leaf, &own->current->vector);
-    own->rows_done = 0;
+    own->rows_done = own->coming_start;
     own->rows_left = own->coming_rows;
+    own->coming_start = (own->rows_done + own->rows_left) % MARK_ROWS;
 
     weir_buffer spare = own->marks;
     own->marks = own->coming_marks;
@@ -121,7 +125,8 @@ static void cut_lane(lane *own, size_t rows)
     bool passes_mark = end % MARK_ROWS < rows;
 
     own->after = passes_mark ? ((const pq_slice *)own->marks.data)[end / MARK_ROWS - 1] : own->rest;
-    pq_slice_take(own->column.decoder.leaf, &own->after, passes_mark ? end % MARK_ROWS : rows);
+    if (!passes_mark || end % MARK_ROWS > 0)
+        pq_slice_take(own->column.decoder.leaf, &own->after, passes_mark ? end % MARK_ROWS : rows);
     own->taken = own->rest;
     own->taken.entries -= own->after.entries;
     own->taken.values -= own->after.values;
@@ -148,6 +153,8 @@ weir_status pq_scan_next(weir_context *context, pq_scan *scan, weir_block *block
         1 + block->wanted / (1 + pq_max(scan->row_bytes, scan->count * LEAST_CELL_BYTES));
 
     *rows = 0;
+    if (count > MARK_ROWS && scan->count > 0)
+        count -= (scan->lanes[0].rows_done + count) % MARK_ROWS;
     for (lane *own = scan->lanes; own < scan->lanes + scan->count; own++) {
         weir_status status = own->rows_left == 0 ? refill(context, scan, own) : WEIR_OK;
         if (status != WEIR_OK)

@@ -228,12 +228,31 @@ weir_status pq_writer_add(weir_context *context, pq_writer *writer, const weir_b
     return status;
 }
 
-/* Notes on short slices, or a buffer that is mostly unused, would hold much memory for few rows. */
+/* Notes on many short slices would hold much memory for few rows. One short batch among long ones
+ * is still kept, since adding its rows would mean copying all those before them first. */
 static bool is_worth_keeping(const pq_writer *writer, const weir_buffer *batches)
 {
-    return batches->size >= PQ_BATCH_HEAD + LEAST_KEPT_SLICE * writer->leaves &&
-           batches->size >= batches->capacity / 3 &&
-           batches->size == *(const pq_length *)batches->data;
+    const group *to = &writer->groups[writer->filling];
+    size_t noted = to->chunks[0].slices.size / sizeof(pq_slice);
+    size_t least = LEAST_KEPT_SLICE * writer->leaves;
+
+    return batches->size >= PQ_BATCH_HEAD && batches->size == *(const pq_length *)batches->data &&
+           (batches->size >= least || (noted > 0 && noted < to->bytes / least));
+}
+
+/* A buffer that is mostly unused is copied, to hold no more memory than its rows need. */
+static void take_bytes(kept_batch *own, weir_buffer *batches)
+{
+    weir_buffer spare = own->bytes;
+
+    if (batches->size >= batches->capacity / 3) {
+        own->bytes = *batches;
+        *batches = spare;
+    } else {
+        weir_buffer_free(&own->bytes);
+        weir_buffer_append(&own->bytes, batches->data, batches->size);
+    }
+    batches->size = 0;
 }
 
 weir_status pq_writer_hand_over(weir_context *context, pq_writer *writer, weir_buffer *batches)
@@ -246,14 +265,11 @@ weir_status pq_writer_hand_over(weir_context *context, pq_writer *writer, weir_b
         writer->spare = own->next;
     else if ((own = calloc(1, sizeof *own)) == NULL)
         return weir_error_no_memory(weir_context_error(context));
-
-    weir_buffer spare = own->bytes;
-    own->bytes = *batches;
-    *batches = spare;
-    batches->size = 0;
+    take_bytes(own, batches);
 
     pq_bytes in = pq_bytes_of(own->bytes.data, own->bytes.size);
-    weir_status status = add_batch(context, writer, &in, true);
+    weir_status status = own->bytes.failed ? weir_error_no_memory(weir_context_error(context))
+                                           : add_batch(context, writer, &in, true);
     move_first(&own, &writer->groups[writer->filling].kept);
     return status;
 }
