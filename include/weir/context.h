@@ -99,6 +99,15 @@ WEIR_API void weir_record_drop(weir_record *record);
 /** In a target's `finish`: counts a copy kept from an earlier `write` as dropped, not written. */
 WEIR_API void weir_context_drop_kept(weir_context *context, const weir_record *kept);
 
+/** The same for many copies. Any thread adds them to a sum of its own, which starts as all zeros,
+ *  and `finish` then hands each sum in. */
+typedef struct weir_drops {
+    uint64_t of_target, of_job; /* private */
+} weir_drops;
+
+WEIR_API void weir_drops_add(weir_drops *drops, const weir_record *kept);
+WEIR_API void weir_context_count_drops(weir_context *context, weir_drops drops);
+
 /** Removes the record without counting it. Use it when a copy takes the record's place, or on a
  *  copy that turned out not to be needed. */
 WEIR_API void weir_record_retract(weir_record *record);

@@ -5,7 +5,8 @@
  * position. To put results back in input order, make the position the whole key.
  *
  * Workers add entries, each through a writer of its own. After the last, one thread at a time reads
- * them in order, while helper threads merge ahead of it. */
+ * them in order, while helper threads merge ahead of it. Or several threads each scan a range of
+ * the keys. */
 #ifndef WEIR_SORTER_H
 #define WEIR_SORTER_H
 
@@ -54,6 +55,23 @@ typedef struct weir_entry {
  *  end. They are good until the next call. Nothing may be added after the first call. */
 WEIR_API weir_status weir_sorter_read(weir_context *context, weir_sorter *sorter, size_t wanted,
                                       weir_entries *entries);
+
+/** Likewise, but leaves the entries in the caller's buffer, in place of what it held. It mostly
+ *  exchanges the buffer's memory for other memory, and copies nothing. */
+WEIR_API weir_status weir_sorter_take(weir_context *context, weir_sorter *sorter, size_t wanted,
+                                      weir_buffer *entries);
+
+/** In place of reading a sorter that has no limit: gets ready for scans, of which up to `scans`, at
+ *  least 1, will go on at once. Nothing may be added after it. */
+WEIR_API weir_status weir_sorter_divide(weir_context *context, weir_sorter *sorter, size_t scans);
+
+/** The entries are good during the call. Any status but WEIR_OK ends the scan. */
+typedef weir_status weir_entries_visitor(void *arg, weir_entries entries);
+
+/** Any thread: visits in order the entries whose keys are `from` or later, and before `to` unless
+ *  its text is NULL. A scan uses its entries up, so no two ranges may overlap. */
+WEIR_API weir_status weir_sorter_scan(const weir_sorter *sorter, weir_name from, weir_name to,
+                                      weir_entries_visitor *visit, void *arg, weir_error *error);
 
 /** Takes the first entry off, or returns false if there is none. */
 WEIR_API bool weir_entries_next(weir_entries *entries, weir_entry *entry);

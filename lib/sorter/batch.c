@@ -148,7 +148,7 @@ static void radix_sort(const char *bytes, ref *refs, ref *spare, size_t count, s
     insertion_sort(bytes, refs, count, depth);
 }
 
-const ref *weir__entry_batch_sort(weir__entry_batch *batch)
+ref *weir__entry_batch_list(weir__entry_batch *batch)
 {
     ref *refs = (ref *)batch->bytes + batch->size / sizeof(ref) + 2;
     size_t offset = 0;
@@ -159,8 +159,25 @@ const ref *weir__entry_batch_sort(weir__entry_batch *batch)
         refs[i] = (ref){digits_at(entry, 0), (uint32_t)offset, (uint32_t)weir__entry_size(entry)};
         offset += refs[i].size;
     }
+    return refs;
+}
+
+const ref *weir__entry_batch_sort(weir__entry_batch *batch)
+{
+    ref *refs = weir__entry_batch_list(batch);
+
     radix_sort(batch->bytes, refs, refs + batch->count, batch->count, 0);
     return refs;
+}
+
+size_t weir__entry_refs_within(const ref *refs, size_t count, size_t wanted, size_t *size)
+{
+    size_t taken = 0, sum = 0;
+
+    while (taken < count && sum < wanted)
+        sum += refs[taken++].size;
+    *size = sum;
+    return taken;
 }
 
 void weir__entry_batch_gather(const weir__entry_batch *batch, const ref *refs, size_t count,

@@ -83,8 +83,14 @@ bool weir__entry_batch_resize(weir__entry_batch *batch, weir_spill *spill, size_
 /** Leaves it empty. */
 void weir__entry_batch_free(weir__entry_batch *batch, weir_spill *spill);
 
-/** Returns a reference to each entry, in order, which are good until the batch changes. */
+/** Each returns a reference to every entry, which are good until the batch changes. The first
+ *  leaves them as they were added, and the second puts them in order. */
+weir__entry_ref *weir__entry_batch_list(weir__entry_batch *batch);
 const weir__entry_ref *weir__entry_batch_sort(weir__entry_batch *batch);
+
+/** How many of the entries it takes to reach `wanted` bytes, at most `count`, and their size. */
+size_t weir__entry_refs_within(const weir__entry_ref *refs, size_t count, size_t wanted,
+                               size_t *size);
 
 /** Copies the entries of `count` references one after another. */
 void weir__entry_batch_gather(const weir__entry_batch *batch, const weir__entry_ref *refs,

@@ -1,271 +1,339 @@
 /* The calling thread cuts the runs into slices, such that no key of a slice comes after any key of
- * the next. Helper threads then fill and sort the slices, each of which fits in a core's cache.
+ * the next. Helper threads then fill the slices, most of which fit in a core's cache.
  *
- * To cut a slice, it looks at a short stretch at the start of each run. It takes the stretch whose
- * last key is least, looks at that run's next stretch, and so on until the slice is large enough.
- * The last key taken is the slice's bound. Every stretch that is left ends at or after the bound,
- * so whatever else comes before the bound lies in those stretches, and is taken too.
+ * To cut a slice, it passes the marks of all runs in the order of their keys, until it has passed
+ * enough. The last is the slice's upper bound. In every other run, that bound falls between the
+ * last mark passed and the next one. So the calling thread reads no entry, and the size of a slice
+ * does not depend on how the keys are spread.
  *
- * So the calling thread compares about one key for each stretch, the file is read in order within
- * each run, and the size of a slice does not depend on how the keys are spread. A slice belongs to
- * its task from the start to the wait, and to the calling thread at all other times. */
+ * A slice belongs to its task from the start to the wait, and to the calling thread at all other
+ * times. Slices are waited for in order. After that, nothing before their last stretches is read
+ * again, so a later task may discard it. A merge of a range of keys spares the stretches in which
+ * the range starts and ends, as the merges beside it read those too. */
 #include "merge.h"
 
-#include "pieces.h"
-#include "stretch.h"
-
+#include <endian.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
-enum { LEAST_BUFFER = 16 << 10, MOST_BUFFER = 256 << 10 };
-enum { LEAST_SLICE = 1 << 10, MOST_SLICE = 1 << 20, MOST_STRETCH = 8 << 10 };
+enum { GOOD_PIECE = 16 << 10, LEAST_SLICE = 1 << 10, GOOD_SLICE = 1 << 20, LEAST_SLICES = 3 };
+enum { LEAST_PORTION = 4 << 10, MOST_PORTION = 256 << 10, DISCARDED_AT_ONCE = 2 << 20 };
 
-typedef weir__stretch stretch;
+/* How far the merge has come in one run. */
+typedef struct cursor {
+    weir__mark_reader next; /* the first mark that is not passed */
+    uint64_t digits[2];     /* the start of its key, which settles most comparisons */
+    weir__run_place passed;
+    weir__stretch cut;  /* in which the last slice ended */
+    uint64_t discarded; /* the end of what has been, or is not this merge's to discard */
+} cursor;
 
-typedef struct slice {
+typedef struct slot {
     weir_task task;
-    weir_spill *spill;
-    weir__pieces pieces;           /* that `cut` lacks until the task has run */
-    const weir__entry_ref *refs;   /* to the sorted entries, if it is mixed */
-    weir__entry_batch cut, sorted; /* `sorted` is only room for the result */
-    const weir__run *run;          /* that the last entries came from */
-    bool is_mixed;                 /* some came from another, so it needs sorting */
-} slice;
-
-/* Where a slice's bound is: in a run's memory, or else at an offset in the slice. */
-typedef struct bound {
-    const char *entry;
-    size_t offset;
-} bound;
+    weir__slice slice;
+} slot;
 
 struct weir__merge {
-    weir_spill *spill;
-    weir_tasks *tasks;
-    weir__run *runs;
-    size_t run_count;
-    stretch *heap; /* of the runs that have not ended, by their stretches' last keys */
+    weir__merge_plan plan;
+    cursor *cursors; /* one for each run */
+    cursor **heap;   /* of those with marks left, by the next mark's key and then by run */
     size_t heap_count;
-    size_t slice_weight, stretch_size;
+    weir__bound bound; /* at which the last slice ended */
+    bool is_cut;       /* to the end */
+    size_t slice_weight;
     size_t started, given; /* slices so far */
-    size_t slice_count;
-    slice slices[]; /* a ring */
+    weir__portion *portions;
+    size_t portions_left; /* of the last slice given */
+    size_t slot_count;
+    slot slots[]; /* a ring */
 };
-
-static size_t clamp(size_t size, size_t least, size_t most)
-{
-    return size < least ? least : size > most ? most : size;
-}
 
 size_t weir__merge_need(const weir__run *run)
 {
-    return run->memory != NULL ? 0 : clamp(run->largest, LEAST_BUFFER, SIZE_MAX);
+    return run->memory != NULL ? 0 : MAX(run->largest, GOOD_PIECE);
 }
 
-static bool ends_before(const stretch *a, const stretch *b)
+static bool comes_first(const cursor *a, const cursor *b)
 {
-    return weir__key_precedes(weir__entry_key(a->last), weir__entry_key(b->last));
+    size_t word = a->digits[0] == b->digits[0];
+
+    if (a->digits[word] != b->digits[word])
+        return a->digits[word] < b->digits[word];
+    return a < b ? !weir__key_precedes(b->next.key, a->next.key)
+                 : weir__key_precedes(a->next.key, b->next.key);
 }
 
 static void sift_down(weir__merge *merge, size_t at)
 {
-    stretch *heap = merge->heap, moved = heap[at];
+    cursor **heap = merge->heap, *moved = heap[at];
 
     for (size_t child; (child = 2 * at + 1) < merge->heap_count; at = child) {
-        child += child + 1 < merge->heap_count && ends_before(&heap[child + 1], &heap[child]);
-        if (!ends_before(&heap[child], &moved))
+        child += child + 1 < merge->heap_count && comes_first(heap[child + 1], heap[child]);
+        if (!comes_first(heap[child], moved))
             break;
         heap[at] = heap[child];
     }
     heap[at] = moved;
 }
 
-/* Moves a run's next `count` entries, which end at `end`, into the slice. */
-static bool take(weir__merge *merge, slice *slice, weir__run *run, const char *end, size_t count)
+static weir__run *run_of(const weir__merge *merge, const cursor *cursor)
 {
-    weir__entry_batch *cut = &slice->cut;
-    size_t size = (size_t)(end - run->at);
-    size_t weight = weir__entry_batch_weight(cut->size + size, cut->count + count);
-
-    if (count == 0)
-        return true;
-    if (weight > cut->capacity &&
-        !weir__entry_batch_resize(cut, merge->spill, weight + merge->slice_weight))
-        return false;
-    if (run->memory == NULL)
-        memcpy(cut->bytes + cut->size, run->at, size);
-    else if (!weir__pieces_add(&slice->pieces, run, size, cut->size))
-        return false;
-    slice->is_mixed |= cut->count > 0 && slice->run != run;
-    slice->run = run;
-    cut->size += size;
-    cut->count += count;
-    run->at = end;
-    run->index += count;
-    return true;
+    return &merge->plan.runs[cursor - merge->cursors];
 }
 
-/* Sets `*bound` to the stretch's last entry. */
-static weir_status take_least_stretch(weir__merge *merge, slice *slice, bound *bound,
-                                      weir_error *error)
+static weir_status pass_mark(const weir__merge *merge, cursor *cursor, weir_error *error)
 {
-    stretch *least = merge->heap;
-    size_t last_size = weir__entry_size(least->last);
+    weir__mark_reader *next = &cursor->next;
+    uint64_t start[2] = {0};
 
-    if (!take(merge, slice, least->run, least->last + last_size, least->count))
-        return weir_error_no_memory(error);
-    bound->entry = least->run->memory != NULL ? least->last : NULL;
-    bound->offset = slice->cut.size - last_size;
+    cursor->passed = next->place;
 
-    weir_status status =
-        weir__stretch_find(least->run, merge->spill, merge->stretch_size, least, error);
-    if (status != WEIR_OK)
-        return status;
-    if (least->count == 0) {
-        if (least->run->memory == NULL)
-            weir__run_free(least->run, merge->spill);
-        *least = merge->heap[--merge->heap_count];
-    }
-    sift_down(merge, 0);
-    return WEIR_OK;
+    weir_status status = weir__run_next_mark(run_of(merge, cursor), merge->plan.spill, next, error);
+    if (next->key.size > 0)
+        memcpy(start, next->key.text, MIN(next->key.size, sizeof start));
+    cursor->digits[0] = be64toh(start[0]);
+    cursor->digits[1] = be64toh(start[1]);
+    weir__entry_prefetch(next->rest.bytes, 2 * (size_t)WEIR__ENTRY_CACHE_LINE);
+    return status;
 }
 
-/* No stretch loses its last entry here, so the heap stays in order. */
-static bool take_before(weir__merge *merge, slice *slice, bound bound)
+static weir__stretch stretch_of(const cursor *cursor)
 {
-    for (stretch *each = merge->heap; each < merge->heap + merge->heap_count; each++) {
-        if (each + 1 < merge->heap + merge->heap_count)
-            weir__stretch_prefetch(each + 1);
-
-        weir_name key =
-            weir__entry_key(bound.entry != NULL ? bound.entry : slice->cut.bytes + bound.offset);
-        size_t count;
-        const char *end = weir__stretch_seek(each, key, &count);
-        if (!take(merge, slice, each->run, end, count))
-            return false;
-        each->count -= count;
-    }
-    return true;
+    return (weir__stretch){cursor->passed, cursor->next.place.offset};
 }
 
-static void finish_slice(void *arg)
+static bool set_bound(weir__bound *bound, const char *key, size_t size, const weir__run *run)
 {
-    slice *slice = arg;
-
-    weir__pieces_copy(&slice->pieces, slice->spill, slice->cut.bytes);
-    if (!slice->is_mixed)
-        return;
-    slice->refs = weir__entry_batch_sort(&slice->cut);
-    weir__entry_batch_gather(&slice->cut, slice->refs, slice->cut.count, slice->sorted.bytes);
+    bound->key.size = 0;
+    bound->run = run;
+    weir_buffer_append(&bound->key, key, size);
+    return !bound->key.failed;
 }
 
-static weir_status start_slice(weir__merge *merge, slice *slice, weir_error *error)
+/* Sets the merge's bound, and `*exact` to the cursor whose mark that is, if it is a mark. */
+static weir_status pass_marks(weir__merge *merge, size_t *weight, const cursor **exact,
+                              weir_error *error)
 {
-    weir__entry_batch *cut = &slice->cut;
+    weir_name to = merge->plan.to;
     weir_status status = WEIR_OK;
-    bound bound = {0};
 
-    cut->size = cut->count = 0;
-    slice->is_mixed = false;
-    slice->refs = NULL;
-    slice->spill = merge->spill;
-    while (status == WEIR_OK && merge->heap_count > 0 &&
-           weir__entry_batch_weight(cut->size, cut->count) < merge->slice_weight)
-        status = take_least_stretch(merge, slice, &bound, error);
+    *weight = 0;
+    for (*exact = NULL; status == WEIR_OK && *exact == NULL; sift_down(merge, 0)) {
+        cursor *least = merge->heap[0];
+        const weir__mark_reader *mark = &least->next;
+
+        merge->is_cut =
+            merge->heap_count == 0 || (to.text != NULL && !weir__key_precedes(mark->key, to));
+        if (merge->is_cut) {
+            (void)set_bound(&merge->bound, to.text, to.size, merge->plan.runs);
+            break;
+        }
+        *weight += weir__entry_batch_weight(mark->place.offset - least->passed.offset,
+                                            mark->place.count - least->passed.count);
+        if (*weight >= merge->slice_weight) {
+            (void)set_bound(&merge->bound, mark->key.text, mark->key.size, run_of(merge, least));
+            *exact = least;
+        }
+        status = pass_mark(merge, least, error);
+        if (mark->key.text == NULL)
+            merge->heap[0] = merge->heap[--merge->heap_count];
+    }
+    return merge->bound.key.failed ? weir_error_no_memory(error) : status;
+}
+
+static weir_status cut_slice(weir__merge *merge, weir__slice *slice, weir_error *error)
+{
+    const weir__bound *bound = &merge->bound;
+    const cursor *exact;
+
+    if (!set_bound(&slice->lower, bound->key.data, bound->key.size, bound->run))
+        return weir_error_no_memory(error);
+
+    weir_status status = pass_marks(merge, &slice->weight, &exact, error);
     if (status != WEIR_OK)
         return status;
-    if (!take_before(merge, slice, bound))
-        return weir_error_no_memory(error);
-    if (slice->is_mixed && slice->sorted.capacity < cut->size &&
-        !weir__entry_batch_resize(&slice->sorted, merge->spill, cut->capacity))
-        return weir_error_no_memory(error);
-    slice->task = (weir_task){.run = finish_slice, .arg = slice};
-    weir_tasks_start(merge->tasks, &slice->task);
-    return WEIR_OK;
+    slice->pieces.size = 0;
+    for (cursor *each = merge->cursors; each < merge->cursors + merge->plan.run_count; each++) {
+        weir__piece piece = {run_of(merge, each), each->cut, stretch_of(each)};
+        if (each == exact)
+            piece.last.end = piece.last.start.offset;
+        if (piece.last.end > piece.first.start.offset)
+            weir_buffer_append(&slice->pieces, &piece, sizeof piece);
+        each->cut = piece.last;
+    }
+    return set_bound(&slice->upper, bound->key.data, bound->key.size, bound->run) &&
+                   !slice->pieces.failed
+               ? WEIR_OK
+               : weir_error_no_memory(error);
+}
+
+static slot *slot_of(weir__merge *merge, size_t number)
+{
+    return &merge->slots[number % merge->slot_count];
+}
+
+static void start(const weir__merge *merge, slot *slot, void (*run)(void *slice))
+{
+    slot->task = (weir_task){.run = run, .arg = &slot->slice};
+    if (merge->plan.tasks != NULL)
+        weir_tasks_start(merge->plan.tasks, &slot->task);
+    else
+        run(&slot->slice);
+}
+
+static void await(const weir__merge *merge, slot *slot)
+{
+    if (merge->plan.tasks != NULL)
+        weir_tasks_await(merge->plan.tasks, &slot->task);
 }
 
 /* A slice with a huge entry may wait for its turn, but then few others do. */
-static bool has_room(const weir__merge *merge)
+static bool has_room(weir__merge *merge)
 {
-    size_t size = 0;
+    size_t weight = 0;
 
     for (size_t i = merge->given; i < merge->started; i++)
-        size += merge->slices[i % merge->slice_count].cut.size;
-    return merge->started - merge->given < merge->slice_count &&
-           size < 2 * merge->slice_count * merge->slice_weight;
+        weight += slot_of(merge, i)->slice.weight;
+    return merge->started - merge->given < merge->slot_count &&
+           weight < 2 * merge->slot_count * merge->slice_weight;
 }
 
-weir_status weir__merge_next(weir__merge *merge, weir_entries *entries,
-                             const weir__entry_ref **refs, weir_error *error)
+/* Lists what the slice has left behind. Failing to only keeps the space for longer. */
+static void list_spent(weir__merge *merge, weir__slice *slice, bool is_last)
 {
-    slice *used = &merge->slices[(merge->given + merge->slice_count - 1) % merge->slice_count];
-    weir_status status = WEIR_OK;
+    const weir__piece *pieces = (const weir__piece *)slice->pieces.data;
 
-    *entries = (weir_entries){0};
-    *refs = NULL;
-    if (used->cut.capacity > 4 * MOST_SLICE) {
-        weir__entry_batch_free(&used->cut, merge->spill);
-        weir__entry_batch_free(&used->sorted, merge->spill);
+    for (size_t i = 0; i < slice->pieces.size / sizeof *pieces; i++) {
+        weir__run *run = pieces[i].run;
+        uint64_t *start = &merge->cursors[run - merge->plan.runs].discarded;
+        uint64_t end = pieces[i].last.start.offset;
+
+        end -= is_last || end == run->size ? 0 : end % DISCARDED_AT_ONCE;
+        if (end > *start) {
+            weir__spent_part spent = {run, {*start, end - *start}};
+            weir_buffer_append(&slice->spent, &spent, sizeof spent);
+            *start = end;
+        }
     }
-    while (status == WEIR_OK && merge->heap_count > 0 && has_room(merge))
-        status = start_slice(merge, &merge->slices[merge->started++ % merge->slice_count], error);
-    if (status != WEIR_OK || merge->given == merge->started)
-        return status;
+}
 
-    slice *next = &merge->slices[merge->given++ % merge->slice_count];
-    weir_tasks_await(merge->tasks, &next->task);
-    weir__pieces_retire(&next->pieces, merge->spill);
-    *refs = next->refs;
-    *entries =
-        (weir_entries){next->is_mixed ? next->sorted.bytes : next->cut.bytes, next->cut.size};
+static weir_status next_slice(weir__merge *merge, size_t wanted, weir_error *error)
+{
+    for (; !merge->is_cut && has_room(merge); merge->started++) {
+        slot *free = slot_of(merge, merge->started);
+        weir_status status = cut_slice(merge, &free->slice, error);
+        if (status != WEIR_OK)
+            return status;
+        free->slice.wanted = MIN(MAX(wanted, LEAST_PORTION), MOST_PORTION);
+        start(merge, free, weir__slice_fill);
+    }
+
+    slot *next = slot_of(merge, merge->given++);
+    await(merge, next);
+    if (next->slice.status != WEIR_OK) {
+        *error = next->slice.error;
+        return next->slice.status;
+    }
+    list_spent(merge, &next->slice, merge->is_cut && merge->given == merge->started);
+    merge->portions = (weir__portion *)next->slice.portions.data;
+    merge->portions_left = next->slice.portions.size / sizeof(weir__portion);
     return WEIR_OK;
 }
 
-weir_status weir__merge_create(weir_spill *spill, weir_tasks *tasks, weir__run *runs, size_t count,
-                               size_t memory, weir__merge **made, weir_error *error)
+weir_status weir__merge_next(weir__merge *merge, size_t wanted, weir__portion **portion,
+                             weir_error *error)
 {
-    size_t slice_count = weir_tasks_width(tasks) + 2;
-    weir__merge *merge = *made = calloc(1, sizeof *merge + slice_count * sizeof(slice));
+    weir_status status = WEIR_OK;
 
-    if (merge == NULL)
-        return weir_error_no_memory(error);
-    *merge = (weir__merge){.spill = spill,
-                           .tasks = tasks,
-                           .runs = runs,
-                           .run_count = count,
-                           .heap = calloc(count + 1, sizeof(stretch)),
-                           .slice_weight = clamp(memory / 8 / slice_count, LEAST_SLICE, MOST_SLICE),
-                           .slice_count = slice_count};
-    merge->stretch_size = clamp(merge->slice_weight / (count + 1), 0, MOST_STRETCH);
-    if (merge->heap == NULL)
-        return weir_error_no_memory(error);
+    *portion = NULL;
+    while (status == WEIR_OK && merge->portions_left == 0 &&
+           !(merge->is_cut && merge->given == merge->started))
+        status = next_slice(merge, wanted, error);
+    if (merge->portions_left > 0) {
+        *portion = merge->portions++;
+        merge->portions_left--;
+    }
+    return status;
+}
 
-    size_t buffer_size = clamp(memory / 2 / (count + 1), LEAST_BUFFER, MOST_BUFFER);
-    for (size_t i = 0; i < count; i++) {
-        stretch *first = &merge->heap[merge->heap_count];
-        if (weir__run_open(&runs[i], spill, buffer_size) != WEIR_OK)
-            return weir_error_no_memory(error);
-        weir_status status =
-            weir__stretch_find(&runs[i], merge->spill, merge->stretch_size, first, error);
-        if (status != WEIR_OK)
-            return status;
-        merge->heap_count += first->count > 0;
+static weir_status start_cursors(weir__merge *merge, weir_error *error)
+{
+    const weir__merge_plan *plan = &merge->plan;
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; status == WEIR_OK && i < plan->run_count; i++) {
+        cursor *each = &merge->cursors[i];
+        do
+            status = pass_mark(merge, each, error);
+        while (each->next.key.text != NULL && weir__key_precedes(each->next.key, plan->from));
+        each->cut = stretch_of(each);
+        each->discarded = each->cut.end;
+        if (each->next.key.text != NULL)
+            merge->heap[merge->heap_count++] = each;
     }
     for (size_t i = merge->heap_count / 2; i-- > 0;)
         sift_down(merge, i);
-    return WEIR_OK;
+    return status;
+}
+
+/* A slice takes twice its weight. With many runs, the slices are larger and if need be fewer, or
+ * finding each piece would cost more than copying it. */
+weir_status weir__merge_create(const weir__merge_plan *plan, weir__merge **made, weir_error *error)
+{
+    size_t count = plan->run_count, room = plan->memory / 3;
+    size_t slots = plan->tasks != NULL ? weir_tasks_width(plan->tasks) + LEAST_SLICES - 1 : 1;
+    size_t weight = MIN(MAX(GOOD_SLICE, count * GOOD_PIECE), room / slots);
+
+    weight = MAX(weight, MAX(LEAST_SLICE, count * WEIR__STRETCH_SIZE));
+    slots = MIN(slots, MAX(LEAST_SLICES, room / weight));
+
+    weir__merge *merge = *made = calloc(1, sizeof *merge + slots * sizeof(slot));
+    if (merge == NULL)
+        return weir_error_no_memory(error);
+    *merge = (weir__merge){.plan = *plan,
+                           .cursors = calloc(count + 1, sizeof(cursor)),
+                           .heap = calloc(count + 1, sizeof(cursor *)),
+                           .is_cut = count == 0,
+                           .slice_weight = weight,
+                           .slot_count = slots};
+    for (size_t i = 0; i < slots; i++)
+        merge->slots[i].slice.spill = plan->spill;
+    if (merge->cursors == NULL || merge->heap == NULL ||
+        !set_bound(&merge->bound, plan->from.text, plan->from.size, plan->runs))
+        return weir_error_no_memory(error);
+    merge->heap[0] = merge->cursors;
+    return start_cursors(merge, error);
 }
 
 void weir__merge_destroy(weir__merge *merge)
 {
     if (merge == NULL)
         return;
-    for (size_t i = 0; i < merge->slice_count; i++) {
-        weir_tasks_wait(merge->tasks, &merge->slices[i].task);
-        weir__pieces_free(&merge->slices[i].pieces, merge->spill);
-        weir__entry_batch_free(&merge->slices[i].cut, merge->spill);
-        weir__entry_batch_free(&merge->slices[i].sorted, merge->spill);
+    for (size_t i = 0; i < merge->slot_count; i++) {
+        await(merge, &merge->slots[i]);
+        start(merge, &merge->slots[i], weir__slice_free);
     }
-    for (size_t i = 0; i < merge->run_count; i++)
-        weir__run_free(&merge->runs[i], merge->spill);
+    for (size_t i = 0; i < merge->slot_count; i++)
+        await(merge, &merge->slots[i]);
+    for (size_t i = 0; merge->cursors != NULL && i < merge->plan.run_count; i++)
+        weir_buffer_free(&merge->cursors[i].next.page);
+    weir_buffer_free(&merge->bound.key);
+    free(merge->cursors);
     free(merge->heap);
     free(merge);
+}
+
+weir_status weir__merge_all(const weir__merge_plan *plan, weir_entries_visitor *visit, void *arg,
+                            weir_error *error)
+{
+    weir__merge *merge;
+    weir__portion *portion;
+    weir_status status = weir__merge_create(plan, &merge, error);
+
+    while (status == WEIR_OK &&
+           (status = weir__merge_next(merge, SIZE_MAX, &portion, error)) == WEIR_OK &&
+           portion != NULL)
+        status = visit(arg, (weir_entries){portion->bytes.data, portion->bytes.size});
+    weir__merge_destroy(merge);
+    return status;
 }

@@ -1,72 +1,76 @@
-/* A run: entries in order, in memory or in the spill's file. It is read once, by one thread at a
- * time. One in the file gives up its space as it is read; for one in memory, see pieces.h. */
+/* A run: entries in order, in memory or in the spill's file. Once it is written, any number of
+ * threads may read it, and give up the space of the parts that they have finished with.
+ *
+ * A run has an index, whose marks divide it into stretches of a few kilobytes. No key before a mark
+ * comes after the mark's key, and no key after it comes before. So a merge can be planned from the
+ * indexes alone, which are about a hundredth of the size. */
 #ifndef WEIR_SORTER_RUN_H
 #define WEIR_SORTER_RUN_H
 
 #include "batch.h"
 
-enum { WEIR__RUN_MARK_STEP = 1 << 10 };
+#include "record/spill/spill.h"
 
-/** A run in memory has a mark for every step of so many bytes, which lets its reader skip entries.
- *  It names the last entry that starts no later than the step does. */
-typedef struct weir__run_mark {
-    uint32_t offset, index;
-} weir__run_mark;
+/** Every entry of a stretch starts within this many bytes of the stretch's start. */
+enum { WEIR__STRETCH_SIZE = 4 << 10 };
+
+/** A place between two entries of a run: the bytes and the entries before it. A mark is an entry
+ *  with a place as its data. The first is at the run's start, and the last at its end. */
+typedef struct weir__run_place {
+    uint64_t offset, count;
+} weir__run_place;
 
 typedef struct weir__run {
     char *memory;    /* NULL if it is in the file */
     uint64_t offset; /* in the file */
     uint64_t size;
-    size_t largest;              /* entry */
-    const weir__run_mark *marks; /* which follow the entries in `memory` */
-
-    /* While it is read. */
-    const char *at, *end; /* the bytes at hand, which may end within an entry */
-    size_t index;         /* of the entry at `at` */
-    uint64_t loaded;      /* how far into the run `end` is */
-    uint64_t freed;
-    char *buffer;
-    size_t buffer_size;
+    size_t largest; /* entry */
+    /* The index is where the run is. In the file it is a chain of pages, each of which ends with
+     * the extent of the next. */
+    weir_buffer marks;
+    weir__extent first_page;
+    atomic_size_t held; /* of the budget */
 } weir__run;
 
-/** Makes a run of the entries that `refs` lists. With `in_memory`, it is in memory if the budget
- *  allows. */
+/** Writes a run whose `size` and `largest` are set. Set the first two fields and zero the rest. */
+typedef struct weir__run_writer {
+    weir__run *run;
+    weir_spill *spill;
+    weir__run_place end;
+    uint64_t next_mark; /* the least offset for one */
+    uint64_t link;      /* where in the file the next page's extent belongs, or 0 */
+    weir_buffer last_key;
+} weir__run_writer;
+
+/** Adds at least one entry. For a run in memory, they must be in their place already. */
+weir_status weir__run_append(weir__run_writer *writer, weir_entries entries, weir_error *error);
+
+/** Completes the run if `status` is WEIR_OK, and frees the writer in any case. */
+weir_status weir__run_end(weir__run_writer *writer, weir_status status, weir_error *error);
+
+/** Makes a run of the entries that `refs` lists, at least one. With `in_memory`, it is in memory if
+ *  the budget allows. Free it also if this fails. */
 weir_status weir__run_write(weir__run *run, weir_spill *spill, const weir__entry_batch *batch,
                             const weir__entry_ref *refs, size_t count, bool in_memory,
                             weir_error *error);
 
-/** Gets ready to read. A run in the file takes a buffer of this size, or of its largest entry's. */
-weir_status weir__run_open(weir__run *run, weir_spill *spill, size_t buffer_size);
+/** One thread's way through an index. All zeros is before the first mark. Its owner frees `page`.
+ */
+typedef struct weir__mark_reader {
+    weir_name key; /* of the mark in hand; its text is NULL after the last */
+    weir__run_place place;
+    weir_entries rest;
+    weir_buffer page;
+    weir__extent next_page;
+} weir__mark_reader;
 
-/** Leaves at least one whole entry at hand, unless the run has ended. The bytes may move. */
-weir_status weir__run_load(weir__run *run, weir_spill *spill, weir_error *error);
+weir_status weir__run_next_mark(const weir__run *run, weir_spill *spill, weir__mark_reader *reader,
+                                weir_error *error);
 
-/** Whether a whole entry starts at `at`, which is among the bytes at hand or just after them. */
-static inline bool weir__run_has_entry(const weir__run *run, const char *at)
-{
-    size_t left = (size_t)(run->end - at);
+/** Gives up the space of a part that no thread will read again. */
+void weir__run_discard(weir__run *run, weir_spill *spill, weir__extent part);
 
-    return left >= sizeof(weir__entry_header) && left >= weir__entry_size(at);
-}
-
-/** Gives the start of an entry from `at` to `most` bytes after it, as late as is known without
- *  reading any, and how many entries it is after `at`. The run must not have ended. */
-static inline const char *weir__run_skip(const weir__run *run, size_t most, size_t *count)
-{
-    *count = 0;
-    if (run->memory == NULL)
-        return run->at;
-
-    size_t offset = (size_t)(run->at - run->memory) + most;
-    weir__run_mark mark =
-        run->marks[(offset < run->size ? offset : run->size) / WEIR__RUN_MARK_STEP];
-    if (mark.index <= run->index)
-        return run->at;
-    *count = mark.index - run->index;
-    return run->memory + mark.offset;
-}
-
-/** Leaves an empty run. */
+/** Frees its memory, and leaves an empty run. */
 void weir__run_free(weir__run *run, weir_spill *spill);
 
 #endif

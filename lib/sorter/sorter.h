@@ -3,9 +3,10 @@
  * 1. Each writer collects entries in a batch of a few megabytes (writer.c).
  * 2. When the batch is full, the writer sorts it (batch.c) and copies it out as a run (run.c). The
  *    run stays in memory if the budget allows, and otherwise goes to the spill's file.
- * 3. The first read makes runs of what the writers still hold. If the runs are too many to have a
- *    buffer each, it merges some of them into longer ones (reader.c).
- * 4. All runs are merged at once, a slice at a time (merge.c).
+ * 3. The first read makes runs of what the writers still hold. If the runs are too many to be
+ * merged at once, it merges some of them into longer ones (prepare.c).
+ * 4. The last merge cuts the runs into slices (merge.c), which helper threads sort (slice.c). The
+ *    reader takes their buffers without a copy (reader.c).
  *
  * Writers share only what the lock guards. Reading starts after the last addition, so it takes no
  * lock. */
@@ -45,10 +46,12 @@ struct weir_sorter {
 
     bool is_reading;
     weir_tasks *tasks;
+    weir__merge_plan last_merge; /* of the runs that are left, which end the array */
     weir__merge *merge;
-    weir_entries merged;         /* and not yet given */
-    const weir__entry_ref *refs; /* with their sizes, or NULL */
-    uint64_t given;              /* entries */
+    weir__portion *portion; /* the last that the merge gave */
+    size_t portion_given;   /* bytes, if only some have been */
+    uint64_t given;         /* entries */
+    weir_buffer taken;      /* for a reader that brings no buffer */
 };
 
 /** The memory for all writers' batches together, and later for merging. */
@@ -56,5 +59,11 @@ size_t weir__sorter_working_memory(const weir_sorter *sorter);
 
 /** Makes a run of the writer's batch, if it has any entries. */
 weir_status weir__sorter_flush(weir_sorter_writer *writer, weir_error *error);
+
+/** Ends the adding, makes `tasks`, and plans the last merge, of which so many may go on at once. */
+weir_status weir__sorter_prepare(weir_context *context, weir_sorter *sorter, size_t merges);
+
+/** Gives back the runs and the threads, which the steps that follow may need. */
+void weir__sorter_end_reading(weir_sorter *sorter);
 
 #endif

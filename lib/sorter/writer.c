@@ -28,8 +28,7 @@ void weir_sorter_destroy(weir_sorter *sorter)
 {
     if (sorter == NULL)
         return;
-    weir__merge_destroy(sorter->merge);
-    weir_tasks_destroy(sorter->tasks);
+    weir__sorter_end_reading(sorter);
     for (weir_sorter_writer *writer = sorter->writers, *next; writer != NULL; writer = next) {
         next = writer->next;
         weir__entry_batch_free(&writer->batch, sorter->spill);
@@ -37,9 +36,6 @@ void weir_sorter_destroy(weir_sorter *sorter)
         weir_buffer_free(&writer->cutoff);
         free(writer);
     }
-    for (size_t i = 0; i < sorter->runs.size / sizeof(weir__run); i++)
-        weir__run_free((weir__run *)sorter->runs.data + i, sorter->spill);
-    weir_buffer_free(&sorter->runs);
     pthread_mutex_destroy(&sorter->lock);
     free(sorter);
 }
@@ -124,15 +120,14 @@ weir_status weir__sorter_flush(weir_sorter_writer *writer, weir_error *error)
                                          may_stay_in_memory(writer, batch->size), error);
     writer->run_count++;
     batch->size = batch->count = 0;
-    if (status != WEIR_OK)
-        return status;
     pthread_mutex_lock(&sorter->lock);
-    weir_buffer_append(&sorter->runs, &run, sizeof run);
-    bool is_listed = !sorter->runs.failed;
+    if (status == WEIR_OK)
+        weir_buffer_append(&sorter->runs, &run, sizeof run);
+    bool is_listed = status == WEIR_OK && !sorter->runs.failed;
     pthread_mutex_unlock(&sorter->lock);
     if (!is_listed)
         weir__run_free(&run, sorter->spill);
-    return is_listed ? WEIR_OK : weir_error_no_memory(error);
+    return is_listed || status != WEIR_OK ? status : weir_error_no_memory(error);
 }
 
 /* Keeps only the entries that are within the limit. */

@@ -139,11 +139,11 @@ static bool holds_records(const weir__memory_table *table)
 {
     enum { FEW_MATCHES = 4, FEW_BYTES = 1 << 10 };
 
-    if (!weir__memory_table_has_spilled(table) || table->records == 0)
+    if (!table->has_spilled || table->records == 0)
         return false;
 
     double matches = table->pairs / table->records;
-    double size = (double)(table->entries.size + table->further.size) / table->records;
+    double size = (double)table->size / table->records;
     return matches <= FEW_MATCHES && matches * size <= FEW_BYTES;
 }
 

@@ -119,7 +119,7 @@ static weir_status join(weir_context *context, weir__lookup *self, weir_record *
 {
     const weir__memory_table *table = &self->store->table;
     weir__lookup_worker *own = weir_context_worker(context);
-    bool lasts = !weir__memory_table_has_spilled(table);
+    bool lasts = !table->has_spilled;
 
     for (size_t i = 0; self->take_node == NULL && i < self->take.count; i++) {
         if (weir_record_has(record, &self->into[i])) {

@@ -143,18 +143,14 @@ weir_status weir__lookup_plan(weir_context *context, void *arg, weir_round *roun
     return WEIR_OK;
 }
 
-static weir_status read_probes(weir_context *context, join *join, weir_buffer *copy)
+static weir_status read_probes(weir_context *context, join *join, weir_buffer *probes)
 {
-    weir_entries probes;
-
     if (weir_context_stopped(context))
         return WEIR_CANCELLED;
     pthread_mutex_lock(&join->lock);
-    weir_status status = weir_sorter_read(context, join->probes, PROBES_SIZE, &probes);
-    copy->size = 0;
-    weir_buffer_append(copy, probes.bytes, probes.size);
+    weir_status status = weir_sorter_take(context, join->probes, PROBES_SIZE, probes);
     pthread_mutex_unlock(&join->lock);
-    return copy->failed ? WEIR_NO_MEMORY : status;
+    return status;
 }
 
 /* A match is just the record, if its key has only one. Otherwise it is a copy of the entry, and

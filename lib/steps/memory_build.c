@@ -2,23 +2,37 @@
 
 #include "key.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <weir/tasks.h>
 
 /* The sorter's key is the hash and the key's size as one number, the key, and the position. */
-enum { NUMBER_SIZE = 8 };
+enum { NUMBER_SIZE = 8, HASH_SIZE = 4 };
 
-/* A sorter that puts some of the records back in input order. */
-typedef struct reordered {
-    weir_sorter *sorter;
-    weir_sorter_writer *writer;
-} reordered;
+/* Each partition may take temporary files of its own, so there are not many. */
+enum { LEAST_PARTITION_RECORDS = 16 << 10, MOST_PARTITIONS = 16 };
 
-typedef struct builder {
+/* What the tasks share, and only read. */
+typedef struct build {
     weir_context *context;
     weir__store *store;
     const weir__store_uses *uses;
     weir__duplicates duplicates;
-    reordered kept, rejected;
+    weir_sorter *sorted;
+    weir_sorter *kept, *rejected; /* which put some records back in input order, or NULL */
+    size_t partition_count;
+} build;
+
+/* The task of one partition. */
+typedef struct builder {
+    weir_task task;
+    const build *all;
+    size_t index;
+    weir_sorter_writer *kept, *rejected;
+    weir_drops drops;
+    weir_status status;
+    weir_error error;
 
     /* The key in hand: the sorter's key of its first record, which is empty if there is none, and
      * the record that its entry gets. Each lies among the sorter's entries, or in its copy. */
@@ -49,23 +63,31 @@ weir_status weir__store_sort(weir_context *context, weir_sorter_writer *writer, 
 }
 
 /* `key_end` is the end of a sorter's key, where the position is. */
-static weir_status reorder(builder *work, reordered *into, const char *key_end, weir_name data)
+static weir_status reorder(builder *work, weir_sorter_writer *into, const char *key_end,
+                           weir_name data)
 {
-    return weir_sorter_add(into->writer, key_end - NUMBER_SIZE, NUMBER_SIZE, data.text, data.size,
-                           weir_context_error(work->context));
+    return weir_sorter_add(into, key_end - NUMBER_SIZE, NUMBER_SIZE, data.text, data.size,
+                           &work->error);
+}
+
+static weir__table_partition *partition_of(const builder *work)
+{
+    return &work->all->store->table.partitions[work->index];
 }
 
 static weir_record *view(builder *work, const char *sorted)
 {
-    const char *record = work->store->kept != NULL ? sorted + weir__item_size(sorted) : sorted;
+    const weir__store *store = work->all->store;
 
-    return weir_spill_view(work->store->packer, record, &work->view);
+    return weir_spill_view(store->packer,
+                           store->kept != NULL ? sorted + weir__item_size(sorted) : sorted,
+                           &work->view);
 }
 
 /* What the table keeps of a sorted record. */
 static weir_name kept_part(const builder *work, weir_name sorted)
 {
-    if (work->store->kept == NULL)
+    if (work->all->store->kept == NULL)
         return sorted;
     return (weir_name){sorted.text + sizeof(uint32_t),
                        weir__item_size(sorted.text) - sizeof(uint32_t)};
@@ -81,11 +103,11 @@ static weir_status end_key(builder *work)
     weir__table_key key = {work->key.text + NUMBER_SIZE, (uint32_t)start, (uint32_t)(start >> 32)};
     weir_status status = WEIR_OK;
 
-    if (work->uses->is_searched)
-        status = weir__memory_table_add(work->context, &work->store->table, key,
-                                        kept_part(work, work->record));
-    if (status == WEIR_OK && work->uses->is_read)
-        status = reorder(work, &work->kept, work->key.text + work->key.size, work->record);
+    if (work->all->uses->is_searched)
+        status = weir__partition_add(partition_of(work), key, kept_part(work, work->record),
+                                     &work->error);
+    if (status == WEIR_OK && work->all->uses->is_read)
+        status = reorder(work, work->kept, work->key.text + work->key.size, work->record);
     work->key.size = 0;
     return status;
 }
@@ -95,11 +117,11 @@ static weir_status keep_duplicate(builder *work, const weir_entry *entry)
     weir_name record = {entry->data, entry->size};
     weir_status status = WEIR_OK;
 
-    if (work->uses->is_searched)
-        status = weir__memory_table_add_further(work->context, &work->store->table,
-                                                kept_part(work, record));
-    if (status == WEIR_OK && work->uses->is_read)
-        status = reorder(work, &work->kept, entry->key + entry->key_size, record);
+    if (work->all->uses->is_searched)
+        status =
+            weir__partition_add_further(partition_of(work), kept_part(work, record), &work->error);
+    if (status == WEIR_OK && work->all->uses->is_read)
+        status = reorder(work, work->kept, entry->key + entry->key_size, record);
     return status;
 }
 
@@ -115,7 +137,7 @@ static weir_status set_duplicate_aside(builder *work, const weir_entry *entry)
     weir_buffer_append(&work->scratch, &(first_seen){origin.file, origin.line}, sizeof(first_seen));
     weir_buffer_append(&work->scratch, entry->data, entry->size);
     return work->scratch.failed ? WEIR_NO_MEMORY
-                                : reorder(work, &work->rejected, entry->key + entry->key_size,
+                                : reorder(work, work->rejected, entry->key + entry->key_size,
                                           (weir_name){work->scratch.data, work->scratch.size});
 }
 
@@ -123,7 +145,7 @@ static weir_status take_duplicate(builder *work, const weir_entry *entry)
 {
     const weir_record *dropped;
 
-    switch (work->duplicates) {
+    switch (work->all->duplicates) {
     case WEIR__DUPLICATES_ALL:
         return keep_duplicate(work, entry);
     case WEIR__DUPLICATES_REJECTED:
@@ -134,7 +156,7 @@ static weir_status take_duplicate(builder *work, const weir_entry *entry)
     default:
         if ((dropped = view(work, entry->data)) == NULL)
             return WEIR_NO_MEMORY;
-        weir_context_drop_kept(work->context, dropped);
+        weir_drops_add(&work->drops, dropped);
         return WEIR_OK;
     }
 }
@@ -168,11 +190,72 @@ static bool move_to_copy(weir_name *bytes, weir_buffer *copy)
     return !copy->failed;
 }
 
-/* The sorter's entries last only until its next read, which may bring more of the key in hand. */
+/* The sorter's entries last only for one visit, and the next may bring more of the key in hand. */
 static bool copy_key_in_hand(builder *work)
 {
     return work->key.size == 0 || (move_to_copy(&work->key, &work->key_copy) &&
                                    move_to_copy(&work->record, &work->record_copy));
+}
+
+static weir_status visit_sorted(void *arg, weir_entries entries)
+{
+    builder *work = arg;
+    weir_status status = weir_context_stopped(work->all->context) ? WEIR_CANCELLED : WEIR_OK;
+
+    for (weir_entry entry; status == WEIR_OK && weir_entries_next(&entries, &entry);)
+        status = take_sorted(work, &entry);
+    return status == WEIR_OK && !copy_key_in_hand(work) ? WEIR_NO_MEMORY : status;
+}
+
+static weir_name start_of(const build *all, size_t partition, char number[NUMBER_SIZE])
+{
+    if (partition == all->partition_count)
+        return (weir_name){0};
+    weir_sorter_put_number(number, (uint64_t)weir__partition_start(partition, all->partition_count)
+                                       << 32);
+    return (weir_name){number, HASH_SIZE};
+}
+
+static void fill_partition(void *arg)
+{
+    builder *work = arg;
+    const build *all = work->all;
+    char from[NUMBER_SIZE], to[NUMBER_SIZE];
+
+    if ((all->kept != NULL && (work->kept = weir_sorter_add_writer(all->kept)) == NULL) ||
+        (all->rejected != NULL && (work->rejected = weir_sorter_add_writer(all->rejected)) == NULL))
+        work->status = WEIR_NO_MEMORY;
+    if (work->status == WEIR_OK)
+        work->status =
+            weir_sorter_scan(all->sorted, start_of(all, work->index, from),
+                             start_of(all, work->index + 1, to), visit_sorted, work, &work->error);
+    if (work->status == WEIR_OK)
+        work->status = end_key(work);
+}
+
+static void seal_partition(void *arg)
+{
+    builder *work = arg;
+
+    work->status = weir__partition_seal(partition_of(work), &work->all->store->table, &work->error);
+}
+
+static weir_status run_tasks(const build *all, weir_tasks *tasks, builder *builders,
+                             void (*run)(void *builder))
+{
+    weir_status status = WEIR_OK;
+
+    for (size_t i = 0; i < all->partition_count; i++) {
+        builders[i].task = (weir_task){.run = run, .arg = &builders[i]};
+        weir_tasks_start(tasks, &builders[i].task);
+    }
+    for (size_t i = 0; i < all->partition_count; i++) {
+        weir_tasks_await(tasks, &builders[i].task);
+        if (status == WEIR_OK && (status = builders[i].status) != WEIR_OK)
+            *weir_context_error(all->context) = builders[i].error;
+    }
+    weir__memory_table_sum_up(&all->store->table);
+    return status;
 }
 
 static weir_status take_rejected(builder *work, const weir_entry *entry)
@@ -187,63 +270,57 @@ static weir_status take_rejected(builder *work, const weir_entry *entry)
     weir_error_set(&after, WEIR_INVALID,
                    " is a duplicate of the key at %s:%llu; set duplicates to first, last or all",
                    first.file != NULL ? first.file : "line", (unsigned long long)first.line);
-    return weir__key_reject(work->context, record, &work->store->key, "", after.message);
+    return weir__key_reject(work->all->context, record, &work->all->store->key, "", after.message);
 }
 
 static weir_status take_kept(builder *work, const weir_entry *entry)
 {
     uint32_t size = (uint32_t)(sizeof size + entry->size);
-    weir__bytes *records = &work->store->records;
-    weir_status status = weir__bytes_add(work->context, records, &size, sizeof size);
+    char *at;
+    weir_status status = weir__bytes_extend(&work->all->store->records, size, &at,
+                                            weir_context_error(work->all->context));
 
-    return status == WEIR_OK ? weir__bytes_add(work->context, records, entry->data, entry->size)
-                             : status;
+    if (status == WEIR_OK)
+        memcpy(mempcpy(at, &size, sizeof size), entry->data, entry->size);
+    return status;
 }
 
 static weir_status read_all(builder *work, weir_sorter *sorter,
                             weir_status (*take)(builder *, const weir_entry *))
 {
+    weir_context *context = work->all->context;
     weir_status status = WEIR_OK;
 
     for (bool end = sorter == NULL; !end && status == WEIR_OK;) {
         weir_entries entries = {0};
-        status = weir_context_stopped(work->context)
+        status = weir_context_stopped(context)
                      ? WEIR_CANCELLED
-                     : weir_sorter_read(work->context, sorter, SIZE_MAX, &entries);
+                     : weir_sorter_read(context, sorter, SIZE_MAX, &entries);
         end = entries.size == 0;
         for (weir_entry entry; status == WEIR_OK && weir_entries_next(&entries, &entry);)
             status = take(work, &entry);
-        if (status == WEIR_OK && !copy_key_in_hand(work))
-            status = WEIR_NO_MEMORY;
     }
     return status;
 }
 
-static weir_status start_reordering(weir_context *context, weir_spill *spill, uint64_t limit,
-                                    reordered *into)
+static weir_status start(build *all, weir_spill *spill, uint64_t count, size_t width)
 {
-    weir_status status = weir_sorter_create(context, spill, limit, &into->sorter);
-
-    if (status == WEIR_OK && (into->writer = weir_sorter_add_writer(into->sorter)) == NULL)
-        return WEIR_NO_MEMORY;
-    return status;
-}
-
-static weir_status start(builder *work, weir_spill *spill, uint64_t count)
-{
-    weir_context *context = work->context;
+    weir_context *context = all->context;
     const weir_settings *settings = weir_context_settings(context);
     uint64_t tolerated = settings->rejects ? settings->max_rejects : 0;
-    weir_status status = WEIR_OK;
+    size_t threads = settings->threads > 0 ? (size_t)settings->threads : width;
 
+    all->partition_count = MIN(MIN(threads, MOST_PARTITIONS), count / LEAST_PARTITION_RECORDS + 1);
+
+    weir_status status = weir_sorter_divide(context, all->sorted, MIN(all->partition_count, width));
     /* The first reject past the limit stops the job, so no later one is needed. */
-    if (work->duplicates == WEIR__DUPLICATES_REJECTED)
-        status = start_reordering(context, spill, tolerated < count ? tolerated + 1 : UINT64_MAX,
-                                  &work->rejected);
-    if (status == WEIR_OK && work->uses->is_read)
-        status = start_reordering(context, spill, UINT64_MAX, &work->kept);
-    if (status == WEIR_OK && work->uses->is_searched)
-        status = weir__memory_table_start(context, &work->store->table, count);
+    if (status == WEIR_OK && all->duplicates == WEIR__DUPLICATES_REJECTED)
+        status = weir_sorter_create(context, spill, tolerated < count ? tolerated + 1 : UINT64_MAX,
+                                    &all->rejected);
+    if (status == WEIR_OK && all->uses->is_read)
+        status = weir_sorter_create(context, spill, UINT64_MAX, &all->kept);
+    if (status == WEIR_OK && all->uses->is_searched)
+        status = weir__memory_table_start(context, &all->store->table, count, all->partition_count);
     return status;
 }
 
@@ -251,20 +328,32 @@ weir_status weir__store_build(weir_context *context, weir__store *store,
                               const weir__store_uses *uses, weir__duplicates duplicates,
                               weir_spill *spill, weir_sorter *sorter, uint64_t count)
 {
-    builder work = {.context = context, .store = store, .uses = uses, .duplicates = duplicates};
-    weir_status status;
+    build all = {context, store, uses, duplicates, .sorted = sorter};
+    builder *builders = calloc(MOST_PARTITIONS, sizeof *builders);
+    weir_tasks *tasks = NULL;
 
-    if ((status = start(&work, spill, count)) == WEIR_OK &&
-        (status = read_all(&work, sorter, take_sorted)) == WEIR_OK &&
-        (status = end_key(&work)) == WEIR_OK &&
-        (status = read_all(&work, work.rejected.sorter, take_rejected)) == WEIR_OK &&
-        (status = read_all(&work, work.kept.sorter, take_kept)) == WEIR_OK && uses->is_searched)
-        status = weir__memory_table_seal(context, &store->table);
-    weir_sorter_destroy(work.kept.sorter);
-    weir_sorter_destroy(work.rejected.sorter);
-    weir_buffer_free(&work.key_copy);
-    weir_buffer_free(&work.record_copy);
-    weir_buffer_free(&work.view);
-    weir_buffer_free(&work.scratch);
+    if (builders == NULL)
+        return WEIR_NO_MEMORY;
+    for (size_t i = 0; i < MOST_PARTITIONS; i++)
+        builders[i] = (builder){.all = &all, .index = i};
+
+    weir_status status = weir_tasks_create(context, &tasks);
+    if (status == WEIR_OK &&
+        (status = start(&all, spill, count, weir_tasks_width(tasks))) == WEIR_OK &&
+        (status = run_tasks(&all, tasks, builders, fill_partition)) == WEIR_OK &&
+        (status = read_all(builders, all.rejected, take_rejected)) == WEIR_OK &&
+        (status = read_all(builders, all.kept, take_kept)) == WEIR_OK && uses->is_searched)
+        status = run_tasks(&all, tasks, builders, seal_partition);
+    for (builder *work = builders; work < builders + all.partition_count; work++) {
+        weir_context_count_drops(context, work->drops);
+        weir_buffer_free(&work->key_copy);
+        weir_buffer_free(&work->record_copy);
+        weir_buffer_free(&work->view);
+        weir_buffer_free(&work->scratch);
+    }
+    weir_tasks_destroy(tasks);
+    weir_sorter_destroy(all.kept);
+    weir_sorter_destroy(all.rejected);
+    free(builders);
     return status;
 }

@@ -1,7 +1,9 @@
 /* Builds a store that has a key, on every core and within the budget.
  *
  * Records are sorted by hash, key and position. That brings each key's records together in input
- * order, where duplicates are dealt with, and it is the order in which the table is laid out. */
+ * order, where duplicates are dealt with, and it is the order in which the table is laid out. A
+ * task scans the hashes of each partition of the table. All records of a key go to one task, and
+ * whatever depends on the order among keys is sorted by position again. */
 #ifndef WEIR_STEPS_MEMORY_BUILD_H
 #define WEIR_STEPS_MEMORY_BUILD_H
 

@@ -7,16 +7,23 @@
 enum { LEAST_GROWTH = 1 << 10, WRITE_SIZE = 256 << 10, READY_AHEAD = 256 << 10 };
 enum { LEAST_READ = 1 << 10, MOST_READ = 128 << 10 };
 
+weir_status weir__bytes_start(weir_context *context, weir__bytes *bytes, weir_spill *budget)
+{
+    weir__bytes_free(bytes);
+    bytes->budget = budget;
+    return weir_spill_create(context, &bytes->file);
+}
+
 static bool grow(weir__bytes *bytes, size_t needed)
 {
     size_t capacity = needed + needed / 8 + LEAST_GROWTH;
 
-    if (!weir_spill_reserve(bytes->spill, capacity - bytes->capacity))
+    if (!weir_spill_reserve(bytes->budget, capacity - bytes->capacity))
         return false;
 
     char *memory = weir_spill_remap(bytes->memory, bytes->capacity, capacity);
     if (memory == NULL) {
-        weir_spill_release(bytes->spill, capacity - bytes->capacity);
+        weir_spill_release(bytes->budget, capacity - bytes->capacity);
         return false;
     }
     bytes->memory = memory;
@@ -24,37 +31,32 @@ static bool grow(weir__bytes *bytes, size_t needed)
     return true;
 }
 
-static weir_status write_out(weir_context *context, weir__bytes *bytes, const char *data,
-                             size_t size)
+static weir_status write_out(weir__bytes *bytes, const char *data, size_t size, weir_error *error)
 {
-    return weir_spill_write(bytes->spill, weir_spill_extend(bytes->spill, size), data, size,
-                            weir_context_error(context));
+    return weir_spill_write(bytes->file, weir_spill_extend(bytes->file, size), data, size, error);
 }
 
-weir_status weir__bytes_spill(weir_context *context, weir__bytes *bytes)
+weir_status weir__bytes_spill(weir__bytes *bytes, weir_error *error)
 {
     if (bytes->has_spilled)
         return WEIR_OK;
 
-    weir_status status = bytes->spill == NULL ? weir_spill_create(context, &bytes->spill) : WEIR_OK;
-    if (status != WEIR_OK)
-        return status;
-    status = write_out(context, bytes, bytes->memory, bytes->size);
+    weir_status status = write_out(bytes, bytes->memory, bytes->size, error);
     weir_spill_unmap(bytes->memory, bytes->capacity);
-    weir_spill_release(bytes->spill, bytes->capacity);
+    weir_spill_release(bytes->budget, bytes->capacity);
     bytes->memory = NULL;
     bytes->capacity = bytes->ready = 0;
     bytes->has_spilled = true;
     return status;
 }
 
-static weir_status flush(weir_context *context, weir__bytes *bytes)
+static weir_status flush(weir__bytes *bytes, weir_error *error)
 {
     size_t size = bytes->unwritten.size;
 
     bytes->unwritten.size = 0;
     return bytes->unwritten.failed ? WEIR_NO_MEMORY
-                                   : write_out(context, bytes, bytes->unwritten.data, size);
+                                   : write_out(bytes, bytes->unwritten.data, size, error);
 }
 
 /* Asking for many pages at once costs less than a fault for each. If the system refuses, the faults
@@ -72,16 +74,15 @@ static void make_ready(weir__bytes *bytes, size_t needed)
     bytes->ready = end;
 }
 
-weir_status weir__bytes_make_room(weir_context *context, weir__bytes *bytes, size_t size,
-                                  char **room)
+weir_status weir__bytes_make_room(weir__bytes *bytes, size_t size, char **room, weir_error *error)
 {
-    weir_status status = bytes->spill == NULL ? weir_spill_create(context, &bytes->spill) : WEIR_OK;
+    weir_status status = WEIR_OK;
 
-    if (status == WEIR_OK && !bytes->has_spilled && bytes->size + size > bytes->capacity &&
+    if (!bytes->has_spilled && bytes->size + size > bytes->capacity &&
         !grow(bytes, bytes->size + size))
-        status = weir__bytes_spill(context, bytes);
+        status = weir__bytes_spill(bytes, error);
     if (status == WEIR_OK && bytes->unwritten.size >= WRITE_SIZE)
-        status = flush(context, bytes);
+        status = flush(bytes, error);
     if (status != WEIR_OK)
         return status;
     if (bytes->has_spilled) {
@@ -96,22 +97,21 @@ weir_status weir__bytes_make_room(weir_context *context, weir__bytes *bytes, siz
     return WEIR_OK;
 }
 
-weir_status weir__bytes_add(weir_context *context, weir__bytes *bytes, const void *more,
-                            size_t size)
+weir_status weir__bytes_add(weir__bytes *bytes, const void *more, size_t size, weir_error *error)
 {
     if (size == 0)
         return WEIR_OK;
 
     char *room;
-    weir_status status = weir__bytes_extend(context, bytes, size, &room);
+    weir_status status = weir__bytes_extend(bytes, size, &room, error);
     if (status == WEIR_OK)
         memcpy(room, more, size);
     return status;
 }
 
-weir_status weir__bytes_seal(weir_context *context, weir__bytes *bytes)
+weir_status weir__bytes_seal(weir__bytes *bytes, weir_error *error)
 {
-    weir_status status = bytes->has_spilled ? flush(context, bytes) : WEIR_OK;
+    weir_status status = bytes->has_spilled ? flush(bytes, error) : WEIR_OK;
 
     weir_buffer_free(&bytes->unwritten);
     return status;
@@ -120,17 +120,19 @@ weir_status weir__bytes_seal(weir_context *context, weir__bytes *bytes)
 void weir__bytes_free(weir__bytes *bytes)
 {
     weir_spill_unmap(bytes->memory, bytes->capacity);
-    weir_spill_destroy(bytes->spill);
+    if (bytes->capacity > 0)
+        weir_spill_release(bytes->budget, bytes->capacity);
+    weir_spill_destroy(bytes->file);
     weir_buffer_free(&bytes->unwritten);
     *bytes = (weir__bytes){0};
 }
 
 /* A reader that goes on from about where it was gets twice as much each time. */
-static weir_status cover(weir_context *context, const weir__bytes *bytes,
-                         weir__bytes_window *window, uint64_t offset, size_t size)
+static weir_status cover(const weir__bytes *bytes, weir__bytes_window *window, uint64_t offset,
+                         size_t size, weir_error *error)
 {
     weir_buffer *copy = &window->copy;
-    bool is_ahead = offset >= window->offset;
+    bool is_ahead = window->of == bytes && offset >= window->offset;
 
     if (is_ahead && offset + size <= window->offset + copy->size)
         return WEIR_OK;
@@ -141,16 +143,16 @@ static weir_status cover(weir_context *context, const weir__bytes *bytes,
     copy->size = 0;
     if (weir_buffer_reserve(copy, wanted) == NULL)
         return WEIR_NO_MEMORY;
+    window->of = bytes;
     window->offset = offset;
     copy->size = wanted;
-    return weir_spill_read(bytes->spill, offset, copy->data, wanted, weir_context_error(context));
+    return weir_spill_read(bytes->file, offset, copy->data, wanted, error);
 }
 
-weir_status weir__bytes_load(weir_context *context, const weir__bytes *bytes,
-                             weir__bytes_window *window, uint64_t offset, size_t size,
-                             const char **loaded)
+weir_status weir__bytes_load(const weir__bytes *bytes, weir__bytes_window *window, uint64_t offset,
+                             size_t size, const char **loaded, weir_error *error)
 {
-    weir_status status = cover(context, bytes, window, offset, size);
+    weir_status status = cover(bytes, window, offset, size, error);
 
     if (status == WEIR_OK)
         *loaded = window->copy.data + (offset - window->offset);

@@ -5,9 +5,10 @@
 
 #include <weir/spill.h>
 
-/** All zeros is empty. */
+/** All zeros is empty, and takes no bytes until it is started. */
 typedef struct weir__bytes {
-    weir_spill *spill; /* their own, so that they lie at the start of its file */
+    weir_spill *budget; /* which counts their memory, and may count that of others */
+    weir_spill *file;   /* their own, so that they lie at its start */
     uint64_t size;
     char *memory; /* all of them, unless they have spilled */
     size_t capacity;
@@ -16,33 +17,35 @@ typedef struct weir__bytes {
     weir_buffer unwritten;
 } weir__bytes;
 
-weir_status weir__bytes_add(weir_context *context, weir__bytes *bytes, const void *more,
-                            size_t size);
+/** `budget` must outlive them. */
+weir_status weir__bytes_start(weir_context *context, weir__bytes *bytes, weir_spill *budget);
 
-weir_status weir__bytes_make_room(weir_context *context, weir__bytes *bytes, size_t size,
-                                  char **room);
+weir_status weir__bytes_add(weir__bytes *bytes, const void *more, size_t size, weir_error *error);
+
+weir_status weir__bytes_make_room(weir__bytes *bytes, size_t size, char **room, weir_error *error);
 
 /** Adds `size` bytes, at least one, which the caller must fill before its next call. */
-static inline weir_status weir__bytes_extend(weir_context *context, weir__bytes *bytes, size_t size,
-                                             char **room)
+static inline weir_status weir__bytes_extend(weir__bytes *bytes, size_t size, char **room,
+                                             weir_error *error)
 {
     if (bytes->size + size > bytes->ready)
-        return weir__bytes_make_room(context, bytes, size, room);
+        return weir__bytes_make_room(bytes, size, room, error);
     *room = bytes->memory + bytes->size;
     bytes->size += size;
     return WEIR_OK;
 }
 
 /** Moves them to the file now, if they are not there yet. */
-weir_status weir__bytes_spill(weir_context *context, weir__bytes *bytes);
+weir_status weir__bytes_spill(weir__bytes *bytes, weir_error *error);
 
-weir_status weir__bytes_seal(weir_context *context, weir__bytes *bytes);
+weir_status weir__bytes_seal(weir__bytes *bytes, weir_error *error);
 
 /** Leaves them empty. */
 void weir__bytes_free(weir__bytes *bytes);
 
-/** One reader's copy of a stretch of the file. All zeros is none, and its owner frees `copy`. */
+/** One reader's copy of a stretch of a file. All zeros is none, and its owner frees `copy`. */
 typedef struct weir__bytes_window {
+    const weir__bytes *of;
     weir_buffer copy;
     uint64_t offset;
 } weir__bytes_window;
@@ -56,31 +59,29 @@ static inline uint32_t weir__item_size(const char *item)
     return size;
 }
 
-weir_status weir__bytes_load(weir_context *context, const weir__bytes *bytes,
-                             weir__bytes_window *window, uint64_t offset, size_t size,
-                             const char **loaded);
+weir_status weir__bytes_load(const weir__bytes *bytes, weir__bytes_window *window, uint64_t offset,
+                             size_t size, const char **loaded, weir_error *error);
 
 /** Finds `size` bytes at an offset. They are good until the window's next use, or for as long as
  *  the bytes if they have not spilled. */
-static inline weir_status weir__bytes_at(weir_context *context, const weir__bytes *bytes,
-                                         weir__bytes_window *window, uint64_t offset, size_t size,
-                                         const char **found)
+static inline weir_status weir__bytes_at(const weir__bytes *bytes, weir__bytes_window *window,
+                                         uint64_t offset, size_t size, const char **found,
+                                         weir_error *error)
 {
     if (bytes->has_spilled)
-        return weir__bytes_load(context, bytes, window, offset, size, found);
+        return weir__bytes_load(bytes, window, offset, size, found, error);
     *found = bytes->memory + offset;
     return WEIR_OK;
 }
 
 /** Likewise finds a whole item. */
-static inline weir_status weir__bytes_item(weir_context *context, const weir__bytes *bytes,
-                                           weir__bytes_window *window, uint64_t offset,
-                                           const char **item)
+static inline weir_status weir__bytes_item(const weir__bytes *bytes, weir__bytes_window *window,
+                                           uint64_t offset, const char **item, weir_error *error)
 {
-    weir_status status = weir__bytes_at(context, bytes, window, offset, sizeof(uint32_t), item);
+    weir_status status = weir__bytes_at(bytes, window, offset, sizeof(uint32_t), item, error);
 
     return status == WEIR_OK && bytes->has_spilled
-               ? weir__bytes_load(context, bytes, window, offset, weir__item_size(*item), item)
+               ? weir__bytes_load(bytes, window, offset, weir__item_size(*item), item, error)
                : status;
 }
 

@@ -51,7 +51,8 @@ static weir_status read_block(weir_context *context, void *arg, weir_block *bloc
 
     while (self->offset < records->size && block->size < block->wanted) {
         const char *item;
-        weir_status status = weir__bytes_item(context, records, &self->window, self->offset, &item);
+        weir_status status = weir__bytes_item(records, &self->window, self->offset, &item,
+                                              weir_context_error(context));
         if (status != WEIR_OK)
             return status;
 

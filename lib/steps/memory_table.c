@@ -1,5 +1,6 @@
 #include "memory_table.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* An entry is this header, the key, the span of its further records if it has any, and its first
@@ -20,70 +21,96 @@ static size_t directory_size(unsigned bits)
     return (((size_t)1 << bits) + 1) * sizeof(uint64_t);
 }
 
-static size_t range_of(const weir__memory_table *table, uint32_t hash)
+static const weir__table_partition *partition_of(const weir__memory_table *table, uint32_t hash)
 {
-    return (uint64_t)hash >> (HASH_BITS - table->bits);
+    return &table->partitions[(uint64_t)hash * table->partition_count >> HASH_BITS];
 }
 
-/* A range has one or two records, or a few more if that would take an eighth of the budget. */
+static size_t range_of(const weir__table_partition *part, uint32_t hash)
+{
+    return (uint64_t)(uint32_t)(hash * part->scale) >> (HASH_BITS - part->bits);
+}
+
+/* A range has one or two records, or a few more if the directory would pass its room. */
+static weir_status start_partition(weir_context *context, weir__table_partition *part,
+                                   weir_spill *budget, uint64_t count, uint64_t room)
+{
+    weir__bytes *all[] = {&part->entries, &part->further, &part->directory, &part->thinner};
+    weir_status status = WEIR_OK;
+
+    while (part->bits < HASH_BITS && count >> (part->bits + 1) > 0 &&
+           (directory_size(part->bits + 1) <= room || count >> part->bits > MOST_RANGE_RECORDS))
+        part->bits++;
+    for (size_t i = 0; status == WEIR_OK && i < sizeof all / sizeof *all; i++)
+        status = weir__bytes_start(context, all[i], budget);
+    return status == WEIR_OK && directory_size(part->bits) > room
+               ? weir__bytes_spill(&part->directory, weir_context_error(context))
+               : status;
+}
+
 weir_status weir__memory_table_start(weir_context *context, weir__memory_table *table,
-                                     uint64_t count)
+                                     uint64_t count, size_t partition_count)
 {
     uint64_t room = weir_context_settings(context)->max_memory / 8;
-    unsigned bits = 0;
 
-    while (bits < HASH_BITS && count >> (bits + 1) > 0 &&
-           (directory_size(bits + 1) <= room || count >> bits > MOST_RANGE_RECORDS))
-        bits++;
-    table->bits = bits;
-    return directory_size(bits) > room ? weir__bytes_spill(context, &table->directory) : WEIR_OK;
+    if ((table->partitions = calloc(partition_count, sizeof *table->partitions)) == NULL)
+        return WEIR_NO_MEMORY;
+    table->partition_count = partition_count;
+
+    weir_status status = weir_spill_create(context, &table->budget);
+    for (size_t i = 0; status == WEIR_OK && i < partition_count; i++) {
+        table->partitions[i].scale = (uint32_t)partition_count;
+        status = start_partition(context, &table->partitions[i], table->budget,
+                                 count / partition_count, room / partition_count);
+    }
+    return status;
 }
 
-weir_status weir__memory_table_add_further(weir_context *context, weir__memory_table *table,
-                                           weir_name record)
+weir_status weir__partition_add_further(weir__table_partition *part, weir_name record,
+                                        weir_error *error)
 {
     uint32_t size = (uint32_t)(sizeof size + record.size);
     char *at;
-    weir_status status = weir__bytes_extend(context, &table->further, size, &at);
+    weir_status status = weir__bytes_extend(&part->further, size, &at, error);
 
-    table->further_count++;
+    part->further_count++;
     if (status == WEIR_OK)
         memcpy(mempcpy(at, &size, sizeof size), record.text, record.size);
     return status;
 }
 
-static weir_status start_ranges(weir_context *context, weir__memory_table *table, size_t last)
+static weir_status start_ranges(weir__table_partition *part, size_t last, weir_error *error)
 {
-    for (; table->ranges_started <= last; table->ranges_started++) {
+    for (; part->ranges_started <= last; part->ranges_started++) {
         char *at;
-        weir_status status = weir__bytes_extend(context, &table->directory, sizeof(uint64_t), &at);
+        weir_status status = weir__bytes_extend(&part->directory, sizeof(uint64_t), &at, error);
         if (status != WEIR_OK)
             return status;
-        memcpy(at, &table->entries.size, sizeof(uint64_t));
+        memcpy(at, &part->entries.size, sizeof(uint64_t));
     }
     return WEIR_OK;
 }
 
-weir_status weir__memory_table_add(weir_context *context, weir__memory_table *table,
-                                   weir__table_key key, weir_name record)
+weir_status weir__partition_add(weir__table_partition *part, weir__table_key key, weir_name record,
+                                weir_error *error)
 {
-    span further = {table->further_start, table->further.size};
+    span further = {part->further_start, part->further.size};
     size_t span_size = further.end > further.start ? sizeof further : 0;
     header head = {.size = (uint32_t)(sizeof head + key.size + span_size + record.size),
                    .hash = key.hash,
                    .key_size = key.size & INT32_MAX,
                    .has_further = span_size > 0};
-    double count = (double)(table->further_count + 1);
+    double count = (double)(part->further_count + 1);
 
-    table->records += count;
-    table->pairs += count * count;
-    table->further_count = 0;
-    table->further_start = further.end;
+    part->records += count;
+    part->pairs += count * count;
+    part->further_count = 0;
+    part->further_start = further.end;
 
     char *at;
-    weir_status status = start_ranges(context, table, range_of(table, key.hash));
+    weir_status status = start_ranges(part, range_of(part, key.hash), error);
     if (status != WEIR_OK ||
-        (status = weir__bytes_extend(context, &table->entries, head.size, &at)) != WEIR_OK)
+        (status = weir__bytes_extend(&part->entries, head.size, &at, error)) != WEIR_OK)
         return status;
     at = mempcpy(mempcpy(at, &head, sizeof head), key.bytes, key.size);
     if (span_size > 0)
@@ -94,70 +121,102 @@ weir_status weir__memory_table_add(weir_context *context, weir__memory_table *ta
 
 /* There may have been far fewer keys than records. And one read of a file brings in many entries,
  * so the directory of a table in a file can leave the memory to others. */
-static weir_status thin_directory(weir_context *context, weir__memory_table *table)
+static weir_status thin_directory(weir__table_partition *part, weir_error *error)
 {
-    uint64_t least_range = table->entries.has_spilled ? LEAST_SPILLED_RANGE : LEAST_RANGE;
-    unsigned fine_bits = table->bits, bits = fine_bits;
+    uint64_t least_range = part->entries.has_spilled ? LEAST_SPILLED_RANGE : LEAST_RANGE;
+    unsigned fine_bits = part->bits;
 
-    while (bits > 0 && table->entries.size >> bits < least_range)
-        bits--;
-    if (bits == fine_bits)
+    while (part->bits > 0 && part->entries.size >> part->bits < least_range)
+        part->bits--;
+    if (part->bits == fine_bits)
         return WEIR_OK;
 
-    weir__bytes fine = table->directory;
+    weir__bytes *fine = &part->directory, *thin = &part->thinner;
     weir__bytes_window window = {0};
-    table->directory = (weir__bytes){0};
-    table->bits = bits;
-
-    weir_status status = fine.has_spilled ? weir__bytes_spill(context, &table->directory) : WEIR_OK;
-    for (uint64_t at = 0; status == WEIR_OK && at < fine.size;
-         at += sizeof(uint64_t) << (fine_bits - bits)) {
+    weir_status status = fine->has_spilled ? weir__bytes_spill(thin, error) : WEIR_OK;
+    for (uint64_t at = 0; status == WEIR_OK && at < fine->size;
+         at += sizeof(uint64_t) << (fine_bits - part->bits)) {
         const char *offset;
-        status = weir__bytes_at(context, &fine, &window, at, sizeof(uint64_t), &offset);
+        status = weir__bytes_at(fine, &window, at, sizeof(uint64_t), &offset, error);
         if (status == WEIR_OK)
-            status = weir__bytes_add(context, &table->directory, offset, sizeof(uint64_t));
+            status = weir__bytes_add(thin, offset, sizeof(uint64_t), error);
     }
     weir_buffer_free(&window.copy);
-    weir__bytes_free(&fine);
-    return status == WEIR_OK ? weir__bytes_seal(context, &table->directory) : status;
+    weir__bytes_free(fine);
+    *fine = *thin;
+    *thin = (weir__bytes){0};
+    return status == WEIR_OK ? weir__bytes_seal(fine, error) : status;
 }
 
-weir_status weir__memory_table_seal(weir_context *context, weir__memory_table *table)
+/* If some entries are in a file, lookups do better with the memory of the rest. */
+weir_status weir__partition_seal(weir__table_partition *part, const weir__memory_table *table,
+                                 weir_error *error)
 {
-    weir_status status;
+    weir_status status =
+        table->entries_have_spilled ? weir__bytes_spill(&part->entries, error) : WEIR_OK;
 
-    if ((status = start_ranges(context, table, (size_t)1 << table->bits)) == WEIR_OK &&
-        (status = weir__bytes_seal(context, &table->directory)) == WEIR_OK &&
-        (status = weir__bytes_seal(context, &table->entries)) == WEIR_OK &&
-        (status = weir__bytes_seal(context, &table->further)) == WEIR_OK)
-        status = thin_directory(context, table);
+    if (status == WEIR_OK &&
+        (status = start_ranges(part, (size_t)1 << part->bits, error)) == WEIR_OK &&
+        (status = weir__bytes_seal(&part->directory, error)) == WEIR_OK &&
+        (status = weir__bytes_seal(&part->entries, error)) == WEIR_OK &&
+        (status = weir__bytes_seal(&part->further, error)) == WEIR_OK)
+        status = thin_directory(part, error);
     return status;
+}
+
+void weir__memory_table_sum_up(weir__memory_table *table)
+{
+    table->size = 0;
+    table->records = table->pairs = 0;
+    table->has_spilled = false;
+    for (size_t i = 0; i < table->partition_count; i++) {
+        const weir__table_partition *part = &table->partitions[i];
+        table->entries_have_spilled |= part->entries.has_spilled;
+        table->has_spilled |=
+            part->entries.has_spilled || part->further.has_spilled || part->directory.has_spilled;
+        table->size += part->entries.size + part->further.size;
+        table->records += part->records;
+        table->pairs += part->pairs;
+    }
 }
 
 void weir__memory_table_free(weir__memory_table *table)
 {
-    weir__bytes_free(&table->entries);
-    weir__bytes_free(&table->further);
-    weir__bytes_free(&table->directory);
+    for (size_t i = 0; i < table->partition_count; i++) {
+        weir__bytes_free(&table->partitions[i].entries);
+        weir__bytes_free(&table->partitions[i].further);
+        weir__bytes_free(&table->partitions[i].directory);
+        weir__bytes_free(&table->partitions[i].thinner);
+    }
+    free(table->partitions);
+    weir_spill_destroy(table->budget);
     *table = (weir__memory_table){0};
+}
+
+static const uint64_t *range_in_memory(const weir__table_partition *part, uint32_t hash)
+{
+    return (const uint64_t *)part->directory.memory + range_of(part, hash);
 }
 
 void weir__memory_table_prefetch(const weir__memory_table *table, const weir__table_key *keys,
                                  size_t count)
 {
     enum { CACHE_LINE = 64, MOST_PREFETCHED = 6 * CACHE_LINE };
-    const uint64_t *directory = (const uint64_t *)table->directory.memory;
 
-    if (table->entries.memory == NULL || directory == NULL)
-        return;
-    for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(&directory[range_of(table, keys[i].hash)]);
     for (size_t i = 0; i < count; i++) {
-        const uint64_t *range = &directory[range_of(table, keys[i].hash)];
+        const weir__table_partition *part = partition_of(table, keys[i].hash);
+        if (part->entries.memory == NULL || part->directory.memory == NULL)
+            count = i;
+        else
+            __builtin_prefetch(range_in_memory(part, keys[i].hash));
+    }
+    for (size_t i = 0; i < count; i++) {
+        const weir__table_partition *part = partition_of(table, keys[i].hash);
+        const uint64_t *range = range_in_memory(part, keys[i].hash);
         uint64_t end =
             range[1] - range[0] < MOST_PREFETCHED ? range[1] : range[0] + MOST_PREFETCHED;
         for (uint64_t at = range[0] / CACHE_LINE * CACHE_LINE; at < end; at += CACHE_LINE)
-            __builtin_prefetch(table->entries.memory + at);
+            __builtin_prefetch(part->entries.memory + at);
     }
 }
 
@@ -165,21 +224,24 @@ weir_status weir__memory_table_find(weir_context *context, const weir__memory_ta
                                     weir__table_cursor *cursor, weir__table_key key,
                                     const char **entry)
 {
+    const weir__table_partition *part = partition_of(table, key.hash);
+    weir_error *error = weir_context_error(context);
     const char *offsets;
     uint64_t range[2];
     header head;
     weir_status status =
-        weir__bytes_at(context, &table->directory, &cursor->directory,
-                       range_of(table, key.hash) * sizeof *range, sizeof range, &offsets);
+        weir__bytes_at(&part->directory, &cursor->directory,
+                       range_of(part, key.hash) * sizeof *range, sizeof range, &offsets, error);
 
     if (status != WEIR_OK)
         return status;
     memcpy(range, offsets, sizeof range);
-    if (key.hash < cursor->hash || cursor->offset < range[0])
+    if (key.hash < cursor->hash || cursor->offset < range[0] ||
+        partition_of(table, cursor->hash) != part)
         cursor->offset = range[0];
     cursor->hash = key.hash;
     for (uint64_t offset = cursor->offset; offset < range[1]; offset += head.size) {
-        status = weir__bytes_item(context, &table->entries, &cursor->entries, offset, entry);
+        status = weir__bytes_item(&part->entries, &cursor->entries, offset, entry, error);
         if (status != WEIR_OK)
             return status;
         memcpy(&head, *entry, sizeof head);
@@ -206,16 +268,17 @@ weir__matches weir__matches_of(const char *entry)
         memcpy(&further, entry, sizeof further);
         entry += sizeof further;
     }
-    return (weir__matches){entry, further.start, further.end, NULL};
+    return (weir__matches){entry, further.start, further.end, head.hash, NULL};
 }
 
 weir_status weir__matches_advance(weir_context *context, const weir__memory_table *table,
                                   weir__table_cursor *cursor, weir__matches *matches)
 {
+    const weir__bytes *further = &partition_of(table, matches->hash)->further;
     const char *item = matches->copied;
     weir_status status = item != NULL ? WEIR_OK
-                                      : weir__bytes_item(context, &table->further, &cursor->further,
-                                                         matches->next, &item);
+                                      : weir__bytes_item(further, &cursor->further, matches->next,
+                                                         &item, weir_context_error(context));
 
     if (status == WEIR_OK) {
         matches->record = item + sizeof(uint32_t);

@@ -125,6 +125,8 @@ static weir_status open_writer(weir_context *context, void *arg, const weir_sche
 
     (void)schema;
     *needs = 0;
+    if (status == WEIR_OK)
+        status = weir__bytes_start(context, &self->store->records, self->store->packer);
     if (status != WEIR_OK || self->store->key.count == 0)
         return status;
     self->keeps_raw =
@@ -255,13 +257,13 @@ static weir_status write_rows(weir_context *context, void *arg, const weir_rows 
     if (status != WEIR_OK || rows->count == 0)
         return status;
     if (self->sorter == NULL)
-        return weir__bytes_add(context, &store->records, encoded->data, encoded->size);
+        return weir__bytes_add(&store->records, encoded->data, encoded->size,
+                               weir_context_error(context));
     for (size_t i = 0; i < types; i++)
         if (encoded->data[i] != WEIR_NULL)
             store->key_types[i] = (uint8_t)encoded->data[i];
     self->count += rows->count;
-    return weir__store_queue_add(&self->queue, encoded->data + types, encoded->size - types,
-                                 self->count - rows->count);
+    return weir__store_queue_add(&self->queue, rows->encoded, types, self->count - rows->count);
 }
 
 static weir_status finish(weir_context *context, void *arg)
@@ -274,7 +276,8 @@ static weir_status finish(weir_context *context, void *arg)
         status =
             weir__store_build(context, self->store, self->uses, (weir__duplicates)self->duplicates,
                               self->spill, self->sorter, self->count);
-    return status == WEIR_OK ? weir__bytes_seal(context, &self->store->records) : status;
+    return status == WEIR_OK ? weir__bytes_seal(&self->store->records, weir_context_error(context))
+                             : status;
 }
 
 static weir_status close_writer(weir_context *context, void *arg, bool keep)

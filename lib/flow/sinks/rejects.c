@@ -250,11 +250,23 @@ weir_status weir_record_reject(weir_context *context, weir_record *record, const
 }
 
 /* A record that other targets were given too still counts as written. */
+void weir_drops_add(weir_drops *drops, const weir_record *kept)
+{
+    drops->of_target++;
+    drops->of_job += !is_fanned(weir__record_of(kept));
+}
+
+void weir_context_count_drops(weir_context *context, weir_drops drops)
+{
+    weir__operator_tally(context->op, "written", -drops.of_target);
+    weir__totals_add(&context->op->common->totals,
+                     (weir_job_counts){.written = -drops.of_job, .dropped = drops.of_job}, 0);
+}
+
 void weir_context_drop_kept(weir_context *context, const weir_record *kept)
 {
-    weir__totals *totals = &context->op->common->totals;
+    weir_drops drops = {0};
 
-    weir__operator_tally(context->op, "written", -UINT64_C(1));
-    if (!is_fanned(weir__record_of(kept)))
-        weir__totals_add(totals, (weir_job_counts){.written = -UINT64_C(1), .dropped = 1}, 0);
+    weir_drops_add(&drops, kept);
+    weir_context_count_drops(context, drops);
 }

@@ -4,12 +4,13 @@
 
 /* Only this process reads the file, so what lasts as long as the run is stored as its address. */
 typedef struct block_header {
-    uint64_t next;         /* the offset of the next block's header */
     uint64_t offset, size; /* of the packed block */
     uint64_t consumed, first_number, from_step, gives_back, for_one_target, *source_count;
     weir__block_start start;
     const char *file;
 } block_header;
+
+enum { PAGE_HEADERS = 32 * sizeof(block_header), HEADER_PAGE = PAGE_HEADERS + sizeof(uint64_t) };
 
 weir_status weir__spool_open(weir__spool *spool, weir__common *common)
 {
@@ -18,13 +19,15 @@ weir_status weir__spool_open(weir__spool *spool, weir__common *common)
     if (spill == NULL)
         return WEIR_NO_MEMORY;
     *spool = (weir__spool){.common = common, .spill = spill};
-    spool->first = spool->end = weir_spill_extend(spill, sizeof(block_header));
+    spool->first = spool->end = weir_spill_extend(spill, HEADER_PAGE);
     return WEIR_OK;
 }
 
 void weir__spool_close(weir__spool *spool)
 {
     weir_spill_destroy(spool->spill);
+    weir_buffer_free(&spool->reading);
+    weir_buffer_free(&spool->filling);
     *spool = (weir__spool){0};
 }
 
@@ -57,38 +60,62 @@ weir_status weir__spool_put(weir__spool *spool, weir_instance *self, const weir_
 
 weir_status weir__spool_link(weir__spool *spool, weir_instance *self, const weir_buffer *header)
 {
-    block_header head;
+    weir_buffer *page = &spool->filling;
+    uint64_t offset = spool->end;
     weir_error error;
 
-    memcpy(&head, header->data, sizeof head);
-    head.next = weir_spill_extend(spool->spill, sizeof head);
-    if (weir_spill_write(spool->spill, spool->end, &head, sizeof head, &error) != WEIR_OK)
+    spool->consumed += ((const block_header *)header->data)->consumed;
+    weir_buffer_append(page, header->data, sizeof(block_header));
+    if (page->size == PAGE_HEADERS) {
+        spool->end = weir_spill_extend(spool->spill, HEADER_PAGE);
+        weir_buffer_append(page, &spool->end, sizeof spool->end);
+    }
+    if (page->failed || page->size < HEADER_PAGE)
+        return page->failed ? WEIR_NO_MEMORY : WEIR_OK;
+    page->size = 0;
+    return weir_spill_write(spool->spill, offset, page->data, HEADER_PAGE, &error) == WEIR_OK
+               ? WEIR_OK
+               : weir_fail_with(self, &error);
+}
+
+/* Leaves `reading` empty after the last page. */
+static weir_status turn_page(weir__spool *spool, weir_instance *self)
+{
+    weir_buffer *page = &spool->reading;
+    weir_error error;
+
+    spool->read = page->size = 0;
+    if (spool->first == spool->end) {
+        weir_buffer_free(page);
+        *page = spool->filling;
+        spool->filling = (weir_buffer){0};
+        return WEIR_OK;
+    }
+    if (weir_buffer_reserve(page, HEADER_PAGE) == NULL)
+        return WEIR_NO_MEMORY;
+    if (weir_spill_read(spool->spill, spool->first, page->data, HEADER_PAGE, &error) != WEIR_OK)
         return weir_fail_with(self, &error);
-    spool->end = head.next;
-    spool->consumed += head.consumed;
+    weir_spill_discard(spool->spill, spool->first, HEADER_PAGE);
+    memcpy(&spool->first, page->data + PAGE_HEADERS, sizeof spool->first);
+    page->size = PAGE_HEADERS;
     return WEIR_OK;
 }
 
 weir_status weir__spool_next(weir__spool *spool, weir_instance *self, weir__block **admitted)
 {
-    weir_error error;
+    weir_status status = spool->read < spool->reading.size ? WEIR_OK : turn_page(spool, self);
 
     *admitted = NULL;
-    if (spool->first == spool->end)
-        return WEIR_OK;
-
-    weir_status status = weir__ledger_admit(&spool->common->ledger, self, admitted);
-    if (status != WEIR_OK)
+    if (status != WEIR_OK || spool->reading.size == 0 ||
+        (status = weir__ledger_admit(&spool->common->ledger, self, admitted)) != WEIR_OK)
         return status;
 
     weir__block *block = *admitted;
     block_header *head = block->public.note = weir_block_alloc(&block->public, sizeof *head);
     if (head == NULL)
         return WEIR_NO_MEMORY;
-    if (weir_spill_read(spool->spill, spool->first, head, sizeof *head, &error) != WEIR_OK)
-        return weir_fail_with(self, &error);
-    weir_spill_discard(spool->spill, spool->first, sizeof *head);
-    spool->first = head->next;
+    memcpy(head, spool->reading.data + spool->read, sizeof *head);
+    spool->read += sizeof *head;
     block->public.file = head->file;
     block->public.consumed = head->consumed;
     block->first_number = head->first_number;

@@ -10,8 +10,11 @@
 typedef struct weir__spool {
     weir__common *common;
     weir_spill *spill;
-    uint64_t first, end; /* offsets of the first header yet to be read, and of the next to come */
-    uint64_t consumed;   /* bytes of input that its blocks stand for */
+    /* The blocks' headers lie in pages, each of which ends with the offset of the next. */
+    uint64_t first, end; /* offsets of the first page yet to be read, and of the next to come */
+    weir_buffer reading, filling; /* pages in memory; the last is never written */
+    size_t read;                  /* bytes of `reading` */
+    uint64_t consumed;            /* bytes of input that its blocks stand for */
 } weir__spool;
 
 /** It makes no file until it is given a block. */

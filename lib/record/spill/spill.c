@@ -106,7 +106,10 @@ void *weir_spill_remap(void *memory, size_t size, size_t larger)
     return memory != MAP_FAILED ? memory : NULL;
 }
 
-void weir__spill_unmap_part(char *memory, size_t from, size_t to)
+size_t weir__spill_unmap_part(char *part, size_t size)
 {
-    (void)madvise(memory + from, to - from, MADV_DONTNEED);
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)part % page;
+
+    size = size > skipped ? (size - skipped) / page * page : 0;
+    return size > 0 && madvise(part + skipped, size, MADV_DONTNEED) == 0 ? size : 0;
 }

@@ -36,10 +36,8 @@ struct weir_spill {
 /** As weir_spill_create(). The budget must outlive the spill. NULL if memory ran out. */
 weir_spill *weir__spill_create(weir__budget *budget, const weir_settings *settings);
 
-enum { WEIR__SPILL_FREED_AT_ONCE = 2 << 20 };
-
-/** Frees a part of the memory from weir_spill_map(). Both offsets are multiples of that size. */
-void weir__spill_unmap_part(char *memory, size_t from, size_t to);
+/** Frees the whole pages in a part of the memory from weir_spill_map(), and returns their size. */
+size_t weir__spill_unmap_part(char *part, size_t size);
 
 struct weir__block;
 
