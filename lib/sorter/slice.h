@@ -62,9 +62,9 @@ typedef struct weir__slice {
 
 /* Both take a slice, and have the form of a task. */
 
-void weir__slice_fill(void *slice);
+void weir__slice_fill(void *arg);
 
 /** Discards the spent parts, and frees the slice's memory. */
-void weir__slice_free(void *slice);
+void weir__slice_free(void *arg);
 
 #endif

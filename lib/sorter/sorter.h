@@ -5,8 +5,8 @@
  *    run stays in memory if the budget allows, and otherwise goes to the spill's file.
  * 3. The first read makes runs of what the writers still hold. If the runs are too many to be
  * merged at once, it merges some of them into longer ones (prepare.c).
- * 4. The last merge cuts the runs into slices (merge.c), which helper threads sort (slice.c). The
- *    reader takes their buffers without a copy (reader.c).
+ * 4. The last merge cuts the runs into slices (cutter.c), which helper threads sort (slice.c).
+ *    The reader takes their buffers without a copy (reader.c).
  *
  * Writers share only what the lock guards. Reading starts after the last addition, so it takes no
  * lock. */

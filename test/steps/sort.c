@@ -285,6 +285,20 @@ Test(sort, merges_long_runs_that_are_shuffled_or_in_order)
     }
 }
 
+/* A run's index has only the start of a key, which must still tell these apart. */
+Test(sort, takes_long_keys_that_start_alike)
+{
+    test_write("job.yaml", "source: {csv: in.csv}\ntarget: {csv: out.csv}\nsteps: [sort: k]\n");
+
+    test_result result = test_shell(
+        "seq 1500 | awk '{printf \"%0\" $1 % 7 * 900 + 1 \"d,%d\\n\", $1 * 37 % 101, $1}' >rows\n"
+        "(echo k,n; cat rows) >in.csv; (echo k,n; LC_ALL=C sort -st, -k1,1 rows) >sorted\n"
+        "for budget in 200KiB 2MiB 1GiB; do\n"
+        "  weir run job.yaml --max-memory $budget --threads 2 && cmp sorted out.csv || exit\n"
+        "done");
+    cr_assert_eq(result.status, 0, "%s%s", result.out, result.err);
+}
+
 Test(sort, takes_records_that_all_have_different_columns)
 {
     test_result result = test_shell(

@@ -130,6 +130,38 @@ Test(stores, agree_with_a_naive_join_for_any_threads_and_budget)
     }
 }
 
+/* The store has enough records for three partitions. A quarter of them share one key, and some of
+ * the other keys come twice. */
+Test(stores, a_store_that_is_built_in_partitions_has_every_key)
+{
+    static const struct {
+        const char *duplicates, *budget;
+        const char *matches; /* in awk: those of a key that had `old`, after one more record */
+    } cases[] = {
+        {"first", "1GiB", "old"}, {"last", "400KiB", "$0"}, {"all", "100KiB", "old RS $0"}};
+
+    test_shell("(echo k,v; seq 36000 | awk '{print ($1 % 4 ? $1 % 29989 : \"hot\") \",\" $1}') "
+               ">store.csv; (echo k; seq 31000) >in.csv");
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        test_write("job.yaml",
+                   test_format("source: {csv: store.csv}\n"
+                               "target: {memory: {name: m, key: k, duplicates: %s}}\n---\n"
+                               "source: {csv: in.csv}\nsteps: [lookup: {from: m, missing: drop}]\n"
+                               "target: {csv: out.csv}\n",
+                               cases[i].duplicates));
+        test_write("join.awk", test_format("NR > FNR && $1 in found { print found[$1] }\n"
+                                           "NR == FNR && $1 != \"hot\" { old = found[$1]\n"
+                                           "  found[$1] = old == \"\" ? $0 : %s }\n",
+                                           cases[i].matches));
+
+        test_result result =
+            test_shell(test_format("weir run job.yaml --threads 3 --max-memory %s &&\n"
+                                   "awk -F, -f join.awk store.csv in.csv | cmp - out.csv",
+                                   cases[i].budget));
+        cr_assert_eq(result.status, 0, "case %zu: %s%s", i, result.out, result.err);
+    }
+}
+
 /* Runs a job with room to spare and with none, and returns the outcome, which must be the same. */
 static test_result run_both_ways(const char *job)
 {
