@@ -1,5 +1,6 @@
 #include "database.h"
 
+#include <fcntl.h>
 #include <libpq-fe.h>
 #include <mysql.h>
 #include <sqlite3.h>
@@ -7,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -59,6 +61,9 @@ static database open_empty(database db)
         db.dsn = "dbi:SQLite:dbname=test.db";
     } else {
         const char *stem = test_format("%s/%s", getenv("WEIR_TEST_SERVERS"), db.name);
+        db.server_lock = open(test_format("%s.port", stem), O_RDONLY | O_CLOEXEC);
+        cr_assert_eq(flock(db.server_lock, LOCK_SH), 0);
+
         const char *url = strtok(test_read(test_format("%s.url", stem), NULL), "\n");
         db.port = (unsigned)strtoul(test_read(test_format("%s.port", stem), NULL), NULL, 10);
         db.place = db.dsn = test_format(
@@ -82,6 +87,14 @@ database database_open(database_kind kind)
          .key_text = "VARCHAR(255) COLLATE utf8mb4_nopad_bin"}};
 
     return open_empty(kinds[kind]);
+}
+
+void database_reserve_server(database *db)
+{
+    /* The shared lock is given up during the wait, so another test may restart the server. */
+    database_disconnect(db);
+    cr_assert_eq(flock(db->server_lock, LOCK_EX), 0);
+    database_connect(db);
 }
 
 database database_open_mysql(void)

@@ -20,6 +20,7 @@ typedef struct database {
     unsigned port;
     const char *own_name; /* of the test's schema or database */
     void *connection;
+    int server_lock; /* a file that each test of the server holds a lock on */
 } database;
 
 #define DATABASE_PASSWORD "secret-of-the-tests"
@@ -28,6 +29,9 @@ database database_open(database_kind kind);
 /* Starts the server if need be. Only a test with "mysql" in its name may call it: such tests are
  * left out unless WEIR_TEST_MYSQL is set. */
 database database_open_mysql(void);
+/* Waits until no other test uses the server, and keeps them off it until this test ends. A test
+ * that restarts the server calls this first. */
+void database_reserve_server(database *db);
 void database_connect(database *db);
 void database_disconnect(database *db);
 

@@ -189,6 +189,7 @@ ON_MARIADB_AND_MYSQL(manners, a_staging_table_that_a_restart_left_is_dropped_by_
     const char *job = "source: {csv: t.csv}\ntarget: {TABLE{table: t}}\n"
                       "hooks:\n  on_write: while true do end\n";
 
+    database_reserve_server(db);
     test_write("t.csv", "a\n1\n");
     test_process load = test_weir_start("run", job_write(db, "job.yaml", job));
     while (db_tables(db)[0] == '\0')

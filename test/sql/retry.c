@@ -119,6 +119,7 @@ ON_SQLITE(retry, a_busy_file)
 
 ON_SERVERS(retry, a_restarted_server)
 {
+    database_reserve_server(db);
     const char *job =
         SQL "    commit_every: 10\n"
             "    initialize:\n"
