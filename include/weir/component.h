@@ -86,6 +86,9 @@ enum {
      * max_memory, up to half of weir_memory_size(), so that the budget does not decide the outcome.
      */
     WEIR_STEP_JOINS = 512,
+    /* It never drops a record or sends one elsewhere, so it is no filter: see weir_treatment. Only
+     * the type's own flags can say this. */
+    WEIR_STEP_KEEPS_ALL = 1024,
 };
 
 /** A held record's position is a number that rises in input order, whatever the threads and routes.

@@ -89,7 +89,15 @@ typedef struct weir_stored_position {
      * has changed. */
     bool would_double, updates;
     bool is_dropped; /* the user has given up the rest of it */
+    bool is_own;     /* set by the target: this very job stored it, and has not changed since */
 } weir_stored_position;
+
+/** Hashes of what a job does to records on their way into one target. They tell apart two jobs that
+ *  read the same input into the same table. */
+typedef struct weir_treatment {
+    uint64_t filter; /* of all that decides which records arrive; 0 if all of them do */
+    uint64_t whole;
+} weir_treatment;
 
 typedef struct weir_position_calls {
     /** Fills in a zeroed match for each input that the source named, and sets `is_taken` on the
@@ -110,6 +118,9 @@ typedef struct weir_position_calls {
  *  to examine it before the real reading. */
 WEIR_API weir_status weir_source_offer_positions(weir_context *context, const char *key,
                                                  const weir_position_calls *calls);
+
+/** In `recognize`: the treatment for the target that stored the positions. */
+WEIR_API weir_treatment weir_source_treatment(const weir_context *context);
 
 /** In `describe`: whether the source should succeed when it finds no input, because all of it may
  *  have been loaded already. */
@@ -138,6 +149,10 @@ enum {
 
 /** In `configure`: declares which of those traits the target has. */
 WEIR_API void weir_target_declare(weir_context *context, unsigned traits);
+
+/** In `configure`: declares what the target itself does to records, as statements of the user's
+ *  may. */
+WEIR_API void weir_target_declare_treatment(weir_context *context, weir_treatment treatment);
 
 /** From `open` on: the keys of all sources together, or NULL if any source has no positions. */
 WEIR_API const char *weir_positions_key(const weir_context *context);

@@ -7,6 +7,7 @@
 
 #include <weir/cluster.h>
 #include <weir/component.h>
+#include <weir/position.h>
 #include <weir/weir.h>
 
 /** What the flows of one run share: column lists, shared objects, statistics, notes, the cancel. */
@@ -57,6 +58,7 @@ typedef struct weir__target_plan {
     weir__condition allow;
     const weir__step_plan *steps;
     size_t step_count;
+    weir_treatment treatment; /* by all the steps and conditions before it */
 } weir__target_plan;
 
 typedef struct weir__rejection {

@@ -87,7 +87,7 @@ const weir_step_type weir__drop_step = {
               .destroy = destroy,
               .worker_open = weir__reshape_open,
               .worker_close = weir__reshape_close},
-    .flags = WEIR_STEP_NAMES_COLUMNS,
+    .flags = WEIR_STEP_NAMES_COLUMNS | WEIR_STEP_KEEPS_ALL,
     .bind = bind,
     .process = process,
 };

@@ -72,6 +72,7 @@ const weir_step_type weir__flatten_step = {
               .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy},
+    .flags = WEIR_STEP_KEEPS_ALL,
     .bind = bind,
     .process = process,
 };

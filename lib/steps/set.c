@@ -94,7 +94,7 @@ const weir_step_type weir__set_step = {
               .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy},
-    .flags = WEIR_STEP_NAMES_COLUMNS,
+    .flags = WEIR_STEP_NAMES_COLUMNS | WEIR_STEP_KEEPS_ALL,
     .bind = bind,
     .process = process,
 };

@@ -160,7 +160,7 @@ const weir_step_type weir__source_step = {
               .size = sizeof(reading),
               .configure = configure,
               .destroy = destroy},
-    .flags = WEIR_STEP_NAMES_COLUMNS,
+    .flags = WEIR_STEP_NAMES_COLUMNS | WEIR_STEP_KEEPS_ALL,
     .bind = bind,
     .process = process,
 };

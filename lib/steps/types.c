@@ -35,7 +35,7 @@ const weir_step_type weir__types_step = {
               .ranks = WEIR_RANKS_SHARED,
               .configure = configure,
               .destroy = destroy},
-    .flags = WEIR_STEP_NAMES_COLUMNS,
+    .flags = WEIR_STEP_NAMES_COLUMNS | WEIR_STEP_KEEPS_ALL,
     .bind = bind,
     .process = process,
 };

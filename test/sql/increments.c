@@ -162,25 +162,36 @@ ON_ALL(increments, a_changed_row_is_upserted_but_not_appended_again)
     assert_out("SELECT group_concat(v) FROM t", "a,b\n");
 }
 
-ON_SQLITE(increments, a_guessed_key_loses_no_row)
+ON_SQLITE(increments, with_no_key_a_row_that_may_have_changed_stops_the_run)
 {
+#define ALL_N "SELECT group_concat(n) FROM (SELECT n FROM t ORDER BY 1)"
     db_run(db, "CREATE TABLE t (shop, n, day); INSERT INTO t VALUES ('a', 1, 5), ('b', 2, 5)");
     assert_read(PULL_BY("day"), 2);
 
-    /* A row moves on, and a new one takes its shop and day. Only this run shows that shops repeat.
-     */
-    db_run(db, "UPDATE t SET day = 6 WHERE n = 1; INSERT INTO t VALUES ('a', 3, 5)");
+    /* No shop has come twice, but that does not make the new row an update of the old. */
+    db_run(db, "DELETE FROM t WHERE n = 1; INSERT INTO t VALUES ('a', 3, 5)");
+    assert_failed(PULL_BY("day"), "a changed row cannot be told from a new one");
+    assert_out(ALL_N, "1,2\n");
+    assert_read(PULL("--incremental", "day", "--continue"), 1);
+
+    /* A row beside one that stays is new, and so is one of another shop. */
+    db_run(db, "DELETE FROM t WHERE n = 2; INSERT INTO t VALUES ('a', 4, 5), ('c', 5, 5)");
     assert_read(PULL_BY("day"), 2);
 
-    /* That is remembered, though the rows that showed it are gone. */
-    db_run(db, "DELETE FROM t WHERE shop = 'a'");
-    assert_read(PULL_BY("day"), 0);
-    db_run(db, "DELETE FROM t; INSERT INTO t VALUES ('b', 4, 5)");
-    assert_done(PULL_BY("day"), "with no key a changed row counts as new");
-    assert_out("SELECT group_concat(n) FROM (SELECT n FROM t ORDER BY 1)", "1,1,2,3,4\n");
+    db_run(db, "UPDATE t SET n = 6 WHERE n = 5");
+    assert_failed(PULL_BY("day"), "a changed row cannot be told from a new one");
+    test_run("cp", "out.db", "before.db");
+    assert_read(PULL("--incremental", "day", "--incremental", "key=shop"), 0);
+    test_run("cp", "before.db", "out.db");
+    assert_read(run_job(db,
+                        "source: {TABLE{table: t, incremental: {column: day, key: [shop, n]}}}\n"
+                        "target: {sqlite: {path: out.db, table: t, mode: append}}\n",
+                        STATS),
+                1);
+    assert_out(ALL_N, "1,2,3,4,5,6\n");
 }
 
-ON_SQLITE(increments, a_cursor_that_never_ties_serves_as_a_key)
+ON_SQLITE(increments, an_id_that_never_repeats_serves_as_a_key)
 {
     db_run(db, "CREATE TABLE t (shop, v, id); INSERT INTO t VALUES ('a', 1, 1), ('a', 1, 2)");
     assert_read(PULL_BY("id"), 2);
@@ -206,10 +217,10 @@ ON_MARIADB_AND_MYSQL(increments, many_ties_are_stored_in_pieces)
     test_weir("load", "in.db", db->place, "--table", "t", "--incremental", "batch", STATS)
     assert_read(PUSH(), 25000);
     cr_assert_eq(db_count(db, "weir_progress"), 4);
-    test_run("sqlite3", "in.db", "INSERT INTO t VALUES (0, 7), (0, 5000)");
-    assert_read(PUSH(), 2);
+    test_run("sqlite3", "in.db", "INSERT INTO t VALUES (0, 7), (0, 900), (0, 1800)");
+    assert_read(PUSH(), 3);
     cr_assert_eq(db_count(db, "weir_progress"), 2);
-    cr_assert_eq(db_count(db, "t"), 25002);
+    cr_assert_eq(db_count(db, "t"), 25003);
 }
 
 ON_SQLITE(increments, what_must_be_remembered_is_bounded_and_checked)
@@ -315,14 +326,14 @@ ON_SQLITE(increments, an_edited_source_asks_before_it_could_double_rows)
 
 ON_SQLITE(increments, a_source_that_goes_back_is_noticed)
 {
-    make_source(db, "(5000, 'a', NULL)");
+    make_source(db, "(1000, 'a', NULL), (2000, 'a', NULL), (3000, 'a', NULL)");
 #define BY_KEY()                                                                             \
     test_weir("load", db->place, "out.db", "--table", "t", "--to-table", "u", "--key", "id", \
               "--incremental", "id")
-    assert_read(PULL_BY("id"), 1), assert_done(BY_KEY(), "");
-    db_run(db, "UPDATE t SET id = 1");
+    assert_read(PULL_BY("id"), 3), assert_done(BY_KEY(), "");
+    db_run(db, "DELETE FROM t; INSERT INTO t VALUES (1, 'a', NULL)");
     assert_done(BY_KEY(), "all rows were read");
-    assert_failed(PULL_BY("id"), "now ends at 1, but the cursor is at 4000");
+    assert_failed(PULL_BY("id"), "now ends at 1, but the cursor is at 2000");
     assert_read(PULL("--incremental", "id", "--continue"), 0);
     db_run(db, "INSERT INTO t VALUES (2, 'b', NULL)");
     assert_read(PULL_BY("id"), 1);

@@ -107,7 +107,8 @@ ON_ALL(progress_table, totals_of_version_1_go_on)
     test_write("a.csv", "n\n1\n2\n1\n");
     test_write("b.csv", "n\n3\n4\n5\n");
     test_write("c.csv", "n\n1\n");
-    stop(db, job, "its list of files has changed");
+    stop(db, job, "may no longer be the first rows");
+    assert_failed(run_job(db, job, "--continue"), "may no longer be the first rows");
     cr_assert_eq(test_shell("rm c.csv").status, 0);
     run(db, job, "3 written");
     assert_migrated(db);

@@ -94,11 +94,28 @@ ON_ALL(resume, a_step_that_looks_ahead_goes_on_only_with_the_same_input)
         stop_halfway(db, job);
         write_numbered("t.csv", NULL, "%d,again\n", 1, 1);
         assert_failed(run_job(db, job, STATS), "waits for all the input");
-        write_input("changed", true);
+        write_input("first", true);
+        write_numbered("t.csv", NULL, "%d,moves the others\n", i == 0 ? 0 : 1, i == 0 ? 0 : 1);
+        assert_failed(run_job(db, job, "--continue"), "may no longer be the first rows");
+        write_input("first", true);
         assert_failed(run_job(db, job, STATS), "waits for all the input");
         assert_rows(db, COUNTS, "20|20\n");
         assert_done(run_job(db, job, "--continue"), "20 written");
         assert_rows(db, COUNTS, "40|40\n");
+    }
+}
+
+ON_SQLITE(resume, a_sort_that_comes_or_goes_or_turns_round_moves_the_committed_rows)
+{
+    static const char *const edits[][2] = {
+        {"", "sort: n"}, {"sort: n", ""}, {"sort: n", "sort: -n"}};
+    const char *job = "source: {csv: {path: t.csv, types: {n: integer}}}\n%ssteps: [%s]\n";
+
+    for (size_t i = 0; i < sizeof edits / sizeof *edits; i++) {
+        stop_halfway(db, test_format(job, targets[1], edits[i][0]));
+        assert_failed(run_job(db, test_format(job, targets[1], edits[i][1]), "--continue"),
+                      "may no longer be the first rows");
+        assert_rows(db, COUNTS, "20|20\n");
     }
 }
 

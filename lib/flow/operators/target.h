@@ -16,6 +16,7 @@ typedef struct weir__target_op {
     weir_schema schema;
     weir__table_layout layout;
     unsigned needs, traits;
+    weir_treatment treatment; /* by the target itself */
     /* If it stores positions: one for each input, its history's seed, and the ids that it had. */
     const weir_position *positions;
     uint64_t seed, *stored_ids;

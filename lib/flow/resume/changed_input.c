@@ -220,8 +220,8 @@ static weir_status refuse_edit(weir_context *context, const char *name, const we
             context,
             "%s has changed since a run committed some of its rows, and a step "
             "that waits for all the input may now give other rows in their "
-            "place; remove those rows and use --again; --continue is right only "
-            "if they stay the same",
+            "place; --continue goes on if it finds them unchanged, and otherwise "
+            "remove them and use --again",
             name);
     if (weir_position_is_pending(old))
         return weir_context_fail(

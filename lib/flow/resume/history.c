@@ -22,11 +22,32 @@ const char *weir_positions_key(const weir_context *context)
     return key != NULL ? key : "";
 }
 
+void weir_target_declare_treatment(weir_context *context, weir_treatment treatment)
+{
+    if (context->op->target != NULL)
+        context->op->target->treatment = treatment;
+}
+
+weir_treatment weir_source_treatment(const weir_context *context)
+{
+    return context->op->common->tracking.treatment;
+}
+
+/* A target that filters may go by any value that a step has made. */
+static weir_treatment treatment_for(const weir__target_op *target)
+{
+    weir_treatment steps = target->plan->treatment, own = target->treatment;
+
+    return (weir_treatment){own.filter != 0 ? own.filter + steps.whole : steps.filter,
+                            own.whole + steps.whole};
+}
+
 static weir_status recognize(weir_context *context, weir_history *history)
 {
     weir__flow *flow = weir__flow_of(context);
     weir_status status = WEIR_OK;
 
+    flow->common.tracking.treatment = treatment_for(context->op->target);
     for (size_t i = 0; i < flow->source_count && status == WEIR_OK; i++) {
         weir__source_op *source = &flow->sources[i];
         status =

@@ -32,8 +32,9 @@ typedef struct weir__tracking {
     /* For each of those inputs, and in it for each target: the records that it is not given. NULL
      * until all targets are open. */
     uint64_t *floors;
-    bool commits_in_steps; /* some target stores positions before the end */
-    const bool *scanned;   /* during a scan, the inputs that it reads */
+    bool commits_in_steps;    /* some target stores positions before the end */
+    weir_treatment treatment; /* for the target whose positions are being found */
+    const bool *scanned;      /* during a scan, the inputs that it reads */
 
     size_t reading;   /* the reader's: its input, */
     uint64_t counted; /* and how many of its records it has decoded itself */

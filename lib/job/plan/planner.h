@@ -48,7 +48,8 @@ weir_status weir__plan_labels(weir__planner *planner);
 
 /* identity.c */
 
-/** Sets the document's settings.identity. Every document must have been planned. */
+/** Sets the document's settings.identity, and its targets' treatments. Every document must have
+ * been planned. */
 weir_status weir__plan_identity(weir__planner *planner, weir__document *document);
 
 #endif

@@ -53,6 +53,7 @@ static weir_db_result read_history(void *arg)
 weir_status weir__committer_open(weir__committer *self, const weir_schema *schema, bool tracks)
 {
     weir__resume_request request = {tracks, self->options.resume, self->options.once,
+                                    self->options.commit_every != 0,
                                     weir__committer_database(self)};
     weir_status status =
         weir__resume_open(self->context, &self->resume, self->connection, schema, request);
@@ -73,8 +74,8 @@ weir_status weir__committer_consult(weir__committer *self, const weir__resume_fa
         status = weir__resume_decide(self->context, &self->resume, facts);
     /* An increment's rows may come in another order next time. If a step keeps state, a rerun could
      * then not tell which of that step's rows are committed, so the load is one transaction. */
-    if (status == WEIR_OK && self->options.commit_every != 0 &&
-        weir__resume_has_unordered(&self->resume) && weir_steps_keep_state(self->context)) {
+    if (status == WEIR_OK && self->options.commit_every != 0 && self->resume.has_unordered &&
+        weir_steps_keep_state(self->context)) {
         self->options.commit_every = 0;
         if (weir_context_option(self->context, "commit_every") != NULL)
             weir_context_note(

@@ -27,6 +27,8 @@ typedef struct weir__run_entry {
     uint64_t empty_tables; /* a bit for each table that had no rows even after its commit */
     bool is_once;          /* the job says `once` */
     uint64_t added_rows;   /* committed, of those that steps add at their end */
+    uint64_t digest;       /* of the committed rows that a count cannot identify, or 0 */
+    uint64_t increment_rows; /* that all of this job's increments have added to the tables */
     bool finished;
     uint64_t stamp; /* new for each commit */
     const char *memory;
@@ -93,7 +95,8 @@ weir_db_result weir__progress_forget(weir__progress_table *progress, uint64_t lo
 enum { WEIR__PROGRESS_VERSION = 2 };
 
 weir__run_entry weir__run_entry_of(const weir__progress_row *row);
-weir__progress_row weir__run_entry_row(const weir__run_entry *run);
+/** The row's `reason` lies in `text`, which may have failed. */
+weir__progress_row weir__run_entry_row(const weir__run_entry *run, weir_buffer *text);
 
 /** It cuts up the row's `memory`, which weir__progress_read() made, and points into it. */
 weir__input_entry weir__input_entry_of(const weir__progress_row *row);

@@ -35,13 +35,17 @@ weir__run_entry weir__run_entry_of(const weir__progress_row *row)
                              .empty_tables = row->content_size,
                              .is_once = row->records != 0,
                              .added_rows = row->part,
+                             .digest = row->consumed,
+                             .increment_rows = strtoull(row->reason, NULL, 10),
                              .finished = row->finished != 0,
                              .stamp = row->stamp,
                              .memory = row->memory};
 }
 
-weir__progress_row weir__run_entry_row(const weir__run_entry *run)
+weir__progress_row weir__run_entry_row(const weir__run_entry *run, weir_buffer *text)
 {
+    text->size = 0;
+    weir_buffer_printf(text, "%" PRIu64, run->increment_rows);
     return (weir__progress_row){.load_id = run->id,
                                 .job = run->job,
                                 .paths = run->key,
@@ -50,9 +54,11 @@ weir__progress_row weir__run_entry_row(const weir__run_entry *run)
                                 .content_size = run->empty_tables,
                                 .records = run->is_once,
                                 .part = run->added_rows,
+                                .consumed = run->digest,
                                 .finished = run->finished,
                                 .stamp = run->stamp,
-                                .memory = run->memory};
+                                .memory = run->memory,
+                                .reason = run->increment_rows > 0 ? text->data : NULL};
 }
 
 static const char *take_line(char **text)

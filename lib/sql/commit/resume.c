@@ -58,6 +58,8 @@ weir_status weir__resume_open(weir_context *context, weir__resume *resume,
     resume->database = request.database;
     resume->mine.memory = "";
     resume->mine.is_once = request.is_once;
+    resume->looks_ahead = weir_steps_look_ahead(context);
+    resume->digests = request.in_steps && resume->rank_count == 1;
     resume->can_track = obstacle == NULL;
     resume->tracking = request.wanted && resume->can_track;
     if (request.wanted && request.is_once && obstacle != NULL &&

@@ -20,7 +20,8 @@
 /** How far a load has come, at one row. It does not depend on where blocks were cut. */
 typedef struct weir__position {
     weir_row_place place;
-    uint64_t part; /* rows so far of that record, or of those that steps add at their end */
+    uint64_t part;   /* rows so far of that record, or of those that steps add at their end */
+    uint64_t digest; /* of the rows so far; see resume_position.c */
 } weir__position;
 
 typedef struct weir__loaded_table {
@@ -29,7 +30,8 @@ typedef struct weir__loaded_table {
     bool is_updated;
     uint64_t statement;  /* a hash of the one that changes it */
     bool may_be_emptied; /* by the load's own statements */
-    bool is_inserted_into, exists, is_empty;
+    bool takes_doubles;  /* a row is inserted even if the table has it already */
+    bool is_inserted_into, exists, is_empty, is_unreadable;
 } weir__loaded_table;
 
 typedef struct weir__resume_input {
@@ -72,6 +74,7 @@ typedef struct weir__resume {
     weir__input_entry *entries; /* one for each stored position */
     struct weir__taken_entries *taken;
     weir_history history;
+    bool has_unordered;            /* among its inputs; see weir__resume_is_unordered() */
     weir__resume_input *inputs;    /* one for each of its positions */
     weir_buffer retired;           /* ids whose rows the first commit deletes */
     weir_buffer forgotten;         /* loads whose inputs it forgets */
@@ -81,7 +84,11 @@ typedef struct weir__resume {
     size_t rank, rank_count;
     weir_context *context; /* of the target, for what the run has reached */
     weir__position now;
-    size_t first_open; /* the inputs before it are stored as complete */
+    bool looks_ahead;       /* as weir_steps_look_ahead() says */
+    bool digests;           /* its rows, because a rerun may have to check them */
+    uint64_t wanted_digest; /* of the rows that are skipped; 0 once they are checked */
+    uint64_t earlier_rows;  /* the `increment_rows` that this run started with */
+    size_t first_open;      /* the inputs before it are stored as complete */
     bool has_committed;
     struct {
         weir__run_entry run;
@@ -109,7 +116,7 @@ typedef struct weir__resume_facts {
 } weir__resume_facts;
 
 typedef struct weir__resume_request {
-    bool wanted, allowed, is_once;
+    bool wanted, allowed, is_once, in_steps;
     uint64_t database; /* the same for all of a document's targets in one database */
 } weir__resume_request;
 
@@ -167,6 +174,17 @@ weir__table_news weir__resume_judge_tables(const weir__resume *resume);
 /** Has the first commit forget all loads into no other tables than these. */
 void weir__resume_forget_loads(weir__resume *resume);
 
+/** A copy calls these two, with a zeroed `resume` after weir__resume_read(). The first names a
+ * table that it fills from nothing, and says whether that `was_drained`, and not made or replaced.
+ * In its transaction, the second forgets the loads into those tables. */
+void weir__resume_add_refilled(weir__resume *resume, const weir__table_name *name,
+                               bool was_drained);
+weir_db_result weir__resume_forget_refilled(weir__resume *resume);
+
+/** Once positions are found: refuses to append an increment from its top to a table that may hold
+ *  its rows already. */
+weir_status weir__resume_check_first_increment(weir_context *context, weir__resume *resume);
+
 /* resume_decide.c */
 
 /** Finds where each input stands, or refuses. */
@@ -208,6 +226,11 @@ weir_status weir__resume_migrate(weir_context *context, weir__resume *resume, bo
 /** Across ranks: skips by count, if version 1 left this rank unfinished. */
 weir_status weir__resume_migrate_share(weir_context *context, weir__resume *resume);
 
+/* resume_unfinished.c */
+
+/** Refuses to resume a run whose committed rows the steps may no longer give first. */
+weir_status weir__resume_refuse_moved_rows(weir_context *context);
+
 /* resume_ranks.c */
 
 /** On rank 0, or on one machine: judges unfinished runs across ranks, and resumes its own. */
@@ -239,9 +262,8 @@ void weir__resume_sort_refusals(weir__resume *resume);
 
 /* resume_cursor.c */
 
-/** Whether that input's records, or any's, may come in another order the next time. */
+/** Whether that input's records may come in another order the next time. */
 bool weir__resume_is_unordered(const weir__resume *resume, size_t input);
-bool weir__resume_has_unordered(const weir__resume *resume);
 
 /** Completes the cursor of a position that was read, if that is stored in pieces. */
 weir_status weir__resume_read_cursor(weir_context *context, weir__resume *resume,
@@ -265,9 +287,9 @@ weir_db_result weir__resume_store_committed(weir__resume *resume, size_t input,
 weir_db_result weir__resume_store_refusal(weir__resume *resume, const weir__position *at,
                                           const char *reason);
 /** Just before the commit: records the position of its last row, which may be NULL for none. It may
- *  be repeated after a rollback. */
+ *  be repeated after a rollback. `added` is the number of rows that the run has added so far. */
 weir_db_result weir__resume_store(weir__resume *resume, const weir__position *at, bool is_last,
-                                  const char *memory);
+                                  const char *memory, uint64_t added);
 /** Takes note that that commit took effect. */
 void weir__resume_committed(weir__resume *resume);
 /** Call this on a new connection that holds the job's advisory lock. It makes weir_progress fit for

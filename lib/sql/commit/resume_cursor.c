@@ -32,14 +32,6 @@ bool weir__resume_is_unordered(const weir__resume *resume, size_t input)
     return input < resume->history.count && resume->history.matches[input].hash_record != NULL;
 }
 
-bool weir__resume_has_unordered(const weir__resume *resume)
-{
-    for (size_t i = 0; i < resume->history.count; i++)
-        if (weir__resume_is_unordered(resume, i))
-            return true;
-    return false;
-}
-
 static int by_entry(const void *a, const void *b)
 {
     uint64_t x = ((const weir__progress_row *)a)->entry, y = ((const weir__progress_row *)b)->entry;

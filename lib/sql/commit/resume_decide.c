@@ -107,12 +107,11 @@ static void tell(const weir__decision *work, tally found)
         weir_context_note(context, "%zu of %zu files %s already loaded", settled, count,
                           settled == 1 ? "was" : "were");
     if (found.pending > 0 && work->resume->rank_count == 1 &&
-        !(work->facts->by_key && weir__resume_has_unordered(work->resume)))
+        !(work->facts->by_key && work->resume->has_unordered))
         weir_context_note(context, "resumed after the %ju records that were already committed",
                           (uintmax_t)found.pending);
-    if (found.by_other_job && weir__resume_has_unordered(work->resume))
-        weir_context_note(context, "the job has changed, and went on from the same cursor; if it "
-                                   "is a second job, give incremental a name");
+    if (found.by_other_job && work->resume->has_unordered)
+        weir_context_note(context, "the job has changed, and went on from the same cursor");
     else if (found.by_other_job)
         weir_context_note(context, "the job has changed since that input was loaded; --again loads "
                                    "it once more");
@@ -161,10 +160,15 @@ static weir_status decide(weir__decision *work)
         resume->resuming = true;
         resume->mine.memory = work->own != NULL ? work->own->memory : resume->mine.memory;
     }
+    resume->is_done = found.unsettled == 0 && !is_unfinished;
     if (work->news.all_lost || (work->facts->wipes && !resume->resuming))
         weir__resume_forget_loads(resume);
-    resume->is_done = found.unsettled == 0 && !is_unfinished;
+    else if (work->own != NULL)
+        resume->earlier_rows += work->own->increment_rows;
     status = check_known(work, found);
+    /* A mode that needs an empty table has a refusal of its own. */
+    if (status == WEIR_OK && !work->facts->wipes && (resume->resuming || !work->facts->needs_empty))
+        status = weir__resume_check_first_increment(context, resume);
     if (status == WEIR_OK)
         tell(work, found);
     return status;
@@ -277,7 +281,8 @@ weir_status weir__resume_preview(weir_context *context, weir__resume *resume,
     if (status != WEIR_OK || !resume->can_track)
         return status;
     resume->tracking = true;
-    weir__resume_add_table(resume, (weir__loaded_table){*table, .is_inserted_into = true});
+    weir__resume_add_table(resume, (weir__loaded_table){*table, .takes_doubles = !facts->by_key,
+                                                        .is_inserted_into = true});
 
     weir_db_result result = weir__resume_read(resume, connection);
     if (result == WEIR_DB_OK)
@@ -288,6 +293,7 @@ weir_status weir__resume_preview(weir_context *context, weir__resume *resume,
     bool afresh = weir__resume_judge_tables(resume).all_lost ||
                   weir_context_settings(context)->again ||
                   (facts->by_key && !upsert_follows(context));
-    return weir__resume_find_inputs(context, resume, afresh ? WEIR_RECALL_NOTHING : WEIR_RECALL_ALL,
-                                    facts);
+    status = weir__resume_find_inputs(context, resume,
+                                      afresh ? WEIR_RECALL_NOTHING : WEIR_RECALL_ALL, facts);
+    return status == WEIR_OK ? weir__resume_check_first_increment(context, resume) : status;
 }

@@ -101,9 +101,11 @@ static void add_stored(weir__resume *resume, const weir__progress_row *row)
     if (is_marked(marks, row->stamp) || is_marked(marks, row->entry + row->stamp))
         entry->position =
             (weir_position){.id = row->entry, .name = row->paths, .identity = "taken"};
-    resume->history.stored[at] = (weir_stored_position){
-        entry->position, .is_live = weir_position_is_pending(&entry->position) &&
-                                    weir__resume_live_run(resume, entry->token) != NULL};
+    resume->history.stored[at] =
+        (weir_stored_position){entry->position,
+                               .is_live = weir_position_is_pending(&entry->position) &&
+                                          weir__resume_live_run(resume, entry->token) != NULL,
+                               .is_own = row->job == resume->mine.job};
 }
 
 weir_status weir__resume_find_inputs(weir_context *context, weir__resume *resume,
@@ -143,6 +145,8 @@ weir_status weir__resume_find_inputs(weir_context *context, weir__resume *resume
         status = weir_positions_find(context, history);
     if (status != WEIR_OK)
         return status;
+    for (size_t i = 0; i < history->count; i++)
+        resume->has_unordered |= weir__resume_is_unordered(resume, i);
     resume->inputs = weir_pool_alloc(&resume->pool, history->count, sizeof *resume->inputs);
     return resume->inputs != NULL ? WEIR_OK : WEIR_NO_MEMORY;
 }

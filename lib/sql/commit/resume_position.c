@@ -1,5 +1,10 @@
-/* Following a load's position through its rows, and skipping those that are committed. */
+/* Following a load's position through its rows, and skipping those that are committed.
+ *
+ * A row is skipped by its place. Behind a step that waits for all the input, any change may put
+ * other rows in the same places. So each commit also stores a digest of such rows, and a rerun
+ * compares that with the rows that it has skipped, before it writes any. */
 #include "resume.h"
+#include "sql/common/fingerprint.h"
 
 #include <stdlib.h>
 #include <xxhash.h>
@@ -110,6 +115,14 @@ static weir_status pass_covered(weir_context *context, weir__resume *resume, wei
     return WEIR_OK;
 }
 
+static weir_status check_skipped(weir_context *context, weir__resume *resume)
+{
+    if (resume->wanted_digest != 0 && resume->wanted_digest != resume->now.digest)
+        return weir__resume_refuse_moved_rows(context);
+    resume->wanted_digest = 0;
+    return WEIR_OK;
+}
+
 weir_status weir__resume_pass(weir_context *context, weir__resume *resume, const weir_rows *rows,
                               size_t row, bool *covered)
 {
@@ -137,7 +150,11 @@ weir_status weir__resume_pass(weir_context *context, weir__resume *resume, const
     }
     *covered = resume->old.load_id != 0 && is_committed_by_count(resume, record);
     *covered = *covered || is_committed(resume);
-    return *covered ? pass_covered(context, resume, record) : WEIR_OK;
+    if (!*covered)
+        status = check_skipped(context, resume);
+    if (resume->digests && (resume->looks_ahead || place.input == resume->history.count))
+        now->digest += weir__hash_values(1, record->values, record->columns->count);
+    return *covered ? pass_covered(context, resume, record) : status;
 }
 
 weir_status weir__resume_end_block(weir_context *context, weir__resume *resume,
@@ -153,11 +170,13 @@ weir_status weir__resume_end_block(weir_context *context, weir__resume *resume,
 
 weir_status weir__resume_end_input(weir_context *context, weir__resume *resume)
 {
-    for (size_t i = 0; resume->tracking && i < resume->history.count; i++) {
+    weir_status status = check_skipped(context, resume);
+
+    for (size_t i = 0; status == WEIR_OK && resume->tracking && i < resume->history.count; i++) {
         const weir_position *from = &resume->history.positions[i];
         if (resume->inputs[i].is_read && !weir__resume_is_unordered(resume, i) &&
             weir_position_reached(context, i)->records < from->records)
-            return refuse_change(context, from);
+            status = refuse_change(context, from);
     }
-    return WEIR_OK;
+    return status;
 }

@@ -167,7 +167,7 @@ static weir_db_result settle_inputs(weir__resume *resume)
 }
 
 weir_db_result weir__resume_store(weir__resume *resume, const weir__position *at, bool is_last,
-                                  const char *memory)
+                                  const char *memory, uint64_t added)
 {
     weir__run_entry *run = &resume->commit.run;
     size_t count = resume->history.count;
@@ -182,6 +182,10 @@ weir_db_result weir__resume_store(weir__resume *resume, const weir__position *at
         at = &resume->now;
     if (at != NULL && at->place.input == count && at->part > run->added_rows)
         run->added_rows = at->part;
+    if (is_last || at != NULL)
+        run->digest = is_last ? 0 : at->digest;
+    if (resume->has_unordered)
+        run->increment_rows = resume->earlier_rows + added;
     resume->commit.stamps.size = 0;
     resume->commit.first_open = is_last ? count : at != NULL ? at->place.input : resume->first_open;
 
@@ -196,7 +200,7 @@ weir_db_result weir__resume_store(weir__resume *resume, const weir__position *at
     if (result == WEIR_DB_OK && resume->commit.stamps.failed)
         result = weir_db_no_memory(resume->progress.connection->link);
 
-    weir__progress_row row = weir__run_entry_row(run);
+    weir__progress_row row = weir__run_entry_row(run, &resume->progress.text);
     return result == WEIR_DB_OK ? weir__progress_write(&resume->progress, &row, resume->mine.stamp)
                                 : result;
 }
@@ -214,6 +218,7 @@ void weir__resume_committed(weir__resume *resume)
         weir__resume_mark_taken(resume, run->stamp);
     resume->mine.stamp = run->stamp;
     resume->mine.added_rows = run->added_rows;
+    resume->mine.digest = run->digest;
     resume->mine.empty_tables = run->empty_tables;
     resume->first_open = resume->commit.first_open;
     resume->has_committed = true;

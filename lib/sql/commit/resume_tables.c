@@ -80,6 +80,7 @@ static bool name_load(weir__resume *resume)
     for (size_t i = 0; i < count; i++) {
         if (kept > 0 && by_line(&tables[kept - 1], &tables[i]) == 0) {
             tables[kept - 1].is_inserted_into |= tables[i].is_inserted_into;
+            tables[kept - 1].takes_doubles |= tables[i].takes_doubles;
             continue;
         }
         tables[kept++] = tables[i];
@@ -108,7 +109,7 @@ static weir_db_result look_at(weir__connection *connection, weir__loaded_table *
         result = weir__catalog_has_rows(connection, &table->name, &has_rows);
         if (result == WEIR_DB_FAILED && !connection->in_transaction &&
             connection->link->error.status != WEIR_NO_MEMORY) {
-            has_rows = true;
+            has_rows = table->is_unreadable = true;
             result = WEIR_DB_OK;
         }
     }
@@ -237,6 +238,58 @@ weir__table_news weir__resume_judge_tables(const weir__resume *resume)
     return news;
 }
 
+static bool starts_an_increment(const weir__resume *resume)
+{
+    for (size_t i = 0; i < resume->history.count; i++)
+        if (weir__resume_is_unordered(resume, i) && resume->history.matches[i].stored == SIZE_MAX)
+            return true;
+    return false;
+}
+
+static uint64_t count_increment_rows(const weir__progress_table *progress, const char *line)
+{
+    uint64_t rows = 0;
+
+    for (size_t i = 0; i < progress->run_count; i++)
+        if (weir__tables_overlap(line, progress->runs[i].tables))
+            rows += progress->runs[i].increment_rows;
+    return rows;
+}
+
+/* Rows that other increments have added come from other sources or jobs, as their cursors show.
+ * Nothing says where any further rows came from. */
+weir_status weir__resume_check_first_increment(weir_context *context, weir__resume *resume)
+{
+    weir__connection *connection = resume->progress.connection;
+    size_t count;
+    const weir__loaded_table *tables = tables_of(resume, &count);
+
+    if (weir_context_settings(context)->again || !starts_an_increment(resume))
+        return WEIR_OK;
+    for (size_t i = 0; i < count; i++) {
+        if (!tables[i].takes_doubles || tables[i].is_empty)
+            continue;
+
+        uint64_t known = count_increment_rows(&resume->progress, tables[i].line);
+        bool has_others = true;
+        weir_db_result result =
+            known == 0 || tables[i].is_unreadable
+                ? WEIR_DB_OK
+                : weir__catalog_has_more_rows(connection, &tables[i].name, known, &has_others);
+        if (result != WEIR_DB_OK)
+            return weir__connection_status(context, connection, result);
+        if (has_others)
+            return weir_context_fail(
+                context,
+                "table \"%s\" %s rows from another load, and a first increment reads all of its "
+                "source, so it could double them; if they came from this source, upsert by a key "
+                "or empty the table, and if they did not, give --again once",
+                tables[i].name.name,
+                tables[i].is_unreadable ? "cannot be read by this user and may hold" : "holds");
+    }
+    return WEIR_OK;
+}
+
 void weir__resume_forget_loads(weir__resume *resume)
 {
     const weir__progress_table *progress = &resume->progress;
@@ -257,4 +310,30 @@ void weir__resume_forget_loads(weir__resume *resume)
     for (size_t i = 0; i < progress->old_count; i++)
         if (weir__tables_within(progress->old_loads[i].targets, resume->old.tables))
             weir__resume_retire(resume, progress->old_loads[i].load_id);
+}
+
+void weir__resume_add_refilled(weir__resume *resume, const weir__table_name *name, bool was_drained)
+{
+    const weir__progress_table *progress = &resume->progress;
+    const char *line = progress->run_count > 0 ? line_of(resume, name) : "";
+    bool is_loaded = false, is_once = false;
+
+    resume->tables.failed |= line == NULL;
+    for (size_t i = 0; line != NULL && i < progress->run_count; i++) {
+        if (weir__tables_overlap(line, progress->runs[i].tables)) {
+            is_loaded = true;
+            is_once |= progress->runs[i].is_once;
+        }
+    }
+    if (is_loaded && !(was_drained && is_once))
+        weir__resume_add_table(resume, (weir__loaded_table){*name, .is_inserted_into = true});
+}
+
+weir_db_result weir__resume_forget_refilled(weir__resume *resume)
+{
+    if (!name_load(resume))
+        return weir_db_no_memory(resume->progress.connection->link);
+    if (resume->tables.size > 0)
+        weir__resume_forget_loads(resume);
+    return weir__resume_tidy(resume);
 }

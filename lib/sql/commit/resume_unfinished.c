@@ -50,7 +50,7 @@ static bool is_touched(const weir__resume *resume, const weir__run_entry *run)
 static bool has_same_course(const weir__decision *work, const weir__run_entry *run)
 {
     const weir__resume *resume = work->resume;
-    bool looks_ahead = run->added_rows > 0 || weir_steps_look_ahead(work->context);
+    bool looks_ahead = run->added_rows > 0 || work->resume->looks_ahead;
     const weir_history *history = &resume->history;
     uint64_t committed = 0, order = 0;
 
@@ -87,23 +87,35 @@ static uint64_t count_pending(const weir__resume *resume, const weir__run_entry 
     return records;
 }
 
+weir_status weir__resume_refuse_moved_rows(weir_context *context)
+{
+    return weir_context_fail(
+        context,
+        "a run stopped after it had committed some rows from a step that waits for all the "
+        "input, and the job or its input has changed so that those may no longer be the "
+        "first rows; finish that run as it was, or remove its rows and use --again");
+}
+
 /* Each input's position stands by itself, unless a step carries state from one to the next. */
 static weir_status check_resumable(const weir__decision *work, const weir__run_entry *run)
 {
-    bool depends = weir_steps_keep_state(work->context) || run->added_rows > 0, is_split = false;
+    bool looks_ahead = work->resume->looks_ahead || run->added_rows > 0;
+    bool depends = weir_steps_keep_state(work->context) || looks_ahead, is_split = false;
     uintmax_t records = count_pending(work->resume, run, &is_split);
+    bool may_have_moved = looks_ahead && records + run->added_rows > 0 &&
+                          (run->job != work->resume->mine.job || !has_same_course(work, run));
 
+    /* With no digest, the rows that are skipped cannot be checked. */
+    if (may_have_moved && run->digest == 0)
+        return weir__resume_refuse_moved_rows(work->context);
     if (work->carries_on)
         return WEIR_OK;
-    if (weir_steps_look_ahead(work->context) &&
-        (run->job != work->resume->mine.job || !has_same_course(work, run)))
+    if (may_have_moved)
         return weir_context_fail(
             work->context,
-            "the job or its input has changed since a run committed some of its rows, and a "
-            "step that waits for all the input may now give other rows in their place; finish that "
-            "run "
-            "as it was, or remove its rows and use --again; --continue is right only if those rows "
-            "stay the same");
+            "the job or its input has changed since a run committed some of its rows, and a step "
+            "that waits for all the input may now give other rows in their place; --continue goes "
+            "on if it finds them unchanged, and otherwise remove them and use --again");
     if (run->job != work->resume->mine.job && (depends || is_split))
         return weir_context_fail(work->context,
                                  "the job has changed since an earlier run of it committed %ju "
@@ -165,8 +177,12 @@ static weir_status go_on(const weir__decision *work, const weir__run_entry *run)
     } else {
         weir__resume_retire(resume, run->token);
     }
-    if (run != work->own)
+    if (run != work->own) {
         weir__resume_retire(resume, run->id);
+        resume->earlier_rows += run->increment_rows;
+    }
+    resume->wanted_digest = resume->mine.digest += run->digest;
+    resume->digests |= run->digest != 0;
     resume->resuming = true;
     note_unfinished(work, run);
     return read_refusals(work, run->token);

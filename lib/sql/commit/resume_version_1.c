@@ -107,9 +107,13 @@ static weir_status take_position(weir__migration *work, bool is_verified)
     bool differs = work->left > 0 || (!is_verified && work->hash != old->consumed);
     if (differs && work->file_count > 1 && weir__inputs_grow(work->context))
         return refuse_logs(work);
+
+    bool has_strayed = has_state && (old->job != resume->mine.job || !has_same_course(work));
+    if (has_state && resume->looks_ahead && old->records > 0 && (differs || has_strayed))
+        return weir__resume_refuse_moved_rows(work->context);
     if (differs && !carries_on)
         return refuse(work, "the input");
-    if (!carries_on && has_state && (old->job != resume->mine.job || !has_same_course(work)))
+    if (has_strayed && !carries_on)
         return refuse(work, "the job or its list of files");
 
     for (size_t i = 0; i < resume->history.count; i++) {
@@ -126,7 +130,7 @@ static weir_status take_position(weir__migration *work, bool is_verified)
     resume->resuming = true;
     if (old->records > 0)
         resume->history.positions[work->reading].part = old->part;
-    if (has_state && !carries_on)
+    if (has_state && (!carries_on || resume->looks_ahead))
         skip_by_count(resume, old);
     return take_refusals(work->context, resume, old->load_id,
                          resume->old.load_id != 0 ? NULL : work->wanted);

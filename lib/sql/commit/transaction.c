@@ -221,7 +221,8 @@ static weir_db_result write_position(weir__committer *member)
         return result;
     return weir__resume_store(
         &member->resume, rows > 0 ? &member->uncommitted.rows[rows - 1].at : NULL,
-        member->commit.is_last, member->memory.size == 0 ? "" : member->memory.data);
+        member->commit.is_last, member->memory.size == 0 ? "" : member->memory.data,
+        member->resume.by_key ? member->effects.inserted : member->effects.applied);
 }
 
 /* Returns how many rows the commit held. */

@@ -2,6 +2,7 @@
 
 #include "sql/common/fingerprint.h"
 
+#include <stdio.h>
 #include <string.h>
 
 weir_db_result weir__catalog_ask(weir__connection *connection, const char *query,
@@ -131,6 +132,19 @@ weir_db_result weir__catalog_has_rows(weir__connection *connection, const weir__
     *has_rows = false;
     weir__statement_add(&query, "SELECT 1 FROM %t LIMIT 1", name);
     return weir__query_once(connection, &query, NULL, note_row, has_rows);
+}
+
+weir_db_result weir__catalog_has_more_rows(weir__connection *connection,
+                                           const weir__table_name *name, uint64_t count,
+                                           bool *has_more)
+{
+    weir__statement query = {.dialect = connection->dialect};
+    char number[WEIR_VALUE_ROOM];
+
+    *has_more = false;
+    (void)snprintf(number, sizeof number, "%ju", (uintmax_t)count);
+    weir__statement_add(&query, "SELECT 1 FROM %t LIMIT 1 OFFSET %s", name, number);
+    return weir__query_once(connection, &query, NULL, note_row, has_more);
 }
 
 typedef struct index_search {

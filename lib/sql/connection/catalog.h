@@ -26,6 +26,11 @@ weir_db_result weir__catalog_exists(weir__connection *connection, const weir__ta
 weir_db_result weir__catalog_has_rows(weir__connection *connection, const weir__table_name *name,
                                       bool *has_rows);
 
+/** Whether it has more than `count` rows. No more than that many are read. */
+weir_db_result weir__catalog_has_more_rows(weir__connection *connection,
+                                           const weir__table_name *name, uint64_t count,
+                                           bool *has_more);
+
 /** What a load must know of a table besides its columns. All zeros is a plain one. */
 typedef struct weir__table_traits {
     bool is_view;

@@ -6,6 +6,7 @@
  * right after it. */
 #include "copy.h"
 
+#include "sql/commit/resume.h"
 #include "sql/common/fingerprint.h"
 #include "sql/connection/catalog.h"
 
@@ -191,10 +192,32 @@ static void build(weir__copy_job *copy)
     for_tables(copy, weir__add_counters, true);
 }
 
-void weir__copy_run(weir__copy_job *copy)
+/* What weir_progress says of a table is untrue once the copy has filled it anew, and an increment
+ * that went on from its cursor would double rows. So the transaction starts by forgetting it. */
+static void begin(weir__copy_job *copy)
 {
     weir__side *target = &copy->target;
+    weir__connection *connection = target->connection;
+    weir__resume resume = {0};
+    weir_db_result result = weir__resume_read(&resume, connection);
 
+    for (size_t i = 0; i < copy->table_count && result == WEIR_DB_OK; i++) {
+        const weir__copy_table *table = copy->tables[i];
+        bool is_anew = weir__is_new(table) || copy->mode == WEIR__COPY_REPLACE;
+
+        if (is_anew || copy->mode == WEIR__COPY_CREATE)
+            weir__resume_add_refilled(&resume, &table->target, !is_anew);
+    }
+    if (result == WEIR_DB_OK)
+        result = insist(connection, weir__begin);
+    if (result == WEIR_DB_OK)
+        result = weir__resume_forget_refilled(&resume);
+    weir__side_check(target, connection, result);
+    weir__resume_close(&resume);
+}
+
+void weir__copy_run(weir__copy_job *copy)
+{
     copy->status = weir_tasks_create(copy->context, &copy->tasks);
     if (copy->status != WEIR_OK)
         return;
@@ -203,7 +226,7 @@ void weir__copy_run(weir__copy_job *copy)
         build(copy);
 
     if (copy->status == WEIR_OK)
-        weir__side_check(target, target->connection, insist(target->connection, weir__begin));
+        begin(copy);
     weir__install_extensions(copy);
     weir__create_objects(copy);
     for (size_t i = 0; i < copy->table_count && copy->status == WEIR_OK; i++)

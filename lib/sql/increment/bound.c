@@ -109,6 +109,20 @@ bool weir__bound_is_below(const weir__bound *a, const weir__bound *b)
     return first != second ? first < second : a->value.size < b->value.size;
 }
 
+double weir__bound_number(const weir__bound *bound)
+{
+    double number = NAN;
+
+    if (weir__bound_exists(bound) && !weir__bound_is_time(bound))
+        (void)weir_value_to_double(&bound->value, &number);
+    return number;
+}
+
+bool weir__bounds_are_apart(const weir__bound *low, const weir__bound *high, weir__overlap overlap)
+{
+    return weir__bound_number(high) - weir__bound_number(low) > fmax(overlap.amount, USUAL_NUMBERS);
+}
+
 /* The result has whole seconds, so that no database rounds it up to its column's precision. */
 static weir__bound earlier(weir__bound bound, double seconds)
 {

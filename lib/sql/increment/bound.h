@@ -37,6 +37,13 @@ weir__bound weir__bound_at_second(int64_t second);
 /** Whether both exist, are numbers or are times, and `a` is the less. */
 bool weir__bound_is_below(const weir__bound *a, const weir__bound *b);
 
+/** Whether both are numbers, and `high` lies further above `low` than both the overlap and the
+ *  default one reach. */
+bool weir__bounds_are_apart(const weir__bound *low, const weir__bound *high, weir__overlap overlap);
+
+/** Roughly the worth of a bound that is a number, and NaN for any other. */
+double weir__bound_number(const weir__bound *bound);
+
 /** The bound that lies the overlap, or the default one, before this one. */
 weir__bound weir__bound_less(weir__bound bound, weir__overlap overlap);
 

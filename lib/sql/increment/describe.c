@@ -215,7 +215,7 @@ static weir_status identify(weir_context *context, weir__increment *self,
 {
     const weir__table_name *table = source->table;
     const weir__relation *relation = &self->relation;
-    const char *name = self->options.name;
+    const char *name = self->options.name, *file = self->options.node->file;
     uint64_t database = 0;
     weir_db_result result = hash_database(source->connection, &database);
 
@@ -225,7 +225,8 @@ static weir_status identify(weir_context *context, weir__increment *self,
         .source = weir__hash_values(weir__hash_text(database, relation->from), relation->parameters,
                                     relation->parameter_count),
         .column = weir__hash_text(0, relation->column),
-        .name = name != NULL ? weir__hash_text(0, name) : 0};
+        .name = name != NULL ? weir__hash_text(0, name) : 0,
+        .file = weir__hash_text(0, file != NULL ? basename(file) : "")};
     for (size_t i = 0; i < self->columns->count; i++)
         self->identity.shape +=
             self->hashed[i].is_key || !self->knows_key ? self->hashed[i].name : 0;

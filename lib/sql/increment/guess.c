@@ -2,10 +2,18 @@
 
 #include "sql/common/fingerprint.h"
 
+#include <strings.h>
+
 /* So many of a run's rows are searched for a repeat in the first column. */
 enum { SAMPLED_ROWS = 1 << 17 };
 
 enum { REPEATS = 'r', UNIQUE = 'u' };
+
+void weir__key_guess_start(weir__key_guess *guess, const char *first, const char *cursor)
+{
+    guess->first_is_id = strcasecmp(first, "id") == 0;
+    guess->cursor_is_id = strcasecmp(cursor, "id") == 0;
+}
 
 void weir__key_guess_read(weir__key_guess *guess, const char *word)
 {

@@ -1,9 +1,8 @@
 /* The guess at a key, for a source that has none: its first column together with the cursor column.
  *
  * An append leaves out a row that has the key of a loaded row which is gone, so a wrong guess would
- * lose that row. The guess therefore stands only while one of the two columns has never been seen
- * to repeat. For example, customers and days both repeat, so they are not taken for a key, even if
- * no two rows have had the same pair yet. */
+ * lose that row. That a column has not repeated so far does not make it a key. The guess therefore
+ * stands only if one of the two columns is called `id`, and has never been seen to repeat. */
 #ifndef WEIR_SQL_GUESS_H
 #define WEIR_SQL_GUESS_H
 
@@ -11,13 +10,15 @@
 
 #include <weir/value.h>
 
-/** All zeros is a guess that still stands. */
 typedef struct weir__key_guess {
+    bool first_is_id, cursor_is_id;
     bool first_repeats, cursor_repeats; /* in this run or an earlier one */
     weir__hash_bag firsts;
     uint64_t rows, last_cursor;
 } weir__key_guess;
 
+/** Gives a zeroed guess the names of the two columns. */
+void weir__key_guess_start(weir__key_guess *guess, const char *first, const char *cursor);
 /** Takes up the word that weir__key_guess_spell() wrote. */
 void weir__key_guess_read(weir__key_guess *guess, const char *word);
 /** For each row, in the cursor's order. */
@@ -30,7 +31,8 @@ void weir__key_guess_free(weir__key_guess *guess);
 
 static inline bool weir__key_guess_stands(const weir__key_guess *guess)
 {
-    return !guess->first_repeats || !guess->cursor_repeats;
+    return (guess->first_is_id && !guess->first_repeats) ||
+           (guess->cursor_is_id && !guess->cursor_repeats);
 }
 
 #endif

@@ -2,10 +2,14 @@
 
 #include "sql/common/fingerprint.h"
 
+#include <float.h>
 #include <stdio.h>
 #include <time.h>
 
 enum { POLL_MS = 25, WESTMOST_SECONDS = 12 * 3600 };
+
+/* Up to this many rows with stray numbers are found among the newest. */
+enum { MOST_STRAYS = 1000 };
 
 /* The values of the cursor column, on a connection of their own. */
 typedef struct reading {
@@ -76,18 +80,21 @@ static weir_status refuse_value(weir_context *context, const weir__relation *rel
     return status;
 }
 
-/* Reads the greatest value for which the condition holds. */
+/* Reads the greatest value for which the condition holds. Up to `more` further ones follow it. */
 static weir_status find_greatest(weir_context *context, const weir__relation *relation,
-                                 const char *condition, reading *values, weir__bound *greatest)
+                                 const char *condition, unsigned more, reading *values,
+                                 weir__bound *greatest)
 {
     const char *column = relation->column;
+    char limit[WEIR_VALUE_ROOM];
 
+    (void)snprintf(limit, sizeof limit, "%u", more + 1);
     *greatest = (weir__bound){0};
     weir__selection_free(&values->selection);
     values->selection = (weir__selection){0};
     weir__selection_start(&values->selection, relation, values->connection->dialect, true);
-    weir__statement_add(&values->selection.statement, " WHERE %n %s ORDER BY %n DESC LIMIT 1",
-                        column, condition, column);
+    weir__statement_add(&values->selection.statement, " WHERE %n %s ORDER BY %n DESC LIMIT %s",
+                        column, condition, column, limit);
 
     weir_status status = first_value(context, values);
     if (status == WEIR_OK && !values->has_ended)
@@ -104,7 +111,7 @@ static weir_status find_newest_past(weir_context *context, const weir__relation 
     char room[WEIR_VALUE_ROOM + 1], condition[2 * WEIR_VALUE_ROOM];
 
     (void)snprintf(condition, sizeof condition, "< '%s'", weir__bound_print(&past, room));
-    weir_status status = find_greatest(context, relation, condition, values, newest);
+    weir_status status = find_greatest(context, relation, condition, 0, values, newest);
     if (!newest->is_text)
         *newest = (weir__bound){0};
     else if (weir__bound_is_below(&past, newest))
@@ -112,25 +119,66 @@ static weir_status find_newest_past(weir_context *context, const weir__relation 
     return status == WEIR_OK && !values->has_ended ? next_value(context, values) : status;
 }
 
-/* A row that is dated in the future must not move the cursor there, or the rows until that date
- * would be missed. */
-static weir_status find_newest(weir_context *context, const weir__relation *relation,
-                               bool is_timestamp, reading *values, weir__bound *newest)
+/* Reads the rest of the newest values, and finds the one below the lowest wide gap among them. If
+ * they are all that the column has, its least may be a stray too, so zero follows them. */
+static weir_status find_trusted(weir_context *context, weir__overlap overlap, reading *values,
+                                weir__horizon_outlook *outlook)
 {
-    weir_status status = find_greatest(
-        context, relation, is_timestamp ? "<= CURRENT_TIMESTAMP" : "IS NOT NULL", values, newest);
+    weir__bound above = outlook->trusted = outlook->newest;
+    weir_status status = WEIR_OK;
+
+    for (size_t count = 1; status == WEIR_OK && !values->has_ended; count++) {
+        status = next_value(context, values);
+        if (status != WEIR_OK || (values->has_ended && count > MOST_STRAYS))
+            break;
+
+        weir__bound here = values->has_ended ? (weir__bound){weir_value_integer(0), false}
+                                             : weir__bound_at(&values->value);
+        if (weir__bounds_are_apart(&here, &above, overlap))
+            outlook->trusted = here;
+        above = weir__bound_exists(&here) ? here : above;
+    }
+    return status;
+}
+
+static weir_status find_newest(weir_context *context, const weir__relation *relation,
+                               weir__horizon_outlook_request request, reading *values,
+                               weir__horizon_outlook *outlook)
+{
+    weir__bound *newest = &outlook->newest;
+    weir_status status =
+        request.is_timestamp
+            ? find_greatest(context, relation, "<= CURRENT_TIMESTAMP", 0, values, newest)
+            : find_greatest(context, relation, "IS NOT NULL", MOST_STRAYS, values, newest);
 
     if (status != WEIR_OK || values->has_ended)
         return status;
-    if (!weir__bound_exists(newest) && !is_timestamp && weir_value_has_bytes(&values->value) &&
-        values->value.size > 0)
+    if (!weir__bound_exists(newest) && !request.is_timestamp &&
+        weir_value_has_bytes(&values->value) && values->value.size > 0)
         return refuse_value(context, relation, &values->value);
-    status = next_value(context, values);
+    status = find_trusted(context, request.overlap, values, outlook);
 
     weir__bound now = weir__bound_at_second(time(NULL));
-    return status == WEIR_OK && newest->is_text && weir__bound_is_below(&now, newest)
-               ? find_newest_past(context, relation, values, newest)
-               : status;
+    if (status == WEIR_OK && newest->is_text && weir__bound_is_below(&now, newest))
+        status = find_newest_past(context, relation, values, newest);
+    if (!weir__bound_exists(newest) || weir__bound_is_time(newest))
+        outlook->trusted = *newest;
+    return status;
+}
+
+weir_status weir__horizon_find_below(weir_context *context, const weir__relation *relation,
+                                     double limit, weir__bound *greatest)
+{
+    char condition[DBL_MAX_10_EXP + WEIR_VALUE_ROOM];
+    reading values = {0};
+    weir_status status = connect_reading(context, relation, &values);
+
+    /* A whole number lets the database use an index on a column of any type. */
+    (void)snprintf(condition, sizeof condition, "< %.0f", limit);
+    if (status == WEIR_OK)
+        status = find_greatest(context, relation, condition, 0, &values, greatest);
+    close_reading(&values);
+    return status;
 }
 
 static bool add_transaction(void *bag, const weir_value *row, size_t width)
@@ -184,7 +232,7 @@ weir_status weir__horizon_outlook_take(weir_context *context, const weir__relati
     weir_status status = connect_reading(context, relation, &values);
 
     if (status == WEIR_OK)
-        status = find_newest(context, relation, request.is_timestamp, &values, &outlook->newest);
+        status = find_newest(context, relation, request, &values, outlook);
     if (status == WEIR_OK && request.wait_ms > 0 && weir__bound_exists(&outlook->newest) &&
         values.connection->dialect->transactions_query != NULL)
         status = weir__connection_status(

@@ -4,15 +4,18 @@
 /* The words of the last run's cursor. */
 typedef struct old_cursor {
     weir__bound floor, newest;
-    const char *transactions, *window;
+    const char *transactions, *window, *leaps;
 } old_cursor;
 
 static old_cursor read_cursor(const char *text)
 {
     const char *newest = weir__next_word(text), *transactions = weir__next_word(newest);
+    const char *window = weir__next_word(transactions), *leaps = window;
 
-    return (old_cursor){weir__bound_read(text), weir__bound_read(newest), transactions,
-                        weir__next_word(transactions)};
+    for (size_t i = 0; i < WEIR__WINDOW_WORDS; i++)
+        leaps = weir__next_word(leaps);
+    return (old_cursor){weir__bound_read(text), weir__bound_read(newest), transactions, window,
+                        leaps};
 }
 
 /* Checks that the column's values have not gone back. A sequence that has, as after a restore,
@@ -47,6 +50,31 @@ static weir_status check_course(weir_context *context, const weir__increment *se
                              is_alike ? "--continue takes all as loaded, " : "");
 }
 
+/* Rows that have come into a leap's gap lie before the floor. An upsert goes back for them. An
+ * append cannot, as it no longer knows which of the rows around them it has loaded. */
+static weir_status check_leaps(weir_context *context, weir__increment *self, old_cursor *old)
+{
+    char from[WEIR_VALUE_ROOM + 1], to[WEIR_VALUE_ROOM + 1];
+    weir__leap filled = {0};
+    weir_status status =
+        weir__leaps_recall(context, &self->leaps, old->leaps, &self->relation, &filled);
+
+    if (status != WEIR_OK || !weir__bound_exists(&filled.from))
+        return status;
+    if (!self->some_append)
+        old->floor = weir__bound_less(filled.from, self->overlap);
+    if (!self->some_append || weir_context_settings(context)->carry_on)
+        return WEIR_OK;
+    return weir_context_fail(
+        context,
+        "column \"%s\" leapt from %s to %s and the cursor followed it, but new "
+        "rows have since come between the two; upsert by a key to fetch them, "
+        "or correct the great values and empty the target; --continue leaves "
+        "those rows out",
+        self->relation.column, weir__bound_print(&filled.from, from),
+        weir__bound_print(&filled.to, to));
+}
+
 static weir_status open_window(weir_context *context, weir__increment *self, const old_cursor *old)
 {
     weir__row_window *window = &self->window;
@@ -58,6 +86,7 @@ static weir_status open_window(weir_context *context, weir__increment *self, con
     window->knows_key = self->knows_key;
     window->is_edited = self->is_edited;
     window->columns = self->hashed;
+    weir__key_guess_start(&window->guess, self->columns->names[0].text, self->relation.column);
     if (!weir__row_window_recall(window, old->window, drops_changes))
         return WEIR_NO_MEMORY;
     if (window->contents.left == 0 || !self->some_append ||
@@ -87,7 +116,7 @@ static weir_status pass_transactions(const weir__increment *self, const old_curs
     weir__hash_bag awaited = {0};
     bool still_waits = false;
 
-    *horizon = self->outlook.newest;
+    *horizon = self->outlook.trusted;
     if (open->size == 0) {
         spell_wait(&(weir__bound){0}, open, wait);
         return WEIR_OK;
@@ -101,7 +130,7 @@ static weir_status pass_transactions(const weir__increment *self, const old_curs
         *horizon = (weir__bound){0};
     else if (!weir__bound_is_below(horizon, &old->newest))
         *horizon = old->newest;
-    spell_wait(still_waits ? &old->newest : &self->outlook.newest,
+    spell_wait(still_waits ? &old->newest : &self->outlook.trusted,
                still_waits ? &awaited.hashes : open, wait);
     weir__hash_bag_free(&awaited);
     return is_read ? WEIR_OK : WEIR_NO_MEMORY;
@@ -109,14 +138,14 @@ static weir_status pass_transactions(const weir__increment *self, const old_curs
 
 static weir_status move_floor(weir_context *context, weir__increment *self, const old_cursor *old)
 {
-    const weir__bound *newest = &self->outlook.newest;
+    const weir__bound *trusted = &self->outlook.trusted;
     weir_buffer wait = {0};
     weir__bound horizon;
     weir_status status = pass_transactions(self, old, &horizon, &wait);
 
     if (status == WEIR_OK && self->options.hold_back)
         status = weir__horizon_mind_uncommitted(context, &self->relation, &old->floor, &horizon);
-    if (self->outlook.transactions.size > 0 || weir__bound_is_below(&horizon, newest))
+    if (self->outlook.transactions.size > 0 || weir__bound_is_below(&horizon, trusted))
         weir_context_note(context, "an open transaction holds the cursor back, so the next run "
                                    "will look at more rows");
 
@@ -130,6 +159,7 @@ static weir_status move_floor(weir_context *context, weir__increment *self, cons
     bool sinks = !weir__bound_exists(&self->new_floor) ||
                  weir__bound_is_below(&self->new_floor, &self->old_floor);
     self->read_floor = sinks ? self->new_floor : self->old_floor;
+    weir__leaps_start(&self->leaps, &self->read_floor);
 
     self->cursor.size = 0;
     weir__bound_spell(&self->new_floor, &self->cursor);
@@ -155,6 +185,8 @@ weir_status weir__increment_open(weir_context *context, weir__increment *self)
                                  self->relation.column);
 
     weir_status status = check_course(context, self, &old);
+    if (status == WEIR_OK)
+        status = check_leaps(context, self, &old);
     if (status == WEIR_OK)
         status = open_window(context, self, &old);
     return status == WEIR_OK ? move_floor(context, self, &old) : status;
@@ -184,6 +216,7 @@ weir_status weir__increment_judge(weir_context *context, weir__increment *self,
     *is_new = !self->is_stored;
     if (!self->is_stored || weir__bound_is_below(&bound, &self->read_floor))
         return WEIR_OK;
+    weir__leaps_watch(&self->leaps, &bound, self->overlap);
     if (!weir__bound_is_below(&bound, &self->new_floor))
         weir__row_window_remember(&self->window, row);
     /* An append leaves out a row before the old floor. An upsert takes it, in case it was committed
@@ -208,11 +241,23 @@ static void tell(weir_context *context, const weir__increment *self)
                           "%ju loaded rows have changed without a new %s, and were not appended "
                           "again",
                           (uintmax_t)window->changed, self->relation.column);
-    if (window->lookalikes > 0 && window->contents.left > 0)
-        weir_context_note(context,
-                          "%ju loaded rows have changed or gone, and with no key a changed row "
-                          "counts as new; incremental's `key` names one",
-                          (uintmax_t)window->contents.left);
+}
+
+static weir_status refuse_doubt(weir_context *context, const weir__increment *self)
+{
+    if (self->window.knew_key)
+        return weir_context_fail(context,
+                                 "some rows with the same key and the same \"%s\" are new and some "
+                                 "have changed, and they cannot be told apart; --continue appends "
+                                 "them all, and incremental's `key` names a better key",
+                                 self->relation.column);
+    return weir_context_fail(
+        context,
+        "a loaded row is gone and another has its \"%s\" and \"%s\", and it was "
+        "loaded with no key, so a changed row cannot be told from a new one; "
+        "name the columns that identify a row as incremental's `key`, or all "
+        "columns if rows never change; --continue appends such rows",
+        self->columns->names[0].text, self->relation.column);
 }
 
 weir_status weir__increment_finish(weir_context *context, weir__increment *self,
@@ -222,16 +267,13 @@ weir_status weir__increment_finish(weir_context *context, weir__increment *self,
     weir_status status = weir__row_window_next_doubtful(&self->window, row, &is_sure);
 
     if (*row != NULL && !is_sure && !weir_context_settings(context)->carry_on)
-        return weir_context_fail(context,
-                                 "some rows with the same key and the same \"%s\" are new and some "
-                                 "have changed, and they cannot be told apart; --continue appends "
-                                 "them all, and incremental's `key` names a better key",
-                                 self->relation.column);
+        return refuse_doubt(context, self);
     if (status != WEIR_OK || *row != NULL || !self->is_stored)
         return status;
 
     tell(context, self);
     weir__row_window_spell(&self->window, &self->cursor);
+    weir__leaps_spell(&self->leaps, &self->new_floor, &self->cursor);
     weir__row_window_free(&self->window);
     status =
         self->cursor.failed ? WEIR_NO_MEMORY : weir_source_reach(context, 0, self->cursor.data);
@@ -242,6 +284,7 @@ weir_status weir__increment_finish(weir_context *context, weir__increment *self,
 void weir__increment_free(weir__increment *self)
 {
     weir__row_window_free(&self->window);
+    weir_buffer_free(&self->leaps.list);
     weir_buffer_free(&self->outlook.transactions);
     weir_buffer_free(&self->cursor);
     weir_pool_free(&self->pool);

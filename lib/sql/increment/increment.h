@@ -7,11 +7,12 @@
  *
  * The targets commit the cursor with the rows, as the position of the source's one input. It is a
  * line of words: the floor, a newest value that is not yet the horizon, the transactions that it
- * waits for, and the window. */
+ * waits for, the window, and the leaps (leaps.h). */
 #ifndef WEIR_SQL_INCREMENT_H
 #define WEIR_SQL_INCREMENT_H
 
 #include "horizon.h"
+#include "leaps.h"
 #include "window.h"
 
 #include <weir/position.h>
@@ -22,6 +23,9 @@ typedef struct weir__increment_identity {
     uint64_t column;
     uint64_t name, table; /* or 0 if it has none */
     uint64_t shape;       /* the columns by which an unfinished run knows its committed rows */
+    /* Which job it is. All are 0 in a cursor that was stored without them. */
+    weir_treatment treatment;
+    uint64_t file; /* the last name of the job's file */
 } weir__increment_identity;
 
 typedef struct weir__increment {
@@ -53,6 +57,7 @@ typedef struct weir__increment {
     /* From `open`. */
     weir__bound old_floor, new_floor, read_floor;
     weir__row_window window;
+    weir__leaps leaps;
     weir_buffer cursor;
 } weir__increment;
 

@@ -1,4 +1,8 @@
-/* Finding a source's cursor among the positions that a target has stored. */
+/* Finding a source's cursor among the positions that a target has stored.
+ *
+ * To go on from another job's cursor would lose rows, and to start from the top after an edit would
+ * double them. So a cursor is taken only if it is surely this job's, and an append that may have
+ * been edited asks. */
 #include "increment.h"
 
 #include <stdlib.h>
@@ -12,8 +16,10 @@ static const char prefix[] = "cursor:";
 
 static bool read_identity(const char *text, weir__increment_identity *identity)
 {
-    uint64_t *const parts[] = {&identity->source, &identity->column, &identity->name,
-                               &identity->table, &identity->shape};
+    uint64_t *const parts[] = {
+        &identity->source,          &identity->column, &identity->name,
+        &identity->table,           &identity->shape,  &identity->treatment.filter,
+        &identity->treatment.whole, &identity->file};
 
     if (strncmp(text, prefix, strlen(prefix)) != 0)
         return false;
@@ -23,17 +29,40 @@ static bool read_identity(const char *text, weir__increment_identity *identity)
     return true;
 }
 
-static bool is_same_source(const weir__increment_identity *a, const weir__increment_identity *b)
+static const char *spell_identity(weir_pool *pool, const weir__increment_identity *own)
 {
-    return a->name != 0 && b->name != 0 ? a->name == b->name : a->source == b->source;
+    return weir_pool_format(
+        pool, "%s%016jx %016jx %jx %jx %jx %jx %jx %jx", prefix, (uintmax_t)own->source,
+        (uintmax_t)own->column, (uintmax_t)own->name, (uintmax_t)own->table, (uintmax_t)own->shape,
+        (uintmax_t)own->treatment.filter, (uintmax_t)own->treatment.whole, (uintmax_t)own->file);
 }
 
-/* Whether one may be the other after an edit of the job, or after the database has moved. */
-static bool may_be_edit(const weir__increment_identity *a, const weir__increment_identity *b)
+/* How sure it is that a cursor was stored by this job, if its column is left aside. */
+typedef enum kinship { UNRELATED, SAME_FILTER, SAME_JOB, SAME_NAME } kinship;
+
+static kinship find_kinship(const weir__increment_identity *own,
+                            const weir__increment_identity *old, bool is_own)
 {
-    if (a->name != 0 || b->name != 0)
-        return is_same_source(a, b);
-    return a->table == 0 || b->table == 0 || a->table == b->table;
+    if (own->name != 0 && old->name != 0)
+        return own->name == old->name ? SAME_NAME : UNRELATED;
+    if (own->source != old->source)
+        return UNRELATED;
+    if (old->file == 0 ? is_own : own->treatment.whole == old->treatment.whole)
+        return SAME_JOB;
+    /* Steps that keep every row were edited, unless they stand in another file. */
+    return own->treatment.filter == old->treatment.filter &&
+                   (own->file == old->file || old->file == 0)
+               ? SAME_FILTER
+               : UNRELATED;
+}
+
+/* Whether a cursor may be this job's from before an edit, or before the database moved. */
+static bool may_be_edit(const weir__increment_identity *own, const weir__increment_identity *old,
+                        bool is_own)
+{
+    if (own->name != 0 || old->name != 0)
+        return find_kinship(own, old, is_own) != UNRELATED;
+    return own->table == 0 || old->table == 0 || own->table == old->table;
 }
 
 static uint64_t hash_record(const void *arg, const weir_record *record)
@@ -64,63 +93,100 @@ static weir_status take(weir_context *context, weir__increment *self, weir_store
                              (uintmax_t)stored[index].position.records);
 }
 
-/* With no cursor of its own the source starts from the top. That is right for another source, and
- * doubles the rows of one that was edited, so the user must say which it is. */
-static weir_status mind_others(weir_context *context, weir__increment *self,
-                               weir_stored_position *stored, size_t count, weir_input_match *match)
+/* The stored cursor that fits best, and how many fit as well as it does. */
+typedef struct candidate {
+    size_t index, count;
+    unsigned fit;
+    weir__increment_identity identity;
+} candidate;
+
+static void offer(candidate *best, size_t index, const weir__increment_identity *identity,
+                  unsigned fit)
 {
-    weir__increment_identity identity, found = {0};
-    size_t candidates = 0, last = 0;
+    if (best->count == 0 || fit > best->fit)
+        *best = (candidate){index, 1, fit, *identity};
+    else
+        best->count += fit == best->fit;
+}
 
-    for (size_t i = 0; i < count; i++) {
-        if (!stored[i].is_taken && stored[i].would_double &&
-            read_identity(stored[i].position.identity, &identity) &&
-            may_be_edit(&identity, &self->identity)) {
-            candidates++;
-            last = i;
-            found = identity;
-        }
-    }
-    if (candidates == 0)
-        return WEIR_OK;
-
-    bool can_go_on = candidates == 1 && found.column == self->identity.column;
-    if (can_go_on && weir_context_settings(context)->carry_on)
-        return take(context, self, stored, last, &found, match);
+static weir_status refuse_change(weir_context *context, const weir__increment_identity *own,
+                                 const weir__increment_identity *old, const char *title,
+                                 bool can_go_on)
+{
+    if (own->column == old->column && own->source == old->source)
+        return weir_context_fail(
+            context,
+            "the target holds increments of %s from a job with other steps or "
+            "statements, and that job's cursor may have passed rows that this "
+            "one wants; %s"
+            "if this is a second job, give incremental a name",
+            title,
+            can_go_on
+                ? "if you have edited the job, --continue goes on from "
+                  "that cursor, and "
+                : "to edit one of several such jobs, first run it unchanged with a name, and ");
     return weir_context_fail(
         context,
         "the target holds increments of %s, and the source's %s has changed since; %s--again loads "
         "all rows once more, and if this is a second source, give incremental a name",
-        stored[last].position.name,
-        found.column == self->identity.column ? "database, user, table or query"
-                                              : "incremental column",
+        title, own->column == old->column ? "database, user, table or query" : "incremental column",
         can_go_on ? "--continue goes on from that cursor, " : "");
+}
+
+/* With no cursor of its own the source starts from the top. That is right for another job, and
+ * doubles the rows of one that was edited, so the user must say which it is. An upsert need not
+ * ask, but it takes the answer, since all of a document's targets must go on from one place. */
+static weir_status mind_edit(weir_context *context, weir__increment *self,
+                             weir_stored_position *stored, const candidate *edited,
+                             weir_input_match *match)
+{
+    const weir__increment_identity *own = &self->identity, *old = &edited->identity;
+    const weir_stored_position *position = &stored[edited->index];
+    bool can_go_on = edited->count == 1 && old->column == own->column;
+
+    if (can_go_on && weir_context_settings(context)->carry_on &&
+        (position->would_double || old->source == own->source))
+        return take(context, self, stored, edited->index, old, match);
+    return position->would_double
+               ? refuse_change(context, own, old, position->position.name, can_go_on)
+               : WEIR_OK;
+}
+
+static weir_status find_cursor(weir_context *context, weir__increment *self,
+                               weir_stored_position *stored, size_t count, weir_input_match *match)
+{
+    const weir__increment_identity *own = &self->identity;
+    candidate sure = {0}, edited = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        weir__increment_identity old;
+        if (stored[i].is_taken || !read_identity(stored[i].position.identity, &old))
+            continue;
+
+        kinship kin = find_kinship(own, &old, stored[i].is_own);
+        if (kin != UNRELATED && old.column == own->column)
+            offer(&sure, i, &old, kin);
+        else if (may_be_edit(own, &old, stored[i].is_own))
+            offer(&edited, i, &old, old.file == own->file);
+    }
+    if (sure.count > 0)
+        return take(context, self, stored, sure.index, &sure.identity, match);
+    return edited.count > 0 ? mind_edit(context, self, stored, &edited, match) : WEIR_OK;
 }
 
 weir_status weir__increment_recognize(weir_context *context, weir__increment *self,
                                       weir_stored_position *stored, size_t count,
                                       weir_input_match *match)
 {
-    const weir__increment_identity *own = &self->identity;
-    weir__increment_identity identity;
-    weir_status status = WEIR_OK;
-
+    self->identity.treatment = weir_source_treatment(context);
     *match = (weir_input_match){.name = self->title,
-                                .identity =
-                                    weir_pool_format(&self->pool, "%s%016jx %016jx %jx %jx %jx",
-                                                     prefix, (uintmax_t)own->source,
-                                                     (uintmax_t)own->column, (uintmax_t)own->name,
-                                                     (uintmax_t)own->table, (uintmax_t)own->shape),
+                                .identity = spell_identity(&self->pool, &self->identity),
                                 .hash_record = hash_record,
                                 .arg = self};
     if (match->identity == NULL)
         return WEIR_NO_MEMORY;
-    for (size_t i = 0; i < count && match->likeness == WEIR_INPUT_NEW; i++)
-        if (!stored[i].is_taken && read_identity(stored[i].position.identity, &identity) &&
-            is_same_source(&identity, own) && identity.column == own->column)
-            status = take(context, self, stored, i, &identity, match);
-    if (match->likeness == WEIR_INPUT_NEW)
-        status = mind_others(context, self, stored, count, match);
+
+    weir_status status = find_cursor(context, self, stored, count, match);
     if (status != WEIR_OK || self->is_stored)
         return status;
 
@@ -130,6 +196,7 @@ weir_status weir__increment_recognize(weir_context *context, weir__increment *se
     self->is_stored = true;
     return weir__horizon_outlook_take(
         context, &self->relation,
-        (weir__horizon_outlook_request){self->is_timestamp, self->options.hold_back ? wait_ms : 0},
+        (weir__horizon_outlook_request){self->is_timestamp, self->overlap,
+                                        self->options.hold_back ? wait_ms : 0},
         &self->outlook);
 }

@@ -41,11 +41,14 @@ bool weir__row_window_recall(weir__row_window *window, const char *text, bool dr
     bool is_read = read_bag(&names, &text) && read_bag(&key, &text) &&
                    read_bag(&window->contents, &text) && read_bag(&window->identities, &text);
 
+    window->held_key = window->is_all_key = window->knows_key;
     for (size_t i = 0; i < window->width; i++) {
         weir__row_window_column *column = &window->columns[i];
         /* To an upsert, a row with a value in a new column is a changed row. */
         column->was_there = weir__hash_bag_take(&names, column->name) || !drops_changes;
         column->was_key = weir__hash_bag_take(&key, column->name);
+        window->held_key &= column->was_key || !column->is_key;
+        window->is_all_key &= column->is_key;
     }
     window->lost_column = names.left > 0;
     window->lost_key = key.left > 0;
@@ -115,12 +118,15 @@ static weir_status hold(weir__row_window *window, const weir_value *row, uint64_
     return window->doubtful.failed ? WEIR_NO_MEMORY : WEIR_OK;
 }
 
-/* Whether rows are matched by identity. If no loaded row can be recognized by its content, as after
- * a change of columns, even a poor key is the best there is. */
+/* Whether rows with the same identity are the same row. If no loaded row can be recognized by its
+ * content, as after a change of columns, even a poor key is the best there is. */
 static bool goes_by_identity(const weir__row_window *window)
 {
-    return window->knew_key || weir__key_guess_stands(&window->guess) || window->lost_column ||
-           (window->is_edited && window->known == 0);
+    if (window->lost_column || (window->is_edited && window->known == 0))
+        return true;
+    if (window->is_all_key)
+        return false;
+    return window->knew_key || window->held_key || weir__key_guess_stands(&window->guess);
 }
 
 weir_status weir__row_window_judge(weir__row_window *window, const weir_value *row, bool *is_new)
@@ -142,9 +148,8 @@ weir_status weir__row_window_judge(weir__row_window *window, const weir_value *r
         window->drops_changes && weir__hash_bag_count(&window->identities, hashes.identity) > 0;
     /* The loaded row that had this identity may still come unchanged, which would make this one a
      * new row. So this one waits until all are read. */
-    if (is_alike && goes_by_identity(window))
+    if (is_alike)
         return hold(window, row, hashes.identity);
-    window->lookalikes += is_alike;
     *is_new = true;
     return WEIR_OK;
 }
@@ -162,14 +167,13 @@ weir_status weir__row_window_next_doubtful(weir__row_window *window, const weir_
     while (*row == NULL && window->next_doubtful < count) {
         doubtful_row next = rows[window->next_doubtful++];
         bool is_key = goes_by_identity(window);
-        uint32_t missing = is_key ? weir__hash_bag_count(&window->identities, next.identity) : 0;
+        uint32_t missing = weir__hash_bag_count(&window->identities, next.identity);
 
-        window->lookalikes += !is_key;
-        if (missing >= weir__hash_bag_count(&window->doubted, next.identity))
+        if (is_key && missing >= weir__hash_bag_count(&window->doubted, next.identity))
             window->changed++;
         else
             *row = next.values;
-        *is_sure = missing == 0;
+        *is_sure = missing == 0 || (!is_key && window->is_all_key);
     }
     return WEIR_OK;
 }

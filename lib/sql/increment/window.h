@@ -27,10 +27,12 @@ typedef struct weir__row_window {
     bool is_edited;       /* so the same rows may have other values than in the last run */
 
     weir__key_guess guess;
+    bool is_all_key; /* so a row cannot change, and one that differs is another */
 
     /* Of the last run. */
     bool drops_changes; /* a changed row is not loaded again */
     bool knew_key, lost_column, lost_key;
+    bool held_key; /* its identities held the whole of the key that is known now */
     weir__hash_bag contents, identities;
 
     /* Rows that have a known identity and a new content wait here until all others are read. */
@@ -42,8 +44,9 @@ typedef struct weir__row_window {
     weir_buffer new_contents, new_identities; /* as text */
     uint64_t size;                            /* of what it holds, in bytes */
     uint64_t known, changed;                  /* rows that were left out */
-    uint64_t lookalikes; /* rows that were loaded with a known identity, as it is no key */
 } weir__row_window;
+
+enum { WEIR__WINDOW_WORDS = 5 }; /* in a cursor */
 
 /** Takes up what weir__row_window_spell() wrote in the last run. Returns false if memory ran out.
  */

@@ -78,6 +78,46 @@ static weir__resume_facts find_facts(const weir__sql_job *self)
     return facts;
 }
 
+static uint64_t hash_node(uint64_t hash, const weir_node *node)
+{
+    if (node->kind == WEIR_NODE_TEXT)
+        return weir__hash_text(hash, node->text);
+    for (size_t i = 0; i < node->count; i++)
+        hash = hash_node(hash, &node->items[i]);
+    return hash;
+}
+
+/* A statement may leave records out by a condition of weir's, or by one in its SQL. */
+static weir_treatment find_treatment(const weir__sql_job *self, const weir_node *params)
+{
+    weir_treatment found = {0};
+
+    for (size_t i = 0; i < self->queries.count; i++) {
+        const weir__sql_item *item = &self->queries.items[i];
+        found.whole = weir__hash_text(found.whole, item->node->text);
+        for (size_t at = 0;
+             params != NULL && has_word(item->node->text, "params") && at < params->count; at++)
+            if (has_word(item->node->text, params->items[at].key))
+                found.whole = hash_node(found.whole, &params->items[at]);
+        if (item->template.clause_count > 1 ||
+            (item->template.verb == WEIR__INSERTS && has_word(item->node->text, "where")))
+            found.filter = found.whole;
+    }
+    return found;
+}
+
+/* Whether it inserts a row even though the table has that row already. */
+static bool inserts_blindly(const weir__sql_item *item)
+{
+    static const char *const guards[] = {"conflict", "duplicate", "exists",
+                                         "ignore",   "merge",     "replace"};
+
+    for (size_t i = 0; i < sizeof guards / sizeof *guards; i++)
+        if (has_word(item->node->text, guards[i]))
+            return false;
+    return item->template.verb == WEIR__INSERTS && item->template.clause_count == 1;
+}
+
 void weir__sql_declare(weir_context *context, const weir__sql_job *self)
 {
     const weir__commit_options *options = &self->committer.options;
@@ -87,6 +127,8 @@ void weir__sql_declare(weir_context *context, const weir__sql_job *self)
         traits |= options->commit_every != 0 || options->once ? WEIR_TARGET_TRACKS
                                                               : WEIR_TARGET_TRACKS_LOGS;
     weir_target_declare(context, traits | WEIR_TARGET_COMMITS);
+    weir_target_declare_treatment(context,
+                                  find_treatment(self, weir_context_settings(context)->params));
 }
 
 /* A pipe keeps its steps because it may never end, and ranks keep theirs because they cannot share
@@ -125,6 +167,7 @@ weir_status weir__sql_consult_history(weir_context *context, weir__sql_job *self
                 &committer->resume,
                 (weir__loaded_table){*table, .statement = weir__hash_text(0, item->node->text),
                                      .is_updated = item->template.verb == WEIR__UPDATES,
+                                     .takes_doubles = inserts_blindly(item),
                                      .is_inserted_into = item->template.verb == WEIR__INSERTS});
     }
     /* The tables may be found only by a search path that `initialize` sets. */

@@ -121,6 +121,7 @@ static weir_status consult_history(weir__table_target *self)
     weir__resume_add_table(
         &self->committer.resume,
         (weir__loaded_table){self->name, .is_inserted_into = true,
+                             .takes_doubles = !self->mode->by_key,
                              .may_be_emptied = weir__table_has_own_statements(self)});
     return weir__committer_consult(&self->committer, &facts);
 }
