@@ -68,7 +68,8 @@ typedef enum weir_likeness {
 typedef struct weir_input_match {
     const char *name, *identity;
     weir_likeness likeness;
-    size_t stored; /* the index of the position that it is like */
+    bool lacks_key; /* so `hash_record` gives a record that has changed another hash */
+    size_t stored;  /* the index of the position that it is like */
     /* If a new input may be an edited version of a stored one, the source gives both the same
      * family, which is not 0. */
     uint64_t family;

@@ -248,13 +248,29 @@ ON_ALL(increments, a_run_in_steps_is_resumed_though_the_rows_have_changed)
     assert_failed(run_job(db, stepped, STATS), "4 records were already delivered");
     test_run("sqlite3", "in.db", "ALTER TABLE t ADD more");
     assert_failed(run_job(db, stepped, STATS), "columns have changed since a run stopped");
-    test_run("sqlite3", "in.db",
-             "ALTER TABLE t DROP more; UPDATE t SET n = 4 WHERE n = 0; DELETE FROM t WHERE n = 2;"
-             "INSERT INTO t VALUES (5, 5), (1, 10)");
+    test_run(
+        "sqlite3", "in.db",
+        "ALTER TABLE t DROP more; UPDATE t SET n = 4 WHERE n = 0; UPDATE t SET n = 6 WHERE n = 2;"
+        "INSERT INTO t VALUES (5, 5), (1, 10)");
+    assert_failed(run_job(db, stepped, STATS), "not all of those were found again");
+    assert_rows(db, "SELECT n FROM t ORDER BY n", "1\n1\n2\n3\n");
+    test_run("sqlite3", "in.db", "UPDATE t SET n = 2 WHERE n = 6");
     assert_read(run_job(db, stepped, STATS), 3);
     assert_read(run_job(db, stepped, STATS), 0);
     assert_rows(db, "SELECT n FROM t ORDER BY n", "1\n1\n1\n2\n3\n4\n5\n");
     cr_assert_eq(db_count(db, "weir_progress"), 2);
+}
+
+ON_SQLITE(increments, a_committed_row_with_no_key_may_be_given_up)
+{
+    db_run(db, "CREATE TABLE t (n INT CHECK (n > 0))");
+    test_run("sqlite3", "in.db",
+             "CREATE TABLE t (n, at); INSERT INTO t VALUES (1, 1), (2, 2), (0, 3)");
+    assert_failed(run_job(db, stepped, STATS), "2 records were already delivered");
+    test_run("sqlite3", "in.db", "DELETE FROM t WHERE n = 1; UPDATE t SET n = 3 WHERE n = 0");
+    assert_failed(run_job(db, stepped, STATS), "--continue appends such rows");
+    assert_done(run_job(db, stepped, "--continue"), "1 written");
+    assert_rows(db, "SELECT n FROM t ORDER BY n", "1\n2\n3\n");
 }
 
 ON_SQLITE(increments, steps_that_keep_state_give_right_results)

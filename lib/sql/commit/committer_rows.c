@@ -28,10 +28,15 @@ bool weir__transaction_is_step_due(const weir__transaction *transaction)
 {
     if (!transaction->connection->in_transaction || !weir__transaction_in_steps(transaction))
         return false;
-    for (const weir__committer *member = transaction->first; member != NULL; member = member->next)
-        if (member->uncommitted.count >= member->options.commit_every)
-            return true;
-    return transaction->has_rivals || weir_rank_count(transaction->caller->context) > 1 ||
+
+    bool is_full = false, must_wait = false;
+    for (const weir__committer *member = transaction->first; member != NULL;
+         member = member->next) {
+        is_full |= member->uncommitted.count >= member->options.commit_every;
+        must_wait |= weir__resume_is_in_doubt(&member->resume);
+    }
+    return (is_full && !must_wait) || transaction->has_rivals ||
+           weir_rank_count(transaction->caller->context) > 1 ||
            weir__transaction_held_size(transaction) > MAX_HELD_SIZE;
 }
 
@@ -148,7 +153,8 @@ weir_status weir__committer_write(weir__committer *self, const weir_rows *rows,
             status = apply_last(self, added);
             added = 0;
         }
-        if (status == WEIR_OK && step != 0 && self->uncommitted.count == step)
+        if (status == WEIR_OK && step != 0 && self->uncommitted.count == step &&
+            !weir__resume_is_in_doubt(&self->resume))
             status = weir__transaction_commit_step(transaction);
     }
     if (status == WEIR_OK)

@@ -80,6 +80,7 @@ typedef struct weir__resume {
     weir_buffer forgotten;         /* loads whose inputs it forgets */
     weir_buffer refusals;          /* an array of weir__refused_row, sorted once all is decided */
     weir__hash_bag committed_rows; /* of unordered inputs, by an unfinished run */
+    bool may_double; /* a row with no key has come that is not among those, but may have been */
 
     size_t rank, rank_count;
     weir_context *context; /* of the target, for what the run has reached */
@@ -272,6 +273,11 @@ weir_status weir__resume_read_cursor(weir_context *context, weir__resume *resume
  *  the place of the old one, and of the hashes of committed rows. */
 weir_db_result weir__resume_store_cursor(weir__resume *resume, weir_position *position,
                                          bool is_new);
+
+/** Whether a row that this run has taken for new may be a changed one that is committed. That is so
+ *  until all committed rows have come, and nothing may be committed meanwhile. */
+bool weir__resume_is_in_doubt(const weir__resume *resume);
+extern const char weir__resume_doubt[]; /* the refusal */
 
 /** For a row of an unordered input. */
 uint64_t weir__resume_row_hash(const weir__resume *resume, const weir__position *at);

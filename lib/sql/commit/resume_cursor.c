@@ -114,6 +114,17 @@ weir_db_result weir__resume_store_cursor(weir__resume *resume, weir_position *po
                   : WEIR_DB_OK;
 }
 
+const char weir__resume_doubt[] =
+    "a run stopped after it had committed some rows, and not all of those were found again; with "
+    "no "
+    "key, one that has changed cannot be told from a new one; --continue appends such rows, and "
+    "incremental's `key` spares later runs the question";
+
+bool weir__resume_is_in_doubt(const weir__resume *resume)
+{
+    return resume->may_double && resume->committed_rows.left > 0;
+}
+
 uint64_t weir__resume_row_hash(const weir__resume *resume, const weir__position *at)
 {
     return weir__refused_row_key(resume->history.positions[at->place.input].id, 0, at->place.hash,

@@ -146,6 +146,8 @@ weir_status weir__resume_pass(weir_context *context, weir__resume *resume, const
                    weir__hash_bag_take(&resume->committed_rows, weir__resume_row_hash(resume, now));
         if (*covered)
             weir_record_skip(record);
+        else if (!resume->by_key && resume->history.matches[place.input].lacks_key)
+            resume->may_double = !weir_context_settings(context)->carry_on;
         return WEIR_OK;
     }
     *covered = resume->old.load_id != 0 && is_committed_by_count(resume, record);
@@ -170,7 +172,9 @@ weir_status weir__resume_end_block(weir_context *context, weir__resume *resume,
 
 weir_status weir__resume_end_input(weir_context *context, weir__resume *resume)
 {
-    weir_status status = check_skipped(context, resume);
+    weir_status status = weir__resume_is_in_doubt(resume)
+                             ? weir_context_fail(context, "%s", weir__resume_doubt)
+                             : check_skipped(context, resume);
 
     for (size_t i = 0; status == WEIR_OK && resume->tracking && i < resume->history.count; i++) {
         const weir_position *from = &resume->history.positions[i];

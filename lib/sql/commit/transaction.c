@@ -213,6 +213,8 @@ static weir_db_result write_position(weir__committer *member)
 
     if (member->memory.failed || member->committed_memory.failed)
         return weir_db_no_memory(member->connection->link);
+    if (weir__resume_is_in_doubt(&member->resume))
+        return weir_db_fail(member->connection->link, WEIR_DB_FAILED, "%s", weir__resume_doubt);
 
     weir_db_result result = write_refusals(member, rows);
     if (result == WEIR_DB_OK && !member->commit.is_last && !member->resume.by_key)

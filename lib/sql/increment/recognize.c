@@ -181,6 +181,7 @@ weir_status weir__increment_recognize(weir_context *context, weir__increment *se
     self->identity.treatment = weir_source_treatment(context);
     *match = (weir_input_match){.name = self->title,
                                 .identity = spell_identity(&self->pool, &self->identity),
+                                .lacks_key = !self->knows_key,
                                 .hash_record = hash_record,
                                 .arg = self};
     if (match->identity == NULL)
