@@ -98,7 +98,8 @@ static weir_db_result initialize_ahead(void *arg)
 static bool all_resume(const weir__transaction *transaction)
 {
     for (const weir__committer *member = transaction->first; member != NULL; member = member->next)
-        if (member->has_begun && (!member->resume.resuming || member->always_initializes))
+        if (member->has_begun &&
+            (member->resume.course == WEIR__STARTS || member->always_initializes))
             return false;
     return true;
 }
@@ -125,8 +126,8 @@ weir_status weir__committer_begin(weir__committer *self, bool commit_now)
         return WEIR_NO_MEMORY;
     note_lost_steps(self);
     self->has_begun = true;
-    transaction->commit_first |= commit_now && !self->resume.resuming;
-    if (puts_off && !self->resume.resuming && self->work->initialize_ahead != NULL)
+    transaction->commit_first |= commit_now && self->resume.course == WEIR__STARTS;
+    if (puts_off && self->resume.course == WEIR__STARTS && self->work->initialize_ahead != NULL)
         status = retry(self, initialize_ahead, self);
     if (status != WEIR_OK || all_resume(transaction) || (puts_off && self->next != NULL))
         return status;
@@ -160,7 +161,7 @@ weir_status weir__committer_conclude(weir__committer *self)
     weir_status status = WEIR_OK;
     weir_db_result result;
 
-    self->concludes = !self->resume.is_done;
+    self->concludes = self->resume.course != WEIR__IS_DONE;
     while (self->concludes && status == WEIR_OK &&
            (result = conclude(self->transaction)) != WEIR_DB_OK)
         status = weir__transaction_replay(self->transaction, result);
@@ -170,7 +171,7 @@ weir_status weir__committer_conclude(weir__committer *self)
 static bool all_done_before(const weir__transaction *transaction)
 {
     for (const weir__committer *member = transaction->first; member != NULL; member = member->next)
-        if (!member->resume.is_done)
+        if (member->resume.course != WEIR__IS_DONE)
             return false;
     return true;
 }

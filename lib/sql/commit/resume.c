@@ -50,7 +50,6 @@ weir_status weir__resume_open(weir_context *context, weir__resume *resume,
                               weir__resume_request request)
 {
     const char *obstacle = weir__resume_obstacle(context, request.allowed);
-    weir_db_result result = WEIR_DB_OK;
 
     resume->context = context;
     resume->rank = weir_rank(context);
@@ -60,21 +59,23 @@ weir_status weir__resume_open(weir_context *context, weir__resume *resume,
     resume->mine.is_once = request.is_once;
     resume->looks_ahead = weir_steps_look_ahead(context);
     resume->digests = request.in_steps && resume->rank_count == 1;
-    resume->can_track = obstacle == NULL;
-    resume->tracking = request.wanted && resume->can_track;
+    if (obstacle == NULL)
+        resume->mode = request.wanted ? WEIR__TRACKS : WEIR__MAY_TRACK;
     if (request.wanted && request.is_once && obstacle != NULL &&
         !weir_context_settings(context)->limited)
         return weir_context_fail(context, "`once` needs a position, and there is none because %s",
                                  obstacle);
     if (request.wanted && obstacle != NULL)
         weir_context_note(context, "no position is recorded, because %s", obstacle);
+    if (obstacle != NULL)
+        return WEIR_OK;
 
-    weir_status status = resume->can_track ? identify(context, resume, schema) : WEIR_OK;
+    weir_status status = identify(context, resume, schema);
     if (status != WEIR_OK)
         return status;
-    if (resume->can_track)
-        result = weir__catalog_hash_schema(connection, "", &resume->home);
-    if (resume->tracking && result == WEIR_DB_OK)
+
+    weir_db_result result = weir__catalog_hash_schema(connection, "", &resume->home);
+    if (resume->mode == WEIR__TRACKS && result == WEIR_DB_OK)
         result = weir__resume_lock_job(context, resume, connection);
     return weir__connection_status(context, connection, result);
 }
@@ -92,7 +93,7 @@ weir_db_result weir__resume_read(weir__resume *resume, weir__connection *connect
 
     /* The table may belong to another user. A load that records nothing does not need it, and goes
      * on if it cannot be read. */
-    bool can_do_without = result == WEIR_DB_FAILED && !resume->tracking &&
+    bool can_do_without = result == WEIR_DB_FAILED && resume->mode != WEIR__TRACKS &&
                           resume->progress.exists &&
                           connection->link->error.status != WEIR_NO_MEMORY;
     return can_do_without ? WEIR_DB_OK : result;
@@ -116,6 +117,13 @@ void weir__resume_close(weir__resume *resume)
     weir__hash_bag_free(&resume->committed_rows);
     weir_buffer_free(&resume->commit.stamps);
     weir_pool_free(&resume->pool);
+}
+
+void weir__resume_take_up(weir__resume *resume, const weir__run_entry *run)
+{
+    resume->mine.token = run->token;
+    resume->mine.memory = run->memory;
+    resume->mine.added_rows = run->added_rows;
 }
 
 void weir__resume_retire(weir__resume *resume, uint64_t id)
@@ -152,7 +160,7 @@ weir_db_result weir__resume_tidy(weir__resume *resume)
 {
     weir_db_result result = WEIR_DB_OK;
 
-    if (resume->tracking && !resume->progress.exists)
+    if (resume->mode == WEIR__TRACKS && !resume->progress.exists)
         result = weir__progress_create(&resume->progress);
     /* Forgetting comes before deleting. If the two are not in one transaction and the run dies
      * between them, the first alone does no harm. */

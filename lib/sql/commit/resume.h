@@ -52,13 +52,24 @@ typedef struct weir__old_position {
     uint64_t records, part;
 } weir__old_position;
 
+typedef enum weir__resume_mode {
+    WEIR__CANNOT_TRACK, /* the input or the settings allow no positions */
+    WEIR__MAY_TRACK,    /* none are recorded, unless an unfinished run is in the way */
+    WEIR__TRACKS,
+} weir__resume_mode;
+
+/** How a run stands to the earlier runs of its load. */
+typedef enum weir__resume_course {
+    WEIR__STARTS,  /* it initializes the load */
+    WEIR__FOLLOWS, /* a run that has finished did that, or rank 0 does */
+    WEIR__RESUMES, /* a run did that and stopped short */
+    WEIR__IS_DONE, /* there is nothing to load or to record */
+} weir__resume_course;
+
 typedef struct weir__resume {
-    bool can_track; /* the input and the settings allow positions */
-    bool tracking;  /* they are recorded */
-    bool resuming;  /* an earlier run has initialized the load */
-    bool continues; /* and that run has not finished */
-    bool by_key;    /* as in the facts */
-    bool is_done;   /* there is nothing to load or to record */
+    weir__resume_mode mode;
+    weir__resume_course course;
+    bool by_key; /* as in the facts */
 
     uint64_t home; /* a hash of the schema of weir_progress, mixed into each advisory lock's key */
     uint64_t database;
@@ -121,6 +132,12 @@ typedef struct weir__resume_request {
     uint64_t database; /* the same for all of a document's targets in one database */
 } weir__resume_request;
 
+/** Whether its commits write to weir_progress. */
+static inline bool weir__resume_records(const weir__resume *resume)
+{
+    return resume->mode == WEIR__TRACKS && resume->course != WEIR__IS_DONE;
+}
+
 /** Whether a source reads increments, which grow as a log does but are no file. */
 bool weir__inputs_have_cursor(const weir_context *context);
 
@@ -143,6 +160,9 @@ weir_db_result weir__resume_read(weir__resume *resume, weir__connection *connect
 
 /** Deletes and forgets what is stale, and makes the table. It may be repeated. */
 weir_db_result weir__resume_tidy(weir__resume *resume);
+
+/** Goes on with what an unfinished run carried from one row to the next. */
+void weir__resume_take_up(weir__resume *resume, const weir__run_entry *run);
 
 /** Has the first commit delete the rows under an id; or a run's, with its refusals. */
 void weir__resume_retire(weir__resume *resume, uint64_t id);
@@ -181,10 +201,6 @@ void weir__resume_forget_loads(weir__resume *resume);
 void weir__resume_add_refilled(weir__resume *resume, const weir__table_name *name,
                                bool was_drained);
 weir_db_result weir__resume_forget_refilled(weir__resume *resume);
-
-/** Once positions are found: refuses to append an increment from its top to a table that may hold
- *  its rows already. */
-weir_status weir__resume_check_first_increment(weir_context *context, weir__resume *resume);
 
 /* resume_decide.c */
 
@@ -278,6 +294,10 @@ weir_db_result weir__resume_store_cursor(weir__resume *resume, weir_position *po
  *  until all committed rows have come, and nothing may be committed meanwhile. */
 bool weir__resume_is_in_doubt(const weir__resume *resume);
 extern const char weir__resume_doubt[]; /* the refusal */
+
+/** Once positions are found: refuses to append an increment from its top to a table that may hold
+ *  its rows already. */
+weir_status weir__resume_check_first_increment(weir_context *context, weir__resume *resume);
 
 /** For a row of an unordered input. */
 uint64_t weir__resume_row_hash(const weir__resume *resume, const weir__position *at);

@@ -1,4 +1,4 @@
-/* What an input with a cursor keeps in weir_progress beside its entry.
+/* What an input with a cursor keeps in weir_progress beside its entry, and when it may start.
  *
  * A cursor may be longer than a server takes in one statement, so a long one is stored in pieces.
  *
@@ -162,4 +162,56 @@ weir_db_result weir__resume_store_committed(weir__resume *resume, size_t input,
         return weir_db_no_memory(resume->progress.connection->link);
     return write_pieces(resume, rows_id(resume->history.positions[input].id), weir__fresh_number(),
                         hashes->data, hashes->size);
+}
+
+static bool starts_an_increment(const weir__resume *resume)
+{
+    for (size_t i = 0; i < resume->history.count; i++)
+        if (weir__resume_is_unordered(resume, i) && resume->history.matches[i].stored == SIZE_MAX)
+            return true;
+    return false;
+}
+
+static uint64_t count_increment_rows(const weir__progress_table *progress, const char *line)
+{
+    uint64_t rows = 0;
+
+    for (size_t i = 0; i < progress->run_count; i++)
+        if (weir__tables_overlap(line, progress->runs[i].tables))
+            rows += progress->runs[i].increment_rows;
+    return rows;
+}
+
+/* Rows that other increments have added come from other sources or jobs, as their cursors show.
+ * Nothing says where any further rows came from. */
+weir_status weir__resume_check_first_increment(weir_context *context, weir__resume *resume)
+{
+    weir__connection *connection = resume->progress.connection;
+    const weir__loaded_table *tables = (const weir__loaded_table *)resume->tables.data;
+    size_t count = resume->tables.size / sizeof *tables;
+
+    if (weir_context_settings(context)->again || !starts_an_increment(resume))
+        return WEIR_OK;
+    for (size_t i = 0; i < count; i++) {
+        if (!tables[i].takes_doubles || tables[i].is_empty)
+            continue;
+
+        uint64_t known = count_increment_rows(&resume->progress, tables[i].line);
+        bool has_others = true;
+        weir_db_result result =
+            known == 0 || tables[i].is_unreadable
+                ? WEIR_DB_OK
+                : weir__catalog_has_more_rows(connection, &tables[i].name, known, &has_others);
+        if (result != WEIR_DB_OK)
+            return weir__connection_status(context, connection, result);
+        if (has_others)
+            return weir_context_fail(
+                context,
+                "table \"%s\" %s rows from another load, and a first increment reads all of its "
+                "source, so it could double them; if they came from this source, upsert by a key "
+                "or empty the table, and if they did not, give --again once",
+                tables[i].name.name,
+                tables[i].is_unreadable ? "cannot be read by this user and may hold" : "holds");
+    }
+    return WEIR_OK;
 }

@@ -81,7 +81,8 @@ static weir_status check_known(const weir__decision *work, tally found)
                                  "others are not; --again starts from the top, --continue loads "
                                  "only what is new",
                                  work->news.lost, work->news.fate);
-    if (found.known > 0 && work->facts->deletes && !work->resume->resuming && !work->carries_on)
+    if (found.known > 0 && work->facts->deletes && work->resume->course == WEIR__STARTS &&
+        !work->carries_on)
         return weir_context_fail(context,
                                  "some of the input is already loaded, and initialize may delete "
                                  "its rows; --again loads all of it, --continue only what is new");
@@ -155,19 +156,18 @@ static weir_status decide(weir__decision *work)
         return status;
 
     tally found = count_inputs(resume);
-    bool is_unfinished = resume->continues = resume->resuming;
-    if (!is_unfinished && follows_own(work, found)) {
-        resume->resuming = true;
+    if (resume->course == WEIR__STARTS && follows_own(work, found)) {
+        resume->course = found.unsettled == 0 ? WEIR__IS_DONE : WEIR__FOLLOWS;
         resume->mine.memory = work->own != NULL ? work->own->memory : resume->mine.memory;
     }
-    resume->is_done = found.unsettled == 0 && !is_unfinished;
-    if (work->news.all_lost || (work->facts->wipes && !resume->resuming))
+    if (work->news.all_lost || (work->facts->wipes && resume->course == WEIR__STARTS))
         weir__resume_forget_loads(resume);
     else if (work->own != NULL)
         resume->earlier_rows += work->own->increment_rows;
     status = check_known(work, found);
     /* A mode that needs an empty table has a refusal of its own. */
-    if (status == WEIR_OK && !work->facts->wipes && (resume->resuming || !work->facts->needs_empty))
+    if (status == WEIR_OK && !work->facts->wipes &&
+        (resume->course != WEIR__STARTS || !work->facts->needs_empty))
         status = weir__resume_check_first_increment(context, resume);
     if (status == WEIR_OK)
         tell(work, found);
@@ -181,16 +181,17 @@ static weir_status take_over(weir__decision *work)
     weir__resume *resume = work->resume;
     weir__connection *connection = resume->progress.connection;
     bool must = false;
-    weir_status status = resume->can_track && !work->news.all_lost && !work->facts->wipes
-                             ? weir__resume_has_stopped_short(work->context, resume, &must)
-                             : WEIR_OK;
+    weir_status status =
+        resume->mode == WEIR__MAY_TRACK && !work->news.all_lost && !work->facts->wipes
+            ? weir__resume_has_stopped_short(work->context, resume, &must)
+            : WEIR_OK;
 
     if (status != WEIR_OK || !must)
         return status;
     if (resume->rank_count > 1)
         return weir_context_fail(work->context, "a run with commit_every loaded a part of this "
                                                 "input; set commit_every again");
-    resume->tracking = true;
+    resume->mode = WEIR__TRACKS;
 
     weir_db_result result = weir__resume_lock_job(work->context, resume, connection);
     if (result == WEIR_DB_OK)
@@ -248,7 +249,8 @@ static weir_status track(weir__decision *work)
     if (status == WEIR_OK)
         status = weir__resume_read_committed(context, resume);
     for (size_t i = 0; status == WEIR_OK && i < resume->history.count; i++)
-        resume->is_done = resume->is_done && !resume->inputs[i].is_due;
+        if (resume->course == WEIR__IS_DONE && resume->inputs[i].is_due)
+            resume->course = WEIR__FOLLOWS;
     if (status == WEIR_OK)
         status = weir__resume_agree(context, resume);
     weir__resume_sort_refusals(resume);
@@ -260,12 +262,12 @@ weir_status weir__resume_decide(weir_context *context, weir__resume *resume,
 {
     weir__decision work = {context, resume, facts, weir__resume_judge_tables(resume),
                            .carries_on = weir_context_settings(context)->carry_on};
-    weir_status status = resume->tracking ? WEIR_OK : take_over(&work);
+    weir_status status = resume->mode == WEIR__TRACKS ? WEIR_OK : take_over(&work);
 
-    if (status != WEIR_OK || resume->tracking)
+    if (status != WEIR_OK || resume->mode == WEIR__TRACKS)
         return status == WEIR_OK ? track(&work) : status;
     if (resume->rank > 0)
-        resume->resuming = true; /* rank 0 initializes the load */
+        resume->course = WEIR__FOLLOWS;
     else if (work.news.all_lost || facts->wipes)
         weir__resume_forget_loads(resume);
     return WEIR_OK;
@@ -278,9 +280,9 @@ weir_status weir__resume_preview(weir_context *context, weir__resume *resume,
     weir_status status = weir__resume_open(context, resume, connection, schema,
                                            (weir__resume_request){.allowed = true});
 
-    if (status != WEIR_OK || !resume->can_track)
+    if (status != WEIR_OK || resume->mode == WEIR__CANNOT_TRACK)
         return status;
-    resume->tracking = true;
+    resume->mode = WEIR__TRACKS;
     weir__resume_add_table(resume, (weir__loaded_table){*table, .takes_doubles = !facts->by_key,
                                                         .is_inserted_into = true});
 

@@ -66,13 +66,6 @@ static uint64_t choose_seed(const weir__resume *resume)
     return seed;
 }
 
-static int by_id(const void *a, const void *b)
-{
-    uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-
-    return (x > y) - (x < y);
-}
-
 const weir__run_entry *weir__resume_live_run(const weir__resume *resume, uint64_t token)
 {
     const weir__progress_table *progress = &resume->progress;
@@ -87,8 +80,8 @@ const weir__run_entry *weir__resume_live_run(const weir__resume *resume, uint64_
 
 static bool is_marked(const weir_buffer *marks, uint64_t mark)
 {
-    return marks->size > 0 &&
-           bsearch(&mark, marks->data, marks->size / sizeof mark, sizeof mark, by_id) != NULL;
+    return marks->size > 0 && bsearch(&mark, marks->data, marks->size / sizeof mark, sizeof mark,
+                                      weir__by_hash) != NULL;
 }
 
 static void add_stored(weir__resume *resume, const weir__progress_row *row)
@@ -124,7 +117,8 @@ weir_status weir__resume_find_inputs(weir_context *context, weir__resume *resume
     if (taken->marks.failed || taken->databases.failed)
         return WEIR_NO_MEMORY;
     if (taken->marks.size > 0)
-        qsort(taken->marks.data, taken->marks.size / sizeof(uint64_t), sizeof(uint64_t), by_id);
+        qsort(taken->marks.data, taken->marks.size / sizeof(uint64_t), sizeof(uint64_t),
+              weir__by_hash);
     /* Of equal entries the source takes the first, which should be this job's own. */
     for (int is_own = 1; is_own >= 0; is_own--)
         for (size_t i = 0; i < count; i++)
@@ -165,10 +159,10 @@ static weir_status find_stamps(weir__resume *resume)
         return WEIR_NO_MEMORY;
     for (size_t i = 0; i < history->stored_count; i++)
         stamps[i] = (stamped){resume->entries[i].position.id, resume->entries[i].stamp};
-    qsort(stamps, history->stored_count, sizeof *stamps, by_id);
+    qsort(stamps, history->stored_count, sizeof *stamps, weir__by_hash);
     for (size_t i = 0; i < history->count; i++) {
         const stamped *found = bsearch(&history->positions[i].id, stamps, history->stored_count,
-                                       sizeof *stamps, by_id);
+                                       sizeof *stamps, weir__by_hash);
         resume->inputs[i].stamp = found != NULL ? found->stamp : 0;
         if (found != NULL)
             weir__resume_mark_taken(resume, found->id + found->stamp);

@@ -16,13 +16,6 @@ uint64_t weir__refused_row_key(uint64_t input, size_t rank, uint64_t records, ui
     return XXH3_64bits(parts, sizeof parts) | 1U;
 }
 
-static int by_key(const void *a, const void *b)
-{
-    uint64_t x = ((const weir__refused_row *)a)->key, y = ((const weir__refused_row *)b)->key;
-
-    return (x > y) - (x < y);
-}
-
 void weir__resume_add_refusal(weir__resume *resume, weir__refused_row refusal)
 {
     weir_buffer_append(&resume->refusals, &refusal, sizeof refusal);
@@ -32,7 +25,7 @@ void weir__resume_sort_refusals(weir__resume *resume)
 {
     if (resume->refusals.size > 0)
         qsort(resume->refusals.data, resume->refusals.size / sizeof(weir__refused_row),
-              sizeof(weir__refused_row), by_key);
+              sizeof(weir__refused_row), weir__by_hash);
 }
 
 static const weir__refused_row *find_refusal(const weir__resume *resume, uint64_t key)
@@ -41,7 +34,7 @@ static const weir__refused_row *find_refusal(const weir__resume *resume, uint64_
 
     return count == 0 ? NULL
                       : bsearch(&(weir__refused_row){.key = key}, resume->refusals.data, count,
-                                sizeof(weir__refused_row), by_key);
+                                sizeof(weir__refused_row), weir__by_hash);
 }
 
 static weir_status refuse_change(weir_context *context, const weir_position *from)
@@ -130,7 +123,7 @@ weir_status weir__resume_pass(weir_context *context, weir__resume *resume, const
     weir__position *now = &resume->now;
 
     *covered = false;
-    if (!resume->tracking)
+    if (resume->mode != WEIR__TRACKS)
         return WEIR_OK;
 
     weir_status status = row == 0 ? compare(context, resume, rows) : WEIR_OK;
@@ -167,7 +160,8 @@ weir_status weir__resume_end_block(weir_context *context, weir__resume *resume,
         if (last != resume->old.now.records)
             resume->old.now = (weir__old_position){last, 0};
     }
-    return resume->tracking && rows->count == 0 ? compare(context, resume, rows) : WEIR_OK;
+    return resume->mode == WEIR__TRACKS && rows->count == 0 ? compare(context, resume, rows)
+                                                            : WEIR_OK;
 }
 
 weir_status weir__resume_end_input(weir_context *context, weir__resume *resume)
@@ -176,7 +170,8 @@ weir_status weir__resume_end_input(weir_context *context, weir__resume *resume)
                              ? weir_context_fail(context, "%s", weir__resume_doubt)
                              : check_skipped(context, resume);
 
-    for (size_t i = 0; status == WEIR_OK && resume->tracking && i < resume->history.count; i++) {
+    for (size_t i = 0;
+         status == WEIR_OK && resume->mode == WEIR__TRACKS && i < resume->history.count; i++) {
         const weir_position *from = &resume->history.positions[i];
         if (resume->inputs[i].is_read && !weir__resume_is_unordered(resume, i) &&
             weir_position_reached(context, i)->records < from->records)

@@ -72,9 +72,8 @@ weir_status weir__resume_weigh_ranks(weir_context *context, weir__resume *resume
         if (!is_in_the_way)
             continue;
         if (!afresh && run->token == resume->mine.token) {
-            resume->resuming = true;
-            resume->mine.memory = run->memory;
-            resume->mine.added_rows = run->added_rows;
+            resume->course = WEIR__RESUMES;
+            weir__resume_take_up(resume, run);
         } else if (afresh || may_restart) {
             weir__resume_retire_run(resume, run);
         } else {
@@ -85,17 +84,13 @@ weir_status weir__resume_weigh_ranks(weir_context *context, weir__resume *resume
 }
 
 typedef struct verdict {
-    bool resuming, is_done;
-    uint64_t token;
+    uint64_t course, token;
 } verdict;
 
 static void pack_verdict(const weir__resume *resume, weir_buffer *message)
 {
-    verdict lead = {0};
+    verdict lead = {resume->course, resume->mine.token};
 
-    lead.resuming = resume->resuming;
-    lead.is_done = resume->is_done;
-    lead.token = resume->mine.token;
     weir_buffer_append(message, &lead, sizeof lead);
     for (size_t i = 0; i < resume->history.count; i++) {
         const weir_position *position = &resume->history.positions[i];
@@ -105,17 +100,16 @@ static void pack_verdict(const weir__resume *resume, weir_buffer *message)
     }
 }
 
-/* Takes on rank 0's decision. Only rank 0 initializes the load, so every other rank counts as
- * resuming, even if it starts from the top. */
+/* Takes on rank 0's decision. Only rank 0 initializes the load, so every other rank follows,
+ * even if it starts from the top. */
 static weir_status follow(weir__resume *resume, weir_buffer message, bool *resumes)
 {
     const weir__progress_table *progress = &resume->progress;
     verdict lead;
 
     weir_message_take(&message, &lead, sizeof lead);
-    *resumes = lead.resuming;
-    resume->resuming = true;
-    resume->is_done = lead.is_done;
+    *resumes = lead.course != WEIR__STARTS;
+    resume->course = lead.course == WEIR__IS_DONE ? WEIR__IS_DONE : WEIR__FOLLOWS;
     resume->mine.token = lead.token;
     resume->mine.stamp = 0;
     for (size_t i = 0; i < resume->history.count; i++) {
@@ -127,12 +121,11 @@ static weir_status follow(weir__resume *resume, weir_buffer message, bool *resum
         if ((position->name = weir_pool_text(&resume->pool, name.text, name.size)) == NULL)
             return WEIR_NO_MEMORY;
     }
-    for (size_t i = 0; lead.resuming && i < progress->run_count; i++) {
+    for (size_t i = 0; *resumes && i < progress->run_count; i++) {
         const weir__run_entry *run = &progress->runs[i];
         if (run->id == resume->mine.id && run->token == lead.token) {
             resume->mine.stamp = run->stamp;
-            resume->mine.memory = run->memory;
-            resume->mine.added_rows = run->added_rows;
+            weir__resume_take_up(resume, run);
         }
     }
     return weir__resume_settle_inputs(resume);
@@ -186,7 +179,7 @@ static weir_status read_shares(weir_context *context, weir__resume *resume)
 
 weir_status weir__resume_agree(weir_context *context, weir__resume *resume)
 {
-    bool resumes = resume->resuming;
+    bool resumes = resume->course != WEIR__STARTS;
     weir_buffer message = {0};
     const weir_buffer *received;
 

@@ -21,7 +21,7 @@ weir_db_result weir__resume_store_refusal(weir__resume *resume, const weir__posi
     const weir_history *history = &resume->history;
 
     /* A rerun tries a refused row of an unordered input again. */
-    if (!resume->tracking || weir__resume_is_unordered(resume, at->place.input))
+    if (resume->mode != WEIR__TRACKS || weir__resume_is_unordered(resume, at->place.input))
         return WEIR_DB_OK;
 
     uint64_t id = at->place.input < history->count ? history->positions[at->place.input].id : 0;
@@ -172,7 +172,7 @@ weir_db_result weir__resume_store(weir__resume *resume, const weir__position *at
     weir__run_entry *run = &resume->commit.run;
     size_t count = resume->history.count;
 
-    if (!resume->tracking || resume->is_done)
+    if (!weir__resume_records(resume))
         return WEIR_DB_OK;
     *run = resume->mine;
     run->finished = is_last;
@@ -210,7 +210,7 @@ void weir__resume_committed(weir__resume *resume)
     uint64_t *const *stamps = (uint64_t *const *)resume->commit.stamps.data;
     const weir__run_entry *run = &resume->commit.run;
 
-    if (!resume->tracking || resume->is_done)
+    if (!weir__resume_records(resume))
         return;
     for (size_t i = 0; i < resume->commit.stamps.size / sizeof *stamps; i++)
         *stamps[i] = run->stamp;

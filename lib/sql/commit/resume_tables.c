@@ -128,13 +128,14 @@ weir_db_result weir__resume_inspect(weir__resume *resume)
         return weir_db_no_memory(progress->connection->link);
 
     weir__loaded_table *tables = tables_of(resume, &count);
-    for (size_t i = 0; i < count && result == WEIR_DB_OK && (has_history || resume->tracking); i++)
+    for (size_t i = 0;
+         i < count && result == WEIR_DB_OK && (has_history || resume->mode == WEIR__TRACKS); i++)
         result = look_at(progress->connection, &tables[i]);
     resume->rows.size = 0;
     if (result != WEIR_DB_OK || resume->rank > 0)
         return result;
     /* A load that records nothing only asks whether an unfinished run is in its way. */
-    bool is_needed = resume->tracking && progress->exists;
+    bool is_needed = resume->mode == WEIR__TRACKS && progress->exists;
     for (size_t i = 0; i < progress->run_count; i++)
         is_needed |= !progress->runs[i].finished &&
                      strcmp(progress->runs[i].tables, resume->mine.tables) == 0;
@@ -199,7 +200,7 @@ static uint64_t find_once_filled(const weir__resume *resume, bool *is_once)
         if (strcmp(run->tables, resume->mine.tables) != 0)
             continue;
         filled |= ~run->empty_tables;
-        *is_once |= run->is_once && (run->id != resume->mine.id || !resume->tracking);
+        *is_once |= run->is_once && (run->id != resume->mine.id || resume->mode != WEIR__TRACKS);
     }
     for (size_t i = 0; i < progress->old_count; i++) {
         const weir__progress_row *old = &progress->old_loads[i];
@@ -236,58 +237,6 @@ weir__table_news weir__resume_judge_tables(const weir__resume *resume)
     if (news.all_lost)
         news.lost = NULL;
     return news;
-}
-
-static bool starts_an_increment(const weir__resume *resume)
-{
-    for (size_t i = 0; i < resume->history.count; i++)
-        if (weir__resume_is_unordered(resume, i) && resume->history.matches[i].stored == SIZE_MAX)
-            return true;
-    return false;
-}
-
-static uint64_t count_increment_rows(const weir__progress_table *progress, const char *line)
-{
-    uint64_t rows = 0;
-
-    for (size_t i = 0; i < progress->run_count; i++)
-        if (weir__tables_overlap(line, progress->runs[i].tables))
-            rows += progress->runs[i].increment_rows;
-    return rows;
-}
-
-/* Rows that other increments have added come from other sources or jobs, as their cursors show.
- * Nothing says where any further rows came from. */
-weir_status weir__resume_check_first_increment(weir_context *context, weir__resume *resume)
-{
-    weir__connection *connection = resume->progress.connection;
-    size_t count;
-    const weir__loaded_table *tables = tables_of(resume, &count);
-
-    if (weir_context_settings(context)->again || !starts_an_increment(resume))
-        return WEIR_OK;
-    for (size_t i = 0; i < count; i++) {
-        if (!tables[i].takes_doubles || tables[i].is_empty)
-            continue;
-
-        uint64_t known = count_increment_rows(&resume->progress, tables[i].line);
-        bool has_others = true;
-        weir_db_result result =
-            known == 0 || tables[i].is_unreadable
-                ? WEIR_DB_OK
-                : weir__catalog_has_more_rows(connection, &tables[i].name, known, &has_others);
-        if (result != WEIR_DB_OK)
-            return weir__connection_status(context, connection, result);
-        if (has_others)
-            return weir_context_fail(
-                context,
-                "table \"%s\" %s rows from another load, and a first increment reads all of its "
-                "source, so it could double them; if they came from this source, upsert by a key "
-                "or empty the table, and if they did not, give --again once",
-                tables[i].name.name,
-                tables[i].is_unreadable ? "cannot be read by this user and may hold" : "holds");
-    }
-    return WEIR_OK;
 }
 
 void weir__resume_forget_loads(weir__resume *resume)

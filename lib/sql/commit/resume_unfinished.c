@@ -170,20 +170,17 @@ static weir_status go_on(const weir__decision *work, const weir__run_entry *run)
 
     if (status != WEIR_OK)
         return status;
-    if (!resume->resuming) {
-        resume->mine.token = run->token;
-        resume->mine.memory = run->memory;
-        resume->mine.added_rows = run->added_rows;
-    } else {
+    if (resume->course == WEIR__STARTS)
+        weir__resume_take_up(resume, run);
+    else
         weir__resume_retire(resume, run->token);
-    }
     if (run != work->own) {
         weir__resume_retire(resume, run->id);
         resume->earlier_rows += run->increment_rows;
     }
     resume->wanted_digest = resume->mine.digest += run->digest;
     resume->digests |= run->digest != 0;
-    resume->resuming = true;
+    resume->course = WEIR__RESUMES;
     note_unfinished(work, run);
     return read_refusals(work, run->token);
 }
@@ -207,7 +204,7 @@ static weir_status weigh_run(weir__decision *work, const weir__run_entry *run)
     weir_status status = require_stopped(work, run);
     if (status != WEIR_OK)
         return status;
-    if (work->repeats && !work->afresh && !resume->resuming &&
+    if (work->repeats && !work->afresh && resume->course == WEIR__STARTS &&
         (resume->rank_count > 1 || run->job != resume->mine.job || !has_same_course(work, run))) {
         start_from_top(resume);
         work->afresh = true;

@@ -127,7 +127,7 @@ static weir_status take_position(weir__migration *work, bool is_verified)
     resume->old.is_followed = true;
     if (old->finished)
         return WEIR_OK;
-    resume->resuming = true;
+    resume->course = WEIR__RESUMES;
     if (old->records > 0)
         resume->history.positions[work->reading].part = old->part;
     if (has_state && (!carries_on || resume->looks_ahead))
@@ -173,7 +173,7 @@ static weir_status resume_across_ranks(weir__migration *work, bool is_same)
     for (size_t i = 0; i < work->file_count; i++)
         if (work->files[i].input != i || !weir__migration_is_new(work, i))
             return weir__resume_refuse_ranks(work->context, count);
-    work->resume->resuming = true;
+    work->resume->course = WEIR__RESUMES;
     return WEIR_OK;
 }
 

@@ -58,7 +58,7 @@ static weir__committer *find_witness(const weir__transaction *transaction)
 {
     weir__committer *member = transaction->first;
 
-    while (member != NULL && (!member->resume.tracking || member->resume.is_done))
+    while (member != NULL && !weir__resume_records(&member->resume))
         member = member->next;
     return member;
 }
@@ -88,7 +88,7 @@ static weir_db_result reconnect(weir__transaction *transaction)
         return WEIR_DB_LOST;
     weir_db_result result = weir__transaction_limit_waits(transaction);
     for (member = transaction->first; member != NULL && result == WEIR_DB_OK; member = member->next)
-        if (member->resume.tracking)
+        if (member->resume.mode == WEIR__TRACKS)
             result =
                 weir__resume_lock_job(transaction->caller->context, &member->resume, connection);
     if (result == WEIR_DB_OK && find_witness(transaction) != NULL)

@@ -38,14 +38,14 @@ static weir_db_result for_each_member(weir__transaction *transaction,
 static bool is_starting(const weir__committer *member)
 {
     return member->has_begun && member->commits == 0 && !member->is_staged &&
-           !member->resume.is_done;
+           member->resume.course != WEIR__IS_DONE;
 }
 
 static weir_db_result make_progress_table(weir__committer *member)
 {
     weir__resume *resume = &member->resume;
 
-    if (!is_starting(member) || !resume->tracking || resume->progress.exists)
+    if (!is_starting(member) || resume->mode != WEIR__TRACKS || resume->progress.exists)
         return WEIR_DB_OK;
     weir_db_result result = weir__progress_create(&resume->progress);
     resume->progress.exists = result == WEIR_DB_OK;
@@ -59,7 +59,8 @@ static weir_db_result initialize(weir__committer *member)
     member->is_initialized = true;
 
     weir_db_result result = weir__resume_tidy(&member->resume);
-    if (result == WEIR_DB_OK && (!member->resume.resuming || member->always_initializes) &&
+    if (result == WEIR_DB_OK &&
+        (member->resume.course == WEIR__STARTS || member->always_initializes) &&
         member->work->initialize != NULL)
         result = member->work->initialize(member->target);
     return result == WEIR_DB_OK ? weir__transaction_save_settings(member) : result;
@@ -72,7 +73,8 @@ static weir_db_result make_room(weir__transaction *transaction)
     for (weir__committer *member = transaction->last; member != NULL && result == WEIR_DB_OK;
          member = member->previous) {
         weir__transaction_turn_to(member);
-        if (is_starting(member) && !member->resume.resuming && member->work->make_room != NULL)
+        if (is_starting(member) && member->resume.course == WEIR__STARTS &&
+            member->work->make_room != NULL)
             result = member->work->make_room(member->target);
     }
     weir__transaction_turn_to(transaction->caller);

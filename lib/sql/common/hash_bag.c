@@ -34,7 +34,7 @@ void weir__hash_bag_read(weir__hash_bag *bag, const char *text)
     }
 }
 
-static int by_worth(const void *a, const void *b)
+int weir__by_hash(const void *a, const void *b)
 {
     uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
 
@@ -51,7 +51,7 @@ bool weir__hash_bag_seal(weir__hash_bag *bag)
     bag->counts = calloc(count, sizeof *bag->counts);
     if (bag->counts == NULL)
         return false;
-    qsort(hashes, count, sizeof *hashes, by_worth);
+    qsort(hashes, count, sizeof *hashes, weir__by_hash);
     for (size_t i = 0; i < count; i++) {
         if (distinct == 0 || hashes[i] != hashes[distinct - 1])
             hashes[distinct++] = hashes[i];
@@ -67,7 +67,7 @@ static uint32_t *find(const weir__hash_bag *bag, uint64_t hash)
     const uint64_t *hashes = (const uint64_t *)bag->hashes.data;
     const uint64_t *found = bag->left == 0 ? NULL
                                            : bsearch(&hash, hashes, bag->hashes.size / sizeof hash,
-                                                     sizeof hash, by_worth);
+                                                     sizeof hash, weir__by_hash);
 
     return found != NULL ? &bag->counts[found - hashes] : NULL;
 }

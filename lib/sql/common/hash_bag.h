@@ -10,6 +10,9 @@ enum { WEIR__HASH_LETTERS = 11 };
 /** Appends that many letters, with a NUL after them that `size` does not count. */
 void weir__hash_spell(uint64_t hash, weir_buffer *text);
 
+/** For qsort() and bsearch(), on items that start with a uint64_t. */
+int weir__by_hash(const void *a, const void *b);
+
 /** All zeros is an empty bag. Add to it, seal it, and then look and take. */
 typedef struct weir__hash_bag {
     weir_buffer hashes; /* once sealed, sorted and distinct */

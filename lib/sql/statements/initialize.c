@@ -61,7 +61,7 @@ void weir__sql_try_settings(weir__sql_job *self)
 weir_db_result weir__sql_restore_session(void *arg)
 {
     weir__sql_job *self = arg;
-    bool initialized = self->committer.commits > 0 || self->committer.resume.resuming;
+    bool initialized = self->committer.commits > 0 || self->committer.resume.course != WEIR__STARTS;
     size_t end = initialized ? self->initialize.count : self->next_initializer;
     weir_db_result result = weir__sql_recall_ids(self);
 

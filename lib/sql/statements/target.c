@@ -117,7 +117,7 @@ static weir_status begin(weir_context *context, void *arg, const weir_columns *c
     weir_status status = weir__committer_begin(&self->committer, is_kept);
     if (status == WEIR_OK)
         status = weir__sql_share_ids(context, self);
-    if (status == WEIR_OK && self->committer.resume.resuming)
+    if (status == WEIR_OK && self->committer.resume.course != WEIR__STARTS)
         status = weir__committer_retry(&self->committer, weir__sql_restore_session);
     weir__committer_leave(&self->committer);
     return status;

@@ -93,9 +93,9 @@ static weir_db_result initialize(void *arg)
         return initialize_users_table(self);
 
     weir_db_result result = ddl_commits(self) ? WEIR_DB_OK : weir__table_add_columns(self);
-    if (result == WEIR_DB_OK && !resume->resuming)
+    if (result == WEIR_DB_OK && resume->course == WEIR__STARTS)
         result = weir__table_initialize(self);
-    return result == WEIR_DB_OK && !resume->continues
+    return result == WEIR_DB_OK && resume->course != WEIR__RESUMES
                ? weir__user_sql_run(&self->before, self->committer.connection)
                : result;
 }
@@ -116,7 +116,7 @@ const weir__committer_work weir__table_work = {.on_reconnect = on_reconnect,
 bool weir__table_is_made_at_once(const weir__table_target *self)
 {
     return self->is_new && self->options.key.count == 0 && !weir__table_has_own_statements(self) &&
-           self->committer.options.commit_every == 0 && !self->committer.resume.tracking;
+           self->committer.options.commit_every == 0 && self->committer.resume.mode != WEIR__TRACKS;
 }
 
 /* How many lanes to open. With none, the rows go through the committer. */
@@ -158,7 +158,7 @@ weir_status weir__table_settle_columns(weir_context *context, weir__table_target
         return status;
     if ((*columns)->count == 0 && self->survey.rows > 0)
         return weir_context_fail(context, "the records have no columns to put in a table");
-    if (self->is_new && self->committer.resume.is_done)
+    if (self->is_new && self->committer.resume.course == WEIR__IS_DONE)
         *columns = &none;
     else if ((*columns)->count == 0 && self->is_new)
         *columns = weir__table_expected_columns(context, self);

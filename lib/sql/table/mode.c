@@ -45,7 +45,7 @@ static weir_status open_create(weir_context *context, weir__table_target *self)
                                  "empty; choose --mode append",
                                  self->table);
 
-    bool is_taken = self->shows_rows && !self->committer.resume.resuming;
+    bool is_taken = self->shows_rows && self->committer.resume.course == WEIR__STARTS;
     return is_taken
                ? weir__connection_status(context, self->committer.connection, refuse_rows(self))
                : WEIR_OK;

@@ -103,7 +103,8 @@ weir_status weir__table_weigh_new_columns(weir_context *context, weir__table_tar
     if (self->options.new_columns == WEIR__REFUSE_COLUMNS)
         return WEIR_OK;
 
-    bool adds = self->options.new_columns == WEIR__ADD_COLUMNS && !self->committer.resume.is_done;
+    bool adds = self->options.new_columns == WEIR__ADD_COLUMNS &&
+                self->committer.resume.course != WEIR__IS_DONE;
     weir_status status = adds ? plan_additions(context, self, columns, existing) : WEIR_OK;
     /* A dry run adds none, and so cannot fit values to them. */
     return status == WEIR_OK && (!adds || self->is_preview) ? leave_out(context, self, existing)

@@ -65,7 +65,7 @@ static weir_status begin_in_place(weir_context *context, weir__table_target *sel
 {
     weir_status status = WEIR_OK;
 
-    if (ddl_commits(self) && !self->committer.resume.resuming)
+    if (ddl_commits(self) && self->committer.resume.course == WEIR__STARTS)
         status = weir__committer_retry(&self->committer, make_table_ahead);
     if (status == WEIR_OK && ddl_commits(self) && self->is_new && self->lock_holder != NULL)
         self->committer.made = &self->name;
@@ -339,7 +339,7 @@ const weir__table_route *weir__table_choose_route(const weir_context *context,
     bool is_shared = weir_rank_count(context) > 1 || lanes > 1;
 
     if (self->loaded.count == 0 || committer->options.commit_every != 0 ||
-        committer->resume.tracking)
+        committer->resume.mode == WEIR__TRACKS)
         return &in_place;
     if (self->is_new &&
         (weir__committer_is_shared(committer) || weir__table_has_own_statements(self)))
