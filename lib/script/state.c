@@ -3,6 +3,7 @@
 #include <lauxlib.h>
 #include <lualib.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 struct weir__lua_state {
@@ -21,6 +22,15 @@ static const struct {
     const char *name, *text;
 } modules[] = {
 #include "modules.inc"
+};
+
+/* Of each module in turn. It is empty where the build could not run LuaJIT. */
+#define BYTECODE(bytes)            \
+    {                              \
+        (bytes), sizeof(bytes) - 1 \
+    }
+static const weir_name bytecode[sizeof modules / sizeof *modules] = {
+#include "bytecode.inc"
 };
 
 static void *allocate_within_limit(void *arg, void *memory, size_t old_size, size_t size)
@@ -46,6 +56,17 @@ static lua_Number random_seed(const weir__lua_state *state)
     return (lua_Number)((uintptr_t)state ^ (uintptr_t)now.tv_sec ^ (uintptr_t)now.tv_nsec << 20);
 }
 
+/* The LuaJIT that is installed may refuse the bytecode of the one that weir was built with. */
+static int load_module(lua_State *lua, size_t index)
+{
+    if (bytecode[index].size > 0) {
+        if (luaL_loadbuffer(lua, bytecode[index].text, bytecode[index].size, "=weir") == 0)
+            return 0;
+        lua_pop(lua, 1);
+    }
+    return luaL_loadbuffer(lua, modules[index].text, strlen(modules[index].text), "=weir");
+}
+
 /* Runs protected, and leaves the main module in the registry. */
 static int load_modules(lua_State *lua)
 {
@@ -55,13 +76,9 @@ static int load_modules(lua_State *lua)
     lua_getglobal(lua, "package");
     lua_getfield(lua, -1, "preload");
     for (size_t i = 0; i < sizeof modules / sizeof *modules; i++) {
-        lua_pushstring(lua, modules[i].text);
-        size_t size;
-        const char *text = lua_tolstring(lua, -1, &size);
-        if (luaL_loadbuffer(lua, text, size, "=weir") != 0)
+        if (load_module(lua, i) != 0)
             return lua_error(lua);
-        lua_setfield(lua, -3, modules[i].name);
-        lua_pop(lua, 1);
+        lua_setfield(lua, -2, modules[i].name);
     }
 
     lua_newtable(lua);
