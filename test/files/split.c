@@ -139,6 +139,24 @@ Test(split, writes_more_files_than_may_be_open_in_input_order)
     cr_assert_str_eq(result.out, "100\n");
 }
 
+/* One key has long runs, which helpers add, and the others have short ones. */
+Test(split, keeps_each_files_order_across_windows)
+{
+    test_result result =
+        test_shell("set -e; awk 'BEGIN { print \"k,n\"; for (n = 1; n <= 13000; n++)"
+                   " printf \"%d,x%02000d\\n\", n % 500 ? 0 : n % 1000 + 1, n }' >in.csv;"
+                   "weir load in.csv 'o/{k}.csv' --threads 3; ls -A o;"
+                   "for k in 0 1 501; do grep -E \"^(k|$k),\" in.csv | cmp - o/$k.csv; done");
+
+    cr_assert_eq(result.status, 0, "%s", result.err);
+    cr_assert_str_eq(result.out, "0.csv\n1.csv\n501.csv\n");
+
+    result = test_shell("prlimit --fsize=20000000 weir load in.csv 'p/{k}.csv' --threads 3;"
+                        "test ! -e p");
+    test_assert_contains(result.err, "0.csv: cannot write: File too large");
+    cr_assert_eq(result.status, 0);
+}
+
 Test(split, divides_runways_by_surface)
 {
     cr_assert_eq(test_weir("run", test_shared_path("acceptance/jobs/split.yaml")).status, 0);

@@ -1,8 +1,9 @@
-/* While the job runs, rows go with their keys into one nameless file, so that a killed run leaves
- * nothing. At the end they are read back a window at a time, grouped by key, and added to drafts of
- * the files. So one draft is open at a time, and memory does not depend on how many there are. */
+/* While the job runs, rows go with their keys into nameless files, so that a killed run leaves
+ * nothing. At the end they are read back a run at a time, and added to drafts of the files. So only
+ * a few drafts are open at a time, and memory does not depend on how many there are. */
 #include "split.h"
 
+#include "appender.h"
 #include "draft_tree.h"
 #include "files/common/compression.h"
 #include "files/common/system.h"
@@ -14,33 +15,18 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <xxhash.h>
-
-enum { WINDOW_BYTES = 8 << 20, WINDOW_ROWS = 1 << 17, SLOT_COUNT = 2 * WINDOW_ROWS };
-
-/* Followed by the key and the row. */
-typedef struct {
-    size_t key_size, row_size;
-} row_heading;
-
-typedef struct {
-    size_t offset; /* of its key in the window */
-    row_heading heading;
-    uint32_t next; /* the next row with this key, or 0 */
-    uint32_t last; /* of a key's first row: one more than the index of its last; else 0 */
-} window_row;
 
 struct weir__split {
     weir_file_target *target;
     weir_place folder;
     const char *name_start; /* what the template has between that folder and the first slot */
-    FILE *unsplit;          /* every row with its key, in the order of arrival */
+    weir_tasks *tasks;
+    weir__runs *runs;
+    weir__appender *appender;
     weir__draft_tree *drafts;
     weir__packer *packer;
 
-    weir_buffer window, path, text, packed;
-    window_row rows[WINDOW_ROWS];
-    uint32_t slots[SLOT_COUNT]; /* one more than the index of a key's first row */
+    weir_buffer path, text, packed;
 };
 
 static weir_status fail(weir_context *context, const weir__split *split)
@@ -48,7 +34,7 @@ static weir_status fail(weir_context *context, const weir__split *split)
     return weir__system_fail(weir_context_error(context), split->target->path, "write");
 }
 
-static bool open_unsplit(weir__split *split)
+static bool find_folder(weir__split *split)
 {
     const char *before = split->target->state->template.before;
     const char *slash = strrchr(before, '/');
@@ -56,30 +42,27 @@ static bool open_unsplit(weir__split *split)
 
     split->name_start = slash != NULL ? slash + 1 : before;
     errno = ENAMETOOLONG;
-    if (snprintf(folder, sizeof folder, "%.*s.", (int)(split->name_start - before), before) >=
-            PATH_MAX ||
-        !weir_place_find(&split->folder, folder))
-        return false;
-
-    int descriptor = weir_scratch_open_in(split->folder.anchor);
-    if (descriptor >= 0 && (split->unsplit = fdopen(descriptor, "r")) == NULL)
-        close(descriptor);
-    return split->unsplit != NULL;
+    return snprintf(folder, sizeof folder, "%.*s.", (int)(split->name_start - before), before) <
+               PATH_MAX &&
+           weir_place_find(&split->folder, folder);
 }
 
 weir_status weir__split_open(weir_context *context, weir_file_target *target, weir__split **split)
 {
     weir__compression compression = weir__compression_of_path(target->path);
     weir__split *made = calloc(1, sizeof *made);
-    weir_status status = WEIR_OK;
 
     if (made == NULL)
         return weir_error_no_memory(weir_context_error(context));
     made->target = target;
-    if (!open_unsplit(made))
-        status = fail(context, made);
-    else if (compression != WEIR__PLAIN &&
-             !(made->packer = weir__packer_create(context, compression)))
+
+    weir_status status =
+        find_folder(made) ? weir_tasks_create(context, &made->tasks) : fail(context, made);
+    if (status == WEIR_OK)
+        status = weir__runs_open(made->tasks, made->folder.anchor, target->path, &made->runs,
+                                 weir_context_error(context));
+    if (status == WEIR_OK && compression != WEIR__PLAIN &&
+        !(made->packer = weir__packer_create(context, compression)))
         status = weir_error_no_memory(weir_context_error(context));
 
     if (status == WEIR_OK)
@@ -92,7 +75,7 @@ weir_status weir__split_open(weir_context *context, weir_file_target *target, we
 void weir__split_start_row(const weir__template *template, const weir_record *record,
                            weir_buffer *out)
 {
-    row_heading heading = {0};
+    weir__row_heading heading = {0};
     size_t start = out->size;
 
     weir_buffer_append(out, &heading, sizeof heading);
@@ -105,61 +88,16 @@ void weir__split_start_row(const weir__template *template, const weir_record *re
 
 void weir__split_end_row(weir_buffer *out, size_t start)
 {
-    row_heading heading;
+    weir__row_heading heading;
 
     memcpy(&heading, out->data + start, sizeof heading);
     heading.row_size = out->size - start - sizeof heading - heading.key_size;
     memcpy(out->data + start, &heading, sizeof heading);
 }
 
-weir_status weir__split_write(weir_context *context, weir__split *split, const weir_buffer *rows)
+weir_status weir__split_write(weir_context *context, weir__split *split, weir_buffer *rows)
 {
-    return weir__write_all(context, fileno(split->unsplit), split->target->path, rows->data,
-                           rows->size, weir_context_error(context));
-}
-
-static void group_row(weir__split *split, uint32_t index)
-{
-    window_row *row = &split->rows[index];
-    const char *key = split->window.data + row->offset;
-    size_t size = row->heading.key_size;
-
-    for (size_t slot = XXH3_64bits(key, size);; slot++) {
-        uint32_t *held = &split->slots[slot % SLOT_COUNT];
-        if (*held == 0) {
-            *held = row->last = index + 1;
-            return;
-        }
-        window_row *first = &split->rows[*held - 1];
-        if (first->heading.key_size == size &&
-            memcmp(split->window.data + first->offset, key, size) == 0) {
-            split->rows[first->last - 1].next = index;
-            first->last = index + 1;
-            return;
-        }
-    }
-}
-
-static weir_status read_window(weir_context *context, weir__split *split, uint32_t *count)
-{
-    weir_buffer *window = &split->window;
-    row_heading heading;
-
-    window->size = 0;
-    memset(split->slots, 0, sizeof split->slots);
-    for (*count = 0; *count < WINDOW_ROWS && window->size < WINDOW_BYTES &&
-                     fread(&heading, sizeof heading, 1, split->unsplit) == 1;) {
-        size_t size = heading.key_size + heading.row_size;
-        char *room = weir_buffer_reserve(window, size);
-        if (room == NULL)
-            return weir_error_no_memory(weir_context_error(context));
-        if (fread(room, size, 1, split->unsplit) != 1)
-            return fail(context, split);
-        split->rows[*count] = (window_row){.offset = window->size, .heading = heading};
-        window->size += size;
-        group_row(split, (*count)++);
-    }
-    return ferror(split->unsplit) ? fail(context, split) : WEIR_OK;
+    return weir__runs_add(split->runs, rows, weir_context_error(context));
 }
 
 /* In a compressed file, each addition is a member of its own. */
@@ -178,32 +116,42 @@ static weir_status add_text(weir_context *context, weir__split *split, const cha
     return weir__write_all(context, descriptor, path, text->data, text->size, error);
 }
 
-static weir_status add_rows(weir_context *context, weir__split *split, const window_row *row,
-                            int descriptor, bool fresh)
+/* Makes `text` what must come before the run, and leaves the separator out of a file's first. */
+static weir_status lead_in(weir_context *context, weir__split *split, weir__run *run,
+                           int descriptor, bool fresh)
 {
     const weir__file_target_state *state = split->target->state;
     const char *path = split->path.data;
-    weir_status status = WEIR_OK;
 
     split->text.size = 0;
-    if (state->format.single && (!fresh || row->next != 0))
+    if (state->format.single && (!fresh || run->rows > 1))
         return weir_context_fail(context, WEIR__SECOND_ROW, path);
-    if (fresh)
-        status = weir__file_target_lead_in(context, split->target, path, descriptor, &split->text);
-    if (status != WEIR_OK)
-        return status;
-
-    for (size_t skipped = fresh ? state->separator_size : 0;; skipped = 0) {
-        weir_buffer_append(&split->text,
-                           split->window.data + row->offset + row->heading.key_size + skipped,
-                           row->heading.row_size - skipped);
-        if (row->next == 0)
-            return add_text(context, split, path, descriptor, &split->text);
-        row = &split->rows[row->next];
-    }
+    if (!fresh)
+        return WEIR_OK;
+    weir_context_tally(context, "files", 1);
+    run->offset += state->separator_size;
+    run->size -= state->separator_size;
+    return weir__file_target_lead_in(context, split->target, path, descriptor, &split->text);
 }
 
-static weir_status draft_group(weir_context *context, weir__split *split, const window_row *first)
+/* Closes the descriptor. A run that is to be compressed is added here, by the packer's threads. */
+static weir_status add_run(weir_context *context, weir__split *split, weir__run run, int descriptor,
+                           bool fresh)
+{
+    weir_error *error = weir_context_error(context);
+    const char *path = split->path.data;
+    weir_status status = lead_in(context, split, &run, descriptor, fresh);
+
+    if (status == WEIR_OK && split->packer != NULL)
+        status = weir__run_read(&run, path, &split->text, error);
+    if (status == WEIR_OK)
+        status = add_text(context, split, path, descriptor, &split->text);
+    if (status == WEIR_OK && split->packer == NULL)
+        return weir__appender_add(split->appender, &run, descriptor, path, error);
+    return close(descriptor) != 0 && status == WEIR_OK ? fail(context, split) : status;
+}
+
+static weir_status draft_run(weir_context *context, weir__split *split, const weir__run *run)
 {
     const char *folder = split->folder.path;
     int descriptor;
@@ -213,21 +161,37 @@ static weir_status draft_group(weir_context *context, weir__split *split, const 
         return WEIR_CANCELLED;
     split->path.size = 0;
     weir_buffer_printf(&split->path, "%s/%s", folder[1] == '\0' ? "" : folder, split->name_start);
-    weir__template_fill(&split->target->state->template, split->window.data + first->offset,
-                        &split->path);
+    weir__template_fill(&split->target->state->template, run->key, &split->path);
     if (split->path.failed)
         return weir_error_no_memory(weir_context_error(context));
 
     weir_status status =
         weir__draft_tree_file(context, split->drafts, split->path.data, &descriptor, &fresh);
-    if (status != WEIR_OK)
-        return status;
-    if (fresh)
-        weir_context_tally(context, "files", 1);
-    status = add_rows(context, split, first, descriptor, fresh);
-    if (close(descriptor) != 0 && status == WEIR_OK)
-        status = fail(context, split);
-    return status;
+    return status == WEIR_OK ? add_run(context, split, *run, descriptor, fresh) : status;
+}
+
+static weir_status draft_runs(weir_context *context, weir__split *split)
+{
+    weir_error *error = weir_context_error(context);
+    weir_status status = weir__runs_finish(split->runs, error);
+    weir__run run;
+
+    split->appender =
+        weir__appender_create(split->tasks, split->target->state->format.pack == NULL);
+    if (status == WEIR_OK && split->appender == NULL)
+        return weir_error_no_memory(error);
+    while (status == WEIR_OK && (status = weir__runs_next(split->runs, &run, error)) == WEIR_OK &&
+           run.rows > 0)
+        status = draft_run(context, split, &run);
+    return status == WEIR_OK ? weir__appender_drain(split->appender, error) : status;
+}
+
+static void free_runs(weir__split *split)
+{
+    weir__appender_destroy(split->appender);
+    weir__runs_close(split->runs);
+    split->appender = NULL;
+    split->runs = NULL;
 }
 
 static weir_status pack(weir_context *context, const weir__split *split, const char *path,
@@ -270,30 +234,21 @@ weir_status weir__split_finish(weir_context *context, weir__split *split)
     weir_status status = weir__draft_tree_open(
         context, split->folder.anchor, (weir_output_mode)split->target->mode, &split->drafts);
 
-    if (status == WEIR_OK && lseek(fileno(split->unsplit), 0, SEEK_SET) != 0)
-        return fail(context, split);
-    for (uint32_t count = 1; count > 0 && status == WEIR_OK;) {
-        status = read_window(context, split, &count);
-        for (uint32_t i = 0; i < count && status == WEIR_OK; i++) {
-            if (split->rows[i].last != 0)
-                status = draft_group(context, split, &split->rows[i]);
-        }
-    }
-    /* Closed now, so that its bytes are not put on the disk along with the files. */
-    fclose(split->unsplit);
-    split->unsplit = NULL;
+    if (status == WEIR_OK)
+        status = draft_runs(context, split);
+    /* Freed now, so that their bytes are not put on the disk along with the files. */
+    free_runs(split);
     return status == WEIR_OK ? weir__draft_tree_finish(context, split->drafts, complete, split)
                              : status;
 }
 
 weir_status weir__split_close(weir_context *context, weir__split *split, bool keep)
 {
-    weir_status status = weir__draft_tree_close(context, split->drafts, keep);
+    free_runs(split);
 
-    if (split->unsplit != NULL)
-        fclose(split->unsplit);
+    weir_status status = weir__draft_tree_close(context, split->drafts, keep);
+    weir_tasks_destroy(split->tasks);
     weir__packer_destroy(split->packer);
-    weir_buffer_free(&split->window);
     weir_buffer_free(&split->path);
     weir_buffer_free(&split->text);
     weir_buffer_free(&split->packed);

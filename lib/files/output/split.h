@@ -15,7 +15,8 @@ void weir__split_start_row(const weir__template *template, const weir_record *re
                            weir_buffer *out);
 void weir__split_end_row(weir_buffer *out, size_t start);
 
-weir_status weir__split_write(weir_context *context, weir__split *split, const weir_buffer *rows);
+/** `rows` is left empty, and may have other memory. */
+weir_status weir__split_write(weir_context *context, weir__split *split, weir_buffer *rows);
 weir_status weir__split_finish(weir_context *context, weir__split *split);
 weir_status weir__split_close(weir_context *context, weir__split *split, bool keep);
 

@@ -1,0 +1,142 @@
+/* The slots are used in turn. One belongs to its task from the start of that task until the caller
+ * has waited for it. No run is added while another is on its way to the same file, which is told by
+ * the file itself, since two keys may lead to one. */
+#include "appender.h"
+
+#include "files/common/system.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum { LONG_RUN = 16 << 10, PORTION = 256 << 10, MOST_SLOTS = 8 };
+
+typedef struct slot {
+    weir_task task;
+    weir__run run;
+    int descriptor;
+    bool sets_disk_going;
+    weir_buffer path, bytes;
+    weir_error fault;
+    struct stat file; /* the caller's own */
+} slot;
+
+struct weir__appender {
+    weir_tasks *tasks;
+    size_t next;
+    slot own, slots[MOST_SLOTS];
+};
+
+static void append(void *arg)
+{
+    slot *self = arg;
+    const char *path = self->path.data;
+    weir_status status = WEIR_OK;
+
+    for (size_t at = 0; at < self->run.size && status == WEIR_OK; at += PORTION) {
+        weir__run part = self->run;
+
+        part.offset += at;
+        part.size = MIN(part.size - at, PORTION);
+        self->bytes.size = 0;
+        status = weir__run_read(&part, path, &self->bytes, &self->fault);
+        if (status == WEIR_OK)
+            status = weir__write_all(NULL, self->descriptor, path, self->bytes.data, part.size,
+                                     &self->fault);
+    }
+    /* Any fault is reported by the last sync. */
+    if (self->sets_disk_going)
+        (void)sync_file_range(self->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    if (close(self->descriptor) != 0 && status == WEIR_OK)
+        weir__system_fail(&self->fault, path, "write");
+}
+
+weir__appender *weir__appender_create(weir_tasks *tasks, bool is_final)
+{
+    weir__appender *self = calloc(1, sizeof *self);
+
+    if (self == NULL)
+        return NULL;
+    self->tasks = tasks;
+    for (slot *each = self->slots; each < self->slots + MOST_SLOTS; each++) {
+        each->task = (weir_task){.run = append, .arg = each};
+        each->sets_disk_going = is_final;
+    }
+    return self;
+}
+
+static weir_status wait_for(const weir__appender *self, slot *each, weir_error *error)
+{
+    weir_tasks_await(self->tasks, &each->task);
+    if (each->fault.status != WEIR_OK)
+        *error = each->fault;
+    return each->fault.status;
+}
+
+static weir_status prepare(weir__appender *self, slot *chosen, int descriptor, const char *path,
+                           weir_error *error)
+{
+    weir_status status = WEIR_OK;
+    struct stat file;
+
+    if (fstat(descriptor, &file) != 0)
+        return weir__system_fail(error, path, "write");
+    for (slot *each = self->slots; each < self->slots + MOST_SLOTS && status == WEIR_OK; each++) {
+        if (each == chosen || weir__same_file(&each->file, &file))
+            status = wait_for(self, each, error);
+    }
+    if (status != WEIR_OK)
+        return status;
+    chosen->file = file;
+    chosen->descriptor = descriptor;
+    chosen->path.size = 0;
+    weir_buffer_append(&chosen->path, path, strlen(path) + 1);
+    return chosen->path.failed ? weir_error_no_memory(error) : WEIR_OK;
+}
+
+weir_status weir__appender_add(weir__appender *self, const weir__run *run, int descriptor,
+                               const char *path, weir_error *error)
+{
+    slot *chosen = run->size < LONG_RUN ? &self->own : &self->slots[self->next++ % MOST_SLOTS];
+    weir_status status = prepare(self, chosen, descriptor, path, error);
+
+    if (status != WEIR_OK) {
+        close(descriptor);
+        return status;
+    }
+    chosen->run = *run;
+    if (chosen != &self->own) {
+        weir_tasks_start(self->tasks, &chosen->task);
+        return WEIR_OK;
+    }
+    append(chosen);
+    return wait_for(self, chosen, error);
+}
+
+weir_status weir__appender_drain(weir__appender *self, weir_error *error)
+{
+    weir_status status = WEIR_OK;
+
+    for (slot *each = self->slots; each < self->slots + MOST_SLOTS && status == WEIR_OK; each++)
+        status = wait_for(self, each, error);
+    return status;
+}
+
+static void free_slot(const weir__appender *self, slot *each)
+{
+    weir_tasks_await(self->tasks, &each->task);
+    weir_buffer_free(&each->path);
+    weir_buffer_free(&each->bytes);
+}
+
+void weir__appender_destroy(weir__appender *self)
+{
+    if (self == NULL)
+        return;
+    for (slot *each = self->slots; each < self->slots + MOST_SLOTS; each++)
+        free_slot(self, each);
+    free_slot(self, &self->own);
+    free(self);
+}

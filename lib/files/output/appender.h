@@ -1,0 +1,25 @@
+/* Adds runs of rows to their files, the long ones on helper threads. One thread at a time may call.
+ */
+#ifndef WEIR_FILES_APPENDER_H
+#define WEIR_FILES_APPENDER_H
+
+#include "runs.h"
+
+typedef struct weir__appender weir__appender;
+
+/** With `is_final`, the disk is set going, since what is added will stay. NULL if memory ran out.
+ */
+weir__appender *weir__appender_create(weir_tasks *tasks, bool is_final);
+
+/** Takes over the descriptor, which must append, and closes it also after a failure. Each file gets
+ *  its runs in the order of the calls. The error may be that of an earlier run. */
+weir_status weir__appender_add(weir__appender *appender, const weir__run *run, int descriptor,
+                               const char *path, weir_error *error);
+
+/** Waits until every run has been added. */
+weir_status weir__appender_drain(weir__appender *appender, weir_error *error);
+
+/** Waits for the helpers too. `appender` may be NULL. */
+void weir__appender_destroy(weir__appender *appender);
+
+#endif
