@@ -112,3 +112,54 @@ Test(large, a_helper_that_cannot_write_fails_the_job)
     test_assert_contains(result.err, "File too large");
     cr_assert_str_eq(test_read("out.csv", NULL), "old\n");
 }
+
+/* Strings hold brackets, escapes and the very text that starts a record, and so do nested arrays.
+ * Now and then a record is longer than a range, or is bad. Returns how many are good. */
+static int write_json(const char *start, const char *joint, const char *page_end, const char *end)
+{
+    static const char *const pieces[] = {
+        "\\\\", "\\\"", "]", "},{\\\"n\\\":", "[", "é", "\\n", "ab"};
+    FILE *file = fopen(test_path("in.json"), "w");
+    test_random random = {strlen(joint)};
+    int good = 0;
+
+    cr_assert_not_null(file);
+    for (const char *before = start; ftell(file) < 5 << 20;) {
+        uint64_t kind = test_random_below(&random, 3000);
+
+        fprintf(file, "%s{\"n\":%d,\"s\":\"", before, good);
+        for (uint64_t left = kind == 9 ? 70000 : kind % 40; left > 0; left--)
+            fputs(pieces[test_random_below(&random, sizeof pieces / sizeof *pieces)], file);
+        fprintf(file, "\",\"in\":[{\"n\":1},\n{\"n\":%s}],\"wide\":\"x%0400d\"}",
+                kind < 3 ? "bad" : "2", 0);
+        good += kind >= 3;
+        before = kind == 5 ? page_end : joint;
+    }
+    fputs(end, file);
+    cr_assert_eq(fclose(file), 0);
+    return good;
+}
+
+Test(large, json_records_and_their_lines_do_not_depend_on_the_ranges)
+{
+    static const char *const forms[][4] = {
+        {"[", ",", "]\n[", "]"},
+        {"", "\n\n", "\n[]", "\n"},
+    };
+
+    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
+        int good = write_json(forms[i][0], forms[i][1], forms[i][2], forms[i][3]);
+
+        assert_threads_agree("in.json");
+        cr_assert_str_eq(output_of("grep -c ',x0' out3"), test_format("%d\n", good));
+    }
+}
+
+Test(large, a_fault_between_json_records_is_placed)
+{
+    output_of("awk 'BEGIN { print \"[\"; for (n = 2; n < 12000; n++) printf"
+              " \"{\\\"s\\\":\\\"%0400d\\\"}%s\\n\", n, n == 9000 ? \"\" : \",\"; print \"{}]\" }'"
+              " >in.json");
+    test_assert_contains(test_shell("weir load in.json out.jsonl --threads 3").err,
+                         "in.json:9001: not valid JSON: expected a comma or ]");
+}

@@ -18,7 +18,7 @@
 enum {
     LEAST_FILE = 4 << 20,
     LEAST_RANGE = 16 << 10,
-    PROBE = 8 << 10,
+    PROBE = LEAST_RANGE / 4,
     BATCH_RANGES = 16,
     MOST_BATCHES = 8,
 };
@@ -40,9 +40,19 @@ struct weir__ahead {
     weir__record_finder finder;
     weir_tasks *tasks; /* NULL if nothing is read ahead */
     uint64_t offset;   /* of the next range, if there is a batch */
+    size_t length;     /* of the next batch, in ranges */
     size_t first, count, most;
     batch batches[MOST_BATCHES];
 };
+
+/* How many of the PROBE bytes follow the last place where a record is likely to start, or 0. */
+static size_t after_likely_start(const weir__record_finder *finder, const char *text)
+{
+    size_t before = finder->likely_start != NULL ? finder->likely_start(finder->arg, text, PROBE)
+                                                 : weir__whole_lines(text, PROBE, true);
+
+    return before > 0 ? PROBE - before : 0;
+}
 
 static bool move_seam(const weir__ahead *ahead, uint64_t *seam)
 {
@@ -50,16 +60,12 @@ static bool move_seam(const weir__ahead *ahead, uint64_t *seam)
 
     if (pread(ahead->file.descriptor, text, PROBE, (off_t)(*seam - PROBE)) != PROBE)
         return false;
-
-    size_t before = ahead->finder.likely_start != NULL
-                        ? ahead->finder.likely_start(ahead->finder.arg, text, PROBE)
-                        : weir__whole_lines(text, PROBE, true);
-    *seam -= before > 0 ? PROBE - before : 0;
+    *seam -= after_likely_start(&ahead->finder, text);
     return true;
 }
 
 /* Only a batch's last range must be taken whole. Any other ends with its last whole record, if that
- * is near its end, and the next one starts there. */
+ * is near its end, or else where one is likely to start. The next range starts there. */
 static bool read_range(batch *self, uint64_t from, size_t index)
 {
     const weir__ahead *ahead = self->ahead;
@@ -78,7 +84,12 @@ static bool read_range(batch *self, uint64_t from, size_t index)
         return false;
     range->wanted = self->wanted;
     range->records = ahead->finder.find(ahead->finder.arg, bytes->data, size);
-    bytes->size = is_last || range->records.size < size / 2 ? size : range->records.size;
+    if (is_last)
+        bytes->size = size;
+    else if (range->records.size >= size / 2)
+        bytes->size = range->records.size;
+    else
+        bytes->size = size - after_likely_start(&ahead->finder, bytes->data + size - PROBE);
     return true;
 }
 
@@ -119,7 +130,8 @@ static void plan(weir__ahead *self, size_t wanted)
 
         batch *next = batch_at(self, self->count);
         next->starts_at_seam = self->count++ > 0;
-        next->count = MIN((end_of(&self->file) - WEIR__AHEAD_MARGIN - from) / wanted, BATCH_RANGES);
+        next->count = MIN((end_of(&self->file) - WEIR__AHEAD_MARGIN - from) / wanted, self->length);
+        self->length = MIN(2 * self->length, BATCH_RANGES);
         next->from = from;
         next->to = from + next->count * wanted;
         next->wanted = wanted;
@@ -129,8 +141,10 @@ static void plan(weir__ahead *self, size_t wanted)
     }
 }
 
+/* Batches then start short again, so that a source which often reads for itself wastes little. */
 static void drop_batches(weir__ahead *self)
 {
+    self->length = 1;
     for (; self->count > 0; self->count--)
         weir_tasks_await(self->tasks, &batch_at(self, self->count - 1)->task);
 }
@@ -152,6 +166,7 @@ static weir__ahead *start(weir_context *context, const weir__raw_reader *file,
     if (self == NULL)
         return NULL;
     self->file = *file;
+    self->length = 1;
     self->finder = finder;
     for (batch *each = self->batches; each < self->batches + MOST_BATCHES; each++)
         *each = (batch){.ahead = self, .task = {.run = read_batch, .arg = each}};

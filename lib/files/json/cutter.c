@@ -3,6 +3,7 @@
 #include "cutter.h"
 
 #include "fault.h"
+#include "files/input/input.h"
 #include "path.h"
 #include "scanner.h"
 
@@ -33,7 +34,8 @@ struct weir__json_cutter {
     char hint[80];    /* a key that was met where records_at wanted another */
     weir_error fault; /* held back until the records before it have been judged */
 
-    const char *names; /* the first array of a table */
+    const char *names;        /* the first array of a table */
+    weir__json_series series; /* the file's first, once it has an `opening` */
 
     /* Of the block. */
     weir_buffer spans;
@@ -77,11 +79,23 @@ void weir__json_cutter_start(weir__json_cutter *cutter)
     cutter->top_values = 0;
     cutter->found = false;
     cutter->hint[0] = '\0';
+    cutter->series = (weir__json_series){0};
 }
 
 static size_t depth_of(const weir__json_cutter *cutter)
 {
     return cutter->levels.size / sizeof(level);
+}
+
+/* Whether the next step would take a record that follows another, unless the records end there. */
+static bool is_in_series(const weir__json_cutter *cutter)
+{
+    if (depth_of(cutter) == 0)
+        return cutter->shape != WEIR__JSON_KEYED && cutter->path.count == 0 &&
+               cutter->top_values > 1;
+
+    const level *around = (const level *)cutter->levels.data + depth_of(cutter) - 1;
+    return around->holds_records && around->closer == ']' && around->members > 0;
 }
 
 /* Reads a key or a plain value outside the records, by having it parsed as an object's member. */
@@ -275,18 +289,33 @@ static bool step_inside(weir__json_cutter *cutter)
 /* Returns false at the end of the file, or after a failure. */
 static bool step(weir__json_cutter *cutter)
 {
-    cutter->in.step_start = cutter->in.at;
-    cutter->in.step_line = cutter->in.line;
-    return depth_of(cutter) == 0 ? step_at_top(cutter) : step_inside(cutter);
+    weir__json_scanner *in = &cutter->in;
+    bool may_learn = cutter->series.opening_size == 0 && is_in_series(cutter);
+    size_t spans = cutter->spans.size;
+
+    in->step_start = in->at;
+    in->step_line = in->line;
+    if (!(depth_of(cutter) == 0 ? step_at_top(cutter) : step_inside(cutter)))
+        return false;
+    if (may_learn && cutter->spans.size > spans) {
+        cutter->series.is_in_array = depth_of(cutter) > 0;
+        cutter->series.max_record = weir_context_settings(in->context)->max_record;
+        weir__json_series_learn(&cutter->series, in->block->data + in->step_start,
+                                in->at - in->step_start);
+    }
+    return true;
 }
 
-static weir_status attach_spans(const weir__json_cutter *cutter, weir_block *block)
+static weir_status attach_spans(const weir__json_cutter *cutter, weir_block *block, bool is_series)
 {
     weir__json_spans *spans = weir_block_alloc(block, sizeof *spans + cutter->spans.size);
 
     if (spans == NULL || cutter->spans.failed)
         return WEIR_NO_MEMORY;
     spans->count = cutter->spans.size / sizeof(weir__json_span);
+    spans->is_series = is_series;
+    spans->series = cutter->series;
+    spans->names = cutter->names;
     spans->lone = cutter->lone;
     spans->starts_file = cutter->starts_file;
     if (spans->count > 0)
@@ -305,6 +334,22 @@ static bool has_enough(const weir__json_cutter *cutter)
             weir_input_would_wait(cutter->in.input));
 }
 
+/* Passes over the records that helper threads have found. Without any, the block may still have
+ * been given bytes. */
+static bool take_series(weir__json_cutter *cutter)
+{
+    weir__json_scanner *in = &cutter->in;
+    weir__stretch records = {0};
+
+    if (cutter->series.opening_size > 0 && is_in_series(cutter) &&
+        cutter->series.is_in_array == (depth_of(cutter) > 0))
+        (void)weir__input_fill_ahead(in->context, in->input, in->block,
+                                     weir__json_series_finder(&cutter->series), &records);
+    in->at = records.size;
+    in->line += records.lines;
+    return records.size > 0;
+}
+
 weir_status weir__json_cut(weir_context *context, weir__json_cutter *cutter, weir_block *block,
                            bool *file_ended)
 {
@@ -320,8 +365,8 @@ weir_status weir__json_cut(weir_context *context, weir__json_cutter *cutter, wei
     cutter->starts_file = cutter->top_values == 0;
     block->line = cutter->in.line;
 
-    bool more = true;
-    while (more && (cutter->in.file_ended || !has_enough(cutter)))
+    bool is_series = take_series(cutter), more = true;
+    while (!is_series && more && (cutter->in.file_ended || !has_enough(cutter)))
         more = step(cutter);
 
     *file_ended = !more && cutter->in.status == WEIR_OK;
@@ -331,5 +376,5 @@ weir_status weir__json_cut(weir_context *context, weir__json_cutter *cutter, wei
         return cutter->in.status;
     if (cutter->in.status == WEIR_FAILED)
         cutter->fault = *weir_context_error(context);
-    return attach_spans(cutter, block);
+    return attach_spans(cutter, block, is_series);
 }

@@ -4,6 +4,7 @@
 
 #include "parser.h"
 #include "shapes.h"
+#include "skim.h"
 
 #include <weir/input.h>
 
@@ -12,6 +13,10 @@ typedef struct weir__json_spans {
     size_t count;
     bool lone; /* the one span is the whole file, and nothing said that it is a record */
     bool starts_file;
+    /* A block that was read ahead has no items. It is all records of this series instead. */
+    bool is_series;
+    weir__json_series series;
+    const char *names;
     weir__json_span items[];
 } weir__json_spans;
 

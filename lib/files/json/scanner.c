@@ -1,6 +1,7 @@
 #include "scanner.h"
 
 #include "fault.h"
+#include "skim.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -136,6 +137,16 @@ static void pass_enclosed(weir__json_scanner *in)
             "not valid JSON: the file ends before the value that starts here is closed");
 }
 
+static void pass_brackets(weir__json_scanner *in)
+{
+    weir__stretch value = weir__json_skim(in->block->data + in->at, in->block->size - in->at);
+
+    in->at += value.size;
+    in->line += value.lines;
+    if (value.size == 0)
+        pass_enclosed(in);
+}
+
 static void pass_word(weir__json_scanner *in)
 {
     while ((in->at < in->block->size || refill(in)) &&
@@ -149,8 +160,10 @@ bool weir__json_cut_value(weir__json_scanner *in, weir__json_span *span)
 
     *span = (weir__json_span){.start = in->at, .line = in->line};
     in->step_line = in->line;
-    if (first == '"' || first == '{' || first == '[')
+    if (first == '"')
         pass_enclosed(in);
+    else if (first == '{' || first == '[')
+        pass_brackets(in);
     else
         pass_word(in);
     span->size = in->at - span->start;

@@ -125,6 +125,22 @@ static weir_status decode_lines(weir_context *context, const json_source *source
     return status;
 }
 
+static weir_status decode_series(weir_context *context, const weir__json_spans *spans,
+                                 weir_block *block)
+{
+    weir__stretch done = {0};
+    weir_status status = WEIR_OK;
+
+    for (weir__json_span span;
+         status == WEIR_OK &&
+         weir__json_series_next(&spans->series, block->data, block->size, &done, &span);) {
+        span.line += block->line;
+        span.names = spans->names;
+        status = weir__json_decode(context, weir_context_worker(context), block, &span, false);
+    }
+    return status;
+}
+
 static weir_status decode_block(weir_context *context, void *self, weir_block *block)
 {
     const weir__json_spans *spans = block->note;
@@ -133,6 +149,8 @@ static weir_status decode_block(weir_context *context, void *self, weir_block *b
     weir__json_decoder_start(weir_context_worker(context), spans != NULL && spans->starts_file);
     if (spans == NULL)
         return decode_lines(context, self, block);
+    if (spans->is_series)
+        return decode_series(context, spans, block);
     for (size_t i = 0; i < spans->count && status == WEIR_OK; i++)
         status = weir__json_decode(context, weir_context_worker(context), block, &spans->items[i],
                                    spans->lone);
@@ -182,8 +200,8 @@ static weir_status configure_lines(weir_context *context, void *self)
 
 static void destroy(void *self)
 {
+    weir_input_destroy(self); /* whose helpers look into the cutter */
     weir__json_cutter_destroy(((json_source *)self)->cutter);
-    weir_input_destroy(self);
 }
 
 static weir_status open_worker(weir_context *context, void *self, void **worker)
