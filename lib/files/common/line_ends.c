@@ -3,13 +3,28 @@
 #include <string.h>
 #include <weir/input.h>
 
+/* The compiler makes vector code of the inner loop, which beats a search for each line's end. */
+static uint64_t count_line_feeds(const char *text, size_t size)
+{
+    enum { GROUP = 128 };
+    uint64_t count = 0;
+
+    for (; size >= GROUP; size -= GROUP, text += GROUP) {
+        uint8_t in_group = 0;
+        for (size_t i = 0; i < GROUP; i++)
+            in_group = (uint8_t)(in_group + (text[i] == '\n'));
+        count += in_group;
+    }
+    for (size_t i = 0; i < size; i++)
+        count += text[i] == '\n';
+    return count;
+}
+
 uint64_t weir__count_line_ends(const char *text, size_t size, bool cr_ends_line)
 {
     const char *end = text + size;
-    uint64_t count = 0;
+    uint64_t count = count_line_feeds(text, size);
 
-    for (const char *at = text; (at = memchr(at, '\n', (size_t)(end - at))) != NULL; at++)
-        count++;
     for (const char *at = text; cr_ends_line && (at = memchr(at, '\r', (size_t)(end - at))); at++)
         count += at + 1 == end || at[1] != '\n';
     return count;

@@ -45,13 +45,27 @@ struct weir__ahead {
     batch batches[MOST_BATCHES];
 };
 
-/* How many of the PROBE bytes follow the last place where a record is likely to start, or 0. */
-static size_t after_likely_start(const weir__record_finder *finder, const char *text)
+size_t weir__after_likely_start(const weir__record_finder *finder, const char *text, size_t size)
 {
-    size_t before = finder->likely_start != NULL ? finder->likely_start(finder->arg, text, PROBE)
-                                                 : weir__whole_lines(text, PROBE, true);
+    size_t before = finder->likely_start != NULL ? finder->likely_start(finder->arg, text, size)
+                                                 : weir__whole_lines(text, size, true);
 
-    return before > 0 ? PROBE - before : 0;
+    return before > 0 ? size - before : 0;
+}
+
+void weir__range_find_records(weir__range *range, const weir__record_finder *finder, size_t size,
+                              bool is_last)
+{
+    weir_buffer *bytes = &range->bytes;
+    size_t probe = MIN(PROBE, size / 2);
+
+    range->records = finder->find(finder->arg, bytes->data, size);
+    if (is_last)
+        bytes->size = size;
+    else if (range->records.size >= size / 2)
+        bytes->size = range->records.size;
+    else
+        bytes->size = size - weir__after_likely_start(finder, bytes->data + size - probe, probe);
 }
 
 static bool move_seam(const weir__ahead *ahead, uint64_t *seam)
@@ -60,12 +74,10 @@ static bool move_seam(const weir__ahead *ahead, uint64_t *seam)
 
     if (pread(ahead->file.descriptor, text, PROBE, (off_t)(*seam - PROBE)) != PROBE)
         return false;
-    *seam -= after_likely_start(&ahead->finder, text);
+    *seam -= weir__after_likely_start(&ahead->finder, text, PROBE);
     return true;
 }
 
-/* Only a batch's last range must be taken whole. Any other ends with its last whole record, if that
- * is near its end, or else where one is likely to start. The next range starts there. */
 static bool read_range(batch *self, uint64_t from, size_t index)
 {
     const weir__ahead *ahead = self->ahead;
@@ -83,13 +95,7 @@ static bool read_range(batch *self, uint64_t from, size_t index)
         pread(ahead->file.descriptor, bytes->data, size, (off_t)from) != (ssize_t)size)
         return false;
     range->wanted = self->wanted;
-    range->records = ahead->finder.find(ahead->finder.arg, bytes->data, size);
-    if (is_last)
-        bytes->size = size;
-    else if (range->records.size >= size / 2)
-        bytes->size = range->records.size;
-    else
-        bytes->size = size - after_likely_start(&ahead->finder, bytes->data + size - PROBE);
+    weir__range_find_records(range, &ahead->finder, size, is_last);
     return true;
 }
 

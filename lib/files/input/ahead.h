@@ -35,6 +35,15 @@ typedef struct weir__range {
     weir__stretch records;
 } weir__range;
 
+/** How many bytes follow the last place where a record is likely to start, or 0. */
+size_t weir__after_likely_start(const weir__record_finder *finder, const char *text, size_t size);
+
+/** Finds the records in the `size` bytes that have been put into a range, and sets its size. Only a
+ *  task's last range must keep them all. Any other ends with its last whole record, if that is near
+ *  its end, or else where one is likely to start. The next range starts there. */
+void weir__range_find_records(weir__range *range, const weir__record_finder *finder, size_t size,
+                              bool is_last);
+
 typedef struct weir__ahead weir__ahead;
 
 /**

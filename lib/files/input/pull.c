@@ -5,8 +5,18 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/param.h>
+#include <weir/pipeline.h>
 
-enum { PORTION = 64 << 10, GLANCE = 64 };
+enum {
+    PORTION = 64 << 10,
+    GLANCE = 64,
+    GZIP_SECTION = 1 << 20, /* of text */
+    LEAST_GZIP_FILE = 2 << 20,
+    /* Helpers take half as much CPU time again as the library does to inflate a file. With fewer
+     * threads than this, most jobs would lose more by that than they gain. */
+    LEAST_GZIP_THREADS = 4,
+};
 
 char *weir__queue_reserve(weir__stream *stream, weir__queue *bytes, size_t more)
 {
@@ -71,18 +81,17 @@ static size_t pull_plain(weir_context *context, weir__stream *stream, char *into
     return size;
 }
 
-static size_t pull_unpacked(weir_context *context, weir__stream *stream, char *into, size_t room,
-                            bool wait)
+static size_t pull_from_unpacker(weir_context *context, weir__stream *stream, char *into,
+                                 size_t room, bool wait)
 {
-    if (stream->compression == WEIR__PLAIN)
-        return pull_plain(context, stream, into, room, wait);
-
     const char *kind = weir__compression_name(stream->compression);
+
     while (!weir__stream_failed(stream)) {
         size_t used = weir__queue_size(&stream->raw), size = room;
         const char *cause =
             weir__unpack(stream->unpacker, weir__queue_front(&stream->raw), &used, into, &size);
         stream->raw.taken += used;
+        stream->unpacked_size += size;
         if (cause != NULL)
             fail_in_text(stream, "not valid %s data: %s", kind, cause);
         if (size > 0 || cause != NULL)
@@ -96,6 +105,66 @@ static size_t pull_unpacked(weir_context *context, weir__stream *stream, char *i
             fail_in_text(stream, "the %s data is cut off", kind);
     }
     return 0;
+}
+
+static bool gzip_ahead_pays(const weir_context *context, const weir__stream *stream)
+{
+    const weir__raw_reader *file = &stream->file;
+    int threads = weir_context_settings(context)->threads;
+
+    return stream->compression == WEIR__GZIP && file->regular && file->archive == NULL &&
+           file->expected.st_size >= LEAST_GZIP_FILE && weir_cpu_count() > 1 &&
+           (threads == 0 ? (int)weir_cpu_count() : threads) >= LEAST_GZIP_THREADS;
+}
+
+static void start_gzip_ahead(weir_context *context, weir__stream *stream)
+{
+    weir__gzip_ahead *ahead = weir__gzip_ahead_start(context, &stream->file, GZIP_SECTION);
+
+    for (size_t left = stream->unpacked_size, size = 1; ahead != NULL && left > 0 && size > 0;
+         left -= size)
+        size = weir__gzip_ahead_read(ahead, NULL, left);
+    stream->gzip_ahead = ahead;
+}
+
+/* The unpacker passes over the text that the helpers have given, whose lines nobody has counted. */
+static void leave_gzip_ahead(weir_context *context, weir__stream *stream)
+{
+    uint64_t given = weir__gzip_ahead_progress(stream->gzip_ahead).text;
+    char passed[PORTION];
+
+    weir__gzip_ahead_free(stream->gzip_ahead);
+    stream->gzip_ahead = NULL;
+    for (size_t size = 1; size > 0 && stream->unpacked_size < given;) {
+        size = pull_from_unpacker(context, stream, passed,
+                                  MIN(sizeof passed, given - stream->unpacked_size), true);
+        if (stream->encoding == NULL)
+            stream->line += weir__count_line_ends(passed, size, false);
+    }
+}
+
+static size_t pull_unpacked(weir_context *context, weir__stream *stream, char *into, size_t room,
+                            bool wait)
+{
+    if (stream->compression == WEIR__PLAIN)
+        return pull_plain(context, stream, into, room, wait);
+    if (weir__stream_failed(stream))
+        return 0;
+    /* Many streams are opened only to look at their start, so helpers do not begin at once. */
+    if (!stream->tried_gzip_ahead && stream->unpacked_size >= GZIP_SECTION) {
+        stream->tried_gzip_ahead = true;
+        if (gzip_ahead_pays(context, stream))
+            start_gzip_ahead(context, stream);
+    }
+    if (stream->gzip_ahead != NULL) {
+        size_t size = weir__gzip_ahead_read(stream->gzip_ahead, into, room);
+
+        stream->unpacked_ended = weir__gzip_ahead_progress(stream->gzip_ahead).has_ended;
+        if (size > 0 || stream->unpacked_ended)
+            return size;
+        leave_gzip_ahead(context, stream);
+    }
+    return pull_from_unpacker(context, stream, into, room, wait);
 }
 
 static size_t fail_conversion(weir__stream *stream, const char *cause)
@@ -145,7 +214,7 @@ size_t weir__pull_text(weir_context *context, weir__stream *stream, char *into, 
         size = pull_unpacked(context, stream, into, room, wait);
         stream->text_ended = stream->unpacked_ended;
     }
-    if (stream->encoding != NULL || stream->unpacker != NULL)
+    if (stream->encoding != NULL || (stream->unpacker != NULL && stream->gzip_ahead == NULL))
         stream->line += weir__count_line_ends(into, size, false);
     return size;
 }

@@ -4,6 +4,7 @@
 #define WEIR_FILES_PULL_H
 
 #include "files/common/compression.h"
+#include "gzip_ahead.h"
 #include "stream.h"
 
 #include <iconv.h>
@@ -24,6 +25,10 @@ struct weir__stream {
     bool started;
     weir__compression compression;
     weir__unpacker *unpacker;
+    uint64_t unpacked_size; /* that it has given */
+    /* While this gives the text, the unpacker and `file` stay where they were. */
+    weir__gzip_ahead *gzip_ahead;
+    bool tried_gzip_ahead;
     iconv_t converter; /* if there is an encoding */
     /* What has been read, unpacked and converted, and is not yet used. */
     weir__queue raw, foreign, text;

@@ -133,6 +133,7 @@ void weir__stream_close(weir__stream *stream)
         return;
     if (stream->encoding != NULL)
         iconv_close(stream->converter);
+    weir__gzip_ahead_free(stream->gzip_ahead);
     weir__unpacker_destroy(stream->unpacker);
     weir_buffer_free(&stream->raw.buffer);
     weir_buffer_free(&stream->foreign.buffer);
@@ -171,14 +172,20 @@ weir_status weir__stream_read(weir_context *context, weir__stream *stream, char 
     return *size == 0 && weir__stream_failed(stream) ? report_fault(context, stream) : WEIR_OK;
 }
 
-/* Whether the text that follows what is queued is just the file's next bytes. */
-static bool may_read_ahead(const weir__stream *stream, size_t wanted)
+/* The text that follows what is queued, if helpers have it. */
+static weir__range *take_range(weir_context *context, weir__stream *stream, size_t wanted,
+                               weir__record_finder finder)
 {
     uint64_t offset;
 
-    return stream->started && stream->file.regular && !weir__stream_failed(stream) &&
-           weir__stream_text_offset(stream, &offset) && weir__queue_size(&stream->raw) == 0 &&
-           weir__queue_size(&stream->text) <= wanted;
+    if (!stream->started || !stream->file.regular || stream->encoding != NULL ||
+        weir__stream_failed(stream) || weir__queue_size(&stream->text) > wanted)
+        return NULL;
+    if (stream->gzip_ahead != NULL)
+        return weir__gzip_ahead_take(stream->gzip_ahead, wanted, finder);
+    if (weir__stream_text_offset(stream, &offset) && weir__queue_size(&stream->raw) == 0)
+        return weir__ahead_take(context, &stream->ahead, &stream->file, wanted, finder);
+    return NULL;
 }
 
 bool weir__stream_fill_ahead(weir_context *context, weir__stream *stream, weir_block *block,
@@ -186,9 +193,7 @@ bool weir__stream_fill_ahead(weir_context *context, weir__stream *stream, weir_b
 {
     size_t queued = weir__queue_size(&stream->text);
     weir__range *range =
-        block->size == 0 && may_read_ahead(stream, block->wanted)
-            ? weir__ahead_take(context, &stream->ahead, &stream->file, block->wanted, finder)
-            : NULL;
+        block->size == 0 ? take_range(context, stream, block->wanted, finder) : NULL;
 
     if (range == NULL)
         return false;
@@ -200,7 +205,7 @@ bool weir__stream_fill_ahead(weir_context *context, weir__stream *stream, weir_b
 
     /* The range starts inside a record, so its helper's finding is void. */
     if (weir_block_reserve(block, queued + range->bytes.size) != WEIR_OK) {
-        stream->file.offset -= range->bytes.size;
+        weir_error_no_memory(&stream->fault);
         return false;
     }
     weir__queue_take(&stream->text, block->data, queued);
@@ -241,9 +246,12 @@ bool weir__stream_would_wait(const weir__stream *stream)
 
 uint64_t weir__stream_consumed(weir__stream *stream)
 {
-    uint64_t fresh = stream->file.offset - stream->reported;
+    uint64_t reached = stream->gzip_ahead != NULL
+                           ? weir__gzip_ahead_progress(stream->gzip_ahead).stored
+                           : stream->file.offset;
+    uint64_t fresh = reached > stream->reported ? reached - stream->reported : 0;
 
-    stream->reported = stream->file.offset;
+    stream->reported += fresh;
     return fresh;
 }
 

@@ -22,7 +22,7 @@ static const char *advise_on_reading(const weir__flow_plan *plan)
     if (strcmp(path, "-") == 0)
         return "weir waits for standard input";
     const char *compression = path + weir_path_size_unpacked(path);
-    if (*compression == '.' && strcasecmp(compression, ".zst") != 0)
+    if (strcasecmp(compression, ".bz2") == 0 || strcasecmp(compression, ".xz") == 0)
         return "one thread decompresses the input, and zstd would be faster";
     return NULL;
 }
