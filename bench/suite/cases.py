@@ -214,6 +214,14 @@ def script() -> Case:
     )
 
 
+def script_on_all_workers() -> Case:
+    return Case(
+        "script-all",
+        "The same script with `workers: all`",
+        [to_file("weir", job("script-all")), to_file("DuckDB", duckdb(DOMAINS), "duckdb")],
+    )
+
+
 def sqlite() -> Case:
     create = f"CREATE TABLE orders ({COLUMNS})".format(integer="INTEGER", time="TEXT", decimal="REAL")
     answer = f"sqlite3 out {quote(TOTALS)}"
@@ -336,6 +344,6 @@ def sizes() -> Case:
 
 def cases() -> list[Case]:
     makers = [transform, to_json_lines, without_disk, from_json_lines, to_parquet, from_parquet]
-    makers += [to_gzip, from_gzip, aggregate, pattern, script, sqlite, postgres, statements]
-    makers += [mariadb, threads, ranks, sizes]
+    makers += [to_gzip, from_gzip, aggregate, pattern, script, script_on_all_workers]
+    makers += [sqlite, postgres, statements, mariadb, threads, ranks, sizes]
     return [make() for make in makers]

@@ -45,6 +45,11 @@ WEIR_API weir_status weir_disk_send(weir_disk *disk, weir_disk_range range, weir
 WEIR_API weir_status weir_disk_write(weir_disk *disk, uint64_t offset, const char *bytes,
                                      size_t size, weir_error *error);
 
+/** Likewise, but the bytes are copied and go with the next range, or else with weir_disk_drain().
+ *  That spares the caller a wait for the file, which the helpers keep busy. */
+WEIR_API weir_status weir_disk_attach(weir_disk *disk, uint64_t offset, const char *bytes,
+                                      size_t size, weir_error *error);
+
 /** Waits until every range is written. The caller still has to sync the file. */
 WEIR_API weir_status weir_disk_drain(weir_disk *disk, weir_error *error);
 

@@ -51,6 +51,29 @@ enum {
     WEIR_DECIMAL_DIGITS = 100000, /* the most on each side of the point, to convert or compute */
 };
 
+/** What a decimal's `integer` is divided by, for each `scale`. */
+static const int64_t weir_powers_of_ten[WEIR_DECIMAL_SCALE + 1] = {
+    1,
+    10,
+    100,
+    1000,
+    10000,
+    100000,
+    1000000,
+    10000000,
+    100000000,
+    1000000000,
+    10000000000,
+    100000000000,
+    1000000000000,
+    10000000000000,
+    100000000000000,
+    1000000000000000,
+    10000000000000000,
+    100000000000000000,
+    1000000000000000000,
+};
+
 enum {
     WEIR_DAY_SECONDS = 86400,
     WEIR_FIRST_DAY = -719162, /* 0001-01-01, the first date that weir reads */

@@ -8,6 +8,11 @@
 #include "session.h"
 #include "totals.h"
 
+/* Labels of the flow's own stages, by which they are found again. */
+#define WEIR__COLLECT_LABEL "(collect)"
+#define WEIR__SPOOL_LABEL "(spool)"
+#define WEIR__TARGETS_LABEL "targets"
+
 /** Which columns a flow uses. Changed only while the flow binds. All zeros uses nothing. */
 typedef struct weir__usage {
     bool is_binding;

@@ -191,10 +191,14 @@ weir_stats *weir__flow_tallies(const weir__flow *flow, size_t target);
  *  target surveyed its rows; NULL past the last. Labels in parentheses are the flow's own. */
 weir_instance *weir__flow_pass(const weir__flow *flow, size_t index);
 
-/** The path of the step or target that one of that pipeline's instances is or works for, as a job's
- *  author would write it. NULL if there is none. */
-const char *weir__flow_path(const weir__flow *flow, const weir_instance *instance);
-/** Likewise, as messages call it: a target goes by its table or file. */
-const char *weir__flow_name(const weir__flow *flow, const weir_instance *instance);
+/** The source, step or target that a stage is or works for, or else the flow's own part. */
+typedef struct weir__stage_name {
+    const char *path; /* as a job's author would write it */
+    const char *name; /* as messages call it: a target goes by its table or file */
+    const char *role; /* what the stage does for it, such as "read"; NULL if it is that itself */
+} weir__stage_name;
+
+/** For one of that pipeline's instances. The texts last as long as the pipeline. */
+weir__stage_name weir__flow_stage_name(const weir__flow *flow, const weir_instance *stage);
 
 #endif

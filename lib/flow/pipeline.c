@@ -11,8 +11,6 @@
  * for the records that come that far. */
 #include "build.h"
 
-#include <string.h>
-
 /* A pipe may fall silent for long, and what has come from it should still go out. */
 enum { PIPE_LINGER_MS = 200 };
 
@@ -175,37 +173,4 @@ weir_instance *weir__flow_pass(const weir__flow *flow, size_t index)
 
     index += flow->earlier_pipeline == NULL;
     return index < 2 ? passes[index] : NULL;
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-    return start != NULL && strncmp(text, start, strlen(start)) == 0;
-}
-
-static const weir__operator *owner_of(const weir__flow *flow, const weir_instance *instance)
-{
-    const char *label = weir_label(instance), *path = weir_path(instance);
-
-    for (const weir__step_op *step = flow->steps.next; step != NULL; step = step->next)
-        if (step->instance == instance || starts_with(label, step->key_label) ||
-            starts_with(path, step->phase_label))
-            return &step->op;
-    for (size_t i = 0; i < flow->target_count && strcmp(label, "(collect)") == 0; i++)
-        if (strcmp(weir_label(weir_parent(instance)), flow->targets[i].label) == 0)
-            return &flow->targets[i].op;
-    return NULL;
-}
-
-const char *weir__flow_path(const weir__flow *flow, const weir_instance *instance)
-{
-    const weir__operator *owner = owner_of(flow, instance);
-
-    return owner != NULL ? owner->path : NULL;
-}
-
-const char *weir__flow_name(const weir__flow *flow, const weir_instance *instance)
-{
-    const weir__operator *owner = owner_of(flow, instance);
-
-    return owner != NULL ? owner->name : NULL;
 }

@@ -49,7 +49,7 @@ static inline uint32_t measure_number(weir__evidence *evidence, const weir_value
 {
     uint32_t seen = number->type == WEIR_INTEGER ? WEIR__SAW_INTEGER : WEIR__SAW_DECIMAL;
     int32_t known = evidence->whole + number->scale;
-    int64_t limit = weir__powers_of_ten[known < 0 ? 0 : known < DBL_DIG ? known : DBL_DIG];
+    int64_t limit = weir_powers_of_ten[known < 0 ? 0 : known < DBL_DIG ? known : DBL_DIG];
 
     /* Nearly every number is no longer than one before it. */
     if ((number->flags & WEIR_SPELLED) || number->integer <= -limit || number->integer >= limit)

@@ -13,8 +13,8 @@ static bool align_plain(const weir_value *a, const weir_value *b, int64_t *x, in
     int a_scale = weir__scale_of(a), b_scale = weir__scale_of(b);
 
     *scale = a_scale > b_scale ? a_scale : b_scale;
-    return !__builtin_mul_overflow(a->integer, weir__powers_of_ten[*scale - a_scale], x) &&
-           !__builtin_mul_overflow(b->integer, weir__powers_of_ten[*scale - b_scale], y);
+    return !__builtin_mul_overflow(a->integer, weir_powers_of_ten[*scale - a_scale], x) &&
+           !__builtin_mul_overflow(b->integer, weir_powers_of_ten[*scale - b_scale], y);
 }
 
 static bool divide_plain(int64_t x, int64_t y, int64_t *quotient, int *scale)
@@ -37,9 +37,9 @@ static bool round_plain(const weir_value *a, const weir_value *b, int64_t *round
     *scale = a->type == WEIR_INTEGER ? 0 : (int)b->integer;
     int dropped = weir__scale_of(a) - *scale;
     if (dropped <= 0)
-        return !__builtin_mul_overflow(a->integer, weir__powers_of_ten[-dropped], rounded);
+        return !__builtin_mul_overflow(a->integer, weir_powers_of_ten[-dropped], rounded);
 
-    int64_t unit = weir__powers_of_ten[dropped], rest = a->integer % unit;
+    int64_t unit = weir_powers_of_ten[dropped], rest = a->integer % unit;
     *rounded = a->integer / unit + (2 * rest >= unit) - (2 * rest <= -unit);
     return true;
 }

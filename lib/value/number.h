@@ -10,8 +10,6 @@ extern "C" {
 
 /* number_plain.c: numbers that fit 64 bits, as programs write them. The hot path. */
 
-extern const int64_t weir__powers_of_ten[WEIR_DECIMAL_SCALE + 1];
-
 size_t weir__plain_print(int64_t integer, int scale, char room[WEIR_VALUE_ROOM]);
 
 static inline bool weir__is_number(const weir_value *value)
@@ -19,7 +17,7 @@ static inline bool weir__is_number(const weir_value *value)
     return value->type == WEIR_INTEGER || value->type == WEIR_DECIMAL || value->type == WEIR_FLOAT;
 }
 
-/* Whether the value is `integer` / 10^`scale`, with a scale that weir__powers_of_ten covers. */
+/* Whether the value is `integer` / 10^`scale`, with a scale that weir_powers_of_ten covers. */
 static inline bool weir__is_plain(const weir_value *value)
 {
     return value->type == WEIR_INTEGER ||

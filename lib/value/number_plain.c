@@ -10,28 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const int64_t weir__powers_of_ten[WEIR_DECIMAL_SCALE + 1] = {
-    1,
-    10,
-    100,
-    1000,
-    10000,
-    100000,
-    1000000,
-    10000000,
-    100000000,
-    1000000000,
-    10000000000,
-    100000000000,
-    1000000000000,
-    10000000000000,
-    100000000000000,
-    1000000000000000,
-    10000000000000000,
-    100000000000000000,
-    1000000000000000000,
-};
-
 weir_value weir_value_number(const char *text, size_t size)
 {
     weir_value value;
@@ -71,7 +49,7 @@ static int count_digits(uint64_t magnitude)
     int guess = (64 - __builtin_clzll(magnitude | 1)) * 1233 >> 12;
 
     return guess > WEIR_DECIMAL_SCALE ? MOST_DIGITS
-                                      : guess + (magnitude >= (uint64_t)weir__powers_of_ten[guess]);
+                                      : guess + (magnitude >= (uint64_t)weir_powers_of_ten[guess]);
 }
 
 /* Eight digits as bytes from 0 to 9, the first lowest. Each step halves every part of the word at

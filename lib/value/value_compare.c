@@ -22,7 +22,7 @@ bool weir_value_to_double(const weir_value *value, double *real)
     }
     if (weir__is_plain(value) && value->integer > -SAFE_UNITS && value->integer < SAFE_UNITS) {
         /* Both are exact as doubles, so the quotient is rounded only once. */
-        *real = (double)value->integer / (double)weir__powers_of_ten[weir__scale_of(value)];
+        *real = (double)value->integer / (double)weir_powers_of_ten[weir__scale_of(value)];
         return true;
     }
 
@@ -44,8 +44,8 @@ bool weir_value_to_double(const weir_value *value, double *real)
 
 static int compare_plain(const weir_value *a, const weir_value *b)
 {
-    __int128 x = (__int128)a->integer * weir__powers_of_ten[weir__scale_of(b)];
-    __int128 y = (__int128)b->integer * weir__powers_of_ten[weir__scale_of(a)];
+    __int128 x = (__int128)a->integer * weir_powers_of_ten[weir__scale_of(b)];
+    __int128 y = (__int128)b->integer * weir_powers_of_ten[weir__scale_of(a)];
 
     return ORDER(x, y);
 }

@@ -11,7 +11,7 @@ TestSuite(number_plain, .timeout = 60);
 
 static void check_print(int64_t units, int scale)
 {
-    int64_t unit = weir__powers_of_ten[scale], magnitude = imaxabs(units);
+    int64_t unit = weir_powers_of_ten[scale], magnitude = imaxabs(units);
     char wanted[WEIR_VALUE_ROOM], room[WEIR_VALUE_ROOM];
     size_t size = weir__plain_print(units, scale, room);
     int length = snprintf(wanted, sizeof wanted, "%s%" PRId64 "%s%.*" PRId64, units < 0 ? "-" : "",
@@ -29,8 +29,8 @@ Test(number_plain, numbers_print_as_the_c_library_would)
     for (int power = 0; power <= WEIR_DECIMAL_SCALE; power++) {
         for (int scale = 0; scale <= WEIR_DECIMAL_SCALE; scale++) {
             for (int64_t off = -1; off <= 1; off++) {
-                check_print(weir__powers_of_ten[power] + off, scale);
-                check_print(-weir__powers_of_ten[power] + off, scale);
+                check_print(weir_powers_of_ten[power] + off, scale);
+                check_print(-weir_powers_of_ten[power] + off, scale);
             }
         }
     }

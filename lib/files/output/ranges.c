@@ -14,6 +14,7 @@
 #include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/vfs.h>
@@ -37,7 +38,8 @@ typedef struct slot {
     weir_buffer buffers[MOST_BUFFERS];
     size_t count;
     weir_disk_range range;
-    int direct; /* the descriptor for direct writes, or -1 */
+    weir_buffer attached; /* small ranges, each followed by its bytes */
+    int direct;           /* the descriptor for direct writes, or -1 */
     char *bytes;
     size_t capacity;
     weir_error fault;
@@ -71,6 +73,31 @@ weir_status weir_disk_write(weir_disk *disk, uint64_t offset, const char *bytes,
                             weir_error *error)
 {
     return write_at(disk, offset, bytes, size, error);
+}
+
+weir_status weir_disk_attach(weir_disk *disk, uint64_t offset, const char *bytes, size_t size,
+                             weir_error *error)
+{
+    weir_buffer *attached = &disk->slots[disk->next].attached;
+    weir_disk_range range = {.offset = offset, .size = size};
+
+    weir_buffer_append(attached, &range, sizeof range);
+    weir_buffer_append(attached, bytes, size);
+    return attached->failed ? weir_error_no_memory(error) : WEIR_OK;
+}
+
+static void write_attached(slot *self)
+{
+    weir_disk_range range;
+
+    for (size_t at = 0; at < self->attached.size && self->fault.status == WEIR_OK;
+         at += range.size) {
+        memcpy(&range, self->attached.data + at, sizeof range);
+        at += sizeof range;
+        (void)write_at(self->disk, range.offset, self->attached.data + at, range.size,
+                       &self->fault);
+    }
+    self->attached.size = 0;
 }
 
 static bool make_room(slot *self)
@@ -118,6 +145,7 @@ static void run_slot(void *arg)
     if (make_room(self)) {
         self->disk->fill(self->range, self->buffers, self->count, self->bytes);
         write_range(self);
+        write_attached(self);
     } else {
         weir_error_no_memory(&self->fault);
     }
@@ -230,6 +258,7 @@ weir_status weir_disk_drain(weir_disk *disk, weir_error *error)
 {
     weir_status status = WEIR_OK;
 
+    write_attached(&disk->slots[disk->next]);
     for (size_t i = 0; i < disk->slot_count && status == WEIR_OK; i++)
         status = wait_for(disk, &disk->slots[i], error);
     return status;
@@ -243,6 +272,7 @@ void weir_disk_close(weir_disk *disk)
         weir_tasks_wait(disk->tasks, &each->task);
         for (size_t i = 0; i < MOST_BUFFERS; i++)
             weir_buffer_free(&each->buffers[i]);
+        weir_buffer_free(&each->attached);
         free(each->bytes);
     }
     weir_tasks_destroy(disk->tasks);

@@ -84,7 +84,7 @@ static weir_status collect(weir_instance *self, void *items, size_t count, void 
 
 weir_segment weir__collect_segment(weir__target_op *target)
 {
-    return (weir_segment){.label = "(collect)",
+    return (weir_segment){.label = WEIR__COLLECT_LABEL,
                           .handler = collect,
                           .arg = target,
                           .batch_size = BATCH_SIZE,

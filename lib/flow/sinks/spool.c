@@ -167,7 +167,7 @@ static weir_status load_block(weir_instance *self, void *items, size_t count, vo
 
 weir_source weir__spool_source(weir__spool *spool)
 {
-    return (weir_source){.label = "(spool)",
+    return (weir_source){.label = WEIR__SPOOL_LABEL,
                          .arg = spool,
                          .read = read_block,
                          .decode = load_block,

@@ -255,7 +255,7 @@ weir_target weir__flow_sink(weir__flow *flow)
 {
     bool is_one = flow->common.plan->target_count == 1;
 
-    return (weir_target){.label = is_one ? flow->targets[0].op.path : "targets",
+    return (weir_target){.label = is_one ? flow->targets[0].op.path : WEIR__TARGETS_LABEL,
                          .arg = flow,
                          .batch_size = 1,
                          .encode = prepare_block,

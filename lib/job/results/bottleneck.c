@@ -23,24 +23,6 @@ static double load_of_all(const weir_instance *root)
     return busy_ns / ((double)weir_elapsed_ns(root) + 1) / weir_thread_count(root);
 }
 
-/* As the figures name it, except that a target goes by its table or file. */
-static const char *name_of(weir_pool *pool, const weir__flow_plan *plan, const weir__flow *flow,
-                           const weir_instance *stage)
-{
-    weir_stage_kind kind = weir_figures_of(stage).kind;
-    const char *whole = weir__segment_name(pool, flow, stage);
-    const char *path = weir__flow_path(flow, stage), *name = weir__flow_name(flow, stage);
-
-    if (path == NULL && plan->target_count == 1 &&
-        (kind == WEIR_STAGE_ENCODE || kind == WEIR_STAGE_WRITE)) {
-        path = plan->targets->use.label;
-        name = plan->targets->use.name;
-    }
-    if (whole == NULL || path == NULL || name == NULL || strncmp(whole, path, strlen(path)) != 0)
-        return whole;
-    return weir_pool_format(pool, "%s%s", name, whole + strlen(path));
-}
-
 const char *weir__explain_bottleneck(weir_pool *pool, const weir__flow_plan *plan,
                                      const weir__flow *flow, const weir_instance *root,
                                      double seconds, double in_passes)
@@ -52,7 +34,7 @@ const char *weir__explain_bottleneck(weir_pool *pool, const weir__flow_plan *pla
     if (plan->targets->type == &weir__database_target)
         return NULL;
     weir_find_bottleneck(root, &found);
-    const char *name = found.stage != NULL ? name_of(pool, plan, flow, found.stage) : NULL;
+    const char *name = found.stage != NULL ? weir__segment_mention(pool, flow, found.stage) : NULL;
     int percent = (int)(100 * found.load + 0.5);
     bool idle = found.load < IDLE_LOAD && load_of_all(root) < IDLE_LOAD;
     if (name == NULL || ((idle || moving < 0.5) && seconds < LONG_SECONDS))

@@ -1,40 +1,38 @@
 #include "naming.h"
 
 #include <stdio.h>
-#include <string.h>
 
 /* A stage that works for a source, step or target is named after it, as in "csv (read)". */
-static void spell_name(const weir__flow *flow, const weir_instance *stage, weir_buffer *name)
+static void spell_name(const char *owner, const char *role, weir_buffer *name)
 {
-    static const char *const kinds[] = {[WEIR_STAGE_READ] = "read",
-                                        [WEIR_STAGE_DECODE] = "decode",
-                                        [WEIR_STAGE_ENCODE] = "encode",
-                                        [WEIR_STAGE_HAND_OVER] = "hand-over",
-                                        [WEIR_STAGE_WRITE] = "write"};
-    weir_stage_kind kind = weir_figures_of(stage).kind;
-    const char *owner = weir__flow_path(flow, stage);
-    const char *path = weir_path(stage), *label = weir_label(stage);
+    weir_buffer_printf(name, "%s", owner);
+    if (role != NULL)
+        weir_buffer_printf(name, " (%s)", role);
+}
 
-    if (kinds[kind] != NULL && owner != NULL)
-        weir_buffer_printf(name, "%s (%s)", owner, kind == WEIR_STAGE_READ ? "finish" : "results");
-    else if (kinds[kind] != NULL && path[0] == '(')
-        weir_buffer_printf(name, "%.*s %s)", (int)strcspn(path, ")"), path, kinds[kind]);
-    else if (kinds[kind] != NULL)
-        weir_buffer_printf(name, "%.*s (%s)", (int)strcspn(path, "/"), path, kinds[kind]);
-    else if (owner != NULL && label[0] == '(')
-        weir_buffer_printf(name, "%s %.*s)", owner, (int)strcspn(label, " )"), label);
-    else
-        weir_buffer_printf(name, "%s", owner != NULL ? owner : label);
+static const char *keep_name(weir_pool *pool, const char *owner, const char *role)
+{
+    weir_buffer name = {0};
+
+    spell_name(owner, role, &name);
+    const char *kept = name.failed ? NULL : weir_pool_text(pool, name.data, name.size);
+    weir_buffer_free(&name);
+    return kept;
 }
 
 const char *weir__segment_name(weir_pool *pool, const weir__flow *flow, const weir_instance *stage)
 {
-    weir_buffer name = {0};
+    weir__stage_name known = weir__flow_stage_name(flow, stage);
 
-    spell_name(flow, stage, &name);
-    const char *kept = name.failed ? NULL : weir_pool_text(pool, name.data, name.size);
-    weir_buffer_free(&name);
-    return kept;
+    return keep_name(pool, known.path, known.role);
+}
+
+const char *weir__segment_mention(weir_pool *pool, const weir__flow *flow,
+                                  const weir_instance *stage)
+{
+    weir__stage_name known = weir__flow_stage_name(flow, stage);
+
+    return keep_name(pool, known.name, known.role);
 }
 
 typedef struct namer {
@@ -45,9 +43,10 @@ typedef struct namer {
 static const char *name_span(const weir_instance *stage, void *arg)
 {
     namer *self = arg;
+    weir__stage_name known = weir__flow_stage_name(self->flow, stage);
 
     self->name.size = 0;
-    spell_name(self->flow, stage, &self->name);
+    spell_name(known.path, known.role, &self->name);
     return self->name.failed ? weir_label(stage) : self->name.data;
 }
 

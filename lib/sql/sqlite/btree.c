@@ -1,5 +1,5 @@
 /* Rows are gathered into runs, whose leaves helper threads fill and write. The interior pages are
- * few, and are written here, between the runs, as each becomes full. So memory does not grow with
+ * few, and are made here, between the runs, as each becomes full. So memory does not grow with
  * the table. */
 #include "btree.h"
 
@@ -30,7 +30,7 @@ static weir_status write_parent(weir__btree *tree, level *below, size_t count, w
     below->count -= count;
     for (size_t i = 0; i < below->count; i++)
         below->children[i] = below->children[count + i];
-    return weir_disk_write(tree->disk, weir__page_offset(number), page, sizeof page, error);
+    return weir_disk_attach(tree->disk, weir__page_offset(number), page, sizeof page, error);
 }
 
 /* An interior page needs two children, so two always stay behind for a level's last page. */

@@ -11,27 +11,7 @@
 
 enum { LONGEST_VALUE = 1 << 30 }; /* with which a page is still under 2 GiB */
 
-static const int64_t powers_of_ten[PQ_NARROW_PRECISION + 1] = {
-    1,
-    10,
-    100,
-    1000,
-    10000,
-    100000,
-    1000000,
-    10000000,
-    100000000,
-    1000000000,
-    10000000000,
-    100000000000,
-    1000000000000,
-    10000000000000,
-    100000000000000,
-    1000000000000000,
-    10000000000000000,
-    100000000000000000,
-    1000000000000000000,
-};
+_Static_assert((int)PQ_NARROW_PRECISION <= (int)WEIR_DECIMAL_SCALE, "weir_powers_of_ten covers it");
 
 weir_status pq_store_refuse(pq_store *store, const pq_node *node, const weir_value *value,
                             const char *fault)
@@ -112,9 +92,10 @@ static const char *put_decimal(const pq_node *leaf, const weir_value *value, wei
 
     if (leaf->physical != PQ_FIXED_ARRAY && !(value->flags & WEIR_SPELLED) && more >= 0 &&
         value->scale >= 0 &&
-        !__builtin_mul_overflow(value->integer, powers_of_ten[more], &scaled)) {
+        !__builtin_mul_overflow(value->integer, weir_powers_of_ten[more], &scaled)) {
         pq_put_number(out, (uint64_t)scaled, leaf->width);
-        return scaled < powers_of_ten[leaf->precision] && scaled > -powers_of_ten[leaf->precision]
+        return scaled < weir_powers_of_ten[leaf->precision] &&
+                       scaled > -weir_powers_of_ten[leaf->precision]
                    ? NULL
                    : OUT_OF_RANGE;
     }
@@ -139,8 +120,8 @@ static const char *put_count_of_time(const pq_node *leaf, int64_t seconds, uint3
                                      size_t width, weir_buffer *out)
 {
     int digits = leaf->type->size;
-    uint32_t unit = (uint32_t)powers_of_ten[9 - digits];
-    __int128 count = (__int128)seconds * powers_of_ten[digits] + nanoseconds / unit;
+    uint32_t unit = (uint32_t)weir_powers_of_ten[9 - digits];
+    __int128 count = (__int128)seconds * weir_powers_of_ten[digits] + nanoseconds / unit;
 
     pq_put_number(out, (uint64_t)count, width);
     return nanoseconds % unit != 0 ? TOO_EXACT : count != (int64_t)count ? OUT_OF_RANGE : NULL;
