@@ -27,6 +27,10 @@ typedef struct weir_tasks weir_tasks;
 /** Makes a set with as many helpers as the run has threads, or with none if it has only one. */
 WEIR_API weir_status weir_tasks_create(weir_context *context, weir_tasks **tasks);
 
+/** Likewise with at most so many helpers, for a caller that never has more tasks than that. */
+WEIR_API weir_status weir_tasks_create_up_to(weir_context *context, size_t most,
+                                             weir_tasks **tasks);
+
 /** Every task that was started must have been waited for. `tasks` may be NULL. */
 WEIR_API void weir_tasks_destroy(weir_tasks *tasks);
 

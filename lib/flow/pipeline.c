@@ -11,8 +11,13 @@
  * for the records that come that far. */
 #include "build.h"
 
+#include <sys/param.h>
+
 /* A pipe may fall silent for long, and what has come from it should still go out. */
 enum { PIPE_LINGER_MS = 200 };
+
+/* Waking the source costs it as much as reading several blocks. */
+enum { LEAST_BURST = 10 };
 
 static bool describe_step(weir__flow *flow, weir__step_op *step, weir_segment *segment)
 {
@@ -118,9 +123,9 @@ static void find_steps(weir__flow *flow)
             find_step(&flow->targets[i].steps, weir_child(weir_child(root, at + i), 0));
 }
 
-/* The window holds what the workers, the source and the consumer are each busy with, and as much
- * again waiting. More threads than cores need no more. Only steps are worth more blocks to fill
- * their batches: a block of a few sparse records is large as a table, which nothing weighs. */
+/* The window holds what the workers, the source and the consumer are each busy with, and at least
+ * as much again waiting. More threads than cores need no more. Only steps are worth more blocks to
+ * fill their batches: a block of a few sparse records is large as a table, which nothing weighs. */
 static void size_window(weir__flow *flow)
 {
     weir__ledger *ledger = &flow->common.ledger;
@@ -129,7 +134,8 @@ static void size_window(weir__flow *flow)
 
     if (cores > threads)
         cores = threads;
-    ledger->window = 4 + 3 * cores;
+    ledger->low_water = 2 + 3 * cores / 2;
+    ledger->window = ledger->low_water + MAX(ledger->low_water, LEAST_BURST);
     ledger->max_bytes = (24 + 4 * cores) << 20;
     ledger->batch_demand = 0;
     if (!flow->has_steps)

@@ -104,6 +104,7 @@ weir_status weir__flow_run(weir__flow *flow, weir_error *error)
     if (status == WEIR_OK)
         status = weir__session_agree(flow->common.session, validate(flow, error), error);
     status = weir__ranks_leave(flow, close_targets(flow, status, error), error);
+    weir__ledger_free_spare(&flow->common.ledger, &flow->context);
     weir__ledger_clear(&flow->common.ledger);
     if (status == WEIR_OK)
         status = weir__flow_tell_sources(flow, error);

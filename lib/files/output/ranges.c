@@ -166,7 +166,7 @@ weir_status weir_disk_open(weir_context *context, int descriptor, const char *na
                            weir_disk_filler *fill, weir_disk **made)
 {
     weir_tasks *tasks;
-    weir_status status = weir_tasks_create(context, &tasks);
+    weir_status status = weir_tasks_create_up_to(context, MOST_SLOTS, &tasks);
 
     *made = NULL;
     if (status != WEIR_OK)
@@ -264,17 +264,27 @@ weir_status weir_disk_drain(weir_disk *disk, weir_error *error)
     return status;
 }
 
+static void free_slot(void *arg)
+{
+    slot *self = arg;
+
+    for (size_t i = 0; i < MOST_BUFFERS; i++)
+        weir_buffer_free(&self->buffers[i]);
+    weir_buffer_free(&self->attached);
+    free(self->bytes);
+}
+
 void weir_disk_close(weir_disk *disk)
 {
     if (disk == NULL)
         return;
     for (slot *each = disk->slots; each < disk->slots + disk->slot_count; each++) {
-        weir_tasks_wait(disk->tasks, &each->task);
-        for (size_t i = 0; i < MOST_BUFFERS; i++)
-            weir_buffer_free(&each->buffers[i]);
-        weir_buffer_free(&each->attached);
-        free(each->bytes);
+        weir_tasks_await(disk->tasks, &each->task);
+        each->task.run = free_slot;
+        weir_tasks_start(disk->tasks, &each->task);
     }
+    for (slot *each = disk->slots; each < disk->slots + disk->slot_count; each++)
+        weir_tasks_await(disk->tasks, &each->task);
     weir_tasks_destroy(disk->tasks);
     if (disk->direct >= 0)
         close(disk->direct);

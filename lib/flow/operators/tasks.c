@@ -75,7 +75,12 @@ static size_t helpers_wanted(const weir_context *context)
 
 weir_status weir_tasks_create(weir_context *context, weir_tasks **made)
 {
-    size_t wanted = helpers_wanted(context);
+    return weir_tasks_create_up_to(context, SIZE_MAX, made);
+}
+
+weir_status weir_tasks_create_up_to(weir_context *context, size_t most, weir_tasks **made)
+{
+    size_t possible = helpers_wanted(context), wanted = possible < most ? possible : most;
     weir_tasks *tasks = calloc(1, sizeof *tasks + wanted * sizeof *tasks->helpers);
 
     *made = NULL;

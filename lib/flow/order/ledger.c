@@ -293,7 +293,7 @@ void weir__ledger_retire(weir__ledger *ledger, weir_instance *self, weir__block 
     block->next = ledger->spare;
     ledger->spare = block;
     /* Behind a slow target, a source that refills in bursts lets the workers sleep in between. */
-    bool wake = ledger->in_flight <= ledger->window / 2 || needs_more_for_batches(ledger);
+    bool wake = ledger->in_flight <= ledger->low_water || needs_more_for_batches(ledger);
     pthread_mutex_unlock(&ledger->lock);
     if (wake)
         weir_source_wake(self);

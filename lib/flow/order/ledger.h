@@ -13,7 +13,8 @@ typedef struct weir__ledger {
     weir__block_kind kind;
     weir_instance **gates; /* the processes to nudge */
     weir_instance *reorder;
-    size_t window;       /* blocks that keep every worker busy */
+    size_t window;       /* the most blocks in flight */
+    size_t low_water;    /* blocks that keep every worker busy while the source wakes */
     size_t batch_demand; /* records that it takes to fill every batch */
     size_t max_bytes;
 
@@ -28,6 +29,9 @@ void weir__ledger_init(weir__ledger *ledger);
 /** Frees every block, in flight or not, and counts anew. No other call may be under way. */
 void weir__ledger_clear(weir__ledger *ledger);
 void weir__ledger_free(weir__ledger *ledger);
+
+/** Frees the spare blocks on helper threads, if they are many. No other call may be under way. */
+void weir__ledger_free_spare(weir__ledger *ledger, weir_context *context);
 
 /** For a source's `read`: waits until there is room, and gives an empty block that is next in input
  *  order. It stays in flight until weir__ledger_let_go() at least. */
