@@ -79,6 +79,16 @@ Test(large, rows_and_their_lines_do_not_depend_on_the_ranges)
     }
 }
 
+/* The same helpers serve each file, though its dialect differs and a small one comes between. */
+Test(large, files_that_follow_each_other_keep_their_rows_apart)
+{
+    output_of("awk 'BEGIN { for (f = 1; f <= 4; f++) { d = f % 2 ? \",\" : \";\";"
+              " print \"n\" d \"s\" >(f \".csv\"); for (i = f == 3 ? 9 : 4000; i > 0; i--)"
+              " printf \"%d%s\\\"a\\nx%0300d\\\"\\n\", ++n, d, n >(f \".csv\") } }'");
+    output_of("weir load '?.csv' out --to csv --threads 3 &&"
+              " (echo n,s; tail -qn +2 ?.csv | tr ';' ,) | cmp - out");
+}
+
 Test(large, lines_do_not_depend_on_the_ranges)
 {
     output_of(

@@ -16,7 +16,7 @@
 #include <weir/tasks.h>
 
 enum {
-    LEAST_FILE = 4 << 20,
+    LEAST_FILE = 512 << 10,
     LEAST_RANGE = 16 << 10,
     PROBE = LEAST_RANGE / 4,
     BATCH_RANGES = 16,
@@ -38,6 +38,7 @@ typedef struct batch {
 struct weir__ahead {
     weir__raw_reader file; /* a copy, whose offset is not used */
     weir__record_finder finder;
+    bool has_file;
     weir_tasks *tasks; /* NULL if nothing is read ahead */
     uint64_t offset;   /* of the next range, if there is a batch */
     size_t length;     /* of the next batch, in ranges */
@@ -128,18 +129,19 @@ static uint64_t end_of(const weir__raw_reader *file)
 
 static void plan(weir__ahead *self, size_t wanted)
 {
+    uint64_t end = end_of(&self->file) - WEIR__AHEAD_MARGIN;
+
     while (self->count < self->most && wanted >= LEAST_RANGE) {
         uint64_t from = self->count == 0 ? self->offset : batch_at(self, self->count - 1)->to;
 
-        if (from + wanted + WEIR__AHEAD_MARGIN > end_of(&self->file))
+        if (from + LEAST_RANGE > end)
             return;
 
         batch *next = batch_at(self, self->count);
         next->starts_at_seam = self->count++ > 0;
-        next->count = MIN((end_of(&self->file) - WEIR__AHEAD_MARGIN - from) / wanted, self->length);
-        self->length = MIN(2 * self->length, BATCH_RANGES);
         next->from = from;
-        next->to = from + next->count * wanted;
+        next->to = MIN(from + self->length * wanted, end);
+        next->count = howmany(next->to - from, wanted);
         next->wanted = wanted;
         next->is_read = false;
         next->taken = 0;
@@ -163,40 +165,51 @@ static void stop(weir__ahead *self)
 }
 
 /* A source that can have no helpers reads for itself. */
-static weir__ahead *start(weir_context *context, const weir__raw_reader *file,
-                          weir__record_finder finder)
+static weir__ahead *create(weir_context *context)
 {
     weir__ahead *self = calloc(1, sizeof *self);
     weir_error before = *weir_context_error(context);
 
     if (self == NULL)
         return NULL;
-    self->file = *file;
-    self->length = 1;
-    self->finder = finder;
     for (batch *each = self->batches; each < self->batches + MOST_BATCHES; each++)
         *each = (batch){.ahead = self, .task = {.run = read_batch, .arg = each}};
-    if (weir_tasks_create(context, &self->tasks) != WEIR_OK)
+    if (weir_tasks_create_up_to(context, MOST_BATCHES, &self->tasks) != WEIR_OK)
         *weir_context_error(context) = before;
     else if (weir_tasks_width(self->tasks) == 1)
         stop(self);
     else
-        self->most = MIN(2 + weir_tasks_width(self->tasks) / 4, MOST_BATCHES);
+        self->most = MAX(2, 3 * weir_tasks_width(self->tasks) / 4);
     return self;
+}
+
+/* A short file is shared among the batches. */
+static void start_file(weir__ahead *self, const weir__raw_reader *file, size_t wanted,
+                       weir__record_finder finder)
+{
+    self->file = *file;
+    self->finder = finder;
+    self->has_file = true;
+    self->offset = file->offset;
+    self->length = MIN(howmany(end_of(file) - file->offset, self->most * wanted), BATCH_RANGES);
 }
 
 weir__range *weir__ahead_take(weir_context *context, weir__ahead **ahead, weir__raw_reader *file,
                               size_t wanted, weir__record_finder finder)
 {
-    if (*ahead == NULL && file->offset + LEAST_FILE <= end_of(file))
-        *ahead = start(context, file, finder);
+    bool is_worth_it = wanted >= LEAST_RANGE && file->offset + LEAST_FILE <= end_of(file);
+
+    if (*ahead == NULL && is_worth_it)
+        *ahead = create(context);
 
     weir__ahead *self = *ahead;
-    if (self == NULL || self->tasks == NULL)
+    if (self == NULL || self->tasks == NULL || !(self->has_file || is_worth_it))
         return NULL;
+    if (!self->has_file)
+        start_file(self, file, wanted, finder);
 
     /* The source may have read on by itself, or its blocks may have had to shrink. */
-    if (self->offset != file->offset || batch_at(self, 0)->wanted > 2 * wanted)
+    if (self->offset != file->offset || (self->count > 0 && batch_at(self, 0)->wanted > 2 * wanted))
         drop_batches(self);
     self->offset = file->offset;
     plan(self, wanted);
@@ -216,10 +229,19 @@ weir__range *weir__ahead_take(weir_context *context, weir__ahead **ahead, weir__
     if (next->taken == next->count) {
         self->first = (self->first + 1) % self->most;
         self->count--;
+        self->length = MIN(2 * self->length, BATCH_RANGES);
     }
     self->offset = file->offset += range->bytes.size;
     file->is_shared = true; /* the descriptor's own offset is left behind */
     return range;
+}
+
+void weir__ahead_leave(weir__ahead *ahead)
+{
+    if (ahead == NULL)
+        return;
+    drop_batches(ahead);
+    ahead->has_file = false;
 }
 
 void weir__ahead_free(weir__ahead *ahead)

@@ -56,7 +56,9 @@ typedef struct weir__ahead weir__ahead;
 weir__range *weir__ahead_take(weir_context *context, weir__ahead **ahead, weir__raw_reader *file,
                               size_t wanted, weir__record_finder finder);
 
-/** Before the file is closed. `ahead` may be NULL. */
+/** One of these must come before the file is closed. After the first, the same helpers and memory
+ *  can serve another file. `ahead` may be NULL. */
+void weir__ahead_leave(weir__ahead *ahead);
 void weir__ahead_free(weir__ahead *ahead);
 
 #endif

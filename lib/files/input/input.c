@@ -47,6 +47,8 @@ static void close_stream(struct weir_input_state *state)
 {
     if (state->stream != NULL)
         state->consumed += weir__stream_consumed(state->stream);
+    if (state->stream != NULL && state->ahead == NULL)
+        weir__stream_exchange_ahead(state->stream, &state->ahead);
     weir__stream_close(state->stream);
     state->stream = NULL;
 }
@@ -83,6 +85,7 @@ void weir_input_destroy(void *self)
     if (input->state == NULL)
         return;
     close_stream(input->state);
+    weir__ahead_free(input->state->ahead);
     free_files(input->state->files, input->state->count);
     weir__archive_release(input->state->archive);
     free(input->state);
@@ -203,6 +206,8 @@ void weir_input_close(weir_context *context, void *self)
 
     (void)context;
     close_stream(input->state);
+    weir__ahead_free(input->state->ahead);
+    input->state->ahead = NULL;
 }
 
 weir_status weir_input_next(weir_context *context, weir_input *input, bool *found)
@@ -248,6 +253,8 @@ weir_status weir_input_fill(weir_context *context, weir_input *input, weir_block
 bool weir__input_fill_ahead(weir_context *context, weir_input *input, weir_block *block,
                             weir__record_finder finder, weir__stretch *records)
 {
+    if (input->state->ahead != NULL)
+        weir__stream_exchange_ahead(input->state->stream, &input->state->ahead);
     if (!weir__stream_fill_ahead(context, input->state->stream, block, finder, records))
         return false;
     block->file = input->name;

@@ -43,6 +43,7 @@ struct weir_input_state {
 
     weir__stream *stream;          /* being read; or before that, the regular file last looked at */
     struct weir__archive *archive; /* the last that was used, or NULL */
+    weir__ahead *ahead;            /* between one file that it served and the next; else NULL */
     size_t peeked;
     size_t next;
     uint64_t consumed; /* by streams since closed */

@@ -234,6 +234,15 @@ weir_status weir__stream_put_back(weir_context *context, weir__stream *stream, c
     return WEIR_OK;
 }
 
+void weir__stream_exchange_ahead(weir__stream *stream, weir__ahead **other)
+{
+    weir__ahead *own = stream->ahead;
+
+    weir__ahead_leave(own);
+    stream->ahead = *other;
+    *other = own;
+}
+
 weir_status weir__stream_abandon(weir_context *context, weir__stream *stream)
 {
     return weir__raw_verify_rest(context, &stream->file);

@@ -34,6 +34,9 @@ weir_status weir__stream_abandon(weir_context *context, weir__stream *stream);
 bool weir__stream_would_wait(const weir__stream *stream);
 uint64_t weir__stream_consumed(weir__stream *stream);
 
+/** Exchanges what reads ahead for the stream, which it frees, for `*other`. Either may be NULL. */
+void weir__stream_exchange_ahead(weir__stream *stream, weir__ahead **other);
+
 /** Whether the text is stored as it is read, and if so where its next byte is. */
 bool weir__stream_text_offset(const weir__stream *stream, uint64_t *offset);
 
