@@ -14,7 +14,8 @@ import shares
 from race import Case, Result, race, shell
 
 WITH_SHARES: tuple[str, ...] = ("transform", "to-jsonl", "from-jsonl", "to-parquet", "from-parquet")
-WITH_SHARES += ("to-gzip", "from-gzip", "sort", "aggregate", "script", "sqlite")
+WITH_SHARES += ("to-gzip", "from-gzip", "aggregate", "pattern", "script", "script-all", "sqlite")
+WITH_SHARES += ("sort", "self-join", "group-by-id", "distinct", "count-distinct")
 WITH_SCALING = ("transform", "to-parquet", "to-gzip", "sort", "sqlite")
 VERSIONS = {
     "processor": "lscpu | sed -n 's/^Model name: *//p'",

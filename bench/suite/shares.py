@@ -13,6 +13,8 @@ from page import table
 from race import Case, shell
 
 CORES = (8, 32)
+# With fewer threads, one of them inflates.
+OPTIONS = {"from-gzip": "--threads 8"}
 PARALLEL_THREADS = re.compile(r"weir-(\d+|helper)")
 
 
@@ -57,7 +59,16 @@ def thread_of(stage: str) -> str:
     return f"weir-{stage.split()[0][:10]}" if stage.endswith(" (write)") else ""
 
 
-def measure_once(case: Case) -> tuple[str, float]:
+def as_if_on(cores: int, line: str) -> str:
+    """The command, with the threads, helpers and blocks in flight that so many cores would get."""
+    library = Path(f"cores-{cores}.so")
+    if not library.exists():
+        source = f"unsigned weir_cpu_count(void) {{ return {cores}; }}"
+        shell(f"echo '{source}' | cc -shared -fPIC -xc - -o {library}")
+    return f"env LD_PRELOAD=./{library} {line} --threads {cores}"
+
+
+def measure_once(case: Case, cores: int | None) -> tuple[str, float]:
     """The busiest serial stage, and its share of the run's CPU time.
 
     A source or target counts with all the CPU time of its thread, since the statistics leave out
@@ -66,9 +77,10 @@ def measure_once(case: Case) -> tuple[str, float]:
     runs on the workers counts with its time in the statistics.
     """
     weir = case.contestants[0]
+    line = as_if_on(cores, weir.run) if cores else f"{weir.run} {OPTIONS.get(case.name, '')}"
     shell(weir.prepare)
     before = children_cpu()
-    threads = watch_threads(f"{weir.run} --stats stats.json")
+    threads = watch_threads(f"{line} --stats stats.json")
     cpu = children_cpu() - before
 
     stages = {name: own for name, own in threads.items() if not PARALLEL_THREADS.fullmatch(name)}
@@ -83,16 +95,24 @@ def measure_once(case: Case) -> tuple[str, float]:
     return " + ".join(labels.get(busiest, [busiest])), min(1.0, stages[busiest] / cpu)
 
 
-def measure(case: Case) -> tuple[str, float]:
-    """The median of three runs."""
-    return sorted((measure_once(case) for _ in range(3)), key=lambda found: found[1])[1]
+def median_of_three(case: Case, cores: int | None) -> tuple[str, float]:
+    return sorted((measure_once(case, cores) for _ in range(3)), key=lambda found: found[1])[1]
 
 
-def predict(shares: dict[str, tuple[str, float]]) -> str:
+def measure(case: Case) -> tuple[str, float, list[float]]:
+    """The busiest serial stage and its share here, and the share with the settings of more cores."""
+    return *median_of_three(case, None), [median_of_three(case, cores)[1] for cores in CORES]
+
+
+def speed_up(share: float, cores: int) -> float:
     """Stages overlap, so a run takes the longer of its serial stage and its work per core."""
+    return max(share, 1 / 2) / max(share, 1 / cores)
+
+
+def predict(shares: dict[str, tuple[str, float, list[float]]]) -> str:
     rows = [
         [name, f"`{stage}`", f"{share:.1%}"]
-        + [f"{max(share, 1 / 2) / max(share, 1 / cores):.1f}" for cores in CORES]
-        for name, (stage, share) in shares.items()
+        + [f"{speed_up(other, cores):.1f} ({other:.1%})" for cores, other in zip(CORES, others)]
+        for name, (stage, share, others) in shares.items()
     ]
     return table(["load", "serial stage", "its share", *(f"{n} cores" for n in CORES)], rows)
