@@ -98,6 +98,7 @@ typedef struct weir_stored_position {
 typedef struct weir_treatment {
     uint64_t filter; /* of all that decides which records arrive; 0 if all of them do */
     uint64_t whole;
+    bool has_other_params; /* the job has parameters, and its filter reads none of them */
 } weir_treatment;
 
 typedef struct weir_position_calls {

@@ -67,6 +67,44 @@ ON_SQLITE(cursors, a_filter_may_lie_in_a_parameter_a_condition_or_a_statement)
     }
 }
 
+#define RUN_ON(day, job) run_job(db, job, "--set", "day=" day)
+
+ON_SQLITE(cursors, a_parameter_that_no_filter_sees_may_differ_each_night)
+{
+    const char *steps =
+        "[set: {day: params.day, twice: r.id * 2}, unique: id, filter: r.twice > 2]";
+    const char *job = test_format("%s---\nsource: {sqlite: {path: in.db, table: t}}\n"
+                                  "steps: [filter: r.id > params.least]\ntarget: {csv: t.csv}\n",
+                                  job_of(NULL, steps, APPEND));
+
+    add_rows("(1, 'east'), (2, 'west')");
+    assert_done(run_job(db, job, "--set", "day=1", "--set", "least=1"), "");
+    add_rows("(3, 'east')");
+    assert_done(run_job(db, job, "--set", "day=2", "--set", "least=2"), "");
+    assert_rows(db, "SELECT id, day FROM t", "2|1\n3|2\n");
+}
+
+ON_SQLITE(cursors, a_parameter_that_a_filter_may_see_needs_a_name)
+{
+    static const char *const steps[] = {
+        "[set: [{day: params.day}, {late: r.day > 0}], rename: {old: late}, filter: r.old]",
+        "[set: {day: params.day}, filter: \"r['d' .. 'ay'] > 0\"]",
+        "[set: {day: params.day}, script: 'function each(_, row) return row end']"};
+
+    add_rows("(1, 'east')");
+    for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
+        db_run(db, "DROP TABLE IF EXISTS t");
+        assert_done(RUN_ON("1", job_of(NULL, steps[i], APPEND)), "");
+        assert_failed(RUN_ON("2", job_of(NULL, steps[i], APPEND)), SECOND_JOB);
+    }
+
+    const char *named = job_of("nightly", steps[2], APPEND);
+    assert_done(run_job(db, named, "--set", "day=2", "--continue"), "");
+    add_rows("(2, 'east')");
+    assert_done(RUN_ON("3", named), "");
+    assert_rows(db, "SELECT id, day FROM t", "1|1\n2|3\n");
+}
+
 ON_SQLITE(cursors, steps_that_keep_every_row_may_be_edited_in_their_file)
 {
     const char *debit = "[filter: r.id > 0, set: {region: \"'debit'\"}]";
@@ -111,22 +149,40 @@ ON_SQLITE(cursors, upserts_with_other_filters_each_get_a_cursor)
     assert_rows(db, IDS("t"), "1,2\n");
 }
 
+/* Earlier versions stored an identity of five words, and no count of rows. */
+static const char make_old[] = "WITH RECURSIVE cut (n, at) AS (SELECT 0, 0 UNION ALL SELECT n + 1,"
+                               " at + instr(substr(memory, at + 1), ' ') FROM cut, weir_progress"
+                               " WHERE n < 5 AND entry <> 0) UPDATE weir_progress SET memory ="
+                               " substr(memory, 1, (SELECT max(at) - 1 FROM cut)) ||"
+                               " substr(memory, instr(memory, char(10))) WHERE entry <> 0;"
+                               "UPDATE weir_progress SET reason = NULL";
+
 ON_SQLITE(cursors, a_cursor_that_does_not_name_its_filter_is_found)
 {
-    /* Such an identity has five words. */
-    const char *shorten = "WITH RECURSIVE cut (n, at) AS (SELECT 0, 0 UNION ALL SELECT n + 1,"
-                          " at + instr(substr(memory, at + 1), ' ') FROM cut, weir_progress"
-                          " WHERE n < 5 AND entry <> 0) UPDATE weir_progress SET memory ="
-                          " substr(memory, 1, (SELECT max(at) - 1 FROM cut)) ||"
-                          " substr(memory, instr(memory, char(10))) WHERE entry <> 0";
-
     add_rows("(1, 'east'), (2, 'west')");
     assert_done(RUN(NULL, EAST, "-q"), "");
-    db_run(db, "%s", shorten);
+    db_run(db, "%s", make_old);
     assert_failed(RUN(NULL, WEST, "-q"), SECOND_JOB);
+    assert_failed(RUN("east", EAST, "-q"), "if this is a second job, give --again once");
     add_rows("(3, 'east')");
     assert_done(RUN(NULL, EAST, "-q"), "");
     assert_rows(db, IDS("t"), "1,3\n");
+
+    /* The rows that were not counted do not stand in the way of a second job. */
+    assert_done(RUN("west", WEST, "-q"), "");
+    assert_rows(db, IDS("t"), "1,2,3\n");
+}
+
+ON_SQLITE(cursors, such_a_cursor_is_found_by_a_job_that_differs_each_night)
+{
+    const char *job = job_of(NULL, "[filter: r.id > 1, set: {day: params.day}]", APPEND);
+
+    add_rows("(1, 'east'), (2, 'west')");
+    assert_done(RUN_ON("1", job), "");
+    db_run(db, "%s", make_old);
+    add_rows("(3, 'east')");
+    assert_done(RUN_ON("2", job), "");
+    assert_rows(db, "SELECT id, day FROM t", "2|1\n3|2\n");
 }
 
 ON_ALL(cursors, a_first_append_does_not_double_the_rows_of_another_load)
@@ -155,6 +211,21 @@ ON_ALL(cursors, a_copy_that_fills_a_table_anew_ends_its_cursor)
     db_run(db, "DROP TABLE t");
     assert_done(test_weir("copy", "in.db", db->place), "");
     assert_failed(FIRST("in.db", "name=east", "-q"), "holds rows from another load");
+}
+
+ON_SQLITE(cursors, a_copy_that_appends_ends_only_the_cursor_of_an_empty_table)
+{
+    add_rows("(1, 'east')");
+    assert_done(RUN(NULL, "[]", "-q"), "");
+    assert_done(test_run("sqlite3", "more.db", "CREATE TABLE t AS SELECT -1 id, 0 region"), "");
+    assert_done(test_weir("copy", "more.db", db->place, "--mode", "append"), "");
+    assert_done(RUN(NULL, "[]", "-q"), "");
+
+    add_rows("(2, 'east')");
+    db_run(db, "DELETE FROM t");
+    assert_done(test_weir("copy", "in.db", db->place, "--mode", "append"), "");
+    assert_failed(RUN(NULL, "[]", "-q"), "holds rows from another load");
+    assert_rows(db, IDS("t"), "1,2\n");
 }
 
 ON_SQLITE(cursors, a_filled_table_takes_an_upsert_or_an_answer)
@@ -203,6 +274,16 @@ ON_SQLITE(cursors, stray_numbers_do_not_move_the_cursor)
     db_run(db, "INSERT INTO t VALUES (3)");
     assert_done(PULL_APPEND("-q"), "");
     cr_assert_str_eq(count_in("appended"), "6|6\n");
+}
+
+ON_SQLITE(cursors, an_upsert_does_not_repeat_the_rows_that_a_gap_makes_it_read_again)
+{
+    write_numbered("t.csv", "id\n", "%d\n", 5001, 6500);
+    assert_done(test_weir("load", "t.csv", db->place), "");
+    assert_done(PULL_UPSERT(), "");
+    db_run(db, "DELETE FROM t WHERE id BETWEEN 5100 AND 6400; INSERT INTO t VALUES (6501)");
+    assert_done(PULL_UPSERT(), "from id 0 on");
+    cr_assert_eq(stat_of("stats.json", "read"), 1);
 }
 
 ON_ALL(cursors, rows_that_come_behind_a_leap_are_noticed)

@@ -39,7 +39,7 @@ static weir_treatment treatment_for(const weir__target_op *target)
     weir_treatment steps = target->plan->treatment, own = target->treatment;
 
     return (weir_treatment){own.filter != 0 ? own.filter + steps.whole : steps.filter,
-                            own.whole + steps.whole};
+                            own.whole + steps.whole, steps.has_other_params && own.filter == 0};
 }
 
 static weir_status recognize(weir_context *context, weir_history *history)

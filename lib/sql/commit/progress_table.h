@@ -18,6 +18,10 @@ typedef struct weir__progress_row {
     const char *memory, *reason;
 } weir__progress_row;
 
+/** Earlier versions did not count an increment's rows. This stands for any number of them, and
+ *  leaves room for sums. */
+#define WEIR__UNCOUNTED_ROWS (UINT64_C(1) << 40)
+
 /** The last run of one job over input that is looked for in one way. Each rank has its own. */
 typedef struct weir__run_entry {
     uint64_t id, job;

@@ -25,6 +25,18 @@ weir__run_key weir__run_key_parse(const char *key)
     return share;
 }
 
+static bool reads_increments(const char *key)
+{
+    return strncmp(key, "increment ", strlen("increment ")) == 0;
+}
+
+static uint64_t read_increment_rows(const weir__progress_row *row)
+{
+    if (row->reason[0] == '\0' && reads_increments(row->paths))
+        return WEIR__UNCOUNTED_ROWS;
+    return strtoull(row->reason, NULL, 10);
+}
+
 weir__run_entry weir__run_entry_of(const weir__progress_row *row)
 {
     return (weir__run_entry){.id = row->load_id,
@@ -36,7 +48,7 @@ weir__run_entry weir__run_entry_of(const weir__progress_row *row)
                              .is_once = row->records != 0,
                              .added_rows = row->part,
                              .digest = row->consumed,
-                             .increment_rows = strtoull(row->reason, NULL, 10),
+                             .increment_rows = read_increment_rows(row),
                              .finished = row->finished != 0,
                              .stamp = row->stamp,
                              .memory = row->memory};
@@ -44,6 +56,9 @@ weir__run_entry weir__run_entry_of(const weir__progress_row *row)
 
 weir__progress_row weir__run_entry_row(const weir__run_entry *run, weir_buffer *text)
 {
+    bool is_counted = run->increment_rows < WEIR__UNCOUNTED_ROWS &&
+                      (run->increment_rows > 0 || reads_increments(run->key));
+
     text->size = 0;
     weir_buffer_printf(text, "%" PRIu64, run->increment_rows);
     return (weir__progress_row){.load_id = run->id,
@@ -58,7 +73,7 @@ weir__progress_row weir__run_entry_row(const weir__run_entry *run, weir_buffer *
                                 .finished = run->finished,
                                 .stamp = run->stamp,
                                 .memory = run->memory,
-                                .reason = run->increment_rows > 0 ? text->data : NULL};
+                                .reason = is_counted ? text->data : NULL};
 }
 
 static const char *take_line(char **text)

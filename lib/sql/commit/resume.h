@@ -195,11 +195,11 @@ weir__table_news weir__resume_judge_tables(const weir__resume *resume);
 /** Has the first commit forget all loads into no other tables than these. */
 void weir__resume_forget_loads(weir__resume *resume);
 
-/** A copy calls these two, with a zeroed `resume` after weir__resume_read(). The first names a
- * table that it fills from nothing, and says whether that `was_drained`, and not made or replaced.
- * In its transaction, the second forgets the loads into those tables. */
-void weir__resume_add_refilled(weir__resume *resume, const weir__table_name *name,
-                               bool was_drained);
+/** A copy calls these two, with a zeroed `resume` after weir__resume_read(). The first names one of
+ *  its tables, which `is_anew` if the copy makes or replaces it. In its transaction, the second
+ *  forgets the loads into those tables that it fills from nothing. */
+weir_db_result weir__resume_add_copied(weir__resume *resume, const weir__table_name *name,
+                                       bool is_anew);
 weir_db_result weir__resume_forget_refilled(weir__resume *resume);
 
 /* resume_decide.c */

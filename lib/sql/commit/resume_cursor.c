@@ -115,10 +115,9 @@ weir_db_result weir__resume_store_cursor(weir__resume *resume, weir_position *po
 }
 
 const char weir__resume_doubt[] =
-    "a run stopped after it had committed some rows, and not all of those were found again; with "
-    "no "
-    "key, one that has changed cannot be told from a new one; --continue appends such rows, and "
-    "incremental's `key` spares later runs the question";
+    "a run stopped after it had committed some rows, and not all of those were found again; "
+    "with no key, one that has changed cannot be told from a new one; --continue appends such "
+    "rows, and incremental's `key` spares later runs the question";
 
 bool weir__resume_is_in_doubt(const weir__resume *resume)
 {
@@ -197,6 +196,9 @@ weir_status weir__resume_check_first_increment(weir_context *context, weir__resu
             continue;
 
         uint64_t known = count_increment_rows(&resume->progress, tables[i].line);
+        if (known >= WEIR__UNCOUNTED_ROWS)
+            continue;
+
         bool has_others = true;
         weir_db_result result =
             known == 0 || tables[i].is_unreadable

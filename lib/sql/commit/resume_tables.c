@@ -261,7 +261,8 @@ void weir__resume_forget_loads(weir__resume *resume)
             weir__resume_retire(resume, progress->old_loads[i].load_id);
 }
 
-void weir__resume_add_refilled(weir__resume *resume, const weir__table_name *name, bool was_drained)
+weir_db_result weir__resume_add_copied(weir__resume *resume, const weir__table_name *name,
+                                       bool is_anew)
 {
     const weir__progress_table *progress = &resume->progress;
     const char *line = progress->run_count > 0 ? line_of(resume, name) : "";
@@ -274,8 +275,14 @@ void weir__resume_add_refilled(weir__resume *resume, const weir__table_name *nam
             is_once |= progress->runs[i].is_once;
         }
     }
-    if (is_loaded && !(was_drained && is_once))
-        weir__resume_add_table(resume, (weir__loaded_table){*name, .is_inserted_into = true});
+    if (!is_loaded || (is_once && !is_anew))
+        return WEIR_DB_OK;
+
+    weir__loaded_table table = {*name, .is_inserted_into = true, .is_empty = true};
+    weir_db_result result = is_anew ? WEIR_DB_OK : look_at(progress->connection, &table);
+    if (result == WEIR_DB_OK && table.is_empty)
+        weir__resume_add_table(resume, table);
+    return result;
 }
 
 weir_db_result weir__resume_forget_refilled(weir__resume *resume)

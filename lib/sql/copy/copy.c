@@ -205,8 +205,7 @@ static void begin(weir__copy_job *copy)
         const weir__copy_table *table = copy->tables[i];
         bool is_anew = weir__is_new(table) || copy->mode == WEIR__COPY_REPLACE;
 
-        if (is_anew || copy->mode == WEIR__COPY_CREATE)
-            weir__resume_add_refilled(&resume, &table->target, !is_anew);
+        result = weir__resume_add_copied(&resume, &table->target, is_anew);
     }
     if (result == WEIR_DB_OK)
         result = insist(connection, weir__begin);

@@ -1,6 +1,8 @@
 /* One run of an increment: from the last cursor, through the rows, to the next cursor. */
 #include "increment.h"
 
+#include <math.h>
+
 /* The words of the last run's cursor. */
 typedef struct old_cursor {
     weir__bound floor, newest;
@@ -136,6 +138,20 @@ static weir_status pass_transactions(const weir__increment *self, const old_curs
     return is_read ? WEIR_OK : WEIR_NO_MEMORY;
 }
 
+/* An upsert goes back before the old floor for rows that a longer overlap finds, or that were
+ * missed when the floor followed a stray. A floor that sinks to a gap between ordinary values
+ * brings only loaded rows, and a file beside the table would get those twice. */
+static weir__bound find_upsert_floor(const weir__increment *self, const weir__bound *old_floor)
+{
+    const weir__horizon_outlook *outlook = &self->outlook;
+    double trusted = weir__bound_number(&outlook->trusted);
+    bool was_astray = trusted != 0 && weir__bound_number(old_floor) > 2 * fabs(trusted);
+    weir__bound floor =
+        weir__bound_less(was_astray ? outlook->trusted : outlook->newest, self->overlap);
+
+    return weir__bound_is_below(old_floor, &floor) ? *old_floor : floor;
+}
+
 static weir_status move_floor(weir_context *context, weir__increment *self, const old_cursor *old)
 {
     const weir__bound *trusted = &self->outlook.trusted;
@@ -152,13 +168,15 @@ static weir_status move_floor(weir_context *context, weir__increment *self, cons
     /* The newest rows were deleted, or now lie in the future. */
     if (weir__bound_is_time(&horizon) && weir__bound_is_below(&horizon, &old->floor))
         horizon = (weir__bound){0};
-    self->old_floor = old->floor;
+    self->load_floor = self->some_append || !weir__bound_exists(&old->floor)
+                           ? old->floor
+                           : find_upsert_floor(self, &old->floor);
     self->new_floor =
         weir__bound_exists(&horizon) ? weir__bound_less(horizon, self->overlap) : old->floor;
     /* If the floor sinks, as with a longer overlap, the window needs the rows between the two. */
     bool sinks = !weir__bound_exists(&self->new_floor) ||
-                 weir__bound_is_below(&self->new_floor, &self->old_floor);
-    self->read_floor = sinks ? self->new_floor : self->old_floor;
+                 weir__bound_is_below(&self->new_floor, &old->floor);
+    self->read_floor = sinks ? self->new_floor : old->floor;
     weir__leaps_start(&self->leaps, &self->read_floor);
 
     self->cursor.size = 0;
@@ -219,9 +237,7 @@ weir_status weir__increment_judge(weir_context *context, weir__increment *self,
     weir__leaps_watch(&self->leaps, &bound, self->overlap);
     if (!weir__bound_is_below(&bound, &self->new_floor))
         weir__row_window_remember(&self->window, row);
-    /* An append leaves out a row before the old floor. An upsert takes it, in case it was committed
-     * too late for the last run. */
-    if (!self->some_append || !weir__bound_is_below(&bound, &self->old_floor))
+    if (!weir__bound_is_below(&bound, &self->load_floor))
         status = weir__row_window_judge(&self->window, row, is_new);
     return status == WEIR_OK ? check_size(context, self) : status;
 }

@@ -55,7 +55,8 @@ typedef struct weir__increment {
     weir__horizon_outlook outlook;
 
     /* From `open`. */
-    weir__bound old_floor, new_floor, read_floor;
+    weir__bound new_floor, read_floor;
+    weir__bound load_floor; /* a row before it is at most remembered */
     weir__row_window window;
     weir__leaps leaps;
     weir_buffer cursor;

@@ -20,8 +20,7 @@ typedef struct weir__leaps {
 } weir__leaps;
 
 /** Takes up the leaps that weir__leaps_spell() wrote, and narrows those whose gaps have gained
- * rows.
- *  `*filled` is zeroed, and becomes the first of those as it was. */
+ *  rows. `*filled` must be zeroed, and is set to the first such leap before it was narrowed. */
 weir_status weir__leaps_recall(weir_context *context, weir__leaps *leaps, const char *text,
                                const weir__relation *relation, weir__leap *filled);
 

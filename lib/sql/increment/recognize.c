@@ -40,6 +40,15 @@ static const char *spell_identity(weir_pool *pool, const weir__increment_identit
 /* How sure it is that a cursor was stored by this job, if its column is left aside. */
 typedef enum kinship { UNRELATED, SAME_FILTER, SAME_JOB, SAME_NAME } kinship;
 
+/* For a cursor that was stored without its filter. A job whose parameters differ each night is
+ * never the very job that stored it. */
+static kinship judge_without_filter(const weir__increment_identity *own, bool is_own)
+{
+    if (is_own)
+        return SAME_JOB;
+    return own->treatment.filter == 0 || own->treatment.has_other_params ? SAME_FILTER : UNRELATED;
+}
+
 static kinship find_kinship(const weir__increment_identity *own,
                             const weir__increment_identity *old, bool is_own)
 {
@@ -47,22 +56,27 @@ static kinship find_kinship(const weir__increment_identity *own,
         return own->name == old->name ? SAME_NAME : UNRELATED;
     if (own->source != old->source)
         return UNRELATED;
-    if (old->file == 0 ? is_own : own->treatment.whole == old->treatment.whole)
+    if (old->file == 0)
+        return judge_without_filter(own, is_own);
+    if (own->treatment.whole == old->treatment.whole)
         return SAME_JOB;
     /* Steps that keep every row were edited, unless they stand in another file. */
-    return own->treatment.filter == old->treatment.filter &&
-                   (own->file == old->file || old->file == 0)
-               ? SAME_FILTER
-               : UNRELATED;
+    return own->treatment.filter == old->treatment.filter && own->file == old->file ? SAME_FILTER
+                                                                                    : UNRELATED;
 }
 
 /* Whether a cursor may be this job's from before an edit, or before the database moved. */
 static bool may_be_edit(const weir__increment_identity *own, const weir__increment_identity *old,
-                        bool is_own)
+                        bool is_own, bool carries_on)
 {
-    if (own->name != 0 || old->name != 0)
-        return find_kinship(own, old, is_own) != UNRELATED;
-    return own->table == 0 || old->table == 0 || own->table == old->table;
+    if (own->name == 0 && old->name == 0)
+        return own->table == 0 || old->table == 0 || own->table == old->table;
+    /* A new name stands for a second job, unless the cursor does not tell whose it is, or the user
+     * says that the job in this file goes on. */
+    if (old->name == 0 && own->source == old->source &&
+        (old->file == 0 || (carries_on && own->file == old->file)))
+        return true;
+    return find_kinship(own, old, is_own) != UNRELATED;
 }
 
 static uint64_t hash_record(const void *arg, const weir_record *record)
@@ -116,15 +130,13 @@ static weir_status refuse_change(weir_context *context, const weir__increment_id
     if (own->column == old->column && own->source == old->source)
         return weir_context_fail(
             context,
-            "the target holds increments of %s from a job with other steps or "
-            "statements, and that job's cursor may have passed rows that this "
-            "one wants; %s"
-            "if this is a second job, give incremental a name",
+            "the target holds increments of %s from a job with another filter, whose cursor may "
+            "have passed rows that this one wants; %s; if this is a second job, %s",
             title,
-            can_go_on
-                ? "if you have edited the job, --continue goes on from "
-                  "that cursor, and "
-                : "to edit one of several such jobs, first run it unchanged with a name, and ");
+            can_go_on ? "if you have edited the job, --continue goes on from that cursor, and a "
+                        "name on incremental keeps it through later changes"
+                      : "to edit one of several such jobs, first run it unchanged with a name",
+            own->name == 0 ? "give incremental a name" : "give --again once");
     return weir_context_fail(
         context,
         "the target holds increments of %s, and the source's %s has changed since; %s--again loads "
@@ -166,7 +178,7 @@ static weir_status find_cursor(weir_context *context, weir__increment *self,
         kinship kin = find_kinship(own, &old, stored[i].is_own);
         if (kin != UNRELATED && old.column == own->column)
             offer(&sure, i, &old, kin);
-        else if (may_be_edit(own, &old, stored[i].is_own))
+        else if (may_be_edit(own, &old, stored[i].is_own, weir_context_settings(context)->carry_on))
             offer(&edited, i, &old, old.file == own->file);
     }
     if (sure.count > 0)
