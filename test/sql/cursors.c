@@ -67,7 +67,7 @@ ON_SQLITE(cursors, a_filter_may_lie_in_a_parameter_a_condition_or_a_statement)
     }
 }
 
-#define RUN_ON(day, job) run_job(db, job, "--set", "day=" day)
+#define RUN_ON(day, job) run_job(db, job, "--set", day)
 
 ON_SQLITE(cursors, a_parameter_that_no_filter_sees_may_differ_each_night)
 {
@@ -94,14 +94,14 @@ ON_SQLITE(cursors, a_parameter_that_a_filter_may_see_needs_a_name)
     add_rows("(1, 'east')");
     for (size_t i = 0; i < sizeof steps / sizeof *steps; i++) {
         db_run(db, "DROP TABLE IF EXISTS t");
-        assert_done(RUN_ON("1", job_of(NULL, steps[i], APPEND)), "");
-        assert_failed(RUN_ON("2", job_of(NULL, steps[i], APPEND)), SECOND_JOB);
+        assert_done(RUN_ON("day=1", job_of(NULL, steps[i], APPEND)), "");
+        assert_failed(RUN_ON("day=2", job_of(NULL, steps[i], APPEND)), SECOND_JOB);
     }
 
     const char *named = job_of("nightly", steps[2], APPEND);
     assert_done(run_job(db, named, "--set", "day=2", "--continue"), "");
     add_rows("(2, 'east')");
-    assert_done(RUN_ON("3", named), "");
+    assert_done(RUN_ON("day=3", named), "");
     assert_rows(db, "SELECT id, day FROM t", "1|1\n2|3\n");
 }
 
@@ -178,10 +178,10 @@ ON_SQLITE(cursors, such_a_cursor_is_found_by_a_job_that_differs_each_night)
     const char *job = job_of(NULL, "[filter: r.id > 1, set: {day: params.day}]", APPEND);
 
     add_rows("(1, 'east'), (2, 'west')");
-    assert_done(RUN_ON("1", job), "");
+    assert_done(RUN_ON("day=1", job), "");
     db_run(db, "%s", make_old);
     add_rows("(3, 'east')");
-    assert_done(RUN_ON("2", job), "");
+    assert_done(RUN_ON("day=2", job), "");
     assert_rows(db, "SELECT id, day FROM t", "2|1\n3|2\n");
 }
 
