@@ -49,6 +49,10 @@ WEIR_API void weir_spill_unmap(void *memory, size_t size);
  *  returns NULL, the old memory is as it was. */
 WEIR_API void *weir_spill_remap(void *memory, size_t size, size_t larger);
 
+/** For speed alone, before a part of such memory is first written: asking for many pages at once
+ *  costs less than a fault for each. */
+WEIR_API void weir_spill_populate(void *part, size_t size);
+
 /* The temporary file. A failure, such as a full disk, leaves a message that names the folder. */
 
 /** Sets aside `size` bytes of the file, and returns their offset. They take no disk space yet. */

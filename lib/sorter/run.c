@@ -119,6 +119,8 @@ weir_status weir__run_write(weir__run *run, weir_spill *spill, const weir__entry
 
         char *into = run->memory != NULL ? run->memory + writer.end.offset
                                          : weir_buffer_reserve(&buffer, size);
+        if (run->memory != NULL)
+            weir_spill_populate(into, size);
         if (into != NULL)
             weir__entry_batch_gather(batch, refs + done, some, into);
         status = into != NULL ? weir__run_append(&writer, (weir_entries){into, size}, error)

@@ -144,6 +144,8 @@ static void merge_totals(const void *arg, weir__group *own, const weir__group *o
     own->position = own_is_earlier ? own->position : other->position;
 }
 
+/* The first byte of a position is left out. It is the same for all of a rank's groups, and keys of
+ * seven bytes sort fastest. */
 static weir_status add_result(weir_context *context, void *arg, const weir__group *group)
 {
     aggregate *self = arg;
@@ -153,7 +155,7 @@ static weir_status add_result(weir_context *context, void *arg, const weir__grou
     if (mine->results == NULL && (mine->results = weir_sorter_add_writer(self->results)) == NULL)
         return WEIR_NO_MEMORY;
     weir_sorter_put_number(key, group->position);
-    return weir_sorter_add(mine->results, key, sizeof key, weir__group_state(group),
+    return weir_sorter_add(mine->results, key + 1, sizeof key - 1, weir__group_state(group),
                            group->state_size, weir_context_error(context));
 }
 

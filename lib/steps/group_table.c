@@ -9,7 +9,9 @@ enum {
     FIRST_CAPACITY = 256,
     UNIT = 8,
     CACHE_LINE = 64,
+    WRITTEN_SOON = 8 * CACHE_LINE,
     LARGE_COUNT = 1024,
+    READY_AHEAD = 32 << 10,
     SMALL_PART = 1024
 };
 
@@ -118,6 +120,7 @@ static weir_status grow_slots(weir__group_table *table)
         return WEIR_NO_MEMORY;
     }
     /* A new page that is read before it is written faults twice, and interrupts the other cores. */
+    weir_spill_populate(slots, count * sizeof *slots);
     explicit_bzero(slots, count * sizeof *slots);
     for (size_t i = 0; i < table->slot_count; i++) {
         size_t at = table->slots[i] >> 32;
@@ -169,6 +172,13 @@ static bool is_crowded(const weir__group_table *table)
     return table->count >= table->slot_count / 8 * 5;
 }
 
+static void make_ready(const weir__group_table *table, size_t offset)
+{
+    size_t left = table->capacity - offset;
+
+    weir_spill_populate(table->bytes + offset, left < READY_AHEAD ? left : READY_AHEAD);
+}
+
 static weir_status add_at(weir__group_table *table, uint64_t *slot, const weir__hashed *item)
 {
     size_t size = weir__group_size(item->group);
@@ -176,6 +186,10 @@ static weir_status add_at(weir__group_table *table, uint64_t *slot, const weir__
 
     if (status != WEIR_OK)
         return status;
+    if ((table->size + size) / READY_AHEAD != table->size / READY_AHEAD)
+        make_ready(table, (table->size + size) / READY_AHEAD * READY_AHEAD);
+    if (table->capacity - table->size > WRITTEN_SOON)
+        __builtin_prefetch(table->bytes + table->size + WRITTEN_SOON, 1);
     memcpy(table->bytes + table->size, item->group, size);
     *slot = slot_for(item->hash, table->size);
     table->size += size;

@@ -1,8 +1,6 @@
 #include "memory_bytes.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum { LEAST_GROWTH = 1 << 10, WRITE_SIZE = 256 << 10, READY_AHEAD = 256 << 10 };
 enum { LEAST_READ = 1 << 10, MOST_READ = 128 << 10 };
@@ -59,18 +57,11 @@ static weir_status flush(weir__bytes *bytes, weir_error *error)
                                    : write_out(bytes, bytes->unwritten.data, size, error);
 }
 
-/* Asking for many pages at once costs less than a fault for each. If the system refuses, the faults
- * bring them in. */
 static void make_ready(weir__bytes *bytes, size_t needed)
 {
     size_t end = bytes->capacity - needed > READY_AHEAD ? needed + READY_AHEAD : bytes->capacity;
 
-#ifdef MADV_POPULATE_WRITE
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t start = bytes->ready + -((uintptr_t)bytes->memory + bytes->ready) % page;
-    if (start + page <= end)
-        (void)madvise(bytes->memory + start, (end - start) / page * page, MADV_POPULATE_WRITE);
-#endif
+    weir_spill_populate(bytes->memory + bytes->ready, end - bytes->ready);
     bytes->ready = end;
 }
 

@@ -55,6 +55,13 @@ static inline void put_sum(const weir_value *value, uint8_t flags, weir_buffer *
 }
 
 /* Whether a sum of integers outgrew 64 bits on its way depends on the order, and does not show. */
+static inline weir_value plain_sum(const sum_head *head)
+{
+    return (weir_value){.integer = head->units,
+                        .type = head->flags & HAS_DECIMAL ? WEIR_DECIMAL : WEIR_INTEGER,
+                        .scale = head->scale};
+}
+
 static inline void take_sum(const char **bytes, total *sum)
 {
     const sum_head *head = (const void *)*bytes;
@@ -68,9 +75,7 @@ static inline void take_sum(const char **bytes, total *sum)
                                   .flags = WEIR_SPELLED};
         *bytes += head->units;
     } else if (head->flags & HAS_VALUE) {
-        sum->value = (weir_value){.integer = head->units,
-                                  .type = head->flags & HAS_DECIMAL ? WEIR_DECIMAL : WEIR_INTEGER,
-                                  .scale = head->scale};
+        sum->value = plain_sum(head);
     }
 }
 
@@ -278,18 +283,35 @@ static weir_status sum_result(weir__measure measure, total sum, weir_value *resu
     return status;
 }
 
+/* The usual cases, which go straight into the result. Returns whether this was one. */
+static inline bool take_plain_result(weir__measure measure, const char **bytes, weir_value *result)
+{
+    const sum_head *sum = (const void *)*bytes;
+
+    if (measure == WEIR__KEY) {
+        *bytes = weir_values_unpack(*bytes, result, 1);
+    } else if (is_count(measure)) {
+        *result = (weir_value){.type = WEIR_INTEGER};
+        memcpy(&result->integer, *bytes, sizeof result->integer);
+        *bytes += sizeof result->integer;
+    } else if (measure == WEIR__SUM && (sum->flags & ~HAS_DECIMAL) == HAS_VALUE) {
+        *result = plain_sum(sum);
+        *bytes += sizeof *sum;
+    } else {
+        return false;
+    }
+    return true;
+}
+
 weir_status weir__total_result(const weir__measurer *by, const char **bytes, weir_value *result,
                                weir_buffer *scratch, weir_error *error)
 {
     total whole;
 
-    take(by->measure, bytes, &whole);
-    if (is_count(by->measure))
-        *result = (weir_value){.integer = (int64_t)whole.number, .type = WEIR_INTEGER};
-    else
-        *result = whole.value;
-    if (by->measure != WEIR__MEAN && !(whole.flags & (HAS_FLOAT | TOO_LARGE | UNORDERED)))
+    if (take_plain_result(by->measure, bytes, result))
         return WEIR_OK;
+    take(by->measure, bytes, &whole);
+    *result = whole.value;
     if (adds(by->measure) && whole.value.type != WEIR_NULL)
         return sum_result(by->measure, whole, result, scratch, error);
     if ((whole.flags & UNORDERED) && !weir__extreme_is_words(result, &by->marks))

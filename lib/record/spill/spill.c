@@ -106,10 +106,25 @@ void *weir_spill_remap(void *memory, size_t size, size_t larger)
     return memory != MAP_FAILED ? memory : NULL;
 }
 
-size_t weir__spill_unmap_part(char *part, size_t size)
+/* Returns the size of the whole pages in the part, or 0 if the system refuses. */
+static size_t advise(char *part, size_t size, int advice)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)part % page;
 
     size = size > skipped ? (size - skipped) / page * page : 0;
-    return size > 0 && madvise(part + skipped, size, MADV_DONTNEED) == 0 ? size : 0;
+    return size > 0 && madvise(part + skipped, size, advice) == 0 ? size : 0;
+}
+
+void weir_spill_populate(void *part, size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+    (void)advise(part, size, MADV_POPULATE_WRITE);
+#else
+    (void)part, (void)size;
+#endif
+}
+
+size_t weir__spill_unmap_part(char *part, size_t size)
+{
+    return advise(part, size, MADV_DONTNEED);
 }
