@@ -72,35 +72,37 @@ static bool set_bound(weir__bound *bound, const char *key, size_t size, const we
     return !bound->key.failed;
 }
 
-/* Sets the bound, and `*exact` to the cursor whose mark that is, if it is a mark. */
+/* Sets the bound, and `*exact` to the cursor whose next mark that is, if it is a mark. A stretch
+ * counts from its first mark on, so that a huge entry is never in a slice before its weight is. */
 static weir_status pass_marks(weir__cutter *self, size_t *weight, const cursor **exact,
                               weir_error *error)
 {
-    weir_name to = self->to;
+    weir_name key = self->to;
     weir_status status = WEIR_OK;
 
     *weight = 0;
-    for (*exact = NULL; status == WEIR_OK && *exact == NULL; sift_down(self, 0)) {
-        self->has_ended = self->heap_count == 0 ||
-                          (to.text != NULL && !weir__key_precedes(self->heap[0]->next.key, to));
-        if (self->has_ended) {
-            (void)set_bound(&self->bound, to.text, to.size, self->runs);
+    *exact = NULL;
+    while (status == WEIR_OK && self->heap_count > 0 &&
+           (self->to.text == NULL || weir__key_precedes(self->heap[0]->next.key, self->to))) {
+        cursor *least = self->heap[0];
+        if (*weight >= self->slice_weight) {
+            *exact = least;
+            key = least->next.key;
             break;
         }
-
-        cursor *least = self->heap[0];
-        const weir__mark_reader *mark = &least->next;
-        *weight += weir__entry_batch_weight(mark->place.offset - least->passed.offset,
-                                            mark->place.count - least->passed.count);
-        if (*weight >= self->slice_weight) {
-            (void)set_bound(&self->bound, mark->key.text, mark->key.size, run_of(self, least));
-            *exact = least;
-        }
         status = pass_mark(self, least, error);
-        if (mark->key.text == NULL)
+        *weight += weir__entry_batch_weight(least->next.place.offset - least->passed.offset,
+                                            least->next.place.count - least->passed.count);
+        if (least->next.key.text == NULL)
             self->heap[0] = self->heap[--self->heap_count];
+        sift_down(self, 0);
     }
-    return self->bound.key.failed ? weir_error_no_memory(error) : status;
+    *weight = MAX(*weight, self->slice_weight);
+    self->has_ended = *exact == NULL;
+    return set_bound(&self->bound, key.text, key.size,
+                     self->has_ended ? self->runs : run_of(self, *exact))
+               ? status
+               : weir_error_no_memory(error);
 }
 
 weir_status weir__cutter_cut(weir__cutter *self, weir__slice *slice, weir_error *error)
@@ -118,7 +120,7 @@ weir_status weir__cutter_cut(weir__cutter *self, weir__slice *slice, weir_error 
     for (cursor *each = self->cursors; each < self->cursors + self->run_count; each++) {
         weir__piece piece = {run_of(self, each), each->cut, stretch_of(each)};
         if (each == exact)
-            piece.last.end = piece.last.start.offset;
+            piece.last.start = each->next.place;
         if (piece.last.end > piece.first.start.offset)
             weir_buffer_append(&slice->pieces, &piece, sizeof piece);
         each->cut = piece.last;

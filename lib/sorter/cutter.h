@@ -1,9 +1,9 @@
 /* Cuts runs into slices, such that no key of a slice comes after any key of the next.
  *
- * It passes the marks of all runs in the order of their keys, until it has passed enough. The last
+ * It passes the marks of all runs in the order of their keys, until it has passed enough. The next
  * is the slice's upper bound. In every other run, that bound falls between the last mark passed and
- * the next one. So it reads no entry, and the size of a slice does not depend on how the keys are
- * spread. One thread uses it at a time. */
+ * the one after it. So it reads no entry, and the size of a slice does not depend on how the keys
+ * are spread. One thread uses it at a time. */
 #ifndef WEIR_SORTER_CUTTER_H
 #define WEIR_SORTER_CUTTER_H
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { WRITE_SIZE = 256 << 10, INDEX_PAGE = 4 << 10, MOST_FIRST_KEY = 256 };
+enum { WRITE_SIZE = 256 << 10, INDEX_PAGE = 4 << 10, SHORT_KEY = 32 };
 
 static weir_status write_page(weir__run_writer *writer, weir_error *error)
 {
@@ -41,15 +41,15 @@ static weir_status add_mark(weir__run_writer *writer, weir_name key, weir_error 
     return marks->failed ? weir_error_no_memory(error) : status;
 }
 
-/* The shortest start of a key that does not come before the previous key, if there is one. It keeps
+/* A short start of a key that does not come before the previous key, which may be empty. It keeps
  * the index small when keys are long. */
-static weir_name separator(const weir_name *previous, weir_name key)
+static weir_name separator(weir_name previous, weir_name key)
 {
-    size_t size = previous != NULL ? 0 : MOST_FIRST_KEY;
+    size_t size = 0;
 
-    while (previous != NULL && size < previous->size && previous->text[size] == key.text[size])
+    while (size < previous.size && previous.text[size] == key.text[size])
         size++;
-    return (weir_name){key.text, MIN(size + 1, key.size)};
+    return (weir_name){key.text, MIN(MAX(size + 1, SHORT_KEY), key.size)};
 }
 
 weir_status weir__run_append(weir__run_writer *writer, weir_entries entries, weir_error *error)
@@ -66,7 +66,7 @@ weir_status weir__run_append(weir__run_writer *writer, weir_entries entries, wei
          at += weir__entry_size(at)) {
         weir_name key = weir__entry_key(at);
         if (end->offset >= writer->next_mark)
-            status = add_mark(writer, separator(end->count > 0 ? &previous : NULL, key), error);
+            status = add_mark(writer, separator(previous, key), error);
         *end = (weir__run_place){end->offset + weir__entry_size(at), end->count + 1};
         previous = key;
     }
