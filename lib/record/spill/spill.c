@@ -4,6 +4,8 @@
  * afterwards, so two that race cannot both pass the allowance; at worst both are refused. */
 #include "spill.h"
 
+#include "engine/sanitizer.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -91,13 +93,15 @@ void weir_spill_unmap(void *memory, size_t size)
         (void)munmap(memory, size);
 }
 
+/* The thread sanitizer does not see mremap(). It would take a thread's writes to memory that has
+ * moved for races with whichever thread had those addresses before, so under it this copies. */
 void *weir_spill_remap(void *memory, size_t size, size_t larger)
 {
-    if (size < LEAST_MAPPED) {
+    if (size < LEAST_MAPPED || __tsan_acquire != NULL) {
         void *copy = weir_spill_map(larger);
         if (copy != NULL && memory != NULL) {
             memcpy(copy, memory, size);
-            free(memory);
+            weir_spill_unmap(memory, size);
         }
         return copy;
     }
