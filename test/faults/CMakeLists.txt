@@ -31,7 +31,7 @@ function(weir_sweep name)
     endif()
 endfunction()
 
-weir_sweep(faults SOURCES jobs.c)
+weir_sweep(faults SOURCES gzip_ahead.c jobs.c)
 
 # Starting the servers is slow, and the thread sanitizer has the jobs above.
 if(WEIR_SANITIZE STREQUAL "thread")

@@ -45,6 +45,17 @@ Test(compression, refuses_what_is_cut_off_or_corrupt)
     }
 }
 
+Test(compression, reads_the_blocks_of_xz_alike_on_any_number_of_threads)
+{
+    must_print("(echo n; seq 150000) >all; xz -0 --threads=2 --block-size=256KiB <all >whole;"
+               "cat whole whole | weir load - - --to csv --skip 150001 --threads 2 | cmp - all;"
+               "head -c -3000 whole >cut; (cat cut; seq 900) >bad;"
+               "for file in cut bad; do for n in 1 2; do"
+               "  weir load -q $file - --to csv --threads $n >$n.out 2>$n.err || :;"
+               "done; cmp 1.out 2.out; cmp 1.err 2.err; grep -o 'xz data[a-z :]*[a-z]' 2.err; done",
+               "xz data is cut off\nxz data: it is corrupt\n");
+}
+
 Test(compression, takes_a_long_window_within_max_memory)
 {
     must_print("printf 'a\\n1\\n' | zstd --long=31 | tee long | weir load - - --to csv", "a\n1\n");

@@ -11,7 +11,7 @@ TestSuite(gzip, .timeout = 120);
 
 static void expect_unpacked(const weir_buffer *packed, size_t portion, const weir_buffer *plain)
 {
-    weir__unpacker *unpacker = weir__unpacker_create(WEIR__GZIP, 0);
+    weir__unpacker *unpacker = weir__unpacker_create(WEIR__GZIP, 0, 1);
     size_t read = 0, written = 0;
     char out[1000];
 

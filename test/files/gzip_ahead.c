@@ -185,7 +185,7 @@ static bool read_some(weir__gzip_ahead *ahead, size_t whole_size, weir_buffer *t
  * Returns whether they came to the end. */
 static bool agrees_with_zlib(const weir_buffer *file, size_t section_text, uint64_t seed)
 {
-    weir__flow_plan plan = {.settings = {.threads = 3}};
+    weir__flow_plan plan = {.settings = {.threads = 3, .max_memory = 1 << 30}};
     weir__common common = {.plan = &plan};
     weir_context context = {.op = &(weir__operator){.common = &common}};
     weir__raw_reader raw = {.name = "in.gz", .regular = true, .end = UINT64_MAX};
@@ -300,6 +300,15 @@ Test(gzip_ahead, only_a_file_whose_blocks_are_found_is_read_to_its_end)
     cr_assert_not(agrees_with_zlib(&file, 8192, 0));
     weir_buffer_free(&text);
     weir_buffer_free(&file);
+}
+
+Test(gzip_ahead, no_helpers_start_in_little_memory)
+{
+    weir__flow_plan plan = {.settings = {.threads = 8, .max_memory = 100 << 20}};
+    weir__common common = {.plan = &plan};
+    weir_context context = {.op = &(weir__operator){.common = &common}};
+
+    cr_assert_null(weir__gzip_ahead_start(&context, &(weir__raw_reader){0}, 1 << 20));
 }
 
 static test_result load(const char *arguments)

@@ -23,11 +23,14 @@ const char *weir__compression_name(weir__compression compression);
 
 typedef struct weir__unpacker weir__unpacker;
 
-/** Data that needs a window of more than `max_memory` is refused. NULL if memory ran out. */
-weir__unpacker *weir__unpacker_create(weir__compression compression, uint64_t max_memory);
+/** Data that needs a window of more than `max_memory` is refused. Only xz uses the
+ *  `threads`. NULL if memory ran out. */
+weir__unpacker *weir__unpacker_create(weir__compression compression, uint64_t max_memory,
+                                      unsigned threads);
 void weir__unpacker_destroy(weir__unpacker *unpacker);
 
-/** Sets both sizes to how much was used. Returns NULL, or what is wrong with the stream. */
+/** Sets both sizes to how much was used. Returns NULL, or what is wrong with the stream.
+ *  With no input it waits for its threads, so they are kept busy only if it is given more. */
 const char *weir__unpack(weir__unpacker *unpacker, const char *in, size_t *in_size, char *out,
                          size_t *out_size);
 

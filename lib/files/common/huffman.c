@@ -98,11 +98,14 @@ uint32_t weir__huffman_long(const weir__huffman *code, uint64_t bits)
     return WEIR__CODE_INVALID;
 }
 
-void weir__huffman_fixed_sizes(weir__code_sizes *sizes)
+void weir__huffman_build_fixed(weir__huffman *literals, weir__huffman *distances)
 {
+    weir__code_sizes sizes;
+
     for (unsigned symbol = 0; symbol < WEIR__MOST_LITERALS; symbol++)
-        sizes->literals[symbol] = symbol < 144 ? 8 : symbol < 256 ? 9 : symbol < 280 ? 7 : 8;
-    memset(sizes->distances, 5, sizeof sizes->distances);
+        sizes.literals[symbol] = symbol < 144 ? 8 : symbol < 256 ? 9 : symbol < 280 ? 7 : 8;
+    memset(sizes.distances, 5, sizeof sizes.distances);
+    weir__huffman_build(&sizes, literals, distances);
 }
 
 /* Any bits must start with exactly one code, unless there is no code or a single one of one bit. */

@@ -49,8 +49,6 @@ static inline uint64_t weir__bits_at(const uint8_t *data, uint64_t place)
     return le64toh(word) >> place % 8;
 }
 
-void weir__huffman_fixed_sizes(weir__code_sizes *sizes);
-
 /** Reads what follows the first three bits of a dynamic block. It refuses all that zlib does. */
 bool weir__huffman_read_sizes(const uint8_t *data, uint64_t *place, weir__code_sizes *sizes);
 
@@ -62,6 +60,7 @@ bool weir__huffman_would_find(const uint8_t *data, uint64_t place);
 
 void weir__huffman_build(const weir__code_sizes *sizes, weir__huffman *literals,
                          weir__huffman *distances);
+void weir__huffman_build_fixed(weir__huffman *literals, weir__huffman *distances);
 
 /** The entry for bits that the table is too small for. */
 uint32_t weir__huffman_long(const weir__huffman *code, uint64_t bits);

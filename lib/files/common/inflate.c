@@ -28,6 +28,7 @@ typedef struct inflater {
     uint16_t *out, *out_end;
     const uint16_t *member; /* where its symbols start, or the part's if it started before */
     weir__huffman literals, distances;
+    bool has_fixed_codes; /* A log that is flushed after each line has them in every block. */
 } inflater;
 
 /* As for the serial reader, zeros may pad a member, and zlib judges a header. */
@@ -83,10 +84,9 @@ static bool read_block_header(inflater *self)
         position->stored_left = size_twice & 0xFFFF;
         return position->stored_left == ~size_twice >> 16;
     }
-    if (type == DYNAMIC)
-        return weir__huffman_read_sizes(self->data, &self->place, &position->sizes);
-    weir__huffman_fixed_sizes(&position->sizes);
-    return type == FIXED;
+    position->is_fixed = type == FIXED;
+    return type == FIXED || (type == DYNAMIC &&
+                             weir__huffman_read_sizes(self->data, &self->place, &position->sizes));
 }
 
 static void end_block(weir__gzip_position *position)
@@ -239,7 +239,13 @@ AVX2 static bool read_codes_avx2(inflater *self)
 
 static bool read_coded(inflater *self)
 {
-    weir__huffman_build(&self->position->sizes, &self->literals, &self->distances);
+    weir__gzip_position *position = self->position;
+
+    if (!position->is_fixed)
+        weir__huffman_build(&position->sizes, &self->literals, &self->distances);
+    else if (!self->has_fixed_codes)
+        weir__huffman_build_fixed(&self->literals, &self->distances);
+    self->has_fixed_codes = position->is_fixed;
 #if defined(__x86_64__)
     if (has_avx2())
         return read_codes_avx2(self);

@@ -18,9 +18,9 @@ typedef struct weir__gzip_position {
         WEIR__IN_CODED,
         WEIR__AT_TRAILER
     } state;
-    bool is_last_block;
+    bool is_last_block, is_fixed;
     size_t stored_left;
-    weir__code_sizes sizes;
+    weir__code_sizes sizes; /* of a block whose codes are not the fixed ones */
 } weir__gzip_position;
 
 typedef struct weir__member_end {

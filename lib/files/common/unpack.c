@@ -41,6 +41,7 @@ struct weir__unpacker {
         lzma_stream xz;
     };
     uint64_t max_memory;
+    unsigned threads;
     bool whole;
     char frame_start[sizeof PZSTD_HEADER - 1];
     size_t frame_start_size;
@@ -57,6 +58,20 @@ static bool start_zstd(weir__unpacker *unpacker)
     return unpacker->zstd != NULL;
 }
 
+/* liblzma gives a block to a thread only if its header has its sizes, as `xz --threads` writes. */
+static bool start_xz(weir__unpacker *unpacker)
+{
+#if LZMA_VERSION >= 50040002
+    lzma_mt options = {.threads = unpacker->threads,
+                       .memlimit_threading = unpacker->max_memory / 4,
+                       .memlimit_stop = unpacker->max_memory};
+
+    if (options.threads > 1)
+        return lzma_stream_decoder_mt(&unpacker->xz, &options) == LZMA_OK;
+#endif
+    return lzma_stream_decoder(&unpacker->xz, unpacker->max_memory, 0) == LZMA_OK;
+}
+
 static bool start(weir__unpacker *unpacker)
 {
     switch (unpacker->kind) {
@@ -65,7 +80,7 @@ static bool start(weir__unpacker *unpacker)
     case WEIR__BZIP2:
         return BZ2_bzDecompressInit(&unpacker->bzip2, 0, 0) == BZ_OK;
     case WEIR__XZ:
-        return lzma_stream_decoder(&unpacker->xz, unpacker->max_memory, 0) == LZMA_OK;
+        return start_xz(unpacker);
     default:
         return inflateInit2(&unpacker->gzip.header, GZIP_WINDOW) == Z_OK;
     }
@@ -82,7 +97,8 @@ static bool start_next_stream(weir__unpacker *unpacker)
     return start(unpacker);
 }
 
-weir__unpacker *weir__unpacker_create(weir__compression compression, uint64_t max_memory)
+weir__unpacker *weir__unpacker_create(weir__compression compression, uint64_t max_memory,
+                                      unsigned threads)
 {
     const uint64_t usual = UINT64_C(1) << USUAL_WINDOW_LOG;
     weir__unpacker *unpacker = calloc(1, sizeof *unpacker);
@@ -90,6 +106,7 @@ weir__unpacker *weir__unpacker_create(weir__compression compression, uint64_t ma
     if (unpacker == NULL)
         return NULL;
     unpacker->kind = compression;
+    unpacker->threads = threads;
     unpacker->max_memory = max_memory > usual ? max_memory : usual;
     if (start(unpacker))
         return unpacker;
@@ -217,6 +234,9 @@ static const char *unpack_xz(weir__unpacker *unpacker, const char *in, size_t *i
     xz->next_out = (uint8_t *)out;
     xz->avail_out = *out_size;
     lzma_ret result = lzma_code(xz, LZMA_RUN);
+    /* After a call that filled the output, the next one does not wait for the threads. */
+    if (result == LZMA_OK && xz->avail_in == *in_size && xz->avail_out == *out_size)
+        result = lzma_code(xz, LZMA_RUN);
     *in_size -= xz->avail_in;
     *out_size -= xz->avail_out;
     unpacker->whole = result == LZMA_STREAM_END;

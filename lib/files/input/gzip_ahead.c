@@ -21,7 +21,9 @@
 enum {
     MOST_SLOTS = 24,
     SPARE_SLOTS = 4, /* beyond one for each helper */
-    MOST_RATIO = 64, /* of text to stored bytes, that sections are planned for */
+    LEAST_HELPERS = 2,
+    SLOT_MEMORY = 10, /* at most, for each byte of text that a section aims at */
+    MOST_RATIO = 64,  /* of text to stored bytes, that sections are planned for */
     FIRST_RATIO = 8,
     LEAST_RANGE = 16 << 10,
     USUAL_RANGE = 128 << 10,
@@ -293,7 +295,7 @@ weir__gzip_progress weir__gzip_ahead_progress(const weir__gzip_ahead *ahead)
 static weir__gzip_ahead *create(weir_tasks *tasks, const weir__raw_reader *file,
                                 size_t section_text)
 {
-    size_t count = MIN(weir_tasks_width(tasks) + SPARE_SLOTS, MOST_SLOTS);
+    size_t count = weir_tasks_width(tasks) + SPARE_SLOTS;
     weir__gzip_ahead *self = calloc(1, sizeof *self + count * sizeof *self->slots);
 
     if (self == NULL)
@@ -320,11 +322,15 @@ static weir__gzip_ahead *create(weir_tasks *tasks, const weir__raw_reader *file,
 weir__gzip_ahead *weir__gzip_ahead_start(weir_context *context, const weir__raw_reader *file,
                                          size_t section_text)
 {
+    uint64_t memory = weir_context_settings(context)->max_memory / 2;
+    size_t slots = (size_t)MIN(memory / (SLOT_MEMORY * section_text), MOST_SLOTS);
     weir_error before = *weir_context_error(context);
-    weir_tasks *tasks;
-    weir__gzip_ahead *self =
-        weir_tasks_create(context, &tasks) == WEIR_OK ? create(tasks, file, section_text) : NULL;
+    weir__gzip_ahead *self = NULL;
+    weir_tasks *tasks = NULL;
 
+    if (slots >= SPARE_SLOTS + LEAST_HELPERS &&
+        weir_tasks_create_up_to(context, slots - SPARE_SLOTS, &tasks) == WEIR_OK)
+        self = create(tasks, file, section_text);
     if (self == NULL) {
         weir_tasks_destroy(tasks);
         *weir_context_error(context) = before;

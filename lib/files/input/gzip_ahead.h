@@ -17,7 +17,7 @@ typedef struct weir__gzip_progress {
 } weir__gzip_progress;
 
 /** Each task aims at `section_text` bytes, which must be 256 or more. The file must stay open.
- *  Returns NULL if memory or threads ran out. */
+ *  Returns NULL if half of `max_memory` is too little, or if memory or threads ran out. */
 weir__gzip_ahead *weir__gzip_ahead_start(weir_context *context, const weir__raw_reader *file,
                                          size_t section_text);
 

@@ -87,6 +87,9 @@ static size_t pull_from_unpacker(weir_context *context, weir__stream *stream, ch
     const char *kind = weir__compression_name(stream->compression);
 
     while (!weir__stream_failed(stream)) {
+        if (stream->compression == WEIR__XZ && weir__queue_size(&stream->raw) == 0)
+            weir__stream_refill(context, stream, &stream->raw, weir__pull_raw, false);
+
         size_t used = weir__queue_size(&stream->raw), size = room;
         const char *cause =
             weir__unpack(stream->unpacker, weir__queue_front(&stream->raw), &used, into, &size);
@@ -107,14 +110,32 @@ static size_t pull_from_unpacker(weir_context *context, weir__stream *stream, ch
     return 0;
 }
 
+static unsigned job_threads(const weir_context *context)
+{
+    int threads = weir_context_settings(context)->threads;
+
+    return threads == 0 ? weir_cpu_count() : (unsigned)MAX(threads, 1);
+}
+
+void weir__stream_start_unpacker(const weir_context *context, weir__stream *stream)
+{
+    /* Counting the cores reads several files, which would slow a load of many small ones. */
+    unsigned cores = stream->compression == WEIR__XZ ? weir_cpu_count() : 1;
+    unsigned threads = cores > 1 ? job_threads(context) : 1;
+
+    stream->unpacker = weir__unpacker_create(
+        stream->compression, weir_context_settings(context)->max_memory, MIN(threads, cores));
+    if (stream->unpacker == NULL)
+        weir_error_no_memory(&stream->fault);
+}
+
 static bool gzip_ahead_pays(const weir_context *context, const weir__stream *stream)
 {
     const weir__raw_reader *file = &stream->file;
-    int threads = weir_context_settings(context)->threads;
 
     return stream->compression == WEIR__GZIP && file->regular && file->archive == NULL &&
            file->expected.st_size >= LEAST_GZIP_FILE && weir_cpu_count() > 1 &&
-           (threads == 0 ? (int)weir_cpu_count() : threads) >= LEAST_GZIP_THREADS;
+           job_threads(context) >= LEAST_GZIP_THREADS;
 }
 
 static void start_gzip_ahead(weir_context *context, weir__stream *stream)

@@ -66,6 +66,9 @@ static inline bool weir__stream_failed(const weir__stream *stream)
 /** If memory runs out, it returns NULL and the stream has failed. */
 char *weir__queue_reserve(weir__stream *stream, weir__queue *bytes, size_t more);
 
+/** For the stream's `compression`. If memory runs out, the stream has failed. */
+void weir__stream_start_unpacker(const weir_context *context, weir__stream *stream);
+
 /** Gives 0 bytes at the end, after a fault, or if it would have to wait and may not. A fault is
  * kept in the stream until the text before it has been read. */
 typedef size_t weir__pull(weir_context *context, weir__stream *stream, char *into, size_t room,

@@ -25,7 +25,6 @@ static void refuse_zip(weir__stream *stream)
 
 static void find_compression(weir_context *context, weir__stream *stream)
 {
-    uint64_t max_memory = weir_context_settings(context)->max_memory;
     weir__queue *raw = &stream->raw;
 
     while (!weir__compression_of_bytes(weir__queue_front(raw), weir__queue_size(raw),
@@ -35,9 +34,8 @@ static void find_compression(weir_context *context, weir__stream *stream)
     /* Trusting the name makes a file that is cut off at its very start an error too. */
     if (stream->compression == WEIR__PLAIN)
         stream->compression = weir__compression_of_path(stream->file.name);
-    if (stream->compression != WEIR__PLAIN &&
-        (stream->unpacker = weir__unpacker_create(stream->compression, max_memory)) == NULL)
-        weir_error_no_memory(&stream->fault);
+    if (stream->compression != WEIR__PLAIN)
+        weir__stream_start_unpacker(context, stream);
 }
 
 /* Waits for no more bytes than it takes to tell. */

@@ -23,7 +23,7 @@ static const char *advise_on_reading(const weir__flow_plan *plan)
         return "weir waits for standard input";
     const char *compression = path + weir_path_size_unpacked(path);
     if (strcasecmp(compression, ".bz2") == 0 || strcasecmp(compression, ".xz") == 0)
-        return "one thread decompresses the input, and zstd would be faster";
+        return "the input is slow to decompress, and zstd would be faster";
     return NULL;
 }
 
