@@ -45,15 +45,24 @@ Test(compression, refuses_what_is_cut_off_or_corrupt)
     }
 }
 
+/* The zeros make the files large enough for threads. */
 Test(compression, reads_the_blocks_of_xz_alike_on_any_number_of_threads)
 {
-    must_print("(echo n; seq 150000) >all; xz -0 --threads=2 --block-size=256KiB <all >whole;"
-               "cat whole whole | weir load - - --to csv --skip 150001 --threads 2 | cmp - all;"
-               "head -c -3000 whole >cut; (cat cut; seq 900) >bad;"
-               "for file in cut bad; do for n in 1 2; do"
-               "  weir load -q $file - --to csv --threads $n >$n.out 2>$n.err || :;"
-               "done; cmp 1.out 2.out; cmp 1.err 2.err; grep -o 'xz data[a-z :]*[a-z]' 2.err; done",
-               "xz data is cut off\nxz data: it is corrupt\n");
+    must_print("seq -f %0100.0f 12000 >text; xz -0 --threads=2 --block-size=256KiB <text >one;"
+               "(cat one; head -c 2M /dev/zero; cat one) >whole; cat text text >all;"
+               "head -c -500 whole >cut; (head -c -500 whole; seq 900) >bad",
+               "");
+    must_print("weir load whole - --from lines --to lines --threads 2 | cmp - all", "");
+    for (int is_cut = 0; is_cut < 2; is_cut++) {
+        const char *load = test_format("weir load %s - --from lines --to lines --encoding latin1",
+                                       is_cut ? "cut" : "bad");
+        test_result one = test_shell(test_format("%s --threads 1 >1", load));
+        test_result two = test_shell(test_format("%s --threads 2 >2", load));
+
+        test_assert_contains(one.err, is_cut ? "the xz data is cut off" : "not valid xz data");
+        cr_assert_str_eq(two.err, one.err);
+        must_print("cmp 1 2", "");
+    }
 }
 
 Test(compression, takes_a_long_window_within_max_memory)

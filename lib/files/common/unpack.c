@@ -8,6 +8,8 @@
 #include <lzma.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+#include <weir/pipeline.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -21,6 +23,7 @@
 enum {
     GZIP_WINDOW = 16 + MAX_WBITS, /* the 16 asks for gzip's framing */
     GZIP_AT_BLOCK = 128,          /* in `data_type`: zlib has stopped before a block */
+    SHORT_XZ_STREAM = 1 << 20,    /* of text */
     USUAL_WINDOW_LOG = 27,        /* the tools need no more unless they are told to */
 };
 
@@ -58,16 +61,19 @@ static bool start_zstd(weir__unpacker *unpacker)
     return unpacker->zstd != NULL;
 }
 
-/* liblzma gives a block to a thread only if its header has its sizes, as `xz --threads` writes. */
+/* liblzma gives a block to a thread only if its header has its sizes, as `xz --threads` writes. It
+ * starts new threads for each stream, which would slow a file of many short ones. */
 static bool start_xz(weir__unpacker *unpacker)
 {
 #if LZMA_VERSION >= 50040002
-    lzma_mt options = {.threads = unpacker->threads,
-                       .memlimit_threading = unpacker->max_memory / 4,
-                       .memlimit_stop = unpacker->max_memory};
+    bool follows_short = unpacker->whole && unpacker->xz.total_out < SHORT_XZ_STREAM;
 
-    if (options.threads > 1)
+    if (unpacker->threads > 1 && !follows_short) {
+        lzma_mt options = {.threads = MIN(unpacker->threads, weir_cpu_count()),
+                           .memlimit_threading = unpacker->max_memory / 4,
+                           .memlimit_stop = unpacker->max_memory};
         return lzma_stream_decoder_mt(&unpacker->xz, &options) == LZMA_OK;
+    }
 #endif
     return lzma_stream_decoder(&unpacker->xz, unpacker->max_memory, 0) == LZMA_OK;
 }

@@ -12,7 +12,7 @@ enum {
     PORTION = 64 << 10,
     GLANCE = 64,
     GZIP_SECTION = 1 << 20, /* of text */
-    LEAST_GZIP_FILE = 2 << 20,
+    LEAST_FILE = 2 << 20,   /* that several threads unpack */
     /* Helpers take half as much CPU time again as the library does to inflate a file. With fewer
      * threads than this, most jobs would lose more by that than they gain. */
     LEAST_GZIP_THREADS = 4,
@@ -87,6 +87,7 @@ static size_t pull_from_unpacker(weir_context *context, weir__stream *stream, ch
     const char *kind = weir__compression_name(stream->compression);
 
     while (!weir__stream_failed(stream)) {
+        /* Without input, the unpacker would wait for one thread while the others are idle. */
         if (stream->compression == WEIR__XZ && weir__queue_size(&stream->raw) == 0)
             weir__stream_refill(context, stream, &stream->raw, weir__pull_raw, false);
 
@@ -110,32 +111,24 @@ static size_t pull_from_unpacker(weir_context *context, weir__stream *stream, ch
     return 0;
 }
 
-static unsigned job_threads(const weir_context *context)
+/* The job's threads, or 1 if the file is not worth starting any for. */
+static unsigned threads_to_unpack(const weir_context *context, const weir__raw_reader *file)
 {
     int threads = weir_context_settings(context)->threads;
 
+    if (!file->regular || file->archive != NULL || file->expected.st_size < LEAST_FILE ||
+        weir_cpu_count() == 1)
+        return 1;
     return threads == 0 ? weir_cpu_count() : (unsigned)MAX(threads, 1);
 }
 
 void weir__stream_start_unpacker(const weir_context *context, weir__stream *stream)
 {
-    /* Counting the cores reads several files, which would slow a load of many small ones. */
-    unsigned cores = stream->compression == WEIR__XZ ? weir_cpu_count() : 1;
-    unsigned threads = cores > 1 ? job_threads(context) : 1;
-
-    stream->unpacker = weir__unpacker_create(
-        stream->compression, weir_context_settings(context)->max_memory, MIN(threads, cores));
+    stream->unpacker =
+        weir__unpacker_create(stream->compression, weir_context_settings(context)->max_memory,
+                              threads_to_unpack(context, &stream->file));
     if (stream->unpacker == NULL)
         weir_error_no_memory(&stream->fault);
-}
-
-static bool gzip_ahead_pays(const weir_context *context, const weir__stream *stream)
-{
-    const weir__raw_reader *file = &stream->file;
-
-    return stream->compression == WEIR__GZIP && file->regular && file->archive == NULL &&
-           file->expected.st_size >= LEAST_GZIP_FILE && weir_cpu_count() > 1 &&
-           job_threads(context) >= LEAST_GZIP_THREADS;
 }
 
 static void start_gzip_ahead(weir_context *context, weir__stream *stream)
@@ -174,7 +167,8 @@ static size_t pull_unpacked(weir_context *context, weir__stream *stream, char *i
     /* Many streams are opened only to look at their start, so helpers do not begin at once. */
     if (!stream->tried_gzip_ahead && stream->unpacked_size >= GZIP_SECTION) {
         stream->tried_gzip_ahead = true;
-        if (gzip_ahead_pays(context, stream))
+        if (stream->compression == WEIR__GZIP &&
+            threads_to_unpack(context, &stream->file) >= LEAST_GZIP_THREADS)
             start_gzip_ahead(context, stream);
     }
     if (stream->gzip_ahead != NULL) {
