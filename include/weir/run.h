@@ -68,7 +68,7 @@ typedef struct weir_source {
 
     /** How many batches may wait for `decode`. A source that limits its items itself can raise it,
      *  and so be woken less often. Default: a few for each thread. */
-    size_t queue_batches;
+    unsigned queue_batches;
 } weir_source;
 
 /** What a target's validator is told. */

@@ -40,7 +40,7 @@ static weir_status run_engine(weir__flow *flow, weir_source *sources, size_t cou
         flow->sources[i].read = 0;
     /* The ledger holds a source back. A shorter queue would wake it for every block or two. */
     for (size_t i = 0; i < count; i++)
-        sources[i].queue_batches = common->ledger.window;
+        sources[i].queue_batches = (unsigned)common->ledger.window;
 
     weir__session_watch(common->session, common->pipeline);
     weir_status status = weir_run(common->pipeline, sources, count, &target, 1);

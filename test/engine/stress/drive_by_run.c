@@ -110,6 +110,7 @@ weir_status drive_by_run(trial *trial)
                           .read = read_some,
                           .decode = plan->decodes ? decode : NULL,
                           .batch_size = plan->stage_batch_size,
+                          .queue_batches = (unsigned)(plan->seed % 4),
                           .concurrent = trial->role == ROLE_SUBJECT && plan->concurrent[i]};
     }
     for (size_t i = 0; i < plan->targets; i++) {
