@@ -84,7 +84,8 @@ enum { BERTHS_PER_WORKER = 4 };
 typedef struct {
     _Alignas(CACHE_LINE) _Atomic uint64_t next_ticket;
     _Atomic uint64_t turn;
-    weir__berth *berths; /* NULL if none of its runs takes a ticket. */
+    _Atomic uint64_t start; /* The turn, as the last thread to stop handing over left it. */
+    weir__berth *berths;    /* NULL if none of its runs takes a ticket. */
     size_t size;
 } weir__window;
 

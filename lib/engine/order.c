@@ -47,5 +47,6 @@ weir__amount weir__order_finish(weir__frame *frame, size_t claimed)
         atomic_store(&window->turn, ++ticket);
         berth = berth_of(window, ticket);
     } while (unpark(berth, ticket));
+    weir__raise_to(&window->start, ticket);
     return finished;
 }

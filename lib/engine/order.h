@@ -8,7 +8,9 @@
  * that stalls between the two steps cannot take a later run's results from the same berth.
  *
  * A claim is refused while its berth may be in use. That bounds the memory, and never holds back
- * the oldest run. models/order.pml checks all this.
+ * the oldest run. Berths come free only when their thread stops handing over. Otherwise, in front
+ * of a slow process, the others could keep it at that for ever: it would never count its work as
+ * done, which a flush waits for, nor free its call slot. models/order.pml checks all this.
  */
 #ifndef WEIR_ENGINE_ORDER_H
 #define WEIR_ENGINE_ORDER_H

@@ -19,7 +19,7 @@ static bool window_is_full(const weir__window *window)
     if (window->berths == NULL)
         return false;
     uint64_t next_ticket = atomic_load(&window->next_ticket);
-    return next_ticket >= atomic_load(&window->turn) + window->size;
+    return next_ticket >= atomic_load(&window->start) + window->size;
 }
 
 bool weir__may_begin(const weir_instance *process)

@@ -75,6 +75,38 @@ Test(embedded, a_flush_is_not_starved_by_another_producer)
     }
 }
 
+HANDLER(send_many)
+{
+    handled += count;
+    return weir_emit(self, (uint64_t[16]){0}, 16);
+}
+
+HANDLER(consume_slowly)
+{
+    usleep(50);
+    return WEIR_OK;
+}
+
+/* One thread waits to hand results over in order, and the others keep leaving it more. */
+Test(embedded, a_flush_is_not_starved_by_results_that_wait_for_room)
+{
+    const weir_segment shape = {
+        .batch_size = 1,
+        WEIR_CHILDREN({.handler = send_many, .workers = 3, .blocking = true, .queue_limit = 3},
+                      {.handler = consume_slowly, .queue_limit = 16})};
+    weir_instance *root = start(&shape, 1);
+    pthread_t feeder;
+
+    cr_assert_eq(pthread_create(&feeder, NULL, keep_feeding, root), 0);
+    for (int i = 0; i < 3; i++) {
+        await_count(&handled, handled + 20);
+        cr_assert_eq(weir_flush(root), WEIR_OK);
+    }
+    stop = 1;
+    pthread_join(feeder, NULL);
+    weir_destroy(root);
+}
+
 HANDLER(fail_whole_batch)
 {
     weir_forward(self, count);
