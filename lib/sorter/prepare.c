@@ -7,6 +7,9 @@
 /* Even the smallest budget merges several runs at once, unless their entries are large. */
 enum { LEAST_MERGE_MEMORY = 128 << 10 };
 
+/* Less than this is sorted sooner than helpers are started. */
+enum { WORTH_HELPERS = 64 << 10 };
+
 /* A task that merges some runs into one in the file. */
 typedef struct group {
     weir_task task;
@@ -104,9 +107,10 @@ static weir_status merge_oldest(weir_context *context, weir_sorter *sorter, size
     if (groups == NULL)
         return WEIR_NO_MEMORY;
     left->runs = merged - left->run_count;
-    for (size_t in_use = 0;
-         count<width && * need> most && left->run_count >= 2 && in_use <= left->memory / 2;
-         count++) {
+    for (size_t in_use = 0; count < width && in_use <= left->memory / 2; count++) {
+        if (*need <= most || left->run_count < 2)
+            break;
+
         group *work = &groups[count];
         *work = (group){.task = {.run = merge_group, .arg = work},
                         .context = context,
@@ -129,10 +133,20 @@ static weir_status merge_oldest(weir_context *context, weir_sorter *sorter, size
     return status;
 }
 
+static bool is_worth_helpers(const weir_sorter *sorter)
+{
+    size_t size = 0;
+
+    for (const weir_sorter_writer *writer = sorter->writers; writer != NULL; writer = writer->next)
+        size += writer->batch.size;
+    return sorter->runs.size > 0 || size >= WORTH_HELPERS;
+}
+
 weir_status weir__sorter_prepare(weir_context *context, weir_sorter *sorter, size_t merges)
 {
     weir__merge_plan *last = &sorter->last_merge;
-    weir_status status = weir_tasks_create(context, &sorter->tasks);
+    weir_status status =
+        weir_tasks_create_up_to(context, is_worth_helpers(sorter) ? SIZE_MAX : 0, &sorter->tasks);
     size_t need = 0;
 
     sorter->is_reading = true;

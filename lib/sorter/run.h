@@ -54,8 +54,7 @@ weir_status weir__run_write(weir__run *run, weir_spill *spill, const weir__entry
                             const weir__entry_ref *refs, size_t count, bool in_memory,
                             weir_error *error);
 
-/** One thread's way through an index. All zeros is before the first mark. Its owner frees `page`.
- */
+/** One thread's place in an index. All zeros is before the first mark. Its owner frees `page`. */
 typedef struct weir__mark_reader {
     weir_name key; /* of the mark in hand; its text is NULL after the last */
     weir__run_place place;

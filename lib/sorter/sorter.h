@@ -3,8 +3,8 @@
  * 1. Each writer collects entries in a batch of a few megabytes (writer.c).
  * 2. When the batch is full, the writer sorts it (batch.c) and copies it out as a run (run.c). The
  *    run stays in memory if the budget allows, and otherwise goes to the spill's file.
- * 3. The first read makes runs of what the writers still hold. If the runs are too many to be
- * merged at once, it merges some of them into longer ones (prepare.c).
+ * 3. The first read makes runs of what the writers still hold. If the runs are too many to
+ *    be merged at once, it merges some of them into longer ones (prepare.c).
  * 4. The last merge cuts the runs into slices (cutter.c), which helper threads sort (slice.c).
  *    The reader takes their buffers without a copy (reader.c).
  *

@@ -3,7 +3,8 @@
  * Records are sorted by hash, key and position. That brings each key's records together in input
  * order, where duplicates are dealt with, and it is the order in which the table is laid out. A
  * task scans the hashes of each partition of the table. All records of a key go to one task, and
- * whatever depends on the order among keys is sorted by position again. */
+ * whatever depends on the order among keys is sorted by position again. For a store that is
+ * read, a task then scans each range of the positions. */
 #ifndef WEIR_STEPS_MEMORY_BUILD_H
 #define WEIR_STEPS_MEMORY_BUILD_H
 

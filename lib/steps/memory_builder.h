@@ -13,8 +13,10 @@ typedef struct weir__build {
     weir__store *store;
     const weir__store_uses *uses;
     weir__duplicates duplicates;
+    weir_tasks *tasks;
     weir_sorter *sorted;
     weir_sorter *kept, *rejected; /* which put some records back in input order, or NULL */
+    uint64_t count;               /* of records, duplicates included */
     size_t partition_count;
 } weir__build;
 

@@ -1,27 +1,22 @@
 #include "memory_bytes.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum { LEAST_GROWTH = 1 << 10, WRITE_SIZE = 256 << 10, READY_AHEAD = 256 << 10 };
 enum { LEAST_READ = 1 << 10, MOST_READ = 128 << 10 };
-
-weir_status weir__bytes_start(weir_context *context, weir__bytes *bytes, weir_spill *budget)
-{
-    weir__bytes_free(bytes);
-    bytes->budget = budget;
-    return weir_spill_create(context, &bytes->file);
-}
+enum { FIRST_SEGMENT = 16 << 10 };
 
 static bool grow(weir__bytes *bytes, size_t needed)
 {
     size_t capacity = needed + needed / 8 + LEAST_GROWTH;
 
-    if (!weir_spill_reserve(bytes->budget, capacity - bytes->capacity))
+    if (!weir_spill_reserve(bytes->spill, capacity - bytes->capacity))
         return false;
 
     char *memory = weir_spill_remap(bytes->memory, bytes->capacity, capacity);
     if (memory == NULL) {
-        weir_spill_release(bytes->budget, capacity - bytes->capacity);
+        weir_spill_release(bytes->spill, capacity - bytes->capacity);
         return false;
     }
     bytes->memory = memory;
@@ -29,9 +24,51 @@ static bool grow(weir__bytes *bytes, size_t needed)
     return true;
 }
 
+static uint64_t segment_start(size_t index)
+{
+    return ((uint64_t)FIRST_SEGMENT << index) - FIRST_SEGMENT;
+}
+
+/* Finds as much of `size` bytes as lies in one segment, and returns its size. */
+static size_t locate(const weir__bytes *bytes, uint64_t offset, size_t size, uint64_t *in_file)
+{
+    size_t index = (size_t)(63 - __builtin_clzll(offset / FIRST_SEGMENT + 1));
+
+    *in_file = bytes->segments[index] + (offset - segment_start(index));
+    return MIN(size, segment_start(index + 1) - offset);
+}
+
+/* Writes the last `size` bytes. */
 static weir_status write_out(weir__bytes *bytes, const char *data, size_t size, weir_error *error)
 {
-    return weir_spill_write(bytes->file, weir_spill_extend(bytes->file, size), data, size, error);
+    weir_status status = WEIR_OK;
+    uint64_t in_file;
+
+    for (size_t *count = &bytes->segment_count; segment_start(*count) < bytes->size; ++*count)
+        bytes->segments[*count] =
+            weir_spill_extend(bytes->spill, (uint64_t)FIRST_SEGMENT << *count);
+    for (size_t done = 0, some; status == WEIR_OK && done < size; done += some) {
+        some = locate(bytes, bytes->size - size + done, size - done, &in_file);
+        status = weir_spill_write(bytes->spill, in_file, data + done, some, error);
+    }
+    return status;
+}
+
+weir_status weir__bytes_copy(const weir__bytes *bytes, uint64_t offset, char *into, size_t size,
+                             weir_error *error)
+{
+    weir_status status = WEIR_OK;
+    uint64_t in_file;
+
+    if (!bytes->has_spilled) {
+        memcpy(into, bytes->memory + offset, size);
+        return WEIR_OK;
+    }
+    for (size_t done = 0, some; status == WEIR_OK && done < size; done += some) {
+        some = locate(bytes, offset + done, size - done, &in_file);
+        status = weir_spill_read(bytes->spill, in_file, into + done, some, error);
+    }
+    return status;
 }
 
 weir_status weir__bytes_spill(weir__bytes *bytes, weir_error *error)
@@ -41,7 +78,7 @@ weir_status weir__bytes_spill(weir__bytes *bytes, weir_error *error)
 
     weir_status status = write_out(bytes, bytes->memory, bytes->size, error);
     weir_spill_unmap(bytes->memory, bytes->capacity);
-    weir_spill_release(bytes->budget, bytes->capacity);
+    weir_spill_release(bytes->spill, bytes->capacity);
     bytes->memory = NULL;
     bytes->capacity = bytes->ready = 0;
     bytes->has_spilled = true;
@@ -112,8 +149,7 @@ void weir__bytes_free(weir__bytes *bytes)
 {
     weir_spill_unmap(bytes->memory, bytes->capacity);
     if (bytes->capacity > 0)
-        weir_spill_release(bytes->budget, bytes->capacity);
-    weir_spill_destroy(bytes->file);
+        weir_spill_release(bytes->spill, bytes->capacity);
     weir_buffer_free(&bytes->unwritten);
     *bytes = (weir__bytes){0};
 }
@@ -137,7 +173,7 @@ static weir_status cover(const weir__bytes *bytes, weir__bytes_window *window, u
     window->of = bytes;
     window->offset = offset;
     copy->size = wanted;
-    return weir_spill_read(bytes->file, offset, copy->data, wanted, error);
+    return weir__bytes_copy(bytes, offset, copy->data, wanted, error);
 }
 
 weir_status weir__bytes_load(const weir__bytes *bytes, weir__bytes_window *window, uint64_t offset,

@@ -3,22 +3,25 @@
 #ifndef WEIR_STEPS_MEMORY_BYTES_H
 #define WEIR_STEPS_MEMORY_BYTES_H
 
+#include <string.h>
 #include <weir/spill.h>
 
-/** All zeros is empty, and takes no bytes until it is started. */
+enum { WEIR__MOST_SEGMENTS = 40 };
+
+/** Set `spill` and zero the rest. The spill must outlive them. Other bytes may share it, so that a
+ *  store needs few open files. */
 typedef struct weir__bytes {
-    weir_spill *budget; /* which counts their memory, and may count that of others */
-    weir_spill *file;   /* their own, so that they lie at its start */
+    weir_spill *spill;
     uint64_t size;
     char *memory; /* all of them, unless they have spilled */
     size_t capacity;
     size_t ready; /* how much of the capacity has been given its pages */
     bool has_spilled;
     weir_buffer unwritten;
+    /* In the file they lie in segments, each twice the size of the one before. */
+    size_t segment_count;
+    uint64_t segments[WEIR__MOST_SEGMENTS]; /* offsets */
 } weir__bytes;
-
-/** `budget` must outlive them. */
-weir_status weir__bytes_start(weir_context *context, weir__bytes *bytes, weir_spill *budget);
 
 weir_status weir__bytes_add(weir__bytes *bytes, const void *more, size_t size, weir_error *error);
 
@@ -40,8 +43,12 @@ weir_status weir__bytes_spill(weir__bytes *bytes, weir_error *error);
 
 weir_status weir__bytes_seal(weir__bytes *bytes, weir_error *error);
 
-/** Leaves them empty. */
+/** Leaves them all zeros. Their part of the file lasts as long as the spill. */
 void weir__bytes_free(weir__bytes *bytes);
+
+/** Copies out `size` bytes, at least one, from an offset. */
+weir_status weir__bytes_copy(const weir__bytes *bytes, uint64_t offset, char *into, size_t size,
+                             weir_error *error);
 
 /** One reader's copy of a stretch of a file. All zeros is none, and its owner frees `copy`. */
 typedef struct weir__bytes_window {
@@ -55,8 +62,23 @@ static inline uint32_t weir__item_size(const char *item)
 {
     uint32_t size;
 
-    __builtin_memcpy(&size, item, sizeof size);
+    memcpy(&size, item, sizeof size);
     return size;
+}
+
+/** Adds an item with that content. */
+static inline weir_status weir__bytes_add_item(weir__bytes *bytes, weir_name content,
+                                               weir_error *error)
+{
+    uint32_t size = (uint32_t)(sizeof size + content.size);
+    char *at;
+    weir_status status = weir__bytes_extend(bytes, size, &at, error);
+
+    if (status == WEIR_OK) {
+        memcpy(at, &size, sizeof size);
+        memcpy(at + sizeof size, content.text, content.size);
+    }
+    return status;
 }
 
 weir_status weir__bytes_load(const weir__bytes *bytes, weir__bytes_window *window, uint64_t offset,

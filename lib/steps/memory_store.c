@@ -40,7 +40,10 @@ weir_status weir__store_uses_add(weir_context *context, weir__store_uses *uses, 
 static void free_records(weir__store *store)
 {
     weir__memory_table_free(&store->table);
-    weir__bytes_free(&store->records);
+    for (size_t i = 0; i < WEIR__MOST_PARTITIONS; i++)
+        weir__bytes_free(&store->records[i]);
+    weir_spill_destroy(store->records_spill);
+    store->records_spill = NULL;
     store->filled = false;
 }
 
@@ -68,6 +71,16 @@ weir_status weir__store_create(weir_context *context, const char *name, weir__st
         return status;
     *store = made;
     return weir_spill_create(context, &made->packer);
+}
+
+weir_status weir__store_start(weir_context *context, weir__store *store)
+{
+    free_records(store);
+
+    weir_status status = weir_spill_create(context, &store->records_spill);
+    for (size_t i = 0; i < WEIR__MOST_PARTITIONS; i++)
+        store->records[i].spill = store->records_spill;
+    return status;
 }
 
 void weir__store_close(weir_context *context, weir__store *store, bool keep)

@@ -20,6 +20,9 @@ typedef struct weir__store_uses {
     struct weir__store_uses *next;
 } weir__store_uses;
 
+/** The most tasks that build one store. */
+enum { WEIR__MOST_PARTITIONS = 16 };
+
 typedef struct weir__store {
     const char *name;
     weir_schema schema;
@@ -32,7 +35,10 @@ typedef struct weir__store {
     const weir_columns *kept;
     weir_spill *packer;       /* with which its records are packed */
     weir__memory_table table; /* if it is searched */
-    weir__bytes records;      /* if it is read: items that each hold one, in input order */
+    /* If it is read: items that each hold a record. They are in input order, one part after
+     * another, and any part may be empty. */
+    weir__bytes records[WEIR__MOST_PARTITIONS];
+    weir_spill *records_spill;
     bool filled;
     struct weir__store *older;
 } weir__store;
@@ -45,6 +51,9 @@ weir_status weir__store_uses_add(weir_context *context, weir__store_uses *uses, 
 
 /** Adds an empty store to the run, which owns it. */
 weir_status weir__store_create(weir_context *context, const char *name, weir__store **store);
+
+/** Leaves a store empty, and ready for its records. */
+weir_status weir__store_start(weir_context *context, weir__store *store);
 
 /** Makes a store `filled`, in place of any other of its name, or else frees its records. */
 void weir__store_close(weir_context *context, weir__store *store, bool keep);

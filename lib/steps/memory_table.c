@@ -32,20 +32,14 @@ static size_t range_of(const weir__table_partition *part, uint32_t hash)
 }
 
 /* A range has one or two records, or a few more if the directory would pass its room. */
-static weir_status start_partition(weir_context *context, weir__table_partition *part,
-                                   weir_spill *budget, uint64_t count, uint64_t room)
+static weir_status start_partition(weir__table_partition *part, weir_spill *spill, uint64_t count,
+                                   uint64_t room, weir_error *error)
 {
-    weir__bytes *all[] = {&part->entries, &part->further, &part->directory, &part->thinner};
-    weir_status status = WEIR_OK;
-
+    part->entries.spill = part->further.spill = part->directory.spill = spill;
     while (part->bits < HASH_BITS && count >> (part->bits + 1) > 0 &&
            (directory_size(part->bits + 1) <= room || count >> part->bits > MOST_RANGE_RECORDS))
         part->bits++;
-    for (size_t i = 0; status == WEIR_OK && i < sizeof all / sizeof *all; i++)
-        status = weir__bytes_start(context, all[i], budget);
-    return status == WEIR_OK && directory_size(part->bits) > room
-               ? weir__bytes_spill(&part->directory, weir_context_error(context))
-               : status;
+    return directory_size(part->bits) > room ? weir__bytes_spill(&part->directory, error) : WEIR_OK;
 }
 
 weir_status weir__memory_table_start(weir_context *context, weir__memory_table *table,
@@ -57,11 +51,11 @@ weir_status weir__memory_table_start(weir_context *context, weir__memory_table *
         return WEIR_NO_MEMORY;
     table->partition_count = partition_count;
 
-    weir_status status = weir_spill_create(context, &table->budget);
+    weir_status status = weir_spill_create(context, &table->spill);
     for (size_t i = 0; status == WEIR_OK && i < partition_count; i++) {
         table->partitions[i].scale = (uint32_t)partition_count;
-        status = start_partition(context, &table->partitions[i], table->budget,
-                                 count / partition_count, room / partition_count);
+        status = start_partition(&table->partitions[i], table->spill, count / partition_count,
+                                 room / partition_count, weir_context_error(context));
     }
     return status;
 }
@@ -69,14 +63,8 @@ weir_status weir__memory_table_start(weir_context *context, weir__memory_table *
 weir_status weir__partition_add_further(weir__table_partition *part, weir_name record,
                                         weir_error *error)
 {
-    uint32_t size = (uint32_t)(sizeof size + record.size);
-    char *at;
-    weir_status status = weir__bytes_extend(&part->further, size, &at, error);
-
     part->further_count++;
-    if (status == WEIR_OK)
-        memcpy(mempcpy(at, &size, sizeof size), record.text, record.size);
-    return status;
+    return weir__bytes_add_item(&part->further, record, error);
 }
 
 static weir_status start_ranges(weir__table_partition *part, size_t last, weir_error *error)
@@ -131,20 +119,19 @@ static weir_status thin_directory(weir__table_partition *part, weir_error *error
     if (part->bits == fine_bits)
         return WEIR_OK;
 
-    weir__bytes *fine = &part->directory, *thin = &part->thinner;
+    weir__bytes *fine = &part->directory, thin = {.spill = fine->spill};
     weir__bytes_window window = {0};
-    weir_status status = fine->has_spilled ? weir__bytes_spill(thin, error) : WEIR_OK;
+    weir_status status = fine->has_spilled ? weir__bytes_spill(&thin, error) : WEIR_OK;
     for (uint64_t at = 0; status == WEIR_OK && at < fine->size;
          at += sizeof(uint64_t) << (fine_bits - part->bits)) {
         const char *offset;
         status = weir__bytes_at(fine, &window, at, sizeof(uint64_t), &offset, error);
         if (status == WEIR_OK)
-            status = weir__bytes_add(thin, offset, sizeof(uint64_t), error);
+            status = weir__bytes_add(&thin, offset, sizeof(uint64_t), error);
     }
     weir_buffer_free(&window.copy);
     weir__bytes_free(fine);
-    *fine = *thin;
-    *thin = (weir__bytes){0};
+    *fine = thin;
     return status == WEIR_OK ? weir__bytes_seal(fine, error) : status;
 }
 
@@ -186,10 +173,9 @@ void weir__memory_table_free(weir__memory_table *table)
         weir__bytes_free(&table->partitions[i].entries);
         weir__bytes_free(&table->partitions[i].further);
         weir__bytes_free(&table->partitions[i].directory);
-        weir__bytes_free(&table->partitions[i].thinner);
     }
     free(table->partitions);
-    weir_spill_destroy(table->budget);
+    weir_spill_destroy(table->spill);
     *table = (weir__memory_table){0};
 }
 

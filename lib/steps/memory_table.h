@@ -34,7 +34,6 @@ typedef struct weir__table_partition {
     unsigned bits;         /* the top bits of that product's low half, which give its range */
 
     /* While it is built. */
-    weir__bytes thinner; /* a directory that may replace the first */
     double records, pairs;
     size_t ranges_started;
     uint64_t further_start, further_count; /* of the next entry's key */
@@ -42,7 +41,7 @@ typedef struct weir__table_partition {
 
 /** All zeros is a table that is not started. */
 typedef struct weir__memory_table {
-    weir_spill *budget;
+    weir_spill *spill; /* of all partitions */
     weir__table_partition *partitions;
     size_t partition_count;
 

@@ -126,7 +126,7 @@ static weir_status open_writer(weir_context *context, void *arg, const weir_sche
     (void)schema;
     *needs = 0;
     if (status == WEIR_OK)
-        status = weir__bytes_start(context, &self->store->records, self->store->packer);
+        status = weir__store_start(context, self->store);
     if (status != WEIR_OK || self->store->key.count == 0)
         return status;
     self->keeps_raw =
@@ -257,7 +257,7 @@ static weir_status write_rows(weir_context *context, void *arg, const weir_rows 
     if (status != WEIR_OK || rows->count == 0)
         return status;
     if (self->sorter == NULL)
-        return weir__bytes_add(&store->records, encoded->data, encoded->size,
+        return weir__bytes_add(&store->records[0], encoded->data, encoded->size,
                                weir_context_error(context));
     for (size_t i = 0; i < types; i++)
         if (encoded->data[i] != WEIR_NULL)
@@ -270,14 +270,15 @@ static weir_status finish(weir_context *context, void *arg)
 {
     writer *self = arg;
     weir_sorter_writer *last = NULL;
-    weir_status status = self->sorter != NULL ? sort_queued(context, self, &last) : WEIR_OK;
 
-    if (status == WEIR_OK && self->sorter != NULL)
-        status =
-            weir__store_build(context, self->store, self->uses, (weir__duplicates)self->duplicates,
-                              self->spill, self->sorter, self->count);
-    return status == WEIR_OK ? weir__bytes_seal(&self->store->records, weir_context_error(context))
-                             : status;
+    if (self->sorter == NULL)
+        return weir__bytes_seal(&self->store->records[0], weir_context_error(context));
+
+    weir_status status = sort_queued(context, self, &last);
+    if (status != WEIR_OK)
+        return status;
+    return weir__store_build(context, self->store, self->uses, (weir__duplicates)self->duplicates,
+                             self->spill, self->sorter, self->count);
 }
 
 static weir_status close_writer(weir_context *context, void *arg, bool keep)

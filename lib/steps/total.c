@@ -54,7 +54,6 @@ static inline void put_sum(const weir_value *value, uint8_t flags, weir_buffer *
         weir_buffer_append(out, value->text, value->size);
 }
 
-/* Whether a sum of integers outgrew 64 bits on its way depends on the order, and does not show. */
 static inline weir_value plain_sum(const sum_head *head)
 {
     return (weir_value){.integer = head->units,
@@ -62,6 +61,7 @@ static inline weir_value plain_sum(const sum_head *head)
                         .scale = head->scale};
 }
 
+/* Whether a sum of integers outgrew 64 bits on its way depends on the order, and does not show. */
 static inline void take_sum(const char **bytes, total *sum)
 {
     const sum_head *head = (const void *)*bytes;

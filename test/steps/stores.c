@@ -162,6 +162,46 @@ Test(stores, a_store_that_is_built_in_partitions_has_every_key)
     }
 }
 
+/* With `first`, the last of the three ranges of positions has no record left. */
+Test(stores, a_store_that_is_built_in_partitions_is_read_in_input_order)
+{
+    static const struct {
+        const char *duplicates, *budget, *expected;
+    } cases[] = {{"first", "1GiB", "awk -F, '!seen[$1]++' store.csv"},
+                 {"all", "1MiB", "cat store.csv"}};
+
+    test_shell("(echo k,v; seq 33000 | awk '{print $1 % 20011 \",\" $1}') >store.csv");
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        test_write("job.yaml",
+                   test_format("source: {csv: store.csv}\n"
+                               "target: {memory: {name: m, key: k, duplicates: %s}}\n---\n"
+                               "source: {memory: m}\ntarget: {csv: out.csv}\n",
+                               cases[i].duplicates));
+
+        test_result result = test_shell(
+            test_format("weir run job.yaml --threads 3 --max-memory %s && %s | cmp - out.csv",
+                        cases[i].budget, cases[i].expected));
+        cr_assert_eq(result.status, 0, "case %zu: %s%s", i, result.out, result.err);
+    }
+}
+
+/* The table has three partitions, each with entries, further records and a directory. The second
+ * document waits at a full pipe while the files are counted. */
+Test(stores, a_spilled_table_keeps_one_file_open)
+{
+    test_write("job.yaml", "source: {csv: store.csv}\n"
+                           "target: {memory: {name: m, key: k, duplicates: all}}\n---\n"
+                           "source: {lines: store.csv}\ntarget: {lines: pipe}\n---\n"
+                           "source: {csv: in.csv}\nsteps: [lookup: m]\ntarget: {csv: '-'}\n");
+    assert_output(
+        test_shell(
+            "(echo k,v; seq 33000 | awk '{print $1 % 20011 \",\" $1}') >store.csv\n"
+            "printf 'k\\n7\\n' >in.csv; mkdir spills; mkfifo pipe\n"
+            "TMPDIR=spills weir run job.yaml --threads 3 --max-memory 100KiB &\n"
+            "{ read -r line; ls -l /proc/$!/fd | grep -c /spills/; cat >rest; } <pipe; wait $!"),
+        "1\nk,v\n7,7\n7,20018\n");
+}
+
 /* Runs a job with room to spare and with none, and returns the outcome, which must be the same. */
 static test_result run_both_ways(const char *job)
 {
@@ -296,6 +336,14 @@ Test(stores, records_keep_their_files_and_lines)
                                             "steps: [check: r.v == 'ok']\n%s",
                                             source, end)),
                   "b.csv:3");
+}
+
+Test(stores, a_record_that_is_larger_than_a_block_is_read_whole)
+{
+    test_shell("(echo v; seq 9; printf '%02000000d\\n' 1; seq 9) >in.csv");
+    assert_output(run_both_ways("source: {csv: in.csv}\ntarget: {memory: m}\n---\n"
+                                "source: {memory: m}\ntarget: {csv: '-'}\n"),
+                  test_read("in.csv", NULL));
 }
 
 Test(stores, a_full_temporary_disk_keeps_nothing)
