@@ -139,6 +139,20 @@ Test(split, writes_more_files_than_may_be_open_in_input_order)
     cr_assert_str_eq(result.out, "100\n");
 }
 
+/* Each key's run is long enough for a helper, and waits with its file open. */
+Test(split, keeps_few_files_open)
+{
+    test_result result =
+        test_shell("set -e; awk 'BEGIN { print \"k,n\"; for (n = 0; n < 20; n++)"
+                   " printf \"%d,x%020000d\\n\", n, n }' >in.csv;"
+                   "for n in 1 2; do prlimit --nofile=$(($(ls /proc/self/fd | wc -l) + 3 + 4 * n))"
+                   " weir load in.csv \"o$n/{k}.csv\" --threads $n; done;"
+                   "diff -r o1 o2; ls o2 | wc -l");
+
+    cr_assert_eq(result.status, 0, "%s", result.err);
+    cr_assert_str_eq(result.out, "20\n");
+}
+
 /* One key has long runs, which helpers add, and the others have short ones. */
 Test(split, keeps_each_files_order_across_windows)
 {

@@ -1,6 +1,6 @@
 /* The slots are used in turn. One belongs to its task from the start of that task until the caller
- * has waited for it. No run is added while another is on its way to the same file, which is told by
- * the file itself, since two keys may lead to one. */
+ * has waited for it. No run is added while another is on its way to the same file. Files are
+ * compared by inode, since two keys lead to one file where the file system ignores letter case. */
 #include "appender.h"
 
 #include "files/common/system.h"
@@ -17,15 +17,15 @@ typedef struct slot {
     weir_task task;
     weir__run run;
     int descriptor;
-    bool sets_disk_going;
+    bool starts_writeback;
     weir_buffer path, bytes;
     weir_error fault;
-    struct stat file; /* the caller's own */
+    struct stat file; /* which only the caller uses */
 } slot;
 
 struct weir__appender {
     weir_tasks *tasks;
-    size_t next;
+    size_t slot_count, next; /* each slot keeps a file open, so there are few */
     slot own, slots[MOST_SLOTS];
 };
 
@@ -46,8 +46,8 @@ static void append(void *arg)
             status = weir__write_all(NULL, self->descriptor, path, self->bytes.data, part.size,
                                      &self->fault);
     }
-    /* Any fault is reported by the last sync. */
-    if (self->sets_disk_going)
+    /* The last sync reports any fault of this. */
+    if (self->starts_writeback && self->run.size >= LONG_RUN)
         (void)sync_file_range(self->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
     if (close(self->descriptor) != 0 && status == WEIR_OK)
         weir__system_fail(&self->fault, path, "write");
@@ -56,14 +56,17 @@ static void append(void *arg)
 weir__appender *weir__appender_create(weir_tasks *tasks, bool is_final)
 {
     weir__appender *self = calloc(1, sizeof *self);
+    size_t width = weir_tasks_width(tasks);
 
     if (self == NULL)
         return NULL;
     self->tasks = tasks;
-    for (slot *each = self->slots; each < self->slots + MOST_SLOTS; each++) {
+    self->slot_count = width == 1 ? 0 : MIN(width + 1, MOST_SLOTS);
+    for (slot *each = self->slots; each < self->slots + self->slot_count; each++) {
         each->task = (weir_task){.run = append, .arg = each};
-        each->sets_disk_going = is_final;
+        each->starts_writeback = is_final;
     }
+    self->own.starts_writeback = is_final;
     return self;
 }
 
@@ -83,7 +86,8 @@ static weir_status prepare(weir__appender *self, slot *chosen, int descriptor, c
 
     if (fstat(descriptor, &file) != 0)
         return weir__system_fail(error, path, "write");
-    for (slot *each = self->slots; each < self->slots + MOST_SLOTS && status == WEIR_OK; each++) {
+    for (slot *each = self->slots; each < self->slots + self->slot_count && status == WEIR_OK;
+         each++) {
         if (each == chosen || weir__same_file(&each->file, &file))
             status = wait_for(self, each, error);
     }
@@ -99,7 +103,8 @@ static weir_status prepare(weir__appender *self, slot *chosen, int descriptor, c
 weir_status weir__appender_add(weir__appender *self, const weir__run *run, int descriptor,
                                const char *path, weir_error *error)
 {
-    slot *chosen = run->size < LONG_RUN ? &self->own : &self->slots[self->next++ % MOST_SLOTS];
+    bool is_own = run->size < LONG_RUN || self->slot_count == 0;
+    slot *chosen = is_own ? &self->own : &self->slots[self->next++ % self->slot_count];
     weir_status status = prepare(self, chosen, descriptor, path, error);
 
     if (status != WEIR_OK) {
@@ -107,7 +112,7 @@ weir_status weir__appender_add(weir__appender *self, const weir__run *run, int d
         return status;
     }
     chosen->run = *run;
-    if (chosen != &self->own) {
+    if (!is_own) {
         weir_tasks_start(self->tasks, &chosen->task);
         return WEIR_OK;
     }
@@ -119,7 +124,8 @@ weir_status weir__appender_drain(weir__appender *self, weir_error *error)
 {
     weir_status status = WEIR_OK;
 
-    for (slot *each = self->slots; each < self->slots + MOST_SLOTS && status == WEIR_OK; each++)
+    for (slot *each = self->slots; each < self->slots + self->slot_count && status == WEIR_OK;
+         each++)
         status = wait_for(self, each, error);
     return status;
 }
@@ -135,7 +141,7 @@ void weir__appender_destroy(weir__appender *self)
 {
     if (self == NULL)
         return;
-    for (slot *each = self->slots; each < self->slots + MOST_SLOTS; each++)
+    for (slot *each = self->slots; each < self->slots + self->slot_count; each++)
         free_slot(self, each);
     free_slot(self, &self->own);
     free(self);

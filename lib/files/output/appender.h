@@ -1,5 +1,5 @@
-/* Adds runs of rows to their files, the long ones on helper threads. One thread at a time may call.
- */
+/* Adds runs of rows to their files. Helper threads add the long ones. One thread at a time may call
+ * these functions. */
 #ifndef WEIR_FILES_APPENDER_H
 #define WEIR_FILES_APPENDER_H
 
@@ -7,8 +7,8 @@
 
 typedef struct weir__appender weir__appender;
 
-/** With `is_final`, the disk is set going, since what is added will stay. NULL if memory ran out.
- */
+/** `is_final` says that the files will not be rewritten, so their bytes may go to the disk at once.
+ *  Returns NULL if memory ran out. */
 weir__appender *weir__appender_create(weir_tasks *tasks, bool is_final);
 
 /** Takes over the descriptor, which must append, and closes it also after a failure. Each file gets

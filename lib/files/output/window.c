@@ -4,15 +4,24 @@
 #include "runs.h"
 
 #include <string.h>
+#include <sys/param.h>
 #include <xxhash.h>
 
-enum { SMALL_PIECE = 16 << 10, MOST_KEPT = 1 << 20, PORTION = 256 << 10 };
+enum { SMALL_PIECE = 16 << 10, MOST_KEPT = 1 << 20, PORTION = 256 << 10, LEAST_SLOTS = 64 };
 
-typedef struct listed_row {
-    const char *key;
-    uint32_t next; /* the next row with this key, or 0 */
-    uint32_t last; /* of a key's first row: one more than the index of its last; else 0 */
-} listed_row;
+/* The rows that have one key. They form a list, whose links replace their headings, so a window of
+ * short rows needs no more memory than one of long rows. */
+typedef struct group {
+    weir__run_heading run;
+    char *first, *last;
+} group;
+
+typedef struct row_link {
+    char *next;
+    size_t row_size;
+} row_link;
+
+_Static_assert(sizeof(row_link) == sizeof(weir__row_heading), "one replaces the other");
 
 static weir_buffer *pieces_of(const weir__window *window)
 {
@@ -60,71 +69,84 @@ bool weir__window_take(weir__window *window, weir_buffer *rows)
     return true;
 }
 
-static weir__row_heading heading_of(const char *key)
+static group *groups_of(const weir__window *window, size_t *count)
 {
-    weir__row_heading heading;
-
-    memcpy(&heading, key - sizeof heading, sizeof heading);
-    return heading;
+    *count = window->groups.size / sizeof(group);
+    return (group *)window->groups.data;
 }
 
-static size_t list_rows(weir__window *window)
+/* A slot holds one more than the index of a group, or 0. */
+static uint32_t *find_slot(const weir__window *window, const char *key, size_t size)
 {
-    window->rows.size = 0;
-    for (size_t i = 0; i < window->count; i++) {
-        const weir_buffer *piece = &pieces_of(window)[i];
+    const group *groups = (const group *)window->groups.data;
+    uint32_t *slots = (uint32_t *)window->slots.data;
+    size_t mask = window->slots.size / sizeof *slots - 1;
 
-        for (size_t at = 0; at < piece->size;) {
-            listed_row row = {.key = piece->data + at + sizeof(weir__row_heading)};
-            weir__row_heading heading = heading_of(row.key);
-
-            weir_buffer_append(&window->rows, &row, sizeof row);
-            at += sizeof heading + heading.key_size + heading.row_size;
-        }
-    }
-    return window->rows.size / sizeof(listed_row);
-}
-
-/* A slot holds one more than the index of a key's first row. */
-static void link_row(listed_row *rows, uint32_t index, uint32_t *slots, size_t mask)
-{
-    const char *key = rows[index].key;
-    size_t size = heading_of(key).key_size;
-
-    for (size_t slot = XXH3_64bits(key, size);; slot++) {
-        uint32_t *held = &slots[slot & mask];
-        if (*held == 0) {
-            *held = rows[index].last = index + 1;
-            return;
-        }
-        listed_row *first = &rows[*held - 1];
-        if (heading_of(first->key).key_size == size && memcmp(first->key, key, size) == 0) {
-            rows[first->last - 1].next = index;
-            first->last = index + 1;
-            return;
-        }
+    for (size_t at = XXH3_64bits(key, size);; at++) {
+        uint32_t *slot = &slots[at & mask];
+        if (*slot == 0 || (groups[*slot - 1].run.key_size == size &&
+                           memcmp(groups[*slot - 1].first + sizeof(row_link), key, size) == 0))
+            return slot;
     }
 }
 
-static bool link_rows(weir__window *window, size_t count)
+/* Keeps at least half of the slots free. */
+static bool make_room(weir__window *window)
 {
-    size_t slot_count = 1;
+    size_t count, size = MAX(2 * window->slots.size, LEAST_SLOTS * sizeof(uint32_t));
+    const group *groups = groups_of(window, &count);
 
-    while (slot_count < 2 * count)
-        slot_count *= 2;
-
-    uint32_t *slots = (uint32_t *)weir_buffer_reserve(&window->slots, slot_count * sizeof *slots);
-    if (slots == NULL || window->rows.failed)
+    if (2 * count * sizeof(uint32_t) < window->slots.size)
+        return true;
+    window->slots.size = 0;
+    if (weir_buffer_reserve(&window->slots, size) == NULL)
         return false;
-    memset(slots, 0, slot_count * sizeof *slots);
+    memset(window->slots.data, 0, size);
+    window->slots.size = size;
     for (uint32_t i = 0; i < count; i++)
-        link_row((listed_row *)window->rows.data, i, slots, slot_count - 1);
+        *find_slot(window, groups[i].first + sizeof(row_link), groups[i].run.key_size) = i + 1;
     return true;
 }
 
-static const listed_row *next_row(const weir__window *window, const listed_row *row)
+static bool link_row(weir__window *window, char *row, weir__row_heading heading)
 {
-    return row->next != 0 ? (const listed_row *)window->rows.data + row->next : NULL;
+    size_t count;
+    group *groups = groups_of(window, &count);
+    uint32_t *slot = find_slot(window, row + sizeof heading, heading.key_size);
+
+    memcpy(row, &(row_link){.row_size = heading.row_size}, sizeof(row_link));
+    if (*slot == 0) {
+        group fresh = {{heading.key_size, 1, heading.row_size}, row, row};
+        *slot = (uint32_t)count + 1;
+        weir_buffer_append(&window->groups, &fresh, sizeof fresh);
+        return !window->groups.failed && make_room(window);
+    }
+
+    group *own = &groups[*slot - 1];
+    memcpy(own->last + offsetof(row_link, next), &row, sizeof row);
+    own->last = row;
+    own->run.rows++;
+    own->run.size += heading.row_size;
+    return true;
+}
+
+static bool group_rows(weir__window *window)
+{
+    window->groups.size = window->slots.size = 0;
+    if (!make_room(window))
+        return false;
+    for (size_t i = 0; i < window->count; i++) {
+        const weir_buffer *piece = &pieces_of(window)[i];
+        weir__row_heading heading;
+
+        for (size_t at = 0; at < piece->size;
+             at += sizeof heading + heading.key_size + heading.row_size) {
+            memcpy(&heading, piece->data + at, sizeof heading);
+            if (!link_row(window, piece->data + at, heading))
+                return false;
+        }
+    }
+    return true;
 }
 
 static weir_status flush(weir_buffer *out, int descriptor, const char *name, weir_error *error)
@@ -136,22 +158,17 @@ static weir_status flush(weir_buffer *out, int descriptor, const char *name, wei
                        : weir__write_all(NULL, descriptor, name, out->data, size, error);
 }
 
-static weir_status store_run(weir__window *window, const listed_row *first, int descriptor,
-                             const char *name, weir_error *error)
+static weir_status store_run(weir_buffer *out, const group *rows, int descriptor, const char *name,
+                             weir_error *error)
 {
-    weir__run_heading run = {.key_size = heading_of(first->key).key_size};
-    weir_buffer *out = &window->out;
     weir_status status = WEIR_OK;
+    row_link link;
 
-    for (const listed_row *row = first; row != NULL; row = next_row(window, row)) {
-        run.rows++;
-        run.size += heading_of(row->key).row_size;
-    }
-    weir_buffer_append(out, &run, sizeof run);
-    weir_buffer_append(out, first->key, run.key_size);
-    for (const listed_row *row = first; row != NULL && status == WEIR_OK;
-         row = next_row(window, row)) {
-        weir_buffer_append(out, row->key + run.key_size, heading_of(row->key).row_size);
+    weir_buffer_append(out, &rows->run, sizeof rows->run);
+    weir_buffer_append(out, rows->first + sizeof link, rows->run.key_size);
+    for (const char *row = rows->first; row != NULL && status == WEIR_OK; row = link.next) {
+        memcpy(&link, row, sizeof link);
+        weir_buffer_append(out, row + sizeof link + rows->run.key_size, link.row_size);
         if (out->size >= PORTION)
             status = flush(out, descriptor, name, error);
     }
@@ -168,14 +185,12 @@ static void empty(weir_buffer *buffer)
 weir_status weir__window_store(weir__window *window, int descriptor, const char *name,
                                weir_error *error)
 {
-    size_t count = list_rows(window);
-    const listed_row *rows = (const listed_row *)window->rows.data;
-    weir_status status = link_rows(window, count) ? WEIR_OK : weir_error_no_memory(error);
+    weir_status status = group_rows(window) ? WEIR_OK : weir_error_no_memory(error);
+    size_t count;
+    const group *groups = groups_of(window, &count);
 
-    for (size_t i = 0; i < count && status == WEIR_OK; i++) {
-        if (rows[i].last != 0)
-            status = store_run(window, &rows[i], descriptor, name, error);
-    }
+    for (size_t i = 0; i < count && status == WEIR_OK; i++)
+        status = store_run(&window->out, &groups[i], descriptor, name, error);
     weir_buffer_append(&window->out, &(weir__run_heading){0}, sizeof(weir__run_heading));
     if (status == WEIR_OK)
         status = flush(&window->out, descriptor, name, error);
@@ -191,7 +206,7 @@ void weir__window_free(weir__window *window)
     for (size_t i = 0; i < window->pieces.size / sizeof(weir_buffer); i++)
         weir_buffer_free(&pieces_of(window)[i]);
     weir_buffer_free(&window->pieces);
-    weir_buffer_free(&window->rows);
+    weir_buffer_free(&window->groups);
     weir_buffer_free(&window->slots);
     weir_buffer_free(&window->out);
 }

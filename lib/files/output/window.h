@@ -1,4 +1,4 @@
-/* Rows in memory, each with its key, and storing them as a run for each key. See runs.h. */
+/* A window holds rows in memory, and then stores those of each key as one run. See runs.h. */
 #ifndef WEIR_FILES_WINDOW_H
 #define WEIR_FILES_WINDOW_H
 
@@ -14,7 +14,7 @@ typedef struct weir__window {
     size_t size;
     weir_buffer pieces; /* weir_buffers of whole rows; those after the first `count` are spare */
     size_t count;
-    weir_buffer rows, slots, out; /* for storing */
+    weir_buffer groups, slots, out; /* for storing */
 } weir__window;
 
 /** Both add whole rows, and return false if memory ran out. The second leaves `rows` empty, and may
