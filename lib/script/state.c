@@ -3,7 +3,6 @@
 #include <lauxlib.h>
 #include <lualib.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 struct weir__lua_state {
@@ -18,18 +17,14 @@ struct weir__lua_state {
 
 enum { FUNCTIONS = 1, EXPLAIN = 2 };
 
-static const struct {
-    const char *name, *text;
-} modules[] = {
-#include "modules.inc"
-};
-
-/* Of each module in turn. It is empty where the build could not run LuaJIT. */
-#define BYTECODE(bytes)            \
-    {                              \
-        (bytes), sizeof(bytes) - 1 \
+#define MODULE(name, bytecode)                   \
+    {                                            \
+        (name), (bytecode), sizeof(bytecode) - 1 \
     }
-static const weir_name bytecode[sizeof modules / sizeof *modules] = {
+static const struct {
+    const char *name, *bytecode;
+    size_t size;
+} modules[] = {
 #include "bytecode.inc"
 };
 
@@ -56,17 +51,6 @@ static lua_Number random_seed(const weir__lua_state *state)
     return (lua_Number)((uintptr_t)state ^ (uintptr_t)now.tv_sec ^ (uintptr_t)now.tv_nsec << 20);
 }
 
-/* The LuaJIT that is installed may refuse the bytecode of the one that weir was built with. */
-static int load_module(lua_State *lua, size_t index)
-{
-    if (bytecode[index].size > 0) {
-        if (luaL_loadbuffer(lua, bytecode[index].text, bytecode[index].size, "=weir") == 0)
-            return 0;
-        lua_pop(lua, 1);
-    }
-    return luaL_loadbuffer(lua, modules[index].text, strlen(modules[index].text), "=weir");
-}
-
 /* Runs protected, and leaves the main module in the registry. */
 static int load_modules(lua_State *lua)
 {
@@ -76,7 +60,7 @@ static int load_modules(lua_State *lua)
     lua_getglobal(lua, "package");
     lua_getfield(lua, -1, "preload");
     for (size_t i = 0; i < sizeof modules / sizeof *modules; i++) {
-        if (load_module(lua, i) != 0)
+        if (luaL_loadbuffer(lua, modules[i].bytecode, modules[i].size, "=weir") != 0)
             return lua_error(lua);
         lua_setfield(lua, -2, modules[i].name);
     }

@@ -16,6 +16,7 @@ stage_format() {
 tidy() {
     configure "$work/tidy" -DWEIR_TESTS=ON -DWEIR_BENCHMARKS=ON -DWEIR_LTO=OFF \
         -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+    cmake --build "$work/tidy" --target weir-lua-bytecode
     each_source '.*\.(c|cpp)' -P "$cores" -n 4 clang-tidy -p "$work/tidy" --quiet 2>&1 |
         sed -E '/^[0-9]+ warnings? generated/d'
 }
