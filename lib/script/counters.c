@@ -16,8 +16,10 @@ weir_status weir__name_counter(weir_context *context, const char *name)
 
     if (names == NULL && ((names = weir_stats_create(0)) == NULL ||
                           weir_context_share(context, shared_name, names, destroy) != WEIR_OK))
-        return WEIR_NO_MEMORY;
-    return weir_stats_count(names, name, 0);
+        names = NULL;
+    return names != NULL && weir_stats_count(names, name, 0) == WEIR_OK
+               ? WEIR_OK
+               : weir_error_no_memory(weir_context_error(context));
 }
 
 const char *weir__named_counter(const weir_context *context, size_t index)
