@@ -13,13 +13,13 @@ weir__appender *weir__appender_create(weir_tasks *tasks, bool is_final);
 
 /** Takes over the descriptor, which must append, and closes it also after a failure. Each file gets
  *  its runs in the order of the calls. The error may be that of an earlier run. */
-weir_status weir__appender_add(weir__appender *appender, const weir__run *run, int descriptor,
+weir_status weir__appender_add(weir__appender *self, const weir__run *run, int descriptor,
                                const char *path, weir_error *error);
 
 /** Waits until every run has been added. */
-weir_status weir__appender_drain(weir__appender *appender, weir_error *error);
+weir_status weir__appender_drain(weir__appender *self, weir_error *error);
 
-/** Waits for the helpers too. `appender` may be NULL. */
-void weir__appender_destroy(weir__appender *appender);
+/** Waits for the helpers too. `self` may be NULL. */
+void weir__appender_destroy(weir__appender *self);
 
 #endif
