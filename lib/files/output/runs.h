@@ -23,10 +23,10 @@ typedef struct weir__run {
 
 typedef struct weir__runs weir__runs;
 
-/** `name` is for messages. All that is given must outlast `runs`, which takes weir__runs_close()
+/** `name` is for messages. All that is given must outlast `*made`, which needs weir__runs_close()
  *  also after a failure. */
 weir_status weir__runs_open(weir_tasks *tasks, const char *folder, const char *name,
-                            weir__runs **runs, weir_error *error);
+                            weir__runs **made, weir_error *error);
 
 /** Adds whole rows. `rows` is left empty, and may have other memory. */
 weir_status weir__runs_add(weir__runs *runs, weir_buffer *rows, weir_error *error);
