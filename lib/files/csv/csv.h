@@ -2,6 +2,7 @@
 #ifndef WEIR_FILES_CSV_H
 #define WEIR_FILES_CSV_H
 
+#include "file_top.h"
 #include "files/input/cut.h"
 #include "footer.h"
 #include "remedies.h"
@@ -28,11 +29,11 @@ typedef struct weir__csv_layout {
     size_t header_size;    /* of that text */
 } weir__csv_layout;
 
-/** Looks at the top of a file. The layout stays unknown if that is not allowed yet. `named` are the
- *  columns that the options give, or NULL. It must be freed also after a failure. */
-weir_status weir__csv_find_layout(weir_context *context, weir_input *input, size_t index,
-                                  weir__csv_options options, const weir_columns *named,
-                                  weir__csv_layout *layout);
+/** Looks at the top of a file, unless its guess is made. The layout stays unknown if that is not
+ *  allowed yet. `named` are the columns that the options give, or NULL. The layout must be freed
+ *  also after a failure. */
+weir_status weir__csv_find_layout(weir__csv_file_top *file, bool is_guessed,
+                                  const weir_columns *named, weir__csv_layout *layout);
 void weir__csv_layout_free(weir__csv_layout *layout);
 
 /** Makes the columns of a header. */

@@ -4,9 +4,11 @@
 #include "files/common/foreign.h"
 #include "files/common/json_outline.h"
 #include "files/common/line_ends.h"
+#include "files/input/input.h"
 
 #include <inttypes.h>
 #include <string.h>
+#include <weir/output.h>
 
 typedef weir__csv_file_top file_top;
 
@@ -16,6 +18,22 @@ enum {
     SAMPLE_SLACK = 2 << 20,
     TRIED_BYTES = 4 << 20
 };
+
+file_top weir__csv_file_top_of(weir_context *context, weir_input *input, size_t index,
+                               weir__csv_options options)
+{
+    const char *name = weir_input_name(input, index);
+
+    options.named_tsv = weir_path_has_extension(name, ".tsv");
+    return (file_top){.context = context,
+                      .input = input,
+                      .index = index,
+                      .name = name,
+                      .is_regular = weir__input_file_is_regular(&input->state->files[index]),
+                      .is_growing = weir__input_is_live(input, index),
+                      .options = options,
+                      .top.line = input->skip + 1};
+}
 
 /* A fault further down is left for the reading to meet, after the rows above it. */
 static weir_status look(file_top *file, size_t wanted, size_t most, bool *is_blocked)
@@ -80,7 +98,7 @@ weir_status weir__csv_add_advice(file_top *file, bool is_json)
 }
 
 /* Whoever says how the text is laid out knows that it is a table, though its first cell be JSON. */
-static weir_status refuse_other_formats(file_top *file)
+weir_status weir__csv_refuse_other_formats(file_top *file)
 {
     const weir__csv_options *options = &file->options;
     const char *text = file->top.text, *name = weir__name_binary_format(text, size_of(file));
@@ -119,15 +137,32 @@ static weir_status refuse_top(const file_top *file)
                              file->name, line);
 }
 
+static size_t first_look(const file_top *file)
+{
+    return !file->is_regular ? 1 : file->index == 0 ? WEIR__CSV_CHECKED_BYTES : SMALL_SAMPLE / 2;
+}
+
+bool weir__csv_try_guess(file_top *file, weir_buffer *text)
+{
+    bool is_whole;
+
+    if (!weir__input_copy_start(file->context, file->input, file->index, first_look(file), text,
+                                &is_whole) ||
+        text->size == 0)
+        return false;
+    file->top.text = text->data;
+    file->top.end = text->data + text->size;
+    file->top.extent = is_whole ? WEIR__CSV_ALL : WEIR__CSV_PART;
+    return weir__csv_make_guess(&file->options, file->top, &file->guess) == WEIR_OK;
+}
+
 /* Only a first row may make the sample larger than LARGE_SAMPLE, since it is held twice. */
 weir_status weir__csv_guess_from_top(file_top *file)
 {
     uint64_t limit = weir_context_settings(file->context)->max_record;
     size_t most = (limit < UINT32_MAX ? (size_t)limit : UINT32_MAX) + (size_t)SAMPLE_SLACK;
 
-    for (size_t wanted =
-             file->is_regular ? (file->index == 0 ? WEIR__CSV_CHECKED_BYTES : SMALL_SAMPLE / 2) : 1;
-         ;) {
+    for (size_t wanted = first_look(file);;) {
         bool is_blocked;
         weir_status status = file->top.text == NULL ? look(file, 1, most, &is_blocked) : WEIR_OK;
         if (status != WEIR_OK || file->top.text == NULL ||
@@ -135,7 +170,7 @@ weir_status weir__csv_guess_from_top(file_top *file)
             return status;
 
         size_t size = size_of(file);
-        if (size < LARGE_SAMPLE && (status = refuse_other_formats(file)) != WEIR_OK)
+        if (size < LARGE_SAMPLE && (status = weir__csv_refuse_other_formats(file)) != WEIR_OK)
             return status;
         weir__csv_top part = {file->top.text,
                               file->top.text + (size < LARGE_SAMPLE ? 0 : LARGE_SAMPLE),

@@ -20,6 +20,17 @@ typedef struct weir__csv_file_top {
     weir__csv_guess guess;
 } weir__csv_file_top;
 
+/** The top of a file that has not been looked at. Its guess must be freed. */
+weir__csv_file_top weir__csv_file_top_of(weir_context *context, weir_input *input, size_t index,
+                                         weir__csv_options options);
+
+/** Any thread: makes the guess if a first look at a file on disk is enough, and reports nothing.
+ *  The top then points into `text`. */
+bool weir__csv_try_guess(weir__csv_file_top *file, weir_buffer *text);
+
+/** Follows a try that gave true: refuses a file of another format. */
+weir_status weir__csv_refuse_other_formats(weir__csv_file_top *file);
+
 /** Makes the guess, or refuses a file of another format. `top.text` stays NULL if the file may not
  * be looked at yet. */
 weir_status weir__csv_guess_from_top(weir__csv_file_top *file);

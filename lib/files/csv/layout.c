@@ -2,7 +2,6 @@
  * advice if it is in doubt. */
 #include "csv.h"
 
-#include "file_top.h"
 #include "files/input/input.h"
 #include "unusual.h"
 
@@ -10,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <weir/header.h>
-#include <weir/output.h>
 
 typedef weir__csv_file_top file_top;
 
@@ -201,28 +199,14 @@ static weir_status conclude(file_top *file, const weir_columns *named, weir__csv
     return status == WEIR_OK ? prepare_advice(file, layout) : status;
 }
 
-weir_status weir__csv_find_layout(weir_context *context, weir_input *input, size_t index,
-                                  weir__csv_options options, const weir_columns *named,
-                                  weir__csv_layout *layout)
+weir_status weir__csv_find_layout(weir__csv_file_top *file, bool is_guessed,
+                                  const weir_columns *named, weir__csv_layout *layout)
 {
-    const weir__input_file *listed = &input->state->files[index];
-    file_top file = {.context = context,
-                     .input = input,
-                     .index = index,
-                     .name = weir_input_name(input, index),
-                     .is_regular = !listed->standard && S_ISREG(listed->found.st_mode),
-                     .is_growing = weir__input_is_live(input, index),
-                     .options = options,
-                     .top.line = input->skip + 1};
-
-    file.options.named_tsv = weir_path_has_extension(file.name, ".tsv");
     weir__csv_layout_free(layout);
 
-    weir_status status = weir__csv_guess_from_top(&file);
-    if (status == WEIR_OK && file.top.text != NULL)
-        status = conclude(&file, named, layout);
-    weir__csv_guess_free(&file.guess);
-    return status;
+    weir_status status =
+        is_guessed ? weir__csv_refuse_other_formats(file) : weir__csv_guess_from_top(file);
+    return status == WEIR_OK && file->top.text != NULL ? conclude(file, named, layout) : status;
 }
 
 void weir__csv_layout_free(weir__csv_layout *layout)

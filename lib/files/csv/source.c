@@ -3,6 +3,7 @@
 
 #include "files/common/line_ends.h"
 #include "files/input/input.h"
+#include "guess_ahead.h"
 #include "options.h"
 
 #include <inttypes.h>
@@ -39,12 +40,17 @@ static void destroy(void *self)
     weir__csv_settings_destroy(self);
 }
 
-static weir_status find_layout(weir_context *context, csv_source *source, size_t index)
+static weir_status find_layout(weir_context *context, csv_source *source, size_t index,
+                               weir__csv_guess_ahead *ahead)
 {
     weir__csv_layout *layout = &source->layouts[index];
-    weir_status status = weir__csv_find_layout(context, &source->given.input, index,
-                                               source->given.options, source->given.named, layout);
+    weir__csv_file_top *guessed = weir__csv_guess_ahead_take(ahead, index);
+    weir__csv_file_top own =
+        weir__csv_file_top_of(context, &source->given.input, index, source->given.options);
+    weir_status status = weir__csv_find_layout(guessed != NULL ? guessed : &own, guessed != NULL,
+                                               source->given.named, layout);
 
+    weir__csv_guess_free(&own.guess);
     if (status != WEIR_OK || layout->columns == NULL)
         return status;
     return weir_header_merge(context, weir_input_name(&source->given.input, index), &source->all,
@@ -59,6 +65,14 @@ static bool repeats_header(const csv_source *source, const weir__csv_layout *mod
                                    model->header_size);
 }
 
+static bool is_any(const weir_context *context, const void *self, size_t index)
+{
+    (void)context;
+    (void)self;
+    (void)index;
+    return true;
+}
+
 /* A file that repeats a header adds no column. If it may prove to be loaded already, the look at
  * its rows waits until `open`. */
 static weir_status find_layouts(weir_context *context, csv_source *source, bool *known)
@@ -66,35 +80,51 @@ static weir_status find_layouts(weir_context *context, csv_source *source, bool 
     bool may_wait = weir_source_may_be_empty(context, source->given.input.grows) &&
                     weir_rank_count(context) == 1 && !weir_context_settings(context)->checking;
     const weir__csv_layout *model = NULL;
+    weir__csv_guess_ahead *ahead =
+        may_wait ? NULL
+                 : weir__csv_guess_ahead_start(context, &source->given.input, source->given.options,
+                                               is_any, source);
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; i < source->layout_count && status == WEIR_OK; i++) {
         if (may_wait && repeats_header(source, model, i))
             continue;
-        status = find_layout(context, source, i);
+        status = find_layout(context, source, i, ahead);
         model = &source->layouts[i];
         *known &= model->known;
     }
+    weir__csv_guess_ahead_free(ahead);
     return status;
+}
+
+static bool is_waiting(const weir_context *context, const void *self, size_t index)
+{
+    const csv_source *source = self;
+
+    return !source->layouts[index].known &&
+           weir__input_file_is_regular(&source->given.input.state->files[index]) &&
+           !weir_source_skips(context, index);
 }
 
 static weir_status find_waiting_layouts(weir_context *context, csv_source *source)
 {
-    const weir_input *input = &source->given.input;
+    weir_input *input = &source->given.input;
+    weir__csv_guess_ahead *ahead =
+        weir__csv_guess_ahead_start(context, input, source->given.options, is_waiting, source);
     size_t columns = source->all != NULL ? source->all->count : 0;
     weir_status status = WEIR_OK;
 
     for (size_t i = 0; i < source->layout_count && status == WEIR_OK; i++) {
-        if (source->layouts[i].known || !weir__input_file_is_regular(&input->state->files[i]) ||
-            weir_source_skips(context, i))
+        if (!is_waiting(context, source, i))
             continue;
-        status = find_layout(context, source, i);
+        status = find_layout(context, source, i, ahead);
         if (status == WEIR_OK && source->all != NULL && source->all->count != columns)
-            return weir_context_fail(context,
-                                     "%s: starts with the header of the file before it, but has "
-                                     "other columns; load it by itself",
-                                     weir_input_name(input, i));
+            status = weir_context_fail(context,
+                                       "%s: starts with the header of the file before it, but has "
+                                       "other columns; load it by itself",
+                                       weir_input_name(input, i));
     }
+    weir__csv_guess_ahead_free(ahead);
     return status;
 }
 
@@ -162,7 +192,7 @@ static weir_status start_file(weir_context *context, csv_source *source)
     weir__csv_layout *layout = &source->layouts[index];
     uint64_t cut_line = weir__input_cut_line(&source->given.input);
     if (!layout->known)
-        status = find_layout(context, source, index);
+        status = find_layout(context, source, index, NULL);
     for (size_t left = cut_line > 0 ? 0 : layout->data_offset, size = 1;
          status == WEIR_OK && left > 0 && size > 0; left -= size)
         status = weir_input_read(context, &source->given.input, passed,

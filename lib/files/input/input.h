@@ -58,6 +58,11 @@ weir_status weir__input_find(weir_context *context, const weir_input *input, wei
 weir_status weir__input_open_raw(weir_context *context, const weir_input *input, size_t index,
                                  weir__raw_reader *raw);
 
+/** Any thread, while the call that got the context lasts: makes `text` what weir_input_peek() would
+ *  first give. Returns false for anything but a regular file on disk, and at any fault. */
+bool weir__input_copy_start(weir_context *context, const weir_input *input, size_t index,
+                            size_t wanted, weir_buffer *text, bool *is_whole);
+
 /** Makes the file's holder the state's `archive`. */
 weir_status weir__input_open_archive(weir_context *context, const weir_input *input,
                                      const weir__input_file *file);

@@ -11,6 +11,7 @@
 enum {
     PORTION = 64 << 10,
     GLANCE = 64,
+    SHORT_START = 4 << 10,
     GZIP_SECTION = 1 << 20, /* of text */
     LEAST_FILE = 2 << 20,   /* that several threads unpack */
     /* Helpers take half as much CPU time again as the library does to inflate a file. With fewer
@@ -38,10 +39,10 @@ bool weir__stream_refill(weir_context *context, weir__stream *stream, weir__queu
         weir_error_set(&stream->fault, WEIR_CANCELLED, "%s", weir_status_text(WEIR_CANCELLED));
 
     /* Of a binary file, the reader may want only to know how it is compressed. */
-    bool is_glance = stream->binary && stream->file.regular && stream->file.offset == 0;
+    size_t first = stream->binary ? GLANCE : stream->starts_short ? SHORT_START : PORTION;
+    size_t portion = stream->file.regular && stream->file.offset == 0 ? first : PORTION;
     char *room = weir__queue_reserve(stream, bytes, PORTION);
-    size_t size =
-        room != NULL ? pull(context, stream, room, is_glance ? GLANCE : PORTION, wait) : 0;
+    size_t size = room != NULL ? pull(context, stream, room, portion, wait) : 0;
 
     bytes->buffer.size += size;
     return size > 0;
@@ -112,12 +113,13 @@ static size_t pull_from_unpacker(weir_context *context, weir__stream *stream, ch
 }
 
 /* The job's threads, or 1 if the file is not worth starting any for. */
-static unsigned threads_to_unpack(const weir_context *context, const weir__raw_reader *file)
+static unsigned threads_to_unpack(const weir_context *context, const weir__stream *stream)
 {
+    const weir__raw_reader *file = &stream->file;
     int threads = weir_context_settings(context)->threads;
 
-    if (!file->regular || file->archive != NULL || file->expected.st_size < LEAST_FILE ||
-        weir_cpu_count() == 1)
+    if (stream->starts_no_threads || !file->regular || file->archive != NULL ||
+        file->expected.st_size < LEAST_FILE || weir_cpu_count() == 1)
         return 1;
     return threads == 0 ? weir_cpu_count() : (unsigned)MAX(threads, 1);
 }
@@ -126,7 +128,7 @@ void weir__stream_start_unpacker(const weir_context *context, weir__stream *stre
 {
     stream->unpacker =
         weir__unpacker_create(stream->compression, weir_context_settings(context)->max_memory,
-                              threads_to_unpack(context, &stream->file));
+                              threads_to_unpack(context, stream));
     if (stream->unpacker == NULL)
         weir_error_no_memory(&stream->fault);
 }
@@ -168,7 +170,7 @@ static size_t pull_unpacked(weir_context *context, weir__stream *stream, char *i
     if (!stream->tried_gzip_ahead && stream->unpacked_size >= GZIP_SECTION) {
         stream->tried_gzip_ahead = true;
         if (stream->compression == WEIR__GZIP &&
-            threads_to_unpack(context, &stream->file) >= LEAST_GZIP_THREADS)
+            threads_to_unpack(context, stream) >= LEAST_GZIP_THREADS)
             start_gzip_ahead(context, stream);
     }
     if (stream->gzip_ahead != NULL) {

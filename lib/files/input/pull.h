@@ -19,10 +19,11 @@ struct weir__stream {
     weir__raw_reader file;
     weir__ahead *ahead; /* may be NULL */
     const char *encoding;
-    bool binary;
+    bool binary, starts_no_threads;
     uint64_t skip, reported;
 
-    bool started;
+    bool started, has_taken_range;
+    bool starts_short; /* nobody looks at its top, so most of it need not pass through the queues */
     weir__compression compression;
     weir__unpacker *unpacker;
     uint64_t unpacked_size; /* that it has given */

@@ -141,8 +141,8 @@ void weir__stream_close(weir__stream *stream)
     free(stream);
 }
 
-weir_status weir__stream_peek(weir_context *context, weir__stream *stream, size_t wanted,
-                              weir_input_start *start)
+/* Returns false if a fault comes before so much text. */
+static bool queue_start(weir_context *context, weir__stream *stream, size_t wanted)
 {
     weir__queue *text = &stream->text;
 
@@ -150,16 +150,47 @@ weir_status weir__stream_peek(weir_context *context, weir__stream *stream, size_
     while (weir__queue_size(text) < wanted &&
            weir__stream_refill(context, stream, text, weir__pull_text, true))
         continue;
-    if (weir__queue_size(text) < wanted && weir__stream_failed(stream))
+    return weir__queue_size(text) >= wanted || !weir__stream_failed(stream);
+}
+
+weir_status weir__stream_peek(weir_context *context, weir__stream *stream, size_t wanted,
+                              weir_input_start *start)
+{
+    weir__queue *text = &stream->text;
+
+    if (!queue_start(context, stream, wanted))
         return report_fault(context, stream);
     *start =
         (weir_input_start){weir__queue_front(text), weir__queue_size(text), stream->text_ended};
     return WEIR_OK;
 }
 
+/* A fault stays in the stream. Of the context, this asks only for the settings and whether the run
+ * has stopped. */
+bool weir__stream_copy_start(weir_context *context, const weir__stream_plan *plan, size_t wanted,
+                             weir_buffer *text, bool *is_whole)
+{
+    weir__stream *stream;
+    weir_error unused;
+
+    (void)weir__stream_open(plan, &stream, &unused);
+    if (stream == NULL)
+        return false;
+    stream->starts_no_threads = true;
+
+    bool is_read = queue_start(context, stream, wanted);
+    text->size = 0;
+    weir_buffer_append(text, weir__queue_front(&stream->text), weir__queue_size(&stream->text));
+    *is_whole = stream->text_ended;
+    weir__stream_close(stream);
+    return is_read && !text->failed;
+}
+
 weir_status weir__stream_read(weir_context *context, weir__stream *stream, char *into, size_t room,
                               size_t *size)
 {
+    if (!stream->started)
+        stream->starts_short = weir__compression_of_path(stream->file.name) == WEIR__PLAIN;
     start_once(context, stream);
     if (room < LONGEST_CHARACTER && weir__queue_size(&stream->text) == 0)
         weir__stream_refill(context, stream, &stream->text, weir__pull_text, true);
@@ -168,6 +199,25 @@ weir_status weir__stream_read(weir_context *context, weir__stream *stream, char 
     for (size_t more = 1; more > 0 && room - *size >= LONGEST_CHARACTER; *size += more)
         more = weir__pull_text(context, stream, into + *size, room - *size, *size == 0);
     return *size == 0 && weir__stream_failed(stream) ? report_fault(context, stream) : WEIR_OK;
+}
+
+/* At first, helpers read again what is queued, so that their range starts with a record. Later, any
+ * queued text is the end of a range, and they go on behind it. */
+static weir__range *take_plain(weir_context *context, weir__stream *stream, size_t wanted,
+                               weir__record_finder finder)
+{
+    size_t again = stream->has_taken_range ? 0 : weir__queue_size(&stream->text);
+    weir__raw_reader file = stream->file;
+
+    file.offset -= again;
+
+    weir__range *range = weir__ahead_take(context, &stream->ahead, &file, wanted, finder);
+    if (range != NULL) {
+        stream->has_taken_range = true;
+        stream->file = file;
+        stream->text.taken += again;
+    }
+    return range;
 }
 
 /* The text that follows what is queued, if helpers have it. */
@@ -181,17 +231,18 @@ static weir__range *take_range(weir_context *context, weir__stream *stream, size
         return NULL;
     if (stream->gzip_ahead != NULL)
         return weir__gzip_ahead_take(stream->gzip_ahead, wanted, finder);
-    if (weir__stream_text_offset(stream, &offset) && weir__queue_size(&stream->raw) == 0)
-        return weir__ahead_take(context, &stream->ahead, &stream->file, wanted, finder);
+    if (weir__stream_text_offset(stream, &offset) && weir__queue_size(&stream->raw) == 0 &&
+        !stream->file.ended)
+        return take_plain(context, stream, wanted, finder);
     return NULL;
 }
 
 bool weir__stream_fill_ahead(weir_context *context, weir__stream *stream, weir_block *block,
                              weir__record_finder finder, weir__stretch *records)
 {
-    size_t queued = weir__queue_size(&stream->text);
     weir__range *range =
         block->size == 0 ? take_range(context, stream, block->wanted, finder) : NULL;
+    size_t queued = weir__queue_size(&stream->text);
 
     if (range == NULL)
         return false;

@@ -21,6 +21,10 @@ weir_status weir__stream_open(const weir__stream_plan *plan, weir__stream **stre
                               weir_error *error);
 void weir__stream_close(weir__stream *stream);
 
+/** Opens and closes a stream for weir__input_copy_start(). */
+bool weir__stream_copy_start(weir_context *context, const weir__stream_plan *plan, size_t wanted,
+                             weir_buffer *text, bool *is_whole);
+
 /* These do what their namesakes in <weir/input.h> and input.h do. */
 weir_status weir__stream_peek(weir_context *context, weir__stream *stream, size_t wanted,
                               weir_input_start *start);
