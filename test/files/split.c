@@ -191,3 +191,17 @@ Test(split, clears_what_a_killed_run_left_but_not_what_a_live_one_holds)
     cr_assert_str_eq(result.out,
                      ".weir-000000000000000b\n.weir-000000000000000c\n.weir-mine\na.csv\n");
 }
+
+/* The first key's run is shared among threads, the next has one helper, and the rest are short. */
+Test(split, compresses_runs_of_any_length_alike_for_any_threads)
+{
+    test_result result =
+        test_shell("set -e; awk 'BEGIN { print \"k,n\"; for (n = 0; n < 9500; n++)"
+                   " printf \"%d,x%01000d\\n\", n % 1000 == 999 ? n : n % 10 == 1, n }' >in.csv;"
+                   "weir load in.csv 'plain/{k}.csv';"
+                   "for n in 1 3; do weir load in.csv \"o$n/{k}.csv.gz\" --threads $n; done;"
+                   "diff -r o1 o3; gzip -d o3/*; diff -r plain o3; ls o3 | wc -l");
+
+    cr_assert_eq(result.status, 0, "%s%s", result.out, result.err);
+    cr_assert_str_eq(result.out, "11\n");
+}

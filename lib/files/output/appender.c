@@ -3,6 +3,7 @@
  * compared by inode, since two keys lead to one file where the file system ignores letter case. */
 #include "appender.h"
 
+#include "files/common/gzip.h"
 #include "files/common/system.h"
 
 #include <fcntl.h>
@@ -11,23 +12,39 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-enum { LONG_RUN = 16 << 10, PORTION = 256 << 10, MOST_SLOTS = 8 };
+enum { LONG_RUN = 16 << 10, LONG_GZIP_RUN = 2 << 10, PORTION = 256 << 10, MOST_SLOTS = 8 };
 
 typedef struct slot {
     weir_task task;
     weir__run run;
     int descriptor;
     bool starts_writeback;
-    weir_buffer path, bytes;
+    weir__gzip *gzip;                /* may be NULL */
+    weir_buffer path, bytes, packed; /* `bytes` starts as the lead-in */
     weir_error fault;
     struct stat file; /* which only the caller uses */
 } slot;
 
 struct weir__appender {
     weir_tasks *tasks;
+    bool is_gzip;
     size_t slot_count, next; /* each slot keeps a file open, so there are few */
     slot own, slots[MOST_SLOTS];
 };
+
+static weir_status write_bytes(slot *self, bool last)
+{
+    weir_buffer *final = self->gzip != NULL ? &self->packed : &self->bytes;
+
+    if (self->gzip != NULL)
+        weir__gzip_pack(self->gzip, self->bytes.data, self->bytes.size, last, final);
+
+    weir_status status = final->failed ? weir_error_no_memory(&self->fault)
+                                       : weir__write_all(NULL, self->descriptor, self->path.data,
+                                                         final->data, final->size, &self->fault);
+    self->bytes.size = self->packed.size = 0;
+    return status;
+}
 
 static void append(void *arg)
 {
@@ -40,12 +57,12 @@ static void append(void *arg)
 
         part.offset += at;
         part.size = MIN(part.size - at, PORTION);
-        self->bytes.size = 0;
         status = weir__run_read(&part, path, &self->bytes, &self->fault);
         if (status == WEIR_OK)
-            status = weir__write_all(NULL, self->descriptor, path, self->bytes.data, part.size,
-                                     &self->fault);
+            status = write_bytes(self, false);
     }
+    if (status == WEIR_OK)
+        status = write_bytes(self, true);
     /* The last sync reports any fault of this. */
     if (self->starts_writeback && self->run.size >= LONG_RUN)
         (void)sync_file_range(self->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
@@ -53,7 +70,7 @@ static void append(void *arg)
         weir__system_fail(&self->fault, path, "write");
 }
 
-weir__appender *weir__appender_create(weir_tasks *tasks, bool is_final)
+weir__appender *weir__appender_create(weir_tasks *tasks, bool is_final, bool is_gzip)
 {
     weir__appender *self = calloc(1, sizeof *self);
     size_t width = weir_tasks_width(tasks);
@@ -61,6 +78,7 @@ weir__appender *weir__appender_create(weir_tasks *tasks, bool is_final)
     if (self == NULL)
         return NULL;
     self->tasks = tasks;
+    self->is_gzip = is_gzip;
     self->slot_count = width == 1 ? 0 : MIN(width + 1, MOST_SLOTS);
     for (slot *each = self->slots; each < self->slots + self->slot_count; each++) {
         each->task = (weir_task){.run = append, .arg = each};
@@ -78,8 +96,8 @@ static weir_status wait_for(const weir__appender *self, slot *each, weir_error *
     return each->fault.status;
 }
 
-static weir_status prepare(weir__appender *self, slot *chosen, int descriptor, const char *path,
-                           weir_error *error)
+static weir_status prepare(weir__appender *self, slot *chosen, const weir_buffer *lead_in,
+                           int descriptor, const char *path, weir_error *error)
 {
     weir_status status = WEIR_OK;
     struct stat file;
@@ -93,19 +111,25 @@ static weir_status prepare(weir__appender *self, slot *chosen, int descriptor, c
     }
     if (status != WEIR_OK)
         return status;
+    if (self->is_gzip && chosen->gzip == NULL && (chosen->gzip = weir__gzip_create(NULL)) == NULL)
+        return weir_error_no_memory(error);
     chosen->file = file;
     chosen->descriptor = descriptor;
     chosen->path.size = 0;
     weir_buffer_append(&chosen->path, path, strlen(path) + 1);
-    return chosen->path.failed ? weir_error_no_memory(error) : WEIR_OK;
+    weir_buffer_append(&chosen->bytes, lead_in->data, lead_in->size);
+    return chosen->path.failed || lead_in->failed || chosen->bytes.failed
+               ? weir_error_no_memory(error)
+               : WEIR_OK;
 }
 
-weir_status weir__appender_add(weir__appender *self, const weir__run *run, int descriptor,
-                               const char *path, weir_error *error)
+weir_status weir__appender_add(weir__appender *self, const weir_buffer *lead_in,
+                               const weir__run *run, int descriptor, const char *path,
+                               weir_error *error)
 {
-    bool is_own = run->size < LONG_RUN || self->slot_count == 0;
+    bool is_own = run->size < (self->is_gzip ? LONG_GZIP_RUN : LONG_RUN) || self->slot_count == 0;
     slot *chosen = is_own ? &self->own : &self->slots[self->next++ % self->slot_count];
-    weir_status status = prepare(self, chosen, descriptor, path, error);
+    weir_status status = prepare(self, chosen, lead_in, descriptor, path, error);
 
     if (status != WEIR_OK) {
         close(descriptor);
@@ -135,6 +159,8 @@ static void free_slot(const weir__appender *self, slot *each)
     weir_tasks_await(self->tasks, &each->task);
     weir_buffer_free(&each->path);
     weir_buffer_free(&each->bytes);
+    weir_buffer_free(&each->packed);
+    weir__gzip_destroy(each->gzip);
 }
 
 void weir__appender_destroy(weir__appender *self)

@@ -16,6 +16,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { SHARED_RUN = 3 << 20 };
+
 struct weir__split {
     weir_file_target *target;
     weir_place folder;
@@ -134,20 +136,35 @@ static weir_status lead_in(weir_context *context, weir__split *split, weir__run 
     return weir__file_target_lead_in(context, split->target, path, descriptor, &split->text);
 }
 
-/* Closes the descriptor. A run that is to be compressed is added here, by the packer's threads. */
+static bool is_gzip(const weir__split *split)
+{
+    return weir__compression_of_path(split->target->path) == WEIR__GZIP;
+}
+
+static weir_status pack_run(weir_context *context, weir__split *split, const weir__run *run,
+                            int descriptor)
+{
+    weir_error *error = weir_context_error(context);
+    weir_status status = weir__appender_drain(split->appender, error);
+
+    if (status == WEIR_OK)
+        status = weir__run_read(run, split->path.data, &split->text, error);
+    return status == WEIR_OK ? add_text(context, split, split->path.data, descriptor, &split->text)
+                             : status;
+}
+
+/* Closes the descriptor. A file takes one run at a time, so the packer's threads share a run that
+ * is a large part of all the rows. Compressors other than gzip's are too large to have many of. */
 static weir_status add_run(weir_context *context, weir__split *split, weir__run run, int descriptor,
                            bool fresh)
 {
-    weir_error *error = weir_context_error(context);
-    const char *path = split->path.data;
     weir_status status = lead_in(context, split, &run, descriptor, fresh);
 
-    if (status == WEIR_OK && split->packer != NULL)
-        status = weir__run_read(&run, path, &split->text, error);
+    if (status == WEIR_OK && (split->packer == NULL || (is_gzip(split) && run.size < SHARED_RUN)))
+        return weir__appender_add(split->appender, &split->text, &run, descriptor, split->path.data,
+                                  weir_context_error(context));
     if (status == WEIR_OK)
-        status = add_text(context, split, path, descriptor, &split->text);
-    if (status == WEIR_OK && split->packer == NULL)
-        return weir__appender_add(split->appender, &run, descriptor, path, error);
+        status = pack_run(context, split, &run, descriptor);
     return close(descriptor) != 0 && status == WEIR_OK ? fail(context, split) : status;
 }
 
@@ -176,8 +193,8 @@ static weir_status draft_runs(weir_context *context, weir__split *split)
     weir_status status = weir__runs_finish(split->runs, error);
     weir__run run;
 
-    split->appender =
-        weir__appender_create(split->tasks, split->target->state->format.pack == NULL);
+    split->appender = weir__appender_create(split->tasks, split->target->state->format.pack == NULL,
+                                            is_gzip(split));
     if (status == WEIR_OK && split->appender == NULL)
         return weir_error_no_memory(error);
     while (status == WEIR_OK && (status = weir__runs_next(split->runs, &run, error)) == WEIR_OK &&
