@@ -31,6 +31,9 @@ WEIR_API weir_status weir_tasks_create(weir_context *context, weir_tasks **tasks
 WEIR_API weir_status weir_tasks_create_up_to(weir_context *context, size_t most,
                                              weir_tasks **tasks);
 
+/** Likewise for a caller that can do without: on failure it returns NULL, and sets no error. */
+WEIR_API weir_tasks *weir_tasks_try_create(weir_context *context, size_t most);
+
 /** Every task that was started must have been waited for. `tasks` may be NULL. */
 WEIR_API void weir_tasks_destroy(weir_tasks *tasks);
 

@@ -74,13 +74,11 @@ weir__csv_guess_ahead *weir__csv_guess_ahead_start(weir_context *context, weir_i
         return NULL;
 
     weir__csv_guess_ahead *self = malloc(sizeof *self);
-    weir_error before = *weir_context_error(context);
     if (self == NULL)
         return NULL;
     *self = (weir__csv_guess_ahead){context, input, options, is_wanted, .arg = arg};
-    if (weir_tasks_create_up_to(context, MOST_HELPERS, &self->tasks) != WEIR_OK ||
-        weir_tasks_width(self->tasks) == 1) {
-        *weir_context_error(context) = before;
+    self->tasks = weir_tasks_try_create(context, MOST_HELPERS);
+    if (self->tasks == NULL || weir_tasks_width(self->tasks) == 1) {
         weir__csv_guess_ahead_free(self);
         return NULL;
     }

@@ -168,15 +168,13 @@ static void stop(weir__ahead *self)
 static weir__ahead *create(weir_context *context)
 {
     weir__ahead *self = calloc(1, sizeof *self);
-    weir_error before = *weir_context_error(context);
 
     if (self == NULL)
         return NULL;
     for (batch *each = self->batches; each < self->batches + MOST_BATCHES; each++)
         *each = (batch){.ahead = self, .task = {.run = read_batch, .arg = each}};
-    if (weir_tasks_create_up_to(context, MOST_BATCHES, &self->tasks) != WEIR_OK)
-        *weir_context_error(context) = before;
-    else if (weir_tasks_width(self->tasks) == 1)
+    self->tasks = weir_tasks_try_create(context, MOST_BATCHES);
+    if (self->tasks == NULL || weir_tasks_width(self->tasks) == 1)
         stop(self);
     else
         self->most = MAX(2, 3 * weir_tasks_width(self->tasks) / 4);

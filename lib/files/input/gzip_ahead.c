@@ -324,17 +324,13 @@ weir__gzip_ahead *weir__gzip_ahead_start(weir_context *context, const weir__raw_
 {
     uint64_t memory = weir_context_settings(context)->max_memory / 2;
     size_t slots = (size_t)MIN(memory / (SLOT_MEMORY * section_text), MOST_SLOTS);
-    weir_error before = *weir_context_error(context);
-    weir__gzip_ahead *self = NULL;
-    weir_tasks *tasks = NULL;
 
-    if (slots >= SPARE_SLOTS + LEAST_HELPERS &&
-        weir_tasks_create_up_to(context, slots - SPARE_SLOTS, &tasks) == WEIR_OK)
-        self = create(tasks, file, section_text);
-    if (self == NULL) {
+    if (slots < SPARE_SLOTS + LEAST_HELPERS)
+        return NULL;
+    weir_tasks *tasks = weir_tasks_try_create(context, slots - SPARE_SLOTS);
+    weir__gzip_ahead *self = tasks != NULL ? create(tasks, file, section_text) : NULL;
+    if (self == NULL)
         weir_tasks_destroy(tasks);
-        *weir_context_error(context) = before;
-    }
     return self;
 }
 

@@ -100,6 +100,16 @@ weir_status weir_tasks_create_up_to(weir_context *context, size_t most, weir_tas
     return WEIR_OK;
 }
 
+weir_tasks *weir_tasks_try_create(weir_context *context, size_t most)
+{
+    weir_error before = *weir_context_error(context);
+    weir_tasks *tasks;
+
+    if (weir_tasks_create_up_to(context, most, &tasks) != WEIR_OK)
+        *weir_context_error(context) = before;
+    return tasks;
+}
+
 void weir_tasks_destroy(weir_tasks *tasks)
 {
     if (tasks == NULL)

@@ -25,18 +25,16 @@ static void free_blocks(void *arg)
 /* Without helpers, the blocks are left for weir__ledger_clear(). */
 void weir__ledger_free_spare(weir__ledger *ledger, weir_context *context)
 {
-    weir_error before = *weir_context_error(context);
     weir_task each[MOST_TASKS];
-    weir_tasks *tasks;
     size_t bytes = 0;
 
     for (const weir__block *block = ledger->spare; block != NULL; block = block->next)
         bytes += block->capacity;
-    if (bytes < LEAST_INPUT_BYTES ||
-        weir_tasks_create_up_to(context, MOST_TASKS, &tasks) != WEIR_OK) {
-        *weir_context_error(context) = before;
+
+    weir_tasks *tasks =
+        bytes >= LEAST_INPUT_BYTES ? weir_tasks_try_create(context, MOST_TASKS) : NULL;
+    if (tasks == NULL)
         return;
-    }
     for (size_t i = 0; i < MOST_TASKS; i++) {
         each[i] = (weir_task){.run = free_blocks, .arg = ledger};
         weir_tasks_start(tasks, &each[i]);
