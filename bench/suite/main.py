@@ -81,6 +81,7 @@ def main() -> None:
     shell(f"bench-orders {arguments.rows} >orders.csv")
     shell(f"bench-orders {arguments.rows // 10} >tenth.csv")
     shell("weir load --mode replace orders.csv orders.jsonl")
+    os.sync()  # or the first case would share the disk with the writing of its input
 
     def keep(found: page.Results) -> None:
         results.update(found)
