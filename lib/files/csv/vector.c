@@ -6,6 +6,7 @@
  * quotes are judged one by one. So nothing here is a guess. */
 #include "vector.h"
 
+#include "files/common/bit_masks.h"
 #include "files/common/line_ends.h"
 #include "files/common/processor.h"
 
@@ -171,13 +172,6 @@ SHARED void make_index(kit with, const weir__csv_dialect *dialect, const char *t
     add_offsets(with, mark_chunk(with, &last, text + at, first_bits(size - at)), at, &out);
     *out.separators = *out.line_ends = *out.oddities = UINT32_MAX;
     index->separator_count = (size_t)(out.separators - index->separators);
-}
-
-static inline uint64_t portable_running_xor(uint64_t bits)
-{
-    for (unsigned shift = 1; shift < 64; shift *= 2)
-        bits ^= bits << shift;
-    return bits;
 }
 
 static inline uint64_t portable_lowest(uint64_t bits)

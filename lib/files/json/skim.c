@@ -2,6 +2,8 @@
  * escaped marks what is inside strings, and the brackets outside them are then counted. */
 #include "skim.h"
 
+#include "files/common/bit_masks.h"
+
 #include <endian.h>
 #include <string.h>
 #include <sys/param.h>
@@ -68,13 +70,6 @@ static uint64_t find_escaped(uint64_t backslashes, uint64_t *carry)
     return escaped;
 }
 
-static uint64_t running_xor(uint64_t bits)
-{
-    for (unsigned shift = 1; shift < CHUNK; shift *= 2)
-        bits ^= bits << shift;
-    return bits;
-}
-
 /* There are few, and not every processor has an instruction for this. */
 static uint64_t count_bits(uint64_t bits)
 {
@@ -94,7 +89,7 @@ weir__stretch weir__json_skim(const char *text, size_t size)
         chunk_marks marks = mark_chunk(text + at, size - at);
         uint64_t quotes = marks.quotes & ~find_escaped(marks.backslashes, &carry);
 
-        inside = running_xor(quotes) ^ -(inside >> 63);
+        inside = portable_running_xor(quotes) ^ -(inside >> 63);
 
         uint64_t unusual = (marks.backslashes & ~inside) | (marks.feeds & inside);
         uint64_t before_unusual = (unusual & -unusual) - 1;
