@@ -11,8 +11,8 @@ typedef struct weir__run_cursor {
     weir__mark_reader next; /* the first mark that is not passed */
     uint64_t digits[2];     /* the start of its key, which settles most comparisons */
     weir__run_place passed;
-    weir__stretch cut;  /* in which the last slice ended */
-    uint64_t discarded; /* the end of what has been, or is not this cutter's to discard */
+    weir__run_stretch cut; /* in which the last slice ended */
+    uint64_t discarded;    /* the end of what has been, or is not this cutter's to discard */
 } cursor;
 
 static bool comes_first(const cursor *a, const cursor *b)
@@ -59,9 +59,9 @@ static weir_status pass_mark(const weir__cutter *self, cursor *cursor, weir_erro
     return status;
 }
 
-static weir__stretch stretch_of(const cursor *cursor)
+static weir__run_stretch stretch_of(const cursor *cursor)
 {
-    return (weir__stretch){cursor->passed, cursor->next.place.offset};
+    return (weir__run_stretch){cursor->passed, cursor->next.place.offset};
 }
 
 static bool set_bound(weir__bound *bound, const char *key, size_t size, const weir__run *run)

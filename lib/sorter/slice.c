@@ -33,7 +33,7 @@ static weir_status load(weir__slice *slice, const weir__run *run, uint64_t offse
 }
 
 /* A stretch may end with a huge entry, of which this reads only enough to compare it. */
-static weir_status find_place(weir__slice *slice, const weir__run *run, weir__stretch within,
+static weir_status find_place(weir__slice *slice, const weir__run *run, weir__run_stretch within,
                               const weir__bound *bound, weir__run_place *place)
 {
     weir_name limit = {bound->key.data, bound->key.size};

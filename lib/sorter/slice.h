@@ -14,15 +14,15 @@ typedef struct weir__bound {
 } weir__bound;
 
 /** The part of a run in which a bound falls. It is empty if the place is known exactly. */
-typedef struct weir__stretch {
+typedef struct weir__run_stretch {
     weir__run_place start;
     uint64_t end;
-} weir__stretch;
+} weir__run_stretch;
 
 /** What one run gives to a slice. */
 typedef struct weir__piece {
     weir__run *run;
-    weir__stretch first, last;
+    weir__run_stretch first, last;
 } weir__piece;
 
 typedef struct weir__spent_part {

@@ -13,9 +13,10 @@ enum {
     STORED,
     FIXED,
     DYNAMIC,
-    COPY = 16,                          /* symbols that are copied at once */
-    OVERRUN = 258 + 2 * COPY,           /* symbols that the last step may write beyond the room */
-    ALL_SYMBOLS = sizeof(weir__window), /* which are listed, in order, before a part's own */
+    COPY = 16,                /* symbols that are copied at once */
+    OVERRUN = 258 + 2 * COPY, /* symbols that the last step may write beyond the room */
+    ALL_SYMBOLS =
+        sizeof(weir__deflate_window), /* which are listed, in order, before a part's own */
     GZIP_WINDOW = 16 + MAX_WBITS,
     GZIP_AT_BLOCK = 128,
 };

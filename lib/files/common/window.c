@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-void weir__window_init(weir__window *window)
+void weir__deflate_window_init(weir__deflate_window *window)
 {
     for (size_t i = 0; i < sizeof window->literals; i++)
         window->literals[i] = (uint8_t)i;
@@ -10,8 +10,8 @@ void weir__window_init(weir__window *window)
 }
 
 /* A group of literals needs no look-ups, and the compiler makes vector code of it. */
-void weir__resolve(const weir__window *window, const uint16_t *restrict symbols, size_t count,
-                   char *restrict text)
+void weir__resolve(const weir__deflate_window *window, const uint16_t *restrict symbols,
+                   size_t count, char *restrict text)
 {
     enum { GROUP = 64 };
     const char *bytes = (const char *)window;

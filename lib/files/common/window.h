@@ -10,14 +10,15 @@
 enum { WEIR__WINDOW = 32 << 10 };
 
 /** The byte that each symbol stands for. */
-typedef struct weir__window {
+typedef struct weir__deflate_window {
     uint8_t literals[256];
     char text[WEIR__WINDOW];
-} weir__window;
+} weir__deflate_window;
 
 /** Makes the window at a file's start. */
-void weir__window_init(weir__window *window);
+void weir__deflate_window_init(weir__deflate_window *window);
 
-void weir__resolve(const weir__window *window, const uint16_t *symbols, size_t count, char *text);
+void weir__resolve(const weir__deflate_window *window, const uint16_t *symbols, size_t count,
+                   char *text);
 
 #endif

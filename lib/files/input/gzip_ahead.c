@@ -49,7 +49,7 @@ struct weir__gzip_ahead {
 
     /* After the last accepted section. */
     weir__gzip_position position;
-    weir__window window;
+    weir__deflate_window window;
     size_t held;
     uint64_t member_size, accepted_text;
 
@@ -311,7 +311,7 @@ static weir__gzip_ahead *create(weir_tasks *tasks, const weir__raw_reader *file,
     self->most_accepted = MAX(2, count / 3);
     self->recent_stored = section_text / FIRST_RATIO;
     self->recent_text = section_text;
-    weir__window_init(&self->window);
+    weir__deflate_window_init(&self->window);
     for (size_t i = 0; i < count; i++) {
         self->queue[i] = &self->slots[i];
         self->slots[i].section.file = &self->file;

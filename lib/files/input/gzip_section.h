@@ -30,7 +30,7 @@ typedef struct weir__gzip_section {
     bool is_inflated;
 
     /* Resolving. A record that two sections share is **held** back for the second. */
-    weir__window window;
+    weir__deflate_window window;
     size_t held_before, held_after;
     size_t wanted;
     weir__record_finder finder; /* `find` may be NULL */

@@ -16,7 +16,7 @@ enum { LONG_RUN = 16 << 10, LONG_GZIP_RUN = 2 << 10, PORTION = 256 << 10, MOST_S
 
 typedef struct slot {
     weir_task task;
-    weir__run run;
+    weir__key_run run;
     int descriptor;
     bool starts_writeback;
     weir__gzip *gzip;                /* may be NULL */
@@ -53,7 +53,7 @@ static void append(void *arg)
     weir_status status = WEIR_OK;
 
     for (size_t at = 0; at < self->run.size && status == WEIR_OK; at += PORTION) {
-        weir__run part = self->run;
+        weir__key_run part = self->run;
 
         part.offset += at;
         part.size = MIN(part.size - at, PORTION);
@@ -124,7 +124,7 @@ static weir_status prepare(weir__appender *self, slot *chosen, const weir_buffer
 }
 
 weir_status weir__appender_add(weir__appender *self, const weir_buffer *lead_in,
-                               const weir__run *run, int descriptor, const char *path,
+                               const weir__key_run *run, int descriptor, const char *path,
                                weir_error *error)
 {
     bool is_own = run->size < (self->is_gzip ? LONG_GZIP_RUN : LONG_RUN) || self->slot_count == 0;

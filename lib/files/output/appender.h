@@ -15,7 +15,7 @@ weir__appender *weir__appender_create(weir_tasks *tasks, bool is_final, bool is_
  *  its runs in the order of the calls. `lead_in` goes before the run. The error may be that of an
  *  earlier run. */
 weir_status weir__appender_add(weir__appender *self, const weir_buffer *lead_in,
-                               const weir__run *run, int descriptor, const char *path,
+                               const weir__key_run *run, int descriptor, const char *path,
                                weir_error *error);
 
 /** Waits until every run has been added. */

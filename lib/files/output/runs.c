@@ -136,9 +136,9 @@ weir_status weir__runs_finish(weir__runs *runs, weir_error *error)
     return status;
 }
 
-weir_status weir__runs_next(weir__runs *runs, weir__run *run, weir_error *error)
+weir_status weir__runs_next(weir__runs *runs, weir__key_run *run, weir_error *error)
 {
-    *run = (weir__run){0};
+    *run = (weir__key_run){0};
     for (; runs->read < runs->stored; runs->read++) {
         turn *each = turn_of(runs, runs->read);
         weir__run_heading heading;
@@ -156,13 +156,14 @@ weir_status weir__runs_next(weir__runs *runs, weir__run *run, weir_error *error)
         if (fread(key, heading.key_size, 1, each->file) != 1 || (offset = ftello(each->file)) < 0 ||
             fseeko(each->file, offset + (off_t)heading.size, SEEK_SET) != 0)
             return weir__system_fail(error, each->name, "write");
-        *run = (weir__run){key, heading.rows, fileno(each->file), (uint64_t)offset, heading.size};
+        *run =
+            (weir__key_run){key, heading.rows, fileno(each->file), (uint64_t)offset, heading.size};
         break;
     }
     return WEIR_OK;
 }
 
-weir_status weir__run_read(const weir__run *run, const char *name, weir_buffer *out,
+weir_status weir__run_read(const weir__key_run *run, const char *name, weir_buffer *out,
                            weir_error *error)
 {
     char *room = weir_buffer_reserve(out, run->size);

@@ -13,13 +13,13 @@ typedef struct weir__row_heading {
     size_t key_size, row_size;
 } weir__row_heading;
 
-typedef struct weir__run {
+typedef struct weir__key_run {
     const char *key; /* until the next run is asked for */
     size_t rows;
     int descriptor; /* of the file that has the rows' bytes */
     uint64_t offset;
     size_t size;
-} weir__run;
+} weir__key_run;
 
 typedef struct weir__runs weir__runs;
 
@@ -35,10 +35,10 @@ weir_status weir__runs_add(weir__runs *runs, weir_buffer *rows, weir_error *erro
 weir_status weir__runs_finish(weir__runs *runs, weir_error *error);
 
 /** Then gives the runs, those of each key in the order of their rows. At the end, `rows` is 0. */
-weir_status weir__runs_next(weir__runs *runs, weir__run *run, weir_error *error);
+weir_status weir__runs_next(weir__runs *runs, weir__key_run *run, weir_error *error);
 
 /** Any thread: appends a run's bytes to `out`. */
-weir_status weir__run_read(const weir__run *run, const char *name, weir_buffer *out,
+weir_status weir__run_read(const weir__key_run *run, const char *name, weir_buffer *out,
                            weir_error *error);
 
 /** `runs` may be NULL. */

@@ -119,7 +119,7 @@ static weir_status add_text(weir_context *context, weir__split *split, const cha
 }
 
 /* Makes `text` what must come before the run, and leaves the separator out of a file's first. */
-static weir_status lead_in(weir_context *context, weir__split *split, weir__run *run,
+static weir_status lead_in(weir_context *context, weir__split *split, weir__key_run *run,
                            int descriptor, bool fresh)
 {
     const weir__file_target_state *state = split->target->state;
@@ -141,7 +141,7 @@ static bool is_gzip(const weir__split *split)
     return weir__compression_of_path(split->target->path) == WEIR__GZIP;
 }
 
-static weir_status pack_run(weir_context *context, weir__split *split, const weir__run *run,
+static weir_status pack_run(weir_context *context, weir__split *split, const weir__key_run *run,
                             int descriptor)
 {
     weir_error *error = weir_context_error(context);
@@ -155,8 +155,8 @@ static weir_status pack_run(weir_context *context, weir__split *split, const wei
 
 /* Closes the descriptor. A file takes one run at a time, so the packer's threads share a run that
  * is a large part of all the rows. Compressors other than gzip's are too large to have many of. */
-static weir_status add_run(weir_context *context, weir__split *split, weir__run run, int descriptor,
-                           bool fresh)
+static weir_status add_run(weir_context *context, weir__split *split, weir__key_run run,
+                           int descriptor, bool fresh)
 {
     weir_status status = lead_in(context, split, &run, descriptor, fresh);
 
@@ -168,7 +168,7 @@ static weir_status add_run(weir_context *context, weir__split *split, weir__run 
     return close(descriptor) != 0 && status == WEIR_OK ? fail(context, split) : status;
 }
 
-static weir_status draft_run(weir_context *context, weir__split *split, const weir__run *run)
+static weir_status draft_run(weir_context *context, weir__split *split, const weir__key_run *run)
 {
     const char *folder = split->folder.path;
     int descriptor;
@@ -191,7 +191,7 @@ static weir_status draft_runs(weir_context *context, weir__split *split)
 {
     weir_error *error = weir_context_error(context);
     weir_status status = weir__runs_finish(split->runs, error);
-    weir__run run;
+    weir__key_run run;
 
     split->appender = weir__appender_create(split->tasks, split->target->state->format.pack == NULL,
                                             is_gzip(split));
